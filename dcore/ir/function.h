@@ -1,0 +1,82 @@
+/* function.h - the functions that D has built in. */
+#pragma once
+
+/* Each gives a value and records nothing. Optional arguments are simply absent. */
+enum subroutine {
+	SUBR_ALLOCA,
+	SUBR_BASENAME,
+	SUBR_BCOPY,
+	SUBR_CLEANPATH,
+	SUBR_COPYIN,
+	SUBR_COPYINSTR,
+	SUBR_COPYINTO,
+	SUBR_DIRNAME,
+	SUBR_GETMAJOR,
+	SUBR_GETMINOR,
+	SUBR_HTONL,
+	SUBR_HTONLL,
+	SUBR_HTONS,
+	SUBR_INDEX,
+	SUBR_INET_NTOA,
+	SUBR_INET_NTOA6,
+	SUBR_INET_NTOP,
+	SUBR_JSON,
+	SUBR_LINK_NTOP,
+	SUBR_LLTOSTR,
+	SUBR_NTOHL,
+	SUBR_NTOHLL,
+	SUBR_NTOHS,
+	SUBR_RAND,
+	SUBR_RINDEX,
+	SUBR_SPECULATION,
+	SUBR_STRCHR,
+	SUBR_STRJOIN,
+	SUBR_STRLEN,
+	SUBR_STRRCHR,
+	SUBR_STRSTR,
+	SUBR_STRTOK,
+	SUBR_STRTOLL,
+	SUBR_SUBSTR,
+	SUBR_TOLOWER,
+	SUBR_TOUPPER,
+	SUBR_COUNT
+};
+
+/*
+ * A format is in the node's `format`, not among its operands. An aggregation is an
+ * IR_AGGREGATION operand. stack() or func(x) as a statement is a trace() of that value.
+ */
+enum action {
+	ACTION_CLEAR,
+	ACTION_COMMIT,
+	ACTION_DENORMALIZE,
+	ACTION_DISCARD,
+	ACTION_EXIT,
+	ACTION_FREOPEN,
+	ACTION_FTRUNCATE,
+	ACTION_NORMALIZE,
+	ACTION_PRINT,
+	ACTION_PRINTA,
+	ACTION_PRINTF,
+	ACTION_RAISE,
+	ACTION_SETOPT,
+	ACTION_SPECULATE,
+	ACTION_STOP,
+	ACTION_SYSTEM,
+	ACTION_TRACE,
+	ACTION_TRACEMEM,
+	ACTION_TRUNC,
+	ACTION_COUNT
+};
+
+enum aggregating_function {
+	AGG_COUNT,
+	AGG_SUM,
+	AGG_AVG,
+	AGG_MIN,
+	AGG_MAX,
+	AGG_STDDEV,
+	AGG_QUANTIZE,
+	AGG_LQUANTIZE,
+	AGG_LLQUANTIZE,
+};

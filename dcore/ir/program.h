@@ -1,0 +1,40 @@
+/* program.h - a whole checked D program: all that the planners and the VM are given. */
+#pragma once
+
+#include "dcore/ir/ir.h"
+#include "dcore/options.h"
+#include "dcore/probe/provider.h"
+
+/* A clause that uses args is checked once for each signature among its probes. */
+struct clause {
+	size_t index; /* in the program's `clauses` */
+	struct loc loc;
+	struct ir *predicate; /* a scalar, or NULL */
+	struct ir *body;      /* an IR_SEQUENCE of the statements; empty for the default action */
+};
+
+/* One clause on one probe. */
+struct enabling {
+	uint32_t epid;
+	const struct clause *clause;
+	bool in_kernel; /* the kernel does this clause's work, so the VM skips it */
+};
+
+struct enabled_probe {
+	const struct probe *probe;
+	size_t index;			/* in the program's `probes` */
+	VEC(struct enabling) enablings; /* in source order */
+};
+
+struct program {
+	struct arena arena;
+	struct options *options;
+	VEC(struct clause *) clauses;
+	VEC(struct enabled_probe *) probes;
+	VEC(struct variable *) variables;
+	VEC(struct aggregation *) aggregations;
+};
+
+/* The probe with this id, or NULL if no clause is on it. */
+const struct enabled_probe *program_find_probe(const struct program *program, uint32_t id);
+void program_free(struct program *program);

@@ -1,0 +1,58 @@
+/* options.h - the settings of -x, #pragma D option and setopt(). */
+#pragma once
+
+#include <stdint.h>
+
+#include "dcore/base/diag.h"
+
+enum buffer_policy {
+	BUFFER_SWITCH,
+	BUFFER_FILL,
+	BUFFER_RING
+};
+enum pushdown_mode {
+	PUSHDOWN_AUTO,
+	PUSHDOWN_OFF,
+	PUSHDOWN_REQUIRE
+};
+enum syscall_view {
+	SYSCALL_VIEW_AUTO,
+	SYSCALL_VIEW_LINUX,
+	SYSCALL_VIEW_CLASSIC
+};
+
+/* Bits of `without`. */
+enum kernel_feature {
+	FEATURE_HIST = 1 << 0,
+	FEATURE_EPROBE = 1 << 1,
+	FEATURE_KPROBE = 1 << 2,
+	FEATURE_BTF = 1 << 3,
+	FEATURE_PERF = 1 << 4,
+};
+
+/* Sizes are in bytes, and rates are periods in nanoseconds. */
+struct options {
+	/* The compiler */
+	bool argref, cpp, defaultargs, destructive, empty, verbose, zdefs;
+	/* The VM */
+	int64_t aggsize, dynvarsize, nspec, scratchsize, specsize, strsize;
+	int64_t stackframes, ustackframes;
+	/* Output */
+	bool agghist, aggpack, aggsortkey, aggsortrev, aggzoom, flowindent, quiet, rawbytes;
+	int64_t aggsortkeypos, aggsortpos, stackindent;
+	/* The backend */
+	int64_t bufsize, switchrate;
+	int64_t cpu; /* the only CPU to trace, or -1 */
+	enum buffer_policy bufpolicy;
+	enum pushdown_mode pushdown;
+	enum syscall_view syscallnames;
+	unsigned without;
+};
+
+void options_init(struct options *options);
+/* `value` is NULL where only the name was given. */
+int options_set(struct options *options, const char *name, const char *value, struct loc loc,
+		struct diag *diag);
+/* As options_set(), but refuses an option that cannot change once tracing has begun. */
+int options_set_while_running(struct options *options, const char *name, const char *value,
+			      struct diag *diag);

@@ -1,0 +1,10 @@
+/* builtin.h - the probes that need no kernel: BEGIN, END, ERROR and tick-N. */
+#pragma once
+
+#include "dcore/probe/provider.h"
+
+struct provider *builtin_provider_create(void);
+void builtin_provider_free(struct provider *provider);
+bool probe_is_builtin(const struct probe *probe);
+/* In nanoseconds; 0 unless it is a tick probe. */
+uint64_t probe_tick_period(const struct probe *probe);

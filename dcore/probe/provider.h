@@ -1,0 +1,96 @@
+/* provider.h - where probes and kernel types come from. The backend implements these. */
+#pragma once
+
+#include "dcore/base/diag.h"
+#include "dcore/base/vec.h"
+#include "dcore/types/type.h"
+
+/* Four globs, none NULL. An empty one matches anything. */
+struct probe_description {
+	const char *provider, *module, *function, *name;
+	struct loc loc;
+};
+
+/* Belongs to its provider, which gives the same object each time. */
+struct probe {
+	uint32_t id;
+	struct provider *owner;
+	const char *provider, *module, *function, *name;
+};
+
+typedef VEC(const struct probe *) probe_list;
+
+enum {
+	PROBE_BEGIN = 1,
+	PROBE_END,
+	PROBE_ERROR
+};
+
+/* The ids of providers that number their probes as they go, or from the kernel's own lists. */
+enum {
+	FIRST_STABLE_ID = 10,
+	FIRST_TICK_ID = 300,
+	FIRST_PROFILE_ID = 700,
+	FIRST_SYSCALL_ID = 1000,
+	FIRST_SDT_ID = 4000,
+	FIRST_FBT_ID = 70000,
+};
+
+/*
+ * args[N] is the firing's raw value number `slot`, cast to `type` and then translated. The raw
+ * value of a string, an array or a struct is its address.
+ */
+struct probe_argument {
+	const char *name; /* for args->NAME, or NULL */
+	unsigned slot;
+	const struct type *type; /* or NULL, and `type_name` spells it in D */
+	const char *type_name;
+	const char *translated_name; /* the type to xlate to, such as "psinfo_t *", or NULL */
+};
+
+/* Probes that share one signature object share one compiled clause. */
+struct signature {
+	const struct probe_argument *arguments;
+	size_t count;
+	const char *untyped_reason; /* why args[] cannot be used, or NULL */
+};
+
+struct provider {
+	/* Optional. Sees each description of the program before any is matched. */
+	void (*preview)(struct provider *provider, const struct probe_description *description);
+	/*
+	 * Appends the probes that match, reading but never changing the kernel. Fails where the
+	 * description names something of its own that it cannot offer.
+	 */
+	int (*match)(struct provider *provider, const struct probe_description *description,
+		     probe_list *matches, struct diag *diag);
+	/* Optional. Asked only where a clause uses args, or for -lv. */
+	const struct signature *(*signature)(struct provider *provider, const struct probe *probe,
+					     struct diag *diag);
+};
+
+bool probe_part_matches(const char *pattern, const char *part);
+bool probe_matches(const struct probe_description *description, const struct probe *probe);
+
+enum type_namespace {
+	NAMESPACE_TYPEDEF,
+	NAMESPACE_STRUCT,
+	NAMESPACE_UNION,
+	NAMESPACE_ENUM
+};
+
+/*
+ * The traced kernel's own names. They are slow to load, so the compiler asks only for a name
+ * that it needs and that the program and the D library lack. `module` is NULL for any.
+ */
+struct kernel_names {
+	const struct type *(*find_type)(struct kernel_names *names, const char *module,
+					enum type_namespace space, const char *name);
+	bool (*find_enumerator)(struct kernel_names *names, const char *name, int64_t *value);
+	/* `*type` is NULL where the kernel does not record it. */
+	int (*find_symbol)(struct kernel_names *names, const char *module, const char *name,
+			   struct loc loc, uint64_t *address, const struct type **type,
+			   struct diag *diag);
+	/* Why no type can be found, or NULL. */
+	const char *(*missing_types_reason)(struct kernel_names *names);
+};

@@ -1,0 +1,87 @@
+/* type.h - D's types. A type never changes once it is complete. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "dcore/base/arena.h"
+#include "dcore/base/strbuf.h"
+
+enum type_kind {
+	TYPE_VOID,
+	TYPE_INTEGER, /* enums too */
+	TYPE_FLOAT,
+	TYPE_POINTER,
+	TYPE_ARRAY,
+	TYPE_STRUCT,
+	TYPE_UNION,
+	TYPE_FUNCTION,
+	TYPE_STRING, /* as a member or an element, `size` bytes in line */
+	TYPE_STACK,  /* of stack() */
+	TYPE_USTACK,
+	TYPE_SYMBOL, /* of func(), mod(), usym() and their like; see `symbol_style` */
+};
+
+enum symbol_style {
+	SYMBOL_FUNCTION,
+	SYMBOL_MODULE,
+	SYMBOL_ADDRESS
+};
+
+struct member {
+	const char *name; /* NULL for an anonymous struct or union */
+	const struct type *type;
+	uint64_t bit_offset;
+	unsigned bit_width; /* 0 unless it is a bit-field */
+};
+
+struct enumerator {
+	const char *name;
+	int64_t value;
+};
+
+/* A typedef is a copy of its type under another name. */
+struct type {
+	enum type_kind kind;
+	const char *name;	    /* as D spells it: "uint8_t", "struct file"; NULL if derived */
+	const struct type *aliased; /* what a typedef stands for, never itself a typedef */
+	uint64_t size;
+	unsigned alignment;
+	bool is_signed;
+	bool is_user; /* a symbol in a process, not in the kernel */
+	enum symbol_style symbol_style;
+	const struct type *target;    /* of a pointer, an array's element, a function's result */
+	uint64_t length;	      /* elements of an array, or frames of a stack */
+	const struct member *members; /* read them through type_members() */
+	size_t member_count;
+	const struct enumerator *enumerators;
+	size_t enumerator_count;
+	/* Fills in `members` on first use: one kernel struct leads to thousands. */
+	void (*load_members)(struct type *type);
+};
+
+extern const struct type type_void;
+
+/* `size` is 1, 2, 4 or 8. */
+const struct type *type_integer(unsigned size, bool is_signed);
+const struct type *type_pointer_to(struct arena *arena, const struct type *target);
+const struct type *type_array_of(struct arena *arena, const struct type *element, uint64_t length);
+const struct member *type_members(const struct type *type, size_t *count);
+/* An array of single-byte integers, which D treats as text. */
+bool type_is_char_array(const struct type *type);
+void type_spell(struct strbuf *out, const struct type *type);
+
+static inline bool type_is_scalar(const struct type *type)
+{
+	return type->kind == TYPE_INTEGER || type->kind == TYPE_POINTER;
+}
+
+/* A scalar is held in 64 bits, cut to its size and then extended by its sign. */
+static inline int64_t scalar_narrow(uint64_t value, unsigned size, bool is_signed)
+{
+	unsigned unused = 64 - 8 * size;
+
+	return is_signed ? (int64_t)(value << unused) >> unused
+			 : (int64_t)(value << unused >> unused);
+}

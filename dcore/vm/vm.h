@@ -1,0 +1,35 @@
+/* vm.h - runs a program's clauses, one firing at a time. It defines what a program means. */
+#pragma once
+
+#include <stdio.h>
+
+#include "dcore/vm/host.h"
+
+struct printer;
+struct vm;
+
+struct vm *vm_create(const struct program *program, struct host *host, struct printer *printer);
+void vm_free(struct vm *vm);
+
+/* Runs the probe's clauses in order. A clause that faults fires ERROR. After exit(), only END. */
+void vm_fire(struct vm *vm, const struct firing *firing);
+/* Whether exit() has run. `status` may be NULL. */
+bool vm_has_exited(const struct vm *vm, int *status);
+/* Frees the thread's self-> variables, so that the next thread with its id starts clean. */
+void vm_forget_thread(struct vm *vm, int32_t tid);
+/* A thread that calls exec takes its leader's id. */
+void vm_renumber_thread(struct vm *vm, int32_t old_tid, int32_t new_tid);
+
+/*
+ * Adds `count` events that were aggregated elsewhere. `value` is their total for sum and avg,
+ * their extreme for min and max, and any value in their bucket for a distribution.
+ */
+void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
+		  const union scalar_or_text *keys, uint64_t count, int64_t value);
+
+/* Reports the drops of variables, aggregations and speculations since the last call. */
+void vm_report_drops(struct vm *vm);
+/* After END: prints each aggregation that printa() has not. */
+void vm_finish(struct vm *vm);
+/* For -S. */
+void vm_disassemble(const struct program *program, FILE *out);

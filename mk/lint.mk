@@ -1,0 +1,23 @@
+# make lint, and make format. clang-tidy runs again only on what has been rebuilt.
+
+C_FILES := $(call find_files,$(LAYERS) t,*.[ch])
+SHELL_FILES = $(shell grep -rlE '^\#!.*\b(ba)?sh$$' $(wildcard .ci mk t))
+
+.PHONY: lint lint-format lint-tidy lint-shell format
+
+lint: lint-format lint-shell lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	@shellcheck --external-sources $(SHELL_FILES)
+
+lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) > $@ 2>&1 || { cat $@; false; }
+
+format:
+	@clang-format -i $(C_FILES)
