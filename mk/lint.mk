@@ -3,12 +3,15 @@
 C_FILES := $(call find_files,$(LAYERS) t,*.[ch])
 SHELL_FILES = $(shell grep -rlE '^\#!.*\b(ba)?sh$$' $(wildcard .ci mk t))
 
-.PHONY: lint lint-format lint-tidy lint-shell format
+.PHONY: lint lint-format lint-layers lint-tidy lint-shell format
 
-lint: lint-format lint-shell lint-tidy
+lint: lint-format lint-layers lint-shell lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	@mk/check-layers $(LAYERS)
 
 lint-shell:
 	@shellcheck --external-sources $(SHELL_FILES)

@@ -1,0 +1,50 @@
+# make test, and its parts.
+
+KERNELS ?= 6.1 6.12
+LIVE ?= $(sort $(wildcard t/live/t*.sh))
+HOST ?= $(sort $(wildcard t/host/t*.sh))
+
+WORKLOAD_SOURCES := $(wildcard t/workloads/*.c)
+WORKLOADS := $(WORKLOAD_SOURCES:t/workloads/%.c=$(BUILD)/workloads/%)
+BOOTS := $(KERNELS:%=boot-%)
+
+.PHONY: test test-host test-plain test-sanitized test-live workloads fuzz $(BOOTS)
+
+test: test-host fuzz test-live
+
+test-host: test-plain test-sanitized
+
+# $(call prove_host,BUILD_FOLDER)
+prove_host = BUILD='$(abspath $1)' prove -j$$(nproc) --exec '' \
+	$(UNIT_TESTS:$(BUILD)/%=$1/%) $(HOST)
+
+test-plain: all unit-tests
+	@$(call prove_host,$(BUILD))
+
+test-sanitized: sanitized | test-plain
+	@$(call prove_host,$(BUILD)/sanitized)
+
+test-live: $(BOOTS)
+	@prove --exec t/guest/report \
+		$(foreach series,$(KERNELS),$(addprefix $(BUILD)/live/$(series)/,$(notdir $(LIVE))))
+
+# Under -j the guests run side by side, but only once all else that was asked for is done.
+$(BOOTS): boot-%: all workloads | $(filter lint,$(MAKECMDGOALS)) \
+		$(if $(filter test,$(MAKECMDGOALS)),test-host fuzz)
+	@BUILD='$(abspath $(BUILD))' t/guest/batch $* $(BUILD)/live/$* $(LIVE)
+
+workloads: $(WORKLOADS)
+
+$(BUILD)/workloads/%: $(BUILD)/obj/t/workloads/%.o
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $< -pthread -o $@
+
+# For i386 with no C library, so that no multilib is needed. Such a program defines _start.
+$(BUILD)/obj/t/workloads/%32.o $(BUILD)/tidy/t/workloads/%32.ok: \
+	LANGUAGE = -std=gnu11 -I. -m32 -ffreestanding -fno-pie -fno-stack-protector
+
+$(BUILD)/workloads/%32: $(BUILD)/obj/t/workloads/%32.o
+	@mkdir -p $(@D)
+	$(CC) -m32 -static -nostdlib $< -o $@
+
+-include $(patsubst %.o,%.deps,$(call objects,$(WORKLOAD_SOURCES)))
