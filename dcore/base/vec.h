@@ -21,8 +21,8 @@ NEVER_NULL void *vec_grow(void *items, size_t count, size_t *capacity, size_t it
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 /* `item` points at each element in turn. */
-#define vec_each(item, vec)                                 \
-	for (__typeof__((vec)->items)(item) = (vec)->items; \
-	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
+#define vec_each(item, vec)                                                                    \
+	for (__auto_type(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
+	     (item)++)
 
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)

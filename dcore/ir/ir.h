@@ -4,7 +4,7 @@
  * Inlines and translators are expanded, every conversion is a node, pointer arithmetic is in
  * bytes, and constants are folded, with the dead arm of a constant condition removed. A member
  * reached through a pointer is one IR_LOAD of its own address, so an analysis sees what a clause
- * reads as chains of offsets and loads.
+ * reads as chains of offsets and loads. A subtree with no side effects may have several parents.
  */
 #pragma once
 
@@ -12,6 +12,11 @@
 #include "dcore/ir/fact.h"
 #include "dcore/ir/function.h"
 #include "dcore/types/type.h"
+
+/* No tree is deeper, so a walker may recurse. */
+enum {
+	IR_MAX_DEPTH = 1000
+};
 
 enum variable_scope {
 	SCOPE_GLOBAL,
@@ -65,7 +70,7 @@ enum ir_operator {
 
 /* The comment on each kind lists its operands. */
 enum ir_kind {
-	IR_INTEGER,  /* none; `integer`, of any scalar type */
+	IR_INTEGER,  /* none; `integer`, of any scalar type, or 0 as the NULL string */
 	IR_STRING,   /* none; `string` */
 	IR_ARGUMENT, /* none; the firing's raw value number `slot`, an int64_t */
 	IR_FACT,     /* the index, if it takes one; `fact` */
@@ -79,7 +84,9 @@ enum ir_kind {
 	IR_ASSIGN,  /* the target, and a value of its type */
 	/* The target, and the right side of `op`, whose type the arithmetic is done in. */
 	IR_UPDATE,
-	IR_COMPOSE, /* a value for each member of the struct, in order: a whole translation */
+	/* A value for each member of the struct, in order; or none, for a zeroed struct or array.
+	 */
+	IR_COMPOSE,
 
 	/*
 	 * The value. Scalar to scalar narrows. To a string: from a scalar it reads the text at

@@ -48,6 +48,7 @@ struct type {
 	const struct type *aliased; /* what a typedef stands for, never itself a typedef */
 	uint64_t size;
 	unsigned alignment;
+	unsigned depth; /* of the types that it is built from; the compiler bounds it */
 	bool is_signed;
 	bool is_user; /* a symbol in a process, not in the kernel */
 	enum symbol_style symbol_style;
@@ -71,6 +72,16 @@ const struct member *type_members(const struct type *type, size_t *count);
 /* An array of single-byte integers, which D treats as text. */
 bool type_is_char_array(const struct type *type);
 void type_spell(struct strbuf *out, const struct type *type);
+
+static inline const struct type *type_unaliased(const struct type *type)
+{
+	return type->aliased ? type->aliased : type;
+}
+
+static inline bool type_is_record(const struct type *type)
+{
+	return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
+}
 
 static inline bool type_is_scalar(const struct type *type)
 {

@@ -1,0 +1,21 @@
+#include "dcore/probe/provider.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+bool probe_part_matches(const char *pattern, const char *part)
+{
+	if (!*pattern)
+		return true;
+	if (!strpbrk(pattern, "*?[\\"))
+		return !strcmp(pattern, part);
+	return !fnmatch(pattern, part, 0);
+}
+
+bool probe_matches(const struct probe_description *description, const struct probe *probe)
+{
+	return probe_part_matches(description->provider, probe->provider) &&
+	       probe_part_matches(description->name, probe->name) &&
+	       probe_part_matches(description->function, probe->function) &&
+	       probe_part_matches(description->module, probe->module);
+}
