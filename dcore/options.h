@@ -38,10 +38,12 @@ struct options {
 	int64_t aggsize, dynvarsize, nspec, scratchsize, specsize, strsize;
 	int64_t stackframes, ustackframes;
 	/* Output */
+	int64_t printsize;
 	bool agghist, aggpack, aggsortkey, aggsortrev, aggzoom, flowindent, quiet, rawbytes;
 	int64_t aggsortkeypos, aggsortpos, stackindent;
 	/* The backend */
 	int64_t bufsize, switchrate;
+	int64_t copysize; /* the most that a copyin() of run-time length captures */
 	int64_t cpu; /* the only CPU to trace, or -1 */
 	enum buffer_policy bufpolicy;
 	enum pushdown_mode pushdown;

@@ -1,0 +1,283 @@
+#include "dcore/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+
+#include "dcore/base/text.h"
+
+#define KIB INT64_C(1024)
+#define MIB (KIB * KIB)
+#define GIB (KIB * MIB)
+#define SECOND INT64_C(1000000000)
+
+enum value_kind {
+	VALUE_FLAG,
+	VALUE_COUNT,
+	VALUE_SIZE,
+	VALUE_RATE,
+	VALUE_CHOICE, /* one of `words`, stored as its index */
+	VALUE_SET,    /* several of `words`, stored as a bit for each */
+	VALUE_TEXT,
+};
+
+struct option_row {
+	const char *name;
+	enum value_kind kind;
+	ptrdiff_t offset; /* or NO_EFFECT */
+	int64_t initial, least, most;
+	const char *words;
+	bool can_change; /* through setopt() */
+};
+
+#define AT(member) offsetof(struct options, member)
+#define NO_EFFECT (-1)
+
+static const struct option_row rows[] = {
+	{ "agghist", VALUE_FLAG, AT(agghist), .can_change = true },
+	{ "aggpack", VALUE_FLAG, AT(aggpack), .can_change = true },
+	{ "aggsize", VALUE_SIZE, AT(aggsize), .initial = 512 * MIB },
+	{ "aggsortkey", VALUE_FLAG, AT(aggsortkey), .can_change = true },
+	{ "aggsortkeypos", VALUE_COUNT, AT(aggsortkeypos), .can_change = true },
+	{ "aggsortpos", VALUE_COUNT, AT(aggsortpos), .can_change = true },
+	{ "aggsortrev", VALUE_FLAG, AT(aggsortrev), .can_change = true },
+	{ "aggzoom", VALUE_FLAG, AT(aggzoom), .can_change = true },
+	{ "argref", VALUE_FLAG, .offset = AT(argref) },
+	{ "bufpolicy", VALUE_CHOICE, AT(bufpolicy), .words = "switch, fill, ring" },
+	{ "bufsize", VALUE_SIZE, AT(bufsize), .initial = 4 * MIB, .least = 64, .most = 16 * GIB },
+	{ "copysize", VALUE_SIZE, AT(copysize), .initial = 512, .least = 1, .most = 2 * KIB },
+	{ "cpp", VALUE_FLAG, .offset = AT(cpp) },
+	{ "cpu", VALUE_COUNT, AT(cpu), .initial = -1, .most = 8191 },
+	{ "defaultargs", VALUE_FLAG, .offset = AT(defaultargs) },
+	{ "destructive", VALUE_FLAG, .offset = AT(destructive) },
+	{ "dynvarsize", VALUE_SIZE, AT(dynvarsize), .initial = 256 * MIB },
+	{ "empty", VALUE_FLAG, .offset = AT(empty) },
+	{ "flowindent", VALUE_FLAG, AT(flowindent), .can_change = true },
+	{ "nspec", VALUE_COUNT, AT(nspec), .initial = 1, .most = MIB },
+	{ "printsize", VALUE_SIZE, AT(printsize), .initial = KIB, .can_change = true },
+	{ "pushdown", VALUE_CHOICE, AT(pushdown), .words = "auto, off, require" },
+	{ "quiet", VALUE_FLAG, AT(quiet), .can_change = true },
+	{ "rawbytes", VALUE_FLAG, AT(rawbytes), .can_change = true },
+	{ "scratchsize", VALUE_SIZE, AT(scratchsize), .initial = 64 * KIB, .most = 256 * MIB },
+	{ "specsize", VALUE_SIZE, AT(specsize), .initial = 4 * MIB },
+	{ "stackframes", VALUE_COUNT, AT(stackframes), .initial = 20, .least = 1, .most = KIB },
+	{ "stackindent", VALUE_COUNT, AT(stackindent), .initial = 14, .most = KIB,
+	  .can_change = true },
+	{ "strsize", VALUE_SIZE, AT(strsize), .initial = 256, .least = 2, .most = MIB },
+	{ "switchrate", VALUE_RATE, AT(switchrate), .initial = SECOND / 10, .can_change = true },
+	{ "syscallnames", VALUE_CHOICE, AT(syscallnames), .words = "auto, linux, classic" },
+	{ "ustackframes", VALUE_COUNT, AT(ustackframes), .initial = 100, .least = 1, .most = KIB },
+	{ "verbose", VALUE_FLAG, .offset = AT(verbose) },
+	{ "without", VALUE_SET, AT(without), .words = "hist, eprobe, kprobe, btf, perf" },
+	{ "zdefs", VALUE_FLAG, .offset = AT(zdefs) },
+
+	/* These tune parts of DTrace that have no counterpart here. Scripts may still set them. */
+	{ "aggpercpu", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "aggrate", VALUE_RATE, NO_EFFECT, .can_change = true },
+	{ "bufresize", VALUE_CHOICE, NO_EFFECT, .words = "auto, manual" },
+	{ "cleanrate", VALUE_RATE, .offset = NO_EFFECT },
+	{ "errtags", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "evaltime", VALUE_CHOICE, NO_EFFECT, .words = "exec, preinit, postinit, main" },
+	{ "iregs", VALUE_COUNT, .offset = NO_EFFECT },
+	{ "jstackframes", VALUE_COUNT, .offset = NO_EFFECT },
+	{ "jstackstrsize", VALUE_SIZE, .offset = NO_EFFECT },
+	{ "ldpath", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "maxframes", VALUE_COUNT, .offset = NO_EFFECT },
+	{ "modpath", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "statusrate", VALUE_RATE, NO_EFFECT, .can_change = true },
+	{ "stdc", VALUE_CHOICE, NO_EFFECT, .words = "a, c, s, t" },
+	{ "tregs", VALUE_COUNT, .offset = NO_EFFECT },
+};
+
+struct unit {
+	const char *suffixes;
+	int64_t scale;
+};
+
+static const struct unit size_units[] = {
+	{ "k", KIB }, { "m", MIB }, { "g", GIB }, { "t", GIB *KIB }, { 0 },
+};
+
+static const struct unit time_units[] = {
+	{ "ns, nsec", 1 },
+	{ "us, usec", 1000 },
+	{ "ms, msec", 1000000 },
+	{ "s, sec", SECOND },
+	{ "m, min", 60 * SECOND },
+	{ "h, hour", 3600 * SECOND },
+	{ "d, day", 86400 * SECOND },
+	{ 0 },
+};
+
+/* The word's place in a list such as "auto, off", or -1. */
+static int word_index(const char *words, const char *word, size_t length)
+{
+	for (int index = 0; *words; index++) {
+		size_t size = strcspn(words, ",");
+
+		if (size == length && !strncasecmp(words, word, length))
+			return index;
+		words += size + strspn(words + size, ", ");
+	}
+	return -1;
+}
+
+static bool is_among(const char *words, const char *word)
+{
+	return word_index(words, word, strlen(word)) >= 0;
+}
+
+/* Returns what follows the number, or NULL if there is none. */
+static const char *parse_number(const char *text, int64_t *number)
+{
+	char *end;
+
+	errno = 0;
+	*number = strtoll(text, &end, text_starts_with(text, "0x") ? 16 : 10);
+	return isdigit((unsigned char)*text) && !errno ? end : NULL;
+}
+
+static bool apply_unit(const struct unit *units, const char *suffix, int64_t *number)
+{
+	for (; units->suffixes; units++)
+		if (is_among(units->suffixes, suffix))
+			return !__builtin_mul_overflow(*number, units->scale, number);
+	return false;
+}
+
+static bool parse_amount(enum value_kind kind, const char *text, int64_t *number)
+{
+	const char *suffix = parse_number(text, number);
+
+	if (!suffix)
+		return false;
+	if (kind != VALUE_RATE)
+		return !*suffix || (kind == VALUE_SIZE && apply_unit(size_units, suffix, number));
+	if (*suffix && strcasecmp(suffix, "hz") != 0)
+		return apply_unit(time_units, suffix, number);
+	*number = *number ? SECOND / *number : 0;
+	return true;
+}
+
+static bool parse_set(const char *words, const char *text, int64_t *bits)
+{
+	for (*bits = 0;; text++) {
+		size_t length = strcspn(text, ",");
+		int index = word_index(words, text, length);
+
+		if (index < 0)
+			return false;
+		*bits |= 1 << index;
+		text += length;
+		if (!*text)
+			return true;
+	}
+}
+
+static bool parse_value(const struct option_row *row, const char *text, int64_t *value)
+{
+	if (row->kind == VALUE_FLAG) {
+		*value = !text || is_among("yes, true, on, set, enable, enabled", text);
+		return *value || is_among("no, false, off, unset, disable, disabled", text);
+	}
+	if (!text)
+		return false;
+	switch (row->kind) {
+	case VALUE_CHOICE:
+		*value = word_index(row->words, text, strlen(text));
+		return *value >= 0;
+	case VALUE_SET:
+		return parse_set(row->words, text, value);
+	case VALUE_TEXT:
+		return true;
+	default:
+		return parse_amount(row->kind, text, value) && *value >= row->least &&
+		       (!row->most || *value <= row->most);
+	}
+}
+
+static void store(struct options *options, const struct option_row *row, int64_t value)
+{
+	if (row->offset == NO_EFFECT)
+		return;
+
+	void *member = (char *)options + row->offset;
+
+	if (row->kind == VALUE_FLAG)
+		*(bool *)member = value;
+	else if (row->kind == VALUE_CHOICE)
+		*(unsigned *)member = value;
+	else if (row->kind == VALUE_SET)
+		*(unsigned *)member |= value;
+	else
+		*(int64_t *)member = value;
+}
+
+static char *describe_values(const struct option_row *row)
+{
+	static const char *const phrases[] = {
+		[VALUE_FLAG] = "yes or no",
+		[VALUE_COUNT] = "a whole number",
+		[VALUE_SIZE] = "a size such as 512, 64k or 4m",
+		[VALUE_RATE] = "a rate such as 10hz or 100ms",
+		[VALUE_CHOICE] = "one of ",
+		[VALUE_SET] = "a list of ",
+		[VALUE_TEXT] = "a value",
+	};
+
+	if (row->most)
+		return xasprintf("%s, from %lld to %lld", phrases[row->kind], (long long)row->least,
+				 (long long)row->most);
+	return xasprintf("%s%s", phrases[row->kind], row->words ? row->words : "");
+}
+
+static const struct option_row *find_row(const char *name, struct loc loc, struct diag *diag)
+{
+	struct nearest nearest = { .word = name };
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		if (!strcmp(rows[i].name, name))
+			return &rows[i];
+		nearest_offer(&nearest, rows[i].name);
+	}
+	diag_error(diag, loc, "D_PRAGMA_OPTSET", "there is no option named '%s'", name);
+	if (nearest.best)
+		diag_note(diag, NO_LOC, "did you mean '%s'?", nearest.best);
+	return NULL;
+}
+
+void options_init(struct options *options)
+{
+	*options = (struct options){ 0 };
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		store(options, &rows[i], rows[i].initial);
+}
+
+int options_set(struct options *options, const char *name, const char *value, struct loc loc,
+		struct diag *diag)
+{
+	const struct option_row *row = find_row(name, loc, diag);
+	int64_t number = 0;
+
+	if (!row)
+		return -1;
+	if (!parse_value(row, value, &number)) {
+		autofree char *wanted = describe_values(row);
+
+		return diag_error(diag, loc, "D_PRAGMA_OPTSET", "option %s takes %s, not '%s'",
+				  name, wanted, value ? value : "");
+	}
+	store(options, row, number);
+	return 0;
+}
+
+int options_set_while_running(struct options *options, const char *name, const char *value,
+			      struct diag *diag)
+{
+	const struct option_row *row = find_row(name, NO_LOC, diag);
+
+	if (row && !row->can_change)
+		return diag_fail(diag, "option %s cannot change once tracing has begun", name);
+	return row ? options_set(options, name, value, NO_LOC, diag) : -1;
+}
