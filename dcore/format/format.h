@@ -14,3 +14,14 @@ const struct format *format_for_values(struct arena *arena, const char *function
 const struct format *format_for_aggregations(struct arena *arena, const char *text, struct loc loc,
 					     struct ir *const *aggregations, size_t count,
 					     struct diag *diag);
+/* That their keys line up. format_for_aggregations() checks this too. */
+int format_check_aggregations(struct ir *const *aggregations, size_t count, struct diag *diag);
+
+enum format_use {
+	FORMAT_USES_VALUE,
+	FORMAT_USES_TEXT,	  /* %s and %S, which read through a pointer */
+	FORMAT_USES_USER_ADDRESS, /* %A, which needs FACT_ADDRESS_SPACE */
+};
+
+/* What a format from format_for_values() does with its argument number `index`, from 0. */
+enum format_use format_use_of(const struct format *format, size_t index);

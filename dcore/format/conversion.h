@@ -1,0 +1,39 @@
+/* conversion.h - a parsed format string. */
+#pragma once
+
+#include "dcore/format/format.h"
+
+enum {
+	LARGEST_FIELD = 65535, /* the limit on a width or a precision */
+	FIELD_FROM_ARGUMENT = -1,
+};
+
+enum conversion_class {
+	CONVERTS_INTEGER,
+	CONVERTS_CHARACTER,
+	CONVERTS_FLOAT,
+	CONVERTS_TEXT,
+	CONVERTS_TIME,
+	CONVERTS_ADDRESS,
+	CONVERTS_STACK,
+};
+
+struct conversion {
+	const char *prefix; /* the plain text before it */
+	enum conversion_class class;
+	char letter;
+	char flags[8];	      /* as C's printf takes them, but for '-' */
+	bool is_left_aligned; /* - */
+	bool is_aggregated;   /* @ */
+	int width, precision; /* 0 for none, as in DTrace */
+};
+
+struct format {
+	struct conversion *conversions;
+	size_t count;
+	const char *suffix;
+	enum format_use *uses; /* for each argument */
+};
+
+struct format *format_parse(struct arena *arena, const char *text, struct loc loc,
+			    struct diag *diag);

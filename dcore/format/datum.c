@@ -1,0 +1,32 @@
+#include "dcore/format/datum.h"
+
+#include <inttypes.h>
+
+void address_spell(struct strbuf *out, struct host *host, uint64_t address_space, uint64_t address,
+		   enum symbol_style style)
+{
+	struct symbol_name name = host->name_address(host, address_space, address);
+
+	if (name.module) {
+		strbuf_puts(out, name.module);
+		if (style == SYMBOL_MODULE)
+			return;
+		strbuf_putc(out, '`');
+	}
+	if (!name.function || style == SYMBOL_MODULE) {
+		strbuf_printf(out, "0x%" PRIx64, address);
+		return;
+	}
+	strbuf_puts(out, name.function);
+	if (name.offset && style == SYMBOL_ADDRESS)
+		strbuf_printf(out, "+0x%" PRIx64, name.offset);
+}
+
+void datum_spell_frame(struct strbuf *out, struct host *host, const struct datum *datum,
+		       size_t frame)
+{
+	bool is_symbol = datum->type->kind == TYPE_SYMBOL;
+
+	address_spell(out, host, datum->stack->address_space, datum->stack->frames[frame],
+		      is_symbol ? datum->type->symbol_style : SYMBOL_ADDRESS);
+}
