@@ -1,26 +1,31 @@
-/* recording.h - a capture in a file, in any format that --replay reads. */
+/*
+ * recording.h - a capture in a file, in any format that --replay reads.
+ *
+ * Damage ends one source with SOURCE_FAILED, after all that it could read; the others go on.
+ * The `buf` field of ftrace/bprint and ftrace/bputs is finished text, like that of ftrace/print.
+ */
 #pragma once
 
 #include "backend-tracefs/events/catalog.h"
 #include "backend-tracefs/stream/record_source.h"
 
-/* A thread as the file lists it: with the last name that the kernel saw, not the first. */
 struct listed_thread {
 	int32_t tid;
-	int32_t tgid; /* 0 if the file does not say */
-	const char *name;
+	int32_t tgid;	  /* 0 if the file does not say */
+	const char *name; /* when the recording or the thread began; NULL if that is not known */
 };
 
 struct recording {
 	struct catalog *catalog;
 	VEC(struct record_source *) sources;
-	VEC(struct listed_thread) threads;
+	VEC(struct listed_thread) threads; /* empty until list_threads */
+	VEC(const char *) warnings;	   /* what the user should know before trusting results */
 	const char *kallsyms; /* the text of /proc/kallsyms, not NUL-terminated; or NULL */
 	size_t kallsyms_size;
 	const char *clock; /* the trace clock's name, or NULL */
-	/* How many records of an event the file holds may take a pass over it; this stops at one.
-	 */
+	/* These two may take a pass over the file. They do not disturb the sources. */
 	bool (*holds)(struct recording *recording, const struct event_format *event);
+	void (*list_threads)(struct recording *recording);
 	void (*close)(struct recording *recording);
 };
 
