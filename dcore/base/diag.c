@@ -123,6 +123,15 @@ void diag_note(struct diag *diag, struct loc loc, const char *format, ...)
 	va_end(arguments);
 }
 
+int diag_forward(struct diag *diag, const struct diag *earlier)
+{
+	if (diag->errors++)
+		return -1;
+	diag->tag = earlier->tag;
+	strbuf_puts(&diag->text, strbuf_text(&earlier->text));
+	return -1;
+}
+
 void diag_clear(struct diag *diag)
 {
 	strbuf_free(&diag->text);

@@ -34,6 +34,8 @@ int diag_fail(struct diag *diag, const char *format, ...) PRINTF_LIKE(2, 3);
 int diag_errno(struct diag *diag, const char *format, ...) PRINTF_LIKE(2, 3);
 /* More about the error just reported: another place, or the way forward. */
 void diag_note(struct diag *diag, struct loc loc, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Reports in `diag` the error that `earlier` holds. Returns -1. */
+int diag_forward(struct diag *diag, const struct diag *earlier);
 /* Forgets the error, and frees its text. */
 void diag_clear(struct diag *diag);
 

@@ -1,0 +1,207 @@
+/*
+ * page_stream.c - pages come straight from the mapping, or from one decompressed chunk at a time.
+ *
+ * Pages stand alone, so a damaged one costs only its own records. The stream marks the gap as a
+ * loss, reads on, and fails at its end with the place of the first damage.
+ */
+#include "backend-tracefs/offline/dat/page_stream.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "backend-tracefs/stream/ring_page.h"
+
+enum {
+	MAX_CHUNK_SIZE = 1 << 26
+};
+
+/* Clocks can step back a little. More than this, and one of the two times is wrong. */
+#define MAX_STEP_BACK UINT64_C(1000000000)
+
+struct page_stream {
+	struct stream stream;
+	const struct dat_file *file;
+	struct page_layout layout;
+	bool is_compressed;
+	uint64_t offset; /* in the file, of the next page or chunk */
+	uint64_t left;	 /* bytes of pages, or chunks */
+	uint64_t place;	 /* in the file, of the page or chunk being read */
+	size_t released;
+	uint8_t *chunk;
+	size_t chunk_size, chunk_used;
+	struct record *records;
+	uint64_t last_time;
+	uint64_t dropped;
+	bool follows_gap;
+	const char *damage;
+	uint64_t damage_place;
+};
+
+static void note_damage(struct page_stream *stream, const char *what)
+{
+	if (!stream->damage) {
+		stream->damage = what;
+		stream->damage_place = stream->place;
+	}
+}
+
+static const uint8_t *cut_short(struct page_stream *stream)
+{
+	note_damage(stream, "are cut short");
+	stream->left = 0;
+	return NULL;
+}
+
+static const uint8_t *next_plain_page(struct page_stream *stream)
+{
+	struct cursor cursor = dat_file_at(stream->file, stream->offset);
+	uint32_t size = stream->layout.page_size;
+	struct span page = cursor_bytes(&cursor, size);
+
+	if (!stream->left)
+		return NULL;
+	stream->place = stream->offset;
+	if (cursor.has_failed || stream->left < size)
+		return cut_short(stream);
+	stream->offset += size;
+	stream->left -= size;
+	return (const uint8_t *)page.at;
+}
+
+static const uint8_t *next_compressed_page(struct page_stream *stream)
+{
+	while (stream->chunk_used == stream->chunk_size) {
+		if (!stream->left)
+			return NULL;
+
+		struct cursor cursor = dat_file_at(stream->file, stream->offset);
+		uint32_t packed_size = cursor_integer(&cursor, 4);
+		uint32_t size = cursor_integer(&cursor, 4);
+		struct span packed = cursor_bytes(&cursor, packed_size);
+
+		stream->place = stream->offset;
+		if (cursor.has_failed || !size || size > MAX_CHUNK_SIZE ||
+		    size % stream->layout.page_size)
+			return cut_short(stream);
+		stream->offset += 8 + (uint64_t)packed_size;
+		stream->left--;
+		stream->chunk = xrealloc(stream->chunk, size);
+		stream->chunk_used = 0;
+		stream->chunk_size = size;
+		if (!decompress(stream->file->compression, packed, stream->chunk, size)) {
+			note_damage(stream, "cannot be decompressed");
+			stream->follows_gap = true;
+			stream->chunk_size = 0;
+		}
+	}
+	stream->chunk_used += stream->layout.page_size;
+	return stream->chunk + stream->chunk_used - stream->layout.page_size;
+}
+
+static void convert_times(const struct dat_time *time, struct record *records, size_t count)
+{
+	if (!time->multiplier && !time->offset)
+		return;
+	for (struct record *record = records; record < records + count; record++) {
+		uint64_t raw = record->timestamp;
+
+		if (time->multiplier)
+			raw = ((raw & UINT32_MAX) * time->multiplier >> time->shift) +
+			      ((raw >> 32) * time->multiplier << (32 - time->shift));
+		record->timestamp = raw + time->offset;
+	}
+}
+
+static void decode(struct page_stream *stream, const uint8_t *page, struct record_batch *batch)
+{
+	if (!stream->records)
+		stream->records =
+			xmalloc(ring_page_capacity(&stream->layout) * sizeof(struct record));
+
+	bool is_whole = ring_page_decode(&stream->layout, page, stream->records, batch);
+
+	batch->follows_loss |= stream->follows_gap;
+	stream->follows_gap = !is_whole;
+	if (!is_whole)
+		note_damage(stream, "have a corrupt page");
+	if (!batch->count)
+		return;
+	if (stream->last_time - MIN(stream->last_time, MAX_STEP_BACK) > stream->records->timestamp)
+		note_damage(stream, "go back in time");
+	stream->last_time = stream->records[batch->count - 1].timestamp;
+	convert_times(&stream->file->time, stream->records, batch->count);
+}
+
+static enum source_status next(struct record_source *source, struct record_batch *batch,
+			       struct diag *diag)
+{
+	struct page_stream *stream = CONTAINER_OF(source, struct page_stream, stream.source);
+	const struct input_file *input = stream->file->input;
+	const uint8_t *page =
+		stream->is_compressed ? next_compressed_page(stream) : next_plain_page(stream);
+
+	if (page) {
+		input_file_release(input, &stream->released, stream->place);
+		decode(stream, page, batch);
+		return SOURCE_BATCH;
+	}
+	if (stream->dropped) {
+		*batch = (struct record_batch){ .follows_loss = true, .lost = stream->dropped };
+		stream->dropped = 0;
+		return SOURCE_BATCH;
+	}
+	if (!stream->damage)
+		return SOURCE_ENDED;
+	diag_fail(diag, "%s is damaged: the events of CPU %d %s at byte %" PRIu64 " of %zu",
+		  input->name, source->cpu, stream->damage, stream->damage_place, input->size);
+	return SOURCE_FAILED;
+}
+
+static void close_stream(struct stream *base)
+{
+	struct page_stream *stream = CONTAINER_OF(base, struct page_stream, stream);
+
+	free(stream->chunk);
+	free(stream->records);
+	free(stream);
+}
+
+static uint64_t count_dropped(const struct dat_file *file, struct stream_id id)
+{
+	struct span buffer = file->buffers.items[id.buffer].name;
+
+	vec_each(drops, &file->drops)
+		if (drops->cpu == (uint64_t)id.cpu &&
+		    span_length(drops->buffer) == span_length(buffer) &&
+		    !memcmp(drops->buffer.at, buffer.at, span_length(buffer)))
+			return drops->count;
+	return 0;
+}
+
+struct stream *page_stream_open(const struct dat_file *file, const struct dat_extent *extent)
+{
+	struct page_stream *stream = xmalloc(sizeof(*stream));
+	const struct catalog *catalog = &file->catalog->catalog;
+
+	*stream = (struct page_stream){
+		.stream = { { .next = next, .cpu = extent->id.cpu, .buffer = extent->id.buffer },
+			    close_stream },
+		.file = file,
+		.layout = { extent->page_size, catalog->long_size, catalog->is_swapped },
+		.is_compressed = extent->is_compressed,
+		.offset = extent->offset,
+		.left = extent->size,
+		.place = extent->offset,
+		.released = extent->offset,
+		.dropped = count_dropped(file, extent->id),
+	};
+	if (extent->is_compressed) {
+		struct cursor cursor = dat_file_at(file, extent->offset);
+
+		stream->left = cursor_integer(&cursor, 4);
+		stream->offset += 4;
+		if (!stream->left)
+			cut_short(stream);
+	}
+	return &stream->stream;
+}

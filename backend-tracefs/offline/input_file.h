@@ -1,0 +1,23 @@
+/* input_file.h - the bytes of a capture, mapped. A pipe is copied to a temporary file first. */
+#pragma once
+
+#include <stdint.h>
+
+#include "dcore/base/diag.h"
+
+struct input_file {
+	const char *name; /* for messages */
+	const uint8_t *bytes;
+	size_t size;
+	int fd; /* -1 if the bytes are the caller's own, not a mapping */
+};
+
+int input_file_open(struct input_file *file, const char *path, struct diag *diag);
+/* Gives back the memory behind a reader, now and then. `released` is the reader's to keep. */
+void input_file_release(const struct input_file *file, size_t *released, size_t position);
+void input_file_close(struct input_file *file);
+
+/* A file in $TMPDIR that has no name. */
+int open_temporary_file(struct diag *diag);
+int write_temporary_file(int fd, const void *bytes, size_t size, uint64_t offset,
+			 struct diag *diag);

@@ -1,0 +1,163 @@
+/*
+ * context.c - a task's name may hold anything, so a line is read outward from its CPU column.
+ */
+#include "backend-tracefs/offline/text/context.h"
+
+#include <ctype.h>
+
+#include "backend-tracefs/offline/capture.h"
+
+enum {
+	TASK_COLUMNS = 16,
+	GRAPH_TASK_COLUMNS = 7, /* the graph tracer cuts names to this */
+	MAX_CONTEXT_LENGTH = 512,
+};
+
+bool take_cpu(struct span *text, int *cpu)
+{
+	uint64_t number;
+
+	if (!span_take_digits(text, 10, &number) || number >= MAX_CPUS)
+		return false;
+	*cpu = number;
+	return true;
+}
+
+static void drop_spaces(struct span *text)
+{
+	while (span_drop_suffix(text, " "))
+		continue;
+}
+
+static bool drop_id(struct span *text, int32_t *id)
+{
+	struct span digits = { text->end, text->end };
+	uint64_t number;
+
+	while (digits.at > text->at && isdigit((unsigned char)digits.at[-1]))
+		digits.at--;
+	text->end = digits.at;
+	if (!span_take_digits(&digits, 10, &number) || number > INT32_MAX)
+		return false;
+	*id = number;
+	return true;
+}
+
+/* "( 12)", or dashes where the kernel does not know. */
+static bool drop_tgid(struct span *text, int32_t *tgid)
+{
+	if (!span_drop_suffix(text, ")"))
+		return true;
+	while (span_drop_suffix(text, "-"))
+		continue;
+	drop_id(text, tgid);
+	drop_spaces(text);
+	return span_drop_suffix(text, "(");
+}
+
+static bool parse_task(struct span text, struct line_context *context)
+{
+	drop_spaces(&text);
+	if (!drop_tgid(&text, &context->tgid))
+		return false;
+	drop_spaces(&text);
+	if (!drop_id(&text, &context->tid) || !span_drop_suffix(&text, "-"))
+		return false;
+	if (span_length(text) > TASK_COLUMNS) {
+		struct span buffer = span_trim((struct span){ text.at, text.end - TASK_COLUMNS });
+
+		if (span_drop_suffix(&buffer, ":")) {
+			context->buffer = buffer;
+			text.at = text.end - TASK_COLUMNS;
+		}
+	}
+	span_take_spaces(&text);
+	if (!span_equals(text, "<...>"))
+		context->task = text;
+	return true;
+}
+
+static uint8_t flags_of(char letter, const char *letters, const uint8_t *flags)
+{
+	const char *found = letter ? strchr(letters, letter) : NULL;
+
+	return found ? flags[found - letters] : 0;
+}
+
+/* Such as "dNh2.": interrupts off, a pending reschedule, the interrupt level, the depth. */
+static void take_flags(struct span *text, struct line_context *context)
+{
+	if (span_length(*text) < 4 || isdigit((unsigned char)*text->at))
+		return;
+
+	struct span depth = { text->at + 3, text->at + 4 };
+	uint64_t count = 0;
+
+	span_take_digits(&depth, 16, &count);
+	context->preempt_count = count;
+	context->flags =
+		flags_of(text->at[0], "dDb", (const uint8_t[]){ 0x01, 0x81, 0x80 }) |
+		flags_of(text->at[1], "Nnp", (const uint8_t[]){ 0x24, 0x04, 0x20 }) |
+		flags_of(text->at[2], "hsHzZ", (const uint8_t[]){ 0x08, 0x10, 0x18, 0x40, 0x48 });
+	span_take_until(text, ' ');
+	span_take_spaces(text);
+}
+
+static bool take_time(struct span *text, struct line_context *context)
+{
+	struct span count = *text;
+
+	if (!span_take_digits(&count, 10, &context->timestamp))
+		return false;
+	context->is_count = !span_starts_with(count, ".");
+	if (!context->is_count)
+		return span_take_fixed_point(text, 9, &context->timestamp);
+	*text = count;
+	return true;
+}
+
+static bool take_from_cpu(struct span *text, struct line_context *context)
+{
+	if (!take_cpu(text, &context->cpu) || !span_take(text, "]") || !span_take_spaces(text))
+		return false;
+	take_flags(text, context);
+	return take_time(text, context) && span_take(text, ":");
+}
+
+bool take_event_context(struct span *line, struct line_context *context)
+{
+	struct span search = *line;
+
+	if (span_length(search) > MAX_CONTEXT_LENGTH)
+		search.end = search.at + MAX_CONTEXT_LENGTH;
+	while (!span_is_empty(search)) {
+		struct span task = { line->at, span_take_until(&search, '[').end };
+		struct span rest = { search.at, line->end };
+
+		*context = (struct line_context){ 0 };
+		/* Columns that end this early are inside a task's name. */
+		if (take_from_cpu(&rest, context) && rest.at - line->at > TASK_COLUMNS &&
+		    parse_task(task, context)) {
+			span_take_spaces(&rest);
+			*line = rest;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool take_graph_context(struct span *line, struct line_context *context)
+{
+	struct span rest = *line;
+
+	*context = (struct line_context){ 0 };
+	span_take_spaces(&rest);
+	if (!take_time(&rest, context) || !span_take(&rest, " |") || !span_take_spaces(&rest) ||
+	    !take_cpu(&rest, &context->cpu) || !span_take(&rest, ")") ||
+	    !parse_task(span_take_until(&rest, '|'), context))
+		return false;
+	if (span_length(context->task) >= GRAPH_TASK_COLUMNS)
+		context->task = (struct span){ 0 };
+	*line = rest;
+	return true;
+}

@@ -1,0 +1,7 @@
+/* inference.h - guesses the fields of an event that we do not know, from how it is printed. */
+#pragma once
+
+#include "backend-tracefs/offline/text/text_event.h"
+
+/* Adds each "key=value", "key = value," or "key 12" in the text. */
+void infer_fields(struct span text, struct text_event *event);

@@ -1,0 +1,205 @@
+#include "backend-tracefs/offline/text/message.h"
+
+#include "backend-tracefs/offline/text/inference.h"
+#include "backend-tracefs/offline/text/lines.h"
+#include "backend-tracefs/offline/text/pattern.h"
+
+/* The text does not give a named call's number. This is the kernel's value for "none". */
+static void begin_syscall(struct text_event *event, const char *prefix, struct span call)
+{
+	event_begin(event, "syscalls", call);
+	event->name_prefix = prefix;
+	event_add_number(event, "__syscall_nr", VALUE_INT, -1);
+}
+
+/* "fd: 3, buf: 7ffc", in hexadecimal with or without 0x. */
+static bool parse_syscall_entry(struct span call, struct span text, struct text_event *event)
+{
+	begin_syscall(event, "sys_enter_", call);
+	while (!span_is_empty(text)) {
+		struct text_value value = { span_take_word(&text), .type = VALUE_UNSIGNED_LONG };
+
+		if (span_is_empty(value.name) || !span_take(&text, ": ") ||
+		    !span_take_number(&text, 16, &value.number) ||
+		    !(span_is_empty(text) || span_take(&text, ", ")))
+			return false;
+		event_add(event, value);
+	}
+	return true;
+}
+
+static bool parse_syscall_exit(struct span call, struct span text, struct text_event *event)
+{
+	uint64_t result;
+
+	if (!span_starts_with(text, "0x") || !span_take_number(&text, 16, &result))
+		return false;
+	begin_syscall(event, "sys_exit_", call);
+	event_add_number(event, "ret", VALUE_RETURN, result);
+	return span_is_empty(text);
+}
+
+static bool make_print(struct span name, struct span caller, struct span text,
+		       struct text_event *event)
+{
+	event_begin(event, "ftrace", name);
+	event_add_text(event, "ip", VALUE_SYMBOL, caller);
+	event_add_text(event, "buf", VALUE_MESSAGE, text);
+	return true;
+}
+
+void message_make_marker(struct span text, struct text_event *event)
+{
+	make_print(span_of("print"), span_of("tracing_mark_write"), text, event);
+}
+
+/* "caller: text", or from trace-cmd report -R "ip=caller buf=text". */
+static bool parse_print(struct span name, struct span text, struct text_event *event)
+{
+	bool is_raw = span_take(&text, "ip=");
+	struct span caller = span_take_until(&text, is_raw ? ' ' : ':');
+
+	if (is_raw)
+		return span_take(&text, "buf=") && make_print(name, caller, text, event);
+	span_take(&text, " ");
+	return caller.end < text.end && make_print(name, caller, text, event);
+}
+
+/* "function <-caller" from the kernel; from trace-cmd "function" or "function <-- caller". */
+static bool parse_function(struct span text, struct text_event *event)
+{
+	struct span function = text, caller;
+	bool has_caller = span_find_after(text, " <-", &caller);
+
+	if (has_caller) {
+		function.end = caller.at - strlen(" <-");
+		span_take(&caller, "- ");
+	}
+	event_begin(event, "ftrace", span_of("function"));
+	event_add_text(event, "ip", VALUE_SYMBOL, function);
+	if (has_caller)
+		event_add_text(event, "parent_ip", VALUE_SYMBOL, caller);
+	return !span_is_empty(function);
+}
+
+static bool make_kernel_stack(struct span frames, struct text_event *event)
+{
+	uint64_t depth = 0;
+
+	for (struct span rest = frames; !span_is_empty(rest); take_line(&rest))
+		depth++;
+	event_begin(event, "ftrace", span_of("kernel_stack"));
+	event_add_number(event, "size", VALUE_INT, depth);
+	event_add_text(event, "caller", VALUE_FRAMES, frames);
+	return true;
+}
+
+static bool make_user_stack(struct span frames, const struct line_context *context,
+			    struct text_event *event)
+{
+	event_begin(event, "ftrace", span_of("user_stack"));
+	if (context->tgid)
+		event_add_number(event, "tgid", VALUE_UNSIGNED, context->tgid);
+	event_add_text(event, "caller", VALUE_FRAMES, frames);
+	return true;
+}
+
+/* "(function+0x0/0x40)" or "(caller+0x1c/0x90 <- function)", before a probe's arguments. */
+static bool take_probe_site(struct span *text, struct text_event *event)
+{
+	struct span rest = *text, second;
+
+	if (!span_take(&rest, "("))
+		return false;
+
+	struct span first = span_take_until(&rest, ')');
+	struct span digits = first;
+	uint64_t address;
+	bool is_user = span_starts_with(first, "0x");
+	/* Only trace-cmd prints bare addresses, and it puts the function first. */
+	bool is_bare = span_take_digits(&digits, 16, &address) && digits.at - first.at >= 8;
+
+	if (first.end == rest.end ||
+	    !(is_user || is_bare || span_find_after(first, "+0x", &second)))
+		return false;
+	event->system = is_user ? "uprobes" : "kprobes";
+	if (span_find_after(first, " <- ", &second)) {
+		first.end = second.at - strlen(" <- ");
+		event_add_text(event, "__probe_func", VALUE_SYMBOL, is_bare ? first : second);
+		event_add_text(event, "__probe_ret_ip", VALUE_SYMBOL, is_bare ? second : first);
+	} else {
+		event_add_text(event, "__probe_ip", VALUE_SYMBOL, first);
+	}
+	*text = span_trim(rest);
+	return true;
+}
+
+static bool parse_tracepoint(struct span name, struct span text, struct text_event *event)
+{
+	const struct known_event *known = known_event_find(name);
+	struct span fields = text;
+
+	event_begin(event, known ? known->system : usual_system(name), name);
+	if (known && pattern_match(known, text, event))
+		return true;
+	if (!event->system && !take_probe_site(&fields, event))
+		event->system = "unknown";
+	event->is_inferred = true;
+	infer_fields(fields, event);
+	event_add_text(event, "text", VALUE_STRING, text);
+	return true;
+}
+
+/* "name: text" */
+static bool parse_named(struct span name, struct span text, struct span frames,
+			const struct line_context *context, struct text_event *event)
+{
+	struct span call = name, bare = span_trim(text);
+
+	/* A kernel that hides its symbols prints an address or 0 for the marker's writer. */
+	if (span_equals(name, "tracing_mark_write") || span_equals(name, "0") ||
+	    span_starts_with(name, "0x")) {
+		span_take(&text, " ");
+		return make_print(span_of("print"), name, text, event);
+	}
+	if (span_equals(name, "print") || span_equals(name, "bprint") || span_equals(name, "bputs"))
+		return parse_print(name, (struct span){ bare.at, text.end }, event);
+	if (span_equals(name, "function"))
+		return parse_function(bare, event);
+	if (span_equals(name, "kernel_stack"))
+		return make_kernel_stack(frames, event);
+	if (span_equals(name, "user_stack") && span_starts_with(bare, "=> "))
+		return make_user_stack((struct span){ bare.at, frames.end }, context, event);
+	if (span_take(&call, "sys_enter_") && parse_syscall_entry(call, bare, event))
+		return true;
+	if (span_take(&call, "sys_exit_") && parse_syscall_exit(call, bare, event))
+		return true;
+	return parse_tracepoint(name, bare, event);
+}
+
+bool message_parse(struct span text, struct span frames, const struct line_context *context,
+		   struct text_event *event)
+{
+	struct span rest = text, name = span_take_word(&rest), bare = span_trim(text);
+
+	if (span_equals(bare, "<stack trace>"))
+		return make_kernel_stack(frames, event);
+	if (span_equals(bare, "<user stack trace>"))
+		return make_user_stack(frames, context, event);
+	if (span_is_empty(name))
+		return false;
+	if (span_take(&rest, ":"))
+		return parse_named(name, rest, frames, context, event);
+	rest.end = bare.end;
+	if (span_take(&name, "sys_")) {
+		if (span_take(&rest, " -> "))
+			return parse_syscall_exit(name, rest, event);
+		if (span_take(&rest, "("))
+			return span_drop_suffix(&rest, ")") &&
+			       parse_syscall_entry(name, rest, event);
+	}
+	/* No event has a dot in its name, so this is a function that called trace_printk(). */
+	if (span_starts_with(rest, ".") && span_take_until(&rest, ' ').end[-1] == ':')
+		return parse_print(span_of("bprint"), text, event);
+	return span_find_after(bare, " <-", &rest) && parse_function(bare, event);
+}

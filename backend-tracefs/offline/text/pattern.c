@@ -1,0 +1,173 @@
+#include "backend-tracefs/offline/text/pattern.h"
+
+#include "dcore/base/alloc.h"
+
+enum {
+	MAX_TASK_NAME = 32,
+	MINOR_BITS = 20,
+	STATE_IDLE = 0x80,
+	STATE_PREEMPTED = 0x100,
+};
+
+struct match {
+	struct text_value values[10]; /* by field number; the last is for the unwanted */
+	unsigned found;		      /* a bit for each */
+};
+
+bool take_syscall_arguments(struct span *text, uint64_t arguments[SYSCALL_ARGUMENTS])
+{
+	for (int i = 0; i < SYSCALL_ARGUMENTS; i++)
+		if ((i && !span_take(text, ", ")) || !span_take_number(text, 16, &arguments[i]))
+			return false;
+	return true;
+}
+
+static bool take_device(struct span *text, uint64_t *device)
+{
+	uint64_t major, minor;
+
+	if (!span_take_digits(text, 10, &major) || !span_take(text, ",") ||
+	    !span_take_digits(text, 10, &minor))
+		return false;
+	*device = major << MINOR_BITS | minor;
+	return true;
+}
+
+/* Its index among the choices. */
+static bool take_choice(struct span *text, const char *const *choices, uint64_t *index)
+{
+	for (*index = 0; choices[*index]; ++*index)
+		if (span_take(text, choices[*index]))
+			return true;
+	return false;
+}
+
+static bool take_io_priority(struct span *text, uint64_t *priority)
+{
+	uint64_t class, hint, level;
+
+	if (!take_choice(text, (const char *const[]){ "none", "rt", "be", "idle", NULL }, &class) &&
+	    !span_take_number(text, 10, &class))
+		return false;
+	if (!span_take(text, ",") || !span_take_digits(text, 10, &hint) || !span_take(text, ",") ||
+	    !span_take_digits(text, 10, &level))
+		return false;
+	*priority = class << 13 | hint << 3 | level;
+	return true;
+}
+
+/*
+ * Gives the bits that kernels have used since 4.14. The letters of older kernels for a kind of
+ * sleep (K, W, n) add nothing. trace-cmd names the bits by position, with letters of its own.
+ */
+static bool take_state(struct span *text, bool is_trace_cmd, uint64_t *state)
+{
+	static const char *const letters[] = { "R", "S", "D", "T", "t", "X", "Z", "P",
+					       "I", "x", "W", "K", "n", "N", NULL };
+	static const uint8_t kernel_bits[] = { 0, 1, 2, 4, 8, 16, 32, 64, 128, 16, 0, 0, 0, 128 };
+	static const uint8_t trace_cmd_bits[] = {
+		0, 1, 2, 4, 8, 32, 16, 64, 128, 64, 128, 0, 0, 0
+	};
+	uint64_t letter;
+
+	*state = 0;
+	do {
+		if (!take_choice(text, letters, &letter))
+			return false;
+		*state |= (is_trace_cmd ? trace_cmd_bits : kernel_bits)[letter];
+	} while (span_take(text, "|"));
+	if (*state & STATE_IDLE)
+		*state = STATE_IDLE;
+	if (span_take(text, "+"))
+		*state |= STATE_PREEMPTED;
+	return true;
+}
+
+static bool take_value(struct span *text, char conversion, uint64_t *number)
+{
+	uint64_t arguments[SYSCALL_ARGUMENTS];
+
+	switch (conversion) {
+	case 'd':
+		return span_take_number(text, 10, number);
+	case 'x':
+		return span_take_number(text, 16, number);
+	case 'w':
+		return !span_is_empty(span_take_word(text));
+	case 'A':
+		return take_syscall_arguments(text, arguments);
+	case 'D':
+		return take_device(text, number);
+	case 'H':
+		return take_choice(text, (const char *const[]){ "unhandled", "handled", NULL },
+				   number);
+	case 'I':
+		return take_io_priority(text, number);
+	default:
+		return take_state(text, conversion == 'P', number);
+	}
+}
+
+static bool match_rest(const char *pattern, struct span text, struct match *match);
+
+/* The shortest text after which the rest of the pattern fits. */
+static bool match_text(const char *pattern, struct span text, size_t longest, struct span *value,
+		       struct match *match)
+{
+	for (size_t length = 0; length <= longest && length <= span_length(text); length++) {
+		struct span rest = { text.at + length, text.end };
+
+		if ((span_is_empty(rest) || *rest.at == *pattern) &&
+		    match_rest(pattern, rest, match)) {
+			*value = (struct span){ text.at, rest.at };
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool match_rest(const char *pattern, struct span text, struct match *match)
+{
+	while (*pattern) {
+		if (*pattern != '%') {
+			if (span_is_empty(text) || *text.at++ != *pattern++)
+				return false;
+			continue;
+		}
+
+		size_t field = pattern[1] == '_' ? COUNT_OF(match->values) - 1
+						 : (size_t)(pattern[1] - '0');
+		struct text_value *value = &match->values[field];
+		char conversion = pattern[2];
+
+		pattern += 3;
+		match->found |= 1U << field;
+		if (conversion == 'c' || conversion == 's')
+			return match_text(pattern, text,
+					  conversion == 'c' ? MAX_TASK_NAME : SIZE_MAX,
+					  &value->text, match);
+		value->text.at = text.at;
+		if (!take_value(&text, conversion, &value->number))
+			return false;
+		value->text.end = text.at;
+	}
+	return span_is_empty(text);
+}
+
+bool pattern_match(const struct known_event *known, struct span text, struct text_event *event)
+{
+	for (const char *const *pattern = known->patterns; *pattern; pattern++) {
+		struct match match = { 0 };
+
+		if (!match_rest(*pattern, text, &match))
+			continue;
+		for (size_t i = 0; known->fields[i].name; i++) {
+			match.values[i].name = span_of(known->fields[i].name);
+			match.values[i].type = known->fields[i].type;
+			if (match.found & 1U << i)
+				event_add(event, match.values[i]);
+		}
+		return true;
+	}
+	return false;
+}

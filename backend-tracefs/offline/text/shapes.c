@@ -1,0 +1,288 @@
+#include "backend-tracefs/offline/text/shapes.h"
+
+#include <sys/param.h>
+
+#include "backend-tracefs/offline/text/lines.h"
+#include "backend-tracefs/offline/text/pattern.h"
+
+enum {
+	MAX_SHAPES = UINT16_MAX,
+	MAX_NAME_LENGTH = 128,
+	MAX_RECORD_SIZE = UINT16_MAX, /* a __data_loc has 16 bits of offset and of length */
+	MIN_FRAMES = 8,		      /* the kernel's stack records have room for as many */
+	MAX_ERRNO = 4095,
+};
+
+struct common_fields {
+	uint16_t type;
+	uint8_t flags, preempt_count;
+	int32_t pid;
+};
+
+static const struct value_layout {
+	const char *c_type, *dimension;
+	unsigned size;
+	bool is_signed;
+} layouts[] = {
+	[VALUE_SHORT] = { "short", "", 2, true },
+	[VALUE_UNSIGNED_SHORT] = { "unsigned short", "", 2, false },
+	[VALUE_INT] = { "int", "", 4, true },
+	[VALUE_UNSIGNED] = { "unsigned int", "", 4, false },
+	[VALUE_PID] = { "pid_t", "", 4, true },
+	[VALUE_DEVICE] = { "dev_t", "", 4, false },
+	[VALUE_LONG] = { "long", "", 8, true },
+	[VALUE_UNSIGNED_LONG] = { "unsigned long", "", 8, false },
+	[VALUE_U64] = { "u64", "", 8, false },
+	[VALUE_SECTOR] = { "sector_t", "", 8, false },
+	[VALUE_RETURN] = { "long", "", 8, true },
+	[VALUE_SYMBOL] = { "unsigned long", "", 8, false },
+	[VALUE_STRING] = { "__data_loc char[]", "", 4, false },
+	[VALUE_MESSAGE] = { "char", "[]", 0, false },
+	[VALUE_ARGUMENTS] = { "unsigned long", "[6]", 8 * SYSCALL_ARGUMENTS, false },
+	[VALUE_FRAMES] = { "unsigned long", "[]", 0, false },
+	[VALUE_DECIMAL] = { "s64", "", 8, true },
+	[VALUE_HEXADECIMAL] = { "u64", "", 8, false },
+};
+
+struct shape_field {
+	struct span name;
+	enum value_type type;
+	uint32_t offset;
+};
+
+struct shape {
+	const char *system;
+	uint16_t id;
+	bool is_inferred;
+	VEC(struct shape_field) fields;
+	uint32_t fixed_size;
+};
+
+void shapes_init(struct shapes *shapes)
+{
+	*shapes = (struct shapes){ .by_name = TABLE_OF(struct shape),
+				   .symbols.addresses = TABLE_OF(uint64_t) };
+}
+
+static struct shape *find_shape(struct shapes *shapes, const struct text_event *event, bool *is_new)
+{
+	size_t prefix_length = strlen(event->name_prefix);
+	size_t length = prefix_length + span_length(event->name);
+	char name[MAX_NAME_LENGTH];
+
+	if (length >= sizeof(name))
+		return NULL;
+	memcpy(mempcpy(name, event->name_prefix, prefix_length), event->name.at,
+	       span_length(event->name));
+	return is_new && shapes->list.count < MAX_SHAPES
+		       ? table_insert(&shapes->by_name, name, length, is_new)
+		       : table_find(&shapes->by_name, name, length);
+}
+
+/* The first of that name. */
+static const struct text_value *find_value(const struct text_event *event, struct span name)
+{
+	for (const struct text_value *value = event->values; value < event->values + event->count;
+	     value++)
+		if (span_length(value->name) == span_length(name) &&
+		    (value->name.at == name.at ||
+		     !memcmp(value->name.at, name.at, span_length(name))))
+			return value;
+	return NULL;
+}
+
+static bool is_guessed_number(enum value_type type)
+{
+	return type == VALUE_DECIMAL || type == VALUE_HEXADECIMAL;
+}
+
+/* Whether a field of the one type can hold a value of the other. */
+static bool can_hold(enum value_type field, enum value_type value)
+{
+	return field == value ||
+	       (is_guessed_number(value) && (field == VALUE_STRING || is_guessed_number(field)));
+}
+
+static void take_fields(struct shape *shape, const struct text_event *event)
+{
+	shape->system = event->system;
+	shape->is_inferred = event->is_inferred;
+	shape->fields.count = 0;
+	for (const struct text_value *value = event->values; value < event->values + event->count;
+	     value++)
+		if (find_value(event, value->name) == value)
+			vec_push(&shape->fields,
+				 (struct shape_field){ value->name, value->type, 0 });
+}
+
+static void narrow_fields(struct shape *shape, const struct text_event *event)
+{
+	size_t kept = 0;
+
+	vec_each(field, &shape->fields) {
+		const struct text_value *value = find_value(event, field->name);
+
+		if (value && is_guessed_number(field->type) &&
+		    (value->type == VALUE_STRING || value->type == VALUE_HEXADECIMAL))
+			field->type = value->type;
+		if (value && can_hold(field->type, value->type))
+			shape->fields.items[kept++] = *field;
+	}
+	shape->fields.count = kept;
+}
+
+void shapes_learn(struct shapes *shapes, const struct text_event *event, bool may_be_cut)
+{
+	bool is_new = false;
+	struct shape *shape = find_shape(shapes, event, &is_new);
+
+	if (!shape)
+		return;
+	if (is_new) {
+		vec_push(&shapes->list, shape);
+		shape->id = shapes->list.count;
+	}
+	/* Where some lines fit the kernel's known form, the others are damaged. */
+	if (is_new || (shape->is_inferred && !event->is_inferred))
+		take_fields(shape, event);
+	else if (shape->is_inferred == event->is_inferred && !may_be_cut)
+		narrow_fields(shape, event);
+	for (size_t i = 1; *event->name_prefix && i < event->count; i++)
+		shapes->has_wide_syscall_value |= event->values[i].number > UINT32_MAX;
+}
+
+static void print_field(struct strbuf *text, const struct value_layout *layout, struct span name,
+			uint32_t offset)
+{
+	strbuf_printf(text, "\tfield:%s %.*s%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n",
+		      layout->c_type, SPAN_ARGS(name), layout->dimension, offset, layout->size,
+		      layout->is_signed);
+}
+
+static void lay_out(struct shape *shape, const char *name, struct strbuf *text)
+{
+	static const struct value_layout byte = { "unsigned char", "", 1, false };
+	uint32_t offset = sizeof(struct common_fields);
+
+	strbuf_printf(text, "name: %s\nID: %u\nformat:\n", name, shape->id);
+	print_field(text, &layouts[VALUE_UNSIGNED_SHORT], span_of("common_type"), 0);
+	print_field(text, &byte, span_of("common_flags"), 2);
+	print_field(text, &byte, span_of("common_preempt_count"), 3);
+	print_field(text, &layouts[VALUE_INT], span_of("common_pid"), 4);
+	strbuf_putc(text, '\n');
+	vec_each(field, &shape->fields) {
+		const struct value_layout *layout = &layouts[field->type];
+
+		field->offset = roundup(offset, layout->size ? MIN(layout->size, 8) : 8);
+		offset = field->offset + layout->size;
+		print_field(text, layout, field->name, field->offset);
+	}
+	strbuf_puts(text, "\nprint fmt: \"\"\n");
+	shape->fixed_size = offset;
+}
+
+void shapes_publish(struct shapes *shapes, struct file_catalog *catalog, struct arena *arena)
+{
+	vec_each(shape, &shapes->list) {
+		STRBUF(text);
+
+		lay_out(*shape, table_key(&shapes->by_name, *shape, NULL), &text);
+		file_catalog_add(catalog, span_of((*shape)->system),
+				 span_of(arena_strdup(arena, strbuf_text(&text))));
+	}
+}
+
+static void store(struct strbuf *record, const struct shape_field *field, uint64_t number)
+{
+	unsigned size = layouts[field->type].size;
+	size_t skip = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof(number) - size : 0;
+
+	memcpy(record->bytes + field->offset, (const char *)&number + skip, size);
+}
+
+static void add_frames(struct shapes *shapes, struct span frames, struct strbuf *record)
+{
+	for (int i = 0; i < MIN_FRAMES || !span_is_empty(frames); i++) {
+		struct span line = span_trim(take_line(&frames));
+		uint64_t address =
+			span_take(&line, "=>") ? text_symbols_address(&shapes->symbols, line) : 0;
+
+		strbuf_add(record, &address, sizeof(address));
+	}
+}
+
+/* A 32-bit kernel prints -1 as 0xffffffff. */
+static uint64_t signed_return(const struct shapes *shapes, uint64_t number)
+{
+	bool is_narrow_error = !shapes->has_wide_syscall_value && number > UINT32_MAX - MAX_ERRNO;
+
+	return is_narrow_error ? (uint64_t)(int32_t)number : number;
+}
+
+static void encode_value(struct shapes *shapes, const struct shape_field *field,
+			 const struct text_value *value, struct strbuf *record)
+{
+	uint64_t arguments[SYSCALL_ARGUMENTS];
+	struct span text = value->text;
+
+	switch (field->type) {
+	case VALUE_STRING:
+		store(record, field, (span_length(text) + 1) << 16 | record->length);
+		strbuf_add(record, text.at, span_length(text));
+		strbuf_putc(record, '\0');
+		break;
+	case VALUE_MESSAGE:
+		strbuf_add(record, text.at, span_length(text));
+		strbuf_add(record, "\n", 2);
+		break;
+	case VALUE_ARGUMENTS:
+		take_syscall_arguments(&text, arguments);
+		memcpy(record->bytes + field->offset, arguments, sizeof(arguments));
+		break;
+	case VALUE_FRAMES:
+		add_frames(shapes, text, record);
+		break;
+	case VALUE_SYMBOL:
+		store(record, field, text_symbols_address(&shapes->symbols, text));
+		break;
+	case VALUE_RETURN:
+		store(record, field, signed_return(shapes, value->number));
+		break;
+	default:
+		store(record, field, value->number);
+	}
+}
+
+bool shapes_encode(struct shapes *shapes, const struct text_event *event,
+		   const struct line_context *context, struct strbuf *record)
+{
+	const struct shape *shape = find_shape(shapes, event, NULL);
+
+	if (!shape || shape->is_inferred != event->is_inferred)
+		return false;
+
+	struct common_fields common = { shape->id, context->flags, context->preempt_count,
+					context->tid };
+
+	strbuf_truncate(record, 0);
+	strbuf_add(record, &common, sizeof(common));
+	strbuf_repeat(record, '\0', shape->fixed_size - sizeof(common));
+	vec_each(field, &shape->fields) {
+		const struct text_value *value = find_value(event, field->name);
+
+		if (!value || !can_hold(field->type, value->type))
+			return false;
+		encode_value(shapes, field, value, record);
+	}
+	return record->length <= MAX_RECORD_SIZE;
+}
+
+void shapes_free(struct shapes *shapes)
+{
+	vec_each(shape, &shapes->list)
+		vec_free(&(*shape)->fields);
+	vec_free(&shapes->list);
+	table_free(&shapes->by_name);
+	table_free(&shapes->symbols.addresses);
+	strbuf_free(&shapes->symbols.kallsyms);
+}

@@ -1,0 +1,356 @@
+/*
+ * text_reader.c - reads the text twice: first to learn its events, CPUs and threads, then to write
+ * each event to the spool as a record.
+ */
+#include "backend-tracefs/offline/text/text_reader.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "backend-tracefs/offline/spool.h"
+#include "backend-tracefs/offline/text/graph.h"
+#include "backend-tracefs/offline/text/lines.h"
+#include "backend-tracefs/offline/text/message.h"
+#include "backend-tracefs/offline/text/shapes.h"
+
+enum {
+	MAX_LINE_LENGTH = 1 << 14,
+	LINES_SHOWN = 5,
+	COLUMNS_SHOWN = 120,
+	ROUNDING_ERROR = 2000, /* nanoseconds, between a time and the sum of two others */
+};
+
+struct text_stream {
+	size_t index;
+	uint64_t last_time;
+};
+
+struct converter {
+	struct capture *capture;
+	struct diag *diag;
+	struct spool *spool; /* NULL in the first pass */
+	struct shapes shapes;
+	struct table buffers; /* of unsigned, by name */
+	struct table streams; /* of struct text_stream, by struct stream_id */
+	VEC(struct stream_id) stream_ids;
+	struct table open_calls;
+	struct text_line line;
+	struct text_event event;
+	struct strbuf record;
+	uint64_t event_count, overwritten;
+	bool has_header, is_graph, counts_ticks;
+	uint64_t unreadable_count;
+	struct text_line unreadable[LINES_SHOWN];
+};
+
+/* NULL if there are too many. */
+static struct text_stream *stream_of(struct converter *converter, struct span buffer, int cpu)
+{
+	struct stream_id id = { 0, cpu };
+	bool is_new;
+
+	if (!span_is_empty(buffer)) {
+		unsigned *number =
+			table_insert(&converter->buffers, buffer.at, span_length(buffer), &is_new);
+
+		if (is_new)
+			*number = converter->buffers.count;
+		id.buffer = *number;
+	}
+	if (converter->spool || converter->streams.count == MAX_CPUS)
+		return table_find(&converter->streams, &id, sizeof(id));
+
+	struct text_stream *stream = table_insert(&converter->streams, &id, sizeof(id), &is_new);
+
+	if (is_new) {
+		stream->index = converter->stream_ids.count;
+		vec_push(&converter->stream_ids, id);
+	}
+	return stream;
+}
+
+static void learn(struct converter *converter, const struct line_context *context)
+{
+	struct listed_thread *thread = &capture_thread(converter->capture, context->tid)->thread;
+
+	if (!thread->name && !span_is_empty(context->task))
+		capture_name_thread(converter->capture, context->tid, context->task);
+	if (!thread->tgid)
+		thread->tgid = context->tgid;
+	converter->counts_ticks |= context->is_count;
+	shapes_learn(&converter->shapes, &converter->event, converter->line.is_unfinished);
+}
+
+/* Takes converter->event. */
+static bool add_event(struct converter *converter, const struct line_context *context)
+{
+	struct text_stream *stream = stream_of(converter, context->buffer, context->cpu);
+	struct strbuf *record = &converter->record;
+
+	if (!stream)
+		return false;
+	if (!converter->spool) {
+		learn(converter, context);
+		return true;
+	}
+	if (!shapes_encode(&converter->shapes, &converter->event, context, record))
+		return false;
+	if (context->is_count || stream->last_time - context->timestamp > ROUNDING_ERROR)
+		stream->last_time = context->timestamp;
+	spool_add(converter->spool, stream->index,
+		  &(struct record){ stream->last_time, (uint8_t *)record->bytes, record->length },
+		  converter->diag);
+	converter->event_count++;
+	return true;
+}
+
+static bool add_loss(struct converter *converter, struct span buffer, int cpu, uint64_t lost)
+{
+	struct text_stream *stream = stream_of(converter, buffer, cpu);
+
+	if (stream && converter->spool)
+		spool_add_loss(converter->spool, stream->index, lost, converter->diag);
+	return stream;
+}
+
+static bool read_message(struct converter *converter, struct span text,
+			 const struct line_context *context)
+{
+	return message_parse(text, converter->line.frames, context, &converter->event) &&
+	       add_event(converter, context);
+}
+
+/* The graph tracer prints other events as comments, and markers as their bare text. */
+static bool read_comment(struct converter *converter, struct span text,
+			 const struct line_context *context)
+{
+	if (!message_parse(text, converter->line.frames, context, &converter->event))
+		message_make_marker(text, &converter->event);
+	return add_event(converter, context);
+}
+
+static bool read_graph(struct converter *converter, struct span text, struct line_context context)
+{
+	struct graph_line line;
+	enum graph_step step = graph_parse(&converter->open_calls, text, &context, &line);
+
+	if (step == GRAPH_UNREADABLE || step == GRAPH_DECORATION)
+		return step == GRAPH_DECORATION;
+	if (step == GRAPH_NAMELESS_EXIT)
+		return add_loss(converter, context.buffer, context.cpu, 1);
+	if (step == GRAPH_COMMENT)
+		return read_comment(converter, line.function, &context);
+	if (step != GRAPH_EXIT) {
+		graph_make_entry(&line, &converter->event);
+		if (!add_event(converter, &context))
+			return false;
+		context.timestamp += line.duration;
+	}
+	if (step == GRAPH_ENTRY)
+		return true;
+	graph_make_exit(&line, context.timestamp, &converter->event);
+	return add_event(converter, &context);
+}
+
+/* "CPU:1 [LOST 5 EVENTS]" from the kernel, "CPU:1 [5 EVENTS DROPPED]" from trace-cmd. */
+static bool read_loss(struct converter *converter, struct span text)
+{
+	struct span buffer = { 0 };
+	uint64_t lost = 0;
+	int cpu;
+
+	if (!span_starts_with(text, "CPU:")) {
+		buffer = span_take_until(&text, ':');
+		span_take_spaces(&text);
+	}
+	if (!span_take(&text, "CPU:") || !take_cpu(&text, &cpu) || !span_take(&text, " ["))
+		return false;
+	span_take(&text, "LOST ");
+	span_take_digits(&text, 10, &lost);
+	span_take_spaces(&text);
+	return (span_equals(text, "EVENTS]") || span_equals(text, "EVENTS DROPPED]")) &&
+	       add_loss(converter, buffer, cpu, lost);
+}
+
+static void read_header(struct converter *converter, struct span text)
+{
+	uint64_t kept, written;
+
+	converter->has_header |= span_starts_with(text, "# tracer: ");
+	converter->is_graph |= span_equals(text, "# tracer: function_graph");
+	if (!converter->spool && span_take(&text, "# entries-in-buffer/entries-written: ") &&
+	    span_take_digits(&text, 10, &kept) && span_take(&text, "/") &&
+	    span_take_digits(&text, 10, &written) && written > kept)
+		converter->overwritten += written - kept;
+}
+
+/* The graph tracer's " 1)  bash-12  =>  cat-13". */
+static bool is_task_switch(struct span text)
+{
+	int cpu;
+
+	return take_cpu(&text, &cpu) && span_take(&text, ")") &&
+	       !span_find_after(text, "|", &text) && span_find_after(text, " => ", &text);
+}
+
+/* What trace-cmd, atrace and the graph tracer print around the events. */
+static bool is_decoration(struct span text)
+{
+	static const char *const beginnings[] = { "cpus=", "version = ", "TRACE:",
+						  "capturing trace...", "----------" };
+	struct span rest = text;
+
+	for (size_t i = 0; i < COUNT_OF(beginnings); i++)
+		if (span_starts_with(text, beginnings[i]))
+			return true;
+	return span_is_empty(text) || is_task_switch(text) ||
+	       (span_take(&rest, "CPU ") && span_drop_suffix(&rest, " is empty"));
+}
+
+static bool read_line(struct converter *converter)
+{
+	struct span text = converter->line.text, bare = span_trim(text), rest;
+	struct line_context context;
+
+	if (span_length(text) > MAX_LINE_LENGTH)
+		return false;
+	if (take_event_context(&text, &context)) {
+		if (span_find_after(text, "|", &rest) &&
+		    (span_take(&text, "funcgraph_entry:") || span_take(&text, "funcgraph_exit:")))
+			return read_graph(converter, text, context);
+		return read_message(converter, text, &context);
+	}
+	if (take_graph_context(&text, &context))
+		return read_graph(converter, text, context);
+	if (!span_starts_with(bare, "#"))
+		return is_decoration(bare) || read_loss(converter, bare);
+	read_header(converter, bare);
+	return true;
+}
+
+static int read_lines(struct converter *converter)
+{
+	struct line_reader reader;
+
+	lines_begin(&reader, &converter->capture->file);
+	while (!diag_failed(converter->diag) && lines_next(&reader, &converter->line)) {
+		if (read_line(converter) || !converter->spool)
+			continue;
+		if (converter->unreadable_count < LINES_SHOWN)
+			converter->unreadable[converter->unreadable_count] = converter->line;
+		converter->unreadable_count++;
+	}
+	table_free(&converter->open_calls);
+	return diag_failed(converter->diag) ? -1 : 0;
+}
+
+static void show_unreadable(const struct converter *converter, size_t most, struct diag *diag)
+{
+	for (size_t i = 0; i < MIN(converter->unreadable_count, most); i++) {
+		struct span text = span_trim(converter->unreadable[i].text);
+
+		diag_note(diag, NO_LOC, "line %" PRIu64 ": %.*s", converter->unreadable[i].number,
+			  (int)MIN(span_length(text), COLUMNS_SHOWN), text.at);
+	}
+	if (converter->is_graph)
+		diag_note(diag, NO_LOC,
+			  "function_graph text needs the options funcgraph-abstime, funcgraph-cpu, "
+			  "funcgraph-proc and funcgraph-duration");
+}
+
+static int report(struct converter *converter)
+{
+	struct capture *capture = converter->capture;
+	uint64_t unreadable = converter->unreadable_count;
+
+	if (!converter->event_count && (unreadable || !converter->has_header)) {
+		diag_fail(converter->diag,
+			  "%s is not a trace.dat, and has no line of ftrace text "
+			  "with a task, a CPU, a time and an event",
+			  capture->file.name);
+		show_unreadable(converter, 1, converter->diag);
+		return -1;
+	}
+	if (unreadable) {
+		diag_fail(&capture->damage, "%s: %" PRIu64 " %s not understood, and left out",
+			  capture->file.name, unreadable,
+			  unreadable == 1 ? "line was" : "lines were");
+		show_unreadable(converter, LINES_SHOWN, &capture->damage);
+	}
+	if (converter->overwritten)
+		capture_warn(capture,
+			     "%" PRIu64 " older events were overwritten before it was saved",
+			     converter->overwritten);
+	if (converter->counts_ticks)
+		capture_warn(capture, "times are a clock's counts, not nanoseconds");
+	return 0;
+}
+
+static int convert(struct converter *converter)
+{
+	struct capture *capture = converter->capture;
+	struct strbuf *kallsyms = &converter->shapes.symbols.kallsyms;
+
+	read_lines(converter);
+	shapes_publish(&converter->shapes, &capture->catalog, &capture->arena);
+	converter->spool = spool_create(converter->stream_ids.items, converter->stream_ids.count,
+					converter->diag);
+	if (!converter->spool || read_lines(converter) < 0 ||
+	    spool_finish(converter->spool, converter->diag) < 0)
+		return -1;
+	text_symbols_finish(&converter->shapes.symbols);
+	if (kallsyms->length) {
+		capture->recording.kallsyms =
+			arena_copy(&capture->arena, kallsyms->bytes, kallsyms->length);
+		capture->recording.kallsyms_size = kallsyms->length;
+	}
+	return report(converter);
+}
+
+static int refuse_other_formats(const struct input_file *file, struct diag *diag)
+{
+	static const struct {
+		const char *magic, *kind, *remedy;
+	} others[] = {
+		{ "\x1f\x8b", "compressed", "zcat" },
+		{ "\x28\xb5\x2f\xfd", "compressed", "zstdcat" },
+		{ "\3757zXZ", "compressed", "xzcat" },
+		{ "PK\3\4", "an archive", "unzip -p" },
+		{ "\xff\xfe", "in UTF-16", "iconv -f UTF-16 -t UTF-8" },
+		{ "\xfe\xff", "in UTF-16", "iconv -f UTF-16 -t UTF-8" },
+	};
+	const char *bytes = (const char *)file->bytes;
+
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (span_starts_with((struct span){ bytes, bytes + file->size }, others[i].magic))
+			return diag_fail(diag, "%s is %s; pipe it through `%s` into --replay -",
+					 file->name, others[i].kind, others[i].remedy);
+	return 0;
+}
+
+struct format_reader *text_reader_open(struct capture *capture, struct diag *diag)
+{
+	struct converter converter = {
+		.capture = capture,
+		.diag = diag,
+		.buffers = TABLE_OF(unsigned),
+		.streams = TABLE_OF(struct text_stream),
+		.open_calls = TABLE_OF(struct span),
+	};
+
+	if (refuse_other_formats(&capture->file, diag) < 0)
+		return NULL;
+	shapes_init(&converter.shapes);
+
+	bool is_converted = convert(&converter) == 0;
+	struct format_reader *reader = converter.spool ? spool_reader(converter.spool) : NULL;
+
+	shapes_free(&converter.shapes);
+	table_free(&converter.buffers);
+	table_free(&converter.streams);
+	vec_free(&converter.stream_ids);
+	strbuf_free(&converter.record);
+	if (reader && !is_converted)
+		reader->close(reader);
+	return is_converted ? reader : NULL;
+}
