@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+const struct type datum_text_type = { .kind = TYPE_STRING, .name = "string" };
+
 void address_spell(struct strbuf *out, struct host *host, uint64_t address_space, uint64_t address,
 		   enum symbol_style style)
 {

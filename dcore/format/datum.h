@@ -23,6 +23,9 @@ struct datum {
 	};
 };
 
+/* The type of a string that the VM makes for itself. */
+extern const struct type datum_text_type;
+
 static inline bool type_has_frames(const struct type *type)
 {
 	return type->kind == TYPE_STACK || type->kind == TYPE_USTACK || type->kind == TYPE_SYMBOL;

@@ -1,9 +1,46 @@
-/* printer.h - where a run's results go. Text is one printer, and each view is another. */
+/*
+ * printer.h - where a run's results go. Text is one printer, and each view is another.
+ *
+ * A clause that records anything gives one record, when it ends or its speculation commits:
+ * begin_record(), an item() for each action in order, then end_record(). Options may change and
+ * commands may run between two items. What a printer is given lasts only for the call.
+ */
 #pragma once
 
 #include <stdio.h>
 
-#include "dcore/vm/host.h"
+#include "dcore/aggregate/snapshot.h"
+
+struct record {
+	const struct probe *probe;
+	uint32_t epid;
+	int32_t cpu, tid;
+	uint64_t timestamp;
+};
+
+enum item_kind {
+	ITEM_TRACE,  /* one value, which may be a stack or a symbol */
+	ITEM_PRINTF, /* `format` and its values */
+	ITEM_PRINT,  /* one value, and then the pointer that it was read through, if any */
+	ITEM_MEMORY, /* one value: the bytes of tracemem() */
+	ITEM_PRINTA, /* `snapshot`, and `format` unless it has none */
+};
+
+struct item {
+	enum item_kind kind;
+	const struct format *format;
+	const struct datum *values;
+	size_t value_count;
+	const struct aggregation_snapshot *snapshot;
+};
+
+/* What ended a clause early. */
+struct clause_error {
+	const struct record *record;
+	const char *message; /* such as "invalid address (0x0)" */
+	unsigned action;     /* the statement's number from 1, or 0 for the predicate */
+	struct loc loc;
+};
 
 enum drop_kind {
 	DROP_RECORD,	  /* "N drops on CPU M" */
@@ -14,11 +51,24 @@ enum drop_kind {
 };
 
 struct printer {
+	void (*begin_record)(struct printer *printer, const struct record *record);
+	void (*item)(struct printer *printer, const struct item *item);
+	void (*end_record)(struct printer *printer);
+	/* Once, after END: the aggregations that printa() has not printed. */
+	void (*summary)(struct printer *printer, struct aggregation_snapshot *const *snapshots,
+			size_t count);
+
+	void (*error)(struct printer *printer, const struct clause_error *error);
 	/* `cpu` is -1 where the loss is no one CPU's. `advice` may be NULL. */
 	void (*drops)(struct printer *printer, enum drop_kind kind, int cpu, uint64_t count,
 		      const char *advice);
 	/* One line about the run, such as that a process has exited. */
 	void (*notice)(struct printer *printer, const char *text);
+
+	/* freopen(): appends to this file from now on, or with "" goes back to the first output. */
+	int (*reopen)(struct printer *printer, const char *path, struct diag *diag);
+	/* ftruncate() */
+	void (*truncate)(struct printer *printer);
 	/* Writes out what is buffered. Fails once any output has been lost. */
 	int (*flush)(struct printer *printer, struct diag *diag);
 	void (*free)(struct printer *printer);

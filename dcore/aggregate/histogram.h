@@ -1,0 +1,36 @@
+/* histogram.h - the buckets of quantize(), lquantize() and llquantize(), lowest first. */
+#pragma once
+
+#include "dcore/ir/ir.h"
+
+enum {
+	QUANTIZE_ZERO = 63, /* the bucket of 0 */
+	QUANTIZE_BUCKETS = 2 * QUANTIZE_ZERO + 1,
+};
+
+struct histogram {
+	const struct aggregation *aggregation;
+	size_t bucket_count; /* 0 unless the aggregation is a distribution */
+	/* Of llquantize: where each positive bucket starts. The negative ones mirror them. */
+	const int64_t *edges;
+	size_t edge_count;
+};
+
+/* How the values in a bucket relate to its label. */
+enum bucket_kind {
+	BUCKET_FROM,	  /* from it to the next label, which for a log scale is away from 0 */
+	BUCKET_BELOW,	  /* < */
+	BUCKET_AT_MOST,	  /* <= */
+	BUCKET_AT_LEAST,  /* >= */
+	BUCKET_NEAR_ZERO, /* abs() < */
+};
+
+struct bucket_label {
+	enum bucket_kind kind;
+	int64_t value;
+};
+
+void histogram_init(struct histogram *histogram, struct arena *arena,
+		    const struct aggregation *aggregation);
+size_t histogram_bucket_of(const struct histogram *histogram, int64_t value);
+struct bucket_label histogram_label(const struct histogram *histogram, size_t bucket);

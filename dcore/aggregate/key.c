@@ -1,0 +1,56 @@
+#include "dcore/aggregate/key.h"
+
+static size_t part_size(const struct type *type, const char *part)
+{
+	return type_is_scalar(type) ? sizeof(int64_t) : value_size_at(type, part);
+}
+
+struct datum *key_decode(struct arena *arena, const struct aggregation *aggregation,
+			 const char *key)
+{
+	struct datum *parts = arena_array(arena, struct datum, aggregation->key_count);
+
+	for (size_t i = 0; i < aggregation->key_count; i++) {
+		struct datum *part = &parts[i];
+		size_t size = part_size(aggregation->key_types[i], key);
+
+		part->type = aggregation->key_types[i];
+		part->name = aggregation->key_names[i];
+		if (type_is_scalar(part->type)) {
+			memcpy(&part->integer, key, size);
+		} else {
+			part->size = size;
+			part->bytes = arena_copy(arena, key, size);
+		}
+		key += size;
+	}
+	return parts;
+}
+
+static void identify_frames(struct strbuf *out, struct host *host, const struct type *type,
+			    const char *part, size_t size)
+{
+	autofree struct call_stack *aligned = memcpy(xmalloc(size), part, size);
+	struct datum datum = { .type = type, .stack = aligned };
+
+	strbuf_add(out, &aligned->depth, sizeof(aligned->depth));
+	for (size_t i = 0; i < aligned->depth; i++) {
+		datum_spell_frame(out, host, &datum, i);
+		strbuf_putc(out, '\0');
+	}
+}
+
+void key_identify(struct strbuf *out, struct host *host, const struct aggregation *aggregation,
+		  const char *key)
+{
+	for (size_t i = 0; i < aggregation->key_count; i++) {
+		const struct type *type = aggregation->key_types[i];
+		size_t size = part_size(type, key);
+
+		if (type_has_frames(type))
+			identify_frames(out, host, type, key, size);
+		else
+			strbuf_add(out, key, size);
+		key += size;
+	}
+}

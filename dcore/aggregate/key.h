@@ -1,0 +1,36 @@
+/* key.h - a tuple as the bytes that a table files it under, each part no longer than its value. */
+#pragma once
+
+#include <string.h>
+
+#include "dcore/format/datum.h"
+
+/* The bytes that a value other than a scalar takes up, given where it starts. */
+static inline size_t value_size_at(const struct type *type, const char *bytes)
+{
+	uint64_t depth;
+
+	if (type->kind == TYPE_STRING)
+		return strlen(bytes) + 1;
+	if (!type_has_frames(type))
+		return type->size;
+	memcpy(&depth, bytes + offsetof(struct call_stack, depth), sizeof(depth));
+	return call_stack_size(depth);
+}
+
+/* Writes one part at `end`, and returns the new end. */
+static inline char *key_append(char *end, const struct type *type, union scalar_or_text value)
+{
+	if (type->kind == TYPE_STRING)
+		return stpcpy(end, value.text) + 1;
+	if (type_is_scalar(type))
+		return mempcpy(end, &value.integer, sizeof(value.integer));
+	return mempcpy(end, value.text, value_size_at(type, value.text));
+}
+
+/* The parts of one of the aggregation's keys, copied into the arena. */
+struct datum *key_decode(struct arena *arena, const struct aggregation *aggregation,
+			 const char *key);
+/* Appends bytes that are equal for two keys just when they print alike: addresses become names. */
+void key_identify(struct strbuf *out, struct host *host, const struct aggregation *aggregation,
+		  const char *key);

@@ -1,0 +1,131 @@
+/* order.c - sorts a snapshot's rows as DTrace does. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "dcore/aggregate/snapshot.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A distribution ranks by the total of its values, and then by how many of them were zero. */
+struct rank {
+	long double total;
+	int64_t zeros;
+};
+
+struct ranked_row {
+	struct snapshot_row row;
+	const struct rank *ranks; /* for each column */
+};
+
+struct sorting {
+	const struct aggregation_snapshot *snapshot;
+	struct row_order order;
+};
+
+static long double weight_of(struct bucket_label label)
+{
+	switch (label.kind) {
+	case BUCKET_BELOW:
+		return label.value - 1.0L;
+	case BUCKET_NEAR_ZERO:
+		return 0;
+	default:
+		return label.value;
+	}
+}
+
+static struct rank rank_of(const struct histogram *histogram, const struct snapshot_cell *cell)
+{
+	struct rank rank = { .total = cell->value };
+
+	for (size_t i = 0; i < histogram->bucket_count; i++) {
+		if (!cell->buckets[i])
+			continue;
+
+		long double weight = weight_of(histogram_label(histogram, i));
+
+		rank.total += weight * cell->buckets[i];
+		if (weight == 0)
+			rank.zeros = cell->buckets[i];
+	}
+	return rank;
+}
+
+static int compare_stacks(const struct call_stack *a, const struct call_stack *b)
+{
+	for (size_t i = 0; i < MIN(a->depth, b->depth); i++)
+		if (a->frames[i] != b->frames[i])
+			return COMPARE(a->frames[i], b->frames[i]);
+	return COMPARE(a->depth, b->depth) ?: COMPARE(a->address_space, b->address_space);
+}
+
+static int compare_key_parts(const struct datum *a, const struct datum *b)
+{
+	/* DTrace orders integer keys as unsigned, whatever their type. */
+	if (type_is_scalar(a->type))
+		return COMPARE((uint64_t)a->integer, (uint64_t)b->integer);
+	if (type_has_frames(a->type))
+		return compare_stacks(a->stack, b->stack);
+	return memcmp(a->bytes, b->bytes, MIN(a->size, b->size));
+}
+
+static int compare_keys(const struct sorting *sorting, const struct ranked_row *a,
+			const struct ranked_row *b)
+{
+	size_t count = sorting->snapshot->key_count;
+	int result = 0;
+
+	for (size_t i = 0; i < count && !result; i++) {
+		size_t key = (sorting->order.first_key + i) % count;
+
+		result = compare_key_parts(&a->row.keys[key], &b->row.keys[key]);
+	}
+	return result;
+}
+
+static int compare_values(const struct sorting *sorting, const struct ranked_row *a,
+			  const struct ranked_row *b)
+{
+	size_t count = sorting->snapshot->column_count;
+	int result = 0;
+
+	for (size_t i = 0; i < count && !result; i++) {
+		size_t column = (sorting->order.first_column + i) % count;
+		const struct rank *left = &a->ranks[column], *right = &b->ranks[column];
+
+		result = COMPARE(left->total, right->total) ?: COMPARE(left->zeros, right->zeros);
+	}
+	return result;
+}
+
+static int compare_rows(const void *a, const void *b, void *context)
+{
+	const struct sorting *sorting = context;
+	int result = sorting->order.by_key ? 0 : compare_values(sorting, a, b);
+
+	if (!result)
+		result = compare_keys(sorting, a, b);
+	return sorting->order.reversed ? COMPARE(0, result) : result;
+}
+
+void snapshot_sort(struct aggregation_snapshot *snapshot, struct row_order order)
+{
+	size_t columns = snapshot->column_count;
+	autofree struct ranked_row *rows = xcalloc(snapshot->row_count + 1, sizeof(*rows));
+	autofree struct rank *ranks = xcalloc(snapshot->row_count * columns + 1, sizeof(*ranks));
+
+	if (order.first_key >= snapshot->key_count)
+		order.first_key = 0;
+	if (order.first_column >= columns)
+		order.first_column = 0;
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		rows[i] = (struct ranked_row){ snapshot->rows[i], &ranks[i * columns] };
+		for (size_t j = 0; j < columns; j++)
+			ranks[i * columns + j] =
+				rank_of(snapshot->columns[j].histogram, &rows[i].row.cells[j]);
+	}
+	qsort_r(rows, snapshot->row_count, sizeof(*rows), compare_rows,
+		&(struct sorting){ snapshot, order });
+	for (size_t i = 0; i < snapshot->row_count; i++)
+		snapshot->rows[i] = rows[i].row;
+}

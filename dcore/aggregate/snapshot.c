@@ -1,0 +1,166 @@
+#include "dcore/aggregate/snapshot.h"
+
+#include "dcore/aggregate/aggregate.h"
+#include "dcore/aggregate/key.h"
+#include "dcore/base/vec.h"
+
+/* The rows, of one aggregation or several, whose keys print alike. */
+struct group {
+	const struct datum *keys;
+	struct tally *tallies[]; /* for each column; NULL where it has no such row */
+};
+
+struct grouping {
+	struct table groups; /* by key_identify() */
+	struct arena *arena;
+	struct host *host;
+	struct strbuf identity;
+};
+
+static struct group *group_of(struct grouping *grouping, const struct aggregate *aggregate,
+			      const struct tally *tally)
+{
+	const char *key = table_key(&aggregate->rows, tally, NULL);
+	struct strbuf *identity = &grouping->identity;
+
+	strbuf_truncate(identity, 0);
+	key_identify(identity, grouping->host, aggregate->definition, key);
+
+	struct group *group =
+		table_insert(&grouping->groups, strbuf_text(identity), identity->length, NULL);
+
+	if (!group->keys)
+		group->keys = key_decode(grouping->arena, aggregate->definition, key);
+	return group;
+}
+
+static void group_rows(struct grouping *grouping, const struct aggregate *aggregate, size_t column)
+{
+	const struct tally *tally;
+
+	table_each(tally, &aggregate->rows) {
+		struct tally **merged = &group_of(grouping, aggregate, tally)->tallies[column];
+
+		if (*merged)
+			tally_merge(aggregate, *merged, tally);
+		else
+			*merged = arena_copy(grouping->arena, tally, aggregate->rows.value_size);
+	}
+}
+
+static struct snapshot_cell cell_of(struct arena *arena, const struct aggregate *aggregate,
+				    const struct tally *tally)
+{
+	if (!tally)
+		tally = arena_alloc(arena, aggregate->rows.value_size);
+	if (aggregate->histogram.bucket_count)
+		return (struct snapshot_cell){ .buckets = (const int64_t *)tally };
+	return (struct snapshot_cell){ .value = tally_result(aggregate, tally) };
+}
+
+static void add_row(struct aggregation_snapshot *snapshot,
+		    const struct aggregate *const *aggregates, const struct group *group)
+{
+	struct snapshot_cell *cells =
+		arena_array(&snapshot->arena, struct snapshot_cell, snapshot->column_count);
+
+	for (size_t i = 0; i < snapshot->column_count; i++)
+		cells[i] = cell_of(&snapshot->arena, aggregates[i], group->tallies[i]);
+	snapshot->rows[snapshot->row_count++] = (struct snapshot_row){ group->keys, cells };
+}
+
+struct aggregation_snapshot *snapshot_take(const struct aggregate *const *aggregates, size_t count,
+					   struct host *host, struct row_order order)
+{
+	struct aggregation_snapshot *snapshot = xcalloc(1, sizeof(*snapshot));
+	struct grouping grouping = {
+		.groups.value_size = sizeof(struct group) + count * sizeof(struct tally *),
+		.arena = &snapshot->arena,
+		.host = host,
+	};
+	const struct group *group;
+
+	snapshot->columns = arena_array(&snapshot->arena, struct snapshot_column, count);
+	snapshot->column_count = count;
+	snapshot->key_count = aggregates[0]->definition->key_count;
+	for (size_t i = 0; i < count; i++) {
+		snapshot->columns[i] = (struct snapshot_column){
+			.aggregation = aggregates[i]->definition,
+			.histogram = &aggregates[i]->histogram,
+			.divisor = aggregates[i]->divisor,
+		};
+		group_rows(&grouping, aggregates[i], i);
+	}
+	snapshot->rows = arena_array(&snapshot->arena, struct snapshot_row, grouping.groups.count);
+	table_each(group, &grouping.groups)
+		add_row(snapshot, aggregates, group);
+	table_free(&grouping.groups);
+	strbuf_free(&grouping.identity);
+	snapshot_sort(snapshot, order);
+	return snapshot;
+}
+
+void snapshot_free(struct aggregation_snapshot *snapshot)
+{
+	arena_free(&snapshot->arena);
+	free(snapshot);
+}
+
+int64_t snapshot_normalized(const struct snapshot_column *column, int64_t amount)
+{
+	return (int64_t)((__int128)amount / column->divisor);
+}
+
+static void identify_row(struct strbuf *identity, struct host *host,
+			 const struct aggregation *aggregation, const struct snapshot_row *row)
+{
+	STRBUF(key);
+
+	for (const struct datum *part = row->keys; part < row->keys + aggregation->key_count;
+	     part++)
+		if (type_is_scalar(part->type))
+			strbuf_add(&key, &part->integer, sizeof(part->integer));
+		else
+			strbuf_add(&key, part->bytes, part->size);
+	key_identify(identity, host, aggregation, strbuf_text(&key));
+}
+
+/* Fills `kept` with the identities of the rows that trunc() keeps. */
+static void choose_rows(struct table *kept, const struct aggregate *aggregate, struct host *host,
+			int64_t count)
+{
+	struct aggregation_snapshot *snapshot =
+		snapshot_take(&aggregate, 1, host, (struct row_order){ .reversed = count > 0 });
+	uint64_t wanted = count < 0 ? -(uint64_t)count : (uint64_t)count;
+
+	for (size_t i = 0; i < snapshot->row_count && i < wanted; i++) {
+		STRBUF(identity);
+
+		identify_row(&identity, host, aggregate->definition, &snapshot->rows[i]);
+		table_insert(kept, strbuf_text(&identity), identity.length, NULL);
+	}
+	snapshot_free(snapshot);
+}
+
+void aggregate_truncate(struct aggregate *aggregate, struct host *host, int64_t count)
+{
+	struct table kept = TABLE_OF(char);
+	VEC(struct tally *) doomed = { 0 };
+	STRBUF(identity);
+	struct tally *tally;
+
+	if (count)
+		choose_rows(&kept, aggregate, host, count);
+	table_each(tally, &aggregate->rows) {
+		strbuf_truncate(&identity, 0);
+		if (count)
+			key_identify(&identity, host, aggregate->definition,
+				     table_key(&aggregate->rows, tally, NULL));
+		if (!table_find(&kept, strbuf_text(&identity), identity.length))
+			vec_push(&doomed, tally);
+	}
+	vec_each(row, &doomed)
+		aggregate_remove(aggregate, *row);
+	vec_free(&doomed);
+	table_free(&kept);
+}

@@ -1,0 +1,305 @@
+/* aggregation_layout.c - rows of aggregations, and the bars of distributions. */
+#include <inttypes.h>
+#include <langinfo.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "dcore/output/layout.h"
+
+enum {
+	BAR_WIDTH = 40,
+	VALUE_WIDTH = 16,
+	LABEL_SIZE = 32,
+	NARROWEST_PACKED_KEY = 8,
+};
+
+/* With aggzoom, the longest bar takes this much of the width. */
+#define ZOOMED_SHARE 0.95L
+
+static void scale_include(struct bar_scale *scale, int64_t amount, bool zoom)
+{
+	long double size = fabsl((long double)amount);
+
+	scale->full = zoom ? fmaxl(scale->full, size / ZOOMED_SHARE) : scale->full + size;
+	scale->has_positive |= amount > 0;
+	scale->has_negative |= amount < 0;
+}
+
+static void add_heading(struct strbuf *out, int width, const char *title)
+{
+	strbuf_printf(out, "%*s  ------------- Distribution ------------- %-9s\n", width, title,
+		      "count");
+}
+
+/* The axis is on the left, on the right, or in the middle where amounts have both signs. */
+static void add_bar(struct strbuf *out, const struct bar_scale *scale, int64_t amount,
+		    const struct snapshot_column *column)
+{
+	int left = !scale->has_negative ? 0 : scale->has_positive ? BAR_WIDTH / 2 : BAR_WIDTH;
+	int right = BAR_WIDTH - left;
+	long double span = amount < 0 ? -left : right;
+	int length = amount ? (int)(amount * span / scale->full + 0.5L) : 0;
+	int to_left = amount < 0 ? length : 0, to_right = length - to_left;
+
+	strbuf_repeat(out, ' ', 1 + left - to_left);
+	strbuf_repeat(out, '@', to_left);
+	strbuf_putc(out, '|');
+	strbuf_repeat(out, '@', to_right);
+	strbuf_repeat(out, ' ', right - to_right);
+	strbuf_printf(out, " %-9" PRId64 "\n", snapshot_normalized(column, amount));
+}
+
+static int spell_label(char text[LABEL_SIZE], const struct histogram *histogram, size_t bucket)
+{
+	static const char *const relations[] = {
+		[BUCKET_FROM] = "",
+		[BUCKET_BELOW] = "< ",
+		[BUCKET_AT_MOST] = "<= ",
+		[BUCKET_AT_LEAST] = ">= ",
+		[BUCKET_NEAR_ZERO] = "abs() < ",
+	};
+	struct bucket_label label = histogram_label(histogram, bucket);
+
+	return snprintf(text, LABEL_SIZE, "%s%" PRId64, relations[label.kind], label.value);
+}
+
+#define NO_BUCKETS ((struct bucket_range){ .first = SIZE_MAX })
+
+static void range_include(struct bucket_range *range, const struct histogram *histogram,
+			  const int64_t *buckets)
+{
+	for (size_t i = 0; i < histogram->bucket_count; i++) {
+		if (buckets[i]) {
+			range->first = MIN(range->first, i);
+			range->last = MAX(range->last, i);
+		}
+	}
+}
+
+/* Adds the empty bucket on each side. With nothing in it, a range is three buckets. */
+static struct bucket_range range_shown(struct bucket_range range, const struct histogram *histogram)
+{
+	if (range.first == SIZE_MAX) {
+		bool is_linear = histogram->aggregation->function == AGG_LQUANTIZE;
+
+		range.first = range.last = is_linear ? 1 : histogram->bucket_count / 2;
+	}
+	return (struct bucket_range){ range.first - (range.first > 0),
+				      MIN(range.last + 1, histogram->bucket_count - 1) };
+}
+
+static struct bar_scale scale_of(const struct histogram *histogram, const int64_t *buckets,
+				 bool zoom)
+{
+	struct bar_scale scale = { 0 };
+
+	for (size_t i = 0; i < histogram->bucket_count; i++)
+		if (buckets[i])
+			scale_include(&scale, buckets[i], zoom);
+	return scale;
+}
+
+static void add_distribution(struct strbuf *out, const struct snapshot_column *column,
+			     const int64_t *buckets, bool zoom)
+{
+	struct bar_scale scale = scale_of(column->histogram, buckets, zoom);
+	struct bucket_range range = NO_BUCKETS;
+	char label[LABEL_SIZE];
+
+	range_include(&range, column->histogram, buckets);
+	range = range_shown(range, column->histogram);
+	strbuf_putc(out, '\n');
+	add_heading(out, VALUE_WIDTH, "value");
+	for (size_t i = range.first; i <= range.last; i++) {
+		spell_label(label, column->histogram, i);
+		strbuf_printf(out, "%*s", VALUE_WIDTH, label);
+		add_bar(out, &scale, buckets[i], column);
+	}
+}
+
+void layout_formatted_row(struct renderer *renderer, const struct format *format,
+			  const struct aggregation_snapshot *snapshot,
+			  const struct snapshot_row *row)
+{
+	size_t count = snapshot->column_count;
+	autofree struct datum *values = xcalloc(count, sizeof(*values));
+	autofree struct strbuf *drawings = xcalloc(count, sizeof(*drawings));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct snapshot_column *column = &snapshot->columns[i];
+
+		values[i].type = row->cells[i].buckets ? &datum_text_type : type_integer(8, true);
+		values[i].integer = snapshot_normalized(column, row->cells[i].value);
+		if (!row->cells[i].buckets)
+			continue;
+		add_distribution(&drawings[i], column, row->cells[i].buckets,
+				 renderer->options->aggzoom);
+		values[i].text = strbuf_text(&drawings[i]);
+	}
+	render_row(renderer, format, row->keys, values, count);
+	for (size_t i = 0; i < count; i++)
+		strbuf_free(&drawings[i]);
+}
+
+/* agghist and aggpack need a row's keys on one line, without their usual padding. */
+static bool has_one_line_keys(const struct aggregation *aggregation)
+{
+	for (size_t i = 0; i < aggregation->key_count; i++) {
+		const struct type *type = aggregation->key_types[i];
+
+		if (!type_is_scalar(type) && type->kind != TYPE_STRING && type->kind != TYPE_SYMBOL)
+			return false;
+	}
+	return true;
+}
+
+static void spell_keys(struct renderer *renderer, const struct datum *keys, size_t count)
+{
+	for (const struct datum *key = keys; key < keys + count; key++) {
+		strbuf_putc(&renderer->out, ' ');
+		if (!type_is_scalar(key->type))
+			render_text(renderer, key, 0);
+		else if (key->type->is_signed)
+			strbuf_printf(&renderer->out, "%" PRId64, key->integer);
+		else
+			strbuf_printf(&renderer->out, "%" PRIu64, key->integer);
+	}
+}
+
+static int measure_keys(struct renderer *renderer, const struct table_layout *table,
+			const struct snapshot_row *row)
+{
+	size_t start = renderer->out.length;
+
+	spell_keys(renderer, row->keys, table->snapshot->key_count);
+
+	size_t length = renderer->out.length - start;
+
+	strbuf_truncate(&renderer->out, start);
+	return (int)length;
+}
+
+static void add_aligned_keys(struct renderer *renderer, const struct table_layout *table,
+			     const struct snapshot_row *row)
+{
+	strbuf_repeat(&renderer->out, ' ', table->key_width - measure_keys(renderer, table, row));
+	spell_keys(renderer, row->keys, table->snapshot->key_count);
+}
+
+static void add_packed_edge(struct strbuf *out, const struct table_layout *table, bool is_low,
+			    const char *title)
+{
+	char label[LABEL_SIZE];
+	int length = spell_label(label, table->snapshot->columns->histogram,
+				 is_low ? table->range.first : table->range.last);
+	int width = MAX(length, (int)strlen("min"));
+
+	strbuf_printf(out, " %*s ", is_low ? width : -width, title ?: label);
+}
+
+static void add_packed_heading(struct strbuf *out, const struct table_layout *table)
+{
+	strbuf_printf(out, "%*s", table->key_width, "key");
+	add_packed_edge(out, table, true, "min");
+	strbuf_putc(out, '.');
+	strbuf_repeat(out, '-', table->range.last - table->range.first + 1);
+	strbuf_putc(out, '.');
+	add_packed_edge(out, table, false, "max");
+	strbuf_puts(out, "| count\n");
+}
+
+static const char *glyph_for(int64_t amount, const struct bar_scale *scale)
+{
+	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	static const char *const letters[] = { "_", "_", "x", "x", "x", "x", "X", "X" };
+
+	if (amount <= 0)
+		return amount ? "-" : " ";
+
+	size_t level = (size_t)(amount * (COUNT_OF(blocks) - 1.0L) / scale->full + 0.5L);
+
+	return strcmp(nl_langinfo(CODESET), "UTF-8") ? letters[level] : blocks[level];
+}
+
+static void add_packed_row(struct renderer *renderer, const struct table_layout *table,
+			   const int64_t *buckets)
+{
+	const struct snapshot_column *column = table->snapshot->columns;
+	struct bar_scale scale = scale_of(column->histogram, buckets, renderer->options->aggzoom);
+	struct strbuf *out = &renderer->out;
+	uint64_t count = 0;
+
+	add_packed_edge(out, table, true, NULL);
+	strbuf_putc(out, ':');
+	for (size_t i = table->range.first; i <= table->range.last; i++) {
+		strbuf_puts(out, glyph_for(buckets[i], &scale));
+		count += buckets[i];
+	}
+	strbuf_putc(out, ':');
+	add_packed_edge(out, table, false, NULL);
+	strbuf_printf(out, "| %" PRId64 "\n", snapshot_normalized(column, (int64_t)count));
+}
+
+void layout_begin_table(struct renderer *renderer, struct table_layout *table,
+			const struct aggregation_snapshot *snapshot)
+{
+	const struct options *options = renderer->options;
+	const struct histogram *histogram = snapshot->columns->histogram;
+	bool is_distribution = histogram->bucket_count > 0;
+
+	*table = (struct table_layout){ .snapshot = snapshot, .range = NO_BUCKETS };
+	if (!(is_distribution ? options->aggpack : options->agghist) || !snapshot->row_count ||
+	    snapshot->column_count > 1 || !has_one_line_keys(snapshot->columns->aggregation))
+		return;
+	table->style = is_distribution ? TABLE_PACKED : TABLE_BARS;
+	table->key_width = is_distribution ? NARROWEST_PACKED_KEY : VALUE_WIDTH;
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		const struct snapshot_row *row = &snapshot->rows[i];
+		int width = measure_keys(renderer, table, row);
+
+		table->key_width = MAX(table->key_width, width);
+		scale_include(&table->scale, row->cells->value, options->aggzoom);
+		range_include(&table->range, histogram, row->cells->buckets);
+	}
+	strbuf_putc(&renderer->out, '\n');
+	if (!is_distribution) {
+		add_heading(&renderer->out, table->key_width, "key");
+		return;
+	}
+	table->range = range_shown(table->range, histogram);
+	add_packed_heading(&renderer->out, table);
+}
+
+static void add_plain_row(struct renderer *renderer, const struct aggregation_snapshot *snapshot,
+			  const struct snapshot_row *row)
+{
+	for (size_t i = 0; i < snapshot->key_count; i++)
+		layout_key(renderer, &row->keys[i]);
+	for (size_t i = 0; i < snapshot->column_count; i++) {
+		const struct snapshot_column *column = &snapshot->columns[i];
+
+		if (row->cells[i].buckets)
+			add_distribution(&renderer->out, column, row->cells[i].buckets,
+					 renderer->options->aggzoom);
+		else
+			strbuf_printf(&renderer->out, " %*" PRId64, VALUE_WIDTH,
+				      snapshot_normalized(column, row->cells[i].value));
+	}
+	strbuf_putc(&renderer->out, '\n');
+}
+
+void layout_table_row(struct renderer *renderer, const struct table_layout *table,
+		      const struct snapshot_row *row)
+{
+	if (table->style == TABLE_PLAIN) {
+		add_plain_row(renderer, table->snapshot, row);
+		return;
+	}
+	add_aligned_keys(renderer, table, row);
+	if (table->style == TABLE_PACKED)
+		add_packed_row(renderer, table, row->cells->buckets);
+	else
+		add_bar(&renderer->out, &table->scale, row->cells->value, table->snapshot->columns);
+}

@@ -1,0 +1,41 @@
+/* layout.h - DTrace's text for each kind of result. */
+#pragma once
+
+#include "dcore/aggregate/snapshot.h"
+#include "dcore/format/render.h"
+
+void layout_trace(struct renderer *renderer, const struct datum *value);
+void layout_key(struct renderer *renderer, const struct datum *key);
+void layout_memory(struct strbuf *out, const uint8_t *bytes, size_t size);
+/* `pointer` is what the value was read through, or NULL. */
+void layout_print(struct renderer *renderer, const struct datum *value,
+		  const struct datum *pointer);
+
+/* One row by a printa() format. */
+void layout_formatted_row(struct renderer *renderer, const struct format *format,
+			  const struct aggregation_snapshot *snapshot,
+			  const struct snapshot_row *row);
+
+/* What the default layout must know of all the rows before it prints the first. */
+struct table_layout {
+	const struct aggregation_snapshot *snapshot;
+	enum {
+		TABLE_PLAIN,
+		TABLE_BARS,   /* agghist */
+		TABLE_PACKED, /* aggpack */
+	} style;
+	int key_width;
+	struct bar_scale {
+		long double full; /* the amount that fills the width */
+		bool has_positive, has_negative;
+	} scale;
+	struct bucket_range {
+		size_t first, last;
+	} range;
+};
+
+/* Fills in `table`, and prints the heading of a style that has one. */
+void layout_begin_table(struct renderer *renderer, struct table_layout *table,
+			const struct aggregation_snapshot *snapshot);
+void layout_table_row(struct renderer *renderer, const struct table_layout *table,
+		      const struct snapshot_row *row);

@@ -1,0 +1,178 @@
+/* print_layout.c - print(): a value with its type and member names. Zero members are left out. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "dcore/base/text.h"
+#include "dcore/output/layout.h"
+
+enum {
+	MARGIN = 44
+};
+
+struct walk {
+	struct strbuf *out;
+	const uint8_t *bytes;
+	size_t size; /* how much of the value was recorded, which printsize bounds */
+	bool is_cut;
+};
+
+static void add_member(struct walk *walk, const struct member *member, int depth);
+
+static size_t recorded_part(const struct walk *walk, size_t offset, size_t size)
+{
+	return MIN(size, walk->size - offset);
+}
+
+static int64_t scalar_of(const struct walk *walk, const struct member *member)
+{
+	unsigned width = member->bit_width ?: 8 * member->type->size;
+	unsigned shift = member->bit_offset % 8, unused = 64 - width;
+	size_t offset = member->bit_offset / 8;
+	unsigned __int128 bits = 0;
+
+	memcpy(&bits, walk->bytes + offset, recorded_part(walk, offset, (shift + width + 7) / 8));
+
+	uint64_t raised = (uint64_t)(bits >> shift) << unused;
+
+	return member->type->is_signed ? (int64_t)raised >> unused : (int64_t)(raised >> unused);
+}
+
+static bool is_zero(const struct walk *walk, const struct member *member)
+{
+	size_t offset = member->bit_offset / 8;
+
+	if (type_is_scalar(member->type))
+		return !scalar_of(walk, member);
+	for (size_t i = 0; i < recorded_part(walk, offset, member->type->size); i++)
+		if (walk->bytes[offset + i])
+			return false;
+	return true;
+}
+
+static void add_scalar(struct strbuf *out, const struct type *type, int64_t value)
+{
+	for (size_t i = 0; i < type->enumerator_count; i++) {
+		if (type->enumerators[i].value == value) {
+			strbuf_puts(out, type->enumerators[i].name);
+			return;
+		}
+	}
+	if (type->kind == TYPE_POINTER)
+		strbuf_printf(out, "0x%" PRIx64, value);
+	else if (type->name && !strcmp(type->name, "char") && value >= ' ' && value <= '~')
+		strbuf_printf(out, "'%c'", (char)value);
+	else if (type->is_signed)
+		strbuf_printf(out, "%" PRId64, value);
+	else
+		strbuf_printf(out, "%" PRIu64, value);
+}
+
+static void add_quoted(struct strbuf *out, const char *text, size_t limit)
+{
+	strbuf_putc(out, '"');
+	text_escape(out, text, strnlen(text, limit));
+	strbuf_putc(out, '"');
+}
+
+static void add_elements(struct walk *walk, const struct member *array, int depth)
+{
+	const struct type *type = array->type->target;
+
+	for (uint64_t i = 0; type->size && i < array->type->length && !walk->is_cut; i++) {
+		struct member element = { .type = type,
+					  .bit_offset = array->bit_offset + 8 * i * type->size };
+
+		if (type_is_char_array(array->type) && element.bit_offset / 8 < walk->size &&
+		    is_zero(walk, &element))
+			return;
+		add_member(walk, &element, depth);
+	}
+}
+
+static void add_members(struct walk *walk, const struct member *whole, int depth)
+{
+	size_t count;
+	const struct member *members = type_members(whole->type, &count);
+
+	for (size_t i = 0; i < count && !walk->is_cut; i++) {
+		struct member member = members[i];
+
+		member.bit_offset += whole->bit_offset;
+		if (member.type->size &&
+		    (member.bit_offset / 8 >= walk->size || !is_zero(walk, &member)))
+			add_member(walk, &member, depth);
+	}
+}
+
+static void add_type_name(struct strbuf *out, const struct type *type)
+{
+	strbuf_putc(out, '(');
+	if (!type->name && type_is_record(type))
+		strbuf_puts(out, type->kind == TYPE_STRUCT ? "struct" : "union");
+	else
+		type_spell(out, type);
+	strbuf_putc(out, ')');
+}
+
+static void add_value(struct walk *walk, const struct member *member, int depth)
+{
+	const struct type *type = member->type;
+	size_t offset = member->bit_offset / 8;
+
+	add_type_name(walk->out, type);
+	if (type_is_scalar(type)) {
+		add_scalar(walk->out, type, scalar_of(walk, member));
+	} else if (type->kind == TYPE_STRING) {
+		add_quoted(walk->out, (const char *)walk->bytes + offset,
+			   recorded_part(walk, offset, depth ? type->size : walk->size));
+	} else if (type->kind == TYPE_ARRAY) {
+		strbuf_puts(walk->out, " [\n");
+		add_elements(walk, member, depth + 1);
+		strbuf_printf(walk->out, "%*s]", MARGIN + depth, "");
+	} else if (type_is_record(type)) {
+		strbuf_puts(walk->out, " {\n");
+		add_members(walk, member, depth + 1);
+		strbuf_printf(walk->out, "%*s}", MARGIN + depth, "");
+	} else {
+		layout_memory(walk->out, walk->bytes + offset,
+			      recorded_part(walk, offset, type->size));
+	}
+}
+
+static void add_member(struct walk *walk, const struct member *member, int depth)
+{
+	size_t needed = type_is_scalar(member->type) && !member->bit_width ? member->type->size : 1;
+
+	strbuf_repeat(walk->out, ' ', MARGIN + depth);
+	if (member->bit_offset / 8 + needed > walk->size) {
+		strbuf_puts(walk->out, "...\n");
+		walk->is_cut = true;
+		return;
+	}
+	if (member->name)
+		strbuf_printf(walk->out, ".%s = ", member->name);
+	add_value(walk, member, depth);
+	strbuf_puts(walk->out, depth ? ",\n" : "\n");
+}
+
+void layout_print(struct renderer *renderer, const struct datum *value, const struct datum *pointer)
+{
+	bool is_scalar = type_is_scalar(value->type);
+	struct walk walk = {
+		.out = &renderer->out,
+		.bytes = is_scalar ? (const uint8_t *)&value->integer : value->bytes,
+		.size = is_scalar ? sizeof(value->integer)
+				  : MIN(value->size, (size_t)renderer->options->printsize),
+	};
+
+	if (type_has_frames(value->type)) {
+		layout_trace(renderer, value);
+		return;
+	}
+	if (pointer)
+		strbuf_printf(walk.out, "0x%" PRIx64 " = *", pointer->integer);
+	if (pointer || !renderer->options->quiet)
+		strbuf_putc(walk.out, '\n');
+	add_member(&walk, &(struct member){ .type = value->type }, 0);
+}
