@@ -5,6 +5,7 @@
 
 #include "dcore/vm/host.h"
 
+struct aggregation_snapshot;
 struct printer;
 struct vm;
 
@@ -26,6 +27,10 @@ void vm_renumber_thread(struct vm *vm, int32_t old_tid, int32_t new_tid);
  */
 void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
 		  const union scalar_or_text *keys, uint64_t count, int64_t value);
+
+/* Several are joined on their keys, as by printa(). The caller frees it with snapshot_free(). */
+struct aggregation_snapshot *
+vm_snapshot(struct vm *vm, const struct aggregation *const *aggregations, size_t count);
 
 /* Reports the drops of variables, aggregations and speculations since the last call. */
 void vm_report_drops(struct vm *vm);

@@ -1,0 +1,259 @@
+/* place.c - translates reads and writes of variables, members, and what pointers point to. */
+#include <sys/param.h>
+
+#include "dcore/vm/bytecode/generator.h"
+
+/* Somewhere that a value is kept, with its keys or its address already worked out. */
+struct place {
+	const struct ir *node;
+	const struct home *home; /* if it is a whole variable */
+	uint32_t keys;		 /* of a variable in a table */
+	uint32_t bytes;		 /* otherwise, where it has any */
+};
+
+static struct place find_place(struct generator *generator, const struct ir *node, bool to_write);
+
+static uint32_t bytes_of(struct generator *generator, struct place place, bool to_write)
+{
+	if (!place.home || place.home->kind != HOME_TABLE)
+		return place.bytes;
+	return emit(generator, to_write ? DO_MAKE_ELEMENT : DO_FIND_ELEMENT, place.node, place.keys,
+		    0, 0);
+}
+
+static bool is_place(const struct ir *node)
+{
+	return node->kind == IR_VARIABLE || node->kind == IR_LOAD || node->kind == IR_FIELD;
+}
+
+static uint32_t find_bytes(struct generator *generator, const struct ir *node, bool to_write)
+{
+	if (!is_place(node))
+		return generate_value(generator, node);
+	return bytes_of(generator, find_place(generator, node, to_write), to_write);
+}
+
+uint32_t generate_bytes(struct generator *generator, const struct ir *node)
+{
+	return find_bytes(generator, node, false);
+}
+
+/* Steps from the start of a struct or an array to its field. It serves addresses as well. */
+static uint32_t emit_field(struct generator *generator, const struct ir *node, uint32_t start)
+{
+	uint64_t whole = node->operands[0]->type->size;
+	uint32_t offset = generate_value(generator, node->operands[1]);
+
+	if (node->type->size > whole) /* no offset is in bounds */
+		return emit(generator, DO_FIELD, node, start, new_constant(generator, -1), 0);
+	return emit(generator, DO_FIELD, node, start, offset, whole - node->type->size);
+}
+
+static struct place find_variable(struct generator *generator, const struct ir *node)
+{
+	struct place place = { node, .home = &generator->code->homes[node->variable->index] };
+
+	if (place.home->kind == HOME_TABLE)
+		place.keys = generate_keys(generator, node, node->operand_count);
+	if (place.home->kind == HOME_FIXED)
+		place.bytes = new_pointer(generator, node, place.home->bytes);
+	return place;
+}
+
+static struct place find_place(struct generator *generator, const struct ir *node, bool to_write)
+{
+	struct place place = { .node = node };
+
+	if (node->kind == IR_VARIABLE)
+		return find_variable(generator, node);
+	if (node->kind == IR_FIELD) {
+		place.bytes = emit_field(generator, node,
+					 find_bytes(generator, node->operands[0], to_write));
+		return place;
+	}
+
+	uint32_t address = generate_value(generator, node->operands[0]);
+
+	if (to_write)
+		place.bytes = emit(generator, DO_WRITABLE, node, address, 0, node->type->size);
+	else
+		place.bytes = emit(generator, DO_READ, node, address, 0,
+				   new_constant(generator, node->type->size));
+	return place;
+}
+
+/* Where a scalar lies in the integer that is loaded for it. */
+struct bits {
+	unsigned offset, width;
+};
+
+static struct bits bits_of(const struct ir *node)
+{
+	if (node->kind != IR_VARIABLE && node->bit_width)
+		return (struct bits){ node->bit_offset, node->bit_width };
+	return (struct bits){ 0, 8 * node->type->size };
+}
+
+static uint32_t peek(struct generator *generator, const struct ir *node, uint32_t bytes)
+{
+	struct bits bits = bits_of(node);
+	uint32_t value = emit(generator, DO_PEEK, node, bytes, 0, node->type->size);
+
+	if (bits.offset)
+		value = emit(generator, DO_SHIFT_RIGHT_UNSIGNED, node, value,
+			     new_constant(generator, bits.offset), 0);
+	return emit_extension(generator, node, value, node->type, bits.width);
+}
+
+static void poke(struct generator *generator, const struct ir *node, uint32_t bytes, size_t size,
+		 struct bits bits, uint32_t value)
+{
+	if (bits.width < 8 * size) {
+		uint64_t mask = ((UINT64_C(1) << bits.width) - 1) << bits.offset;
+		uint32_t old = emit(generator, DO_PEEK, node, bytes, 0, size);
+
+		old = emit(generator, DO_AND, node, old, new_constant(generator, ~mask), 0);
+		value = emit(generator, DO_SHIFT_LEFT, node, value,
+			     new_constant(generator, bits.offset), 0);
+		value = emit(generator, DO_AND, node, value, new_constant(generator, mask), 0);
+		value = emit(generator, DO_OR, node, old, value, 0);
+	}
+	emit(generator, DO_POKE, node, bytes, value, size);
+}
+
+static void store_in_line(struct generator *generator, const struct ir *node, uint32_t bytes,
+			  const struct type *type, struct bits bits, uint32_t value)
+{
+	if (type_is_scalar(type))
+		poke(generator, node, bytes, type->size, bits, value);
+	else
+		emit(generator, type->kind == TYPE_STRING ? DO_STORE_TEXT : DO_STORE_BYTES, node,
+		     bytes, value, type->size);
+}
+
+static uint32_t load(struct generator *generator, struct place place)
+{
+	const struct ir *node = place.node;
+
+	/* A copy, since the rest of the expression may assign to the variable. */
+	if (place.home && place.home->kind == HOME_REGISTER)
+		return emit(generator, DO_MOVE, node, place.home->index, 0, 0);
+	if (place.home && place.home->kind == HOME_SELF)
+		return emit(generator, DO_LOAD_SELF, node, 0, 0, place.home->index);
+
+	uint32_t bytes = bytes_of(generator, place, false);
+
+	if (type_is_scalar(node->type))
+		return peek(generator, node, bytes);
+	return node->type->kind == TYPE_STRING ? emit(generator, DO_LOAD_TEXT, node, bytes, 0, 0)
+					       : bytes;
+}
+
+/* Returns the value as the place holds it: a bit-field may keep less. */
+static uint32_t store(struct generator *generator, struct place place, uint32_t value)
+{
+	const struct ir *node = place.node;
+
+	if (!place.home) {
+		store_in_line(generator, node, place.bytes, node->type, bits_of(node), value);
+		return node->bit_width ? peek(generator, node, place.bytes) : value;
+	}
+	switch (place.home->kind) {
+	case HOME_REGISTER:
+		emit_move(generator, node, place.home->index, value);
+		break;
+	case HOME_SELF:
+		emit(generator, DO_STORE_SELF, node, value, 0, place.home->index);
+		break;
+	case HOME_FIXED:
+		emit(generator, DO_STORE_VARIABLE, node, place.bytes, value, 0);
+		break;
+	case HOME_TABLE:
+		emit(generator, DO_STORE_ELEMENT, node, place.keys, value, 0);
+		break;
+	}
+	return value;
+}
+
+uint32_t generate_read(struct generator *generator, const struct ir *node)
+{
+	if (node->type->kind == TYPE_STRING && node->kind != IR_VARIABLE)
+		return generate_inline_text(generator, node);
+	return load(generator, find_place(generator, node, false));
+}
+
+uint32_t generate_address(struct generator *generator, const struct ir *place)
+{
+	if (place->kind == IR_LOAD)
+		return generate_value(generator, place->operands[0]);
+	if (place->kind == IR_FIELD)
+		return emit_field(generator, place,
+				  generate_address(generator, place->operands[0]));
+	if (place->kind != IR_VARIABLE)
+		return emit(generator, DO_EXPOSE, place, generate_value(generator, place), false,
+			    place->type->size);
+
+	const struct home *home = &generator->code->homes[place->variable->index];
+
+	if (home->kind == HOME_FIXED)
+		return new_constant(generator, home->address);
+
+	uint32_t bytes = find_bytes(generator, place, true);
+
+	if (place->type->kind != TYPE_STRING)
+		return emit(generator, DO_EXPOSE, place, bytes, true, place->type->size);
+	return emit(generator, DO_EXPOSE, place, emit(generator, DO_LOAD_TEXT, place, bytes, 0, 0),
+		    true, generator->options->strsize);
+}
+
+uint32_t generate_assignment(struct generator *generator, const struct ir *node)
+{
+	uint32_t value = generate_value(generator, node->operands[1]);
+
+	return store(generator, find_place(generator, node->operands[0], true), value);
+}
+
+uint32_t generate_update(struct generator *generator, const struct ir *node)
+{
+	const struct type *type = node->operands[0]->type, *working = node->operands[1]->type;
+	uint32_t right = generate_value(generator, node->operands[1]);
+	struct place place = find_place(generator, node->operands[0], true);
+	uint32_t old = load(generator, place);
+	uint32_t left = emit_extension(generator, node, old, working, 8 * working->size);
+	uint32_t new = generate_arithmetic(generator, node, working, left, right);
+
+	new = store(generator, place, emit_extension(generator, node, new, type, 8 * type->size));
+	return node->gives_old_value ? old : new;
+}
+
+static void generate_member(struct generator *generator, const struct ir *node, uint32_t whole,
+			    const struct member *member)
+{
+	struct bits bits = { 0, 8 * member->type->size };
+	uint32_t value = generate_value(generator, node);
+
+	/* A bit-field goes by the bytes that it touches, which are sure to be inside the struct. */
+	if (member->bit_width)
+		bits = (struct bits){ member->bit_offset % 8, member->bit_width };
+
+	uint32_t bytes = emit(generator, DO_ADD, node, whole,
+			      new_constant(generator, member->bit_offset / 8), 0);
+
+	if (member->bit_width)
+		poke(generator, node, bytes, MIN((bits.offset + bits.width + 7) / 8, 8), bits,
+		     value);
+	else
+		store_in_line(generator, node, bytes, member->type, bits, value);
+}
+
+uint32_t generate_composition(struct generator *generator, const struct ir *node)
+{
+	uint32_t whole = emit(generator, DO_ZEROS, node, 0, 0, node->type->size);
+	size_t count = 0;
+	const struct member *members =
+		node->operand_count ? type_members(node->type, &count) : NULL;
+
+	for (size_t i = 0; i < count; i++)
+		generate_member(generator, node->operands[i], whole, &members[i]);
+	return whole;
+}

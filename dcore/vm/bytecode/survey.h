@@ -1,0 +1,21 @@
+/* survey.h - what must be known of the whole program before any clause is translated. */
+#pragma once
+
+#include "dcore/ir/program.h"
+
+struct variable_survey {
+	bool has_address; /* so it cannot live in a register */
+	bool is_traced;	  /* it may hold something that the script did not write itself */
+};
+
+struct survey {
+	struct variable_survey *variables;
+	uint64_t deepest_stack;
+	size_t longest_probe_part;
+};
+
+struct survey survey_program(struct arena *arena, const struct program *program);
+/* Whether the value is always made of the script's own literals. */
+bool survey_is_own(const struct survey *survey, const struct ir *node);
+/* How many frames an IR_STACK of this type keeps. */
+uint64_t stack_frame_limit(const struct type *type, const struct options *options);

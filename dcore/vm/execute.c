@@ -1,0 +1,367 @@
+/* execute.c - the dispatch loop. opcodes.def says what each instruction's fields mean. */
+#include <sys/param.h>
+
+#include "dcore/aggregate/key.h"
+#include "dcore/vm/machine.h"
+
+static inline struct key build_key(struct vm *vm, const struct instruction *instruction,
+				   size_t count)
+{
+	const uint32_t *list = &vm->code.lists.items[instruction->a];
+	struct ir *const *parts = instruction->node->operands;
+	char *end = vm->key;
+
+	for (size_t i = 0; i < count; i++)
+		end = key_append(
+			end, parts[i]->type,
+			(union scalar_or_text){ vm->code.registers.items[list[i]].integer });
+	return (struct key){ vm->key, end - vm->key };
+}
+
+static struct key element_key(struct vm *vm, const struct instruction *instruction)
+{
+	return build_key(vm, instruction, instruction->node->operand_count);
+}
+
+static uint8_t *new_zeros(struct vm *vm, size_t size)
+{
+	return memset(memory_temporary(&vm->memory, size), 0, size);
+}
+
+/* After a drop, the writes go to bytes that nothing will read. */
+static uint8_t *make_element(struct vm *vm, const struct instruction *instruction)
+{
+	const struct variable *variable = instruction->node->variable;
+
+	return variables_make(&vm->variables, variable, element_key(vm, instruction))
+		       ?: new_zeros(vm, vm->code.homes[variable->index].size);
+}
+
+static uint8_t *new_call_stack(struct vm *vm, uint64_t address_space, const uint64_t *frames,
+			       size_t depth)
+{
+	struct call_stack *stack = memory_temporary(&vm->memory, call_stack_size(depth));
+
+	*stack = (struct call_stack){ address_space, depth };
+	if (depth)
+		memcpy(stack->frames, frames, depth * sizeof(*frames));
+	return (uint8_t *)stack;
+}
+
+static uint8_t *take_stack(struct vm *vm, const struct instruction *instruction,
+			   uint64_t address_space)
+{
+	bool is_user = instruction->node->type->kind == TYPE_USTACK;
+	struct stack_trace trace = is_user ? vm->firing->ustack : vm->firing->stack;
+
+	return new_call_stack(vm, address_space, trace.frames, MIN(trace.depth, instruction->c));
+}
+
+static bool ask_host(struct vm *vm, enum fact fact, int64_t index, union word *result)
+{
+	union scalar_or_text value = { 0 };
+	const char *reason = vm->host->fact(vm->host, vm->firing, fact, index, &value);
+
+	result->integer = value.integer;
+	return !reason || fault_raise(&vm->fault, FAULT_UNKNOWN, 0, reason);
+}
+
+static uint64_t divide(enum opcode opcode, union word left, union word right)
+{
+	/* The processor traps on INT64_MIN / -1, which D wraps. */
+	if (opcode == DO_DIVIDE)
+		return right.integer == -1 ? -left.bits : (uint64_t)(left.integer / right.integer);
+	if (opcode == DO_REMAINDER)
+		return right.integer == -1 ? 0 : left.integer % right.integer;
+	return opcode == DO_DIVIDE_UNSIGNED ? left.bits / right.bits : left.bits % right.bits;
+}
+
+static inline uint64_t peek(const uint8_t *bytes, size_t size)
+{
+	uint64_t value = 0;
+
+	/* Constant sizes, so that the common ones are a single load. */
+	if (size == sizeof(uint64_t))
+		memcpy(&value, bytes, sizeof(uint64_t));
+	else if (size == sizeof(uint32_t))
+		memcpy(&value, bytes, sizeof(uint32_t));
+	else
+		memcpy(&value, bytes, size);
+	return value;
+}
+
+static bool refuse_index(struct vm *vm, const struct ir *field, int64_t offset)
+{
+	return fault_raise(&vm->fault, FAULT_BAD_INDEX, offset / (int64_t)(field->type->size ?: 1),
+			   NULL);
+}
+
+/* An array's text is always copied, since a later store to the array could take away its NUL. */
+static const char *cut_text(struct vm *vm, const struct instruction *instruction, const char *text)
+{
+	size_t length = strnlen(text, instruction->c);
+
+	if (instruction->node->kind == IR_FACT && length < instruction->c)
+		return text;
+	return memory_copy_text(&vm->memory, text, length);
+}
+
+static const char *stored_text_of(const uint8_t *bytes)
+{
+	const struct stored_text *stored = (const struct stored_text *)bytes;
+
+	return stored->is_set ? stored->text : NULL;
+}
+
+static uint8_t *pad_text(struct vm *vm, const char *text, size_t size)
+{
+	return text ? (uint8_t *)strncpy(memory_temporary(&vm->memory, size), text, size) : NULL;
+}
+
+static void store_text(uint8_t *bytes, const char *text, size_t size)
+{
+	size_t length = text && size ? strnlen(text, size - 1) : 0;
+
+	memmove(bytes, text ?: "", length);
+	memset(bytes + length, 0, size - length);
+}
+
+static int64_t compare_text(const char *left, const char *right)
+{
+	return left && right ? strcmp(left, right) : !right - !left;
+}
+
+#define RESULT (registers[now->result])
+#define A (registers[now->a])
+#define B (registers[now->b])
+#define C (registers[now->c])
+
+const struct instruction *vm_execute(struct vm *vm, const struct instruction *next)
+{
+	const struct instruction *first = vm->code.instructions.items;
+	union word *registers = vm->code.registers.items;
+
+	for (;;) {
+		const struct instruction *now = next++;
+
+		switch (now->opcode) {
+		case DO_END:
+			return NULL;
+		case DO_MOVE:
+			RESULT = A;
+			break;
+		case DO_JUMP:
+			next = first + now->c;
+			break;
+		case DO_JUMP_IF_EQUAL:
+			if (A.bits == B.bits)
+				next = first + now->c;
+			break;
+		case DO_JUMP_IF_DIFFERENT:
+			if (A.bits != B.bits)
+				next = first + now->c;
+			break;
+
+		case DO_ADD:
+			RESULT.bits = A.bits + B.bits;
+			break;
+		case DO_SUBTRACT:
+			RESULT.bits = A.bits - B.bits;
+			break;
+		case DO_MULTIPLY:
+			RESULT.bits = A.bits * B.bits;
+			break;
+		case DO_DIVIDE:
+		case DO_DIVIDE_UNSIGNED:
+		case DO_REMAINDER:
+		case DO_REMAINDER_UNSIGNED:
+			if (!B.bits) {
+				fault_raise(&vm->fault, FAULT_DIVISION_BY_ZERO, 0, NULL);
+				return now;
+			}
+			RESULT.bits = divide(now->opcode, A, B);
+			break;
+		case DO_SHIFT_LEFT:
+			RESULT.bits = A.bits << B.bits % 64;
+			break;
+		case DO_SHIFT_RIGHT:
+			RESULT.integer = A.integer >> B.bits % 64;
+			break;
+		case DO_SHIFT_RIGHT_UNSIGNED:
+			RESULT.bits = A.bits >> B.bits % 64;
+			break;
+		case DO_AND:
+			RESULT.bits = A.bits & B.bits;
+			break;
+		case DO_OR:
+			RESULT.bits = A.bits | B.bits;
+			break;
+		case DO_XOR:
+			RESULT.bits = A.bits ^ B.bits;
+			break;
+		case DO_EQUAL:
+			RESULT.bits = A.bits == B.bits;
+			break;
+		case DO_DIFFERENT:
+			RESULT.bits = A.bits != B.bits;
+			break;
+		case DO_LESS:
+			RESULT.bits = A.integer < B.integer;
+			break;
+		case DO_LESS_UNSIGNED:
+			RESULT.bits = A.bits < B.bits;
+			break;
+		case DO_AT_MOST:
+			RESULT.bits = A.integer <= B.integer;
+			break;
+		case DO_AT_MOST_UNSIGNED:
+			RESULT.bits = A.bits <= B.bits;
+			break;
+		case DO_SIGN_EXTEND:
+			RESULT.integer = (int64_t)(A.bits << (64 - now->c)) >> (64 - now->c);
+			break;
+		case DO_ZERO_EXTEND:
+			RESULT.bits = A.bits << (64 - now->c) >> (64 - now->c);
+			break;
+
+		case DO_ARGUMENT:
+			RESULT.integer = vm->arguments[now->c];
+			break;
+		case DO_TIMESTAMP:
+			RESULT.bits = vm->firing->timestamp;
+			break;
+		case DO_CPU:
+			RESULT.integer = vm->firing->cpu;
+			break;
+		case DO_TID:
+			RESULT.integer = vm->firing->tid;
+			break;
+		case DO_ERRNO:
+			RESULT.integer = vm->firing->error;
+			break;
+		case DO_ID:
+			RESULT.bits = vm->probe->id;
+			break;
+		case DO_EPID:
+			RESULT.bits = vm->enabling->epid;
+			break;
+		case DO_PROBE_PART:
+			RESULT.text = *(const char *const *)((const char *)vm->probe + now->c);
+			break;
+		case DO_FACT:
+			if (!ask_host(vm, now->c, A.integer, &RESULT))
+				return now;
+			break;
+		case DO_STACK:
+			RESULT.bytes = take_stack(vm, now, A.bits);
+			break;
+		case DO_SYMBOL:
+			RESULT.bytes = new_call_stack(vm, A.bits, &B.bits, 1);
+			break;
+
+		case DO_LOAD_SELF:
+			RESULT.integer = variables_load_self(&vm->variables, now->c);
+			break;
+		case DO_STORE_SELF:
+			variables_store_self(&vm->variables, now->c, now->node->type->size,
+					     A.integer);
+			break;
+		case DO_FIND_ELEMENT:
+			RESULT.bytes = variables_find(&vm->variables, now->node->variable,
+						      element_key(vm, now));
+			break;
+		case DO_MAKE_ELEMENT:
+			RESULT.bytes = make_element(vm, now);
+			break;
+		case DO_STORE_ELEMENT:
+			variables_store(&vm->variables, now->node->variable, element_key(vm, now),
+					B);
+			break;
+
+		case DO_PEEK:
+			RESULT.bits = peek(A.bytes, now->c);
+			break;
+		case DO_POKE:
+			memcpy(A.bytes, &B, now->c);
+			break;
+		case DO_FIELD:
+			if (B.bits > now->c && !refuse_index(vm, now->node, B.integer))
+				return now;
+			RESULT.bits = A.bits + B.bits;
+			break;
+		case DO_STORE_VARIABLE:
+			value_store(now->node->type, A.bytes, B);
+			break;
+		case DO_STORE_BYTES:
+			memmove(A.bytes, B.bytes, now->c);
+			break;
+		case DO_ZEROS:
+			RESULT.bytes = new_zeros(vm, now->c);
+			break;
+
+		case DO_LOAD_TEXT:
+			RESULT.text = stored_text_of(A.bytes);
+			break;
+		case DO_CUT_TEXT:
+			RESULT.text = cut_text(vm, now, A.text);
+			break;
+		case DO_PAD_TEXT:
+			RESULT.bytes = pad_text(vm, A.text, now->c);
+			break;
+		case DO_STORE_TEXT:
+			store_text(A.bytes, B.text, now->c);
+			break;
+		case DO_REQUIRE_TEXT:
+			if (!A.text && !fault_raise(&vm->fault, FAULT_BAD_ADDRESS, 0, NULL))
+				return now;
+			break;
+		case DO_TEXT_OR_EMPTY:
+			RESULT.text = A.text ?: "";
+			break;
+		case DO_COMPARE_TEXT:
+			RESULT.integer = compare_text(A.text, B.text);
+			break;
+
+		case DO_READ:
+			RESULT.text = (const char *)memory_read(&vm->memory, SPACE_KERNEL, A.bits,
+								C.bits);
+			if (!RESULT.text)
+				return now;
+			break;
+		case DO_READ_TEXT:
+			RESULT.text = memory_read_text(&vm->memory, SPACE_KERNEL, A.bits, now->c);
+			if (!RESULT.text)
+				return now;
+			break;
+		case DO_WRITABLE:
+			RESULT.bytes = memory_writable(&vm->memory, A.bits, now->c);
+			if (!RESULT.bytes)
+				return now;
+			break;
+		case DO_EXPOSE:
+			RESULT.bits =
+				A.bytes ? memory_expose(&vm->memory, A.bytes, now->c, now->b) : 0;
+			break;
+
+		case DO_CALL:
+			if (!vm_call(vm, now))
+				return now;
+			break;
+		case DO_AGGREGATE:
+			vm_aggregate(vm, now->node->aggregation,
+				     build_key(vm, now, now->node->aggregation->key_count),
+				     B.integer, C.integer);
+			break;
+		case DO_RECORD:
+			vm_record_value(vm, now);
+			break;
+		case DO_ACTION:
+			if (!vm_take_action(vm, now))
+				return now;
+			break;
+		case DO_DEFAULT_ACTION:
+			vm->pending.is_recording = true;
+			break;
+		}
+	}
+}

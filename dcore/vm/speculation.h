@@ -1,0 +1,40 @@
+/* speculation.h - records that are held back until commit() or discard(). Ids start at 1. */
+#pragma once
+
+#include "dcore/output/printer.h"
+
+/* An action whose values are known, and which takes effect once its clause has ended well. */
+struct step {
+	const struct instruction *instruction;
+	const struct datum *values;
+	size_t value_count;
+};
+
+struct held_record {
+	struct record record;
+	const struct step *steps;
+	size_t step_count;
+};
+
+struct speculation {
+	bool is_active;
+	int64_t used; /* of specsize */
+	VEC(struct held_record) records;
+	struct arena arena;
+};
+
+struct speculations {
+	const struct options *options;
+	VEC(struct speculation) buffers;
+	VEC(int64_t) free_ids;
+	uint64_t drops, failures;
+};
+
+/* Returns 0 if all nspec are in use. */
+int64_t speculation_start(struct speculations *speculations);
+/* NULL unless it is active. */
+struct speculation *speculation_find(struct speculations *speculations, int64_t id);
+/* Keeps a copy, or counts a drop. */
+void speculation_hold(struct speculations *speculations, int64_t id, struct held_record record);
+void speculation_end(struct speculations *speculations, int64_t id);
+void speculations_free(struct speculations *speculations);

@@ -1,0 +1,86 @@
+/* network.c - the subroutines for byte order and network addresses. */
+#include <arpa/inet.h>
+#include <endian.h>
+#include <net/if_arp.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "dcore/vm/subroutines/call.h"
+
+enum {
+	ETHERNET_ADDRESS_SIZE = 6,
+	INFINIBAND_ADDRESS_SIZE = 20,
+};
+
+bool call_swap16(struct call *call)
+{
+	call->result.bits = htobe16(call->arguments[0].bits);
+	return true;
+}
+
+bool call_swap32(struct call *call)
+{
+	call->result.bits = htobe32(call->arguments[0].bits);
+	return true;
+}
+
+bool call_swap64(struct call *call)
+{
+	call->result.bits = htobe64(call->arguments[0].bits);
+	return true;
+}
+
+/* Unless `is_strict`, an IPv6 address that holds an IPv4 one is shown as that alone. */
+static bool gives_address(struct call *call, int family, uint64_t address, bool is_strict)
+{
+	size_t size = family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+	const uint8_t *bytes = memory_read(&call->vm->memory, SPACE_KERNEL, address, size);
+	char text[INET6_ADDRSTRLEN];
+
+	if (!bytes)
+		return false;
+
+	const char *shown = inet_ntop(family, bytes, text, sizeof(text));
+
+	if (!is_strict && strchr(shown, '.'))
+		shown = strrchr(shown, ':') + 1;
+	return call_gives_text(call, shown, strlen(shown));
+}
+
+bool call_inet_ntoa(struct call *call)
+{
+	return gives_address(call, AF_INET, call->arguments[0].bits, true);
+}
+
+bool call_inet_ntoa6(struct call *call)
+{
+	return gives_address(call, AF_INET6, call->arguments[0].bits, call->arguments[1].bits != 0);
+}
+
+bool call_inet_ntop(struct call *call)
+{
+	int64_t family = call->arguments[0].integer;
+
+	if (family != AF_INET && family != AF_INET6)
+		return call_is_illegal(call);
+	return gives_address(call, (int)family, call->arguments[1].bits, true);
+}
+
+bool call_link_ntop(struct call *call)
+{
+	int64_t hardware = call->arguments[0].integer;
+
+	if (hardware != ARPHRD_ETHER && hardware != ARPHRD_INFINIBAND)
+		return call_is_illegal(call);
+
+	size_t size = hardware == ARPHRD_ETHER ? ETHERNET_ADDRESS_SIZE : INFINIBAND_ADDRESS_SIZE;
+	const uint8_t *bytes =
+		memory_read(&call->vm->memory, SPACE_KERNEL, call->arguments[1].bits, size);
+	char text[3 * INFINIBAND_ADDRESS_SIZE + 1];
+
+	if (!bytes)
+		return false;
+	for (size_t i = 0; i < size; i++)
+		snprintf(text + 3 * i, sizeof("00:"), "%02x:", bytes[i]);
+	return call_gives_text(call, text, 3 * size - 1);
+}

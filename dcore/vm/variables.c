@@ -1,0 +1,280 @@
+#include "dcore/vm/variables.h"
+
+#include "dcore/aggregate/key.h"
+
+enum {
+	SPARE_THREADS = 1024 /* empty ones that are kept, since most are about to be used again */
+};
+
+/* Follows an element's bytes. */
+struct element_state {
+	bool is_present;
+	bool is_listed; /* in `deleted` */
+};
+
+struct deleted_element {
+	struct table *table;
+	uint8_t *bytes;
+};
+
+static struct element_state *state_of(const struct table *table, uint8_t *bytes)
+{
+	return (struct element_state *)(bytes + table->value_size) - 1;
+}
+
+static struct table *tables_of(const struct variables *variables, struct thread *thread)
+{
+	return (struct table *)(thread->slots + variables->code->self_slots);
+}
+
+void variables_init(struct variables *variables, const struct program *program,
+		    const struct bytecode *code)
+{
+	*variables = (struct variables){
+		.code = code,
+		.room = program->options->dynvarsize,
+		.global_tables = xcalloc(code->global_tables + 1, sizeof(struct table)),
+		.threads.value_size = sizeof(struct thread) + code->self_slots * sizeof(int64_t) +
+				      code->self_tables * sizeof(struct table),
+		.sweep_at = SPARE_THREADS,
+	};
+}
+
+static void free_tables(struct table *tables, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		table_free(&tables[i]);
+}
+
+static void remove_thread(struct variables *variables, struct thread *thread)
+{
+	variables->room += thread->used;
+	variables->is_current_known = false;
+	free_tables(tables_of(variables, thread), variables->code->self_tables);
+	table_remove(&variables->threads, thread);
+}
+
+void variables_free(struct variables *variables)
+{
+	struct thread *thread;
+
+	table_each(thread, &variables->threads)
+		free_tables(tables_of(variables, thread), variables->code->self_tables);
+	table_free(&variables->threads);
+	free_tables(variables->global_tables, variables->code->global_tables);
+	free(variables->global_tables);
+	vec_free(&variables->deleted);
+}
+
+static struct thread *thread_with_id(const struct variables *variables, int64_t id)
+{
+	return table_find(&variables->threads, &id, sizeof(id));
+}
+
+struct thread *variables_find_thread(struct variables *variables)
+{
+	if (!variables->is_current_known)
+		variables->current = thread_with_id(variables, variables->current_id);
+	variables->is_current_known = true;
+	return variables->current;
+}
+
+static void sweep_threads(struct variables *variables)
+{
+	VEC(struct thread *) empty = { 0 };
+	struct thread *thread;
+
+	table_each(thread, &variables->threads)
+		if (!thread->used)
+			vec_push(&empty, thread);
+	vec_each(each, &empty)
+		remove_thread(variables, *each);
+	vec_free(&empty);
+	variables->sweep_at = 2 * variables->threads.count + SPARE_THREADS;
+}
+
+static struct thread *add_thread(struct variables *variables, int64_t id)
+{
+	variables->is_current_known = false;
+	return table_insert(&variables->threads, &id, sizeof(id), NULL);
+}
+
+static struct thread *make_thread(struct variables *variables)
+{
+	if (variables_find_thread(variables))
+		return variables->current;
+	if (variables->threads.count >= variables->sweep_at)
+		sweep_threads(variables);
+	return add_thread(variables, variables->current_id);
+}
+
+void variables_forget_thread(struct variables *variables, int32_t tid)
+{
+	struct thread *thread = thread_with_id(variables, tid);
+
+	if (thread)
+		remove_thread(variables, thread);
+}
+
+void variables_renumber_thread(struct variables *variables, int32_t old_tid, int32_t new_tid)
+{
+	struct thread *thread = thread_with_id(variables, old_tid);
+
+	if (old_tid == new_tid)
+		return;
+	variables_forget_thread(variables, new_tid);
+	if (!thread)
+		return;
+	memcpy(add_thread(variables, new_tid), thread, variables->threads.value_size);
+	table_remove(&variables->threads, thread);
+}
+
+static bool has_room(struct variables *variables, int64_t cost)
+{
+	variables->drops += cost > variables->room;
+	return cost <= variables->room;
+}
+
+/* `thread` is NULL for a global array, and `cost` is negative to give room back. */
+static void charge(struct variables *variables, struct thread *thread, int64_t cost)
+{
+	variables->room -= cost;
+	if (thread)
+		thread->used += cost;
+}
+
+void variables_store_self(struct variables *variables, uint32_t slot, size_t size, int64_t value)
+{
+	int64_t old = variables_load_self(variables, slot);
+	int64_t cost = (int64_t)size * (!old - !value);
+
+	if (old == value || !has_room(variables, cost))
+		return;
+
+	struct thread *thread = make_thread(variables);
+
+	charge(variables, thread, cost);
+	thread->slots[slot] = value;
+}
+
+static int64_t element_cost(const struct home *home, size_t key_size)
+{
+	return (int64_t)(home->size + key_size) ?: 1;
+}
+
+/* Where one variable's elements are, for the current thread. */
+struct shelf {
+	const struct home *home;
+	struct thread *thread;
+	struct table *table; /* NULL if the thread has no variables */
+};
+
+static struct shelf find_shelf(struct variables *variables, const struct variable *variable,
+			       bool to_write)
+{
+	struct shelf shelf = { .home = &variables->code->homes[variable->index] };
+
+	if (variable->scope != SCOPE_THREAD) {
+		shelf.table = &variables->global_tables[shelf.home->index];
+		return shelf;
+	}
+	shelf.thread = to_write ? make_thread(variables) : variables_find_thread(variables);
+	if (shelf.thread)
+		shelf.table = &tables_of(variables, shelf.thread)[shelf.home->index];
+	return shelf;
+}
+
+static uint8_t *find_present(struct shelf shelf, struct key key)
+{
+	uint8_t *bytes = shelf.table ? table_find(shelf.table, key.bytes, key.size) : NULL;
+
+	return bytes && state_of(shelf.table, bytes)->is_present ? bytes : NULL;
+}
+
+uint8_t *variables_find(struct variables *variables, const struct variable *variable,
+			struct key key)
+{
+	struct shelf shelf = find_shelf(variables, variable, false);
+
+	return find_present(shelf, key) ?: shelf.home->bytes;
+}
+
+uint8_t *variables_make(struct variables *variables, const struct variable *variable,
+			struct key key)
+{
+	struct shelf shelf = find_shelf(variables, variable, true);
+	int64_t cost = element_cost(shelf.home, key.size);
+	uint8_t *bytes = find_present(shelf, key);
+
+	if (bytes || !has_room(variables, cost))
+		return bytes;
+	charge(variables, shelf.thread, cost);
+	shelf.table->value_size = shelf.home->size + sizeof(struct element_state);
+	bytes = table_insert(shelf.table, key.bytes, key.size, NULL);
+	if (state_of(shelf.table, bytes)->is_listed)
+		memset(bytes, 0, shelf.home->size);
+	state_of(shelf.table, bytes)->is_present = true;
+	return bytes;
+}
+
+static void delete_element(struct variables *variables, struct shelf shelf, struct key key)
+{
+	uint8_t *bytes = find_present(shelf, key);
+
+	if (!bytes)
+		return;
+
+	struct element_state *state = state_of(shelf.table, bytes);
+
+	charge(variables, shelf.thread, -element_cost(shelf.home, key.size));
+	if (!state->is_listed)
+		vec_push(&variables->deleted, (struct deleted_element){ shelf.table, bytes });
+	*state = (struct element_state){ .is_listed = true };
+}
+
+void variables_free_deleted(struct variables *variables)
+{
+	vec_each(element, &variables->deleted) {
+		struct element_state *state = state_of(element->table, element->bytes);
+
+		state->is_listed = false;
+		if (!state->is_present)
+			table_remove(element->table, element->bytes);
+	}
+	variables->deleted.count = 0;
+}
+
+static bool is_zero(const struct type *type, const struct home *home, union word value)
+{
+	if (type_is_scalar(type) || type->kind == TYPE_STRING)
+		return !value.bits;
+	return !memcmp(value.bytes, home->bytes, value_size_at(type, value.text));
+}
+
+void variables_store(struct variables *variables, const struct variable *variable, struct key key,
+		     union word value)
+{
+	if (is_zero(variable->type, &variables->code->homes[variable->index], value)) {
+		delete_element(variables, find_shelf(variables, variable, false), key);
+		return;
+	}
+
+	uint8_t *bytes = variables_make(variables, variable, key);
+
+	if (bytes)
+		value_store(variable->type, bytes, value);
+}
+
+void value_store(const struct type *type, uint8_t *bytes, union word value)
+{
+	if (type_is_scalar(type)) {
+		memcpy(bytes, &value, type->size);
+		return;
+	}
+	if (type->kind == TYPE_STRING) {
+		((struct stored_text *)bytes)->is_set = value.text != NULL;
+		bytes += sizeof(struct stored_text);
+	}
+	if (value.text)
+		memmove(bytes, value.text, value_size_at(type, value.text));
+}

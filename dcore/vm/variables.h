@@ -1,0 +1,71 @@
+/*
+ * variables.h - self-> variables and associative arrays, which exist only while they are not 0.
+ *
+ * Together they may hold dynvarsize bytes of keys and values; a store past that is a counted
+ * drop. Registers and windows may point into an element, so it is not freed before the firing ends.
+ */
+#pragma once
+
+#include "dcore/base/table.h"
+#include "dcore/vm/bytecode/bytecode.h"
+
+struct thread {
+	int64_t used;	 /* of dynvarsize; 0 once it holds nothing */
+	int64_t slots[]; /* and then its tables */
+};
+
+struct variables {
+	const struct bytecode *code;
+	int64_t room;
+	uint64_t drops;
+	struct table *global_tables;
+	struct table threads;
+	size_t sweep_at; /* how many threads there may be before the empty ones are freed */
+	int64_t current_id;
+	struct thread *current; /* NULL if it has no variables */
+	bool is_current_known;
+	VEC(struct deleted_element) deleted;
+};
+
+struct key {
+	const char *bytes;
+	size_t size;
+};
+
+void variables_init(struct variables *variables, const struct program *program,
+		    const struct bytecode *code);
+void variables_free(struct variables *variables);
+
+/* Each CPU's idle thread is a thread of its own. */
+static inline void variables_begin_firing(struct variables *variables, const struct firing *firing)
+{
+	int64_t id = firing->tid ?: (INT64_C(1) << 32) + firing->cpu;
+
+	variables->is_current_known &= id == variables->current_id;
+	variables->current_id = id;
+}
+
+void variables_free_deleted(struct variables *variables);
+struct thread *variables_find_thread(struct variables *variables);
+void variables_forget_thread(struct variables *variables, int32_t tid);
+void variables_renumber_thread(struct variables *variables, int32_t old_tid, int32_t new_tid);
+
+static inline int64_t variables_load_self(struct variables *variables, uint32_t slot)
+{
+	const struct thread *thread =
+		variables->is_current_known ? variables->current : variables_find_thread(variables);
+
+	return thread ? thread->slots[slot] : 0;
+}
+
+void variables_store_self(struct variables *variables, uint32_t slot, size_t size, int64_t value);
+/* The element's bytes, or zeros that must not be written. */
+uint8_t *variables_find(struct variables *variables, const struct variable *variable,
+			struct key key);
+/* The element's bytes, or NULL after a drop. */
+uint8_t *variables_make(struct variables *variables, const struct variable *variable,
+			struct key key);
+void variables_store(struct variables *variables, const struct variable *variable, struct key key,
+		     union word value);
+/* Copies a value into the bytes of a variable. */
+void value_store(const struct type *type, uint8_t *bytes, union word value);

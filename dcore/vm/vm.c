@@ -1,0 +1,246 @@
+/* vm.c - the life of a VM, and of a firing in it. */
+#include <inttypes.h>
+
+#include "dcore/aggregate/key.h"
+#include "dcore/vm/machine.h"
+
+struct vm *vm_create(const struct program *program, struct host *host, struct printer *printer)
+{
+	struct vm *vm = xcalloc(1, sizeof(*vm));
+
+	vm->program = program;
+	vm->speculations.options = vm->options = program->options;
+	vm->host = host;
+	vm->printer = printer;
+	vm->error_probe = program_find_probe(program, PROBE_ERROR);
+	bytecode_generate(&vm->code, program);
+	vm->key = xmalloc(vm->code.largest_key + 1);
+	variables_init(&vm->variables, program, &vm->code);
+	memory_init(&vm->memory, &vm->code, host, &vm->fault, vm->options->scratchsize);
+	vm->aggregation_room = vm->options->aggsize;
+	vm->aggregates =
+		arena_array(&vm->code.arena, struct aggregate, program->aggregations.count);
+	vec_each(aggregation, &program->aggregations)
+		aggregate_init(&vm->aggregates[(*aggregation)->index], &vm->code.arena,
+			       *aggregation, &vm->aggregation_room);
+	arc4random_buf(vm->random_state, sizeof(vm->random_state));
+	return vm;
+}
+
+void vm_free(struct vm *vm)
+{
+	if (!vm)
+		return;
+	for (size_t i = 0; i < vm->program->aggregations.count; i++)
+		aggregate_free(&vm->aggregates[i]);
+	vec_free(&vm->aggregation_drops);
+	vec_free(&vm->pending.steps);
+	vec_free(&vm->pending.values);
+	speculations_free(&vm->speculations);
+	memory_free(&vm->memory);
+	variables_free(&vm->variables);
+	bytecode_free(&vm->code);
+	free(vm->key);
+	free(vm);
+}
+
+static void describe_fault(struct strbuf *out, const struct fault *fault)
+{
+	switch (fault->kind) {
+	case FAULT_BAD_ADDRESS:
+		strbuf_printf(out, "invalid address (0x%" PRIx64 ")", fault->value);
+		break;
+	case FAULT_BAD_SIZE:
+		strbuf_printf(out, "invalid size (0x%" PRIx64 ")", fault->value);
+		break;
+	case FAULT_BAD_INDEX:
+		strbuf_printf(out, "index out of bounds (%" PRId64 ")", fault->value);
+		break;
+	case FAULT_ILLEGAL_OPERATION:
+		strbuf_puts(out, "illegal operation");
+		break;
+	case FAULT_DIVISION_BY_ZERO:
+		strbuf_puts(out, "divide-by-zero");
+		break;
+	case FAULT_NO_SCRATCH:
+		strbuf_puts(out, "out of scratch space");
+		break;
+	default:
+		strbuf_puts(out, fault->reason);
+		return;
+	}
+	if (fault->reason)
+		strbuf_printf(out, " (%s)", fault->reason);
+}
+
+static void run_clauses(struct vm *vm, const struct enabled_probe *probe, const int64_t *arguments);
+
+static void handle_fault(struct vm *vm, const struct instruction *failed)
+{
+	struct record record = vm_current_record(vm);
+	const struct clause *clause = vm->enabling->clause;
+	struct loc loc = failed->node->loc.file ? failed->node->loc : clause->loc;
+	int64_t arguments[FIRING_SLOTS] = {
+		0, vm->probe->id, clause->index, loc.line, vm->fault.kind, vm->fault.value,
+	};
+	STRBUF(message);
+
+	vm_discard_pending(vm);
+	if (vm->fault.kind == FAULT_NONE)
+		return;
+	describe_fault(&message, &vm->fault);
+	vm->printer->error(vm->printer, &(struct clause_error){ &record, strbuf_text(&message),
+								failed->action, loc });
+	if (vm->error_probe && vm->probe->id != PROBE_ERROR)
+		run_clauses(vm, vm->error_probe, arguments);
+}
+
+static void run_clauses(struct vm *vm, const struct enabled_probe *probe, const int64_t *arguments)
+{
+	/* exit() stops every clause but END's, and those that ERROR has for a fault in END. */
+	bool is_ending = vm->firing->probe->probe->id == PROBE_END;
+
+	vec_each(enabling, &probe->enablings) {
+		if (vm->has_exited && !is_ending)
+			return;
+		if (enabling->in_kernel)
+			continue;
+		vm->probe = probe->probe;
+		vm->arguments = arguments;
+		vm->enabling = enabling;
+
+		uint32_t entry = vm->code.entries.items[enabling->clause->index];
+		const struct instruction *failed =
+			vm_execute(vm, &vm->code.instructions.items[entry]);
+
+		memory_end_clause(&vm->memory);
+		if (failed)
+			handle_fault(vm, failed);
+		else if (vm->pending.is_recording)
+			vm_deliver_pending(vm);
+	}
+}
+
+void vm_fire(struct vm *vm, const struct firing *firing)
+{
+	vm->memory.firing = vm->firing = firing;
+	vm->unread_tokens = NULL;
+	variables_begin_firing(&vm->variables, firing);
+	for (uint32_t i = 0; i < vm->code.local_registers; i++)
+		vm->code.registers.items[i].bits = 0;
+	vec_each(local, &vm->code.locals)
+		memset(local->bytes, 0, local->size);
+	run_clauses(vm, firing->probe, firing->slots);
+	if (vm->variables.deleted.count)
+		variables_free_deleted(&vm->variables);
+	memory_end_firing(&vm->memory);
+	vm->firing = NULL;
+}
+
+bool vm_has_exited(const struct vm *vm, int *status)
+{
+	if (status && vm->has_exited)
+		*status = vm->exit_status;
+	return vm->has_exited;
+}
+
+void vm_forget_thread(struct vm *vm, int32_t tid)
+{
+	variables_forget_thread(&vm->variables, tid);
+}
+
+void vm_renumber_thread(struct vm *vm, int32_t old_tid, int32_t new_tid)
+{
+	variables_renumber_thread(&vm->variables, old_tid, new_tid);
+}
+
+static void count_aggregation_drops(struct vm *vm, int32_t cpu, uint64_t count)
+{
+	vec_each(drops, &vm->aggregation_drops) {
+		if (drops->cpu == cpu) {
+			drops->count += count;
+			return;
+		}
+	}
+	vec_push(&vm->aggregation_drops, (struct cpu_drops){ cpu, count });
+}
+
+void vm_aggregate(struct vm *vm, const struct aggregation *aggregation, struct key key,
+		  int64_t value, int64_t count)
+{
+	if (!aggregate_add(&vm->aggregates[aggregation->index], key.bytes, key.size, value, count))
+		count_aggregation_drops(vm, vm->firing->cpu, 1);
+}
+
+void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
+		  const union scalar_or_text *keys, uint64_t count, int64_t value)
+{
+	char *end = vm->key;
+
+	for (size_t i = 0; i < aggregation->key_count; i++) {
+		const struct type *type = aggregation->key_types[i];
+		autofree char *cut = type->kind == TYPE_STRING
+					     ? xstrndup(keys[i].text, vm->options->strsize)
+					     : NULL;
+
+		end = key_append(end, type, cut ? (union scalar_or_text){ .text = cut } : keys[i]);
+	}
+	if (!aggregate_add(&vm->aggregates[aggregation->index], vm->key, end - vm->key, value,
+			   (int64_t)count))
+		count_aggregation_drops(vm, -1, count);
+}
+
+struct aggregate *vm_refreshed(struct vm *vm, const struct aggregation *aggregation)
+{
+	vm->host->refresh(vm->host, aggregation);
+	return &vm->aggregates[aggregation->index];
+}
+
+struct aggregation_snapshot *
+vm_snapshot(struct vm *vm, const struct aggregation *const *aggregations, size_t count)
+{
+	const struct options *options = vm->options;
+	autofree const struct aggregate **aggregates = xcalloc(count, sizeof(*aggregates));
+
+	for (size_t i = 0; i < count; i++)
+		aggregates[i] = vm_refreshed(vm, aggregations[i]);
+	return snapshot_take(aggregates, count, vm->host,
+			     (struct row_order){ options->aggsortkey, options->aggsortrev,
+						 options->aggsortkeypos, options->aggsortpos });
+}
+
+static void report(struct vm *vm, enum drop_kind kind, int cpu, uint64_t *count, const char *advice)
+{
+	if (*count)
+		vm->printer->drops(vm->printer, kind, cpu, *count, advice);
+	*count = 0;
+}
+
+void vm_report_drops(struct vm *vm)
+{
+	vec_each(drops, &vm->aggregation_drops)
+		report(vm, DROP_AGGREGATION, drops->cpu, &drops->count, NULL);
+	report(vm, DROP_DYNAMIC_VARIABLE, -1, &vm->variables.drops, NULL);
+	report(vm, DROP_SPECULATIVE, -1, &vm->speculations.drops, NULL);
+	report(vm, DROP_SPECULATION_UNAVAILABLE, -1, &vm->speculations.failures,
+	       "no speculative buffer available");
+}
+
+void vm_finish(struct vm *vm)
+{
+	size_t count = vm->program->aggregations.count;
+	VEC(struct aggregation_snapshot *) snapshots = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		const struct aggregate *aggregate =
+			&vm->aggregates[vm->options->aggsortrev ? count - 1 - i : i];
+
+		if (!aggregate->was_printed)
+			vec_push(&snapshots, vm_snapshot(vm, &aggregate->definition, 1));
+	}
+	vm_report_drops(vm);
+	vm->printer->summary(vm->printer, snapshots.items, snapshots.count);
+	vec_each(snapshot, &snapshots)
+		snapshot_free(*snapshot);
+	vec_free(&snapshots);
+}
