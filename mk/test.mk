@@ -6,6 +6,7 @@ HOST ?= $(sort $(wildcard t/host/t*.sh))
 
 WORKLOAD_SOURCES := $(wildcard t/workloads/*.c)
 WORKLOADS := $(WORKLOAD_SOURCES:t/workloads/%.c=$(BUILD)/workloads/%)
+HELPER_SOURCES := $(wildcard t/helpers/*.c)
 BOOTS := $(KERNELS:%=boot-%)
 
 .PHONY: test test-host test-plain test-sanitized test-live workloads fuzz $(BOOTS)
@@ -33,6 +34,13 @@ $(BOOTS): boot-%: all workloads | $(filter lint,$(MAKECMDGOALS)) \
 		$(if $(filter test,$(MAKECMDGOALS)),test-host fuzz)
 	@BUILD='$(abspath $(BUILD))' t/guest/batch $* $(BUILD)/live/$* $(LIVE)
 
+# Programs that the host tests run, built from the unit tests' support code.
+unit-tests: $(HELPER_SOURCES:t/%.c=$(BUILD)/%)
+
+$(BUILD)/helpers/%: $(BUILD)/obj/t/helpers/%.o $(call objects,$(UNIT_SUPPORT)) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PACKAGE_LIBS) -lcmocka -o $@
+
 workloads: $(WORKLOADS)
 
 $(BUILD)/workloads/%: $(BUILD)/obj/t/workloads/%.o
@@ -47,4 +55,4 @@ $(BUILD)/workloads/%32: $(BUILD)/obj/t/workloads/%32.o
 	@mkdir -p $(@D)
 	$(CC) -m32 -static -nostdlib $< -o $@
 
--include $(patsubst %.o,%.deps,$(call objects,$(WORKLOAD_SOURCES)))
+-include $(patsubst %.o,%.deps,$(call objects,$(WORKLOAD_SOURCES) $(HELPER_SOURCES)))

@@ -12,6 +12,11 @@ static bool is_key(struct span word)
 	       !isdigit((unsigned char)*word.at) && !span_starts_with(word, "common_");
 }
 
+static bool is_remark(struct span text)
+{
+	return span_take(&text, ", ") && is_key(span_take_word(&text));
+}
+
 /* A leading zero may mean octal, hexadecimal or padding, so such a value stays text. */
 static enum value_type guess_type(struct span text, uint64_t *number)
 {
@@ -21,8 +26,8 @@ static enum value_type guess_type(struct span text, uint64_t *number)
 
 	if (is_padded || !span_take_number(&text, 10, number))
 		return VALUE_STRING;
-	/* A unit may follow. */
-	if (!span_is_empty(text) && !span_starts_with(text, " ["))
+	/* A unit or a remark may follow. */
+	if (!span_is_empty(text) && !span_starts_with(text, " [") && !is_remark(text))
 		return VALUE_STRING;
 	return is_hexadecimal || (!is_negative && *number > INT64_MAX) ? VALUE_HEXADECIMAL
 								       : VALUE_DECIMAL;

@@ -1,0 +1,6 @@
+# make demo
+
+.PHONY: demo
+
+demo: all
+	@examples/demo $(BUILD)/bin/dtracefs
