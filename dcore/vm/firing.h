@@ -40,9 +40,10 @@ struct firing {
 	const struct enabled_probe *probe;
 	uint64_t timestamp;
 	int32_t cpu;
-	int32_t tid;	 /* 0 for every CPU's idle thread; they do not share self-> */
-	int32_t error;	 /* errno */
-	bool reads_live; /* no record: kernel memory is read through the host */
+	int32_t tid;	       /* 0 for every CPU's idle thread; they do not share self-> */
+	int32_t error;	       /* errno */
+	bool reads_live;       /* no record: kernel memory is read through the host */
+	bool missed_by_kernel; /* so even the clauses that are `in_kernel` must run */
 	const struct snapshot *snapshots;
 	size_t snapshot_count;
 	struct stack_trace stack, ustack;

@@ -103,7 +103,7 @@ static void run_clauses(struct vm *vm, const struct enabled_probe *probe, const 
 	vec_each(enabling, &probe->enablings) {
 		if (vm->has_exited && !is_ending)
 			return;
-		if (enabling->in_kernel)
+		if (enabling->in_kernel && !vm->firing->missed_by_kernel)
 			continue;
 		vm->probe = probe->probe;
 		vm->arguments = arguments;
