@@ -218,7 +218,8 @@ static const char *glyph_for(int64_t amount, const struct bar_scale *scale)
 	if (amount <= 0)
 		return amount ? "-" : " ";
 
-	size_t level = (size_t)(amount * (COUNT_OF(blocks) - 1.0L) / scale->full + 0.5L);
+	size_t highest = COUNT_OF(blocks) - 1;
+	size_t level = (size_t)(amount / scale->full * highest + 0.5L);
 
 	return strcmp(nl_langinfo(CODESET), "UTF-8") ? letters[level] : blocks[level];
 }

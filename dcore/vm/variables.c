@@ -99,10 +99,12 @@ static struct thread *add_thread(struct variables *variables, int64_t id)
 	return table_insert(&variables->threads, &id, sizeof(id), NULL);
 }
 
-static struct thread *make_thread(struct variables *variables)
+NEVER_NULL static struct thread *make_thread(struct variables *variables)
 {
-	if (variables_find_thread(variables))
-		return variables->current;
+	struct thread *thread = variables_find_thread(variables);
+
+	if (thread)
+		return thread;
 	if (variables->threads.count >= variables->sweep_at)
 		sweep_threads(variables);
 	return add_thread(variables, variables->current_id);

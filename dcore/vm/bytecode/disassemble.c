@@ -94,17 +94,18 @@ static void name_registers(struct listing *listing, const struct program *progra
 void vm_disassemble(const struct program *program, FILE *out)
 {
 	struct listing listing = { .out = out };
+	bool starts_clause = true;
+	size_t clause = 0;
 
 	bytecode_generate(&listing.code, program);
 	name_registers(&listing, program);
-	vec_each(clause, &program->clauses) {
-		const struct instruction *next = listing.code.instructions.items +
-						 listing.code.entries.items[(*clause)->index];
-
-		fprintf(out, "clause %zu at line %d:\n", (*clause)->index, (*clause)->loc.line);
-		do
-			print_instruction(&listing, next);
-		while (next++->opcode != DO_END);
+	vec_each(instruction, &listing.code.instructions) {
+		if (starts_clause)
+			fprintf(out, "clause %zu at line %d:\n", clause,
+				program->clauses.items[clause]->loc.line);
+		print_instruction(&listing, instruction);
+		starts_clause = instruction->opcode == DO_END;
+		clause += starts_clause;
 	}
 	bytecode_free(&listing.code);
 }
