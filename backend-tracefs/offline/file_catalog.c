@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "backend-tracefs/offline/format_check.h"
+
 struct catalog_entry *file_catalog_entry(const struct file_catalog *catalog, const char *system,
 					 const char *name)
 {
@@ -28,8 +30,13 @@ static const struct event_format *find(struct catalog *base, const char *system,
 	struct catalog_entry *entry = file_catalog_entry(catalog, system, name);
 
 	if (entry && !entry->format) {
-		autofree char *text = xstrndup(entry->text.at, span_length(entry->text));
+		autofree char *text = format_make_safe(entry->text);
 
+		if (!text) {
+			diag_fail(diag, "the recording is damaged in its format of %s/%s", system,
+				  name);
+			return NULL;
+		}
 		entry->format = event_format_parse(&catalog->arena, system, text, base->long_size,
 						   base->is_swapped, diag);
 	}

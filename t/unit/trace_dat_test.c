@@ -202,6 +202,10 @@ static void a_cut_anywhere_is_reported(UNUSED void **state)
 		STRBUF(file);
 
 		dat_build(&recipe, &file);
+
+		autofree char *whole = dump_bytes(file.bytes, file.length);
+
+		assert_null(strstr(whole, "damaged"));
 		for (size_t size = strlen(DAT_MAGIC); size < file.length;
 		     size += size < 1200 || size + 700 > file.length ? 7 : 499) {
 			autofree char *dump = dump_bytes(file.bytes, size);
@@ -225,6 +229,30 @@ static void damage_costs_only_its_own_pages(UNUSED void **state)
 	assert_contains(dump, "lost 0\n0.0 1000100000 ");
 	assert_contains(dump, "CPU 0 have a corrupt page at byte 8192 ");
 	assert_contains(dump, "CPU 1 are cut short at byte 24576 ");
+}
+
+static void a_damaged_format_is_an_error(UNUSED void **state)
+{
+	STRBUF(file);
+
+	dat_build(&(struct dat_recipe){ USUAL_RECIPE }, &file);
+
+	char *start = memmem(file.bytes, file.length, "ID: ", 4);
+
+	for (char *at = start, *end = strstr(start, "print fmt"); at < end; at++) {
+		char original = *at;
+		DIAG(diag);
+
+		*at = '\x11';
+
+		struct recording *recording = recording_from_bytes(file.bytes, file.length, &diag);
+
+		assert_null(recording->catalog->find(recording->catalog, "raw_syscalls",
+						     "sys_enter", &diag));
+		assert_contains(strbuf_text(&diag.text), "format of raw_syscalls/sys_enter");
+		recording->close(recording);
+		*at = original;
+	}
 }
 
 static void the_machine_is_never_the_hosts(UNUSED void **state)
@@ -277,6 +305,7 @@ int main(void)
 		cmocka_unit_test(losses_come_where_they_happened),
 		cmocka_unit_test(a_cut_anywhere_is_reported),
 		cmocka_unit_test(damage_costs_only_its_own_pages),
+		cmocka_unit_test(a_damaged_format_is_an_error),
 		cmocka_unit_test(the_machine_is_never_the_hosts),
 		cmocka_unit_test(printk_arguments_unpack),
 	};
