@@ -1,0 +1,205 @@
+/*
+ * checker.h - what the parts of the checker share.
+ *
+ * The checker turns syntax trees into IR. A function that can fail reports why and returns NULL
+ * or -1.
+ */
+#pragma once
+
+#include "dcore/check/scope.h"
+#include "dcore/compile.h"
+#include "dcore/syntax/parse.h"
+
+/* What is known of the clause being checked. */
+struct clause_context {
+	const struct probe *probe; /* whose args it sees, or NULL if it is on none */
+	bool used_args;
+	unsigned earlier_actions; /* on some path to here; bits of enum function_trait */
+};
+
+struct aggregation_entry {
+	struct aggregation *aggregation;
+	const char *function_name; /* NULL until it is assigned to */
+};
+
+struct unfinished_action {
+	struct ir *action;
+	const char *format;	   /* or NULL */
+	const char *undefined_tag; /* for an aggregation that nothing assigns */
+};
+
+struct checker {
+	struct syntax syntax;
+	const struct compile_request *request;
+	struct program *program;
+	struct arena *arena;
+	struct diag *diag;
+	const struct type *string_type;
+
+	struct scope library, user_library, script;
+	struct scope *scope;		/* of the text being checked */
+	const struct binding *bindings; /* parameters of the inline or translator being expanded */
+	struct table spelled_types;	/* text -> const struct type * */
+	struct table shells;		/* a tagged struct's address -> struct symbol * */
+
+	struct table aggregations; /* name -> struct aggregation_entry */
+	VEC(struct ir *) aggregates;
+	VEC(struct unfinished_action) unfinished_actions;
+	struct table enabled_probes; /* a probe's address -> struct enabled_probe * */
+	struct clause_context clause;
+
+	/* Spent so far, against the limits. */
+	unsigned nesting;
+	size_t nodes, enablings;
+	uint64_t variable_bytes;
+};
+
+/* report.c */
+void *reject(struct checker *checker, struct loc loc, const char *tag, const char *format, ...)
+	PRINTF_LIKE(4, 5);
+const char *spell(struct checker *checker, const struct type *type);
+/* The type of a value, or what it is if it has none. */
+const char *describe(struct checker *checker, const struct ir *value);
+const char *source_text(struct checker *checker, const struct ast *ast);
+void *suggest(struct checker *checker, const char *prefix, const struct nearest *nearest);
+/* Brackets each function that can lead back to itself. */
+bool descend(struct checker *checker, struct loc loc);
+void ascend(struct checker *checker);
+
+/* types.c */
+const struct type *resolve_type(struct checker *checker, struct ast_type *ast);
+/* A type that the compiler or a provider spells in D. The script's names do not affect it. */
+const struct type *library_type(struct checker *checker, const char *text);
+const struct type *find_kernel_type(struct checker *checker, enum type_namespace space,
+				    const char *name);
+/* The definition of a struct or union that was named before it; other types pass through. */
+const struct type *complete_type(struct checker *checker, const struct type *type, struct loc loc,
+				 const char *tag);
+/* As complete_type(), and refuses void and functions. */
+const struct type *object_type(struct checker *checker, const struct type *type, struct loc loc);
+const struct type *member_type(struct checker *checker, struct ast_type *ast);
+const struct type **resolve_keys(struct checker *checker, const struct ast_field *keys,
+				 size_t *count);
+
+/* record.c */
+struct symbol *record_symbol(struct checker *checker, enum type_namespace space, const char *name);
+const struct type *define_tagged(struct checker *checker, struct ast_type *ast);
+/* Looks into anonymous members too, and gives the offset from the start of `record`. */
+bool find_member(const struct type *record, const char *name, struct member *found);
+void *reject_member(struct checker *checker, const struct type *record, const char *name,
+		    struct loc loc, const char *tag);
+
+/* declaration.c */
+int declare_script(struct checker *checker, const struct ast_unit *unit);
+/* Nothing is checked until it is used. */
+int declare_library(struct checker *checker, struct scope *scope, const struct ast_unit *unit);
+/* NULL with no error where there is none. */
+struct symbol *find_symbol(struct checker *checker, enum symbol_space space, const char *name);
+int resolve_symbol(struct checker *checker, struct symbol *symbol);
+
+/* expression.c */
+/* The result may be a translation that has not been expanded. */
+struct ir *check_operand(struct checker *checker, const struct ast *ast);
+struct ir *check_value(struct checker *checker, const struct ast *ast);
+struct ir **check_values(struct checker *checker, const struct ast *list, size_t count);
+struct ir *check_condition(struct checker *checker, const struct ast *ast, const char *tag);
+struct ir *check_statement(struct checker *checker, const struct ast *ast);
+/* Fails, with the tag, unless it is an integer constant. */
+int check_constant(struct checker *checker, const struct ast *ast, const char *tag,
+		   const char *what, int64_t *value);
+
+/* operator.c */
+struct ir *check_arithmetic(struct checker *checker, const struct ast *ast);
+struct ir *check_unary(struct checker *checker, const struct ast *ast);
+/* The right side of an IR_UPDATE, and its operator. */
+struct ir *update_operand(struct checker *checker, const struct ast *ast, const struct ir *target,
+			  struct ir *right, enum ir_operator *op);
+
+/* assignment.c */
+struct ir *check_assignment(struct checker *checker, const struct ast *ast);
+struct ir *check_increment(struct checker *checker, const struct ast *ast);
+
+/* name.c */
+/* Of a kernel symbol whose type is not recorded: only its address can be used. */
+extern const struct type untyped_symbol;
+
+/* `index` is NULL for a fact that takes none. */
+struct ir *new_fact(struct checker *checker, enum fact fact, struct loc loc, struct ir **index);
+struct ir *check_name(struct checker *checker, const struct ast *ast);
+/* NULL with no error where the name takes no keys. */
+struct ir *check_keyed_name(struct checker *checker, const struct ast *index);
+bool is_builtin_variable(const char *name);
+/* Whether assigning to the AST_NAME would make a new variable. */
+bool is_new_name(struct checker *checker, const struct ast *name);
+void *reject_undefined(struct checker *checker, const struct ast *name, const char *tag);
+
+/* variable.c */
+struct variable *new_variable(struct checker *checker, enum variable_scope scope, const char *name,
+			      const struct type *type, struct loc loc);
+struct ir *new_reference(struct checker *checker, const struct variable *variable, struct ir **keys,
+			 struct loc loc);
+/* Declares the variable or associative array that an AST_NAME or AST_INDEX names. */
+struct ir *create_by_assignment(struct checker *checker, const struct ast *target,
+				const struct type *type);
+/* The keys of an AST_INDEX, converted. */
+struct ir **check_keys(struct checker *checker, const struct ast *index, const struct type **types,
+		       size_t count);
+/* The type under which a value is filed as a key. */
+const struct type *key_type(struct checker *checker, const struct ir *key);
+int limit_keys(struct checker *checker, size_t count, struct loc loc);
+/* A new clause-local variable that holds the value; `store` is the assignment to it. */
+struct ir *spill(struct checker *checker, struct ir *value, struct ir **store);
+
+/* access.c */
+struct ir *check_member(struct checker *checker, const struct ast *ast);
+struct ir *check_index(struct checker *checker, const struct ast *ast);
+struct ir *check_dereference(struct checker *checker, const struct ast *ast);
+struct ir *dereference(struct checker *checker, struct ir *pointer, struct loc loc);
+struct ir *check_address(struct checker *checker, const struct ast *ast);
+/* The address of an array's first element or of a string's text; other values pass through. */
+struct ir *decay(struct checker *checker, struct ir *value);
+/* `count` of what the pointer points at, in bytes. */
+struct ir *scale(struct checker *checker, const struct type *pointer, struct ir *count);
+
+/* expand.c */
+/* `index` is NULL unless the inline is an array. */
+struct ir *expand_inline(struct checker *checker, struct symbol *symbol, const struct ast *index,
+			 struct loc loc);
+int check_inline_declaration(struct checker *checker, struct symbol *symbol);
+int check_translator_declaration(struct checker *checker, struct translator *translator);
+struct ir *translate(struct checker *checker, const struct type *output, struct ir *input,
+		     struct loc loc);
+struct ir *translated_member(struct checker *checker, const struct ir *value,
+			     const struct member *member, struct loc loc);
+/* Expands a translation into a whole struct; other values, and NULL, pass through. */
+struct ir *materialize(struct checker *checker, struct ir *value);
+
+/* arguments.c */
+struct ir *new_argument(struct checker *checker, unsigned slot, struct loc loc);
+bool is_args(const struct ast *ast);
+struct ir *check_argument_by_index(struct checker *checker, const struct ast *index);
+struct ir *check_argument_by_name(struct checker *checker, const struct ast *member);
+struct ir *check_all_arguments(struct checker *checker, struct loc loc);
+const struct signature *probe_signature(struct checker *checker, const struct probe *probe);
+/* Forgets a failure that may have come from there being no probe to give args its types. */
+int forgive_unknown_args(struct checker *checker);
+
+/* call.c */
+struct ir *check_call(struct checker *checker, const struct ast *ast);
+struct ir *trace_implicitly(struct checker *checker, const struct ast *ast, struct ir *value);
+bool is_builtin_function(const char *name);
+
+/* aggregation.c */
+struct ir *check_aggregation_name(struct checker *checker, const struct ast *ast);
+struct ir *check_aggregate(struct checker *checker, const struct ast *assignment);
+void *reject_bare_aggregation(struct checker *checker, const struct ir *name);
+/* What must wait until every assignment to an aggregation has been seen. */
+int finish_aggregations(struct checker *checker);
+
+/* matching.c */
+int match_description(struct checker *checker, const struct ast_description *description,
+		      probe_list *matches);
+const char *probe_title(struct checker *checker, const struct probe *probe);
+
+/* clause.c */
+int enable_clause(struct checker *checker, const struct ast_clause *ast, struct source *source);

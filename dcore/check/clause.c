@@ -1,0 +1,156 @@
+/* clause.c - check a clause, and put it on its probes. */
+#include <string.h>
+
+#include "dcore/check/node.h"
+
+enum {
+	MAX_ENABLINGS = 1000000
+};
+
+static bool lacks_variable(const struct diag *diag)
+{
+	return diag->tag &&
+	       (!strcmp(diag->tag, "D_IDENT_UNDEF") || !strcmp(diag->tag, "D_VAR_UNDEF"));
+}
+
+static struct ir *check_predicate(struct checker *checker, const struct ast_clause *ast)
+{
+	return ast->predicate ? check_condition(checker, ast->predicate, "D_PRED_SCALAR") : NULL;
+}
+
+/* A predicate may read a variable that only the body goes on to declare, by assigning to it. */
+static struct clause *check_clause(struct checker *checker, const struct ast_clause *ast,
+				   const struct probe *probe)
+{
+	struct clause *clause = arena_new(checker->arena, struct clause);
+
+	checker->clause = (struct clause_context){ .probe = probe };
+	clause->loc = ast->descriptions->parts.loc;
+	clause->predicate = check_predicate(checker, ast);
+	if (ast->body && lacks_variable(checker->diag))
+		diag_clear(checker->diag);
+	if (diag_failed(checker->diag))
+		return NULL;
+	clause->body = ast->body ? check_statement(checker, ast->body)
+				 : new_ir(checker, IR_SEQUENCE, &type_void, clause->loc, NULL, 0);
+	if (clause->body && !clause->predicate)
+		clause->predicate = check_predicate(checker, ast);
+	return diag_failed(checker->diag) ? NULL : clause;
+}
+
+static const struct clause *add_clause(struct checker *checker, const struct ast_clause *ast,
+				       const struct probe *probe)
+{
+	struct clause *clause = check_clause(checker, ast, probe);
+
+	if (!clause)
+		return NULL;
+	clause->index = checker->program->clauses.count;
+	vec_push(&checker->program->clauses, clause);
+	return clause;
+}
+
+static struct enabled_probe *enabled_probe_for(struct checker *checker, const struct probe *probe)
+{
+	struct enabled_probe **enabled =
+		table_insert(&checker->enabled_probes, &probe, sizeof(probe), NULL);
+
+	if (!*enabled) {
+		*enabled = arena_new(checker->arena, struct enabled_probe);
+		(*enabled)->probe = probe;
+		(*enabled)->index = checker->program->probes.count;
+		vec_push(&checker->program->probes, *enabled);
+	}
+	return *enabled;
+}
+
+/* The versions of one clause: a single one, unless it turns out to use args. */
+struct versions {
+	const struct ast_clause *ast;
+	const struct clause *first;
+	bool depends_on_args;
+	struct table by_signature;
+};
+
+static const struct clause *version_for(struct checker *checker, struct versions *versions,
+					const struct probe *probe)
+{
+	bool is_first = !versions->first;
+
+	if (is_first) {
+		versions->first = add_clause(checker, versions->ast, probe);
+		versions->depends_on_args = checker->clause.used_args;
+	}
+	if (!versions->first || !versions->depends_on_args)
+		return versions->first;
+
+	const struct signature *signature = probe_signature(checker, probe);
+
+	if (!signature)
+		return NULL;
+
+	const struct clause **version =
+		table_insert(&versions->by_signature, &signature, sizeof(signature), NULL);
+
+	if (!*version)
+		*version = is_first ? versions->first : add_clause(checker, versions->ast, probe);
+	return *version;
+}
+
+static int enable(struct checker *checker, struct versions *versions, const struct probe *probe,
+		  size_t first_epid)
+{
+	struct enabled_probe *enabled = enabled_probe_for(checker, probe);
+
+	if (enabled->enablings.count && vec_last(&enabled->enablings)->epid >= first_epid)
+		return 0; /* named twice in this clause */
+
+	const struct clause *clause = version_for(checker, versions, probe);
+
+	if (!clause)
+		return -1;
+	if (checker->enablings == MAX_ENABLINGS)
+		return diag_error(checker->diag, clause->loc, "D_LIMIT",
+				  "too many clauses on too many probes: the limit is %d in all",
+				  MAX_ENABLINGS);
+	vec_push(&enabled->enablings,
+		 (struct enabling){ .epid = ++checker->enablings, .clause = clause });
+	return 0;
+}
+
+static int enable_all(struct checker *checker, const struct ast_clause *ast,
+		      const probe_list *probes)
+{
+	struct versions versions = { .ast = ast, .by_signature = TABLE_OF(const struct clause *) };
+	size_t first_epid = checker->enablings + 1;
+	int status = 0;
+
+	for (size_t i = 0; i < probes->count && !status; i++)
+		status = enable(checker, &versions, probes->items[i], first_epid);
+	table_free(&versions.by_signature);
+	return status;
+}
+
+/* Under -Z a clause may be on no probe. It is checked all the same, to declare its variables. */
+static int check_unused(struct checker *checker, const struct ast_clause *ast)
+{
+	check_clause(checker, ast, NULL);
+	return forgive_unknown_args(checker);
+}
+
+int enable_clause(struct checker *checker, const struct ast_clause *ast, struct source *source)
+{
+	size_t before = checker->enablings;
+	probe_list probes = { 0 };
+	int status = 0;
+
+	for (const struct ast_description *each = ast->descriptions; each && !status;
+	     each = each->next)
+		status = match_description(checker, each, &probes);
+	if (!status)
+		status = probes.count ? enable_all(checker, ast, &probes)
+				      : check_unused(checker, ast);
+	source->matched += checker->enablings - before;
+	vec_free(&probes);
+	return status;
+}

@@ -1,0 +1,327 @@
+/*
+ * expand.c - inlines and translators.
+ *
+ * Both are expanded where they are used, from their text and in their own scope, so that later
+ * stages see only what a clause really reads.
+ */
+#include <string.h>
+
+#include "dcore/check/convert.h"
+
+static struct ir *check_in_scope(struct checker *checker, struct scope *scope,
+				 const struct binding *bindings, const struct ast *ast)
+{
+	struct scope *outer_scope = checker->scope;
+	const struct binding *outer_bindings = checker->bindings;
+
+	checker->scope = scope;
+	checker->bindings = bindings;
+
+	struct ir *value = check_operand(checker, ast);
+
+	checker->scope = outer_scope;
+	checker->bindings = outer_bindings;
+	return value;
+}
+
+/* A value that can be used any number of times. What must run once for it joins `setup`. */
+static struct ir *repeatable(struct checker *checker, struct ir *value, struct ir **setup)
+{
+	struct ir *store;
+
+	if (!node_of(value)->has_effects)
+		return value;
+	value = spill(checker, value, &store);
+	*setup = new_after(checker, *setup, store);
+	return value;
+}
+
+/* Gives the value exactly the declared type. */
+static struct ir *declared_as(struct checker *checker, struct ir *value, const struct type *type)
+{
+	if (node_of(value)->translation)
+		return value;
+	value = convert(checker, value, type);
+	return type_is_scalar(type) ? new_narrowing(checker, type, value) : value;
+}
+
+static struct ir *expand_with(struct checker *checker, struct symbol *symbol, struct ir **keys)
+{
+	const struct ast_declaration *declaration = symbol->declaration;
+	const struct ast_field *parameter = declaration->type->fields;
+	struct binding bindings[symbol->key_count + 1];
+	struct ir *setup = NULL;
+
+	for (size_t i = 0; i < symbol->key_count; i++, parameter = parameter->next) {
+		struct ir *key = declared_as(checker, keys[i], symbol->key_types[i]);
+
+		bindings[i] = (struct binding){ parameter->name, repeatable(checker, key, &setup),
+						parameter->next ? &bindings[i + 1] : NULL };
+	}
+	symbol->state = SYMBOL_BUSY;
+
+	struct ir *value =
+		check_in_scope(checker, symbol->scope, keys ? bindings : NULL, declaration->value);
+
+	symbol->state = SYMBOL_RESOLVED;
+	if (!value)
+		return NULL;
+	if (!fits(value, symbol->type))
+		return reject(checker, declaration->loc, "D_OP_INCOMPAT",
+			      "inline %s is declared as %s, but its value is %s", symbol->name,
+			      spell(checker, symbol->type), describe(checker, value));
+	return new_after(checker, setup, declared_as(checker, value, symbol->type));
+}
+
+/* Errors, here and when it runs, should point at the script and not into a library. */
+static struct ir *used_at(struct checker *checker, struct ir *value, const struct scope *scope,
+			  struct loc loc)
+{
+	if (!value && scope != checker->scope && checker->scope == &checker->script)
+		diag_note(checker->diag, loc, "used here");
+	if (!value)
+		return NULL;
+	value = copy_ir(checker, value);
+	value->loc = loc;
+	return value;
+}
+
+struct ir *expand_inline(struct checker *checker, struct symbol *symbol, const struct ast *index,
+			 struct loc loc)
+{
+	struct ir **keys = NULL;
+
+	if (index) {
+		keys = check_keys(checker, index, symbol->key_types, symbol->key_count);
+		if (!keys)
+			return NULL;
+	}
+	return used_at(checker, expand_with(checker, symbol, keys), symbol->scope, loc);
+}
+
+/* Stands for any value of the type, in IR that is then thrown away. */
+static struct ir *placeholder(struct checker *checker, const struct type *type, struct loc loc)
+{
+	return new_ir(checker, IR_SEQUENCE, type, loc, NULL, 0);
+}
+
+int check_inline_declaration(struct checker *checker, struct symbol *symbol)
+{
+	struct ir *keys[symbol->key_count + 1];
+
+	for (size_t i = 0; i < symbol->key_count; i++)
+		keys[i] = placeholder(checker, symbol->key_types[i], symbol->loc);
+	checker->clause = (struct clause_context){ 0 };
+	expand_with(checker, symbol, symbol->key_count ? keys : NULL);
+	return forgive_unknown_args(checker);
+}
+
+/* The last line for a member wins. */
+static const struct ast_field *find_line(const struct translator *translator, const char *name)
+{
+	const struct ast_field *found = NULL;
+
+	for (const struct ast_field *line = translator->declaration->members; line;
+	     line = line->next)
+		if (name && !strcmp(line->name, name))
+			found = line;
+	return found;
+}
+
+static struct ir *expand_line(struct checker *checker, const struct translation *translation,
+			      const struct ast_field *line, const struct type *type)
+{
+	const struct translator *translator = translation->translator;
+	struct binding input = { translator->declaration->input->name, translation->input, NULL };
+	struct ir *value = check_in_scope(checker, translator->scope, &input, line->value);
+
+	if (!value)
+		return NULL;
+	if (!fits(value, type))
+		return reject(checker, line->loc, "D_XLATE_INCOMPAT",
+			      "%s is %s, and cannot be given %s", line->name, spell(checker, type),
+			      describe(checker, value));
+	return declared_as(checker, value, type);
+}
+
+struct ir *translated_member(struct checker *checker, const struct ir *value,
+			     const struct member *member, struct loc loc)
+{
+	const struct translation *translation = node_of(value)->translation;
+	const struct ast_field *line = find_line(translation->translator, member->name);
+
+	if (!line)
+		return reject(checker, loc, "D_XLATE_NOCONV",
+			      "%s has no value here: the translator to %s does not define it",
+			      member->name, spell(checker, value->type));
+
+	struct ir *result = used_at(checker, expand_line(checker, translation, line, member->type),
+				    translation->translator->scope, loc);
+
+	return result ? new_after(checker, translation->setup, result) : NULL;
+}
+
+static struct ir *compose(struct checker *checker, const struct ir *value)
+{
+	const struct translation *translation = node_of(value)->translation;
+	size_t count;
+	const struct member *members = type_members(value->type, &count);
+	struct ir **parts = arena_array(checker->arena, struct ir *, count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct ast_field *line = find_line(translation->translator, members[i].name);
+
+		parts[i] = line ? materialize(checker, expand_line(checker, translation, line,
+								   members[i].type))
+				: new_zero(checker, members[i].type, value->loc);
+		if (!parts[i])
+			return NULL;
+	}
+	return new_after(checker, translation->setup,
+			 new_ir(checker, IR_COMPOSE, value->type, value->loc, parts, count));
+}
+
+struct ir *materialize(struct checker *checker, struct ir *value)
+{
+	if (!value || !node_of(value)->translation)
+		return value;
+	if (value->type->kind == TYPE_POINTER)
+		return reject(checker, value->loc, "D_CG_DYN",
+			      "a translated %s has no address; select a member, or copy it with *",
+			      spell(checker, value->type));
+	return compose(checker, value);
+}
+
+static const struct type *resolve_in(struct checker *checker, struct scope *scope,
+				     struct ast_type *ast)
+{
+	struct scope *outer = checker->scope;
+
+	checker->scope = scope;
+
+	const struct type *type = resolve_type(checker, ast);
+
+	checker->scope = outer;
+	return type;
+}
+
+static const struct type *output_of(struct checker *checker, struct translator *translator)
+{
+	const struct ast_declaration *declaration = translator->declaration;
+
+	if (translator->output)
+		return translator->output;
+
+	const struct type *type = resolve_in(checker, translator->scope, declaration->type);
+
+	if (type && !type_is_record(type))
+		return reject(checker, declaration->type->loc, "D_XLATE_SOU",
+			      "a translator's output must be a struct or a union, not %s",
+			      spell(checker, type));
+	if (type)
+		translator->output =
+			complete_type(checker, type, declaration->type->loc, "D_XLATE_SOU");
+	return translator->output;
+}
+
+static const struct type *input_of(struct checker *checker, struct translator *translator)
+{
+	const struct ast_field *input = translator->declaration->input;
+
+	if (!translator->input)
+		translator->input = object_type(
+			checker, resolve_in(checker, translator->scope, input->type), input->loc);
+	return translator->input;
+}
+
+/* Typedefs count here: they are how two integers come to be translated differently. */
+static bool spelled_alike(struct checker *checker, const struct type *a, const struct type *b)
+{
+	return !strcmp(spell(checker, a), spell(checker, b));
+}
+
+/* The first whose input is spelled as the value's type, or else the first that it fits. */
+static struct translator *find_translator(struct checker *checker, const struct type *output,
+					  const struct ir *input)
+{
+	struct translator *fitting = NULL;
+
+	for (const struct scope *scope = checker->scope; scope; scope = scope->outer) {
+		for (struct translator *each = scope->translators; each; each = each->next) {
+			if (!output_of(checker, each))
+				return NULL;
+			if (!types_agree(each->output, output))
+				continue;
+			if (!input_of(checker, each))
+				return NULL;
+			if (!fits(input, each->input))
+				continue;
+			if (spelled_alike(checker, each->input, input->type))
+				return each;
+			fitting = fitting ? fitting : each;
+		}
+	}
+	return fitting;
+}
+
+struct ir *translate(struct checker *checker, const struct type *output, struct ir *input,
+		     struct loc loc)
+{
+	bool is_pointer = output->kind == TYPE_POINTER;
+	struct translation *translation = arena_new(checker->arena, struct translation);
+
+	translation->translator =
+		find_translator(checker, is_pointer ? output->target : output, input);
+	if (diag_failed(checker->diag))
+		return NULL;
+	if (!translation->translator)
+		return reject(checker, loc, "D_XLATE_NONE", "there is no translator from %s to %s",
+			      describe(checker, input), spell(checker, output));
+	input = declared_as(checker, input, translation->translator->input);
+	translation->input = repeatable(checker, input, &translation->setup);
+
+	struct ir *value =
+		placeholder(checker, is_pointer ? output : translation->translator->output, loc);
+
+	node_of(value)->translation = translation;
+	return value;
+}
+
+static int check_lines(struct checker *checker, struct translator *translator)
+{
+	const struct ast_declaration *declaration = translator->declaration;
+	struct translation translation = {
+		translator, .input = placeholder(checker, translator->input, declaration->loc)
+	};
+	struct member member;
+
+	for (const struct ast_field *line = declaration->members; line; line = line->next) {
+		checker->clause = (struct clause_context){ 0 };
+		if (find_member(translator->output, line->name, &member))
+			expand_line(checker, &translation, line, member.type);
+		else
+			reject_member(checker, translator->output, line->name, line->loc,
+				      "D_XLATE_MEMB");
+		if (forgive_unknown_args(checker) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int check_translator_declaration(struct checker *checker, struct translator *translator)
+{
+	if (!output_of(checker, translator) || !input_of(checker, translator))
+		return -1;
+	for (const struct translator *other = translator->next; other; other = other->next) {
+		if (!types_agree(other->output, translator->output) ||
+		    !types_agree(other->input, translator->input) ||
+		    !spelled_alike(checker, other->input, translator->input))
+			continue;
+		reject(checker, translator->declaration->loc, "D_XLATE_REDECL",
+		       "there is already a translator from %s to %s",
+		       spell(checker, translator->input), spell(checker, translator->output));
+		diag_note(checker->diag, other->declaration->loc, "first declared here");
+		return -1;
+	}
+	return check_lines(checker, translator);
+}

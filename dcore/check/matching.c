@@ -1,0 +1,98 @@
+/* matching.c - find the probes that a description names. */
+#include "dcore/check/checker.h"
+
+const char *probe_title(struct checker *checker, const struct probe *probe)
+{
+	return arena_printf(checker->arena, "%s:%s:%s:%s", probe->provider, probe->module,
+			    probe->function, probe->name);
+}
+
+static int match_parts(const struct compile_request *request, const struct probe_description *parts,
+		       probe_list *matches, struct diag *diag)
+{
+	for (size_t i = 0; i < request->provider_count; i++)
+		if (request->providers[i]->match(request->providers[i], parts, matches, diag) < 0)
+			return -1;
+	return 0;
+}
+
+/* Stops at the first provider that has it, since asking the others may need the kernel. */
+static int match_id(struct checker *checker, const struct ast_description *description,
+		    probe_list *matches)
+{
+	const struct compile_request *request = checker->request;
+	size_t before = matches->count;
+	probe_list all = { 0 };
+	int status = 0;
+
+	for (size_t i = 0; i < request->provider_count && !status && matches->count == before;
+	     i++) {
+		struct provider *provider = request->providers[i];
+
+		all.count = 0;
+		status = provider->match(provider, &description->parts, &all, checker->diag);
+		vec_each(probe, &all)
+			if ((*probe)->id == description->id)
+				vec_push(matches, *probe);
+	}
+	vec_free(&all);
+	return status;
+}
+
+static const char **part_of(struct probe_description *parts, enum description_part part)
+{
+	return (const char **[]){ &parts->provider, &parts->module, &parts->function,
+				  &parts->name }[part];
+}
+
+/* Whether the description would match, were this part spelled a little differently. */
+static bool suggest_part(struct checker *checker, struct probe_description parts,
+			 enum description_part part)
+{
+	struct nearest nearest = { .word = *part_of(&parts, part) };
+	probe_list candidates = { 0 };
+	DIAG(ignored);
+
+	if (!*nearest.word)
+		return false;
+	*part_of(&parts, part) = "";
+	match_parts(checker->request, &parts, &candidates, &ignored);
+	vec_each(each, &candidates) {
+		const struct probe *probe = *each;
+
+		nearest_offer(&nearest, (const char *[]){ probe->provider, probe->module,
+							  probe->function, probe->name }[part]);
+	}
+	vec_free(&candidates);
+	if (!nearest.best)
+		return false;
+	*part_of(&parts, part) = nearest.best;
+	diag_note(checker->diag, NO_LOC, "did you mean %s:%s:%s:%s?", parts.provider, parts.module,
+		  parts.function, parts.name);
+	return true;
+}
+
+int match_description(struct checker *checker, const struct ast_description *description,
+		      probe_list *matches)
+{
+	static const enum description_part likeliest[] = { PART_NAME, PART_FUNCTION, PART_PROVIDER,
+							   PART_MODULE };
+	const struct probe_description *parts = &description->parts;
+	size_t before = matches->count;
+
+	if (description->id ? match_id(checker, description, matches) < 0
+			    : match_parts(checker->request, parts, matches, checker->diag) < 0)
+		return -1;
+	if (matches->count > before || checker->program->options->zdefs)
+		return 0;
+	if (description->id)
+		return diag_error(checker->diag, parts->loc, "D_PDESC_ZERO", "there is no probe %s",
+				  description->text);
+	diag_error(checker->diag, parts->loc, "D_PDESC_ZERO",
+		   "probe description %s:%s:%s:%s does not match any probes", parts->provider,
+		   parts->module, parts->function, parts->name);
+	for (size_t i = 0; i < COUNT_OF(likeliest); i++)
+		if (suggest_part(checker, *parts, likeliest[i]))
+			break;
+	return -1;
+}

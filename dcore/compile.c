@@ -1,0 +1,149 @@
+#include "dcore/compile.h"
+
+#include "dcore/check/checker.h"
+#include "dcore/library/library.h"
+
+static bool is_kernel_typedef(struct syntax *syntax, const char *name)
+{
+	struct checker *checker = CONTAINER_OF(syntax, struct checker, syntax);
+
+	return !is_builtin_variable(name) && find_kernel_type(checker, NAMESPACE_TYPEDEF, name);
+}
+
+static void checker_init(struct checker *checker, const struct compile_request *request,
+			 struct program *program, struct diag *diag)
+{
+	*checker = (struct checker){
+		.syntax = { .arena = &program->arena,
+			    .diag = diag,
+			    .options = request->options,
+			    .arguments = request->arguments,
+			    .argument_count = request->argument_count,
+			    .target = request->target,
+			    .names = TABLE_OF(bool) },
+		.request = request,
+		.program = program,
+		.arena = &program->arena,
+		.diag = diag,
+		.scope = &checker->script,
+		.spelled_types = TABLE_OF(const struct type *),
+		.shells = TABLE_OF(struct symbol *),
+		.aggregations = TABLE_OF(struct aggregation_entry),
+		.enabled_probes = TABLE_OF(struct enabled_probe *),
+	};
+	scope_init(&checker->library, NULL);
+	scope_init(&checker->user_library, &checker->library);
+	scope_init(&checker->script, &checker->user_library);
+}
+
+static void checker_free(struct checker *checker)
+{
+	table_free(&checker->syntax.names);
+	scope_free(&checker->library);
+	scope_free(&checker->user_library);
+	scope_free(&checker->script);
+	table_free(&checker->spelled_types);
+	table_free(&checker->shells);
+	table_free(&checker->aggregations);
+	table_free(&checker->enabled_probes);
+	vec_free(&checker->aggregates);
+	vec_free(&checker->unfinished_actions);
+}
+
+static int read_library(struct checker *checker, struct scope *scope, const struct source *source)
+{
+	const struct ast_unit *unit = parse_source(&checker->syntax, source);
+
+	return unit ? declare_library(checker, scope, unit) : -1;
+}
+
+static int read_libraries(struct checker *checker)
+{
+	const struct compile_request *request = checker->request;
+	struct source source;
+
+	for (const char *cursor = NULL; library_next(&cursor, &source);)
+		if (read_library(checker, &checker->library, &source) < 0)
+			return -1;
+	checker->syntax.is_foreign_type = is_kernel_typedef;
+	for (size_t i = 0; i < request->source_count; i++)
+		if (request->sources[i].role == SOURCE_LIBRARY &&
+		    read_library(checker, &checker->user_library, &request->sources[i]) < 0)
+			return -1;
+	return 0;
+}
+
+/* A library's unit is left empty. */
+static int parse_scripts(struct checker *checker, struct ast_unit *units)
+{
+	const struct compile_request *request = checker->request;
+
+	for (size_t i = 0; i < request->source_count; i++) {
+		if (request->sources[i].role == SOURCE_LIBRARY)
+			continue;
+
+		const struct ast_unit *unit = parse_source(&checker->syntax, &request->sources[i]);
+
+		if (!unit)
+			return -1;
+		units[i] = *unit;
+	}
+
+	size_t count = request->argument_count;
+
+	if (count > 1 && !checker->syntax.used_last_argument && !request->options->argref)
+		return diag_error(checker->diag, NO_LOC, "D_MACRO_UNUSED",
+				  "extraneous argument '%s': the program does not use $%zu",
+				  request->arguments[count - 1], count - 1);
+	return 0;
+}
+
+static void preview(const struct compile_request *request, const struct ast_clause *clause)
+{
+	for (const struct ast_description *each = clause->descriptions; each; each = each->next)
+		for (size_t i = 0; i < request->provider_count && !each->id; i++)
+			if (request->providers[i]->preview)
+				request->providers[i]->preview(request->providers[i], &each->parts);
+}
+
+/* As in DTrace, a clause sees every declaration, even one that comes after it. */
+static int check_scripts(struct checker *checker, const struct ast_unit *units)
+{
+	const struct compile_request *request = checker->request;
+	struct type *string = arena_new(checker->arena, struct type);
+
+	*string = (struct type){ .kind = TYPE_STRING,
+				 .name = "string",
+				 .size = request->options->strsize,
+				 .alignment = 1 };
+	checker->string_type = string;
+	for (size_t i = 0; i < request->source_count; i++) {
+		if (declare_script(checker, &units[i]) < 0)
+			return -1;
+		for (const struct ast_clause *each = units[i].clauses; each; each = each->next)
+			preview(request, each);
+	}
+	for (size_t i = 0; i < request->source_count; i++)
+		for (const struct ast_clause *each = units[i].clauses; each; each = each->next)
+			if (enable_clause(checker, each, &request->sources[i]) < 0)
+				return -1;
+	return finish_aggregations(checker);
+}
+
+struct program *compile(const struct compile_request *request, struct diag *diag)
+{
+	struct program *program = xcalloc(1, sizeof(*program));
+	struct ast_unit *units =
+		arena_array(&program->arena, struct ast_unit, request->source_count);
+	struct checker checker;
+
+	program->options = request->options;
+	checker_init(&checker, request, program, diag);
+	if (read_libraries(&checker) < 0 || parse_scripts(&checker, units) < 0 ||
+	    check_scripts(&checker, units) < 0) {
+		program_free(program);
+		program = NULL;
+	}
+	checker_free(&checker);
+	return program;
+}

@@ -1,0 +1,54 @@
+/* A process, as of the event. */
+
+/* The id of any one of its threads. */
+typedef int __thread_id_t;
+
+inline char PR_MODEL_ILP32 = 1;
+inline char PR_MODEL_LP64 = 2;
+
+typedef struct psinfo {
+	int pr_nlwp;
+	pid_t pr_pid;
+	pid_t pr_ppid;
+	pid_t pr_pgid;
+	pid_t pr_sid;
+	uid_t pr_uid;
+	uid_t pr_euid;
+	gid_t pr_gid;
+	gid_t pr_egid;
+	uintptr_t pr_addr;
+	size_t pr_size;
+	size_t pr_rssize;
+	dev_t pr_ttydev;
+	string pr_fname;
+	string pr_psargs;
+	int pr_argc;
+	uintptr_t pr_argv;
+	uintptr_t pr_envp;
+	char pr_dmodel;
+	taskid_t pr_taskid;
+	projid_t pr_projid;
+	poolid_t pr_poolid;
+	zoneid_t pr_zoneid;
+} psinfo_t;
+
+/* Linux has no tasks, projects, pools or zones: every process is in number 0 of each. */
+translator psinfo_t < __thread_id_t thread > {
+	pr_pid = __task_pid(thread);
+	pr_ppid = __task_ppid(thread);
+	pr_uid = __task_uid(thread);
+	pr_euid = __task_euid(thread);
+	pr_gid = __task_gid(thread);
+	pr_egid = __task_egid(thread);
+	pr_fname = __task_name(thread);
+	pr_psargs = __task_psargs(thread);
+	pr_argc = __task_argc(thread);
+	pr_dmodel = __task_bits(thread) == 32 ? PR_MODEL_ILP32 : PR_MODEL_LP64;
+	pr_taskid = 0;
+	pr_projid = 0;
+	pr_poolid = 0;
+	pr_zoneid = 0;
+};
+
+inline psinfo_t *curpsinfo = xlate<psinfo_t *>((__thread_id_t)tid);
+inline string zonename = "global";

@@ -1,0 +1,41 @@
+/* The types of C, POSIX, Solaris and Linux that scripts use without declaring. */
+
+typedef char int8_t, s8, __s8;
+typedef short int16_t, s16, __s16;
+typedef int int32_t, s32, __s32;
+typedef long int64_t, s64, __s64, intptr_t, intmax_t, ptrdiff_t, ssize_t;
+typedef unsigned char uint8_t, u8, __u8, uchar_t, u_char, bool, _Bool;
+typedef unsigned short uint16_t, u16, __u16, __be16, ushort_t, u_short, ushort;
+typedef unsigned int uint32_t, u32, __u32, __be32, uint_t, u_int, uint;
+typedef unsigned long uint64_t, u64, __u64, __be64, ulong_t, u_long, ulong;
+typedef unsigned long uintptr_t, uintmax_t, size_t;
+typedef long longlong_t;
+typedef unsigned long u_longlong_t;
+typedef int boolean_t;
+typedef char *caddr_t;
+
+typedef int pid_t, id_t, pri_t, key_t;
+typedef unsigned int uid_t, gid_t;
+typedef int processorid_t, chipid_t, psetid_t, lgrp_id_t;
+typedef int poolid_t, projid_t, taskid_t, zoneid_t;
+
+/* dev_t is the kernel's own, with a minor number of 20 bits. */
+typedef unsigned int dev_t, major_t, minor_t, mode_t;
+typedef unsigned long ino_t;
+typedef long off_t, loff_t, offset_t, daddr_t;
+typedef unsigned long u_offset_t, diskaddr_t;
+
+typedef long time_t, clock_t, hrtime_t;
+
+typedef unsigned short in_port_t, sa_family_t;
+typedef unsigned int in_addr_t, ipaddr_t, socklen_t;
+
+typedef struct in6_addr {
+	union {
+		uint8_t u6_addr8[16];
+		uint16_t u6_addr16[8];
+		uint32_t u6_addr32[4];
+	} in6_u;
+} in6_addr_t;
+
+inline int NULL = 0;

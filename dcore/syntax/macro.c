@@ -1,0 +1,120 @@
+/* macro.c - $1, $$1, $target and the other macro variables. */
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "dcore/base/text.h"
+#include "dcore/syntax/lexer.h"
+
+struct macro {
+	const char *value;
+	size_t length; /* of the reference */
+	bool is_text;  /* $$ */
+};
+
+static const char *named_value(struct syntax *syntax, const char *name, struct loc loc)
+{
+	const struct {
+		const char *name;
+		int64_t value;
+	} variables[] = {
+		{ "egid", getegid() },	{ "euid", geteuid() }, { "gid", getgid() },
+		{ "pgid", getpgid(0) }, { "pid", getpid() },   { "ppid", getppid() },
+		{ "projid", 0 },	{ "sid", getsid(0) },  { "target", syntax->target },
+		{ "taskid", 0 },	{ "uid", getuid() },
+	};
+	struct nearest nearest = { .word = name };
+
+	for (size_t i = 0; i < COUNT_OF(variables); i++) {
+		if (!strcmp(name, variables[i].name))
+			return arena_printf(syntax->arena, "%" PRId64, variables[i].value);
+		nearest_offer(&nearest, variables[i].name);
+	}
+	diag_error(syntax->diag, loc, "D_MACRO_UNDEF", "there is no macro variable $%s", name);
+	if (nearest.best)
+		diag_note(syntax->diag, NO_LOC, "did you mean $%s?", nearest.best);
+	return NULL;
+}
+
+static const char *argument_value(struct syntax *syntax, const char *digits, bool is_text,
+				  struct loc loc)
+{
+	size_t index = strtoull(digits, NULL, 10);
+
+	if (index < syntax->argument_count) {
+		syntax->used_last_argument |= index + 1 == syntax->argument_count;
+		return syntax->arguments[index];
+	}
+	if (syntax->options->defaultargs)
+		return is_text ? "" : "0";
+	diag_error(syntax->diag, loc, "D_MACRO_UNDEF",
+		   "macro argument $%s is not defined; give it after the options", digits);
+	return NULL;
+}
+
+static int read_macro(struct syntax *syntax, const char *text, struct loc loc, struct macro *macro)
+{
+	bool is_text = text[1] == '$';
+	const char *start = text + 1 + is_text;
+	size_t length = is_digit(*start) ? strspn(start, "0123456789") : name_length(start);
+	autofree char *name = xstrndup(start, length);
+
+	*macro = (struct macro){ .length = start + length - text, .is_text = is_text };
+	if (!length)
+		diag_error(syntax->diag, loc, "D_SYNTAX", "expected a number or a name after $");
+	else if (is_digit(*start))
+		macro->value = argument_value(syntax, name, is_text, loc);
+	else
+		macro->value = named_value(syntax, name, loc);
+	return macro->value ? 0 : -1;
+}
+
+const char *expand_macros(struct syntax *syntax, const char *text, size_t length, struct loc loc)
+{
+	STRBUF(expanded);
+	struct macro macro;
+
+	for (size_t i = 0; i < length;) {
+		if (text[i] != '$') {
+			strbuf_putc(&expanded, text[i++]);
+			continue;
+		}
+		if (read_macro(syntax, text + i, loc, &macro) < 0)
+			return NULL;
+		strbuf_puts(&expanded, macro.value);
+		i += macro.length;
+	}
+	return arena_strdup(syntax->arena, strbuf_text(&expanded));
+}
+
+static int read_signed_integer(struct diag *diag, const char *text, struct token *token)
+{
+	const char *digits = text + !is_digit(*text);
+
+	if (read_integer(diag, digits, strlen(digits), token) < 0) {
+		diag_note(diag, NO_LOC, "write $$ for $ to use an argument as a string");
+		return -1;
+	}
+	if (*text == '-')
+		token->number = -token->number;
+	return 0;
+}
+
+/* An argument is one token, whatever it holds: it cannot inject D. */
+int lex_macro(struct lexer *lexer, struct token *token)
+{
+	struct macro macro;
+
+	if (read_macro(lexer->syntax, lexer->at, token->loc, &macro) < 0)
+		return -1;
+	lexer->at += macro.length;
+
+	const char *value = macro.value;
+
+	if (!macro.is_text && is_digit(value[*value == '-' || *value == '+']))
+		return read_signed_integer(lexer->syntax->diag, value, token);
+	token->kind = macro.is_text ? TOKEN_TEXT : *value == '@' ? TOKEN_AGGREGATION : TOKEN_NAME;
+	token->text =
+		arena_strdup(lexer->syntax->arena, value + (token->kind == TOKEN_AGGREGATION));
+	return 0;
+}
