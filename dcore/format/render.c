@@ -53,7 +53,7 @@ static void add_padded(struct renderer *renderer, const char *text, size_t lengt
 static void add_c_escaped(struct strbuf *out, const char *text, size_t length, char quote)
 {
 	for (size_t i = 0; i < length; i++) {
-		if (text[i] == '\\' || text[i] == quote)
+		if (text[i] == '\\' || (quote && text[i] == quote))
 			strbuf_putc(out, '\\');
 		if (text[i])
 			text_escape(out, &text[i], 1);

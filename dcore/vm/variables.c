@@ -99,7 +99,7 @@ static struct thread *add_thread(struct variables *variables, int64_t id)
 	return table_insert(&variables->threads, &id, sizeof(id), NULL);
 }
 
-NEVER_NULL static struct thread *make_thread(struct variables *variables)
+static struct thread *make_thread(struct variables *variables)
 {
 	struct thread *thread = variables_find_thread(variables);
 
@@ -171,8 +171,7 @@ struct shelf {
 	struct table *table; /* NULL if the thread has no variables */
 };
 
-static struct shelf find_shelf(struct variables *variables, const struct variable *variable,
-			       bool to_write)
+static struct shelf find_shelf(struct variables *variables, const struct variable *variable)
 {
 	struct shelf shelf = { .home = &variables->code->homes[variable->index] };
 
@@ -180,7 +179,7 @@ static struct shelf find_shelf(struct variables *variables, const struct variabl
 		shelf.table = &variables->global_tables[shelf.home->index];
 		return shelf;
 	}
-	shelf.thread = to_write ? make_thread(variables) : variables_find_thread(variables);
+	shelf.thread = variables_find_thread(variables);
 	if (shelf.thread)
 		shelf.table = &tables_of(variables, shelf.thread)[shelf.home->index];
 	return shelf;
@@ -196,7 +195,7 @@ static uint8_t *find_present(struct shelf shelf, struct key key)
 uint8_t *variables_find(struct variables *variables, const struct variable *variable,
 			struct key key)
 {
-	struct shelf shelf = find_shelf(variables, variable, false);
+	struct shelf shelf = find_shelf(variables, variable);
 
 	return find_present(shelf, key) ?: shelf.home->bytes;
 }
@@ -204,12 +203,16 @@ uint8_t *variables_find(struct variables *variables, const struct variable *vari
 uint8_t *variables_make(struct variables *variables, const struct variable *variable,
 			struct key key)
 {
-	struct shelf shelf = find_shelf(variables, variable, true);
+	struct shelf shelf = find_shelf(variables, variable);
 	int64_t cost = element_cost(shelf.home, key.size);
 	uint8_t *bytes = find_present(shelf, key);
 
 	if (bytes || !has_room(variables, cost))
 		return bytes;
+	if (!shelf.table) {
+		shelf.thread = make_thread(variables);
+		shelf.table = &tables_of(variables, shelf.thread)[shelf.home->index];
+	}
 	charge(variables, shelf.thread, cost);
 	shelf.table->value_size = shelf.home->size + sizeof(struct element_state);
 	bytes = table_insert(shelf.table, key.bytes, key.size, NULL);
@@ -257,7 +260,7 @@ void variables_store(struct variables *variables, const struct variable *variabl
 		     union word value)
 {
 	if (is_zero(variable->type, &variables->code->homes[variable->index], value)) {
-		delete_element(variables, find_shelf(variables, variable, false), key);
+		delete_element(variables, find_shelf(variables, variable), key);
 		return;
 	}
 
