@@ -1,15 +1,5 @@
 #include "backend-tracefs/offline/span.h"
 
-bool span_drop_suffix(struct span *span, const char *suffix)
-{
-	size_t length = strlen(suffix);
-
-	if (span_length(*span) < length || memcmp(span->end - length, suffix, length) != 0)
-		return false;
-	span->end -= length;
-	return true;
-}
-
 /* 36 for what is neither a digit nor a letter. */
 static unsigned digit_value(char byte)
 {

@@ -29,14 +29,16 @@ static inline bool span_is_empty(struct span span)
 
 static inline bool span_starts_with(struct span span, const char *prefix)
 {
-	size_t length = strlen(prefix);
-
-	return span_length(span) >= length && !memcmp(span.at, prefix, length);
+	/* Most tries fail at the first byte, so a loop beats strlen() and memcmp(). */
+	for (; *prefix; prefix++)
+		if (span_is_empty(span) || *span.at++ != *prefix)
+			return false;
+	return true;
 }
 
 static inline bool span_equals(struct span span, const char *text)
 {
-	return span_length(span) == strlen(text) && span_starts_with(span, text);
+	return span_starts_with(span, text) && span_length(span) == strlen(text);
 }
 
 /* Each span_take and span_drop moves past what it names, or returns false and stays. */
@@ -48,7 +50,16 @@ static inline bool span_take(struct span *span, const char *prefix)
 	return true;
 }
 
-bool span_drop_suffix(struct span *span, const char *suffix);
+static inline bool span_drop_suffix(struct span *span, const char *suffix)
+{
+	size_t length = strlen(suffix);
+
+	if (span_length(*span) < length || memcmp(span->end - length, suffix, length) != 0)
+		return false;
+	span->end -= length;
+	return true;
+}
+
 /* Digits in base 8, 10 or 16, whose value fits. */
 bool span_take_digits(struct span *span, unsigned base, uint64_t *value);
 /* The same with an optional minus sign, and in base 16 after an optional 0x. */

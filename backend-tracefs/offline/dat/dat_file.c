@@ -44,7 +44,8 @@ struct parser {
 	unsigned parts_read; /* a bit for each */
 	bool has_clock;
 	struct span statistics_buffer; /* whose statistics come next */
-	VEC(struct span) instances;    /* the buffer options of version 6 */
+	VEC(int) busy_cpus; /* those whose top-level buffer had events, say the statistics */
+	VEC(struct span) instances; /* the buffer options of version 6 */
 };
 
 struct cursor dat_file_at(const struct dat_file *file, uint64_t offset)
@@ -255,8 +256,11 @@ static void read_statistics(struct parser *parser, struct span text)
 
 	if (span_take(&text, "\nBuffer: "))
 		parser->statistics_buffer = span_take_until(&text, '\n');
-	else if (drops.count)
+	if (drops.count)
 		vec_push(&parser->file->drops, drops);
+	if (span_is_empty(parser->statistics_buffer) && drops.cpu < MAX_CPUS &&
+	    (number_after(text, "entries: ") || number_after(text, "read events: ")))
+		vec_push(&parser->busy_cpus, drops.cpu);
 }
 
 static bool add_time_offset(struct parser *parser, struct span text, uint64_t unit)
@@ -328,6 +332,88 @@ static void use_option(struct parser *parser, unsigned id, struct span bytes, ui
 	}
 }
 
+static uint64_t end_of_section(const struct parser *parser, uint64_t offset, unsigned id)
+{
+	struct cursor cursor = dat_file_at(parser->file, offset);
+	bool is_compressed;
+	uint64_t size = read_section_header(&cursor, id, &is_compressed);
+
+	return offset_of(parser, &cursor) + size;
+}
+
+/*
+ * The table of CPUs comes last, so a file that is cut short has lost it. But trace-cmd writes the
+ * pages right after the options, each CPU that had events in turn, from a page boundary; and
+ * compressed pages say where they end.
+ */
+static void salvage_extents(struct parser *parser, uint64_t section)
+{
+	struct dat_file *file = parser->file;
+	struct cursor cursor = dat_file_at(file, section);
+	struct dat_extent extent = { .page_size = parser->page_size };
+	uint64_t end = end_of_section(parser, section, OPTION_BUFFER);
+
+	read_section_header(&cursor, OPTION_BUFFER, &extent.is_compressed);
+	if (cursor.has_failed || !extent.is_compressed || file->buffers.count)
+		return;
+	vec_push(&file->buffers, (struct dat_buffer){ span_of(""), span_of("") });
+	vec_each(cpu, &parser->busy_cpus) {
+		extent.id.cpu = *cpu;
+		extent.offset = roundup(offset_of(parser, &cursor), parser->page_size);
+		cursor = dat_file_at(file, extent.offset);
+		if (cursor.has_failed || extent.offset >= end)
+			return;
+		vec_push(&file->extents, extent);
+		for (uint32_t chunks = cursor_integer(&cursor, 4); chunks && !cursor.has_failed;
+		     chunks--)
+			cursor_bytes(&cursor, 4 + cursor_integer(&cursor, 4));
+		if (cursor.has_failed)
+			return;
+	}
+}
+
+/* Gives the place of the next list, or 0 after the last. */
+static bool read_option_list(struct parser *parser, uint64_t offset, uint64_t *next)
+{
+	struct cursor list = open_section(parser, offset, OPTION_DONE);
+
+	for (unsigned id; (id = cursor_integer(&list, 2)) != OPTION_DONE;)
+		use_option(parser, id, cursor_counted(&list, 4), offset);
+	cursor_integer(&list, 4);
+	*next = cursor_integer(&list, 8);
+	return !list.has_failed;
+}
+
+/* The names of the sections follow the last options. We do not need them, but a cut shows there. */
+static int check_last_section(struct parser *parser, uint64_t offset)
+{
+	struct cursor cursor = dat_file_at(parser->file, offset);
+
+	if (span_is_empty(cursor.rest))
+		return 0;
+	cursor_bytes(&cursor, 8);
+	cursor_counted(&cursor, 8);
+	return cursor.has_failed ? damaged(parser, "the last section", offset) : 0;
+}
+
+static int read_option_lists(struct parser *parser, uint64_t offset)
+{
+	uint64_t end = 0, next;
+
+	for (int count = 0; offset && read_option_list(parser, offset, &next); offset = next) {
+		end = end_of_section(parser, offset, OPTION_DONE);
+		if (++count == MAX_OPTION_LISTS) {
+			/* Lists that go round in a circle have named the same pages many times. */
+			parser->file->extents.count = 0;
+			return damaged(parser, "the options", offset);
+		}
+	}
+	if (!offset && parser->file->buffers.count)
+		return check_last_section(parser, end);
+	salvage_extents(parser, end);
+	return damaged(parser, "the options, which say where the events are,", offset ?: end);
+}
+
 static int parse_version_7(struct parser *parser, struct cursor *header)
 {
 	struct span compression = cursor_string(header);
@@ -341,28 +427,7 @@ static int parse_version_7(struct parser *parser, struct cursor *header)
 	if (!compression_by_name(compression, &parser->file->compression))
 		return diag_fail(parser->diag, "%s is compressed, but with neither zstd nor zlib",
 				 parser->file->input->name);
-	for (int lists = 0; offset; lists++) {
-		struct cursor list = open_section(parser, offset, OPTION_DONE);
-		unsigned id;
-
-		while ((id = cursor_integer(&list, 2)) != OPTION_DONE)
-			use_option(parser, id, cursor_counted(&list, 4), offset);
-		cursor_integer(&list, 4);
-
-		uint64_t next = cursor_integer(&list, 8);
-
-		if (list.has_failed || lists == MAX_OPTION_LISTS) {
-			/* Lists that go round in a circle have named the same pages many times. */
-			if (!list.has_failed)
-				parser->file->extents.count = 0;
-			return damaged(parser, "the options, which say where the events are,",
-				       offset);
-		}
-		offset = next;
-	}
-	if (!parser->file->buffers.count)
-		return damaged(parser, "a table of CPUs", parser->file->input->size);
-	return 0;
+	return read_option_lists(parser, offset);
 }
 
 static bool take_tag(struct cursor *cursor, const char tag[TAG_SIZE])
@@ -449,6 +514,7 @@ int dat_file_parse(struct dat_file *file, struct diag *diag)
 		damaged(&parser, parts[0].name, 0);
 	if (!(parser.parts_read & 1))
 		file->extents.count = 0;
+	vec_free(&parser.busy_cpus);
 	vec_free(&parser.instances);
 	return diag_failed(diag) ? -1 : 0;
 }
