@@ -37,7 +37,7 @@ struct option_row {
 static const struct option_row rows[] = {
 	{ "agghist", VALUE_FLAG, AT(agghist), .can_change = true },
 	{ "aggpack", VALUE_FLAG, AT(aggpack), .can_change = true },
-	{ "aggsize", VALUE_SIZE, AT(aggsize), .initial = 512 * MIB },
+	{ "aggsize", VALUE_SIZE, AT(aggsize), .initial = 512 * MIB, .least = 128, .most = KIB * GIB },
 	{ "aggsortkey", VALUE_FLAG, AT(aggsortkey), .can_change = true },
 	{ "aggsortkeypos", VALUE_COUNT, AT(aggsortkeypos), .can_change = true },
 	{ "aggsortpos", VALUE_COUNT, AT(aggsortpos), .can_change = true },

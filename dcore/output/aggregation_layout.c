@@ -78,13 +78,16 @@ static void range_include(struct bucket_range *range, const struct histogram *hi
 	}
 }
 
-/* Adds the empty bucket on each side. With nothing in it, a range is three buckets. */
+/* Adds the empty bucket on each side. With nothing in it, a range is the three that DTrace shows.
+ */
 static struct bucket_range range_shown(struct bucket_range range, const struct histogram *histogram)
 {
 	if (range.first == SIZE_MAX) {
-		bool is_linear = histogram->aggregation->function == AGG_LQUANTIZE;
+		enum aggregating_function function = histogram->aggregation->function;
+		size_t zero = histogram->bucket_count / 2;
 
-		range.first = range.last = is_linear ? 1 : histogram->bucket_count / 2;
+		range.first = function == AGG_LQUANTIZE ? 1 : zero + (function == AGG_LLQUANTIZE);
+		range.last = range.first;
 	}
 	return (struct bucket_range){ range.first - (range.first > 0),
 				      MIN(range.last + 1, histogram->bucket_count - 1) };

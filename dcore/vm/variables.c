@@ -46,12 +46,23 @@ static void free_tables(struct table *tables, size_t count)
 		table_free(&tables[i]);
 }
 
+static struct recent_thread *recent_of(struct variables *variables, int64_t id)
+{
+	return &variables->recent[(uint64_t)id % RECENT_THREADS];
+}
+
+static void unlist_thread(struct variables *variables, struct thread *thread)
+{
+	recent_of(variables, *(const int64_t *)table_key(&variables->threads, thread, NULL))->id =
+		0;
+	table_remove(&variables->threads, thread);
+}
+
 static void remove_thread(struct variables *variables, struct thread *thread)
 {
 	variables->room += thread->used;
-	variables->is_current_known = false;
 	free_tables(tables_of(variables, thread), variables->code->self_tables);
-	table_remove(&variables->threads, thread);
+	unlist_thread(variables, thread);
 }
 
 void variables_free(struct variables *variables)
@@ -71,12 +82,21 @@ static struct thread *thread_with_id(const struct variables *variables, int64_t 
 	return table_find(&variables->threads, &id, sizeof(id));
 }
 
-struct thread *variables_find_thread(struct variables *variables)
+static inline struct thread *current_thread(struct variables *variables)
 {
-	if (!variables->is_current_known)
-		variables->current = thread_with_id(variables, variables->current_id);
-	variables->is_current_known = true;
-	return variables->current;
+	int64_t id = variables->current_id;
+	struct recent_thread *recent = recent_of(variables, id);
+
+	if (recent->id != id)
+		*recent = (struct recent_thread){ id, thread_with_id(variables, id) };
+	return recent->thread;
+}
+
+int64_t variables_load_self(struct variables *variables, uint32_t slot)
+{
+	const struct thread *thread = current_thread(variables);
+
+	return thread ? thread->slots[slot] : 0;
 }
 
 static void sweep_threads(struct variables *variables)
@@ -95,13 +115,13 @@ static void sweep_threads(struct variables *variables)
 
 static struct thread *add_thread(struct variables *variables, int64_t id)
 {
-	variables->is_current_known = false;
+	recent_of(variables, id)->id = 0;
 	return table_insert(&variables->threads, &id, sizeof(id), NULL);
 }
 
 static struct thread *make_thread(struct variables *variables)
 {
-	struct thread *thread = variables_find_thread(variables);
+	struct thread *thread = current_thread(variables);
 
 	if (thread)
 		return thread;
@@ -128,7 +148,7 @@ void variables_renumber_thread(struct variables *variables, int32_t old_tid, int
 	if (!thread)
 		return;
 	memcpy(add_thread(variables, new_tid), thread, variables->threads.value_size);
-	table_remove(&variables->threads, thread);
+	unlist_thread(variables, thread);
 }
 
 static bool has_room(struct variables *variables, int64_t cost)
@@ -179,7 +199,7 @@ static struct shelf find_shelf(struct variables *variables, const struct variabl
 		shelf.table = &variables->global_tables[shelf.home->index];
 		return shelf;
 	}
-	shelf.thread = variables_find_thread(variables);
+	shelf.thread = current_thread(variables);
 	if (shelf.thread)
 		shelf.table = &tables_of(variables, shelf.thread)[shelf.home->index];
 	return shelf;

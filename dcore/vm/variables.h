@@ -9,6 +9,10 @@
 #include "dcore/base/table.h"
 #include "dcore/vm/bytecode/bytecode.h"
 
+enum {
+	RECENT_THREADS = 256
+};
+
 struct thread {
 	int64_t used;	 /* of dynvarsize; 0 once it holds nothing */
 	int64_t slots[]; /* and then its tables */
@@ -22,8 +26,11 @@ struct variables {
 	struct table threads;
 	size_t sweep_at; /* how many threads there may be before the empty ones are freed */
 	int64_t current_id;
-	struct thread *current; /* NULL if it has no variables */
-	bool is_current_known;
+	/* The last look-ups, by the low bits of the id. No thread has the id 0. */
+	struct recent_thread {
+		int64_t id;
+		struct thread *thread; /* NULL if it has no variables */
+	} recent[RECENT_THREADS];
 	VEC(struct deleted_element) deleted;
 };
 
@@ -39,25 +46,14 @@ void variables_free(struct variables *variables);
 /* Each CPU's idle thread is a thread of its own. */
 static inline void variables_begin_firing(struct variables *variables, const struct firing *firing)
 {
-	int64_t id = firing->tid ?: (INT64_C(1) << 32) + firing->cpu;
-
-	variables->is_current_known &= id == variables->current_id;
-	variables->current_id = id;
+	variables->current_id = firing->tid ?: (INT64_C(1) << 32) + (uint32_t)firing->cpu;
 }
 
 void variables_free_deleted(struct variables *variables);
-struct thread *variables_find_thread(struct variables *variables);
 void variables_forget_thread(struct variables *variables, int32_t tid);
 void variables_renumber_thread(struct variables *variables, int32_t old_tid, int32_t new_tid);
 
-static inline int64_t variables_load_self(struct variables *variables, uint32_t slot)
-{
-	const struct thread *thread =
-		variables->is_current_known ? variables->current : variables_find_thread(variables);
-
-	return thread ? thread->slots[slot] : 0;
-}
-
+int64_t variables_load_self(struct variables *variables, uint32_t slot);
 void variables_store_self(struct variables *variables, uint32_t slot, size_t size, int64_t value);
 /* The element's bytes, or zeros that must not be written. */
 uint8_t *variables_find(struct variables *variables, const struct variable *variable,

@@ -75,7 +75,8 @@ static void describe_fault(struct strbuf *out, const struct fault *fault)
 
 static void run_clauses(struct vm *vm, const struct enabled_probe *probe, const int64_t *arguments);
 
-static void handle_fault(struct vm *vm, const struct instruction *failed)
+__attribute__((cold, noinline)) static void handle_fault(struct vm *vm,
+							 const struct instruction *failed)
 {
 	struct record record = vm_current_record(vm);
 	const struct clause *clause = vm->enabling->clause;
@@ -97,11 +98,9 @@ static void handle_fault(struct vm *vm, const struct instruction *failed)
 
 static void run_clauses(struct vm *vm, const struct enabled_probe *probe, const int64_t *arguments)
 {
-	/* exit() stops every clause but END's, and those that ERROR has for a fault in END. */
-	bool is_ending = vm->firing->probe->probe->id == PROBE_END;
-
 	vec_each(enabling, &probe->enablings) {
-		if (vm->has_exited && !is_ending)
+		/* exit() stops every clause but END's, and ERROR's for a fault in END. */
+		if (vm->has_exited && vm->firing->probe->probe->id != PROBE_END)
 			return;
 		if (enabling->in_kernel && !vm->firing->missed_by_kernel)
 			continue;

@@ -216,9 +216,9 @@ uint32_t generate_assignment(struct generator *generator, const struct ir *node)
 uint32_t generate_update(struct generator *generator, const struct ir *node)
 {
 	const struct type *type = node->operands[0]->type, *working = node->operands[1]->type;
-	uint32_t right = generate_value(generator, node->operands[1]);
 	struct place place = find_place(generator, node->operands[0], true);
 	uint32_t old = load(generator, place);
+	uint32_t right = generate_value(generator, node->operands[1]);
 	uint32_t left = emit_extension(generator, node, old, working, 8 * working->size);
 	uint32_t new = generate_arithmetic(generator, node, working, left, right);
 
