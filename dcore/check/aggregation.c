@@ -52,7 +52,7 @@ static void *reject_undefined_aggregation(struct checker *checker, const struct 
 	reject(checker, name->loc, tag, "nothing is ever assigned to @%s", nearest.word);
 	vec_each(other, &checker->program->aggregations)
 		nearest_offer(&nearest, (*other)->name);
-	return suggest(checker, "@", &nearest);
+	return explain_undefined(checker, "@", &nearest);
 }
 
 static bool is_assigned(const struct checker *checker, const struct ir *name)

@@ -47,10 +47,11 @@ struct checker {
 	VEC(struct unfinished_action) unfinished_actions;
 	struct table enabled_probes; /* a probe's address -> struct enabled_probe * */
 	struct clause_context clause;
+	struct loc unchecked; /* a clause that could not be checked, for want of a probe */
 
 	/* Spent so far, against the limits. */
 	unsigned nesting;
-	size_t nodes, enablings;
+	size_t nodes, weight, enablings;
 	uint64_t variable_bytes;
 };
 
@@ -62,6 +63,8 @@ const char *spell(struct checker *checker, const struct type *type);
 const char *describe(struct checker *checker, const struct ir *value);
 const char *source_text(struct checker *checker, const struct ast *ast);
 void *suggest(struct checker *checker, const char *prefix, const struct nearest *nearest);
+/* As suggest(), for a name that an assignment would have declared. */
+void *explain_undefined(struct checker *checker, const char *prefix, const struct nearest *nearest);
 /* Brackets each function that can lead back to itself. */
 bool descend(struct checker *checker, struct loc loc);
 void ascend(struct checker *checker);

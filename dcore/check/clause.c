@@ -45,9 +45,12 @@ static const struct clause *add_clause(struct checker *checker, const struct ast
 
 	if (!clause)
 		return NULL;
+	keep_tree(checker, clause->body);
+	if (clause->predicate)
+		keep_tree(checker, clause->predicate);
 	clause->index = checker->program->clauses.count;
 	vec_push(&checker->program->clauses, clause);
-	return clause;
+	return diag_failed(checker->diag) ? NULL : clause;
 }
 
 static struct enabled_probe *enabled_probe_for(struct checker *checker, const struct probe *probe)
@@ -134,7 +137,8 @@ static int enable_all(struct checker *checker, const struct ast_clause *ast,
 /* Under -Z a clause may be on no probe. It is checked all the same, to declare its variables. */
 static int check_unused(struct checker *checker, const struct ast_clause *ast)
 {
-	check_clause(checker, ast, NULL);
+	if (!check_clause(checker, ast, NULL) && checker->clause.used_args)
+		checker->unchecked = ast->descriptions->parts.loc;
 	return forgive_unknown_args(checker);
 }
 

@@ -8,6 +8,10 @@
 
 #include "dcore/check/convert.h"
 
+enum {
+	MAX_TRANSLATORS = 256
+};
+
 static struct ir *check_in_scope(struct checker *checker, struct scope *scope,
 				 const struct binding *bindings, const struct ast *ast)
 {
@@ -189,7 +193,11 @@ struct ir *materialize(struct checker *checker, struct ir *value)
 		return reject(checker, value->loc, "D_CG_DYN",
 			      "a translated %s has no address; select a member, or copy it with *",
 			      spell(checker, value->type));
-	return compose(checker, value);
+	if (!descend(checker, value->loc))
+		return NULL;
+	value = compose(checker, value);
+	ascend(checker);
+	return value;
 }
 
 static const struct type *resolve_in(struct checker *checker, struct scope *scope,
@@ -235,9 +243,13 @@ static const struct type *input_of(struct checker *checker, struct translator *t
 }
 
 /* Typedefs count here: they are how two integers come to be translated differently. */
-static bool spelled_alike(struct checker *checker, const struct type *a, const struct type *b)
+static bool spelled_alike(const struct type *a, const struct type *b)
 {
-	return !strcmp(spell(checker, a), spell(checker, b));
+	while (!a->name && !b->name && a->target && b->target) {
+		a = a->target;
+		b = b->target;
+	}
+	return a == b || (a->name && b->name && !strcmp(a->name, b->name));
 }
 
 /* The first whose input is spelled as the value's type, or else the first that it fits. */
@@ -256,7 +268,7 @@ static struct translator *find_translator(struct checker *checker, const struct 
 				return NULL;
 			if (!fits(input, each->input))
 				continue;
-			if (spelled_alike(checker, each->input, input->type))
+			if (spelled_alike(each->input, input->type))
 				return each;
 			fitting = fitting ? fitting : each;
 		}
@@ -310,12 +322,17 @@ static int check_lines(struct checker *checker, struct translator *translator)
 
 int check_translator_declaration(struct checker *checker, struct translator *translator)
 {
+	size_t count = 1;
+
 	if (!output_of(checker, translator) || !input_of(checker, translator))
 		return -1;
 	for (const struct translator *other = translator->next; other; other = other->next) {
+		if (++count > MAX_TRANSLATORS)
+			return diag_error(checker->diag, translator->declaration->loc, "D_LIMIT",
+					  "too many translators: the limit is %d", MAX_TRANSLATORS);
 		if (!types_agree(other->output, translator->output) ||
 		    !types_agree(other->input, translator->input) ||
-		    !spelled_alike(checker, other->input, translator->input))
+		    !spelled_alike(other->input, translator->input))
 			continue;
 		reject(checker, translator->declaration->loc, "D_XLATE_REDECL",
 		       "there is already a translator from %s to %s",

@@ -63,7 +63,7 @@ void *reject_undefined(struct checker *checker, const struct ast *name, const ch
 	for (int fact = 0; fact < FACT_COUNT && name->scope == SCOPE_GLOBAL; fact++)
 		nearest_offer(&nearest, fact_infos[fact].name);
 	scope_offer_names(checker->scope, (enum symbol_space)name->scope, &nearest);
-	return suggest(checker, prefix, &nearest);
+	return explain_undefined(checker, prefix, &nearest);
 }
 
 static void *reject_missing_keys(struct checker *checker, const struct ast *name)

@@ -9,12 +9,24 @@ enum {
 	MAX_DEPTH = IR_MAX_DEPTH - 1,
 };
 
-static struct node *new_node(struct checker *checker, struct loc loc, size_t weight)
+static void limit_size(struct checker *checker, struct loc loc, size_t size)
 {
-	if (++checker->nodes > MAX_NODES || weight > MAX_NODES)
+	if (size > MAX_NODES)
 		reject(checker, loc, "D_LIMIT",
 		       "the program is too large once expanded: the limit is %d operations",
 		       MAX_NODES);
+}
+
+void keep_tree(struct checker *checker, const struct ir *tree)
+{
+	checker->weight += node_of(tree)->weight;
+	limit_size(checker, tree->loc, checker->weight);
+}
+
+static struct node *new_node(struct checker *checker, struct loc loc, size_t weight)
+{
+	limit_size(checker, loc, ++checker->nodes);
+	limit_size(checker, loc, weight);
 	return arena_new(checker->arena, struct node);
 }
 

@@ -43,6 +43,8 @@ static inline struct node *node_of(const struct ir *ir)
 
 NEVER_NULL struct ir *new_ir(struct checker *checker, enum ir_kind kind, const struct type *type,
 			     struct loc loc, struct ir *const *operands, size_t count);
+/* Counts a finished tree toward the size of the program. */
+void keep_tree(struct checker *checker, const struct ir *tree);
 NEVER_NULL struct ir *copy_ir(struct checker *checker, const struct ir *original);
 NEVER_NULL struct ir *new_integer(struct checker *checker, const struct type *type, uint64_t value,
 				  struct loc loc);

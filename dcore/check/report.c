@@ -42,6 +42,15 @@ void *suggest(struct checker *checker, const char *prefix, const struct nearest 
 	return NULL;
 }
 
+void *explain_undefined(struct checker *checker, const char *prefix, const struct nearest *nearest)
+{
+	if (checker->unchecked.line_start)
+		diag_note(
+			checker->diag, checker->unchecked,
+			"this clause uses args and is on no probe, so what it assigns has no type");
+	return suggest(checker, prefix, nearest);
+}
+
 /* The parser bounds each tree, but inlines, translators and typedefs join trees together. */
 bool descend(struct checker *checker, struct loc loc)
 {

@@ -57,6 +57,8 @@ static const struct type *resolve_named(struct checker *checker, struct ast_type
 
 	if (type)
 		return type;
+	if (ast->space == NAMESPACE_ENUM)
+		return type_integer(4, true); /* whatever its enumerators are */
 	reject(checker, ast->loc, "D_SYNTAX", "%s%s is not a known type",
 	       space_prefixes[ast->space], name);
 	return explain_missing_type(checker, ast->space, name);

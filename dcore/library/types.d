@@ -30,6 +30,10 @@ typedef long time_t, clock_t, hrtime_t;
 typedef unsigned short in_port_t, sa_family_t;
 typedef unsigned int in_addr_t, ipaddr_t, socklen_t;
 
+struct in_addr {
+	in_addr_t s_addr;
+};
+
 typedef struct in6_addr {
 	union {
 		uint8_t u6_addr8[16];

@@ -63,11 +63,13 @@ static bool parse_translator(struct parser *parser)
 	struct ast_field *output = parse_parameter(parser);
 	struct ast_field *input = output && expect(parser, '<') ? parse_parameter(parser) : NULL;
 	struct ast_field *members = NULL;
+	size_t count = 0;
 
 	if (!has_plain_name(parser, input) || !expect(parser, '>') || !expect(parser, '{'))
 		return false;
 	for (struct ast_field **next = &members; !accept(parser, '}'); next = &(*next)->next) {
-		*next = parse_translator_member(parser);
+		*next = has_room_for_member(parser, count++) ? parse_translator_member(parser)
+							     : NULL;
 		if (!*next)
 			return false;
 	}

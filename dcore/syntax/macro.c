@@ -9,7 +9,7 @@
 struct macro {
 	const char *value;
 	size_t length; /* of the reference */
-	bool is_text;  /* $$ */
+	bool is_text;  /* $$, or the name of the script */
 };
 
 static const char *named_value(struct syntax *syntax, const char *name, struct loc loc)
@@ -66,6 +66,7 @@ static int read_macro(struct syntax *syntax, const char *text, struct loc loc, s
 		macro->value = argument_value(syntax, name, is_text, loc);
 	else
 		macro->value = named_value(syntax, name, loc);
+	macro->is_text |= !strcmp(name, "0");
 	return macro->value ? 0 : -1;
 }
 
@@ -100,6 +101,18 @@ static int read_signed_integer(struct diag *diag, const char *text, struct token
 	return 0;
 }
 
+/* What cannot be a name, such as a path, can only be meant as a string. */
+static enum token_kind word_kind(const char *word)
+{
+	const char *end = word + (*word == '@');
+
+	while (*(end += name_length(end)) == '`')
+		end++;
+	if (*end || !*word)
+		return TOKEN_TEXT;
+	return *word == '@' ? TOKEN_AGGREGATION : TOKEN_NAME;
+}
+
 /* An argument is one token, whatever it holds: it cannot inject D. */
 int lex_macro(struct lexer *lexer, struct token *token)
 {
@@ -113,7 +126,7 @@ int lex_macro(struct lexer *lexer, struct token *token)
 
 	if (!macro.is_text && is_digit(value[*value == '-' || *value == '+']))
 		return read_signed_integer(lexer->syntax->diag, value, token);
-	token->kind = macro.is_text ? TOKEN_TEXT : *value == '@' ? TOKEN_AGGREGATION : TOKEN_NAME;
+	token->kind = macro.is_text ? TOKEN_TEXT : word_kind(value);
 	token->text =
 		arena_strdup(lexer->syntax->arena, value + (token->kind == TOKEN_AGGREGATION));
 	return 0;

@@ -13,6 +13,7 @@
 enum {
 	MAX_SOURCE_BYTES = 4 << 20,
 	MAX_NESTING = 500,
+	MAX_MEMBERS = 4096, /* of a struct, a union or a translator */
 };
 
 /* What the sources of one program share. */

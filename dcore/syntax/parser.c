@@ -51,6 +51,13 @@ void *too_deep(struct parser *parser, struct loc loc)
 			    MAX_NESTING);
 }
 
+bool has_room_for_member(struct parser *parser, size_t count)
+{
+	return count < MAX_MEMBERS ||
+	       syntax_error(parser, parser->token->loc, "D_LIMIT",
+			    "too many members: the limit is %d", MAX_MEMBERS);
+}
+
 bool enter(struct parser *parser)
 {
 	if (parser->nesting == MAX_NESTING) {

@@ -28,6 +28,7 @@ void *expected(struct parser *parser, const char *wanted);
 void *syntax_error(struct parser *parser, struct loc loc, const char *tag, const char *format, ...)
 	PRINTF_LIKE(4, 5);
 void *too_deep(struct parser *parser, struct loc loc);
+bool has_room_for_member(struct parser *parser, size_t count);
 /* Brackets each rule that can lead back to itself. leave() passes its result through. */
 bool enter(struct parser *parser);
 void *leave(struct parser *parser, void *result);

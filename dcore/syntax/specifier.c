@@ -59,6 +59,7 @@ static struct ast_field *parse_member(struct parser *parser, struct ast_type *ba
 static bool parse_members(struct parser *parser, struct ast_field **next)
 {
 	struct specifiers specifiers;
+	size_t count = 0;
 
 	do {
 		if (parser->token->role == KEYWORD_CLASS)
@@ -66,6 +67,8 @@ static bool parse_members(struct parser *parser, struct ast_field **next)
 		if (!parse_specifiers(parser, &specifiers))
 			return false;
 		do {
+			if (!has_room_for_member(parser, count++))
+				return false;
 			*next = parse_member(parser, specifiers.type);
 			if (!*next)
 				return false;

@@ -1,0 +1,25 @@
+# make fuzz: a short run of the compiler under libFuzzer, from a fixed seed. It needs clang.
+# For a longer one: make fuzz FUZZ_RUNS=5000000 FUZZ_SEED=0
+
+FUZZ_RUNS ?= 15000
+FUZZ_SEED ?= 1
+FUZZ_BUILD := $(BUILD)/fuzz
+
+.PHONY: fuzz
+
+fuzz: $(FUZZ_BUILD)/tokens.dict
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link' \
+		$(FUZZ_BUILD)/compile_fuzz
+	@rm -rf $(FUZZ_BUILD)/corpus && mkdir $(FUZZ_BUILD)/corpus
+	$(FUZZ_BUILD)/compile_fuzz -seed=$(FUZZ_SEED) -runs=$(FUZZ_RUNS) -max_len=2048 -timeout=30 \
+		-verbosity=0 -print_final_stats=1 -dict=$< -artifact_prefix=$(FUZZ_BUILD)/ \
+		$(FUZZ_BUILD)/corpus t/fuzz/seeds
+
+$(FUZZ_BUILD)/tokens.dict: dcore/syntax/tokens.def dcore/check/functions.c dcore/ir/facts.def
+	@mkdir -p $(@D)
+	@sed -n 's/^[^"]*[A-Z](\([A-Z_]*, \)\?\("[^"]*"\).*/\2/p' $^ > $@
+
+$(BUILD)/compile_fuzz: $(call objects,t/fuzz/compile_fuzz.c $(filter dcore/%,$(SOURCES)))
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ -lm -o $@
+
+-include $(BUILD)/obj/t/fuzz/compile_fuzz.deps
