@@ -11,7 +11,7 @@
 
 #include "dcore/aggregate/snapshot.h"
 
-struct record {
+struct clause_record {
 	const struct probe *probe;
 	uint32_t epid;
 	int32_t cpu, tid;
@@ -36,7 +36,7 @@ struct item {
 
 /* What ended a clause early. */
 struct clause_error {
-	const struct record *record;
+	const struct clause_record *record;
 	const char *message; /* such as "invalid address (0x0)" */
 	unsigned action;     /* the statement's number from 1, or 0 for the predicate */
 	struct loc loc;
@@ -51,7 +51,7 @@ enum drop_kind {
 };
 
 struct printer {
-	void (*begin_record)(struct printer *printer, const struct record *record);
+	void (*begin_record)(struct printer *printer, const struct clause_record *record);
 	void (*item)(struct printer *printer, const struct item *item);
 	void (*end_record)(struct printer *printer);
 	/* Once, after END: the aggregations that printa() has not printed. */

@@ -25,7 +25,7 @@ struct text_printer {
 	int write_error; /* the first errno */
 	bool has_heading;
 	struct table flow_depths; /* by thread; absent at depth 0 */
-	struct record last;
+	struct clause_record last;
 };
 
 static struct text_printer *text_of(struct printer *printer)
@@ -62,7 +62,7 @@ static void use_output(struct text_printer *text, FILE *out)
 }
 
 /* 1 for a call, -1 for a return. Of several clauses on one firing, only the first moves. */
-static int flow_direction(const struct record *record, const struct record *last)
+static int flow_direction(const struct clause_record *record, const struct clause_record *last)
 {
 	if (record->probe == last->probe && record->epid > last->epid && record->tid == last->tid &&
 	    record->timestamp == last->timestamp)
@@ -71,7 +71,7 @@ static int flow_direction(const struct record *record, const struct record *last
 }
 
 /* Moves the thread in or out, and returns the depth of the record's own line. */
-static int follow_flow(struct text_printer *text, const struct record *record, int direction)
+static int follow_flow(struct text_printer *text, const struct clause_record *record, int direction)
 {
 	int32_t thread = record->tid ?: ~record->cpu;
 	int *depth = table_insert(&text->flow_depths, &thread, sizeof(thread), NULL);
@@ -83,7 +83,7 @@ static int follow_flow(struct text_printer *text, const struct record *record, i
 	return direction < 0 ? after : before;
 }
 
-static void add_flow_columns(struct text_printer *text, const struct record *record)
+static void add_flow_columns(struct text_printer *text, const struct clause_record *record)
 {
 	static const char *const arrows[2][2] = { { "<-", "->" }, { "<=", "=>" } };
 	const struct probe *probe = record->probe;
@@ -101,7 +101,7 @@ static void add_flow_columns(struct text_printer *text, const struct record *rec
 	text->last = *record;
 }
 
-static void add_probe_columns(struct text_printer *text, const struct record *record)
+static void add_probe_columns(struct text_printer *text, const struct clause_record *record)
 {
 	const struct probe *probe = record->probe;
 	int function_width = PROBE_WIDTH - 1 - (int)strlen(probe->name);
@@ -113,7 +113,7 @@ static void add_probe_columns(struct text_printer *text, const struct record *re
 		      MAX(function_width, 0), probe->function, probe->name);
 }
 
-static void begin_record(struct printer *printer, const struct record *record)
+static void begin_record(struct printer *printer, const struct clause_record *record)
 {
 	struct text_printer *text = text_of(printer);
 	const struct options *options = text->renderer.options;

@@ -26,9 +26,9 @@ void vm_record_value(struct vm *vm, const struct instruction *instruction)
 	vec_push(&vm->pending.values, datum);
 }
 
-struct record vm_current_record(const struct vm *vm)
+struct clause_record vm_current_record(const struct vm *vm)
 {
-	return (struct record){
+	return (struct clause_record){
 		.probe = vm->probe,
 		.epid = vm->enabling->epid,
 		.cpu = vm->firing->cpu,
@@ -132,8 +132,8 @@ static int take_step(struct vm *vm, const struct step *step, struct diag *diag)
 }
 
 /* A step that fails is reported, and the rest go on: its clause is already over. */
-static void report_failure(struct vm *vm, const struct record *record, const struct step *step,
-			   struct diag *diag)
+static void report_failure(struct vm *vm, const struct clause_record *record,
+			   const struct step *step, struct diag *diag)
 {
 	const char *text = strbuf_text(&diag->text);
 	const char *untagged = diag->tag ? text + strlen(diag->tag) + strlen("[] ") : text;

@@ -63,7 +63,7 @@ bool vm_take_action(struct vm *vm, const struct instruction *instruction);
 void vm_deliver_pending(struct vm *vm);
 void vm_discard_pending(struct vm *vm);
 /* The heading of the running clause's record. */
-struct record vm_current_record(const struct vm *vm);
+struct clause_record vm_current_record(const struct vm *vm);
 
 /* vm.c */
 void vm_aggregate(struct vm *vm, const struct aggregation *aggregation, struct key key,

@@ -11,7 +11,7 @@ struct step {
 };
 
 struct held_record {
-	struct record record;
+	struct clause_record record;
 	const struct step *steps;
 	size_t step_count;
 };

@@ -78,7 +78,7 @@ static void run_clauses(struct vm *vm, const struct enabled_probe *probe, const 
 __attribute__((cold, noinline)) static void handle_fault(struct vm *vm,
 							 const struct instruction *failed)
 {
-	struct record record = vm_current_record(vm);
+	struct clause_record record = vm_current_record(vm);
 	const struct clause *clause = vm->enabling->clause;
 	struct loc loc = failed->node->loc.file ? failed->node->loc : clause->loc;
 	int64_t arguments[FIRING_SLOTS] = {
