@@ -18,6 +18,7 @@ static const char *const wanted_by_class[] = {
 	[CONVERTS_CHARACTER] = "an integer",
 	[CONVERTS_FLOAT] = "a floating-point value",
 	[CONVERTS_TEXT] = "a string, a char array or a char pointer",
+	[CONVERTS_WIDE] = "a wchar_t for %wc, or an array of them for %ws",
 	[CONVERTS_TIME] = "an integer of nanoseconds since 1970",
 	[CONVERTS_ADDRESS] = "an address or a symbol",
 	[CONVERTS_STACK] = "a stack",
@@ -30,10 +31,10 @@ static bool points_to_text(const struct type *type)
 		(type->target->kind == TYPE_INTEGER && type->target->size == 1));
 }
 
-static bool suits(const struct checker *checker, enum conversion_class class,
+static bool suits(const struct checker *checker, const struct conversion *conversion,
 		  const struct type *type)
 {
-	switch (class) {
+	switch (conversion->class) {
 	case CONVERTS_INTEGER:
 		return type_is_scalar(type);
 	case CONVERTS_CHARACTER:
@@ -45,6 +46,11 @@ static bool suits(const struct checker *checker, enum conversion_class class,
 		/* What a key pointed to is long gone when it is printed. */
 		return type->kind == TYPE_STRING || type->kind == TYPE_SYMBOL ||
 		       type_is_char_array(type) || (checker->values && points_to_text(type));
+	case CONVERTS_WIDE:
+		if (conversion->letter == 'c')
+			return type->kind == TYPE_INTEGER;
+		return type->kind == TYPE_ARRAY && type->target->kind == TYPE_INTEGER &&
+		       type->target->size == sizeof(int32_t);
 	case CONVERTS_ADDRESS:
 		return type_is_scalar(type) || type->kind == TYPE_SYMBOL;
 	case CONVERTS_STACK:
@@ -108,7 +114,7 @@ static int take_value(struct checker *checker, size_t index)
 
 	if (checker->taken == checker->count)
 		return refuse_missing(checker, "D_PRINTF_ARG_PROTO", index, "value");
-	if (!suits(checker, conversion->class, next_type(checker)))
+	if (!suits(checker, conversion, next_type(checker)))
 		return refuse_type(checker, "D_PRINTF_ARG_TYPE", index,
 				   wanted_by_class[conversion->class], next_type(checker));
 	if (conversion->class == CONVERTS_TEXT)
@@ -127,7 +133,7 @@ static int check_aggregated(const struct checker *checker, size_t index)
 		return diag_error(checker->diag, checker->loc, "D_PRINTF_AGG_CONV",
 				  "%s(): %%@ prints an aggregation, and only printa() has one",
 				  checker->function);
-	if (suits(checker, conversion->class, type_integer(8, true)))
+	if (suits(checker, conversion, type_integer(8, true)))
 		return 0;
 	return diag_error(
 		checker->diag, checker->loc, "D_PRINTF_ARG_TYPE",

@@ -11,7 +11,7 @@ enum {
 static const char *const letters_of_class[] = {
 	[CONVERTS_INTEGER] = "diouxXp", [CONVERTS_CHARACTER] = "cC", [CONVERTS_FLOAT] = "eEfgG",
 	[CONVERTS_TEXT] = "sS",		[CONVERTS_TIME] = "YT",	     [CONVERTS_ADDRESS] = "aA",
-	[CONVERTS_STACK] = "k",
+	[CONVERTS_STACK] = "k",		[CONVERTS_WIDE] = "cs",
 };
 
 struct scanner {
@@ -75,6 +75,9 @@ static int scan_letter(struct scanner *scanner, struct conversion *conversion)
 {
 	/* An argument's type gives its size, so size prefixes say nothing. */
 	scanner->next += strspn(scanner->next, "hlLjzt");
+
+	bool is_wide = accept(scanner, 'w');
+
 	conversion->letter = *scanner->next;
 	if (!conversion->letter)
 		return diag_error(
@@ -82,9 +85,10 @@ static int scan_letter(struct scanner *scanner, struct conversion *conversion)
 			"the format ends inside conversion #%zu; write %%%% for a %% sign",
 			scanner->number);
 	scanner->next++;
-	for (size_t class = 0; class < COUNT_OF(letters_of_class); class ++) {
-		conversion->class = class;
-		if (strchr(letters_of_class[class], conversion->letter))
+	for (size_t i = 0; i < COUNT_OF(letters_of_class); i++) {
+		conversion->class = i;
+		if (is_wide == (i == CONVERTS_WIDE) &&
+		    strchr(letters_of_class[i], conversion->letter))
 			return 0;
 	}
 	return diag_error(scanner->diag, scanner->loc, "D_SYNTAX",

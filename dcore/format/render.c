@@ -11,6 +11,11 @@
 
 #define NANOSECONDS INT64_C(1000000000)
 
+enum {
+	LAST_CHARACTER = 0x10ffff,
+	REPLACEMENT_CHARACTER = 0xfffd,
+};
+
 /* A conversion's field, once any * has its value. */
 struct field {
 	int width; /* negative to pad on the right */
@@ -101,6 +106,36 @@ static void add_character(struct renderer *renderer, const struct datum *value, 
 	else
 		strbuf_putc(&text, byte);
 	add_padded(renderer, text.bytes, text.length, value->is_own, field);
+}
+
+static void add_utf8(struct strbuf *out, uint32_t code)
+{
+	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+
+	if (code > LAST_CHARACTER)
+		code = REPLACEMENT_CHARACTER;
+
+	int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	strbuf_putc(out, (char)(leads[following] | code >> 6 * following));
+	while (following--)
+		strbuf_putc(out, (char)(0x80 | (code >> 6 * following & 0x3f)));
+}
+
+static void add_wide(struct renderer *renderer, const struct datum *value, struct field field)
+{
+	STRBUF(text);
+
+	if (type_is_scalar(value->type))
+		add_utf8(&text, value->integer);
+	for (size_t i = 0; i < value->size / sizeof(uint32_t); i++) {
+		uint32_t code = ((const uint32_t *)value->bytes)[i];
+
+		if (!code)
+			break;
+		add_utf8(&text, code);
+	}
+	add_padded(renderer, strbuf_text(&text), text.length, value->is_own, field);
 }
 
 static void add_frames(struct renderer *renderer, const struct datum *stack, int indent)
@@ -213,6 +248,9 @@ static void convert(struct renderer *renderer, const struct conversion *conversi
 		break;
 	case CONVERTS_TEXT:
 		add_text(renderer, value, conversion->letter == 'S', field);
+		break;
+	case CONVERTS_WIDE:
+		add_wide(renderer, value, field);
 		break;
 	case CONVERTS_TIME:
 		add_time(renderer, value->integer, conversion->letter == 'T', field);

@@ -150,8 +150,11 @@ static void add_member(struct walk *walk, const struct member *member, int depth
 		walk->is_cut = true;
 		return;
 	}
-	if (member->name)
-		strbuf_printf(walk->out, ".%s = ", member->name);
+	if (member->name) {
+		strbuf_putc(walk->out, '.');
+		text_escape(walk->out, member->name, strlen(member->name));
+		strbuf_puts(walk->out, " = ");
+	}
 	add_value(walk, member, depth);
 	strbuf_puts(walk->out, depth ? ",\n" : "\n");
 }

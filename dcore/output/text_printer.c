@@ -61,6 +61,15 @@ static void use_output(struct text_printer *text, FILE *out)
 	text->renderer.add_traced = isatty(fileno(out)) ? render_for_terminal : NULL;
 }
 
+/* A probe's name may come from a recording or from a traced program. */
+static void add_name_column(struct text_printer *text, const char *name, int width)
+{
+	render_text(&text->renderer,
+		    &(struct datum){ &datum_text_type, .size = strlen(name) + 1, .text = name },
+		    width);
+	strbuf_putc(&text->renderer.out, ' ');
+}
+
 /* 1 for a call, -1 for a return. Of several clauses on one firing, only the first moves. */
 static int flow_direction(const struct clause_record *record, const struct clause_record *last)
 {
@@ -97,20 +106,21 @@ static void add_flow_columns(struct text_printer *text, const struct clause_reco
 
 	if (!text->has_heading)
 		strbuf_printf(&text->renderer.out, "CPU %-*s\n", FLOW_WIDTH, "FUNCTION");
-	strbuf_printf(&text->renderer.out, "%3d %-*s ", record->cpu, FLOW_WIDTH, name);
+	strbuf_printf(&text->renderer.out, "%3d ", record->cpu);
+	add_name_column(text, name, -FLOW_WIDTH);
 	text->last = *record;
 }
 
 static void add_probe_columns(struct text_printer *text, const struct clause_record *record)
 {
 	const struct probe *probe = record->probe;
-	int function_width = PROBE_WIDTH - 1 - (int)strlen(probe->name);
+	autofree char *name = xasprintf("%s:%s", probe->function, probe->name);
 
 	if (!text->has_heading)
 		strbuf_printf(&text->renderer.out, "CPU %6s %*s\n", "ID", PROBE_WIDTH,
 			      "FUNCTION:NAME");
-	strbuf_printf(&text->renderer.out, "%3d %6" PRIu32 " %*s:%s ", record->cpu, probe->id,
-		      MAX(function_width, 0), probe->function, probe->name);
+	strbuf_printf(&text->renderer.out, "%3d %6" PRIu32 " ", record->cpu, probe->id);
+	add_name_column(text, name, PROBE_WIDTH);
 }
 
 static void begin_record(struct printer *printer, const struct clause_record *record)

@@ -142,6 +142,12 @@ uint8_t *memory_writable(struct memory *memory, uint64_t address, uint64_t size)
 	return size ? own_bytes(memory, address, size, true) : memory->temporary_block;
 }
 
+/* The end of a string counts as a byte, since it stands for the NUL. */
+static uint64_t reach_of(const struct snapshot *snapshot)
+{
+	return (uint64_t)snapshot->size + snapshot->ends_string;
+}
+
 /* The part of a snapshot from `address` on. Of several, the one that reaches furthest. */
 static bool find_snapshot(const struct firing *firing, enum address_space space, uint64_t address,
 			  struct snapshot *rest)
@@ -152,8 +158,8 @@ static bool find_snapshot(const struct firing *firing, enum address_space space,
 		const struct snapshot *snapshot = &firing->snapshots[i];
 		uint64_t offset = address - snapshot->address;
 
-		if (snapshot->space != space || offset >= snapshot->size + snapshot->ends_string ||
-		    (is_found && snapshot->size - offset <= rest->size))
+		if (snapshot->space != space || offset >= reach_of(snapshot) ||
+		    (is_found && reach_of(snapshot) - offset <= reach_of(rest)))
 			continue;
 		*rest = *snapshot;
 		rest->address = address;
