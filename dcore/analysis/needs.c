@@ -1,0 +1,503 @@
+#include "dcore/analysis/needs.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "dcore/format/format.h"
+
+enum {
+	MOST_ORIGINS = 12,
+	NULL_PAGE_SIZE = 4096,
+	/* A pointer can pass through this many variables against the order of the clauses. */
+	PASSES = 3,
+};
+
+struct candidate {
+	struct origin origin;
+	bool is_copy; /* points into copyin()'s copy of the user memory at `origin` */
+};
+
+/* What an expression may evaluate to. Empty for the VM's own memory and for plain numbers. */
+struct candidates {
+	const struct candidate *items;
+	size_t count;
+	bool has_unknown; /* also something computed at run time */
+};
+
+struct analysis {
+	struct arena *arena;
+	const struct options *options;
+	const struct clause *clause;
+	struct clause_needs *needs;
+	struct candidates *variables;
+	unsigned conditional_depth;
+};
+
+static const struct candidates nothing;
+static const struct candidates unknown = { .has_unknown = true };
+
+static struct candidates visit(struct analysis *analysis, const struct ir *node);
+
+static void note_use(struct loc *use, struct loc loc)
+{
+	if (is_needed(*use))
+		return;
+	*use = loc;
+	use->file = loc.file ? loc.file : "";
+}
+
+static bool same_origin(const struct origin *a, const struct origin *b)
+{
+	if (a->kind != b->kind || a->offset != b->offset || a->clause != b->clause)
+		return false;
+	if (a->kind != ORIGIN_READ)
+		return a->slot == b->slot;
+	return a->read->space == b->read->space &&
+	       same_origin(&a->read->address, &b->read->address);
+}
+
+static struct candidates with(struct analysis *analysis, struct candidates set,
+			      struct candidate added)
+{
+	for (size_t i = 0; i < set.count; i++)
+		if (set.items[i].is_copy == added.is_copy &&
+		    same_origin(&set.items[i].origin, &added.origin))
+			return set;
+	if (set.count == MOST_ORIGINS)
+		return set;
+
+	struct candidate *items = arena_array(analysis->arena, struct candidate, set.count + 1);
+
+	for (size_t i = 0; i < set.count; i++)
+		items[i] = set.items[i];
+	items[set.count++] = added;
+	set.items = items;
+	return set;
+}
+
+static struct candidates only(struct analysis *analysis, struct origin origin)
+{
+	return with(analysis, nothing, (struct candidate){ .origin = origin });
+}
+
+static struct candidates either(struct analysis *analysis, struct candidates a, struct candidates b)
+{
+	for (size_t i = 0; i < b.count; i++)
+		a = with(analysis, a, b.items[i]);
+	a.has_unknown |= b.has_unknown;
+	return a;
+}
+
+static struct candidates moved(struct analysis *analysis, struct candidates set, uint64_t distance)
+{
+	struct candidates result = { .has_unknown = set.has_unknown };
+
+	for (size_t i = 0; i < set.count; i++) {
+		struct candidate candidate = set.items[i];
+
+		candidate.origin.offset = candidate.origin.offset + distance;
+		result = with(analysis, result, candidate);
+	}
+	return result;
+}
+
+static const struct memory_read *add_read(struct analysis *analysis, struct memory_read wanted)
+{
+	vec_each(known, &analysis->needs->reads) {
+		const struct memory_read *read = *known;
+
+		if (read->space == wanted.space && read->size == wanted.size &&
+		    read->is_text == wanted.is_text && same_origin(&read->address, &wanted.address))
+			return read;
+	}
+	return vec_push(&analysis->needs->reads,
+			arena_copy(analysis->arena, &wanted, sizeof(wanted)));
+}
+
+/* Asks for the memory at each address. Gives what its first bytes would be as a pointer. */
+static struct candidates read_memory(struct analysis *analysis, struct candidates addresses,
+				     struct memory_read shape)
+{
+	struct candidates values = nothing;
+
+	if (addresses.has_unknown && !addresses.count)
+		note_use(&analysis->needs->unknown_address, shape.loc);
+	for (size_t i = 0; i < addresses.count && shape.size; i++) {
+		struct memory_read read = shape;
+
+		read.address = addresses.items[i].origin;
+		read.is_one_of_several = addresses.count > 1;
+		if (addresses.items[i].is_copy) {
+			/* The copy is already captured; only a pointer in it leads further. */
+			if (shape.is_text || shape.size != sizeof(uint64_t))
+				continue;
+			read.space = SPACE_USER;
+		}
+
+		struct origin value = { .kind = ORIGIN_READ,
+					.read = add_read(analysis, read),
+					.clause = analysis->clause };
+
+		values = with(analysis, values, (struct candidate){ .origin = value });
+	}
+	return values;
+}
+
+static struct candidates visit_load(struct analysis *analysis, const struct ir *node)
+{
+	struct memory_read shape = { .size = MIN(node->type->size, UINT32_MAX), .loc = node->loc };
+	struct candidates values = read_memory(analysis, visit(analysis, node->operands[0]), shape);
+	bool may_be_pointer = type_is_scalar(node->type) && node->type->size == sizeof(uint64_t);
+
+	if (!may_be_pointer)
+		return type_is_scalar(node->type) ? unknown : nothing;
+	return values;
+}
+
+static void read_text(struct analysis *analysis, struct candidates addresses,
+		      enum address_space space, int64_t limit, struct loc loc)
+{
+	struct memory_read shape = { .space = space, .is_text = true, .loc = loc };
+
+	shape.size = MIN(limit, analysis->options->strsize);
+	read_memory(analysis, addresses, shape);
+}
+
+static int64_t constant_or(const struct ir *node, int64_t otherwise)
+{
+	return node->kind == IR_INTEGER && node->integer >= 0 ? MIN(node->integer, UINT32_MAX)
+							      : otherwise;
+}
+
+static struct candidates visit_copyin(struct analysis *analysis, const struct ir *node)
+{
+	struct candidates addresses = visit(analysis, node->operands[0]);
+	struct candidates copies = nothing;
+	int64_t size = constant_or(node->operands[1], analysis->options->copysize);
+
+	for (size_t i = 1; i < node->operand_count; i++)
+		visit(analysis, node->operands[i]);
+	read_memory(analysis, addresses,
+		    (struct memory_read){ .space = SPACE_USER, .size = size, .loc = node->loc });
+	for (size_t i = 0; i < addresses.count; i++)
+		copies = with(analysis, copies,
+			      (struct candidate){ addresses.items[i].origin, true });
+	return copies;
+}
+
+static void visit_operands(struct analysis *analysis, const struct ir *node, size_t first)
+{
+	for (size_t i = first; i < node->operand_count; i++)
+		visit(analysis, node->operands[i]);
+}
+
+static void visit_copyinstr(struct analysis *analysis, const struct ir *node)
+{
+	read_text(analysis, visit(analysis, node->operands[0]), SPACE_USER,
+		  node->operand_count > 1 ? constant_or(node->operands[1], INT64_MAX) : INT64_MAX,
+		  node->loc);
+	visit_operands(analysis, node, 1);
+}
+
+/* An expression whose value is the address of text. */
+static void visit_text_address(struct analysis *analysis, const struct ir *node)
+{
+	const struct ir *inner = node;
+
+	while (inner->kind == IR_CONVERT && type_is_scalar(inner->operands[0]->type))
+		inner = inner->operands[0];
+	if (inner->kind == IR_SUBROUTINE && inner->subroutine == SUBR_COPYIN)
+		visit_copyinstr(analysis, inner);
+	else
+		read_text(analysis, visit(analysis, node), SPACE_KERNEL, INT64_MAX, node->loc);
+}
+
+/* A call that reads `size` bytes at one of its operands. */
+static void visit_reader(struct analysis *analysis, const struct ir *node, size_t operand,
+			 int64_t size)
+{
+	for (size_t i = 0; i < node->operand_count; i++) {
+		struct candidates value = visit(analysis, node->operands[i]);
+
+		if (i == operand)
+			read_memory(analysis, value,
+				    (struct memory_read){ .size = size, .loc = node->loc });
+	}
+}
+
+static struct candidates visit_subroutine(struct analysis *analysis, const struct ir *node)
+{
+	enum {
+		IPV4_FAMILY = 2,
+		IPV4_SIZE = 4,
+		IPV6_SIZE = 16,
+		ETHERNET_SIZE = 6
+	};
+	struct ir *const *operands = node->operands;
+
+	switch (node->subroutine) {
+	case SUBR_COPYIN:
+	case SUBR_COPYINTO:
+		return visit_copyin(analysis, node);
+	case SUBR_COPYINSTR:
+		visit_copyinstr(analysis, node);
+		return nothing;
+	case SUBR_BCOPY:
+		visit_reader(analysis, node, 0,
+			     constant_or(operands[2], analysis->options->copysize));
+		return nothing;
+	case SUBR_INET_NTOA:
+		visit_reader(analysis, node, 0, IPV4_SIZE);
+		return nothing;
+	case SUBR_INET_NTOA6:
+		visit_reader(analysis, node, 0, IPV6_SIZE);
+		return nothing;
+	case SUBR_INET_NTOP:
+		visit_reader(analysis, node, 1,
+			     constant_or(operands[0], 0) == IPV4_FAMILY ? IPV4_SIZE : IPV6_SIZE);
+		return nothing;
+	case SUBR_LINK_NTOP:
+		visit_reader(analysis, node, 1, ETHERNET_SIZE);
+		return nothing;
+	default:
+		visit_operands(analysis, node, 0);
+		return node->type->kind == TYPE_INTEGER ? unknown : nothing;
+	}
+}
+
+static void visit_action(struct analysis *analysis, const struct ir *node)
+{
+	const struct type *first = node->operand_count ? node->operands[0]->type : &type_void;
+
+	analysis->needs->exits |= node->action == ACTION_EXIT;
+	if (node->action == ACTION_RAISE || node->action == ACTION_STOP)
+		note_use(&analysis->needs->facts[FACT_PID], node->loc);
+	if (node->action == ACTION_TRACEMEM) {
+		visit_reader(analysis, node, 0, constant_or(node->operands[1], 0));
+		return;
+	}
+	if (node->action == ACTION_PRINT && first->kind == TYPE_POINTER) {
+		visit_reader(analysis, node, 0, first->target->size);
+		return;
+	}
+	for (size_t i = 0; i < node->operand_count; i++) {
+		const struct ir *operand = node->operands[i];
+		enum format_use use = node->format && node->action != ACTION_PRINTA
+					      ? format_use_of(node->format, i)
+					      : FORMAT_USES_VALUE;
+
+		if (use == FORMAT_USES_USER_ADDRESS)
+			note_use(&analysis->needs->facts[FACT_ADDRESS_SPACE], operand->loc);
+		if (use == FORMAT_USES_TEXT && type_is_scalar(operand->type))
+			visit_text_address(analysis, operand);
+		else
+			visit(analysis, operand);
+	}
+}
+
+static struct candidates visit_arithmetic(struct analysis *analysis, const struct ir *node)
+{
+	const struct ir *left = node->operands[0], *right = node->operands[1];
+	struct candidates a = visit(analysis, left), b = visit(analysis, right);
+
+	if (node->op == OP_ADD && left->kind == IR_INTEGER && right->kind != IR_INTEGER)
+		return moved(analysis, b, left->integer);
+	if (right->kind == IR_INTEGER && (node->op == OP_ADD || node->op == OP_SUBTRACT))
+		return moved(analysis, a,
+			     node->op == OP_ADD ? (uint64_t)right->integer
+						: -(uint64_t)right->integer);
+
+	/* A run-time index into the VM's own memory, or into a copy, needs no capture. */
+	bool stays_inside = !a.has_unknown && left->kind != IR_INTEGER &&
+			    (node->op == OP_ADD || node->op == OP_SUBTRACT);
+
+	for (size_t i = 0; i < a.count; i++)
+		stays_inside &= a.items[i].is_copy;
+	return stays_inside ? nothing : unknown;
+}
+
+/* The variable that a target is, or is part of; NULL for a store through a pointer. */
+static const struct variable *variable_of(const struct ir *target)
+{
+	while (target->kind == IR_FIELD)
+		target = target->operands[0];
+	return target->kind == IR_VARIABLE ? target->variable : NULL;
+}
+
+static void assign(struct analysis *analysis, const struct ir *target, struct candidates value)
+{
+	const struct variable *variable = variable_of(target);
+
+	if (!variable)
+		return;
+
+	struct candidates *known = &analysis->variables[variable->index];
+	bool replaces = variable->scope == SCOPE_CLAUSE && target->kind == IR_VARIABLE &&
+			!analysis->conditional_depth;
+
+	*known = replaces ? value : either(analysis, *known, value);
+}
+
+static struct candidates visit_conditionally(struct analysis *analysis, const struct ir *node)
+{
+	analysis->conditional_depth++;
+
+	struct candidates value = visit(analysis, node);
+
+	analysis->conditional_depth--;
+	return value;
+}
+
+static struct candidates visit_choice(struct analysis *analysis, const struct ir *node)
+{
+	struct candidates value = nothing;
+
+	visit(analysis, node->operands[0]);
+	for (size_t i = 1; i < node->operand_count; i++)
+		value = either(analysis, value, visit_conditionally(analysis, node->operands[i]));
+	return node->kind == IR_CHOICE ? value : unknown;
+}
+
+static struct candidates visit_fact(struct analysis *analysis, const struct ir *node)
+{
+	visit_operands(analysis, node, 0);
+	note_use(&analysis->needs->facts[node->fact], node->loc);
+	if (node->fact == FACT_CALLER || node->fact == FACT_STACKDEPTH)
+		note_use(&analysis->needs->stack, node->loc);
+	if (node->fact == FACT_UCALLER || node->fact == FACT_USTACKDEPTH)
+		note_use(&analysis->needs->ustack, node->loc);
+	if (node->fact == FACT_CURTHREAD)
+		return only(analysis, (struct origin){ .kind = ORIGIN_CURTHREAD });
+	return type_is_scalar(node->type) ? unknown : nothing;
+}
+
+static void visit_code_address(struct analysis *analysis, const struct ir *node)
+{
+	visit_operands(analysis, node, 0);
+	if (node->type->kind == TYPE_USTACK || node->type->is_user)
+		note_use(&analysis->needs->facts[FACT_ADDRESS_SPACE], node->loc);
+	if (node->kind == IR_STACK)
+		note_use(node->type->kind == TYPE_USTACK ? &analysis->needs->ustack
+							 : &analysis->needs->stack,
+			 node->loc);
+}
+
+static struct candidates visit(struct analysis *analysis, const struct ir *node)
+{
+	struct candidates value = nothing;
+
+	switch (node->kind) {
+	case IR_INTEGER:
+		if ((uint64_t)node->integer < NULL_PAGE_SIZE)
+			return nothing;
+		return only(analysis, (struct origin){ ORIGIN_CONSTANT, .offset = node->integer });
+	case IR_ARGUMENT:
+		analysis->needs->slots |= UINT64_C(1) << node->slot;
+		return only(analysis, (struct origin){ ORIGIN_ARGUMENT, node->slot,
+						       .clause = analysis->clause });
+	case IR_FACT:
+		return visit_fact(analysis, node);
+	case IR_VARIABLE:
+		visit_operands(analysis, node, 0);
+		analysis->needs->uses_thread_variables |= node->variable->scope == SCOPE_THREAD;
+		return analysis->variables[node->variable->index];
+	case IR_LOAD:
+		return visit_load(analysis, node);
+	case IR_FIELD:
+		visit_operands(analysis, node, 1);
+		return visit(analysis, node->operands[0]);
+	case IR_ASSIGN:
+		value = visit(analysis, node->operands[1]);
+		visit(analysis, node->operands[0]);
+		assign(analysis, node->operands[0], value);
+		return value;
+	case IR_UPDATE:
+		value = visit_arithmetic(analysis, node);
+		assign(analysis, node->operands[0], value);
+		return node->gives_old_value ? visit(analysis, node->operands[0]) : value;
+	case IR_CONVERT:
+		if (node->type->kind == TYPE_STRING && type_is_scalar(node->operands[0]->type)) {
+			visit_text_address(analysis, node->operands[0]);
+			return nothing;
+		}
+		return visit(analysis, node->operands[0]);
+	case IR_BINARY:
+		return visit_arithmetic(analysis, node);
+	case IR_AND:
+	case IR_OR:
+	case IR_CHOICE:
+		return visit_choice(analysis, node);
+	case IR_SEQUENCE:
+		for (size_t i = 0; i < node->operand_count; i++)
+			value = visit(analysis, node->operands[i]);
+		return value;
+	case IR_COMPOSE:
+		for (size_t i = 0; i < node->operand_count; i++)
+			value = either(analysis, value, visit(analysis, node->operands[i]));
+		return value;
+	case IR_STACK:
+	case IR_SYMBOL:
+		visit_code_address(analysis, node);
+		return nothing;
+	case IR_SUBROUTINE:
+		return visit_subroutine(analysis, node);
+	case IR_ACTION:
+		visit_action(analysis, node);
+		return nothing;
+	default:
+		visit_operands(analysis, node, 0);
+		return node->kind == IR_UNARY ? unknown : nothing;
+	}
+}
+
+/* A this-> variable that this clause replaces may still have its old value in the next one. */
+static void visit_clause(struct analysis *analysis, const struct program *program)
+{
+	size_t size = program->variables.count * sizeof(*analysis->variables);
+	autofree struct candidates *before = memcpy(xmalloc(size), analysis->variables, size);
+
+	vec_free(&analysis->needs->reads);
+	*analysis->needs = (struct clause_needs){ 0 };
+	if (analysis->clause->predicate)
+		visit(analysis, analysis->clause->predicate);
+	visit(analysis, analysis->clause->body);
+	for (size_t i = 0; i < program->variables.count; i++)
+		if (before[i].items != analysis->variables[i].items)
+			analysis->variables[i] =
+				either(analysis, analysis->variables[i], before[i]);
+}
+
+struct needs *needs_analyse(const struct program *program)
+{
+	struct needs *needs = xcalloc(1, sizeof(*needs));
+	struct analysis analysis = {
+		.arena = &needs->arena,
+		.options = program->options,
+		.variables =
+			arena_array(&needs->arena, struct candidates, program->variables.count),
+	};
+
+	needs->count = program->clauses.count;
+	needs->clauses = arena_array(&needs->arena, struct clause_needs, needs->count);
+	for (int pass = 0; pass < PASSES; pass++) {
+		vec_each(variable, &program->variables)
+			if ((*variable)->scope == SCOPE_CLAUSE)
+				analysis.variables[(*variable)->index] = nothing;
+		vec_each(clause, &program->clauses) {
+			analysis.clause = *clause;
+			analysis.needs = &needs->clauses[(*clause)->index];
+			visit_clause(&analysis, program);
+		}
+	}
+	return needs;
+}
+
+void needs_free(struct needs *needs)
+{
+	if (!needs)
+		return;
+	for (size_t i = 0; i < needs->count; i++)
+		vec_free(&needs->clauses[i].reads);
+	arena_free(&needs->arena);
+	free(needs);
+}

@@ -1,0 +1,62 @@
+/*
+ * needs.h - what each clause reads from the traced system.
+ *
+ * A clause runs after its probe, so memory must be copied while the probe fires. This finds every
+ * address that is a chain of constant offsets and loads. It may name more than a run will read:
+ * the VM looks snapshots up by address, so a spare one is harmless and a missing one is an error.
+ */
+#pragma once
+
+#include "dcore/vm/firing.h"
+
+enum origin_kind {
+	ORIGIN_CONSTANT,
+	ORIGIN_ARGUMENT,
+	ORIGIN_CURTHREAD,
+	ORIGIN_READ, /* the pointer that another read finds */
+};
+
+/* A value that the kernel can compute: a root plus an offset. */
+struct origin {
+	enum origin_kind kind;
+	unsigned slot;
+	const struct memory_read *read;
+	/* Which clause got the argument or made the read. A variable may take it to another probe.
+	 */
+	const struct clause *clause;
+	int64_t offset;
+};
+
+struct memory_read {
+	struct origin address;
+	enum address_space space;
+	uint32_t size; /* at most, if it is text */
+	bool is_text;
+	bool is_one_of_several; /* the expression may read elsewhere instead */
+	struct loc loc;
+};
+
+/* Each loc is a first use, or has no place if there is none. */
+struct clause_needs {
+	uint64_t slots; /* a bit for each */
+	struct loc facts[FACT_COUNT];
+	struct loc stack, ustack;
+	struct loc unknown_address; /* a read that no chain describes */
+	bool uses_thread_variables;
+	bool exits;
+	VEC(const struct memory_read *) reads; /* a read comes after the one it depends on */
+};
+
+struct needs {
+	struct arena arena;
+	struct clause_needs *clauses; /* by the clause's index */
+	size_t count;
+};
+
+struct needs *needs_analyse(const struct program *program);
+void needs_free(struct needs *needs);
+
+static inline bool is_needed(struct loc use)
+{
+	return use.file;
+}
