@@ -1,0 +1,249 @@
+#include "backend-tracefs/capture/assembler.h"
+
+#include <sys/param.h>
+
+#include "backend-tracefs/capture/kernel_stack.h"
+#include "backend-tracefs/stream/byte_order.h"
+
+enum {
+	CONTEXT_LEVELS = 4,
+	STACK_PART = MOST_PARTS,
+	EVENT_TYPES = 1 << 16
+};
+
+#define PART_BIT(index) (UINT64_C(1) << (index))
+
+struct route {
+	const struct event_format *format;
+	const struct tap *tap; /* NULL for a stack record */
+	size_t part;
+	uint64_t required;
+	bool is_whole_hit;
+};
+
+/* A hit under way. Its records are copied, since the rest may be in the next batch. */
+struct pending {
+	const struct route *first;
+	int32_t tid;
+	uint64_t present;
+	bool follows_loss; /* a missing optional part may have been lost */
+	struct strbuf bytes;
+	struct {
+		uint32_t offset, size;
+	} parts[MOST_PARTS + 1];
+};
+
+struct stream {
+	int cpu;
+	uint64_t drops;
+	struct pending levels[CONTEXT_LEVELS];
+};
+
+struct assembler {
+	struct plan *plan;
+	bool is_swapped;
+	const struct route **routes; /* by common_type */
+	struct kernel_stack *stack;
+	struct stream *streams;
+	size_t stream_count;
+};
+
+static void add_route(struct assembler *assembler, struct route route)
+{
+	assembler->routes[route.format->id % EVENT_TYPES] =
+		arena_copy(&assembler->plan->arena, &route, sizeof(route));
+}
+
+static void route_tap(struct assembler *assembler, const struct tap *tap)
+{
+	uint64_t required = tap->wants_stack ? PART_BIT(STACK_PART) : 0;
+
+	vec_each(part, &tap->parts)
+		if (!part_is_optional(*part))
+			required |= PART_BIT((*part)->index);
+	vec_each(part, &tap->parts)
+		add_route(assembler, (struct route){ (*part)->format, tap, (*part)->index, required,
+						     tap->parts.count == 1 && !tap->wants_stack });
+	if (tap->wants_stack && !assembler->stack) {
+		assembler->stack = kernel_stack_create(assembler->plan->system);
+
+		const struct event_format *format = kernel_stack_format(assembler->plan->system);
+
+		if (!assembler->routes[format->id % EVENT_TYPES])
+			add_route(assembler, (struct route){ format, .part = STACK_PART });
+	}
+}
+
+struct assembler *assembler_create(struct plan *plan, struct record_source *const *sources,
+				   size_t source_count)
+{
+	struct assembler *assembler = xmalloc(sizeof(*assembler));
+
+	*assembler = (struct assembler){
+		.plan = plan,
+		.is_swapped = plan->system->catalog && plan->system->catalog->is_swapped,
+		.routes = xcalloc(EVENT_TYPES, sizeof(*assembler->routes)),
+		.streams = xcalloc(source_count, sizeof(*assembler->streams)),
+		.stream_count = source_count,
+	};
+	for (size_t i = 0; i < source_count; i++)
+		assembler->streams[i].cpu = sources[i]->cpu;
+	vec_each(tap, &plan->taps)
+		route_tap(assembler, *tap);
+	return assembler;
+}
+
+void assembler_free(struct assembler *assembler)
+{
+	if (!assembler)
+		return;
+	for (size_t i = 0; i < assembler->stream_count; i++)
+		for (int level = 0; level < CONTEXT_LEVELS; level++)
+			strbuf_free(&assembler->streams[i].levels[level].bytes);
+	kernel_stack_free(assembler->stack);
+	free(assembler->streams);
+	free(assembler->routes);
+	free(assembler);
+}
+
+static void deliver(const struct tap *tap, const struct hit *hit)
+{
+	vec_each(listener, &tap->listeners)
+		listener->hear(listener->context, hit);
+}
+
+static int context_level(uint8_t flags)
+{
+	return flags & IN_NMI ? 3 : flags & IN_HARD_IRQ ? 2 : flags & IN_SOFT_IRQ ? 1 : 0;
+}
+
+static void reset(struct pending *pending)
+{
+	pending->first = NULL;
+	pending->present = 0;
+	strbuf_truncate(&pending->bytes, 0);
+}
+
+/* Optional parts alone are no hit: their required part was filtered out. */
+static void abandon(struct stream *stream, struct pending *pending)
+{
+	if (pending->first && (pending->present & pending->first->required))
+		stream->drops++;
+	reset(pending);
+}
+
+static struct hit_part pending_part(const struct pending *pending, size_t index)
+{
+	if (!(pending->present & PART_BIT(index)))
+		return (struct hit_part){ 0 };
+	return (struct hit_part){ (const uint8_t *)pending->bytes.bytes +
+					  pending->parts[index].offset,
+				  pending->parts[index].size };
+}
+
+static void complete(struct assembler *assembler, struct stream *stream, struct pending *pending,
+		     const struct hit *last)
+{
+	const struct tap *tap = pending->first->tap;
+	struct hit_part parts[MOST_PARTS];
+	struct hit hit = *last;
+	bool lacks_witness = false;
+
+	for (size_t i = 0; i < tap->parts.count; i++) {
+		parts[i] = pending_part(pending, i);
+		lacks_witness |= !parts[i].data && tap->parts.items[i]->role == PART_WITNESS;
+	}
+	hit.parts = parts;
+	if (tap->wants_stack)
+		hit.stack = kernel_stack_decode(assembler->stack, tap->site,
+						pending_part(pending, STACK_PART));
+	if (lacks_witness && pending->follows_loss)
+		stream->drops++;
+	else
+		deliver(tap, &hit);
+	pending->follows_loss = false;
+	reset(pending);
+}
+
+static void gather(struct assembler *assembler, struct stream *stream, const struct route *route,
+		   const struct hit *hit)
+{
+	struct pending *pending = &stream->levels[context_level(hit->flags)];
+	bool continues = pending->first && pending->tid == hit->tid &&
+			 !(pending->present & PART_BIT(route->part));
+
+	if (!route->tap) {
+		if (!continues || !pending->first->tap->wants_stack)
+			return;
+	} else if (!continues || pending->first->tap != route->tap) {
+		abandon(stream, pending);
+		pending->first = route;
+		pending->tid = hit->tid;
+	}
+	pending->parts[route->part].offset = pending->bytes.length;
+	pending->parts[route->part].size = hit->parts->size;
+	strbuf_add(&pending->bytes, hit->parts->data, hit->parts->size);
+	pending->present |= PART_BIT(route->part);
+	if (!(pending->first->required & ~pending->present))
+		complete(assembler, stream, pending, hit);
+}
+
+void assembler_take(struct assembler *assembler, size_t source, const struct record *records,
+		    size_t count)
+{
+	struct stream *stream = &assembler->streams[source];
+
+	for (const struct record *record = records; record < records + count; record++) {
+		if (record->size < sizeof(uint16_t))
+			continue;
+
+		const struct route *route =
+			assembler->routes[load_16(record->data, assembler->is_swapped)];
+
+		if (!route)
+			continue;
+		/* A stack record has only as many frames as it needs. */
+		if (record->size <
+		    (route->tap ? route->format->fixed_size : route->format->fields[0].offset)) {
+			stream->drops++;
+			continue;
+		}
+
+		struct hit_part part = { record->data, record->size };
+		struct hit hit = {
+			.timestamp = record->timestamp,
+			.cpu = stream->cpu,
+			.tid = event_field_value(&route->format->common_pid, record->data),
+			.flags = event_field_value(&route->format->common_flags, record->data),
+			.parts = &part,
+		};
+
+		if (route->is_whole_hit)
+			deliver(route->tap, &hit);
+		else
+			gather(assembler, stream, route, &hit);
+	}
+}
+
+void assembler_interrupt(struct assembler *assembler, size_t source)
+{
+	for (int level = 0; level < CONTEXT_LEVELS; level++) {
+		reset(&assembler->streams[source].levels[level]);
+		assembler->streams[source].levels[level].follows_loss = true;
+	}
+}
+
+void assembler_finish(struct assembler *assembler)
+{
+	for (size_t i = 0; i < assembler->stream_count; i++)
+		for (int level = 0; level < CONTEXT_LEVELS; level++)
+			abandon(&assembler->streams[i], &assembler->streams[i].levels[level]);
+}
+
+uint64_t assembler_take_drops(struct assembler *assembler, size_t source)
+{
+	uint64_t drops = assembler->streams[source].drops;
+
+	assembler->streams[source].drops = 0;
+	return drops;
+}

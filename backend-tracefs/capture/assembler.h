@@ -1,0 +1,26 @@
+/*
+ * assembler.h - gathers the records of one pass through a tap, and gives the hit to its listeners.
+ *
+ * A hit's records lie together in one CPU's buffer, except that an interrupt may put its own
+ * between them. Most hits are one record, and go straight through.
+ */
+#pragma once
+
+#include "backend-tracefs/capture/tap.h"
+#include "backend-tracefs/stream/record_source.h"
+
+struct assembler;
+
+/* The plan's captures must have been located. */
+struct assembler *assembler_create(struct plan *plan, struct record_source *const *sources,
+				   size_t source_count);
+void assembler_free(struct assembler *assembler);
+
+void assembler_take(struct assembler *assembler, size_t source, const struct record *records,
+		    size_t count);
+/* Records were lost, so no hit under way can be trusted. */
+void assembler_interrupt(struct assembler *assembler, size_t source);
+/* No more records will come: every hit under way is incomplete. */
+void assembler_finish(struct assembler *assembler);
+/* How many hits were incomplete or malformed since the last call. */
+uint64_t assembler_take_drops(struct assembler *assembler, size_t source);

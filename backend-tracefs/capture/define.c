@@ -1,0 +1,301 @@
+#include "backend-tracefs/capture/define.h"
+
+#include <sys/param.h>
+
+#include "backend-tracefs/kernel/tracefs.h"
+#include "dcore/base/text.h"
+
+enum {
+	/* Calls under way that a kretprobe can follow. Each takes memory, so many probes share. */
+	MOST_ACTIVE = 4096,
+	FEWEST_ACTIVE = 256,
+	ALL_ACTIVE = 16 * MOST_ACTIVE,
+	CARRIED_TASKS = 16384,
+	CARRIED_THREAD_IDS = 32768,
+	LONGEST_FILTER = 900,
+};
+
+/*
+ * A last string that always fails. Its offset shows whether the one before it took any room, and
+ * its length how much room was set aside and not used.
+ */
+#define SENTINEL "end=+0(+u0(\\0x8000000000000000)):string"
+
+static void add_definition(struct plan *plan, const char *text, const char *undo)
+{
+	steps_add(&plan->steps, *text == 's' ? PHASE_SYNTHESISE : PHASE_DEFINE,
+		  (struct step){ STEP_APPEND, "dynamic_events", text, undo });
+}
+
+const char *define_event(struct plan *plan, struct site site, const char *fetches,
+			 const char *condition)
+{
+	const char *name = plan_new_name(plan);
+	autofree char *undo = xasprintf("-:%s/%s", plan->group, name);
+	size_t active = MAX(ALL_ACTIVE / MAX(plan->taps.count, 1), FEWEST_ACTIVE);
+	STRBUF(text);
+
+	if (site.kind == SITE_TRACEPOINT)
+		strbuf_printf(&text, "e:%s/%s %s.%s", plan->group, name, site.system, site.name);
+	else if (site.kind == SITE_FUNCTION)
+		strbuf_printf(&text, "p:%s/%s %s", plan->group, name, site.name);
+	else
+		strbuf_printf(&text, "r%zu:%s/%s %s", MIN(active, MOST_ACTIVE), plan->group, name,
+			      site.name);
+	if (*fetches)
+		strbuf_printf(&text, " %s", fetches);
+	if (condition)
+		strbuf_printf(&text, " if %s", condition);
+	add_definition(plan, strbuf_text(&text), undo);
+	return name;
+}
+
+const char *tracer_filter(struct plan *plan, struct site site)
+{
+	/* An interrupt that lands on the tracer is not the tracer's doing. */
+	if (site.kind == SITE_TRACEPOINT && text_ends_with(site.system, "syscalls"))
+		return arena_printf(&plan->arena, "common_pid!=%d", plan->tracer_pid);
+	return arena_printf(&plan->arena, "(common_pid!=%d||common_flags&%d)", plan->tracer_pid,
+			    IN_INTERRUPT);
+}
+
+/* What any listener wants. A kprobe's filter can only name the fetches of its own event. */
+static const char *wanted_filter(const struct tap *tap)
+{
+	STRBUF(any);
+
+	if (!tap->event && tap->parts.count > 1)
+		return NULL;
+	vec_each(listener, &tap->listeners) {
+		if (!listener->filter)
+			return NULL;
+		strbuf_printf(&any, "%s(%s)", any.length ? "||" : "", listener->filter);
+	}
+	return any.length <= LONGEST_FILTER ? arena_strdup(&tap->plan->arena, strbuf_text(&any))
+					    : NULL;
+}
+
+static const char *tap_filter(const struct tap *tap)
+{
+	const char *wanted = wanted_filter(tap);
+
+	vec_each(listener, &tap->listeners)
+		if (listener->sees_tracer || listener->keeps_table)
+			return wanted;
+
+	const char *others = tracer_filter(tap->plan, tap->site);
+
+	return wanted ? arena_printf(&tap->plan->arena, "%s&&(%s)", others, wanted) : others;
+}
+
+static bool is_fetched_text(const struct capture *capture)
+{
+	return capture->definition && text_ends_with(capture->definition, "string");
+}
+
+static char *list_fetches(const struct part *part)
+{
+	bool has_text = false;
+	STRBUF(list);
+
+	vec_each(capture, &part->captures) {
+		strbuf_printf(&list, "%s%s=%s", list.length ? " " : "", (*capture)->name,
+			      (*capture)->definition);
+		has_text |= is_fetched_text(*capture);
+	}
+	if (has_text)
+		strbuf_puts(&list, " " SENTINEL);
+	return strbuf_take(&list);
+}
+
+static void write_event_file(struct plan *plan, const struct channel *channel,
+			     const struct part *part, const char *file, const char *text)
+{
+	autofree char *path = xasprintf("events/%s/%s/%s", part->system, part->name, file);
+
+	plan_write(plan, PHASE_ENABLE, channel, path, text);
+}
+
+static void define_part(struct tap *tap, const struct channel *channel, struct part *part,
+			const char *filter)
+{
+	struct plan *plan = tap->plan;
+	bool is_eprobe = part->role != PART_EVENT && (tap->event || part->carry);
+	struct site site = tap->site;
+
+	if (part->carry) {
+		site = (struct site){ SITE_TRACEPOINT, "synthetic", part->carry->synthetic };
+		filter = NULL;
+	}
+	if (part->role == PART_EVENT) {
+		part->system = site.system;
+		part->name = site.name;
+	} else {
+		autofree char *fetches = list_fetches(part);
+
+		part->system = plan->group;
+		part->name = define_event(plan, site, fetches, is_eprobe ? filter : NULL);
+	}
+	if (filter && !is_eprobe)
+		write_event_file(plan, channel, part, "filter", filter);
+	write_event_file(plan, channel, part, "enable", "1");
+	if (tap->wants_stack && part->index == 0) {
+		autofree char *trigger = filter && !is_eprobe
+						 ? xasprintf("stacktrace if %s", filter)
+						 : xstrdup("stacktrace");
+
+		plan_trigger(plan, channel, part->system, part->name, trigger, false);
+	}
+}
+
+/*
+ * A hist variable holds the pointer from one site to the other, where it is passed to a synthetic
+ * event. Its table is never freed. Task addresses are reused sooner than thread ids, so they are
+ * the better key, but only an eprobe can fetch one.
+ */
+static void define_carry(struct tap *tap, const struct channel *channel, const struct carry *carry,
+			 const char *filter)
+{
+	struct plan *plan = tap->plan;
+	bool by_task = tap->event && carry->from.kind == SITE_TRACEPOINT;
+	const char *task = by_task ? "task=$comm:u64" : "";
+	autofree char *table = xasprintf("hist:keys=%s:size=%d", by_task ? "task" : "common_pid",
+					 by_task ? CARRIED_TASKS : CARRIED_THREAD_IDS);
+	autofree char *synthetic = xasprintf("s:%s u64 pointer", carry->synthetic);
+	autofree char *undo = xasprintf("-:synthetic/%s", carry->synthetic);
+	autofree char *fetches = xasprintf("value=%s:u64 %s", carry->expression, task);
+	const char *sender = define_event(plan, carry->from, fetches, NULL);
+	const char *receiver = define_event(plan, tap->site, task, tap->event ? filter : NULL);
+	autofree char *save = xasprintf("%s:%s=value", table, sender);
+	autofree char *pass = xasprintf("%s:onmatch(%s.%s).trace(%s,$%s)", table, plan->group,
+					sender, carry->synthetic, sender);
+
+	add_definition(plan, synthetic, undo);
+	plan_trigger(plan, channel, plan->group, sender, save, true);
+	plan_trigger(plan, channel, plan->group, receiver, pass, true);
+}
+
+static void define_required_parts(struct tap *tap, const struct channel *channel,
+				  const char *filter)
+{
+	vec_each(part, &tap->parts)
+		if (!part_is_optional(*part))
+			define_part(tap, channel, *part, filter);
+}
+
+/* The stack follows the first part, which must be one that always comes. */
+static void put_required_part_first(struct tap *tap)
+{
+	struct part **parts = tap->parts.items;
+	size_t i = 0;
+
+	while (part_is_optional(parts[i]))
+		i++;
+
+	struct part *required = parts[i];
+
+	parts[i] = parts[0];
+	parts[i]->index = i;
+	parts[0] = required;
+	required->index = 0;
+}
+
+/*
+ * A hit is whole when its required parts have come, so the optional ones must come before. At one
+ * site the newest probe fires first, except among kretprobes, where the oldest does.
+ */
+static void define_tap(struct tap *tap)
+{
+	bool keeps_table = tap->listeners.items[0].keeps_table;
+	struct channel *channel =
+		plan_channel(tap->plan, keeps_table ? TABLE_CHANNEL : MAIN_CHANNEL);
+	const char *filter = tap_filter(tap);
+
+	channel->has_records = true;
+	put_required_part_first(tap);
+	if (tap->site.kind != SITE_RETURN)
+		define_required_parts(tap, channel, filter);
+	vec_each(part, &tap->parts)
+		if (part_is_optional(*part))
+			define_part(tap, channel, *part, filter);
+	vec_each(carry, &tap->carries)
+		define_carry(tap, channel, *carry, filter);
+	if (tap->site.kind == SITE_RETURN)
+		define_required_parts(tap, channel, filter);
+}
+
+int define_taps(struct plan *plan, struct diag *diag)
+{
+	vec_each(each, &plan->taps) {
+		struct tap *tap = *each;
+
+		if (tap->refusal)
+			return diag_fail(diag, "cannot trace %s: %s", tap->site.name, tap->refusal);
+		tap_merge_parts(tap);
+		if (!plan->system->recording)
+			define_tap(tap);
+	}
+	return 0;
+}
+
+static int locate_part(struct plan *plan, struct part *part, struct diag *diag)
+{
+	struct catalog *catalog = plan->system->catalog;
+
+	part->format = catalog->find(catalog, part->system, part->name, diag);
+	if (!part->format)
+		return diag_fail(diag, "the event %s:%s has gone", part->system, part->name);
+	part->sentinel = event_field_find(part->format, "end");
+
+	const struct event_field *next_text = part->sentinel;
+
+	for (size_t i = part->captures.count; i-- > 0;) {
+		struct capture *capture = part->captures.items[i];
+		const struct event_field *field = event_field_find(part->format, capture->name);
+
+		if (!field)
+			return diag_fail(diag, "the kernel left out the fetch %s",
+					 capture->definition);
+		capture->field = *field;
+		if (is_fetched_text(capture)) {
+			capture->next_text = next_text;
+			next_text = field;
+		}
+	}
+	return 0;
+}
+
+int locate_captures(struct plan *plan, struct diag *diag)
+{
+	vec_each(tap, &plan->taps) {
+		vec_each(part, &(*tap)->parts) {
+			if ((*part)->role == PART_EVENT)
+				(*part)->format = (*tap)->event;
+			else if (locate_part(plan, *part, diag) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}
+
+/* Each line of kprobe_profile is a name, its hits and its misses. */
+uint64_t count_missed_hits(struct plan *plan)
+{
+	uint64_t missed = 0;
+	STRBUF(profile);
+
+	vec_each(tap, &plan->taps) {
+		if ((*tap)->event)
+			continue;
+		if (!profile.length && strbuf_read_file(&profile, plan->system->tracefs,
+							"kprobe_profile", LARGEST_KERNEL_FILE) < 0)
+			break;
+
+		autofree char *name = xasprintf(" %s ", (*tap)->parts.items[0]->name);
+		char *line = strstr(strbuf_text(&profile), name);
+
+		if (line && strtoull(line + strlen(name), &line, 10) != ULLONG_MAX)
+			missed += strtoull(line, NULL, 10);
+	}
+	return missed;
+}

@@ -1,0 +1,16 @@
+/* define.h - turns taps into kernel events: the writes that make them, and their layouts. */
+#pragma once
+
+#include "backend-tracefs/capture/tap.h"
+
+/* Adds a kprobe, kretprobe or eprobe. `condition` filters a tracepoint, and may be NULL. */
+const char *define_event(struct plan *plan, struct site site, const char *fetches,
+			 const char *condition);
+/* A filter that hides what dtracefs itself does at the site. */
+const char *tracer_filter(struct plan *plan, struct site site);
+/* Adds the writes for every tap. */
+int define_taps(struct plan *plan, struct diag *diag);
+/* Learns where each capture lies. For a live run, the events must exist by now. */
+int locate_captures(struct plan *plan, struct diag *diag);
+/* How many hits the kernel's own counts show kprobes to have missed. */
+uint64_t count_missed_hits(struct plan *plan);

@@ -1,0 +1,44 @@
+/* kernel_provider.h - a provider whose probes are made from kernel events. */
+#pragma once
+
+#include "backend-tracefs/capture/tap.h"
+
+/* Slots that the backend keeps for itself. */
+enum {
+	SLOT_CURTHREAD = FIRING_SLOTS - 1,
+	SLOT_FLAGS = FIRING_SLOTS - 2,
+	PROVIDER_SLOTS = SLOT_FLAGS
+};
+
+/* How one probe comes from one site. */
+struct binding {
+	struct site site;
+	/* Each slot's value: a tracepoint's field ("fd", "args[2]") or a fetch ("$arg1"). */
+	const char *sources[PROVIDER_SLOTS];
+	const char *call; /* the same at a call's entry and at its return */
+	bool sees_tracer;
+	bool cannot_carry; /* pointers saved at earlier probes are not followed here */
+	bool is_whole;	   /* every hit is a firing, and every slot is its source unchanged */
+};
+
+typedef VEC(struct binding) binding_list;
+
+struct kernel_provider {
+	struct provider provider;
+	/* Makes the taps and listeners for all of its probes that the program has enabled. */
+	int (*plan)(struct kernel_provider *provider, struct plan *plan,
+		    const struct enabled_probe *const *probes, size_t count, struct diag *diag);
+	/* Optional. Appends a binding for each site at which the probe fires. */
+	void (*bind)(struct kernel_provider *provider, const struct probe *probe,
+		     binding_list *bindings);
+	void (*free)(struct kernel_provider *provider);
+};
+
+/* Appends nothing for a probe that no site stands behind. */
+void probe_bindings(const struct probe *probe, binding_list *bindings);
+/* Whether any of the probe's clauses is left to the VM. */
+bool runs_in_vm(const struct enabled_probe *probe);
+/* The place of the probe's first clause. */
+struct loc probe_loc(const struct enabled_probe *probe);
+/* Whether the description names BEGIN, END, ERROR or a tick, which no kernel has. */
+bool describes_builtin(const struct probe_description *description);

@@ -1,0 +1,225 @@
+#include "backend-tracefs/capture/locate.h"
+
+#include <sys/sysinfo.h>
+
+/* Each earlier site costs two probes and two tables. */
+enum {
+	MOST_EARLIER_SITES = 8,
+	LONGEST_TYPE = sizeof(":ustring") - 1
+};
+
+struct search {
+	struct tap *tap; /* NULL at an earlier site, from which nothing is carried further */
+	struct plan *plan;
+	const struct enabled_probe *probe;
+	const struct binding *binding;
+	struct loc loc;
+	struct diag *diag;
+};
+
+static int locate(const struct search *search, const struct origin *origin, location_list *found);
+
+int possible_cpu_count(void)
+{
+	return get_nprocs_conf();
+}
+
+const char *current_task_fetch(struct plan *plan, int cpu, struct loc loc, struct diag *diag)
+{
+	uint64_t address;
+
+	if (system_current_task_pointer(plan->system, cpu, &address, diag) == 0)
+		return arena_printf(&plan->arena, "@%#llx", (unsigned long long)address);
+	diag_note(diag, loc, "curthread needs it");
+	return NULL;
+}
+
+static bool is_on(const struct clause *clause, const struct enabled_probe *probe)
+{
+	vec_each(enabling, &probe->enablings)
+		if (enabling->clause == clause)
+			return true;
+	return false;
+}
+
+static void add_location(location_list *found, const char *base, int cpu, bool is_surely_valid)
+{
+	vec_push(found, (struct location){ { base, .is_surely_valid = is_surely_valid }, cpu });
+}
+
+static void locate_argument(const struct search *search, unsigned slot, location_list *found)
+{
+	const struct binding *binding = search->binding;
+	const char *source = slot < PROVIDER_SLOTS ? binding->sources[slot] : NULL;
+
+	if (!source)
+		return;
+	if (binding->site.kind != SITE_TRACEPOINT) {
+		add_location(found, source, ANY_CPU, false);
+		return;
+	}
+
+	const struct event_format *event =
+		system_event(search->plan->system, binding->site.system, binding->site.name);
+	const struct event_field *field = event ? event_field_find(event, source) : NULL;
+
+	/* No fetch can name an array's element. In a recording that is the lesser obstacle. */
+	if (field ? field->storage == FIELD_SCALAR : search->plan->system->recording != NULL)
+		add_location(found, arena_printf(&search->plan->arena, "$%s", source), ANY_CPU,
+			     false);
+}
+
+static int locate_root(const struct search *search, const struct origin *origin,
+		       location_list *found)
+{
+	struct plan *plan = search->plan;
+	size_t first = found->count;
+
+	switch (origin->kind) {
+	case ORIGIN_CONSTANT:
+		add_location(
+			found,
+			arena_printf(&plan->arena, "\\%#llx", (unsigned long long)origin->offset),
+			ANY_CPU, false);
+		return 0;
+	case ORIGIN_ARGUMENT:
+		locate_argument(search, origin->slot, found);
+		return 0;
+	case ORIGIN_CURTHREAD:
+		for (int cpu = 0; cpu < possible_cpu_count(); cpu++) {
+			const char *task = current_task_fetch(plan, cpu, search->loc, search->diag);
+
+			if (!task)
+				return -1;
+			add_location(found, task, cpu,
+				     origin->offset >= 0 && origin->offset < LARGEST_READ);
+		}
+		return 0;
+	default:
+		if (locate(search, &origin->read->address, found) < 0)
+			return -1;
+		for (struct location *at = found->items + first; first < found->count;
+		     at++, first++)
+			at->place = (struct place){ place_value(plan, at->place),
+						    .carry = at->place.carry };
+		return 0;
+	}
+}
+
+struct earlier_site {
+	const struct enabled_probe *probe;
+	struct binding binding;
+};
+
+typedef VEC(struct earlier_site) earlier_site_list;
+
+static bool is_same_call(const struct binding *a, const struct binding *b)
+{
+	return a->call && b->call && !strcmp(a->call, b->call);
+}
+
+/* One system call has ended before another begins, so its pointers are of no use there. */
+static bool are_different_syscalls(const struct enabled_probe *a, const struct enabled_probe *b)
+{
+	return !strcmp(a->probe->provider, "syscall") && !strcmp(b->probe->provider, "syscall");
+}
+
+/* Where the clause ran before: at this call's entry if it is on that, or else anywhere. */
+static void find_earlier_sites(const struct search *search, const struct clause *clause,
+			       earlier_site_list *sites)
+{
+	binding_list bindings = { 0 };
+	bool found_entry = false;
+
+	vec_each(probe, &search->plan->program->probes) {
+		bindings.count = 0;
+		if (!found_entry && is_on(clause, *probe))
+			probe_bindings((*probe)->probe, &bindings);
+		vec_each(binding, &bindings) {
+			if (found_entry)
+				break;
+			found_entry = is_same_call(binding, search->binding);
+			if (found_entry)
+				sites->count = 0;
+			if (found_entry || !are_different_syscalls(*probe, search->probe))
+				vec_push(sites, (struct earlier_site){ *probe, *binding });
+		}
+	}
+	vec_free(&bindings);
+}
+
+static int carry_from(const struct search *search, const struct earlier_site *site,
+		      const struct origin *origin, location_list *found)
+{
+	struct search earlier = *search;
+	location_list there = { 0 };
+
+	earlier.tap = NULL;
+	earlier.probe = site->probe;
+	earlier.binding = &site->binding;
+
+	int result = locate_root(&earlier, origin, &there);
+
+	vec_each(location, &there) {
+		struct place place = { .base = "$pointer" };
+
+		if (location->cpu != ANY_CPU)
+			continue;
+		place.carry = tap_carry(search->tap, site->binding.site, location->place.base);
+		vec_push(found, (struct location){ place, ANY_CPU });
+	}
+	vec_free(&there);
+	return result;
+}
+
+static int locate_carried(const struct search *search, const struct origin *origin,
+			  location_list *found)
+{
+	earlier_site_list sites = { 0 };
+	int result = 0;
+
+	if (search->tap && !search->binding->cannot_carry)
+		find_earlier_sites(search, origin->clause, &sites);
+	if (sites.count > MOST_EARLIER_SITES)
+		result = diag_error(
+			search->diag, search->loc, NULL,
+			"this pointer may come from any of %zu probes, and can be followed "
+			"from at most %d: read the memory where the pointer is saved",
+			sites.count, MOST_EARLIER_SITES);
+	vec_each(site, &sites)
+		if (!result)
+			result = carry_from(search, site, origin, found);
+	vec_free(&sites);
+	return result;
+}
+
+static int locate(const struct search *search, const struct origin *origin, location_list *found)
+{
+	size_t first = found->count;
+	bool is_here = !origin->clause || is_on(origin->clause, search->probe);
+
+	if ((is_here ? locate_root(search, origin, found) : locate_carried(search, origin, found)) <
+	    0)
+		return -1;
+	for (size_t i = first; i < found->count && origin->kind != ORIGIN_CONSTANT; i++)
+		found->items[i].place.offset = origin->offset;
+	return 0;
+}
+
+static bool is_too_long(struct plan *plan, const struct location *location)
+{
+	return strlen(place_value(plan, location->place)) + LONGEST_TYPE > LONGEST_FETCH;
+}
+
+int locate_read(struct tap *tap, const struct enabled_probe *probe, const struct binding *binding,
+		const struct memory_read *read, location_list *locations, struct diag *diag)
+{
+	struct search search = { tap, tap->plan, probe, binding, read->loc, diag };
+
+	if (locate(&search, &read->address, locations) < 0)
+		return -1;
+	/* The analysis may have followed a list further than the clause will. */
+	if (read->is_one_of_several && locations->count && is_too_long(tap->plan, locations->items))
+		locations->count = 0;
+	return 0;
+}

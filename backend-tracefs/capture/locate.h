@@ -1,0 +1,24 @@
+/* locate.h - spells the address of a clause's read as a fetch expression at one site. */
+#pragma once
+
+#include "backend-tracefs/capture/kernel_provider.h"
+#include "backend-tracefs/capture/memory.h"
+
+enum {
+	ANY_CPU = -1
+};
+
+/* The running task has no name in a fetch, only an address for each CPU. */
+struct location {
+	struct place place;
+	int cpu;
+};
+
+typedef VEC(struct location) location_list;
+
+/* Appends nothing for memory that the record or the provider already holds. */
+int locate_read(struct tap *tap, const struct enabled_probe *probe, const struct binding *binding,
+		const struct memory_read *read, location_list *locations, struct diag *diag);
+
+int possible_cpu_count(void);
+const char *current_task_fetch(struct plan *plan, int cpu, struct loc loc, struct diag *diag);

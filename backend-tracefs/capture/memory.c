@@ -1,0 +1,171 @@
+#include "backend-tracefs/capture/memory.h"
+
+#include <sys/param.h>
+
+/* No machine has smaller pages, and a read is never longer, so it touches at most two. */
+enum {
+	SMALLEST_PAGE = 4096
+};
+
+struct memory_capture {
+	enum address_space space;
+	int64_t offset;
+	uint32_t size;
+	bool is_text;
+	const struct capture *base, *bytes;
+	const struct capture *first_witness, *last_witness;
+};
+
+static const struct capture *add_witness(struct tap *tap, struct place place,
+					 enum address_space space, uint32_t distance)
+{
+	place.offset += distance;
+	/* A string in a carried part is always optional, so its absence must mean one thing. */
+	return tap_fetch_in(tap, space == SPACE_USER || place.carry ? PART_WITNESS : PART_TEXT,
+			    place.carry, place_value(tap->plan, place),
+			    space == SPACE_USER ? "ustring" : "string");
+}
+
+const struct memory_capture *tap_read(struct tap *tap, struct place place, enum address_space space,
+				      uint32_t size, bool is_text)
+{
+	struct memory_capture *memory = arena_new(&tap->plan->arena, struct memory_capture);
+
+	*memory = (struct memory_capture){ space, place.offset, MIN(size, LARGEST_READ), is_text,
+					   .base = tap_fetch_in(tap, PART_DATA, place.carry,
+								place.base, "u64") };
+	if (is_text || !place.is_surely_valid)
+		memory->first_witness = add_witness(tap, place, space, 0);
+	if (!is_text && !place.is_surely_valid && size > sizeof(uint64_t))
+		memory->last_witness = add_witness(tap, place, space, memory->size - 1);
+	if (!is_text || part_is_optional(memory->first_witness->part))
+		memory->bytes =
+			tap_fetch_bytes(tap, place.carry, place.base, place.offset, memory->size);
+	return memory;
+}
+
+/*
+ * An empty string in user memory has length 0, like a fault. But a byte was set aside for it, and
+ * the sentinel shows how many such bytes went unused.
+ */
+static bool empty_strings_are_real(const struct hit *hit, const struct capture *witness)
+{
+	uint32_t unused = (uint32_t)event_field_value(witness->part->sentinel,
+						      hit_part_of(hit, witness)->data) >>
+			  16;
+	uint32_t empty = 0, size;
+
+	vec_each(other, &witness->part->captures)
+		empty += !hit_bytes(hit, *other, &size);
+	return unused == empty;
+}
+
+static bool saw_memory(const struct hit *hit, const struct capture *witness)
+{
+	uint32_t size;
+
+	return !hit_part_of(hit, witness)->data || hit_bytes(hit, witness, &size) ||
+	       empty_strings_are_real(hit, witness);
+}
+
+static bool snapshot_witness(const struct hit *hit, const struct capture *witness,
+			     struct snapshot *snapshot)
+{
+	snapshot->bytes = hit_bytes(hit, witness, &snapshot->size);
+	if (snapshot->bytes)
+		return true;
+	snapshot->bytes = (const uint8_t *)"";
+	snapshot->size = 1;
+	return empty_strings_are_real(hit, witness);
+}
+
+static bool trim_to_readable(const struct hit *hit, const struct memory_capture *memory,
+			     struct snapshot *snapshot)
+{
+	uint32_t in_first_page = SMALLEST_PAGE - snapshot->address % SMALLEST_PAGE;
+	bool saw_first = saw_memory(hit, memory->first_witness);
+	bool saw_last = memory->last_witness && saw_memory(hit, memory->last_witness);
+
+	if (snapshot->size <= in_first_page)
+		return saw_first || saw_last;
+	if (!saw_last) {
+		/* The copy is made a word at a time. */
+		snapshot->size = in_first_page & -sizeof(uint64_t);
+		snapshot->fault_follows = memory->last_witness;
+	}
+	return saw_first;
+}
+
+bool hit_snapshot(const struct hit *hit, const struct memory_capture *memory,
+		  struct snapshot *snapshot)
+{
+	if (!hit_part_of(hit, memory->base)->data)
+		return false;
+	*snapshot = (struct snapshot){
+		.space = memory->space,
+		.address = (uint64_t)hit_value(hit, memory->base) + memory->offset,
+		.size = memory->size,
+	};
+	if (snapshot->address < SMALLEST_PAGE)
+		return false;
+	if (memory->is_text && hit_part_of(hit, memory->first_witness)->data)
+		return snapshot_witness(hit, memory->first_witness, snapshot);
+
+	const uint8_t *record = hit_part_of(hit, memory->bytes)->data;
+
+	if (!record)
+		return false;
+	snapshot->bytes = record + memory->bytes->field.offset;
+	return memory->is_text || !memory->first_witness || trim_to_readable(hit, memory, snapshot);
+}
+
+const char *place_value(struct plan *plan, struct place place)
+{
+	return arena_printf(&plan->arena, "%+lld(%s)", (long long)place.offset, place.base);
+}
+
+const struct type *place_of_member(struct plan *plan, const char *root, const char *type_name,
+				   const char *path, struct place *place, struct diag *diag)
+{
+	const char *lack = system_lacks(plan->system, FEATURE_BTF);
+
+	if (lack) {
+		diag_fail(diag, "it needs the layout of struct %s, but %s", type_name, lack);
+		return NULL;
+	}
+
+	const struct type *type =
+		kernel_types_find(system_types(plan->system), NULL, NAMESPACE_STRUCT, type_name);
+
+	*place = (struct place){ .base = root };
+	for (const char *rest = path; type && *rest;) {
+		autofree char *name = xstrndup(rest, strcspn(rest, ".-"));
+
+		type = kernel_member(type, name, &place->offset);
+		rest += strlen(name);
+		if (type && *rest == '-') {
+			*place = (struct place){ .base = place_value(plan, *place) };
+			type = type->target;
+		}
+		rest += strspn(rest, ".->");
+	}
+	if (!type)
+		diag_fail(diag, "this kernel's struct %s has no %s", type_name, path);
+	return type;
+}
+
+const struct capture *tap_fetch_member(struct tap *tap, const char *root, const char *type_name,
+				       const char *path)
+{
+	DIAG(diag);
+	struct place place;
+	const struct type *type = place_of_member(tap->plan, root, type_name, path, &place, &diag);
+
+	if (type)
+		return tap_fetch(tap, place_value(tap->plan, place),
+				 fetch_type(type->size, type->is_signed));
+	if (!tap->refusal)
+		tap->refusal =
+			arena_strndup(&tap->plan->arena, diag.text.bytes, diag.text.length - 1);
+	return tap_fetch(tap, root, "u64");
+}

@@ -1,0 +1,117 @@
+#include "backend-tracefs/capture/plan.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "backend-tracefs/capture/tap.h"
+#include "backend-tracefs/kernel/live_catalog.h"
+
+enum {
+	SMALLEST_BUFFER_KB = 8,
+	SMALLEST_TABLE_BUFFER_KB = 1024
+};
+
+/* No thread has this id, so an instance that follows it alone sees nothing. */
+#define NOBODY "2147483647"
+
+struct plan *plan_create(struct system *system, const struct program *program)
+{
+	struct plan *plan = xcalloc(1, sizeof(*plan));
+
+	plan->system = system;
+	plan->program = program;
+	plan->needs = needs_analyse(program);
+	plan->tracer_pid = getpid();
+	plan->group = arena_printf(&plan->arena, RUN_PREFIX "%d", plan->tracer_pid);
+	plan->taps_by_site = TABLE_OF(struct tap *);
+	return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+	if (!plan)
+		return;
+	vec_each(tap, &plan->taps)
+		tap_free(*tap);
+	vec_free(&plan->taps);
+	vec_free(&plan->channels);
+	table_free(&plan->taps_by_site);
+	steps_free(&plan->steps);
+	needs_free(plan->needs);
+	arena_free(&plan->arena);
+	free(plan);
+}
+
+struct channel *plan_channel(struct plan *plan, const char *purpose)
+{
+	autofree char *path = xasprintf("instances/%s_%s", plan->group, purpose);
+
+	vec_each(known, &plan->channels)
+		if (!strcmp((*known)->path, path))
+			return *known;
+
+	struct channel *channel = arena_new(&plan->arena, struct channel);
+
+	channel->path = arena_strdup(&plan->arena, path);
+	channel->feeds_tables = !strcmp(purpose, TABLE_CHANNEL);
+	steps_add(&plan->steps, PHASE_CREATE, (struct step){ STEP_MKDIR, .path = path });
+	plan_write(plan, PHASE_CREATE, channel, "tracing_on", "0");
+	return vec_push(&plan->channels, channel);
+}
+
+const char *plan_new_name(struct plan *plan)
+{
+	return arena_printf(&plan->arena, "%s_%u", plan->group, ++plan->name_count);
+}
+
+void plan_write(struct plan *plan, enum phase phase, const struct channel *channel,
+		const char *file, const char *text)
+{
+	autofree char *path = xasprintf("%s/%s", channel->path, file);
+
+	steps_add(&plan->steps, phase, (struct step){ STEP_WRITE, path, .text = text });
+}
+
+void plan_trigger(struct plan *plan, const struct channel *channel, const char *system,
+		  const char *event, const char *text, bool has_variables)
+{
+	autofree char *path = xasprintf("%s/events/%s/%s/trigger", channel->path, system, event);
+	autofree char *undo = has_variables ? xasprintf("!%s", text) : NULL;
+
+	steps_add(&plan->steps, PHASE_TRIGGER, (struct step){ STEP_APPEND, path, text, undo });
+}
+
+static void plan_buffer(struct plan *plan, const struct channel *channel)
+{
+	/* An instance starts with the top level's options, which anyone may have changed. */
+	static const char *const options[] = { "overwrite", "nostacktrace", "norecord-cmd" };
+	int64_t least = channel->feeds_tables ? SMALLEST_TABLE_BUFFER_KB : SMALLEST_BUFFER_KB;
+	autofree char *size =
+		xasprintf("%lld", (long long)MAX(plan->program->options->bufsize / 1024, least));
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		plan_write(plan, PHASE_CREATE, channel, "trace_options", options[i]);
+	plan_write(plan, PHASE_CREATE, channel, "trace_clock", "mono");
+	plan_write(plan, PHASE_CREATE, channel, "buffer_size_kb", size);
+	plan_write(plan, PHASE_CREATE, channel, "buffer_percent", "5");
+	plan_write(plan, channel->feeds_tables ? PHASE_FOLLOW : PHASE_START, channel, "tracing_on",
+		   "1");
+}
+
+/* tracing_on does not stop a hist. A pid list stops them all at once, and the records too. */
+static void plan_gate(struct plan *plan, const struct channel *channel)
+{
+	plan_write(plan, PHASE_CREATE, channel, "set_event_pid", NOBODY);
+	plan_write(plan, PHASE_START, channel, "set_event_pid", "");
+	plan_write(plan, PHASE_STOP, channel, "set_event_pid", NOBODY);
+}
+
+void plan_finish_channels(struct plan *plan)
+{
+	vec_each(channel, &plan->channels) {
+		if ((*channel)->has_records)
+			plan_buffer(plan, *channel);
+		if ((*channel)->has_hists)
+			plan_gate(plan, *channel);
+	}
+}

@@ -1,0 +1,75 @@
+/*
+ * plan.h - what a run will listen to, and the tracefs writes that arrange it.
+ *
+ * Making a plan reads the kernel's descriptions of itself and changes nothing.
+ */
+#pragma once
+
+#include "backend-tracefs/kernel/steps.h"
+#include "backend-tracefs/kernel/system.h"
+#include "dcore/analysis/needs.h"
+#include "dcore/base/table.h"
+#include "dcore/output/printer.h"
+#include "dcore/vm/vm.h"
+
+/* One tracefs instance of the run. */
+struct channel {
+	const char *path;  /* from the root of tracefs */
+	bool feeds_tables; /* starts before the others, and a loss in it makes the tables unknown */
+	bool has_records;
+	bool has_hists;
+};
+
+struct plan {
+	struct system *system;
+	const struct program *program;
+	struct needs *needs;
+	struct arena arena;
+	struct steps steps;
+	const char *group; /* of the run's dynamic events, and the start of its other names */
+	int32_t tracer_pid;
+	unsigned name_count;
+	VEC(struct channel *) channels;
+	VEC(struct tap *) taps;
+	struct table taps_by_site;
+
+	/* Set when the run starts. */
+	struct vm *vm;
+	struct printer *printer;
+	uint64_t start_time;
+	uint64_t memory_count; /* of the addresses given to data in records */
+};
+
+struct plan *plan_create(struct system *system, const struct program *program);
+void plan_free(struct plan *plan);
+
+#define MAIN_CHANNEL "events"
+#define TABLE_CHANNEL "tables"
+
+/* The instance for a purpose, which is made on first request. */
+struct channel *plan_channel(struct plan *plan, const char *purpose);
+/* A name for a dynamic event that no other run has. */
+const char *plan_new_name(struct plan *plan);
+/* Adds a write to a file of an instance. */
+void plan_write(struct plan *plan, enum phase phase, const struct channel *channel,
+		const char *file, const char *text);
+/* Adds a trigger. One that defines or uses a variable must be removed by name. */
+void plan_trigger(struct plan *plan, const struct channel *channel, const char *system,
+		  const char *event, const char *text, bool has_variables);
+/* Adds the writes that make, start and stop the instances. */
+void plan_finish_channels(struct plan *plan);
+
+static inline const struct clause_needs *plan_needs(const struct plan *plan,
+						    const struct clause *clause)
+{
+	return &plan->needs->clauses[clause->index];
+}
+
+/* Runs a kernel probe's clauses, unless the firing is from before BEGIN or another CPU's. */
+static inline void plan_fire(const struct plan *plan, const struct firing *firing)
+{
+	int64_t only_cpu = plan->program->options->cpu;
+
+	if (firing->timestamp >= plan->start_time && (only_cpu < 0 || only_cpu == firing->cpu))
+		vm_fire(plan->vm, firing);
+}

@@ -1,0 +1,277 @@
+#include "backend-tracefs/capture/recipe.h"
+
+#include "backend-tracefs/capture/kernel_stack.h"
+#include "backend-tracefs/capture/locate.h"
+
+enum {
+	PROVIDER_SNAPSHOTS = 8,
+	RECORD_WINDOW = 1 << 16
+};
+
+struct slot_rule {
+	unsigned slot;
+	const struct capture *capture;
+	int element; /* of an array field, or -1 */
+};
+
+struct read_rule {
+	const struct memory_capture *memory;
+	int cpu;
+};
+
+struct recipe {
+	struct tap *tap;
+	struct slot_rule *slots;
+	size_t slot_count;
+	struct read_rule *reads;
+	size_t read_count;
+	const struct capture **current_tasks; /* by CPU, or NULL */
+	int cpu_count;
+	struct snapshot *snapshots;
+	struct firing firing;
+};
+
+typedef VEC(struct read_rule) read_rule_list;
+
+uint64_t probe_slots(const struct plan *plan, const struct enabled_probe *probe)
+{
+	uint64_t slots = 0;
+
+	vec_each(enabling, &probe->enablings)
+		slots |= plan_needs(plan, enabling->clause)->slots;
+	return slots;
+}
+
+bool probe_reads_memory(const struct plan *plan, const struct enabled_probe *probe)
+{
+	vec_each(enabling, &probe->enablings) {
+		const struct clause_needs *needs = plan_needs(plan, enabling->clause);
+
+		if (needs->reads.count || is_needed(needs->facts[FACT_CURTHREAD]))
+			return true;
+	}
+	return false;
+}
+
+static struct slot_rule plan_slot(struct tap *tap, unsigned slot, const char *source)
+{
+	if (!tap->event)
+		return (struct slot_rule){ slot, tap_fetch(tap, source, "u64"), -1 };
+
+	const char *bracket = strchrnul(source, '[');
+	autofree char *field = xstrndup(source, bracket - source);
+
+	return (struct slot_rule){ slot, tap_field(tap, field),
+				   *bracket ? (int)strtol(bracket + 1, NULL, 10) : -1 };
+}
+
+static void plan_slots(struct recipe *recipe, const struct binding *binding)
+{
+	struct plan *plan = recipe->tap->plan;
+	uint64_t wanted = probe_slots(plan, recipe->firing.probe);
+
+	recipe->slots = arena_array(&plan->arena, struct slot_rule, __builtin_popcountll(wanted));
+	for (unsigned slot = 0; slot < PROVIDER_SLOTS; slot++)
+		if ((wanted >> slot & 1) && binding->sources[slot])
+			recipe->slots[recipe->slot_count++] =
+				plan_slot(recipe->tap, slot, binding->sources[slot]);
+}
+
+static int check_tap(const struct recipe *recipe, struct loc loc, struct diag *diag)
+{
+	const struct probe *probe = recipe->firing.probe->probe;
+
+	if (!recipe->tap->refusal)
+		return 0;
+	return diag_error(diag, loc, NULL, "cannot capture this at %s:%s:%s:%s: %s",
+			  probe->provider, probe->module, probe->function, probe->name,
+			  recipe->tap->refusal);
+}
+
+static int plan_read(struct recipe *recipe, const struct binding *binding,
+		     const struct memory_read *read, read_rule_list *rules, struct diag *diag)
+{
+	location_list locations = { 0 };
+	int result =
+		locate_read(recipe->tap, recipe->firing.probe, binding, read, &locations, diag);
+
+	vec_each(location, &locations)
+		vec_push(rules,
+			 (struct read_rule){ tap_read(recipe->tap, location->place, read->space,
+						      read->size, read->is_text),
+					     location->cpu });
+	vec_free(&locations);
+	return result < 0 ? -1 : check_tap(recipe, read->loc, diag);
+}
+
+static int plan_current_task(struct recipe *recipe, struct loc loc, struct diag *diag)
+{
+	struct plan *plan = recipe->tap->plan;
+
+	recipe->cpu_count = possible_cpu_count();
+	recipe->current_tasks =
+		arena_array(&plan->arena, const struct capture *, recipe->cpu_count);
+	for (int cpu = 0; cpu < recipe->cpu_count; cpu++) {
+		const char *task = current_task_fetch(plan, cpu, loc, diag);
+
+		if (!task)
+			return -1;
+		recipe->current_tasks[cpu] = tap_fetch(recipe->tap, task, "u64");
+	}
+	return check_tap(recipe, loc, diag);
+}
+
+static int plan_stack(struct recipe *recipe, struct loc loc, struct diag *diag)
+{
+	struct system *system = recipe->tap->plan->system;
+
+	recipe->tap->wants_stack = true;
+	if (kernel_stack_format(system))
+		return 0;
+	return diag_error(diag, loc, NULL,
+			  system->recording
+				  ? "the recording has no stacks: record with 'trace-cmd record -T'"
+				  : "the kernel records no stacks (CONFIG_STACKTRACE)");
+}
+
+static int plan_clause(struct recipe *recipe, const struct binding *binding,
+		       const struct clause_needs *needs, read_rule_list *rules, struct diag *diag)
+{
+	if (is_needed(needs->unknown_address)) {
+		diag_error(diag, needs->unknown_address, NULL,
+			   "this address is computed at run time, so its memory cannot be copied "
+			   "when the probe fires");
+		diag_note(diag, NO_LOC,
+			  "use constant offsets from an argument, curthread or a kernel symbol; or "
+			  "copy a block with copyin() or bcopy(), and index the copy");
+		return -1;
+	}
+	if (is_needed(needs->ustack))
+		return diag_error(diag, needs->ustack, NULL, "user stacks cannot be captured");
+	if (is_needed(needs->stack) && plan_stack(recipe, needs->stack, diag) < 0)
+		return -1;
+	if (is_needed(needs->facts[FACT_CURTHREAD]) &&
+	    plan_current_task(recipe, needs->facts[FACT_CURTHREAD], diag) < 0)
+		return -1;
+	vec_each(read, &needs->reads)
+		if (plan_read(recipe, binding, *read, rules, diag) < 0)
+			return -1;
+	return 0;
+}
+
+struct recipe *recipe_plan(struct plan *plan, const struct enabled_probe *probe,
+			   const struct binding *binding, struct diag *diag)
+{
+	struct recipe *recipe = arena_new(&plan->arena, struct recipe);
+	read_rule_list rules = { 0 };
+
+	recipe->firing.probe = probe;
+	recipe->tap = plan_tap(plan, binding->site, probe_loc(probe), diag);
+	if (!recipe->tap)
+		return NULL;
+	plan_slots(recipe, binding);
+
+	int result = check_tap(recipe, probe_loc(probe), diag);
+
+	vec_each(enabling, &probe->enablings)
+		if (!result)
+			result = plan_clause(recipe, binding, plan_needs(plan, enabling->clause),
+					     &rules, diag);
+	recipe->reads = arena_copy(&plan->arena, rules.items, rules.count * sizeof(*rules.items));
+	recipe->read_count = rules.count;
+	recipe->snapshots = arena_array(&plan->arena, struct snapshot,
+					rules.count + recipe->slot_count + PROVIDER_SNAPSHOTS);
+	recipe->firing.snapshots = recipe->snapshots;
+	vec_free(&rules);
+	return result < 0 ? NULL : recipe;
+}
+
+struct tap *recipe_tap(const struct recipe *recipe)
+{
+	return recipe->tap;
+}
+
+uint64_t recipe_add_memory(struct recipe *recipe, const void *bytes, uint32_t size, bool is_text)
+{
+	struct plan *plan = recipe->tap->plan;
+	/* An address is never given twice, so one that a clause has saved cannot find new data. */
+	uint64_t address =
+		RECORD_MEMORY_BASE + plan->memory_count++ * RECORD_WINDOW % MEMORY_RANGE_SIZE;
+
+	recipe->snapshots[recipe->firing.snapshot_count++] =
+		(struct snapshot){ SPACE_KERNEL, address, bytes, size, .ends_string = is_text };
+	return address;
+}
+
+static int64_t array_slot(struct recipe *recipe, const struct slot_rule *rule,
+			  const struct hit *hit)
+{
+	const struct event_field *field = &rule->capture->field;
+	uint32_t size;
+	const uint8_t *bytes = hit_bytes(hit, rule->capture, &size);
+
+	if (!bytes)
+		return 0;
+	if (rule->element < 0)
+		return recipe_add_memory(recipe, bytes, size, field->is_text);
+
+	struct event_field element = { .offset = rule->element * field->element_size,
+				       .size = field->element_size,
+				       .is_swapped = field->is_swapped };
+
+	return element.offset + element.size <= size ? event_field_value(&element, bytes) : 0;
+}
+
+struct firing *recipe_firing(struct recipe *recipe, const struct hit *hit)
+{
+	struct firing *firing = &recipe->firing;
+
+	firing->timestamp = hit->timestamp;
+	firing->cpu = hit->cpu;
+	firing->tid = hit->tid;
+	firing->stack = hit->stack;
+	firing->snapshot_count = 0;
+	firing->slots[SLOT_FLAGS] = hit->flags;
+	for (size_t i = 0; i < recipe->slot_count; i++) {
+		const struct slot_rule *rule = &recipe->slots[i];
+
+		firing->slots[rule->slot] = rule->capture->field.storage == FIELD_SCALAR
+						    ? hit_value(hit, rule->capture)
+						    : array_slot(recipe, rule, hit);
+	}
+	if (hit->cpu < recipe->cpu_count)
+		firing->slots[SLOT_CURTHREAD] = hit_value(hit, recipe->current_tasks[hit->cpu]);
+	for (size_t i = 0; i < recipe->read_count; i++) {
+		const struct read_rule *rule = &recipe->reads[i];
+
+		if (rule->cpu == ANY_CPU || rule->cpu == hit->cpu)
+			firing->snapshot_count += hit_snapshot(
+				hit, rule->memory, &recipe->snapshots[firing->snapshot_count]);
+	}
+	return firing;
+}
+
+static void fire_recipe(void *context, const struct hit *hit)
+{
+	struct recipe *recipe = context;
+
+	plan_fire(recipe->tap->plan, recipe_firing(recipe, hit));
+}
+
+int plan_bound_probe(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+{
+	binding_list bindings = { 0 };
+
+	if (runs_in_vm(probe))
+		probe_bindings(probe->probe, &bindings);
+	vec_each(binding, &bindings) {
+		struct recipe *recipe = recipe_plan(plan, probe, binding, diag);
+
+		if (!recipe)
+			break;
+		tap_listen(recipe->tap, (struct listener){ fire_recipe, recipe,
+							   .sees_tracer = binding->sees_tracer });
+	}
+	vec_free(&bindings);
+	return diag_failed(diag) ? -1 : 0;
+}

@@ -1,0 +1,141 @@
+/*
+ * tap.h - one place in the kernel that the run listens to, and what is copied there.
+ *
+ * Whoever wants a place asks its one tap for values and adds a listener. The tap spreads the
+ * values over as many kernel events, its parts, as the kernel's limits need. A listener gets all
+ * the records of one pass through the place together, as a hit.
+ */
+#pragma once
+
+#include "backend-tracefs/capture/plan.h"
+
+enum site_kind {
+	SITE_TRACEPOINT,
+	SITE_FUNCTION,
+	SITE_RETURN
+};
+
+struct site {
+	enum site_kind kind;
+	const char *system; /* of a tracepoint */
+	const char *name;   /* of the tracepoint or the function */
+};
+
+enum {
+	MOST_PARTS = 63,
+	LONGEST_FETCH = 63, /* the kernel's limit on an expression with its type */
+	/* Bits of common_flags. */
+	IN_HARD_IRQ = 0x08,
+	IN_SOFT_IRQ = 0x10,
+	IN_NMI = 0x40,
+	IN_INTERRUPT = IN_HARD_IRQ | IN_SOFT_IRQ | IN_NMI,
+};
+
+/* The kernel throws away a record with a long string, so strings are kept apart. */
+enum part_role {
+	PART_EVENT,   /* the tracepoint's own record */
+	PART_DATA,    /* fetches of bounded size */
+	PART_TEXT,    /* strings that are rarely long; without them the hit is a drop */
+	PART_WITNESS, /* one string, whose absence shows that it is long */
+};
+
+/* A pointer that the same thread had at an earlier site. Its fetches call it $pointer. */
+struct carry {
+	struct site from;
+	const char *expression;
+	const char *synthetic; /* the event that delivers it */
+};
+
+struct part {
+	enum part_role role;
+	const struct carry *carry;
+	size_t index;
+	VEC(struct capture *) captures;
+	size_t size, definition_length;
+	const char *system, *name;
+	const struct event_format *format; /* known once the event exists */
+	const struct event_field *sentinel;
+};
+
+struct capture {
+	struct part *part;
+	const char *name;	/* of its field in the record */
+	const char *definition; /* "+8($arg1):u32"; NULL for a tracepoint's field */
+	struct event_field field;
+	const struct event_field *next_text; /* of a fetched string: the one after it */
+};
+
+struct hit_part {
+	const uint8_t *data; /* NULL if an optional part did not come */
+	uint32_t size;
+};
+
+struct hit {
+	uint64_t timestamp;
+	int32_t cpu, tid;
+	uint8_t flags;
+	const struct hit_part *parts;
+	struct stack_trace stack;
+};
+
+struct listener {
+	void (*hear)(void *context, const struct hit *hit);
+	void *context;
+	/* A kernel filter that every hit it wants will pass, or NULL. Others may come too. */
+	const char *filter;
+	bool sees_tracer; /* also what dtracefs itself does */
+	bool keeps_table; /* hears each hit first, from the buffer of the tables */
+};
+
+struct tap {
+	struct plan *plan;
+	struct site site;
+	const struct event_format *event; /* a tracepoint's */
+	VEC(struct part *) parts;
+	VEC(struct carry *) carries;
+	VEC(struct listener) listeners;
+	bool wants_stack;
+	const char *refusal; /* the first request that could not be met */
+};
+
+/* `loc` is the place to blame if the system cannot offer the site. */
+struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct diag *diag);
+void tap_free(struct tap *tap);
+void tap_listen(struct tap *tap, struct listener listener);
+
+/* A request that cannot be met sets `refusal`, which fails the plan later. None gives NULL. */
+const struct capture *tap_field(struct tap *tap, const char *name);
+/* `type` is the kernel's: "u32", "x64[8]", or "string" for text that is surely short. */
+const struct capture *tap_fetch(struct tap *tap, const char *expression, const char *type);
+const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const struct carry *carry,
+				   const char *expression, const char *type);
+/* `size` bytes that lie together in the record, starting at the field returned. */
+const struct capture *tap_fetch_bytes(struct tap *tap, const struct carry *carry, const char *base,
+				      int64_t offset, uint32_t size);
+const struct carry *tap_carry(struct tap *tap, struct site from, const char *expression);
+/* Moves a tracepoint's fields into its eprobe where it can, to have one record for two. */
+void tap_merge_parts(struct tap *tap);
+/* "s32", "u8" and so on. */
+const char *fetch_type(unsigned size, bool is_signed);
+
+static inline bool part_is_optional(const struct part *part)
+{
+	return part->role == PART_WITNESS || part->carry;
+}
+
+static inline const struct hit_part *hit_part_of(const struct hit *hit,
+						 const struct capture *capture)
+{
+	return &hit->parts[capture->part->index];
+}
+
+/* A number that is fetched through a bad pointer is not flagged; see memory.h for checked reads. */
+static inline int64_t hit_value(const struct hit *hit, const struct capture *capture)
+{
+	return event_field_value(&capture->field, hit_part_of(hit, capture)->data);
+}
+
+/* The bytes of an array or string. NULL if the kernel could not fetch the string. */
+const uint8_t *hit_bytes(const struct hit *hit, const struct capture *capture, uint32_t *size);
+/* Copies text, cut to fit. Returns false, leaving it empty, if the kernel could not fetch it. */
+bool hit_text(const struct hit *hit, const struct capture *capture, char *text, size_t capacity);

@@ -1,0 +1,168 @@
+#include "backend-tracefs/engine/backend.h"
+
+#include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/engine/host.h"
+#include "dcore/probe/builtin.h"
+
+static struct kernel_provider *(*const provider_makers[])(struct provider_context *) = {
+	syscall_provider_create,
+	sdt_provider_create,
+};
+
+static void add_model(struct backend *backend, struct model *model)
+{
+	vec_push(&backend->models, model);
+	for (const enum fact *fact = model->facts; *fact != FACT_COUNT; fact++)
+		backend->answerers[*fact] = model;
+}
+
+struct backend *backend_create(const struct options *options, const char *replay, struct diag *diag)
+{
+	struct recording *recording = replay ? recording_open(replay, diag) : NULL;
+
+	if (replay && !recording)
+		return NULL;
+
+	struct backend *backend = xcalloc(1, sizeof(*backend));
+
+	system_init(&backend->system, options, recording);
+	host_init(backend);
+	backend->context.system = &backend->system;
+	backend->context.tasks = tasks_create(&backend->system);
+	add_model(backend, &backend->context.tasks->model);
+	backend->builtin = vec_push(&backend->providers, builtin_provider_create());
+	for (size_t i = 0; i < COUNT_OF(provider_makers); i++) {
+		struct kernel_provider *provider = provider_makers[i](&backend->context);
+
+		vec_push(&backend->kernel_providers, provider);
+		vec_push(&backend->providers, &provider->provider);
+	}
+	return backend;
+}
+
+void backend_free(struct backend *backend)
+{
+	if (!backend)
+		return;
+	vec_each(provider, &backend->kernel_providers)
+		(*provider)->free(*provider);
+	vec_each(model, &backend->models)
+		(*model)->free(*model);
+	builtin_provider_free(backend->builtin);
+	vec_free(&backend->kernel_providers);
+	vec_free(&backend->providers);
+	vec_free(&backend->models);
+	diag_clear(&backend->context.unavailable);
+	system_free(&backend->system);
+	free(backend);
+}
+
+/* For each fact, its first use by BEGIN, END or a tick, and by a kernel probe. */
+struct fact_uses {
+	struct loc live[FACT_COUNT], traced[FACT_COUNT];
+	struct loc live_memory;
+	bool uses_thread_variables;
+};
+
+/* Memory behind a bare number is not kernel state: the read will simply be an error. */
+static bool reads_kernel_state(const struct memory_read *read)
+{
+	return read->space == SPACE_KERNEL &&
+	       (read->address.kind == ORIGIN_CURTHREAD ||
+		(read->address.kind == ORIGIN_CONSTANT && read->address.offset < -4096));
+}
+
+static void note_uses(struct fact_uses *uses, const struct clause_needs *needs, bool is_live)
+{
+	struct loc *first = is_live ? uses->live : uses->traced;
+
+	for (enum fact fact = 0; fact < FACT_COUNT; fact++)
+		if (!is_needed(first[fact]))
+			first[fact] = needs->facts[fact];
+	uses->uses_thread_variables |= !is_live && needs->uses_thread_variables;
+	vec_each(read, &needs->reads)
+		if (is_live && reads_kernel_state(*read))
+			uses->live_memory = (*read)->loc;
+}
+
+static void find_uses(const struct plan *plan, struct fact_uses *uses)
+{
+	bool traces = false;
+
+	vec_each(probe, &plan->program->probes)
+		traces |= !probe_is_builtin((*probe)->probe);
+	vec_each(probe, &plan->program->probes) {
+		/* ERROR runs in the context of whatever probe went wrong. */
+		bool is_live = probe_is_builtin((*probe)->probe) &&
+			       !(traces && (*probe)->probe->id == PROBE_ERROR);
+
+		vec_each(enabling, &(*probe)->enablings)
+			note_uses(uses, plan_needs(plan, enabling->clause), is_live);
+	}
+}
+
+/* Puts the place of a use on an error that has none. */
+static int blame(struct diag *diag, struct loc loc, const struct diag *cause)
+{
+	const char *reason = strbuf_text(&cause->text);
+
+	return diag_error(diag, loc, NULL, "this value cannot be known: %.*s",
+			  (int)strcspn(reason, "\n"), reason);
+}
+
+static int plan_facts(struct backend *backend, struct plan *plan, struct diag *diag)
+{
+	struct fact_uses uses = { 0 };
+	DIAG(cause);
+
+	find_uses(plan, &uses);
+	for (enum fact fact = 0; fact < FACT_COUNT; fact++) {
+		struct model *model = backend->answerers[fact];
+		bool is_live_only = !is_needed(uses.traced[fact]);
+		struct loc loc = is_live_only ? uses.live[fact] : uses.traced[fact];
+
+		if (!is_needed(loc))
+			continue;
+		if ((model ? model->require(model, plan, fact, is_live_only, &cause)
+			   : host_require(backend, fact, is_live_only, &cause)) < 0)
+			return blame(diag, loc, &cause);
+	}
+	if (is_needed(uses.live_memory) && !system_memory(&backend->system, &cause))
+		return blame(diag, uses.live_memory, &cause);
+	/* A thread's variables must go with it, since its id will be used again. */
+	return uses.uses_thread_variables ? tasks_follow(backend->context.tasks, plan, 0, diag) : 0;
+}
+
+static int plan_provider(struct kernel_provider *provider, struct plan *plan, struct diag *diag)
+{
+	VEC(const struct enabled_probe *) own = { 0 };
+
+	vec_each(probe, &plan->program->probes)
+		if ((*probe)->probe->owner == &provider->provider)
+			vec_push(&own, *probe);
+
+	int result = own.count ? provider->plan(provider, plan, own.items, own.count, diag) : 0;
+
+	vec_free(&own);
+	return result;
+}
+
+int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
+{
+	if (plan_facts(backend, plan, diag) < 0)
+		return -1;
+	vec_each(provider, &backend->kernel_providers)
+		if (plan_provider(*provider, plan, diag) < 0)
+			return -1;
+	if (define_taps(plan, diag) < 0)
+		return -1;
+	plan_finish_channels(plan);
+	return 0;
+}
+
+void backend_seed(struct backend *backend)
+{
+	vec_each(model, &backend->models)
+		if ((*model)->seed)
+			(*model)->seed(*model);
+}

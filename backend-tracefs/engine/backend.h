@@ -1,0 +1,36 @@
+/* backend.h - the traced system as the compiler and the VM see it: providers, names and a host. */
+#pragma once
+
+#include "backend-tracefs/providers/providers.h"
+
+/* Aggregations that the kernel keeps. */
+struct kernel_counts {
+	/* Brings what the kernel has counted since the last call into the VM. */
+	void (*refresh)(struct kernel_counts *counts, const struct aggregation *aggregation);
+};
+
+struct backend {
+	struct system system;
+	struct provider_context context;
+	struct provider *builtin;
+	VEC(struct kernel_provider *) kernel_providers;
+	VEC(struct provider *) providers; /* all of them */
+	VEC(struct model *) models;
+	struct host host;
+	struct kernel_counts *kernel_counts; /* or NULL */
+
+	struct model *answerers[FACT_COUNT];
+	/* Answers from tables are in doubt until the stream reaches this time. */
+	uint64_t tables_whole_from;
+	int64_t wall_clock_offset;
+};
+
+/* `replay` is a recording's path, or NULL to look at this kernel. */
+struct backend *backend_create(const struct options *options, const char *replay,
+			       struct diag *diag);
+void backend_free(struct backend *backend);
+
+/* Completes a plan: captures what the clauses left to the VM need. */
+int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag);
+/* Makes the tables describe the present. */
+void backend_seed(struct backend *backend);

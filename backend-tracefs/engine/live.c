@@ -1,0 +1,188 @@
+/* live.c - runs a plan on this kernel. */
+#include <poll.h>
+#include <sys/param.h>
+
+#include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/engine/pump.h"
+#include "backend-tracefs/engine/run.h"
+#include "backend-tracefs/kernel/journal.h"
+#include "backend-tracefs/stream/live_source.h"
+
+enum {
+	MILLISECOND = 1000 * 1000,
+	SECOND = 1000 * MILLISECOND,
+	LONGEST_WAIT = 100 * MILLISECOND
+};
+
+struct live_run {
+	const struct run *run;
+	struct plan *plan;
+	struct journal *journal; /* NULL if the kernel is not touched */
+	live_source_list sources;
+	VEC(struct record_source *) record_sources;
+	VEC(struct pollfd) waits;
+	struct pump *pump;
+	uint64_t start, next_report, reported_misses;
+	struct diag *diag;
+};
+
+static int take_steps(struct live_run *live, enum phase phase)
+{
+	return live->journal ? journal_run(live->journal, phase, live->diag) : 0;
+}
+
+static int open_sources(struct live_run *live)
+{
+	for (size_t i = 0; i < live->plan->channels.count; i++) {
+		const struct channel *channel = live->plan->channels.items[i];
+
+		if (channel->has_records &&
+		    ring_sources_open(live->plan->system->tracefs, channel->path, i, &live->sources,
+				      live->diag) < 0)
+			return -1;
+	}
+	vec_each(source, &live->sources) {
+		vec_push(&live->record_sources, &(*source)->source);
+		vec_push(&live->waits, (struct pollfd){ (*source)->fd, .events = POLLIN });
+	}
+	return 0;
+}
+
+static int set_up(struct live_run *live)
+{
+	struct plan *plan = live->plan;
+
+	if (plan->channels.count &&
+	    !(live->journal = journal_open(plan->system->tracefs, &plan->steps, live->diag)))
+		return -1;
+	for (enum phase phase = 0; phase < PHASE_FOLLOW; phase++) {
+		if (*live->run->interrupted)
+			return diag_fail(live->diag, "interrupted before tracing began");
+		if (take_steps(live, phase) < 0)
+			return -1;
+	}
+	if (locate_captures(plan, live->diag) < 0 || open_sources(live) < 0)
+		return -1;
+	live->pump = pump_create(live->run->backend, plan, live->record_sources.items,
+				 live->record_sources.count, live->run->interrupted, live->diag);
+	if (take_steps(live, PHASE_FOLLOW) < 0)
+		return -1;
+	backend_seed(live->run->backend);
+	/* Whoever sees BEGIN's output must find the probes on. Their records wait for it. */
+	live->start = live_clock();
+	return take_steps(live, PHASE_START);
+}
+
+static void tear_down(struct live_run *live)
+{
+	pump_free(live->pump);
+	vec_each(source, &live->sources)
+		(*source)->close(*source);
+	vec_free(&live->sources);
+	vec_free(&live->record_sources);
+	vec_free(&live->waits);
+	journal_close(live->journal, live->diag);
+}
+
+/* Until a buffer is filling up, a tick is due, a signal comes, or it is time to look anyway. */
+static void wait_for_work(struct live_run *live)
+{
+	uint64_t now = live_clock(), tick = pump_next_tick(live->pump);
+	uint64_t period = MAX(live->plan->program->options->switchrate, MILLISECOND);
+	uint64_t wait = MIN(MIN(period, LONGEST_WAIT), tick > now ? tick - now : 0);
+
+	ppoll(live->waits.items, live->waits.count, &(struct timespec){ .tv_nsec = wait }, NULL);
+	/* The buffer of a CPU that is offline cannot be waited for. */
+	vec_each(waiting, &live->waits)
+		if (waiting->revents & ~POLLIN)
+			waiting->fd = -1;
+}
+
+static void catch_up(struct live_run *live)
+{
+	pump_run(live->pump, live->sources.count ? live_watermark() : live_clock());
+}
+
+static void report_losses(struct live_run *live)
+{
+	uint64_t missed = count_missed_hits(live->plan);
+	struct printer *printer = live->plan->printer;
+
+	if (missed > live->reported_misses)
+		printer->drops(
+			printer, DROP_RECORD, -1, missed - live->reported_misses,
+			"kprobes missed them: too many calls at once, or one probe inside another");
+	live->reported_misses = missed;
+	pump_report_drops(live->pump);
+	live->next_report = live_clock() + SECOND;
+}
+
+static bool targets_have_exited(struct live_run *live)
+{
+	bool all = live->run->target_count;
+
+	for (size_t i = 0; i < live->run->target_count; i++) {
+		target_notice_exit(&live->run->targets[i]);
+		all &= live->run->targets[i].has_exited;
+	}
+	return all;
+}
+
+static void announce_exits(struct live_run *live)
+{
+	for (size_t i = 0; i < live->run->target_count && !live->plan->program->options->quiet;
+	     i++) {
+		autofree char *text = xasprintf("pid %d has exited", live->run->targets[i].pid);
+
+		if (live->run->targets[i].has_exited)
+			live->plan->printer->notice(live->plan->printer, text);
+	}
+}
+
+static bool is_over(struct live_run *live)
+{
+	return live->plan->printer->flush(live->plan->printer, live->diag) < 0 ||
+	       diag_failed(live->diag) || vm_has_exited(live->plan->vm, NULL) ||
+	       *live->run->interrupted || targets_have_exited(live);
+}
+
+static void trace(struct live_run *live)
+{
+	uint64_t first;
+
+	for (size_t i = 0; i < live->run->target_count; i++)
+		target_release(&live->run->targets[i]);
+	while (!is_over(live)) {
+		if (!pump_peek(live->pump, &first))
+			wait_for_work(live);
+		if (pump_peek(live->pump, &first) || pump_next_tick(live->pump) <= live_clock())
+			catch_up(live);
+		if (live_clock() >= live->next_report)
+			report_losses(live);
+	}
+	take_steps(live, PHASE_STOP);
+	if (vm_has_exited(live->plan->vm, NULL) || diag_failed(live->diag))
+		return;
+	catch_up(live);
+	for (size_t i = 0; i < live->sources.count; i++)
+		pump_count_drops(live->pump, i,
+				 live->sources.items[i]->unreported_loss(live->sources.items[i]));
+}
+
+int run_live(const struct run *run, struct diag *diag)
+{
+	struct live_run live = { .run = run, .plan = run->plan, .diag = diag };
+	struct printer *printer = run->plan->printer;
+
+	if (set_up(&live) == 0) {
+		run->started(run->context);
+		pump_begin(live.pump, live.start);
+		trace(&live);
+		report_losses(&live);
+		announce_exits(&live);
+		pump_end(live.pump, live_clock());
+		printer->flush(printer, diag);
+	}
+	tear_down(&live);
+	return diag_failed(diag) ? -1 : 0;
+}

@@ -1,0 +1,24 @@
+/* kernel_symbols.h - kallsyms, read only as far as a question needs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct kernel_symbol {
+	uint64_t address; /* 0 where the kernel hides them */
+	const char *name;
+	const char *module; /* "vmlinux" for the kernel itself */
+	bool is_code;
+};
+
+struct kernel_symbols;
+
+/* Takes over the stream, which may be NULL. */
+struct kernel_symbols *kernel_symbols_create(FILE *kallsyms);
+void kernel_symbols_free(struct kernel_symbols *symbols);
+/* `module` is NULL for any. */
+const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, const char *module,
+						const char *name);
+/* The symbol that an address lies in, or NULL. */
+const struct kernel_symbol *kernel_symbols_at(struct kernel_symbols *symbols, uint64_t address);

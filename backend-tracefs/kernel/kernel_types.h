@@ -1,0 +1,25 @@
+/* kernel_types.h - the kernel's C types, from BTF, as D types. Loaded on first use. */
+#pragma once
+
+#include "dcore/probe/provider.h"
+
+struct kernel_types;
+
+/* `absence` says why there are none, or is NULL to look in /sys/kernel/btf. */
+struct kernel_types *kernel_types_create(const char *absence);
+void kernel_types_free(struct kernel_types *types);
+/* Why there are no types, or NULL. */
+const char *kernel_types_absence(struct kernel_types *types);
+
+/* In all of these `module` is NULL for any, and NULL or false means that there is no such name. */
+const struct type *kernel_types_find(struct kernel_types *types, const char *module,
+				     enum type_namespace space, const char *name);
+const struct type *kernel_types_variable(struct kernel_types *types, const char *module,
+					 const char *name);
+/* Its parameters are the type's members, and its result the target. */
+const struct type *kernel_types_function(struct kernel_types *types, const char *module,
+					 const char *name);
+bool kernel_types_enumerator(struct kernel_types *types, const char *name, int64_t *value);
+
+/* A member by name, also inside anonymous members. Adds its place to `*offset`. */
+const struct type *kernel_member(const struct type *container, const char *name, int64_t *offset);

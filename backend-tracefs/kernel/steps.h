@@ -1,0 +1,42 @@
+/* steps.h - every change that a run makes to tracefs, as plain data. */
+#pragma once
+
+#include "dcore/base/arena.h"
+#include "dcore/base/vec.h"
+
+enum step_kind {
+	STEP_MKDIR,
+	STEP_RMDIR,
+	STEP_WRITE,  /* replaces the file's contents */
+	STEP_APPEND, /* for files that are shared, or that hold several commands */
+};
+
+struct step {
+	enum step_kind kind;
+	const char *path; /* from the root of tracefs */
+	const char *text;
+	/* Appended to the same file to take the step back. NULL if the rmdir will. */
+	const char *undo;
+};
+
+/* They run in this order, and are undone in the other. */
+enum phase {
+	PHASE_SYNTHESISE, /* synthetic events */
+	PHASE_DEFINE,	  /* kprobes and eprobes */
+	PHASE_CREATE,	  /* instances, stopped */
+	PHASE_ENABLE,	  /* filters and events */
+	PHASE_TRIGGER,
+	PHASE_FOLLOW, /* table events begin; the tables are then seeded */
+	PHASE_START,
+	PHASE_STOP,
+	PHASE_COUNT
+};
+
+struct steps {
+	struct arena arena;
+	VEC(struct step) phases[PHASE_COUNT];
+};
+
+/* Copies the step's strings. */
+void steps_add(struct steps *steps, enum phase phase, struct step step);
+void steps_free(struct steps *steps);

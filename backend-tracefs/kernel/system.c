@@ -1,0 +1,221 @@
+#include "backend-tracefs/kernel/system.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "backend-tracefs/kernel/live_catalog.h"
+#include "backend-tracefs/kernel/tracefs.h"
+
+static struct system *system_of(struct kernel_names *names)
+{
+	return CONTAINER_OF(names, struct system, names);
+}
+
+static const struct type *find_type(struct kernel_names *names, const char *module,
+				    enum type_namespace space, const char *name)
+{
+	return kernel_types_find(system_types(system_of(names)), module, space, name);
+}
+
+static bool find_enumerator(struct kernel_names *names, const char *name, int64_t *value)
+{
+	return kernel_types_enumerator(system_types(system_of(names)), name, value);
+}
+
+static const char *missing_types_reason(struct kernel_names *names)
+{
+	return kernel_types_absence(system_types(system_of(names)));
+}
+
+static int find_symbol(struct kernel_names *names, const char *module, const char *name,
+		       struct loc loc, uint64_t *address, const struct type **type,
+		       struct diag *diag)
+{
+	struct system *system = system_of(names);
+	const struct kernel_symbol *symbol =
+		kernel_symbols_find(system_symbols(system), module, name);
+
+	if (!symbol)
+		return diag_error(diag, loc, "D_IDENT_UNDEF", "the kernel has no symbol %s`%s",
+				  module ? module : "", name);
+	if (!symbol->address)
+		return diag_error(
+			diag, loc, NULL,
+			"the kernel hides the address of `%s: run as root, with the sysctl "
+			"kernel.kptr_restrict below 2",
+			name);
+	*address = symbol->address;
+	*type = symbol->is_code ? kernel_types_function(system_types(system), symbol->module, name)
+				: kernel_types_variable(system_types(system), symbol->module, name);
+	return 0;
+}
+
+void system_init(struct system *system, const struct options *options, struct recording *recording)
+{
+	*system = (struct system){
+		.options = options,
+		.recording = recording,
+		.tracefs = -1,
+		.names = { find_type, find_enumerator, find_symbol, missing_types_reason },
+		.catalog = recording ? recording->catalog : NULL,
+	};
+}
+
+void system_free(struct system *system)
+{
+	kernel_memory_close(system->memory);
+	kernel_symbols_free(system->symbols);
+	kernel_types_free(system->types);
+	if (system->recording) {
+		system->recording->close(system->recording);
+	} else if (system->catalog) {
+		live_catalog_free(system->catalog);
+		close(system->tracefs);
+	}
+}
+
+struct catalog *system_catalog(struct system *system, struct diag *diag)
+{
+	if (!system->catalog && (system->tracefs = tracefs_open(diag)) >= 0)
+		system->catalog = live_catalog_create(system->tracefs);
+	return system->catalog;
+}
+
+const struct event_format *system_event(struct system *system, const char *group, const char *name)
+{
+	DIAG(ignored);
+	struct catalog *catalog = system_catalog(system, &ignored);
+	const struct event_format *event =
+		catalog ? catalog->find(catalog, group, name, &ignored) : NULL;
+	struct recording *recording = system->recording;
+
+	return event && (!recording || recording->holds(recording, event)) ? event : NULL;
+}
+
+const struct arch *system_arch(struct system *system)
+{
+	struct utsname kernel;
+
+	if (system->recording)
+		return arch_find(system->machine ? system->machine : system->catalog->machine);
+	uname(&kernel);
+	return arch_find(kernel.machine);
+}
+
+struct kernel_types *system_types(struct system *system)
+{
+	const char *absence = NULL;
+
+	if (system->recording)
+		absence = "a recording holds no kernel types";
+	else if (system->options->without & FEATURE_BTF)
+		absence = "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)";
+	if (!system->types)
+		system->types = kernel_types_create(absence);
+	return system->types;
+}
+
+static FILE *open_kallsyms(const struct recording *recording)
+{
+	if (!recording)
+		return fopen("/proc/kallsyms", "re");
+	if (!recording->kallsyms_size)
+		return NULL;
+	return fmemopen((char *)recording->kallsyms, recording->kallsyms_size, "r");
+}
+
+struct kernel_symbols *system_symbols(struct system *system)
+{
+	if (!system->symbols)
+		system->symbols = kernel_symbols_create(open_kallsyms(system->recording));
+	return system->symbols;
+}
+
+struct kernel_memory *system_memory(struct system *system, struct diag *diag)
+{
+	if (system->recording)
+		diag_fail(diag, "a recording holds no kernel memory");
+	else if (!system->memory)
+		system->memory = kernel_memory_open(diag);
+	return system->memory;
+}
+
+static bool readme_mentions(int tracefs, const char *text)
+{
+	STRBUF(readme);
+
+	return strbuf_read_file(&readme, tracefs, "README", LARGEST_KERNEL_FILE) == 0 &&
+	       strstr(strbuf_text(&readme), text);
+}
+
+const char *system_lacks(struct system *system, enum kernel_feature feature)
+{
+	bool allowed = !(system->options->without & feature);
+
+	if (feature == FEATURE_BTF)
+		return kernel_types_absence(system_types(system));
+	if (system->recording)
+		return "the recording does not hold it";
+	switch (feature) {
+	case FEATURE_HIST:
+		if (allowed && tracefs_has(system->tracefs, "events/sched/sched_switch/hist"))
+			return NULL;
+		return "the kernel has no hist triggers (CONFIG_HIST_TRIGGERS)";
+	case FEATURE_KPROBE:
+		if (allowed && tracefs_has(system->tracefs, "kprobe_events"))
+			return NULL;
+		return "the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)";
+	case FEATURE_EPROBE:
+		if (allowed && readme_mentions(system->tracefs, "<attached-group>"))
+			return NULL;
+		return "the kernel has no event probes (Linux 5.15, with CONFIG_PROBE_EVENTS)";
+	default:
+		if (allowed && access("/proc/sys/kernel/perf_event_paranoid", F_OK) == 0)
+			return NULL;
+		return "the kernel has no perf events (CONFIG_PERF_EVENTS)";
+	}
+}
+
+bool system_runs_32_bit_programs(struct system *system)
+{
+	const struct arch *arch = system_arch(system);
+
+	return arch && arch->compat_abi &&
+	       (system->recording || !access(arch->compat_marker, F_OK));
+}
+
+bool system_has_function(struct system *system, const char *name)
+{
+	if (system_lacks(system, FEATURE_KPROBE))
+		return false;
+
+	const struct kernel_symbol *symbol =
+		kernel_symbols_find(system_symbols(system), NULL, name);
+
+	return symbol && symbol->is_code;
+}
+
+int system_current_task_pointer(struct system *system, int cpu, uint64_t *address,
+				struct diag *diag)
+{
+	const struct arch *arch = system_arch(system);
+	struct kernel_memory *memory = system_memory(system, diag);
+	struct kernel_symbols *symbols = system_symbols(system);
+	const struct kernel_symbol *variable = NULL;
+	unsigned long area;
+
+	if (!memory)
+		return -1;
+
+	const struct kernel_symbol *areas = kernel_symbols_find(symbols, NULL, "__per_cpu_offset");
+
+	for (size_t i = 0; arch && !variable && arch->current_task_names[i]; i++)
+		variable = kernel_symbols_find(symbols, NULL, arch->current_task_names[i]);
+	if (!variable || !areas ||
+	    kernel_memory_read(memory, areas->address + cpu * sizeof(area), &area, sizeof(area)) !=
+		    sizeof(area))
+		return diag_fail(diag, "cannot find the current task in this kernel's per-CPU "
+				       "variables (CONFIG_KALLSYMS_ALL)");
+	*address = area + variable->address;
+	return 0;
+}

@@ -1,0 +1,48 @@
+/*
+ * system.h - the system that a run looks at: this kernel, or the one in a recording.
+ *
+ * Each part is opened on first use, so that a program with no kernel probes needs no root.
+ */
+#pragma once
+
+#include "backend-tracefs/arch/arch.h"
+#include "backend-tracefs/kernel/kernel_memory.h"
+#include "backend-tracefs/kernel/kernel_symbols.h"
+#include "backend-tracefs/kernel/kernel_types.h"
+#include "backend-tracefs/offline/recording.h"
+#include "dcore/options.h"
+
+struct system {
+	const struct options *options;
+	struct recording *recording; /* NULL when live */
+	int tracefs;		     /* open once there is a live catalog */
+	const char *machine;	     /* the user's word for where the recording was made, or NULL */
+	struct kernel_names names;
+	/* Reach these through the functions below. */
+	struct catalog *catalog;
+	struct kernel_types *types;
+	struct kernel_symbols *symbols;
+	struct kernel_memory *memory;
+};
+
+/* Takes over the recording. */
+void system_init(struct system *system, const struct options *options, struct recording *recording);
+void system_free(struct system *system);
+
+struct catalog *system_catalog(struct system *system, struct diag *diag);
+/* NULL, with no error, unless the kernel has the event or the recording holds some of it. */
+const struct event_format *system_event(struct system *system, const char *group, const char *name);
+/* NULL if it is not one that is known. */
+const struct arch *system_arch(struct system *system);
+struct kernel_types *system_types(struct system *system);
+struct kernel_symbols *system_symbols(struct system *system);
+struct kernel_memory *system_memory(struct system *system, struct diag *diag);
+
+/* Why the feature cannot be used, naming its CONFIG option; or NULL if it can. */
+const char *system_lacks(struct system *system, enum kernel_feature feature);
+bool system_runs_32_bit_programs(struct system *system);
+/* Whether a kprobe can be put on a function of the running kernel. */
+bool system_has_function(struct system *system, const char *name);
+/* The address of the pointer to the task that a CPU is running. */
+int system_current_task_pointer(struct system *system, int cpu, uint64_t *address,
+				struct diag *diag);

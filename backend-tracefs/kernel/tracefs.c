@@ -1,0 +1,115 @@
+#include "backend-tracefs/kernel/tracefs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include "dcore/base/text.h"
+
+/* The kernel gives the first pid namespace this inode number. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+
+static const char *const mount_points[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+
+static int check_usable(int tracefs, const char *path, struct diag *diag)
+{
+	struct stat namespace;
+
+	if (faccessat(tracefs, "instances", W_OK | X_OK, AT_EACCESS) < 0) {
+		if (errno == EROFS)
+			return diag_fail(diag, "%s is read-only: run 'mount -o remount,rw %s'",
+					 path, path);
+		return diag_fail(
+			diag, "tracing needs root, or write access to %s: run it with sudo", path);
+	}
+	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE)
+		return diag_fail(diag,
+				 "the kernel's process ids are not those of this pid namespace: "
+				 "run on the host, or in a container with the host's pids");
+	return 0;
+}
+
+int tracefs_open(struct diag *diag)
+{
+	for (size_t i = 0; i < COUNT_OF(mount_points); i++) {
+		int fd = open(mount_points[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
+		struct statfs about;
+
+		if (fd < 0)
+			continue;
+		if (fstatfs(fd, &about) == 0 && about.f_type == TRACEFS_MAGIC &&
+		    check_usable(fd, mount_points[i], diag) == 0)
+			return fd;
+		close(fd);
+		if (diag_failed(diag))
+			return -1;
+	}
+	if (access(mount_points[0], F_OK) < 0)
+		return diag_fail(diag, "there is no tracefs at %s: the kernel needs CONFIG_FTRACE",
+				 mount_points[0]);
+	return diag_fail(diag, "tracefs is not mounted: as root, run 'mount -t tracefs tracefs %s'",
+			 mount_points[0]);
+}
+
+bool tracefs_has(int tracefs, const char *path)
+{
+	return faccessat(tracefs, path, F_OK, 0) == 0;
+}
+
+int tracefs_read(int tracefs, const char *path, struct strbuf *text, struct diag *diag)
+{
+	if (strbuf_read_file(text, tracefs, path, LARGEST_KERNEL_FILE) < 0)
+		return diag_errno(diag, "cannot read %s in tracefs", path);
+	return 0;
+}
+
+int tracefs_write(int tracefs, const char *path, int flags, const char *text)
+{
+	autoclose int fd = openat(tracefs, path, O_WRONLY | O_CLOEXEC | flags);
+
+	if (fd < 0)
+		return -1;
+	return *text && TEMP_FAILURE_RETRY(write(fd, text, strlen(text))) < 0 ? -1 : 0;
+}
+
+/* An entry is "[time] source: error: reason", "  Command: text", and a caret. */
+static bool note_entry(int tracefs, const char *log_path, const char *command, struct diag *diag)
+{
+	STRBUF(log);
+	const char *found = NULL;
+
+	if (strbuf_read_file(&log, tracefs, log_path, LARGEST_KERNEL_FILE) < 0)
+		return false;
+	for (const char *at = strbuf_text(&log); (at = strstr(at, "\n  Command: ")); at++) {
+		const char *logged = at + strlen("\n  Command: ");
+		autofree char *line = xstrndup(logged, strcspn(logged, "\n"));
+
+		if (*line && strstr(command, line))
+			found = at;
+	}
+	if (!found)
+		return false;
+
+	const char *reason = memrchr(log.bytes, ']', found - log.bytes);
+
+	reason = reason ? reason + 2 : log.bytes;
+	diag_note(diag, NO_LOC, "the kernel says: %.*s", (int)(found - reason), reason);
+	return true;
+}
+
+void tracefs_note_error_log(int tracefs, const char *path, const char *command, struct diag *diag)
+{
+	if (text_starts_with(path, "instances/")) {
+		const char *name = path + strlen("instances/");
+		autofree char *log =
+			xasprintf("instances/%.*s/error_log", (int)strcspn(name, "/"), name);
+
+		if (note_entry(tracefs, log, command, diag))
+			return;
+	}
+	note_entry(tracefs, "error_log", command, diag);
+}

@@ -1,0 +1,17 @@
+/* tracefs.h - the mounted tracing file system. It is never mounted from here. */
+#pragma once
+
+#include "dcore/base/diag.h"
+
+enum {
+	LARGEST_KERNEL_FILE = 256 << 20
+};
+
+/* A descriptor of its root. The error is one line: what is missing, and how to get it. */
+int tracefs_open(struct diag *diag);
+bool tracefs_has(int tracefs, const char *path);
+int tracefs_read(int tracefs, const char *path, struct strbuf *text, struct diag *diag);
+/* One write(2). `flags` is O_TRUNC or O_APPEND. Fails with errno. */
+int tracefs_write(int tracefs, const char *path, int flags, const char *text);
+/* Adds what the kernel logged about a command that it refused. */
+void tracefs_note_error_log(int tracefs, const char *path, const char *command, struct diag *diag);

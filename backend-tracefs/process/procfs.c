@@ -1,0 +1,224 @@
+#include "backend-tracefs/process/procfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "backend-tracefs/stream/live_source.h"
+#include "dcore/base/text.h"
+
+enum {
+	LARGEST_PROC_FILE = 4 << 20,
+	KERNEL_THREAD_FLAG = 0x00200000
+};
+
+struct thread_status {
+	char name[TASK_NAME_SIZE];
+	bool has_exited, is_kernel_thread;
+	int32_t ppid;
+};
+
+struct seeding {
+	struct task_table *table;
+	unsigned details;
+	int32_t pid;
+	struct process *process;
+};
+
+static bool read_thread_file(int32_t pid, int32_t tid, const char *file, struct strbuf *text)
+{
+	autofree char *path = xasprintf("/proc/%d/task/%d/%s", pid, tid, file);
+
+	return strbuf_read_file(text, AT_FDCWD, path, LARGEST_PROC_FILE) == 0;
+}
+
+/* /proc adds the current job to a worker's name; events do not. */
+static size_t own_name_length(const char *name, size_t length)
+{
+	if (text_starts_with(name, "kworker/") && !text_starts_with(name, "kworker/R-"))
+		length = MIN(length, strcspn(name, "-+"));
+	return MIN(length, TASK_NAME_SIZE - 1);
+}
+
+/* "tid (name) state ppid group session terminal foreground flags", with anything in the name. */
+static bool read_status(int32_t pid, int32_t tid, struct thread_status *status)
+{
+	enum {
+		FIELDS_BEFORE_FLAGS = 4
+	};
+	STRBUF(text);
+
+	if (!read_thread_file(pid, tid, "stat", &text))
+		return false;
+
+	const char *name = strchr(strbuf_text(&text), '(');
+	char *rest = strrchr(strbuf_text(&text), ')');
+
+	if (!name++ || !rest || strlen(rest) < 4)
+		return false;
+
+	size_t length = rest - name;
+
+	*status = (struct thread_status){ .has_exited = rest[2] == 'Z' || rest[2] == 'X' };
+	status->ppid = strtol(rest + 3, &rest, 10);
+	for (int i = 0; i < FIELDS_BEFORE_FLAGS && rest; i++)
+		rest = strchr(rest + 1, ' ');
+	status->is_kernel_thread = rest && (strtoul(rest, NULL, 10) & KERNEL_THREAD_FLAG);
+	memcpy(status->name, name,
+	       status->is_kernel_thread ? own_name_length(name, length)
+					: MIN(length, TASK_NAME_SIZE - 1));
+	return true;
+}
+
+static bool read_id_pair(const char *text, const char *label, uint32_t *real, uint32_t *effective)
+{
+	char *line = strstr(text, label);
+
+	if (!line)
+		return false;
+	*real = strtoul(line + strlen(label), &line, 10);
+	*effective = strtoul(line, NULL, 10);
+	return true;
+}
+
+static void read_credentials(int32_t pid, struct task *task)
+{
+	struct credentials *ids = &task->credentials;
+	STRBUF(text);
+
+	ids->is_known = read_thread_file(pid, task->tid, "status", &text) &&
+			read_id_pair(strbuf_text(&text), "\nUid:", &ids->uid, &ids->euid) &&
+			read_id_pair(strbuf_text(&text), "\nGid:", &ids->gid, &ids->egid);
+}
+
+static void read_arguments(struct task *task)
+{
+	struct process *process = task->process;
+	STRBUF(words);
+
+	if (!read_thread_file(process->pid, task->tid, "cmdline", &words))
+		return;
+	process->argument_count = 0;
+	for (size_t i = 0; i < words.length; i++)
+		process->argument_count += !words.bytes[i];
+	if (!words.length)
+		strbuf_puts(&words, task->name);
+	process_set_arguments(process, words.bytes, MIN(words.length, LONGEST_ARGUMENTS));
+}
+
+/* 0 if the program cannot be read. */
+static int read_bits(int32_t pid, int32_t tid)
+{
+	autofree char *path = xasprintf("/proc/%d/task/%d/exe", pid, tid);
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+	unsigned char identity[EI_NIDENT];
+
+	if (fd < 0 || read(fd, identity, sizeof(identity)) != sizeof(identity))
+		return 0;
+	return identity[EI_CLASS] == ELFCLASS32 ? 32 : 64;
+}
+
+static void seed_thread(void *context, int32_t tid)
+{
+	struct seeding *seeding = context;
+	uint64_t now = live_clock();
+	struct thread_status status;
+
+	if (!read_status(seeding->pid, tid, &status))
+		return;
+
+	struct task *task = task_add(seeding->table, tid);
+
+	task->seeded_at = now;
+	task->has_exited = status.has_exited;
+	task_set_name(task, status.name);
+	if (seeding->process)
+		task_join_process(task, seeding->process);
+	else
+		seeding->process = task_start_process(seeding->table, task, seeding->pid);
+	task->process->ppid = status.ppid;
+	if (seeding->details & TASK_CREDENTIALS)
+		read_credentials(seeding->pid, task);
+	if ((seeding->details & TASK_ARGUMENTS) && !task->process->argument_count)
+		read_arguments(task);
+	if ((seeding->details & TASK_BITS) && !task->process->bits && !status.is_kernel_thread)
+		task->process->bits = read_bits(seeding->pid, tid);
+}
+
+void procfs_each_number(const char *path, void (*visit)(void *context, int32_t number),
+			void *context)
+{
+	DIR *folder = opendir(path);
+
+	if (!folder)
+		return;
+	for (struct dirent *entry; (entry = readdir(folder));)
+		if (isdigit((unsigned char)entry->d_name[0]))
+			visit(context, strtol(entry->d_name, NULL, 10));
+	closedir(folder);
+}
+
+static void seed_process(void *context, int32_t pid)
+{
+	struct seeding *seeding = context;
+	autofree char *path = xasprintf("/proc/%d/task", pid);
+
+	seeding->pid = pid;
+	seeding->process = NULL;
+	procfs_each_number(path, seed_thread, seeding);
+}
+
+void procfs_seed_process(struct task_table *table, int32_t pid, unsigned details)
+{
+	seed_process(&(struct seeding){ table, .details = details }, pid);
+}
+
+void procfs_seed_all(struct task_table *table, unsigned details)
+{
+	struct task *task;
+
+	procfs_each_number("/proc", seed_process, &(struct seeding){ table, .details = details });
+	table_each(task, &table->tasks)
+		process_set_parent(table, task->process, task->process->ppid);
+}
+
+int32_t procfs_parent(int32_t pid)
+{
+	struct thread_status status;
+
+	return read_status(pid, pid, &status) ? status.ppid : UNKNOWN_ID;
+}
+
+bool procfs_is_running(int32_t pid)
+{
+	struct task_table table = { .tasks = TABLE_OF(struct task) };
+	struct thread_status status;
+
+	if (read_status(pid, pid, &status) && !status.has_exited)
+		return true;
+	/* The first thread can exit before the others. */
+	procfs_seed_process(&table, pid, TASK_BASICS);
+
+	const struct task *leader = task_find(&table, pid);
+	bool is_running = leader && leader->process->live_threads;
+
+	task_table_clear(&table);
+	return is_running;
+}
+
+static void note_32_bit(void *found, int32_t pid)
+{
+	*(bool *)found |= read_bits(pid, pid) == 32;
+}
+
+bool procfs_has_32_bit_process(void)
+{
+	bool found = false;
+
+	procfs_each_number("/proc", note_32_bit, &found);
+	return found;
+}

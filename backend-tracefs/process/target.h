@@ -1,0 +1,23 @@
+/* target.h - the processes of -c and -p. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "dcore/base/diag.h"
+
+struct target {
+	pid_t pid;
+	bool is_child, is_held, has_exited;
+};
+
+/*
+ * Starts a command, split at blanks outside quotes, and holds it before its first instruction.
+ * If this process dies, the child runs on.
+ */
+int target_start(struct target *target, const char *command, struct diag *diag);
+int target_attach(struct target *target, const char *pid, struct diag *diag);
+void target_release(struct target *target);
+/* Whether the process has exited since the last call. */
+bool target_notice_exit(struct target *target);
+/* Kills a child that is still there, as DTrace does. */
+void target_finish(struct target *target);

@@ -1,0 +1,70 @@
+/* task.h - the table of threads and processes, as of the event that is being run. */
+#pragma once
+
+#include "dcore/base/table.h"
+
+enum {
+	TASK_NAME_SIZE = 16,
+	UNKNOWN_ID = -1
+};
+
+/* What the table knows beyond ids and names. Each costs a probe or a file per thread. */
+enum task_detail {
+	TASK_BASICS = 1 << 0,
+	TASK_CREDENTIALS = 1 << 1,
+	TASK_ARGUMENTS = 1 << 2,
+	TASK_BITS = 1 << 3,
+};
+
+struct process {
+	int32_t pid;
+	int32_t ppid;
+	uint64_t serial;	/* tells it from an earlier process with its id */
+	uint64_t parent_serial; /* 0 if the parent was not in the table */
+	unsigned references, live_threads;
+	int bits;	 /* 32 or 64; 0 if unknown */
+	char *arguments; /* joined by spaces; NULL if unknown */
+	int argument_count;
+};
+
+struct credentials {
+	uint32_t uid, euid, gid, egid;
+	bool is_known;
+};
+
+struct task {
+	int32_t tid;
+	struct process *process; /* NULL if unknown */
+	char name[TASK_NAME_SIZE];
+	struct credentials credentials;
+	uint64_t seeded_at; /* when /proc showed it; 0 if an event did */
+	bool has_name, has_exited, is_in_exec, is_starting_32_bits;
+};
+
+struct task_table {
+	struct table tasks;
+	struct task *recent;
+	uint64_t serial;
+};
+
+void task_table_clear(struct task_table *table);
+struct task *task_table_search(struct task_table *table, int32_t tid);
+/* A blank entry, which replaces any earlier thread with the id. */
+struct task *task_add(struct task_table *table, int32_t tid);
+void task_remove(struct task_table *table, struct task *task);
+void task_mark_exited(struct task *task);
+void task_set_name(struct task *task, const char *name);
+/* Makes the task the first thread of a new process, or one more of an old one. */
+struct process *task_start_process(struct task_table *table, struct task *task, int32_t pid);
+void task_join_process(struct task *task, struct process *process);
+void process_set_parent(struct task_table *table, struct process *process, int32_t ppid);
+/* Whether the process that `ppid` names is still its parent. */
+bool process_has_parent(struct task_table *table, const struct process *process);
+/* Takes NUL-separated words. */
+void process_set_arguments(struct process *process, const char *words, size_t size);
+
+static inline struct task *task_find(struct task_table *table, int32_t tid)
+{
+	return table->recent && table->recent->tid == tid ? table->recent
+							  : task_table_search(table, tid);
+}

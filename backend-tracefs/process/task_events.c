@@ -1,0 +1,364 @@
+/* task_events.c - the events that change the task table. */
+#include <sched.h>
+#include <sys/param.h>
+
+#include "backend-tracefs/capture/memory.h"
+#include "backend-tracefs/process/procfs.h"
+#include "backend-tracefs/process/tasks.h"
+
+enum {
+	MOST_CAPTURES = 4
+};
+
+struct watch {
+	struct tasks *tasks;
+	struct plan *plan;
+	const struct capture *captures[MOST_CAPTURES];
+};
+
+static int64_t captured(const struct watch *watch, const struct hit *hit, int which)
+{
+	return hit_value(hit, watch->captures[which]);
+}
+
+static struct task *find(const struct watch *watch, int32_t tid)
+{
+	return task_find(&watch->tasks->table, tid);
+}
+
+static void rename_task(const struct watch *watch, struct task *task, const struct hit *hit,
+			int which)
+{
+	char name[TASK_NAME_SIZE];
+
+	if (hit_text(hit, watch->captures[which], name, sizeof(name)))
+		task_set_name(task, name);
+}
+
+static void fork_process(struct task_table *table, struct task *child, const struct process *parent,
+			 uint64_t flags)
+{
+	struct process *process = task_start_process(table, child, child->tid);
+
+	if (!parent)
+		return;
+	process_set_parent(table, process, flags & CLONE_PARENT ? parent->ppid : parent->pid);
+	process->bits = parent->bits;
+	process->arguments = parent->arguments ? xstrdup(parent->arguments) : NULL;
+	process->argument_count = parent->argument_count;
+}
+
+/* pid, comm, and clone_flags if the event has them. */
+static void on_new_task(void *context, const struct hit *hit)
+{
+	const struct watch *watch = context;
+	int32_t tid = captured(watch, hit, 0);
+	struct task *child = find(watch, tid);
+
+	if (tid == hit->tid || tid <= 0 || (child && child->seeded_at > hit->timestamp))
+		return;
+	vm_forget_thread(watch->plan->vm, tid);
+	child = task_add(&watch->tasks->table, tid);
+	rename_task(watch, child, hit, 1);
+	if (!watch->captures[2])
+		return;
+
+	uint64_t flags = captured(watch, hit, 2);
+	const struct task *parent = find(watch, hit->tid);
+	struct process *process = parent ? parent->process : NULL;
+
+	if (parent)
+		child->credentials = parent->credentials;
+	if (!(flags & CLONE_THREAD))
+		fork_process(&watch->tasks->table, child, process, flags);
+	else if (process)
+		task_join_process(child, process);
+}
+
+/* newcomm, and pid on kernels where one thread can rename another. */
+static void on_rename(void *context, const struct hit *hit)
+{
+	const struct watch *watch = context;
+	int32_t tid = watch->captures[1] ? captured(watch, hit, 1) : hit->tid;
+	struct task *task = find(watch, tid);
+
+	rename_task(watch, task ? task : task_add(&watch->tasks->table, tid), hit, 0);
+}
+
+/* old_pid. A later thread that calls exec swaps ids with the first, which has exited. */
+static void on_exec(void *context, const struct hit *hit)
+{
+	const struct watch *watch = context;
+	int32_t old_tid = captured(watch, hit, 0);
+	struct task *task = find(watch, hit->tid), *old = find(watch, old_tid);
+
+	if (old_tid != hit->tid)
+		vm_renumber_thread(watch->plan->vm, old_tid, hit->tid);
+	if (!task)
+		task = task_add(&watch->tasks->table, hit->tid);
+	if (!task->process)
+		task_start_process(&watch->tasks->table, task, hit->tid);
+	if (old && old != task)
+		task_mark_exited(old);
+	task->has_exited = false;
+	task->process->live_threads = 1;
+	task->process->bits = task->is_starting_32_bits ? 32 : 0;
+	task->is_starting_32_bits = false;
+	task->is_in_exec = true;
+}
+
+/* For a recording with no task_rename: filename, whose last part becomes the name. */
+static void on_exec_name(void *context, const struct hit *hit)
+{
+	const struct watch *watch = context;
+	struct task *task = find(watch, hit->tid);
+	char path[PATH_MAX];
+
+	if (task && hit_text(hit, watch->captures[0], path, sizeof(path)))
+		task_set_name(task, basename(path));
+}
+
+/* For the same: the thread that is switched to, and its name. */
+static void on_switch_name(void *context, const struct hit *hit)
+{
+	const struct watch *watch = context;
+
+	for (int which = 0; which < MOST_CAPTURES; which += 2) {
+		int32_t tid = captured(watch, hit, which);
+		struct task *task = find(watch, tid);
+
+		if (tid)
+			rename_task(watch, task ? task : task_add(&watch->tasks->table, tid), hit,
+				    which + 1);
+	}
+}
+
+static void on_exit_thread(void *context, const struct hit *hit)
+{
+	struct task *task = find(context, hit->tid);
+
+	if (task)
+		task_mark_exited(task);
+}
+
+/* pid. A thread still runs for a moment after its exit event, but not after this one. */
+static void on_free(void *context, const struct hit *hit)
+{
+	const struct watch *watch = context;
+	int32_t tid = captured(watch, hit, 0);
+	struct task *task = find(watch, tid);
+
+	if (task && task->has_exited) {
+		vm_forget_thread(watch->plan->vm, tid);
+		task_remove(&watch->tasks->table, task);
+	}
+}
+
+static void on_credentials(void *context, const struct hit *hit)
+{
+	const struct watch *watch = context;
+	struct task *task = find(watch, hit->tid);
+
+	if (task)
+		task->credentials =
+			(struct credentials){ captured(watch, hit, 0), captured(watch, hit, 1),
+					      captured(watch, hit, 2), captured(watch, hit, 3),
+					      true };
+}
+
+/* The start and end of the arguments, their count, and their first bytes. */
+static void on_arguments(void *context, const struct hit *hit)
+{
+	const struct watch *watch = context;
+	struct task *task = find(watch, hit->tid);
+	uint64_t length = captured(watch, hit, 1) - captured(watch, hit, 0);
+	uint32_t size;
+	const uint8_t *words = hit_bytes(hit, watch->captures[3], &size);
+
+	if (!task || !task->process || !words)
+		return;
+	process_set_arguments(task->process, (const char *)words, MIN(length, size));
+	task->process->argument_count = captured(watch, hit, 2);
+}
+
+static void on_32_bit_start(void *context, const struct hit *hit)
+{
+	struct task *task = find(context, hit->tid);
+
+	if (task)
+		task->is_starting_32_bits = true;
+}
+
+/* id. The kernel ends an exec with the number that execve has for the new program. */
+static void on_exec_return(void *context, const struct hit *hit)
+{
+	const struct watch *watch = context;
+	struct task *task = find(watch, hit->tid);
+
+	if (!task || !task->is_in_exec)
+		return;
+	task->is_in_exec = false;
+	if (captured(watch, hit, 0) == system_arch(watch->tasks->system)->compat_execve)
+		task->process->bits = 32;
+}
+
+struct tracepoint_row {
+	const char *system, *name;
+	void (*hear)(void *context, const struct hit *hit);
+	const char *fields[MOST_CAPTURES]; /* one that starts with ? may be absent */
+	const char *better; /* an event of the task system that makes this row needless */
+};
+
+static const struct tracepoint_row basic_events[] = {
+	{ "task", "task_newtask", on_new_task, .fields = { "pid", "comm", "clone_flags" } },
+	{ "task", "task_rename", on_rename, .fields = { "newcomm", "?pid" } },
+	{ "sched", "sched_process_exec", on_exec, .fields = { "old_pid" } },
+	{ "sched", "sched_process_exit", .hear = on_exit_thread },
+	{ "sched", "sched_process_free", on_free, .fields = { "pid" } },
+	{ "sched",
+	  "sched_process_fork",
+	  on_new_task,
+	  { "child_pid", "child_comm" },
+	  "task_newtask" },
+	{ "sched", "sched_process_exec", on_exec_name, { "filename" }, "task_rename" },
+	{ "sched",
+	  "sched_switch",
+	  on_switch_name,
+	  { "prev_pid", "prev_comm", "next_pid", "next_comm" },
+	  "task_rename" },
+};
+
+static struct watch *listen_at(struct tasks *tasks, struct tap *tap, struct listener listener)
+{
+	struct watch *watch = arena_new(&tap->plan->arena, struct watch);
+
+	*watch = (struct watch){ .tasks = tasks, .plan = tap->plan };
+	listener.context = watch;
+	tap_listen(tap, listener);
+	return watch;
+}
+
+static bool has_fields(const struct event_format *event, const struct tracepoint_row *row)
+{
+	for (int i = 0; event && i < MOST_CAPTURES && row->fields[i]; i++)
+		if (*row->fields[i] != '?' && !event_field_find(event, row->fields[i]))
+			return false;
+	return event;
+}
+
+/* A recording gives whichever of the events it holds. */
+static int plan_row(struct tasks *tasks, struct plan *plan, const struct tracepoint_row *row,
+		    struct diag *diag)
+{
+	if (row->better && system_event(plan->system, "task", row->better))
+		return 0;
+	if (plan->system->recording &&
+	    !has_fields(system_event(plan->system, row->system, row->name), row))
+		return 0;
+
+	struct tap *tap = plan_tap(plan, (struct site){ SITE_TRACEPOINT, row->system, row->name },
+				   NO_LOC, diag);
+
+	if (!tap)
+		return -1;
+
+	struct watch *watch =
+		listen_at(tasks, tap, (struct listener){ row->hear, .keeps_table = true });
+
+	for (int i = 0; i < MOST_CAPTURES && row->fields[i]; i++) {
+		const char *name = row->fields[i] + (*row->fields[i] == '?');
+
+		if (name == row->fields[i] || event_field_find(tap->event, name))
+			watch->captures[i] = tap_field(tap, name);
+	}
+	return 0;
+}
+
+static struct tap *function_tap(struct plan *plan, const char *function, struct diag *diag)
+{
+	return plan_tap(plan, (struct site){ SITE_FUNCTION, .name = function }, NO_LOC, diag);
+}
+
+static int plan_credentials(struct tasks *tasks, struct plan *plan, struct diag *diag)
+{
+	static const char *const members[] = { "uid.val", "euid.val", "gid.val", "egid.val" };
+	struct tap *tap = function_tap(plan, "commit_creds", diag);
+
+	if (!tap)
+		return -1;
+
+	struct watch *watch =
+		listen_at(tasks, tap, (struct listener){ on_credentials, .keeps_table = true });
+
+	for (size_t i = 0; i < COUNT_OF(members); i++)
+		watch->captures[i] = tap_fetch_member(tap, "$arg1", "cred", members[i]);
+	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
+}
+
+/* The arguments are copied inside the exec, so it does not matter how soon the process ends. */
+static int plan_arguments(struct tasks *tasks, struct plan *plan, struct diag *diag)
+{
+	struct tap *tap = function_tap(plan, "finalize_exec", diag);
+	struct place start;
+
+	if (!tap ||
+	    !place_of_member(plan, "$arg1", "linux_binprm", "vma->vm_mm->arg_start", &start, diag))
+		return -1;
+
+	struct watch *watch =
+		listen_at(tasks, tap, (struct listener){ on_arguments, .keeps_table = true });
+
+	watch->captures[0] = tap_fetch(tap, place_value(plan, start), "u64");
+	watch->captures[1] = tap_fetch_member(tap, "$arg1", "linux_binprm", "vma->vm_mm->arg_end");
+	watch->captures[2] = tap_fetch_member(tap, "$arg1", "linux_binprm", "argc");
+	watch->captures[3] =
+		tap_fetch_bytes(tap, NULL, place_value(plan, start), 0, LONGEST_ARGUMENTS);
+	return 0;
+}
+
+static int plan_bits(struct tasks *tasks, struct plan *plan, struct diag *diag)
+{
+	const struct arch *arch = system_arch(plan->system);
+
+	if (!system_runs_32_bit_programs(plan->system))
+		return 0;
+	if (system_has_function(plan->system, arch->compat_exec)) {
+		struct tap *tap = function_tap(plan, arch->compat_exec, diag);
+
+		if (tap)
+			listen_at(tasks, tap,
+				  (struct listener){ on_32_bit_start, .keeps_table = true });
+		return tap ? 0 : -1;
+	}
+	if (!system_event(plan->system, "raw_syscalls", "sys_exit"))
+		return 0;
+
+	struct site site = { SITE_TRACEPOINT, "raw_syscalls", "sys_exit" };
+	struct tap *tap = plan_tap(plan, site, NO_LOC, diag);
+	const char *filter = arena_printf(&plan->arena, "id==%d||id==%d", arch->compat_execve,
+					  arch_syscall_number(arch->abi, "execve"));
+
+	if (!tap)
+		return -1;
+	listen_at(tasks, tap, (struct listener){ on_exec_return, .filter = filter })->captures[0] =
+		tap_field(tap, "id");
+	return 0;
+}
+
+int task_events_plan(struct tasks *tasks, struct plan *plan, enum task_detail detail,
+		     struct diag *diag)
+{
+	switch (detail) {
+	case TASK_CREDENTIALS:
+		return plan_credentials(tasks, plan, diag);
+	case TASK_ARGUMENTS:
+		return plan_arguments(tasks, plan, diag);
+	case TASK_BITS:
+		return plan_bits(tasks, plan, diag);
+	default:
+		for (size_t i = 0; i < COUNT_OF(basic_events); i++)
+			if (plan_row(tasks, plan, &basic_events[i], diag) < 0)
+				return -1;
+		return 0;
+	}
+}

@@ -1,0 +1,218 @@
+#include "backend-tracefs/process/tasks.h"
+
+#include <unistd.h>
+
+#include "backend-tracefs/process/procfs.h"
+
+enum {
+	DEEPEST_ANCESTRY = 4096
+};
+
+static const enum fact task_facts[] = {
+	FACT_PID,	FACT_PPID,	FACT_UID,	FACT_GID,	  FACT_EXECNAME,
+	FACT_PROGENYOF, FACT_TASK_PID,	FACT_TASK_PPID, FACT_TASK_UID,	  FACT_TASK_EUID,
+	FACT_TASK_GID,	FACT_TASK_EGID, FACT_TASK_NAME, FACT_TASK_PSARGS, FACT_TASK_ARGC,
+	FACT_TASK_BITS, FACT_COUNT,
+};
+
+static struct tasks *tasks_of(struct model *model)
+{
+	return CONTAINER_OF(model, struct tasks, model);
+}
+
+static enum task_detail detail_for(enum fact fact)
+{
+	switch (fact) {
+	case FACT_UID:
+	case FACT_GID:
+	case FACT_TASK_UID:
+	case FACT_TASK_EUID:
+	case FACT_TASK_GID:
+	case FACT_TASK_EGID:
+		return TASK_CREDENTIALS;
+	case FACT_TASK_PSARGS:
+	case FACT_TASK_ARGC:
+		return TASK_ARGUMENTS;
+	case FACT_TASK_BITS:
+		return TASK_BITS;
+	default:
+		return TASK_BASICS;
+	}
+}
+
+int tasks_follow(struct tasks *tasks, struct plan *plan, unsigned details, struct diag *diag)
+{
+	tasks->details |= details;
+	for (unsigned missing = (details | TASK_BASICS) & ~tasks->followed; missing;
+	     missing &= missing - 1) {
+		tasks->followed |= missing & -missing;
+		if (task_events_plan(tasks, plan, missing & -missing, diag) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int require(struct model *model, struct plan *plan, enum fact fact, bool is_live_only,
+		   struct diag *diag)
+{
+	tasks_of(model)->details |= detail_for(fact);
+	return is_live_only ? 0 : tasks_follow(tasks_of(model), plan, detail_for(fact), diag);
+}
+
+static void seed_from_recording(struct task_table *table, struct recording *recording)
+{
+	recording->list_threads(recording);
+	for (int leaders = 1; leaders >= 0; leaders--) {
+		vec_each(thread, &recording->threads) {
+			if ((thread->tid == thread->tgid) != leaders)
+				continue;
+
+			struct task *task = task_add(table, thread->tid);
+			struct task *leader = task_find(table, thread->tgid);
+
+			if (thread->name)
+				task_set_name(task, thread->name);
+			if (leader && leader->process)
+				task_join_process(task, leader->process);
+			else if (thread->tgid)
+				task_start_process(table, task, thread->tgid);
+		}
+	}
+}
+
+/* Every CPU's idle thread has id 0, and is in no list. */
+static void add_idle_task(struct task_table *table)
+{
+	struct task *idle = task_add(table, 0);
+	struct process *process = task_start_process(table, idle, 0);
+
+	task_set_name(idle, "swapper");
+	idle->credentials.is_known = true;
+	process->ppid = 0;
+	process_set_arguments(process, idle->name, strlen(idle->name));
+}
+
+static void seed(struct model *model)
+{
+	struct tasks *tasks = tasks_of(model);
+
+	task_table_clear(&tasks->table);
+	if (!tasks->details)
+		return;
+	if (tasks->system->recording)
+		seed_from_recording(&tasks->table, tasks->system->recording);
+	else if (tasks->followed)
+		procfs_seed_all(&tasks->table, tasks->details);
+	else
+		procfs_seed_process(&tasks->table, getpid(), tasks->details);
+	add_idle_task(&tasks->table);
+}
+
+/* No event marks an adoption, so an orphan's new parent is looked up while it lives. */
+static int32_t parent_of(struct tasks *tasks, struct process *process)
+{
+	if (process_has_parent(&tasks->table, process))
+		return process->ppid;
+	if (tasks->system->recording)
+		return UNKNOWN_ID;
+	process_set_parent(&tasks->table, process, procfs_parent(process->pid));
+	return process->ppid;
+}
+
+static const char *answer_progeny(struct tasks *tasks, struct process *process, int64_t ancestor,
+				  int64_t *answer)
+{
+	int32_t pid = process->pid;
+
+	for (int depth = 0; depth < DEEPEST_ANCESTRY && pid > 0 && pid != ancestor; depth++) {
+		struct task *task = task_find(&tasks->table, pid);
+
+		if (task && task->process)
+			pid = parent_of(tasks, task->process);
+		else
+			pid = tasks->system->recording ? UNKNOWN_ID : procfs_parent(pid);
+	}
+	*answer = pid == ancestor;
+	return pid == UNKNOWN_ID ? "the process's ancestry is not known" : NULL;
+}
+
+static const char *answer_credentials(const struct credentials *ids, enum fact fact,
+				      int64_t *answer)
+{
+	if (fact == FACT_UID || fact == FACT_TASK_UID)
+		*answer = ids->uid;
+	else if (fact == FACT_GID || fact == FACT_TASK_GID)
+		*answer = ids->gid;
+	else
+		*answer = fact == FACT_TASK_EUID ? ids->euid : ids->egid;
+	return ids->is_known ? NULL : "the thread's user and group are not known";
+}
+
+static const char *answer_process(struct tasks *tasks, struct process *process, enum fact fact,
+				  int64_t index, union scalar_or_text *value)
+{
+	switch (fact) {
+	case FACT_PID:
+	case FACT_TASK_PID:
+		value->integer = process->pid;
+		return NULL;
+	case FACT_PPID:
+	case FACT_TASK_PPID:
+		value->integer = parent_of(tasks, process);
+		return value->integer == UNKNOWN_ID ? "the process's parent is not known" : NULL;
+	case FACT_PROGENYOF:
+		return answer_progeny(tasks, process, index, &value->integer);
+	case FACT_TASK_BITS:
+		value->integer = process->bits ? process->bits : 8 * (int)sizeof(long);
+		return NULL;
+	case FACT_TASK_ARGC:
+		value->integer = process->argument_count;
+		break;
+	default:
+		value->text = process->arguments;
+	}
+	return process->arguments ? NULL : "the process's arguments are not known";
+}
+
+static const char *answer(struct model *model, const struct firing *firing, enum fact fact,
+			  int64_t index, union scalar_or_text *value)
+{
+	struct tasks *tasks = tasks_of(model);
+	bool names_thread = fact_infos[fact].shape == FACT_SHAPE_CALLED && fact != FACT_PROGENYOF;
+	struct task *task = task_find(&tasks->table, names_thread ? index : firing->tid);
+
+	if (fact == FACT_EXECNAME || fact == FACT_TASK_NAME) {
+		if (!task || !task->has_name)
+			return "the thread's name is not known";
+		value->text = task->name;
+		if (!task->tid) {
+			snprintf(tasks->idle_name, sizeof(tasks->idle_name), "swapper/%hu",
+				 (unsigned short)firing->cpu);
+			value->text = tasks->idle_name;
+		}
+		return NULL;
+	}
+	if (task && detail_for(fact) == TASK_CREDENTIALS)
+		return answer_credentials(&task->credentials, fact, &value->integer);
+	if (task && task->process)
+		return answer_process(tasks, task->process, fact, index, value);
+	return tasks->system->recording
+		       ? "the recording does not say which process the thread is in (tid is known)"
+		       : "the thread's process is not known";
+}
+
+static void free_tasks(struct model *model)
+{
+	task_table_clear(&tasks_of(model)->table);
+	free(tasks_of(model));
+}
+
+struct tasks *tasks_create(struct system *system)
+{
+	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
+
+	tasks->model = (struct model){ task_facts, require, seed, answer, free_tasks };
+	tasks->system = system;
+	tasks->table.tasks = TABLE_OF(struct task);
+	return tasks;
+}

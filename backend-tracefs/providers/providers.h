@@ -1,0 +1,26 @@
+/* providers.h - every kernel provider. */
+#pragma once
+
+#include "backend-tracefs/capture/kernel_provider.h"
+#include "backend-tracefs/process/tasks.h"
+
+/* What providers share. It outlasts them. */
+struct provider_context {
+	struct system *system;
+	struct tasks *tasks;
+	/* Why kernel probes could not be matched against a description that named no provider. */
+	struct diag unavailable;
+};
+
+struct kernel_provider *syscall_provider_create(struct provider_context *context);
+struct kernel_provider *sdt_provider_create(struct provider_context *context);
+
+/*
+ * Whether a provider should look for matches. Sets the diag if the description must mean kernel
+ * probes and the kernel cannot be traced.
+ */
+bool provider_is_asked(struct provider_context *context, const char *name,
+		       const struct probe_description *description, struct diag *diag);
+/* A `plan` hook for providers whose probes fire at every hit of their bindings. */
+int plan_bound_probes(struct kernel_provider *provider, struct plan *plan,
+		      const struct enabled_probe *const *probes, size_t count, struct diag *diag);

@@ -1,0 +1,383 @@
+#include "backend-tracefs/providers/syscall/routes.h"
+
+#include <sched.h>
+
+#include "backend-tracefs/capture/memory.h"
+#include "backend-tracefs/capture/recipe.h"
+
+enum {
+	MOST_OWN_EVENTS = 24,
+	LARGEST_ERRNO = 4095,
+	MOST_FILTERED_NUMBERS = 64
+};
+
+/* One call's way to one probe. */
+struct route {
+	struct syscall_provider *syscalls;
+	struct plan *plan;
+	struct recipe *recipe;
+	const struct call *call;
+	enum direction direction;
+	bool is_compat;
+	const struct capture *result;
+	const struct capture *clone_flags; /* at entry, where the call has a condition */
+	struct route *next;		   /* for the same number */
+};
+
+/* A tap that all calls pass, with the route for each number. */
+struct junction {
+	struct tasks *tasks;
+	struct tap *tap;
+	const struct capture *number;
+	struct route *routes[ABIS][SYSCALL_NUMBERS + 1];
+	bool has_name[ABIS][SYSCALL_NUMBERS];
+	bool tells_abis_apart;
+	size_t route_count;
+	struct junction *returns; /* of the 32-bit entries: where their numbers are needed next */
+	struct table *numbers;	  /* of the 32-bit returns: by thread, the call that it is in */
+};
+
+struct router {
+	struct syscall_provider *syscalls;
+	struct system *system;
+	struct plan *plan;
+	bool prefers_raw[DIRECTIONS];
+	struct junction *raw[DIRECTIONS], *compat[DIRECTIONS];
+	struct diag *diag;
+};
+
+bool syscall_prefers_raw(struct system *system, enum direction direction, size_t probe_count)
+{
+	return (probe_count > MOST_OWN_EVENTS || system->recording) && system_arch(system) &&
+	       syscall_raw_event(system, direction);
+}
+
+bool syscall_has_compat_probe(struct system *system)
+{
+	return system_runs_32_bit_programs(system) &&
+	       system_has_function(system, system_arch(system)->compat_dispatch);
+}
+
+/* The child of a clone returns from it too. A thread that is already gone was no process. */
+static bool was_forking(const struct route *route, const struct hit *hit, int64_t result)
+{
+	int32_t child = result ? result : hit->tid;
+	const struct task *task = task_find(&route->syscalls->context->tasks->table, child);
+
+	return result < 0 || (task && task->process && task->process->pid == child);
+}
+
+static bool meets_condition(const struct route *route, const struct hit *hit, int64_t result)
+{
+	if (route->call->condition == ALWAYS)
+		return true;
+
+	bool is_forking = route->direction == RETURN
+				  ? was_forking(route, hit, result)
+				  : !(hit_value(hit, route->clone_flags) & CLONE_THREAD);
+
+	return is_forking == (route->call->condition == IF_FORKING);
+}
+
+static void follow(void *context, const struct hit *hit)
+{
+	const struct route *route = context;
+	int64_t result = route->result ? hit_value(hit, route->result) : 0;
+
+	if (!meets_condition(route, hit, result))
+		return;
+
+	struct firing *firing = recipe_firing(route->recipe, hit);
+
+	if (route->direction == RETURN) {
+		bool failed = result < 0 && result >= -LARGEST_ERRNO;
+
+		firing->error = failed ? -result : 0;
+		firing->slots[0] = firing->slots[1] = failed ? -1 : result;
+	}
+	firing->missed_by_kernel = route->is_compat;
+	plan_fire(route->plan, firing);
+}
+
+static void follow_number(const struct junction *junction, enum abi abi, uint64_t number,
+			  const struct hit *hit)
+{
+	if (number >= SYSCALL_NUMBERS || !junction->has_name[abi][number])
+		number = OTHER_NUMBERS;
+	for (struct route *route = junction->routes[abi][number]; route; route = route->next)
+		follow(route, hit);
+}
+
+static void on_raw(void *context, const struct hit *hit)
+{
+	const struct junction *junction = context;
+	int64_t number = hit_value(hit, junction->number);
+	enum abi abi = ABI_NATIVE;
+
+	if (junction->tells_abis_apart) {
+		const struct task *task = task_find(&junction->tasks->table, hit->tid);
+
+		if (task && task->process && task->process->bits == 32)
+			abi = ABI_COMPAT;
+	}
+	/* A return from a signal handler has no number, and is not the call's own return. */
+	if (number != -1)
+		follow_number(junction, abi, number, hit);
+}
+
+static void on_compat_entry(void *context, const struct hit *hit)
+{
+	const struct junction *junction = context;
+	uint32_t number = hit_value(hit, junction->number);
+
+	follow_number(junction, ABI_COMPAT, number, hit);
+	if (junction->returns)
+		*(uint32_t *)table_insert(junction->returns->numbers, &hit->tid, sizeof(hit->tid),
+					  NULL) = number;
+}
+
+static void on_compat_return(void *context, const struct hit *hit)
+{
+	const struct junction *junction = context;
+	uint32_t *number = table_find(junction->numbers, &hit->tid, sizeof(hit->tid));
+
+	if (!number)
+		return;
+	follow_number(junction, ABI_COMPAT, *number, hit);
+	table_remove(junction->numbers, number);
+}
+
+/* clone3 has its flags in memory. Its caller has just written them, so they can be read. */
+static const struct capture *capture_clone_flags(struct tap *tap, const struct call *call,
+						 const char *first_argument)
+{
+	bool is_indirect = !strcmp(call->linux_name, "clone3");
+
+	if (tap->event && !is_indirect)
+		return tap_field(tap, first_argument);
+
+	autofree char *value = xasprintf("%s%s", tap->event ? "$" : "", first_argument);
+	autofree char *flags = xasprintf("+u0(%s)", value);
+
+	return tap_fetch(tap, is_indirect ? flags : value, "u64");
+}
+
+static struct route *new_route(struct router *router, const struct enabled_probe *probe,
+			       const struct call *call, const struct binding *binding)
+{
+	struct recipe *recipe = recipe_plan(router->plan, probe, binding, router->diag);
+
+	if (!recipe)
+		return NULL;
+
+	struct route *route = arena_new(&router->plan->arena, struct route);
+	struct tap *tap = recipe_tap(recipe);
+
+	*route = (struct route){ router->syscalls, router->plan, recipe, call,
+				 .direction = syscall_probe_of(probe->probe)->direction };
+	if (route->direction == RETURN)
+		route->result =
+			tap->event ? tap_field(tap, "ret") : tap_fetch(tap, "$retval", "s64");
+	return route;
+}
+
+static int add_own_route(struct router *router, const struct enabled_probe *probe,
+			 const struct call *call, const struct binding *binding)
+{
+	struct route *route = new_route(router, probe, call, binding);
+
+	if (!route)
+		return -1;
+
+	struct tap *tap = recipe_tap(route->recipe);
+
+	if (call->condition != ALWAYS && route->direction == ENTRY)
+		route->clone_flags = capture_clone_flags(tap, call, tap->event->fields[1].name);
+	tap_listen(tap, (struct listener){ follow, .context = route });
+	return 0;
+}
+
+static struct junction *new_junction(struct router *router, struct tap *tap)
+{
+	struct junction *junction = arena_new(&router->plan->arena, struct junction);
+
+	junction->tasks = router->syscalls->context->tasks;
+	junction->tap = tap;
+	vec_each(function, &router->syscalls->functions)
+		vec_each(call, &(*function)->calls)
+			for (enum abi abi = ABI_NATIVE; abi < ABIS; abi++)
+				if (call->numbers[abi] != NO_NUMBER &&
+				    call->numbers[abi] != OTHER_NUMBERS)
+					junction->has_name[abi][call->numbers[abi]] = true;
+	return junction;
+}
+
+static void join(struct router *router, struct junction **junction, struct route *route,
+		 enum abi abi)
+{
+	if (!*junction)
+		*junction = new_junction(router, recipe_tap(route->recipe));
+
+	struct route **first = &(*junction)->routes[abi][route->call->numbers[abi]];
+
+	route->is_compat = abi == ABI_COMPAT;
+	route->next = *first;
+	*first = route;
+	(*junction)->route_count++;
+}
+
+static int add_raw_route(struct router *router, const struct enabled_probe *probe,
+			 const struct call *call, enum abi abi)
+{
+	static const char *const arguments[] = { "args[0]", "args[1]", "args[2]",
+						 "args[3]", "args[4]", "args[5]" };
+	enum direction direction = syscall_probe_of(probe->probe)->direction;
+	const struct event_format *event = syscall_raw_event(router->system, direction);
+
+	/* Its flags cannot be read there, so nothing can say which probe a clone is. */
+	if (!event || (call->condition != ALWAYS && direction == ENTRY))
+		return 0;
+
+	struct binding binding = { .site = { SITE_TRACEPOINT, event->system, event->name },
+				   .cannot_carry = true };
+
+	for (size_t slot = 0; direction == ENTRY && call->order[slot]; slot++)
+		binding.sources[slot] = arguments[call->order[slot] - '0'];
+
+	struct route *route = new_route(router, probe, call, &binding);
+
+	if (route)
+		join(router, &router->raw[direction], route, abi);
+	return route ? 0 : -1;
+}
+
+static struct site compat_site(struct router *router, enum direction direction)
+{
+	return (struct site){ direction == ENTRY ? SITE_FUNCTION : SITE_RETURN,
+			      .name = system_arch(router->system)->compat_dispatch };
+}
+
+static const char *compat_argument(struct router *router, int index)
+{
+	return arena_printf(&router->plan->arena, "+%d($arg1)",
+			    system_arch(router->system)->compat_argument_offsets[index]);
+}
+
+static int add_compat_route(struct router *router, const struct enabled_probe *probe,
+			    const struct call *call)
+{
+	enum direction direction = syscall_probe_of(probe->probe)->direction;
+	struct binding binding = { .site = compat_site(router, direction), .cannot_carry = true };
+
+	for (size_t slot = 0; direction == ENTRY && call->order[slot]; slot++)
+		binding.sources[slot] = compat_argument(router, call->order[slot] - '0');
+
+	struct route *route = new_route(router, probe, call, &binding);
+
+	if (!route)
+		return -1;
+	if (call->condition != ALWAYS && direction == ENTRY)
+		route->clone_flags = capture_clone_flags(recipe_tap(route->recipe), call,
+							 compat_argument(router, 0));
+	join(router, &router->compat[direction], route, ABI_COMPAT);
+	return 0;
+}
+
+static int route_call(struct router *router, const struct enabled_probe *probe,
+		      const struct call *call)
+{
+	enum direction direction = syscall_probe_of(probe->probe)->direction;
+	bool needs_own = probe_reads_memory(router->plan, probe) ||
+			 (call->condition != ALWAYS && direction == ENTRY);
+	bool is_raw = router->prefers_raw[direction] && !needs_own && runs_in_vm(probe);
+	struct binding binding;
+
+	if (call->condition != ALWAYS && direction == RETURN &&
+	    tasks_follow(router->syscalls->context->tasks, router->plan, TASK_BASICS,
+			 router->diag) < 0)
+		return -1;
+	if (runs_in_vm(probe)) {
+		if (!is_raw && syscall_bind_call(router->system, call, direction, &binding))
+			add_own_route(router, probe, call, &binding);
+		else if (call->numbers[ABI_NATIVE] != NO_NUMBER)
+			add_raw_route(router, probe, call, ABI_NATIVE);
+	}
+	if (call->numbers[ABI_COMPAT] != NO_NUMBER && !diag_failed(router->diag)) {
+		if (!is_raw && syscall_has_compat_probe(router->system))
+			add_compat_route(router, probe, call);
+		else
+			add_raw_route(router, probe, call, ABI_COMPAT);
+	}
+	return diag_failed(router->diag) ? -1 : 0;
+}
+
+static const char *number_filter(struct plan *plan, const struct junction *junction)
+{
+	STRBUF(filter);
+
+	if (junction->route_count > MOST_FILTERED_NUMBERS ||
+	    junction->routes[ABI_NATIVE][OTHER_NUMBERS])
+		return NULL;
+	for (int number = 0; number < SYSCALL_NUMBERS; number++)
+		if (junction->routes[ABI_NATIVE][number] || junction->routes[ABI_COMPAT][number])
+			strbuf_printf(&filter, "%sid==%d", filter.length ? "||" : "", number);
+	return filter.length ? arena_strdup(&plan->arena, filter.bytes) : NULL;
+}
+
+static int open_raw_junction(struct router *router, struct junction *junction)
+{
+	junction->number = tap_field(junction->tap, "id");
+	junction->tells_abis_apart = system_runs_32_bit_programs(router->system);
+	if (junction->tells_abis_apart &&
+	    tasks_follow(junction->tasks, router->plan, TASK_BITS, router->diag) < 0)
+		return -1;
+	tap_listen(junction->tap,
+		   (struct listener){ on_raw, junction,
+				      .filter = number_filter(router->plan, junction) });
+	return 0;
+}
+
+/* A kretprobe cannot see the number, so it is kept from the entry. */
+static int open_compat_junctions(struct router *router)
+{
+	struct junction *entries = router->compat[ENTRY], *returns = router->compat[RETURN];
+
+	if (!entries) {
+		struct tap *tap =
+			plan_tap(router->plan, compat_site(router, ENTRY), NO_LOC, router->diag);
+
+		if (!tap)
+			return -1;
+		entries = new_junction(router, tap);
+	}
+	entries->number = tap_fetch(entries->tap, "$arg2", "u32");
+	entries->returns = returns;
+	tap_listen(entries->tap, (struct listener){ on_compat_entry, .context = entries });
+	if (returns) {
+		returns->numbers = &router->syscalls->compat_numbers;
+		tap_listen(returns->tap, (struct listener){ on_compat_return, .context = returns });
+	}
+	return 0;
+}
+
+int syscall_plan(struct kernel_provider *provider, struct plan *plan,
+		 const struct enabled_probe *const *probes, size_t count, struct diag *diag)
+{
+	struct router router = { CONTAINER_OF(provider, struct syscall_provider, base),
+				 plan->system, plan, .diag = diag };
+	size_t in_vm[DIRECTIONS] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		in_vm[syscall_probe_of(probes[i]->probe)->direction] += runs_in_vm(probes[i]);
+	for (enum direction direction = ENTRY; direction < DIRECTIONS; direction++)
+		router.prefers_raw[direction] =
+			syscall_prefers_raw(plan->system, direction, in_vm[direction]);
+	for (size_t i = 0; i < count; i++)
+		vec_each(call, &syscall_probe_of(probes[i]->probe)->function->calls)
+			if (route_call(&router, probes[i], call) < 0)
+				return -1;
+	for (enum direction direction = ENTRY; direction < DIRECTIONS; direction++)
+		if (router.raw[direction] && open_raw_junction(&router, router.raw[direction]) < 0)
+			return -1;
+	return router.compat[ENTRY] || router.compat[RETURN] ? open_compat_junctions(&router) : 0;
+}

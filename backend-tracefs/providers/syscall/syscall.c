@@ -1,0 +1,311 @@
+#include "backend-tracefs/providers/syscall/syscall.h"
+
+#include "backend-tracefs/providers/field_types.h"
+#include "dcore/base/text.h"
+
+#define LINUX_ORDER "012345"
+
+enum {
+	LAST_NUMBER = 512
+};
+
+/* Calls whose events carry the name of the kernel's function. */
+static const struct {
+	const char *call, *event;
+} event_names[] = {
+	{ "stat", "newstat" },	 { "lstat", "newlstat" },      { "fstat", "newfstat" },
+	{ "uname", "newuname" }, { "sendfile", "sendfile64" }, { "umount2", "umount" },
+};
+
+static struct syscall_provider *syscalls_of(struct provider *provider)
+{
+	return CONTAINER_OF(provider, struct syscall_provider, base.provider);
+}
+
+const struct event_format *syscall_event(struct system *system, const struct call *call,
+					 enum direction direction)
+{
+	const char *name = call->linux_name;
+
+	for (size_t i = 0; i < COUNT_OF(event_names); i++)
+		if (!strcmp(event_names[i].call, name))
+			name = event_names[i].event;
+
+	autofree char *event = xasprintf("sys_%s_%s", direction == ENTRY ? "enter" : "exit", name);
+
+	return system_event(system, "syscalls", event);
+}
+
+const struct event_format *syscall_raw_event(struct system *system, enum direction direction)
+{
+	return system_event(system, "raw_syscalls", direction == ENTRY ? "sys_enter" : "sys_exit");
+}
+
+/* The event's field for a probe's argument, or NULL. The call's number comes before them. */
+static const struct event_field *argument_field(const struct event_format *event,
+						const struct call *call, size_t slot)
+{
+	size_t index = call->order[slot] - '0' + 1;
+
+	return index < event->field_count ? &event->fields[index] : NULL;
+}
+
+bool syscall_bind_call(struct system *system, const struct call *call, enum direction direction,
+		       struct binding *binding)
+{
+	const struct event_format *event = syscall_event(system, call, direction);
+
+	if (!event)
+		return false;
+	*binding = (struct binding){ .site = { SITE_TRACEPOINT, event->system, event->name },
+				     .call = call->linux_name };
+	if (direction == RETURN)
+		binding->sources[0] = binding->sources[1] = "ret";
+	for (size_t slot = 0; direction == ENTRY && call->order[slot]; slot++) {
+		const struct event_field *field = argument_field(event, call, slot);
+
+		binding->sources[slot] = field ? field->name : NULL;
+	}
+	return true;
+}
+
+static struct syscall_function *function_named(struct syscall_provider *syscalls,
+					       struct table *by_name, const char *name)
+{
+	struct syscall_function **known = table_insert(by_name, name, strlen(name), NULL);
+
+	if (*known)
+		return *known;
+	*known = arena_new(&syscalls->arena, struct syscall_function);
+	name = arena_strdup(&syscalls->arena, name);
+	for (enum direction direction = ENTRY; direction < DIRECTIONS; direction++)
+		(*known)->probes[direction] = (struct syscall_probe){
+			{ FIRST_SYSCALL_ID + DIRECTIONS * syscalls->functions.count + direction,
+			  &syscalls->base.provider, "syscall", "vmlinux", name,
+			  direction == ENTRY ? "entry" : "return" },
+			direction,
+			.function = *known,
+		};
+	return vec_push(&syscalls->functions, *known);
+}
+
+static void add_way(struct syscall_function *function, struct call call, enum abi abi, int number)
+{
+	vec_each(known, &function->calls) {
+		if (!strcmp(known->linux_name, call.linux_name)) {
+			known->numbers[abi] = number;
+			return;
+		}
+	}
+	call.numbers[abi] = number;
+	vec_push(&function->calls, call);
+}
+
+static void add_call(struct syscall_provider *syscalls, struct table *by_name, const char *name,
+		     enum abi abi, int number)
+{
+	const struct classic_call *classic =
+		syscalls->is_classic ? classic_call_for(&syscalls->evidence, name) : NULL;
+	struct call call = { arena_strdup(&syscalls->arena, name),
+			     { NO_NUMBER, NO_NUMBER },
+			     LINUX_ORDER,
+			     classic ? IF_NOT_FORKING : ALWAYS };
+
+	if (!classic || classic->only_if_forking)
+		add_way(function_named(syscalls, by_name, name), call, abi, number);
+	if (!classic)
+		return;
+	call.order = classic->order;
+	call.condition = classic->only_if_forking ? IF_FORKING : ALWAYS;
+	add_way(function_named(syscalls, by_name, classic->name), call, abi, number);
+}
+
+static void add_numbered_calls(struct syscall_provider *syscalls, struct table *by_name,
+			       enum abi abi, uint32_t numbering)
+{
+	for (int number = 0; number < LAST_NUMBER; number++) {
+		autofree char *name = arch_syscall_name(numbering, number);
+
+		if (name)
+			add_call(syscalls, by_name, name, abi, number);
+	}
+	add_call(syscalls, by_name, "unknown", abi, OTHER_NUMBERS);
+}
+
+/* Without numbers, a recording's own events say which calls there are. */
+static void add_recorded_calls(struct syscall_provider *syscalls, struct table *by_name)
+{
+	struct catalog *catalog = syscalls->context->system->catalog;
+	event_name_list events = { 0 };
+	DIAG(ignored);
+
+	catalog->list(catalog, "syscalls", &events, &ignored);
+	vec_each(event, &events) {
+		if (!text_starts_with(event->name, "sys_enter_") &&
+		    !text_starts_with(event->name, "sys_exit_"))
+			continue;
+
+		const char *name = strchr(event->name + strlen("sys_"), '_') + 1;
+
+		for (size_t i = 0; i < COUNT_OF(event_names); i++)
+			if (!strcmp(event_names[i].event, name))
+				name = event_names[i].call;
+		add_call(syscalls, by_name, name, ABI_NATIVE, NO_NUMBER);
+	}
+	vec_free(&events);
+}
+
+static void list_functions(struct syscall_provider *syscalls)
+{
+	struct system *system = syscalls->context->system;
+	const struct arch *arch = system_arch(system);
+	enum syscall_view view = system->options->syscallnames;
+	struct table by_name = TABLE_OF(struct syscall_function *);
+
+	syscalls->is_classic = view == SYSCALL_VIEW_AUTO
+				       ? view_evidence_is_classic(&syscalls->evidence)
+				       : view == SYSCALL_VIEW_CLASSIC;
+	if (arch)
+		add_numbered_calls(syscalls, &by_name, ABI_NATIVE, arch->abi);
+	else
+		add_recorded_calls(syscalls, &by_name);
+	if (system_runs_32_bit_programs(system))
+		add_numbered_calls(syscalls, &by_name, ABI_COMPAT, arch->compat_abi);
+	table_free(&by_name);
+}
+
+static bool can_fire(struct system *system, const struct syscall_probe *probe, bool has_raw)
+{
+	vec_each(call, &probe->function->calls)
+		if (has_raw || syscall_event(system, call, probe->direction))
+			return true;
+	return false;
+}
+
+static int explain_absence(struct system *system, const struct probe_description *description,
+			   struct diag *diag)
+{
+	if (!system->recording)
+		return diag_error(diag, description->loc, "D_PDESC_ZERO",
+				  "the kernel has no system call events (CONFIG_FTRACE_SYSCALLS)");
+	if (syscall_raw_event(system, ENTRY) && !system_arch(system))
+		return diag_error(diag, description->loc, "D_PDESC_ZERO",
+				  "the recording has system calls by number, and does not say for "
+				  "which processor: add --arch, as in --arch x86_64");
+	diag_error(diag, description->loc, "D_PDESC_ZERO",
+		   "the recording lacks the system call events that this needs");
+	diag_note(diag, NO_LOC, "record them with 'trace-cmd record -e raw_syscalls'");
+	return -1;
+}
+
+static void preview(struct provider *provider, const struct probe_description *description)
+{
+	if (probe_part_matches(description->provider, "syscall"))
+		view_evidence_add(&syscalls_of(provider)->evidence, description->function);
+}
+
+static int match(struct provider *provider, const struct probe_description *description,
+		 probe_list *matches, struct diag *diag)
+{
+	struct syscall_provider *syscalls = syscalls_of(provider);
+	struct system *system = syscalls->context->system;
+	struct probe_description wanted = *description;
+	size_t before = matches->count;
+	bool is_known = false;
+
+	if (!provider_is_asked(syscalls->context, "syscall", description, diag))
+		return diag_failed(diag) ? -1 : 0;
+	if (!syscalls->functions.count)
+		list_functions(syscalls);
+	if (syscalls->is_classic)
+		wanted.function = classic_spelling(wanted.function);
+
+	bool has_raw[] = { system_arch(system) && syscall_raw_event(system, ENTRY),
+			   system_arch(system) && syscall_raw_event(system, RETURN) };
+
+	vec_each(function, &syscalls->functions) {
+		for (enum direction direction = ENTRY; direction < DIRECTIONS; direction++) {
+			const struct syscall_probe *probe = &(*function)->probes[direction];
+
+			if (!probe_matches(&wanted, &probe->probe))
+				continue;
+			is_known = true;
+			if (can_fire(system, probe, has_raw[direction]))
+				vec_push(matches, &probe->probe);
+		}
+	}
+	if (matches->count == before && *description->provider && !system->options->zdefs &&
+	    (is_known || !syscalls->functions.count))
+		return explain_absence(system, description, diag);
+	return 0;
+}
+
+static const struct signature *signature(struct provider *provider, const struct probe *probe,
+					 UNUSED struct diag *diag)
+{
+	static const struct probe_argument results[] = {
+		{ "ret", 0, .type_name = "long" },
+		{ .slot = 1, .type_name = "long" },
+	};
+	static const struct signature returned = { results, .count = COUNT_OF(results) };
+	struct syscall_provider *syscalls = syscalls_of(provider);
+	struct syscall_probe *own = CONTAINER_OF(probe, struct syscall_probe, probe);
+	const struct call *call = &own->function->calls.items[0];
+
+	if (own->direction == RETURN)
+		return &returned;
+	if (own->signature.arguments)
+		return &own->signature;
+
+	const struct event_format *event = syscall_event(syscalls->context->system, call, ENTRY);
+	struct probe_argument *arguments =
+		arena_array(&syscalls->arena, struct probe_argument, SYSCALL_ARGUMENTS);
+
+	own->signature.arguments = arguments;
+	for (size_t slot = 0; call->order[slot]; slot++) {
+		const struct event_field *field = event ? argument_field(event, call, slot) : NULL;
+
+		if (event && !field)
+			break;
+		arguments[own->signature.count++] =
+			field ? syscall_field_argument(&syscalls->arena, field, slot)
+			      : (struct probe_argument){ .slot = slot, .type_name = "long" };
+	}
+	return &own->signature;
+}
+
+static void bind(struct kernel_provider *provider, const struct probe *probe,
+		 binding_list *bindings)
+{
+	struct system *system = syscalls_of(&provider->provider)->context->system;
+	const struct syscall_probe *own = syscall_probe_of(probe);
+	struct binding binding;
+
+	vec_each(call, &own->function->calls)
+		if (syscall_bind_call(system, call, own->direction, &binding))
+			vec_push(bindings, binding);
+}
+
+static void free_provider(struct kernel_provider *provider)
+{
+	struct syscall_provider *syscalls = syscalls_of(&provider->provider);
+
+	vec_each(function, &syscalls->functions)
+		vec_free(&(*function)->calls);
+	vec_free(&syscalls->functions);
+	table_free(&syscalls->compat_numbers);
+	arena_free(&syscalls->arena);
+	free(syscalls);
+}
+
+struct kernel_provider *syscall_provider_create(struct provider_context *context)
+{
+	struct syscall_provider *syscalls = xcalloc(1, sizeof(*syscalls));
+
+	syscalls->base = (struct kernel_provider){
+		{ preview, match, signature }, syscall_plan, bind, free_provider
+	};
+	syscalls->context = context;
+	syscalls->compat_numbers = TABLE_OF(uint32_t);
+	return &syscalls->base;
+}

@@ -1,0 +1,132 @@
+#include "backend-tracefs/stream/live_source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/membarrier.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "backend-tracefs/stream/ring_page.h"
+
+enum {
+	NANOSECONDS = 1000000000,
+	FIXED_LAG = 50 * 1000 * 1000,
+	LARGEST_STATS = 4096
+};
+
+struct ring_source {
+	struct live_source live;
+	int folder; /* per_cpu/cpuN */
+	struct page_layout layout;
+	uint8_t *page;
+	struct record *records;
+	uint64_t reported; /* of the losses in `stats` */
+};
+
+static uint64_t stat_value(const char *stats, const char *label)
+{
+	const char *line = strstr(stats, label);
+
+	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+/* A page says that records were lost before it, but has no room to say how many. */
+static uint64_t unreported_loss(struct live_source *live)
+{
+	struct ring_source *ring = CONTAINER_OF(live, struct ring_source, live);
+	STRBUF(stats);
+
+	if (strbuf_read_file(&stats, ring->folder, "stats", LARGEST_STATS) < 0)
+		return 0;
+
+	const char *text = strbuf_text(&stats);
+	uint64_t before = ring->reported;
+
+	ring->reported = stat_value(text, "\noverrun: ") + stat_value(text, "\ncommit overrun: ") +
+			 stat_value(text, "\ndropped events: ");
+	return ring->reported - before;
+}
+
+static enum source_status next_page(struct record_source *source, struct record_batch *batch,
+				    struct diag *diag)
+{
+	struct ring_source *ring = CONTAINER_OF(source, struct ring_source, live.source);
+	ssize_t got = TEMP_FAILURE_RETRY(read(ring->live.fd, ring->page, ring->layout.page_size));
+
+	/* A CPU that has never been online has no buffer yet. */
+	if (got == 0 || (got < 0 && (errno == EAGAIN || errno == ENODEV)))
+		return SOURCE_IDLE;
+	if (got < 0) {
+		diag_errno(diag, "cannot read the trace buffer of CPU %d", source->cpu);
+		return SOURCE_FAILED;
+	}
+	if (!ring_page_decode(&ring->layout, ring->page, ring->records, batch)) {
+		diag_fail(diag, "the trace buffer of CPU %d gave a page that makes no sense",
+			  source->cpu);
+		return SOURCE_FAILED;
+	}
+	if (batch->follows_loss)
+		batch->lost = unreported_loss(&ring->live);
+	return SOURCE_BATCH;
+}
+
+static void close_ring(struct live_source *live)
+{
+	struct ring_source *ring = CONTAINER_OF(live, struct ring_source, live);
+
+	close(live->fd);
+	close(ring->folder);
+	free(ring->page);
+	free(ring->records);
+	free(ring);
+}
+
+int ring_sources_open(int tracefs, const char *instance, unsigned buffer, live_source_list *sources,
+		      struct diag *diag)
+{
+	for (int cpu = 0;; cpu++) {
+		autofree char *path = xasprintf("%s/per_cpu/cpu%d", instance, cpu);
+		int folder = openat(tracefs, path, O_PATH | O_CLOEXEC);
+
+		if (folder < 0)
+			return cpu && errno == ENOENT ? 0
+						      : diag_errno(diag, "cannot open %s", path);
+
+		struct ring_source *ring = xcalloc(1, sizeof(*ring));
+
+		ring->folder = folder;
+		ring->layout = (struct page_layout){ getpagesize(), .commit_size = sizeof(long) };
+		ring->page = xmalloc(ring->layout.page_size);
+		ring->records = xcalloc(ring_page_capacity(&ring->layout), sizeof(*ring->records));
+		ring->live = (struct live_source){
+			.source = { .next = next_page, .cpu = cpu, .buffer = buffer },
+			.fd = openat(folder, "trace_pipe_raw", O_RDONLY | O_NONBLOCK | O_CLOEXEC),
+			.unreported_loss = unreported_loss,
+			.close = close_ring,
+		};
+		vec_push(sources, &ring->live);
+		if (ring->live.fd < 0)
+			return diag_errno(diag, "cannot open %s/trace_pipe_raw", path);
+	}
+}
+
+uint64_t live_clock(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NANOSECONDS + now.tv_nsec;
+}
+
+uint64_t live_watermark(void)
+{
+	uint64_t now = live_clock();
+
+	/* A probe runs with preemption off, so a grace period outlasts every one under way. */
+	if (syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0) < 0)
+		for (struct timespec lag = { .tv_nsec = FIXED_LAG }; nanosleep(&lag, &lag) < 0;)
+			continue;
+	return now;
+}
