@@ -1,0 +1,36 @@
+/* arguments.h - the command line, as data. */
+#pragma once
+
+#include "dcore/compile.h"
+
+/* One -s, -n, -P, -m, -f or -i. */
+struct program_argument {
+	char flag;
+	const char *text; /* the path, for -s */
+};
+
+struct target_argument {
+	bool is_command;
+	const char *text;
+};
+
+struct arguments {
+	struct arena arena;
+	struct options options;
+	VEC(struct program_argument) programs;
+	VEC(struct target_argument) targets;
+	VEC(const char *) library_folders;
+	VEC(const char *) cpp_flags;
+	VEC(char *) macros; /* $0, $1, ... */
+	const char *cpp, *output, *replay, *arch;
+	bool lists, only_compiles, shows_bytecode, explains, shows_help, shows_version;
+};
+
+enum {
+	STATUS_FAILED = 1,
+	STATUS_USAGE = 2
+};
+
+/* Returns 0, or the exit status for what the diag describes. */
+int arguments_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag);
+void arguments_free(struct arguments *arguments);

@@ -1,0 +1,76 @@
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+#include "cli/session.h"
+
+#define VERSION "0.1.0"
+
+static const char help[] =
+	"Usage: dtracefs [FLAG]... -n PROGRAM | -s FILE [ARGUMENT]...\n"
+	"Runs a D program on ftrace, or on a recording.\n"
+	"  -n PROGRAM    D text; -P, -m, -f, -i: by provider, module, function or id\n"
+	"  -s FILE       a D script; the arguments are $1, $2, ...\n"
+	"  -c COMMAND    run it as $target until it exits; -p PID: a running process\n"
+	"  -l            list probes; with -v, their arguments too\n"
+	"  -q            print only what the program prints; -o FILE: append it there\n"
+	"  -F            indent by entry and return\n"
+	"  -x NAME=VALUE set an option; -b SIZE: each CPU's buffer\n"
+	"  -w            allow system(), raise() and stop()\n"
+	"  -Z            allow descriptions that match no probe\n"
+	"  -C            run cpp on scripts, with -D, -U, -I and -H; -L DIR: D library\n"
+	"  -e            compile only; -S: show the bytecode; -V: the version\n"
+	"  --explain     show what runs where and every tracefs write; change nothing\n"
+	"  --replay FILE run on a trace.dat or ftrace text; --arch NAME: its processor\n"
+	"Examples:\n"
+	"  dtracefs -n 'syscall:::entry { @[execname, probefunc] = count(); }'\n"
+	"  dtracefs -n 'syscall::openat:entry { trace(copyinstr(arg1)); }' -c 'ls /'\n"
+	"  dtracefs -lvn 'sdt:sched::'\n"
+	"  dtracefs --replay trace.dat -n 'sdt::: { @[probename] = count(); }'\n";
+
+static volatile sig_atomic_t interrupted;
+
+static void on_interrupt(UNUSED int signal)
+{
+	interrupted = true;
+}
+
+static void on_wake(UNUSED int signal)
+{
+}
+
+/* Handlers, unlike SIG_IGN, are not passed on to the commands that a run starts. */
+static void handle_signals(void)
+{
+	const struct sigaction stop = { .sa_handler = on_interrupt, .sa_flags = SA_RESTART };
+	const struct sigaction wake = { .sa_handler = on_wake, .sa_flags = SA_RESTART };
+	struct sigaction hangup;
+
+	sigaction(SIGINT, &stop, NULL);
+	sigaction(SIGTERM, &stop, NULL);
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &stop, NULL);
+	sigaction(SIGPIPE, &wake, NULL);
+	sigaction(SIGCHLD, &wake, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	struct arguments arguments;
+	DIAG(diag);
+	int status = arguments_parse(&arguments, argc, argv, &diag);
+
+	setlocale(LC_CTYPE, "");
+	if (!status && arguments.shows_help) {
+		fputs(help, stdout);
+	} else if (!status && arguments.shows_version) {
+		printf("%s: dtracefs " VERSION ", D 2.0\n", program_invocation_short_name);
+	} else if (!status) {
+		handle_signals();
+		status = session_run(&arguments, &interrupted, &diag);
+	}
+	if (diag_failed(&diag))
+		fprintf(stderr, "%s: %s", program_invocation_short_name, strbuf_text(&diag.text));
+	arguments_free(&arguments);
+	return status;
+}

@@ -1,0 +1,209 @@
+#include "cli/session.h"
+
+#include <errno.h>
+
+#include "backend-tracefs/engine/run.h"
+#include "cli/listing.h"
+#include "cli/sources.h"
+#include "dcore/base/text.h"
+
+struct session {
+	struct arguments *arguments;
+	source_list sources;
+	VEC(struct target) targets;
+	struct backend *backend;
+	struct program *program;
+	struct plan *plan;
+	FILE *out;
+	struct diag *diag;
+};
+
+static int start_targets(struct session *session)
+{
+	vec_each(argument, &session->arguments->targets) {
+		struct target target;
+
+		if ((argument->is_command
+			     ? target_start(&target, argument->text, session->diag)
+			     : target_attach(&target, argument->text, session->diag)) < 0)
+			return -1;
+		vec_push(&session->targets, target);
+	}
+	return 0;
+}
+
+static int open_session(struct session *session)
+{
+	struct arguments *arguments = session->arguments;
+
+	if (sources_load(arguments, &session->sources, session->diag) < 0)
+		return -1;
+	if (arguments->arch && !arch_find(arguments->arch))
+		return diag_fail(session->diag,
+				 "--arch takes a name as uname -m gives it, such as "
+				 "x86_64, aarch64 or armv7l, not '%s'",
+				 arguments->arch);
+	session->backend = backend_create(&arguments->options, arguments->replay, session->diag);
+	if (!session->backend)
+		return -1;
+	session->backend->system.machine = arguments->arch;
+	session->out = arguments->output ? fopen(arguments->output, "ae") : stdout;
+	if (!session->out)
+		return diag_errno(session->diag, "cannot open %s", arguments->output);
+	return start_targets(session);
+}
+
+static void close_session(struct session *session)
+{
+	vec_each(target, &session->targets)
+		target_finish(target);
+	if (session->out && session->out != stdout)
+		fclose(session->out);
+	plan_free(session->plan);
+	if (session->program)
+		program_free(session->program);
+	backend_free(session->backend);
+	vec_free(&session->targets);
+	vec_free(&session->sources);
+}
+
+/* A description with no provider may have meant kernel probes, which could not be looked at. */
+static void mention_unavailable_probes(struct session *session)
+{
+	const char *reason = strbuf_text(&session->backend->context.unavailable.text);
+	int length = strcspn(reason, "\n");
+
+	if (length && diag_failed(session->diag))
+		diag_note(session->diag, NO_LOC, "kernel probes were not searched: %.*s", length,
+			  reason);
+	else if (length)
+		fprintf(stderr, "%s: kernel probes were not searched: %s",
+			program_invocation_short_name, reason);
+}
+
+static int compile_program(struct session *session)
+{
+	struct arguments *arguments = session->arguments;
+	struct compile_request request = {
+		.sources = session->sources.items,
+		.source_count = session->sources.count,
+		.arguments = arguments->macros.items,
+		.argument_count = arguments->macros.count,
+		.target = session->targets.count ? session->targets.items[0].pid : 0,
+		.options = &arguments->options,
+		.providers = session->backend->providers.items,
+		.provider_count = session->backend->providers.count,
+		.kernel_names = &session->backend->system.names,
+	};
+
+	vec_each(program, &arguments->programs)
+		if (program->flag == 's')
+			arguments->macros.items[0] = (char *)program->text;
+	session->program = compile(&request, session->diag);
+	mention_unavailable_probes(session);
+	return session->program ? 0 : -1;
+}
+
+static int list(struct session *session)
+{
+	const struct probe_description all = { "", "", "", "", NO_LOC };
+	struct backend *backend = session->backend;
+	probe_list probes = { 0 };
+
+	if (session->program) {
+		vec_each(probe, &session->program->probes)
+			vec_push(&probes, (*probe)->probe);
+	} else if (system_catalog(&backend->system, session->diag)) {
+		vec_each(provider, &backend->providers)
+			(*provider)->match(*provider, &all, &probes, session->diag);
+	}
+	if (!diag_failed(session->diag))
+		list_probes(&probes, session->arguments->options.verbose, session->out,
+			    session->diag);
+	vec_free(&probes);
+	return diag_failed(session->diag) ? -1 : 0;
+}
+
+static void announce_matches(const struct session *session)
+{
+	vec_each(source, &session->sources) {
+		bool is_script = source->role == SOURCE_SCRIPT;
+		STRBUF(name);
+
+		if (source->role == SOURCE_LIBRARY)
+			continue;
+		if (is_script)
+			text_escape(&name, source->name, strlen(source->name));
+		else
+			strbuf_add(&name, source->text, strcspn(source->text, "{/"));
+		fprintf(stderr, "%s: %s '%s' matched %zu probe%s\n", program_invocation_short_name,
+			is_script ? "script" : "description", strbuf_text(&name), source->matched,
+			source->matched == 1 ? "" : "s");
+	}
+}
+
+static void on_started(void *context)
+{
+	const struct session *session = context;
+
+	if (!session->arguments->options.quiet)
+		announce_matches(session);
+}
+
+static int make_plan(struct session *session)
+{
+	session->plan = plan_create(&session->backend->system, session->program);
+	return backend_plan(session->backend, session->plan, session->diag);
+}
+
+static int execute(struct session *session, const volatile sig_atomic_t *interrupted)
+{
+	struct backend *backend = session->backend;
+	struct plan *plan = session->plan;
+	struct run run = {
+		backend,    plan,   session->targets.items, session->targets.count, interrupted,
+		on_started, session
+	};
+	int status = 0;
+
+	plan->printer = text_printer_create(&session->arguments->options, &backend->host,
+					    session->out, stderr);
+	plan->vm = vm_create(session->program, &backend->host, plan->printer);
+	if ((backend->system.recording ? run_replay : run_live)(&run, session->diag) < 0)
+		status = -1;
+	else if (vm_has_exited(plan->vm, &status))
+		status &= 0xff;
+	vm_free(plan->vm);
+	plan->printer->free(plan->printer);
+	return status;
+}
+
+static int carry_out(struct session *session, const volatile sig_atomic_t *interrupted)
+{
+	const struct arguments *arguments = session->arguments;
+
+	if (open_session(session) < 0 ||
+	    (arguments->programs.count && compile_program(session) < 0))
+		return -1;
+	if (arguments->lists)
+		return list(session);
+	if (arguments->shows_bytecode)
+		vm_disassemble(session->program, stderr);
+	if (make_plan(session) < 0)
+		return -1;
+	if (arguments->only_compiles)
+		return 0;
+	if (!session->program->probes.count && !arguments->options.zdefs)
+		return diag_fail(session->diag, "the program has no probes");
+	return execute(session, interrupted);
+}
+
+int session_run(struct arguments *arguments, const volatile sig_atomic_t *interrupted,
+		struct diag *diag)
+{
+	struct session session = { .arguments = arguments, .diag = diag };
+	int status = carry_out(&session, interrupted);
+
+	close_session(&session);
+	return status < 0 ? STATUS_FAILED : status;
+}

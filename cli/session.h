@@ -1,0 +1,10 @@
+/* session.h - does what a parsed command line asks: compile, and then list, explain or run. */
+#pragma once
+
+#include <signal.h>
+
+#include "cli/arguments.h"
+
+/* Returns the exit status. */
+int session_run(struct arguments *arguments, const volatile sig_atomic_t *interrupted,
+		struct diag *diag);
