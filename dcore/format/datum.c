@@ -28,7 +28,9 @@ void datum_spell_frame(struct strbuf *out, struct host *host, const struct datum
 		       size_t frame)
 {
 	bool is_symbol = datum->type->kind == TYPE_SYMBOL;
+	/* A variable that was never given a symbol has no frame. */
+	uint64_t address = frame < datum->stack->depth ? datum->stack->frames[frame] : 0;
 
-	address_spell(out, host, datum->stack->address_space, datum->stack->frames[frame],
+	address_spell(out, host, datum->stack->address_space, address,
 		      is_symbol ? datum->type->symbol_style : SYMBOL_ADDRESS);
 }

@@ -102,14 +102,6 @@ static void generate_logical_jump(struct generator *generator, const struct ir *
 	land_jumps(generator, past);
 }
 
-/* To test a string, there is no need to give it an address. */
-static const struct ir *tested_value(const struct ir *node)
-{
-	bool is_text = node->kind == IR_CONVERT && node->operands[0]->type->kind == TYPE_STRING;
-
-	return is_text && node->type->size == sizeof(uint64_t) ? node->operands[0] : node;
-}
-
 void generate_jump_if(struct generator *generator, const struct ir *condition, bool truth,
 		      struct jumps *jumps)
 {
@@ -128,7 +120,7 @@ void generate_jump_if(struct generator *generator, const struct ir *condition, b
 		operands = generate_operands(generator, condition);
 		truth ^= condition->op == OP_EQUAL;
 	} else {
-		operands.left = generate_value(generator, tested_value(condition));
+		operands.left = generate_value(generator, condition);
 	}
 	emit_jump(generator, truth ? DO_JUMP_IF_DIFFERENT : DO_JUMP_IF_EQUAL, condition, operands,
 		  jumps);
