@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# Formats, and the default text of what a clause records.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+# formats EXPECTED ARGUMENTS
+formats() {
+	run -qn "BEGIN { printf($2); exit(0); }"
+	expect_exactly "printf($2)" <<< "$1"
+}
+
+formats '-1 4294967295 -1 ff ffffffff' '"%d %d %i %x %x", -1, -1u, -1u, (char)-1, -1'
+formats '[  +7][7   ][0007][0x1f][017][1F]' '"[%+4d][%-4d][%04ld][%#x][%#o][%X]", 7, 7, 7, 31, 15, 31'
+formats '[   ab][ab   ][abc]' '"[%*.*s][%*s][%.0s]", 5, 2, "abc", -5, "ab", "abc"'
+formats '[              10] 100%' '"[%?p] 100%%", (void *)16'
+formats 'a \n \0 tab\t\"\033' '"%c %C %C %S", 97, 10, 0, "tab\t\"\033"'
+formats '2001 Sep  9 01:46:40' '"%Y", 1000000000000000000'
+formats 'Sun, 09 Sep 2001 01:46:40 UTC' '"%T", 1000000000000000000'
+
+run -qn 'int w[4]; BEGIN { w[0] = 0x61; w[1] = 0x20ac; printf("%wc %ws", 0xe9, w); exit(0); }'
+expect_output 'wide characters are printed as UTF-8' 'é a€'
+
+# refuses TAG STATEMENTS
+refuses() {
+	run -qn "BEGIN { $2; exit(0); }"
+	expect_error "$2 is $1" "\[$1\]"
+}
+
+refuses D_PRINTF_FMT_EMPTY 'printf("")'
+refuses D_PRINTF_ARG_PROTO 'printf("%d %d", 1)'
+refuses D_PRINTF_ARG_EXTRA 'printf("%d", 1, 2)'
+refuses D_PRINTF_ARG_TYPE 'printf("%s", 1)'
+refuses D_PRINTF_DYN_PROTO 'printf("%*d")'
+refuses D_PRINTF_DYN_TYPE 'printf("%.*d", "x", 1)'
+refuses D_PRINTF_AGG_CONV 'printf("%@d", 1)'
+refuses D_PRINTF_ARG_TYPE '@[1] = count(); printa("%s", @)'
+refuses D_PRINTF_ARG_TYPE '@ = count(); printa("%@s", @)'
+refuses D_PRINTF_ARG_PROTO '@ = count(); printa("%d", @)'
+refuses D_PRINTA_AGGKEY '@a = count(); @b[1] = count(); printa(@a, @b)'
+refuses D_PRINTA_AGGPROTO '@a["x"] = count(); @b[1] = count(); printa(@a, @b)'
+refuses D_SYNTAX 'printf("100%")'
+refuses D_SYNTAX 'printf("%n", 1)'
+refuses D_SYNTAX 'printf("%99999999999d", 1)'
+
+run -n 'BEGIN { } BEGIN { x = 1; } BEGIN { trace((short)-2); trace("s"); exit(0); }'
+sed -i -E 's/^[ 0-9]{3}( +1 )/CPU\1/' stdout
+printf 'CPU %6s %32s\n' ID FUNCTION:NAME > expected
+printf 'CPU %6s %32s %s\n' 1 :BEGIN '' 1 :BEGIN "$(printf ' %5d  %-33s' -2 s)" >> expected
+echo >> expected
+expect_exactly 'only a clause that is empty or records gets a line' < expected
+
+run -qn 'BEGIN { p = (char *)alloca(32); p[0] = 65; p[16] = 1; tracemem(p, 32, 17); exit(0); }'
+expect_exactly 'tracemem' << 'EOF'
+
+             0  1  2  3  4  5  6  7  8  9  a  b  c  d  e  f  0123456789abcdef
+         0: 41 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00  A...............
+        10: 01                                               .
+
+EOF
+
+types='enum e { RED, BLUE }; struct s { int zero; enum e colour; int bits : 4; short a[2]; } v;'
+run -qn "$types BEGIN { v.colour = BLUE; v.bits = -3; v.a[1] = 9; print(v);
+	setopt(\"printsize\", \"8\"); print(v); exit(0); }"
+expect_output 'print names members, leaves out zeros and stops at printsize' '
+	(struct s) {
+	.colour = (enum e)BLUE,
+	.bits = (int)-3,
+	.a = (short [2]) [
+	(short)0,
+	(short)9,
+	],
+	}
+	(struct s) {
+	.colour = (enum e)BLUE,
+	...
+	}'
+
+run -qn 'BEGIN { setopt("strsize", "9"); printf("goes on"); exit(0); }'
+expect_output 'a failed setopt does not end its record' 'goes on'
+expect_message 'a failed setopt is reported' 'strsize cannot change .* in action #1'
+
+run -wqn 'BEGIN { printf("a"); freopen("f%d", 1); printf("lost"); ftruncate(); printf("b");
+	freopen(""); printf("c"); exit(0); }'
+expect_output 'freopen("") goes back' ac
+check 'freopen and ftruncate act in order' test "$(cat f1)" = b
+
+status=0
+"$DTRACEFS" -qn 'BEGIN { trace(1); exit(0); }' > /dev/full 2> stderr || status=$?
+expect_error 'lost output is an error' 'No space left on device'
+
+done_testing
