@@ -202,7 +202,7 @@ static void put_required_part_first(struct tap *tap)
 
 /*
  * A hit is whole when its required parts have come, so the optional ones must come before. At one
- * site the newest probe fires first, except among kretprobes, where the oldest does.
+ * site the oldest eprobe or kretprobe fires first, but the newest kprobe.
  */
 static void define_tap(struct tap *tap)
 {
@@ -213,14 +213,14 @@ static void define_tap(struct tap *tap)
 
 	channel->has_records = true;
 	put_required_part_first(tap);
-	if (tap->site.kind != SITE_RETURN)
+	if (tap->site.kind == SITE_FUNCTION)
 		define_required_parts(tap, channel, filter);
 	vec_each(part, &tap->parts)
 		if (part_is_optional(*part))
 			define_part(tap, channel, *part, filter);
 	vec_each(carry, &tap->carries)
 		define_carry(tap, channel, *carry, filter);
-	if (tap->site.kind == SITE_RETURN)
+	if (tap->site.kind != SITE_FUNCTION)
 		define_required_parts(tap, channel, filter);
 }
 

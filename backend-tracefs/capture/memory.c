@@ -14,6 +14,7 @@ struct memory_capture {
 	bool is_text;
 	const struct capture *base, *bytes;
 	const struct capture *first_witness, *last_witness;
+	const struct capture *witnessed_base; /* `base` again, if the witness is a part alone */
 };
 
 static const struct capture *add_witness(struct tap *tap, struct place place,
@@ -36,6 +37,8 @@ const struct memory_capture *tap_read(struct tap *tap, struct place place, enum 
 								place.base, "u64") };
 	if (is_text || !place.is_surely_valid)
 		memory->first_witness = add_witness(tap, place, space, 0);
+	if (memory->first_witness && memory->first_witness->part->role == PART_WITNESS)
+		memory->witnessed_base = tap_fetch_beside(tap, memory->first_witness, place.base);
 	if (!is_text && !place.is_surely_valid && size > sizeof(uint64_t))
 		memory->last_witness = add_witness(tap, place, space, memory->size - 1);
 	if (!is_text || part_is_optional(memory->first_witness->part))
@@ -56,7 +59,7 @@ static bool empty_strings_are_real(const struct hit *hit, const struct capture *
 	uint32_t empty = 0, size;
 
 	vec_each(other, &witness->part->captures)
-		empty += !hit_bytes(hit, *other, &size);
+		empty += (*other)->next_text && !hit_bytes(hit, *other, &size);
 	return unused == empty;
 }
 
@@ -96,6 +99,14 @@ static bool trim_to_readable(const struct hit *hit, const struct memory_capture 
 	return saw_first;
 }
 
+/* The pointer may have changed between two records, or the record may be another hit's. */
+static bool witness_is_of_another_address(const struct hit *hit,
+					  const struct memory_capture *memory)
+{
+	return memory->witnessed_base && hit_part_of(hit, memory->witnessed_base)->data &&
+	       hit_value(hit, memory->witnessed_base) != hit_value(hit, memory->base);
+}
+
 bool hit_snapshot(const struct hit *hit, const struct memory_capture *memory,
 		  struct snapshot *snapshot)
 {
@@ -106,7 +117,7 @@ bool hit_snapshot(const struct hit *hit, const struct memory_capture *memory,
 		.address = (uint64_t)hit_value(hit, memory->base) + memory->offset,
 		.size = memory->size,
 	};
-	if (snapshot->address < SMALLEST_PAGE)
+	if (snapshot->address < SMALLEST_PAGE || witness_is_of_another_address(hit, memory))
 		return false;
 	if (memory->is_text && hit_part_of(hit, memory->first_witness)->data)
 		return snapshot_witness(hit, memory->first_witness, snapshot);

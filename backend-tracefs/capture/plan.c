@@ -78,7 +78,7 @@ void plan_trigger(struct plan *plan, const struct channel *channel, const char *
 	autofree char *path = xasprintf("%s/events/%s/%s/trigger", channel->path, system, event);
 	autofree char *undo = has_variables ? xasprintf("!%s", text) : NULL;
 
-	steps_add(&plan->steps, PHASE_TRIGGER, (struct step){ STEP_APPEND, path, text, undo });
+	steps_add(&plan->steps, PHASE_ENABLE, (struct step){ STEP_APPEND, path, text, undo });
 }
 
 static void plan_buffer(struct plan *plan, const struct channel *channel)

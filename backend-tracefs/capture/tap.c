@@ -181,6 +181,17 @@ const struct capture *tap_fetch(struct tap *tap, const char *expression, const c
 	return tap_fetch_in(tap, PART_DATA, NULL, expression, type);
 }
 
+const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *witness,
+				       const char *expression)
+{
+	autofree char *definition = xasprintf("%s:u64", expression);
+
+	vec_each(known, &witness->part->captures)
+		if (!strcmp((*known)->definition, definition))
+			return *known;
+	return add_fetch(tap, witness->part, definition, sizeof(uint64_t));
+}
+
 /* The longest array that starts `size` bytes. Returns how many of them it covers. */
 static uint32_t array_type(uint32_t size, char **type)
 {

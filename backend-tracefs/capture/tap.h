@@ -112,6 +112,9 @@ const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const s
 /* `size` bytes that lie together in the record, starting at the field returned. */
 const struct capture *tap_fetch_bytes(struct tap *tap, const struct carry *carry, const char *base,
 				      int64_t offset, uint32_t size);
+/* Fetches an address into the same record as a witness. */
+const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *witness,
+				       const char *expression);
 const struct carry *tap_carry(struct tap *tap, struct site from, const char *expression);
 /* Moves a tracepoint's fields into its eprobe where it can, to have one record for two. */
 void tap_merge_parts(struct tap *tap);

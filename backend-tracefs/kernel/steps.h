@@ -24,9 +24,8 @@ enum phase {
 	PHASE_SYNTHESISE, /* synthetic events */
 	PHASE_DEFINE,	  /* kprobes and eprobes */
 	PHASE_CREATE,	  /* instances, stopped */
-	PHASE_ENABLE,	  /* filters and events */
-	PHASE_TRIGGER,
-	PHASE_FOLLOW, /* table events begin; the tables are then seeded */
+	PHASE_ENABLE,	  /* filters, events and triggers */
+	PHASE_FOLLOW,	  /* table events begin; the tables are then seeded */
 	PHASE_START,
 	PHASE_STOP,
 	PHASE_COUNT
