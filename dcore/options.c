@@ -19,7 +19,7 @@ enum value_kind {
 	VALUE_RATE,
 	VALUE_CHOICE, /* one of `words`, stored as its index */
 	VALUE_SET,    /* several of `words`, stored as a bit for each */
-	VALUE_TEXT,
+	VALUE_PATH,   /* of something to load or run, which is not for a script to choose */
 };
 
 struct option_row {
@@ -37,7 +37,8 @@ struct option_row {
 static const struct option_row rows[] = {
 	{ "agghist", VALUE_FLAG, AT(agghist), .can_change = true },
 	{ "aggpack", VALUE_FLAG, AT(aggpack), .can_change = true },
-	{ "aggsize", VALUE_SIZE, AT(aggsize), .initial = 512 * MIB, .least = 128, .most = KIB * GIB },
+	{ "aggsize", VALUE_SIZE, AT(aggsize), .initial = 512 * MIB, .least = 128,
+	  .most = KIB * GIB },
 	{ "aggsortkey", VALUE_FLAG, AT(aggsortkey), .can_change = true },
 	{ "aggsortkeypos", VALUE_COUNT, AT(aggsortkeypos), .can_change = true },
 	{ "aggsortpos", VALUE_COUNT, AT(aggsortpos), .can_change = true },
@@ -79,12 +80,12 @@ static const struct option_row rows[] = {
 	{ "cleanrate", VALUE_RATE, .offset = NO_EFFECT },
 	{ "errtags", VALUE_FLAG, .offset = NO_EFFECT },
 	{ "evaltime", VALUE_CHOICE, NO_EFFECT, .words = "exec, preinit, postinit, main" },
-	{ "iregs", VALUE_COUNT, .offset = NO_EFFECT },
+	{ "iregs", VALUE_COUNT, NO_EFFECT, .least = 1, .most = 8 },
 	{ "jstackframes", VALUE_COUNT, .offset = NO_EFFECT },
 	{ "jstackstrsize", VALUE_SIZE, .offset = NO_EFFECT },
-	{ "ldpath", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "ldpath", VALUE_PATH, .offset = NO_EFFECT },
 	{ "maxframes", VALUE_COUNT, .offset = NO_EFFECT },
-	{ "modpath", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "modpath", VALUE_PATH, .offset = NO_EFFECT },
 	{ "statusrate", VALUE_RATE, NO_EFFECT, .can_change = true },
 	{ "stdc", VALUE_CHOICE, NO_EFFECT, .words = "a, c, s, t" },
 	{ "tregs", VALUE_COUNT, .offset = NO_EFFECT },
@@ -189,7 +190,7 @@ static bool parse_value(const struct option_row *row, const char *text, int64_t 
 		return *value >= 0;
 	case VALUE_SET:
 		return parse_set(row->words, text, value);
-	case VALUE_TEXT:
+	case VALUE_PATH:
 		return true;
 	default:
 		return parse_amount(row->kind, text, value) && *value >= row->least &&
@@ -223,7 +224,7 @@ static char *describe_values(const struct option_row *row)
 		[VALUE_RATE] = "a rate such as 10hz or 100ms",
 		[VALUE_CHOICE] = "one of ",
 		[VALUE_SET] = "a list of ",
-		[VALUE_TEXT] = "a value",
+		[VALUE_PATH] = "a path",
 	};
 
 	if (row->most)
@@ -262,6 +263,9 @@ int options_set(struct options *options, const char *name, const char *value, st
 
 	if (!row)
 		return -1;
+	if (row->kind == VALUE_PATH && loc.line_start)
+		return diag_error(diag, loc, "D_PRAGMA_OPTSET",
+				  "option %s can be set only on the command line", name);
 	if (!parse_value(row, value, &number)) {
 		autofree char *wanted = describe_values(row);
 

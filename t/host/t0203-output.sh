@@ -79,6 +79,10 @@ run -qn 'BEGIN { setopt("strsize", "9"); printf("goes on"); exit(0); }'
 expect_output 'a failed setopt does not end its record' 'goes on'
 expect_message 'a failed setopt is reported' 'strsize cannot change .* in action #1'
 
+run -qn '#pragma D option ldpath=/tmp
+	BEGIN { exit(0); }'
+expect_error 'a script cannot set a path option' 'only on the command line'
+
 run -wqn 'BEGIN { printf("a"); freopen("f%d", 1); printf("lost"); ftruncate(); printf("b");
 	freopen(""); printf("c"); exit(0); }'
 expect_output 'freopen("") goes back' ac
