@@ -31,3 +31,5 @@ struct recording {
 
 /* `path` is "-" for standard input. */
 struct recording *recording_open(const char *path, struct diag *diag);
+/* One or more files as one recording, whose sources are all of theirs. */
+struct recording *recording_open_all(const char *const *paths, size_t count, struct diag *diag);

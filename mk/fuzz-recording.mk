@@ -1,0 +1,27 @@
+# The part of make fuzz that covers the readers of trace.dat and ftrace text.
+
+RECORDING_FUZZ_RUNS ?= 5000
+RECORDING_CORPUS = $(FUZZ_BUILD)/recordings
+
+.PHONY: fuzz-recording
+
+fuzz: fuzz-recording
+
+fuzz-recording: $(BUILD)/helpers/write_dat
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link' \
+		$(FUZZ_BUILD)/recording_fuzz
+	@rm -rf $(RECORDING_CORPUS) && mkdir $(RECORDING_CORPUS)
+	@cp t/fuzz/recording-seed.txt examples/sample.dat $(RECORDING_CORPUS)
+	@for flags in -i '-b -w4 -znone' -zzlib; do \
+		$< -p1 $$flags > "$(RECORDING_CORPUS)/built$$flags" || exit; done
+	$(FUZZ_BUILD)/recording_fuzz -seed=$(FUZZ_SEED) -runs=$(RECORDING_FUZZ_RUNS) -timeout=30 \
+		-verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/ $(RECORDING_CORPUS)
+
+RECORDING_FUZZ_SOURCES := t/fuzz/recording_fuzz.c t/unit/recording_dump.c \
+	backend-tracefs/events/event_format.c backend-tracefs/stream/ring_page.c \
+	$(filter backend-tracefs/offline/% dcore/base/%,$(SOURCES))
+
+$(BUILD)/recording_fuzz: $(call objects,$(RECORDING_FUZZ_SOURCES))
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ $(PACKAGE_LIBS) -o $@
+
+-include $(BUILD)/obj/t/fuzz/recording_fuzz.deps

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# --replay of trace.dat files: the sample, and files built as other machines would write them.
+. "$(dirname "$0")/../lib.sh"
+
+sample=$TESTS/../examples/sample.dat
+write_dat=$BUILD/helpers/write_dat
+
+run --replay "$sample" -qn 'syscall::read:entry /execname == "reader"/ { @[arg2] = count(); }'
+expect_output 'reads are counted by size' '64 10
+	128 20
+	256 30
+	512 40
+	1024 50
+	2048 60'
+
+run --replay "$sample" -qn 'syscall::openat:return /execname == "seeker"/ { @[arg0, errno] = count(); }'
+expect_output 'a failed call has -1 and errno, under the name of its time' '-1 2 25'
+
+run --replay "$sample" -qn 'syscall::write:return { @[execname, pid != tid] = sum(arg0); }'
+expect_output "a thread's pid is its process's" 'writer 1 10000'
+
+run --replay "$sample" -qn 'sdt:task::task_rename { printf("%s %s\n", args->oldcomm, args->newcomm); }'
+expect_output 'events of all CPUs come in time order' 'trace-cmd sample
+	sample reader
+	sample seeker
+	sample writer
+	seeker sample'
+
+run --replay - -qn 'sdt:sched::sched_process_exit { @ = count(); }' < <(cat "$sample")
+expect_output 'a trace.dat can come from a pipe' 4
+
+check 'the demo runs' "$TESTS/../examples/demo" "$DTRACEFS"
+
+summary='syscall:::entry { @[execname, probefunc, cpu] = sum(arg0); }'
+for flags in '' -b -w4 '-b -w4' -znone '-zzstd -b' '-zzlib -w4'; do
+	# shellcheck disable=SC2086
+	"$write_dat" $flags -m s390x > built.dat
+	run --replay built.dat -qn "$summary"
+	expect_output "a file built with '$flags' gives what was written" 'first read 0 11175
+		second one read 1 11175'
+done
+
+"$write_dat" -m x86_64 > x86.dat
+"$write_dat" -m aarch64 -i > arm.dat
+run --replay x86.dat -qn 'syscall:::entry { @[probefunc] = count(); }'
+expect_output 'call 3 is close on x86-64' 'close 300'
+run --replay arm.dat -qn 'syscall:::entry { @[probefunc] = count(); }'
+expect_output 'it is io_cancel on arm64, and instances are read' 'io_cancel 600'
+
+"$write_dat" -m '' > nameless.dat
+run --replay nameless.dat -qn 'syscall:::entry { @[probefunc] = count(); }'
+expect_error 'calls are not named by the host' 'add --arch'
+run --replay nameless.dat --arch armv7l -qn 'syscall:::entry { @[probefunc] = count(); }'
+expect_output '--arch names them' 'read 300'
+
+"$write_dat" -l 77 -d 9 > lost.dat
+run --replay lost.dat -qn 'sdt:::sys_enter { @ = count(); }'
+expect_message 'overwritten events are reported' '77 drops on CPU 1'
+expect_message 'so are those that a full buffer turned away' '9 drops on CPU 0'
+"$write_dat" -l -1 > lost.dat
+run --replay lost.dat -qn 'sdt:::sys_enter { @ = count(); }'
+expect_message 'so is a loss with no count' 'drops on CPU 1'
+
+"$write_dat" -c counter > counter.dat
+run --replay counter.dat -qn 'sdt:::sys_enter { @ = count(); }'
+expect_message 'a clock that is not in nanoseconds is pointed out' 'units of the counter clock'
+
+done_testing
