@@ -1,4 +1,4 @@
-/* print_layout.c - print(): a value with its type and member names. Zero members are left out. */
+/* print_layout.c - print(): a value with its type and member names. */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -13,7 +13,8 @@ enum {
 struct walk {
 	struct strbuf *out;
 	const uint8_t *bytes;
-	size_t size; /* how much of the value was recorded, which printsize bounds */
+	size_t size;	  /* how much of the value was recorded, which printsize bounds */
+	bool omits_zeros; /* as Oracle's DTrace does through a pointer: kernel structs are large */
 	bool is_cut;
 };
 
@@ -99,8 +100,11 @@ static void add_members(struct walk *walk, const struct member *whole, int depth
 		struct member member = members[i];
 
 		member.bit_offset += whole->bit_offset;
-		if (member.type->size &&
-		    (member.bit_offset / 8 >= walk->size || !is_zero(walk, &member)))
+
+		bool is_omitted = walk->omits_zeros && member.bit_offset / 8 < walk->size &&
+				  is_zero(walk, &member);
+
+		if (member.type->size && !is_omitted)
 			add_member(walk, &member, depth);
 	}
 }
@@ -164,6 +168,7 @@ void layout_print(struct renderer *renderer, const struct datum *value, const st
 	bool is_scalar = type_is_scalar(value->type);
 	struct walk walk = {
 		.out = &renderer->out,
+		.omits_zeros = pointer != NULL,
 		.bytes = is_scalar ? (const uint8_t *)&value->integer : value->bytes,
 		.size = is_scalar ? sizeof(value->integer)
 				  : MIN(value->size, (size_t)renderer->options->printsize),

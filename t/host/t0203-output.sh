@@ -60,9 +60,11 @@ EOF
 
 types='enum e { RED, BLUE }; struct s { int zero; enum e colour; int bits : 4; short a[2]; } v;'
 run -qn "$types BEGIN { v.colour = BLUE; v.bits = -3; v.a[1] = 9; print(v);
-	setopt(\"printsize\", \"8\"); print(v); exit(0); }"
-expect_output 'print names members, leaves out zeros and stops at printsize' '
+	p = (struct s *)alloca(sizeof(v)); *p = v; setopt(\"printsize\", \"8\"); print(p); exit(0); }"
+sed -i 's/^0x[0-9a-f]*/ADDRESS/' stdout
+expect_output 'print names members, stops at printsize, and omits zeros behind a pointer' '
 	(struct s) {
+	.zero = (int)0,
 	.colour = (enum e)BLUE,
 	.bits = (int)-3,
 	.a = (short [2]) [
@@ -70,6 +72,7 @@ expect_output 'print names members, leaves out zeros and stops at printsize' '
 	(short)9,
 	],
 	}
+	ADDRESS = *
 	(struct s) {
 	.colour = (enum e)BLUE,
 	...
