@@ -21,6 +21,9 @@ expect_message 'lost events are reported' '12 drops on CPU 1'
 run --replay - -qn "$latency" < <(sed 's/$/\r/' trace.txt)
 expect_output 'from standard input, with CRLF' 'my server 40 41 256 11 1500000000'
 
+run --replay - -qn "$latency" < <(tr '\n' '\r' < trace.txt)
+expect_error 'CR alone is not taken for one long comment' 'CR alone'
+
 run --replay trace.txt -qn 'sdt:sched::sched_switch { printf("%s %d\n", args->prev_comm, args->prev_state); }
 	tick-1s { printf("tick\n"); } sdt:ftrace::print { printf("%s", args->buf); }'
 expect_output "fields have the kernel's names, and ticks follow the capture's clock" 'my server 2

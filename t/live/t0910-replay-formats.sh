@@ -9,22 +9,35 @@ program='syscall::read:entry { @size[probefunc, tid] = sum(arg2); }
 	sdt:task::task_newtask { @flags[args->clone_flags] = count(); }
 	sdt:block::block_rq_issue { @io[args->dev, args->sector, args->rwbs] = sum(args->bytes); }'
 
-trace-cmd start -B formats -b 4096 -e syscalls -e sched_switch -e task -e block_rq_issue
+events=(-B formats -b 4096 -e syscalls -e sched_switch -e task -e block_rq_issue)
+
+# compare DAT TEXT...
+compare() {
+	local text
+	run --replay "$1" -qn "$program"
+	cp stdout expected
+	check "$1 has the workload's reads" grep -qE 'read +[0-9]+ +205440$' expected
+	for text in "${@:2}"; do
+		run --replay "$text" -qn "$program"
+		expect_exactly "$text gives the same" < expected
+	done
+}
+
+cat > workload <<'SCRIPT'
 "$BUILD/workloads/sample"
 dd if=/dev/vda of=/dev/null bs=8k count=3 iflag=direct status=none
+SCRIPT
+
+trace-cmd start "${events[@]}"
+sh workload
 trace-cmd stop -B formats
 cat $buffer/trace > trace.txt
 trace-cmd extract -B formats -o v7.dat > /dev/null 2>&1
 [ ! -d $buffer ] || rmdir $buffer
-trace-cmd convert -i v7.dat -o v6.dat --file-version 6 --compression none > /dev/null
-trace-cmd report v7.dat > report.txt
+compare v7.dat trace.txt
 
-run --replay v7.dat -qn "$program"
-cp stdout expected
-check "the workload's reads are in the capture" grep -qE 'read +[0-9]+ +205440$' expected
-for capture in v6.dat trace.txt report.txt; do
-	run --replay $capture -qn "$program"
-	expect_exactly "$capture gives the same as v7.dat" < expected
-done
+trace-cmd record -q -o v6.dat --file-version 6 "${events[@]}" sh workload > /dev/null
+trace-cmd report v6.dat > report.txt
+compare v6.dat report.txt
 
 done_testing

@@ -307,6 +307,13 @@ static int convert(struct converter *converter)
 	return report(converter);
 }
 
+static int refuse(const struct input_file *file, const char *kind, const char *remedy,
+		  struct diag *diag)
+{
+	return diag_fail(diag, "%s is %s; pipe it through `%s` into --replay -", file->name, kind,
+			 remedy);
+}
+
 static int refuse_other_formats(const struct input_file *file, struct diag *diag)
 {
 	static const struct {
@@ -320,11 +327,13 @@ static int refuse_other_formats(const struct input_file *file, struct diag *diag
 		{ "\xfe\xff", "in UTF-16", "iconv -f UTF-16 -t UTF-8" },
 	};
 	const char *bytes = (const char *)file->bytes;
+	struct span start = { bytes, bytes + MIN(file->size, MAX_LINE_LENGTH) }, rest;
 
 	for (size_t i = 0; i < COUNT_OF(others); i++)
-		if (span_starts_with((struct span){ bytes, bytes + file->size }, others[i].magic))
-			return diag_fail(diag, "%s is %s; pipe it through `%s` into --replay -",
-					 file->name, others[i].kind, others[i].remedy);
+		if (span_starts_with(start, others[i].magic))
+			return refuse(file, others[i].kind, others[i].remedy, diag);
+	if (span_find_after(start, "\r", &rest) && !span_find_after(start, "\n", &rest))
+		return refuse(file, "split into lines by CR alone", "tr '\\r' '\\n'", diag);
 	return 0;
 }
 
