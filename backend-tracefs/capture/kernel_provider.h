@@ -13,8 +13,10 @@ enum {
 /* How one probe comes from one site. */
 struct binding {
 	struct site site;
-	/* Each slot's value: a tracepoint's field ("fd", "args[2]") or a fetch ("$arg1"). */
+	/* Each slot's value: a tracepoint's field ("fd", "args[2]") or a fetch ("+8($arg1):u32").
+	 */
 	const char *sources[PROVIDER_SLOTS];
+	uint64_t always;  /* slots that are filled though no clause reads them */
 	const char *call; /* the same at a call's entry and at its return */
 	bool sees_tracer;
 	bool cannot_carry; /* pointers saved at earlier probes are not followed here */
@@ -33,6 +35,11 @@ struct kernel_provider {
 		     binding_list *bindings);
 	void (*free)(struct kernel_provider *provider);
 };
+
+static inline bool is_field_source(const struct binding *binding, const char *source)
+{
+	return binding->site.kind == SITE_TRACEPOINT && !strpbrk(source, "$\\@");
+}
 
 /* Appends nothing for a probe that no site stands behind. */
 void probe_bindings(const struct probe *probe, binding_list *bindings);

@@ -54,8 +54,10 @@ static void locate_argument(const struct search *search, unsigned slot, location
 
 	if (!source)
 		return;
-	if (binding->site.kind != SITE_TRACEPOINT) {
-		add_location(found, source, ANY_CPU, false);
+	if (!is_field_source(binding, source)) {
+		add_location(found,
+			     arena_strndup(&search->plan->arena, source, strcspn(source, ":")),
+			     ANY_CPU, false);
 		return;
 	}
 
@@ -100,7 +102,7 @@ static int locate_root(const struct search *search, const struct origin *origin,
 			return -1;
 		for (struct location *at = found->items + first; first < found->count;
 		     at++, first++)
-			at->place = (struct place){ place_value(plan, at->place),
+			at->place = (struct place){ place_value(&plan->arena, at->place),
 						    .carry = at->place.carry };
 		return 0;
 	}
@@ -208,7 +210,7 @@ static int locate(const struct search *search, const struct origin *origin, loca
 
 static bool is_too_long(struct plan *plan, const struct location *location)
 {
-	return strlen(place_value(plan, location->place)) + LONGEST_TYPE > LONGEST_FETCH;
+	return strlen(place_value(&plan->arena, location->place)) + LONGEST_TYPE > LONGEST_FETCH;
 }
 
 int locate_read(struct tap *tap, const struct enabled_probe *probe, const struct binding *binding,

@@ -23,7 +23,7 @@ static const struct capture *add_witness(struct tap *tap, struct place place,
 	place.offset += distance;
 	/* A string in a carried part is always optional, so its absence must mean one thing. */
 	return tap_fetch_in(tap, space == SPACE_USER || place.carry ? PART_WITNESS : PART_TEXT,
-			    place.carry, place_value(tap->plan, place),
+			    place.carry, place_value(&tap->plan->arena, place),
 			    space == SPACE_USER ? "ustring" : "string");
 }
 
@@ -128,55 +128,4 @@ bool hit_snapshot(const struct hit *hit, const struct memory_capture *memory,
 		return false;
 	snapshot->bytes = record + memory->bytes->field.offset;
 	return memory->is_text || !memory->first_witness || trim_to_readable(hit, memory, snapshot);
-}
-
-const char *place_value(struct plan *plan, struct place place)
-{
-	return arena_printf(&plan->arena, "%+lld(%s)", (long long)place.offset, place.base);
-}
-
-const struct type *place_of_member(struct plan *plan, const char *root, const char *type_name,
-				   const char *path, struct place *place, struct diag *diag)
-{
-	const char *lack = system_lacks(plan->system, FEATURE_BTF);
-
-	if (lack) {
-		diag_fail(diag, "it needs the layout of struct %s, but %s", type_name, lack);
-		return NULL;
-	}
-
-	const struct type *type =
-		kernel_types_find(system_types(plan->system), NULL, NAMESPACE_STRUCT, type_name);
-
-	*place = (struct place){ .base = root };
-	for (const char *rest = path; type && *rest;) {
-		autofree char *name = xstrndup(rest, strcspn(rest, ".-"));
-
-		type = kernel_member(type, name, &place->offset);
-		rest += strlen(name);
-		if (type && *rest == '-') {
-			*place = (struct place){ .base = place_value(plan, *place) };
-			type = type->target;
-		}
-		rest += strspn(rest, ".->");
-	}
-	if (!type)
-		diag_fail(diag, "this kernel's struct %s has no %s", type_name, path);
-	return type;
-}
-
-const struct capture *tap_fetch_member(struct tap *tap, const char *root, const char *type_name,
-				       const char *path)
-{
-	DIAG(diag);
-	struct place place;
-	const struct type *type = place_of_member(tap->plan, root, type_name, path, &place, &diag);
-
-	if (type)
-		return tap_fetch(tap, place_value(tap->plan, place),
-				 fetch_type(type->size, type->is_signed));
-	if (!tap->refusal)
-		tap->refusal =
-			arena_strndup(&tap->plan->arena, diag.text.bytes, diag.text.length - 1);
-	return tap_fetch(tap, root, "u64");
 }

@@ -53,10 +53,24 @@ bool probe_reads_memory(const struct plan *plan, const struct enabled_probe *pro
 	return false;
 }
 
-static struct slot_rule plan_slot(struct tap *tap, unsigned slot, const char *source)
+bool probe_reads_context(const struct plan *plan, const struct enabled_probe *probe)
 {
-	if (!tap->event)
-		return (struct slot_rule){ slot, tap_fetch(tap, source, "u64"), -1 };
+	vec_each(enabling, &probe->enablings) {
+		const struct clause_needs *needs = plan_needs(plan, enabling->clause);
+
+		if (is_needed(needs->stack) || is_needed(needs->ustack) ||
+		    is_needed(needs->facts[FACT_CURTHREAD]))
+			return true;
+	}
+	return false;
+}
+
+static struct slot_rule plan_slot(struct tap *tap, const struct binding *binding, unsigned slot)
+{
+	const char *source = binding->sources[slot];
+
+	if (!is_field_source(binding, source))
+		return (struct slot_rule){ slot, tap_fetch_source(tap, source), -1 };
 
 	const char *bracket = strchrnul(source, '[');
 	autofree char *field = xstrndup(source, bracket - source);
@@ -68,13 +82,12 @@ static struct slot_rule plan_slot(struct tap *tap, unsigned slot, const char *so
 static void plan_slots(struct recipe *recipe, const struct binding *binding)
 {
 	struct plan *plan = recipe->tap->plan;
-	uint64_t wanted = probe_slots(plan, recipe->firing.probe);
+	uint64_t wanted = probe_slots(plan, recipe->firing.probe) | binding->always;
 
 	recipe->slots = arena_array(&plan->arena, struct slot_rule, __builtin_popcountll(wanted));
 	for (unsigned slot = 0; slot < PROVIDER_SLOTS; slot++)
 		if ((wanted >> slot & 1) && binding->sources[slot])
-			recipe->slots[recipe->slot_count++] =
-				plan_slot(recipe->tap, slot, binding->sources[slot]);
+			recipe->slots[recipe->slot_count++] = plan_slot(recipe->tap, binding, slot);
 }
 
 static int check_tap(const struct recipe *recipe, struct loc loc, struct diag *diag)

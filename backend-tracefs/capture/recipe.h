@@ -20,3 +20,5 @@ int plan_bound_probe(struct plan *plan, const struct enabled_probe *probe, struc
 uint64_t probe_slots(const struct plan *plan, const struct enabled_probe *probe);
 /* Whether they read any memory. */
 bool probe_reads_memory(const struct plan *plan, const struct enabled_probe *probe);
+/* Whether they take a stack or curthread, which only the thread's own probe can give. */
+bool probe_reads_context(const struct plan *plan, const struct enabled_probe *probe);

@@ -2,11 +2,14 @@
 
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/engine/host.h"
+#include "backend-tracefs/process/scheduling.h"
 #include "dcore/probe/builtin.h"
 
 static struct kernel_provider *(*const provider_makers[])(struct provider_context *) = {
 	syscall_provider_create,
 	sdt_provider_create,
+	proc_provider_create,
+	sched_provider_create,
 };
 
 static void add_model(struct backend *backend, struct model *model)
@@ -30,6 +33,7 @@ struct backend *backend_create(const struct options *options, const char *replay
 	backend->context.system = &backend->system;
 	backend->context.tasks = tasks_create(&backend->system);
 	add_model(backend, &backend->context.tasks->model);
+	add_model(backend, scheduling_create(backend->context.tasks));
 	backend->builtin = vec_push(&backend->providers, builtin_provider_create());
 	for (size_t i = 0; i < COUNT_OF(provider_makers); i++) {
 		struct kernel_provider *provider = provider_makers[i](&backend->context);

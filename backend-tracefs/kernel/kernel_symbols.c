@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dcore/base/arena.h"
+#include "dcore/base/text.h"
 #include "dcore/base/vec.h"
 
 /* kallsyms gives no sizes. An address further than this past a symbol is in something else. */
@@ -76,19 +77,42 @@ static bool read_line(struct kernel_symbols *symbols)
 	return true;
 }
 
+const struct kernel_symbol *kernel_symbols_get(struct kernel_symbols *symbols, size_t index)
+{
+	while (index >= symbols->all.count)
+		if (!read_line(symbols))
+			return NULL;
+	return &symbols->all.items[index]->symbol;
+}
+
 const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, const char *module,
 						const char *name)
 {
-	for (size_t i = 0;; i++) {
-		while (i == symbols->all.count)
-			if (!read_line(symbols))
-				return NULL;
+	const struct kernel_symbol *symbol;
 
-		const struct kernel_symbol *symbol = &symbols->all.items[i]->symbol;
-
+	for (size_t i = 0; (symbol = kernel_symbols_get(symbols, i)); i++)
 		if (!strcmp(symbol->name, name) && (!module || !strcmp(symbol->module, module)))
-			return symbol;
-	}
+			break;
+	return symbol;
+}
+
+static bool is_whole_copy(const char *suffix)
+{
+	return (text_starts_with(suffix, ".isra.") || text_starts_with(suffix, ".constprop.")) &&
+	       !strstr(suffix, ".cold");
+}
+
+const struct kernel_symbol *kernel_symbols_find_function(struct kernel_symbols *symbols,
+							 const char *name)
+{
+	const struct kernel_symbol *symbol;
+	size_t length = strlen(name);
+
+	for (size_t i = 0; (symbol = kernel_symbols_get(symbols, i)); i++)
+		if (symbol->is_code && !strncmp(symbol->name, name, length) &&
+		    (!symbol->name[length] || is_whole_copy(symbol->name + length)))
+			break;
+	return symbol;
 }
 
 /* Of several names for one address, the kernel lists its favourite first. That one sorts last. */

@@ -20,5 +20,10 @@ void kernel_symbols_free(struct kernel_symbols *symbols);
 /* `module` is NULL for any. */
 const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, const char *module,
 						const char *name);
+/* A function, or else the compiler's copy of it, such as "name.isra.0". */
+const struct kernel_symbol *kernel_symbols_find_function(struct kernel_symbols *symbols,
+							 const char *name);
+/* Every symbol in turn, for an index from 0; then NULL. */
+const struct kernel_symbol *kernel_symbols_get(struct kernel_symbols *symbols, size_t index);
 /* The symbol that an address lies in, or NULL. */
 const struct kernel_symbol *kernel_symbols_at(struct kernel_symbols *symbols, uint64_t address);

@@ -43,6 +43,11 @@ const char *system_lacks(struct system *system, enum kernel_feature feature);
 bool system_runs_32_bit_programs(struct system *system);
 /* Whether a kprobe can be put on a function of the running kernel. */
 bool system_has_function(struct system *system, const char *name);
+/*
+ * The kernel's name for the first of some functions ("sched_tick|scheduler_tick") that a kprobe
+ * can be put on, or NULL. It may be the compiler's copy, with its later arguments rearranged.
+ */
+const char *system_function(struct system *system, const char *names);
 /* The address of the pointer to the task that a CPU is running. */
 int system_current_task_pointer(struct system *system, int cpu, uint64_t *address,
 				struct diag *diag);

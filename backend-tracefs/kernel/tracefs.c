@@ -73,7 +73,10 @@ int tracefs_write(int tracefs, const char *path, int flags, const char *text)
 
 	if (fd < 0)
 		return -1;
-	return *text && TEMP_FAILURE_RETRY(write(fd, text, strlen(text))) < 0 ? -1 : 0;
+	for (ssize_t taken; *text; text += taken)
+		if ((taken = TEMP_FAILURE_RETRY(write(fd, text, strlen(text)))) <= 0)
+			return -1;
+	return 0;
 }
 
 /* An entry is "[time] source: error: reason", "  Command: text", and a caret. */

@@ -11,7 +11,7 @@ enum {
 int tracefs_open(struct diag *diag);
 bool tracefs_has(int tracefs, const char *path);
 int tracefs_read(int tracefs, const char *path, struct strbuf *text, struct diag *diag);
-/* One write(2). `flags` is O_TRUNC or O_APPEND. Fails with errno. */
+/* Some files take one word at each write(2). `flags` is O_TRUNC or O_APPEND. Fails with errno. */
 int tracefs_write(int tracefs, const char *path, int flags, const char *text);
 /* Adds what the kernel logged about a command that it refused. */
 void tracefs_note_error_log(int tracefs, const char *path, const char *command, struct diag *diag);

@@ -20,6 +20,8 @@ struct thread_status {
 	char name[TASK_NAME_SIZE];
 	bool has_exited, is_kernel_thread;
 	int32_t ppid;
+	int priority;
+	bool is_runnable;
 };
 
 struct seeding {
@@ -44,11 +46,20 @@ static size_t own_name_length(const char *name, size_t length)
 	return MIN(length, TASK_NAME_SIZE - 1);
 }
 
+static char *skip_fields(char *text, int count)
+{
+	while (count-- && *text)
+		text = strchrnul(text + 1, ' ');
+	return text;
+}
+
 /* "tid (name) state ppid group session terminal foreground flags", with anything in the name. */
 static bool read_status(int32_t pid, int32_t tid, struct thread_status *status)
 {
 	enum {
-		FIELDS_BEFORE_FLAGS = 4
+		FIELDS_BEFORE_FLAGS = 4,
+		FIELDS_TO_PRIORITY = 9,
+		REAL_TIME_PRIORITIES = 100
 	};
 	STRBUF(text);
 
@@ -64,10 +75,12 @@ static bool read_status(int32_t pid, int32_t tid, struct thread_status *status)
 	size_t length = rest - name;
 
 	*status = (struct thread_status){ .has_exited = rest[2] == 'Z' || rest[2] == 'X' };
+	status->is_runnable = rest[2] == 'R';
 	status->ppid = strtol(rest + 3, &rest, 10);
-	for (int i = 0; i < FIELDS_BEFORE_FLAGS && rest; i++)
-		rest = strchr(rest + 1, ' ');
-	status->is_kernel_thread = rest && (strtoul(rest, NULL, 10) & KERNEL_THREAD_FLAG);
+	rest = skip_fields(rest, FIELDS_BEFORE_FLAGS);
+	status->is_kernel_thread = strtoul(rest, NULL, 10) & KERNEL_THREAD_FLAG;
+	status->priority =
+		strtol(skip_fields(rest, FIELDS_TO_PRIORITY), NULL, 10) + REAL_TIME_PRIORITIES;
 	memcpy(status->name, name,
 	       status->is_kernel_thread ? own_name_length(name, length)
 					: MIN(length, TASK_NAME_SIZE - 1));
@@ -135,6 +148,9 @@ static void seed_thread(void *context, int32_t tid)
 
 	task->seeded_at = now;
 	task->has_exited = status.has_exited;
+	task->priority = status.priority;
+	task->state = status.is_runnable ? THREAD_UNSEEN : THREAD_SLEEPING;
+	task->has_priority = true;
 	task_set_name(task, status.name);
 	if (seeding->process)
 		task_join_process(task, seeding->process);

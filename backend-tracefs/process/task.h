@@ -32,13 +32,26 @@ struct credentials {
 	bool is_known;
 };
 
+/* Numbered as D's SSLEEP, SRUN and so on. */
+enum thread_state {
+	THREAD_UNSEEN,
+	THREAD_SLEEPING,
+	THREAD_QUEUED,
+	THREAD_DEAD,
+	THREAD_STOPPED,
+	THREAD_ON_CPU = 6,
+};
+
 struct task {
 	int32_t tid;
 	struct process *process; /* NULL if unknown */
 	char name[TASK_NAME_SIZE];
 	struct credentials credentials;
+	int exit_status;    /* as wait(2) gives it, once the thread is exiting */
 	uint64_t seeded_at; /* when /proc showed it; 0 if an event did */
-	bool has_name, has_exited, is_in_exec, is_starting_32_bits;
+	int priority;
+	enum thread_state state;
+	bool has_priority, has_name, has_exited, is_in_exec, is_starting_32_bits;
 };
 
 struct task_table {

@@ -2,7 +2,7 @@
 #include <sched.h>
 #include <sys/param.h>
 
-#include "backend-tracefs/capture/memory.h"
+#include "backend-tracefs/capture/place.h"
 #include "backend-tracefs/process/procfs.h"
 #include "backend-tracefs/process/tasks.h"
 
@@ -281,7 +281,8 @@ static struct tap *function_tap(struct plan *plan, const char *function, struct 
 
 static int plan_credentials(struct tasks *tasks, struct plan *plan, struct diag *diag)
 {
-	static const char *const members[] = { "uid.val", "euid.val", "gid.val", "egid.val" };
+	static const char *const members[] = { "cred($arg1)->uid.val", "cred($arg1)->euid.val",
+					       "cred($arg1)->gid.val", "cred($arg1)->egid.val" };
 	struct tap *tap = function_tap(plan, "commit_creds", diag);
 
 	if (!tap)
@@ -291,7 +292,7 @@ static int plan_credentials(struct tasks *tasks, struct plan *plan, struct diag 
 		listen_at(tasks, tap, (struct listener){ on_credentials, .keeps_table = true });
 
 	for (size_t i = 0; i < COUNT_OF(members); i++)
-		watch->captures[i] = tap_fetch_member(tap, "$arg1", "cred", members[i]);
+		watch->captures[i] = tap_fetch_source(tap, members[i]);
 	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 
@@ -301,18 +302,18 @@ static int plan_arguments(struct tasks *tasks, struct plan *plan, struct diag *d
 	struct tap *tap = function_tap(plan, "finalize_exec", diag);
 	struct place start;
 
-	if (!tap ||
-	    !place_of_member(plan, "$arg1", "linux_binprm", "vma->vm_mm->arg_start", &start, diag))
+	if (!tap || !place_of_member(plan->system, &plan->arena,
+				     "linux_binprm($arg1)->vma->vm_mm->arg_start", &start, diag))
 		return -1;
 
 	struct watch *watch =
 		listen_at(tasks, tap, (struct listener){ on_arguments, .keeps_table = true });
 
-	watch->captures[0] = tap_fetch(tap, place_value(plan, start), "u64");
-	watch->captures[1] = tap_fetch_member(tap, "$arg1", "linux_binprm", "vma->vm_mm->arg_end");
-	watch->captures[2] = tap_fetch_member(tap, "$arg1", "linux_binprm", "argc");
+	watch->captures[0] = tap_fetch(tap, place_value(&plan->arena, start), "u64");
+	watch->captures[1] = tap_fetch_source(tap, "linux_binprm($arg1)->vma->vm_mm->arg_end");
+	watch->captures[2] = tap_fetch_source(tap, "linux_binprm($arg1)->argc");
 	watch->captures[3] =
-		tap_fetch_bytes(tap, NULL, place_value(plan, start), 0, LONGEST_ARGUMENTS);
+		tap_fetch_bytes(tap, NULL, place_value(&plan->arena, start), 0, LONGEST_ARGUMENTS);
 	return 0;
 }
 

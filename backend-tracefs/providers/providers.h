@@ -8,12 +8,15 @@
 struct provider_context {
 	struct system *system;
 	struct tasks *tasks;
+	uint32_t stable_probe_count; /* to number them by */
 	/* Why kernel probes could not be matched against a description that named no provider. */
 	struct diag unavailable;
 };
 
 struct kernel_provider *syscall_provider_create(struct provider_context *context);
 struct kernel_provider *sdt_provider_create(struct provider_context *context);
+struct kernel_provider *proc_provider_create(struct provider_context *context);
+struct kernel_provider *sched_provider_create(struct provider_context *context);
 
 /*
  * Whether a provider should look for matches. Sets the diag if the description must mean kernel

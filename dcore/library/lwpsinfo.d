@@ -1,5 +1,12 @@
 /* A thread, as of the event. */
 
+inline char SSLEEP = 1;
+inline char SRUN = 2;
+inline char SZOMB = 3;
+inline char SSTOP = 4;
+inline char SIDL = 5;
+inline char SONPROC = 6;
+
 typedef struct lwpsinfo {
 	int pr_flag;
 	id_t pr_lwpid;
@@ -13,13 +20,18 @@ typedef struct lwpsinfo {
 	char pr_oldpri;
 	char pr_cpu;
 	int pr_pri;
+	string pr_clname;
 	string pr_name;
 	processorid_t pr_onpro;
 } lwpsinfo_t;
 
 translator lwpsinfo_t < __thread_id_t thread > {
 	pr_lwpid = thread;
+	pr_state = __task_state(thread);
+	pr_sname = "?SRZTIO"[__task_state(thread)];
 	pr_pri = __task_priority(thread);
+	pr_nice = __task_priority(thread) < 100 ? 0 : __task_priority(thread) - 120;
+	pr_clname = __task_priority(thread) < 100 ? "RT" : "TS";
 	pr_name = __task_name(thread);
 };
 

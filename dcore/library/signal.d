@@ -34,3 +34,14 @@ inline int SIGIO = 29;
 inline int SIGPOLL = 29;
 inline int SIGPWR = 30;
 inline int SIGSYS = 31;
+
+/* What proc:::signal-handle knows of a siginfo_t. */
+struct __signal_information {
+	int si_signo;
+	int si_errno;
+	int si_code;
+};
+
+inline int CLD_EXITED = 1;
+inline int CLD_KILLED = 2;
+inline int CLD_DUMPED = 3;

@@ -1,0 +1,219 @@
+/*
+ * sched.c - the sched provider.
+ *
+ * In DTrace a run queue holds the threads that wait for a CPU. Linux keeps the running thread in
+ * it too, so enqueue and dequeue are made from wake-ups, switches and migrations.
+ */
+#include "backend-tracefs/process/scheduling.h"
+#include "backend-tracefs/providers/stable.h"
+
+/* The slot of what a hook needs besides the arguments. */
+enum {
+	EXTRA = 5
+};
+
+struct sched_state {
+	struct table awake; /* by thread: THREAD_QUEUED or THREAD_ON_CPU */
+	const struct capture *previous_state, *next_tid, *woken_tid, *new_tid;
+	bool woke_sleeper; /* of the wake-up that is being heard */
+};
+
+static enum thread_state leaving_state(const struct stable_firing *event)
+{
+	return state_after_switch(event->firing->slots[EXTRA]);
+}
+
+static bool is_sleep(const struct stable_firing *event)
+{
+	return leaving_state(event) == THREAD_SLEEPING;
+}
+
+static bool is_preemption(const struct stable_firing *event)
+{
+	return event->hit->tid && leaving_state(event) == THREAD_QUEUED;
+}
+
+static bool as_next_thread(const struct stable_firing *event)
+{
+	event->firing->tid = event->firing->slots[EXTRA];
+	return true;
+}
+
+static bool about_current_thread(const struct stable_firing *event)
+{
+	event->firing->slots[0] = event->firing->slots[1] = event->hit->tid;
+	event->firing->slots[2] = event->hit->cpu;
+	return event->hit->tid;
+}
+
+static bool requeues_current_thread(const struct stable_firing *event)
+{
+	return is_preemption(event) && about_current_thread(event);
+}
+
+static bool takes_next_thread(const struct stable_firing *event)
+{
+	event->firing->slots[2] = event->hit->cpu;
+	return event->firing->slots[0];
+}
+
+static const enum thread_state *awake_state(const struct sched_state *state, int32_t tid)
+{
+	return table_find(&state->awake, &tid, sizeof(tid));
+}
+
+/* A thread can be woken before it has gone to sleep, and then joins no queue. */
+static bool was_asleep(const struct stable_firing *event)
+{
+	return ((const struct sched_state *)event->state)->woke_sleeper;
+}
+
+static bool moves_waiting_thread(const struct stable_firing *event)
+{
+	const enum thread_state *state = awake_state(event->state, event->firing->slots[0]);
+
+	return state && *state == THREAD_QUEUED;
+}
+
+static const struct signature of_thread = SIGNATURE(THREAD_ARGUMENT(0), PROCESS_ARGUMENT(1));
+static const struct signature of_queue =
+	SIGNATURE(THREAD_ARGUMENT(0), PROCESS_ARGUMENT(1),
+		  TRANSLATED_ARGUMENT(2, "processorid_t", "cpuinfo_t *"));
+
+#define SWITCH TRACEPOINT("sched", "sched_switch")
+#define MIGRATION TRACEPOINT("sched", "sched_migrate_task")
+
+static const struct stable_row rows[] = {
+	{ "sleep", SWITCH, { [EXTRA] = "prev_state" }, .adjust = is_sleep },
+	{ "preempt", SWITCH, { [EXTRA] = "prev_state" }, .adjust = is_preemption },
+	{ "dequeue",
+	  MIGRATION,
+	  { "pid", "pid", "orig_cpu" },
+	  &of_queue,
+	  .adjust = moves_waiting_thread },
+	{ "enqueue",
+	  MIGRATION,
+	  { "pid", "pid", "dest_cpu" },
+	  &of_queue,
+	  .adjust = moves_waiting_thread },
+	{ "enqueue",
+	  TRACEPOINT("sched", "sched_wakeup"),
+	  { "pid", "pid", "target_cpu" },
+	  .adjust = was_asleep },
+	{ "enqueue",
+	  TRACEPOINT("sched", "sched_wakeup_new"),
+	  { "pid", "pid", "target_cpu" },
+	  .adjust = was_asleep },
+	{ "enqueue", SWITCH, { [EXTRA] = "prev_state" }, .adjust = requeues_current_thread },
+	{ "dequeue", SWITCH, { "next_pid", "next_pid" }, .adjust = takes_next_thread },
+	{ "off-cpu", SWITCH, { "next_pid", "next_pid" }, .signature = &of_thread },
+	{ "on-cpu",
+	  SWITCH,
+	  { [EXTRA] = "next_pid" },
+	  .adjust = as_next_thread,
+	  .use = FOR_CLAUSES_WITHOUT_CONTEXT },
+	{ "on-cpu", FUNCTION("finish_task_switch"), .use = FOR_CLAUSES_WITH_CONTEXT },
+	{ "wakeup",
+	  TRACEPOINT("sched", "sched_waking|sched_wakeup"),
+	  { "pid", "pid" },
+	  .signature = &of_thread },
+	{ "tick", FUNCTION("sched_tick|scheduler_tick"), .signature = &of_thread,
+	  .adjust = about_current_thread },
+	{ "remain-cpu", .refusal = "Linux has no event for a thread that keeps its CPU" },
+	{ "surrender", .refusal = "Linux has no event for it; trace sched:::preempt" },
+	{ "change-pri",
+	  .refusal =
+		  "Linux has no event for it; trace syscall::sched_setattr:entry or setpriority" },
+};
+
+static enum thread_state *mark_awake(struct sched_state *state, int32_t tid, bool *is_new)
+{
+	return table_insert(&state->awake, &tid, sizeof(tid), is_new);
+}
+
+static void on_switch(void *context, const struct hit *hit)
+{
+	struct sched_state *state = context;
+	enum thread_state *previous = mark_awake(state, hit->tid, NULL);
+
+	*previous = state_after_switch(hit_value(hit, state->previous_state));
+	if (*previous != THREAD_QUEUED)
+		table_remove(&state->awake, previous);
+	*mark_awake(state, hit_value(hit, state->next_tid), NULL) = THREAD_ON_CPU;
+}
+
+static void note_wakeup(struct sched_state *state, int32_t tid)
+{
+	enum thread_state *known = mark_awake(state, tid, &state->woke_sleeper);
+
+	if (state->woke_sleeper)
+		*known = THREAD_QUEUED;
+}
+
+static void on_wakeup(void *context, const struct hit *hit)
+{
+	note_wakeup(context, hit_value(hit, ((struct sched_state *)context)->woken_tid));
+}
+
+static void on_first_wakeup(void *context, const struct hit *hit)
+{
+	note_wakeup(context, hit_value(hit, ((struct sched_state *)context)->new_tid));
+}
+
+static struct tap *listen_to(struct plan *plan, const char *event, struct listener listener,
+			     struct loc loc, struct diag *diag)
+{
+	struct tap *tap = plan_tap(plan, (struct site)TRACEPOINT("sched", event), loc, diag);
+
+	listener.sees_tracer = true;
+	if (tap)
+		tap_listen(tap, listener);
+	return tap;
+}
+
+static int prepare(UNUSED struct provider_context *context, void *opaque, struct plan *plan,
+		   const struct enabled_probe *probe, struct diag *diag)
+{
+	struct sched_state *state = opaque;
+	struct loc loc = probe_loc(probe);
+
+	if (state->next_tid || !strstr(probe->probe->name, "queue"))
+		return 0;
+
+	struct tap *switches = listen_to(
+		plan, "sched_switch", (struct listener){ on_switch, .context = state }, loc, diag);
+	struct tap *wakeups = listen_to(
+		plan, "sched_wakeup", (struct listener){ on_wakeup, .context = state }, loc, diag);
+	struct tap *births =
+		listen_to(plan, "sched_wakeup_new",
+			  (struct listener){ on_first_wakeup, .context = state }, loc, diag);
+
+	if (!switches || !wakeups || !births)
+		return -1;
+	state->awake = TABLE_OF(enum thread_state);
+	state->previous_state = tap_field(switches, "prev_state");
+	state->next_tid = tap_field(switches, "next_pid");
+	state->woken_tid = tap_field(wakeups, "pid");
+	state->new_tid = tap_field(births, "pid");
+	return 0;
+}
+
+static void free_state(void *state)
+{
+	table_free(&((struct sched_state *)state)->awake);
+}
+
+struct kernel_provider *sched_provider_create(struct provider_context *context)
+{
+	static const struct stable_table table = {
+		"sched",
+		rows,
+		COUNT_OF(rows),
+		.sees_tracer = true,
+		.state_size = sizeof(struct sched_state),
+		.prepare = prepare,
+		.free_state = free_state,
+	};
+
+	return stable_provider_create(context, &table);
+}

@@ -1,0 +1,299 @@
+#include "backend-tracefs/providers/stable.h"
+
+#include "backend-tracefs/capture/place.h"
+
+struct stable_probe {
+	struct probe probe;
+	const struct stable_row *first_row;
+};
+
+struct stable_provider {
+	struct kernel_provider base;
+	struct provider_context *context;
+	const struct stable_table *table;
+	struct arena arena;
+	VEC(struct stable_probe) probes;
+	void *state;
+};
+
+struct planned_row {
+	struct stable_provider *stable;
+	struct plan *plan;
+	const struct stable_row *row;
+	struct recipe *recipe;
+};
+
+/* Where Solaris keeps these probes. Published scripts name them. */
+static const char *const modules[] = { "vmlinux", "genunix", "unix", "ip" };
+
+static struct stable_provider *stable_of(struct provider *provider)
+{
+	return CONTAINER_OF(provider, struct stable_provider, base.provider);
+}
+
+static const struct stable_row *rows_end(const struct stable_provider *stable)
+{
+	return stable->table->rows + stable->table->row_count;
+}
+
+/* The name of the row's site in this kernel, or NULL. */
+static const char *site_name(struct system *system, const struct stable_row *row)
+{
+	if (row->site.kind != SITE_TRACEPOINT)
+		return system_function(system, row->site.name);
+
+	autofree char *names = xstrdup(row->site.name);
+	const struct event_format *event = NULL;
+
+	for (char *rest = names; rest && !event;)
+		event = system_event(system, row->site.system, strsep(&rest, "|"));
+	return event ? event->name : NULL;
+}
+
+static char *describe_absence(struct system *system, const struct stable_row *row)
+{
+	struct site site = row->site;
+	int length = strcspn(site.name, "|");
+
+	if (site.kind == SITE_TRACEPOINT && system->recording)
+		return xasprintf("the recording lacks its event; record it with 'trace-cmd record "
+				 "-e %s:%.*s'",
+				 site.system, length, site.name);
+	if (site.kind == SITE_TRACEPOINT)
+		return xasprintf("the kernel lacks the event %s:%.*s", site.system, length,
+				 site.name);
+
+	const char *lack = system_lacks(system, FEATURE_KPROBE);
+
+	return xasprintf("it needs a probe on %.*s(), but %s", length, site.name,
+			 lack ? lack : "the kernel has no such function");
+}
+
+/* NULL if the probe can fire. */
+static char *find_obstacle(const struct stable_provider *stable, const struct stable_probe *probe)
+{
+	struct system *system = stable->context->system;
+	bool has_site = false;
+
+	if (probe->first_row->refusal)
+		return xstrdup(probe->first_row->refusal);
+	for (const struct stable_row *row = probe->first_row; row < rows_end(stable); row++) {
+		if (strcmp(row->name, probe->probe.name) != 0 ||
+		    row->use == FOR_CLAUSES_WITH_CONTEXT)
+			continue;
+		if (site_name(system, row))
+			has_site = true;
+		else if (!row->is_optional)
+			return describe_absence(system, row);
+	}
+	return has_site ? NULL : describe_absence(system, probe->first_row);
+}
+
+static bool matches_place(const struct probe_description *description)
+{
+	for (size_t i = 0; i < COUNT_OF(modules); i++)
+		if (probe_part_matches(description->module, modules[i]))
+			return probe_part_matches(description->function, "");
+	return false;
+}
+
+static int match(struct provider *provider, const struct probe_description *description,
+		 probe_list *matches, struct diag *diag)
+{
+	struct stable_provider *stable = stable_of(provider);
+	const char *name = stable->table->name;
+	bool is_named =
+		!strcmp(description->provider, name) && !stable->context->system->options->zdefs;
+	autofree char *refusal = NULL;
+	size_t before = matches->count;
+
+	if (!matches_place(description)) {
+		if (!is_named)
+			return 0;
+		return diag_error(
+			diag, description->loc, "D_PDESC_ZERO",
+			"on Linux, %s probes belong to no module or function: write %s:::%s", name,
+			name, description->name);
+	}
+	vec_each(probe, &stable->probes) {
+		if (!probe_part_matches(description->name, probe->probe.name))
+			continue;
+		if (!provider_is_asked(stable->context, name, description, diag))
+			return diag_failed(diag) ? -1 : 0;
+
+		autofree char *obstacle = find_obstacle(stable, probe);
+
+		if (!obstacle)
+			vec_push(matches, &probe->probe);
+		else if (!refusal)
+			refusal = xasprintf("%s:::%s cannot fire: %s", name, probe->probe.name,
+					    obstacle);
+	}
+	if (refusal && is_named && matches->count == before)
+		return diag_error(diag, description->loc, "D_PDESC_ZERO", "%s", refusal);
+	return 0;
+}
+
+static const struct signature *signature(UNUSED struct provider *provider,
+					 const struct probe *probe, UNUSED struct diag *diag)
+{
+	static const struct signature none;
+	const struct stable_row *row = CONTAINER_OF(probe, struct stable_probe, probe)->first_row;
+
+	return row->signature ? row->signature : &none;
+}
+
+static bool is_constant(const char *source)
+{
+	return source && *source == '=';
+}
+
+/* Only the `wanted` slots are resolved, so that one that needs BTF matters only if it is read. */
+static bool bind_row(struct stable_provider *stable, const struct stable_row *row, uint64_t wanted,
+		     struct binding *binding, struct diag *diag)
+{
+	struct system *system = stable->context->system;
+
+	*binding = (struct binding){ .site = row->site,
+				     .sees_tracer = stable->table->sees_tracer,
+				     .is_whole = !row->adjust };
+	binding->site.name = site_name(system, row);
+	for (int slot = 0; binding->site.name && slot < STABLE_SOURCES; slot++) {
+		const char *source = row->sources[slot];
+
+		binding->is_whole &= !is_constant(source);
+		if (!source || is_constant(source) || !(row->adjust || (wanted >> slot & 1)))
+			continue;
+		binding->sources[slot] = resolve_fetch(system, &stable->arena, source, diag);
+		binding->always |= (uint64_t) !!row->adjust << slot;
+	}
+	return binding->site.name && !diag_failed(diag);
+}
+
+static void bind(struct kernel_provider *provider, const struct probe *probe,
+		 binding_list *bindings)
+{
+	struct stable_provider *stable = stable_of(&provider->provider);
+	struct binding binding;
+
+	for (const struct stable_row *row = stable->table->rows; row < rows_end(stable); row++) {
+		DIAG(ignored);
+
+		if (!strcmp(row->name, probe->name) && row->use != FOR_CLAUSES_WITH_CONTEXT &&
+		    bind_row(stable, row, UINT64_MAX, &binding, &ignored))
+			vec_push(bindings, binding);
+	}
+}
+
+static void fire(void *context, const struct hit *hit)
+{
+	const struct planned_row *planned = context;
+	const struct stable_row *row = planned->row;
+	struct stable_firing firing = { planned->stable->context,
+					planned->stable->state,
+					row,
+					hit,
+					planned->recipe,
+					recipe_firing(planned->recipe, hit) };
+
+	for (int slot = 0; slot < STABLE_SOURCES; slot++)
+		if (is_constant(row->sources[slot]))
+			firing.firing->slots[slot] = strtoll(row->sources[slot] + 1, NULL, 0);
+	if (!row->adjust || row->adjust(&firing))
+		plan_fire(planned->plan, firing.firing);
+}
+
+static int plan_row(struct stable_provider *stable, struct plan *plan, const struct stable_row *row,
+		    const struct enabled_probe *probe, struct diag *diag)
+{
+	enum row_use use = probe_reads_context(plan, probe) ? FOR_CLAUSES_WITH_CONTEXT
+							    : FOR_CLAUSES_WITHOUT_CONTEXT;
+	struct binding binding;
+	DIAG(cause);
+
+	if (row->use != FOR_ALL && row->use != use)
+		return 0;
+	if (!bind_row(stable, row, probe_slots(plan, probe), &binding, &cause)) {
+		if (!binding.site.name && row->is_optional)
+			return 0;
+
+		autofree char *reason = binding.site.name
+						? xstrndup(cause.text.bytes, cause.text.length - 1)
+						: describe_absence(plan->system, row);
+
+		return diag_error(diag, probe_loc(probe), NULL, "%s:::%s cannot fire: %s",
+				  stable->table->name, row->name, reason);
+	}
+
+	struct planned_row planned = { stable, plan, row,
+				       recipe_plan(plan, probe, &binding, diag) };
+
+	if (!planned.recipe)
+		return -1;
+	tap_listen(recipe_tap(planned.recipe),
+		   (struct listener){ fire, arena_copy(&plan->arena, &planned, sizeof(planned)),
+				      row->filter, .sees_tracer = binding.sees_tracer });
+	return 0;
+}
+
+static int plan_probes(struct kernel_provider *provider, struct plan *plan,
+		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
+{
+	struct stable_provider *stable = stable_of(&provider->provider);
+	const struct stable_table *table = stable->table;
+
+	for (size_t i = 0; i < count && table->prepare; i++)
+		if (runs_in_vm(probes[i]) &&
+		    table->prepare(stable->context, stable->state, plan, probes[i], diag) < 0)
+			return -1;
+	for (const struct stable_row *row = table->rows; row < rows_end(stable); row++)
+		for (size_t i = 0; i < count; i++)
+			if (!strcmp(row->name, probes[i]->probe->name) && runs_in_vm(probes[i]) &&
+			    plan_row(stable, plan, row, probes[i], diag) < 0)
+				return -1;
+	return 0;
+}
+
+static void free_provider(struct kernel_provider *provider)
+{
+	struct stable_provider *stable = stable_of(&provider->provider);
+
+	if (stable->table->free_state)
+		stable->table->free_state(stable->state);
+	vec_free(&stable->probes);
+	arena_free(&stable->arena);
+	free(stable);
+}
+
+static bool has_probe(const struct stable_provider *stable, const char *name)
+{
+	vec_each(probe, &stable->probes)
+		if (!strcmp(probe->probe.name, name))
+			return true;
+	return false;
+}
+
+struct kernel_provider *stable_provider_create(struct provider_context *context,
+					       const struct stable_table *table)
+{
+	struct stable_provider *stable = xcalloc(1, sizeof(*stable));
+
+	stable->base = (struct kernel_provider){
+		{ .match = match, .signature = signature }, plan_probes, bind, free_provider
+	};
+	stable->context = context;
+	stable->table = table;
+	stable->state = arena_alloc(&stable->arena, table->state_size);
+	for (const struct stable_row *row = table->rows; row < rows_end(stable); row++) {
+		if (has_probe(stable, row->name))
+			continue;
+
+		uint32_t id = row->refusal ? 0 : FIRST_STABLE_ID + context->stable_probe_count++;
+
+		vec_push(&stable->probes,
+			 (struct stable_probe){ { id, &stable->base.provider, table->name,
+						  modules[0], "", row->name },
+						row });
+	}
+	return &stable->base;
+}

@@ -1,0 +1,93 @@
+/*
+ * stable.h - providers that are tables: DTrace's probe names, mapped onto Linux's sites.
+ *
+ * A probe is one row for each site at which it fires. It is listed only if its sites exist.
+ */
+#pragma once
+
+#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/providers/providers.h"
+
+enum {
+	STABLE_SOURCES = 16
+};
+
+/* In a site's name, | separates alternatives: the first that the kernel has is used. */
+#define TRACEPOINT(system, name)              \
+	{                                     \
+		SITE_TRACEPOINT, system, name \
+	}
+#define FUNCTION(name)                    \
+	{                                 \
+		SITE_FUNCTION, NULL, name \
+	}
+#define RETURN_FROM(name)               \
+	{                               \
+		SITE_RETURN, NULL, name \
+	}
+
+#define SIGNATURE(...)                                                              \
+	{                                                                           \
+		.arguments = (const struct probe_argument[]){ __VA_ARGS__ },        \
+		.count = COUNT_OF(((const struct probe_argument[]){ __VA_ARGS__ })) \
+	}
+#define PLAIN_ARGUMENT(from, type)                  \
+	{                                           \
+		.slot = (from), .type_name = (type) \
+	}
+#define TRANSLATED_ARGUMENT(from, type, to)                                  \
+	{                                                                    \
+		.slot = (from), .type_name = (type), .translated_name = (to) \
+	}
+#define THREAD_ARGUMENT(from) TRANSLATED_ARGUMENT(from, "__thread_id_t", "lwpsinfo_t *")
+#define PROCESS_ARGUMENT(from) TRANSLATED_ARGUMENT(from, "__thread_id_t", "psinfo_t *")
+
+/* A firing that a row's hook may change or turn down. */
+struct stable_firing {
+	struct provider_context *context;
+	void *state; /* the provider's */
+	const struct stable_row *row;
+	const struct hit *hit;
+	struct recipe *recipe;
+	struct firing *firing;
+};
+
+/* Which clauses a row serves, where a probe has a cheap site and one that sees more. */
+enum row_use {
+	FOR_ALL,
+	FOR_CLAUSES_WITHOUT_CONTEXT,
+	FOR_CLAUSES_WITH_CONTEXT
+};
+
+struct stable_row {
+	const char *name;
+	struct site site;
+	/*
+	 * By slot, as in a binding. Also a struct's member, as in place.h, or "=" and a number.
+	 * Slots past the probe's arguments can carry what `adjust` needs.
+	 */
+	const char *sources[STABLE_SOURCES];
+	const struct signature *signature; /* that of the probe's first row counts */
+	/* Optional. Returns whether the probe fires. With it, every source is captured. */
+	bool (*adjust)(const struct stable_firing *firing);
+	const char *filter; /* as a listener's, on a tracepoint's fields */
+	int64_t detail;	    /* for `adjust` */
+	bool is_optional;   /* the probe is whole without this site, as without IPv6 */
+	enum row_use use;
+	const char *refusal; /* why Linux has no such probe; the row has nothing else */
+};
+
+struct stable_table {
+	const char *name;
+	const struct stable_row *rows; /* probes at one site fire in this order */
+	size_t row_count;
+	bool sees_tracer;
+	size_t state_size; /* zeroed */
+	/* Optional. Called for each enabled probe before its rows are planned. */
+	int (*prepare)(struct provider_context *context, void *state, struct plan *plan,
+		       const struct enabled_probe *probe, struct diag *diag);
+	void (*free_state)(void *state);
+};
+
+struct kernel_provider *stable_provider_create(struct provider_context *context,
+					       const struct stable_table *table);
