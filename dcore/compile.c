@@ -52,9 +52,11 @@ static void checker_free(struct checker *checker)
 
 static int read_library(struct checker *checker, struct scope *scope, const struct source *source)
 {
-	const struct ast_unit *unit = parse_source(&checker->syntax, source);
+	struct ast_unit unit = { 0 };
 
-	return unit ? declare_library(checker, scope, unit) : -1;
+	if (parse_source(&checker->syntax, source, &unit) < 0)
+		return -1;
+	return declare_library(checker, scope, &unit);
 }
 
 static int read_libraries(struct checker *checker)
@@ -73,21 +75,44 @@ static int read_libraries(struct checker *checker)
 	return 0;
 }
 
+/* Waits until the text is read, since a pragma anywhere can set the size of a string. */
+static int declare_scripts(struct checker *checker, const struct ast_unit *units)
+{
+	struct type *string = arena_new(checker->arena, struct type);
+
+	*string = (struct type){ .kind = TYPE_STRING,
+				 .name = "string",
+				 .size = checker->request->options->strsize,
+				 .alignment = 1 };
+	checker->string_type = string;
+	for (size_t i = 0; i < checker->request->source_count; i++)
+		if (declare_script(checker, &units[i]) < 0)
+			return -1;
+	return 0;
+}
+
+/* A bad declaration that stands before a syntax error is the one to report. */
+static int report_first_error(struct checker *checker, const struct ast_unit *units)
+{
+	struct diag later = *checker->diag;
+
+	*checker->diag = (struct diag){ 0 };
+	if (declare_scripts(checker, units) < 0)
+		diag_clear(&later);
+	else
+		*checker->diag = later;
+	return -1;
+}
+
 /* A library's unit is left empty. */
 static int parse_scripts(struct checker *checker, struct ast_unit *units)
 {
 	const struct compile_request *request = checker->request;
 
-	for (size_t i = 0; i < request->source_count; i++) {
-		if (request->sources[i].role == SOURCE_LIBRARY)
-			continue;
-
-		const struct ast_unit *unit = parse_source(&checker->syntax, &request->sources[i]);
-
-		if (!unit)
-			return -1;
-		units[i] = *unit;
-	}
+	for (size_t i = 0; i < request->source_count; i++)
+		if (request->sources[i].role != SOURCE_LIBRARY &&
+		    parse_source(&checker->syntax, &request->sources[i], &units[i]) < 0)
+			return report_first_error(checker, units);
 
 	size_t count = request->argument_count;
 
@@ -110,19 +135,12 @@ static void preview(const struct compile_request *request, const struct ast_clau
 static int check_scripts(struct checker *checker, const struct ast_unit *units)
 {
 	const struct compile_request *request = checker->request;
-	struct type *string = arena_new(checker->arena, struct type);
 
-	*string = (struct type){ .kind = TYPE_STRING,
-				 .name = "string",
-				 .size = request->options->strsize,
-				 .alignment = 1 };
-	checker->string_type = string;
-	for (size_t i = 0; i < request->source_count; i++) {
-		if (declare_script(checker, &units[i]) < 0)
-			return -1;
+	if (declare_scripts(checker, units) < 0)
+		return -1;
+	for (size_t i = 0; i < request->source_count; i++)
 		for (const struct ast_clause *each = units[i].clauses; each; each = each->next)
 			preview(request, each);
-	}
 	for (size_t i = 0; i < request->source_count; i++)
 		for (const struct ast_clause *each = units[i].clauses; each; each = each->next)
 			if (enable_clause(checker, each, &request->sources[i]) < 0)

@@ -89,6 +89,9 @@ static const struct option_row rows[] = {
 	{ "statusrate", VALUE_RATE, NO_EFFECT, .can_change = true },
 	{ "stdc", VALUE_CHOICE, NO_EFFECT, .words = "a, c, s, t" },
 	{ "tregs", VALUE_COUNT, .offset = NO_EFFECT },
+	{ "version", VALUE_CHOICE, NO_EFFECT,
+	  .words =
+		  "1.0, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 1.10, 1.11, 1.12, 1.13, 2.0" },
 };
 
 struct unit {

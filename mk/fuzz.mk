@@ -4,16 +4,19 @@
 FUZZ_RUNS ?= 15000
 FUZZ_SEED ?= 1
 FUZZ_BUILD := $(BUILD)/fuzz
+# The dictionary has the words that tracing comparisons would find, at a fraction of the cost.
+FUZZ_CFLAGS := $(SANITIZERS) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
 
 .PHONY: fuzz
 
 fuzz: $(FUZZ_BUILD)/tokens.dict
-	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link' \
-		$(FUZZ_BUILD)/compile_fuzz
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_BUILD)/compile_fuzz
 	@rm -rf $(FUZZ_BUILD)/corpus && mkdir $(FUZZ_BUILD)/corpus
 	$(FUZZ_BUILD)/compile_fuzz -seed=$(FUZZ_SEED) -runs=$(FUZZ_RUNS) -max_len=2048 -timeout=30 \
 		-verbosity=0 -print_final_stats=1 -dict=$< -artifact_prefix=$(FUZZ_BUILD)/ \
-		$(FUZZ_BUILD)/corpus t/fuzz/seeds
+		$(FUZZ_BUILD)/corpus t/fuzz/seeds > $(FUZZ_BUILD)/log 2>&1 \
+		|| { cat $(FUZZ_BUILD)/log; false; }
+	@grep '^stat::' $(FUZZ_BUILD)/log
 
 $(FUZZ_BUILD)/tokens.dict: dcore/syntax/tokens.def dcore/check/functions.c dcore/ir/facts.def
 	@mkdir -p $(@D)

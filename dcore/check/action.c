@@ -15,7 +15,7 @@ struct ir *finish_alloca(struct checker *checker, struct call *call)
 	const struct ir *size = call->arguments[0];
 	int64_t most = checker->program->options->scratchsize;
 
-	if (is_constant(size) && size->integer > most)
+	if (is_constant(size) && (uint64_t)size->integer > (uint64_t)most)
 		return reject(checker, size->loc, "D_ALLOCA_SIZE",
 			      "alloca() cannot give more than scratchsize, %" PRId64 " bytes",
 			      most);

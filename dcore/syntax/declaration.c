@@ -131,6 +131,18 @@ static void declare(struct parser *parser, int class, const struct ast_field *fi
 		note_name(parser, field->name, kind == DECLARE_TYPEDEF, true);
 }
 
+/* Headers that -C brings in define small functions, which D cannot call. */
+static bool skip_function_body(struct parser *parser)
+{
+	for (size_t depth = 1; depth; take(parser)) {
+		if (parser->token->kind == TOKEN_END)
+			return expect(parser, '}');
+		depth += parser->token->kind == '{';
+		depth -= parser->token->kind == '}';
+	}
+	return true;
+}
+
 static bool parse_declarators(struct parser *parser, const struct specifiers *specifiers)
 {
 	do {
@@ -139,6 +151,9 @@ static bool parse_declarators(struct parser *parser, const struct specifiers *sp
 		if (!has_plain_name(parser, field))
 			return false;
 		declare(parser, specifiers->class, field);
+		if (field->type->kind == AST_TYPE_FUNCTION && specifiers->class &&
+		    accept(parser, '{'))
+			return skip_function_body(parser);
 	} while (accept(parser, ','));
 	if (parser->token->kind == '=')
 		return syntax_error(parser, parser->token->loc, "D_SYNTAX",

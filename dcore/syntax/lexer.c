@@ -15,12 +15,13 @@ enum place {
 	IN_DECLARATION,
 	AFTER_DESCRIPTION,
 	AFTER_COMMA, /* in a list of descriptions */
-	IN_CLAUSE,
+	IN_CLAUSE,   /* or in a C function; its last brace ends it */
 };
 
 struct structure {
 	enum place place;
 	size_t braces;
+	int previous; /* a token kind */
 };
 
 void lexer_advance(struct lexer *lexer)
@@ -178,6 +179,9 @@ static void follow_structure(struct structure *structure, int kind)
 		structure->place = kind == ',' ? AFTER_COMMA : IN_CLAUSE;
 	else if (structure->place == BETWEEN_ITEMS)
 		structure->place = IN_DECLARATION;
+	else if (!structure->braces && structure->previous == ')' && kind == '{')
+		structure->place = IN_CLAUSE;
+	structure->previous = kind;
 
 	structure->braces += kind == '{';
 	structure->braces -= kind == '}' && structure->braces;

@@ -31,7 +31,10 @@ struct syntax {
 	bool (*is_foreign_type)(struct syntax *syntax, const char *name);
 };
 
-/* The tree points into a copy of the text, which is in the arena. */
-struct ast_unit *parse_source(struct syntax *syntax, const struct source *source);
+/*
+ * The tree points into a copy of the text, which is in the arena. `unit` starts zeroed. After a
+ * failure it holds what was parsed whole before the error.
+ */
+int parse_source(struct syntax *syntax, const struct source *source, struct ast_unit *unit);
 /* Text such as "struct file *". */
 struct ast_type *parse_type_text(struct syntax *syntax, const char *text);

@@ -178,39 +178,38 @@ static struct ast_clause *parse_clause(struct parser *parser)
 	return clause->body ? clause : NULL;
 }
 
-static struct ast_unit *parse_unit(struct parser *parser)
+static int parse_unit(struct parser *parser, struct ast_unit *unit)
 {
-	struct ast_unit *unit = arena_new(parser->syntax->arena, struct ast_unit);
 	struct ast_clause **next_clause = &unit->clauses;
 
 	if (parser->token->kind == TOKEN_END && parser->source->role != SOURCE_LIBRARY &&
 	    !parser->syntax->options->empty)
-		return syntax_error(parser, NO_LOC, "D_EMPTY", "%s holds no D program",
-				    parser->source->name);
+		return diag_error(parser->syntax->diag, NO_LOC, "D_EMPTY", "%s holds no D program",
+				  parser->source->name);
 	parser->next_declaration = &unit->declarations;
 	while (parser->token->kind != TOKEN_END) {
 		if (parser->token->kind == TOKEN_DESCRIPTION) {
 			*next_clause = parse_clause(parser);
 			if (!*next_clause)
-				return NULL;
+				return -1;
 			next_clause = &(*next_clause)->next;
 		} else if (!accept(parser, ';') && !parse_declaration(parser)) {
-			return NULL;
+			return -1;
 		}
 	}
-	return unit;
+	return 0;
 }
 
-struct ast_unit *parse_source(struct syntax *syntax, const struct source *source)
+int parse_source(struct syntax *syntax, const struct source *source, struct ast_unit *unit)
 {
 	token_list tokens = { 0 };
-	struct ast_unit *unit = NULL;
+	int status = lex_source(syntax, source, &tokens);
+	struct parser parser = { .syntax = syntax, .source = source, .token = tokens.items };
 
-	if (lex_source(syntax, source, &tokens) == 0)
-		unit = parse_unit(&(struct parser){
-			.syntax = syntax, .source = source, .token = tokens.items });
+	if (status == 0)
+		status = parse_unit(&parser, unit);
 	vec_free(&tokens);
-	return unit;
+	return status;
 }
 
 struct ast_type *parse_type_text(struct syntax *syntax, const char *text)

@@ -151,13 +151,13 @@ static bool parse_word(struct parser *parser, struct words *words)
 				    token_spelling(words->class), token->text);
 	if (token->role == KEYWORD_CLASS)
 		words->class = token->kind;
-	else if (token->role == KEYWORD_QUALIFIER)
+	else if (token->role == KEYWORD_QUALIFIER || token->kind == TOKEN_INLINE)
 		words->is_qualified = true;
 	else if (token->kind == TOKEN_SHORT)
 		words->shorts++;
 	else if (token->kind == TOKEN_LONG)
 		words->longs++;
-	else if (token->kind == TOKEN_SIGNED)
+	else if (token->kind == TOKEN_SIGNED || token->kind == TOKEN_GNU_SIGNED)
 		words->signeds++;
 	else if (token->kind == TOKEN_UNSIGNED)
 		words->unsigneds++;
@@ -196,7 +196,17 @@ static const struct type *basic_type(const struct words *words)
 		{ .kind = TYPE_FLOAT, .name = "double", .size = 8, .alignment = 8 },
 		{ .kind = TYPE_FLOAT, .name = "long double", .size = 16, .alignment = 16 },
 	};
+	static const struct type long_longs[] = {
+		{ .kind = TYPE_INTEGER,
+		  .name = "long long",
+		  .size = 8,
+		  .alignment = 8,
+		  .is_signed = true },
+		{ .kind = TYPE_INTEGER, .name = "unsigned long long", .size = 8, .alignment = 8 },
+	};
 
+	if (words->longs == 2)
+		return &long_longs[words->unsigneds];
 	switch (words->base) {
 	case TOKEN_VOID:
 		return &type_void;
@@ -216,6 +226,7 @@ static bool at_word(struct parser *parser, const struct words *words)
 	enum keyword_role role = parser->token->role;
 
 	return role == KEYWORD_TYPE || role == KEYWORD_QUALIFIER || role == KEYWORD_CLASS ||
+	       (parser->token->kind == TOKEN_INLINE && words->class) ||
 	       at_typedef_name(parser, words);
 }
 
