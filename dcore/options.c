@@ -25,7 +25,7 @@ enum value_kind {
 struct option_row {
 	const char *name;
 	enum value_kind kind;
-	ptrdiff_t offset; /* or NO_EFFECT */
+	int offset; /* or NO_EFFECT */
 	int64_t initial, least, most;
 	const char *words;
 	bool can_change; /* through setopt() */

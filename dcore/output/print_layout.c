@@ -16,6 +16,7 @@ struct walk {
 	size_t size;	  /* how much of the value was recorded, which printsize bounds */
 	bool omits_zeros; /* as Oracle's DTrace does through a pointer: kernel structs are large */
 	bool is_cut;
+	size_t content_end; /* in `out`, before the braces that have closed since */
 };
 
 static void add_member(struct walk *walk, const struct member *member, int depth);
@@ -132,10 +133,12 @@ static void add_value(struct walk *walk, const struct member *member, int depth)
 			   recorded_part(walk, offset, depth ? type->size : walk->size));
 	} else if (type->kind == TYPE_ARRAY) {
 		strbuf_puts(walk->out, " [\n");
+		walk->content_end = walk->out->length;
 		add_elements(walk, member, depth + 1);
 		strbuf_printf(walk->out, "%*s]", MARGIN + depth, "");
 	} else if (type_is_record(type)) {
 		strbuf_puts(walk->out, " {\n");
+		walk->content_end = walk->out->length;
 		add_members(walk, member, depth + 1);
 		strbuf_printf(walk->out, "%*s}", MARGIN + depth, "");
 	} else {
@@ -144,16 +147,25 @@ static void add_value(struct walk *walk, const struct member *member, int depth)
 	}
 }
 
+/* DTrace marks the cut straight after the last value, ahead of any closing braces. */
+static void mark_cut(struct walk *walk, int depth)
+{
+	autofree char *braces = xstrdup(strbuf_text(walk->out) + walk->content_end);
+
+	strbuf_truncate(walk->out, walk->content_end);
+	strbuf_printf(walk->out, "%*s...\n%s", MARGIN + depth, "", braces);
+	walk->is_cut = true;
+}
+
 static void add_member(struct walk *walk, const struct member *member, int depth)
 {
 	size_t needed = type_is_scalar(member->type) && !member->bit_width ? member->type->size : 1;
 
-	strbuf_repeat(walk->out, ' ', MARGIN + depth);
 	if (member->bit_offset / 8 + needed > walk->size) {
-		strbuf_puts(walk->out, "...\n");
-		walk->is_cut = true;
+		mark_cut(walk, depth);
 		return;
 	}
+	strbuf_repeat(walk->out, ' ', MARGIN + depth);
 	if (member->name) {
 		strbuf_putc(walk->out, '.');
 		text_escape(walk->out, member->name, strlen(member->name));
@@ -161,6 +173,8 @@ static void add_member(struct walk *walk, const struct member *member, int depth
 	}
 	add_value(walk, member, depth);
 	strbuf_puts(walk->out, depth ? ",\n" : "\n");
+	if (!type_is_record(member->type))
+		walk->content_end = walk->out->length;
 }
 
 void layout_print(struct renderer *renderer, const struct datum *value, const struct datum *pointer)
@@ -182,5 +196,6 @@ void layout_print(struct renderer *renderer, const struct datum *value, const st
 		strbuf_printf(walk.out, "0x%" PRIx64 " = *", pointer->integer);
 	if (pointer || !renderer->options->quiet)
 		strbuf_putc(walk.out, '\n');
+	walk.content_end = walk.out->length;
 	add_member(&walk, &(struct member){ .type = value->type }, 0);
 }

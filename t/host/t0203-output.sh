@@ -78,6 +78,10 @@ expect_output 'print names members, stops at printsize, and omits zeros behind a
 	...
 	}'
 
+run -x printsize=4 -qn 'struct s { struct { int a; } in; int b; } v; BEGIN { print(v); exit(0); }'
+expect_output 'the cut is marked before the braces close' \
+	$'(struct s) {\n.in = (struct) {\n.a = (int)0,\n...\n},\n}'
+
 run -qn 'BEGIN { setopt("strsize", "9"); printf("goes on"); exit(0); }'
 expect_output 'a failed setopt does not end its record' 'goes on'
 expect_message 'a failed setopt is reported' 'strsize cannot change .* in action #1'
