@@ -49,6 +49,9 @@ static int set_option(struct arguments *arguments, const char *name, const char 
 			return 0;
 		}
 	}
+	/* K&R C, as opposed to the three ISO modes. */
+	if (value && !strcmp(name, "stdc") && !strcmp(value, "s"))
+		vec_push(&arguments->cpp_flags, "-U__STDC__");
 	if (!strcmp(name, "cpphdrs"))
 		vec_push(&arguments->cpp_flags, "-H");
 	else if (value && !strcmp(name, "libdir"))

@@ -55,6 +55,7 @@ static const struct option_row rows[] = {
 	{ "dynvarsize", VALUE_SIZE, AT(dynvarsize), .initial = 256 * MIB },
 	{ "empty", VALUE_FLAG, .offset = AT(empty) },
 	{ "flowindent", VALUE_FLAG, AT(flowindent), .can_change = true },
+	{ "maxkprobes", VALUE_COUNT, AT(maxkprobes), .initial = 500 },
 	{ "nspec", VALUE_COUNT, AT(nspec), .initial = 1, .most = MIB },
 	{ "printsize", VALUE_SIZE, AT(printsize), .initial = KIB, .can_change = true },
 	{ "pushdown", VALUE_CHOICE, AT(pushdown), .words = "auto, off, require" },

@@ -42,9 +42,9 @@ struct options {
 	bool agghist, aggpack, aggsortkey, aggsortrev, aggzoom, flowindent, quiet, rawbytes;
 	int64_t aggsortkeypos, aggsortpos, stackindent;
 	/* The backend */
-	int64_t bufsize, switchrate;
+	int64_t bufsize, maxkprobes, switchrate;
 	int64_t copysize; /* the most that a copyin() of run-time length captures */
-	int64_t cpu; /* the only CPU to trace, or -1 */
+	int64_t cpu;	  /* the only CPU to trace, or -1 */
 	enum buffer_policy bufpolicy;
 	enum pushdown_mode pushdown;
 	enum syscall_view syscallnames;

@@ -232,7 +232,7 @@ int define_taps(struct plan *plan, struct diag *diag)
 		if (tap->refusal)
 			return diag_fail(diag, "cannot trace %s: %s", tap->site.name, tap->refusal);
 		tap_merge_parts(tap);
-		if (!plan->system->recording)
+		if (!plan->system->recording && !tap->tracer_channel)
 			define_tap(tap);
 	}
 	return 0;
@@ -281,7 +281,7 @@ int locate_captures(struct plan *plan, struct diag *diag)
 /* Each line of kprobe_profile is a name, its hits and its misses. */
 uint64_t count_missed_hits(struct plan *plan)
 {
-	uint64_t missed = 0;
+	uint64_t missed = plan->missed_count;
 	STRBUF(profile);
 
 	vec_each(tap, &plan->taps) {

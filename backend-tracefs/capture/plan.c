@@ -33,6 +33,10 @@ void plan_free(struct plan *plan)
 		return;
 	vec_each(tap, &plan->taps)
 		tap_free(*tap);
+	vec_each(table, &plan->tables)
+		table_free(*table);
+	vec_free(&plan->tables);
+	vec_free(&plan->timers);
 	vec_free(&plan->taps);
 	vec_free(&plan->channels);
 	table_free(&plan->taps_by_site);
@@ -57,6 +61,13 @@ struct channel *plan_channel(struct plan *plan, const char *purpose)
 	steps_add(&plan->steps, PHASE_CREATE, (struct step){ STEP_MKDIR, .path = path });
 	plan_write(plan, PHASE_CREATE, channel, "tracing_on", "0");
 	return vec_push(&plan->channels, channel);
+}
+
+struct table *plan_table(struct plan *plan, size_t value_size)
+{
+	struct table table = { .value_size = value_size };
+
+	return vec_push(&plan->tables, arena_copy(&plan->arena, &table, sizeof(table)));
 }
 
 const char *plan_new_name(struct plan *plan)

@@ -20,6 +20,12 @@ struct channel {
 	bool has_hists;
 };
 
+/* Told how far the stream has come, after each round; and UINT64_MAX before END. */
+struct timer {
+	void (*advance)(void *context, uint64_t now);
+	void *context;
+};
+
 struct plan {
 	struct system *system;
 	const struct program *program;
@@ -32,11 +38,14 @@ struct plan {
 	VEC(struct channel *) channels;
 	VEC(struct tap *) taps;
 	struct table taps_by_site;
+	VEC(struct table *) tables;
+	VEC(struct timer) timers;
 
 	/* Set when the run starts. */
 	struct vm *vm;
 	struct printer *printer;
 	uint64_t start_time;
+	uint64_t missed_count; /* firings that a tracer is known to have skipped */
 	uint64_t memory_count; /* of the addresses given to data in records */
 };
 
@@ -48,6 +57,8 @@ void plan_free(struct plan *plan);
 
 /* The instance for a purpose, which is made on first request. */
 struct channel *plan_channel(struct plan *plan, const char *purpose);
+/* An empty table that lasts as long as the plan. */
+struct table *plan_table(struct plan *plan, size_t value_size);
 /* A name for a dynamic event that no other run has. */
 const char *plan_new_name(struct plan *plan);
 /* Adds a write to a file of an instance. */

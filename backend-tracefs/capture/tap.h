@@ -95,7 +95,9 @@ struct tap {
 	VEC(struct carry *) carries;
 	VEC(struct listener) listeners;
 	bool wants_stack;
-	const char *refusal; /* the first request that could not be met */
+	const struct channel
+		*tracer_channel; /* if the event is a tracer's, with no switch of its own */
+	const char *refusal;	 /* the first request that could not be met */
 };
 
 /* `loc` is the place to blame if the system cannot offer the site. */

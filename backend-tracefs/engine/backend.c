@@ -6,10 +6,8 @@
 #include "dcore/probe/builtin.h"
 
 static struct kernel_provider *(*const provider_makers[])(struct provider_context *) = {
-	syscall_provider_create,
-	sdt_provider_create,
-	proc_provider_create,
-	sched_provider_create,
+	syscall_provider_create, sdt_provider_create,	fbt_provider_create,
+	proc_provider_create,	 sched_provider_create,
 };
 
 static void add_model(struct backend *backend, struct model *model)

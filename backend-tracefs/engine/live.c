@@ -109,9 +109,9 @@ static void report_losses(struct live_run *live)
 	struct printer *printer = live->plan->printer;
 
 	if (missed > live->reported_misses)
-		printer->drops(
-			printer, DROP_RECORD, -1, missed - live->reported_misses,
-			"kprobes missed them: too many calls at once, or one probe inside another");
+		printer->drops(printer, DROP_RECORD, -1, missed - live->reported_misses,
+			       "the kernel missed them: too many calls at once, or one probe "
+			       "inside another");
 	live->reported_misses = missed;
 	pump_report_drops(live->pump);
 	live->next_report = live_clock() + SECOND;
@@ -157,8 +157,10 @@ static void trace(struct live_run *live)
 			wait_for_work(live);
 		if (pump_peek(live->pump, &first) || pump_next_tick(live->pump) <= live_clock())
 			catch_up(live);
-		if (live_clock() >= live->next_report)
+		if (live_clock() >= live->next_report) {
+			catch_up(live);
 			report_losses(live);
+		}
 	}
 	take_steps(live, PHASE_STOP);
 	if (vm_has_exited(live->plan->vm, NULL) || diag_failed(live->diag))

@@ -165,6 +165,12 @@ static bool is_due_in_recording(struct pump *pump, const struct tick *tick)
 	return false;
 }
 
+static void advance_timers(struct pump *pump, uint64_t now)
+{
+	vec_each(timer, &pump->plan->timers)
+		timer->advance(timer->context, now);
+}
+
 void pump_run(struct pump *pump, uint64_t limit)
 {
 	merge_refresh(pump->merge);
@@ -182,6 +188,7 @@ void pump_run(struct pump *pump, uint64_t limit)
 		if (__builtin_add_overflow(tick->due, tick->period, &tick->due))
 			break;
 	}
+	advance_timers(pump, limit);
 	if (pump->tables_need_seed) {
 		backend_seed(pump->backend);
 		pump->backend->tables_whole_from = live_clock();
@@ -220,6 +227,7 @@ void pump_end(struct pump *pump, uint64_t time)
 {
 	uint64_t late = merge_late_count(pump->merge);
 
+	advance_timers(pump, UINT64_MAX);
 	if (!is_live(pump) && !should_stop(pump))
 		assembler_finish(pump->assembler);
 	pump_report_drops(pump);

@@ -15,6 +15,7 @@ struct provider_context {
 
 struct kernel_provider *syscall_provider_create(struct provider_context *context);
 struct kernel_provider *sdt_provider_create(struct provider_context *context);
+struct kernel_provider *fbt_provider_create(struct provider_context *context);
 struct kernel_provider *proc_provider_create(struct provider_context *context);
 struct kernel_provider *sched_provider_create(struct provider_context *context);
 

@@ -3,7 +3,7 @@
 #include <sched.h>
 
 #include "backend-tracefs/capture/memory.h"
-#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/providers/syscall/late_path.h"
 
 enum {
 	MOST_OWN_EVENTS = 24,
@@ -19,6 +19,8 @@ struct route {
 	const struct call *call;
 	enum direction direction;
 	bool is_compat;
+	struct late_paths *late_paths;
+	uint64_t path_slots;
 	const struct capture *result;
 	const struct capture *clone_flags; /* at entry, where the call has a condition */
 	struct route *next;		   /* for the same number */
@@ -41,6 +43,7 @@ struct router {
 	struct syscall_provider *syscalls;
 	struct system *system;
 	struct plan *plan;
+	struct late_paths *late_paths;
 	bool prefers_raw[DIRECTIONS];
 	struct junction *raw[DIRECTIONS], *compat[DIRECTIONS];
 	struct diag *diag;
@@ -96,7 +99,7 @@ static void follow(void *context, const struct hit *hit)
 		firing->slots[0] = firing->slots[1] = failed ? -1 : result;
 	}
 	firing->missed_by_kernel = route->is_compat;
-	plan_fire(route->plan, firing);
+	late_paths_fire(route->late_paths, firing, route->path_slots);
 }
 
 static void follow_number(const struct junction *junction, enum abi abi, uint64_t number,
@@ -175,6 +178,7 @@ static struct route *new_route(struct router *router, const struct enabled_probe
 
 	*route = (struct route){ router->syscalls, router->plan, recipe, call,
 				 .direction = syscall_probe_of(probe->probe)->direction };
+	route->late_paths = router->late_paths;
 	if (route->direction == RETURN)
 		route->result =
 			tap->event ? tap_field(tap, "ret") : tap_fetch(tap, "$retval", "s64");
@@ -193,6 +197,7 @@ static int add_own_route(struct router *router, const struct enabled_probe *prob
 
 	if (call->condition != ALWAYS && route->direction == ENTRY)
 		route->clone_flags = capture_clone_flags(tap, call, tap->event->fields[1].name);
+	route->path_slots = late_paths_watch(router->late_paths, probe, binding);
 	tap_listen(tap, (struct listener){ follow, .context = route });
 	return 0;
 }
@@ -364,7 +369,7 @@ int syscall_plan(struct kernel_provider *provider, struct plan *plan,
 		 const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
 	struct router router = { CONTAINER_OF(provider, struct syscall_provider, base),
-				 plan->system, plan, .diag = diag };
+				 plan->system, plan, late_paths_create(plan), .diag = diag };
 	size_t in_vm[DIRECTIONS] = { 0 };
 
 	for (size_t i = 0; i < count; i++)

@@ -1,0 +1,333 @@
+#include "backend-tracefs/providers/fbt/fbt.h"
+
+#include <sys/param.h>
+
+#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/kernel/tracefs.h"
+#include "dcore/base/text.h"
+
+/* With more probes than this, setting up a tracer is quicker than a kprobe for each. */
+enum {
+	FEW_PROBES = 16,
+	MOST_ARGUMENTS = 16,
+	REGISTER_SIZE = 8
+};
+
+struct fbt_provider {
+	struct kernel_provider base;
+	struct provider_context *context;
+	struct arena arena;
+	struct strbuf listing; /* the functions' names point into it */
+	VEC(struct fbt_function *) functions;
+};
+
+static const char *const edge_names[] = { "entry", "return" };
+
+static struct fbt_provider *fbt_of(struct provider *provider)
+{
+	return CONTAINER_OF(provider, struct fbt_provider, base.provider);
+}
+
+static void link_namesakes(struct fbt_function *first, struct fbt_function *added)
+{
+	first->has_namesakes = added->has_namesakes = true;
+	if (strcmp(first->module, added->module) != 0)
+		return;
+	added->is_twin = true;
+	added->twin = first->twin;
+	first->twin = added;
+}
+
+/* "name" or "name [module]" */
+static void add_function(struct fbt_provider *fbt, struct table *by_name, char *text, uint32_t line)
+{
+	const char *name = strsep(&text, " ");
+
+	if (!*name || text_starts_with(name, "__ftrace_invalid_address_"))
+		return;
+
+	struct fbt_function *function = arena_new(&fbt->arena, struct fbt_function);
+	struct fbt_function **first = table_insert(by_name, name, strlen(name), NULL);
+
+	function->name = name;
+	function->module = text && *text++ == '[' ? strsep(&text, "]") : "vmlinux";
+	function->line = line;
+	if (*first)
+		link_namesakes(*first, function);
+	if (!function->is_twin)
+		vec_push(&fbt->functions, *first = function);
+}
+
+static int list_functions(struct fbt_provider *fbt, struct diag *diag)
+{
+	struct table by_name = TABLE_OF(struct fbt_function *);
+	uint32_t line = 0;
+
+	if (tracefs_read(fbt->context->system->tracefs, "available_filter_functions", &fbt->listing,
+			 diag) < 0)
+		return -1;
+	for (char *rest = fbt->listing.bytes; rest;)
+		add_function(fbt, &by_name, strsep(&rest, "\n"), ++line);
+	table_free(&by_name);
+	return 0;
+}
+
+static const struct probe *probe_for(struct fbt_provider *fbt, struct fbt_function *function,
+				     enum fbt_edge edge)
+{
+	if (!function->probes)
+		function->probes = arena_array(&fbt->arena, struct fbt_probe, FBT_EDGES);
+
+	struct fbt_probe *probe = &function->probes[edge];
+
+	if (!probe->function)
+		*probe = (struct fbt_probe){ { FIRST_FBT_ID + FBT_EDGES * function->line + edge,
+					       &fbt->base.provider, "fbt", function->module,
+					       function->name, edge_names[edge] },
+					     edge,
+					     .function = function };
+	return &probe->probe;
+}
+
+static const char *why_unavailable(struct system *system)
+{
+	if (system->recording)
+		return "fbt probes cannot be replayed; a recording's function and kprobe events "
+		       "are sdt probes";
+	if (!tracefs_has(system->tracefs, "available_filter_functions"))
+		return "the kernel does not list its functions for tracing (CONFIG_DYNAMIC_FTRACE)";
+	return NULL;
+}
+
+static bool matches_module(const char *pattern, const char *module)
+{
+	/* Solaris has the core kernel in these two. */
+	return probe_part_matches(pattern, module) ||
+	       (!strcmp(module, "vmlinux") &&
+		(!strcmp(pattern, "genunix") || !strcmp(pattern, "unix")));
+}
+
+static int match(struct provider *provider, const struct probe_description *description,
+		 probe_list *matches, struct diag *diag)
+{
+	struct fbt_provider *fbt = fbt_of(provider);
+	bool wanted[] = { probe_part_matches(description->name, edge_names[FBT_ENTRY]),
+			  probe_part_matches(description->name, edge_names[FBT_RETURN]) };
+
+	if ((!wanted[FBT_ENTRY] && !wanted[FBT_RETURN]) ||
+	    !provider_is_asked(fbt->context, "fbt", description, diag))
+		return diag_failed(diag) ? -1 : 0;
+
+	const char *reason = why_unavailable(fbt->context->system);
+
+	if (reason && !strcmp(description->provider, "fbt"))
+		return diag_error(diag, description->loc, "D_PDESC_ZERO", "%s", reason);
+	if (!reason && !fbt->listing.length && list_functions(fbt, diag) < 0)
+		return -1;
+	vec_each(each, &fbt->functions) {
+		if (!probe_part_matches(description->function, (*each)->name) ||
+		    !matches_module(description->module, (*each)->module))
+			continue;
+		for (enum fbt_edge edge = FBT_ENTRY; edge < FBT_EDGES; edge++)
+			if (wanted[edge])
+				vec_push(matches, probe_for(fbt, *each, edge));
+	}
+	return 0;
+}
+
+/* What comes after a struct passed by value is not in the register that its number suggests. */
+static size_t describe_parameters(const struct type *function, struct probe_argument *arguments)
+{
+	size_t count = 0;
+
+	for (; count < function->member_count && count < MOST_ARGUMENTS; count++) {
+		const struct member *parameter = &function->members[count];
+		const struct type *type = parameter->type;
+
+		if (!type->size || type->size > REGISTER_SIZE || !powerof2(type->size))
+			break;
+		arguments[count] = (struct probe_argument){
+			parameter->name, count,
+			.type = type_is_scalar(type) ? type : type_integer(type->size, false)
+		};
+	}
+	return count;
+}
+
+static struct signature describe(struct fbt_provider *fbt, const struct fbt_probe *probe)
+{
+	struct kernel_types *types = system_types(fbt->context->system);
+	const struct fbt_function *function = probe->function;
+	const struct type *type = kernel_types_function(types, function->module, function->name);
+
+	if (kernel_types_absence(types))
+		return (struct signature){ .untyped_reason = kernel_types_absence(types) };
+	if (function->twin)
+		return (struct signature){ .untyped_reason = "several functions have this name" };
+	if (!type)
+		return (struct signature){
+			.untyped_reason = "the kernel does not record this function's type"
+		};
+
+	struct probe_argument *arguments =
+		arena_array(&fbt->arena, struct probe_argument, MOST_ARGUMENTS);
+
+	if (probe->edge == FBT_ENTRY)
+		return (struct signature){ arguments,
+					   .count = describe_parameters(type, arguments) };
+	arguments[0] = (struct probe_argument){ .slot = 0, .type_name = "int" };
+	arguments[1] = (struct probe_argument){ "ret", 1, .type = type->target };
+	return (struct signature){ arguments, .count = type_is_scalar(type->target) ? 2 : 1 };
+}
+
+static const struct signature *signature(struct provider *provider, const struct probe *probe,
+					 UNUSED struct diag *diag)
+{
+	struct fbt_probe *own = CONTAINER_OF(probe, struct fbt_probe, probe);
+
+	if (!own->signature.arguments && !own->signature.untyped_reason)
+		own->signature = describe(fbt_of(provider), own);
+	return &own->signature;
+}
+
+static void add_binding(const struct fbt_probe *probe, const char *place, binding_list *bindings)
+{
+	static const char *const arguments[MOST_ARGUMENTS] = {
+		"$arg1", "$arg2",  "$arg3",  "$arg4",  "$arg5",	 "$arg6",  "$arg7",  "$arg8",
+		"$arg9", "$arg10", "$arg11", "$arg12", "$arg13", "$arg14", "$arg15", "$arg16",
+	};
+	struct binding binding = { .site = { SITE_FUNCTION, .name = place },
+				   .call = place,
+				   .is_whole = true };
+
+	if (probe->edge == FBT_ENTRY) {
+		memcpy(binding.sources, arguments, sizeof(arguments));
+	} else {
+		binding.site.kind = SITE_RETURN;
+		binding.sources[0] = "\\-1"; /* which return instruction it was is not known */
+		binding.sources[1] = "$retval";
+	}
+	vec_push(bindings, binding);
+}
+
+/* A kprobe refuses a name that two functions have, so those are placed by their distance. */
+static void bind_namesakes(struct fbt_provider *fbt, const struct fbt_probe *probe,
+			   binding_list *bindings)
+{
+	struct kernel_symbols *symbols = system_symbols(fbt->context->system);
+	const struct kernel_symbol *start = kernel_symbols_find(symbols, "vmlinux", "_text");
+	const struct kernel_symbol *end = kernel_symbols_find(symbols, "vmlinux", "_etext");
+	const struct kernel_symbol *symbol;
+
+	for (size_t i = 0; start && end && (symbol = kernel_symbols_get(symbols, i)); i++) {
+		if (symbol->address > start->address && symbol->address < end->address &&
+		    !strcmp(symbol->name, probe->function->name))
+			add_binding(probe,
+				    arena_printf(
+					    &fbt->arena, "_text+%llu",
+					    (unsigned long long)(symbol->address - start->address)),
+				    bindings);
+	}
+}
+
+static void bind(struct kernel_provider *provider, const struct probe *probe,
+		 binding_list *bindings)
+{
+	struct fbt_provider *fbt = fbt_of(&provider->provider);
+	const struct fbt_probe *own = fbt_probe_of(probe);
+	const struct fbt_function *function = own->function;
+	size_t before = bindings->count;
+
+	if (strcmp(function->module, "vmlinux") != 0) {
+		add_binding(own,
+			    arena_printf(&fbt->arena, "%s:%s", function->module, function->name),
+			    bindings);
+		return;
+	}
+	if (function->has_namesakes)
+		bind_namesakes(fbt, own, bindings);
+	if (bindings->count == before)
+		add_binding(own, function->name, bindings);
+}
+
+static bool needs_kprobe(struct plan *plan, const struct enabled_probe *probe)
+{
+	return probe_slots(plan, probe) || probe_reads_memory(plan, probe) ||
+	       probe_reads_context(plan, probe);
+}
+
+static int plan_kprobes(struct plan *plan, const enabled_probe_list *probes, struct diag *diag)
+{
+	int64_t limit = plan->program->options->maxkprobes;
+
+	if (probes->count > (uint64_t)limit) {
+		diag_error(diag, probe_loc(probes->items[0]), NULL,
+			   "%zu of these probes need a kprobe each, which is slow to start and "
+			   "stop; the limit is %lld",
+			   probes->count, (long long)limit);
+		diag_note(diag, NO_LOC,
+			  "name fewer functions, or raise it with -x maxkprobes=%zu; entry probes "
+			  "that read "
+			  "no arguments, memory or stacks have no limit",
+			  probes->count);
+		return -1;
+	}
+	vec_each(probe, probes)
+		if (plan_bound_probe(plan, *probe, diag) < 0)
+			return -1;
+	return 0;
+}
+
+static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *plan,
+		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
+{
+	enabled_probe_list traced = { 0 }, probed = { 0 };
+	bool is_wide = count > FEW_PROBES || system_lacks(plan->system, FEATURE_KPROBE);
+	bool has_tracer[] = { is_wide && function_tracer_sees(plan->system, FBT_ENTRY), false };
+	bool has_looked = false;
+
+	for (size_t i = 0; i < count; i++) {
+		enum fbt_edge edge = fbt_probe_of(probes[i]->probe)->edge;
+
+		if (!runs_in_vm(probes[i]))
+			continue;
+		if (edge == FBT_RETURN && is_wide && !has_looked) {
+			has_tracer[edge] = function_tracer_sees(plan->system, edge);
+			has_looked = true;
+		}
+
+		enabled_probe_list *list =
+			has_tracer[edge] && !needs_kprobe(plan, probes[i]) ? &traced : &probed;
+
+		vec_push(list, probes[i]);
+	}
+
+	int result = plan_kprobes(plan, &probed, diag);
+
+	if (!result && traced.count)
+		result = function_tracer_plan(plan, &traced, diag);
+	vec_free(&traced);
+	vec_free(&probed);
+	return result;
+}
+
+static void free_provider(struct kernel_provider *provider)
+{
+	struct fbt_provider *fbt = fbt_of(&provider->provider);
+
+	vec_free(&fbt->functions);
+	strbuf_free(&fbt->listing);
+	arena_free(&fbt->arena);
+	free(fbt);
+}
+
+struct kernel_provider *fbt_provider_create(struct provider_context *context)
+{
+	struct fbt_provider *fbt = xcalloc(1, sizeof(*fbt));
+
+	fbt->base = (struct kernel_provider){
+		{ .match = match, .signature = signature }, plan_probes, bind, free_provider
+	};
+	fbt->context = context;
+	return &fbt->base;
+}

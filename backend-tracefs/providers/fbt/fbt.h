@@ -1,0 +1,38 @@
+/* fbt.h - the fbt provider: the entry and return of every kernel function that can be traced. */
+#pragma once
+
+#include "backend-tracefs/providers/providers.h"
+
+enum fbt_edge {
+	FBT_ENTRY,
+	FBT_RETURN,
+	FBT_EDGES
+};
+
+struct fbt_function {
+	const char *module, *name;
+	uint32_t line;		   /* in available_filter_functions, from 1 */
+	struct fbt_function *twin; /* the next with this name and module */
+	bool is_twin;		   /* an earlier one stands for it */
+	bool has_namesakes;	   /* in any module */
+	struct fbt_probe *probes;  /* one for each edge, made on first use */
+};
+
+struct fbt_probe {
+	struct probe probe;
+	enum fbt_edge edge;
+	const struct fbt_function *function;
+	struct signature signature;
+};
+
+static inline const struct fbt_probe *fbt_probe_of(const struct probe *probe)
+{
+	return CONTAINER_OF(probe, struct fbt_probe, probe);
+}
+
+typedef VEC(const struct enabled_probe *) enabled_probe_list;
+
+/* Whether an instance can have the tracer that sees this edge of many functions at once. */
+bool function_tracer_sees(struct system *system, enum fbt_edge edge);
+/* Traces the probes with it. It gives no arguments and no stacks. */
+int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, struct diag *diag);

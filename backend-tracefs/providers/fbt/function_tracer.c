@@ -1,0 +1,151 @@
+/* function_tracer.c - fbt probes from the function and graph tracers, which take any number. */
+#include "backend-tracefs/providers/fbt/fbt.h"
+
+/* One kind of the tracer's records. */
+struct edge_listener {
+	struct plan *plan;
+	const struct capture *address;
+	const struct capture *overrun; /* of returns: calls nested too deeply to follow */
+	struct table *by_name;	       /* "module`function" */
+	struct table *by_address;
+	struct table *overruns; /* by thread */
+	struct firing firing;
+};
+
+bool function_tracer_sees(struct system *system, enum fbt_edge edge)
+{
+	if (edge == FBT_ENTRY)
+		return system_event(system, "ftrace", "function");
+	/* Before this function came, only the top-level buffer could have the graph tracer. */
+	return kernel_symbols_find(system_symbols(system), "vmlinux", "allocate_fgraph_ops");
+}
+
+static char *full_name(const char *module, const char *function)
+{
+	return xasprintf("%s`%s", module, function);
+}
+
+static const struct enabled_probe *probe_at(struct edge_listener *listener, uint64_t address)
+{
+	bool is_new;
+	const struct enabled_probe **probe =
+		table_insert(listener->by_address, &address, sizeof(address), &is_new);
+
+	if (!is_new)
+		return *probe;
+
+	const struct kernel_symbol *symbol =
+		kernel_symbols_at(system_symbols(listener->plan->system), address);
+	autofree char *name = symbol ? full_name(symbol->module, symbol->name) : NULL;
+	const struct enabled_probe **named =
+		name ? table_find(listener->by_name, name, strlen(name)) : NULL;
+
+	return *probe = named ? *named : NULL;
+}
+
+static void on_edge(void *context, const struct hit *hit)
+{
+	struct edge_listener *listener = context;
+	struct firing *firing = &listener->firing;
+
+	if (hit->tid == listener->plan->tracer_pid && !(hit->flags & IN_INTERRUPT))
+		return;
+	firing->probe = probe_at(listener, hit_value(hit, listener->address));
+	firing->timestamp = hit->timestamp;
+	firing->cpu = hit->cpu;
+	firing->tid = hit->tid;
+	firing->slots[SLOT_FLAGS] = hit->flags;
+	if (firing->probe)
+		plan_fire(listener->plan, firing);
+}
+
+/* A thread's count of calls that were too deep only grows. Each hid an entry and a return. */
+static void on_graph_return(void *context, const struct hit *hit)
+{
+	struct edge_listener *listener = context;
+	uint64_t overrun = hit_value(hit, listener->overrun);
+
+	if (overrun) {
+		uint64_t *known =
+			table_insert(listener->overruns, &hit->tid, sizeof(hit->tid), NULL);
+
+		listener->plan->missed_count +=
+			2 * (overrun >= *known ? overrun - *known : overrun);
+		*known = overrun;
+	}
+	on_edge(context, hit);
+}
+
+static int listen_to_edge(struct plan *plan, struct channel *channel,
+			  const enabled_probe_list *probes, enum fbt_edge edge, const char *event,
+			  struct diag *diag)
+{
+	struct tap *tap = plan_tap(plan, (struct site){ SITE_TRACEPOINT, "ftrace", event },
+				   probe_loc(probes->items[0]), diag);
+
+	if (!tap)
+		return -1;
+
+	struct edge_listener *listener = arena_new(&plan->arena, struct edge_listener);
+
+	*listener = (struct edge_listener){
+		.plan = plan,
+		.address = tap_field(tap, strcmp(event, "function") ? "func" : "ip"),
+		.overrun = edge == FBT_RETURN ? tap_field(tap, "overrun") : NULL,
+		.by_name = plan_table(plan, sizeof(const struct enabled_probe *)),
+		.by_address = plan_table(plan, sizeof(const struct enabled_probe *)),
+		.overruns = plan_table(plan, sizeof(uint64_t)),
+	};
+	vec_each(probe, probes) {
+		autofree char *name = full_name((*probe)->probe->module, (*probe)->probe->function);
+
+		if (fbt_probe_of((*probe)->probe)->edge == edge)
+			*(const struct enabled_probe **)table_insert(listener->by_name, name,
+								     strlen(name), NULL) = *probe;
+	}
+	tap->tracer_channel = channel;
+	tap_listen(tap, (struct listener){ edge == FBT_RETURN ? on_graph_return : on_edge,
+					   .context = listener });
+	return 0;
+}
+
+/* Its records name a function only by address. */
+static bool addresses_are_shown(struct system *system)
+{
+	const struct kernel_symbol *start =
+		kernel_symbols_find(system_symbols(system), NULL, "_stext");
+
+	return start && start->address;
+}
+
+int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, struct diag *diag)
+{
+	if (!addresses_are_shown(plan->system))
+		return diag_error(
+			diag, probe_loc(probes->items[0]), NULL,
+			"tracing this many functions needs the addresses in /proc/kallsyms: run as "
+			"root, with the sysctl kernel.kptr_restrict below 2");
+
+	struct channel *channel = plan_channel(plan, "functions");
+	bool has_returns = false;
+	STRBUF(lines);
+
+	/* The kernel searches its whole list for a name, but goes straight to a line. */
+	vec_each(probe, probes) {
+		const struct fbt_probe *own = fbt_probe_of((*probe)->probe);
+
+		has_returns |= own->edge == FBT_RETURN;
+		for (const struct fbt_function *function = own->function; function;
+		     function = function->twin)
+			strbuf_printf(&lines, "%u ", function->line);
+	}
+	channel->has_records = true;
+	plan_write(plan, PHASE_ENABLE, channel, "set_ftrace_filter", strbuf_text(&lines));
+	plan_write(plan, PHASE_ENABLE, channel, "current_tracer",
+		   has_returns ? "function_graph" : "function");
+	if (!has_returns)
+		return listen_to_edge(plan, channel, probes, FBT_ENTRY, "function", diag);
+	if (listen_to_edge(plan, channel, probes, FBT_ENTRY, "funcgraph_entry", diag) < 0)
+		return -1;
+	return listen_to_edge(plan, channel, probes, FBT_RETURN, "funcgraph_exit", diag);
+}

@@ -1,0 +1,226 @@
+#include "backend-tracefs/providers/syscall/late_path.h"
+
+#include <fnmatch.h>
+#include <sys/param.h>
+
+#include "backend-tracefs/capture/memory.h"
+
+/* A pointer that is simply bad is never copied. Reading a page from a disk takes less than this. */
+#define LONGEST_WAIT UINT64_C(1000000000)
+
+enum {
+	NULL_PAGE_SIZE = 4096
+};
+
+struct held_firing {
+	struct arena arena;
+	struct firing firing;
+	struct snapshot *snapshots;
+	uint64_t missing; /* slots */
+};
+
+struct late_paths {
+	struct plan *plan;
+	struct table *held; /* by thread */
+	unsigned watched;   /* a bit for each of `lookups` */
+};
+
+struct lookup_listener {
+	struct late_paths *paths;
+	const struct capture *name, *address, *bytes;
+	uint32_t size;
+};
+
+/* Each takes a struct filename second, which begins with the copy and the user's pointer. */
+static const char *const lookups[] = { "do_filp_open", "filename_lookup",
+				       "__filename_parentat|filename_parentat" };
+enum {
+	OPENS = 1 << 0,
+	LOOKS_UP = 1 << 1 | 1 << 2
+};
+
+static const char *const path_fields[] = { "filename", "path*", "old*name", "new*name",
+					   "dir_name" };
+
+static void release(struct late_paths *paths, struct held_firing *held)
+{
+	plan_fire(paths->plan, &held->firing);
+	arena_free(&held->arena);
+	table_remove(paths->held, held);
+}
+
+static struct held_firing *oldest(struct late_paths *paths)
+{
+	struct held_firing *held, *first = NULL;
+
+	table_each(held, paths->held)
+		if (!first || held->firing.timestamp < first->firing.timestamp)
+			first = held;
+	return first;
+}
+
+static void give_up_waiting(void *context, uint64_t now)
+{
+	struct late_paths *paths = context;
+
+	for (struct held_firing *held;
+	     (held = oldest(paths)) && held->firing.timestamp + LONGEST_WAIT < now;)
+		release(paths, held);
+}
+
+struct late_paths *late_paths_create(struct plan *plan)
+{
+	struct late_paths *paths = arena_new(&plan->arena, struct late_paths);
+
+	*paths = (struct late_paths){ plan, .held = plan_table(plan, sizeof(struct held_firing)) };
+	vec_push(&plan->timers, (struct timer){ give_up_waiting, paths });
+	return paths;
+}
+
+static void on_lookup(void *context, const struct hit *hit)
+{
+	const struct lookup_listener *listener = context;
+	struct held_firing *held = table_find(listener->paths->held, &hit->tid, sizeof(hit->tid));
+
+	if (!held)
+		return;
+
+	const uint8_t *bytes =
+		hit_part_of(hit, listener->bytes)->data + listener->bytes->field.offset;
+	/* A lookup may be handed an error in place of a name; then its fetches hold old bytes. */
+	bool is_name = (uint64_t)hit_value(hit, listener->name) < (uint64_t)-NULL_PAGE_SIZE;
+
+	for (int slot = 0; is_name && slot < SYSCALL_ARGUMENTS; slot++) {
+		if (!(held->missing >> slot & 1) ||
+		    held->firing.slots[slot] != hit_value(hit, listener->address))
+			continue;
+		held->snapshots[held->firing.snapshot_count++] = (struct snapshot){
+			SPACE_USER, held->firing.slots[slot],
+			arena_copy(&held->arena, bytes, listener->size),
+			.size = MIN(strnlen((const char *)bytes, listener->size) + 1,
+				    listener->size)
+		};
+		held->missing &= ~(UINT64_C(1) << slot);
+	}
+	if (!held->missing)
+		release(listener->paths, held);
+}
+
+static bool watch_lookup(struct late_paths *paths, const char *functions)
+{
+	struct plan *plan = paths->plan;
+	const char *function = system_function(plan->system, functions);
+	DIAG(ignored);
+	struct tap *tap = function
+				  ? plan_tap(plan, (struct site){ SITE_FUNCTION, .name = function },
+					     NO_LOC, &ignored)
+				  : NULL;
+
+	if (!tap)
+		return false;
+
+	struct lookup_listener *listener = arena_new(&plan->arena, struct lookup_listener);
+	autofree char *address = xasprintf("+%zu($arg2)", sizeof(long));
+
+	listener->paths = paths;
+	listener->size = MIN(plan->program->options->strsize, LARGEST_READ);
+	listener->name = tap_fetch(tap, "$arg2", "u64");
+	listener->address = tap_fetch(tap, address, "u64");
+	listener->bytes = tap_fetch_bytes(tap, NULL, "+0($arg2)", 0, listener->size);
+	tap_listen(tap, (struct listener){ on_lookup, .context = listener });
+	return true;
+}
+
+static bool is_path(const char *field)
+{
+	for (size_t i = 0; field && i < COUNT_OF(path_fields); i++)
+		if (!fnmatch(path_fields[i], field, 0))
+			return true;
+	return false;
+}
+
+static uint64_t slots_read_as_paths(struct plan *plan, const struct enabled_probe *probe,
+				    const struct binding *binding)
+{
+	uint64_t slots = 0;
+
+	vec_each(enabling, &probe->enablings) {
+		vec_each(each, &plan_needs(plan, enabling->clause)->reads) {
+			const struct memory_read *read = *each;
+
+			if (read->is_text && read->space == SPACE_USER &&
+			    read->address.kind == ORIGIN_ARGUMENT && !read->address.offset &&
+			    read->address.slot < SYSCALL_ARGUMENTS &&
+			    is_path(binding->sources[read->address.slot]))
+				slots |= UINT64_C(1) << read->address.slot;
+		}
+	}
+	return slots;
+}
+
+uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *probe,
+			  const struct binding *binding)
+{
+	uint64_t slots = slots_read_as_paths(paths->plan, probe, binding);
+	bool opens = !fnmatch("open*", binding->call, 0) || !fnmatch("exec*", binding->call, 0) ||
+		     !strcmp(binding->call, "creat");
+	unsigned wanted = !slots ? 0 : opens ? OPENS : LOOKS_UP;
+
+	for (size_t i = 0; i < COUNT_OF(lookups); i++)
+		if ((wanted & ~paths->watched) >> i & 1 && watch_lookup(paths, lookups[i]))
+			paths->watched |= 1U << i;
+	return wanted & paths->watched ? slots : 0;
+}
+
+static bool has_snapshot(const struct firing *firing, uint64_t address)
+{
+	for (size_t i = 0; i < firing->snapshot_count; i++)
+		if (firing->snapshots[i].space == SPACE_USER &&
+		    firing->snapshots[i].address == address)
+			return true;
+	return false;
+}
+
+static void hold(struct late_paths *paths, const struct firing *firing, uint64_t missing)
+{
+	struct held_firing *held =
+		table_insert(paths->held, &firing->tid, sizeof(firing->tid), NULL);
+	struct arena *arena = &held->arena;
+
+	held->firing = *firing;
+	held->missing = missing;
+	held->snapshots =
+		arena_array(arena, struct snapshot, firing->snapshot_count + SYSCALL_ARGUMENTS);
+	for (size_t i = 0; i < firing->snapshot_count; i++) {
+		held->snapshots[i] = firing->snapshots[i];
+		held->snapshots[i].bytes =
+			arena_copy(arena, firing->snapshots[i].bytes, firing->snapshots[i].size);
+	}
+	held->firing.snapshots = held->snapshots;
+	held->firing.stack.frames =
+		arena_copy(arena, firing->stack.frames, firing->stack.depth * sizeof(uint64_t));
+	held->firing.ustack.frames =
+		arena_copy(arena, firing->ustack.frames, firing->ustack.depth * sizeof(uint64_t));
+}
+
+void late_paths_fire(struct late_paths *paths, const struct firing *firing, uint64_t path_slots)
+{
+	uint64_t missing = 0;
+
+	/* The thread has gone on, so its last call will copy nothing more. */
+	if (paths->held->count) {
+		struct held_firing *held =
+			table_find(paths->held, &firing->tid, sizeof(firing->tid));
+
+		if (held)
+			release(paths, held);
+	}
+	for (int slot = 0; path_slots >> slot; slot++)
+		if ((path_slots >> slot & 1) && (uint64_t)firing->slots[slot] >= NULL_PAGE_SIZE &&
+		    !has_snapshot(firing, firing->slots[slot]))
+			missing |= UINT64_C(1) << slot;
+	if (missing)
+		hold(paths, firing, missing);
+	else
+		plan_fire(paths->plan, firing);
+}
