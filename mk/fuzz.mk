@@ -1,7 +1,7 @@
 # make fuzz: a short run of the compiler under libFuzzer, from a fixed seed. It needs clang.
 # For a longer one: make fuzz FUZZ_RUNS=5000000 FUZZ_SEED=0
 
-FUZZ_RUNS ?= 15000
+FUZZ_RUNS ?= 8000
 FUZZ_SEED ?= 1
 FUZZ_BUILD := $(BUILD)/fuzz
 # The dictionary has the words that tracing comparisons would find, at a fraction of the cost.

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# The prototypes of functions, and the rules for aggregations and clauses.
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/host/language.bash
+. "$TESTS/host/language.bash"
+
+gives 'an action or an aggregation may be an arm of ?:' '
+	BEGIN { x = 1; x ? printf("a ") : 1; x ? 1 : @n = count(); x ? @n = count() : trace("b"); }' $'a\n1'
+gives 'an aggregation may be printed by an earlier clause' \
+	'END { printa("%@d", @a); } BEGIN { @a = sum(3); }' 3
+gives 'a key widens to hold later values' \
+	'BEGIN { @[(char)1] = sum(1); @[4294967297] = sum(2); } END { printa("%d=%@d ", @); }' \
+	'1=1 4294967297=2'
+gives 'one arm may commit while the other records' \
+	'BEGIN { if (arg0) commit(1); else trace("ok"); }' ok
+gives 'a probe named twice in a clause fires it once' 'BEGIN, dtrace:::BEG*, 1 { trace(1); }' 1
+gives 'under -Z, a clause on no probe still declares its variables' \
+	'dtrace:::NOPE { x = 1; } dtrace:::NOPE { trace(args[3]->n); } BEGIN { trace(x); }' 0 -Z
+
+run -n 'BEGIN { chill(1); }' -w
+expect_error 'what cannot act after the event is refused with the reason' \
+	'chill\(\) is not supported: a clause runs after its event'
+
+refusals <<'END'
+D_FUNC_UNDEF BEGIN { nope(); }
+D_PROTO_LEN BEGIN { substr("s"); }
+D_PROTO_LEN BEGIN { panic(1); }
+D_PROTO_ARG BEGIN { strlen(1); }
+D_PROTO_ARG BEGIN { progenyof("s"); }
+D_DESTRUCTIVE BEGIN { raise(9); }
+D_UNSUPPORTED BEGIN { trace(mutex_owned(0)); }
+D_OP_ACT BEGIN { x = arg0 ? trace(1) : 1; }
+D_TRACE_VOID BEGIN { trace(exit(0)); }
+D_TRACEMEM_SIZE BEGIN { tracemem(arg0, arg1); }
+D_PRINT_SIZE BEGIN { print(alloca(1)); }
+D_ALLOCA_SIZE BEGIN { alloca(-1); }
+D_STACK_SIZE BEGIN { stack(0); }
+D_USTACK_FRAMES BEGIN { ustack(arg0); }
+D_PRINTF_ARG_FMT BEGIN { printf(execname); }
+D_CG_EXPR BEGIN { x = count(); }
+D_AGG_FUNC BEGIN { @ = 1; }
+D_AGG_NULL BEGIN { @[1] = count(); trace(@[1]); }
+D_AGG_REDEF BEGIN { @ = min(1); @ = max(1); }
+D_AGG_SCALAR BEGIN { @ = sum("s"); }
+D_KEY_TYPE BEGIN { @[exit(0)] = count(); }
+D_PROTO_ARG BEGIN { @[1] = count(); @["s"] = count(); }
+D_TRUNC_AGGARG BEGIN { trunc(1); }
+D_CLEAR_AGGBAD BEGIN { clear(@a); }
+D_PRINTA_AGGARG BEGIN { printa("%d", 1); }
+D_LQUANT_BASETYPE BEGIN { @ = lquantize(1, arg0, 9); }
+D_LQUANT_MISMATCH BEGIN { @ = lquantize(1, 9, 9); }
+D_LQUANT_STEPSMALL BEGIN { @ = lquantize(1, 0, 65536); }
+D_LQUANT_MATCHSTEP BEGIN { @ = lquantize(1, 0, 9); @ = lquantize(1, 0, 9, 3); }
+D_LLQUANT_HMAGVAL BEGIN { @ = llquantize(1, 2, 0, 62, 2); }
+D_LLQUANT_STEPVAL BEGIN { @ = llquantize(1, 10, 0, 3, 7); }
+D_SPEC_DREC BEGIN { trace(1); speculate(1); }
+D_AGG_SPEC BEGIN { speculate(1); @ = count(); }
+D_DREC_COMM BEGIN { if (arg0) commit(1); trace(1); }
+END
+
+done_testing
