@@ -85,8 +85,7 @@ static void add_elements(struct walk *walk, const struct member *array, int dept
 		struct member element = { .type = type,
 					  .bit_offset = array->bit_offset + 8 * i * type->size };
 
-		if (type_is_char_array(array->type) && element.bit_offset / 8 < walk->size &&
-		    is_zero(walk, &element))
+		if (type_is_char_array(array->type) && is_zero(walk, &element))
 			return;
 		add_member(walk, &element, depth);
 	}
@@ -102,7 +101,7 @@ static void add_members(struct walk *walk, const struct member *whole, int depth
 
 		member.bit_offset += whole->bit_offset;
 
-		bool is_omitted = walk->omits_zeros && member.bit_offset / 8 < walk->size &&
+		bool is_omitted = walk->omits_zeros && member.bit_offset / 8 < walk->limit &&
 				  is_zero(walk, &member);
 
 		if (member.type->size && !is_omitted)
@@ -159,9 +158,7 @@ static void mark_cut(struct walk *walk, int depth)
 
 static void add_member(struct walk *walk, const struct member *member, int depth)
 {
-	size_t needed = type_is_scalar(member->type) && !member->bit_width ? member->type->size : 1;
-
-	if (member->bit_offset / 8 + needed > walk->size) {
+	if (member->bit_offset / 8 >= walk->limit) {
 		mark_cut(walk, depth);
 		return;
 	}
@@ -184,8 +181,8 @@ void layout_print(struct renderer *renderer, const struct datum *value, const st
 		.out = &renderer->out,
 		.omits_zeros = pointer != NULL,
 		.bytes = is_scalar ? (const uint8_t *)&value->integer : value->bytes,
-		.size = is_scalar ? sizeof(value->integer)
-				  : MIN(value->size, (size_t)renderer->options->printsize),
+		.size = is_scalar ? sizeof(value->integer) : value->size,
+		.limit = renderer->options->printsize,
 	};
 
 	if (type_has_frames(value->type)) {
