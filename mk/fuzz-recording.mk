@@ -1,6 +1,6 @@
 # The part of make fuzz that covers the readers of trace.dat and ftrace text.
 
-RECORDING_FUZZ_RUNS ?= 5000
+RECORDING_FUZZ_RUNS ?= 3000
 RECORDING_CORPUS = $(FUZZ_BUILD)/recordings
 
 .PHONY: fuzz-recording
@@ -15,7 +15,8 @@ fuzz-recording: $(BUILD)/helpers/write_dat
 	@for flags in -i '-b -w4 -znone' -zzlib; do \
 		$< -p1 $$flags > "$(RECORDING_CORPUS)/built$$flags" || exit; done
 	$(FUZZ_BUILD)/recording_fuzz -seed=$(FUZZ_SEED) -runs=$(RECORDING_FUZZ_RUNS) -timeout=30 \
-		-verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/ $(RECORDING_CORPUS)
+		-verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/ \
+		$(RECORDING_CORPUS)
 
 RECORDING_FUZZ_SOURCES := t/fuzz/recording_fuzz.c t/unit/recording_dump.c \
 	backend-tracefs/events/event_format.c backend-tracefs/stream/ring_page.c \

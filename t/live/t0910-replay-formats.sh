@@ -36,7 +36,7 @@ trace-cmd extract -B formats -o v7.dat > /dev/null 2>&1
 [ ! -d $buffer ] || rmdir $buffer
 compare v7.dat trace.txt
 
-trace-cmd record -q -o v6.dat --file-version 6 "${events[@]}" sh workload > /dev/null
+trace-cmd record -q -o v6.dat --file-version 6 "${events[@]}" sh workload > /dev/null 2>&1
 trace-cmd report v6.dat > report.txt
 compare v6.dat report.txt
 
