@@ -13,7 +13,8 @@ enum {
 struct walk {
 	struct strbuf *out;
 	const uint8_t *bytes;
-	size_t size;	  /* how much of the value was recorded, which printsize bounds */
+	size_t size;
+	size_t limit;	  /* printsize: a member that starts past it is cut off */
 	bool omits_zeros; /* as Oracle's DTrace does through a pointer: kernel structs are large */
 	bool is_cut;
 	size_t content_end; /* in `out`, before the braces that have closed since */
