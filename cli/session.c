@@ -5,6 +5,7 @@
 #include "backend-tracefs/engine/run.h"
 #include "cli/listing.h"
 #include "cli/sources.h"
+#include "cli/stability.h"
 #include "dcore/base/text.h"
 
 struct session {
@@ -191,6 +192,9 @@ static int carry_out(struct session *session, const volatile sig_atomic_t *inter
 		vm_disassemble(session->program, stderr);
 	if (make_plan(session) < 0)
 		return -1;
+	if (arguments->options.verbose)
+		report_stability(session->program, session->plan->needs,
+				 vec_last(&session->sources), session->out);
 	if (arguments->only_compiles)
 		return 0;
 	if (!session->program->probes.count && !arguments->options.zdefs)

@@ -150,8 +150,7 @@ const struct kernel_symbol *kernel_symbols_at(struct kernel_symbols *symbols, ui
 
 	const struct kernel_symbol *symbol = low ? &symbols->all.items[low - 1]->symbol : NULL;
 
-	/* Per-CPU variables are listed by their offsets, which are not addresses. */
-	if (!symbol || symbol->address < LARGEST_SYMBOL ||
+	if (!symbol || symbol->address < LOWEST_KERNEL_ADDRESS ||
 	    address - symbol->address > LARGEST_SYMBOL)
 		return NULL;
 	return symbol;

@@ -12,6 +12,11 @@ struct kernel_symbol {
 	bool is_code;
 };
 
+/* Per-CPU variables are listed by their offsets, which are below this. */
+enum {
+	LOWEST_KERNEL_ADDRESS = 1 << 20
+};
+
 struct kernel_symbols;
 
 /* Takes over the stream, which may be NULL. */
