@@ -104,7 +104,7 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 		arguments->output = optarg;
 		return 0;
 	case FLAG_REPLAY:
-		arguments->replay = optarg;
+		vec_push(&arguments->replays, optarg);
 		return 0;
 	case FLAG_ARCH:
 		arguments->arch = optarg;
@@ -182,9 +182,9 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 		return 0;
 	if (!arguments->programs.count && !arguments->lists)
 		return usage_error(diag, "there is no program:", "give one with -n or -s");
-	if (arguments->replay && arguments->targets.count)
+	if (arguments->replays.count && arguments->targets.count)
 		return usage_error(diag, "-c and -p cannot go with", "--replay");
-	if (arguments->arch && !arguments->replay)
+	if (arguments->arch && !arguments->replays.count)
 		return usage_error(diag, "--arch goes only with", "--replay");
 	return 0;
 }
@@ -212,6 +212,7 @@ void arguments_free(struct arguments *arguments)
 	vec_free(&arguments->targets);
 	vec_free(&arguments->library_folders);
 	vec_free(&arguments->cpp_flags);
+	vec_free(&arguments->replays);
 	vec_free(&arguments->macros);
 	arena_free(&arguments->arena);
 }

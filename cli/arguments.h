@@ -21,8 +21,9 @@ struct arguments {
 	VEC(struct target_argument) targets;
 	VEC(const char *) library_folders;
 	VEC(const char *) cpp_flags;
+	VEC(const char *) replays;
 	VEC(char *) macros; /* $0, $1, ... */
-	const char *cpp, *output, *replay, *arch;
+	const char *cpp, *output, *arch;
 	bool lists, only_compiles, shows_bytecode, explains, shows_help, shows_version;
 };
 

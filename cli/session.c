@@ -44,7 +44,8 @@ static int open_session(struct session *session)
 				 "--arch takes a name as uname -m gives it, such as "
 				 "x86_64, aarch64 or armv7l, not '%s'",
 				 arguments->arch);
-	session->backend = backend_create(&arguments->options, arguments->replay, session->diag);
+	session->backend = backend_create(&arguments->options, arguments->replays.items,
+					  arguments->replays.count, session->diag);
 	if (!session->backend)
 		return -1;
 	session->backend->system.machine = arguments->arch;

@@ -17,11 +17,13 @@ static void add_model(struct backend *backend, struct model *model)
 		backend->answerers[*fact] = model;
 }
 
-struct backend *backend_create(const struct options *options, const char *replay, struct diag *diag)
+struct backend *backend_create(const struct options *options, const char *const *replays,
+			       size_t replay_count, struct diag *diag)
 {
-	struct recording *recording = replay ? recording_open(replay, diag) : NULL;
+	struct recording *recording =
+		replay_count ? recording_open_all(replays, replay_count, diag) : NULL;
 
-	if (replay && !recording)
+	if (replay_count && !recording)
 		return NULL;
 
 	struct backend *backend = xcalloc(1, sizeof(*backend));

@@ -25,9 +25,9 @@ struct backend {
 	int64_t wall_clock_offset;
 };
 
-/* `replay` is a recording's path, or NULL to look at this kernel. */
-struct backend *backend_create(const struct options *options, const char *replay,
-			       struct diag *diag);
+/* `replays` are the paths of recordings; with none, it looks at this kernel. */
+struct backend *backend_create(const struct options *options, const char *const *replays,
+			       size_t replay_count, struct diag *diag);
 void backend_free(struct backend *backend);
 
 /* Completes a plan: captures what the clauses left to the VM need. */

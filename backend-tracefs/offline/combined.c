@@ -125,8 +125,10 @@ static const struct event_format *find(struct catalog *catalog, const char *syst
 	const struct event_format *own =
 		adopt(combined, system, name, combined->formats.count + 1, &cause);
 
-	if (diag_failed(&cause))
+	if (diag_failed(&cause)) {
 		diag_forward(diag, &cause);
+		diag_forward(&combined->members.items[0]->capture->damage, &cause);
+	}
 	if (!own)
 		return NULL;
 	common = table_insert(&combined->formats, key, strlen(key), NULL);

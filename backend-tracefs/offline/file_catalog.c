@@ -28,26 +28,31 @@ static const struct event_format *find(struct catalog *base, const char *system,
 {
 	struct file_catalog *catalog = CONTAINER_OF(base, struct file_catalog, catalog);
 	struct catalog_entry *entry = file_catalog_entry(catalog, system, name);
+	DIAG(cause);
 
-	if (entry && !entry->format) {
-		autofree char *text = format_make_safe(entry->text);
+	if (!entry || entry->format)
+		return entry ? entry->format : NULL;
 
-		if (!text) {
-			diag_fail(diag, "the recording is damaged in its format of %s/%s", system,
-				  name);
-			return NULL;
-		}
+	autofree char *text = format_make_safe(entry->text);
+
+	if (text)
 		entry->format = event_format_parse(&catalog->arena, system, text, base->long_size,
-						   base->is_swapped, diag);
+						   base->is_swapped, &cause);
+	if (!entry->format) {
+		diag_clear(&cause);
+		diag_fail(&cause, "the recording is damaged in its format of %s/%s", system, name);
+		diag_forward(diag, &cause);
+		diag_forward(catalog->damage, &cause);
 	}
-	return entry ? entry->format : NULL;
+	return entry->format;
 }
 
-void file_catalog_init(struct file_catalog *catalog)
+void file_catalog_init(struct file_catalog *catalog, struct diag *damage)
 {
 	*catalog = (struct file_catalog){
 		.catalog = { .list = list, .find = find, .long_size = 8 },
 		.by_name = TABLE_OF(struct catalog_entry),
+		.damage = damage,
 	};
 }
 

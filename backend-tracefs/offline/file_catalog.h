@@ -9,6 +9,7 @@ struct file_catalog {
 	struct catalog catalog;
 	struct arena arena;
 	struct table by_name;
+	struct diag *damage; /* also hears of a format that cannot be parsed */
 	VEC(struct catalog_entry *) entries;
 };
 
@@ -18,7 +19,7 @@ struct catalog_entry {
 	const struct event_format *format; /* NULL until someone asks for it */
 };
 
-void file_catalog_init(struct file_catalog *catalog);
+void file_catalog_init(struct file_catalog *catalog, struct diag *damage);
 /* The text must last as long as the catalog. False if it does not begin with an event's name. */
 bool file_catalog_add(struct file_catalog *catalog, struct span system, struct span text);
 struct catalog_entry *file_catalog_entry(const struct file_catalog *catalog, const char *system,

@@ -38,6 +38,8 @@ static enum source_status report_damage(struct record_source *source,
 {
 	struct capture *capture = CONTAINER_OF(source, struct capture, damage_source);
 
+	if (!diag_failed(&capture->damage))
+		return SOURCE_ENDED;
 	diag_forward(diag, &capture->damage);
 	return SOURCE_FAILED;
 }
@@ -74,10 +76,9 @@ static void open_sources(struct capture *capture)
 
 	for (size_t i = 0; i < reader->stream_count; i++)
 		vec_push(&recording->sources, &reader->open_stream(reader, i)->source);
-	if (diag_failed(&capture->damage)) {
-		capture->damage_source.next = report_damage;
-		vec_push(&recording->sources, &capture->damage_source);
-	}
+	/* Always, because damage to a format is found only when someone asks for the event. */
+	capture->damage_source.next = report_damage;
+	vec_push(&recording->sources, &capture->damage_source);
 	vec_each(source, &recording->sources)
 		(*source)->catalog = recording->catalog;
 }
@@ -95,7 +96,7 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 	capture->file = *file;
 	capture->file.name = arena_strdup(&capture->arena, file->name);
 	capture->threads = TABLE_OF(struct thread_facts);
-	file_catalog_init(&capture->catalog);
+	file_catalog_init(&capture->catalog, &capture->damage);
 	capture->reader = dat_recognises(file) ? dat_reader_open(capture, diag)
 					       : text_reader_open(capture, diag);
 	if (!capture->reader) {

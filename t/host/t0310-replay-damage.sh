@@ -35,6 +35,10 @@ head -c -400 "$TESTS/../examples/sample.dat" > cut7.dat
 run --replay cut7.dat -qn 'sdt:::sched_process_fork { @ = count(); }'
 check 'a compressed file gives its whole chunks' failed_after 3 'cut short'
 
+sed 's/long id;/long id?/' whole.dat > format.dat
+run --replay format.dat -Zqn "$count"
+expect_error 'a corrupt format is not passed over' 'format of raw_syscalls/sys_enter'
+
 head -c 300 whole.dat > header.dat
 run --replay header.dat -qn "$count"
 expect_error 'a cut header is named' 'cannot read the event formats at byte'

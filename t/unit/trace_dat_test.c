@@ -116,7 +116,7 @@ static void assert_same_as_libtracecmd(const char *path)
 	STRBUF(theirs);
 	DIAG(diag);
 
-	file_catalog_init(&catalog);
+	file_catalog_init(&catalog, &diag);
 	assert_int_equal(input_file_open(&input, path, &diag), 0);
 	assert_int_equal(dat_file_parse(&file, &diag), 0);
 
