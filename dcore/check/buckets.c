@@ -63,7 +63,6 @@ static bool read_linear(struct checker *checker, const struct call *call, struct
 {
 	struct loc loc = call->ast->loc;
 
-	shape->step = 1;
 	if (!read_parameters(checker, call, linear, 0, 2, shape))
 		return false;
 	if (shape->low >= shape->high)
@@ -72,12 +71,12 @@ static bool read_linear(struct checker *checker, const struct call *call, struct
 	if (!read_parameters(checker, call, linear, 2, COUNT_OF(linear), shape))
 		return false;
 
-	int64_t levels = (shape->high - shape->low) / shape->step;
+	int64_t range = shape->high - shape->low;
 
-	if (!levels)
+	if (range < shape->step)
 		return reject(checker, loc, "D_LQUANT_STEPLARGE",
 			      "the step of lquantize() is larger than its range");
-	if (levels > UINT16_MAX)
+	if (range >= (UINT16_MAX + 1) * shape->step)
 		return reject(checker, loc, "D_LQUANT_STEPSMALL",
 			      "lquantize() has at most %d buckets; use a larger step", UINT16_MAX);
 	return true;
@@ -120,10 +119,12 @@ static bool read_logarithmic(struct checker *checker, const struct call *call,
 
 bool read_buckets(struct checker *checker, const struct call *call, struct aggregation *aggregation)
 {
+	if (aggregation->function != AGG_LQUANTIZE && aggregation->function != AGG_LLQUANTIZE)
+		return true;
+	aggregation->step = 1;
 	if (aggregation->function == AGG_LQUANTIZE)
 		return read_linear(checker, call, aggregation);
-	return aggregation->function != AGG_LLQUANTIZE ||
-	       read_logarithmic(checker, call, aggregation);
+	return read_logarithmic(checker, call, aggregation);
 }
 
 bool match_buckets(struct checker *checker, const struct call *call,

@@ -81,7 +81,7 @@ const struct type *complete_type(struct checker *checker, const struct type *typ
 /* As complete_type(), and refuses void and functions. */
 const struct type *object_type(struct checker *checker, const struct type *type, struct loc loc);
 const struct type *member_type(struct checker *checker, struct ast_type *ast);
-const struct type **resolve_keys(struct checker *checker, const struct ast_field *keys,
+const struct type **resolve_keys(struct checker *checker, const struct ast_type *array,
 				 size_t *count);
 
 /* record.c */

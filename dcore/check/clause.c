@@ -25,7 +25,7 @@ static struct clause *check_clause(struct checker *checker, const struct ast_cla
 	struct clause *clause = arena_new(checker->arena, struct clause);
 
 	checker->clause = (struct clause_context){ .probe = probe };
-	clause->loc = ast->descriptions->parts.loc;
+	clause->loc = ast->loc;
 	clause->predicate = check_predicate(checker, ast);
 	if (ast->body && lacks_variable(checker->diag))
 		diag_clear(checker->diag);
@@ -138,7 +138,7 @@ static int enable_all(struct checker *checker, const struct ast_clause *ast,
 static int check_unused(struct checker *checker, const struct ast_clause *ast)
 {
 	if (!check_clause(checker, ast, NULL) && checker->clause.used_args)
-		checker->unchecked = ast->descriptions->parts.loc;
+		checker->unchecked = ast->loc;
 	return forgive_unknown_args(checker);
 }
 

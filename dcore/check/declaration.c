@@ -36,7 +36,7 @@ static void resolve_value(struct checker *checker, struct symbol *symbol)
 	struct ast_type *ast = declaration->type;
 
 	if (ast->kind == AST_TYPE_KEYED) {
-		symbol->key_types = resolve_keys(checker, ast->fields, &symbol->key_count);
+		symbol->key_types = resolve_keys(checker, ast, &symbol->key_count);
 		if (!symbol->key_types)
 			return;
 		ast = ast->target;

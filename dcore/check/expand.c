@@ -56,7 +56,7 @@ static struct ir *expand_with(struct checker *checker, struct symbol *symbol, st
 	struct binding bindings[symbol->key_count + 1];
 	struct ir *setup = NULL;
 
-	for (size_t i = 0; i < symbol->key_count; i++, parameter = parameter->next) {
+	for (size_t i = 0; keys && parameter; i++, parameter = parameter->next) {
 		struct ir *key = declared_as(checker, keys[i], symbol->key_types[i]);
 
 		bindings[i] = (struct binding){ parameter->name, repeatable(checker, key, &setup),

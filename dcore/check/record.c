@@ -145,21 +145,12 @@ static bool add_member(struct checker *checker, struct layout *layout,
 	return true;
 }
 
-static size_t count_fields(const struct ast_field *field)
-{
-	size_t count = 0;
-
-	for (; field; field = field->next)
-		count++;
-	return count;
-}
-
 static bool lay_out(struct checker *checker, const struct ast_type *ast, struct type *record)
 {
 	struct layout layout = { .type = *record, .names = TABLE_OF(char) };
 	const struct ast_field *field = ast->fields;
 
-	layout.members = arena_array(checker->arena, struct member, count_fields(field));
+	layout.members = arena_array(checker->arena, struct member, ast_count_fields(field));
 	layout.type.members = layout.members;
 	layout.type.alignment = 1;
 	while (field && add_member(checker, &layout, field))
@@ -178,7 +169,7 @@ static bool lay_out(struct checker *checker, const struct ast_type *ast, struct 
 static bool enumerate(struct checker *checker, const struct ast_type *ast, struct type *type)
 {
 	struct enumerator *enumerators =
-		arena_array(checker->arena, struct enumerator, count_fields(ast->fields));
+		arena_array(checker->arena, struct enumerator, ast_count_fields(ast->fields));
 	int64_t value = 0;
 
 	type->size = type->alignment = 4;

@@ -133,13 +133,13 @@ static const struct type *parameter_type(struct checker *checker, const struct a
 	return resolve_type(checker, field->type);
 }
 
-const struct type **resolve_keys(struct checker *checker, const struct ast_field *keys,
+const struct type **resolve_keys(struct checker *checker, const struct ast_type *array,
 				 size_t *count)
 {
-	*count = 0;
-	for (const struct ast_field *key = keys; key; key = key->next)
-		++*count;
-	if (limit_keys(checker, *count, keys->loc) < 0)
+	const struct ast_field *keys = array->fields;
+
+	*count = ast_count_fields(keys);
+	if (limit_keys(checker, *count, array->loc) < 0)
 		return NULL;
 
 	const struct type **types = arena_array(checker->arena, const struct type *, *count);

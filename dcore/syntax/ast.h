@@ -54,6 +54,15 @@ struct ast_field {
 	struct ast_field *next;
 };
 
+static inline size_t ast_count_fields(const struct ast_field *field)
+{
+	size_t count = 0;
+
+	for (; field; field = field->next)
+		count++;
+	return count;
+}
+
 enum ast_type_kind {
 	AST_TYPE_BASIC,	   /* basic */
 	AST_TYPE_STRING,   /* nothing */
@@ -105,6 +114,7 @@ struct ast_description {
 };
 
 struct ast_clause {
+	struct loc loc;
 	struct ast_description *descriptions;
 	struct ast *predicate; /* or NULL */
 	struct ast *body;      /* an AST_BLOCK, or NULL */

@@ -27,7 +27,7 @@ static size_t word_length(const char *text)
 		length = 1 + strcspn(text + 1, "\"\n");
 		return length + (text[length] == '"');
 	}
-	while (text[length] && !strchr(" \t\r\f\v\n;", text[length]) &&
+	while (text[length] && !strchr(" \t\f\v\n;", text[length]) &&
 	       strncmp(text + length, "/*", 2) != 0)
 		length++;
 	return length;

@@ -49,7 +49,7 @@ int lexer_skip_blanks(struct lexer *lexer)
 	for (;;) {
 		const char *at = lexer->at;
 
-		if (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\f' || *at == '\v') {
+		if (*at == ' ' || *at == '\t' || *at == '\f' || *at == '\v') {
 			lexer->at++;
 		} else if (at[0] == '\\' && at[1] == '\n') {
 			lexer->at++;
@@ -221,15 +221,18 @@ static int lex_all(struct lexer *lexer, token_list *tokens)
 	return -1;
 }
 
-/* Drops a byte-order mark, and the CR of each CRLF. */
+/* Drops a byte-order mark, and ends each line with a bare LF. */
 static char *clean_copy(struct arena *arena, const char *text, size_t length)
 {
 	char *copy = arena_alloc(arena, length + 1), *out = copy;
 	size_t i = length >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
 
-	for (; i < length; i++)
-		if (text[i] != '\r' || i + 1 == length || text[i + 1] != '\n')
+	for (; i < length; i++) {
+		if (text[i] != '\r')
 			*out++ = text[i];
+		else if (i + 1 == length || text[i + 1] != '\n')
+			*out++ = '\n';
+	}
 	return copy;
 }
 

@@ -159,6 +159,7 @@ static struct ast_clause *parse_clause(struct parser *parser)
 	struct ast_clause *clause = arena_new(parser->syntax->arena, struct ast_clause);
 	struct ast_description **next = &clause->descriptions;
 
+	clause->loc = parser->token->loc;
 	do {
 		*next = parse_description(parser);
 		if (!*next)

@@ -55,7 +55,8 @@ BEGIN
 END
 sed 's/$/\r/' clean.d > crlf.d
 printf '\xef\xbb\xbf%s' "$(cat crlf.d)" > bom.d
-for script in clean.d crlf.d bom.d; do
+tr '\n' '\r' < clean.d > cr.d
+for script in clean.d crlf.d cr.d bom.d; do
 	run -s $script
 	expect_output "$script runs" 'é 40'
 done
