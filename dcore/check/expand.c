@@ -111,7 +111,7 @@ static struct ir *placeholder(struct checker *checker, const struct type *type, 
 
 int check_inline_declaration(struct checker *checker, struct symbol *symbol)
 {
-	struct ir *keys[symbol->key_count + 1];
+	struct ir **keys = arena_array(checker->arena, struct ir *, symbol->key_count);
 
 	for (size_t i = 0; i < symbol->key_count; i++)
 		keys[i] = placeholder(checker, symbol->key_types[i], symbol->loc);
