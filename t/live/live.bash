@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Sourced by live tests in place of lib.sh. Programs are in single quotes, $target and all.
+# shellcheck disable=SC2034
+
+# shellcheck source=t/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+
+TRACEFS=/sys/kernel/tracing
+TASKS=$BUILD/workloads/tasks
+POINTERS=$BUILD/workloads/pointers
+RUN_SECONDS=240
+
+# eventually COMMAND...: waits for it to succeed.
+eventually() {
+	local tries
+	for ((tries = 0; tries < 1200; tries++)); do
+		"$@" && return
+		sleep 0.1
+	done
+	return 1
+}
+
+# start PROGRAM [FLAG]...: runs dtracefs in the background until its probes are on. Sets $tracer.
+start() {
+	: > stdout
+	"$DTRACEFS" -qn 'BEGIN { printf("ready\n"); }' -n "$@" > stdout 2> stderr &
+	tracer=$!
+	eventually grep -q ready stdout
+}
+
+# stop SIGNAL: ends that run, and leaves its results as `run` does.
+stop() {
+	status=0
+	kill "-$1" "$tracer"
+	wait "$tracer" 2> /dev/null || status=$?
+	sed -i 1d stdout
+}
+
+# expect_lines NAME PREFIX TEXT: the lines that start with PREFIX are TEXT, once it is taken off.
+expect_lines() {
+	check "$1" diff -u <(squeeze <<< "$3") <(sed -n "s/^$2 //p" stdout | squeeze)
+}
+
+tracefs_is_clean() {
+	[ -z "$(ls $TRACEFS/instances)$(cat $TRACEFS/dynamic_events)" ]
+}

@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# However a run ends, tracefs is as it was found.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/live/live.bash
+. "$(dirname "$0")/live.bash"
+
+# Two instances, eprobes, a kprobe, a synthetic event and triggers with variables.
+BUSY='syscall::read:entry { self->p = arg1; } syscall::read:return /self->p && arg0 == 777/ { trace(copyinstr(self->p)); }'
+
+for signal in INT TERM; do
+	start "$BUSY END { printf(\"end\n\"); }"
+	check "the run has state of its own before SIG$signal" test -n "$(ls $TRACEFS/instances)"
+	stop $signal
+	expect_output "SIG$signal runs END" end
+	check "SIG$signal leaves nothing" tracefs_is_clean
+done
+
+start "$BUSY"
+stop KILL
+check 'nothing is left soon after SIGKILL' eventually tracefs_is_clean
+
+"$DTRACEFS" -qn 'syscall::lseek:entry { } tick-10ms { printf("tick\n"); }' 2> stderr | head -n 1 > stdout
+status=${PIPESTATUS[0]}
+expect_error 'a closed pipe ends the run' 'Broken pipe'
+check 'and leaves nothing' tracefs_is_clean
+
+run -b 16g -n "$BUSY"
+expect_error 'a write that the kernel refuses is an error that names it' 'refused .* in .*buffer_size_kb'
+check 'and leaves nothing' tracefs_is_clean
+
+echo 0 > $TRACEFS/tracing_on
+echo 'p:other/tool do_sys_openat2' >> $TRACEFS/dynamic_events
+COUNT='syscall::lseek:entry /arg0 == 777/ { n++; } END { printf("%d\n", n); }'
+start "$COUNT"
+"$DTRACEFS" -qn "$COUNT" -c "$TASKS marks 300" > second
+stop INT
+expect_output 'a run counts with the top-level switch off' 300
+check 'and so does a second run beside it' grep -qx 300 second
+check 'the switch is as it was' grep -qx 0 $TRACEFS/tracing_on
+check "another tool's probe is as it was" test "$(cat $TRACEFS/dynamic_events)" = 'p:other/tool do_sys_openat2'
+echo '-:other/tool' >> $TRACEFS/dynamic_events
+echo 1 > $TRACEFS/tracing_on
+
+# refused NAME PATTERN WRAPPER...: under the wrapper, tracing fails with one line.
+refused() {
+	status=0
+	"${@:3}" ./dtracefs -n 'syscall::read:entry' > stdout 2> stderr || status=$?
+	expect_error "$1" "$2"
+	check 'in one line' test "$(wc -l < stderr)" = 1
+}
+
+cp "$DTRACEFS" dtracefs
+chmod a+rx .
+refused 'without root it says so' 'needs root.*sudo' setpriv --reuid 65534 --regid 65534 --clear-groups
+refused 'without tracefs it says how to mount it' 'mount -t tracefs' \
+	unshare -m sh -c 'umount -l /sys/kernel/tracing /sys/kernel/debug; exec "$@"' sh
+refused 'in a pid namespace it refuses' 'pid namespace' unshare -pf --mount-proc
+
+done_testing

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# The syscall provider: results, the classic view, and 32-bit processes.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/live/live.bash
+. "$(dirname "$0")/live.bash"
+
+CALLS32=$BUILD/workloads/calls32
+
+run -qn 'syscall::openat:return /pid == $target/ { printf("%d %d %d\n", arg0, arg1, errno); }' \
+	-c 'sh -c "exec 2>&- < /no/such/file"'
+expect_output 'a failed call returns -1 and sets errno' $'3 3 0\n3 3 0\n-1 -1 2'
+
+run -qn 'syscall::open:entry, syscall::open64:entry /execname == "head"/ {
+		printf("open %s %s\n", probefunc, copyinstr(arg0));
+	}
+	syscall:::entry /progenyof($target) && (probefunc == "fork" || probefunc == "exece" || probefunc == "clone3")/ {
+		printf("call %s\n", probefunc);
+	}
+	syscall::fork:return /progenyof($target)/ { @[arg0 == 0] = count(); }
+	END { printa("fork %d %@d\n", @); }' \
+	-c "bash -c 'head -c0 /etc/passwd; exec $TASKS threads 0'"
+expect_lines 'openat is open, once, with the path first' open \
+	$'open /etc/ld.so.cache\nopen /lib/x86_64-linux-gnu/libc.so.6\nopen /etc/passwd'
+expect_lines 'a clone is fork only if it makes a process' call \
+	$'fork\nexece\nexece\nclone3\nclone3\nclone3\nclone3'
+expect_lines 'fork returns in both processes' fork $'0 1\n1 1'
+
+run -x syscallnames=linux -qn 'syscall::open*:entry /pid == $target/ { @[probefunc] = count(); }' -c true
+expect_output 'the Linux view can be chosen' 'openat 2'
+
+for without in perf kprobe; do
+	run -x without=$without -qn 'syscall:::entry /execname == "calls32"/ { @[probefunc] = count(); }' \
+		-c "sh -c '$CALLS32; :'"
+	expect_output "a wildcard names a 32-bit process's calls (without $without)" $'exit 1\nopen 1\ngetppid 7'
+done
+
+run -qn 'syscall::getppid:, syscall::semget: /execname == "calls32"/ { @[probefunc, probename] = count(); }
+	syscall::open:entry /execname == "calls32"/ { printf("%s\n", copyinstr(arg0)); }
+	syscall::open:return /execname == "calls32"/ { printf("%d %d\n", arg0, errno); }' -c "sh -c '$CALLS32; :'"
+expect_output 'named probes see a 32-bit process' $'thirty-two\n-1 2\ngetppid entry 7\ngetppid return 7'
+
+done_testing

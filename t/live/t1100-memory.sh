@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Memory is read as it was at the probe, or the read is an error.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/live/live.bash
+. "$(dirname "$0")/live.bash"
+
+run -qn 'syscall::openat:entry /arg0 == 777/ {
+		self->path = arg1; this->path = copyinstr(arg1);
+		printf("entry %d <%.9s>\n", strlen(this->path), this->path);
+	}
+	syscall::openat:return /self->path/ {
+		this->saved = self->path; self->path = 0;
+		printf("return <%.9s>\n", copyinstr(this->saved));
+	}
+	ERROR { printf("error %d\n", arg5 == 0); }' -c "$POINTERS paths"
+expect_lines 'paths: plain, long, empty, at the end of memory, and in an untouched page' entry \
+	$'5 <first>\n256 <xxxxxxxxx>\n0 <>\n4 <last>\n9 <untouched>'
+expect_lines 'the same through a pointer saved at entry' return \
+	$'<first>\n<xxxxxxxxx>\n<>\n<last>\n<untouched>'
+expect_lines 'NULL and an unmapped address are errors' error $'1\n0\n0'
+expect_message "with DTrace's message" 'error on enabled probe ID 1 .*openat:entry\): invalid address \(0x0\)'
+
+run -qn 'struct vector { uintptr_t base; size_t length; };
+	syscall::writev:entry /arg0 == 778/ {
+		this->vector = (struct vector *)copyin(arg1, sizeof(struct vector));
+		printf("sent %s\n", stringof(copyin(this->vector->base, this->vector->length)));
+	}
+	syscall::read:entry /arg0 == 777/ { self->buffer = arg1; }
+	syscall::read:return /self->buffer/ {
+		printf("read %s %c\n", stringof(copyin(self->buffer, arg0)), ((char *)copyin(self->buffer, arg0))[arg0 - 1]);
+		self->buffer = 0;
+	}
+	syscall::write:entry /arg0 == 777/ { printf("edge %d\n", ((char *)copyin(arg1, 16))[15]); }
+	ERROR { printf("edge error\n"); }' -c "$POINTERS buffers"
+expect_lines 'a pointer inside a copy is followed' sent $'alpha\nbe\ngamma delta'
+expect_lines "read's buffer is copied at its return" read $'alpha a\nbe e\ngamma delta a'
+expect_lines 'a copy that runs off the end of memory is an error' edge $'0\nerror'
+
+run -qn 'BEGIN { printf("begin %s %d %.13s\n", curthread->comm, curthread->pid == $pid, `linux_banner); }
+	tick-100ms /!ticked++/ { printf("tick %s\n", `init_task.comm); }
+	syscall::lseek:entry /arg0 == 777/ {
+		@[curthread->pid == tid && curthread->real_parent->tgid == $pid, uregs[R_RSI] == arg1, `init_task.comm] = count();
+	}
+	syscall::lseek:entry /arg0 == 777 && arg1 == 1/ { trace(((struct task_struct *)curthread->journal_info)->pid); }
+	syscall::lseek:entry /arg0 == 777 && arg1 == 2/ { trace(*(long *)0xffffe00000000000); }
+	END { printa("task %d %d %s %@d\n", @); }' -c "sh -c 'sleep 0.2; exec $TASKS migrate 20'"
+expect_lines 'BEGIN reads kernel memory' begin 'dtracefs 1 Linux version'
+expect_lines 'a tick does too' tick swapper/0
+expect_lines 'curthread, uregs and symbols are right on each CPU' task '1 1 swapper/0 20'
+expect_message 'a NULL in a chain is an invalid address' 'ID 4 .*invalid address \(0x[0-9a-f]{3}\)'
+expect_message 'so is unmapped kernel memory' 'invalid address \(0xffffe00000000000\)'
+
+run -n 'syscall::write:entry { trace(*(char *)(arg1 + arg2)); }'
+expect_error 'an address computed at run time is refused at its place' '-n:1:30: .*computed at run time'
+run -x without=eprobe -n 'syscall::openat:entry { trace(copyinstr(arg1)); }'
+expect_error 'a missing feature is named' 'CONFIG_PROBE_EVENTS'
+run -x without=btf -n 'syscall::openat:entry { trace(curthread->pid); }'
+expect_error 'missing types are named' 'CONFIG_DEBUG_INFO_BTF'
+
+done_testing

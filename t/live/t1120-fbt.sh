@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# The fbt provider, and kernel stacks.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/live/live.bash
+. "$(dirname "$0")/live.bash"
+
+run -qn 'fbt::ksys_lseek:entry /arg0 == 777/ { @sum = sum(args[1]); self->in = 1; }
+	fbt::ksys_lseek:return /self->in/ { @result[args[1]] = count(); self->in = 0; }
+	fbt::do_filp_open:entry /pid == $target/ {
+		self->name = args[1]; @caller[func(caller), mod(caller), stackdepth > 2] = count(); @stack[stack(2)] = count();
+	}
+	fbt::do_filp_open:return /self->name/ {
+		printf("open %s %s\n", stringof(self->name->name), stringof(args[1]->f_path.dentry->d_name.name));
+		self->name = 0;
+	}
+	END { printa("sum %@d\n", @sum); printa("result %d %@d\n", @result); printa("caller %a %a %d %@d\n", @caller); }' \
+	-c "$TASKS marks 100"
+expect_lines 'arguments are typed' sum 5050
+expect_lines 'so is the result' result '-9 100'
+expect_lines 'chains are followed, also from a pointer saved at entry' open \
+	$'/etc/ld.so.cache ld.so.cache\n/lib/x86_64-linux-gnu/libc.so.6 libc.so.6'
+expect_lines 'caller is named by func and mod' caller 'vmlinux`do_sys_openat2 vmlinux 1 2'
+check "a stack begins with the caller" \
+	test "$(grep -oE '^ +vmlinux`[a-z_0-9]+' stdout | squeeze | paste -s -d ' ')" = 'vmlinux`do_sys_openat2 vmlinux`__x64_sys_openat'
+
+run -qn 'fbt::do_nanosleep:return { n++; } END { printf("%d\n", n); }' -c "$TASKS sleepers 300"
+expect_output 'hundreds of sleepers all return' 300
+
+run -qn 'fbt::ksys_*:entry /pid == $target && probefunc == "ksys_lseek"/ { n++; } END { printf("%d\n", n); }' \
+	-c "$TASKS threads 250" -x without=kprobe
+expect_output 'a wide entry wildcard needs no kprobes' 1000
+
+run -Fn 'syscall::lseek:entry /arg0 == 777/ { self->in = 1; }
+	fbt::__x64_sys_lseek:, fbt::ksys_lseek:, fbt::*_llseek:entry /self->in/ { }
+	syscall::lseek:return /self->in/ { self->in = 0; }' -c "$TASKS mark 1"
+check '-F indents by call' diff - <(cut -c4- stdout | sed -n '2,$s/ *$//p' | grep .) <<'END'
+  -> __x64_sys_lseek
+    -> ksys_lseek
+    <- ksys_lseek
+  <- __x64_sys_lseek
+END
+
+run -qn 'fbt::ksys_*:return { @ = sum(arg1); }' -x maxkprobes=5
+expect_error 'too many kprobes are refused, with the option' 'the limit is 5'
+
+modprobe dummy
+run -qn 'fbt:dummy:dummy_dev_init:entry { printf("%s %s\n", probemod, args[0]->name); }
+	fbt::c_start:entry /pid == $target/ { shared++; } END { printf("%d\n", shared > 0); }' \
+	-c "sh -c '/run/busybox ip link add name probed type dummy; read -r line < /proc/cpuinfo'"
+expect_output "a module's function has typed arguments, and a shared name fires" $'dummy probed\n1'
+rmmod dummy
+
+run -x without=btf -qn 'struct name { char *text; };
+	fbt::do_filp_open:entry /pid == $target/ { printf("%s\n", stringof(((struct name *)arg1)->text)); }' -c true
+expect_output "without BTF, the script's own struct works" $'/etc/ld.so.cache\n/lib/x86_64-linux-gnu/libc.so.6'
+
+done_testing
