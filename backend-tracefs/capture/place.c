@@ -38,11 +38,29 @@ const struct type *place_of_member(struct system *system, struct arena *arena, c
 	return type;
 }
 
+/* `member` ends where `bracket` points, at "[OFFSET]:TYPE". */
+static const char *resolve_bytes(struct system *system, struct arena *arena, const char *member,
+				 const char *bracket, struct diag *diag)
+{
+	autofree char *path = xstrndup(member, bracket - member);
+	struct place place;
+	const struct type *type = place_of_member(system, arena, path, &place, diag);
+
+	if (!type)
+		return NULL;
+	if (type->kind == TYPE_POINTER)
+		place = (struct place){ .base = place_value(arena, place) };
+	place.offset += strtoll(bracket + 1, NULL, 10);
+	return arena_printf(arena, "%s%s", place_value(arena, place), strchr(bracket, ':'));
+}
+
 const char *resolve_fetch(struct system *system, struct arena *arena, const char *source,
 			  struct diag *diag)
 {
 	if (!strstr(source, ")->"))
 		return source;
+	if (strstr(source, "]:"))
+		return resolve_bytes(system, arena, source, strchr(source, '['), diag);
 
 	struct place place;
 	const struct type *type = place_of_member(system, arena, source, &place, diag);

@@ -19,7 +19,11 @@ const char *place_value(struct arena *arena, struct place place);
  */
 const struct type *place_of_member(struct system *system, struct arena *arena, const char *member,
 				   struct place *place, struct diag *diag);
-/* Turns a member into a typed fetch, such as "+8($arg1):s32". Anything else is left as it is. */
+/*
+ * Turns a member into a typed fetch, such as "+8($arg1):s32". Anything else is left as it is.
+ * A member followed by "[-8]:x64[2]" means data at that byte offset in it, or behind it if it is
+ * a pointer.
+ */
 const char *resolve_fetch(struct system *system, struct arena *arena, const char *source,
 			  struct diag *diag);
 /*
