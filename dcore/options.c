@@ -69,6 +69,8 @@ static const struct option_row rows[] = {
 	{ "strsize", VALUE_SIZE, AT(strsize), .initial = 256, .least = 2, .most = MIB },
 	{ "switchrate", VALUE_RATE, AT(switchrate), .initial = SECOND / 10, .can_change = true },
 	{ "syscallnames", VALUE_CHOICE, AT(syscallnames), .words = "auto, linux, classic" },
+	{ "ustackbytes", VALUE_SIZE, AT(ustackbytes), .initial = 16 * KIB, .least = 8,
+	  .most = 60 * KIB },
 	{ "ustackframes", VALUE_COUNT, AT(ustackframes), .initial = 100, .least = 1, .most = KIB },
 	{ "verbose", VALUE_FLAG, .offset = AT(verbose) },
 	{ "without", VALUE_SET, AT(without), .words = "hist, eprobe, kprobe, btf, perf" },

@@ -6,7 +6,6 @@
 #include "backend-tracefs/stream/byte_order.h"
 
 enum {
-	CONTEXT_LEVELS = 4,
 	STACK_PART = MOST_PARTS,
 	EVENT_TYPES = 1 << 16
 };
@@ -110,11 +109,6 @@ static void deliver(const struct tap *tap, const struct hit *hit)
 {
 	vec_each(listener, &tap->listeners)
 		listener->hear(listener->context, hit);
-}
-
-static int context_level(uint8_t flags)
-{
-	return flags & IN_NMI ? 3 : flags & IN_HARD_IRQ ? 2 : flags & IN_SOFT_IRQ ? 1 : 0;
 }
 
 static void reset(struct pending *pending)

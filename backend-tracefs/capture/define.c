@@ -3,6 +3,8 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/perf/sampled_taps.h"
+#include "backend-tracefs/user/user_stack.h"
 #include "dcore/base/text.h"
 
 enum {
@@ -64,7 +66,7 @@ static const char *wanted_filter(const struct tap *tap)
 {
 	STRBUF(any);
 
-	if (!tap->event && tap->parts.count > 1)
+	if (!tap->event && (tap->parts.count > 1 || tap->ustack))
 		return NULL;
 	vec_each(listener, &tap->listeners) {
 		if (!listener->filter)
@@ -93,7 +95,7 @@ static bool is_fetched_text(const struct capture *capture)
 	return capture->definition && text_ends_with(capture->definition, "string");
 }
 
-static char *list_fetches(const struct part *part)
+char *list_fetches(const struct part *part)
 {
 	bool has_text = false;
 	STRBUF(list);
@@ -200,9 +202,20 @@ static void put_required_part_first(struct tap *tap)
 	required->index = 0;
 }
 
+static void define_user_stack(struct tap *tap, const char *filter)
+{
+	struct event_name event = { tap->site.system, tap->site.name };
+
+	if (!tap->event)
+		event = (struct event_name){ tap->plan->group,
+					     define_event(tap->plan, tap->site, "", NULL) };
+	user_stack_pair(tap, event, filter);
+}
+
 /*
  * A hit is whole when its required parts have come, so the optional ones must come before. At one
- * site the oldest eprobe or kretprobe fires first, but the newest kprobe.
+ * site the oldest eprobe or kretprobe fires first, but the newest kprobe. A user stack's sample
+ * comes before them all.
  */
 static void define_tap(struct tap *tap)
 {
@@ -213,6 +226,8 @@ static void define_tap(struct tap *tap)
 
 	channel->has_records = true;
 	put_required_part_first(tap);
+	if (tap->ustack && tap->site.kind != SITE_FUNCTION)
+		define_user_stack(tap, filter);
 	if (tap->site.kind == SITE_FUNCTION)
 		define_required_parts(tap, channel, filter);
 	vec_each(part, &tap->parts)
@@ -222,6 +237,8 @@ static void define_tap(struct tap *tap)
 		define_carry(tap, channel, *carry, filter);
 	if (tap->site.kind != SITE_FUNCTION)
 		define_required_parts(tap, channel, filter);
+	else if (tap->ustack)
+		define_user_stack(tap, filter);
 }
 
 int define_taps(struct plan *plan, struct diag *diag)
@@ -235,7 +252,7 @@ int define_taps(struct plan *plan, struct diag *diag)
 		if (!plan->system->recording && !tap->tracer_channel)
 			define_tap(tap);
 	}
-	return 0;
+	return define_sampled_taps(plan, diag);
 }
 
 static int locate_part(struct plan *plan, struct part *part, struct diag *diag)
@@ -267,6 +284,10 @@ static int locate_part(struct plan *plan, struct part *part, struct diag *diag)
 
 int locate_captures(struct plan *plan, struct diag *diag)
 {
+	vec_each(tap, &plan->sampled_taps)
+		vec_each(part, &(*tap)->parts)
+			if (locate_part(plan, *part, diag) < 0)
+				return -1;
 	vec_each(tap, &plan->taps) {
 		vec_each(part, &(*tap)->parts) {
 			if ((*part)->role == PART_EVENT)

@@ -8,6 +8,8 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 			 const char *condition);
 /* A filter that hides what dtracefs itself does at the site. */
 const char *tracer_filter(struct plan *plan, struct site site);
+/* A part's fetches, as a definition spells them. The caller frees the text. */
+char *list_fetches(const struct part *part);
 /* Adds the writes for every tap. */
 int define_taps(struct plan *plan, struct diag *diag);
 /* Learns where each capture lies. For a live run, the events must exist by now. */

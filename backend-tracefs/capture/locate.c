@@ -180,6 +180,11 @@ static int locate_carried(const struct search *search, const struct origin *orig
 	earlier_site_list sites = { 0 };
 	int result = 0;
 
+	if (search->tap && site_is_sampled(search->tap->site))
+		return diag_error(
+			search->diag, search->loc, NULL,
+			"this pointer was saved at another probe, and a probe in a program "
+			"cannot follow it: read the memory where the pointer is saved");
 	if (search->tap && !search->binding->cannot_carry)
 		find_earlier_sites(search, origin->clause, &sites);
 	if (sites.count > MOST_EARLIER_SITES)

@@ -5,6 +5,7 @@
 
 #include "backend-tracefs/capture/tap.h"
 #include "backend-tracefs/kernel/live_catalog.h"
+#include "backend-tracefs/perf/watch.h"
 
 enum {
 	SMALLEST_BUFFER_KB = 8,
@@ -24,6 +25,7 @@ struct plan *plan_create(struct system *system, const struct program *program)
 	plan->tracer_pid = getpid();
 	plan->group = arena_printf(&plan->arena, RUN_PREFIX "%d", plan->tracer_pid);
 	plan->taps_by_site = TABLE_OF(struct tap *);
+	plan->watches = watches_create(system);
 	return plan;
 }
 
@@ -37,6 +39,10 @@ void plan_free(struct plan *plan)
 		table_free(*table);
 	vec_free(&plan->tables);
 	vec_free(&plan->timers);
+	vec_each(tap, &plan->sampled_taps)
+		tap_free(*tap);
+	vec_free(&plan->sampled_taps);
+	watches_free(plan->watches);
 	vec_free(&plan->taps);
 	vec_free(&plan->channels);
 	table_free(&plan->taps_by_site);

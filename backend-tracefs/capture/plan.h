@@ -37,7 +37,11 @@ struct plan {
 	unsigned name_count;
 	VEC(struct channel *) channels;
 	VEC(struct tap *) taps;
+	VEC(struct tap *) sampled_taps; /* whose hits come through perf */
 	struct table taps_by_site;
+	struct watches *watches;
+	struct spaces *spaces;
+	uint64_t *user_frames; /* of the stack that was walked last */
 	VEC(struct table *) tables;
 	VEC(struct timer) timers;
 

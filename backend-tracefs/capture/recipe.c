@@ -2,6 +2,8 @@
 
 #include "backend-tracefs/capture/kernel_stack.h"
 #include "backend-tracefs/capture/locate.h"
+#include "backend-tracefs/perf/sampled_taps.h"
+#include "backend-tracefs/user/user_stack.h"
 
 enum {
 	PROVIDER_SNAPSHOTS = 8,
@@ -90,20 +92,35 @@ static void plan_slots(struct recipe *recipe, const struct binding *binding)
 			recipe->slots[recipe->slot_count++] = plan_slot(recipe->tap, binding, slot);
 }
 
-static int check_tap(const struct recipe *recipe, struct loc loc, struct diag *diag)
+/* `reason` is NULL if there is no obstacle. */
+static int check_obstacle(const struct recipe *recipe, const char *reason, struct loc loc,
+			  struct diag *diag)
 {
 	const struct probe *probe = recipe->firing.probe->probe;
 
-	if (!recipe->tap->refusal)
+	if (!reason)
 		return 0;
 	return diag_error(diag, loc, NULL, "cannot capture this at %s:%s:%s:%s: %s",
-			  probe->provider, probe->module, probe->function, probe->name,
-			  recipe->tap->refusal);
+			  probe->provider, probe->module, probe->function, probe->name, reason);
+}
+
+static int check_tap(const struct recipe *recipe, struct loc loc, struct diag *diag)
+{
+	return check_obstacle(recipe, recipe->tap->refusal, loc, diag);
+}
+
+static int check_space(const struct recipe *recipe, enum address_space space, struct loc loc,
+		       struct diag *diag)
+{
+	return check_obstacle(recipe, site_cannot_read(recipe->tap->site, space), loc, diag);
 }
 
 static int plan_read(struct recipe *recipe, const struct binding *binding,
 		     const struct memory_read *read, read_rule_list *rules, struct diag *diag)
 {
+	if (check_space(recipe, read->space, read->loc, diag) < 0)
+		return -1;
+
 	location_list locations = { 0 };
 	int result =
 		locate_read(recipe->tap, recipe->firing.probe, binding, read, &locations, diag);
@@ -121,6 +138,8 @@ static int plan_current_task(struct recipe *recipe, struct loc loc, struct diag 
 {
 	struct plan *plan = recipe->tap->plan;
 
+	if (check_space(recipe, SPACE_KERNEL, loc, diag) < 0)
+		return -1;
 	recipe->cpu_count = possible_cpu_count();
 	recipe->current_tasks =
 		arena_array(&plan->arena, const struct capture *, recipe->cpu_count);
@@ -139,7 +158,7 @@ static int plan_stack(struct recipe *recipe, struct loc loc, struct diag *diag)
 	struct system *system = recipe->tap->plan->system;
 
 	recipe->tap->wants_stack = true;
-	if (kernel_stack_format(system))
+	if (site_is_sampled(recipe->tap->site) || kernel_stack_format(system))
 		return 0;
 	return diag_error(diag, loc, NULL,
 			  system->recording
@@ -159,8 +178,8 @@ static int plan_clause(struct recipe *recipe, const struct binding *binding,
 			  "copy a block with copyin() or bcopy(), and index the copy");
 		return -1;
 	}
-	if (is_needed(needs->ustack))
-		return diag_error(diag, needs->ustack, NULL, "user stacks cannot be captured");
+	if (is_needed(needs->ustack) && user_stack_plan(recipe->tap, needs->ustack, diag) < 0)
+		return -1;
 	if (is_needed(needs->stack) && plan_stack(recipe, needs->stack, diag) < 0)
 		return -1;
 	if (is_needed(needs->facts[FACT_CURTHREAD]) &&
@@ -243,6 +262,7 @@ struct firing *recipe_firing(struct recipe *recipe, const struct hit *hit)
 	firing->cpu = hit->cpu;
 	firing->tid = hit->tid;
 	firing->stack = hit->stack;
+	firing->ustack_walker = recipe->tap->ustack;
 	firing->snapshot_count = 0;
 	firing->slots[SLOT_FLAGS] = hit->flags;
 	for (size_t i = 0; i < recipe->slot_count; i++) {

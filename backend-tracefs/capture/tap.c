@@ -14,8 +14,12 @@ static int check_site(struct plan *plan, struct tap *tap, struct loc loc, struct
 {
 	struct site site = tap->site;
 
+	if (site.kind == SITE_COUNTER)
+		return 0;
 	if (!system_catalog(plan->system, diag))
 		return -1;
+	if (site.kind == SITE_PROGRAM)
+		return 0;
 	if (site.kind != SITE_TRACEPOINT) {
 		const char *lack = system_lacks(plan->system, FEATURE_KPROBE);
 
@@ -52,7 +56,8 @@ struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct
 		return NULL;
 	tap.site.name = arena_strdup(&plan->arena, site.name);
 	*known = arena_copy(&plan->arena, &tap, sizeof(tap));
-	return vec_push(&plan->taps, *known);
+	return site_is_sampled(site) ? vec_push(&plan->sampled_taps, *known)
+				     : vec_push(&plan->taps, *known);
 }
 
 void tap_free(struct tap *tap)
@@ -95,7 +100,7 @@ static struct part *part_with_room(struct tap *tap, enum part_role role, const s
 		if ((*known)->role == role && (*known)->carry == carry &&
 		    has_room(*known, count, size))
 			return *known;
-	if (tap->parts.count == MOST_PARTS)
+	if (tap->parts.count == (site_is_sampled(tap->site) ? 1 : MOST_PARTS))
 		refuse(tap, "it reads more than can be copied at one probe");
 	if (role != PART_EVENT && (tap->event || carry))
 		refuse(tap, system_lacks(tap->plan->system, FEATURE_EPROBE));

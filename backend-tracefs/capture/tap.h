@@ -8,11 +8,23 @@
 #pragma once
 
 #include "backend-tracefs/capture/plan.h"
+#include "backend-tracefs/perf/counter.h"
 
 enum site_kind {
 	SITE_TRACEPOINT,
 	SITE_FUNCTION,
-	SITE_RETURN
+	SITE_RETURN,
+	/* The hits of these are perf samples. */
+	SITE_COUNTER,
+	SITE_PROGRAM,
+};
+
+/* An instruction in a file. Both numbers are offsets in it. */
+struct program_site {
+	int32_t pid; /* or 0 for every process that maps the file */
+	const struct object *object;
+	uint64_t offset;
+	uint64_t semaphore; /* a counter for the kernel to raise while it is probed, or 0 */
 };
 
 struct site {
@@ -20,6 +32,11 @@ struct site {
 	const char *system; /* of a tracepoint */
 	const char *name;   /* of the tracepoint or the function */
 };
+
+static inline bool site_is_sampled(struct site site)
+{
+	return site.kind >= SITE_COUNTER;
+}
 
 enum {
 	MOST_PARTS = 63,
@@ -29,7 +46,14 @@ enum {
 	IN_SOFT_IRQ = 0x10,
 	IN_NMI = 0x40,
 	IN_INTERRUPT = IN_HARD_IRQ | IN_SOFT_IRQ | IN_NMI,
+	CONTEXT_LEVELS = 4,
 };
+
+/* Each level can interrupt those below it. */
+static inline int context_level(uint8_t flags)
+{
+	return flags & IN_NMI ? 3 : flags & IN_HARD_IRQ ? 2 : flags & IN_SOFT_IRQ ? 1 : 0;
+}
 
 /* The kernel throws away a record with a long string, so strings are kept apart. */
 enum part_role {
@@ -76,6 +100,7 @@ struct hit {
 	uint8_t flags;
 	const struct hit_part *parts;
 	struct stack_trace stack;
+	const struct perf_sample *sample; /* at a sampled site */
 };
 
 struct listener {
@@ -91,10 +116,14 @@ struct tap {
 	struct plan *plan;
 	struct site site;
 	const struct event_format *event; /* a tracepoint's */
+	/* A sampled site's name only tells it from others. Whoever listens there sets one of these. */
+	const struct counter *counter;
+	const struct program_site *program;
 	VEC(struct part *) parts;
 	VEC(struct carry *) carries;
 	VEC(struct listener) listeners;
 	bool wants_stack;
+	struct stack_walker *ustack; /* NULL unless a clause takes one */
 	const struct channel
 		*tracer_channel; /* if the event is a tracer's, with no switch of its own */
 	const char *refusal;	 /* the first request that could not be met */

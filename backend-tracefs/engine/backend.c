@@ -7,7 +7,7 @@
 
 static struct kernel_provider *(*const provider_makers[])(struct provider_context *) = {
 	syscall_provider_create, sdt_provider_create,	fbt_provider_create,
-	proc_provider_create,	 sched_provider_create,
+	proc_provider_create,	 sched_provider_create, counter_provider_create,
 };
 
 static void add_model(struct backend *backend, struct model *model)
@@ -34,6 +34,8 @@ struct backend *backend_create(const struct options *options, const char *const 
 	backend->context.tasks = tasks_create(&backend->system);
 	add_model(backend, &backend->context.tasks->model);
 	add_model(backend, scheduling_create(backend->context.tasks));
+	backend->context.spaces = spaces_create(backend->context.tasks);
+	add_model(backend, spaces_model(backend->context.spaces));
 	backend->builtin = vec_push(&backend->providers, builtin_provider_create());
 	for (size_t i = 0; i < COUNT_OF(provider_makers); i++) {
 		struct kernel_provider *provider = provider_makers[i](&backend->context);
@@ -128,7 +130,7 @@ static int plan_facts(struct backend *backend, struct plan *plan, struct diag *d
 		if (!is_needed(loc))
 			continue;
 		if ((model ? model->require(model, plan, fact, is_live_only, &cause)
-			   : host_require(backend, fact, is_live_only, &cause)) < 0)
+			   : host_require(backend, fact, &cause)) < 0)
 			return blame(diag, loc, &cause);
 	}
 	if (is_needed(uses.live_memory) && !system_memory(&backend->system, &cause))
@@ -153,6 +155,7 @@ static int plan_provider(struct kernel_provider *provider, struct plan *plan, st
 
 int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 {
+	plan->spaces = backend->context.spaces;
 	if (plan_facts(backend, plan, diag) < 0)
 		return -1;
 	vec_each(provider, &backend->kernel_providers)

@@ -15,7 +15,7 @@ static struct backend *backend_of(struct host *host)
 	return CONTAINER_OF(host, struct backend, host);
 }
 
-int host_require(struct backend *backend, enum fact fact, bool is_live_only, struct diag *diag)
+int host_require(struct backend *backend, enum fact fact, struct diag *diag)
 {
 	switch (fact) {
 	case FACT_WALLTIMESTAMP:
@@ -25,11 +25,6 @@ int host_require(struct backend *backend, enum fact fact, bool is_live_only, str
 			       : 0;
 	case FACT_CURTHREAD:
 		return system_memory(&backend->system, diag) ? 0 : -1;
-	case FACT_UCALLER:
-	case FACT_USTACKDEPTH:
-	case FACT_ADDRESS_SPACE:
-		return is_live_only ? 0
-				    : diag_fail(diag, "user stacks and symbols are not captured");
 	case FACT_IPL:
 	case FACT_CALLER:
 	case FACT_STACKDEPTH:
@@ -107,10 +102,11 @@ static size_t read_kernel(struct host *host, uint64_t address, void *bytes, size
 
 static struct symbol_name name_address(struct host *host, uint64_t address_space, uint64_t address)
 {
+	if (address_space)
+		return spaces_name(backend_of(host)->context.spaces, address_space, address);
+
 	const struct kernel_symbol *symbol =
-		address_space
-			? NULL
-			: kernel_symbols_at(system_symbols(&backend_of(host)->system), address);
+		kernel_symbols_at(system_symbols(&backend_of(host)->system), address);
 
 	if (!symbol)
 		return (struct symbol_name){ 0 };

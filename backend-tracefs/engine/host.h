@@ -5,4 +5,4 @@
 
 void host_init(struct backend *backend);
 /* As model->require, for a fact that no model answers. */
-int host_require(struct backend *backend, enum fact fact, bool is_live_only, struct diag *diag);
+int host_require(struct backend *backend, enum fact fact, struct diag *diag);

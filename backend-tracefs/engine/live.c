@@ -6,6 +6,7 @@
 #include "backend-tracefs/engine/pump.h"
 #include "backend-tracefs/engine/run.h"
 #include "backend-tracefs/kernel/journal.h"
+#include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/stream/live_source.h"
 
 enum {
@@ -52,12 +53,16 @@ static int set_up(struct live_run *live)
 {
 	struct plan *plan = live->plan;
 
-	if (plan->channels.count &&
+	if ((plan->channels.count || plan->steps.phases[PHASE_DEFINE].count) &&
 	    !(live->journal = journal_open(plan->system->tracefs, &plan->steps, live->diag)))
 		return -1;
 	for (enum phase phase = 0; phase < PHASE_FOLLOW; phase++) {
 		if (*live->run->interrupted)
 			return diag_fail(live->diag, "interrupted before tracing began");
+		/* At a tracepoint, a user stack's sample must come before the hit's records. */
+		if (phase == PHASE_ENABLE &&
+		    watches_open(plan->watches, &live->sources, live->diag) < 0)
+			return -1;
 		if (take_steps(live, phase) < 0)
 			return -1;
 	}
@@ -65,7 +70,7 @@ static int set_up(struct live_run *live)
 		return -1;
 	live->pump = pump_create(live->run->backend, plan, live->record_sources.items,
 				 live->record_sources.count, live->run->interrupted, live->diag);
-	if (take_steps(live, PHASE_FOLLOW) < 0)
+	if (watches_start(plan->watches, live->diag) < 0 || take_steps(live, PHASE_FOLLOW) < 0)
 		return -1;
 	backend_seed(live->run->backend);
 	/* Whoever sees BEGIN's output must find the probes on. Their records wait for it. */
@@ -113,6 +118,7 @@ static void report_losses(struct live_run *live)
 			       "the kernel missed them: too many calls at once, or one probe "
 			       "inside another");
 	live->reported_misses = missed;
+	watches_report(live->plan->watches, printer);
 	pump_report_drops(live->pump);
 	live->next_report = live_clock() + SECOND;
 }

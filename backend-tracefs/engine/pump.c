@@ -50,7 +50,10 @@ static bool take(void *context, size_t source, const struct record *records, siz
 {
 	struct pump *pump = context;
 
-	assembler_take(pump->assembler, source, records, count);
+	if (pump->sources[source]->consume)
+		pump->sources[source]->consume(pump->sources[source], records, count);
+	else
+		assembler_take(pump->assembler, source, records, count);
 	return !should_stop(pump);
 }
 
@@ -61,7 +64,7 @@ static void lost(void *context, size_t source, uint64_t count)
 	assembler_interrupt(pump->assembler, source);
 	pump->losses[source].count += count;
 	pump->losses[source].has_uncounted |= !count && !is_live(pump);
-	if (is_live(pump) &&
+	if (is_live(pump) && !pump->sources[source]->consume &&
 	    pump->plan->channels.items[pump->sources[source]->buffer]->feeds_tables) {
 		pump->backend->tables_whole_from = UINT64_MAX;
 		pump->tables_need_seed = true;

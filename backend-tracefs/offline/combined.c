@@ -243,8 +243,9 @@ static void add_sources(struct combined *combined, const struct member *member)
 		struct renumbered_source *source =
 			arena_new(&combined->arena, struct renumbered_source);
 
-		source->source = (struct record_source){ next, &combined->catalog, (*inner)->cpu,
-							 first_buffer + (*inner)->buffer };
+		source->source =
+			(struct record_source){ next, &combined->catalog, (*inner)->cpu,
+						.buffer = first_buffer + (*inner)->buffer };
 		source->inner = *inner;
 		source->member = member;
 		vec_push(&combined->recording.sources, &source->source);

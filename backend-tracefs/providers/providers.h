@@ -3,11 +3,13 @@
 
 #include "backend-tracefs/capture/kernel_provider.h"
 #include "backend-tracefs/process/tasks.h"
+#include "backend-tracefs/user/spaces.h"
 
 /* What providers share. It outlasts them. */
 struct provider_context {
 	struct system *system;
 	struct tasks *tasks;
+	struct spaces *spaces;
 	uint32_t stable_probe_count; /* to number them by */
 	/* Why kernel probes could not be matched against a description that named no provider. */
 	struct diag unavailable;
@@ -17,6 +19,7 @@ struct kernel_provider *syscall_provider_create(struct provider_context *context
 struct kernel_provider *sdt_provider_create(struct provider_context *context);
 struct kernel_provider *fbt_provider_create(struct provider_context *context);
 struct kernel_provider *proc_provider_create(struct provider_context *context);
+struct kernel_provider *counter_provider_create(struct provider_context *context);
 struct kernel_provider *sched_provider_create(struct provider_context *context);
 
 /*

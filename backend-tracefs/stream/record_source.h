@@ -34,4 +34,6 @@ struct record_source {
 	struct catalog *catalog; /* describes its records */
 	int cpu;
 	unsigned buffer; /* which of the run's or the recording's instances */
+	/* Set by a source whose records are not ftrace's: it runs them itself, in their turn. */
+	void (*consume)(struct record_source *source, const struct record *records, size_t count);
 };

@@ -52,7 +52,7 @@ static uint8_t *take_stack(struct vm *vm, const struct instruction *instruction,
 			   uint64_t address_space)
 {
 	bool is_user = instruction->node->type->kind == TYPE_USTACK;
-	struct stack_trace trace = is_user ? vm->firing->ustack : vm->firing->stack;
+	struct stack_trace trace = is_user ? firing_ustack(vm->firing) : vm->firing->stack;
 
 	return new_call_stack(vm, address_space, trace.frames, MIN(trace.depth, instruction->c));
 }

@@ -35,6 +35,13 @@ struct stack_trace {
 	size_t depth;
 };
 
+struct firing;
+
+/* For a stack that is costly to find, and that a predicate often makes needless. */
+struct stack_walker {
+	struct stack_trace (*walk)(struct stack_walker *walker, const struct firing *firing);
+};
+
 /* Only what the probe's clauses read is filled in. */
 struct firing {
 	const struct enabled_probe *probe;
@@ -47,5 +54,13 @@ struct firing {
 	const struct snapshot *snapshots;
 	size_t snapshot_count;
 	struct stack_trace stack, ustack;
+	struct stack_walker *ustack_walker; /* if set, it stands in for `ustack` */
 	int64_t slots[FIRING_SLOTS];
 };
+
+static inline struct stack_trace firing_ustack(const struct firing *firing)
+{
+	struct stack_walker *walker = firing->ustack_walker;
+
+	return walker ? walker->walk(walker, firing) : firing->ustack;
+}

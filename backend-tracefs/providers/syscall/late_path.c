@@ -199,8 +199,10 @@ static void hold(struct late_paths *paths, const struct firing *firing, uint64_t
 	held->firing.snapshots = held->snapshots;
 	held->firing.stack.frames =
 		arena_copy(arena, firing->stack.frames, firing->stack.depth * sizeof(uint64_t));
-	held->firing.ustack.frames =
-		arena_copy(arena, firing->ustack.frames, firing->ustack.depth * sizeof(uint64_t));
+	held->firing.ustack = firing_ustack(firing);
+	held->firing.ustack_walker = NULL;
+	held->firing.ustack.frames = arena_copy(arena, held->firing.ustack.frames,
+						held->firing.ustack.depth * sizeof(uint64_t));
 }
 
 void late_paths_fire(struct late_paths *paths, const struct firing *firing, uint64_t path_slots)

@@ -1,0 +1,211 @@
+#include "backend-tracefs/perf/ring.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	LONGEST_BATCH = 64,
+	LARGEST_RECORD = 1 << 16,
+	LARGEST_RING = 1 << 30,
+	WAKE_FRACTION = 32
+};
+
+struct perf_ring {
+	struct live_source live;
+	struct perf_ring_owner owner;
+	struct perf_event_mmap_page *control;
+	const uint8_t *data;
+	size_t size;
+	uint64_t tail;	   /* the end of the batch that is out */
+	uint64_t reported; /* of the records that were lost */
+	VEC(int) events;
+	struct record records[LONGEST_BATCH];
+	uint64_t unwrapped[LARGEST_RECORD / sizeof(uint64_t)];
+};
+
+static struct perf_ring *ring_of(struct record_source *source)
+{
+	return CONTAINER_OF(source, struct perf_ring, live.source);
+}
+
+struct perf_event_attr perf_ring_attributes(void)
+{
+	return (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.size = sizeof(struct perf_event_attr),
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			       PERF_SAMPLE_TIME,
+		.read_format = PERF_FORMAT_LOST,
+		.disabled = true,
+		.sample_id_all = true,
+		.use_clockid = true,
+		.clockid = CLOCK_MONOTONIC,
+	};
+}
+
+int perf_open(const struct perf_event_attr *attributes, pid_t thread, int cpu)
+{
+	struct perf_event_attr copy = *attributes;
+	int fd = syscall(SYS_perf_event_open, &copy, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd >= 0 || errno != EINVAL)
+		return fd;
+	/* Before Linux 6.0 a loss is told only by the next record that fits. */
+	copy.read_format = 0;
+	return syscall(SYS_perf_event_open, &copy, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static const struct perf_event_header *record_at_tail(struct perf_ring *ring)
+{
+	size_t offset = ring->tail & (ring->size - 1), before_end = ring->size - offset;
+	const struct perf_event_header *header = (const void *)(ring->data + offset);
+
+	if (header->size <= before_end)
+		return header;
+	memcpy(mempcpy(ring->unwrapped, header, before_end), ring->data, header->size - before_end);
+	return (const void *)ring->unwrapped;
+}
+
+static uint64_t time_of(const struct perf_event_header *header)
+{
+	const uint64_t *words = (const void *)header;
+
+	return words[header->type == PERF_RECORD_SAMPLE ? 4 : header->size / sizeof(*words) - 2];
+}
+
+/* An interrupt can write its record between another's reading of the clock and its writing. */
+static void insert_by_time(struct record *records, size_t count, struct record record)
+{
+	for (; count && records[count - 1].timestamp > record.timestamp; count--)
+		records[count] = records[count - 1];
+	records[count] = record;
+}
+
+static uint64_t note_loss(struct perf_ring *ring, uint64_t count)
+{
+	ring->reported += count;
+	return ring->owner.lost(ring->owner.context, count);
+}
+
+static enum source_status next_batch(struct record_source *source, struct record_batch *batch,
+				     UNUSED struct diag *diag)
+{
+	struct perf_ring *ring = ring_of(source);
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+	if (ring->tail == head)
+		return SOURCE_IDLE;
+	*batch = (struct record_batch){ .records = ring->records };
+	while (ring->tail != head && batch->count < LONGEST_BATCH) {
+		const struct perf_event_header *header = record_at_tail(ring);
+
+		if (header->type == PERF_RECORD_LOST && batch->count)
+			break;
+		ring->tail += header->size;
+		if (header->type == PERF_RECORD_LOST)
+			batch->lost += note_loss(ring, ((const uint64_t *)header)[2]);
+		else
+			insert_by_time(ring->records, batch->count++,
+				       (struct record){ time_of(header), (const uint8_t *)header,
+							header->size });
+	}
+	batch->follows_loss = batch->lost;
+	return SOURCE_BATCH;
+}
+
+static void consume(struct record_source *source, const struct record *records, size_t count)
+{
+	const struct perf_ring_owner *owner = &ring_of(source)->owner;
+
+	for (size_t i = 0; i < count; i++)
+		owner->hear(owner->context, source->cpu, (const void *)records[i].data,
+			    records[i].timestamp);
+}
+
+static uint64_t unreported_loss(struct live_source *live)
+{
+	struct perf_ring *ring = ring_of(&live->source);
+	uint64_t total = 0, counts[2];
+
+	vec_each(fd, &ring->events)
+		if (read(*fd, counts, sizeof(counts)) == sizeof(counts))
+			total += counts[1];
+	return total > ring->reported ? note_loss(ring, total - ring->reported) : 0;
+}
+
+static void close_ring(struct live_source *live)
+{
+	struct perf_ring *ring = ring_of(&live->source);
+
+	vec_each(fd, &ring->events)
+		close(*fd);
+	vec_free(&ring->events);
+	munmap(ring->control, getpagesize() + ring->size);
+	close(live->fd);
+	free(ring);
+}
+
+struct perf_ring *perf_ring_open(int cpu, size_t least_size, struct perf_ring_owner owner,
+				 live_source_list *sources)
+{
+	struct perf_event_attr attributes = perf_ring_attributes();
+	size_t page = getpagesize(), size = MAX(page, 2 * LARGEST_RECORD);
+
+	while (size < MIN(least_size, LARGEST_RING))
+		size *= 2;
+	attributes.watermark = true;
+	attributes.wakeup_watermark = size / WAKE_FRACTION;
+
+	int fd = perf_open(&attributes, -1, cpu);
+	uint8_t *memory =
+		fd < 0 ? MAP_FAILED
+		       : mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (memory == MAP_FAILED) {
+		if (fd >= 0)
+			close(fd);
+		return NULL;
+	}
+
+	struct perf_ring *ring = xcalloc(1, sizeof(*ring));
+
+	ring->live = (struct live_source){
+		{ next_batch, .cpu = cpu, .consume = consume }, fd, unreported_loss, close_ring
+	};
+	ring->owner = owner;
+	ring->control = (void *)memory;
+	ring->data = memory + page;
+	ring->size = size;
+	vec_push(sources, &ring->live);
+	return ring;
+}
+
+int perf_ring_adopt(struct perf_ring *ring, int fd)
+{
+	vec_push(&ring->events, fd);
+	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->live.fd);
+}
+
+int perf_ring_start(struct perf_ring *ring)
+{
+	uint64_t counts[2];
+
+	vec_each(fd, &ring->events) {
+		if (ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+			return -1;
+		/* A pinned event that found no counter reads as an empty file. */
+		if (read(*fd, counts, sizeof(counts)) == 0) {
+			errno = EBUSY;
+			return -1;
+		}
+	}
+	return 0;
+}

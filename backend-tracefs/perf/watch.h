@@ -1,0 +1,53 @@
+/*
+ * watch.h - the perf events of a run: plain data while it is planned, then descriptors.
+ *
+ * They need no undoing, since they end with the process that opened them.
+ */
+#pragma once
+
+#include "backend-tracefs/kernel/system.h"
+#include "backend-tracefs/perf/sample.h"
+#include "backend-tracefs/stream/live_source.h"
+#include "dcore/output/printer.h"
+
+/* A full buffer means something different for each, so each has buffers of its own. */
+enum watch_purpose {
+	WATCH_FIRINGS,
+	WATCH_STACKS, /* of firings that come through tracefs */
+	WATCH_MAPPINGS,
+	WATCH_PURPOSES
+};
+
+struct watch {
+	enum watch_purpose purpose;
+	const char *title; /* what an error calls it */
+	struct perf_event_attr attributes;
+	struct event_name event; /* a trace event, whose id is looked up on opening; or zeros */
+	const char *filter;	 /* of that event, or NULL */
+	int32_t pid;		 /* the one process to watch, with all its threads; or 0 */
+
+	/* Each may be NULL. */
+	void (*on_sample)(void *context, const struct perf_sample *sample);
+	void (*on_record)(void *context, const struct perf_event_header *record);
+	void (*on_loss)(void *context);
+	void *context;
+};
+
+struct watches;
+
+struct watches *watches_create(struct system *system);
+/* The sources that were opened must have been closed. */
+void watches_free(struct watches *watches);
+
+/* The watch may be adjusted until it is opened. */
+struct watch *watches_add(struct watches *watches, enum watch_purpose purpose, const char *title);
+/* Makes it a watch on every hit of a trace event. */
+void watch_trace_event(struct watch *watch, struct event_name event);
+/* Each watch in turn, for an index from 0; then NULL. */
+const struct watch *watches_get(const struct watches *watches, size_t index);
+
+/* Any dynamic events must exist by now. Nothing is recorded until watches_start(). */
+int watches_open(struct watches *watches, live_source_list *sources, struct diag *diag);
+int watches_start(struct watches *watches, struct diag *diag);
+/* Tells of the losses, since the last call, that are not a source's drops. */
+void watches_report(struct watches *watches, struct printer *printer);

@@ -1,0 +1,225 @@
+#include "backend-tracefs/user/frame_rules.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <string.h>
+
+enum {
+	DEEPEST_EXPRESSION = 8
+};
+
+struct expression {
+	const Dwarf_Op *operations;
+	size_t count;
+};
+
+struct saved_register {
+	int number;
+	struct expression place;
+};
+
+/* libdw runs a function's whole unwind program for each question, so its answers are kept. */
+struct rule {
+	struct expression base; /* the canonical frame address; empty if there is no rule */
+	struct saved_register *saved;
+	size_t saved_count;
+	bool has_caller, is_signal_frame;
+};
+
+struct frame_rules {
+	Dwarf_CFI *tables;
+	struct table by_address;
+};
+
+void frame_rules_free(struct frame_rules *rules)
+{
+	if (!rules)
+		return;
+	dwarf_cfi_end(rules->tables);
+	table_free(&rules->by_address);
+	free(rules);
+}
+
+static struct expression keep(struct object *object, const Dwarf_Op *operations, size_t count)
+{
+	return (struct expression){
+		arena_copy(&object->arena, operations, count * sizeof(*operations)), count
+	};
+}
+
+static void learn_rule(struct object *object, Dwarf_Frame *found, struct rule *rule)
+{
+	struct saved_register saved[REGISTER_COUNT];
+	Dwarf_Op room[3], *operations;
+	size_t count;
+
+	if (dwarf_frame_cfa(found, &operations, &count) < 0 || !count)
+		return;
+	rule->base = keep(object, operations, count);
+	dwarf_frame_info(found, NULL, NULL, &rule->is_signal_frame);
+	for (int number = 0; number < REGISTER_COUNT; number++) {
+		if (dwarf_frame_register(found, number, room, &operations, &count) < 0 || !count)
+			continue;
+		saved[rule->saved_count++] =
+			(struct saved_register){ number, keep(object, operations, count) };
+		rule->has_caller |= number == REGISTER_PC;
+	}
+	rule->saved = arena_copy(&object->arena, saved, rule->saved_count * sizeof(*saved));
+}
+
+static const struct rule *rule_at(struct object *object, uint64_t address)
+{
+	if (!object->frame_rules) {
+		object->frame_rules = xmalloc(sizeof(*object->frame_rules));
+		*object->frame_rules = (struct frame_rules){ object->header.e_machine == EM_X86_64
+								     ? dwarf_getcfi_elf(object->elf)
+								     : NULL,
+							     TABLE_OF(struct rule) };
+	}
+
+	bool is_new;
+	struct rule *rule =
+		table_insert(&object->frame_rules->by_address, &address, sizeof(address), &is_new);
+	autofree Dwarf_Frame *found = NULL;
+
+	if (is_new && dwarf_cfi_addrframe(object->frame_rules->tables, address, &found) == 0)
+		learn_rule(object, found, rule);
+	return rule;
+}
+
+bool frame_read(const struct frame *frame, uint64_t address, uint64_t *word)
+{
+	uint64_t offset = address - frame->stack_start;
+	size_t size = frame_word_size(frame);
+
+	*word = 0;
+	if (offset > frame->state->stack_size || frame->state->stack_size - offset < size)
+		return false;
+	memcpy(word, frame->state->stack + offset, size);
+	return true;
+}
+
+/* An operation that pushes a value and takes none. */
+static bool get_operand(const Dwarf_Op *operation, const struct frame *frame, uint64_t base,
+			uint64_t *value)
+{
+	uint64_t number = operation->number, offset = operation->number2;
+	int atom = operation->atom;
+
+	if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
+		number = atom - DW_OP_breg0;
+		offset = operation->number;
+		atom = DW_OP_bregx;
+	}
+	if (atom == DW_OP_call_frame_cfa)
+		*value = base;
+	else if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
+		*value = atom - DW_OP_lit0;
+	else if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
+		*value = number;
+	else if ((atom == DW_OP_bregx || atom == DW_OP_regx) && number < REGISTER_COUNT)
+		*value = frame->registers[number] + (atom == DW_OP_bregx ? offset : 0);
+	else
+		return false;
+	return true;
+}
+
+static bool combine(int atom, uint64_t *left, uint64_t right)
+{
+	switch (atom) {
+	case DW_OP_plus:
+		*left += right;
+		return true;
+	case DW_OP_minus:
+		*left -= right;
+		return true;
+	case DW_OP_mul:
+		*left *= right;
+		return true;
+	case DW_OP_and:
+		*left &= right;
+		return true;
+	case DW_OP_shl:
+		*left <<= right % 64;
+		return true;
+	case DW_OP_ge:
+		*left = (int64_t)*left >= (int64_t)right;
+		return true;
+	default:
+		return atom == DW_OP_drop;
+	}
+}
+
+/* Knows the operations that compilers, linkers and glibc put in .eh_frame. */
+static bool evaluate(struct expression expression, const struct frame *frame, uint64_t base,
+		     uint64_t *result)
+{
+	uint64_t stack[DEEPEST_EXPRESSION];
+	size_t depth = 0;
+
+	for (size_t i = 0; i < expression.count; i++) {
+		const Dwarf_Op *operation = &expression.operations[i];
+
+		if (depth < DEEPEST_EXPRESSION &&
+		    get_operand(operation, frame, base, &stack[depth])) {
+			depth++;
+		} else if (depth && operation->atom == DW_OP_plus_uconst) {
+			stack[depth - 1] += operation->number;
+		} else if (depth && operation->atom == DW_OP_deref) {
+			if (!frame_read(frame, stack[depth - 1], &stack[depth - 1]))
+				return false;
+		} else if (operation->atom != DW_OP_stack_value) {
+			if (depth < 2 ||
+			    !combine(operation->atom, &stack[depth - 2], stack[depth - 1]))
+				return false;
+			depth--;
+		}
+	}
+	*result = depth ? stack[depth - 1] : 0;
+	return depth;
+}
+
+static bool restore(struct expression place, const struct frame *frame, uint64_t base,
+		    uint64_t *value)
+{
+	int last = place.operations[place.count - 1].atom;
+	uint64_t found;
+
+	if (!evaluate(place, frame, base, &found) ||
+	    (last != DW_OP_stack_value && last != DW_OP_regx && !frame_read(frame, found, &found)))
+		return false;
+	*value = found;
+	return true;
+}
+
+enum frame_step frame_rules_step(struct object *object, uint64_t address, struct frame *frame)
+{
+	const struct rule *rule = rule_at(object, address);
+	struct frame caller = *frame;
+	uint64_t base;
+
+	if (!rule->base.count)
+		return FRAME_NO_RULE;
+	if (!rule->has_caller)
+		return FRAME_OUTERMOST;
+	if (!evaluate(rule->base, frame, 0, &base))
+		return FRAME_UNREADABLE;
+	caller.registers[REGISTER_SP] = base;
+	caller.was_interrupted = rule->is_signal_frame;
+	/* In an epilogue, a register's place may lie below the stack: it has been popped. */
+	for (const struct saved_register *saved = rule->saved;
+	     saved < rule->saved + rule->saved_count; saved++)
+		if (!restore(saved->place, frame, base, &caller.registers[saved->number]) &&
+		    saved->number == REGISTER_PC)
+			return FRAME_UNREADABLE;
+	*frame = caller;
+	return FRAME_STEPPED;
+}
+
+bool frame_rules_show_frame(struct object *object, uint64_t address)
+{
+	struct expression base = rule_at(object, address)->base;
+
+	return base.count && (base.count > 1 || base.operations->number != REGISTER_SP ||
+			      base.operations->number2 != sizeof(uint64_t));
+}

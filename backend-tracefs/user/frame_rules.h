@@ -1,0 +1,40 @@
+/* frame_rules.h - finds a frame's caller from an object's .eh_frame. For x86-64. */
+#pragma once
+
+#include "backend-tracefs/perf/sample.h"
+#include "backend-tracefs/user/object.h"
+
+/* DWARF's numbers. */
+enum {
+	REGISTER_BP = 6,
+	REGISTER_SP = 7,
+	REGISTER_PC = 16,
+	REGISTER_COUNT
+};
+
+struct frame {
+	uint64_t registers[REGISTER_COUNT];
+	bool was_interrupted; /* its PC is not a return address */
+	const struct user_state *state;
+	uint64_t stack_start; /* the address of the state's copy */
+};
+
+enum frame_step {
+	FRAME_STEPPED,
+	FRAME_OUTERMOST,
+	FRAME_NO_RULE,
+	FRAME_UNREADABLE
+};
+
+/* Turns a frame, whose code is at `address` in the object, into its caller's. */
+enum frame_step frame_rules_step(struct object *object, uint64_t address, struct frame *frame);
+/* Whether the rules put more than the return address on the stack at this address. */
+bool frame_rules_show_frame(struct object *object, uint64_t address);
+void frame_rules_free(struct frame_rules *rules);
+
+/* Reads a word of the process's size. Returns false for one that the copy does not hold. */
+bool frame_read(const struct frame *frame, uint64_t address, uint64_t *word);
+static inline unsigned frame_word_size(const struct frame *frame)
+{
+	return frame->state->abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8;
+}

@@ -1,0 +1,141 @@
+#include "backend-tracefs/user/jit_map.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+	LARGEST_MAP = 256 << 20,
+	LARGEST_STATUS = 1 << 16
+};
+
+struct entry {
+	uint64_t start, size;
+	const char *name;
+	size_t line;
+};
+
+struct jit_map {
+	int32_t pid;
+	int fd;
+	off_t taken; /* bytes of whole lines */
+	VEC(struct entry) entries;
+	struct arena arena;
+};
+
+/* The last number of "NSpid:" is the one that the process knows itself by. */
+static long own_pid(int32_t pid)
+{
+	autofree char *path = xasprintf("/proc/%d/status", pid);
+	STRBUF(status);
+	char *line = strbuf_read_file(&status, AT_FDCWD, path, LARGEST_STATUS) == 0
+			     ? strstr(status.bytes, "\nNSpid:")
+			     : NULL;
+	const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
+
+	return tab ? strtol(tab, NULL, 10) : pid;
+}
+
+static void try_path(struct jit_map *map, const char *path)
+{
+	struct stat about;
+
+	if (map->fd < 0 && lstat(path, &about) == 0 && S_ISREG(about.st_mode))
+		map->fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+}
+
+static void look_for_file(struct jit_map *map)
+{
+	autofree char *its =
+		xasprintf("/proc/%d/root/tmp/perf-%ld.map", map->pid, own_pid(map->pid));
+	autofree char *ours = xasprintf("/tmp/perf-%d.map", map->pid);
+
+	try_path(map, its);
+	try_path(map, ours);
+}
+
+struct jit_map *jit_map_create(int32_t pid)
+{
+	struct jit_map *map = xmalloc(sizeof(*map));
+
+	*map = (struct jit_map){ pid, .fd = -1 };
+	look_for_file(map);
+	return map;
+}
+
+void jit_map_free(struct jit_map *map)
+{
+	if (!map)
+		return;
+	if (map->fd >= 0)
+		close(map->fd);
+	vec_free(&map->entries);
+	arena_free(&map->arena);
+	free(map);
+}
+
+/* "7f31c4000180 a0 name of the function" */
+static void add_entry(struct jit_map *map, char *line)
+{
+	struct entry entry = { .line = map->entries.count };
+
+	entry.start = strtoull(line, &line, 16);
+	entry.size = strtoull(line, &line, 16);
+	if (!entry.size || *line != ' ')
+		return;
+	entry.name = arena_strdup(&map->arena, line + 1);
+	vec_push(&map->entries, entry);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return a->line < b->line ? -1 : 1;
+}
+
+static void read_new_lines(struct jit_map *map)
+{
+	size_t known = map->entries.count;
+	STRBUF(text);
+
+	if (lseek(map->fd, map->taken, SEEK_SET) < 0 ||
+	    strbuf_read_fd(&text, map->fd, LARGEST_MAP - map->taken) < 0 || !text.length)
+		return;
+	for (char *line = text.bytes, *end;
+	     (end = memchr(line, '\n', text.bytes + text.length - line)); line = end + 1) {
+		*end = '\0';
+		add_entry(map, line);
+		map->taken += end + 1 - line;
+	}
+	if (map->entries.count > known)
+		qsort(map->entries.items, map->entries.count, sizeof(struct entry),
+		      compare_entries);
+}
+
+bool jit_map_name(struct jit_map *map, uint64_t address, struct symbol_name *name)
+{
+	size_t after = 0;
+
+	if (map->fd < 0)
+		look_for_file(map);
+	read_new_lines(map);
+	for (size_t end = map->entries.count; after < end;) {
+		size_t middle = after + (end - after) / 2;
+
+		if (map->entries.items[middle].start <= address)
+			after = middle + 1;
+		else
+			end = middle;
+	}
+
+	const struct entry *entry = after ? &map->entries.items[after - 1] : NULL;
+
+	if (!entry || address - entry->start >= entry->size)
+		return false;
+	*name = (struct symbol_name){ "[jit]", entry->name, address - entry->start };
+	return true;
+}

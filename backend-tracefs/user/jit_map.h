@@ -1,0 +1,12 @@
+/* jit_map.h - names for generated code, from the /tmp/perf-PID.map that a runtime writes. */
+#pragma once
+
+#include "dcore/vm/host.h"
+
+struct jit_map;
+
+/* Opens the file now if it is there, so that it outlasts the process's mount namespace. */
+struct jit_map *jit_map_create(int32_t pid);
+void jit_map_free(struct jit_map *map);
+/* Reads what has been added to the file first. Returns false if the address is in no entry. */
+bool jit_map_name(struct jit_map *map, uint64_t address, struct symbol_name *name);

@@ -1,0 +1,59 @@
+/*
+ * object.h - a program or library file, and its symbols.
+ *
+ * The file is read and never mapped, since anyone may cut it short while it is in use here.
+ * An address is the file's own, as its symbols give them, unless it is called an offset.
+ */
+#pragma once
+
+#include <gelf.h>
+
+#include "dcore/base/arena.h"
+#include "dcore/base/table.h"
+#include "dcore/base/vec.h"
+
+struct user_symbol {
+	uint64_t address, size;
+	const char *name;
+	const char *demangled; /* reach it through symbol_title() */
+	uint8_t type, binding; /* STT_FUNC, STB_WEAK and so on */
+};
+
+/* By address. Of several names for one address, the best known comes first. */
+typedef VEC(struct user_symbol) user_symbol_list;
+
+struct object {
+	const char *path; /* as the process knows it */
+	const char *name; /* the last part of that */
+	uint64_t inode;
+	int fd;	  /* -1 until it is opened */
+	Elf *elf; /* NULL if it is not open, or no ELF file */
+	GElf_Ehdr header;
+	struct arena arena;
+
+	VEC(GElf_Phdr) segments;
+	bool has_symbols;
+	user_symbol_list symbols;
+	struct frame_rules *frame_rules; /* see frame_rules.h */
+};
+
+struct object *object_create(const char *path, uint64_t inode);
+void object_free(struct object *object);
+/* Does nothing unless the path leads to a regular file. */
+void object_open(struct object *object, const char *path, bool checks_inode);
+/* The kernel gives every process the same one. */
+void object_open_vdso(struct object *object);
+
+/* Both return false for what no segment loads from the file. */
+bool object_offset_of(const struct object *object, uint64_t address, uint64_t *offset);
+bool object_read(const struct object *object, uint64_t address, void *bytes, size_t size);
+/* NULL if there is none. */
+Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header);
+
+/* Functions and data, with those of a separate debug file. */
+const user_symbol_list *object_symbols(struct object *object);
+/* A function's end counts as part of it, since a call that never returns can come last. */
+struct user_symbol *object_symbol_at(struct object *object, uint64_t address);
+struct user_symbol *object_symbol_named(struct object *object, const char *name);
+/* The name for people: C++ and Rust are demangled, without parameters. */
+const char *symbol_title(struct object *object, struct user_symbol *symbol);

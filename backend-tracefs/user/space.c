@@ -1,0 +1,265 @@
+#include "backend-tracefs/user/space.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "backend-tracefs/user/jit_map.h"
+#include "dcore/base/text.h"
+
+#define VDSO "[vdso]"
+#define DELETED " (deleted)"
+
+void objects_free(struct objects *objects)
+{
+	struct object **object;
+
+	table_each(object, &objects->by_identity)
+		object_free(*object);
+	table_free(&objects->by_identity);
+}
+
+static struct object *intern(struct objects *objects, const char *path, uint64_t inode)
+{
+	autofree char *key = xasprintf("%" PRIu64 " %s", inode, path);
+
+	objects->by_identity.value_size = sizeof(struct object *);
+
+	struct object **known = table_insert(&objects->by_identity, key, strlen(key), NULL);
+
+	if (!*known)
+		*known = object_create(path, inode);
+	return *known;
+}
+
+struct object *objects_load(struct objects *objects, const char *path)
+{
+	autofree char *real = realpath(path, NULL);
+	struct stat about;
+
+	if (!real || stat(real, &about) < 0)
+		return NULL;
+
+	struct object *object = intern(objects, real, about.st_ino);
+
+	object_open(object, real, false);
+	return object->elf ? object : NULL;
+}
+
+struct space *space_create(int32_t pid)
+{
+	struct space *space = xcalloc(1, sizeof(*space));
+
+	space->pid = pid;
+	return space;
+}
+
+struct space *space_copy(const struct space *space, int32_t pid)
+{
+	struct space *copy = space_create(pid);
+
+	vec_each(mapping, &space->mappings)
+		vec_push(&copy->mappings, *mapping);
+	copy->has_new_code = true;
+	return copy;
+}
+
+void space_free(struct space *space)
+{
+	jit_map_free(space->jit_map);
+	vec_free(&space->mappings);
+	free(space);
+}
+
+struct mapping mapping_describe(struct objects *objects, uint64_t start, uint64_t end,
+				uint64_t offset, int protection, uint64_t inode, const char *path)
+{
+	struct mapping mapping = { start, end, offset, .is_code = protection & PROT_EXEC,
+				   .is_readable = protection & (PROT_READ | PROT_WRITE) };
+	/* A 32-bit process has another vDSO than this one. */
+	bool is_vdso = !strcmp(path, VDSO) && start > UINT32_MAX;
+
+	if (mapping.is_code && (is_vdso || (inode && *path == '/'))) {
+		autofree char *name = xstrndup(
+			path, strlen(path) - (text_ends_with(path, DELETED) ? strlen(DELETED) : 0));
+
+		mapping.object = intern(objects, name, inode);
+	}
+	if (is_vdso)
+		mapping.offset = 0;
+	return mapping;
+}
+
+/* The first mapping that ends after the address. */
+static size_t search(const struct space *space, uint64_t address)
+{
+	size_t first = 0;
+
+	for (size_t end = space->mappings.count; first < end;) {
+		size_t middle = first + (end - first) / 2;
+
+		if (space->mappings.items[middle].end <= address)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	return first;
+}
+
+/* Makes the address a border between mappings. Returns the index of the one after it. */
+static size_t split(struct space *space, uint64_t address)
+{
+	size_t at = search(space, address);
+
+	if (at == space->mappings.count || space->mappings.items[at].start >= address)
+		return at;
+	vec_push(&space->mappings, (struct mapping){ 0 });
+
+	struct mapping *pair = space->mappings.items + at;
+
+	memmove(pair + 1, pair, (space->mappings.count - at - 1) * sizeof(*pair));
+	pair[1].offset += address - pair[1].start;
+	pair[0].end = pair[1].start = address;
+	return at + 1;
+}
+
+void space_map(struct space *space, struct mapping mapping)
+{
+	if (mapping.start >= mapping.end)
+		return;
+
+	size_t first = split(space, mapping.start), after = split(space, mapping.end);
+	size_t later = space->mappings.count - after;
+
+	vec_push(&space->mappings, mapping);
+	memmove(space->mappings.items + first + 1, space->mappings.items + after,
+		later * sizeof(mapping));
+	space->mappings.items[first] = mapping;
+	space->mappings.count = first + 1 + later;
+	space->has_new_code |= mapping.is_code;
+}
+
+bool space_would_change(const struct space *space, struct mapping mapping)
+{
+	for (size_t i = search(space, mapping.start); i < space->mappings.count; i++) {
+		const struct mapping *old = &space->mappings.items[i];
+
+		if (old->start >= mapping.end)
+			break;
+		if (old->object && (old->object != mapping.object ||
+				    old->start - old->offset != mapping.start - mapping.offset))
+			return true;
+	}
+	return false;
+}
+
+/* "7f10-7f20 r-xp 00026000 08:01 1234   /usr/lib/libc.so.6" */
+static struct mapping parse_line(struct objects *objects, char *line)
+{
+	uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
+	int protection = (line[1] == 'r' ? PROT_READ : 0) | (line[3] == 'x' ? PROT_EXEC : 0);
+	uint64_t offset = strtoull(line + strlen(" r-xp"), &line, 16);
+	uint64_t inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
+
+	line += strspn(line, " ");
+	line[strcspn(line, "\n")] = '\0';
+	return mapping_describe(objects, start, end, offset, protection, inode, line);
+}
+
+struct space *space_read(struct objects *objects, int32_t pid, bool with_data)
+{
+	autofree char *path = xasprintf("/proc/%d/maps", pid), *line = NULL;
+	struct space *space = space_create(pid);
+	FILE *maps = fopen(path, "re");
+	size_t capacity = 0;
+
+	if (!maps)
+		return space;
+	while (getline(&line, &capacity, maps) > 0) {
+		struct mapping mapping = parse_line(objects, line);
+
+		if (mapping.is_code || with_data)
+			space_map(space, mapping);
+	}
+	fclose(maps);
+	return space;
+}
+
+static void open_file(int32_t pid, const struct mapping *mapping)
+{
+	struct object *object = mapping->object;
+	autofree char *rooted = xasprintf("/proc/%d/root%s", pid, object->path);
+	autofree char *mapped = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+					  mapping->start, mapping->end);
+
+	/* The process may have run another program since, so no path is taken on trust. */
+	if (!strcmp(object->path, VDSO))
+		object_open_vdso(object);
+	object_open(object, mapped, true);
+	object_open(object, rooted, true);
+	object_open(object, object->path, true);
+}
+
+void space_open_files(struct space *space)
+{
+	if (!space->has_new_code)
+		return;
+	space->has_new_code = false;
+	vec_each(mapping, &space->mappings) {
+		if (mapping->object && mapping->object->fd < 0)
+			open_file(space->pid, mapping);
+		if (mapping->is_code && !(mapping->object && mapping->object->elf) &&
+		    !space->jit_map)
+			space->jit_map = jit_map_create(space->pid);
+	}
+}
+
+const struct mapping *space_find(const struct space *space, uint64_t address)
+{
+	size_t at = search(space, address);
+
+	return at < space->mappings.count && space->mappings.items[at].start <= address
+		       ? &space->mappings.items[at]
+		       : NULL;
+}
+
+bool mapping_bias(const struct mapping *mapping, uint64_t *bias)
+{
+	if (!mapping->object)
+		return false;
+	vec_each(segment, &mapping->object->segments) {
+		*bias = mapping->start - mapping->offset + segment->p_offset - segment->p_vaddr;
+		if ((segment->p_flags & PF_X) &&
+		    segment->p_offset < mapping->offset + (mapping->end - mapping->start) &&
+		    mapping->offset < segment->p_offset + segment->p_filesz)
+			return true;
+	}
+	return false;
+}
+
+static bool holds(const struct mapping *mapping, uint64_t address, uint64_t *within)
+{
+	uint64_t bias;
+
+	if (!mapping_bias(mapping, &bias))
+		return false;
+	*within = address - bias;
+	vec_each(segment, &mapping->object->segments)
+		if (*within - segment->p_vaddr < segment->p_memsz)
+			return true;
+	return false;
+}
+
+struct object *space_locate(const struct space *space, uint64_t address, uint64_t *within)
+{
+	const struct mapping *found = space_find(space, address);
+
+	if (found && found->is_code)
+		return holds(found, address, within) ? found->object : NULL;
+	vec_each(mapping, &space->mappings)
+		if (holds(mapping, address, within))
+			return mapping->object;
+	return NULL;
+}
