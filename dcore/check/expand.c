@@ -148,6 +148,18 @@ static struct ir *expand_line(struct checker *checker, const struct translation 
 	return declared_as(checker, value, type);
 }
 
+/* What a bit-field would hold, were the value stored in it. */
+static struct ir *cut_to_width(struct checker *checker, struct ir *value, unsigned width)
+{
+	const struct type *type = value->type, *word = type_integer(8, type->is_signed);
+	struct ir *unused = new_integer(checker, word, 64 - width, value->loc);
+
+	value = new_narrowing(checker, word, value);
+	value = new_binary(checker, OP_SHIFT_LEFT, word, value->loc, value, unused);
+	value = new_binary(checker, OP_SHIFT_RIGHT, word, value->loc, value, unused);
+	return new_narrowing(checker, type, value);
+}
+
 struct ir *translated_member(struct checker *checker, const struct ir *value,
 			     const struct member *member, struct loc loc)
 {
@@ -162,6 +174,8 @@ struct ir *translated_member(struct checker *checker, const struct ir *value,
 	struct ir *result = used_at(checker, expand_line(checker, translation, line, member->type),
 				    translation->translator->scope, loc);
 
+	if (result && member->bit_width)
+		result = cut_to_width(checker, result, member->bit_width);
 	return result ? new_after(checker, translation->setup, result) : NULL;
 }
 

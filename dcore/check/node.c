@@ -82,9 +82,9 @@ struct ir *new_integer(struct checker *checker, const struct type *type, uint64_
 
 struct ir *new_zero(struct checker *checker, const struct type *type, struct loc loc)
 {
-	bool is_block = type_is_record(type) || type->kind == TYPE_ARRAY;
+	bool is_word = type_is_scalar(type) || type->kind == TYPE_STRING;
 
-	return new_ir(checker, is_block ? IR_COMPOSE : IR_INTEGER, type, loc, NULL, 0);
+	return new_ir(checker, is_word ? IR_INTEGER : IR_COMPOSE, type, loc, NULL, 0);
 }
 
 struct ir *new_unary(struct checker *checker, enum ir_operator op, const struct type *type,

@@ -84,7 +84,7 @@ enum ir_kind {
 	IR_ASSIGN,  /* the target, and a value of its type */
 	/* The target, and the right side of `op`, whose type the arithmetic is done in. */
 	IR_UPDATE,
-	/* A value for each member of the struct, in order; or none, for a zeroed struct or array.
+	/* A value for each member of the struct, in order; or none, for any other type zeroed.
 	 */
 	IR_COMPOSE,
 

@@ -56,6 +56,8 @@ gives 'implied integer keys keep all 64 bits' \
 gives 'a string variable takes 0 and NULL' '
 	BEGIN { self->s = "x"; self->s = 0; t["k"] = "y"; t["k"] = NULL;
 	printf("%d %d", self->s == NULL, t["k"] != 0); }' '1 0'
+gives 'so does a variable of any other type' '
+	self double d; BEGIN { self->f = func(0); self->f = 0; self->d = 0; trace(1); }' 1
 gives 'char arrays, char pointers and strings mix' '
 	char short_text[4];
 	BEGIN { short_text = "ab"; p = (char *)"cd"; s = short_text; s = "a longer one";

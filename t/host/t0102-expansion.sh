@@ -23,6 +23,9 @@ gives "a translator's input is evaluated once" "$view"'
 gives 'a whole translation can be kept' "$view"'
 	BEGIN { this->v = *xlate<struct view *>(21);
 	printf("%d %s %d", this->v.twice, this->v.name, this->v.absent); }' '42 21 0'
+gives 'a translated bit-field holds what a stored one would' '
+	struct bits { int a : 3; double absent; }; translator struct bits < int n > { a = n; };
+	BEGIN { v = xlate<struct bits>(7); printf("%d %d", v.a, xlate<struct bits>(7).a); }' '-1 -1'
 gives 'only the member that is read is evaluated' '
 	struct two { int good, bad; }; translator struct two < int *p > { good = 1; bad = *p; };
 	BEGIN { trace(xlate<struct two>((int *)0).good); }' 1
