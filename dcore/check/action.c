@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dcore/check/call.h"
+#include "dcore/format/datum.h"
 #include "dcore/format/format.h"
 
 enum {
@@ -153,7 +154,8 @@ struct ir *finish_printa(struct checker *checker, struct call *call)
 
 static const struct type *keep_type(struct checker *checker, struct type type)
 {
-	type.size = type.alignment = 8;
+	type.size = call_stack_size(1); /* enough for a zeroed one; the VM sizes the rest */
+	type.alignment = 8;
 	return arena_copy(checker->arena, &type, sizeof(type));
 }
 
