@@ -50,6 +50,7 @@ struct plan {
 	struct printer *printer;
 	uint64_t start_time;
 	uint64_t missed_count; /* firings that a tracer is known to have skipped */
+	uint64_t gap_count;    /* times that records were lost, so that pairs may be broken */
 	uint64_t memory_count; /* of the addresses given to data in records */
 };
 

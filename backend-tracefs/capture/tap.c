@@ -60,6 +60,23 @@ struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct
 				     : vec_push(&plan->taps, *known);
 }
 
+struct tap *plan_exact_tap(struct plan *plan, struct site site, struct diag *diag)
+{
+	autofree char *names = xstrdup(site.name);
+	char *rest = names;
+
+	if (!system_catalog(plan->system, diag))
+		return NULL;
+	do {
+		site.name = strsep(&rest, "|");
+		if (site.kind == SITE_TRACEPOINT || system_lacks(plan->system, FEATURE_KPROBE) ||
+		    system_has_function(plan->system, site.name))
+			return plan_tap(plan, site, NO_LOC, diag);
+	} while (rest);
+	diag_fail(diag, "this needs a probe on %s(), but the kernel has no such function", names);
+	return NULL;
+}
+
 void tap_free(struct tap *tap)
 {
 	vec_each(part, &tap->parts)

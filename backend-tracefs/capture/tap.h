@@ -38,6 +38,19 @@ static inline bool site_is_sampled(struct site site)
 	return site.kind >= SITE_COUNTER;
 }
 
+#define TRACEPOINT(system, name)              \
+	{                                     \
+		SITE_TRACEPOINT, system, name \
+	}
+#define FUNCTION(name)                    \
+	{                                 \
+		SITE_FUNCTION, NULL, name \
+	}
+#define RETURN_FROM(name)               \
+	{                               \
+		SITE_RETURN, NULL, name \
+	}
+
 enum {
 	MOST_PARTS = 63,
 	LONGEST_FETCH = 63, /* the kernel's limit on an expression with its type */
@@ -116,7 +129,8 @@ struct tap {
 	struct plan *plan;
 	struct site site;
 	const struct event_format *event; /* a tracepoint's */
-	/* A sampled site's name only tells it from others. Whoever listens there sets one of these. */
+	/* A sampled site's name only tells it from others. Whoever listens there sets one of these.
+	 */
 	const struct counter *counter;
 	const struct program_site *program;
 	VEC(struct part *) parts;
@@ -131,6 +145,11 @@ struct tap {
 
 /* `loc` is the place to blame if the system cannot offer the site. */
 struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct diag *diag);
+/*
+ * The same, for the first that exists of some functions ("a|b") whose arguments are to be read:
+ * a compiler's copy of one will not do.
+ */
+struct tap *plan_exact_tap(struct plan *plan, struct site site, struct diag *diag);
 void tap_free(struct tap *tap);
 void tap_listen(struct tap *tap, struct listener listener);
 

@@ -2,12 +2,14 @@
 
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/engine/host.h"
+#include "backend-tracefs/process/files/files.h"
 #include "backend-tracefs/process/scheduling.h"
 #include "dcore/probe/builtin.h"
 
 static struct kernel_provider *(*const provider_makers[])(struct provider_context *) = {
-	syscall_provider_create, sdt_provider_create,	fbt_provider_create,
-	proc_provider_create,	 sched_provider_create, counter_provider_create,
+	syscall_provider_create, sdt_provider_create,	 fbt_provider_create,
+	proc_provider_create,	 sched_provider_create,	 counter_provider_create,
+	io_provider_create,	 fsinfo_provider_create,
 };
 
 static void add_model(struct backend *backend, struct model *model)
@@ -36,6 +38,9 @@ struct backend *backend_create(const struct options *options, const char *const 
 	add_model(backend, scheduling_create(backend->context.tasks));
 	backend->context.spaces = spaces_create(backend->context.tasks);
 	add_model(backend, spaces_model(backend->context.spaces));
+	backend->context.mounts = mounts_create();
+	add_model(backend, mounts_model(backend->context.mounts));
+	add_model(backend, files_create(backend->context.tasks, backend->context.mounts));
 	backend->builtin = vec_push(&backend->providers, builtin_provider_create());
 	for (size_t i = 0; i < COUNT_OF(provider_makers); i++) {
 		struct kernel_provider *provider = provider_makers[i](&backend->context);

@@ -62,6 +62,7 @@ static void lost(void *context, size_t source, uint64_t count)
 	struct pump *pump = context;
 
 	assembler_interrupt(pump->assembler, source);
+	pump->plan->gap_count++;
 	pump->losses[source].count += count;
 	pump->losses[source].has_uncounted |= !count && !is_live(pump);
 	if (is_live(pump) && !pump->sources[source]->consume &&

@@ -10,6 +10,7 @@ struct provider_context {
 	struct system *system;
 	struct tasks *tasks;
 	struct spaces *spaces;
+	struct mounts *mounts;
 	uint32_t stable_probe_count; /* to number them by */
 	/* Why kernel probes could not be matched against a description that named no provider. */
 	struct diag unavailable;
@@ -21,6 +22,8 @@ struct kernel_provider *fbt_provider_create(struct provider_context *context);
 struct kernel_provider *proc_provider_create(struct provider_context *context);
 struct kernel_provider *counter_provider_create(struct provider_context *context);
 struct kernel_provider *sched_provider_create(struct provider_context *context);
+struct kernel_provider *io_provider_create(struct provider_context *context);
+struct kernel_provider *fsinfo_provider_create(struct provider_context *context);
 
 /*
  * Whether a provider should look for matches. Sets the diag if the description must mean kernel

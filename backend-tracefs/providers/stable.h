@@ -12,20 +12,6 @@ enum {
 	STABLE_SOURCES = 16
 };
 
-/* In a site's name, | separates alternatives: the first that the kernel has is used. */
-#define TRACEPOINT(system, name)              \
-	{                                     \
-		SITE_TRACEPOINT, system, name \
-	}
-#define FUNCTION(name)                    \
-	{                                 \
-		SITE_FUNCTION, NULL, name \
-	}
-#define RETURN_FROM(name)               \
-	{                               \
-		SITE_RETURN, NULL, name \
-	}
-
 #define SIGNATURE(...)                                                              \
 	{                                                                           \
 		.arguments = (const struct probe_argument[]){ __VA_ARGS__ },        \
@@ -61,7 +47,7 @@ enum row_use {
 
 struct stable_row {
 	const char *name;
-	struct site site;
+	struct site site; /* | in its name separates alternatives: the first that exists is used */
 	/*
 	 * By slot, as in a binding. Also a struct's member, as in place.h, or "=" and a number.
 	 * Slots past the probe's arguments can carry what `adjust` needs.

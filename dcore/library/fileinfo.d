@@ -14,8 +14,8 @@ typedef struct fileinfo {
 } fileinfo_t;
 
 translator fileinfo_t < __descriptor_t fd > {
-	fi_name = basename(__file_path(fd));
-	fi_dirname = dirname(__file_path(fd));
+	fi_name = __file_name(fd);
+	fi_dirname = __file_folder(fd);
 	fi_pathname = __file_path(fd);
 	fi_fs = __file_system(fd);
 	fi_mount = __file_mount(fd);
@@ -23,3 +23,24 @@ translator fileinfo_t < __descriptor_t fd > {
 };
 
 inline fileinfo_t fds[int fd] = xlate<fileinfo_t>((__descriptor_t)fd);
+
+/* The file of an io or fsinfo probe. */
+struct __probe_file {
+	int64_t offset;
+	int64_t flags;
+	char name[256];
+	char system[256];
+	char folder[4096];
+	char path[4096];
+	char mount[4096];
+};
+
+translator fileinfo_t < struct __probe_file *file > {
+	fi_name = stringof(file->name);
+	fi_dirname = stringof(file->folder);
+	fi_pathname = stringof(file->path);
+	fi_offset = file->offset;
+	fi_fs = stringof(file->system);
+	fi_mount = stringof(file->mount);
+	fi_oflags = file->flags;
+};

@@ -1,0 +1,89 @@
+#include "backend-tracefs/process/files/dentry.h"
+
+#include <limits.h>
+
+struct place member_at(struct tap *tap, struct place place, const char *type, const char *member)
+{
+	struct arena *arena = &tap->plan->arena;
+	autofree char *spelling = xasprintf("%s(%s)->%s", type, place.base, member);
+	struct place found = place;
+	DIAG(diag);
+
+	if (!place_of_member(tap->plan->system, arena, spelling, &found, &diag) && !tap->refusal)
+		tap->refusal = arena_strndup(arena, diag.text.bytes, diag.text.length - 1);
+	return (struct place){ place.base, .offset = place.offset + found.offset };
+}
+
+struct place container_at(struct tap *tap, struct place place, const char *type, const char *member)
+{
+	place.offset -= member_at(tap, (struct place){ .base = place.base }, type, member).offset;
+	return place;
+}
+
+struct place target_at(struct tap *tap, struct place place, const char *type, const char *member)
+{
+	return (struct place){ .base = place_value(&tap->plan->arena,
+						   member_at(tap, place, type, member)) };
+}
+
+const struct capture *tap_fetch_at(struct tap *tap, struct place place, const char *type)
+{
+	return tap_fetch(tap, place_value(&tap->plan->arena, place), type);
+}
+
+void tap_dentry(struct tap *tap, struct place dentry, struct place root,
+		struct dentry_capture *capture)
+{
+	*capture = (struct dentry_capture){
+		.addresses = { tap_fetch(tap, dentry.base, "u64") },
+		.first_offset = dentry.offset,
+		.root = tap_fetch(tap, root.base, "u64"),
+	};
+	while (capture->depth < MOST_NAMES) {
+		const char *name = place_value(&tap->plan->arena,
+					       target_at(tap, dentry, "dentry", "d_name.name"));
+
+		if (capture->depth && strlen(name) + strlen(":string") > LONGEST_FETCH)
+			break;
+		capture->names[capture->depth++] = tap_fetch(tap, name, "string");
+		dentry = target_at(tap, dentry, "dentry", "d_parent");
+		capture->addresses[capture->depth] = tap_fetch(tap, dentry.base, "u64");
+	}
+}
+
+static int64_t address_at(const struct hit *hit, const struct dentry_capture *capture, size_t level)
+{
+	return (uint64_t)hit_value(hit, capture->addresses[level]) +
+	       (level ? 0 : capture->first_offset);
+}
+
+static bool is_root(const struct hit *hit, const struct dentry_capture *capture, size_t level)
+{
+	return address_at(hit, capture, level) == hit_value(hit, capture->root);
+}
+
+static bool is_own_parent(const struct hit *hit, const struct dentry_capture *capture, size_t level)
+{
+	return address_at(hit, capture, level) == address_at(hit, capture, level + 1);
+}
+
+bool hit_dentry(const struct hit *hit, const struct dentry_capture *capture, struct strbuf *path)
+{
+	char names[MOST_NAMES][NAME_MAX + 1];
+	size_t count = 0;
+
+	while (count < capture->depth && !is_root(hit, capture, count) &&
+	       !is_own_parent(hit, capture, count) &&
+	       hit_text(hit, capture->names[count], names[count], sizeof(names[count])))
+		count++;
+	for (size_t level = count; level-- > 0;) {
+		strbuf_putc(path, '/');
+		strbuf_puts(path, names[level]);
+	}
+	return is_root(hit, capture, count);
+}
+
+bool hit_dentry_is_loose(const struct hit *hit, const struct dentry_capture *capture)
+{
+	return !is_root(hit, capture, 0) && is_own_parent(hit, capture, 0);
+}

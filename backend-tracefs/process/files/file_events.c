@@ -1,0 +1,297 @@
+/* file_events.c - the events that change threads' descriptors and directories. */
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "backend-tracefs/process/files/file_capture.h"
+#include "backend-tracefs/process/files/files.h"
+
+enum {
+	MOST_VALUES = 3,
+	/* As many bits of the close-on-exec bitmap as one fetch takes. */
+	BITMAP_SIZE = 512,
+	SETTABLE_FLAGS = O_APPEND | O_NONBLOCK | O_ASYNC | O_DIRECT | O_NOATIME,
+};
+
+struct change {
+	struct files *files;
+	struct holdings *own; /* the current thread's */
+	const struct hit *hit;
+	const struct watch *watch;
+	int64_t values[MOST_VALUES];
+};
+
+struct change_row {
+	enum file_detail detail;
+	struct site site;
+	void (*apply)(const struct change *change);
+	const char *values[MOST_VALUES]; /* a tracepoint's fields, or fetches */
+	struct file_source source;
+	const char *bitmap;
+	int64_t only; /* if not 0, what the first value must be */
+};
+
+struct watch {
+	struct files *files;
+	const struct change_row *row;
+	const struct capture *values[MOST_VALUES], *bitmap;
+	const struct file_capture *file;
+};
+
+static struct descriptors *inherit(struct holdings *parent, enum holding which, bool is_shared)
+{
+	if (is_shared)
+		return descriptors_share(parent->tables[which]);
+	if (which == OPEN_FILES && parent->for_child)
+		return descriptors_share(parent->for_child);
+	return descriptors_copy(parent->tables[which]);
+}
+
+static void drop_copy(struct holdings *holdings)
+{
+	descriptors_release(holdings->for_child);
+	holdings->for_child = NULL;
+}
+
+/* A fork takes its copy well before it announces the child, and other threads go on meanwhile. */
+static void copy_for_child(const struct change *change)
+{
+	drop_copy(change->own);
+	change->own->for_child = descriptors_copy(change->own->tables[OPEN_FILES]);
+}
+
+/* The child, and the flags of clone(). A parent that was seeded later may have changed since. */
+static void start_thread(const struct change *change)
+{
+	static const int sharing[] = { [OPEN_FILES] = CLONE_FILES, [DIRECTORIES] = CLONE_FS };
+	struct holdings *child = holdings_of(&change->files->threads, change->values[0]);
+	uint64_t now = change->hit->timestamp;
+
+	for (int which = 0; which < HOLDING_COUNT && child->seeded_at < now; which++) {
+		bool is_shared = change->values[1] & sharing[which];
+
+		holdings_set(child, which,
+			     is_shared || change->own->seeded_at < now
+				     ? inherit(change->own, which, is_shared)
+				     : descriptors_create(false));
+	}
+	drop_copy(change->own);
+}
+
+/* The task table has heard first, and knows whether the id is in use again. */
+static void free_thread(const struct change *change)
+{
+	if (!task_find(&change->files->tasks->table, change->values[0]))
+		holdings_remove(&change->files->threads, change->values[0]);
+}
+
+static void begin_call(const struct change *change)
+{
+	change->own->is_in_call = true;
+	change->own->call[0] = change->values[1];
+	change->own->call[1] = change->values[2];
+}
+
+static bool ends_call_well(const struct change *change)
+{
+	bool was_in_call = change->own->is_in_call;
+
+	change->own->is_in_call = false;
+	return was_in_call && change->values[0] == 0;
+}
+
+static void finish_unshare(const struct change *change)
+{
+	struct holdings *own = change->own;
+
+	if (!ends_call_well(change))
+		return;
+	if (own->call[0] & CLONE_FILES)
+		descriptors_unshare(&own->tables[OPEN_FILES]);
+	if (own->call[0] & (CLONE_FS | CLONE_NEWNS | CLONE_NEWUSER))
+		descriptors_unshare(&own->tables[DIRECTORIES]);
+	drop_copy(own);
+}
+
+/* The descriptor, and the file's address. */
+static void install(const struct change *change)
+{
+	struct file *file = file_intern(&change->files->by_address, change->values[1],
+					hit_file(change->hit, change->watch->file));
+
+	descriptors_set(change->own->tables[OPEN_FILES], change->values[0],
+			(struct descriptor){ file, true });
+}
+
+static void close_one(const struct change *change)
+{
+	descriptors_close(change->own->tables[OPEN_FILES], change->values[0], change->values[0]);
+}
+
+/* The first, the last and the flags. */
+static void close_many(const struct change *change)
+{
+	struct descriptors **table = &change->own->tables[OPEN_FILES];
+	int64_t flags = change->values[2];
+
+	if (change->values[0] > change->values[1] ||
+	    (flags & ~(int64_t)(CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC)))
+		return;
+	if (flags & CLOSE_RANGE_UNSHARE)
+		descriptors_unshare(table);
+	if (!(flags & CLOSE_RANGE_CLOEXEC))
+		descriptors_close(*table, change->values[0], change->values[1]);
+}
+
+static bool has_bit(const uint8_t *bitmap, size_t bit)
+{
+	unsigned long word;
+
+	memcpy(&word, bitmap + bit / LONG_BIT * sizeof(word), sizeof(word));
+	return word >> bit % LONG_BIT & 1;
+}
+
+/* The size of the kernel's table. */
+static void close_on_exec(const struct change *change)
+{
+	struct descriptors **table = &change->own->tables[OPEN_FILES];
+	uint32_t size;
+	const uint8_t *bitmap = hit_bytes(change->hit, change->watch->bitmap, &size);
+
+	drop_copy(change->own);
+	descriptors_unshare(table);
+	for (size_t fd = 0; fd < (*table)->entries.count && fd < (size_t)change->values[0]; fd++) {
+		bool is_known = bitmap && fd < CHAR_BIT * size;
+
+		if ((*table)->entries.items[fd].file && (!is_known || has_bit(bitmap, fd)))
+			descriptors_set(*table, fd, (struct descriptor){ .is_known = is_known });
+	}
+}
+
+static void set_flags(const struct holdings *own, uint64_t fd, int mask, int flags)
+{
+	struct file *file = descriptors_get(own->tables[OPEN_FILES], fd).file;
+
+	if (file)
+		file->flags = (file->flags & ~mask) | (flags & mask);
+}
+
+static void finish_set_flags(const struct change *change)
+{
+	if (ends_call_well(change))
+		set_flags(change->own, change->own->call[0], SETTABLE_FLAGS, change->own->call[1]);
+}
+
+/* The request, the descriptor, and whether to turn it on. */
+static void set_nonblocking(const struct change *change)
+{
+	set_flags(change->own, change->values[1], O_NONBLOCK, change->values[2] ? O_NONBLOCK : 0);
+}
+
+static void change_directory(const struct change *change)
+{
+	bool is_root = change->watch->row->detail == FILE_ROOT_DIRECTORY;
+
+	descriptors_set(change->own->tables[DIRECTORIES],
+			is_root ? ROOT_DIRECTORY : WORKING_DIRECTORY,
+			(struct descriptor){ hit_file(change->hit, change->watch->file), true });
+}
+
+static const struct change_row rows[] = {
+	{ FILE_THREADS, TRACEPOINT("task", "task_newtask"), start_thread,
+	  .values = { "pid", "clone_flags" } },
+	{ FILE_THREADS, TRACEPOINT("sched", "sched_process_free"), free_thread,
+	  .values = { "pid" } },
+	{ FILE_THREADS, FUNCTION("ksys_unshare"), begin_call, .values = { [1] = "$arg1" } },
+	{ FILE_THREADS, RETURN_FROM("ksys_unshare"), finish_unshare, .values = { "$retval:s32" } },
+	{ FILE_DESCRIPTORS, FUNCTION("dup_fd"), .apply = copy_for_child },
+	{ FILE_DESCRIPTORS,
+	  FUNCTION("fd_install"),
+	  install,
+	  { "$arg1:u32", "$arg2" },
+	  .source.file = "$arg2" },
+	{ FILE_DESCRIPTORS,
+	  FUNCTION("do_dup2"),
+	  install,
+	  { "$arg3:u32", "$arg2" },
+	  .source.file = "$arg2" },
+	{ FILE_DESCRIPTORS, FUNCTION("file_close_fd_locked|pick_file"), close_one,
+	  .values = { "$arg2:u32" } },
+	{ FILE_DESCRIPTORS, FUNCTION("__close_range"), close_many,
+	  .values = { "$arg1:u32", "$arg2:u32", "$arg3:u32" } },
+	{ FILE_DESCRIPTORS,
+	  FUNCTION("do_close_on_exec"),
+	  close_on_exec,
+	  { "files_struct($arg1)->fdt->max_fds" },
+	  .bitmap = "files_struct($arg1)->fdt->close_on_exec" },
+	{ FILE_FLAGS,
+	  FUNCTION("do_fcntl"),
+	  begin_call,
+	  { "$arg2:u32", "$arg1:u32", "$arg3:u32" },
+	  .only = F_SETFL },
+	{ FILE_FLAGS, RETURN_FROM("do_fcntl"), finish_set_flags, .values = { "$retval:s32" } },
+	{ FILE_FLAGS,
+	  FUNCTION("do_vfs_ioctl"),
+	  set_nonblocking,
+	  { "$arg3:u32", "$arg2:u32", "+u0($arg4):s32" },
+	  .only = FIONBIO },
+	{ FILE_WORKING_DIRECTORY, FUNCTION("set_fs_pwd"), change_directory,
+	  .source.path = "$arg2" },
+	{ FILE_ROOT_DIRECTORY, FUNCTION("set_fs_root"), change_directory, .source.path = "$arg2" },
+};
+
+static void hear(void *context, const struct hit *hit)
+{
+	const struct watch *watch = context;
+	struct change change = { watch->files, .hit = hit, .watch = watch };
+
+	for (int i = 0; i < MOST_VALUES; i++)
+		change.values[i] = watch->values[i] ? hit_value(hit, watch->values[i]) : 0;
+	if (watch->row->only && change.values[0] != watch->row->only)
+		return;
+	change.own = holdings_of(&watch->files->threads, hit->tid);
+	watch->row->apply(&change);
+}
+
+static const struct capture *tap_bitmap(struct tap *tap, const char *pointer)
+{
+	const char *fetch = tap_fetch_source(tap, pointer)->definition;
+	autofree char *address = xstrndup(fetch, strcspn(fetch, ":"));
+
+	return tap_fetch_bytes(tap, NULL, address, 0, BITMAP_SIZE);
+}
+
+static int plan_row(struct files *files, struct plan *plan, const struct change_row *row,
+		    struct diag *diag)
+{
+	struct watch *watch = arena_new(&plan->arena, struct watch);
+	struct tap *tap = plan_exact_tap(plan, row->site, diag);
+	struct listener listener = { hear, watch, .keeps_table = true };
+
+	if (!tap)
+		return -1;
+	*watch = (struct watch){ .files = files, .row = row };
+	for (int i = 0; i < MOST_VALUES; i++)
+		if (row->values[i])
+			watch->values[i] = tap->event ? tap_field(tap, row->values[i])
+						      : tap_fetch_source(tap, row->values[i]);
+	if (row->source.file || row->source.path)
+		watch->file = tap_file(tap, files->mounts, row->source);
+	if (row->bitmap)
+		watch->bitmap = tap_bitmap(tap, row->bitmap);
+	if (row->only)
+		listener.filter = arena_printf(&plan->arena, "%s==%lld", watch->values[0]->name,
+					       (long long)row->only);
+	tap_listen(tap, listener);
+	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
+}
+
+int file_events_plan(struct files *files, struct plan *plan, unsigned details, struct diag *diag)
+{
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if ((rows[i].detail & details) && plan_row(files, plan, &rows[i], diag) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,308 @@
+#include "backend-tracefs/process/files/mounts.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "backend-tracefs/process/files/file.h"
+#include "backend-tracefs/stream/live_source.h"
+
+enum {
+	LARGEST_MOUNT_LIST = 64 << 20,
+	DEEPEST_MOUNT = 256,
+	SYSTEM_NAME_SIZE = 32
+};
+
+struct mount {
+	int32_t parent_id;
+	char *path;	  /* NULL if unknown */
+	bool is_absolute; /* or else the path is from the parent's mount point */
+	bool is_whole;	  /* shows its file system from the root */
+	bool has_gone;
+	uint32_t device;
+	uint64_t since;
+	char system[SYSTEM_NAME_SIZE]; /* only if /proc showed it */
+};
+
+struct mounts {
+	struct model model;
+	struct table by_id;
+	struct table namespaces; /* whose lists have been read for mounts_find_current() */
+	bool is_followed;
+	struct mount_capture parent;
+	struct dentry_capture point;
+	const struct capture *id, *device, *root, *system_root, *gone_id;
+};
+
+static struct mount *find(const struct mounts *mounts, int32_t id)
+{
+	return table_find(&mounts->by_id, &id, sizeof(id));
+}
+
+/* Takes over the path. */
+static void put(struct mounts *mounts, int32_t id, struct mount mount)
+{
+	struct mount *known = table_insert(&mounts->by_id, &id, sizeof(id), NULL);
+
+	free(known->path);
+	*known = mount;
+}
+
+/* /proc writes a space, a tab, a newline and a backslash as \ooo. */
+static void unescape(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; to++) {
+		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
+			*to = (from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0');
+			from += 4;
+		} else {
+			*to = *from++;
+		}
+	}
+	*to = '\0';
+}
+
+/* "id parent major:minor root point options... - type source options" */
+static void read_line(struct mounts *mounts, char *line, const char *root)
+{
+	const char *system = strstr(line, " - ");
+	int32_t id = strtol(line, &line, 10);
+	struct mount mount = { .parent_id = strtol(line, &line, 10), .is_absolute = true };
+	const struct mount *known = find(mounts, id);
+
+	if (!system || (known && known->path && known->parent_id == mount.parent_id))
+		return;
+	system += strlen(" - ");
+	snprintf(mount.system, sizeof(mount.system), "%.*s", (int)strcspn(system, " ."), system);
+	mount.device = strtoul(line, &line, 10) << MINOR_BITS;
+	mount.device |= strtoul(line + 1, &line, 10);
+	line++;
+	mount.is_whole = !strcmp(strsep(&line, " "), "/");
+
+	char *point = strsep(&line, " ");
+
+	if (!point)
+		return;
+	unescape(point);
+	mount.path = xasprintf("%s%s", root, strcmp(point, "/") ? point : "");
+	mount.since = live_clock();
+	put(mounts, id, mount);
+}
+
+/* A thread's list is relative to its own root directory. */
+static void read_list(struct mounts *mounts, int32_t tid)
+{
+	autofree char *list_path = xasprintf("/proc/%d/mountinfo", tid);
+	autofree char *root_path = xasprintf("/proc/%d/root", tid);
+	char root[PATH_MAX] = "";
+	STRBUF(list);
+
+	if (readlink(root_path, root, sizeof(root) - 1) < 0 ||
+	    strbuf_read_file(&list, AT_FDCWD, list_path, LARGEST_MOUNT_LIST) < 0)
+		return;
+	for (char *rest = list.bytes; rest;)
+		read_line(mounts, strsep(&rest, "\n"), strcmp(root, "/") ? root : "");
+}
+
+static bool append_point(const struct mounts *mounts, const struct mount *mount,
+			 struct strbuf *point, int depth)
+{
+	if (!mount || !mount->path || depth == DEEPEST_MOUNT)
+		return false;
+	if (!mount->is_absolute &&
+	    !append_point(mounts, find(mounts, mount->parent_id), point, depth + 1))
+		return false;
+	strbuf_puts(point, mount->path);
+	return true;
+}
+
+struct mount_capture tap_mount(struct tap *tap, struct place mount)
+{
+	struct place parent = target_at(tap, mount, "mount", "mnt_parent");
+
+	return (struct mount_capture){
+		tap_fetch_at(tap, member_at(tap, mount, "mount", "mnt_id"), "s32"),
+		tap_fetch_at(tap, member_at(tap, parent, "mount", "mnt_id"), "s32"),
+	};
+}
+
+/* A parent that differs shows a mount that has been detached, or one that no event announced. */
+static const struct mount *find_under(const struct mounts *mounts, int32_t id, int32_t parent_id)
+{
+	const struct mount *mount = find(mounts, id);
+
+	return mount && !mount->has_gone && mount->parent_id == parent_id ? mount : NULL;
+}
+
+bool mounts_find_hit(struct mounts *mounts, const struct hit *hit, struct mount_capture capture,
+		     struct strbuf *point)
+{
+	int32_t id = hit_value(hit, capture.id), parent_id = hit_value(hit, capture.parent_id);
+
+	if (id != parent_id && !find_under(mounts, id, parent_id)) {
+		put(mounts, id, (struct mount){ .parent_id = parent_id });
+		read_list(mounts, hit->tid);
+	}
+	return append_point(mounts, find_under(mounts, id, parent_id), point, 0);
+}
+
+/* A file system still does I/O while its last mount is taken down. */
+static bool is_better(const struct mount *mount, const struct mount *best)
+{
+	if (mount->has_gone != best->has_gone)
+		return best->has_gone;
+	return mount->has_gone ? mount->since > best->since : mount->since < best->since;
+}
+
+bool mounts_find_device(struct mounts *mounts, uint32_t device, struct strbuf *point)
+{
+	const struct mount *mount, *best = NULL;
+
+	table_each(mount, &mounts->by_id)
+		if (mount->is_whole && mount->device == device && (!best || is_better(mount, best)))
+			best = mount;
+	return append_point(mounts, best, point, 0);
+}
+
+static bool is_new_namespace(struct mounts *mounts, int32_t tid)
+{
+	autofree char *path = xasprintf("/proc/%d/ns/mnt", tid);
+	autofree char *root_path = xasprintf("/proc/%d/root", tid);
+	STRBUF(view);
+	bool is_new;
+
+	for (int i = 0; i < 2; i++) {
+		char link[PATH_MAX] = "";
+
+		if (readlink(i ? root_path : path, link, sizeof(link) - 1) < 0)
+			return false;
+		strbuf_puts(&view, link);
+	}
+	table_insert(&mounts->namespaces, view.bytes, view.length, &is_new);
+	return is_new;
+}
+
+bool mounts_find_current(struct mounts *mounts, int32_t tid, int32_t id, struct strbuf *point,
+			 const char **system)
+{
+	if (!find(mounts, id) && is_new_namespace(mounts, tid))
+		read_list(mounts, tid);
+
+	const struct mount *mount = find(mounts, id);
+
+	if (!mount || !*mount->system)
+		return false;
+	*system = mount->system;
+	return append_point(mounts, mount, point, 0);
+}
+
+static void on_attach(void *context, const struct hit *hit)
+{
+	struct mounts *mounts = context;
+	int32_t parent_id = hit_value(hit, mounts->parent.id);
+	STRBUF(path);
+
+	if (hit_value(hit, mounts->parent.parent_id) == parent_id)
+		put(mounts, parent_id,
+		    (struct mount){ parent_id, xstrdup(""), .is_absolute = true });
+	put(mounts, hit_value(hit, mounts->id),
+	    (struct mount){
+		    .parent_id = parent_id,
+		    .path = hit_dentry(hit, &mounts->point, &path) ? strbuf_take(&path) : NULL,
+		    .is_whole = hit_value(hit, mounts->root) == hit_value(hit, mounts->system_root),
+		    .device = hit_value(hit, mounts->device),
+		    .since = hit->timestamp,
+	    });
+}
+
+static void on_cleanup(void *context, const struct hit *hit)
+{
+	struct mounts *mounts = context;
+	struct mount *mount = find(mounts, hit_value(hit, mounts->gone_id));
+
+	if (mount && mount->since < hit->timestamp) {
+		mount->has_gone = true;
+		mount->since = hit->timestamp;
+	}
+}
+
+/* mnt_set_mountpoint(parent, point, child) */
+static void capture_attach(struct mounts *mounts, struct tap *tap)
+{
+	struct place parent = { .base = "$arg1" }, point = { .base = "$arg2" };
+	struct place child = { .base = "$arg3" };
+	struct place system = target_at(tap, child, "mount", "mnt.mnt_sb");
+
+	mounts->parent = tap_mount(tap, parent);
+	tap_dentry(tap, target_at(tap, point, "mountpoint", "m_dentry"),
+		   target_at(tap, parent, "mount", "mnt.mnt_root"), &mounts->point);
+	mounts->id = tap_fetch_source(tap, "mount($arg3)->mnt_id");
+	mounts->root = tap_fetch_source(tap, "mount($arg3)->mnt.mnt_root");
+	mounts->device = tap_fetch_at(tap, member_at(tap, system, "super_block", "s_dev"), "u32");
+	mounts->system_root =
+		tap_fetch_at(tap, member_at(tap, system, "super_block", "s_root"), "u64");
+}
+
+int mounts_follow(struct mounts *mounts, struct plan *plan, struct diag *diag)
+{
+	if (mounts->is_followed)
+		return 0;
+	mounts->is_followed = true;
+
+	struct tap *attach =
+		plan_exact_tap(plan, (struct site)FUNCTION("mnt_set_mountpoint"), diag);
+	struct tap *cleanup = plan_exact_tap(plan, (struct site)FUNCTION("cleanup_mnt"), diag);
+
+	if (!attach || !cleanup)
+		return -1;
+	tap_listen(attach, (struct listener){ on_attach, mounts, .keeps_table = true });
+	tap_listen(cleanup, (struct listener){ on_cleanup, mounts, .keeps_table = true });
+	capture_attach(mounts, attach);
+	mounts->gone_id = tap_fetch_source(cleanup, "mount($arg1)->mnt_id");
+	return attach->refusal ? diag_fail(diag, "%s", attach->refusal) : 0;
+}
+
+void mounts_forget(struct mounts *mounts)
+{
+	struct mount *mount;
+
+	table_each(mount, &mounts->by_id)
+		free(mount->path);
+	table_free(&mounts->by_id);
+	table_free(&mounts->namespaces);
+}
+
+static void seed(struct model *model)
+{
+	struct mounts *mounts = CONTAINER_OF(model, struct mounts, model);
+
+	mounts_forget(mounts);
+	if (mounts->is_followed && is_new_namespace(mounts, getpid()))
+		read_list(mounts, getpid());
+}
+
+static void free_mounts(struct model *model)
+{
+	struct mounts *mounts = CONTAINER_OF(model, struct mounts, model);
+
+	mounts_forget(mounts);
+	free(mounts);
+}
+
+struct mounts *mounts_create(void)
+{
+	static const enum fact none[] = { FACT_COUNT };
+	struct mounts *mounts = xcalloc(1, sizeof(*mounts));
+
+	mounts->model = (struct model){ none, .seed = seed, .free = free_mounts };
+	mounts->by_id = TABLE_OF(struct mount);
+	return mounts;
+}
+
+struct model *mounts_model(struct mounts *mounts)
+{
+	return &mounts->model;
+}

@@ -1,0 +1,28 @@
+/* block.h - follows the block layer's events, and says which transfers each one began or ended. */
+#pragma once
+
+#include "backend-tracefs/providers/io/submissions.h"
+
+/* A recording may hold only the second, which can fire in a kernel thread. */
+#define QUEUE_EVENTS "block_bio_queue|block_rq_issue"
+
+/* A zeroed one is ready to be planned. */
+struct block_layer {
+	struct plan *plan;
+	struct transfers transfers;
+	struct submissions *submissions; /* NULL if no clause reads a file */
+	struct table *relayed;		 /* sectors that a volume is about to queue */
+	uint64_t gap_count, next_report;
+	bool lacks_submitters;
+	bool counts_unpaired; /* io:::done is enabled */
+	/* Of the event that is being heard. */
+	const struct transfer *started;
+	transfer_list finished;
+};
+
+/* Its listeners hear an event before any that are added later. */
+int block_layer_plan(struct block_layer *block, struct plan *plan, struct loc loc,
+		     struct diag *diag);
+/* Gives up on what was under way if records have been lost since the last call. */
+void block_layer_mind_gaps(struct block_layer *block);
+void block_layer_free(struct block_layer *block);

@@ -1,0 +1,221 @@
+/*
+ * io.c - the io provider.
+ *
+ * A buffer is one bio, from its submission to the first block device until its last sector has
+ * completed. arg0 and b_addr are its serial number, so they are the same at each of its probes.
+ */
+#include "backend-tracefs/providers/io/block.h"
+#include "backend-tracefs/providers/io/devices.h"
+#include "backend-tracefs/providers/probe_file.h"
+#include "dcore/base/text.h"
+
+enum {
+	SERIAL_SLOT = 0,
+	BUFFER_SLOT = 10,
+	DEVICE_SLOT,
+	FILE_SLOT,
+	SECTOR_SIZE = 512
+};
+
+enum buffer_flag {
+	B_BUSY = 0x0001,
+	B_DONE = 0x0002,
+	B_ERROR = 0x0004,
+	B_READ = 0x0040,
+	B_WRITE = 0x0100,
+	B_ASYNC = 0x0400,
+};
+
+/* D's struct __io_buffer. */
+struct buffer {
+	uint64_t serial, sector, size;
+	uint32_t device;
+	int32_t flags;
+	int64_t error;
+};
+
+struct io_state {
+	struct block_layer block;
+	struct table devices;
+	struct table waits; /* by thread: a copy of the transfer that it waits for */
+	bool follows_waits;
+	struct buffer buffer;
+	struct probe_file file;
+};
+
+static struct buffer describe_buffer(const struct transfer *transfer)
+{
+	struct extent extent = transfer->extent;
+	int32_t flags = (extent.is_write ? B_WRITE : B_READ) |
+			(transfer->remaining ? B_BUSY : B_DONE) |
+			(transfer->is_async ? B_ASYNC : 0) | (transfer->error ? B_ERROR : 0);
+
+	return (struct buffer){ transfer->serial, extent.sector, extent.count * SECTOR_SIZE,
+				extent.device,	  flags,	 transfer->error };
+}
+
+/* Returns whether the transfer is one that probes fire for. */
+static bool describe(const struct stable_firing *event, const struct transfer *transfer)
+{
+	struct io_state *state = event->state;
+	int64_t *slots = event->firing->slots;
+
+	if (!transfer || transfer->is_relayed)
+		return false;
+
+	const struct device *device = device_find(&state->devices, transfer->extent.device,
+						  !event->context->system->recording);
+
+	state->buffer = describe_buffer(transfer);
+	slots[SERIAL_SLOT] = transfer->serial;
+	slots[BUFFER_SLOT] =
+		recipe_add_memory(event->recipe, &state->buffer, sizeof(state->buffer), false);
+	slots[DEVICE_SLOT] = recipe_add_memory(event->recipe, device, sizeof(*device), false);
+	if (state->block.submissions)
+		slots[FILE_SLOT] = probe_file_add(event->recipe, &state->file, transfer->file,
+						  transfer->offset);
+	return true;
+}
+
+static bool starts(const struct stable_firing *event)
+{
+	return describe(event, ((struct io_state *)event->state)->block.started);
+}
+
+/* One event ends all the transfers that were merged into its request. */
+static bool fire_each_finished(const struct stable_firing *event)
+{
+	struct block_layer *block = &((struct io_state *)event->state)->block;
+	size_t own_snapshots = event->firing->snapshot_count;
+
+	vec_each(transfer, &block->finished) {
+		event->firing->snapshot_count = own_snapshots;
+		if (describe(event, transfer))
+			plan_fire(block->plan, event->firing);
+	}
+	return false;
+}
+
+static struct transfer *wait_of(const struct io_state *state, int32_t tid)
+{
+	return table_find(&state->waits, &tid, sizeof(tid));
+}
+
+static bool waits(const struct stable_firing *event)
+{
+	return describe(event, wait_of(event->state, event->hit->tid));
+}
+
+static void end_wait(struct io_state *state, int32_t tid)
+{
+	struct transfer *wait = wait_of(state, tid);
+
+	if (!wait)
+		return;
+	file_release(wait->file);
+	table_remove(&state->waits, wait);
+}
+
+static void on_sleep(void *context, const struct hit *hit)
+{
+	struct io_state *state = context;
+
+	block_layer_mind_gaps(&state->block);
+	end_wait(state, hit->tid);
+
+	const struct transfer *transfer = transfers_oldest_of(&state->block.transfers, hit->tid);
+
+	if (!transfer)
+		return;
+	*(struct transfer *)table_insert(&state->waits, &hit->tid, sizeof(hit->tid), NULL) =
+		*transfer;
+	file_share(transfer->file);
+}
+
+static bool has_waited(const struct stable_firing *event)
+{
+	bool fires = waits(event);
+
+	end_wait(event->state, event->hit->tid);
+	return fires;
+}
+
+static const struct signature of_buffer =
+	SIGNATURE(TRANSLATED_ARGUMENT(BUFFER_SLOT, "struct __io_buffer *", "bufinfo_t *"),
+		  TRANSLATED_ARGUMENT(DEVICE_SLOT, "struct __io_device *", "devinfo_t *"),
+		  FILE_ARGUMENT(FILE_SLOT));
+
+static const struct stable_row rows[] = {
+	{ "start", TRACEPOINT("block", QUEUE_EVENTS), .signature = &of_buffer, .adjust = starts },
+	{ "done", TRACEPOINT("block", "block_rq_complete"), .signature = &of_buffer,
+	  .adjust = fire_each_finished },
+	{ "done", TRACEPOINT("block", "block_bio_complete"), .adjust = fire_each_finished,
+	  .is_optional = true },
+	{ "wait-start", FUNCTION("io_schedule"), .signature = &of_buffer, .adjust = waits },
+	{ "wait-start", FUNCTION("io_schedule_timeout"), .adjust = waits },
+	{ "wait-done", RETURN_FROM("io_schedule"), .signature = &of_buffer, .adjust = has_waited },
+	{ "wait-done", RETURN_FROM("io_schedule_timeout"), .adjust = has_waited },
+};
+
+static int follow_waits(struct io_state *state, struct plan *plan, struct diag *diag)
+{
+	state->follows_waits = true;
+	for (const struct stable_row *row = rows; row < rows + COUNT_OF(rows); row++) {
+		if (row->adjust != waits)
+			continue;
+
+		struct tap *tap = plan_exact_tap(plan, row->site, diag);
+
+		if (!tap)
+			return -1;
+		tap_listen(tap, (struct listener){ on_sleep, state, .sees_tracer = true });
+	}
+	return 0;
+}
+
+static int prepare(struct provider_context *context, void *opaque, struct plan *plan,
+		   const struct enabled_probe *probe, struct diag *diag)
+{
+	struct io_state *state = opaque;
+	struct block_layer *block = &state->block;
+	DIAG(cause);
+
+	state->devices.value_size = sizeof(struct device);
+	state->waits.value_size = sizeof(struct transfer);
+	if (!block->plan && block_layer_plan(block, plan, probe_loc(probe), diag) < 0)
+		return -1;
+	block->counts_unpaired |= !strcmp(probe->probe->name, "done");
+	if (!block->submissions && (probe_slots(plan, probe) >> FILE_SLOT & 1) &&
+	    !(block->submissions = submissions_plan(plan, context->mounts, &cause)))
+		return probe_file_refuse(probe, &cause, diag);
+	if (!state->follows_waits && text_starts_with(probe->probe->name, "wait"))
+		return follow_waits(state, plan, diag);
+	return 0;
+}
+
+static void free_state(void *opaque)
+{
+	struct io_state *state = opaque;
+	struct transfer *wait;
+
+	table_each(wait, &state->waits)
+		file_release(wait->file);
+	table_free(&state->waits);
+	table_free(&state->devices);
+	block_layer_free(&state->block);
+}
+
+struct kernel_provider *io_provider_create(struct provider_context *context)
+{
+	static const struct stable_table table = {
+		"io",
+		rows,
+		COUNT_OF(rows),
+		.sees_tracer = true,
+		.state_size = sizeof(struct io_state),
+		.prepare = prepare,
+		.free_state = free_state,
+	};
+
+	return stable_provider_create(context, &table);
+}

@@ -1,0 +1,170 @@
+#include "backend-tracefs/providers/io/submissions.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "backend-tracefs/providers/probe_file.h"
+
+enum {
+	SECTOR_SIZE = 512,
+	/* The low bits of a page's mapping that show it to be something else. */
+	NOT_A_MAPPING = 3,
+	FS_REQUIRES_DEV = 1
+};
+
+struct submission {
+	struct file *file;
+	int64_t offset;
+	uint64_t bio, size;
+	bool is_direct; /* and not yet seen by submit_bio() */
+};
+
+struct submissions {
+	struct table by_thread;
+	const struct file_capture *cached, *direct;
+	const struct capture *bio, *size, *disk, *mapping, *mode, *system_flags;
+	const struct capture *page_index, *page_offset;
+	const struct capture *direct_bio, *direct_offset;
+};
+
+static struct submission *submission_of(struct submissions *submissions, int32_t tid)
+{
+	return table_insert(&submissions->by_thread, &tid, sizeof(tid), NULL);
+}
+
+static void on_direct(void *context, const struct hit *hit)
+{
+	struct submissions *submissions = context;
+	struct submission *submission = submission_of(submissions, hit->tid);
+
+	file_release(submission->file);
+	*submission =
+		(struct submission){ hit_file(hit, submissions->direct),
+				     hit_value(hit, submissions->direct_offset),
+				     hit_value(hit, submissions->direct_bio), .is_direct = true };
+}
+
+/*
+ * The numbers are sound only if the string at the end of the same pointers could be fetched.
+ * A page of another device's file is only a buffer. Btrfs makes up its device numbers.
+ */
+static bool is_file_page(const struct submissions *submissions, const struct hit *hit)
+{
+	uint32_t size, device = hit_value(hit, submissions->cached->device);
+
+	return hit_bytes(hit, submissions->cached->system, &size) && size &&
+	       !(hit_value(hit, submissions->mapping) & NOT_A_MAPPING) &&
+	       !S_ISBLK(hit_value(hit, submissions->mode)) &&
+	       (hit_value(hit, submissions->system_flags) & FS_REQUIRES_DEV) &&
+	       (device == hit_value(hit, submissions->disk) || !(device >> MINOR_BITS));
+}
+
+static void on_submit(void *context, const struct hit *hit)
+{
+	struct submissions *submissions = context;
+	struct submission *submission = submission_of(submissions, hit->tid);
+
+	if (!submission->is_direct ||
+	    submission->bio != (uint64_t)hit_value(hit, submissions->bio)) {
+		file_release(submission->file);
+		*submission = (struct submission){ .offset = NO_OFFSET };
+	}
+	if (!submission->file && is_file_page(submissions, hit)) {
+		submission->file = hit_file(hit, submissions->cached);
+		submission->offset = hit_value(hit, submissions->page_index) * getpagesize() +
+				     hit_value(hit, submissions->page_offset);
+	}
+	submission->is_direct = false;
+	submission->size = hit_value(hit, submissions->size);
+	if (!submission->file)
+		table_remove(&submissions->by_thread, submission);
+}
+
+void submissions_claim(struct submissions *submissions, struct transfer *transfer)
+{
+	struct submission *submission =
+		table_find(&submissions->by_thread, &transfer->tid, sizeof(transfer->tid));
+
+	if (!submission)
+		return;
+	if (submission->size == transfer->extent.count * SECTOR_SIZE) {
+		transfer->file = file_share(submission->file);
+		transfer->offset = submission->offset;
+	}
+	file_release(submission->file);
+	table_remove(&submissions->by_thread, submission);
+}
+
+static void capture_cached(struct submissions *submissions, struct tap *tap, struct mounts *mounts)
+{
+	struct place vector = target_at(tap, (struct place){ .base = "$arg1" }, "bio", "bi_io_vec");
+	struct place page = target_at(tap, vector, "bio_vec", "bv_page");
+	struct place mapping = target_at(tap, page, "folio", "mapping");
+	struct place inode = target_at(tap, mapping, "address_space", "host");
+	autofree char *flags = xasprintf("inode(%s)->i_sb->s_type->fs_flags", inode.base);
+
+	submissions->bio = tap_fetch(tap, "$arg1", "u64");
+	submissions->size = tap_fetch_source(tap, "bio($arg1)->bi_iter.bi_size");
+	submissions->disk = tap_fetch_source(tap, "bio($arg1)->bi_bdev->bd_dev");
+	submissions->page_offset = tap_fetch_source(tap, "bio($arg1)->bi_io_vec->bv_offset");
+	submissions->page_index = tap_fetch_at(tap, member_at(tap, page, "folio", "index"), "u64");
+	submissions->mapping = tap_fetch(tap, mapping.base, "u64");
+	submissions->mode = tap_fetch_at(tap, member_at(tap, inode, "inode", "i_mode"), "u16");
+	submissions->system_flags = tap_fetch_source(tap, flags);
+	submissions->cached = tap_inode(tap, mounts, inode);
+	tap_listen(tap, (struct listener){ on_submit, submissions, .sees_tracer = true });
+}
+
+/* iomap_dio_submit_bio(iterator, request, bio, position) */
+static void capture_direct(struct submissions *submissions, struct tap *tap, struct mounts *mounts)
+{
+	struct place control =
+		target_at(tap, (struct place){ .base = "$arg2" }, "iomap_dio", "iocb");
+	struct file_source source = { .file = target_at(tap, control, "kiocb", "ki_filp").base };
+
+	submissions->direct = tap_file(tap, mounts, source);
+	submissions->direct_bio = tap_fetch(tap, "$arg3", "u64");
+	submissions->direct_offset = tap_fetch(tap, "$arg4", "s64");
+	tap_listen(tap, (struct listener){ on_direct, submissions, .sees_tracer = true });
+}
+
+static int plan_site(struct submissions *submissions, struct plan *plan, struct mounts *mounts,
+		     bool is_direct, struct diag *diag)
+{
+	const char *function = is_direct ? "iomap_dio_submit_bio" : "submit_bio";
+
+	if (is_direct && !system_has_function(plan->system, function))
+		return 0;
+
+	struct tap *tap = plan_exact_tap(plan, (struct site)FUNCTION(function), diag);
+
+	if (!tap)
+		return -1;
+	(is_direct ? capture_direct : capture_cached)(submissions, tap, mounts);
+	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
+}
+
+struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, struct diag *diag)
+{
+	struct submissions *submissions = xcalloc(1, sizeof(*submissions));
+
+	submissions->by_thread = TABLE_OF(struct submission);
+	if (plan_site(submissions, plan, mounts, false, diag) == 0 &&
+	    plan_site(submissions, plan, mounts, true, diag) == 0 &&
+	    mounts_follow(mounts, plan, diag) == 0)
+		return submissions;
+	submissions_free(submissions);
+	return NULL;
+}
+
+void submissions_free(struct submissions *submissions)
+{
+	struct submission *submission;
+
+	if (!submissions)
+		return;
+	table_each(submission, &submissions->by_thread)
+		file_release(submission->file);
+	table_free(&submissions->by_thread);
+	free(submissions);
+}

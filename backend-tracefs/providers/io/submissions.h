@@ -1,0 +1,18 @@
+/*
+ * submissions.h - finds the file of a transfer, which no block event tells.
+ *
+ * Cached data has it in its first page's mapping, and direct I/O in its request. Either is noted
+ * in the thread that submits, just before the block layer's first event.
+ */
+#pragma once
+
+#include "backend-tracefs/process/files/mounts.h"
+#include "backend-tracefs/providers/io/transfers.h"
+
+struct submissions;
+
+struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, struct diag *diag);
+/* Takes NULL. */
+void submissions_free(struct submissions *submissions);
+/* Sets the file and the offset of the transfer that its thread has just queued. */
+void submissions_claim(struct submissions *submissions, struct transfer *transfer);
