@@ -13,6 +13,18 @@ struct mode {
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (perror(#condition), abort()))
 
+static inline long checked_result(long result, const char *call)
+{
+	if (result < 0) {
+		perror(call);
+		abort();
+	}
+	return result;
+}
+
+/* The result of a call that must not fail. */
+#define MUST(call) checked_result(call, #call)
+
 static inline void move_to_cpu(int cpu)
 {
 	cpu_set_t only;
