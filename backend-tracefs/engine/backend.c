@@ -7,9 +7,11 @@
 #include "dcore/probe/builtin.h"
 
 static struct kernel_provider *(*const provider_makers[])(struct provider_context *) = {
-	syscall_provider_create, sdt_provider_create,	 fbt_provider_create,
-	proc_provider_create,	 sched_provider_create,	 counter_provider_create,
-	io_provider_create,	 fsinfo_provider_create,
+	syscall_provider_create, sdt_provider_create,	  fbt_provider_create,
+	proc_provider_create,	 sched_provider_create,	  counter_provider_create,
+	io_provider_create,	 fsinfo_provider_create,  ip_provider_create,
+	tcp_provider_create,	 udp_provider_create,	  mib_provider_create,
+	vminfo_provider_create,	 sysinfo_provider_create, lockstat_provider_create,
 };
 
 static void add_model(struct backend *backend, struct model *model)

@@ -24,6 +24,13 @@ struct kernel_provider *counter_provider_create(struct provider_context *context
 struct kernel_provider *sched_provider_create(struct provider_context *context);
 struct kernel_provider *io_provider_create(struct provider_context *context);
 struct kernel_provider *fsinfo_provider_create(struct provider_context *context);
+struct kernel_provider *ip_provider_create(struct provider_context *context);
+struct kernel_provider *tcp_provider_create(struct provider_context *context);
+struct kernel_provider *udp_provider_create(struct provider_context *context);
+struct kernel_provider *mib_provider_create(struct provider_context *context);
+struct kernel_provider *vminfo_provider_create(struct provider_context *context);
+struct kernel_provider *sysinfo_provider_create(struct provider_context *context);
+struct kernel_provider *lockstat_provider_create(struct provider_context *context);
 
 /*
  * Whether a provider should look for matches. Sets the diag if the description must mean kernel

@@ -23,6 +23,14 @@ struct ir *finish_alloca(struct checker *checker, struct call *call)
 	return new_call(checker, call);
 }
 
+struct ir *finish_refusal(struct checker *checker, struct call *call)
+{
+	const struct ir *reason = call->arguments[0];
+
+	return reject(checker, call->ast->loc, "D_UNSUPPORTED", "%s",
+		      reason->kind == IR_STRING ? reason->string : "this value cannot be known");
+}
+
 struct ir *finish_inet_ntoa6(struct checker *checker, struct call *call)
 {
 	int64_t flag;

@@ -71,6 +71,7 @@ struct ir *finish_formatted(struct checker *checker, struct call *call);
 struct ir *finish_inet_ntoa6(struct checker *checker, struct call *call);
 struct ir *finish_print(struct checker *checker, struct call *call);
 struct ir *finish_printa(struct checker *checker, struct call *call);
+struct ir *finish_refusal(struct checker *checker, struct call *call);
 struct ir *finish_stack(struct checker *checker, struct call *call);
 struct ir *finish_symbol(struct checker *checker, struct call *call);
 struct ir *finish_trace(struct checker *checker, struct call *call);

@@ -122,6 +122,12 @@ const struct function functions[] = {
 	{ SYMBOL("umod", IN_PROCESS + SYMBOL_MODULE) },
 	{ SYMBOL("usym", IN_PROCESS + SYMBOL_FUNCTION) },
 
+	/* For the library: the value of a member that Linux cannot give, with the reason. */
+	{ .name = "__refuse",
+	  .class = FUNCTION_OTHER,
+	  .finish = finish_refusal,
+	  .required = 1,
+	  .parameters = { "string" } },
 	{ REFUSED("breakpoint", too_late, DESTROYS, 0, NULL) },
 	{ REFUSED("chill", too_late, DESTROYS, 1, "int") },
 	{ REFUSED("copyout", too_late, DESTROYS, 3, "void *", "uintptr_t", "size_t") },

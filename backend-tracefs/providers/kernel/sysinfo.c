@@ -1,0 +1,97 @@
+/* sysinfo.c - the sysinfo provider: counts of system activity. Slot 0 is the increment. */
+#include <sched.h>
+
+#include "backend-tracefs/process/scheduling.h"
+#include "backend-tracefs/providers/stable.h"
+
+enum {
+	INCREMENT,
+	/* What a hook tests. */
+	VALUE = 5
+};
+
+static bool succeeded(const struct stable_firing *event)
+{
+	return event->firing->slots[INCREMENT] >= 0;
+}
+
+/* Only the kernel's own threads are made untraced. */
+static bool forks(const struct stable_firing *event)
+{
+	return (event->firing->slots[VALUE] & (CLONE_THREAD | CLONE_VFORK | CLONE_UNTRACED)) ==
+	       event->row->detail;
+}
+
+static bool is_involuntary(const struct stable_firing *event)
+{
+	return event->hit->tid && state_after_switch(event->firing->slots[VALUE]) == THREAD_QUEUED;
+}
+
+static bool goes_idle(const struct stable_firing *event)
+{
+	return !event->firing->slots[VALUE];
+}
+
+static const struct signature of_increment = SIGNATURE(PLAIN_ARGUMENT(INCREMENT, "uint64_t"));
+
+#define EACH(name, ...)                                                 \
+	{                                                               \
+		name, __VA_ARGS__, { "=1" }, .signature = &of_increment \
+	}
+#define WHEN(name, site, field, ...)                                                          \
+	{                                                                                     \
+		name, site, { "=1", [VALUE] = (field) }, &of_increment, .adjust = __VA_ARGS__ \
+	}
+#define BYTES_FROM(name, function)                                                                 \
+	{                                                                                          \
+		name, RETURN_FROM(function), { "$retval:s64" }, &of_increment, .adjust = succeeded \
+	}
+#define NEW_TASK TRACEPOINT("task", "task_newtask")
+#define SWITCH TRACEPOINT("sched", "sched_switch")
+
+static const char buffers[] = "Linux has no such buffer cache; trace io:::start";
+static const char locks[] = "Linux keeps no such count; trace the lockstat probes";
+static const char no_event[] = "Linux has no event for it";
+
+static const struct stable_row rows[] = {
+	EACH("sysread", FUNCTION("vfs_read")),
+	EACH("sysread", FUNCTION("vfs_readv")),
+	EACH("syswrite", FUNCTION("vfs_write")),
+	EACH("syswrite", FUNCTION("vfs_writev")),
+	BYTES_FROM("readch", "vfs_read"),
+	BYTES_FROM("readch", "vfs_readv"),
+	BYTES_FROM("writech", "vfs_write"),
+	BYTES_FROM("writech", "vfs_writev"),
+	WHEN("sysfork", NEW_TASK, "clone_flags", forks, .detail = 0),
+	WHEN("sysvfork", NEW_TASK, "clone_flags", forks, .detail = CLONE_VFORK),
+	EACH("nthreads", NEW_TASK),
+	EACH("sysexec", TRACEPOINT("sched", "sched_process_exec")),
+	EACH("pswitch", SWITCH),
+	WHEN("inv_swtch", SWITCH, "prev_state", is_involuntary),
+	WHEN("idlethread", SWITCH, "next_pid", goes_idle),
+	EACH("xcalls",
+	     FUNCTION("native_send_call_func_single_ipi|arch_send_call_function_single_ipi")),
+	EACH("xcalls", FUNCTION("native_send_call_func_ipi|arch_send_call_function_ipi_mask")),
+	{ "bawrite", .refusal = buffers },
+	{ "bread", .refusal = buffers },
+	{ "bwrite", .refusal = buffers },
+	{ "lread", .refusal = buffers },
+	{ "lwrite", .refusal = buffers },
+	{ "phread", .refusal = buffers },
+	{ "phwrite", .refusal = buffers },
+	{ "mutex_adenters", .refusal = locks },
+	{ "rw_rdfails", .refusal = locks },
+	{ "rw_wrfails", .refusal = locks },
+	{ "intrblk", .refusal = no_event },
+	{ "namei", .refusal = no_event },
+	{ "procovf", .refusal = no_event },
+	{ "trap", .refusal = no_event },
+	{ "wait_ticks_io", .refusal = no_event },
+};
+
+struct kernel_provider *sysinfo_provider_create(struct provider_context *context)
+{
+	static const struct stable_table table = { "sysinfo", rows, .row_count = COUNT_OF(rows) };
+
+	return stable_provider_create(context, &table);
+}

@@ -1,0 +1,306 @@
+/*
+ * tcp.c - the tcp provider.
+ *
+ * No one site sees every segment together with its socket. One that arrives goes to a socket, to a
+ * half-open request, to a time-wait entry or to none of these, and each way has its row.
+ */
+#include "backend-tracefs/providers/net/packet.h"
+
+enum {
+	/* Of a segment. */
+	SOCKET_STATE = PACKET_SPARE,
+	CONDITION,
+	/* Of a change of state. */
+	OLD_STATE = PACKET_LAST_ARGUMENT,
+	NEW_STATE,
+	PROTOCOL,
+	LOCAL_PORT,
+	REMOTE_PORT,
+	LOCAL_ADDRESS,
+	REMOTE_ADDRESS,
+	/* Linux's state of a half-open request. */
+	NEW_SYN_RECEIVED = 12,
+	/* The second argument of tcp_init_transfer(). */
+	OPENED_ACTIVELY = 4,
+	OPENED_PASSIVELY = 5,
+};
+
+struct arrival {
+	const struct stable_row *row;
+	int64_t packet;
+	struct tcphdr header;
+};
+
+struct tcp_state {
+	struct packet packet;
+	struct tcphdr header;
+	struct table arrivals;	     /* by CPU: the last one */
+	struct table implied_states; /* by socket: one that it is in, but that no event has shown */
+	const struct capture *closing_socket;
+};
+
+static struct tcp_state *state_of(const struct stable_firing *event)
+{
+	return event->state;
+}
+
+static bool find_segment(const struct stable_firing *event)
+{
+	return packet_find_segment(&state_of(event)->packet, &state_of(event)->header, event);
+}
+
+static bool publish_in_state(const struct stable_firing *event, int socket_state)
+{
+	struct packet *packet = &state_of(event)->packet;
+
+	packet->ends.state = socket_state == NEW_SYN_RECEIVED ? TCP_SYN_RECV : socket_state;
+	packet_publish(packet, event, sizeof(struct tcphdr));
+	return true;
+}
+
+static bool publish_segment(const struct stable_firing *event)
+{
+	int64_t *slots = event->firing->slots;
+
+	return publish_in_state(event, slots[PACKET_SOCKET] ? slots[SOCKET_STATE] : TCP_CLOSE);
+}
+
+static bool sends(const struct stable_firing *event)
+{
+	int64_t *slots = event->firing->slots;
+
+	/* A reply for no connection leaves through a raw socket of the kernel's own. */
+	if (slots[SOCKET_STATE] == TCP_CLOSE && slots[CONDITION] == SOCK_RAW)
+		slots[PACKET_SOCKET] = 0;
+	return find_segment(event) && publish_segment(event);
+}
+
+static bool has_flags(const struct stable_firing *event, uint8_t flags)
+{
+	return (state_of(event)->header.th_flags & (TH_SYN | TH_RST | TH_ACK)) == flags;
+}
+
+static bool sends_first_syn(const struct stable_firing *event)
+{
+	return find_segment(event) && has_flags(event, TH_SYN) &&
+	       !event->firing->slots[CONDITION] && publish_segment(event);
+}
+
+/* Only the answer to a segment that acknowledges nothing has these flags and no sequence number. */
+static bool sends_refusal(const struct stable_firing *event)
+{
+	return find_segment(event) && has_flags(event, TH_RST | TH_ACK) &&
+	       !state_of(event)->header.th_seq && sends(event);
+}
+
+/* One site may hand a segment on to another, as a time-wait entry does to a listener. */
+static bool is_handed_on(const struct stable_firing *event)
+{
+	struct tcp_state *state = state_of(event);
+	struct arrival *last =
+		table_insert(&state->arrivals, &event->hit->cpu, sizeof(event->hit->cpu), NULL);
+	struct arrival this = { event->row, event->firing->slots[PACKET_ADDRESS], state->header };
+	bool is_same = last->row != this.row && last->packet == this.packet &&
+		       !memcmp(&last->header, &this.header, sizeof(this.header));
+
+	*last = this;
+	return is_same;
+}
+
+static bool receives(const struct stable_firing *event)
+{
+	return !event->firing->slots[CONDITION] && find_segment(event) && !is_handed_on(event) &&
+	       publish_segment(event);
+}
+
+/* The IPv6 site passes IPv4 segments to the IPv4 one. */
+static bool receives_ipv6(const struct stable_firing *event)
+{
+	return find_segment(event) && state_of(event)->packet.route.version != 4 &&
+	       !is_handed_on(event) && publish_segment(event);
+}
+
+static bool establishes(const struct stable_firing *event, int opening)
+{
+	return event->firing->slots[CONDITION] == opening && event->firing->slots[PACKET_ADDRESS] &&
+	       find_segment(event) && publish_in_state(event, TCP_ESTABLISHED);
+}
+
+static bool connects(const struct stable_firing *event)
+{
+	return establishes(event, OPENED_ACTIVELY);
+}
+
+static bool accepts(const struct stable_firing *event)
+{
+	return establishes(event, OPENED_PASSIVELY);
+}
+
+static bool is_refused(const struct stable_firing *event)
+{
+	return event->firing->slots[SOCKET_STATE] == TCP_SYN_SENT && find_segment(event) &&
+	       publish_segment(event);
+}
+
+static int *implied_state(const struct stable_firing *event)
+{
+	return table_find(&state_of(event)->implied_states, &event->firing->slots[PACKET_SOCKET],
+			  sizeof(int64_t));
+}
+
+static void imply_state(struct tcp_state *state, int64_t socket, int implied)
+{
+	*(int *)table_insert(&state->implied_states, &socket, sizeof(socket), NULL) = implied;
+}
+
+static bool publish_change(const struct stable_firing *event, int from, int to)
+{
+	struct socket_ends *ends = &state_of(event)->packet.ends;
+	int64_t *slots = event->firing->slots;
+
+	memcpy(&ends->local, slot_bytes(event, LOCAL_ADDRESS), sizeof(ends->local));
+	memcpy(&ends->remote, slot_bytes(event, REMOTE_ADDRESS), sizeof(ends->remote));
+	ends->local_port = slots[LOCAL_PORT];
+	ends->remote_port = slots[REMOTE_PORT];
+	ends->state = to;
+	slots[OLD_STATE] = from;
+	slots[PACKET_ENDS] = recipe_add_memory(event->recipe, ends, sizeof(*ends), false);
+	return true;
+}
+
+static bool enters_implied_state(const struct stable_firing *event)
+{
+	const int *implied = implied_state(event);
+
+	if (!implied || event->firing->slots[PROTOCOL] != IPPROTO_TCP)
+		return false;
+	return publish_change(
+		event, *implied == TCP_SYN_RECV ? TCP_LISTEN : event->firing->slots[OLD_STATE],
+		*implied);
+}
+
+static bool changes_state(const struct stable_firing *event)
+{
+	const int64_t *slots = event->firing->slots;
+	int *implied = implied_state(event);
+	int from = implied ? *implied : slots[OLD_STATE], to = slots[NEW_STATE];
+
+	if (implied)
+		table_remove(&state_of(event)->implied_states, implied);
+	if (slots[PROTOCOL] != IPPROTO_TCP || from == to)
+		return false;
+	if (from != TCP_LISTEN || to != TCP_SYN_RECV)
+		return publish_change(event, from, to);
+	/* The new socket still has its listener's addresses, so wait for its next event. */
+	imply_state(state_of(event), slots[PACKET_SOCKET], to);
+	return false;
+}
+
+#define ENDS_ARGUMENT TRANSLATED_ARGUMENT(PACKET_ENDS, "struct __socket_ends *", "tcpsinfo_t *")
+
+static const struct signature of_segment =
+	SIGNATURE(PACKET_ARGUMENTS, ENDS_ARGUMENT,
+		  TRANSLATED_ARGUMENT(PACKET_HEADER, "struct __tcp_header *", "tcpinfo_t *"));
+static const struct signature of_change =
+	SIGNATURE(PLAIN_ARGUMENT(PACKET_ADDRESS, "void *"),
+		  TRANSLATED_ARGUMENT(PACKET_SOCKET, "__socket_t", "csinfo_t *"),
+		  PLAIN_ARGUMENT(PACKET_ROUTE, "void *"), ENDS_ARGUMENT,
+		  PLAIN_ARGUMENT(PACKET_HEADER, "void *"),
+		  TRANSLATED_ARGUMENT(OLD_STATE, "__tcp_state_t", "tcplsinfo_t *"));
+
+#define SENDER_STATE(skb) [SOCKET_STATE] = "sk_buff(" skb ")->sk->__sk_common.skc_state"
+#define SENDER(skb, sk) SENDER_STATE(skb), [CONDITION] = "sk_buff(" skb ")->sk->sk_type"
+#define CONNECTOR(skb, sk) SENDER_STATE(skb), [CONDITION] = "tcp_sock(" sk ")->total_retrans"
+#define RECEIVED(name, function, skb, sk, condition, ...)                    \
+	{                                                                    \
+		name, FUNCTION(function),                                    \
+			{ RECEIVED_PACKET(skb, sk),                          \
+			  [SOCKET_STATE] = "sock_common(" sk ")->skc_state", \
+			  [CONDITION] = (condition) },                       \
+			&of_segment, __VA_ARGS__, .detail = PACKET_RECEIVED  \
+	}
+#define STATE_CHANGE(hook)                                                 \
+	{                                                                  \
+		"state-change", TRACEPOINT("sock", "inet_sock_set_state"), \
+			{ [PACKET_SOCKET] = "skaddr",                      \
+			  [OLD_STATE] = "oldstate",                        \
+			  "newstate",                                      \
+			  "protocol",                                      \
+			  "sport",                                         \
+			  "dport",                                         \
+			  "saddr_v6",                                      \
+			  "daddr_v6" },                                    \
+			&of_change, .adjust = (hook)                       \
+	}
+
+static const struct stable_row rows[] = {
+	SENT_SEGMENTS("connect-request", CONNECTOR, &of_segment, .adjust = sends_first_syn),
+	SENT_SEGMENTS("accept-refused", SENDER, &of_segment, .adjust = sends_refusal),
+	SENT_SEGMENTS("send", SENDER, &of_segment, .adjust = sends),
+	RECEIVED("receive", "tcp_v4_do_rcv", "$arg2", "$arg1", NULL, receives),
+	RECEIVED("receive", "tcp_v6_do_rcv", "$arg2", "$arg1", NULL, receives_ipv6,
+		 .is_optional = true),
+	RECEIVED("receive", "tcp_check_req", "$arg2", "$arg3", NULL, receives),
+	RECEIVED("receive", "tcp_timewait_state_process", "$arg2", "$arg1", NULL, receives),
+	/* With a socket, the segment has been seen already. */
+	RECEIVED("receive", "tcp_v4_send_reset", "$arg2", "$arg1", "$arg1", receives),
+	RECEIVED("receive", "tcp_v6_send_reset", "$arg2", "$arg1", "$arg1", receives,
+		 .is_optional = true),
+	RECEIVED("connect-established", "tcp_init_transfer", "$arg3", "$arg1", "$arg2:s32",
+		 connects),
+	RECEIVED("accept-established", "tcp_init_transfer", "$arg3", "$arg1", "$arg2:s32", accepts),
+	RECEIVED("connect-refused", "tcp_reset", "$arg2", "$arg1", NULL, is_refused),
+	STATE_CHANGE(enters_implied_state),
+	STATE_CHANGE(changes_state),
+};
+
+/* Linux closes the socket, and leaves a small entry to do the waiting. */
+static void on_time_wait(void *context, const struct hit *hit)
+{
+	struct tcp_state *state = context;
+
+	imply_state(state, hit_value(hit, state->closing_socket), TCP_TIME_WAIT);
+}
+
+static int prepare(struct provider_context *context, void *opaque, struct plan *plan,
+		   const struct enabled_probe *probe, struct diag *diag)
+{
+	struct tcp_state *state = opaque;
+	struct site site = FUNCTION("tcp_time_wait");
+
+	state->arrivals = TABLE_OF(struct arrival);
+	state->implied_states = TABLE_OF(int);
+	if (strcmp(probe->probe->name, "state-change") != 0 ||
+	    !system_has_function(context->system, site.name))
+		return 0;
+
+	struct tap *tap = plan_tap(plan, site, probe_loc(probe), diag);
+
+	if (!tap)
+		return -1;
+	state->closing_socket = tap_fetch(tap, "$arg1", "u64");
+	tap_listen(tap, (struct listener){ on_time_wait, .context = state });
+	return 0;
+}
+
+static void free_state(void *opaque)
+{
+	struct tcp_state *state = opaque;
+
+	table_free(&state->arrivals);
+	table_free(&state->implied_states);
+}
+
+struct kernel_provider *tcp_provider_create(struct provider_context *context)
+{
+	static const struct stable_table table = {
+		"tcp",
+		rows,
+		COUNT_OF(rows),
+		.state_size = sizeof(struct tcp_state),
+		.prepare = prepare,
+		.free_state = free_state,
+	};
+
+	return stable_provider_create(context, &table);
+}

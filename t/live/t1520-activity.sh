@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# The vminfo, sysinfo and lockstat providers.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/live/live.bash
+. "$(dirname "$0")/live.bash"
+
+run -qn 'syscall::lseek:entry /arg0 == 777/ { self->part = arg1; }
+	sysinfo:::sysread, sysinfo:::syswrite, sysinfo:::readch, sysinfo:::writech /self->part == 1/ { @["io", probename] = sum(arg0); }
+	sysinfo:::sys*fork, sysinfo:::nthreads /self->part == 2/ { @["spawn", probename] = sum(arg0); }
+	sysinfo:::sysexec /ppid == $target/ { @["spawn", probename] = sum(arg0); }
+	vminfo:::maj_fault, vminfo:::pgin, vminfo:::pgpgin, vminfo:::pgpgout /self->part == 3/ { @["disk", probename] = sum(arg0); }
+	vminfo:::as_fault /self->part == 4/ { @["touch", probename] = sum(arg0); }
+	vminfo:::pgout /self->part == 3/ { @seen[probename] = max(arg0); }
+	sysinfo:::xcalls /self->part == 5/ { @seen[probename] = max(arg0); }
+	sysinfo:::pswitch, sysinfo:::inv_swtch, sysinfo:::idlethread { total[probename] += arg0; }
+	sched:::off-cpu { switches++; idles += args[0]->pr_lwpid == 0; }
+	sched:::preempt { preemptions++; }
+	END {
+		setopt("aggsortkey");
+		printa("%s %s %@d\n", @);
+		printa("seen %s %@d\n", @seen);
+		printf("switches %d %d %d\n", switches && total["pswitch"] == switches, idles && total["idlethread"] == idles,
+		    preemptions && total["inv_swtch"] == preemptions);
+	}' -c "$BUILD/workloads/activity count 300"
+expect_lines 'reads and writes have their counts and sizes' io $'readch 170\nsysread 4\nsyswrite 3\nwritech 170'
+expect_lines 'fork, vfork and exec are told apart' spawn $'nthreads 3\nsysexec 1\nsysfork 2\nsysvfork 1'
+expect_lines 'pages come from a disk and go back' disk $'maj_fault 16\npgin 16\npgpgin 16\npgpgout 16'
+expect_lines 'faults agree with getrusage' 'touch as_fault' "$(sed -n 's/^faults //p' stdout)"
+expect_lines 'cross-calls and page-outs count one each' seen $'pgout 1\nxcalls 1'
+expect_lines 'switches agree with the sched provider' switches '1 1 1'
+
+# The workload holds each lock for 200 ms after the waiter has gone to sleep.
+run -qn 'syscall::write:entry, syscall::pwrite64:entry { self->start = timestamp; }
+	fbt::pipe_write:entry { self->lock = &((struct pipe_inode_info *)args[0]->ki_filp->private_data)->mutex; }
+	lockstat:::adaptive-block /execname == "piper" && args[0] == self->lock/ {
+		printf("mutex %d %d\n", arg1 >= 200000000, arg1 <= timestamp - self->start);
+	}
+	lockstat:::adaptive-spin /execname == "piper" && args[0] == self->lock/ { printf("spin %d\n", arg1 > 0); }
+	lockstat:::rw-block /execname == "writer" && arg1 >= 200000000/ {
+		printf("semaphore %d %d\n", arg1 <= timestamp - self->start, args[2] == RW_WRITER);
+	}
+	lockstat:::spin-spin /execname == "hammer" && arg0 && arg1/ { spins = 1; }
+	lockstat:::rw-spin /execname == "hammer" && arg0 == (uintptr_t)&`tasklist_lock && arg1 && arg2 == RW_WRITER/ { rw_spins = 1; }
+	END { printf("hammer %d %d\n", spins, rw_spins); }' -c "$BUILD/workloads/activity contend 20000"
+expect_lines 'a wait for a mutex has the lock and the time' mutex '1 1'
+expect_lines 'its spinning is reported apart' spin 1
+expect_lines 'a wait for a semaphore has the time and the side' semaphore '1 1'
+expect_lines 'spinlocks and rwlocks are contended' hammer '1 1'
+
+run -n 'lockstat:::adaptive-acquire'
+expect_error 'uncontended locks are refused' 'adaptive-acquire cannot fire: Linux has events only for locks that are waited for'
+run -x without=btf -n 'vminfo:::pgpgin'
+expect_error 'paging needs BTF' 'pgpgin cannot fire.*CONFIG_DEBUG_INFO_BTF'
+done_testing
