@@ -69,18 +69,17 @@ static void close_session(struct session *session)
 	vec_free(&session->sources);
 }
 
-/* A description with no provider may have meant kernel probes, which could not be looked at. */
-static void mention_unavailable_probes(struct session *session)
+/* Tells why some probes could not be matched, beside an error or by itself. */
+static void mention(struct session *session, const char *consequence, const struct diag *cause)
 {
-	const char *reason = strbuf_text(&session->backend->context.unavailable.text);
+	const char *reason = strbuf_text(&cause->text);
 	int length = strcspn(reason, "\n");
 
 	if (length && diag_failed(session->diag))
-		diag_note(session->diag, NO_LOC, "kernel probes were not searched: %.*s", length,
-			  reason);
+		diag_note(session->diag, NO_LOC, "%s: %.*s", consequence, length, reason);
 	else if (length)
-		fprintf(stderr, "%s: kernel probes were not searched: %s",
-			program_invocation_short_name, reason);
+		fprintf(stderr, "%s: %s: %.*s\n", program_invocation_short_name, consequence,
+			length, reason);
 }
 
 static int compile_program(struct session *session)
@@ -102,7 +101,8 @@ static int compile_program(struct session *session)
 		if (program->flag == 's')
 			arguments->macros.items[0] = (char *)program->text;
 	session->program = compile(&request, session->diag);
-	mention_unavailable_probes(session);
+	mention(session, "kernel probes were not searched", &session->backend->context.unavailable);
+	mention(session, "an event was left out", &session->backend->system.unreadable_event);
 	return session->program ? 0 : -1;
 }
 

@@ -212,7 +212,7 @@ void assembler_take(struct assembler *assembler, size_t source, const struct rec
 			.parts = &part,
 		};
 
-		if (route->is_whole_hit)
+		if (route->tap && route->is_whole_hit)
 			deliver(route->tap, &hit);
 		else
 			gather(assembler, stream, route, &hit);

@@ -53,7 +53,7 @@ const struct memory_capture *tap_read(struct tap *tap, struct place place, enum 
 		memory->witnessed_base = tap_fetch_beside(tap, memory->first_witness, place.base);
 	if (!is_text && !place.is_surely_valid && size > sizeof(uint64_t))
 		memory->last_witness = add_witness(tap, place, space, memory->size - 1);
-	if (!is_text || part_is_optional(memory->first_witness->part))
+	if (!is_text || memory->witnessed_base)
 		memory->bytes =
 			tap_fetch_bytes(tap, place.carry, place.base, place.offset, memory->size);
 	return memory;

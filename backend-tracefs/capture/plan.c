@@ -9,7 +9,7 @@
 
 enum {
 	SMALLEST_BUFFER_KB = 8,
-	SMALLEST_TABLE_BUFFER_KB = 1024
+	ROOMY_BUFFER_KB = 1024
 };
 
 /* No thread has this id, so an instance that follows it alone sees nothing. */
@@ -102,7 +102,10 @@ static void plan_buffer(struct plan *plan, const struct channel *channel)
 {
 	/* An instance starts with the top level's options, which anyone may have changed. */
 	static const char *const options[] = { "overwrite", "nostacktrace", "norecord-cmd" };
-	int64_t least = channel->feeds_tables ? SMALLEST_TABLE_BUFFER_KB : SMALLEST_BUFFER_KB;
+	/* Under ring and fill, bufsize bounds the output, and a small one must not cause drops. */
+	bool is_sized =
+		!channel->feeds_tables && plan->program->options->bufpolicy == BUFFER_SWITCH;
+	int64_t least = is_sized ? SMALLEST_BUFFER_KB : ROOMY_BUFFER_KB;
 	autofree char *size =
 		xasprintf("%lld", (long long)MAX(plan->program->options->bufsize / 1024, least));
 

@@ -241,6 +241,7 @@ void pump_end(struct pump *pump, uint64_t time)
 
 		pump->plan->printer->notice(pump->plan->printer, text);
 	}
+	vm_begin_ending(pump->plan->vm);
 	fire_builtin(pump, program_find_probe(pump->plan->program, PROBE_END), time);
 	vm_finish(pump->plan->vm);
 }

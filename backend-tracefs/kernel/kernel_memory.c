@@ -15,7 +15,7 @@ struct kernel_memory {
 
 struct kernel_memory *kernel_memory_open(struct diag *diag)
 {
-	autoclose int fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
+	int fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
 	ElfW(Ehdr) header;
 
 	if (fd >= 0 && read(fd, &header, sizeof(header)) == sizeof(header)) {
@@ -25,12 +25,12 @@ struct kernel_memory *kernel_memory_open(struct diag *diag)
 		if (pread(fd, memory->segments, size, header.e_phoff) == size) {
 			memory->segment_count = header.e_phnum;
 			memory->fd = fd;
-			fd = -1;
 			return memory;
 		}
 		free(memory);
 	}
 	diag_errno(diag, "cannot read kernel memory through /proc/kcore (root, CONFIG_PROC_KCORE)");
+	close_variable(&fd);
 	return NULL;
 }
 

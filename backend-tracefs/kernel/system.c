@@ -113,6 +113,7 @@ void system_free(struct system *system)
 	kernel_symbols_free(system->symbols);
 	kernel_types_free(system->types);
 	arena_free(&system->arena);
+	diag_clear(&system->unreadable_event);
 	if (system->recording) {
 		system->recording->close(system->recording);
 	} else if (system->catalog) {
@@ -133,7 +134,7 @@ const struct event_format *system_event(struct system *system, const char *group
 	DIAG(ignored);
 	struct catalog *catalog = system_catalog(system, &ignored);
 	const struct event_format *event =
-		catalog ? catalog->find(catalog, group, name, &ignored) : NULL;
+		catalog ? catalog->find(catalog, group, name, &system->unreadable_event) : NULL;
 	struct recording *recording = system->recording;
 
 	return event && (!recording || recording->holds(recording, event)) ? event : NULL;

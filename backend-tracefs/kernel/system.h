@@ -18,6 +18,8 @@ struct system {
 	int tracefs;		     /* open once there is a live catalog */
 	const char *machine;	     /* the user's word for where the recording was made, or NULL */
 	struct kernel_names names;
+	struct diag
+		unreadable_event; /* the first whose format made no sense, and so seemed absent */
 	struct arena arena;
 	/* Reach these through the functions below. */
 	struct catalog *catalog;

@@ -145,7 +145,7 @@ static void report_failure(struct vm *vm, const struct clause_record *record,
 	diag_clear(diag);
 }
 
-static void deliver(struct vm *vm, const struct held_record *held)
+static void take_steps(struct vm *vm, const struct held_record *held)
 {
 	struct diag diag = { 0 };
 
@@ -154,6 +154,41 @@ static void deliver(struct vm *vm, const struct held_record *held)
 		if (take_step(vm, &held->steps[i], &diag) < 0)
 			report_failure(vm, &held->record, &held->steps[i], &diag);
 	vm->printer->end_record(vm->printer);
+}
+
+static bool only_prints_values(const struct held_record *held)
+{
+	for (size_t i = 0; i < held->step_count; i++) {
+		enum action action = held->steps[i].instruction->node->action;
+
+		if (action != ACTION_TRACE && action != ACTION_PRINTF && action != ACTION_PRINT &&
+		    action != ACTION_TRACEMEM)
+			return false;
+	}
+	return true;
+}
+
+static void deliver(struct vm *vm, const struct held_record *held)
+{
+	enum buffer_policy policy = vm->is_ending ? BUFFER_SWITCH : vm->options->bufpolicy;
+
+	if (policy == BUFFER_RING && only_prints_values(held)) {
+		record_queue_add(&vm->ring, held);
+		while (vm->ring.size > vm->options->bufsize && vm->ring.first->next)
+			record_queue_drop_first(&vm->ring);
+	} else if (policy == BUFFER_FILL &&
+		   (vm->filled += held_record_size(held)) > vm->options->bufsize) {
+		vm->has_exited = true;
+	} else {
+		take_steps(vm, held);
+	}
+}
+
+void vm_begin_ending(struct vm *vm)
+{
+	vm->is_ending = true;
+	for (; vm->ring.first; record_queue_drop_first(&vm->ring))
+		take_steps(vm, vm->ring.first);
 }
 
 void vm_discard_pending(struct vm *vm)
@@ -167,7 +202,7 @@ void vm_deliver_pending(struct vm *vm)
 {
 	struct pending *pending = &vm->pending;
 	struct held_record held = { vm_current_record(vm), pending->steps.items,
-				    pending->steps.count };
+				    .step_count = pending->steps.count };
 
 	if (pending->speculation)
 		speculation_hold(&vm->speculations, pending->speculation, held);
@@ -184,8 +219,9 @@ static bool end_speculation(struct vm *vm, int64_t id, bool commits)
 		return fault_raise(&vm->fault, FAULT_ILLEGAL_OPERATION, 0, NULL);
 	if (!buffer)
 		return true;
-	for (size_t i = 0; commits && i < buffer->records.count; i++)
-		deliver(vm, &buffer->records.items[i]);
+	for (const struct held_record *held = buffer->records.first; commits && held;
+	     held = held->next)
+		deliver(vm, held);
 	speculation_end(&vm->speculations, id);
 	return true;
 }

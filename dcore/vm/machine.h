@@ -37,6 +37,9 @@ struct vm {
 	struct pending pending;
 	bool has_exited;
 	int exit_status;
+	struct record_queue ring; /* the latest records, under bufpolicy=ring */
+	int64_t filled;		  /* of bufsize, under bufpolicy=fill */
+	bool is_ending;
 
 	char *key; /* room for any one */
 	struct variables variables;

@@ -1,26 +1,11 @@
 /* speculation.h - records that are held back until commit() or discard(). Ids start at 1. */
 #pragma once
 
-#include "dcore/output/printer.h"
-
-/* An action whose values are known, and which takes effect once its clause has ended well. */
-struct step {
-	const struct instruction *instruction;
-	const struct datum *values;
-	size_t value_count;
-};
-
-struct held_record {
-	struct clause_record record;
-	const struct step *steps;
-	size_t step_count;
-};
+#include "dcore/vm/held_record.h"
 
 struct speculation {
 	bool is_active;
-	int64_t used; /* of specsize */
-	VEC(struct held_record) records;
-	struct arena arena;
+	struct record_queue records;
 };
 
 struct speculations {

@@ -36,6 +36,7 @@ void vm_free(struct vm *vm)
 	vec_free(&vm->aggregation_drops);
 	vec_free(&vm->pending.steps);
 	vec_free(&vm->pending.values);
+	record_queue_clear(&vm->ring);
 	speculations_free(&vm->speculations);
 	memory_free(&vm->memory);
 	variables_free(&vm->variables);

@@ -34,6 +34,8 @@ vm_snapshot(struct vm *vm, const struct aggregation *const *aggregations, size_t
 
 /* Reports the drops of variables, aggregations and speculations since the last call. */
 void vm_report_drops(struct vm *vm);
+/* Before END: prints what bufpolicy=ring has kept. */
+void vm_begin_ending(struct vm *vm);
 /* After END: prints each aggregation that printa() has not. */
 void vm_finish(struct vm *vm);
 /* For -S. */

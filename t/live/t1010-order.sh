@@ -5,7 +5,8 @@
 # shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
 
-run -qn 'syscall::lseek:entry /arg0 == 777/ {
+run -qn 'long last; uint64_t time;
+	syscall::lseek:entry /arg0 == 777/ {
 		wrong += arg1 != last + 1 || timestamp < time; last = arg1; time = timestamp; @on[cpu] = count();
 	}
 	syscall::sched_setaffinity:entry /last/ { self->cpu = cpu + 1; }

@@ -167,7 +167,7 @@ static void sleep_then_spin(long count)
 
 static void on_signal(int signal)
 {
-	mark(signal);
+	(void)signal;
 }
 
 /* One thread, one failed exec, a handled and an ignored signal; a child exits and one is killed. */

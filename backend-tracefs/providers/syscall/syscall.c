@@ -169,7 +169,7 @@ static void list_functions(struct syscall_provider *syscalls)
 		add_numbered_calls(syscalls, &by_name, ABI_NATIVE, arch->abi);
 	else
 		add_recorded_calls(syscalls, &by_name);
-	if (system_runs_32_bit_programs(system))
+	if (arch && system_runs_32_bit_programs(system))
 		add_numbered_calls(syscalls, &by_name, ABI_COMPAT, arch->compat_abi);
 	table_free(&by_name);
 }
