@@ -151,7 +151,8 @@ static void complete(struct assembler *assembler, struct stream *stream, struct 
 	if (tap->wants_stack)
 		hit.stack = kernel_stack_decode(assembler->stack, tap->site,
 						pending_part(pending, STACK_PART));
-	if (lacks_witness && pending->follows_loss)
+	if (lacks_witness &&
+	    (pending->follows_loss || hit.timestamp < assembler->plan->all_on_time))
 		stream->drops++;
 	else
 		deliver(tap, &hit);

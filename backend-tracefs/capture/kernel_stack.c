@@ -101,6 +101,14 @@ static size_t read_frames(struct kernel_stack *stack, struct hit_part record)
 	return depth;
 }
 
+/* A site is "function", "module:function", or "_text+N" for a name that several share. */
+static bool is_function_of(struct site site, const char *function)
+{
+	const char *module_end = strchr(site.name, ':');
+
+	return strchr(site.name, '+') || !strcmp(function, module_end ? module_end + 1 : site.name);
+}
+
 struct stack_trace kernel_stack_decode(struct kernel_stack *stack, struct site site,
 				       struct hit_part record)
 {
@@ -111,10 +119,8 @@ struct stack_trace kernel_stack_decode(struct kernel_stack *stack, struct site s
 	if (site.kind == SITE_FUNCTION) {
 		/* An ftrace trampoline has no name, and lies before the function's own frame. */
 		size_t own = first + (first < depth && !*function_at(stack, stack->frames[first]));
-		const char *module_end = strchr(site.name, ':');
 
-		if (own < depth && !strcmp(function_at(stack, stack->frames[own]),
-					   module_end ? module_end + 1 : site.name))
+		if (own < depth && is_function_of(site, function_at(stack, stack->frames[own])))
 			first = own + 1;
 	}
 	return (struct stack_trace){ stack->frames + first, depth - first };

@@ -116,6 +116,9 @@ static void plan_buffer(struct plan *plan, const struct channel *channel)
 	plan_write(plan, PHASE_CREATE, channel, "buffer_percent", "5");
 	plan_write(plan, channel->feeds_tables ? PHASE_FOLLOW : PHASE_START, channel, "tracing_on",
 		   "1");
+	/* With hists, the gate stops the records at the same moment as them. */
+	if (!channel->feeds_tables && !channel->has_hists)
+		plan_write(plan, PHASE_STOP, channel, "tracing_on", "0");
 }
 
 /* tracing_on does not stop a hist. A pid list stops them all at once, and the records too. */

@@ -49,6 +49,7 @@ struct plan {
 	struct vm *vm;
 	struct printer *printer;
 	uint64_t start_time;
+	uint64_t all_on_time;  /* a hit before this may have begun before its buffer was on */
 	uint64_t missed_count; /* firings that a tracer is known to have skipped */
 	uint64_t gap_count;    /* times that records were lost, so that pairs may be broken */
 	uint64_t memory_count; /* of the addresses given to data in records */

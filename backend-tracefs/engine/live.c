@@ -75,7 +75,10 @@ static int set_up(struct live_run *live)
 	backend_seed(live->run->backend);
 	/* Whoever sees BEGIN's output must find the probes on. Their records wait for it. */
 	live->start = live_clock();
-	return take_steps(live, PHASE_START);
+	if (take_steps(live, PHASE_START) < 0)
+		return -1;
+	plan->all_on_time = live_clock();
+	return 0;
 }
 
 static void tear_down(struct live_run *live)

@@ -38,6 +38,3 @@ struct kernel_provider *lockstat_provider_create(struct provider_context *contex
  */
 bool provider_is_asked(struct provider_context *context, const char *name,
 		       const struct probe_description *description, struct diag *diag);
-/* A `plan` hook for providers whose probes fire at every hit of their bindings. */
-int plan_bound_probes(struct kernel_provider *provider, struct plan *plan,
-		      const struct enabled_probe *const *probes, size_t count, struct diag *diag);

@@ -1,6 +1,8 @@
 /* sdt.c - sdt:SYSTEM::EVENT is any tracepoint, with its fields as the arguments. */
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/kernel/tracefs.h"
 #include "backend-tracefs/providers/field_types.h"
 #include "backend-tracefs/providers/providers.h"
 
@@ -61,6 +63,32 @@ static char *with_underscores(const char *pattern)
 	return copy;
 }
 
+static bool is_tracer_record(const struct system *system, const char *group)
+{
+	return !system->recording && !strcmp(group, "ftrace");
+}
+
+static bool has_hwlat(const struct system *system)
+{
+	DIAG(ignored);
+	STRBUF(tracers);
+
+	return tracefs_read(system->tracefs, "available_tracers", &tracers, &ignored) == 0 &&
+	       strstr(strbuf_text(&tracers), "hwlat");
+}
+
+/*
+ * Of the tracers' own records, only hwlat's can be switched on. That keeps a CPU spinning with
+ * interrupts off, so no wildcard does it.
+ */
+static bool is_wanted(struct system *system, const struct event_name *event, const char *pattern)
+{
+	if (is_tracer_record(system, event->system))
+		return !strcmp(event->name, "hwlat") && !strcmp(pattern, "hwlat") &&
+		       has_hwlat(system);
+	return probe_part_matches(pattern, event->name);
+}
+
 static int match(struct provider *provider, const struct probe_description *description,
 		 probe_list *matches, struct diag *diag)
 {
@@ -77,12 +105,8 @@ static int match(struct provider *provider, const struct probe_description *desc
 		system->catalog, *description->module ? description->module : "*", &events, diag);
 
 	vec_each(name, &events) {
-		/* These are the tracers' own records, which cannot be switched on. */
-		if (!system->recording && !strcmp(name->system, "ftrace"))
-			continue;
-
 		const struct event_format *event =
-			probe_part_matches(name_pattern, name->name)
+			is_wanted(system, name, name_pattern)
 				? system_event(system, name->system, name->name)
 				: NULL;
 
@@ -90,6 +114,10 @@ static int match(struct provider *provider, const struct probe_description *desc
 			vec_push(matches, probe_for(sdt, event));
 	}
 	vec_free(&events);
+	if (is_tracer_record(system, description->module) && !strcmp(name_pattern, "hwlat") &&
+	    !has_hwlat(system))
+		return diag_error(diag, description->loc, "D_PDESC_ZERO",
+				  "the kernel has no hwlat tracer (CONFIG_HWLAT_TRACER)");
 	return result;
 }
 
@@ -106,11 +134,40 @@ static void bind(UNUSED struct kernel_provider *provider, const struct probe *pr
 	/* A switch away from the tracer is also a switch to someone else. */
 	struct binding binding = { .site = { SITE_TRACEPOINT, event->system, event->name },
 				   .sees_tracer = !strcmp(event->system, "sched"),
-				   .is_whole = true };
+				   .is_whole = strcmp(event->system, "ftrace") != 0 };
 
 	for (size_t i = 0; i < argument_count(event); i++)
 		binding.sources[i] = event->fields[i].name;
 	vec_push(bindings, binding);
+}
+
+static int start_hwlat(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+{
+	struct tap *tap =
+		plan_tap(plan, (struct site)TRACEPOINT("ftrace", "hwlat"), probe_loc(probe), diag);
+
+	if (!tap)
+		return -1;
+
+	struct channel *channel = plan_channel(plan, "hwlat");
+
+	channel->has_records = true;
+	tap->tracer_channel = channel;
+	plan_write(plan, PHASE_ENABLE, channel, "current_tracer", "hwlat");
+	return 0;
+}
+
+static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *plan,
+		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (is_tracer_record(plan->system, probes[i]->probe->module) &&
+		    start_hwlat(plan, probes[i], diag) < 0)
+			return -1;
+		if (plan_bound_probe(plan, probes[i], diag) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static void free_provider(struct kernel_provider *provider)
@@ -127,7 +184,7 @@ struct kernel_provider *sdt_provider_create(struct provider_context *context)
 	struct sdt_provider *sdt = xcalloc(1, sizeof(*sdt));
 
 	sdt->base = (struct kernel_provider){
-		{ .match = match, .signature = signature }, plan_bound_probes, bind, free_provider
+		{ .match = match, .signature = signature }, plan_probes, bind, free_provider
 	};
 	sdt->context = context;
 	sdt->probes = TABLE_OF(struct sdt_probe);
