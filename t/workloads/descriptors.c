@@ -68,7 +68,7 @@ static void in_child(int flags, void (*work)(void))
 {
 	int status;
 
-	if (!MUST(syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0))) {
+	if (!MUST(flags ? syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0) : fork())) {
 		work();
 		_exit(0);
 	}
@@ -141,10 +141,28 @@ static void run_again(void)
 	MUST(execl("/proc/self/exe", "descriptors", "again", NULL));
 }
 
-static void sharing(int home)
+static void *thread_runs_again(void *unused)
+{
+	unshare_and_change();
+	MUST(execl("/proc/self/exe", "descriptors", "thread", NULL));
+	return unused;
+}
+
+static void in_thread(void *(*work)(void *))
 {
 	pthread_t thread;
 
+	REQUIRE(pthread_create(&thread, NULL, work, NULL) == 0);
+	pthread_join(thread, NULL);
+}
+
+static void run_from_thread(void)
+{
+	in_thread(thread_runs_again);
+}
+
+static void sharing(int home)
+{
 	MUST(mkdir("sub", 0700));
 	open_at(KEPT, "kept", 0);
 	in_child(0, change_both);
@@ -155,9 +173,9 @@ static void sharing(int home)
 	show_and_restore(home, "clone_fs");
 	in_child(CLONE_FILES | CLONE_FS, unshare_and_change);
 	show_and_restore(home, "unshare");
-	pthread_create(&thread, NULL, thread_changes, NULL);
-	pthread_join(thread, NULL);
+	in_thread(thread_changes);
 	show_and_restore(home, "thread");
+	in_child(0, run_from_thread);
 	in_child(CLONE_FILES, run_again);
 	show(DROPPED, "sharer");
 }
@@ -249,6 +267,10 @@ int main(int argc, char **argv)
 		show(KEPT, "exec");
 		show(DROPPED, "cloexec");
 		show(HIGH, "high");
+		return 0;
+	}
+	if (argc > 1) {
+		show(KEPT, "thread_exec");
 		return 0;
 	}
 	single_thread();

@@ -147,6 +147,10 @@ static const struct known_event known_events[] = {
 	  { "block_bio_complete" },
 	  { EXTENT, { "error", VALUE_INT }, RWBS },
 	  { "%0D %4w %1d + %2d [%3d]" } },
+	{ "block",
+	  { "block_bio_remap" },
+	  { EXTENT, { "old_dev", VALUE_DEVICE }, { "old_sector", VALUE_SECTOR }, RWBS },
+	  { "%0D %5w %1d + %2d <- (%3D) %4d" } },
 	{ "block", { "block_plug" }, { COMM }, { "[%0c]" } },
 	{ "block", { "block_unplug" }, { { "nr_rq", VALUE_INT }, COMM }, { "[%1c] %0d" } },
 };

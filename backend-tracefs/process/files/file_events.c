@@ -87,6 +87,20 @@ static void free_thread(const struct change *change)
 		holdings_remove(&change->files->threads, change->values[0]);
 }
 
+/* A later thread that calls exec goes on under the first one's id. */
+static void begin_exec(const struct change *change)
+{
+	const struct task *task = task_find(&change->files->tasks->table, change->hit->tid);
+
+	if (!task || !task->process)
+		return;
+
+	struct holdings *first = holdings_of(&change->files->threads, task->process->pid);
+
+	for (int which = 0; which < HOLDING_COUNT; which++)
+		holdings_set(first, which, descriptors_share(change->own->tables[which]));
+}
+
 static void begin_call(const struct change *change)
 {
 	change->own->is_in_call = true;
@@ -204,6 +218,7 @@ static const struct change_row rows[] = {
 	  .values = { "pid", "clone_flags" } },
 	{ FILE_THREADS, TRACEPOINT("sched", "sched_process_free"), free_thread,
 	  .values = { "pid" } },
+	{ FILE_THREADS, FUNCTION("begin_new_exec"), .apply = begin_exec },
 	{ FILE_THREADS, FUNCTION("ksys_unshare"), begin_call, .values = { [1] = "$arg1" } },
 	{ FILE_THREADS, RETURN_FROM("ksys_unshare"), finish_unshare, .values = { "$retval:s32" } },
 	{ FILE_DESCRIPTORS, FUNCTION("dup_fd"), .apply = copy_for_child },
@@ -281,7 +296,7 @@ static int plan_row(struct files *files, struct plan *plan, const struct change_
 		watch->file = tap_file(tap, files->mounts, row->source);
 	if (row->bitmap)
 		watch->bitmap = tap_bitmap(tap, row->bitmap);
-	if (row->only)
+	if (row->only && watch->values[0])
 		listener.filter = arena_printf(&plan->arena, "%s==%lld", watch->values[0]->name,
 					       (long long)row->only);
 	tap_listen(tap, listener);

@@ -6,11 +6,14 @@
 #include <unistd.h>
 
 #include "backend-tracefs/process/files/file.h"
+#include "backend-tracefs/process/procfs.h"
 #include "backend-tracefs/stream/live_source.h"
+#include "dcore/base/text.h"
 
 enum {
 	LARGEST_MOUNT_LIST = 64 << 20,
 	DEEPEST_MOUNT = 256,
+	NO_PARENT = -1,
 	SYSTEM_NAME_SIZE = 32
 };
 
@@ -28,11 +31,16 @@ struct mount {
 struct mounts {
 	struct model model;
 	struct table by_id;
-	struct table namespaces; /* whose lists have been read for mounts_find_current() */
+	struct table views; /* each namespace and root directory whose list has been read */
 	bool is_followed;
+	const struct capture *gone_id;
+};
+
+struct attachment {
+	struct mounts *mounts;
 	struct mount_capture parent;
 	struct dentry_capture point;
-	const struct capture *id, *device, *root, *system_root, *gone_id;
+	const struct capture *id, *device, *root, *system_root;
 };
 
 static struct mount *find(const struct mounts *mounts, int32_t id)
@@ -65,6 +73,30 @@ static void unescape(char *text)
 	*to = '\0';
 }
 
+static bool append_point(const struct mounts *mounts, const struct mount *mount,
+			 struct strbuf *point, int depth)
+{
+	if (!mount || !mount->path || depth == DEEPEST_MOUNT)
+		return false;
+	if (!mount->is_absolute &&
+	    !append_point(mounts, find(mounts, mount->parent_id), point, depth + 1))
+		return false;
+	strbuf_puts(point, mount->path);
+	return true;
+}
+
+/* So that it follows its parent, if that is moved. */
+static void make_relative(const struct mounts *mounts, struct mount *mount)
+{
+	STRBUF(above);
+
+	if (!append_point(mounts, find(mounts, mount->parent_id), &above, 0) ||
+	    !text_starts_with(mount->path, strbuf_text(&above)))
+		return;
+	memmove(mount->path, mount->path + above.length, strlen(mount->path) - above.length + 1);
+	mount->is_absolute = false;
+}
+
 /* "id parent major:minor root point options... - type source options" */
 static void read_line(struct mounts *mounts, char *line, const char *root)
 {
@@ -89,11 +121,13 @@ static void read_line(struct mounts *mounts, char *line, const char *root)
 	unescape(point);
 	mount.path = xasprintf("%s%s", root, strcmp(point, "/") ? point : "");
 	mount.since = live_clock();
+	if (mount.parent_id != id)
+		make_relative(mounts, &mount);
 	put(mounts, id, mount);
 }
 
 /* A thread's list is relative to its own root directory. */
-static void read_list(struct mounts *mounts, int32_t tid)
+static bool read_list(struct mounts *mounts, int32_t tid)
 {
 	autofree char *list_path = xasprintf("/proc/%d/mountinfo", tid);
 	autofree char *root_path = xasprintf("/proc/%d/root", tid);
@@ -102,20 +136,9 @@ static void read_list(struct mounts *mounts, int32_t tid)
 
 	if (readlink(root_path, root, sizeof(root) - 1) < 0 ||
 	    strbuf_read_file(&list, AT_FDCWD, list_path, LARGEST_MOUNT_LIST) < 0)
-		return;
+		return false;
 	for (char *rest = list.bytes; rest;)
 		read_line(mounts, strsep(&rest, "\n"), strcmp(root, "/") ? root : "");
-}
-
-static bool append_point(const struct mounts *mounts, const struct mount *mount,
-			 struct strbuf *point, int depth)
-{
-	if (!mount || !mount->path || depth == DEEPEST_MOUNT)
-		return false;
-	if (!mount->is_absolute &&
-	    !append_point(mounts, find(mounts, mount->parent_id), point, depth + 1))
-		return false;
-	strbuf_puts(point, mount->path);
 	return true;
 }
 
@@ -143,8 +166,13 @@ bool mounts_find_hit(struct mounts *mounts, const struct hit *hit, struct mount_
 	int32_t id = hit_value(hit, capture.id), parent_id = hit_value(hit, capture.parent_id);
 
 	if (id != parent_id && !find_under(mounts, id, parent_id)) {
-		put(mounts, id, (struct mount){ .parent_id = parent_id });
-		read_list(mounts, hit->tid);
+		struct mount unknown = { .parent_id = NO_PARENT };
+
+		put(mounts, id, unknown);
+		unknown.parent_id = parent_id;
+		/* What a living thread's list lacks is not looked for again. */
+		if (read_list(mounts, hit->tid) && !find_under(mounts, id, parent_id))
+			put(mounts, id, unknown);
 	}
 	return append_point(mounts, find_under(mounts, id, parent_id), point, 0);
 }
@@ -167,7 +195,7 @@ bool mounts_find_device(struct mounts *mounts, uint32_t device, struct strbuf *p
 	return append_point(mounts, best, point, 0);
 }
 
-static bool is_new_namespace(struct mounts *mounts, int32_t tid)
+static bool is_new_view(struct mounts *mounts, int32_t tid)
 {
 	autofree char *path = xasprintf("/proc/%d/ns/mnt", tid);
 	autofree char *root_path = xasprintf("/proc/%d/root", tid);
@@ -181,15 +209,21 @@ static bool is_new_namespace(struct mounts *mounts, int32_t tid)
 			return false;
 		strbuf_puts(&view, link);
 	}
-	table_insert(&mounts->namespaces, view.bytes, view.length, &is_new);
+	table_insert(&mounts->views, view.bytes, view.length, &is_new);
 	return is_new;
+}
+
+static void read_namespace(void *mounts, int32_t tid)
+{
+	if (is_new_view(mounts, tid))
+		read_list(mounts, tid);
 }
 
 bool mounts_find_current(struct mounts *mounts, int32_t tid, int32_t id, struct strbuf *point,
 			 const char **system)
 {
-	if (!find(mounts, id) && is_new_namespace(mounts, tid))
-		read_list(mounts, tid);
+	if (!find(mounts, id))
+		read_namespace(mounts, tid);
 
 	const struct mount *mount = find(mounts, id);
 
@@ -199,21 +233,23 @@ bool mounts_find_current(struct mounts *mounts, int32_t tid, int32_t id, struct 
 	return append_point(mounts, mount, point, 0);
 }
 
+/* A mount point that is too deep to fetch is left for /proc to tell. */
 static void on_attach(void *context, const struct hit *hit)
 {
-	struct mounts *mounts = context;
-	int32_t parent_id = hit_value(hit, mounts->parent.id);
+	const struct attachment *at = context;
+	int32_t parent_id = hit_value(hit, at->parent.id);
 	STRBUF(path);
+	bool has_path = hit_dentry(hit, &at->point, &path);
 
-	if (hit_value(hit, mounts->parent.parent_id) == parent_id)
-		put(mounts, parent_id,
+	if (hit_value(hit, at->parent.parent_id) == parent_id)
+		put(at->mounts, parent_id,
 		    (struct mount){ parent_id, xstrdup(""), .is_absolute = true });
-	put(mounts, hit_value(hit, mounts->id),
+	put(at->mounts, hit_value(hit, at->id),
 	    (struct mount){
-		    .parent_id = parent_id,
-		    .path = hit_dentry(hit, &mounts->point, &path) ? strbuf_take(&path) : NULL,
-		    .is_whole = hit_value(hit, mounts->root) == hit_value(hit, mounts->system_root),
-		    .device = hit_value(hit, mounts->device),
+		    .parent_id = has_path ? parent_id : NO_PARENT,
+		    .path = has_path ? strbuf_take(&path) : NULL,
+		    .is_whole = hit_value(hit, at->root) == hit_value(hit, at->system_root),
+		    .device = hit_value(hit, at->device),
 		    .since = hit->timestamp,
 	    });
 }
@@ -229,39 +265,43 @@ static void on_cleanup(void *context, const struct hit *hit)
 	}
 }
 
-/* mnt_set_mountpoint(parent, point, child) */
-static void capture_attach(struct mounts *mounts, struct tap *tap)
+/* The mount is the function's first argument. */
+static void follow_attachments(struct mounts *mounts, struct tap *tap, struct place parent,
+			       struct place point)
 {
-	struct place parent = { .base = "$arg1" }, point = { .base = "$arg2" };
-	struct place child = { .base = "$arg3" };
-	struct place system = target_at(tap, child, "mount", "mnt.mnt_sb");
+	struct attachment *at = arena_new(&tap->plan->arena, struct attachment);
 
-	mounts->parent = tap_mount(tap, parent);
-	tap_dentry(tap, target_at(tap, point, "mountpoint", "m_dentry"),
-		   target_at(tap, parent, "mount", "mnt.mnt_root"), &mounts->point);
-	mounts->id = tap_fetch_source(tap, "mount($arg3)->mnt_id");
-	mounts->root = tap_fetch_source(tap, "mount($arg3)->mnt.mnt_root");
-	mounts->device = tap_fetch_at(tap, member_at(tap, system, "super_block", "s_dev"), "u32");
-	mounts->system_root =
-		tap_fetch_at(tap, member_at(tap, system, "super_block", "s_root"), "u64");
+	at->mounts = mounts;
+	at->parent = tap_mount(tap, parent);
+	tap_dentry(tap, point, target_at(tap, parent, "mount", "mnt.mnt_root"), &at->point);
+	at->id = tap_fetch_source(tap, "mount($arg1)->mnt_id");
+	at->root = tap_fetch_source(tap, "mount($arg1)->mnt.mnt_root");
+	at->device = tap_fetch_source(tap, "mount($arg1)->mnt.mnt_sb->s_dev");
+	at->system_root = tap_fetch_source(tap, "mount($arg1)->mnt.mnt_sb->s_root");
+	tap_listen(tap, (struct listener){ on_attach, at, .keeps_table = true });
 }
 
+/* commit_tree(mount) adds a new mount; attach_mnt(mount, parent, point) copies or moves one. */
 int mounts_follow(struct mounts *mounts, struct plan *plan, struct diag *diag)
 {
 	if (mounts->is_followed)
 		return 0;
 	mounts->is_followed = true;
 
-	struct tap *attach =
-		plan_exact_tap(plan, (struct site)FUNCTION("mnt_set_mountpoint"), diag);
+	struct place first = { .base = "$arg1" }, second = { .base = "$arg2" };
+	struct place third = { .base = "$arg3" };
+	struct tap *commit = plan_exact_tap(plan, (struct site)FUNCTION("commit_tree"), diag);
+	struct tap *attach = plan_exact_tap(plan, (struct site)FUNCTION("attach_mnt"), diag);
 	struct tap *cleanup = plan_exact_tap(plan, (struct site)FUNCTION("cleanup_mnt"), diag);
 
-	if (!attach || !cleanup)
+	if (!commit || !attach || !cleanup)
 		return -1;
-	tap_listen(attach, (struct listener){ on_attach, mounts, .keeps_table = true });
-	tap_listen(cleanup, (struct listener){ on_cleanup, mounts, .keeps_table = true });
-	capture_attach(mounts, attach);
+	follow_attachments(mounts, commit, target_at(commit, first, "mount", "mnt_parent"),
+			   target_at(commit, first, "mount", "mnt_mountpoint"));
+	follow_attachments(mounts, attach, second,
+			   target_at(attach, third, "mountpoint", "m_dentry"));
 	mounts->gone_id = tap_fetch_source(cleanup, "mount($arg1)->mnt_id");
+	tap_listen(cleanup, (struct listener){ on_cleanup, mounts, .keeps_table = true });
 	return attach->refusal ? diag_fail(diag, "%s", attach->refusal) : 0;
 }
 
@@ -272,7 +312,7 @@ void mounts_forget(struct mounts *mounts)
 	table_each(mount, &mounts->by_id)
 		free(mount->path);
 	table_free(&mounts->by_id);
-	table_free(&mounts->namespaces);
+	table_free(&mounts->views);
 }
 
 static void seed(struct model *model)
@@ -280,8 +320,10 @@ static void seed(struct model *model)
 	struct mounts *mounts = CONTAINER_OF(model, struct mounts, model);
 
 	mounts_forget(mounts);
-	if (mounts->is_followed && is_new_namespace(mounts, getpid()))
-		read_list(mounts, getpid());
+	if (!mounts->is_followed)
+		return;
+	read_namespace(mounts, getpid());
+	procfs_each_number("/proc", read_namespace, mounts);
 }
 
 static void free_mounts(struct model *model)
