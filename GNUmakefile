@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 WERROR ?= $(if $(CI),-Werror)
 
 LAYERS := cli viz histtrigger backend-tracefs dcore
-PACKAGES := libtracefs libtraceevent libtracecmd libseccomp libbpf libdw libelf libzstd zlib
+PACKAGES := ncursesw libtracefs libtraceevent libtracecmd libseccomp libbpf libdw libelf libzstd zlib
 
 find_files = $(sort $(shell find $(wildcard $1) -name '$2'))
 SOURCES := $(call find_files,$(LAYERS),*.c)
@@ -18,7 +18,7 @@ UNIT_TESTS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
 # Expanded on first use, which is after `make packages` has installed them.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
-PACKAGE_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -liberty -lZydis -lm
+PACKAGE_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -liberty -lZydis -lm -pthread
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(PACKAGE_CFLAGS)
 COMPILE = $(CC) $(LANGUAGE) -Wall -Wextra $(WERROR) $(CPPFLAGS) $(CFLAGS)
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all

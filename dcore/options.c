@@ -57,6 +57,7 @@ static const struct option_row rows[] = {
 	{ "flowindent", VALUE_FLAG, AT(flowindent), .can_change = true },
 	{ "maxkprobes", VALUE_COUNT, AT(maxkprobes), .initial = 500 },
 	{ "nspec", VALUE_COUNT, AT(nspec), .initial = 1, .most = MIB },
+	{ "oformat", VALUE_CHOICE, AT(oformat), .words = "text, json, folded, openmetrics" },
 	{ "printsize", VALUE_SIZE, AT(printsize), .initial = KIB, .can_change = true },
 	{ "pushdown", VALUE_CHOICE, AT(pushdown), .words = "auto, off, require" },
 	{ "quiet", VALUE_FLAG, AT(quiet), .can_change = true },
@@ -73,6 +74,7 @@ static const struct option_row rows[] = {
 	  .most = 60 * KIB },
 	{ "ustackframes", VALUE_COUNT, AT(ustackframes), .initial = 100, .least = 1, .most = KIB },
 	{ "verbose", VALUE_FLAG, .offset = AT(verbose) },
+	{ "viewrate", VALUE_RATE, AT(viewrate), .least = 1000, .most = 86400 * SECOND },
 	{ "without", VALUE_SET, AT(without), .words = "hist, eprobe, kprobe, btf, perf" },
 	{ "zdefs", VALUE_FLAG, .offset = AT(zdefs) },
 

@@ -21,6 +21,13 @@ enum syscall_view {
 	SYSCALL_VIEW_CLASSIC
 };
 
+enum output_format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_FOLDED,
+	FORMAT_OPENMETRICS
+};
+
 /* Bits of `without`. */
 enum kernel_feature {
 	FEATURE_HIST = 1 << 0,
@@ -41,6 +48,8 @@ struct options {
 	int64_t printsize;
 	bool agghist, aggpack, aggsortkey, aggsortrev, aggzoom, flowindent, quiet, rawbytes;
 	int64_t aggsortkeypos, aggsortpos, stackindent;
+	enum output_format oformat;
+	int64_t viewrate; /* 0 leaves it to each view */
 	/* The backend */
 	int64_t bufsize, maxkprobes, switchrate;
 	int64_t ustackbytes; /* of a user stack that are copied to be walked */

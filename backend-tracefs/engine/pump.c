@@ -30,6 +30,7 @@ struct pump {
 	struct assembler *assembler;
 	struct merge *merge;
 	VEC(struct tick) ticks;
+	uint64_t printer_due;
 	bool tables_need_seed;
 	const volatile sig_atomic_t *interrupted;
 	struct diag *diag;
@@ -119,6 +120,14 @@ static void fire_builtin(struct pump *pump, const struct enabled_probe *probe, u
 		vm_fire(pump->plan->vm, &firing);
 }
 
+static void advance_printer(struct pump *pump, struct moment moment)
+{
+	struct printer *printer = pump->plan->printer;
+
+	moment.vm = pump->plan->vm;
+	pump->printer_due = printer->advance ? printer->advance(printer, &moment) : UINT64_MAX;
+}
+
 void pump_begin(struct pump *pump, uint64_t time)
 {
 	vec_each(probe, &pump->plan->program->probes) {
@@ -128,6 +137,7 @@ void pump_begin(struct pump *pump, uint64_t time)
 			vec_push(&pump->ticks, (struct tick){ *probe, period, time + period });
 	}
 	pump->plan->start_time = time;
+	advance_printer(pump, (struct moment){ .time = time, .kind = MOMENT_FIRST });
 	fire_builtin(pump, program_find_probe(pump->plan->program, PROBE_BEGIN), time);
 }
 
@@ -152,7 +162,7 @@ uint64_t pump_next_tick(const struct pump *pump)
 {
 	const struct tick *tick = next_tick(pump);
 
-	return tick ? tick->due : UINT64_MAX;
+	return MIN(tick ? tick->due : UINT64_MAX, pump->printer_due);
 }
 
 static bool is_due_in_recording(struct pump *pump, const struct tick *tick)
@@ -175,12 +185,34 @@ static void advance_timers(struct pump *pump, uint64_t now)
 		timer->advance(timer->context, now);
 }
 
+/* A recording's silence is crossed in one step. Returns false where there is no more to run. */
+static bool run_to_printer(struct pump *pump, const struct tick *tick)
+{
+	uint64_t time = pump->printer_due, next;
+
+	merge_run(pump->merge, time);
+	if (should_stop(pump))
+		return false;
+	if (!is_live(pump)) {
+		if (!merge_next_time(pump->merge, &next))
+			return false;
+		time = (tick ? MIN(next, tick->due) : next) - 1;
+	}
+	advance_printer(pump, (struct moment){ .time = time, .kind = MOMENT_DUE });
+	return true;
+}
+
 void pump_run(struct pump *pump, uint64_t limit)
 {
 	merge_refresh(pump->merge);
 	while (!should_stop(pump)) {
 		struct tick *tick = next_tick(pump);
 
+		if (pump->printer_due < (tick ? MIN(tick->due, limit) : limit)) {
+			if (run_to_printer(pump, tick))
+				continue;
+			break;
+		}
 		if (!tick || tick->due > limit) {
 			merge_run(pump->merge, limit);
 			break;
@@ -244,6 +276,7 @@ void pump_end(struct pump *pump, uint64_t time)
 	vm_begin_ending(pump->plan->vm);
 	fire_builtin(pump, program_find_probe(pump->plan->program, PROBE_END), time);
 	vm_finish(pump->plan->vm);
+	advance_printer(pump, (struct moment){ .time = time, .kind = MOMENT_LAST });
 }
 
 uint64_t pump_time(const struct pump *pump)

@@ -18,7 +18,7 @@ void pump_free(struct pump *pump);
 void pump_begin(struct pump *pump, uint64_t time);
 /* Takes in what the sources have now. Gives the time of the first record, if there is one. */
 bool pump_peek(struct pump *pump, uint64_t *time);
-/* UINT64_MAX if there are no ticks. */
+/* When a tick or the printer is next due, or UINT64_MAX. */
 uint64_t pump_next_tick(const struct pump *pump);
 /* Runs everything up to `limit`, or with UINT64_MAX until the sources end. */
 void pump_run(struct pump *pump, uint64_t limit);

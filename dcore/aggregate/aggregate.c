@@ -68,90 +68,25 @@ void aggregate_clear(struct aggregate *aggregate)
 		memset(tally, 0, aggregate->rows.value_size);
 }
 
-static void add_wrapping(int64_t *total, int64_t amount)
-{
-	*total = (int64_t)((uint64_t)*total + amount);
-}
-
-static void tally_add(const struct aggregate *aggregate, struct tally *tally, int64_t value,
-		      int64_t count)
-{
-	switch (aggregate->definition->function) {
-	case AGG_COUNT:
-		break;
-	case AGG_SUM:
-		add_wrapping(&tally->value, value);
-		break;
-	case AGG_MIN:
-		if (!tally->count || value < tally->value)
-			tally->value = value;
-		break;
-	case AGG_MAX:
-		if (!tally->count || value > tally->value)
-			tally->value = value;
-		break;
-	case AGG_STDDEV:
-		tally->total_of_squares += (__int128)value * value;
-		__attribute__((fallthrough));
-	case AGG_AVG:
-		tally->total += value;
-		break;
-	default:
-		add_wrapping((int64_t *)tally + histogram_bucket_of(&aggregate->histogram, value),
-			     count);
-		return;
-	}
-	add_wrapping(&tally->count, count);
-}
-
 bool aggregate_add(struct aggregate *aggregate, const void *key, size_t key_size, int64_t value,
 		   int64_t count)
 {
 	struct tally *tally = find_row(aggregate, key, key_size);
 
-	if (tally)
-		tally_add(aggregate, tally, value, count);
-	return tally != NULL;
+	if (!tally)
+		return false;
+	if (aggregate->histogram.bucket_count)
+		add_wrapping((int64_t *)tally + histogram_bucket_of(&aggregate->histogram, value),
+			     count);
+	else
+		tally_add(aggregate->definition->function, tally, value, count);
+	return true;
 }
 
 void tally_merge(const struct aggregate *aggregate, struct tally *into, const struct tally *from)
 {
-	enum aggregating_function function = aggregate->definition->function;
-
-	if (aggregate->histogram.bucket_count) {
-		for (size_t i = 0; i < aggregate->histogram.bucket_count; i++)
-			add_wrapping((int64_t *)into + i, ((const int64_t *)from)[i]);
-	} else if (function == AGG_AVG || function == AGG_STDDEV) {
-		into->count += from->count;
-		into->total += from->total;
-		into->total_of_squares += from->total_of_squares;
-	} else if (from->count) {
-		tally_add(aggregate, into, from->value, from->count);
-	}
-}
-
-static uint64_t square_root(unsigned __int128 square)
-{
-	uint64_t root = 0;
-
-	for (uint64_t bit = UINT64_C(1) << 63; bit; bit >>= 1)
-		if ((unsigned __int128)(root | bit) * (root | bit) <= square)
-			root |= bit;
-	return root;
-}
-
-int64_t tally_result(const struct aggregate *aggregate, const struct tally *tally)
-{
-	enum aggregating_function function = aggregate->definition->function;
-
-	if (function == AGG_COUNT || !tally->count)
-		return tally->count;
-	if (function != AGG_AVG && function != AGG_STDDEV)
-		return tally->value;
-
-	__int128 mean = tally->total / tally->count;
-
-	if (function == AGG_AVG)
-		return (int64_t)mean;
-	return (int64_t)square_root(tally->total_of_squares / tally->count - mean * mean);
+	if (!aggregate->histogram.bucket_count)
+		tally_combine(aggregate->definition->function, into, from);
+	for (size_t i = 0; i < aggregate->histogram.bucket_count; i++)
+		add_wrapping((int64_t *)into + i, ((const int64_t *)from)[i]);
 }

@@ -2,15 +2,8 @@
 #pragma once
 
 #include "dcore/aggregate/histogram.h"
+#include "dcore/aggregate/tally.h"
 #include "dcore/base/table.h"
-
-/* A row's state: as much of this as its function needs, or else buckets. All zeros is empty. */
-struct tally {
-	int64_t count;
-	int64_t value; /* the sum, or the extreme */
-	__int128 total;
-	unsigned __int128 total_of_squares;
-};
 
 struct aggregate {
 	const struct aggregation *definition;
@@ -32,5 +25,3 @@ void aggregate_remove(struct aggregate *aggregate, struct tally *tally);
 void aggregate_clear(struct aggregate *aggregate);
 
 void tally_merge(const struct aggregate *aggregate, struct tally *into, const struct tally *from);
-/* The result of any function but a distribution, before normalize(). */
-int64_t tally_result(const struct aggregate *aggregate, const struct tally *tally);

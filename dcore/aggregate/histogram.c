@@ -125,3 +125,25 @@ struct bucket_label histogram_label(const struct histogram *histogram, size_t bu
 	return (struct bucket_label){ distance == zero ? outermost : BUCKET_FROM,
 				      sign * histogram->edges[distance - 1] };
 }
+
+int64_t histogram_lowest(const struct histogram *histogram, size_t bucket)
+{
+	int64_t low = INT64_MIN, high = INT64_MAX;
+
+	while (low < high) {
+		int64_t middle = (int64_t)(((__int128)low + high) >> 1);
+
+		if (histogram_bucket_of(histogram, middle) < bucket)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+int64_t histogram_highest(const struct histogram *histogram, size_t bucket)
+{
+	if (bucket >= histogram_bucket_of(histogram, INT64_MAX))
+		return INT64_MAX;
+	return MAX(histogram_lowest(histogram, bucket + 1), INT64_MIN + 1) - 1;
+}

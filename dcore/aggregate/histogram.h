@@ -34,3 +34,6 @@ void histogram_init(struct histogram *histogram, struct arena *arena,
 		    const struct aggregation *aggregation);
 size_t histogram_bucket_of(const struct histogram *histogram, int64_t value);
 struct bucket_label histogram_label(const struct histogram *histogram, size_t bucket);
+/* The least and the greatest value that fall in a bucket. */
+int64_t histogram_lowest(const struct histogram *histogram, size_t bucket);
+int64_t histogram_highest(const struct histogram *histogram, size_t bucket);

@@ -55,7 +55,9 @@ static struct snapshot_cell cell_of(struct arena *arena, const struct aggregate 
 		tally = arena_alloc(arena, aggregate->rows.value_size);
 	if (aggregate->histogram.bucket_count)
 		return (struct snapshot_cell){ .buckets = (const int64_t *)tally };
-	return (struct snapshot_cell){ .value = tally_result(aggregate, tally) };
+	return (struct snapshot_cell){ .value =
+					       tally_result(aggregate->definition->function, tally),
+				       .tally = tally };
 }
 
 static void add_row(struct aggregation_snapshot *snapshot,
@@ -96,7 +98,8 @@ struct aggregation_snapshot *snapshot_take(const struct aggregate *const *aggreg
 		add_row(snapshot, aggregates, group);
 	table_free(&grouping.groups);
 	strbuf_free(&grouping.identity);
-	snapshot_sort(snapshot, order);
+	if (!order.unsorted)
+		snapshot_sort(snapshot, order);
 	return snapshot;
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "dcore/aggregate/histogram.h"
+#include "dcore/aggregate/tally.h"
 #include "dcore/format/datum.h"
 
 struct aggregate;
@@ -20,7 +21,8 @@ struct snapshot_column {
 /* Zeros, where the column's aggregation lacks the row's key. */
 struct snapshot_cell {
 	int64_t value;
-	const int64_t *buckets; /* of a distribution, in place of the value; otherwise NULL */
+	const int64_t *buckets;	   /* of a distribution, in place of the value; otherwise NULL */
+	const struct tally *tally; /* behind the value; read it only with tally_combine() */
 };
 
 struct snapshot_row {
@@ -41,6 +43,7 @@ struct aggregation_snapshot {
 struct row_order {
 	bool by_key, reversed;
 	size_t first_key, first_column;
+	bool unsorted;
 };
 
 struct aggregation_snapshot *snapshot_take(const struct aggregate *const *aggregates, size_t count,

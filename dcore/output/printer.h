@@ -50,7 +50,21 @@ enum drop_kind {
 	DROP_SPECULATION_UNAVAILABLE,
 };
 
+/* How far a run has come. */
+struct moment {
+	struct vm *vm;
+	uint64_t time; /* all that is no later has run */
+	enum {
+		MOMENT_FIRST, /* before BEGIN */
+		MOMENT_DUE,
+		MOMENT_LAST, /* after END */
+	} kind;
+};
+
 struct printer {
+	/* May be NULL. Returns the later time at which it is due again. */
+	uint64_t (*advance)(struct printer *printer, const struct moment *moment);
+
 	void (*begin_record)(struct printer *printer, const struct clause_record *record);
 	void (*item)(struct printer *printer, const struct item *item);
 	void (*end_record)(struct printer *printer);
@@ -77,3 +91,5 @@ struct printer {
 /* DTrace's own layout. Results go to `out`; drops, errors and notices to `messages`. */
 struct printer *text_printer_create(const struct options *options, struct host *host, FILE *out,
 				    FILE *messages);
+/* Gives a text printer bytes that another printer has laid out. */
+void text_printer_write(struct printer *printer, const struct strbuf *bytes);

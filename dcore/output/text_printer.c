@@ -296,6 +296,12 @@ static void free_printer(struct printer *printer)
 	free(text);
 }
 
+void text_printer_write(struct printer *printer, const struct strbuf *bytes)
+{
+	strbuf_add(&text_of(printer)->renderer.out, strbuf_text(bytes), bytes->length);
+	write_text(text_of(printer));
+}
+
 struct printer *text_printer_create(const struct options *options, struct host *host, FILE *out,
 				    FILE *messages)
 {

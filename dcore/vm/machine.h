@@ -45,6 +45,9 @@ struct vm {
 	struct variables variables;
 	struct aggregate *aggregates;
 	int64_t aggregation_room;
+	struct aggregate *changes; /* for each aggregation, after vm_keep_changes() */
+	int64_t room_for_changes;
+	struct vm_activity activity;
 	VEC(struct cpu_drops) aggregation_drops;
 	struct speculations speculations;
 

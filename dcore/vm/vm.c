@@ -4,6 +4,17 @@
 #include "dcore/aggregate/key.h"
 #include "dcore/vm/machine.h"
 
+static struct aggregate *create_aggregates(struct vm *vm, int64_t *room)
+{
+	struct aggregate *aggregates =
+		arena_array(&vm->code.arena, struct aggregate, vm->program->aggregations.count);
+
+	vec_each(aggregation, &vm->program->aggregations)
+		aggregate_init(&aggregates[(*aggregation)->index], &vm->code.arena, *aggregation,
+			       room);
+	return aggregates;
+}
+
 struct vm *vm_create(const struct program *program, struct host *host, struct printer *printer)
 {
 	struct vm *vm = xcalloc(1, sizeof(*vm));
@@ -18,11 +29,7 @@ struct vm *vm_create(const struct program *program, struct host *host, struct pr
 	variables_init(&vm->variables, program, &vm->code);
 	memory_init(&vm->memory, &vm->code, host, &vm->fault, vm->options->scratchsize);
 	vm->aggregation_room = vm->options->aggsize;
-	vm->aggregates =
-		arena_array(&vm->code.arena, struct aggregate, program->aggregations.count);
-	vec_each(aggregation, &program->aggregations)
-		aggregate_init(&vm->aggregates[(*aggregation)->index], &vm->code.arena,
-			       *aggregation, &vm->aggregation_room);
+	vm->aggregates = create_aggregates(vm, &vm->aggregation_room);
 	arc4random_buf(vm->random_state, sizeof(vm->random_state));
 	return vm;
 }
@@ -31,8 +38,11 @@ void vm_free(struct vm *vm)
 {
 	if (!vm)
 		return;
-	for (size_t i = 0; i < vm->program->aggregations.count; i++)
+	for (size_t i = 0; i < vm->program->aggregations.count; i++) {
 		aggregate_free(&vm->aggregates[i]);
+		if (vm->changes)
+			aggregate_free(&vm->changes[i]);
+	}
 	vec_free(&vm->aggregation_drops);
 	vec_free(&vm->pending.steps);
 	vec_free(&vm->pending.values);
@@ -125,6 +135,7 @@ void vm_fire(struct vm *vm, const struct firing *firing)
 {
 	vm->memory.firing = vm->firing = firing;
 	vm->unread_tokens = NULL;
+	vm->activity.firings++;
 	variables_begin_firing(&vm->variables, firing);
 	for (uint32_t i = 0; i < vm->code.local_registers; i++)
 		vm->code.registers.items[i].bits = 0;
@@ -165,10 +176,19 @@ static void count_aggregation_drops(struct vm *vm, int32_t cpu, uint64_t count)
 	vec_push(&vm->aggregation_drops, (struct cpu_drops){ cpu, count });
 }
 
+static bool add_to(struct vm *vm, const struct aggregation *aggregation, const void *key,
+		   size_t key_size, int64_t value, int64_t count)
+{
+	size_t index = aggregation->index;
+
+	return aggregate_add(&vm->aggregates[index], key, key_size, value, count) &&
+	       (!vm->changes || aggregate_add(&vm->changes[index], key, key_size, value, count));
+}
+
 void vm_aggregate(struct vm *vm, const struct aggregation *aggregation, struct key key,
 		  int64_t value, int64_t count)
 {
-	if (!aggregate_add(&vm->aggregates[aggregation->index], key.bytes, key.size, value, count))
+	if (!add_to(vm, aggregation, key.bytes, key.size, value, count))
 		count_aggregation_drops(vm, vm->firing->cpu, 1);
 }
 
@@ -185,8 +205,8 @@ void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
 
 		end = key_append(end, type, cut ? (union scalar_or_text){ .text = cut } : keys[i]);
 	}
-	if (!aggregate_add(&vm->aggregates[aggregation->index], vm->key, end - vm->key, value,
-			   (int64_t)count))
+	vm->activity.merged += count;
+	if (!add_to(vm, aggregation, vm->key, end - vm->key, value, (int64_t)count))
 		count_aggregation_drops(vm, -1, count);
 }
 
@@ -206,7 +226,36 @@ vm_snapshot(struct vm *vm, const struct aggregation *const *aggregations, size_t
 		aggregates[i] = vm_refreshed(vm, aggregations[i]);
 	return snapshot_take(aggregates, count, vm->host,
 			     (struct row_order){ options->aggsortkey, options->aggsortrev,
-						 options->aggsortkeypos, options->aggsortpos });
+						 options->aggsortkeypos, options->aggsortpos,
+						 .unsorted = false });
+}
+
+void vm_keep_changes(struct vm *vm)
+{
+	vm->room_for_changes = INT64_MAX;
+	vm->changes = create_aggregates(vm, &vm->room_for_changes);
+}
+
+struct aggregation_snapshot *vm_take_changes(struct vm *vm, const struct aggregation *aggregation)
+{
+	struct aggregate *changes = &vm->changes[aggregation->index];
+
+	changes->divisor = vm_refreshed(vm, aggregation)->divisor;
+
+	struct aggregation_snapshot *snapshot =
+		snapshot_take(&(const struct aggregate *){ changes }, 1, vm->host,
+			      (struct row_order){ .unsorted = true });
+
+	aggregate_free(changes);
+	return snapshot;
+}
+
+struct vm_activity vm_take_activity(struct vm *vm)
+{
+	struct vm_activity activity = vm->activity;
+
+	vm->activity = (struct vm_activity){ 0 };
+	return activity;
 }
 
 static void report(struct vm *vm, enum drop_kind kind, int cpu, uint64_t *count, const char *advice)

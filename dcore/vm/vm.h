@@ -32,6 +32,19 @@ void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
 struct aggregation_snapshot *
 vm_snapshot(struct vm *vm, const struct aggregation *const *aggregations, size_t count);
 
+/* From now on, what is added to an aggregation is also kept for vm_take_changes(). */
+void vm_keep_changes(struct vm *vm);
+/* What was added since the last call, in no order, whatever clear() and trunc() have done. */
+struct aggregation_snapshot *vm_take_changes(struct vm *vm, const struct aggregation *aggregation);
+
+struct vm_activity {
+	uint64_t firings;
+	uint64_t merged; /* the counts given to vm_merge_row() */
+};
+
+/* Since the last call. */
+struct vm_activity vm_take_activity(struct vm *vm);
+
 /* Reports the drops of variables, aggregations and speculations since the last call. */
 void vm_report_drops(struct vm *vm);
 /* Before END: prints what bufpolicy=ring has kept. */

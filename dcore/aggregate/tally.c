@@ -1,0 +1,53 @@
+#include "dcore/aggregate/tally.h"
+
+void tally_combine(enum aggregating_function function, struct tally *into, const struct tally *from)
+{
+	if (function == AGG_AVG || function == AGG_STDDEV) {
+		into->count += from->count;
+		into->total += from->total;
+		into->total_of_squares += from->total_of_squares;
+	} else if (from->count) {
+		tally_add(function, into, from->value, from->count);
+	}
+}
+
+static uint64_t square_root(unsigned __int128 square)
+{
+	uint64_t root = 0;
+
+	for (uint64_t bit = UINT64_C(1) << 63; bit; bit >>= 1)
+		if ((unsigned __int128)(root | bit) * (root | bit) <= square)
+			root |= bit;
+	return root;
+}
+
+int64_t tally_result(enum aggregating_function function, const struct tally *tally)
+{
+	if (function == AGG_COUNT || !tally->count)
+		return tally->count;
+	if (function != AGG_AVG && function != AGG_STDDEV)
+		return tally->value;
+
+	__int128 mean = tally->total / tally->count;
+
+	if (function == AGG_AVG)
+		return (int64_t)mean;
+	return (int64_t)square_root(tally->total_of_squares / tally->count - mean * mean);
+}
+
+const char *aggregating_function_name(enum aggregating_function function)
+{
+	static const char *const names[] = {
+		[AGG_COUNT] = "count",
+		[AGG_SUM] = "sum",
+		[AGG_MIN] = "min",
+		[AGG_MAX] = "max",
+		[AGG_AVG] = "avg",
+		[AGG_STDDEV] = "stddev",
+		[AGG_QUANTIZE] = "quantize",
+		[AGG_LQUANTIZE] = "lquantize",
+		[AGG_LLQUANTIZE] = "llquantize",
+	};
+
+	return names[function];
+}
