@@ -7,6 +7,7 @@ enum {
 	OPERAND = 1,
 	FLAG_REPLAY = 256,
 	FLAG_ARCH,
+	FLAG_LIBRARY,
 	FLAG_EXPLAIN,
 	FLAG_HELP
 };
@@ -16,6 +17,7 @@ static const char short_flags[] = "-:3:6:aAb:c:CD:ef:FGhHi:I:lL:m:n:o:p:P:qs:SU:
 
 static const struct option long_flags[] = {
 	{ "replay", required_argument, NULL, FLAG_REPLAY },
+	{ "library", required_argument, NULL, FLAG_LIBRARY },
 	{ "arch", required_argument, NULL, FLAG_ARCH },
 	{ "explain", no_argument, NULL, FLAG_EXPLAIN },
 	{ "help", no_argument, NULL, FLAG_HELP },
@@ -105,6 +107,9 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 		return 0;
 	case FLAG_REPLAY:
 		vec_push(&arguments->replays, optarg);
+		return 0;
+	case FLAG_LIBRARY:
+		vec_push(&arguments->libraries, optarg);
 		return 0;
 	case FLAG_ARCH:
 		arguments->arch = optarg;
@@ -213,6 +218,7 @@ void arguments_free(struct arguments *arguments)
 	vec_free(&arguments->library_folders);
 	vec_free(&arguments->cpp_flags);
 	vec_free(&arguments->replays);
+	vec_free(&arguments->libraries);
 	vec_free(&arguments->macros);
 	arena_free(&arguments->arena);
 }

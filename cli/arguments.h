@@ -22,7 +22,8 @@ struct arguments {
 	VEC(const char *) library_folders;
 	VEC(const char *) cpp_flags;
 	VEC(const char *) replays;
-	VEC(char *) macros; /* $0, $1, ... */
+	VEC(const char *) libraries; /* of programs, not of D */
+	VEC(char *) macros;	     /* $0, $1, ... */
 	const char *cpp, *output, *arch;
 	bool lists, only_compiles, shows_bytecode, explains, shows_help, shows_version;
 };

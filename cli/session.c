@@ -30,6 +30,13 @@ static int start_targets(struct session *session)
 			return -1;
 		vec_push(&session->targets, target);
 	}
+
+	struct provider_context *context = &session->backend->context;
+
+	context->targets = session->targets.items;
+	context->target_count = session->targets.count;
+	context->libraries = session->arguments->libraries.items;
+	context->library_count = session->arguments->libraries.count;
 	return 0;
 }
 
@@ -82,6 +89,14 @@ static void mention(struct session *session, const char *consequence, const stru
 			length, reason);
 }
 
+static void print_warnings(const struct session *session)
+{
+	const char *line = strbuf_text(&session->backend->context.warnings);
+
+	for (int length; (length = strcspn(line, "\n")); line += length + 1)
+		fprintf(stderr, "%s: %.*s\n", program_invocation_short_name, length, line);
+}
+
 static int compile_program(struct session *session)
 {
 	struct arguments *arguments = session->arguments;
@@ -101,6 +116,7 @@ static int compile_program(struct session *session)
 		if (program->flag == 's')
 			arguments->macros.items[0] = (char *)program->text;
 	session->program = compile(&request, session->diag);
+	print_warnings(session);
 	mention(session, "kernel probes were not searched", &session->backend->context.unavailable);
 	mention(session, "an event was left out", &session->backend->system.unreadable_event);
 	return session->program ? 0 : -1;

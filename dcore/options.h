@@ -51,10 +51,10 @@ struct options {
 	enum output_format oformat;
 	int64_t viewrate; /* 0 leaves it to each view */
 	/* The backend */
-	int64_t bufsize, maxkprobes, switchrate;
+	int64_t bufsize, maxkprobes, maxuprobes, switchrate;
 	int64_t ustackbytes; /* of a user stack that are copied to be walked */
-	int64_t copysize; /* the most that a copyin() of run-time length captures */
-	int64_t cpu;	  /* the only CPU to trace, or -1 */
+	int64_t copysize;    /* the most that a copyin() of run-time length captures */
+	int64_t cpu;	     /* the only CPU to trace, or -1 */
 	enum buffer_policy bufpolicy;
 	enum pushdown_mode pushdown;
 	enum syscall_view syscallnames;

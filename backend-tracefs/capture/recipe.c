@@ -182,12 +182,12 @@ static int plan_clause(struct recipe *recipe, const struct binding *binding,
 		return -1;
 	if (is_needed(needs->stack) && plan_stack(recipe, needs->stack, diag) < 0)
 		return -1;
-	if (is_needed(needs->facts[FACT_CURTHREAD]) &&
-	    plan_current_task(recipe, needs->facts[FACT_CURTHREAD], diag) < 0)
-		return -1;
 	vec_each(read, &needs->reads)
 		if (plan_read(recipe, binding, *read, rules, diag) < 0)
 			return -1;
+	if (is_needed(needs->facts[FACT_CURTHREAD]) &&
+	    plan_current_task(recipe, needs->facts[FACT_CURTHREAD], diag) < 0)
+		return -1;
 	return 0;
 }
 
@@ -291,20 +291,27 @@ static void fire_recipe(void *context, const struct hit *hit)
 	plan_fire(recipe->tap->plan, recipe_firing(recipe, hit));
 }
 
+int plan_binding(struct plan *plan, const struct enabled_probe *probe,
+		 const struct binding *binding, struct diag *diag)
+{
+	struct recipe *recipe = recipe_plan(plan, probe, binding, diag);
+
+	if (!recipe)
+		return -1;
+	tap_listen(recipe->tap,
+		   (struct listener){ fire_recipe, recipe, .sees_tracer = binding->sees_tracer });
+	return 0;
+}
+
 int plan_bound_probe(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
 {
 	binding_list bindings = { 0 };
 
 	if (runs_in_vm(probe))
 		probe_bindings(probe->probe, &bindings);
-	vec_each(binding, &bindings) {
-		struct recipe *recipe = recipe_plan(plan, probe, binding, diag);
-
-		if (!recipe)
+	vec_each(binding, &bindings)
+		if (plan_binding(plan, probe, binding, diag) < 0)
 			break;
-		tap_listen(recipe->tap, (struct listener){ fire_recipe, recipe,
-							   .sees_tracer = binding->sees_tracer });
-	}
 	vec_free(&bindings);
 	return diag_failed(diag) ? -1 : 0;
 }

@@ -12,6 +12,7 @@ static struct kernel_provider *(*const provider_makers[])(struct provider_contex
 	io_provider_create,	 fsinfo_provider_create,  ip_provider_create,
 	tcp_provider_create,	 udp_provider_create,	  mib_provider_create,
 	vminfo_provider_create,	 sysinfo_provider_create, lockstat_provider_create,
+	pid_provider_create,	 usdt_provider_create,	  plockstat_provider_create,
 };
 
 static void add_model(struct backend *backend, struct model *model)
@@ -66,6 +67,7 @@ void backend_free(struct backend *backend)
 	vec_free(&backend->providers);
 	vec_free(&backend->models);
 	diag_clear(&backend->context.unavailable);
+	strbuf_free(&backend->context.warnings);
 	system_free(&backend->system);
 	free(backend);
 }

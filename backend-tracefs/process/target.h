@@ -7,7 +7,7 @@
 
 struct target {
 	pid_t pid;
-	bool is_child, is_held, has_exited;
+	bool is_child, is_held, has_libraries, has_exited;
 };
 
 /*

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend-tracefs/capture/kernel_provider.h"
+#include "backend-tracefs/process/target.h"
 #include "backend-tracefs/process/tasks.h"
 #include "backend-tracefs/user/spaces.h"
 
@@ -11,7 +12,12 @@ struct provider_context {
 	struct tasks *tasks;
 	struct spaces *spaces;
 	struct mounts *mounts;
-	uint32_t stable_probe_count; /* to number them by */
+	struct target *targets;
+	size_t target_count;
+	const char *const *libraries; /* files to search as if the processes had loaded them */
+	size_t library_count;
+	uint32_t stable_probe_count, program_probe_count; /* to number them by */
+	struct strbuf warnings;				  /* whole lines, about descriptions */
 	/* Why kernel probes could not be matched against a description that named no provider. */
 	struct diag unavailable;
 };
@@ -21,6 +27,9 @@ struct kernel_provider *sdt_provider_create(struct provider_context *context);
 struct kernel_provider *fbt_provider_create(struct provider_context *context);
 struct kernel_provider *proc_provider_create(struct provider_context *context);
 struct kernel_provider *counter_provider_create(struct provider_context *context);
+struct kernel_provider *pid_provider_create(struct provider_context *context);
+struct kernel_provider *usdt_provider_create(struct provider_context *context);
+struct kernel_provider *plockstat_provider_create(struct provider_context *context);
 struct kernel_provider *sched_provider_create(struct provider_context *context);
 struct kernel_provider *io_provider_create(struct provider_context *context);
 struct kernel_provider *fsinfo_provider_create(struct provider_context *context);
@@ -38,3 +47,4 @@ struct kernel_provider *lockstat_provider_create(struct provider_context *contex
  */
 bool provider_is_asked(struct provider_context *context, const char *name,
 		       const struct probe_description *description, struct diag *diag);
+void provider_warn(struct provider_context *context, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -216,10 +216,52 @@ enum frame_step frame_rules_step(struct object *object, uint64_t address, struct
 	return FRAME_STEPPED;
 }
 
-bool frame_rules_show_frame(struct object *object, uint64_t address)
+enum frame_height frame_rules_height(struct object *object, uint64_t address)
 {
 	struct expression base = rule_at(object, address)->base;
 
-	return base.count && (base.count > 1 || base.operations->number != REGISTER_SP ||
-			      base.operations->number2 != sizeof(uint64_t));
+	if (!base.count)
+		return FRAME_UNKNOWN;
+	return base.count == 1 && base.operations->number == REGISTER_SP &&
+			       base.operations->number2 == sizeof(uint64_t)
+		       ? FRAME_BARE
+		       : FRAME_BUILT;
+}
+
+/* .eh_frame_hdr, as every linker writes it. A row's start is from the section's own address. */
+struct index_row {
+	int32_t start, rules;
+};
+
+struct index {
+	uint8_t encodings[4];
+	int32_t rules;
+	uint32_t count;
+	struct index_row rows[];
+};
+
+static int compare_start(const void *key, const void *row)
+{
+	int64_t a = *(const int64_t *)key, b = ((const struct index_row *)row)->start;
+
+	return a < b ? -1 : a > b;
+}
+
+uint64_t frame_rules_extent(struct object *object, uint64_t start)
+{
+	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(object_section(object, ".eh_frame_hdr", &header), NULL);
+	const struct index *index = data && data->d_size > sizeof(*index) ? data->d_buf : NULL;
+
+	if (!index || memcmp(index->encodings, usual, sizeof(usual)) != 0 || !index->count ||
+	    index->count > (data->d_size - sizeof(*index)) / sizeof(*index->rows))
+		return 0;
+
+	int64_t key = start - header.sh_addr;
+	const struct index_row *row =
+		bsearch(&key, index->rows, index->count - 1, sizeof(*row), compare_start);
+
+	return row ? (int64_t)row[1].start - row->start : 0;
 }

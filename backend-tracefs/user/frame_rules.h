@@ -26,10 +26,17 @@ enum frame_step {
 	FRAME_UNREADABLE
 };
 
+enum frame_height {
+	FRAME_UNKNOWN,
+	FRAME_BARE, /* only the return address is on the stack */
+	FRAME_BUILT
+};
+
 /* Turns a frame, whose code is at `address` in the object, into its caller's. */
 enum frame_step frame_rules_step(struct object *object, uint64_t address, struct frame *frame);
-/* Whether the rules put more than the return address on the stack at this address. */
-bool frame_rules_show_frame(struct object *object, uint64_t address);
+enum frame_height frame_rules_height(struct object *object, uint64_t address);
+/* The distance from a function's start to the next one's, or 0 if the rules do not show it. */
+uint64_t frame_rules_extent(struct object *object, uint64_t start);
 void frame_rules_free(struct frame_rules *rules);
 
 /* Reads a word of the process's size. Returns false for one that the copy does not hold. */

@@ -69,10 +69,16 @@ void object_open(struct object *object, const char *path, bool checks_inode)
 
 	autofree char *again = xasprintf("/proc/self/fd/%d", handle);
 
+	object->device = about.st_dev;
 	object->fd = open(again, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	elf_version(EV_CURRENT);
 	if (object->fd >= 0)
 		take_elf(object, elf_begin(object->fd, ELF_C_READ, NULL));
+}
+
+bool object_is_same_file(const struct object *a, const struct object *b)
+{
+	return a->inode == b->inode && a->device == b->device;
 }
 
 void object_open_vdso(struct object *object)
@@ -121,6 +127,23 @@ Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr
 			return section;
 	}
 	return NULL;
+}
+
+uint64_t object_ifunc_slot(const struct object *object, uint64_t resolver)
+{
+	static const char *const tables[] = { ".rela.plt", ".rela.dyn" };
+	GElf_Shdr header;
+	GElf_Rela entry;
+
+	for (size_t i = 0; i < COUNT_OF(tables); i++) {
+		Elf_Data *data = elf_getdata(object_section(object, tables[i], &header), NULL);
+
+		for (int k = 0; gelf_getrela(data, k, &entry); k++)
+			if (GELF_R_TYPE(entry.r_info) == R_X86_64_IRELATIVE &&
+			    (uint64_t)entry.r_addend == resolver)
+				return entry.r_offset;
+	}
+	return 0;
 }
 
 static bool is_worth_naming(const GElf_Sym *symbol)
@@ -265,6 +288,11 @@ struct user_symbol *object_symbol_named(struct object *object, const char *name)
 		if (!strcmp(symbol->name, name))
 			return symbol;
 	return NULL;
+}
+
+bool symbol_is_cold_part(const struct user_symbol *symbol)
+{
+	return strstr(symbol->name, ".cold");
 }
 
 const char *symbol_title(struct object *object, struct user_symbol *symbol)

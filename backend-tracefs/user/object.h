@@ -26,8 +26,9 @@ struct object {
 	const char *path; /* as the process knows it */
 	const char *name; /* the last part of that */
 	uint64_t inode;
-	int fd;	  /* -1 until it is opened */
-	Elf *elf; /* NULL if it is not open, or no ELF file */
+	dev_t device; /* known once it is open */
+	int fd;	      /* -1 until it is opened */
+	Elf *elf;     /* NULL if it is not open, or no ELF file */
 	GElf_Ehdr header;
 	struct arena arena;
 
@@ -41,6 +42,8 @@ struct object *object_create(const char *path, uint64_t inode);
 void object_free(struct object *object);
 /* Does nothing unless the path leads to a regular file. */
 void object_open(struct object *object, const char *path, bool checks_inode);
+/* Both must be open. */
+bool object_is_same_file(const struct object *a, const struct object *b);
 /* The kernel gives every process the same one. */
 void object_open_vdso(struct object *object);
 
@@ -50,10 +53,15 @@ bool object_read(const struct object *object, uint64_t address, void *bytes, siz
 /* NULL if there is none. */
 Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header);
 
+/* Where the loader puts what the IFUNC at an address has chosen, or 0. */
+uint64_t object_ifunc_slot(const struct object *object, uint64_t resolver);
+
 /* Functions and data, with those of a separate debug file. */
 const user_symbol_list *object_symbols(struct object *object);
 /* A function's end counts as part of it, since a call that never returns can come last. */
 struct user_symbol *object_symbol_at(struct object *object, uint64_t address);
 struct user_symbol *object_symbol_named(struct object *object, const char *name);
+/* Whether it is the rarely run part of a function, which is jumped to and not called. */
+bool symbol_is_cold_part(const struct user_symbol *symbol);
 /* The name for people: C++ and Rust are demangled, without parameters. */
 const char *symbol_title(struct object *object, struct user_symbol *symbol);

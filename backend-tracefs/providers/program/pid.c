@@ -1,0 +1,293 @@
+/*
+ * pid.c - pid123:MODULE:FUNCTION:entry, return, and the offset of any instruction.
+ *
+ * A return probe is on each instruction that leaves the function. The kernel's own kind rewrites
+ * the return address, which exceptions, Go's stacks and user stacks do not survive.
+ */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "backend-tracefs/providers/program/programs.h"
+#include "dcore/base/text.h"
+
+enum {
+	REGISTER_ARGUMENTS = 6,
+	NAMED_SKIPS = 3
+};
+
+enum pid_probe_kind {
+	AT_ENTRY_POINT,
+	AT_OFFSET,
+	AT_RETURN
+};
+
+struct pid_probe {
+	struct program_probe base;
+	enum pid_probe_kind kind;
+	struct code_range body;
+	uint64_t address;
+};
+
+struct search {
+	struct program_provider *provider;
+	const struct probe_description *description;
+	const struct module *module;
+	probe_list *matches;
+	size_t skip_count;
+	struct strbuf skips; /* the first few, by name */
+};
+
+struct function {
+	const char *title;
+	struct code_range body;
+};
+
+static const char *const argument_sources[] = { "%di",	    "%si",	"%dx",	    "%cx",     "%r8",
+						"%r9",	    "+8(%sp)",	"+16(%sp)", "+24(%sp)", "+32(%sp)" };
+
+static void skip(struct search *search, const struct function *function, const char *name,
+		 const char *reason)
+{
+	if (search->skip_count++ < NAMED_SKIPS)
+		strbuf_printf(&search->skips, "%s%s:%s (%s)", search->skips.length ? ", " : "",
+			      function->title, name, reason);
+}
+
+static void offer(struct search *search, const struct function *function, const char *name,
+		  enum pid_probe_kind kind, struct instruction_place place)
+{
+	if (!place.can_probe) {
+		skip(search, function, name, "the kernel cannot step the instruction");
+		return;
+	}
+
+	struct pid_probe *probe =
+		program_probe(search->provider, search->module, place.address, "pid", function->title, name);
+
+	*probe = (struct pid_probe){ probe->base, kind, function->body, place.address };
+	vec_push(search->matches, &probe->base.probe);
+}
+
+/* Whether a pattern could match an offset in hex. */
+static bool may_be_offset(const char *pattern)
+{
+	return strchr(pattern, '[') || !pattern[strspn(pattern, "0123456789abcdef*?")];
+}
+
+static void offer_return(struct search *search, const struct function *function,
+			 const struct function_code *code)
+{
+	struct instruction_place place = { function->body.start, true };
+
+	vec_each(exit, &code->exits)
+		place.can_probe &= exit->can_probe;
+	if (code->exits.count)
+		offer(search, function, "return", AT_RETURN, place);
+}
+
+static void match_inside(struct search *search, const struct function *function)
+{
+	const char *pattern = search->description->name;
+	bool wants_return = probe_part_matches(pattern, "return");
+	__attribute__((cleanup(function_code_free))) struct function_code code = { 0 };
+
+	if (!wants_return && !may_be_offset(pattern))
+		return;
+	if (!function_decode(search->module->object, function->body, &code)) {
+		skip(search, function, pattern, "its instructions cannot be told apart");
+		return;
+	}
+	if (wants_return)
+		offer_return(search, function, &code);
+	if (!may_be_offset(pattern))
+		return;
+	vec_each(place, &code.instructions) {
+		autofree char *name = xasprintf("%" PRIx64, place->address - function->body.start);
+
+		if (probe_part_matches(pattern, name))
+			offer(search, function, name, AT_OFFSET, *place);
+	}
+}
+
+/* An IFUNC's symbol is the code that chooses. The process holds what it chose. */
+static bool resolve_ifunc(const struct module *module, struct code_range *body)
+{
+	autofree char *path = xasprintf("/proc/%d/mem", module->pid);
+	autoclose int memory = module->is_loaded ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	uint64_t slot = object_ifunc_slot(module->object, body->start), chosen, unset, offset;
+
+	if (!slot || pread(memory, &chosen, sizeof(chosen), module->bias + slot) != sizeof(chosen) ||
+	    !object_read(module->object, slot, &unset, sizeof(unset)) || chosen == unset ||
+	    !object_offset_of(module->object, chosen - module->bias, &offset))
+		return false;
+
+	const struct user_symbol *symbol = object_symbol_at(module->object, chosen - module->bias);
+
+	*body = (struct code_range){ .start = chosen - module->bias };
+	if (symbol && symbol->address == body->start)
+		body->size = symbol->size;
+	return true;
+}
+
+static void match_function(struct search *search, struct user_symbol *symbol)
+{
+	struct object *object = search->module->object;
+	struct function function = { symbol_title(object, symbol), { symbol->address, symbol->size } };
+
+	if (symbol->type == STT_GNU_IFUNC && !resolve_ifunc(search->module, &function.body)) {
+		skip(search, &function, search->description->name,
+		     "an IFUNC whose choice cannot be seen");
+		return;
+	}
+	if (probe_part_matches(search->description->name, "entry"))
+		offer(search, &function, "entry", AT_ENTRY_POINT,
+		      (struct instruction_place){ function.body.start,
+						  instruction_can_be_probed(object, function.body.start) });
+	match_inside(search, &function);
+}
+
+static bool names_function(const char *pattern, struct object *object, struct user_symbol *symbol)
+{
+	return symbol->type != STT_OBJECT && !symbol_is_cold_part(symbol) &&
+	       (probe_part_matches(pattern, symbol->name) ||
+		probe_part_matches(pattern, symbol_title(object, symbol)));
+}
+
+/* A function with several names is one function. */
+static void match_module(struct search *search)
+{
+	struct object *object = search->module->object;
+	const struct user_symbol *last = NULL;
+
+	object_symbols(object);
+	vec_each(symbol, &object->symbols) {
+		if ((last && last->address == symbol->address) ||
+		    !names_function(search->description->function, object, symbol))
+			continue;
+		last = symbol;
+		match_function(search, symbol);
+	}
+}
+
+static int match(struct provider *provider, const struct probe_description *description,
+		 probe_list *matches, struct diag *diag)
+{
+	struct search search = { program_provider_of(provider), description, .matches = matches };
+	int64_t pid = provider_pid(description->provider, "pid");
+	size_t before = matches->count;
+
+	if (!pid || !strcmp(description->provider, "pid") || !strcmp(description->provider, "pid*"))
+		return diag_error(diag, description->loc, "D_PROC_BADPID",
+				  "the pid provider needs one process: write pid123, or pid$target "
+				  "with -c or -p");
+	if (pid < 0)
+		return 0;
+
+	const module_list *modules = modules_of(search.provider, pid, description->loc, diag);
+
+	if (!modules)
+		return -1;
+	vec_each(module, modules) {
+		search.module = module;
+		if (module_matches(description->module, module))
+			match_module(&search);
+	}
+	if (search.skip_count)
+		provider_warn(search.provider->context, "skipped %zu of %s's probes: %s%s",
+			      search.skip_count, description->provider, strbuf_text(&search.skips),
+			      search.skip_count > NAMED_SKIPS ? ", ..." : "");
+	strbuf_free(&search.skips);
+	warn_if_unmatched(search.provider, description, matches->count - before);
+	return 0;
+}
+
+static const struct signature *signature(UNUSED struct provider *provider,
+					 UNUSED const struct probe *probe, UNUSED struct diag *diag)
+{
+	static const struct signature untyped = {
+		.untyped_reason = "a pid probe's arguments have no types: cast arg0, arg1 and so on"
+	};
+
+	return &untyped;
+}
+
+struct planned {
+	struct recipe *recipe;
+	struct exit_test test;
+};
+
+static void fire(void *context, const struct hit *hit)
+{
+	const struct planned *planned = context;
+
+	if (exit_is_taken(&planned->test, hit))
+		plan_fire(recipe_tap(planned->recipe)->plan, recipe_firing(planned->recipe, hit));
+}
+
+static const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)
+{
+	return CONTAINER_OF(probe->probe, struct pid_probe, base.probe);
+}
+
+static struct planned *plan_place(struct plan *plan, const struct enabled_probe *probe,
+				  uint64_t address, struct binding *binding, struct diag *diag)
+{
+	struct tap *tap = plan_program_tap(plan, &pid_probe_of(probe)->base.module, address, 0,
+					   probe_loc(probe), diag);
+	struct planned *planned = arena_new(&plan->arena, struct planned);
+
+	if (!tap)
+		return NULL;
+	binding->site = tap->site;
+	planned->recipe = recipe_plan(plan, probe, binding, diag);
+	tap_listen(tap, (struct listener){ fire, .context = planned });
+	return planned->recipe ? planned : NULL;
+}
+
+static void plan_instruction(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+{
+	const struct pid_probe *own = pid_probe_of(probe);
+	struct binding binding = { 0 };
+
+	memcpy(binding.sources, argument_sources,
+	       own->kind == AT_OFFSET ? REGISTER_ARGUMENTS * sizeof(*argument_sources)
+				      : sizeof(argument_sources));
+	plan_place(plan, probe, own->address, &binding, diag);
+}
+
+static void plan_return(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+{
+	const struct pid_probe *own = pid_probe_of(probe);
+	struct function_code code;
+
+	function_decode(own->base.module.object, own->body, &code);
+	vec_each(exit, &code.exits) {
+		autofree char *offset = xasprintf("\\%#" PRIx64, exit->address - own->body.start);
+		struct binding binding = { .sources = { offset, "%ax" } };
+		struct planned *planned = plan_place(plan, probe, exit->address, &binding, diag);
+
+		if (!planned)
+			break;
+		planned->test = exit_test_plan(recipe_tap(planned->recipe), &code, exit);
+	}
+	function_code_free(&code);
+}
+
+/* One instruction can be a function's entry and its return, which must fire in that order. */
+static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *plan,
+		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
+{
+	for (enum pid_probe_kind kind = AT_ENTRY_POINT; kind <= AT_RETURN; kind++)
+		for (size_t i = 0; i < count && !diag_failed(diag); i++)
+			if (pid_probe_of(probes[i])->kind == kind)
+				(kind == AT_RETURN ? plan_return : plan_instruction)(plan, probes[i], diag);
+	return diag_failed(diag) ? -1 : 0;
+}
+
+struct kernel_provider *pid_provider_create(struct provider_context *context)
+{
+	struct kernel_provider hooks = { { .match = match, .signature = signature }, .plan = plan_probes };
+
+	return program_provider_create(context, hooks, sizeof(struct pid_probe));
+}

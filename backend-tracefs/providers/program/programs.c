@@ -1,0 +1,241 @@
+#include "backend-tracefs/providers/program/programs.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/perf/sample.h"
+#include "backend-tracefs/process/loader.h"
+#include "backend-tracefs/process/procfs.h"
+#include "backend-tracefs/user/operand.h"
+#include "dcore/base/text.h"
+
+static void free_provider(struct kernel_provider *base)
+{
+	struct program_provider *provider = program_provider_of(&base->provider);
+	module_list *modules;
+
+	table_each(modules, &provider->modules)
+		vec_free(modules);
+	table_free(&provider->modules);
+	table_free(&provider->probes);
+	arena_free(&provider->arena);
+	free(provider);
+}
+
+struct kernel_provider *program_provider_create(struct provider_context *context,
+						struct kernel_provider hooks, size_t probe_size)
+{
+	struct program_provider *provider = xmalloc(sizeof(*provider));
+
+	*provider = (struct program_provider){ hooks, context, .modules = TABLE_OF(module_list),
+					       .probes = { .value_size = probe_size } };
+	provider->base.free = free_provider;
+	return &provider->base;
+}
+
+void *program_probe(struct program_provider *provider, const struct module *module, uint64_t address,
+		    const char *provider_name, const char *function, const char *name)
+{
+	autofree char *key = xasprintf("%d %p %" PRIx64 " %s:%s:%s", module->pid, (void *)module->object,
+				       address, provider_name, function, name);
+	bool is_new;
+	struct program_probe *probe = table_insert(&provider->probes, key, strlen(key), &is_new);
+
+	if (is_new)
+		*probe = (struct program_probe){
+			{ FIRST_PROGRAM_ID + provider->context->program_probe_count++,
+			  &provider->base.provider,
+			  module->pid ? arena_printf(&provider->arena, "%s%d", provider_name, module->pid)
+				      : provider_name,
+			  module->object->name, function, arena_strdup(&provider->arena, name) },
+			*module
+		};
+	return probe;
+}
+
+int64_t provider_pid(const char *text, const char *name)
+{
+	const char *digits = text_starts_with(text, name) ? text + strlen(name) : "";
+
+	return *digits && !digits[strspn(digits, "0123456789")] ? strtoll(digits, NULL, 10) : -1;
+}
+
+struct module_search {
+	struct objects *objects;
+	module_list *modules;
+	int32_t pid; /* that the modules are for */
+};
+
+static void add_module(module_list *modules, struct module module)
+{
+	const struct object *object = module.object;
+
+	if (object->fd < 0 || object->header.e_machine != EM_X86_64 ||
+	    object->header.e_ident[EI_CLASS] != ELFCLASS64)
+		return;
+	vec_each(known, modules)
+		if (object_is_same_file(known->object, object))
+			return;
+	vec_push(modules, module);
+}
+
+static void add_modules(void *context, int32_t pid)
+{
+	struct module_search *search = context;
+	struct space *space = space_read(search->objects, pid, false);
+	uint64_t entry = process_auxiliary_value(pid, AT_ENTRY), bias;
+	const struct mapping *program = space_find(space, entry);
+
+	space_open_files(space);
+	vec_each(mapping, &space->mappings)
+		if (mapping_bias(mapping, &bias))
+			add_module(search->modules,
+				   (struct module){ search->pid, mapping->object, bias,
+						    program && program->object == mapping->object, true });
+	space_free(space);
+}
+
+static int check_process(struct system *system, int64_t pid, struct loc loc, struct diag *diag)
+{
+	const char *lack = system_lacks(system, FEATURE_PERF);
+	autofree char *memory = xasprintf("/proc/%" PRId64 "/auxv", pid);
+
+	if (lack)
+		return diag_error(diag, loc, NULL, "programs cannot be probed: %s", lack);
+	if (system_arch(system) != arch_find("x86_64"))
+		return diag_error(diag, loc, NULL, "programs can be probed only on x86-64");
+	if (pid == EVERY_PROCESS)
+		return 0;
+	if (pid > INT32_MAX || !procfs_is_running(pid))
+		return diag_error(diag, loc, "D_PROC_GRAB", "there is no process %" PRId64, pid);
+	if (pid == getpid())
+		return diag_error(diag, loc, "D_PROC_GRAB", "dtracefs cannot probe itself");
+	if (access(memory, R_OK) < 0)
+		return diag_error(diag, loc, "D_PROC_GRAB",
+				  "process %" PRId64 " is another user's: run it with sudo", pid);
+	return 0;
+}
+
+static int find_modules(struct provider_context *context, struct module_search *search,
+			struct diag *diag)
+{
+	for (size_t i = 0; i < context->target_count; i++)
+		if ((search->pid == EVERY_PROCESS || search->pid == context->targets[i].pid) &&
+		    target_load_libraries(&context->targets[i], search->objects, diag) < 0)
+			return -1;
+	if (search->pid == EVERY_PROCESS)
+		procfs_each_number("/proc", add_modules, search);
+	else
+		add_modules(search, search->pid);
+	for (size_t i = 0; i < context->library_count; i++) {
+		struct object *library = objects_load(search->objects, context->libraries[i]);
+
+		if (!library)
+			return diag_fail(diag, "--library %s is not an ELF file that can be read",
+					 context->libraries[i]);
+		add_module(search->modules, (struct module){ search->pid, .object = library });
+	}
+	return 0;
+}
+
+const module_list *modules_of(struct program_provider *provider, int64_t pid, struct loc loc,
+			      struct diag *diag)
+{
+	struct provider_context *context = provider->context;
+	module_list *modules = table_insert(&provider->modules, &pid, sizeof(pid), NULL);
+	struct module_search search = { spaces_objects(context->spaces), modules, pid };
+
+	if (modules->count)
+		return modules;
+	if (check_process(context->system, pid, loc, diag) < 0 || find_modules(context, &search, diag) < 0)
+		return NULL;
+	if (modules->count)
+		return modules;
+	diag_error(diag, loc, "D_PROC_GRAB", "process %" PRId64 " runs no x86-64 program", pid);
+	return NULL;
+}
+
+bool module_matches(const char *pattern, const struct module *module)
+{
+	const char *name = module->object->name;
+
+	return probe_part_matches(pattern, name) || (module->is_main && !strcmp(pattern, "a.out")) ||
+	       (text_starts_with(name, pattern) && name[strlen(pattern)] == '.');
+}
+
+void warn_if_unmatched(struct program_provider *provider, const struct probe_description *description,
+		       size_t match_count)
+{
+	if (!match_count && provider->context->system->options->zdefs)
+		provider_warn(provider->context,
+			      "%s:%s:%s:%s matches nothing now, and code that is loaded later is "
+			      "searched only if --library names its file",
+			      description->provider, description->module, description->function,
+			      description->name);
+}
+
+static int check_room(struct plan *plan, struct loc loc, struct diag *diag)
+{
+	int64_t most = plan->program->options->maxuprobes;
+
+	if (plan->sampled_taps.count == 1 && !tracefs_has(plan->system->tracefs, "uprobe_events"))
+		return diag_error(diag, loc, NULL,
+				  "the kernel has no uprobe events (CONFIG_UPROBE_EVENTS)");
+	if (plan->sampled_taps.count <= (uint64_t)most)
+		return 0;
+	return diag_error(diag, loc, NULL,
+			  "this needs more than %" PRId64 " uprobes: name fewer functions, or "
+			  "raise the limit with -x maxuprobes",
+			  most);
+}
+
+struct tap *plan_program_tap(struct plan *plan, const struct module *module, uint64_t address,
+			     uint64_t semaphore, struct loc loc, struct diag *diag)
+{
+	struct program_site site = { module->pid, .object = module->object };
+
+	if (!object_offset_of(site.object, address, &site.offset) ||
+	    (semaphore && !object_offset_of(site.object, semaphore, &site.semaphore))) {
+		diag_error(diag, loc, NULL, "a probe or its semaphore lies outside %s", site.object->path);
+		return NULL;
+	}
+
+	autofree char *name = xasprintf("%d %d %" PRIx64, site.pid, site.object->fd, site.offset);
+	struct tap *tap = plan_tap(plan, (struct site){ SITE_PROGRAM, .name = name }, loc, diag);
+
+	if (!tap || check_room(plan, loc, diag) < 0)
+		return NULL;
+	if (!tap->program || semaphore)
+		tap->program = arena_copy(&plan->arena, &site, sizeof(site));
+	return tap;
+}
+
+struct exit_test exit_test_plan(struct tap *tap, const struct function_code *code,
+				const struct function_exit *exit)
+{
+	struct exit_test test = { *exit, code->body, .cold = code->cold };
+
+	if (exit->kind == EXIT_IF_CONDITION)
+		test.value = tap_fetch(tap, "%flags", "u64");
+	if (exit->kind == EXIT_IF_OUTSIDE) {
+		autofree char *fetch = xasprintf(
+			"%%%s", register_fetch_name(exit->in_register, strlen(exit->in_register)));
+
+		test.value = tap_fetch(tap, fetch, "u64");
+	}
+	return test;
+}
+
+bool exit_is_taken(const struct exit_test *test, const struct hit *hit)
+{
+	if (!test->value)
+		return true;
+
+	uint64_t value = hit_value(hit, test->value);
+	uint64_t target = value - hit->sample->pc + test->exit.address;
+
+	if (test->exit.kind == EXIT_IF_CONDITION)
+		return condition_holds(test->exit.condition, value);
+	return !range_holds(test->body, target) && !range_holds(test->cold, target);
+}

@@ -1,0 +1,77 @@
+/* programs.h - what the pid, USDT and plockstat providers share: processes, files and uprobes. */
+#pragma once
+
+#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/providers/providers.h"
+#include "backend-tracefs/user/instructions.h"
+
+enum {
+	EVERY_PROCESS = 0
+};
+
+struct module {
+	int32_t pid;
+	struct object *object;
+	uint64_t bias;
+	bool is_main, is_loaded;
+};
+
+typedef VEC(struct module) module_list;
+
+/* The start of each provider's own probe. */
+struct program_probe {
+	struct probe probe;
+	struct module module;
+};
+
+struct program_provider {
+	struct kernel_provider base;
+	struct provider_context *context;
+	struct arena arena;
+	struct table modules; /* by pid */
+	struct table probes;
+};
+
+static inline struct program_provider *program_provider_of(struct provider *provider)
+{
+	return CONTAINER_OF(provider, struct program_provider, base.provider);
+}
+
+/* `probe_size` is that of the provider's own probe. */
+struct kernel_provider *program_provider_create(struct provider_context *context,
+						struct kernel_provider hooks, size_t probe_size);
+/*
+ * The one probe with these parts at this address. It is zeroed beyond `struct program_probe` if it
+ * is new. The provider's name gets the pid added.
+ */
+void *program_probe(struct program_provider *provider, const struct module *module, uint64_t address,
+		    const char *provider_name, const char *function, const char *name);
+
+/* The number in "pid123", if the text is `name` and digits; or -1. */
+int64_t provider_pid(const char *text, const char *name);
+/*
+ * The x86-64 files that a process has mapped, and those of --library. With EVERY_PROCESS, those
+ * of all processes. NULL if they cannot be probed.
+ */
+const module_list *modules_of(struct program_provider *provider, int64_t pid, struct loc loc,
+			      struct diag *diag);
+/* Also takes "a.out" for the program, and "libc" for libc.so.6. */
+bool module_matches(const char *pattern, const struct module *module);
+/* With -Z, says that a description which has matched nothing will not match later either. */
+void warn_if_unmatched(struct program_provider *provider, const struct probe_description *description,
+		       size_t match_count);
+
+/* The site of an instruction. `semaphore` is an address, or 0. Sets the diag past the limit. */
+struct tap *plan_program_tap(struct plan *plan, const struct module *module, uint64_t address,
+			     uint64_t semaphore, struct loc loc, struct diag *diag);
+
+/* Tells whether a hit at one of a function's exits really leaves it. */
+struct exit_test {
+	struct function_exit exit;
+	struct code_range body, cold;
+	const struct capture *value; /* the flags or the register, if the exit depends on one */
+};
+
+struct exit_test exit_test_plan(struct tap *tap, const struct function_code *code,
+				const struct function_exit *exit);
+bool exit_is_taken(const struct exit_test *test, const struct hit *hit);

@@ -1,0 +1,52 @@
+/*
+ * instructions.h - where in an x86-64 function a uprobe can go, and where the function is left.
+ *
+ * A probe in the middle of an instruction would damage the process, so a function whose bytes
+ * do not all decode, with every branch landing on an instruction, is not trusted.
+ */
+#pragma once
+
+#include "backend-tracefs/user/object.h"
+
+struct code_range {
+	uint64_t start, size;
+};
+
+enum exit_kind {
+	EXIT_RETURN,
+	EXIT_JUMP,	   /* a tail call */
+	EXIT_IF_CONDITION, /* a conditional one */
+	EXIT_IF_OUTSIDE,   /* a jump through a register: a tail call, or a switch */
+};
+
+struct function_exit {
+	uint64_t address;
+	enum exit_kind kind;
+	uint64_t target;      /* of a direct jump, or 0 */
+	uint8_t condition;    /* the low four bits of the opcode */
+	const char *in_register; /* as the assembler names it */
+	bool can_probe;
+};
+
+struct instruction_place {
+	uint64_t address;
+	bool can_probe;
+};
+
+struct function_code {
+	struct code_range body, cold; /* `cold` is the part that the compiler moved away, if known */
+	VEC(struct instruction_place) instructions; /* of the body */
+	VEC(struct function_exit) exits;
+};
+
+bool instruction_can_be_probed(const struct object *object, uint64_t address);
+/* `size` may be 0 if no symbol gives it. Returns false for a function that is not trusted. */
+bool function_decode(struct object *object, struct code_range body, struct function_code *code);
+void function_code_free(struct function_code *code);
+/* Whether a conditional jump is taken with these flags. */
+bool condition_holds(uint8_t condition, uint64_t flags);
+
+static inline bool range_holds(struct code_range range, uint64_t address)
+{
+	return address - range.start < range.size;
+}

@@ -1,0 +1,133 @@
+/*
+ * Calls functions whose arguments, results and counts the pid provider's tests know.
+ * With the word "wait", first starts a thread and waits for the file "go".
+ */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Weak, so that the compiler assumes nothing about it and every call is real. */
+#define PROBED __attribute__((noinline, weak))
+
+struct item {
+	int id;
+	const char *name;
+	struct item *next;
+};
+
+volatile long sum;
+
+/* One way out each: by a tail call if x is 1, through a register if 2, else by returning 7. */
+long leave(long x);
+__asm__(".text\n"
+	".globl leave\n"
+	".type leave, @function\n"
+	"leave:\n"
+	"	cmp $1, %edi\n"
+	"	je twice\n"
+	"	lea 1f(%rip), %rax\n"
+	"	lea twice(%rip), %rdx\n"
+	"	cmp $2, %edi\n"
+	"	cmove %rdx, %rax\n"
+	"	jmp *%rax\n"
+	"1:	mov $7, %eax\n"
+	"	ret\n"
+	".size leave, . - leave\n"
+	".type locked, @function\n"
+	"locked:\n"
+	"	lock incl (%rdi)\n"
+	"	ret\n"
+	".size locked, . - locked\n");
+
+PROBED long twice(long x)
+{
+	return 2 * x;
+}
+
+PROBED long eight(long a, long b, long c, long d, long e, long f, long g, long h)
+{
+	return a + b + c + d + e + f + g + h;
+}
+
+PROBED long recurse(long depth)
+{
+	if (depth)
+		sum += recurse(depth - 1);
+	return depth;
+}
+
+PROBED void take_item(const struct item *item)
+{
+	sum += item != NULL;
+}
+
+PROBED void take_text(const char *text)
+{
+	sum += text != NULL;
+}
+
+__attribute__((constructor)) PROBED void early(void)
+{
+	sum++;
+}
+
+PROBED void tick(void)
+{
+	sum++;
+}
+
+static void wait_for_go(void)
+{
+	while (access("go", F_OK) < 0)
+		usleep(20000);
+}
+
+static void *tick_100_times(void *waits)
+{
+	if (waits)
+		wait_for_go();
+	for (int i = 0; i < 100; i++)
+		tick();
+	return NULL;
+}
+
+static void pass_texts(void)
+{
+	size_t page = getpagesize();
+	char *pages =
+		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	static char long_text[5000];
+
+	mprotect(pages + page, page, PROT_NONE);
+	take_text(pages);
+	take_text(memcpy(pages + page - 5, "edge", 5));
+	take_text(memset(long_text, 'x', sizeof(long_text) - 1));
+	take_text(pages + page);
+}
+
+int main(int argc, char **argv)
+{
+	struct item second = { 2, "second", NULL }, first = { 1, "first", &second };
+	const char *volatile measured = "measure me";
+	pthread_t old, new;
+
+	pthread_create(&old, NULL, tick_100_times, argc > 1 ? argv : NULL);
+	pthread_join(old, NULL);
+	pthread_create(&new, NULL, tick_100_times, NULL);
+	pthread_join(new, NULL);
+	if (!fork())
+		_exit(tick_100_times(NULL) != NULL);
+	wait(NULL);
+
+	sum += eight(1, 2, 3, 4, 5, 6, 7, -8);
+	for (int x = 1; x <= 3; x++)
+		sum += leave(x);
+	recurse(200);
+	take_item(&first);
+	pass_texts();
+	sum += strlen(measured);
+	return 0;
+}
