@@ -146,11 +146,8 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 		return STATUS_FAILED;
 	case 'G':
 	case 'h':
-		diag_fail(diag,
-			  "-%c is not supported: dtracefs does not build probes into programs "
-			  "(--help lists the flags)",
-			  flag);
-		return STATUS_FAILED;
+		arguments->builds = flag;
+		return 0;
 	case ':':
 		return usage_error(diag, "a value must follow", word);
 	default:
@@ -185,6 +182,9 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 {
 	if (arguments->shows_help || arguments->shows_version)
 		return 0;
+	if (arguments->builds &&
+	    (!arguments->programs.count || arguments->programs.items[0].flag != 's'))
+		return usage_error(diag, "-h and -G need a file of providers:", "give one with -s");
 	if (!arguments->programs.count && !arguments->lists)
 		return usage_error(diag, "there is no program:", "give one with -n or -s");
 	if (arguments->replays.count && arguments->targets.count)

@@ -25,6 +25,7 @@ struct arguments {
 	VEC(const char *) libraries; /* of programs, not of D */
 	VEC(char *) macros;	     /* $0, $1, ... */
 	const char *cpp, *output, *arch;
+	char builds; /* 'h' or 'G', or 0 */
 	bool lists, only_compiles, shows_bytecode, explains, shows_help, shows_version;
 };
 

@@ -2,6 +2,7 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "cli/probe_files.h"
 #include "cli/session.h"
 
 #define VERSION "0.1.0"
@@ -20,6 +21,8 @@ static const char help[] =
 	"  -Z            allow descriptions that match no probe\n"
 	"  -C            run cpp on scripts, with -D, -U, -I and -H; -L DIR: D library\n"
 	"  -e            compile only; -S: show the bytecode; -V: the version\n"
+	"  -h, -G        write the header or the object for the providers in -s FILE\n"
+	"  --library FILE also look for pid and USDT probes in a file that is loaded later\n"
 	"  --explain     show what runs where and every tracefs write; change nothing\n"
 	"  --replay FILE run on a trace.dat or ftrace text; --arch NAME: its processor\n"
 	"Examples:\n"
@@ -65,6 +68,8 @@ int main(int argc, char **argv)
 		fputs(help, stdout);
 	} else if (!status && arguments.shows_version) {
 		printf("%s: dtracefs " VERSION ", D 2.0\n", program_invocation_short_name);
+	} else if (!status && arguments.builds) {
+		status = write_probe_file(&arguments, &diag) < 0 ? STATUS_FAILED : 0;
 	} else if (!status) {
 		handle_signals();
 		status = session_run(&arguments, &interrupted, &diag);

@@ -21,9 +21,8 @@ const char *site_cannot_read(struct site site, enum address_space space)
 		return "a sample holds registers and stacks, and no memory: use curpsinfo and "
 		       "curlwpsinfo, or read it at a tick probe or another kernel probe";
 	if (site.kind == SITE_PROGRAM && space == SPACE_KERNEL)
-		return "a probe in a program cannot read kernel memory, and reads the process's "
-		       "own "
-		       "with copyin() and copyinstr()";
+		return "a probe in a program cannot read kernel memory, curthread or uregs, and "
+		       "reads the process's memory with copyin() and copyinstr()";
 	return NULL;
 }
 

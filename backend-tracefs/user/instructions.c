@@ -13,12 +13,14 @@ enum {
 };
 
 /* The kernel will not step these, and judges a vector instruction by the same byte. */
-static const uint8_t refused_opcodes[] = { 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f, 0x37,
-					   0x3f, 0x60, 0x61, 0x62, 0x6c, 0x6d, 0x6e, 0x6f, 0x82, 0x9a,
-					   0xcc, 0xcd, 0xce, 0xcf, 0xd4, 0xd5, 0xd6, 0xe4, 0xe5, 0xe6,
-					   0xe7, 0xea, 0xec, 0xed, 0xee, 0xef, 0xf1, 0xf4, 0xfa, 0xfb };
+static const uint8_t refused_opcodes[] = { 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27,
+					   0x2f, 0x37, 0x3f, 0x60, 0x61, 0x62, 0x6c, 0x6d,
+					   0x6e, 0x6f, 0x82, 0x9a, 0xcc, 0xcd, 0xce, 0xcf,
+					   0xd4, 0xd5, 0xd6, 0xe4, 0xe5, 0xe6, 0xe7, 0xea,
+					   0xec, 0xed, 0xee, 0xef, 0xf1, 0xf4, 0xfa, 0xfb };
 /* It would take a vector instruction with one of these, or 0x70 to 0x7f, for a branch. */
-static const uint8_t branch_opcodes[] = { 0x0f, 0x90, 0x9d, 0xc2, 0xc3, 0xca, 0xcb, 0xe8, 0xe9, 0xeb, 0xff };
+static const uint8_t branch_opcodes[] = { 0x0f, 0x90, 0x9d, 0xc2, 0xc3, 0xca,
+					  0xcb, 0xe8, 0xe9, 0xeb, 0xff };
 static const uint8_t refused_prefixes[] = { 0x26, 0x2e, 0x36, 0x3e, 0xf0 };
 
 struct decoded {
@@ -50,7 +52,8 @@ static bool can_probe(const ZydisDecodedInstruction *instruction)
 	for (size_t i = 0; i < sizeof(refused_prefixes); i++)
 		if (has_prefix(instruction, refused_prefixes[i]))
 			return false;
-	if (is_vector && (opcode >> 4 == 7 || memchr(branch_opcodes, opcode, sizeof(branch_opcodes))))
+	if (is_vector &&
+	    (opcode >> 4 == 7 || memchr(branch_opcodes, opcode, sizeof(branch_opcodes))))
 		return false;
 	/* A step does not end after the first, and ends after each round of the second. */
 	if (instruction->meta.category == ZYDIS_CATEGORY_SYSCALL ||
@@ -80,7 +83,8 @@ bool instruction_can_be_probed(const struct object *object, uint64_t address)
 			       : 0;
 
 	return size > 0 &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &instruction)) &&
+	       ZYAN_SUCCESS(
+		       ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &instruction)) &&
 	       can_probe(&instruction);
 }
 
@@ -150,7 +154,9 @@ static void note_exit(struct scan *scan, const struct decoded *at)
 	const ZydisDecodedInstruction *instruction = &at->instruction;
 	struct function_exit exit = { at->address, .can_probe = can_probe(instruction) };
 
-	if (instruction->meta.category == ZYDIS_CATEGORY_COND_BR) {
+	if (instruction->meta.category == ZYDIS_CATEGORY_COND_BR &&
+	    instruction->opcode >> 4 ==
+		    (instruction->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 7 : 8)) {
 		exit.kind = EXIT_IF_CONDITION;
 		exit.condition = instruction->opcode & 0xf;
 	} else if (instruction->mnemonic == ZYDIS_MNEMONIC_JMP) {
@@ -160,6 +166,16 @@ static void note_exit(struct scan *scan, const struct decoded *at)
 	}
 	if (exit.kind == EXIT_RETURN || jump_leaves(scan, at, &exit))
 		vec_push(&scan->code->exits, exit);
+}
+
+static void note_reference(struct scan *scan, const struct decoded *at)
+{
+	const ZydisDecodedInstruction *instruction = &at->instruction;
+	bool is_from_pc = instruction->raw.modrm.mod == 0 && instruction->raw.modrm.rm == 5;
+
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_LEA && is_from_pc)
+		vec_push(&scan->code->references,
+			 at->address + instruction->length + instruction->raw.disp.value);
 }
 
 static bool scan_range(struct scan *scan, struct code_range range, bool is_body)
@@ -180,8 +196,10 @@ static bool scan_range(struct scan *scan, struct code_range range, bool is_body)
 			return false;
 		if (is_body)
 			vec_push(&scan->code->instructions,
-				 (struct instruction_place){ at.address, can_probe(&at.instruction) });
+				 (struct instruction_place){ at.address,
+							     can_probe(&at.instruction) });
 		note_exit(scan, &at);
+		note_reference(scan, &at);
 	}
 	return true;
 }
@@ -220,8 +238,8 @@ bool function_decode(struct object *object, struct code_range body, struct funct
 			(!code->cold.size || scan_range(&scan, code->cold, false));
 
 	vec_each(target, &scan.branch_targets)
-		is_sound = is_sound &&
-			   (starts_instruction(code, *target) || follows_lock_prefix(&scan, *target));
+		is_sound = is_sound && (starts_instruction(code, *target) ||
+					follows_lock_prefix(&scan, *target));
 	vec_free(&scan.branch_targets);
 	return is_sound;
 }
@@ -230,6 +248,7 @@ void function_code_free(struct function_code *code)
 {
 	vec_free(&code->instructions);
 	vec_free(&code->exits);
+	vec_free(&code->references);
 }
 
 bool condition_holds(uint8_t condition, uint64_t flags)
@@ -237,7 +256,8 @@ bool condition_holds(uint8_t condition, uint64_t flags)
 	bool carry = flags & 0x1, parity = flags & 0x4, zero = flags & 0x40, sign = flags & 0x80;
 	bool overflow = flags & 0x800, less = sign != overflow;
 	/* An odd condition is the opposite of the one before it. */
-	const bool tests[] = { overflow, carry, zero, carry || zero, sign, parity, less, less || zero };
+	const bool tests[] = { overflow, carry,	 zero, carry || zero,
+			       sign,	 parity, less, less || zero };
 
 	return tests[condition / 2] != (condition & 1);
 }

@@ -22,8 +22,8 @@ enum exit_kind {
 struct function_exit {
 	uint64_t address;
 	enum exit_kind kind;
-	uint64_t target;      /* of a direct jump, or 0 */
-	uint8_t condition;    /* the low four bits of the opcode */
+	uint64_t target;	 /* of a direct jump, or 0 */
+	uint8_t condition;	 /* the low four bits of the opcode */
 	const char *in_register; /* as the assembler names it */
 	bool can_probe;
 };
@@ -34,9 +34,11 @@ struct instruction_place {
 };
 
 struct function_code {
-	struct code_range body, cold; /* `cold` is the part that the compiler moved away, if known */
+	struct code_range body,
+		cold; /* `cold` is the part that the compiler moved away, if known */
 	VEC(struct instruction_place) instructions; /* of the body */
 	VEC(struct function_exit) exits;
+	VEC(uint64_t) references; /* the addresses that it takes */
 };
 
 bool instruction_can_be_probed(const struct object *object, uint64_t address);

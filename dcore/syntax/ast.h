@@ -122,7 +122,16 @@ struct ast_clause {
 };
 
 /* One source. */
+/* From a provider block, which describes probes for the build of a program. */
+struct ast_probe {
+	const char *provider, *name;
+	struct loc loc;
+	struct ast_field *arguments;
+	struct ast_probe *next;
+};
+
 struct ast_unit {
+	struct ast_probe *probes;
 	struct ast_declaration *declarations;
 	struct ast_clause *clauses;
 };

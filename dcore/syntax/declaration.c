@@ -86,30 +86,36 @@ static bool at_word(const struct parser *parser, const char *word)
 	return parser->token->kind == TOKEN_NAME && !strcmp(parser->token->text, word);
 }
 
-static bool parse_probe_declaration(struct parser *parser)
+static bool parse_probe_declaration(struct parser *parser, const char *provider)
 {
-	struct ast_field *arguments;
+	struct ast_probe *probe = arena_new(parser->syntax->arena, struct ast_probe);
+	struct ast_field *translated;
 
 	if (!at_word(parser, "probe"))
 		return expected(parser, "'probe' or '}'");
 	take(parser);
 	if (parser->token->kind != TOKEN_NAME && !parser->token->role)
 		return expected(parser, "a probe's name");
+	*probe = (struct ast_probe){ provider, parser->token->text, .loc = parser->token->loc };
 	take(parser);
-	if (!expect(parser, '(') || !parse_parameters(parser, ')', &arguments))
+	if (!expect(parser, '(') || !parse_parameters(parser, ')', &probe->arguments))
 		return false;
 	if (accept(parser, ':') &&
-	    (!expect(parser, '(') || !parse_parameters(parser, ')', &arguments)))
+	    (!expect(parser, '(') || !parse_parameters(parser, ')', &translated)))
 		return false;
+	*parser->next_probe = probe;
+	parser->next_probe = &probe->next;
 	return expect(parser, ';');
 }
 
-/* It describes probes for the build of a program; tracing reads them from the program itself. */
+/* Tracing has no use for it: it reads the probes from the program itself. */
 static bool parse_provider(struct parser *parser)
 {
+	const char *provider = parser->token[1].text;
+
 	parser->token += 3;
 	while (!accept(parser, '}'))
-		if (!parse_probe_declaration(parser))
+		if (!parse_probe_declaration(parser, provider))
 			return false;
 	return expect(parser, ';');
 }

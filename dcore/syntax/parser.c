@@ -188,6 +188,7 @@ static int parse_unit(struct parser *parser, struct ast_unit *unit)
 		return diag_error(parser->syntax->diag, NO_LOC, "D_EMPTY", "%s holds no D program",
 				  parser->source->name);
 	parser->next_declaration = &unit->declarations;
+	parser->next_probe = &unit->probes;
 	while (parser->token->kind != TOKEN_END) {
 		if (parser->token->kind == TOKEN_DESCRIPTION) {
 			*next_clause = parse_clause(parser);

@@ -9,6 +9,7 @@ struct parser {
 	const struct token *token; /* the next one; never past TOKEN_END */
 	unsigned nesting;
 	struct ast_declaration **next_declaration;
+	struct ast_probe **next_probe;
 };
 
 static inline const struct token *take(struct parser *parser)

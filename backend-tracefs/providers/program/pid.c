@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "backend-tracefs/providers/program/programs.h"
+#include "backend-tracefs/user/frame_rules.h"
 #include "dcore/base/text.h"
 
 enum {
@@ -43,8 +44,9 @@ struct function {
 	struct code_range body;
 };
 
-static const char *const argument_sources[] = { "%di",	    "%si",	"%dx",	    "%cx",     "%r8",
-						"%r9",	    "+8(%sp)",	"+16(%sp)", "+24(%sp)", "+32(%sp)" };
+static const char *const argument_sources[] = {
+	"%di", "%si", "%dx", "%cx", "%r8", "%r9", "+8(%sp)", "+16(%sp)", "+24(%sp)", "+32(%sp)"
+};
 
 static void skip(struct search *search, const struct function *function, const char *name,
 		 const char *reason)
@@ -62,8 +64,8 @@ static void offer(struct search *search, const struct function *function, const 
 		return;
 	}
 
-	struct pid_probe *probe =
-		program_probe(search->provider, search->module, place.address, "pid", function->title, name);
+	struct pid_probe *probe = program_probe(search->provider, search->module, place.address,
+						"pid", function->title, name);
 
 	*probe = (struct pid_probe){ probe->base, kind, function->body, place.address };
 	vec_push(search->matches, &probe->base.probe);
@@ -110,41 +112,76 @@ static void match_inside(struct search *search, const struct function *function)
 	}
 }
 
-/* An IFUNC's symbol is the code that chooses. The process holds what it chose. */
-static bool resolve_ifunc(const struct module *module, struct code_range *body)
+static void match_body(struct search *search, const char *title, struct code_range body)
+{
+	struct function function = { title, body };
+
+	if (probe_part_matches(search->description->name, "entry"))
+		offer(search, &function, "entry", AT_ENTRY_POINT,
+		      (struct instruction_place){
+			      body.start,
+			      instruction_can_be_probed(search->module->object, body.start) });
+	match_inside(search, &function);
+}
+
+/* Its size is 0 if no function starts there. */
+static struct code_range body_at(struct object *object, uint64_t address)
+{
+	const struct user_symbol *symbol = object_symbol_at(object, address);
+
+	if (symbol && symbol->address == address && symbol->type == STT_FUNC)
+		return (struct code_range){ address, symbol->size };
+	return (struct code_range){ address, frame_rules_extent(object, address) };
+}
+
+/* The process holds an IFUNC's choice only if the file itself calls it. */
+static struct code_range ifunc_choice(const struct module *module, uint64_t resolver)
 {
 	autofree char *path = xasprintf("/proc/%d/mem", module->pid);
 	autoclose int memory = module->is_loaded ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	uint64_t slot = object_ifunc_slot(module->object, body->start), chosen, unset, offset;
+	uint64_t slot = object_ifunc_slot(module->object, resolver), chosen;
 
-	if (!slot || pread(memory, &chosen, sizeof(chosen), module->bias + slot) != sizeof(chosen) ||
-	    !object_read(module->object, slot, &unset, sizeof(unset)) || chosen == unset ||
-	    !object_offset_of(module->object, chosen - module->bias, &offset))
-		return false;
+	if (!slot || pread(memory, &chosen, sizeof(chosen), module->bias + slot) != sizeof(chosen))
+		return (struct code_range){ 0 };
+	return body_at(module->object, chosen - module->bias);
+}
 
-	const struct user_symbol *symbol = object_symbol_at(module->object, chosen - module->bias);
+/* An IFUNC's symbol is the code that chooses. Each function that it can choose is probed. */
+static void match_candidates(struct search *search, const struct function *resolver)
+{
+	struct object *object = search->module->object;
+	struct table seen = TABLE_OF(char);
+	struct function_code code;
 
-	*body = (struct code_range){ .start = chosen - module->bias };
-	if (symbol && symbol->address == body->start)
-		body->size = symbol->size;
-	return true;
+	function_decode(object, resolver->body, &code);
+	vec_each(address, &code.references) {
+		struct code_range body = body_at(object, *address);
+		bool is_new = false;
+
+		if (body.size)
+			table_insert(&seen, address, sizeof(*address), &is_new);
+		if (is_new)
+			match_body(search, resolver->title, body);
+	}
+	if (!seen.count)
+		skip(search, resolver, search->description->name,
+		     "an IFUNC whose choice cannot be seen");
+	table_free(&seen);
+	function_code_free(&code);
 }
 
 static void match_function(struct search *search, struct user_symbol *symbol)
 {
-	struct object *object = search->module->object;
-	struct function function = { symbol_title(object, symbol), { symbol->address, symbol->size } };
+	struct function function = { symbol_title(search->module->object, symbol),
+				     { symbol->address, symbol->size } };
+	bool is_ifunc = symbol->type == STT_GNU_IFUNC;
+	struct code_range body =
+		is_ifunc ? ifunc_choice(search->module, symbol->address) : function.body;
 
-	if (symbol->type == STT_GNU_IFUNC && !resolve_ifunc(search->module, &function.body)) {
-		skip(search, &function, search->description->name,
-		     "an IFUNC whose choice cannot be seen");
-		return;
-	}
-	if (probe_part_matches(search->description->name, "entry"))
-		offer(search, &function, "entry", AT_ENTRY_POINT,
-		      (struct instruction_place){ function.body.start,
-						  instruction_can_be_probed(object, function.body.start) });
-	match_inside(search, &function);
+	if (is_ifunc && !body.size)
+		match_candidates(search, &function);
+	else
+		match_body(search, function.title, body);
 }
 
 static bool names_function(const char *pattern, struct object *object, struct user_symbol *symbol)
@@ -154,20 +191,45 @@ static bool names_function(const char *pattern, struct object *object, struct us
 		probe_part_matches(pattern, symbol_title(object, symbol)));
 }
 
-/* A function with several names is one function. */
+/* Two IFUNCs can choose one function, which has a name of its own too. */
+static void drop_repeats(probe_list *matches, size_t first)
+{
+	struct table seen = TABLE_OF(char);
+	size_t kept = first;
+
+	for (size_t i = first; i < matches->count; i++) {
+		const struct pid_probe *probe =
+			CONTAINER_OF(matches->items[i], struct pid_probe, base.probe);
+		const uint64_t key[] = { probe->address, probe->kind };
+		bool is_new;
+
+		table_insert(&seen, key, sizeof(key), &is_new);
+		if (is_new)
+			matches->items[kept++] = matches->items[i];
+	}
+	matches->count = kept;
+	table_free(&seen);
+}
+
+/* A function with several names is one function, and an IFUNC's is the one that people know. */
 static void match_module(struct search *search)
 {
 	struct object *object = search->module->object;
 	const struct user_symbol *last = NULL;
+	size_t first = search->matches->count;
 
 	object_symbols(object);
-	vec_each(symbol, &object->symbols) {
-		if ((last && last->address == symbol->address) ||
-		    !names_function(search->description->function, object, symbol))
-			continue;
-		last = symbol;
-		match_function(search, symbol);
+	for (int ifuncs = 1; ifuncs >= 0; ifuncs--) {
+		vec_each(symbol, &object->symbols) {
+			if ((symbol->type == STT_GNU_IFUNC) != ifuncs ||
+			    (last && last->address == symbol->address) ||
+			    !names_function(search->description->function, object, symbol))
+				continue;
+			last = symbol;
+			match_function(search, symbol);
+		}
 	}
+	drop_repeats(search->matches, first);
 }
 
 static int match(struct provider *provider, const struct probe_description *description,
@@ -245,7 +307,8 @@ static struct planned *plan_place(struct plan *plan, const struct enabled_probe 
 	return planned->recipe ? planned : NULL;
 }
 
-static void plan_instruction(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+static void plan_instruction(struct plan *plan, const struct enabled_probe *probe,
+			     struct diag *diag)
 {
 	const struct pid_probe *own = pid_probe_of(probe);
 	struct binding binding = { 0 };
@@ -281,13 +344,15 @@ static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *pla
 	for (enum pid_probe_kind kind = AT_ENTRY_POINT; kind <= AT_RETURN; kind++)
 		for (size_t i = 0; i < count && !diag_failed(diag); i++)
 			if (pid_probe_of(probes[i])->kind == kind)
-				(kind == AT_RETURN ? plan_return : plan_instruction)(plan, probes[i], diag);
+				(kind == AT_RETURN ? plan_return
+						   : plan_instruction)(plan, probes[i], diag);
 	return diag_failed(diag) ? -1 : 0;
 }
 
 struct kernel_provider *pid_provider_create(struct provider_context *context)
 {
-	struct kernel_provider hooks = { { .match = match, .signature = signature }, .plan = plan_probes };
+	struct kernel_provider hooks = { { .match = match, .signature = signature },
+					 .plan = plan_probes };
 
 	return program_provider_create(context, hooks, sizeof(struct pid_probe));
 }

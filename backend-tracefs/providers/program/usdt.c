@@ -45,8 +45,11 @@ static size_t parse_arguments(struct arena *arena, const char *text,
 		long size = strtol(word, &end, 10);
 
 		end += *end == 'f';
-		arguments[count++] = *end == '@' ? (struct note_argument){ size < 0 ? -(unsigned)size : (unsigned)size, size < 0, end + 1 }
-						 : (struct note_argument){ sizeof(int64_t), true, word };
+		arguments[count++] =
+			*end == '@' ? (struct note_argument){ size < 0 ? -(unsigned)size
+								       : (unsigned)size,
+							      size < 0, end + 1 }
+				    : (struct note_argument){ sizeof(int64_t), true, word };
 	}
 	return count;
 }
@@ -65,8 +68,9 @@ static struct signature make_signature(struct arena *arena, const char *text)
 	for (size_t i = 0; i < count; i++)
 		arguments[i] = (struct probe_argument){
 			.slot = i,
-			.type_name = arena_printf(arena, "%sint%u_t", parsed[i].is_signed ? "" : "u",
-						  has_integer_size(&parsed[i]) ? 8 * parsed[i].size : 64),
+			.type_name = arena_printf(
+				arena, "%sint%u_t", parsed[i].is_signed ? "" : "u",
+				has_integer_size(&parsed[i]) ? 8 * parsed[i].size : 64),
 		};
 	return (struct signature){ arguments, .count = count };
 }
@@ -121,7 +125,8 @@ static void match_note(const struct search *search, const struct module *module,
 
 static int match_process(const struct search *search, int64_t pid, struct diag *diag)
 {
-	const module_list *modules = modules_of(search->provider, pid, search->description->loc, diag);
+	const module_list *modules =
+		modules_of(search->provider, pid, search->description->loc, diag);
 	probe_note_list notes = { 0 };
 
 	if (!modules)
@@ -141,30 +146,31 @@ static int match_process(const struct search *search, int64_t pid, struct diag *
 static int match_numbered(struct search *search, struct diag *diag)
 {
 	const char *text = search->description->provider, *digits = text + strlen(text);
-	DIAG(first_failure);
+	bool found_process = false;
+	DIAG(failure);
 
 	while (digits > text + 1 && isdigit((unsigned char)digits[-1]))
 		digits--;
-	for (bool is_first = true; *digits && search->matches->count == search->first_match;
-	     digits++, is_first = false) {
+	for (; *digits && search->matches->count == search->first_match; digits++) {
 		autofree char *name = xstrndup(text, digits - text);
 		DIAG(ignored);
 
 		search->name = name;
 		if (*digits != '0')
-			match_process(search, strtoll(digits, NULL, 10), is_first ? &first_failure : &ignored);
+			found_process |=
+				!match_process(search, strtoll(digits, NULL, 10),
+					       diag_failed(&failure) ? &ignored : &failure);
 	}
 	search->name = NULL;
-	if (search->matches->count == search->first_match && diag_failed(&first_failure))
-		return diag_forward(diag, &first_failure);
-	return 0;
+	return !found_process && diag_failed(&failure) ? diag_forward(diag, &failure) : 0;
 }
 
 static int match(struct provider *provider, const struct probe_description *description,
 		 probe_list *matches, struct diag *diag)
 {
 	const char *text = description->provider;
-	struct search search = { program_provider_of(provider), description, text, matches, matches->count };
+	struct search search = { program_provider_of(provider), description, text, matches,
+				 matches->count };
 	bool is_numbered = *text && isdigit((unsigned char)text[strlen(text) - 1]);
 	DIAG(ignored);
 
@@ -186,8 +192,8 @@ static const struct usdt_probe *usdt_probe_of(const struct probe *probe)
 	return CONTAINER_OF(probe, struct usdt_probe, base.probe);
 }
 
-static const struct signature *signature(UNUSED struct provider *provider, const struct probe *probe,
-					 UNUSED struct diag *diag)
+static const struct signature *signature(UNUSED struct provider *provider,
+					 const struct probe *probe, UNUSED struct diag *diag)
 {
 	return &usdt_probe_of(probe)->signature;
 }
@@ -205,17 +211,19 @@ static int bind_arguments(struct plan *plan, const struct enabled_probe *probe,
 
 		if (has_integer_size(argument) &&
 		    operand_fetch(&fetch, argument->operand, object, note->address)) {
-			binding->sources[i] = arena_printf(&plan->arena, "%s:%s", strbuf_text(&fetch),
-							   fetch_type(argument->size, argument->is_signed));
+			binding->sources[i] =
+				arena_printf(&plan->arena, "%s:%s", strbuf_text(&fetch),
+					     fetch_type(argument->size, argument->is_signed));
 		} else if (probe_slots(plan, probe) >> i & 1) {
 			STRBUF(operand);
 
 			text_escape(&operand, argument->operand, strlen(argument->operand));
-			return diag_error(diag, probe_loc(probe), NULL,
-					  "arg%zu of this probe is in %s, where the kernel cannot fetch it: "
-					  "build the program with a header from 'dtracefs -h', or with "
-					  "-DSTAP_SDT_ARG_CONSTRAINT=nr",
-					  i, strbuf_text(&operand));
+			return diag_error(
+				diag, probe_loc(probe), NULL,
+				"arg%zu of this probe is in %s, where the kernel cannot fetch it: "
+				"build the program with a header from 'dtracefs -h', or with "
+				"-DSTAP_SDT_ARG_CONSTRAINT=nr",
+				i, strbuf_text(&operand));
 		}
 	}
 	return 0;
@@ -225,21 +233,25 @@ static int plan_spot(struct plan *plan, const struct enabled_probe *probe,
 		     const struct probe_note *note, struct diag *diag)
 {
 	const struct module *module = &usdt_probe_of(probe->probe)->base.module;
-	struct tap *tap = plan_program_tap(plan, module, note->address, note->semaphore, probe_loc(probe), diag);
+	struct tap *tap = plan_program_tap(plan, module, note->address, note->semaphore,
+					   probe_loc(probe), diag);
 
 	if (!tap)
 		return -1;
 
 	struct binding binding = { .site = tap->site };
 
-	return bind_arguments(plan, probe, note, &binding, diag) < 0 ? -1 : plan_binding(plan, probe, &binding, diag);
+	return bind_arguments(plan, probe, note, &binding, diag) < 0
+		       ? -1
+		       : plan_binding(plan, probe, &binding, diag);
 }
 
 static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *plan,
 		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
 	for (size_t i = 0; i < count; i++)
-		for (const struct spot *spot = usdt_probe_of(probes[i]->probe)->spots; spot; spot = spot->next)
+		for (const struct spot *spot = usdt_probe_of(probes[i]->probe)->spots; spot;
+		     spot = spot->next)
 			if (plan_spot(plan, probes[i], &spot->note, diag) < 0)
 				return -1;
 	return 0;
@@ -247,7 +259,8 @@ static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *pla
 
 struct kernel_provider *usdt_provider_create(struct provider_context *context)
 {
-	struct kernel_provider hooks = { { .match = match, .signature = signature }, .plan = plan_probes };
+	struct kernel_provider hooks = { { .match = match, .signature = signature },
+					 .plan = plan_probes };
 
 	return program_provider_create(context, hooks, sizeof(struct usdt_probe));
 }

@@ -1,0 +1,22 @@
+# Workloads with static probes, and the tests on other people's programs.
+
+PROBE_WORKLOADS := $(addprefix $(BUILD)/workloads/,shop plugin.so)
+
+.PHONY: test-apps
+
+workloads: $(PROBE_WORKLOADS)
+
+$(BUILD)/workloads/shop.h: t/workloads/probes/shop.d $(BUILD)/bin/dtracefs
+	@mkdir -p $(@D)
+	$(BUILD)/bin/dtracefs -h -s $< -o $@
+
+$(BUILD)/workloads/shop: t/workloads/probes/shop.cc $(BUILD)/workloads/shop.h
+	$(CXX) -O2 -Wall -Wextra $(WERROR) -I$(@D) $< -o $@
+
+$(BUILD)/workloads/plugin.so: t/workloads/probes/plugin.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -Wall -Wextra $(WERROR) -shared -fPIC $< -o $@
+
+# Needs the packages that t/apps/runtimes.sh names.
+test-apps:
+	$(MAKE) test-live LIVE='$(wildcard t/apps/*.sh)'

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Which pid probes a program offers. Listing them needs no kernel support.
+. "$(dirname "$0")/../lib.sh"
+
+# list DESCRIPTIONS: leaves each probe's module, function and name.
+list() {
+	run -c ./program -ln "$1"
+	awk 'NR > 1 { print $3, $4, $5 }' stdout > listed && mv listed stdout
+}
+
+cat > program.c <<'END'
+static __attribute__((used)) int hidden(int x) { return x; }
+int main(void) { return 0; }
+__asm__(".type two, @function\n two: xor %eax, %eax\n ret\n .size two, . - two\n"
+	".type data, @function\n data: jmp 1f + 1\n 1: mov $0xc3, %eax\n ret\n .size data, . - data\n"
+	".type wide, @function\n wide: vpbroadcastb %xmm0, %ymm0\n ret\n .size wide, . - wide\n");
+END
+gcc -O2 -g -Wl,--build-id program.c -o program
+
+list 'pid$target:a.out:two:'
+expect_output 'entry, return and each instruction' 'program two entry
+program two return
+program two 0
+program two 2'
+
+list 'pid$target:libc:malloc:entry, pid$target:libc.so.?:strlen:return'
+expect_output 'libraries are loaded first, and IFUNCs resolved' 'libc.so.6 malloc entry
+libc.so.6 strlen return'
+
+list 'pid$target:a.out:[dw][ai][td][ae]:*r*'
+expect_output 'unsafe places are left out' 'program data entry
+program wide return'
+expect_message 'and named' 'data:.* cannot be told apart.*wide:entry .*cannot step'
+
+objcopy --only-keep-debug program program.debug
+objcopy --strip-all --add-gnu-debuglink=program.debug program
+list 'pid$target:program:hid*:entry'
+expect_output 'symbols come from a separate debug file' 'program hidden entry'
+
+run -ln 'pid$target:::entry'
+expect_error 'the provider needs a process' 'needs one process'
+run -ln 'pid4194305:::entry'
+expect_error 'that exists' 'there is no process 4194305'
+run -c ./program --library program.c -ln 'pid$target:::entry'
+expect_error '--library takes an ELF file' 'program.c is not an ELF file'
+run -c ./program -x without=perf -ln 'pid$target:::entry'
+expect_error 'without perf, the option is named' CONFIG_PERF_EVENTS
+done_testing

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# profile-N and cpc.
+. "$(dirname "$0")/../lib.sh"
+
+cp "$BUILD/workloads/stacks" .
+
+# A stalled guest misses samples, so only the most that there can be is known.
+run -c './stacks spin' -qs /dev/stdin <<'END'
+BEGIN { start = timestamp; }
+profile-97, profile-10ms { all[probename]++; wrong += (arg0 != 0) == (arg1 != 0); }
+profile-97 /pid == $target && arg1/ { @user[execname, ufunc(arg1), ustack()] = count(); }
+profile-97 /pid == 0/ { idle++; idle_wrong += arg0 == 0 || stackdepth == 0; }
+profile-97 /pid == 0/ { @idle[mod(arg0)] = count(); }
+cpc:::page-faults-user-1 /pid == $target/ { @faults[ufunc(arg1)] = count(); }
+cpc:::page_faults-user-100 /pid == $target/ { hundreds++; }
+END {
+	most = `nr_cpu_ids * ((timestamp - start) / 10000000 + 1);
+	printf("rate %d %d\n", all["profile-97"] > 0 && all["profile-97"] <= most,
+	    all["profile-10ms"] > 0 && all["profile-10ms"] <= most);
+	printf("both or neither %d\nidle %d %d\n", wrong, idle > 0, idle_wrong);
+	printf("hundreds %d\n", hundreds >= 8 && hundreds <= 14);
+	trunc(@user, 1); trunc(@idle, 1); trunc(@faults, 1);
+	printa("%s %A %k\n", @user); printa("%a\n", @idle); printa("%A %@d\n", @faults);
+}
+END
+sed -i 's/+0x[0-9a-f]*$//' stdout
+expect_output 'samples have a PC, a thread and stacks, and counts are exact' 'rate 1 1
+both or neither 0
+idle 1 0
+hundreds 1
+stacks stacks`spin
+stacks`spin
+stacks`main
+libc.so.6`__libc_start_call_main
+libc.so.6`__libc_start_main
+stacks`_start
+vmlinux
+stacks`touch 1000'
+
+# The clause stops the reader, and the buffer holds a few stacks.
+run -c './stacks spin' -wq -b 32k -n 'BEGIN { system("sleep 0"); }
+	cpc:::page-faults-user-1 /pid == $target && !paused++/ { system("sleep 2"); }
+	cpc:::page-faults-user-1 /pid == $target/ { @[ustack(1)] = count(); }'
+expect_message 'lost samples are counted' '[0-9]+ drops on CPU'
+
+echo 100 > /proc/sys/kernel/perf_event_max_sample_rate
+run -qn 'profile-4999 { @ = count(); } tick-1s { exit(0); }'
+echo 100000 > /proc/sys/kernel/perf_event_max_sample_rate
+expect_message 'so are throttled ones' '[0-9]+ drops .*throttled'
+
+run -ln 'profile:::profile-*7, cpc:::*faults-*'
+check 'some are listed' test "$(grep -cE ' (profile-97|profile-997|major-faults-all-1000000)$' stdout)" = 3
+
+run -n 'cpc:::PAPI_tot_cyc-all-100000'
+expect_error 'a hardware event needs a PMU' 'has no PMU'
+run -n 'cpc:::no-such-event-all-100000'
+expect_error 'an unknown event is named' 'no-such-event-all-100000 is not EVENT-user-COUNT'
+run -n 'profile:::profile-100us'
+expect_error 'too high a rate is refused' 'shortest period is 200us'
+run -n 'profile:::profile-97 { trace(copyinstr(arg1)); }'
+expect_error 'memory cannot be read at a sample' '1:[0-9]+: cannot capture this .* no memory'
+run -x without=perf -n 'profile:::profile-97'
+expect_error 'without perf, the option is named' CONFIG_PERF_EVENTS
+done_testing

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# User stacks and symbols at kernel probes.
+. "$(dirname "$0")/../lib.sh"
+
+cp "$BUILD/workloads/stacks" .
+
+# Leaves out offsets and libc's inner frames, and counts a frame's repeats.
+simplify() {
+	squeeze < stdout | sed -E 's/\+0x[0-9a-f]+$//; /^libc.so.6`(_|msort|qsort)/d' | uniq -c |
+		sed 's/^ *1 //' > simple
+	mv simple stdout
+}
+
+# The shell's child starts after tracing has, and is gone before anything is printed.
+run -c 'sh -c "./stacks calls; true"' -qs /dev/stdin <<'END'
+syscall::getppid:entry /execname == "stacks"/ { @calls[ustack()] = count(); }
+syscall::openat:entry /execname == "stacks" && copyinstr(arg1) == "/no/such/file"/
+{ self->open = 1; printf("path %d", ustackdepth > 25); ustack(2); }
+fbt::do_sys_openat2:entry, fbt::do_sys_openat2:return /self->open/
+{ printf("%s %A\n", probename, ufunc(ucaller)); }
+sdt:raw_syscalls::sys_exit /self->open/
+{ printf("tracepoint %A\n", umod(ucaller)); self->open = 0; }
+syscall::getpgid:return /execname == "stacks"/ { printf("signal"); ustack(); }
+syscall::getuid:entry /execname == "stacks"/ { printf("cut"); ustack(); }
+END { printa("calls %@d%k", @calls); }
+END
+simplify
+expect_output 'stacks are whole, through libc and signals, or marked' 'path 1
+libc.so.6`open
+stacks`compare
+entry stacks`compare
+return stacks`compare
+tracepoint stacks
+signal
+libc.so.6`getpgid
+stacks`handle
+libc.so.6`raise
+stacks`main
+stacks`_start
+cut
+libc.so.6`getuid
+stacks`large
+...
+calls 5
+libc.so.6`getppid
+stacks`compare
+21 stacks`descend
+stacks`main
+stacks`_start'
+
+# The program and its map are in a /tmp that only it can see.
+run -x ustackbytes=32k -qn 'syscall::getuid:entry /execname == "hidden"/ { @[ustack(3)] = count(); }
+	syscall::getsid:entry /execname == "hidden"/ { jstack(2); victim = pid; }
+	syscall::pause:entry /pid == victim/ { printa("%k", @); trunc(@); exit(0); }' \
+	-c 'unshare -m sh -c "mount -t tmpfs none /tmp && cp stacks /tmp/hidden &&
+		/tmp/hidden calls; exec /tmp/hidden jit"'
+simplify
+check 'generated code is named, in another mount namespace' \
+	grep -zq '\[jit\]`Generated::method.hidden`generate' stdout
+check 'a larger copy reaches further' test "$(tail -n 3 stdout | grep -cE '^(libc.so.6`getuid|hidden`)')" = 3
+
+run -x without=perf -n 'syscall::getpid:entry { ustack(); }'
+expect_error 'without perf, the option is named' CONFIG_PERF_EVENTS
+done_testing

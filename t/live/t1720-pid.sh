@@ -1,0 +1,96 @@
+#!/usr/bin/env bash
+# The pid provider.
+. "$(dirname "$0")/../lib.sh"
+
+cp "$BUILD"/workloads/functions .
+
+run -c ./functions -qs /dev/stdin <<'END'
+struct item { int id; char *name; struct item *next; };
+
+pid$target:a.out:early:entry { printf("constructor\n"); }
+pid$target::eight:entry { printf("arguments %d %d %d %d\n", arg0, arg5, arg6, arg7); }
+pid$target::eight:return { printf("result %d\n", arg1); }
+pid$target::leave:return { printf("left at %x\n", arg0); }
+pid$target::leave:1e, pid$target::tick:entry, pid$target::recurse:entry,
+pid$target::recurse:return { @[probefunc, probename] = count(); }
+pid$target::take_item:entry
+{
+	this->first = (struct item *)copyin(arg0, sizeof(struct item));
+	this->next = (struct item *)copyin((uintptr_t)this->first->next, sizeof(struct item));
+	printf("item %d %s %A\n", this->next->id, copyinstr((uintptr_t)this->next->name),
+	    ufunc(ucaller));
+}
+pid$target::take_text:entry { printf("text %d\n", strlen(copyinstr(arg0))); }
+pid$target:libc:strlen:entry { self->mine = copyinstr(arg0) == "measure me"; }
+pid$target:libc:strlen:return /self->mine/ { printf("%s %d\n", probemod, arg1); }
+pid$target:a.out:[lt][ow][ci]*:entry, pid$target:a.out:main:return { printf("%s\n", probefunc); }
+END
+expect_output 'arguments, results, exits, offsets, memory, threads and IFUNCs' 'constructor
+arguments 1 6 7 -8
+result 20
+left at 3
+twice
+left at 1e
+twice
+left at 25
+item 2 second functions`main
+text 0
+text 4
+text 256
+libc.so.6 10
+main
+leave 1e 2
+tick entry 200
+recurse entry 201
+recurse return 201'
+expect_message 'an unreadable address is an error' 'invalid address'
+expect_message 'an instruction that cannot be probed is skipped' 'skipped .*locked:entry'
+
+first_byte() {
+	local start
+	start=$(awk '/functions$/ { sub(/-.*/, ""); print; exit }' "/proc/$1/maps")
+	dd if="/proc/$1/mem" bs=1 count=1 skip=$((0x$start + 0x$2)) status=none | od -An -tx1
+}
+
+wait_for_threads() {
+	until [ "$(find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l)" = 2 ]; do sleep 0.1; done
+}
+
+./functions wait &
+traced=$!
+./functions wait &
+other=$!
+wait_for_threads $traced
+wait_for_threads $other
+tick=$(nm functions | awk '$3 == "tick" { print $1 }')
+{
+	until [ -e begun ]; do sleep 0.1; done
+	echo "$(first_byte $traced "$tick") $(first_byte $other "$tick")" > bytes
+	touch go
+} &
+run -p $traced -wqn 'BEGIN { system("touch begun"); } pid$target::tick:entry { @ = count(); }'
+touch begun
+wait
+expect_output 'a running process is traced, with its old and new threads' 200
+check 'another process with the same file is not patched' grep -qE '^ cc +[^c ].$' bytes
+
+cp "$BUILD"/workloads/shop .
+run -c ./shop -Fn 'pid$target:a.out:*Till??ring:entry, pid$target:a.out:*Till??ring:return
+	{ trace((int)arg1); }'
+awk '/Till/ { print $2, $3, $4 }' stdout > flow && mv flow stdout
+expect_output 'C++ names are demangled' '-> store::Till::ring 1
+<- store::Till::ring 10
+-> store::Till::ring 2
+-> store::Till::ring 3
+<- store::Till::ring 30'
+expect_message 'an exception passes a return probe' 'total 41'
+
+run -c ./functions -x maxuprobes=100 -n 'pid$target:libc::entry'
+expect_error 'too many probes are refused' 'more than 100 uprobes'
+run -c ./functions -n 'pid$target::take_text:entry { self->p = arg0; }
+	pid$target::take_text:return { trace(copyinstr(self->p)); }'
+expect_error 'a saved pointer is refused' 'saved at another probe'
+run -c ./functions -n 'pid$target::take_item:entry { trace(*(int *)arg0); }'
+expect_error 'a plain load is refused' 'with copyin'
+check 'no uprobe is left' test -z "$(cat /sys/kernel/tracing/uprobe_events)"
+done_testing

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Static probes in programs, and plockstat.
+. "$(dirname "$0")/../lib.sh"
+
+cp "$BUILD"/workloads/{shop,plugin.so,locks} .
+
+run -c './shop ./plugin.so' --library plugin.so -qs /dev/stdin <<'END'
+plugin$target:::forms { printf("%d %d %d %d %d %d\n", arg0, arg1, arg2, args[3], arg4, arg5); }
+plugin$target:::indexed { printf("%s %d\n", probemod, arg0); }
+shop$target:::open { printf("%s %s\n", probefunc, probename); }
+shop$target:::order-placed { printf("%s %d %s\n", probefunc, arg0, copyinstr(arg1)); }
+shop$target:::wide { printf("%d %d %d %d %d %d\n", arg0, arg1, arg2, arg3, arg8, arg9); }
+END
+expect_output 'every form of argument, also in a library that is loaded later' '2 -7 -5 -6 -6 200
+plugin.so 2
+main open
+store::Till::ring 1 tea
+store::Till::ring 3 tea
+-1 -2 4000000000 -4 9 41'
+expect_message 'the semaphore is raised' 'enabled 1'
+
+run -c 'sh -c "./shop; ./shop"' --library shop -qn 'shop*:::order-placed { n[pid] += arg0;
+	printf("%s %s %d\n", probeprov, execname, n[pid]); }'
+expect_output 'a wildcard fires in processes that start later' 'shop shop 1
+shop shop 4
+shop shop 1
+shop shop 4'
+
+run -c ./shop --library plugin.so -n 'plugin$target:::indexed { trace(arg1); }'
+expect_error 'an argument that cannot be fetched is refused' 'arg1 of this probe is in \(%r'
+
+printf 'def mine(): pass\nfor i in range(10): mine()\n' > calls.py
+run -c '/usr/bin/python3 -S calls.py' -qn 'python$target:::function-return
+	/copyinstr(arg1) == "mine"/ { @[basename(copyinstr(arg0)), arg2] = count(); }'
+expect_output "Debian's Python" 'calls.py 1 10'
+
+run -c ./locks -qs /dev/stdin <<'END'
+plockstat$target:::
+{ printf("%A %s %d %s\n", usym(arg0), probename, arg1, tid == pid ? "" : "waiter"); }
+plockstat$target:::*-block { printf("locks`from %A\n", umod(ucaller)); }
+END
+grep '^locks`' stdout | sed 's/^locks`//' > events
+{ grep -v waiter events && grep waiter events; } > stdout
+expect_output 'plockstat' 'plain mutex-acquire 0
+from libc.so.6
+plain mutex-release 0
+shared rw-acquire 1
+from libc.so.6
+shared rw-release 1
+nested mutex-acquire 0
+nested mutex-acquire 1
+nested mutex-release 1
+nested mutex-release 0
+checked mutex-acquire 0
+checked mutex-error 35
+checked mutex-release 0
+robust mutex-acquire 0
+robust mutex-release 0
+plain mutex-block 0 waiter
+plain mutex-blocked 1 waiter
+plain mutex-acquire 0 waiter
+plain mutex-release 0 waiter
+shared rw-block 0 waiter
+shared rw-blocked 0 waiter
+shared rw-acquire 0 waiter
+shared rw-release 0 waiter'
+done_testing
