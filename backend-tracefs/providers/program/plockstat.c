@@ -16,7 +16,7 @@ enum lock_kind {
 	LOCK_KINDS
 };
 
-enum moment {
+enum lock_moment {
 	ACQUIRE,
 	RELEASE,
 	BLOCK,
@@ -56,12 +56,13 @@ static const struct {
 
 static const char *const unlock_functions[LOCK_KINDS] = { "pthread_mutex_unlock",
 							  "pthread_rwlock_unlock" };
-static const char *const lock_patterns[LOCK_KINDS] = { "pthread_mutex_*lock", "pthread_rwlock_*lock" };
+static const char *const lock_patterns[LOCK_KINDS] = { "pthread_mutex_*lock",
+						       "pthread_rwlock_*lock" };
 
 struct lock_probe {
 	struct program_probe base;
 	enum lock_kind kind;
-	enum moment moment;
+	enum lock_moment moment;
 };
 
 /* The probes of one kind of lock in one file. */
@@ -71,7 +72,7 @@ struct lock_set {
 	enum lock_kind kind;
 	const struct enabled_probe *probes[MOMENTS];
 	struct loc loc;
-	struct table *calls; /* under way, by thread */
+	struct table *calls;   /* under way, by thread */
 	struct table *planned; /* the set of functions whose returns have probes */
 	struct diag *diag;
 };
@@ -102,14 +103,15 @@ static void match_module(struct program_provider *provider, const struct module 
 			 const struct probe_description *description, probe_list *matches)
 {
 	for (enum lock_kind kind = 0; kind < LOCK_KINDS; kind++) {
-		for (enum moment moment = 0; moment < MOMENTS; moment++) {
+		for (enum lock_moment moment = 0; moment < MOMENTS; moment++) {
 			const char *name = rows[kind][moment].name;
 
 			if (!probe_part_matches(description->name, name) ||
 			    !object_symbol_named(module->object, unlock_functions[kind]))
 				continue;
 
-			struct lock_probe *probe = program_probe(provider, module, 0, "plockstat", "", name);
+			struct lock_probe *probe =
+				program_probe(provider, module, 0, "plockstat", "", name);
 
 			*probe = (struct lock_probe){ probe->base, kind, moment };
 			vec_push(matches, &probe->base.probe);
@@ -124,17 +126,19 @@ static int match(struct provider *base, const struct probe_description *descript
 	int64_t pid = provider_pid(description->provider, "plockstat");
 
 	if (!pid || !strcmp(description->provider, "plockstat"))
-		return diag_error(diag, description->loc, "D_PROC_BADPID",
-				  "write plockstat123, plockstat$target with -c or -p, or plockstat*");
+		return diag_error(
+			diag, description->loc, "D_PROC_BADPID",
+			"write plockstat123, plockstat$target with -c or -p, or plockstat*");
 	if (!strcmp(description->provider, "plockstat*"))
 		pid = EVERY_PROCESS;
 	if (pid < 0 || !probe_part_matches(description->function, ""))
 		return 0;
 	if (!strcmp(description->name, "mutex-spin") || !strcmp(description->name, "mutex-spun"))
-		return diag_error(diag, description->loc, "D_PDESC_ZERO",
-				  "there is no %s: glibc spins inside pthread_mutex_lock(), where no "
-				  "probe can tell; use mutex-block",
-				  description->name);
+		return diag_error(
+			diag, description->loc, "D_PDESC_ZERO",
+			"there is no %s: glibc spins inside pthread_mutex_lock(), where no "
+			"probe can tell; use mutex-block",
+			description->name);
 
 	const module_list *modules = modules_of(provider, pid, description->loc, diag);
 
@@ -151,14 +155,14 @@ static const struct lock_probe *lock_probe_of(const struct probe *probe)
 	return CONTAINER_OF(probe, struct lock_probe, base.probe);
 }
 
-static const struct signature *signature(UNUSED struct provider *provider, const struct probe *probe,
-					 UNUSED struct diag *diag)
+static const struct signature *signature(UNUSED struct provider *provider,
+					 const struct probe *probe, UNUSED struct diag *diag)
 {
 	return &rows[lock_probe_of(probe)->kind][lock_probe_of(probe)->moment].signature;
 }
 
 /* `outcome` follows a rwlock's `detail`, and takes the place of a mutex's. */
-static void fire(const struct lock_site *site, enum moment moment, const struct hit *hit,
+static void fire(const struct lock_site *site, enum lock_moment moment, const struct hit *hit,
 		 const struct call *call, int64_t outcome)
 {
 	if (!site->recipes[moment])
@@ -193,7 +197,8 @@ static void on_futex(void *context, const struct hit *hit)
 	const struct lock_site *site = context;
 	struct call *call = call_of(site, hit);
 
-	if (!call || call->has_blocked || (hit_value(hit, site->first) & FUTEX_CMD_MASK) == FUTEX_WAKE)
+	if (!call || call->has_blocked ||
+	    (hit_value(hit, site->first) & FUTEX_CMD_MASK) == FUTEX_WAKE)
 		return;
 	call->has_blocked = true;
 	fire(site, BLOCK, hit, call, 0);
@@ -237,9 +242,10 @@ static struct lock_site *listen_at(struct lock_set *set, struct tap *tap, unsign
 	struct binding binding = { tap->site, .cannot_carry = true };
 
 	site->set = set;
-	for (enum moment moment = 0; moment < MOMENTS; moment++)
+	for (enum lock_moment moment = 0; moment < MOMENTS; moment++)
 		if ((moments >> moment & 1) && set->probes[moment])
-			site->recipes[moment] = recipe_plan(set->plan, set->probes[moment], &binding, set->diag);
+			site->recipes[moment] =
+				recipe_plan(set->plan, set->probes[moment], &binding, set->diag);
 	tap_listen(tap, (struct listener){ hear, .context = site });
 	return site;
 }
@@ -263,7 +269,8 @@ static void plan_returns(struct lock_set *set, struct code_range body, int depth
 	if (!is_new)
 		return;
 	if (!function_decode(set->module->object, body, &code) || depth > DEEPEST_TAIL_CALLS)
-		diag_error(set->diag, set->loc, NULL, "cannot find where the lock functions of %s return",
+		diag_error(set->diag, set->loc, NULL,
+			   "cannot find where the lock functions of %s return",
 			   set->module->object->name);
 	vec_each(exit, &code.exits) {
 		if (diag_failed(set->diag))
@@ -274,7 +281,8 @@ static void plan_returns(struct lock_set *set, struct code_range body, int depth
 			continue;
 
 		struct tap *tap = tap_at(set, exit->address);
-		struct lock_site *site = listen_at(set, tap, 1 << ACQUIRE | 1 << BLOCKED | 1 << ERROR, on_return);
+		struct lock_site *site =
+			listen_at(set, tap, 1 << ACQUIRE | 1 << BLOCKED | 1 << ERROR, on_return);
 
 		if (site)
 			site->first = tap_fetch(tap, "%ax", "s32");
@@ -285,7 +293,8 @@ static void plan_returns(struct lock_set *set, struct code_range body, int depth
 static void plan_function(struct lock_set *set, const struct user_symbol *symbol, bool is_unlock)
 {
 	struct tap *tap = tap_at(set, symbol->address);
-	struct lock_site *site = listen_at(set, tap, is_unlock << RELEASE, is_unlock ? on_unlock : on_lock);
+	struct lock_site *site =
+		listen_at(set, tap, is_unlock << RELEASE, is_unlock ? on_unlock : on_lock);
 
 	if (!site)
 		return;
@@ -308,17 +317,20 @@ static void plan_set(struct lock_set *set)
 	vec_each(symbol, &set->module->object->symbols) {
 		bool is_unlock = !strcmp(symbol->name, unlock_functions[set->kind]);
 
-		if (symbol->address == last || !probe_part_matches(lock_patterns[set->kind], symbol->name))
+		if (symbol->address == last ||
+		    !probe_part_matches(lock_patterns[set->kind], symbol->name))
 			continue;
 		last = symbol->address;
-		if (is_unlock ? probes[RELEASE] != NULL : sees_blocking || probes[ACQUIRE] || probes[ERROR])
+		if (is_unlock ? probes[RELEASE] != NULL
+			      : sees_blocking || probes[ACQUIRE] || probes[ERROR])
 			plan_function(set, symbol, is_unlock);
 	}
 	if (!sees_blocking)
 		return;
 
-	struct tap *tap = plan_tap(set->plan, (struct site){ SITE_TRACEPOINT, "syscalls", "sys_enter_futex" },
-				   set->loc, set->diag);
+	struct tap *tap =
+		plan_tap(set->plan, (struct site){ SITE_TRACEPOINT, "syscalls", "sys_enter_futex" },
+			 set->loc, set->diag);
 	struct lock_site *site = listen_at(set, tap, 1 << BLOCK, on_futex);
 
 	if (site)
@@ -338,14 +350,19 @@ static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *pla
 
 		set = table_insert(sets, key, sizeof(key), NULL);
 		if (!set->plan)
-			*set = (struct lock_set){ plan, module, probe->kind, .loc = probe_loc(probes[i]),
+			*set = (struct lock_set){ plan,
+						  module,
+						  probe->kind,
+						  .loc = probe_loc(probes[i]),
 						  .calls = plan_table(plan, sizeof(struct call)),
-						  .planned = plan_table(plan, 1), .diag = diag };
+						  .planned = plan_table(plan, 1),
+						  .diag = diag };
 		set->probes[probe->moment] = probes[i];
 		if (probe_reads_memory(plan, probes[i]))
-			return diag_error(diag, probe_loc(probes[i]), NULL,
-					  "a plockstat probe cannot read memory: use the pid provider on "
-					  "the pthread functions");
+			return diag_error(
+				diag, probe_loc(probes[i]), NULL,
+				"a plockstat probe cannot read memory: use the pid provider on "
+				"the pthread functions");
 	}
 	table_each(set, sets)
 		plan_set(set);
@@ -354,7 +371,8 @@ static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *pla
 
 struct kernel_provider *plockstat_provider_create(struct provider_context *context)
 {
-	struct kernel_provider hooks = { { .match = match, .signature = signature }, .plan = plan_probes };
+	struct kernel_provider hooks = { { .match = match, .signature = signature },
+					 .plan = plan_probes };
 
 	return program_provider_create(context, hooks, sizeof(struct lock_probe));
 }
