@@ -3,6 +3,8 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "dcore/base/text.h"
+
 enum {
 	OPERAND = 1,
 	FLAG_REPLAY = 256,
@@ -79,6 +81,19 @@ static int usage_error(struct diag *diag, const char *problem, const char *word)
 	return STATUS_USAGE;
 }
 
+/* Web pages turn the - of a flag into a dash, which would pass for a script's argument. */
+static int take_operand(struct arguments *arguments, char *word, struct diag *diag)
+{
+	static const char *const dashes[] = { "\u2010", "\u2011", "\u2013", "\u2014", "\u2212" };
+
+	for (size_t i = 0; i < COUNT_OF(dashes); i++)
+		if (text_starts_with(word, dashes[i]))
+			return usage_error(diag, "type - in place of the typographic dash in",
+					   word);
+	vec_push(&arguments->macros, word);
+	return 0;
+}
+
 static int take_flag(struct arguments *arguments, int flag, const char *word, struct diag *diag)
 {
 	for (size_t i = 0; i < COUNT_OF(option_flags); i++)
@@ -86,8 +101,7 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 			return set_option(arguments, option_flags[i].option, optarg, diag);
 	switch (flag) {
 	case OPERAND:
-		vec_push(&arguments->macros, optarg);
-		return 0;
+		return take_operand(arguments, optarg, diag);
 	case 's':
 	case 'n':
 	case 'P':

@@ -13,10 +13,23 @@
 
 typedef VEC(const char *) word_list;
 
-/* Only the two names that a script might use for itself are taken away. */
+/*
+ * A script might use `unix` and `linux` for itself. __GNUC__ would bring in much that D lacks, but
+ * without it or __clang__ glibc defines __attribute__ away, and its packed structs come out wrong.
+ */
 static const char *const standard_flags[] = {
-	"-xc",	      "-w",	      "-Uunix",	       "-Ulinux",
-	"-U__GNUC__", "-D__SUNW_D=1", "-D__SUNW_D_64", "-D__SUNW_D_VERSION=0x02000000",
+	"-xc",
+	"-w",
+	"-Uunix",
+	"-Ulinux",
+	"-U__GNUC__",
+	"-D__clang__",
+	"-D__inline__=inline",
+	"-D__inline=inline",
+	"-D__extension__=",
+	"-D__SUNW_D=1",
+	"-D__SUNW_D_64",
+	"-D__SUNW_D_VERSION=0x02000000",
 };
 
 /* cpp would refuse a #! line, and would call the script "<stdin>". */
@@ -30,7 +43,7 @@ static int write_input(const char *path, const struct strbuf *script)
 	if (text_starts_with(text, "\xef\xbb\xbf"))
 		text += 3;
 	if (text_starts_with(text, "#!"))
-		text = strchrnul(text, '\n');
+		text += strcspn(text, "\r\n");
 	strbuf_puts(&input, "#line 1 \"");
 	for (; *path; path++)
 		strbuf_printf(&input, "\\%03o", (unsigned char)*path);

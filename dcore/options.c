@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "dcore/base/text.h"
+#include "dcore/probe/builtin.h"
 
 #define KIB INT64_C(1024)
 #define MIB (KIB * KIB)
@@ -19,7 +20,7 @@ enum value_kind {
 	VALUE_RATE,
 	VALUE_CHOICE, /* one of `words`, stored as its index */
 	VALUE_SET,    /* several of `words`, stored as a bit for each */
-	VALUE_PATH,   /* of something to load or run, which is not for a script to choose */
+	VALUE_TEXT,   /* says what to load or run, which is not for a script to choose */
 };
 
 struct option_row {
@@ -79,45 +80,44 @@ static const struct option_row rows[] = {
 	{ "without", VALUE_SET, AT(without), .words = "hist, eprobe, kprobe, btf, perf" },
 	{ "zdefs", VALUE_FLAG, .offset = AT(zdefs) },
 
+	/* The command line acts on these before it compiles anything. */
+	{ "cpppath", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "define", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "incdir", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "libdir", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "undef", VALUE_TEXT, .offset = NO_EFFECT },
+
 	/* These tune parts of DTrace that have no counterpart here. Scripts may still set them. */
-	{ "aggpercpu", VALUE_FLAG, .offset = NO_EFFECT },
+
 	{ "aggrate", VALUE_RATE, NO_EFFECT, .can_change = true },
 	{ "bufresize", VALUE_CHOICE, NO_EFFECT, .words = "auto, manual" },
 	{ "cleanrate", VALUE_RATE, .offset = NO_EFFECT },
+	{ "droptags", VALUE_FLAG, .offset = NO_EFFECT },
 	{ "errtags", VALUE_FLAG, .offset = NO_EFFECT },
 	{ "evaltime", VALUE_CHOICE, NO_EFFECT, .words = "exec, preinit, postinit, main" },
 	{ "iregs", VALUE_COUNT, NO_EFFECT, .least = 1, .most = 8 },
 	{ "jstackframes", VALUE_COUNT, .offset = NO_EFFECT },
 	{ "jstackstrsize", VALUE_SIZE, .offset = NO_EFFECT },
-	{ "ldpath", VALUE_PATH, .offset = NO_EFFECT },
+	{ "ldpath", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "lockmem", VALUE_SIZE, .offset = NO_EFFECT },
 	{ "maxframes", VALUE_COUNT, .offset = NO_EFFECT },
-	{ "modpath", VALUE_PATH, .offset = NO_EFFECT },
+	{ "modpath", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "quietresize", VALUE_FLAG, .offset = NO_EFFECT },
 	{ "statusrate", VALUE_RATE, NO_EFFECT, .can_change = true },
 	{ "stdc", VALUE_CHOICE, NO_EFFECT, .words = "a, c, s, t" },
+	{ "temporal", VALUE_FLAG, .offset = NO_EFFECT },
 	{ "tregs", VALUE_COUNT, .offset = NO_EFFECT },
 	{ "version", VALUE_CHOICE, NO_EFFECT,
 	  .words =
 		  "1.0, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 1.10, 1.11, 1.12, 1.13, 2.0" },
 };
 
-struct unit {
-	const char *suffixes;
-	int64_t scale;
-};
-
-static const struct unit size_units[] = {
-	{ "k", KIB }, { "m", MIB }, { "g", GIB }, { "t", GIB *KIB }, { 0 },
-};
-
-static const struct unit time_units[] = {
-	{ "ns, nsec", 1 },
-	{ "us, usec", 1000 },
-	{ "ms, msec", 1000000 },
-	{ "s, sec", SECOND },
-	{ "m, min", 60 * SECOND },
-	{ "h, hour", 3600 * SECOND },
-	{ "d, day", 86400 * SECOND },
-	{ 0 },
+/* Options of DTrace that would change the results, so that ignoring one would mislead. */
+static const struct {
+	const char *name, *reason;
+} refusals[] = {
+	{ "aggpercpu", "add cpu to the aggregation's keys" },
+	{ "grabanon", "there is no anonymous tracing" },
 };
 
 /* The word's place in a list such as "auto, off", or -1. */
@@ -138,36 +138,20 @@ static bool is_among(const char *words, const char *word)
 	return word_index(words, word, strlen(word)) >= 0;
 }
 
-/* Returns what follows the number, or NULL if there is none. */
-static const char *parse_number(const char *text, int64_t *number)
-{
-	char *end;
-
-	errno = 0;
-	*number = strtoll(text, &end, text_starts_with(text, "0x") ? 16 : 10);
-	return isdigit((unsigned char)*text) && !errno ? end : NULL;
-}
-
-static bool apply_unit(const struct unit *units, const char *suffix, int64_t *number)
-{
-	for (; units->suffixes; units++)
-		if (is_among(units->suffixes, suffix))
-			return !__builtin_mul_overflow(*number, units->scale, number);
-	return false;
-}
-
 static bool parse_amount(enum value_kind kind, const char *text, int64_t *number)
 {
-	const char *suffix = parse_number(text, number);
+	char *suffix;
 
-	if (!suffix)
+	errno = 0;
+	*number = strtoll(text, &suffix, text_starts_with(text, "0x") ? 16 : 10);
+	if (!isdigit((unsigned char)*text) || errno)
 		return false;
-	if (kind != VALUE_RATE)
-		return !*suffix || (kind == VALUE_SIZE && apply_unit(size_units, suffix, number));
-	if (*suffix && strcasecmp(suffix, "hz") != 0)
-		return apply_unit(time_units, suffix, number);
-	*number = *number ? SECOND / *number : 0;
-	return true;
+	if (!*suffix)
+		return true;
+
+	int power = kind == VALUE_SIZE ? 1 + word_index("k, m, g, t", suffix, strlen(suffix)) : 0;
+
+	return power && !__builtin_mul_overflow(*number, INT64_C(1) << 10 * power, number);
 }
 
 static bool parse_set(const char *words, const char *text, int64_t *bits)
@@ -199,8 +183,11 @@ static bool parse_value(const struct option_row *row, const char *text, int64_t 
 		return *value >= 0;
 	case VALUE_SET:
 		return parse_set(row->words, text, value);
-	case VALUE_PATH:
+	case VALUE_TEXT:
 		return true;
+	case VALUE_RATE:
+		*value = (int64_t)probe_parse_period(text);
+		return *value > 0;
 	default:
 		return parse_amount(row->kind, text, value) && *value >= row->least &&
 		       (!row->most || *value <= row->most);
@@ -233,7 +220,7 @@ static char *describe_values(const struct option_row *row)
 		[VALUE_RATE] = "a rate such as 10hz or 100ms",
 		[VALUE_CHOICE] = "one of ",
 		[VALUE_SET] = "a list of ",
-		[VALUE_PATH] = "a path",
+		[VALUE_TEXT] = "a value",
 	};
 
 	if (row->most)
@@ -250,6 +237,13 @@ static const struct option_row *find_row(const char *name, struct loc loc, struc
 		if (!strcmp(rows[i].name, name))
 			return &rows[i];
 		nearest_offer(&nearest, rows[i].name);
+	}
+	for (size_t i = 0; i < COUNT_OF(refusals); i++) {
+		if (!strcmp(refusals[i].name, name)) {
+			diag_error(diag, loc, "D_UNSUPPORTED", "option %s is not supported: %s",
+				   name, refusals[i].reason);
+			return NULL;
+		}
 	}
 	diag_error(diag, loc, "D_PRAGMA_OPTSET", "there is no option named '%s'", name);
 	if (nearest.best)
@@ -272,7 +266,7 @@ int options_set(struct options *options, const char *name, const char *value, st
 
 	if (!row)
 		return -1;
-	if (row->kind == VALUE_PATH && loc.line_start)
+	if (row->kind == VALUE_TEXT && loc.line_start)
 		return diag_error(diag, loc, "D_PRAGMA_OPTSET",
 				  "option %s can be set only on the command line", name);
 	if (!parse_value(row, value, &number)) {

@@ -1,5 +1,6 @@
 #include "dcore/analysis/needs.h"
 
+#include <net/if_arp.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -228,10 +229,10 @@ static void visit_reader(struct analysis *analysis, const struct ir *node, size_
 static struct candidates visit_subroutine(struct analysis *analysis, const struct ir *node)
 {
 	enum {
-		IPV4_FAMILY = 2,
 		IPV4_SIZE = 4,
 		IPV6_SIZE = 16,
-		ETHERNET_SIZE = 6
+		ETHERNET_SIZE = 6,
+		INFINIBAND_SIZE = 20
 	};
 	struct ir *const *operands = node->operands;
 
@@ -254,10 +255,12 @@ static struct candidates visit_subroutine(struct analysis *analysis, const struc
 		return nothing;
 	case SUBR_INET_NTOP:
 		visit_reader(analysis, node, 1,
-			     constant_or(operands[0], 0) == IPV4_FAMILY ? IPV4_SIZE : IPV6_SIZE);
+			     constant_or(operands[0], 0) == AF_INET ? IPV4_SIZE : IPV6_SIZE);
 		return nothing;
 	case SUBR_LINK_NTOP:
-		visit_reader(analysis, node, 1, ETHERNET_SIZE);
+		visit_reader(analysis, node, 1,
+			     constant_or(operands[0], 0) == ARPHRD_INFINIBAND ? INFINIBAND_SIZE
+									      : ETHERNET_SIZE);
 		return nothing;
 	default:
 		visit_operands(analysis, node, 0);

@@ -102,6 +102,10 @@ void nearest_offer(struct nearest *nearest, const char *name)
 
 	size_t distance = edit_distance(nearest->word, word_length, name, name_length);
 
+	/* The wrong case is one slip, however long the word. */
+	if (distance && !strcasecmp(nearest->word, name))
+		distance = 1;
+
 	if (distance && distance <= allowed && (!nearest->best || distance < nearest->distance)) {
 		nearest->best = name;
 		nearest->distance = distance;

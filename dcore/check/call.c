@@ -155,13 +155,9 @@ int constant_argument(struct checker *checker, const struct call *call, size_t i
 		      const char *tag, const char *what, int64_t *value)
 {
 	struct ir *argument = call->arguments[index];
+	autofree char *subject = xasprintf("the %s of %s()", what, call->ast->text);
 
-	if (!is_constant(argument) || !is_integer(argument))
-		return diag_error(checker->diag, argument->loc, tag,
-				  "the %s of %s() must be an integer constant", what,
-				  call->ast->text);
-	*value = convert(checker, argument, LONG_TYPE)->integer;
-	return 0;
+	return read_constant(checker, argument, argument->loc, tag, subject, value);
 }
 
 int order_action(struct checker *checker, const struct call *call)

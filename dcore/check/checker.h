@@ -47,6 +47,7 @@ struct checker {
 	VEC(struct unfinished_action) unfinished_actions;
 	struct table enabled_probes; /* a probe's address -> struct enabled_probe * */
 	struct clause_context clause;
+	struct loc last_use;  /* of the latest expression that is not in the built-in library */
 	struct loc unchecked; /* a clause that could not be checked, for want of a probe */
 
 	/* Spent so far, against the limits. */
@@ -86,6 +87,9 @@ const struct type **resolve_keys(struct checker *checker, const struct ast_type 
 
 /* record.c */
 struct symbol *record_symbol(struct checker *checker, enum type_namespace space, const char *name);
+/* What `aligned` asks for, in bytes, or 0. */
+int check_alignment(struct checker *checker, const struct ast_attributes *attributes,
+		    int64_t *alignment);
 const struct type *define_tagged(struct checker *checker, struct ast_type *ast);
 /* Looks into anonymous members too, and gives the offset from the start of `record`. */
 bool find_member(const struct type *record, const char *name, struct member *found);
@@ -107,7 +111,9 @@ struct ir *check_value(struct checker *checker, const struct ast *ast);
 struct ir **check_values(struct checker *checker, const struct ast *list, size_t count);
 struct ir *check_condition(struct checker *checker, const struct ast *ast, const char *tag);
 struct ir *check_statement(struct checker *checker, const struct ast *ast);
-/* Fails, with the tag, unless it is an integer constant. */
+/* Both fail, with the tag, unless it is an integer constant. */
+int read_constant(struct checker *checker, struct ir *constant, struct loc loc, const char *tag,
+		  const char *what, int64_t *value);
 int check_constant(struct checker *checker, const struct ast *ast, const char *tag,
 		   const char *what, int64_t *value);
 

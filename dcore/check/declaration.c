@@ -18,13 +18,15 @@ static enum symbol_space space_of(const struct ast_declaration *declaration)
 static void resolve_typedef(struct checker *checker, struct symbol *symbol)
 {
 	const struct type *type = resolve_type(checker, symbol->declaration->type);
+	int64_t alignment;
 
-	if (!type)
+	if (!type || check_alignment(checker, &symbol->declaration->attributes, &alignment) < 0)
 		return;
 
 	struct type *alias = arena_copy(checker->arena, type, sizeof(*type));
 
 	alias->name = symbol->name;
+	alias->alignment = alignment ?: type->alignment;
 	alias->aliased = type_unaliased(type);
 	symbol->type = alias;
 }

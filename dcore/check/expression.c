@@ -43,22 +43,24 @@ static struct ir *new_size(struct checker *checker, uint64_t size, struct loc lo
 	return new_integer(checker, type_integer(8, false), size, loc);
 }
 
-static struct ir *size_of_type(struct checker *checker, const struct type *type, struct loc loc)
+static struct ir *measure(struct checker *checker, const struct type *type, const struct ast *ast)
 {
+	struct loc loc = ast->loc;
+
 	type = type ? complete_type(checker, type, loc, "D_SIZEOF_TYPE") : NULL;
 	if (!type)
 		return NULL;
 	if (!type->size)
 		return reject(checker, loc, "D_SIZEOF_TYPE", "%s has no size",
 			      spell(checker, type));
-	return new_size(checker, type->size, loc);
+	return new_size(checker, ast->op == TOKEN_SIZEOF ? type->size : type->alignment, loc);
 }
 
 static struct ir *check_sizeof(struct checker *checker, const struct ast *ast)
 {
 	if (ast->type)
-		return size_of_type(checker, resolve_type(checker, ast->type), ast->loc);
-	if (ast->first->kind == AST_TEXT)
+		return measure(checker, resolve_type(checker, ast->type), ast);
+	if (ast->first->kind == AST_TEXT && ast->op == TOKEN_SIZEOF)
 		return new_size(checker, strlen(ast->first->text) + 1, ast->loc);
 
 	struct ir *value = check_operand(checker, ast->first);
@@ -66,7 +68,7 @@ static struct ir *check_sizeof(struct checker *checker, const struct ast *ast)
 	if (value && is_bit_field(value))
 		return reject(checker, ast->loc, "D_SIZEOF_BITFIELD",
 			      "a bit-field has no size in bytes");
-	return value ? size_of_type(checker, value->type, ast->loc) : NULL;
+	return value ? measure(checker, value->type, ast) : NULL;
 }
 
 static struct ir *check_offsetof(struct checker *checker, const struct ast *ast)
@@ -234,6 +236,9 @@ static struct ir *within_limits(struct checker *checker, const struct ast *ast, 
 	if (!descend(checker, ast->loc))
 		return NULL;
 
+	if (checker->scope != &checker->library)
+		checker->last_use = ast->loc;
+
 	struct ir *result = check(checker, ast);
 
 	ascend(checker);
@@ -285,18 +290,21 @@ struct ir *check_condition(struct checker *checker, const struct ast *ast, const
 	return NULL;
 }
 
+int read_constant(struct checker *checker, struct ir *constant, struct loc loc, const char *tag,
+		  const char *what, int64_t *value)
+{
+	if (!is_constant(constant) || !is_integer(constant))
+		return diag_error(checker->diag, loc, tag, "%s must be an integer constant", what);
+	*value = convert(checker, constant, LONG_TYPE)->integer;
+	return 0;
+}
+
 int check_constant(struct checker *checker, const struct ast *ast, const char *tag,
 		   const char *what, int64_t *value)
 {
 	struct ir *constant = check_value(checker, ast);
 
-	if (!constant)
-		return -1;
-	if (!is_constant(constant) || !is_integer(constant))
-		return diag_error(checker->diag, ast->loc, tag, "%s must be an integer constant",
-				  what);
-	*value = convert(checker, constant, LONG_TYPE)->integer;
-	return 0;
+	return constant ? read_constant(checker, constant, ast->loc, tag, what, value) : -1;
 }
 
 static struct ir *check_block(struct checker *checker, const struct ast *ast)

@@ -147,3 +147,12 @@ const struct function functions[] = {
 	{ REFUSED("rw_write_held", no_locks, 0, 1, "void *") },
 	{ 0 }
 };
+
+const char *subroutine_name(enum subroutine subroutine)
+{
+	const struct function *function = functions;
+
+	while (function->class != FUNCTION_SUBROUTINE || function->id != (int)subroutine)
+		function++;
+	return function->name;
+}

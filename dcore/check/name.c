@@ -10,7 +10,7 @@ const struct type untyped_symbol = { .kind = TYPE_VOID, .name = "void" };
 static int find_fact(const char *name)
 {
 	for (int fact = 0; fact < FACT_COUNT; fact++)
-		if (fact_infos[fact].shape != FACT_SHAPE_CALLED &&
+		if (fact_infos[fact].shape == FACT_SHAPE_PLAIN &&
 		    !strcmp(name, fact_infos[fact].name))
 			return fact;
 	return -1;
@@ -91,7 +91,7 @@ static struct ir *check_builtin(struct checker *checker, const struct ast *name)
 
 	if (slot >= 0)
 		return new_argument(checker, slot, name->loc);
-	if (fact < 0 || fact_infos[fact].shape == FACT_SHAPE_INDEXED)
+	if (fact < 0)
 		return reject_missing_keys(checker, name);
 	return new_fact(checker, fact, name->loc, NULL);
 }
@@ -172,13 +172,8 @@ struct ir *check_keyed_name(struct checker *checker, const struct ast *index)
 		return NULL;
 
 	struct symbol *symbol = symbol_of(checker, name);
-	int fact = symbol || name->scope != SCOPE_GLOBAL ? -1 : find_fact(name->text);
 	struct ir **keys;
 
-	if (fact >= 0 && fact_infos[fact].shape == FACT_SHAPE_INDEXED) {
-		keys = check_keys(checker, index, (const struct type *[]){ LONG_TYPE }, 1);
-		return keys ? new_fact(checker, fact, name->loc, keys) : NULL;
-	}
 	if (!symbol || !count_keys(symbol))
 		return NULL;
 	if (!symbol->variable)

@@ -53,7 +53,8 @@ struct ir *new_ir(struct checker *checker, enum ir_kind kind, const struct type 
 
 	node->ir.kind = kind;
 	node->ir.type = type;
-	node->ir.loc = loc;
+	/* A refusal or a fault should name the script's line: its reader cannot see the library. */
+	node->ir.loc = checker->scope == &checker->library ? checker->last_use : loc;
 	node->ir.operand_count = count;
 	if (count)
 		node->ir.operands = arena_copy(checker->arena, operands, count * sizeof(*operands));

@@ -81,8 +81,28 @@ void *reject_member(struct checker *checker, const struct type *record, const ch
 	return suggest(checker, "", &nearest);
 }
 
+int check_alignment(struct checker *checker, const struct ast_attributes *attributes,
+		    int64_t *alignment)
+{
+	enum {
+		MOST = 4096
+	};
+	const struct ast *ast = attributes->alignment;
+
+	*alignment = 0;
+	if (!ast)
+		return 0;
+	if (check_constant(checker, ast, "D_SYNTAX", "an alignment", alignment) < 0)
+		return -1;
+	if (*alignment < 1 || *alignment > MOST || !powerof2(*alignment))
+		return diag_error(checker->diag, ast->loc, "D_SYNTAX",
+				  "an alignment is a power of two, up to %d", MOST);
+	return 0;
+}
+
 struct layout {
 	struct type type;
+	bool is_packed;
 	struct member *members;
 	uint64_t bits; /* used so far */
 	struct table names;
@@ -109,13 +129,18 @@ static bool measure_bit_field(struct checker *checker, const struct ast_field *f
 	return true;
 }
 
-static void place(struct layout *layout, struct member *member, bool is_bit_field)
+static void place(struct layout *layout, struct member *member, const struct ast_field *field,
+		  uint64_t alignment)
 {
-	uint64_t unit = 8 * MAX(member->type->alignment, 1);
+	bool is_bit_field = field->value;
+	/* A bit-field of no width aligns what follows, even where that is packed. */
+	bool is_packed = (layout->is_packed || field->attributes.is_packed) &&
+			 (!is_bit_field || member->bit_width);
+	uint64_t unit = 8 * MAX(MAX(is_packed ? 1 : member->type->alignment, alignment), 1);
 	uint64_t width = is_bit_field ? member->bit_width : 8 * member->type->size;
 	uint64_t offset = layout->type.kind == TYPE_UNION ? 0 : layout->bits;
 
-	if (!is_bit_field || !width || offset % unit + width > unit)
+	if (!is_bit_field || !width || alignment || (!is_packed && offset % unit + width > unit))
 		offset = roundup(offset, unit);
 	member->bit_offset = offset;
 	layout->bits = MAX(layout->bits, offset + width);
@@ -131,8 +156,10 @@ static bool add_member(struct checker *checker, struct layout *layout,
 {
 	struct member member = { .name = field->name, .type = member_type(checker, field->type) };
 	bool is_new = true;
+	int64_t alignment;
 
-	if (!member.type || (field->value && !measure_bit_field(checker, field, &member)))
+	if (!member.type || (field->value && !measure_bit_field(checker, field, &member)) ||
+	    check_alignment(checker, &field->attributes, &alignment) < 0)
 		return false;
 	if (field->name)
 		table_insert(&layout->names, field->name, strlen(field->name), &is_new);
@@ -141,18 +168,22 @@ static bool add_member(struct checker *checker, struct layout *layout,
 	if (!is_new)
 		return reject(checker, field->loc, "D_UNKNOWN", "there is already a member %s",
 			      field->name);
-	place(layout, &member, field->value);
+	place(layout, &member, field, alignment);
 	return true;
 }
 
 static bool lay_out(struct checker *checker, const struct ast_type *ast, struct type *record)
 {
-	struct layout layout = { .type = *record, .names = TABLE_OF(char) };
+	struct layout layout = { *record, ast->attributes.is_packed, .names = TABLE_OF(char) };
 	const struct ast_field *field = ast->fields;
+	int64_t alignment;
+
+	if (check_alignment(checker, &ast->attributes, &alignment) < 0)
+		return false;
 
 	layout.members = arena_array(checker->arena, struct member, ast_count_fields(field));
 	layout.type.members = layout.members;
-	layout.type.alignment = 1;
+	layout.type.alignment = MAX(alignment, 1);
 	while (field && add_member(checker, &layout, field))
 		field = field->next;
 	table_free(&layout.names);
@@ -166,29 +197,49 @@ static bool lay_out(struct checker *checker, const struct ast_type *ast, struct 
 	return true;
 }
 
+/* Headers define flags such as 1u << 31, so an unsigned int is a valid value too. */
+static bool check_enumerator(struct checker *checker, const struct ast_field *field, int64_t *value,
+			     int64_t *most)
+{
+	if (field->value) {
+		struct ir *constant = check_value(checker, field->value);
+
+		if (!constant ||
+		    read_constant(checker, constant, field->value->loc, "D_DECL_ENCONST",
+				  "an enumerator's value", value) < 0)
+			return false;
+		*most = constant->type->size == 4 && !constant->type->is_signed ? UINT32_MAX
+										: INT32_MAX;
+	}
+	if (*value < INT32_MIN || *value > *most)
+		return reject(checker, field->loc, "D_DECL_ENOFLOW",
+			      "the value of %s does not fit in an int", field->name);
+	return true;
+}
+
 static bool enumerate(struct checker *checker, const struct ast_type *ast, struct type *type)
 {
 	struct enumerator *enumerators =
 		arena_array(checker->arena, struct enumerator, ast_count_fields(ast->fields));
-	int64_t value = 0;
+	int64_t value = 0, most = INT32_MAX;
 
+	if (ast->attributes.is_packed || ast->attributes.alignment)
+		return reject(checker, ast->loc, "D_UNSUPPORTED",
+			      "an enum cannot be packed or aligned");
 	type->size = type->alignment = 4;
 	type->is_signed = true;
 	type->enumerators = enumerators;
 	for (const struct ast_field *field = ast->fields; field; field = field->next, value++) {
-		if (field->value && check_constant(checker, field->value, "D_DECL_ENCONST",
-						   "an enumerator's value", &value) < 0)
+		if (!check_enumerator(checker, field, &value, &most))
 			return false;
-		if (value < INT32_MIN || value > INT32_MAX)
-			return reject(checker, field->loc, "D_DECL_ENOFLOW",
-				      "the value of %s does not fit in an int", field->name);
 
 		struct symbol *symbol = scope_add(checker->scope, SYMBOLS_GLOBAL, field->name);
 
-		symbol->type = type;
+		symbol->type = value > INT32_MAX ? type_integer(4, false) : type;
 		symbol->value = value;
 		symbol->state = SYMBOL_RESOLVED;
-		enumerators[type->enumerator_count++] = (struct enumerator){ field->name, value };
+		enumerators[type->enumerator_count++] =
+			(struct enumerator){ field->name, (int32_t)value };
 	}
 	return true;
 }

@@ -10,7 +10,7 @@ enum fact {
 
 enum fact_shape {
 	FACT_SHAPE_PLAIN,
-	FACT_SHAPE_INDEXED,
+
 	FACT_SHAPE_CALLED
 };
 

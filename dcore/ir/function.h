@@ -42,6 +42,8 @@ enum subroutine {
 	SUBR_COUNT
 };
 
+const char *subroutine_name(enum subroutine subroutine);
+
 /*
  * A format is in the node's `format`, not among its operands. An aggregation is an
  * IR_AGGREGATION operand. stack() or func(x) as a statement is a trace() of that value.

@@ -42,4 +42,7 @@ typedef struct in6_addr {
 	} in6_u;
 } in6_addr_t;
 
+/* The C compiler has this built in, and <stdarg.h> names it. */
+typedef struct { long __state[3]; } __builtin_va_list;
+
 inline int NULL = 0;

@@ -21,7 +21,7 @@ enum ast_kind {
 	AST_ASSIGN,	 /* first, op, second */
 	AST_CHOICE,	 /* first ? second : third */
 	AST_CAST,	 /* type, first */
-	AST_SIZEOF,	 /* type or first */
+	AST_SIZEOF,	 /* op, which may be __alignof__; type or first */
 	AST_OFFSETOF,	 /* type, text */
 	AST_XLATE,	 /* type, first */
 	AST_IF,		 /* first, second, and perhaps third */
@@ -45,12 +45,19 @@ struct ast {
 	struct ast *next;
 };
 
+/* What __attribute__ says about a layout. */
+struct ast_attributes {
+	bool is_packed;
+	struct ast *alignment; /* or NULL */
+};
+
 /* A member, a parameter, an enumerator or a line of a translator. */
 struct ast_field {
 	const char *name; /* or NULL */
 	struct loc loc;
 	struct ast_type *type;
 	struct ast *value; /* a member's is its width in bits */
+	struct ast_attributes attributes;
 	struct ast_field *next;
 };
 
@@ -82,7 +89,8 @@ struct ast_type {
 	struct ast_type *target;
 	struct ast *length;
 	struct ast_field *fields;
-	const struct type *defined; /* the checker's note that it has been through `fields` */
+	struct ast_attributes attributes; /* of a definition */
+	const struct type *defined;	  /* the checker's note that it has been through `fields` */
 };
 
 enum ast_declaration_kind {
@@ -103,6 +111,7 @@ struct ast_declaration {
 	struct ast *value;	   /* of an inline */
 	struct ast_field *input;   /* of a translator */
 	struct ast_field *members; /* of a translator */
+	struct ast_attributes attributes;
 	struct ast_declaration *next;
 };
 

@@ -12,7 +12,8 @@ struct ast_declaration *add_declaration(struct parser *parser, enum ast_declarat
 	*declaration = (struct ast_declaration){ .kind = kind,
 						 .name = declarator->name,
 						 .loc = declarator->loc,
-						 .type = declarator->type };
+						 .type = declarator->type,
+						 .attributes = declarator->attributes };
 	*parser->next_declaration = declaration;
 	parser->next_declaration = &declaration->next;
 	return declaration;
@@ -137,29 +138,18 @@ static void declare(struct parser *parser, int class, const struct ast_field *fi
 		note_name(parser, field->name, kind == DECLARE_TYPEDEF, true);
 }
 
-/* Headers that -C brings in define small functions, which D cannot call. */
-static bool skip_function_body(struct parser *parser)
-{
-	for (size_t depth = 1; depth; take(parser)) {
-		if (parser->token->kind == TOKEN_END)
-			return expect(parser, '}');
-		depth += parser->token->kind == '{';
-		depth -= parser->token->kind == '}';
-	}
-	return true;
-}
-
 static bool parse_declarators(struct parser *parser, const struct specifiers *specifiers)
 {
 	do {
-		struct ast_field *field = parse_declarator(parser, specifiers->type);
+		struct ast_field *field = parse_declarator(parser, specifiers);
 
 		if (!has_plain_name(parser, field))
 			return false;
 		declare(parser, specifiers->class, field);
+		/* Headers that -C brings in define small functions, which D cannot call. */
 		if (field->type->kind == AST_TYPE_FUNCTION && specifiers->class &&
 		    accept(parser, '{'))
-			return skip_function_body(parser);
+			return skip_through(parser, '{', '}');
 	} while (accept(parser, ','));
 	if (parser->token->kind == '=')
 		return syntax_error(parser, parser->token->loc, "D_SYNTAX",

@@ -17,6 +17,7 @@ static bool only_begins_operand(const struct token *token)
 	case TOKEN_THIS:
 	case TOKEN_OFFSETOF:
 	case TOKEN_SIZEOF:
+	case TOKEN_ALIGNOF:
 	case TOKEN_STRINGOF:
 	case TOKEN_XLATE:
 	case '(':
@@ -61,7 +62,8 @@ bool type_follows(struct parser *parser)
 		return is_known_type(parser, name->text);
 	if (after->kind != ')')
 		return false;
-	if (opener[-1].kind == TOKEN_SIZEOF || may_begin_operand(after + 1))
+	if (opener[-1].kind == TOKEN_SIZEOF || opener[-1].kind == TOKEN_ALIGNOF ||
+	    may_begin_operand(after + 1))
 		return names_type(parser, name->text);
 	return only_begins_operand(after + 1);
 }
@@ -77,7 +79,7 @@ struct ast_field *parse_parameter(struct parser *parser)
 		return syntax_error(parser, loc, "D_DECL_PARMCLASS", "%s has no meaning here",
 				    token_spelling(specifiers.class));
 
-	struct ast_field *field = parse_declarator(parser, specifiers.type);
+	struct ast_field *field = parse_declarator(parser, &specifiers);
 
 	if (field && field->name)
 		note_name(parser, field->name, false, false);
@@ -172,25 +174,28 @@ static struct ast_type **parse_derivations(struct parser *parser, struct ast_fie
 
 	struct ast_type *pointer = new_type(parser, AST_TYPE_POINTER, NULL);
 
-	do
+	do {
 		take(parser);
-	while (parser->token->role == KEYWORD_QUALIFIER);
+		if (!parse_attributes(parser, &field->attributes))
+			return leave(parser, NULL);
+	} while (parser->token->role == KEYWORD_QUALIFIER);
 	hole = parse_derivations(parser, field, hole);
 	if (hole)
 		*hole = pointer;
 	return leave(parser, hole ? &pointer->target : NULL);
 }
 
-struct ast_field *parse_declarator(struct parser *parser, struct ast_type *base)
+struct ast_field *parse_declarator(struct parser *parser, const struct specifiers *specifiers)
 {
 	struct ast_field *field = arena_new(parser->syntax->arena, struct ast_field);
 
 	field->loc = parser->token->loc;
+	field->attributes = specifiers->attributes;
 
 	struct ast_type **hole = parse_derivations(parser, field, &field->type);
 
 	if (!hole)
 		return NULL;
-	*hole = base;
-	return field;
+	*hole = specifiers->type;
+	return parse_attributes(parser, &field->attributes) ? field : NULL;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "dcore/base/text.h"
 #include "dcore/syntax/lexer.h"
 
 enum {
@@ -33,6 +34,31 @@ static size_t word_length(const char *text)
 	return length;
 }
 
+/* Whether the word that has just been read is part of an order to us, as opposed to free text. */
+static bool is_in_order(const struct directive *directive)
+{
+	const char *const *words = directive->words;
+
+	if (directive->count == 1)
+		return true;
+	if (strcmp(words[0], "pragma") != 0 || *words[1] != 'D')
+		return false;
+	return directive->count < 4 ||
+	       (strcmp(words[2], "error") != 0 && strcmp(words[2], "ident") != 0);
+}
+
+/* A pasted no-break space would otherwise make "#pragma D option" some other tool's pragma. */
+static int step_over_word(struct directive *directive, size_t length)
+{
+	struct lexer *lexer = directive->lexer;
+	bool must_be_ascii = *lexer->at != '"' && is_in_order(directive);
+
+	for (; length--; lexer->at++)
+		if (must_be_ascii && !isascii((unsigned char)*lexer->at))
+			return lex_stray_character(lexer);
+	return 0;
+}
+
 static int read_words(struct directive *directive)
 {
 	struct lexer *lexer = directive->lexer;
@@ -46,7 +72,10 @@ static int read_words(struct directive *directive)
 		if (length && directive->count < MAX_WORDS)
 			directive->words[directive->count++] =
 				arena_strndup(lexer->syntax->arena, lexer->at, length);
-		lexer->at += length ? length : 1;
+		if (!length)
+			lexer->at++;
+		else if (step_over_word(directive, length) < 0)
+			break;
 	}
 	return -1;
 }
@@ -199,6 +228,12 @@ static bool skip_word(struct directive *directive, const char *word)
 	return true;
 }
 
+/* Ignoring it, as other pragmas are, would put members at the wrong offsets. */
+static bool is_pack(const char *word)
+{
+	return name_length(word) == strlen("pack") && text_starts_with(word, "pack");
+}
+
 static int obey(struct directive *directive)
 {
 	bool is_pragma = skip_word(directive, "pragma");
@@ -207,6 +242,10 @@ static int obey(struct directive *directive)
 	for (const struct handler *row = handlers; row < handlers + COUNT_OF(handlers); row++)
 		if ((is_pragma || !row->needs_pragma) && skip_word(directive, row->name))
 			return row->obey(directive);
+	if (is_pragma && directive->operand_count && is_pack(*directive->operands))
+		return diag_error(directive->diag, directive->loc, "D_UNSUPPORTED",
+				  "#pragma pack is not supported; write __attribute__((packed)) "
+				  "after the struct");
 	if (!directive->operand_count || (is_pragma && !is_ours))
 		return 0;
 	if (is_ours)

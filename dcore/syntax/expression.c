@@ -223,6 +223,7 @@ static struct ast *parse_cast(struct parser *parser)
 	case TOKEN_STRINGOF:
 		return parse_operand_of(parser, new_node(parser, AST_PREFIX, take(parser)));
 	case TOKEN_SIZEOF:
+	case TOKEN_ALIGNOF:
 		node = new_node(parser, AST_SIZEOF, take(parser));
 		if (parser->token->kind != '(' || !type_follows(parser))
 			return parse_operand_of(parser, node);

@@ -44,6 +44,12 @@ static int skip_comment(struct lexer *lexer)
 	return 0;
 }
 
+/* A backslash that ends a line. Text from a web page often has blanks after it. */
+static bool at_continuation(const char *text)
+{
+	return *text == '\\' && text[1 + strspn(text + 1, " \t")] == '\n';
+}
+
 int lexer_skip_blanks(struct lexer *lexer)
 {
 	for (;;) {
@@ -51,8 +57,8 @@ int lexer_skip_blanks(struct lexer *lexer)
 
 		if (*at == ' ' || *at == '\t' || *at == '\f' || *at == '\v') {
 			lexer->at++;
-		} else if (at[0] == '\\' && at[1] == '\n') {
-			lexer->at++;
+		} else if (at_continuation(at)) {
+			lexer->at = strchr(at, '\n');
 			lexer_advance(lexer);
 		} else if (at[0] == '/' && at[1] == '/') {
 			lexer->at += strcspn(at, "\n");
@@ -90,7 +96,7 @@ static size_t description_length(const char *text)
 	for (;; length++) {
 		length += name_length(text + length);
 		if (!text[length] || !strchr("-$:.`?*\\[]!+@", text[length]) ||
-		    text_starts_with(text + length, "\\\n"))
+		    at_continuation(text + length))
 			return length;
 	}
 }

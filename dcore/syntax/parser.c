@@ -45,6 +45,17 @@ bool expect(struct parser *parser, int kind)
 	return false;
 }
 
+bool skip_through(struct parser *parser, int opener, int closer)
+{
+	for (size_t depth = 1; depth; take(parser)) {
+		if (parser->token->kind == TOKEN_END)
+			return expect(parser, closer);
+		depth += parser->token->kind == opener;
+		depth -= parser->token->kind == closer;
+	}
+	return true;
+}
+
 void *too_deep(struct parser *parser, struct loc loc)
 {
 	return syntax_error(parser, loc, "D_LIMIT", "nested too deeply: the limit is %d levels",

@@ -28,6 +28,8 @@ bool expect(struct parser *parser, int kind);
 void *expected(struct parser *parser, const char *wanted);
 void *syntax_error(struct parser *parser, struct loc loc, const char *tag, const char *format, ...)
 	PRINTF_LIKE(4, 5);
+/* After an opening bracket, steps past the one that closes it. */
+bool skip_through(struct parser *parser, int opener, int closer);
 void *too_deep(struct parser *parser, struct loc loc);
 bool has_room_for_member(struct parser *parser, size_t count);
 /* Brackets each rule that can lead back to itself. leave() passes its result through. */
@@ -44,10 +46,14 @@ struct ast *parse_expression(struct parser *parser);
 struct ast *parse_assignment(struct parser *parser);
 struct ast *parse_block(struct parser *parser);
 
+/* attribute.c: adds any that come next to `attributes`. */
+bool parse_attributes(struct parser *parser, struct ast_attributes *attributes);
+
 /* specifier.c */
 struct specifiers {
 	int class; /* a token kind, or 0 */
 	struct ast_type *type;
+	struct ast_attributes attributes; /* for each declarator */
 };
 
 bool parse_specifiers(struct parser *parser, struct specifiers *specifiers);
@@ -55,7 +61,7 @@ struct ast_type *new_type(struct parser *parser, enum ast_type_kind kind, struct
 
 /* declarator.c */
 /* The name is NULL where there is none. */
-struct ast_field *parse_declarator(struct parser *parser, struct ast_type *base);
+struct ast_field *parse_declarator(struct parser *parser, const struct specifiers *specifiers);
 struct ast_field *parse_parameter(struct parser *parser);
 /* After the opening bracket, and through `closer`. */
 bool parse_parameters(struct parser *parser, int closer, struct ast_field **list);

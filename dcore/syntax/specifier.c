@@ -8,6 +8,7 @@ struct words {
 	struct ast_type *named;
 	unsigned shorts, longs, signeds, unsigneds;
 	bool is_qualified;
+	struct ast_attributes attributes;
 };
 
 struct ast_type *new_type(struct parser *parser, enum ast_type_kind kind, struct ast_type *target)
@@ -46,14 +47,14 @@ static bool parse_enumerators(struct parser *parser, struct ast_field **next)
 	return expect(parser, '}');
 }
 
-static struct ast_field *parse_member(struct parser *parser, struct ast_type *base)
+static struct ast_field *parse_member(struct parser *parser, const struct specifiers *specifiers)
 {
-	struct ast_field *field = parse_declarator(parser, base);
+	struct ast_field *field = parse_declarator(parser, specifiers);
 
 	if (!field || !accept(parser, ':'))
 		return field;
 	field->value = parse_assignment(parser);
-	return field->value ? field : NULL;
+	return field->value && parse_attributes(parser, &field->attributes) ? field : NULL;
 }
 
 static bool parse_members(struct parser *parser, struct ast_field **next)
@@ -69,7 +70,7 @@ static bool parse_members(struct parser *parser, struct ast_field **next)
 		do {
 			if (!has_room_for_member(parser, count++))
 				return false;
-			*next = parse_member(parser, specifiers.type);
+			*next = parse_member(parser, &specifiers);
 			if (!*next)
 				return false;
 			next = &(*next)->next;
@@ -88,11 +89,14 @@ static struct ast_type *parse_tagged(struct parser *parser)
 	type->space = keyword == TOKEN_STRUCT  ? NAMESPACE_STRUCT
 		      : keyword == TOKEN_UNION ? NAMESPACE_UNION
 					       : NAMESPACE_ENUM;
+	if (!parse_attributes(parser, &type->attributes))
+		return NULL;
 	if (parser->token->kind == TOKEN_NAME)
 		type->name = take(parser)->text;
 	if (!accept(parser, '{'))
 		return type->name ? type : expected(parser, "a tag or '{'");
-	if (!(keyword == TOKEN_ENUM ? parse_enumerators : parse_members)(parser, &type->fields))
+	if (!(keyword == TOKEN_ENUM ? parse_enumerators : parse_members)(parser, &type->fields) ||
+	    !parse_attributes(parser, &type->attributes))
 		return NULL;
 	add_declaration(parser, DECLARE_TAG,
 			&(struct ast_field){ .name = type->name, .loc = type->loc, .type = type });
@@ -145,6 +149,8 @@ static bool parse_word(struct parser *parser, struct words *words)
 {
 	const struct token *token = parser->token;
 
+	if (token->kind == TOKEN_ATTRIBUTE)
+		return parse_attributes(parser, &words->attributes);
 	if (token->role == KEYWORD_CLASS && words->class)
 		return syntax_error(parser, token->loc, "D_DECL_CLASS",
 				    "a declaration cannot be both %s and %s",
@@ -244,7 +250,7 @@ bool parse_specifiers(struct parser *parser, struct specifiers *specifiers)
 	}
 	if (!judge(parser, &words, loc))
 		return false;
-	*specifiers = (struct specifiers){ .class = words.class, .type = words.named };
+	*specifiers = (struct specifiers){ words.class, words.named, words.attributes };
 	if (!words.named) {
 		specifiers->type = new_type(parser, AST_TYPE_BASIC, NULL);
 		specifiers->type->basic = basic_type(&words);

@@ -107,4 +107,21 @@ expect_error 'a command that cannot run is named' 'cannot run /no/such/command: 
 run -n BEGIN -p 2147483646
 expect_error 'so is a process that is not there' 'no process 2147483646'
 
+run $'\xe2\x80\x93n' BEGIN
+expect_error 'a flag pasted with an en dash is explained' 'typographic dash' 2
+run -x temporal -x quietresize -x droptags -x lockmem=8m -qn 'BEGIN { trace(1); exit(0); }'
+expect_output 'options with nothing to tune are accepted' 1
+run -x aggpercpu -n BEGIN
+expect_error 'one that would change the results is refused' 'aggpercpu is not supported: add cpu'
+run -n $'#pragma D option libdir=/tmp\nBEGIN'
+expect_error 'a script cannot choose a library' 'only on the command line'
+run -x switchrate=0 -n BEGIN
+expect_error 'a rate is not 0' 'switchrate takes a rate'
+run -Sen 'BEGIN { trace(strlen(execname)); }'
+expect_message '-S names subroutines' 'CALL .* strlen\['
+expect_message 'and built-in variables' 'FACT .* execname$'
+printf '#!%s -qCs\rBEGIN { trace(7); exit(0); }\r' "$DTRACEFS" > old-mac.d
+run -qCs old-mac.d
+expect_output '-C keeps what follows a #! line that ends in CR' 7
+
 done_testing

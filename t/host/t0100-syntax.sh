@@ -124,4 +124,13 @@ D_PRAGMA_OPTSET #pragma D option nope
 D_PRAGMA_DEPEND #pragma D depends_on library io.d
 END
 
+for line in '#pragma_D option quiet' '#pragma D_option quiet' '#pragma D option_quiet' '#pragma D option quiet_'; do
+	run -en "${line/_/$'\xc2\xa0'}"$'\nBEGIN'
+	expect_error "a no-break space is named in $line" 'no-break space'
+done
+gives "other tools' pragmas may hold any text" $'#pragma mark \xe2\x80\x94 caf\xc3\xa9\nBEGIN { trace(1); }' 1
+gives 'blanks may follow a backslash that ends a line' $'BEGIN\\ \t\n/1/ \\  \n{ trace(1); }' 1
+run -n 'begin { }'
+expect_error 'a name in the wrong case gets a suggestion' 'did you mean :::BEGIN'
+
 done_testing

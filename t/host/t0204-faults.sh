@@ -52,4 +52,7 @@ run -qn 'BEGIN { exit(3); printf("rest "); } BEGIN { printf("never "); } END { p
 check 'exit() lets its clause finish, and then only END runs' \
 	test "$status $(cat stdout)" = '3 rest end'
 
+run -qn $'BEGIN { exit(0); }\nEND { trace(xlate<bufinfo_t>((struct __io_buffer *)arg0).b_resid); }'
+expect_message "a fault inside the library has the script's line" 'invalid address .* at -n:2$'
+
 done_testing

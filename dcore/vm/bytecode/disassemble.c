@@ -33,7 +33,7 @@ static void print_list(const struct listing *listing, const struct ir *node, uin
 	if (node->kind == IR_VARIABLE)
 		fputs(node->variable->name, listing->out);
 	if (node->kind == IR_SUBROUTINE)
-		fprintf(listing->out, "#%d", node->subroutine);
+		fputs(subroutine_name(node->subroutine), listing->out);
 	fputc('[', listing->out);
 	for (size_t i = 0; i < count; i++) {
 		fputs(i ? ", " : "", listing->out);
@@ -59,6 +59,8 @@ static void print_instruction(const struct listing *listing, const struct instru
 			print_register(listing, fields[i]);
 		else if (info->fields[i] == 'l')
 			print_list(listing, instruction->node, fields[i]);
+		else if (instruction->opcode == DO_FACT)
+			fputs(fact_infos[fields[i]].name, listing->out);
 		else
 			fprintf(listing->out, "%s%" PRIu32, info->fields[i] == 'j' ? "to " : "#",
 				fields[i]);
