@@ -1,6 +1,5 @@
 #include "cli/arguments.h"
 
-#include <getopt.h>
 #include <string.h>
 
 #include "dcore/base/text.h"
@@ -17,7 +16,7 @@ enum {
 /* The leading - keeps operands in their places among the flags; the : tells two errors apart. */
 static const char short_flags[] = "-:3:6:aAb:c:CD:ef:FGhHi:I:lL:m:n:o:p:P:qs:SU:vVwx:X:Z";
 
-static const struct option long_flags[] = {
+const struct option long_flags[] = {
 	{ "replay", required_argument, NULL, FLAG_REPLAY },
 	{ "library", required_argument, NULL, FLAG_LIBRARY },
 	{ "arch", required_argument, NULL, FLAG_ARCH },
@@ -108,7 +107,7 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 	case 'm':
 	case 'f':
 	case 'i':
-		vec_push(&arguments->programs, (struct program_argument){ flag, optarg });
+		vec_push(&arguments->programs, (struct program_argument){ flag, optarg, NULL });
 		return 0;
 	case 'c':
 	case 'p':
@@ -212,7 +211,7 @@ int arguments_parse(struct arguments *arguments, int argc, char **argv, struct d
 {
 	int status = 0, flag;
 
-	*arguments = (struct arguments){ .cpp = "cpp" };
+	arguments->cpp = "cpp";
 	options_init(&arguments->options);
 	vec_push(&arguments->macros, argv[0]);
 	argv = split_interpreter_flags(&arguments->arena, &argc, argv);

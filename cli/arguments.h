@@ -1,12 +1,15 @@
 /* arguments.h - the command line, as data. */
 #pragma once
 
+#include <getopt.h>
+
 #include "dcore/compile.h"
 
 /* One -s, -n, -P, -m, -f or -i. */
 struct program_argument {
 	char flag;
-	const char *text; /* the path, for -s */
+	const char *text;   /* the path, for -s */
+	const char *script; /* what that file holds, if it has been read */
 };
 
 struct target_argument {
@@ -17,6 +20,7 @@ struct target_argument {
 struct arguments {
 	struct arena arena;
 	struct options options;
+	const char *page; /* what shows_help shows, if not the main help */
 	VEC(struct program_argument) programs;
 	VEC(struct target_argument) targets;
 	VEC(const char *) library_folders;
@@ -34,6 +38,8 @@ enum {
 	STATUS_USAGE = 2
 };
 
-/* Returns 0, or the exit status for what the diag describes. */
+extern const struct option long_flags[];
+
+/* Fills zeroed arguments. Returns 0, or the exit status for what the diag describes. */
 int arguments_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag);
 void arguments_free(struct arguments *arguments);

@@ -4,12 +4,13 @@
 
 #include "cli/probe_files.h"
 #include "cli/session.h"
+#include "cli/tools/command.h"
 
 #define VERSION "0.1.0"
 
 static const char help[] =
 	"Usage: dtracefs [FLAG]... -n PROGRAM | -s FILE [ARGUMENT]...\n"
-	"Runs a D program on ftrace, or on a recording.\n"
+	"Runs a D program on ftrace or a recording. For ready-made ones: dtracefs tools\n"
 	"  -n PROGRAM    D text; -P, -m, -f, -i: by provider, module, function or id\n"
 	"  -s FILE       a D script; the arguments are $1, $2, ...\n"
 	"  -c COMMAND    run it as $target until it exits; -p PID: a running process\n"
@@ -59,13 +60,14 @@ static void handle_signals(void)
 
 int main(int argc, char **argv)
 {
-	struct arguments arguments;
+	struct arguments arguments = { 0 };
 	DIAG(diag);
-	int status = arguments_parse(&arguments, argc, argv, &diag);
+	int status = (is_tool_command(argc, argv) ? tool_command_parse
+						  : arguments_parse)(&arguments, argc, argv, &diag);
 
 	setlocale(LC_CTYPE, "");
 	if (!status && arguments.shows_help) {
-		fputs(help, stdout);
+		fputs(arguments.page ? arguments.page : help, stdout);
 	} else if (!status && arguments.shows_version) {
 		printf("%s: dtracefs " VERSION ", D 2.0\n", program_invocation_short_name);
 	} else if (!status && arguments.builds) {

@@ -9,7 +9,7 @@
 #include "cli/preprocess.h"
 #include "dcore/base/text.h"
 
-static int read_script(const char *path, struct strbuf *text, struct diag *diag)
+int read_script(const char *path, struct strbuf *text, struct diag *diag)
 {
 	bool is_input = !strcmp(path, "-") || !strcmp(path, "/dev/stdin");
 
@@ -89,6 +89,12 @@ int sources_load(struct arguments *arguments, source_list *sources, struct diag 
 	vec_each(program, &arguments->programs) {
 		if (program->flag != 's')
 			vec_push(sources, one_liner(&arguments->arena, program));
+		else if (program->script)
+			vec_push(sources, (struct source){ .name = program->text,
+							   .text = program->script,
+							   .length = strlen(program->script),
+							   .role = SOURCE_SCRIPT,
+							   .part = PART_NAME });
 		else if (add_file(arguments, program->text, SOURCE_SCRIPT, sources, diag) < 0)
 			return -1;
 	}

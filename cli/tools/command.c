@@ -1,0 +1,309 @@
+#include "cli/tools/command.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <string.h>
+
+#include "cli/sources.h"
+#include "cli/tools/toolkit.h"
+#include "dcore/base/text.h"
+
+enum {
+	OPERAND = 1,
+	FLAG_DURATION,
+	FLAG_OF_DTRACEFS,
+};
+
+struct command {
+	struct tool tool;
+	struct arena *arena;
+	struct diag *diag;
+	int argc;
+	char **argv;
+	struct strbuf short_flags;
+	VEC(struct option) long_flags;
+	VEC(const char *) words; /* of the plain command line */
+	struct strbuf prelude;	 /* D: the constants, and the clause that ends the run */
+	bool wants_help;
+};
+
+static int misuse(const struct command *command, const char *problem, const char *word)
+{
+	return diag_fail(command->diag, "%s %s (dtracefs %s --help lists the flags)", problem, word,
+			 command->tool.name);
+}
+
+static void add_flag(struct command *command, const char *flag, const char *value)
+{
+	vec_push(&command->words, flag);
+	if (value)
+		vec_push(&command->words, value);
+}
+
+/* With a letter of 0, the first operand that has not been given. */
+static struct parameter *find_parameter(const struct command *command, int letter)
+{
+	struct parameter *each = command->tool.parameters;
+
+	while (each && (each->letter != letter || (!letter && each->given)))
+		each = each->next;
+	return each;
+}
+
+/* The first of two equal letters counts, so the tool's hide -h and -x. */
+static void list_flags(struct command *command)
+{
+	strbuf_puts(&command->short_flags, "-:");
+	for (const struct parameter *each = command->tool.parameters; each; each = each->next)
+		if (each->letter)
+			strbuf_printf(&command->short_flags, "%c%s", each->letter,
+				      each->type == PARAMETER_SWITCH ? "" : ":");
+	strbuf_puts(&command->short_flags, "hx:");
+	for (const struct option *flag = long_flags; flag->name; flag++)
+		vec_push(&command->long_flags,
+			 (struct option){ flag->name, flag->has_arg, NULL, FLAG_OF_DTRACEFS });
+	vec_push(&command->long_flags,
+		 (struct option){ "duration", required_argument, NULL, FLAG_DURATION });
+	vec_push(&command->long_flags, (struct option){ 0 });
+}
+
+static int read_number(const struct command *command, const char *name, const char *text,
+		       long least, long *number)
+{
+	char *end;
+
+	*number = strtol(text, &end, 10);
+	if (!isdigit((unsigned char)*text) || *end || *number < least || *number > INT_MAX)
+		return diag_fail(command->diag, "%s is a whole number from %ld to %d, not '%s'",
+				 name, least, INT_MAX, text);
+	return 0;
+}
+
+static int limit_duration(struct command *command, const char *name, const char *text)
+{
+	long seconds;
+
+	if (read_number(command, name, text, 1, &seconds) < 0)
+		return -1;
+	strbuf_printf(&command->prelude, "tick-%lds { exit(0); }\n", seconds);
+	return 0;
+}
+
+/* All that is left of the command line, quoted so that -c splits it into the same words. */
+static const char *take_rest(struct command *command, const char *first)
+{
+	STRBUF(line);
+
+	for (const char *word = first; word;
+	     word = optind < command->argc ? command->argv[optind++] : NULL) {
+		strbuf_putc(&line, '\'');
+		for (; *word; word++)
+			strbuf_printf(&line, *word == '\'' ? "'\"%c\"'" : "%c", *word);
+		strbuf_puts(&line, "' ");
+	}
+	return arena_strdup(command->arena, strbuf_text(&line));
+}
+
+static int take_operand(struct command *command, const char *word)
+{
+	struct parameter *operand = find_parameter(command, 0);
+
+	if (!operand)
+		return misuse(command, "one operand too many:", word);
+	operand->given = operand->type == PARAMETER_COMMAND ? take_rest(command, word) : word;
+	return 0;
+}
+
+/* -x NAME=VALUE sets an option even where -x alone is the tool's. */
+static bool starts_option(const struct command *command, int at)
+{
+	const char *next = at + 1 < command->argc ? command->argv[at + 1] : "";
+
+	return !strcmp(command->argv[at], "-x") && *next != '-' && strchr(next, '=');
+}
+
+static int take_flag(struct command *command, int flag, int at, const struct option *long_flag)
+{
+	struct parameter *parameter = find_parameter(command, flag);
+
+	if (flag == OPERAND)
+		return take_operand(command, optarg);
+	if (flag == FLAG_DURATION)
+		return limit_duration(command, "--duration", optarg);
+	if (flag == FLAG_OF_DTRACEFS && strcmp(long_flag->name, "help") != 0) {
+		add_flag(command,
+			 arena_printf(command->arena, "--%s%s%s", long_flag->name,
+				      optarg ? "=" : "", optarg ? optarg : ""),
+			 NULL);
+	} else if (flag == 'x' && (!parameter || starts_option(command, at))) {
+		add_flag(command, "-x", optarg ? optarg : command->argv[optind++]);
+	} else if (parameter) {
+		parameter->given = optarg ? optarg : "1";
+	} else if (flag == 'h' || flag == FLAG_OF_DTRACEFS) {
+		command->wants_help = true;
+	} else {
+		return misuse(command, flag == ':' ? "a value must follow" : "unknown flag in",
+			      command->argv[at]);
+	}
+	return 0;
+}
+
+static int take_words(struct command *command)
+{
+	int flag, index = 0;
+
+	list_flags(command);
+	for (int at = optind;
+	     (flag = getopt_long(command->argc, command->argv, strbuf_text(&command->short_flags),
+				 command->long_flags.items, &index)) != -1;
+	     at = optind)
+		if (take_flag(command, flag, at, &command->long_flags.items[index]) < 0)
+			return -1;
+	while (optind < command->argc)
+		if (take_operand(command, command->argv[optind++]) < 0)
+			return -1;
+	optind = 1;
+	return 0;
+}
+
+/* Every byte that could mean something to D is written as an escape. */
+static void define_string(struct strbuf *prelude, const char *name, const char *value)
+{
+	strbuf_printf(prelude, "inline string %s = \"", name);
+	for (const unsigned char *byte = (const unsigned char *)value; *byte; byte++)
+		strbuf_printf(prelude, isalnum(*byte) ? "%c" : "\\%03o", *byte);
+	strbuf_puts(prelude, "\";\n");
+}
+
+static int define(struct command *command, const struct parameter *parameter)
+{
+	const char *value = parameter->given ? parameter->given : parameter->preset;
+	long number = 0;
+
+	if (!value)
+		return misuse(command, "an operand is missing:", parameter->name);
+	if (parameter->type == PARAMETER_STRING || parameter->type == PARAMETER_COMMAND) {
+		define_string(&command->prelude, parameter->name, value);
+		return 0;
+	}
+	if ((parameter->given || *value) &&
+	    read_number(command, parameter->name, value, 0, &number) < 0)
+		return -1;
+	strbuf_printf(&command->prelude, "inline int %s = %ld;\n", parameter->name, number);
+	if (parameter->type == PARAMETER_DURATION && *value)
+		return limit_duration(command, parameter->name, value);
+	return 0;
+}
+
+static int apply_parameters(struct command *command)
+{
+	const struct parameter *first = command->tool.parameters;
+
+	for (const struct parameter *each = first; each; each = each->next) {
+		if (define(command, each) < 0)
+			return -1;
+		if (each->given && each->type == PARAMETER_PROCESS)
+			add_flag(command, "-p", each->given);
+		if (each->given && each->type == PARAMETER_COMMAND)
+			add_flag(command, "-c", each->given);
+	}
+	if (command->prelude.length)
+		add_flag(command, "-n",
+			 arena_strdup(command->arena, strbuf_text(&command->prelude)));
+	add_flag(command, "-s", command->tool.name);
+	add_flag(command, "--", NULL);
+	for (const struct parameter *each = first; each; each = each->next)
+		if (!each->letter)
+			add_flag(command, each->given ? each->given : each->preset, NULL);
+	return 0;
+}
+
+static const char *read_text(const char *name, struct arena *arena, struct diag *diag)
+{
+	STRBUF(text);
+
+	if (!text_ends_with(name, ".d"))
+		return toolkit_find(name, diag);
+	if (read_script(name, &text, diag) < 0)
+		return NULL;
+	if (strlen(strbuf_text(&text)) == text.length)
+		return arena_strdup(arena, strbuf_text(&text));
+	diag_fail(diag, "%s is not text: it holds a NUL", name);
+	return NULL;
+}
+
+static int show(struct arguments *arguments, const char *page)
+{
+	arguments->page = page;
+	arguments->shows_help = true;
+	return page ? 0 : STATUS_USAGE;
+}
+
+static int run_tool(struct command *command, struct arguments *arguments)
+{
+	struct tool *tool = &command->tool;
+
+	tool->text = read_text(tool->name, command->arena, command->diag);
+	if (!tool->text)
+		return text_ends_with(tool->name, ".d") ? STATUS_FAILED : STATUS_USAGE;
+	if (tool_read(tool, command->arena, command->diag) < 0)
+		return STATUS_FAILED;
+	add_flag(command, tool->name, "-q");
+	add_flag(command, "-x", "argref");
+	if (take_words(command) < 0)
+		return STATUS_USAGE;
+	if (command->wants_help)
+		return show(arguments, tool_help(tool, command->arena));
+	if (apply_parameters(command) < 0)
+		return STATUS_USAGE;
+
+	int status = arguments_parse(arguments, command->words.count, (char **)command->words.items,
+				     command->diag);
+
+	if (!status)
+		vec_last(&arguments->programs)->script = tool->text;
+	return status;
+}
+
+static int list_tools(struct arguments *arguments, int argc, char **argv, struct diag *diag)
+{
+	if (argc > 3)
+		diag_fail(diag, "dtracefs tools takes one name, or none");
+	else if (argc == 3 && strcmp(argv[2], "--help") != 0)
+		return show(arguments, toolkit_find(argv[2], diag));
+	else
+		return show(arguments, toolkit_index(&arguments->arena, diag));
+	return STATUS_USAGE;
+}
+
+bool is_tool_command(int argc, char **argv)
+{
+	DIAG(unknown);
+
+	if (argc < 2 || *argv[1] == '-')
+		return false;
+	if (text_ends_with(argv[1], ".d") || toolkit_find(argv[1], &unknown))
+		return true;
+	/* dtrace lets a script's arguments stand before the flag that gives the script. */
+	for (int i = 2; i < argc; i++)
+		if (argv[i][0] == '-' && argv[i][1] != '-' && strpbrk(argv[i], "snPmfil"))
+			return false;
+	return true;
+}
+
+int tool_command_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag)
+{
+	struct command command = { .tool.name = argv[1],
+				   .arena = &arguments->arena,
+				   .diag = diag,
+				   .argc = argc - 1,
+				   .argv = argv + 1 };
+	int status = strcmp(argv[1], "tools") != 0 ? run_tool(&command, arguments)
+						   : list_tools(arguments, argc, argv, diag);
+
+	strbuf_free(&command.short_flags);
+	strbuf_free(&command.prelude);
+	vec_free(&command.long_flags);
+	vec_free(&command.words);
+	return status;
+}

@@ -1,0 +1,10 @@
+/* command.h - `dtracefs TOOL ...` and `dtracefs tools`, as the plain command line they stand for.
+ */
+#pragma once
+
+#include "cli/arguments.h"
+
+/* Whether the command line starts with a tool's name or file, and not with a script's argument. */
+bool is_tool_command(int argc, char **argv);
+/* As arguments_parse(). */
+int tool_command_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag);

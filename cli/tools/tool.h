@@ -1,0 +1,34 @@
+/* tool.h - what a D file declares about itself with #pragma tool. See docs/tools.md. */
+#pragma once
+
+#include "dcore/base/arena.h"
+#include "dcore/base/diag.h"
+
+enum parameter_type {
+	PARAMETER_SWITCH,
+	PARAMETER_INT,
+	PARAMETER_STRING,
+	PARAMETER_DURATION, /* an int, which also ends the run */
+	PARAMETER_PROCESS,  /* an int, which is also -p */
+	PARAMETER_COMMAND,  /* a string, which is also -c */
+};
+
+/* A flag or an operand. */
+struct parameter {
+	char letter; /* 0 for an operand */
+	enum parameter_type type;
+	const char *name, *help;
+	const char *preset; /* NULL for an operand that must be given */
+	const char *given;  /* by the command line, or NULL */
+	struct parameter *next;
+};
+
+struct tool {
+	const char *name, *text;
+	const char *summary, *notes;
+	struct parameter *parameters;
+};
+
+/* Fills in the rest of a tool that has its name and text. */
+int tool_read(struct tool *tool, struct arena *arena, struct diag *diag);
+const char *tool_help(const struct tool *tool, struct arena *arena);
