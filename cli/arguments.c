@@ -8,6 +8,9 @@ enum {
 	OPERAND = 1,
 	FLAG_REPLAY = 256,
 	FLAG_ARCH,
+	FLAG_TOP,
+	FLAG_FLAMEGRAPH,
+	FLAG_HEATMAP,
 	FLAG_LIBRARY,
 	FLAG_EXPLAIN,
 	FLAG_HELP
@@ -19,6 +22,9 @@ static const char short_flags[] = "-:3:6:aAb:c:CD:ef:FGhHi:I:lL:m:n:o:p:P:qs:SU:
 const struct option long_flags[] = {
 	{ "replay", required_argument, NULL, FLAG_REPLAY },
 	{ "library", required_argument, NULL, FLAG_LIBRARY },
+	{ "top", no_argument, NULL, FLAG_TOP },
+	{ "flamegraph", required_argument, NULL, FLAG_FLAMEGRAPH },
+	{ "heatmap", required_argument, NULL, FLAG_HEATMAP },
 	{ "arch", required_argument, NULL, FLAG_ARCH },
 	{ "explain", no_argument, NULL, FLAG_EXPLAIN },
 	{ "help", no_argument, NULL, FLAG_HELP },
@@ -123,6 +129,15 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 		return 0;
 	case FLAG_LIBRARY:
 		vec_push(&arguments->libraries, optarg);
+		return 0;
+	case FLAG_TOP:
+		arguments->shows_top = true;
+		return 0;
+	case FLAG_FLAMEGRAPH:
+		arguments->flamegraph = optarg;
+		return 0;
+	case FLAG_HEATMAP:
+		arguments->heatmap = optarg;
 		return 0;
 	case FLAG_ARCH:
 		arguments->arch = optarg;

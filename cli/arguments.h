@@ -28,9 +28,9 @@ struct arguments {
 	VEC(const char *) replays;
 	VEC(const char *) libraries; /* of programs, not of D */
 	VEC(char *) macros;	     /* $0, $1, ... */
-	const char *cpp, *output, *arch;
+	const char *cpp, *output, *arch, *flamegraph, *heatmap;
 	char builds; /* 'h' or 'G', or 0 */
-	bool lists, only_compiles, shows_bytecode, explains, shows_help, shows_version;
+	bool lists, only_compiles, shows_bytecode, explains, shows_help, shows_version, shows_top;
 };
 
 enum {

@@ -6,6 +6,7 @@
 #include "cli/listing.h"
 #include "cli/sources.h"
 #include "cli/stability.h"
+#include "cli/views.h"
 #include "dcore/base/text.h"
 
 struct session {
@@ -15,6 +16,7 @@ struct session {
 	struct backend *backend;
 	struct program *program;
 	struct plan *plan;
+	struct views *views;
 	FILE *out;
 	struct diag *diag;
 };
@@ -66,6 +68,7 @@ static void close_session(struct session *session)
 {
 	vec_each(target, &session->targets)
 		target_finish(target);
+	views_free(session->views);
 	if (session->out && session->out != stdout)
 		fclose(session->out);
 	plan_free(session->plan);
@@ -168,9 +171,21 @@ static void on_started(void *context)
 		announce_matches(session);
 }
 
+static int open_views(struct session *session, const volatile sig_atomic_t *interrupted)
+{
+	struct views_request request = {
+		session->arguments,	 session->program, vec_last(&session->sources),
+		&session->backend->host, session->out,	   interrupted,
+	};
+
+	session->views = views_open(&request, session->diag);
+	return session->views ? 0 : -1;
+}
+
 static int make_plan(struct session *session)
 {
 	session->plan = plan_create(&session->backend->system, session->program);
+	session->plan->viewer_tid = views_thread(session->views);
 	return backend_plan(session->backend, session->plan, session->diag);
 }
 
@@ -184,15 +199,15 @@ static int execute(struct session *session, const volatile sig_atomic_t *interru
 	};
 	int status = 0;
 
-	plan->printer = text_printer_create(&session->arguments->options, &backend->host,
-					    session->out, stderr);
+	plan->printer = views_printer(session->views);
 	plan->vm = vm_create(session->program, &backend->host, plan->printer);
 	if ((backend->system.recording ? run_replay : run_live)(&run, session->diag) < 0)
 		status = -1;
 	else if (vm_has_exited(plan->vm, &status))
 		status &= 0xff;
+	if (views_finish(session->views, session->diag) < 0)
+		status = -1;
 	vm_free(plan->vm);
-	plan->printer->free(plan->printer);
 	return status;
 }
 
@@ -207,7 +222,7 @@ static int carry_out(struct session *session, const volatile sig_atomic_t *inter
 		return list(session);
 	if (arguments->shows_bytecode)
 		vm_disassemble(session->program, stderr);
-	if (make_plan(session) < 0)
+	if (open_views(session, interrupted) < 0 || make_plan(session) < 0)
 		return -1;
 	if (arguments->options.verbose)
 		report_stability(session->program, session->plan->needs,

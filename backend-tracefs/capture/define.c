@@ -54,11 +54,15 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 
 const char *tracer_filter(struct plan *plan, struct site site)
 {
+	const char *others =
+		plan->viewer_tid ? arena_printf(&plan->arena, "(common_pid!=%d&&common_pid!=%d)",
+						plan->tracer_pid, plan->viewer_tid)
+				 : arena_printf(&plan->arena, "common_pid!=%d", plan->tracer_pid);
+
 	/* An interrupt that lands on the tracer is not the tracer's doing. */
 	if (site.kind == SITE_TRACEPOINT && text_ends_with(site.system, "syscalls"))
-		return arena_printf(&plan->arena, "common_pid!=%d", plan->tracer_pid);
-	return arena_printf(&plan->arena, "(common_pid!=%d||common_flags&%d)", plan->tracer_pid,
-			    IN_INTERRUPT);
+		return others;
+	return arena_printf(&plan->arena, "(%s||common_flags&%d)", others, IN_INTERRUPT);
 }
 
 /* What any listener wants. A kprobe's filter can only name the fetches of its own event. */

@@ -34,6 +34,7 @@ struct plan {
 	struct steps steps;
 	const char *group; /* of the run's dynamic events, and the start of its other names */
 	int32_t tracer_pid;
+	int32_t viewer_tid; /* the tracer's other thread, or 0 */
 	unsigned name_count;
 	VEC(struct channel *) channels;
 	VEC(struct tap *) taps;
@@ -80,6 +81,11 @@ static inline const struct clause_needs *plan_needs(const struct plan *plan,
 						    const struct clause *clause)
 {
 	return &plan->needs->clauses[clause->index];
+}
+
+static inline bool plan_is_own_thread(const struct plan *plan, int32_t tid)
+{
+	return tid == plan->tracer_pid || (tid && tid == plan->viewer_tid);
 }
 
 /* Runs a kernel probe's clauses, unless the firing is from before BEGIN or another CPU's. */

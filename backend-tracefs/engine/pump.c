@@ -11,6 +11,10 @@ enum {
 	LONGEST_SILENCE = 10 * 1000 * 1000
 };
 
+enum {
+	PROGRESS_STEP = 1024 /* records */
+};
+
 struct tick {
 	const struct enabled_probe *probe;
 	uint64_t period, due;
@@ -31,6 +35,7 @@ struct pump {
 	struct merge *merge;
 	VEC(struct tick) ticks;
 	uint64_t printer_due;
+	uint64_t record_count;
 	bool tables_need_seed;
 	const volatile sig_atomic_t *interrupted;
 	struct diag *diag;
@@ -47,6 +52,18 @@ static bool should_stop(const struct pump *pump)
 	return vm_has_exited(pump->plan->vm, NULL) || (*pump->interrupted && !is_live(pump));
 }
 
+static void report_progress(struct pump *pump)
+{
+	double size = 0, read = 0;
+
+	for (size_t i = 0; i < pump->source_count; i++) {
+		size += (double)pump->sources[i]->size;
+		read += (double)MIN(pump->sources[i]->size_read, pump->sources[i]->size);
+	}
+	if (size > 0 && pump->plan->printer->progress)
+		pump->plan->printer->progress(pump->plan->printer, pump->record_count, read / size);
+}
+
 static bool take(void *context, size_t source, const struct record *records, size_t count)
 {
 	struct pump *pump = context;
@@ -55,6 +72,9 @@ static bool take(void *context, size_t source, const struct record *records, siz
 		pump->sources[source]->consume(pump->sources[source], records, count);
 	else
 		assembler_take(pump->assembler, source, records, count);
+	pump->record_count += count;
+	if (pump->record_count % PROGRESS_STEP < count)
+		report_progress(pump);
 	return !should_stop(pump);
 }
 

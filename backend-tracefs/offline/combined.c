@@ -175,6 +175,8 @@ static enum source_status next(struct record_source *base, struct record_batch *
 	struct renumbered_source *source = CONTAINER_OF(base, struct renumbered_source, source);
 	enum source_status status = source->inner->next(source->inner, batch, diag);
 
+	base->size = source->inner->size;
+	base->size_read = source->inner->size_read;
 	if (status == SOURCE_BATCH && batch->count)
 		renumber(source, batch);
 	return status;

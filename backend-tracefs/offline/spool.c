@@ -139,6 +139,7 @@ static enum source_status next(struct record_source *source, struct record_batch
 	list_records(stream);
 	stream->position = block->next;
 	stream->has_ended = !block->next;
+	source->size_read = block->next ? block->next * BLOCK_SIZE : source->size;
 	*batch = (struct record_batch){ stream->records.items, stream->records.count,
 					block->follows_loss, block->lost };
 	return SOURCE_BATCH;
@@ -158,9 +159,12 @@ static struct stream *open_stream(struct format_reader *reader, size_t index)
 	struct spool *spool = CONTAINER_OF(reader, struct spool, reader);
 	struct spool_stream *stream = xmalloc(sizeof(*stream));
 	struct stream_id id = spool->lanes[index].id;
+	/* The streams' blocks are mixed all through the file. */
+	uint64_t size = lseek(spool->fd, 0, SEEK_END);
 
 	*stream = (struct spool_stream){
-		.stream = { { .next = next, .cpu = id.cpu, .buffer = id.buffer }, close_stream },
+		.stream = { { .next = next, .cpu = id.cpu, .buffer = id.buffer, .size = size },
+			    close_stream },
 		.fd = spool->fd,
 		.position = index,
 	};

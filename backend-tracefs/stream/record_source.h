@@ -33,7 +33,8 @@ struct record_source {
 				   struct diag *diag);
 	struct catalog *catalog; /* describes its records */
 	int cpu;
-	unsigned buffer; /* which of the run's or the recording's instances */
+	unsigned buffer;	  /* which of the run's or the recording's instances */
+	uint64_t size, size_read; /* of a source in a file, in bytes and roughly */
 	/* Set by a source whose records are not ftrace's: it runs them itself, in their turn. */
 	void (*consume)(struct record_source *source, const struct record *records, size_t count);
 };

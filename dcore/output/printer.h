@@ -64,6 +64,8 @@ struct moment {
 struct printer {
 	/* May be NULL. Returns the later time at which it is due again. */
 	uint64_t (*advance)(struct printer *printer, const struct moment *moment);
+	/* May be NULL. Called often in a replay, with the share of the recording that is read. */
+	void (*progress)(struct printer *printer, uint64_t records, double share);
 
 	void (*begin_record)(struct printer *printer, const struct clause_record *record);
 	void (*item)(struct printer *printer, const struct item *item);

@@ -23,6 +23,7 @@ struct page_stream {
 	const struct dat_file *file;
 	struct page_layout layout;
 	bool is_compressed;
+	uint64_t start;
 	uint64_t offset; /* in the file, of the next page or chunk */
 	uint64_t left;	 /* bytes of pages, or chunks */
 	uint64_t place;	 /* in the file, of the page or chunk being read */
@@ -140,6 +141,7 @@ static enum source_status next(struct record_source *source, struct record_batch
 	const uint8_t *page =
 		stream->is_compressed ? next_compressed_page(stream) : next_plain_page(stream);
 
+	source->size_read = stream->offset - stream->start;
 	if (page) {
 		input_file_release(input, &stream->released, stream->place);
 		decode(stream, page, batch);
@@ -184,11 +186,15 @@ struct stream *page_stream_open(const struct dat_file *file, const struct dat_ex
 	const struct catalog *catalog = &file->catalog->catalog;
 
 	*stream = (struct page_stream){
-		.stream = { { .next = next, .cpu = extent->id.cpu, .buffer = extent->id.buffer },
+		.stream = { { .next = next,
+			      .cpu = extent->id.cpu,
+			      .buffer = extent->id.buffer,
+			      .size = extent->size },
 			    close_stream },
 		.file = file,
 		.layout = { extent->page_size, catalog->long_size, catalog->is_swapped },
 		.is_compressed = extent->is_compressed,
+		.start = extent->offset,
 		.offset = extent->offset,
 		.left = extent->size,
 		.place = extent->offset,

@@ -48,7 +48,7 @@ static void on_edge(void *context, const struct hit *hit)
 	struct edge_listener *listener = context;
 	struct firing *firing = &listener->firing;
 
-	if (hit->tid == listener->plan->tracer_pid && !(hit->flags & IN_INTERRUPT))
+	if (plan_is_own_thread(listener->plan, hit->tid) && !(hit->flags & IN_INTERRUPT))
 		return;
 	firing->probe = probe_at(listener, hit_value(hit, listener->address));
 	firing->timestamp = hit->timestamp;

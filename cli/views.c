@@ -1,0 +1,199 @@
+#include "cli/views.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "viz/file.h"
+#include "viz/formats/formats.h"
+#include "viz/label.h"
+#include "viz/pictures/pictures.h"
+#include "viz/progress.h"
+#include "viz/top/terminal.h"
+#include "viz/top/top.h"
+#include "viz/top/transcript.h"
+#include "viz/viewer.h"
+
+struct views {
+	struct views_request request;
+	struct subject subject;
+	struct strbuf title;
+	VEC(struct view *) list;
+	struct stage *stage;
+	struct transcript transcript; /* open with --top */
+	bool has_screen;
+	struct printer *printer;
+};
+
+static bool has_distribution(const struct program *program)
+{
+	vec_each(aggregation, &program->aggregations)
+		if (aggregation_is_distribution(*aggregation))
+			return true;
+	return false;
+}
+
+/* Whether the output holds nothing but the aggregations' totals. */
+static bool is_totals_format(const struct options *options)
+{
+	return options->oformat == FORMAT_FOLDED || options->oformat == FORMAT_OPENMETRICS;
+}
+
+static int check_request(const struct views_request *request, struct diag *diag)
+{
+	const struct arguments *arguments = request->arguments;
+	const struct options *options = &arguments->options;
+	const char *paths[] = { arguments->flamegraph, arguments->heatmap,
+				options->oformat == FORMAT_OPENMETRICS ? arguments->output : NULL };
+
+	if ((arguments->flamegraph || is_totals_format(options)) &&
+	    !request->program->aggregations.count)
+		return diag_fail(diag,
+				 "%s needs an aggregation, such as @[execname, stack()] = count()",
+				 arguments->flamegraph ? "--flamegraph" : "this oformat");
+	if (arguments->heatmap && !has_distribution(request->program))
+		return diag_fail(diag, "--heatmap needs quantize(), lquantize() or llquantize()");
+	if (arguments->shows_top && options->oformat != FORMAT_TEXT && !arguments->output)
+		return diag_fail(diag,
+				 "--top takes standard output, so this oformat needs -o FILE");
+	if (arguments->flamegraph && arguments->heatmap &&
+	    !strcmp(arguments->flamegraph, arguments->heatmap))
+		return diag_fail(diag, "--flamegraph and --heatmap need different files");
+	for (size_t i = 0; i < COUNT_OF(paths); i++)
+		if (paths[i] && file_check(paths[i], diag) < 0)
+			return -1;
+	return 0;
+}
+
+/* A script's name, or a one-liner on one line. */
+static void name_run(struct strbuf *title, const struct source *source)
+{
+	const char *text = source->role == SOURCE_SCRIPT ? source->name : source->text;
+	STRBUF(line);
+
+	for (; *text; text++)
+		if (!isspace((unsigned char)*text))
+			strbuf_putc(&line, *text);
+		else if (line.length && !isspace((unsigned char)text[1]))
+			strbuf_putc(&line, ' ');
+	label_text(title, strbuf_text(&line), line.length);
+}
+
+static void create_views(struct views *views)
+{
+	const struct views_request *request = &views->request;
+	const struct arguments *arguments = request->arguments;
+	const struct subject *subject = &views->subject;
+
+	if (arguments->options.oformat == FORMAT_FOLDED)
+		vec_push(&views->list, folded_view_create(subject, request->out));
+	if (arguments->options.oformat == FORMAT_OPENMETRICS)
+		vec_push(&views->list,
+			 metrics_view_create(subject, arguments->output, request->out));
+	if (arguments->flamegraph)
+		vec_push(&views->list, flame_view_create(subject, arguments->flamegraph));
+	if (arguments->heatmap)
+		vec_push(&views->list, heat_view_create(subject, arguments->heatmap));
+	if (!arguments->shows_top)
+		return;
+	views->has_screen = terminal_has_screen();
+	transcript_open(&views->transcript);
+	vec_push(&views->list, views->has_screen ? top_screen_create(subject, request->interrupted)
+						 : top_plain_create(subject, stdout));
+}
+
+static struct printer *create_printer(struct views *views)
+{
+	const struct views_request *request = &views->request;
+	const struct arguments *arguments = request->arguments;
+	const struct options *options = &arguments->options;
+	bool is_displaced =
+		is_totals_format(options) || (arguments->shows_top && !arguments->output);
+	FILE *out = is_displaced ? views->transcript.results ?: stderr : request->out;
+	struct printer *printer =
+		text_printer_create(options, request->host, out,
+				    views->has_screen ? views->transcript.messages : stderr);
+	struct viewer_setup setup = {
+		.subject = &views->subject,
+		.host = request->host,
+		.views = views->list.items,
+		.view_count = views->list.count,
+		.stage = views->stage,
+		.printed = arguments->shows_top ? &views->transcript.text : NULL,
+		.hides_printa = is_displaced,
+		.hides_summary = is_displaced || (arguments->flamegraph && !arguments->output &&
+						  options->oformat == FORMAT_TEXT),
+	};
+
+	if (options->oformat == FORMAT_JSON)
+		printer = json_printer_create(options, request->host, printer);
+	if (views->list.count)
+		printer = viewer_create(&setup, printer);
+	if (views->subject.is_replay && !arguments->shows_top && isatty(STDERR_FILENO))
+		printer = progress_printer_create(printer, isatty(fileno(out)));
+	return printer;
+}
+
+struct views *views_open(const struct views_request *request, struct diag *diag)
+{
+	if (check_request(request, diag) < 0)
+		return NULL;
+
+	struct views *views = xcalloc(1, sizeof(*views));
+
+	name_run(&views->title, request->source);
+	views->request = *request;
+	views->subject = (struct subject){ request->program, strbuf_text(&views->title),
+					   request->arguments->replays.count > 0 };
+	create_views(views);
+	if (views->list.count &&
+	    !(views->stage = stage_open(views->list.items, views->list.count, diag))) {
+		views_free(views);
+		return NULL;
+	}
+	views->printer = create_printer(views);
+	return views;
+}
+
+struct printer *views_printer(const struct views *views)
+{
+	return views->printer;
+}
+
+int32_t views_thread(const struct views *views)
+{
+	return views->stage ? stage_thread(views->stage) : 0;
+}
+
+int views_finish(struct views *views, struct diag *diag)
+{
+	int result = views->stage ? stage_close(views->stage, diag) : 0;
+	uint64_t drops = 0;
+
+	views->stage = NULL;
+	vec_each(view, &views->list)
+		drops = (*view)->ledger.drops ?: drops;
+	if (drops)
+		views->printer->drops(views->printer, DROP_AGGREGATION, -1, drops,
+				      "a view keeps the keys that trunc() removes, up to aggsize");
+	return result;
+}
+
+void views_free(struct views *views)
+{
+	DIAG(ignored);
+
+	if (!views)
+		return;
+	if (views->stage)
+		stage_close(views->stage, &ignored);
+	if (views->printer)
+		views->printer->free(views->printer);
+	vec_each(view, &views->list)
+		view_free(*view);
+	if (views->transcript.results)
+		transcript_close(&views->transcript);
+	vec_free(&views->list);
+	strbuf_free(&views->title);
+	free(views);
+}

@@ -1,0 +1,27 @@
+/* views.h - the printer and the views that a command line asks for. */
+#pragma once
+
+#include <signal.h>
+
+#include "cli/arguments.h"
+#include "dcore/output/printer.h"
+
+struct views;
+
+struct views_request {
+	const struct arguments *arguments;
+	const struct program *program;
+	const struct source *source; /* which names the run */
+	struct host *host;
+	FILE *out;
+	const volatile sig_atomic_t *interrupted;
+};
+
+/* Refuses what could not be shown or written, before any tracing is spent on it. */
+struct views *views_open(const struct views_request *request, struct diag *diag);
+struct printer *views_printer(const struct views *views);
+/* The thread that draws, or 0. */
+int32_t views_thread(const struct views *views);
+/* Waits until all is written and the screen is closed. The VM must still exist. */
+int views_finish(struct views *views, struct diag *diag);
+void views_free(struct views *views);

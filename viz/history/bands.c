@@ -1,0 +1,58 @@
+#include "viz/history/bands.h"
+
+#include <sys/param.h>
+
+struct bands bands_fit(struct row *const *rows, size_t row_count, size_t most)
+{
+	struct bands bands = { .first_bucket = SIZE_MAX, .width = 1 };
+
+	for (size_t i = 0; i < row_count; i++) {
+		vec_each(point, &rows[i]->points) {
+			bands.first_bucket = MIN(bands.first_bucket, point->bucket);
+			bands.last_bucket = MAX(bands.last_bucket, point->bucket);
+		}
+	}
+	if (bands.first_bucket != SIZE_MAX) {
+		bands.width = (bands.last_bucket - bands.first_bucket) / most + 1;
+		bands.count = band_of(&bands, bands.last_bucket) + 1;
+	}
+	return bands;
+}
+
+int64_t *bands_count(const struct bands *bands, struct row *const *rows, size_t row_count,
+		     struct frames frames)
+{
+	int64_t *cells =
+		xcalloc((frames.last - frames.first + 1) * bands->count + 1, sizeof(*cells));
+
+	for (size_t i = 0; i < row_count; i++) {
+		const struct point *end, *point = row_points(rows[i], frames, &end);
+
+		for (; point != end; point++)
+			add_wrapping(&cells[(point->frame - frames.first) * bands->count +
+					    band_of(bands, point->bucket)],
+				     point->tally.count);
+	}
+	return cells;
+}
+
+bool row_percentile(const struct series *series, const struct row *row, struct frames frames,
+		    unsigned percent, size_t *bucket)
+{
+	int64_t total;
+
+	if (!row_value(series, row, frames, &total) || total <= 0)
+		return false;
+
+	size_t count = series->column.histogram->bucket_count;
+	autofree int64_t *buckets = xcalloc(count, sizeof(*buckets));
+	__int128 reached = 0;
+
+	row_add_buckets(row, frames, buckets);
+	for (*bucket = 0; *bucket + 1 < count; ++*bucket) {
+		reached += buckets[*bucket];
+		if (reached * 100 >= (__int128)total * percent)
+			break;
+	}
+	return true;
+}

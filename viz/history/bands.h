@@ -1,0 +1,30 @@
+/* bands.h - the buckets of a distribution that are in use, fitted into the lines of a picture. */
+#pragma once
+
+#include "viz/history/ledger.h"
+
+struct bands {
+	size_t first_bucket, last_bucket;
+	size_t width; /* in buckets */
+	size_t count; /* 0 if there were no events */
+};
+
+/* At most `most` bands, which must be at least 1, that hold all of the rows' points. */
+struct bands bands_fit(struct row *const *rows, size_t row_count, size_t most);
+
+static inline size_t band_of(const struct bands *bands, size_t bucket)
+{
+	return (bucket - bands->first_bucket) / bands->width;
+}
+
+static inline size_t band_start(const struct bands *bands, size_t band)
+{
+	return bands->first_bucket + band * bands->width;
+}
+
+/* The rows' counts in `frames`, by frame and then by band. The caller frees them. */
+int64_t *bands_count(const struct bands *bands, struct row *const *rows, size_t row_count,
+		     struct frames frames);
+/* The bucket in which `percent` of the row's events have been reached. False with no events. */
+bool row_percentile(const struct series *series, const struct row *row, struct frames frames,
+		    unsigned percent, size_t *bucket);

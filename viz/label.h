@@ -1,0 +1,17 @@
+/* label.h - values as one line of valid UTF-8 with no control characters. */
+#pragma once
+
+#include "dcore/format/datum.h"
+
+/* No label holds this, so it can go between the frames of a stack. */
+#define FRAME_SEPARATOR "\n"
+
+/* With C escapes, a backslash's too, so that texts that differ stay different. */
+void label_text(struct strbuf *out, const char *text, size_t length);
+/* A stack is its functions without offsets, outermost first. */
+void label_datum(struct strbuf *out, struct host *host, const struct datum *datum);
+/* Of a stack, its last frame; otherwise the label itself. */
+const char *label_innermost(const char *label);
+/* Strings and char arrays. */
+bool datum_is_text(const struct datum *datum);
+bool type_is_stack(const struct type *type);

@@ -1,0 +1,174 @@
+#include "viz/stage.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+	LONGEST_QUEUE = 4,
+	LONGEST_WAIT_MS = 200
+};
+
+typedef VEC(struct sample) sample_list;
+
+struct stage {
+	struct view *const *views;
+	size_t view_count;
+	pthread_t thread;
+	int doorbell;
+
+	pthread_mutex_t lock; /* over all that follows */
+	pthread_cond_t changed;
+	int32_t tid;
+	sample_list queue;
+	bool is_closing;
+	const char *run_failure;
+	struct diag view_failure;
+};
+
+static void show(struct stage *stage, struct sample *sample)
+{
+	DIAG(diag);
+
+	for (size_t i = 0; i < stage->view_count; i++) {
+		struct view *view = stage->views[i];
+
+		ledger_add(&view->ledger, sample);
+		if (view->update)
+			view->update(view, sample, &diag);
+	}
+	sample_free(sample);
+	pthread_mutex_lock(&stage->lock);
+	if (diag_failed(&diag))
+		diag_forward(&stage->view_failure, &diag);
+	pthread_mutex_unlock(&stage->lock);
+}
+
+/* Returns false once there is nothing left to wait for. */
+static bool take_turn(struct stage *stage)
+{
+	struct pollfd waits[] = { { stage->doorbell, POLLIN, 0 }, { -1, POLLIN, 0 } };
+	eventfd_t rings;
+
+	eventfd_read(stage->doorbell, &rings);
+	pthread_mutex_lock(&stage->lock);
+
+	sample_list samples = stage->queue;
+	bool is_closing = stage->is_closing;
+	const char *failure = stage->run_failure;
+
+	stage->queue = (sample_list){ 0 };
+	pthread_cond_signal(&stage->changed);
+	pthread_mutex_unlock(&stage->lock);
+	vec_each(sample, &samples)
+		show(stage, sample);
+	vec_free(&samples);
+	for (size_t i = 0; i < stage->view_count; i++)
+		if (stage->views[i]->attend)
+			waits[1].fd = stage->views[i]->attend(stage->views[i], failure);
+	if (is_closing && waits[1].fd < 0)
+		return false;
+	poll(waits, COUNT_OF(waits), waits[1].fd < 0 ? -1 : LONGEST_WAIT_MS);
+	return true;
+}
+
+static void *run_views(void *context)
+{
+	struct stage *stage = context;
+
+	pthread_mutex_lock(&stage->lock);
+	stage->tid = gettid();
+	pthread_cond_signal(&stage->changed);
+	pthread_mutex_unlock(&stage->lock);
+	while (take_turn(stage))
+		;
+	return NULL;
+}
+
+/* Signals are for the tracing thread, whose waits they must cut short. */
+static int start_thread(struct stage *stage)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	errno = pthread_create(&stage->thread, NULL, run_views, stage);
+
+	int result = errno ? -1 : 0;
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_mutex_lock(&stage->lock);
+	while (!result && !stage->tid)
+		pthread_cond_wait(&stage->changed, &stage->lock);
+	pthread_mutex_unlock(&stage->lock);
+	return result;
+}
+
+static void free_stage(struct stage *stage)
+{
+	close_variable(&stage->doorbell);
+	diag_clear(&stage->view_failure);
+	free(stage);
+}
+
+struct stage *stage_open(struct view *const *views, size_t count, struct diag *diag)
+{
+	struct stage *stage = xmalloc(sizeof(*stage));
+
+	*stage = (struct stage){
+		.views = views,
+		.view_count = count,
+		.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+	if (stage->doorbell >= 0 && start_thread(stage) == 0)
+		return stage;
+	diag_errno(diag, "cannot start a thread for drawing");
+	free_stage(stage);
+	return NULL;
+}
+
+int32_t stage_thread(const struct stage *stage)
+{
+	return stage->tid;
+}
+
+void stage_send(struct stage *stage, const struct sample *sample, bool may_wait)
+{
+	pthread_mutex_lock(&stage->lock);
+	while (may_wait && stage->queue.count >= LONGEST_QUEUE)
+		pthread_cond_wait(&stage->changed, &stage->lock);
+	vec_push(&stage->queue, *sample);
+	pthread_mutex_unlock(&stage->lock);
+	eventfd_write(stage->doorbell, 1);
+}
+
+int stage_check(struct stage *stage, struct diag *diag)
+{
+	pthread_mutex_lock(&stage->lock);
+
+	int result =
+		diag_failed(&stage->view_failure) ? diag_forward(diag, &stage->view_failure) : 0;
+
+	pthread_mutex_unlock(&stage->lock);
+	return result;
+}
+
+int stage_close(struct stage *stage, struct diag *diag)
+{
+	pthread_mutex_lock(&stage->lock);
+	stage->is_closing = true;
+	stage->run_failure = diag_failed(diag) ? strbuf_text(&diag->text) : NULL;
+	pthread_mutex_unlock(&stage->lock);
+	eventfd_write(stage->doorbell, 1);
+	pthread_join(stage->thread, NULL);
+
+	int result = stage_check(stage, diag);
+
+	free_stage(stage);
+	return result;
+}

@@ -1,0 +1,167 @@
+#include "viz/top/terminal.h"
+
+#include <curses.h>
+#include <sys/ioctl.h>
+#include <term.h>
+#include <unistd.h>
+
+enum {
+	OWN_COLOUR = -1, /* the terminal's */
+	ESCAPE_DELAY_MS = 100
+};
+
+static const struct {
+	short text, background;
+	attr_t with_colour, without;
+} styles[STYLES] = {
+	[STYLE_PLAIN] = { OWN_COLOUR, OWN_COLOUR, A_NORMAL, A_NORMAL },
+	[STYLE_STRONG] = { OWN_COLOUR, OWN_COLOUR, A_BOLD, A_BOLD },
+	[STYLE_TITLE] = { COLOR_WHITE, COLOR_BLUE, A_BOLD, A_REVERSE },
+	[STYLE_HEADING] = { COLOR_BLACK, COLOR_GREEN, A_NORMAL, A_UNDERLINE | A_BOLD },
+	[STYLE_CHOSEN] = { COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_REVERSE },
+	[STYLE_WARNING] = { COLOR_RED, OWN_COLOUR, A_BOLD, A_BOLD },
+	[STYLE_GRAPH] = { COLOR_CYAN, OWN_COLOUR, A_NORMAL, A_NORMAL },
+	[STYLE_HEAT] = { COLOR_BLUE, OWN_COLOUR, A_BOLD, A_NORMAL },
+	[STYLE_HEAT + 1] = { COLOR_GREEN, OWN_COLOUR, A_NORMAL, A_NORMAL },
+	[STYLE_HEAT + 2] = { COLOR_YELLOW, OWN_COLOUR, A_NORMAL, A_NORMAL },
+	[STYLE_HEAT + 3] = { COLOR_RED, OWN_COLOUR, A_NORMAL, A_NORMAL },
+};
+
+bool terminal_has_screen(void)
+{
+	int error;
+
+	if (!isatty(STDOUT_FILENO) || setupterm(NULL, STDOUT_FILENO, &error) == ERR)
+		return false;
+
+	bool can_move = cursor_address != NULL;
+
+	del_curterm(cur_term);
+	return can_move;
+}
+
+static sigset_t screen_signals(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTSTP);
+	sigaddset(&signals, SIGWINCH);
+	return signals;
+}
+
+static void never_called(UNUSED int signal)
+{
+}
+
+void terminal_claim_signals(struct terminal *terminal)
+{
+	sigset_t signals = screen_signals();
+	struct sigaction interrupt;
+
+	pthread_sigmask(SIG_BLOCK, &signals, &terminal->mask_before);
+	/* ncurses leaves a signal alone if it has a handler. */
+	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = never_called },
+		  &terminal->stop_before);
+	sigaction(SIGINT, NULL, &interrupt);
+	sigaction(SIGQUIT, &interrupt, &terminal->quit_before);
+}
+
+void terminal_release_signals(struct terminal *terminal)
+{
+	sigaction(SIGQUIT, &terminal->quit_before, NULL);
+	sigaction(SIGTSTP, &terminal->stop_before, NULL);
+	pthread_sigmask(SIG_SETMASK, &terminal->mask_before, NULL);
+}
+
+static bool start_colours(void)
+{
+	if (*(getenv("NO_COLOR") ?: "") || !has_colors() || start_color() == ERR ||
+	    use_default_colors() == ERR)
+		return false;
+	for (int style = 0; style < STYLES; style++)
+		init_pair(style + 1, styles[style].text, styles[style].background);
+	return true;
+}
+
+int terminal_open(struct terminal *terminal, struct diag *diag)
+{
+	terminal->keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+	if (!terminal->keyboard)
+		return diag_errno(diag, "--top cannot read keys from /dev/tty");
+	terminal->screen = newterm(NULL, stdout, terminal->keyboard);
+	if (!terminal->screen)
+		return diag_fail(diag, "--top cannot use this terminal");
+	cbreak();
+	noecho();
+	nonl();
+	curs_set(0);
+	keypad(stdscr, true);
+	nodelay(stdscr, true);
+	set_escdelay(ESCAPE_DELAY_MS);
+	terminal->has_colour = start_colours();
+	getmaxyx(stdscr, terminal->height, terminal->width);
+	return 0;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+	if (terminal->screen) {
+		endwin();
+		delscreen(terminal->screen);
+	}
+	if (terminal->keyboard && terminal->keyboard != stdin)
+		fclose(terminal->keyboard);
+	terminal->screen = NULL;
+	terminal->keyboard = NULL;
+}
+
+/* Returns when the process is continued. */
+static void suspend(struct terminal *terminal)
+{
+	sigset_t stop;
+	struct sigaction own;
+
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGTSTP);
+	endwin();
+	sigaction(SIGTSTP, &terminal->stop_before, &own);
+	raise(SIGTSTP);
+	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
+	pthread_sigmask(SIG_BLOCK, &stop, NULL);
+	sigaction(SIGTSTP, &own, NULL);
+	/* In the background, this stops the process until it is given the terminal. */
+	sigaddset(&stop, SIGTTOU);
+	sigdelset(&stop, SIGTSTP);
+	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
+	tcdrain(STDOUT_FILENO);
+	pthread_sigmask(SIG_BLOCK, &stop, NULL);
+	refresh();
+}
+
+int terminal_read_key(struct terminal *terminal)
+{
+	sigset_t signals = screen_signals();
+	int signal = sigtimedwait(&signals, NULL, &(struct timespec){ 0 });
+	struct winsize size;
+
+	if (signal == SIGTSTP)
+		suspend(terminal);
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0)
+		return KEY_EXIT;
+	if (signal < 0)
+		return getch();
+	/* A serial line may have no size. */
+	if (size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	getmaxyx(stdscr, terminal->height, terminal->width);
+	return KEY_RESIZE;
+}
+
+void terminal_put(const struct terminal *terminal, int line, int column, enum style style,
+		  const char *cells)
+{
+	attrset(terminal->has_colour ? COLOR_PAIR(style + 1) | styles[style].with_colour
+				     : styles[style].without);
+	mvaddstr(line, column, cells);
+}

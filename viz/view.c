@@ -1,0 +1,24 @@
+#include "viz/view.h"
+
+void *view_create(size_t size, const struct subject *subject, struct pace pace)
+{
+	struct view *view = xcalloc(1, size);
+
+	pace.period = (uint64_t)subject->program->options->viewrate ?: pace.period;
+	ledger_init(&view->ledger, subject->program, pace);
+	return view;
+}
+
+void view_free(struct view *view)
+{
+	if (view->close)
+		view->close(view);
+	ledger_free(&view->ledger);
+	free(view);
+}
+
+bool view_frame_is_over(const struct view *view, const struct sample *sample)
+{
+	return sample->is_last ||
+	       sample->to / view->ledger.period > sample->from / view->ledger.period;
+}

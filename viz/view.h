@@ -1,0 +1,35 @@
+/*
+ * view.h - one way to show the history of a run's aggregations.
+ *
+ * The viewer keeps each view's ledger and calls its hooks on a thread of their own, so a view
+ * may be slow, or block, without costing the run a record.
+ */
+#pragma once
+
+#include "viz/history/ledger.h"
+
+/* What a view is told of the run. */
+struct subject {
+	const struct program *program;
+	const char *title; /* a label */
+	bool is_replay;
+};
+
+struct view {
+	struct ledger ledger;
+	/* May be NULL. The ledger has taken the sample in. A failure ends the run. */
+	int (*update)(struct view *view, const struct sample *sample, struct diag *diag);
+	/*
+	 * May be NULL. Called several times a second, and when the last call's result is readable.
+	 * Returns the descriptor that the view waits on, or -1 if it need not outlast the run.
+	 */
+	int (*attend)(struct view *view, const char *failure);
+	/* May be NULL. Frees what it holds apart from its ledger and itself. */
+	void (*close)(struct view *view);
+};
+
+/* `size` is that of a struct that starts with the view. -x viewrate overrides the pace's period. */
+void *view_create(size_t size, const struct subject *subject, struct pace pace);
+void view_free(struct view *view);
+/* Whether the sample is the last, or reaches the end of a frame. */
+bool view_frame_is_over(const struct view *view, const struct sample *sample);

@@ -1,0 +1,21 @@
+/*
+ * viewer.h - the printer that feeds views. It passes records on to another printer, and at the
+ * end of each frame sends the views what the aggregations have gained.
+ */
+#pragma once
+
+#include "dcore/output/printer.h"
+#include "viz/stage.h"
+
+struct viewer_setup {
+	const struct subject *subject;
+	struct host *host;
+	struct view *const *views;
+	size_t view_count;
+	struct stage *stage;
+	struct strbuf *printed; /* where `next` prints, to go into samples; or NULL */
+	bool hides_printa, hides_summary;
+};
+
+/* Owns `next`. */
+struct printer *viewer_create(const struct viewer_setup *setup, struct printer *next);
