@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "backend-tracefs/engine/run.h"
+#include "cli/explain.h"
 #include "cli/listing.h"
 #include "cli/sources.h"
 #include "cli/stability.h"
@@ -17,6 +18,7 @@ struct session {
 	struct program *program;
 	struct plan *plan;
 	struct views *views;
+	struct pushdown pushdown;
 	FILE *out;
 	struct diag *diag;
 };
@@ -71,6 +73,7 @@ static void close_session(struct session *session)
 	views_free(session->views);
 	if (session->out && session->out != stdout)
 		fclose(session->out);
+	pushdown_free(&session->pushdown);
 	plan_free(session->plan);
 	if (session->program)
 		program_free(session->program);
@@ -186,6 +189,11 @@ static int make_plan(struct session *session)
 {
 	session->plan = plan_create(&session->backend->system, session->program);
 	session->plan->viewer_tid = views_thread(session->views);
+	if (session->targets.count == 1)
+		session->plan->target = session->targets.items[0].pid;
+	if (pushdown_plan(&session->pushdown, session->plan, session->diag) < 0)
+		return -1;
+	session->backend->kernel_counts = session->pushdown.counts;
 	return backend_plan(session->backend, session->plan, session->diag);
 }
 
@@ -227,7 +235,9 @@ static int carry_out(struct session *session, const volatile sig_atomic_t *inter
 	if (arguments->options.verbose)
 		report_stability(session->program, session->plan->needs,
 				 vec_last(&session->sources), session->out);
-	if (arguments->only_compiles)
+	if (arguments->explains)
+		explain(&session->pushdown, session->out);
+	if (arguments->only_compiles || arguments->explains)
 		return 0;
 	if (!session->program->probes.count && !arguments->options.zdefs)
 		return diag_fail(session->diag, "the program has no probes");

@@ -58,6 +58,8 @@ static const struct option_row rows[] = {
 	{ "flowindent", VALUE_FLAG, AT(flowindent), .can_change = true },
 	{ "maxkprobes", VALUE_COUNT, AT(maxkprobes), .initial = 500 },
 	{ "maxuprobes", VALUE_COUNT, AT(maxuprobes), .initial = 50000 },
+	{ "histsize", VALUE_COUNT, AT(histsize), .initial = 32 * KIB, .least = 128,
+	  .most = 128 * KIB },
 	{ "nspec", VALUE_COUNT, AT(nspec), .initial = 1, .most = MIB },
 	{ "oformat", VALUE_CHOICE, AT(oformat), .words = "text, json, folded, openmetrics" },
 	{ "printsize", VALUE_SIZE, AT(printsize), .initial = KIB, .can_change = true },

@@ -15,6 +15,8 @@ static const struct arch arches[] = {
 		.compat_marker = "/proc/sys/abi/vsyscall32",
 		.compat_exec = "compat_start_thread",
 		.compat_dispatch = "ia32_sys_call",
+		.compat_status = "thread_info.status",
+		.compat_status_bit = 2,
 		.compat_argument_offsets = { 40, 88, 96, 104, 112, 32 }, /* bx cx dx si di bp */
 	},
 	{

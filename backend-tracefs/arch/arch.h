@@ -20,6 +20,8 @@ struct arch {
 	const char *compat_marker;   /* a file that exists if the kernel runs them */
 	const char *compat_exec;     /* the function that starts one */
 	const char *compat_dispatch; /* a function (registers, number) that makes its calls */
+	const char *compat_status;   /* a task's member with a bit that is set during its calls */
+	uint32_t compat_status_bit;
 	uint8_t compat_argument_offsets[SYSCALL_ARGUMENTS]; /* in the registers */
 };
 

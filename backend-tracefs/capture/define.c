@@ -14,7 +14,6 @@ enum {
 	ALL_ACTIVE = 16 * MOST_ACTIVE,
 	CARRIED_TASKS = 16384,
 	CARRIED_THREAD_IDS = 32768,
-	LONGEST_FILTER = 900,
 };
 
 /*
@@ -27,6 +26,14 @@ static void add_definition(struct plan *plan, const char *text, const char *undo
 {
 	steps_add(&plan->steps, *text == 's' ? PHASE_SYNTHESISE : PHASE_DEFINE,
 		  (struct step){ STEP_APPEND, "dynamic_events", text, undo });
+}
+
+void define_synthetic(struct plan *plan, const char *name, const char *fields)
+{
+	autofree char *text = xasprintf("s:%s %s", name, fields);
+	autofree char *undo = xasprintf("-:synthetic/%s", name);
+
+	add_definition(plan, text, undo);
 }
 
 const char *define_event(struct plan *plan, struct site site, const char *fetches,
@@ -65,26 +72,24 @@ const char *tracer_filter(struct plan *plan, struct site site)
 	return arena_printf(&plan->arena, "(%s||common_flags&%d)", others, IN_INTERRUPT);
 }
 
-/* What any listener wants. A kprobe's filter can only name the fetches of its own event. */
-static const char *wanted_filter(const struct tap *tap)
+/* A listener's own filter on a kprobe names fetches, which only one of its parts has. */
+static struct narrowing wanted_hits(const struct tap *tap)
 {
-	STRBUF(any);
+	struct arena *arena = &tap->plan->arena;
+	struct narrowing any = NO_HITS;
 
-	if (!tap->event && (tap->parts.count > 1 || tap->ustack))
-		return NULL;
+	if (!tap->event && (tap->carries.count || tap->ustack))
+		return (struct narrowing){ 0 };
 	vec_each(listener, &tap->listeners) {
-		if (!listener->filter)
-			return NULL;
-		strbuf_printf(&any, "%s(%s)", any.length ? "||" : "", listener->filter);
+		const char *own = tap->event || tap->parts.count == 1 ? listener->filter : NULL;
+
+		narrowing_widen(arena, &any, narrowing_with(arena, listener->narrowing, own));
 	}
-	return any.length <= LONGEST_FILTER ? arena_strdup(&tap->plan->arena, strbuf_text(&any))
-					    : NULL;
+	return any;
 }
 
-static const char *tap_filter(const struct tap *tap)
+static const char *tap_filter(const struct tap *tap, const char *wanted)
 {
-	const char *wanted = wanted_filter(tap);
-
 	vec_each(listener, &tap->listeners)
 		if (listener->sees_tracer || listener->keeps_table)
 			return wanted;
@@ -167,8 +172,6 @@ static void define_carry(struct tap *tap, const struct channel *channel, const s
 	const char *task = by_task ? "task=$comm:u64" : "";
 	autofree char *table = xasprintf("hist:keys=%s:size=%d", by_task ? "task" : "common_pid",
 					 by_task ? CARRIED_TASKS : CARRIED_THREAD_IDS);
-	autofree char *synthetic = xasprintf("s:%s u64 pointer", carry->synthetic);
-	autofree char *undo = xasprintf("-:synthetic/%s", carry->synthetic);
 	autofree char *fetches = xasprintf("value=%s:u64 %s", carry->expression, task);
 	const char *sender = define_event(plan, carry->from, fetches, NULL);
 	const char *receiver = define_event(plan, tap->site, task, tap->event ? filter : NULL);
@@ -176,7 +179,7 @@ static void define_carry(struct tap *tap, const struct channel *channel, const s
 	autofree char *pass = xasprintf("%s:onmatch(%s.%s).trace(%s,$%s)", table, plan->group,
 					sender, carry->synthetic, sender);
 
-	add_definition(plan, synthetic, undo);
+	define_synthetic(plan, carry->synthetic, "u64 pointer");
 	plan_trigger(plan, channel, plan->group, sender, save, true);
 	plan_trigger(plan, channel, plan->group, receiver, pass, true);
 }
@@ -217,16 +220,53 @@ static void define_user_stack(struct tap *tap, const char *filter)
 }
 
 /*
+ * Once a thread has lost a name that the filter relies on, the kernel itself turns on the same
+ * event in another instance, for the hits that the filter keeps out.
+ */
+static void define_fallback(struct tap *tap, const struct narrowing *wanted)
+{
+	struct plan *plan = tap->plan;
+	struct channel *channel = plan_channel(plan, RENAMED_CHANNEL);
+	autofree char *rest = xasprintf("!(%s)", wanted->named_filter);
+	autofree char *trigger = xasprintf("enable_event:%s:%s if %s", tap->site.system,
+					   tap->site.name, wanted->renaming);
+
+	channel->has_records = true;
+	write_event_file(plan, channel, tap->parts.items[0], "filter", tap_filter(tap, rest));
+	plan_trigger(plan, channel, "task", "task_rename", trigger, true);
+}
+
+static bool can_fall_back(const struct tap *tap, const struct narrowing *wanted)
+{
+	return wanted->renaming && wanted->named_filter && !wanted->is_target_only &&
+	       tap->parts.count == 1 && tap->parts.items[0]->role == PART_EVENT &&
+	       !tap->wants_stack && !tap->ustack && !tap->listeners.items[0].keeps_table;
+}
+
+static struct channel *channel_for(const struct tap *tap, const struct narrowing *wanted)
+{
+	if (tap->listeners.items[0].keeps_table)
+		return plan_channel(tap->plan, TABLE_CHANNEL);
+	if (!wanted->is_target_only)
+		return plan_channel(tap->plan, MAIN_CHANNEL);
+
+	struct channel *channel = plan_channel(tap->plan, TARGET_CHANNEL);
+
+	channel->pid = tap->plan->target;
+	return channel;
+}
+
+/*
  * A hit is whole when its required parts have come, so the optional ones must come before. At one
  * site the oldest eprobe or kretprobe fires first, but the newest kprobe. A user stack's sample
  * comes before them all.
  */
 static void define_tap(struct tap *tap)
 {
-	bool keeps_table = tap->listeners.items[0].keeps_table;
-	struct channel *channel =
-		plan_channel(tap->plan, keeps_table ? TABLE_CHANNEL : MAIN_CHANNEL);
-	const char *filter = tap_filter(tap);
+	struct narrowing wanted = wanted_hits(tap);
+	struct channel *channel = channel_for(tap, &wanted);
+	bool trusts_names = can_fall_back(tap, &wanted);
+	const char *filter = tap_filter(tap, trusts_names ? wanted.named_filter : wanted.filter);
 
 	channel->has_records = true;
 	put_required_part_first(tap);
@@ -243,6 +283,8 @@ static void define_tap(struct tap *tap)
 		define_required_parts(tap, channel, filter);
 	else if (tap->ustack)
 		define_user_stack(tap, filter);
+	if (trusts_names)
+		define_fallback(tap, &wanted);
 }
 
 int define_taps(struct plan *plan, struct diag *diag)
@@ -304,23 +346,29 @@ int locate_captures(struct plan *plan, struct diag *diag)
 }
 
 /* Each line of kprobe_profile is a name, its hits and its misses. */
+static uint64_t misses_of(struct plan *plan, struct strbuf *profile, const char *kprobe)
+{
+	if (!profile->length && strbuf_read_file(profile, plan->system->tracefs, "kprobe_profile",
+						 LARGEST_KERNEL_FILE) < 0)
+		return 0;
+
+	autofree char *name = xasprintf(" %s ", kprobe);
+	char *line = strstr(strbuf_text(profile), name);
+
+	if (!line || strtoull(line + strlen(name), &line, 10) == ULLONG_MAX)
+		return 0;
+	return strtoull(line, NULL, 10);
+}
+
 uint64_t count_missed_hits(struct plan *plan)
 {
 	uint64_t missed = plan->missed_count;
 	STRBUF(profile);
 
-	vec_each(tap, &plan->taps) {
-		if ((*tap)->event)
-			continue;
-		if (!profile.length && strbuf_read_file(&profile, plan->system->tracefs,
-							"kprobe_profile", LARGEST_KERNEL_FILE) < 0)
-			break;
-
-		autofree char *name = xasprintf(" %s ", (*tap)->parts.items[0]->name);
-		char *line = strstr(strbuf_text(&profile), name);
-
-		if (line && strtoull(line + strlen(name), &line, 10) != ULLONG_MAX)
-			missed += strtoull(line, NULL, 10);
-	}
+	vec_each(tap, &plan->taps)
+		if (!(*tap)->event)
+			missed += misses_of(plan, &profile, (*tap)->parts.items[0]->name);
+	vec_each(name, &plan->counting_kprobes)
+		missed += misses_of(plan, &profile, *name);
 	return missed;
 }

@@ -6,6 +6,8 @@
 /* Adds a kprobe, kretprobe or eprobe. `condition` filters a tracepoint, and may be NULL. */
 const char *define_event(struct plan *plan, struct site site, const char *fetches,
 			 const char *condition);
+/* `fields` is as in "u64 a; char b[]". */
+void define_synthetic(struct plan *plan, const char *name, const char *fields);
 /* A filter that hides what dtracefs itself does at the site. */
 const char *tracer_filter(struct plan *plan, struct site site);
 /* A part's fetches, as a definition spells them. The caller frees the text. */

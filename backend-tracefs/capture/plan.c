@@ -13,7 +13,7 @@ enum {
 };
 
 /* No thread has this id, so an instance that follows it alone sees nothing. */
-#define NOBODY "2147483647"
+#define NOBODY "1073741823"
 
 struct plan *plan_create(struct system *system, const struct program *program)
 {
@@ -45,6 +45,7 @@ void plan_free(struct plan *plan)
 	watches_free(plan->watches);
 	vec_free(&plan->taps);
 	vec_free(&plan->channels);
+	vec_free(&plan->counting_kprobes);
 	table_free(&plan->taps_by_site);
 	steps_free(&plan->steps);
 	needs_free(plan->needs);
@@ -129,6 +130,14 @@ static void plan_gate(struct plan *plan, const struct channel *channel)
 	plan_write(plan, PHASE_STOP, channel, "set_event_pid", NOBODY);
 }
 
+static void plan_pid_list(struct plan *plan, const struct channel *channel)
+{
+	autofree char *pid = xasprintf("%d", channel->pid);
+
+	plan_write(plan, PHASE_CREATE, channel, "trace_options", "event-fork");
+	plan_write(plan, PHASE_CREATE, channel, "set_event_pid", pid);
+}
+
 void plan_finish_channels(struct plan *plan)
 {
 	vec_each(channel, &plan->channels) {
@@ -136,5 +145,7 @@ void plan_finish_channels(struct plan *plan)
 			plan_buffer(plan, *channel);
 		if ((*channel)->has_hists)
 			plan_gate(plan, *channel);
+		if ((*channel)->pid)
+			plan_pid_list(plan, *channel);
 	}
 }

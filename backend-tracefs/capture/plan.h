@@ -18,6 +18,7 @@ struct channel {
 	bool feeds_tables; /* starts before the others, and a loss in it makes the tables unknown */
 	bool has_records;
 	bool has_hists;
+	int32_t pid; /* if not 0, it sees only that process and those that it starts */
 };
 
 /* Told how far the stream has come, after each round; and UINT64_MAX before END. */
@@ -25,6 +26,9 @@ struct timer {
 	void (*advance)(void *context, uint64_t now);
 	void *context;
 };
+
+struct binding;
+struct narrowing;
 
 struct plan {
 	struct system *system;
@@ -45,8 +49,14 @@ struct plan {
 	uint64_t *user_frames; /* of the stack that was walked last */
 	VEC(struct table *) tables;
 	VEC(struct timer) timers;
+	VEC(const char *) counting_kprobes; /* those that only hists listen to */
+	int32_t target;			    /* the process with whose exit the run ends, or 0 */
+	/* Optional. Finds what holds of every hit at which the VM has work to do. */
+	struct narrowing (*narrow)(struct plan *plan, const struct enabled_probe *probe,
+				   const struct binding *binding);
 
 	/* Set when the run starts. */
+	bool has_stopped;
 	struct vm *vm;
 	struct printer *printer;
 	uint64_t start_time;
@@ -60,6 +70,8 @@ struct plan *plan_create(struct system *system, const struct program *program);
 void plan_free(struct plan *plan);
 
 #define MAIN_CHANNEL "events"
+#define TARGET_CHANNEL "target"
+#define RENAMED_CHANNEL "renamed"
 #define TABLE_CHANNEL "tables"
 
 /* The instance for a purpose, which is made on first request. */

@@ -223,6 +223,12 @@ struct tap *recipe_tap(const struct recipe *recipe)
 	return recipe->tap;
 }
 
+struct narrowing recipe_narrowing(const struct recipe *recipe, const struct binding *binding)
+{
+	return binding->is_whole ? narrowing_of(recipe->tap->plan, recipe->firing.probe, binding)
+				 : (struct narrowing){ 0 };
+}
+
 uint64_t recipe_add_memory(struct recipe *recipe, const void *bytes, uint32_t size, bool is_text)
 {
 	struct plan *plan = recipe->tap->plan;
@@ -299,7 +305,8 @@ int plan_binding(struct plan *plan, const struct enabled_probe *probe,
 	if (!recipe)
 		return -1;
 	tap_listen(recipe->tap,
-		   (struct listener){ fire_recipe, recipe, .sees_tracer = binding->sees_tracer });
+		   (struct listener){ fire_recipe, recipe, .sees_tracer = binding->sees_tracer,
+				      .narrowing = recipe_narrowing(recipe, binding) });
 	return 0;
 }
 

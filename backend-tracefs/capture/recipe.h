@@ -9,6 +9,8 @@ struct recipe;
 struct recipe *recipe_plan(struct plan *plan, const struct enabled_probe *probe,
 			   const struct binding *binding, struct diag *diag);
 struct tap *recipe_tap(const struct recipe *recipe);
+/* For a listener that passes the recipe's firings on unchanged. */
+struct narrowing recipe_narrowing(const struct recipe *recipe, const struct binding *binding);
 
 /* The firing is the recipe's own, and lasts until its next hit. The caller may adjust it. */
 struct firing *recipe_firing(struct recipe *recipe, const struct hit *hit);

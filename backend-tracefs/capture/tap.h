@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "backend-tracefs/capture/plan.h"
+#include "backend-tracefs/capture/narrowing.h"
 #include "backend-tracefs/perf/counter.h"
 
 enum site_kind {
@@ -123,6 +123,7 @@ struct listener {
 	const char *filter;
 	bool sees_tracer; /* also what dtracefs itself does */
 	bool keeps_table; /* hears each hit first, from the buffer of the tables */
+	struct narrowing narrowing;
 };
 
 struct tap {

@@ -112,7 +112,8 @@ static void find_uses(const struct plan *plan, struct fact_uses *uses)
 			       !(traces && (*probe)->probe->id == PROBE_ERROR);
 
 		vec_each(enabling, &(*probe)->enablings)
-			note_uses(uses, plan_needs(plan, enabling->clause), is_live);
+			if (!enabling->kernel_sees_all)
+				note_uses(uses, plan_needs(plan, enabling->clause), is_live);
 	}
 }
 

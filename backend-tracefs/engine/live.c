@@ -6,6 +6,7 @@
 #include "backend-tracefs/engine/pump.h"
 #include "backend-tracefs/engine/run.h"
 #include "backend-tracefs/kernel/journal.h"
+#include "backend-tracefs/kernel/pid_list.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/stream/live_source.h"
 
@@ -66,6 +67,10 @@ static int set_up(struct live_run *live)
 		if (take_steps(live, phase) < 0)
 			return -1;
 	}
+	vec_each(channel, &plan->channels)
+		if ((*channel)->pid && pid_list_add_threads(plan->system->tracefs, (*channel)->path,
+							    (*channel)->pid, live->diag) < 0)
+			return -1;
 	if (locate_captures(plan, live->diag) < 0 || open_sources(live) < 0)
 		return -1;
 	live->pump = pump_create(live->run->backend, plan, live->record_sources.items,
@@ -172,6 +177,7 @@ static void trace(struct live_run *live)
 		}
 	}
 	take_steps(live, PHASE_STOP);
+	live->plan->has_stopped = true;
 	if (vm_has_exited(live->plan->vm, NULL) || diag_failed(live->diag))
 		return;
 	catch_up(live);

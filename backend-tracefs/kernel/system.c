@@ -224,6 +224,15 @@ const char *system_lacks(struct system *system, enum kernel_feature feature)
 	}
 }
 
+const char *system_lacks_hist_arithmetic(struct system *system)
+{
+	const char *lack = system_lacks(system, FEATURE_HIST);
+
+	if (lack || readme_mentions(system->tracefs, "a numeric literal"))
+		return lack;
+	return "the kernel's hist triggers have no constants (Linux 5.16)";
+}
+
 bool system_runs_32_bit_programs(struct system *system)
 {
 	const struct arch *arch = system_arch(system);

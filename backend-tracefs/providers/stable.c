@@ -232,7 +232,8 @@ static int plan_row(struct stable_provider *stable, struct plan *plan, const str
 		return -1;
 	tap_listen(recipe_tap(planned.recipe),
 		   (struct listener){ fire, arena_copy(&plan->arena, &planned, sizeof(planned)),
-				      row->filter, .sees_tracer = binding.sees_tracer });
+				      row->filter, .sees_tracer = binding.sees_tracer,
+				      .narrowing = recipe_narrowing(planned.recipe, &binding) });
 	return 0;
 }
 

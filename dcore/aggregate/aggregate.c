@@ -83,6 +83,19 @@ bool aggregate_add(struct aggregate *aggregate, const void *key, size_t key_size
 	return true;
 }
 
+bool aggregate_add_many(struct aggregate *aggregate, const void *key, size_t key_size,
+			__int128 value, int64_t count)
+{
+	struct tally *tally = find_row(aggregate, key, key_size);
+
+	if (!tally)
+		return false;
+	tally_add(aggregate, tally, (int64_t)value, count);
+	if (aggregate->definition->function == AGG_AVG)
+		tally->total += value - (int64_t)value;
+	return true;
+}
+
 void tally_merge(const struct aggregate *aggregate, struct tally *into, const struct tally *from)
 {
 	if (!aggregate->histogram.bucket_count)

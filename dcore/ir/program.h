@@ -17,7 +17,8 @@ struct clause {
 struct enabling {
 	uint32_t epid;
 	const struct clause *clause;
-	bool in_kernel; /* the kernel does this clause's work, so the VM skips it */
+	bool in_kernel;	      /* the kernel does this clause's work, so the VM skips it */
+	bool kernel_sees_all; /* even a firing that is `missed_by_kernel` */
 };
 
 struct enabled_probe {

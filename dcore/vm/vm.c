@@ -113,7 +113,8 @@ static void run_clauses(struct vm *vm, const struct enabled_probe *probe, const 
 		/* exit() stops every clause but END's, and ERROR's for a fault in END. */
 		if (vm->has_exited && vm->firing->probe->probe->id != PROBE_END)
 			return;
-		if (enabling->in_kernel && !vm->firing->missed_by_kernel)
+		if (enabling->in_kernel &&
+		    (enabling->kernel_sees_all || !vm->firing->missed_by_kernel))
 			continue;
 		vm->probe = probe->probe;
 		vm->arguments = arguments;
@@ -193,7 +194,7 @@ void vm_aggregate(struct vm *vm, const struct aggregation *aggregation, struct k
 }
 
 void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
-		  const union scalar_or_text *keys, uint64_t count, int64_t value)
+		  const union scalar_or_text *keys, uint64_t count, __int128 value)
 {
 	char *end = vm->key;
 
@@ -206,14 +207,25 @@ void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
 		end = key_append(end, type, cut ? (union scalar_or_text){ .text = cut } : keys[i]);
 	}
 	vm->activity.merged += count;
-	if (!add_to(vm, aggregation, vm->key, end - vm->key, value, (int64_t)count))
+
+	size_t index = aggregation->index, size = end - vm->key;
+
+	if (!aggregate_add_many(&vm->aggregates[index], vm->key, size, value, (int64_t)count) ||
+	    (vm->changes &&
+	     !aggregate_add_many(&vm->changes[index], vm->key, size, value, (int64_t)count)))
 		count_aggregation_drops(vm, -1, count);
 }
 
 struct aggregate *vm_refreshed(struct vm *vm, const struct aggregation *aggregation)
 {
-	vm->host->refresh(vm->host, aggregation);
-	return &vm->aggregates[aggregation->index];
+	struct aggregate *aggregate = &vm->aggregates[aggregation->index];
+	uint64_t now = vm->firing ? vm->firing->timestamp : 0;
+
+	/* Or what came in between a printa() and a clear() would be thrown away unseen. */
+	if (!now || now != aggregate->refreshed_at)
+		vm->host->refresh(vm->host, aggregation);
+	aggregate->refreshed_at = now;
+	return aggregate;
 }
 
 struct aggregation_snapshot *

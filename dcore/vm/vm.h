@@ -26,7 +26,7 @@ void vm_renumber_thread(struct vm *vm, int32_t old_tid, int32_t new_tid);
  * their extreme for min and max, and any value in their bucket for a distribution.
  */
 void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
-		  const union scalar_or_text *keys, uint64_t count, int64_t value);
+		  const union scalar_or_text *keys, uint64_t count, __int128 value);
 
 /* Several are joined on their keys, as by printa(). The caller frees it with snapshot_free(). */
 struct aggregation_snapshot *

@@ -7,7 +7,6 @@
 
 enum {
 	MOST_OWN_EVENTS = 24,
-	LARGEST_ERRNO = 4095,
 	MOST_FILTERED_NUMBERS = 64
 };
 
@@ -18,7 +17,8 @@ struct route {
 	struct recipe *recipe;
 	const struct call *call;
 	enum direction direction;
-	bool is_compat;
+	bool is_missed; /* by a hist on the call's own tracepoint */
+	struct narrowing wanted;
 	struct late_paths *late_paths;
 	uint64_t path_slots;
 	const struct capture *result;
@@ -35,6 +35,7 @@ struct junction {
 	bool has_name[ABIS][SYSCALL_NUMBERS];
 	bool tells_abis_apart;
 	size_t route_count;
+	struct narrowing wanted;  /* by any route */
 	struct junction *returns; /* of the 32-bit entries: where their numbers are needed next */
 	struct table *numbers;	  /* of the 32-bit returns: by thread, the call that it is in */
 };
@@ -45,6 +46,7 @@ struct router {
 	struct plan *plan;
 	struct late_paths *late_paths;
 	bool prefers_raw[DIRECTIONS];
+	bool counts_in_kernel; /* on the calls' own tracepoints */
 	struct junction *raw[DIRECTIONS], *compat[DIRECTIONS];
 	struct diag *diag;
 };
@@ -98,7 +100,7 @@ static void follow(void *context, const struct hit *hit)
 		firing->error = failed ? -result : 0;
 		firing->slots[0] = firing->slots[1] = failed ? -1 : result;
 	}
-	firing->missed_by_kernel = route->is_compat;
+	firing->missed_by_kernel = route->is_missed;
 	late_paths_fire(route->late_paths, firing, route->path_slots);
 }
 
@@ -179,6 +181,7 @@ static struct route *new_route(struct router *router, const struct enabled_probe
 	*route = (struct route){ router->syscalls, router->plan, recipe, call,
 				 .direction = syscall_probe_of(probe->probe)->direction };
 	route->late_paths = router->late_paths;
+	route->wanted = narrowing_of(router->plan, probe, binding);
 	if (route->direction == RETURN)
 		route->result =
 			tap->event ? tap_field(tap, "ret") : tap_fetch(tap, "$retval", "s64");
@@ -198,7 +201,7 @@ static int add_own_route(struct router *router, const struct enabled_probe *prob
 	if (call->condition != ALWAYS && route->direction == ENTRY)
 		route->clone_flags = capture_clone_flags(tap, call, tap->event->fields[1].name);
 	route->path_slots = late_paths_watch(router->late_paths, probe, binding);
-	tap_listen(tap, (struct listener){ follow, .context = route });
+	tap_listen(tap, (struct listener){ follow, route, .narrowing = route->wanted });
 	return 0;
 }
 
@@ -208,13 +211,15 @@ static struct junction *new_junction(struct router *router, struct tap *tap)
 
 	junction->tasks = router->syscalls->context->tasks;
 	junction->tap = tap;
-	vec_each(function, &router->syscalls->functions)
-		vec_each(call, &(*function)->calls)
-			for (enum abi abi = ABI_NATIVE; abi < ABIS; abi++)
-				if (call->numbers[abi] != NO_NUMBER &&
-				    call->numbers[abi] != OTHER_NUMBERS)
-					junction->has_name[abi][call->numbers[abi]] = true;
+	junction->wanted = NO_HITS;
+	for (enum abi abi = ABI_NATIVE; abi < ABIS; abi++)
+		syscall_named_numbers(router->syscalls, abi, junction->has_name[abi]);
 	return junction;
+}
+
+static bool has_own_event(struct router *router, const struct call *call, enum direction direction)
+{
+	return !router->counts_in_kernel || syscall_event(router->system, call, direction);
 }
 
 static void join(struct router *router, struct junction **junction, struct route *route,
@@ -225,7 +230,9 @@ static void join(struct router *router, struct junction **junction, struct route
 
 	struct route **first = &(*junction)->routes[abi][route->call->numbers[abi]];
 
-	route->is_compat = abi == ABI_COMPAT;
+	route->is_missed =
+		abi == ABI_COMPAT || !has_own_event(router, route->call, route->direction);
+	narrowing_widen(&router->plan->arena, &(*junction)->wanted, route->wanted);
 	route->next = *first;
 	*first = route;
 	(*junction)->route_count++;
@@ -248,6 +255,8 @@ static int add_raw_route(struct router *router, const struct enabled_probe *prob
 
 	for (size_t slot = 0; direction == ENTRY && call->order[slot]; slot++)
 		binding.sources[slot] = arguments[call->order[slot] - '0'];
+	if (direction == RETURN)
+		binding.sources[0] = binding.sources[1] = "ret";
 
 	struct route *route = new_route(router, probe, call, &binding);
 
@@ -288,6 +297,15 @@ static int add_compat_route(struct router *router, const struct enabled_probe *p
 	return 0;
 }
 
+/* Whether a hist on the call's own tracepoint leaves the other firings to the VM. */
+static bool kernel_may_miss(const struct enabled_probe *probe)
+{
+	vec_each(enabling, &probe->enablings)
+		if (enabling->in_kernel && !enabling->kernel_sees_all)
+			return true;
+	return false;
+}
+
 static int route_call(struct router *router, const struct enabled_probe *probe,
 		      const struct call *call)
 {
@@ -297,11 +315,13 @@ static int route_call(struct router *router, const struct enabled_probe *probe,
 	bool is_raw = router->prefers_raw[direction] && !needs_own && runs_in_vm(probe);
 	struct binding binding;
 
+	if (!runs_in_vm(probe) && !kernel_may_miss(probe))
+		return 0;
 	if (call->condition != ALWAYS && direction == RETURN &&
 	    tasks_follow(router->syscalls->context->tasks, router->plan, TASK_BASICS,
 			 router->diag) < 0)
 		return -1;
-	if (runs_in_vm(probe)) {
+	if (runs_in_vm(probe) || !has_own_event(router, call, direction)) {
 		if (!is_raw && syscall_bind_call(router->system, call, direction, &binding))
 			add_own_route(router, probe, call, &binding);
 		else if (call->numbers[ABI_NATIVE] != NO_NUMBER)
@@ -338,7 +358,8 @@ static int open_raw_junction(struct router *router, struct junction *junction)
 		return -1;
 	tap_listen(junction->tap,
 		   (struct listener){ on_raw, junction,
-				      .filter = number_filter(router->plan, junction) });
+				      .filter = number_filter(router->plan, junction),
+				      .narrowing = junction->wanted });
 	return 0;
 }
 
@@ -357,10 +378,18 @@ static int open_compat_junctions(struct router *router)
 	}
 	entries->number = tap_fetch(entries->tap, "$arg2", "u32");
 	entries->returns = returns;
-	tap_listen(entries->tap, (struct listener){ on_compat_entry, .context = entries });
+	if (returns)
+		narrowing_widen(&router->plan->arena, &entries->wanted, returns->wanted);
+
+	/* Each return needs its entry, so only what holds of both can leave any out. */
+	struct narrowing wanted = { .is_target_only = entries->wanted.is_target_only };
+
+	tap_listen(entries->tap,
+		   (struct listener){ on_compat_entry, entries, .narrowing = wanted });
 	if (returns) {
 		returns->numbers = &router->syscalls->compat_numbers;
-		tap_listen(returns->tap, (struct listener){ on_compat_return, .context = returns });
+		tap_listen(returns->tap,
+			   (struct listener){ on_compat_return, returns, .narrowing = wanted });
 	}
 	return 0;
 }
@@ -372,8 +401,10 @@ int syscall_plan(struct kernel_provider *provider, struct plan *plan,
 				 plan->system, plan, late_paths_create(plan), .diag = diag };
 	size_t in_vm[DIRECTIONS] = { 0 };
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		in_vm[syscall_probe_of(probes[i]->probe)->direction] += runs_in_vm(probes[i]);
+		router.counts_in_kernel |= kernel_may_miss(probes[i]);
+	}
 	for (enum direction direction = ENTRY; direction < DIRECTIONS; direction++)
 		router.prefers_raw[direction] =
 			syscall_prefers_raw(plan->system, direction, in_vm[direction]);

@@ -240,6 +240,19 @@ static int match(struct provider *provider, const struct probe_description *desc
 	return 0;
 }
 
+bool probe_is_syscall(const struct probe *probe)
+{
+	return probe->owner->match == match;
+}
+
+void syscall_named_numbers(const struct syscall_provider *syscalls, enum abi abi, bool *has_name)
+{
+	vec_each(function, &syscalls->functions)
+		vec_each(call, &(*function)->calls)
+			if (call->numbers[abi] != NO_NUMBER && call->numbers[abi] != OTHER_NUMBERS)
+				has_name[call->numbers[abi]] = true;
+}
+
 static const struct signature *signature(struct provider *provider, const struct probe *probe,
 					 UNUSED struct diag *diag)
 {

@@ -21,6 +21,7 @@ enum call_condition {
 };
 
 enum {
+	LARGEST_ERRNO = 4095,
 	NO_NUMBER = -1,
 	OTHER_NUMBERS = SYSCALL_NUMBERS
 };
@@ -65,6 +66,15 @@ bool syscall_bind_call(struct system *system, const struct call *call, enum dire
 		       struct binding *binding);
 int syscall_plan(struct kernel_provider *provider, struct plan *plan,
 		 const struct enabled_probe *const *probes, size_t count, struct diag *diag);
+
+bool probe_is_syscall(const struct probe *probe);
+/* Marks each number that is not the probe "unknown". */
+void syscall_named_numbers(const struct syscall_provider *syscalls, enum abi abi, bool *has_name);
+
+static inline const struct syscall_provider *syscall_provider_of(const struct probe *probe)
+{
+	return CONTAINER_OF(probe->owner, struct syscall_provider, base.provider);
+}
 
 static inline const struct syscall_probe *syscall_probe_of(const struct probe *probe)
 {

@@ -1,0 +1,65 @@
+#include "histtrigger/cost.h"
+
+#include <sys/param.h>
+
+#include "histtrigger/lower/chain.h"
+
+enum {
+	COST_OF_EVENT = 900,  /* filling in the record that triggers look at */
+	COST_OF_FILTER = 200, /* a trigger that turns the hit away */
+	COST_OF_HIST = 700,
+	COST_OF_EPROBE = 2500,
+	COST_OF_RELAY = 2500,
+	COST_OF_RECORD = 2500, /* writing, reading and merging it */
+	COST_OF_STATEMENT = 500,
+	MOST_QUICK_TABLES = 48
+};
+
+/* A statement's counters come together, and share the hits out among themselves. */
+static unsigned count_statements(const struct feed *feed)
+{
+	unsigned count = 0;
+
+	vec_each(counter, &feed->counters)
+		count += (*counter)->variant == feed->counters.items[0]->variant &&
+			 (counter == feed->counters.items ||
+			  counter[-1]->aggregation != (*counter)->aggregation);
+	return count;
+}
+
+static unsigned feed_cost(const struct job *job, const struct feed *feed)
+{
+	struct passage passage = feed_passage(feed);
+	unsigned hists = count_statements(feed), filters = feed->counters.count - hists;
+
+	vec_each(counter, &feed->counters)
+		passage.relays += (*counter)->arithmetic && (*counter)->reading == READ_COLUMN;
+	passage.relays += job->role == ROLE_STOPS_TIMER;
+	hists += job->role == ROLE_STARTS_TIMER;
+	return COST_OF_EVENT + passage.eprobes * COST_OF_EPROBE + passage.relays * COST_OF_RELAY +
+	       hists * COST_OF_HIST + filters * COST_OF_FILTER;
+}
+
+unsigned cost_in_kernel(const struct job *job)
+{
+	unsigned cost = 0;
+
+	vec_each(feed, &job->feeds)
+		if (!feed->source->variants[0].takes_away)
+			cost = MAX(cost, feed_cost(job, feed));
+	return cost;
+}
+
+unsigned cost_in_vm(const struct job *job, double share)
+{
+	return COST_OF_RECORD * share + job->clause->body->operand_count * COST_OF_STATEMENT;
+}
+
+bool is_slow_to_start(const struct job *job)
+{
+	size_t tables = 0;
+
+	vec_each(feed, &job->feeds)
+		tables += feed->counters.count;
+	return tables > MOST_QUICK_TABLES;
+}

@@ -1,0 +1,299 @@
+#include "histtrigger/lower/chain.h"
+
+#include <sys/param.h>
+
+#include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/place.h"
+
+enum {
+	MOST_RELAYED = 12,	  /* a trigger has room for 16 variables and references */
+	LONGEST_CONDITION = 3400, /* the kernel takes 4095 bytes in all */
+	LONGEST_EARLY_FILTER = 900,
+	RELAY_ROWS = 4096
+};
+
+#define each_input(input, source, set)                                                       \
+	for (input_set input##_rest = (set); input##_rest; input##_rest &= input##_rest - 1) \
+		for (const struct input *(input) =                                           \
+			     (source)->inputs[__builtin_ctzll(input##_rest)];                \
+		     (input); (input) = NULL)
+
+#define KIND(kind) (1U << (kind))
+#define FETCHED_AT_SITE (KIND(INPUT_FETCH) | KIND(INPUT_NAME))
+#define ON_EVERY_EVENT (KIND(INPUT_CPU) | KIND(INPUT_TID))
+
+static input_set of_kinds(const struct hit_source *source, input_set inputs, unsigned kinds)
+{
+	input_set found = 0;
+
+	each_input(input, source, inputs)
+		if (KIND(input->kind) & kinds)
+			found |= input_bit(input);
+	return found;
+}
+
+static bool has_kinds(const struct feed *feed, unsigned kinds)
+{
+	return of_kinds(feed->source, feed->inputs, kinds);
+}
+
+static bool is_on_tracepoint(const struct feed *feed)
+{
+	return feed->source->binding.site.kind == SITE_TRACEPOINT;
+}
+
+/* A kprobe cannot fetch the task's address. */
+struct passage feed_passage(const struct feed *feed)
+{
+	bool reads_task = has_kinds(feed, KIND(INPUT_FROM_TASK));
+	bool finds_task = reads_task || has_kinds(feed, KIND(INPUT_TASK));
+	bool fetches = is_on_tracepoint(feed) && has_kinds(feed, FETCHED_AT_SITE);
+
+	return (struct passage){ (finds_task || fetches) + reads_task,
+				 (finds_task && !is_on_tracepoint(feed)) + reads_task };
+}
+
+static bool find_task_member(struct plan *plan, const char *member, struct place *place)
+{
+	autofree char *path = xasprintf("task_struct(task)->%s", member);
+	DIAG(ignored);
+
+	return place_of_member(plan->system, &plan->arena, path, place, &ignored);
+}
+
+/* NULL if the kernel's types do not say where the member is. */
+static const char *fetch_of(struct plan *plan, const struct input *input)
+{
+	struct place name, place;
+
+	if (!input->member)
+		return input->fetch ?: arena_printf(&plan->arena, "$%s", input->stem);
+	if (!find_task_member(plan, "comm", &name) ||
+	    !find_task_member(plan, input->member, &place))
+		return NULL;
+	return place_value(&plan->arena,
+			   (struct place){ "$task", .offset = place.offset - name.offset });
+}
+
+static void name_carried(struct strbuf *out, const struct input *input)
+{
+	if (KIND(input->kind) & (ON_EVERY_EVENT | KIND(INPUT_NAME) | KIND(INPUT_TASK)))
+		name_at_site(out, input);
+	else
+		strbuf_printf(out, "%.20s_%u", input->stem, input->index);
+}
+
+static bool is_too_long(const struct condition *condition)
+{
+	STRBUF(text);
+
+	condition_spell(&text, condition, name_carried);
+	return text.length > LONGEST_CONDITION;
+}
+
+static const char *missing_feature(const struct feed *feed)
+{
+	struct plan *plan = feed->source->plan;
+	const char *lack =
+		is_on_tracepoint(feed) ? NULL : system_lacks(plan->system, FEATURE_KPROBE);
+
+	if (!lack && feed_passage(feed).eprobes)
+		lack = system_lacks(plan->system, FEATURE_EPROBE);
+	each_input(input, feed->source, lack ? 0 : feed->inputs)
+		if (!fetch_of(plan, input))
+			return "a thread's pid and word size can be found only with the kernel's "
+			       "types (CONFIG_DEBUG_INFO_BTF)";
+	return lack;
+}
+
+static const char *passed_limit(const struct feed *feed)
+{
+	bool has_eprobe = feed_passage(feed).eprobes, is_long = is_too_long(feed->when);
+
+	vec_each(counter, &feed->counters) {
+		is_long |= is_too_long((*counter)->when);
+		if (counter_text_columns(*counter) > 1 && has_eprobe)
+			return "a table can have only one fetched string as a key";
+	}
+	each_input(input, feed->source, has_eprobe ? feed->inputs : 0)
+		if (input->is_text && !input->size)
+			return "an eprobe would lose the hits with a very long string";
+	if (__builtin_popcountll(feed->inputs) > MOST_RELAYED)
+		return "the clause reads too many values";
+	return is_long ? "the filter would be longer than the kernel takes" : NULL;
+}
+
+bool feed_is_possible(const struct feed *feed, struct obstacle *obstacle, struct loc loc)
+{
+	const char *reason = passed_limit(feed) ?: missing_feature(feed);
+
+	return !reason || obstruct(obstacle, loc, reason, NULL);
+}
+
+const char *stage_field(const struct stage *stage, const struct input *input)
+{
+	STRBUF(name);
+
+	if (input->kind == INPUT_CPU)
+		return "common_cpu";
+	if (input->kind == INPUT_NAME)
+		return "execname";
+	(stage->is_tracepoint ? name_at_site : name_carried)(&name, input);
+	return arena_strdup(&stage->source->plan->arena, strbuf_text(&name));
+}
+
+/* Empty if every hit passes. */
+static char *spell_filter(const struct stage *stage, const struct condition *when)
+{
+	const struct binding *binding = &stage->source->binding;
+	STRBUF(filter);
+
+	if (when->kind != CONDITION_TRUE)
+		condition_spell(&filter, when, stage->is_tracepoint ? name_at_site : name_carried);
+	if (stage->is_first && !binding->sees_tracer)
+		strbuf_printf(&filter, "%s%s", filter.length ? "&&" : "",
+			      tracer_filter(stage->source->plan, binding->site));
+	return strbuf_take(&filter);
+}
+
+void stage_trigger(const struct stage *stage, const char *action, const struct condition *when,
+		   bool needs_undo)
+{
+	struct plan *plan = stage->source->plan;
+	struct channel *channel = plan_channel(plan, MAIN_CHANNEL);
+	autofree char *filter = spell_filter(stage, when);
+	autofree char *text = xasprintf("%s%s%s", action, *filter ? " if " : "", filter);
+
+	channel->has_hists = true;
+	plan_trigger(plan, channel, stage->system, stage->name, text, needs_undo);
+}
+
+static void declare_field(struct strbuf *fields, const struct stage *from, const struct stage *to,
+			  const struct input *input, bool is_computed)
+{
+	const char *name = stage_field(to, input);
+
+	strbuf_puts(fields, fields->length ? "; " : "");
+	if (!input->is_text)
+		strbuf_printf(fields, "%s %s",
+			      is_computed ? "u64" : fetch_type(input->size, input->is_signed),
+			      name);
+	else if (from->is_tracepoint && input->size)
+		strbuf_printf(fields, "char %s[%u]", name, input->size);
+	else
+		strbuf_printf(fields, "char %s[]", name);
+}
+
+/* A variable lives in its row, so hits that can overlap in time need different rows. */
+struct stage stage_relay(const struct stage *stage, struct relay relay)
+{
+	struct hit_source *source = stage->source;
+	struct plan *plan = source->plan;
+	const struct stage *match = relay.match ?: stage;
+	const char *name = plan_new_name(plan);
+	struct stage next = { source, "synthetic", relay.target ?: name,
+			      .inputs = of_kinds(source, relay.inputs, ~ON_EVERY_EVENT) };
+	STRBUF(fields);
+	STRBUF(action);
+
+	if (relay.table)
+		strbuf_printf(&action, "hist:%s", relay.table);
+	else
+		strbuf_printf(&action, "hist:keys=common_cpu,common_flags:size=%d", RELAY_ROWS);
+	if (relay.computed.input)
+		strbuf_printf(&action, ":%s=%s", name, relay.computed.expression);
+	strbuf_printf(&action, ":onmatch(%s.%s).trace(%s", match->system, match->name, next.name);
+	each_input(input, source, next.inputs) {
+		bool is_computed = input == relay.computed.input;
+
+		declare_field(&fields, stage, &next, input, is_computed);
+		strbuf_printf(&action, is_computed ? ",$%s" : ",%s",
+			      is_computed ? name : stage_field(stage, input));
+	}
+	strbuf_puts(&action, next.inputs ? ")" : ",common_pid)");
+	if (!relay.target)
+		define_synthetic(plan, name, next.inputs ? strbuf_text(&fields) : "s32 tid");
+	stage_trigger(stage, strbuf_text(&action), relay.when, true);
+	return next;
+}
+
+/* Fetches the inputs that the stage lacks, and copies those that it has. */
+static char *list_fetches(const struct stage *from, input_set inputs)
+{
+	const struct stage to = { .source = from->source };
+	STRBUF(list);
+
+	each_input(input, from->source, inputs) {
+		strbuf_printf(&list, "%s%s=", list.length ? " " : "", stage_field(&to, input));
+		if (from->inputs & input_bit(input))
+			strbuf_printf(&list, "$%s", stage_field(from, input));
+		else
+			strbuf_puts(&list, fetch_of(from->source->plan, input));
+		strbuf_printf(&list, ":%s",
+			      input->is_text ? "string"
+					     : fetch_type(input->size, input->is_signed));
+	}
+	return strbuf_take(&list);
+}
+
+static struct stage add_eprobe(const struct stage *stage, input_set inputs,
+			       const struct condition *when)
+{
+	struct plan *plan = stage->source->plan;
+	struct site site = { SITE_TRACEPOINT, stage->system, stage->name };
+	autofree char *fetches = list_fetches(stage, inputs);
+	autofree char *filter = spell_filter(stage, when);
+
+	if (strlen(filter) > LONGEST_EARLY_FILTER)
+		return add_eprobe(stage, inputs, condition_constant(true));
+	return (struct stage){ stage->source, plan->group,
+			       define_event(plan, site, fetches, *filter ? filter : NULL),
+			       .inputs = inputs };
+}
+
+static struct stage first_stage(const struct feed *feed)
+{
+	struct plan *plan = feed->source->plan;
+	struct site site = feed->source->binding.site;
+	struct stage stage = { feed->source, site.system, site.name,
+			       .is_tracepoint = is_on_tracepoint(feed), .is_first = true };
+
+	if (stage.is_tracepoint) {
+		stage.inputs = of_kinds(feed->source, feed->inputs, KIND(INPUT_FIELD));
+		return stage;
+	}
+
+	input_set inputs = of_kinds(feed->source, feed->inputs, FETCHED_AT_SITE);
+	autofree char *fetches = list_fetches(&stage, inputs);
+
+	stage.system = plan->group;
+	stage.name = vec_push(&plan->counting_kprobes, define_event(plan, site, fetches, NULL));
+	stage.inputs = inputs;
+	return stage;
+}
+
+struct stage chain_build(const struct feed *feed)
+{
+	struct hit_source *source = feed->source;
+	struct stage stage = first_stage(feed);
+	const struct condition *all = condition_constant(true);
+	input_set wanted = of_kinds(source, feed->inputs, ~(ON_EVERY_EVENT | KIND(INPUT_ELAPSED)));
+	input_set late = of_kinds(source, wanted, KIND(INPUT_FROM_TASK));
+	input_set early =
+		(wanted & ~late) | (late ? input_bit(source_context(source, INPUT_TASK)) : 0);
+
+	if (!feed_passage(feed).eprobes)
+		return stage;
+	if (stage.is_tracepoint) {
+		stage = add_eprobe(
+			&stage, early,
+			condition_weaken(&source->plan->arena, feed->when, test_is_known_at_site));
+	} else {
+		stage = stage_relay(&stage, (struct relay){ all, .inputs = stage.inputs });
+		stage = add_eprobe(&stage, early, all);
+	}
+	if (!late)
+		return stage;
+	stage = stage_relay(&stage, (struct relay){ all, .inputs = early });
+	return add_eprobe(&stage, wanted, all);
+}

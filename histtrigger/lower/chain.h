@@ -1,0 +1,52 @@
+/*
+ * chain.h - brings a feed's inputs together on one kernel event.
+ *
+ * A trigger sees only its event's fields. An eprobe adds fetches, but cannot sit on another probe;
+ * so a trigger relays the values to a synthetic event, where the next eprobe can.
+ */
+#pragma once
+
+#include "histtrigger/lower/job.h"
+
+/* What each hit passes through before it is counted. */
+struct passage {
+	unsigned eprobes, relays;
+};
+
+/* An event of the chain. */
+struct stage {
+	struct hit_source *source;
+	const char *system, *name;
+	input_set inputs;
+	bool is_tracepoint; /* its fields have their own names */
+	bool is_first;	    /* it has the tracer's own hits */
+};
+
+struct passage feed_passage(const struct feed *feed);
+/* Whether this kernel can build the chain. This may load its types. */
+bool feed_is_possible(const struct feed *feed, struct obstacle *obstacle, struct loc loc);
+
+/* Adds the events, and returns the last. It has every input but the elapsed time. */
+struct stage chain_build(const struct feed *feed);
+
+/* A value that a relay computes, to stand for an input from then on. */
+struct computed {
+	const struct input *input;
+	const char *expression;
+};
+
+struct relay {
+	const struct condition *when;
+	input_set inputs;
+	struct computed computed;  /* optional */
+	const char *table;	   /* its keys and size; or NULL for a row per CPU and context */
+	const struct stage *match; /* the event whose variable it reads, or NULL */
+	const char *target;	   /* a synthetic event that exists, or NULL for a new one */
+};
+
+struct stage stage_relay(const struct stage *stage, struct relay relay);
+/* Adds a trigger. `action` lacks the filter. */
+void stage_trigger(const struct stage *stage, const char *action, const struct condition *when,
+		   bool needs_undo);
+/* What a hist on the stage calls the input. The text lasts as long as the plan. */
+const char *stage_field(const struct stage *stage, const struct input *input);

@@ -1,0 +1,52 @@
+/* job.h - one clause, and what the kernel would have to do to run it. */
+#pragma once
+
+#include "histtrigger/lower/counter.h"
+
+/* What a clause does at one source. */
+struct feed {
+	struct hit_source *source;
+	const struct condition *when; /* just when the clause runs */
+	counter_list counters;
+	input_set inputs; /* all that its filters and tables name */
+};
+
+enum job_role {
+	ROLE_COUNTS,
+	ROLE_STARTS_TIMER, /* self->t = timestamp */
+	ROLE_STOPS_TIMER,  /* /self->t/ counts, and then self->t = 0 */
+	ROLE_EXITS,	   /* stays in the VM, but must stop the kernel's counting */
+};
+
+struct job {
+	const struct clause *clause;
+	VEC(struct enabled_probe *) probes; /* the kernel's only */
+	bool is_on_builtin;
+	bool aggregates;
+	enum job_role role;
+	const struct variable *timer;
+	VEC(struct feed) feeds;
+	bool may_miss; /* some firings never reach the feeds, and are left to the VM */
+	struct obstacle obstacle;
+};
+
+/* How the calls of 32-bit processes are told apart on the event that all calls pass. */
+enum compat_method {
+	COMPAT_BY_SUBTRACTION, /* cheap, but only for counts of entries */
+	COMPAT_BY_STATUS
+};
+
+/* Finds the clause's role from its shape. */
+void job_classify(struct job *job, const struct clause_needs *needs);
+/* Makes the feeds, or sets the obstacle. */
+void job_lower(struct job *job, struct plan *plan);
+void job_free(struct job *job);
+bool jobs_share_probe(const struct job *a, const struct job *b);
+
+/* Adds a feed with nothing but its source, for each place where the job's probes fire. */
+bool job_find_sources(struct job *job, struct plan *plan, enum compat_method method);
+
+static inline bool job_is_in_kernel(const struct job *job)
+{
+	return !job->obstacle.reason && job->role != ROLE_EXITS;
+}

@@ -1,0 +1,205 @@
+/* sources.c - the places in the kernel where a clause's probes fire. */
+#include "backend-tracefs/providers/syscall/routes.h"
+#include "histtrigger/lower/job.h"
+
+static bool refuse(struct job *job, const char *reason, const char *advice)
+{
+	return obstruct(&job->obstacle, job->clause->loc, reason, advice);
+}
+
+static struct hit_source *add_source(struct job *job, struct plan *plan,
+				     const struct binding *binding, const struct probe *probe)
+{
+	return vec_push(&job->feeds, (struct feed){ .source = source_create(plan, binding, probe) })
+		.source;
+}
+
+static bool add_bound_sources(struct job *job, struct plan *plan, const struct probe *probe)
+{
+	binding_list bindings = { 0 };
+
+	probe_bindings(probe, &bindings);
+	if (!bindings.count)
+		refuse(job, "no kernel event stands behind the probe", NULL);
+	vec_each(binding, &bindings) {
+		if (binding->is_whole)
+			add_source(job, plan, binding, probe);
+		else
+			refuse(job, "the probe's firings are made in user space",
+			       "use an sdt probe on the tracepoint itself");
+	}
+	vec_free(&bindings);
+	return !job->obstacle.reason;
+}
+
+static bool reads_outcome(const struct plan *plan, const struct clause *clause,
+			  const struct probe *probe)
+{
+	const struct clause_needs *needs = plan_needs(plan, clause);
+
+	return probe_is_syscall(probe) && syscall_probe_of(probe)->direction == RETURN &&
+	       (needs->slots || is_needed(needs->facts[FACT_ERRNO]));
+}
+
+/* A call's own tracepoint skips 32-bit processes, and a few calls have none. */
+static void add_own_sources(struct job *job, struct plan *plan, const struct probe *probe)
+{
+	const struct syscall_probe *own = syscall_probe_of(probe);
+	struct binding binding;
+
+	job->may_miss = true;
+	vec_each(call, &own->function->calls) {
+		if (!syscall_bind_call(plan->system, call, own->direction, &binding))
+			continue;
+
+		struct hit_source *source = add_source(job, plan, &binding, probe);
+
+		if (reads_outcome(plan, job->clause, probe))
+			source_split_outcomes(source);
+	}
+}
+
+static bool is_syscall_in(const struct probe *probe, enum direction direction)
+{
+	return probe_is_syscall(probe) && syscall_probe_of(probe)->direction == direction;
+}
+
+static void name_unnumbered(const struct probe **by_number, const struct probe *unknown,
+			    enum abi abi)
+{
+	bool has_name[SYSCALL_NUMBERS + 1] = { 0 };
+
+	syscall_named_numbers(syscall_provider_of(unknown), abi, has_name);
+	for (int number = 0; number < SYSCALL_NUMBERS; number++)
+		if (!has_name[number])
+			by_number[number] = unknown;
+}
+
+static void add_numbered_variant(struct job *job, struct hit_source *source, enum abi abi,
+				 const struct condition *when)
+{
+	struct arena *arena = &source->plan->arena;
+	const struct probe **by_number =
+		arena_array(arena, const struct probe *, SYSCALL_NUMBERS + 1);
+	const struct probe *model = source->variants[0].probe;
+	struct variant *variant = &source->variants[source->variant_count++];
+	struct operand number = operand_of(source->number);
+
+	vec_each(each, &job->probes) {
+		const struct probe *probe = (*each)->probe;
+
+		if (!is_syscall_in(probe, syscall_probe_of(model)->direction))
+			continue;
+		vec_each(call, &syscall_probe_of(probe)->function->calls)
+			if (call->numbers[abi] != NO_NUMBER)
+				by_number[call->numbers[abi]] = probe;
+	}
+	*variant = (struct variant){ .probe = model, .by_number = by_number };
+	if (by_number[OTHER_NUMBERS]) {
+		name_unnumbered(by_number, by_number[OTHER_NUMBERS], abi);
+		when = condition_and(
+			arena, when,
+			condition_not(arena, condition_between(arena, &number, -1, -1)));
+	}
+	variant->when = condition_and(arena, when, variant_numbers(source, variant, NULL));
+}
+
+/* The raw event counts 32-bit calls under 64-bit names. A kprobe counts them under both. */
+static void add_compat_source(struct job *job, struct plan *plan, const struct probe *model)
+{
+	struct binding binding = { .site = { SITE_FUNCTION,
+					     .name = system_arch(plan->system)->compat_dispatch } };
+	struct hit_source *source = add_source(job, plan, &binding, model);
+
+	source->number = source_input(
+		source, (struct input){ INPUT_FETCH, "id", "$arg2", 4, .is_signed = true });
+	source->variant_count = 0;
+	add_numbered_variant(job, source, ABI_NATIVE, condition_constant(true));
+	source->variants[0].takes_away = true;
+	add_numbered_variant(job, source, ABI_COMPAT, condition_constant(true));
+}
+
+static void add_raw_sources(struct job *job, struct plan *plan, const struct probe *model,
+			    enum compat_method method)
+{
+	enum direction direction = syscall_probe_of(model)->direction;
+	const struct event_format *event = syscall_raw_event(plan->system, direction);
+	struct binding binding = { .site = { SITE_TRACEPOINT, event->system, event->name } };
+	const struct arch *arch = system_arch(plan->system);
+	bool has_compat = system_runs_32_bit_programs(plan->system);
+
+	if (direction == RETURN)
+		binding.sources[0] = binding.sources[1] = "ret";
+
+	struct hit_source *source = add_source(job, plan, &binding, model);
+
+	source->number = source_field(source, "id");
+	source->variant_count = 0;
+	if (!has_compat || (method == COMPAT_BY_SUBTRACTION && direction == ENTRY &&
+			    syscall_has_compat_probe(plan->system))) {
+		add_numbered_variant(job, source, ABI_NATIVE, condition_constant(true));
+		if (has_compat)
+			add_compat_source(job, plan, model);
+	} else {
+		struct operand status =
+			operand_of(source_task_member(source, "status", arch->compat_status));
+		const struct condition *is_compat =
+			condition_any_bit(&plan->arena, &status, arch->compat_status_bit);
+
+		add_numbered_variant(job, source, ABI_NATIVE,
+				     condition_not(&plan->arena, is_compat));
+		add_numbered_variant(job, source, ABI_COMPAT, is_compat);
+	}
+	if (reads_outcome(plan, job->clause, model))
+		source_split_outcomes(source);
+}
+
+static bool add_syscall_sources(struct job *job, struct plan *plan, enum direction direction,
+				enum compat_method method)
+{
+	const struct probe *model = NULL;
+	size_t count = 0;
+
+	vec_each(each, &job->probes) {
+		if (!is_syscall_in((*each)->probe, direction))
+			continue;
+		model = (*each)->probe;
+		count++;
+		vec_each(call, &syscall_probe_of(model)->function->calls)
+			if (call->condition != ALWAYS)
+				return refuse(job,
+					      "the classic view tells fork from clone in the VM",
+					      "add -x syscallnames=linux");
+	}
+	if (model && syscall_prefers_raw(plan->system, direction, count) &&
+	    (direction == RETURN || !plan_needs(plan, job->clause)->slots)) {
+		add_raw_sources(job, plan, model, method);
+		return true;
+	}
+	vec_each(each, &job->probes)
+		if (is_syscall_in((*each)->probe, direction))
+			add_own_sources(job, plan, (*each)->probe);
+	return true;
+}
+
+static bool has_raw_source(const struct job *job)
+{
+	vec_each(feed, &job->feeds)
+		if (feed->source->number)
+			return true;
+	return false;
+}
+
+bool job_find_sources(struct job *job, struct plan *plan, enum compat_method method)
+{
+	vec_each(each, &job->probes)
+		if (!probe_is_syscall((*each)->probe) &&
+		    !add_bound_sources(job, plan, (*each)->probe))
+			return false;
+	if (!add_syscall_sources(job, plan, ENTRY, method) ||
+	    !add_syscall_sources(job, plan, RETURN, method))
+		return false;
+	return !job->may_miss || !has_raw_source(job) ||
+	       refuse(job, "its entry and return probes need different kinds of event",
+		      "give each a clause of its own");
+}

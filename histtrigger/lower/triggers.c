@@ -1,0 +1,246 @@
+#include "histtrigger/lower/triggers.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sys/param.h>
+
+#include "backend-tracefs/capture/locate.h"
+#include "histtrigger/lower/chain.h"
+
+enum {
+	SMALLEST_TABLE = 128,
+	ROW_BYTES = 128 /* about what the kernel spends on one, against aggsize */
+};
+
+/* A self-> variable, as a hist variable. */
+struct clock {
+	const char *variable;
+	const char *table;
+	struct stage holder;
+};
+
+struct builder {
+	struct plan *plan;
+	counter_list *counters;
+	struct clock *clocks;	     /* by the variable's index */
+	VEC(struct stage) countings; /* the events on which counting begins */
+};
+
+int64_t largest_table(const struct options *options)
+{
+	return MAX(MIN(options->histsize, options->aggsize / ROW_BYTES), SMALLEST_TABLE);
+}
+
+const char *table_advice(const struct options *options)
+{
+	if (options->aggsize / ROW_BYTES < options->histsize)
+		return "a kernel table is full: raise -x aggsize";
+	return "a kernel table is full: raise -x histsize, or use -x pushdown=off";
+}
+
+static void register_counter(struct builder *builder, struct counter *counter,
+			     const struct stage *stage)
+{
+	struct plan *plan = builder->plan;
+
+	counter->path =
+		arena_printf(&plan->arena, "%s/events/%s/%s/hist",
+			     plan_channel(plan, MAIN_CHANNEL)->path, stage->system, stage->name);
+	counter->index = builder->counters->count;
+	vec_push(builder->counters, counter);
+}
+
+static void spell_keys(struct strbuf *out, const struct counter *counter, const struct stage *stage)
+{
+	strbuf_puts(out, counter->column_count ? "keys=" : "keys=0");
+	for (unsigned i = 0; i < counter->column_count; i++) {
+		const struct column *column = &counter->columns[i];
+
+		strbuf_printf(out, "%s%s", i ? "," : "",
+			      column->input ? stage_field(stage, column->input) : "common_flags");
+		if (column->style == COLUMN_LOG2)
+			strbuf_puts(out, ".log2");
+		if (column->style == COLUMN_BUCKETS)
+			strbuf_printf(out, ".buckets=%" PRIu64, column->width);
+	}
+}
+
+static struct stage relay_arithmetic(const struct counter *counter, const struct stage *stage)
+{
+	const struct input *input = counter->value.input;
+	autofree char *expression =
+		xasprintf("%s%s", counter->arithmetic, stage_field(stage, input));
+
+	return stage_relay(stage, (struct relay){ counter->when, counter_inputs(counter),
+						  .computed = { input, expression } });
+}
+
+/* onmax compares unsigned numbers and starts at 0, so the value is moved into that order. */
+static void add_counter(struct builder *builder, struct counter *counter, struct stage stage)
+{
+	struct plan *plan = builder->plan;
+	double rows = fmin(counter_most_rows(counter, possible_cpu_count()),
+			   largest_table(plan->program->options));
+	const struct condition *when = counter->when;
+	STRBUF(action);
+
+	if (counter->arithmetic) {
+		stage = relay_arithmetic(counter, &stage);
+		when = condition_constant(true);
+	}
+	counter->tag = plan_new_name(plan);
+	strbuf_printf(&action, "hist:name=%s:", counter->tag);
+	spell_keys(&action, counter, &stage);
+	if (counter_has_sum(counter))
+		strbuf_printf(&action, ":vals=%s", stage_field(&stage, counter->value.input));
+	strbuf_printf(&action, ":size=%.0f", fmax(rows, SMALLEST_TABLE));
+	if (counter_has_extreme(counter))
+		strbuf_printf(&action, ":%s=%s%s:onmax($%s).save(common_type)", counter->tag,
+			      counter->reading == READ_MAX ? "9223372036854775808+"
+							   : "9223372036854775807-",
+			      stage_field(&stage, counter->value.input), counter->tag);
+	stage_trigger(&stage, strbuf_text(&action), when, counter_has_extreme(counter));
+	register_counter(builder, counter, &stage);
+}
+
+/* A task's address is used again soon, which keeps the table small; so a dying one clears it. */
+static void clear_clock_at_exit(struct plan *plan, const struct clock *clock)
+{
+	const struct binding binding = { { SITE_TRACEPOINT, "sched", "sched_process_exit" },
+					 .sees_tracer = true };
+	struct feed feed = { source_create(plan, &binding, NULL),
+			     .when = condition_constant(true) };
+
+	feed.inputs = input_bit(source_context(feed.source, INPUT_TASK));
+
+	struct stage stage = chain_build(&feed);
+	autofree char *action = xasprintf("hist:keys=task:size=%d:%s=$%s+1", SMALLEST_TABLE,
+					  plan_new_name(plan), clock->variable);
+
+	stage_trigger(&stage, action, feed.when, true);
+}
+
+static void hold_clock(struct builder *builder, struct clock *clock, const struct condition *when)
+{
+	struct plan *plan = builder->plan;
+	struct counter *counter = arena_new(&plan->arena, struct counter);
+
+	counter->tag = clock->variable = plan_new_name(plan);
+	counter->column_count = 1;
+	clock->table = arena_printf(&plan->arena, "keys=task:size=%" PRId64 ":clock=mono",
+				    largest_table(plan->program->options));
+
+	autofree char *action =
+		xasprintf("hist:%s:%s=common_timestamp", clock->table, clock->variable);
+
+	stage_trigger(&clock->holder, action, when, true);
+	register_counter(builder, counter, &clock->holder);
+	clear_clock_at_exit(plan, clock);
+	/* A stopped buffer would give each CPU's own time. The pid list still holds events back. */
+	plan_write(plan, PHASE_ENABLE, plan_channel(plan, MAIN_CHANNEL), "tracing_on", "1");
+}
+
+/* A variable belongs to one event, so several that set it are relayed to one. */
+static void start_clock(struct builder *builder, const struct job *job, const struct feed *feed,
+			bool is_alone)
+{
+	struct clock *clock = &builder->clocks[job->timer->index];
+	struct stage stage = chain_build(feed);
+	input_set task = input_bit(source_context(feed->source, INPUT_TASK));
+
+	if (!is_alone)
+		stage = stage_relay(
+			&stage, (struct relay){ feed->when, task, .target = clock->holder.name });
+	if (clock->variable)
+		return;
+	clock->holder = stage;
+	hold_clock(builder, clock, is_alone ? feed->when : condition_constant(true));
+}
+
+/* Using a variable in arithmetic clears it, and a hit that finds it clear goes no further. */
+static struct stage stop_clock(const struct clock *clock, const struct feed *feed,
+			       const struct stage *stage)
+{
+	const struct input *elapsed = source_context(feed->source, INPUT_ELAPSED);
+	autofree char *expression = xasprintf("common_timestamp-$%s", clock->variable);
+	input_set inputs = input_bit(elapsed);
+
+	vec_each(counter, &feed->counters)
+		inputs |= counter_inputs(*counter) | condition_inputs((*counter)->when);
+	return stage_relay(stage, (struct relay){ feed->when,
+						  inputs,
+						  { elapsed, expression },
+						  clock->table,
+						  .match = &clock->holder });
+}
+
+static void add_counting(struct builder *builder, const struct job *job, const struct feed *feed)
+{
+	const struct clock *clock = job->timer ? &builder->clocks[job->timer->index] : NULL;
+
+	if (clock ? !clock->variable : !feed->counters.count)
+		return;
+
+	struct stage stage = chain_build(feed);
+	bool is_new = true;
+
+	if (clock)
+		stage = stop_clock(clock, feed, &stage);
+	vec_each(counter, &feed->counters)
+		add_counter(builder, *counter, stage);
+	vec_each(known, &builder->countings)
+		is_new &= strcmp(known->name, stage.name) || strcmp(known->system, stage.system);
+	if (is_new)
+		vec_push(&builder->countings, stage);
+}
+
+static void add_exit(struct builder *builder, const struct feed *feed)
+{
+	if (!builder->countings.count)
+		return;
+
+	struct stage stage = chain_build(feed);
+
+	vec_each(counting, &builder->countings) {
+		autofree char *action =
+			xasprintf("disable_hist:%s:%s", counting->system, counting->name);
+
+		stage_trigger(&stage, action, feed->when, true);
+	}
+}
+
+static size_t count_starts(const struct job *jobs, size_t count, const struct variable *timer)
+{
+	size_t starts = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (jobs[i].role == ROLE_STARTS_TIMER && jobs[i].timer == timer)
+			starts += jobs[i].feeds.count;
+	return starts;
+}
+
+void triggers_add(struct plan *plan, struct job *jobs, size_t count, counter_list *counters)
+{
+	static const enum job_role order[] = { ROLE_STARTS_TIMER, ROLE_STOPS_TIMER, ROLE_COUNTS,
+					       ROLE_EXITS };
+	struct builder builder = { plan, counters,
+				   .clocks = arena_array(&plan->arena, struct clock,
+							 plan->program->variables.count) };
+
+	for (size_t i = 0; i < COUNT_OF(order); i++) {
+		for (const struct job *job = jobs; job < jobs + count; job++) {
+			if (job->role != order[i] || job->obstacle.reason)
+				continue;
+			vec_each(feed, &job->feeds) {
+				if (job->role == ROLE_STARTS_TIMER)
+					start_clock(&builder, job, feed,
+						    count_starts(jobs, count, job->timer) == 1);
+				else if (job->role == ROLE_EXITS)
+					add_exit(&builder, feed);
+				else
+					add_counting(&builder, job, feed);
+			}
+		}
+	}
+	vec_free(&builder.countings);
+}

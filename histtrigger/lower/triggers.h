@@ -1,0 +1,11 @@
+/* triggers.h - puts the jobs that the kernel will run into the plan. */
+#pragma once
+
+#include "histtrigger/lower/job.h"
+
+/* Appends each table that must be read. One with no aggregation matters only for its drops. */
+void triggers_add(struct plan *plan, struct job *jobs, size_t count, counter_list *counters);
+/* The rows of a table whose keys have no bound. */
+int64_t largest_table(const struct options *options);
+/* The option that makes it larger. */
+const char *table_advice(const struct options *options);

@@ -1,0 +1,207 @@
+#include "histtrigger/translate/source.h"
+
+#include "backend-tracefs/capture/place.h"
+#include "backend-tracefs/providers/syscall/syscall.h"
+
+struct hit_source *source_create(struct plan *plan, const struct binding *binding,
+				 const struct probe *probe)
+{
+	struct hit_source *source = arena_new(&plan->arena, struct hit_source);
+
+	source->plan = plan;
+	source->binding = *binding;
+	source->variants[source->variant_count++] =
+		(struct variant){ condition_constant(true), .probe = probe };
+	return source;
+}
+
+static struct operand result_of(struct hit_source *source)
+{
+	const struct input fetched = { INPUT_FETCH, "ret", "$retval", 8, .is_signed = true };
+
+	return operand_of(source_field(source, "ret") ?: source_input(source, fetched));
+}
+
+static struct operand failed_result(struct hit_source *source)
+{
+	struct operand result = result_of(source);
+
+	result.low = -LARGEST_ERRNO;
+	result.high = -1;
+	return result;
+}
+
+void source_split_outcomes(struct hit_source *source)
+{
+	struct arena *arena = &source->plan->arena;
+	struct operand result = result_of(source);
+	const struct condition *failed = condition_between(arena, &result, -LARGEST_ERRNO, -1);
+
+	for (size_t i = 0, count = source->variant_count; i < count; i++) {
+		struct variant *success = &source->variants[i];
+		struct variant *failure = &source->variants[source->variant_count++];
+
+		*failure = *success;
+		failure->outcome = OUTCOME_FAILURE;
+		failure->when = condition_and(arena, failed, success->when);
+		success->outcome = OUTCOME_SUCCESS;
+		success->when = condition_and(arena, condition_not(arena, failed), success->when);
+	}
+}
+
+static bool is_same_input(const struct input *a, const struct input *b)
+{
+	return a->kind == b->kind && a->size == b->size && a->is_signed == b->is_signed &&
+	       !strcmp(a->fetch ?: a->stem, b->fetch ?: b->stem);
+}
+
+const struct input *source_input(struct hit_source *source, struct input input)
+{
+	for (size_t i = 0; i < source->input_count; i++)
+		if (is_same_input(source->inputs[i], &input))
+			return source->inputs[i];
+	if (source->input_count == MOST_INPUTS)
+		return NULL;
+	input.index = source->input_count++;
+	source->inputs[input.index] = arena_copy(&source->plan->arena, &input, sizeof(input));
+	return source->inputs[input.index];
+}
+
+/* Filters and hists take every field whose type mentions char for the text that it points to. */
+const struct input *source_field(struct hit_source *source, const char *name)
+{
+	struct site site = source->binding.site;
+	const struct event_format *event =
+		site.system ? system_event(source->plan->system, site.system, site.name) : NULL;
+	const struct event_field *field = event ? event_field_find(event, name) : NULL;
+
+	if (!field)
+		return NULL;
+
+	struct input input = { INPUT_FIELD, field->name, .size = field->size,
+			       .is_signed = field->is_signed };
+	bool mentions_char = strstr(field->c_type, "char");
+
+	if (field->storage == FIELD_SCALAR)
+		return mentions_char && strchr(field->c_type, '*') ? NULL
+								   : source_input(source, input);
+	input.is_text = true;
+	input.size = field->storage == FIELD_ARRAY ? field->size : 0;
+	if (!field->is_text || !mentions_char || !field->size || input.size > LONGEST_KERNEL_TEXT)
+		return NULL;
+	return source_input(source, input);
+}
+
+const struct input *source_context(struct hit_source *source, enum input_kind kind)
+{
+	static const struct input contexts[] = {
+		[INPUT_CPU] = { INPUT_CPU, "CPU", .size = 4, .is_signed = true },
+		[INPUT_TID] = { INPUT_TID, "common_pid", .size = 4, .is_signed = true },
+		[INPUT_NAME] = { INPUT_NAME, "COMM", "$comm", NAME_SIZE, .is_text = true },
+		[INPUT_TASK] = { INPUT_TASK, "task", "$comm", .size = 8 },
+		[INPUT_ELAPSED] = { INPUT_ELAPSED, "elapsed", .size = 8 },
+	};
+
+	return source_input(source, contexts[kind]);
+}
+
+const struct input *source_task_member(struct hit_source *source, const char *stem,
+				       const char *member)
+{
+	return source_input(source, (struct input){ INPUT_FROM_TASK, stem, .size = 4,
+						    .is_signed = true, .member = member });
+}
+
+static const struct input *source_fetch(struct hit_source *source, const char *text)
+{
+	struct arena *arena = &source->plan->arena;
+	DIAG(ignored);
+	const char *fetch = resolve_fetch(source->plan->system, arena, text, &ignored);
+
+	if (!fetch)
+		return NULL;
+
+	const char *colon = strchrnul(fetch, ':');
+	const char *type = *colon ? colon + 1 : "u64";
+	unsigned size = strtoul(type + 1, NULL, 10) / 8;
+
+	if (!size || strchr(type, '['))
+		return NULL;
+	return source_input(source, (struct input){ INPUT_FETCH, "arg",
+						    arena_strndup(arena, fetch, colon - fetch),
+						    size, .is_signed = *type == 's' });
+}
+
+bool source_argument(struct hit_source *source, const struct variant *variant, unsigned slot,
+		     struct operand *operand)
+{
+	const char *text = slot < PROVIDER_SLOTS ? source->binding.sources[slot] : NULL;
+
+	/* A provider may fill such a slot itself. */
+	if (!text && source->binding.site.kind == SITE_RETURN)
+		return false;
+	if (!text || variant->outcome == OUTCOME_FAILURE) {
+		*operand = operand_number(text ? -1 : 0);
+		return true;
+	}
+
+	const struct input *input = is_field_source(&source->binding, text)
+					    ? source_field(source, text)
+					    : source_fetch(source, text);
+
+	if (input)
+		*operand = operand_of(input);
+	return input;
+}
+
+struct operand source_errno(struct hit_source *source, const struct variant *variant)
+{
+	if (variant->outcome != OUTCOME_FAILURE)
+		return operand_number(0);
+
+	struct operand error = failed_result(source);
+
+	error.scale = -1;
+	return error;
+}
+
+const struct condition *source_traced_cpus(struct hit_source *source)
+{
+	int64_t only = source->plan->program->options->cpu;
+
+	if (only < 0)
+		return condition_constant(true);
+
+	struct operand cpu = operand_of(source_context(source, INPUT_CPU));
+
+	return condition_between(&source->plan->arena, &cpu, only, only);
+}
+
+const struct probe *variant_probe(const struct variant *variant, int64_t number)
+{
+	return variant->by_number[(uint64_t)number < SYSCALL_NUMBERS ? number : OTHER_NUMBERS];
+}
+
+static bool is_chosen(const struct variant *variant, int number, const char *name)
+{
+	const struct probe *probe = variant->by_number[number];
+
+	return probe && (!name || !strcmp(probe->function, name));
+}
+
+/* Lists the runs of numbers that differ from those with no name. */
+const struct condition *variant_numbers(struct hit_source *source, const struct variant *variant,
+					const char *name)
+{
+	struct arena *arena = &source->plan->arena;
+	struct operand number = operand_of(source->number);
+	bool has_others = is_chosen(variant, OTHER_NUMBERS, name);
+	const struct condition *runs = condition_constant(false);
+
+	for (int first = 0, end; first < SYSCALL_NUMBERS; first = end + 1) {
+		for (end = first; is_chosen(variant, end, name) != has_others;)
+			end++;
+		runs = condition_or(arena, runs, condition_between(arena, &number, first, end - 1));
+	}
+	return has_others ? condition_not(arena, runs) : runs;
+}

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Sourced after live.bash: runs one script in the kernel and in the VM at once, over one workload.
+
+# start_tracer NAME FLAG...: returns once BEGIN has printed, or the run has failed.
+start_tracer() {
+	local name=$1
+	shift
+	mkfifo "$name.pipe"
+	"$DTRACEFS" -q "$@" > "$name.pipe" 2> "$name.err" 3>&- &
+	tracer=$!
+	exec {from_tracer}< "$name.pipe"
+	read -r -u "$from_tracer" _
+	cat <&"$from_tracer" > "$name.out" 3>&- &
+	exec {from_tracer}<&-
+	rm "$name.pipe"
+}
+
+# The events that the named tables of a run hold.
+events_in_tables() {
+	local paths
+	paths=$("$DTRACEFS" --explain "${@:2}" | sed -n 's/^ *\(.*\)trigger << hist:name=.*/\1hist/p' |
+		sed "s/dtracefs_[0-9]*/dtracefs_$1/g" | sort -u)
+	# shellcheck disable=SC2086 # tracefs paths have no spaces
+	(cd $TRACEFS && awk '/^# trigger info/ { named = /hist:name=/ }
+		named && $1 == "Hits:" { hits += $2 } END { print hits + 0 }' $paths /dev/null)
+}
+
+# run_both SEED MODE FLAG...: leaves kernel.out, vm.out, their .err files, and $held.
+# The script's BEGIN must print one line.
+run_both() {
+	local seed=$1 mode=$2 workload counter
+	shift 2
+	echo 1000 > /proc/sys/kernel/ns_last_pid
+	rm -f control progress
+	mkfifo control progress
+	"$BUILD/workloads/edges" "$seed" "$BUILD/workloads/seek32" < control > progress &
+	workload=$!
+	exec 3> control 4< progress
+	start_tracer kernel -x "pushdown=$mode" -x histsize=2048 -p $workload "$@"
+	counter=$tracer
+	start_tracer vm -x pushdown=off -p $workload "$@"
+	echo >&3
+	read -r -u 4 _
+	echo 3000 > /proc/sys/kernel/ns_last_pid
+	# shellcheck disable=SC2034 # for the caller
+	held=$(events_in_tables "$counter" -x "pushdown=$mode" -p $workload "$@")
+	exec 3>&- 4<&-
+	wait
+}
+
+paths_agree() {
+	diff -a -u -F '^program' vm.out kernel.out | head -n 60
+	cat kernel.err vm.err
+	cmp -s vm.out kernel.out && [ -s vm.out ] && [ ! -s kernel.err ] && [ ! -s vm.err ]
+}
