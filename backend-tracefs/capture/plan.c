@@ -126,6 +126,10 @@ static void plan_buffer(struct plan *plan, const struct channel *channel)
 static void plan_gate(struct plan *plan, const struct channel *channel)
 {
 	plan_write(plan, PHASE_CREATE, channel, "set_event_pid", NOBODY);
+	/* Triggers in a stopped instance share a spare buffer, with another clock and no nesting.
+	 */
+	if (!channel->has_records)
+		plan_write(plan, PHASE_START, channel, "tracing_on", "1");
 	plan_write(plan, PHASE_START, channel, "set_event_pid", "");
 	plan_write(plan, PHASE_STOP, channel, "set_event_pid", NOBODY);
 }

@@ -196,10 +196,13 @@ struct stage stage_relay(const struct stage *stage, struct relay relay)
 	STRBUF(fields);
 	STRBUF(action);
 
+	strbuf_puts(&action, "hist:");
+	if (relay.tag)
+		strbuf_printf(&action, "name=%s:", relay.tag);
 	if (relay.table)
-		strbuf_printf(&action, "hist:%s", relay.table);
+		strbuf_puts(&action, relay.table);
 	else
-		strbuf_printf(&action, "hist:keys=common_cpu,common_flags:size=%d", RELAY_ROWS);
+		strbuf_printf(&action, "keys=common_cpu,common_flags:size=%d", RELAY_ROWS);
 	if (relay.computed.input)
 		strbuf_printf(&action, ":%s=%s", name, relay.computed.expression);
 	strbuf_printf(&action, ":onmatch(%s.%s).trace(%s", match->system, match->name, next.name);
@@ -218,7 +221,7 @@ struct stage stage_relay(const struct stage *stage, struct relay relay)
 }
 
 /* Fetches the inputs that the stage lacks, and copies those that it has. */
-static char *list_fetches(const struct stage *from, input_set inputs)
+static char *spell_fetches(const struct stage *from, input_set inputs)
 {
 	const struct stage to = { .source = from->source };
 	STRBUF(list);
@@ -241,7 +244,7 @@ static struct stage add_eprobe(const struct stage *stage, input_set inputs,
 {
 	struct plan *plan = stage->source->plan;
 	struct site site = { SITE_TRACEPOINT, stage->system, stage->name };
-	autofree char *fetches = list_fetches(stage, inputs);
+	autofree char *fetches = spell_fetches(stage, inputs);
 	autofree char *filter = spell_filter(stage, when);
 
 	if (strlen(filter) > LONGEST_EARLY_FILTER)
@@ -264,7 +267,7 @@ static struct stage first_stage(const struct feed *feed)
 	}
 
 	input_set inputs = of_kinds(feed->source, feed->inputs, FETCHED_AT_SITE);
-	autofree char *fetches = list_fetches(&stage, inputs);
+	autofree char *fetches = spell_fetches(&stage, inputs);
 
 	stage.system = plan->group;
 	stage.name = vec_push(&plan->counting_kprobes, define_event(plan, site, fetches, NULL));
@@ -272,7 +275,18 @@ static struct stage first_stage(const struct feed *feed)
 	return stage;
 }
 
-struct stage chain_build(const struct feed *feed)
+static struct stage relay_all(const struct stage *stage, struct departure *departure)
+{
+	struct relay relay = { condition_constant(true), .inputs = stage->inputs };
+
+	if (departure && !departure->tag) {
+		relay.tag = plan_new_name(stage->source->plan);
+		*departure = (struct departure){ *stage, relay.tag };
+	}
+	return stage_relay(stage, relay);
+}
+
+struct stage chain_build(const struct feed *feed, struct departure *departure)
 {
 	struct hit_source *source = feed->source;
 	struct stage stage = first_stage(feed);
@@ -289,11 +303,11 @@ struct stage chain_build(const struct feed *feed)
 			&stage, early,
 			condition_weaken(&source->plan->arena, feed->when, test_is_known_at_site));
 	} else {
-		stage = stage_relay(&stage, (struct relay){ all, .inputs = stage.inputs });
+		stage = relay_all(&stage, departure);
 		stage = add_eprobe(&stage, early, all);
 	}
 	if (!late)
 		return stage;
-	stage = stage_relay(&stage, (struct relay){ all, .inputs = early });
+	stage = relay_all(&stage, departure);
 	return add_eprobe(&stage, wanted, all);
 }

@@ -26,8 +26,14 @@ struct passage feed_passage(const struct feed *feed);
 /* Whether this kernel can build the chain. This may load its types. */
 bool feed_is_possible(const struct feed *feed, struct obstacle *obstacle, struct loc loc);
 
+/* The first relay of a chain, whose table shows how many hits set out. */
+struct departure {
+	struct stage stage;
+	const char *tag; /* NULL if the chain has no relay */
+};
+
 /* Adds the events, and returns the last. It has every input but the elapsed time. */
-struct stage chain_build(const struct feed *feed);
+struct stage chain_build(const struct feed *feed, struct departure *departure);
 
 /* A value that a relay computes, to stand for an input from then on. */
 struct computed {
@@ -41,6 +47,7 @@ struct relay {
 	struct computed computed;  /* optional */
 	const char *table;	   /* its keys and size; or NULL for a row per CPU and context */
 	const struct stage *match; /* the event whose variable it reads, or NULL */
+	const char *tag;	   /* a name for its table, or NULL */
 	const char *target;	   /* a synthetic event that exists, or NULL for a new one */
 };
 

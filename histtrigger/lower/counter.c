@@ -21,7 +21,7 @@ struct maker {
 	bool overflows;	 /* some table needs too many keys */
 };
 
-static unsigned add_column(struct maker *maker, struct counter *counter, struct column column)
+static unsigned add_column(struct maker *maker, struct hist_counter *counter, struct column column)
 {
 	for (unsigned i = 0; i < counter->column_count; i++)
 		if (counter->columns[i].input == column.input &&
@@ -36,7 +36,7 @@ static unsigned add_column(struct maker *maker, struct counter *counter, struct 
 	return counter->column_count++;
 }
 
-static bool is_keyed_on(const struct counter *counter, const struct input *input)
+static bool is_keyed_on(const struct hist_counter *counter, const struct input *input)
 {
 	for (unsigned i = 0; i < counter->column_count; i++)
 		if (counter->columns[i].input == input)
@@ -55,7 +55,7 @@ static const struct input *word_of(struct maker *maker, const struct input *text
 							   .size = WORD_SIZE });
 }
 
-static void add_key(struct maker *maker, struct counter *counter, struct key_rule *key)
+static void add_key(struct maker *maker, struct hist_counter *counter, struct key_rule *key)
 {
 	const struct input *input = key->operand.input;
 
@@ -72,25 +72,25 @@ static void add_key(struct maker *maker, struct counter *counter, struct key_rul
 }
 
 /* NULL if no event could reach it. */
-static struct counter *add_counter(struct maker *maker, const struct counter *model,
-				   const struct condition *when, enum reading reading)
+static struct hist_counter *add_counter(struct maker *maker, const struct hist_counter *model,
+					const struct condition *when, enum reading reading)
 {
 	when = condition_and(maker->arena, model->when, when);
 	if (when->kind == CONDITION_FALSE)
 		return NULL;
 
-	struct counter *counter = arena_copy(maker->arena, model, sizeof(*model));
+	struct hist_counter *counter = arena_copy(maker->arena, model, sizeof(*model));
 
 	counter->when = when;
 	counter->reading = reading;
 	return vec_push(maker->counters, counter);
 }
 
-static struct counter *add_keyed(struct maker *maker, const struct counter *model,
-				 const struct condition *when, enum reading reading,
-				 struct column column)
+static struct hist_counter *add_keyed(struct maker *maker, const struct hist_counter *model,
+				      const struct condition *when, enum reading reading,
+				      struct column column)
 {
-	struct counter *counter = add_counter(maker, model, when, reading);
+	struct hist_counter *counter = add_counter(maker, model, when, reading);
 
 	column.input = model->value.input;
 	if (counter)
@@ -98,16 +98,16 @@ static struct counter *add_keyed(struct maker *maker, const struct counter *mode
 	return counter;
 }
 
-static void add_constant(struct maker *maker, const struct counter *model,
+static void add_constant(struct maker *maker, const struct hist_counter *model,
 			 const struct condition *when, int64_t value)
 {
-	struct counter *counter = add_counter(maker, model, when, READ_CONSTANT);
+	struct hist_counter *counter = add_counter(maker, model, when, READ_CONSTANT);
 
 	if (counter)
 		counter->value = operand_number(value);
 }
 
-static const struct condition *between(struct maker *maker, const struct counter *model,
+static const struct condition *between(struct maker *maker, const struct hist_counter *model,
 				       int64_t low, int64_t high)
 {
 	return condition_between(maker->arena, &model->value, low, high);
@@ -132,7 +132,7 @@ static const struct condition *has_two_bits(struct maker *maker, const struct op
 }
 
 /* The kernel rounds up to a power of two, and takes every negative number for a huge one. */
-static void add_quantize(struct maker *maker, const struct counter *model)
+static void add_quantize(struct maker *maker, const struct hist_counter *model)
 {
 	struct arena *arena = maker->arena;
 	const struct condition *natural = between(maker, model, 0, INT64_MAX);
@@ -143,7 +143,7 @@ static void add_quantize(struct maker *maker, const struct counter *model)
 	add_keyed(maker, model, condition_and(arena, natural, condition_not(arena, rounded)),
 		  READ_COLUMN, (struct column){ 0 });
 
-	struct counter *negative =
+	struct hist_counter *negative =
 		add_keyed(maker, model, condition_not(arena, natural), READ_LOG2, log2);
 
 	if (negative) {
@@ -153,7 +153,7 @@ static void add_quantize(struct maker *maker, const struct counter *model)
 }
 
 /* The kernel's buckets are unsigned, start at 0, and have no end. */
-static void add_lquantize(struct maker *maker, const struct counter *model)
+static void add_lquantize(struct maker *maker, const struct hist_counter *model)
 {
 	int64_t low = model->aggregation->low, step = model->aggregation->step;
 	int64_t top = low + ((uint64_t)model->aggregation->high - low) / step * step;
@@ -163,7 +163,7 @@ static void add_lquantize(struct maker *maker, const struct counter *model)
 	if (!is_aligned && (uint64_t)top - low <= FEW_VALUES)
 		column.style = COLUMN_PLAIN;
 
-	struct counter *inner =
+	struct hist_counter *inner =
 		add_keyed(maker, model, between(maker, model, low, top - 1), READ_COLUMN, column);
 
 	if (inner && !is_aligned && column.style == COLUMN_BUCKETS) {
@@ -177,9 +177,9 @@ static void add_lquantize(struct maker *maker, const struct counter *model)
 }
 
 /* The kernel compares and then stores, so nothing that can run meanwhile may share the row. */
-static void add_extreme(struct maker *maker, const struct counter *model, enum reading reading)
+static void add_extreme(struct maker *maker, const struct hist_counter *model, enum reading reading)
 {
-	struct counter *counter = add_counter(maker, model, model->when, reading);
+	struct hist_counter *counter = add_counter(maker, model, model->when, reading);
 	const struct binding *binding = &maker->source->binding;
 
 	add_column(maker, counter,
@@ -211,7 +211,7 @@ static bool refuse(struct maker *maker, const char *reason, const char *advice)
 	return obstruct(maker->translator->obstacle, maker->statement->loc, reason, advice);
 }
 
-static bool add_for_function(struct maker *maker, struct counter model)
+static bool add_for_function(struct maker *maker, struct hist_counter model)
 {
 	enum aggregating_function function = model.aggregation->function;
 	struct operand *value = &model.value;
@@ -252,7 +252,7 @@ static const struct condition *matches(struct maker *maker, const struct input *
  * Text is printed raw and padded with spaces, so a filter has to say whether it ends in one. The
  * brackets keep the kernel from matching at the end of the array instead of the text.
  */
-static bool add_for_text(struct maker *maker, struct counter model, size_t index)
+static bool add_for_text(struct maker *maker, struct hist_counter model, size_t index)
 {
 	size_t count = model.aggregation->key_count;
 	struct arena *arena = maker->arena;
@@ -271,11 +271,11 @@ static bool add_for_text(struct maker *maker, struct counter model, size_t index
 		unreadable =
 			condition_or(arena, unreadable, matches(maker, input, "*[}] hitcount:*"));
 	add_counter(maker,
-		    &(struct counter){ model.aggregation, model.variant, .when = model.when },
+		    &(struct hist_counter){ model.aggregation, model.variant, .when = model.when },
 		    unreadable, READ_LOST);
 	model.when = condition_and(arena, model.when, condition_not(arena, unreadable));
 
-	struct counter other = model;
+	struct hist_counter other = model;
 
 	other.keys = arena_copy(arena, model.keys, count * sizeof(*model.keys));
 	other.keys[index].ends_in_space = true;
@@ -284,7 +284,7 @@ static bool add_for_text(struct maker *maker, struct counter model, size_t index
 	return add_for_text(maker, model, index + 1) && add_for_text(maker, other, index + 1);
 }
 
-static bool add_all(struct maker *maker, struct counter model)
+static bool add_all(struct maker *maker, struct hist_counter model)
 {
 	size_t count = model.aggregation->key_count, long_texts = 0;
 
@@ -301,7 +301,7 @@ static bool add_all(struct maker *maker, struct counter model)
 	return add_for_text(maker, model, 0);
 }
 
-static bool translate_statement(struct maker *maker, struct counter *model)
+static bool translate_statement(struct maker *maker, struct hist_counter *model)
 {
 	const struct ir *statement = maker->statement;
 	size_t count = model->aggregation->key_count;
@@ -329,7 +329,7 @@ bool counters_make(struct translator *translator, const struct ir *statement,
 	struct plan *plan = translator->source->plan;
 	struct maker maker = { translator, translator->source, &plan->arena, statement,
 			       .counters = counters };
-	struct counter model = { statement->aggregation, translator->variant, .when = when };
+	struct hist_counter model = { statement->aggregation, translator->variant, .when = when };
 	size_t before = counters->count;
 
 	if (!translate_statement(&maker, &model))
@@ -349,7 +349,7 @@ bool counters_make(struct translator *translator, const struct ir *statement,
 		      "use fewer keys");
 }
 
-input_set counter_inputs(const struct counter *counter)
+input_set counter_inputs(const struct hist_counter *counter)
 {
 	input_set inputs = input_bit(counter->value.input);
 
@@ -358,7 +358,7 @@ input_set counter_inputs(const struct counter *counter)
 	return inputs;
 }
 
-unsigned counter_text_columns(const struct counter *counter)
+unsigned counter_text_columns(const struct hist_counter *counter)
 {
 	unsigned count = 0;
 
@@ -367,7 +367,7 @@ unsigned counter_text_columns(const struct counter *counter)
 	return count;
 }
 
-static double most_values(const struct counter *counter, unsigned index, int cpu_count)
+static double most_values(const struct hist_counter *counter, unsigned index, int cpu_count)
 {
 	const struct column *column = &counter->columns[index];
 	const struct aggregation *aggregation = counter->aggregation;
@@ -386,7 +386,7 @@ static double most_values(const struct counter *counter, unsigned index, int cpu
 	return INFINITY;
 }
 
-double counter_most_rows(const struct counter *counter, int cpu_count)
+double counter_most_rows(const struct hist_counter *counter, int cpu_count)
 {
 	double rows = 1;
 

@@ -51,7 +51,7 @@ enum reading {
 	READ_LOST, /* events whose key could not be read back; they are drops */
 };
 
-struct counter {
+struct hist_counter {
 	const struct aggregation *aggregation;
 	const struct variant *variant;
 	const struct condition *when;
@@ -63,7 +63,10 @@ struct counter {
 	unsigned value_column;
 	/* If set, the value column holds this and then its input, as in "1-": one event later. */
 	const char *arithmetic;
-	struct counter *corrects; /* the counter whose rows this one's are taken from, or NULL */
+	struct hist_counter
+		*corrects; /* the counter whose rows this one's are taken from, or NULL */
+	const struct hist_counter
+		*departures; /* a table that has no more hits than this, or NULL */
 
 	/* Set once it is in the plan. */
 	const char *tag;  /* a name that only its trigger has */
@@ -71,16 +74,16 @@ struct counter {
 	size_t index;
 };
 
-typedef VEC(struct counter *) counter_list;
+typedef VEC(struct hist_counter *) counter_list;
 
 /* Appends the counters for an IR_AGGREGATE that runs when `when` holds. */
 bool counters_make(struct translator *translator, const struct ir *statement,
 		   const struct condition *when, counter_list *counters);
 /* What its keys and its value are made from; without what its filter tests. */
-input_set counter_inputs(const struct counter *counter);
-unsigned counter_text_columns(const struct counter *counter);
+input_set counter_inputs(const struct hist_counter *counter);
+unsigned counter_text_columns(const struct hist_counter *counter);
 /* How many rows it can come to have; infinite if nothing bounds them. */
-double counter_most_rows(const struct counter *counter, int cpu_count);
+double counter_most_rows(const struct hist_counter *counter, int cpu_count);
 
 /* Text that never overflows its padding. */
 static inline bool is_short_text(const struct input *input)
@@ -88,12 +91,12 @@ static inline bool is_short_text(const struct input *input)
 	return input->size && input->size < PADDED_WIDTH;
 }
 
-static inline bool counter_has_sum(const struct counter *counter)
+static inline bool counter_has_sum(const struct hist_counter *counter)
 {
 	return counter->reading == READ_SUM || counter->reading == READ_WIDE_SUM;
 }
 
-static inline bool counter_has_extreme(const struct counter *counter)
+static inline bool counter_has_extreme(const struct hist_counter *counter)
 {
 	return counter->reading == READ_MAX || counter->reading == READ_MIN;
 }

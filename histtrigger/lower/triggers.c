@@ -24,6 +24,7 @@ struct builder {
 	counter_list *counters;
 	struct clock *clocks;	     /* by the variable's index */
 	VEC(struct stage) countings; /* the events on which counting begins */
+	bool can_be_paused;	     /* by an exit() */
 };
 
 int64_t largest_table(const struct options *options)
@@ -38,7 +39,7 @@ const char *table_advice(const struct options *options)
 	return "a kernel table is full: raise -x histsize, or use -x pushdown=off";
 }
 
-static void register_counter(struct builder *builder, struct counter *counter,
+static void register_counter(struct builder *builder, struct hist_counter *counter,
 			     const struct stage *stage)
 {
 	struct plan *plan = builder->plan;
@@ -50,7 +51,36 @@ static void register_counter(struct builder *builder, struct counter *counter,
 	vec_push(builder->counters, counter);
 }
 
-static void spell_keys(struct strbuf *out, const struct counter *counter, const struct stage *stage)
+static struct hist_counter *add_bookkeeper(struct builder *builder, const struct stage *stage,
+					   const char *tag)
+{
+	struct hist_counter *counter = arena_new(&builder->plan->arena, struct hist_counter);
+
+	counter->tag = tag;
+	register_counter(builder, counter, stage);
+	return counter;
+}
+
+/* The kernel lets events nest only so deep, and says nothing of the rest. So both ends count. */
+static struct stage add_chain(struct builder *builder, const struct feed *feed)
+{
+	struct departure departure = { 0 };
+	struct stage stage = chain_build(feed, builder->can_be_paused ? NULL : &departure);
+
+	if (!departure.tag)
+		return stage;
+
+	struct hist_counter *start = add_bookkeeper(builder, &departure.stage, departure.tag);
+	struct hist_counter *end = add_bookkeeper(builder, &stage, plan_new_name(builder->plan));
+	autofree char *action = xasprintf("hist:name=%s:keys=0:size=%d", end->tag, SMALLEST_TABLE);
+
+	end->departures = start;
+	stage_trigger(&stage, action, condition_constant(true), false);
+	return stage;
+}
+
+static void spell_keys(struct strbuf *out, const struct hist_counter *counter,
+		       const struct stage *stage)
 {
 	strbuf_puts(out, counter->column_count ? "keys=" : "keys=0");
 	for (unsigned i = 0; i < counter->column_count; i++) {
@@ -65,7 +95,7 @@ static void spell_keys(struct strbuf *out, const struct counter *counter, const 
 	}
 }
 
-static struct stage relay_arithmetic(const struct counter *counter, const struct stage *stage)
+static struct stage relay_arithmetic(const struct hist_counter *counter, const struct stage *stage)
 {
 	const struct input *input = counter->value.input;
 	autofree char *expression =
@@ -76,7 +106,7 @@ static struct stage relay_arithmetic(const struct counter *counter, const struct
 }
 
 /* onmax compares unsigned numbers and starts at 0, so the value is moved into that order. */
-static void add_counter(struct builder *builder, struct counter *counter, struct stage stage)
+static void add_counter(struct builder *builder, struct hist_counter *counter, struct stage stage)
 {
 	struct plan *plan = builder->plan;
 	double rows = fmin(counter_most_rows(counter, possible_cpu_count()),
@@ -113,7 +143,7 @@ static void clear_clock_at_exit(struct plan *plan, const struct clock *clock)
 
 	feed.inputs = input_bit(source_context(feed.source, INPUT_TASK));
 
-	struct stage stage = chain_build(&feed);
+	struct stage stage = chain_build(&feed, NULL);
 	autofree char *action = xasprintf("hist:keys=task:size=%d:%s=$%s+1", SMALLEST_TABLE,
 					  plan_new_name(plan), clock->variable);
 
@@ -123,10 +153,8 @@ static void clear_clock_at_exit(struct plan *plan, const struct clock *clock)
 static void hold_clock(struct builder *builder, struct clock *clock, const struct condition *when)
 {
 	struct plan *plan = builder->plan;
-	struct counter *counter = arena_new(&plan->arena, struct counter);
 
-	counter->tag = clock->variable = plan_new_name(plan);
-	counter->column_count = 1;
+	clock->variable = plan_new_name(plan);
 	clock->table = arena_printf(&plan->arena, "keys=task:size=%" PRId64 ":clock=mono",
 				    largest_table(plan->program->options));
 
@@ -134,10 +162,8 @@ static void hold_clock(struct builder *builder, struct clock *clock, const struc
 		xasprintf("hist:%s:%s=common_timestamp", clock->table, clock->variable);
 
 	stage_trigger(&clock->holder, action, when, true);
-	register_counter(builder, counter, &clock->holder);
+	add_bookkeeper(builder, &clock->holder, clock->variable);
 	clear_clock_at_exit(plan, clock);
-	/* A stopped buffer would give each CPU's own time. The pid list still holds events back. */
-	plan_write(plan, PHASE_ENABLE, plan_channel(plan, MAIN_CHANNEL), "tracing_on", "1");
 }
 
 /* A variable belongs to one event, so several that set it are relayed to one. */
@@ -145,7 +171,7 @@ static void start_clock(struct builder *builder, const struct job *job, const st
 			bool is_alone)
 {
 	struct clock *clock = &builder->clocks[job->timer->index];
-	struct stage stage = chain_build(feed);
+	struct stage stage = add_chain(builder, feed);
 	input_set task = input_bit(source_context(feed->source, INPUT_TASK));
 
 	if (!is_alone)
@@ -181,7 +207,7 @@ static void add_counting(struct builder *builder, const struct job *job, const s
 	if (clock ? !clock->variable : !feed->counters.count)
 		return;
 
-	struct stage stage = chain_build(feed);
+	struct stage stage = add_chain(builder, feed);
 	bool is_new = true;
 
 	if (clock)
@@ -199,7 +225,7 @@ static void add_exit(struct builder *builder, const struct feed *feed)
 	if (!builder->countings.count)
 		return;
 
-	struct stage stage = chain_build(feed);
+	struct stage stage = chain_build(feed, NULL);
 
 	vec_each(counting, &builder->countings) {
 		autofree char *action =
@@ -227,6 +253,8 @@ void triggers_add(struct plan *plan, struct job *jobs, size_t count, counter_lis
 				   .clocks = arena_array(&plan->arena, struct clock,
 							 plan->program->variables.count) };
 
+	for (size_t i = 0; i < count; i++)
+		builder.can_be_paused |= jobs[i].role == ROLE_EXITS && !jobs[i].obstacle.reason;
 	for (size_t i = 0; i < COUNT_OF(order); i++) {
 		for (const struct job *job = jobs; job < jobs + count; job++) {
 			if (job->role != order[i] || job->obstacle.reason)

@@ -3,7 +3,7 @@
 
 #include "histtrigger/lower/job.h"
 
-/* Appends each table that must be read. One with no aggregation matters only for its drops. */
+/* Appends each table that must be read. One with no aggregation only shows what was lost. */
 void triggers_add(struct plan *plan, struct job *jobs, size_t count, counter_list *counters);
 /* The rows of a table whose keys have no bound. */
 int64_t largest_table(const struct options *options);

@@ -22,7 +22,8 @@ static const char *parse_number(const char *at, uint64_t *number)
 }
 
 /* Long text runs to the end of the keys, less any numbers that follow it. */
-static const char *end_of_long_text(const char *at, const struct counter *counter, unsigned column)
+static const char *end_of_long_text(const char *at, const struct hist_counter *counter,
+				    unsigned column)
 {
 	const char *end = strstr(at, ROW_END);
 
@@ -36,7 +37,7 @@ static const char *end_of_long_text(const char *at, const struct counter *counte
 	return end;
 }
 
-static const char *parse_cell(const char *at, const struct counter *counter, unsigned index,
+static const char *parse_cell(const char *at, const struct hist_counter *counter, unsigned index,
 			      struct hist_cell *cell)
 {
 	const struct column *column = &counter->columns[index];
@@ -59,7 +60,8 @@ static const char *parse_cell(const char *at, const struct counter *counter, uns
 	return end;
 }
 
-static const char *parse_row(const char *at, const struct counter *counter, struct hist_row *row)
+static const char *parse_row(const char *at, const struct hist_counter *counter,
+			     struct hist_row *row)
 {
 	for (unsigned i = 0; i < counter->column_count; i++)
 		at = parse_cell(at, counter, i, &row->cells[i]);
@@ -71,7 +73,7 @@ static const char *parse_row(const char *at, const struct counter *counter, stru
 	return after(at, "\n");
 }
 
-static const char *parse_table(const char *at, const struct counter *counter,
+static const char *parse_table(const char *at, const struct hist_counter *counter,
 			       const struct hist_visitor *visitor)
 {
 	uint64_t dropped;
@@ -103,7 +105,7 @@ static bool has_tag(const char *heading, const char *tag)
 	return false;
 }
 
-bool hist_file_parse(const char *text, struct counter *const *counters, size_t count,
+bool hist_file_parse(const char *text, struct hist_counter *const *counters, size_t count,
 		     const struct hist_visitor *visitor)
 {
 	size_t found = 0;

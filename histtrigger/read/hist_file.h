@@ -21,11 +21,11 @@ struct hist_row {
 };
 
 struct hist_visitor {
-	void (*row)(void *context, const struct counter *counter, const struct hist_row *row);
-	void (*dropped)(void *context, const struct counter *counter, uint64_t count);
+	void (*row)(void *context, const struct hist_counter *counter, const struct hist_row *row);
+	void (*dropped)(void *context, const struct hist_counter *counter, uint64_t count);
 	void *context;
 };
 
 /* Returns false unless each of the counters was found whole. Other tables are skipped. */
-bool hist_file_parse(const char *text, struct counter *const *counters, size_t count,
+bool hist_file_parse(const char *text, struct hist_counter *const *counters, size_t count,
 		     const struct hist_visitor *visitor);

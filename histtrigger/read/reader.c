@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/kernel/tracefs.h"
 #include "histtrigger/lower/triggers.h"
 #include "histtrigger/read/hist_file.h"
@@ -20,7 +21,7 @@ struct row {
 
 struct table_state {
 	struct table rows;
-	uint64_t dropped, reported;
+	uint64_t hits, dropped, reported;
 };
 
 struct hist_file {
@@ -35,15 +36,17 @@ struct reader {
 	struct table_state *states; /* by the counter's index */
 	struct table files;	    /* by path */
 	uint64_t unreadable;
-	bool has_warned_of_wrap;
+	bool has_warned_of_wrap, has_checked_chains;
 	struct diag *diag;
 };
 
-static void store_row(void *context, const struct counter *counter, const struct hist_row *read)
+static void store_row(void *context, const struct hist_counter *counter,
+		      const struct hist_row *read)
 {
 	struct reader *reader = context;
 	STRBUF(key);
 
+	reader->states[counter->index].hits += read->count;
 	if (!counter->aggregation)
 		return;
 	for (unsigned i = 0; i < MOST_COLUMNS; i++)
@@ -62,7 +65,7 @@ static void store_row(void *context, const struct counter *counter, const struct
 						  : row->value + read->value;
 }
 
-static void store_dropped(void *context, const struct counter *counter, uint64_t count)
+static void store_dropped(void *context, const struct hist_counter *counter, uint64_t count)
 {
 	((struct reader *)context)->states[counter->index].dropped = count;
 }
@@ -78,9 +81,11 @@ static void read_file(struct reader *reader, struct hist_file *file)
 	    tracefs_read(reader->plan->system->tracefs, path, &text, reader->diag) < 0)
 		return;
 	file->is_final = reader->plan->has_stopped;
-	vec_each(counter, &file->counters)
+	vec_each(counter, &file->counters) {
+		reader->states[(*counter)->index].hits = 0;
 		table_each(row, &reader->states[(*counter)->index].rows)
 			row->count = row->value = 0;
+	}
 	if (!hist_file_parse(strbuf_text(&text), file->counters.items, file->counters.count,
 			     &visitor))
 		diag_fail(reader->diag, "cannot understand %s in tracefs (use -x pushdown=off)",
@@ -104,9 +109,9 @@ static struct cells cells_of(const char *key)
 }
 
 /* Returns false for text that the kernel may have cut short. */
-static bool decode_key(struct reader *reader, struct arena *arena, const struct counter *counter,
-		       const struct key_rule *rule, const struct cells *cells,
-		       union scalar_or_text *key)
+static bool decode_key(struct reader *reader, struct arena *arena,
+		       const struct hist_counter *counter, const struct key_rule *rule,
+		       const struct cells *cells, union scalar_or_text *key)
 {
 	const uint64_t *number = &cells->numbers[rule->column];
 	const char *text = cells->texts[rule->column];
@@ -129,7 +134,7 @@ static bool decode_key(struct reader *reader, struct arena *arena, const struct 
 }
 
 /* The value that stands for each of the row's events. */
-static int64_t row_value(const struct counter *counter, const struct cells *cells,
+static int64_t row_value(const struct hist_counter *counter, const struct cells *cells,
 			 const struct row *row)
 {
 	uint64_t cell = cells->numbers[counter->value_column];
@@ -149,7 +154,7 @@ static int64_t row_value(const struct counter *counter, const struct cells *cell
 	}
 }
 
-static __int128 row_total(const struct counter *counter, const struct cells *cells,
+static __int128 row_total(const struct hist_counter *counter, const struct cells *cells,
 			  const struct row *row)
 {
 	const struct operand *value = &counter->value;
@@ -162,7 +167,7 @@ static __int128 row_total(const struct counter *counter, const struct cells *cel
 	return (__int128)row_value(counter, cells, row) * row->count;
 }
 
-static void warn_of_wrap(struct reader *reader, const struct counter *counter,
+static void warn_of_wrap(struct reader *reader, const struct hist_counter *counter,
 			 const struct row *row)
 {
 	if (reader->has_warned_of_wrap || row->count < MOST_AVERAGED || !counter_has_sum(counter) ||
@@ -174,7 +179,7 @@ static void warn_of_wrap(struct reader *reader, const struct counter *counter,
 				      "only if their total is below 2^63");
 }
 
-static void merge_row(struct reader *reader, const struct counter *counter, const char *key,
+static void merge_row(struct reader *reader, const struct hist_counter *counter, const char *key,
 		      struct row *row)
 {
 	const struct aggregation *aggregation = counter->aggregation;
@@ -209,7 +214,7 @@ static void merge_row(struct reader *reader, const struct counter *counter, cons
 }
 
 /* The other counter then treats these events as merged already. */
-static void take_away(struct reader *reader, const struct counter *counter, const char *key,
+static void take_away(struct reader *reader, const struct hist_counter *counter, const char *key,
 		      size_t key_size, struct row *row)
 {
 	struct row *other =
@@ -219,7 +224,7 @@ static void take_away(struct reader *reader, const struct counter *counter, cons
 	row->merged_count = row->count;
 }
 
-static void merge_counter(struct reader *reader, const struct counter *counter)
+static void merge_counter(struct reader *reader, const struct hist_counter *counter)
 {
 	struct table *rows = &reader->states[counter->index].rows;
 	struct row *row;
@@ -233,6 +238,27 @@ static void merge_counter(struct reader *reader, const struct counter *counter)
 		else
 			merge_row(reader, counter, key, row);
 	}
+}
+
+/* Stopping can cut one hit short on each CPU. */
+static void report_lost_on_the_way(struct reader *reader)
+{
+	struct printer *printer = reader->plan->printer;
+	uint64_t lost = 0;
+
+	if (!reader->plan->has_stopped || reader->has_checked_chains)
+		return;
+	reader->has_checked_chains = true;
+	vec_each(counter, reader->counters) {
+		const struct hist_counter *start = (*counter)->departures;
+		uint64_t arrived = reader->states[(*counter)->index].hits;
+
+		if (start && reader->states[start->index].hits > arrived + possible_cpu_count())
+			lost += reader->states[start->index].hits - arrived;
+	}
+	if (lost)
+		printer->drops(printer, DROP_AGGREGATION, -1, lost,
+			       "the kernel would not nest events so deeply: use -x pushdown=off");
 }
 
 static void report_drops(struct reader *reader)
@@ -282,6 +308,7 @@ static void refresh(struct kernel_counts *counts, const struct aggregation *aggr
 		if (reader->counters->items[i]->aggregation == aggregation)
 			merge_counter(reader, reader->counters->items[i]);
 	report_drops(reader);
+	report_lost_on_the_way(reader);
 }
 
 struct kernel_counts *reader_create(struct plan *plan, const counter_list *counters,

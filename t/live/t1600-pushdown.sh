@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+# What goes to the kernel by default, and that it prints what the VM does.
+. "$(dirname "$0")/live.bash"
+. "$TESTS/live/both-paths.bash"
+
+READY='BEGIN { printf("ready\n"); }'
+SEEK32=$BUILD/workloads/seek32
+SEEKS=$BUILD/workloads/seeks
+
+places() {
+	sed -n 's/^ *runs in: *the \(kernel\|VM\).*/\1/p' stdout | paste -sd ' '
+}
+
+cat > tuned.d <<'EOF'
+syscall:::entry /tid > 20000/ { @calls[probefunc] = count(); }
+syscall::lseek:entry /tid > 20000 && (int)arg2 == 0/ { @sum[cpu] = sum(arg1); }
+syscall::getpriority:return /tid > 20000/ { @errors[errno, probename] = count(); }
+sdt:syscalls::sys_exit_lseek /tid > 20000 && execname != "a"/ { @mean = avg(args->ret); }
+syscall::prctl:entry /tid > 20000/ { @names[execname] = stddev(arg0); }
+EOF
+run --explain -s tuned.d
+check 'stateless counts go to the kernel by default' test "$(places)" = 'kernel kernel kernel kernel VM'
+check '--explain says why one does not' grep -q 'because: .*stddev' stdout
+check '--explain lists the writes' grep -q 'raw_syscalls/sys_enter/trigger << hist:' stdout
+check '--explain changes nothing' tracefs_is_clean
+run_both 1 auto -n "$READY" -s tuned.d
+check 'a program that is part kernel, part VM agrees' paths_agree
+check 'hist tables held its data' test "$held" -gt 2000
+
+# Each name is the one that the thread had at the entry; prctl changes it before the return.
+cat > filtered.d <<'EOF'
+syscall::prctl:entry /execname == "plain"/ { self->renaming = 1; }
+syscall::prctl:return /self->renaming/ { @renamed[execname] = count(); self->renaming = 0; }
+syscall::lseek:entry /pid == $target && arg2 == 0/ { self->offset = arg1 | 1; }
+syscall::lseek:return /self->offset/ { @offsets = stddev(self->offset & 255); self->offset = 0; }
+syscall::getpriority:entry /tid > 20000 && ((int)arg0 < 0 || arg1 & 4)/ { @[arg0 % 7] = count(); }
+EOF
+run --explain -s filtered.d -p $$
+check 'a return inherits the name from its entry' grep -q 'events/syscalls/sys_exit_prctl/filter.*(COMM=="plain")' stdout
+check 'and the pid' grep -q '_target/events/syscalls/sys_exit_lseek/enable' stdout
+run_both 2 auto -n "$READY" -s filtered.d
+check 'filters hide nothing, from new threads or renamed ones' paths_agree
+
+run -qn 'syscall::lseek:entry /pid == $target/ { n++; } END { trace(n); }' -c "$SEEKS threads 50"
+expect_output "a pid list has all of the target's threads, and the VM leaves out its child" 200
+
+run -x pushdown=require -x cpu=1 -c "$SEEKS cpus 30" -qn '
+	syscall::lseek:entry /arg0 == 777/ { @[arg1 ? "a" : "b"] = count(); }'
+expect_error 'require says what keeps a clause in the VM' 'line 2: it chooses between values'
+
+run -x pushdown=require -x cpu=1 -x histsize=128 -c "$SEEKS cpus 300" -qn '
+	syscall::lseek:entry /arg0 == 777/ { @cpus[cpu] = count(); @many[arg1] = count(); }
+	END { trunc(@many); }'
+expect_output '-x cpu holds in the kernel' '1 300'
+expect_message 'a full table is counted, with the option' ' 172 aggregation drops .*histsize'
+
+run -x pushdown=require -c "$SEEKS cpus 100000" -qn '
+	syscall::lseek:entry /arg0 == 777/ { @n = count(); @s = sum(arg1); }
+	tick-20ms, END { printa("%@d %@d\n", @n, @s); }
+	tick-20ms { trunc(@n); clear(@s); }'
+check 'intervals add up to the total' test \
+	"$(awk '{ n += $1; s += $2 } END { printf "%d %.0f %d", n, s, (NR > 2) }' stdout)" = '200000 9999900000 1'
+
+run -x pushdown=require -c "$SEEKS threads 50" -qn '
+	syscall::lseek:entry /arg0 == 777/ { @ = count(); }
+	syscall::getppid:entry /pid == $target/ { exit(0); }'
+expect_output 'nothing counts after exit() at an event' 200
+
+run -x pushdown=require -c "$SEEKS sleeps 3" -qn '
+	syscall::clock_nanosleep:entry /pid == $target/ { self->t = timestamp; }
+	syscall::clock_nanosleep:return /self->t/ {
+		this->time = timestamp - self->t;
+		@ = lquantize(this->time, 0, 20000000, 20000000);
+		self->t = 0;
+	}'
+check 'a timed sleep takes at least its length' grep -Eq '>= 20000000 \|@{40} 3 ' stdout
+
+run_both 3 require -n "$READY" -n '
+	sdt:sched::sched_process_exec /tid > 20000/ { @files[args->filename, args->pid] = count(); }
+	sdt:task::task_rename /tid > 20000 && args->oldcomm != "a  " && args->newcomm != "a  " &&
+	    args->oom_score_adj/ { @renames[args->oldcomm, args->newcomm] = count(); }
+	syscall::lseek:entry /tid > 20000 && execname != "a  "/ { @[execname, pid] = quantize(arg2); }
+	fbt::ksys_lseek:entry, fbt::mem_lseek:entry /tid > 20000/ { @fbt[pid, probefunc] = sum(arg1); }' -Z
+check 'strings that are keyed on as text agree, and so do kprobes' paths_agree
+
+echo 0 > $TRACEFS/tracing_on
+run -x pushdown=require -c "$SEEKS threads 50" -qn '
+	syscall::lseek:entry /pid == $target/ { @ = count(); }'
+echo 1 > $TRACEFS/tracing_on
+expect_output 'a chain of events works while the top level is stopped' 200
+
+run -x without=hist -qn 'syscall::lseek:entry /arg0 == 777/ { @ = count(); }' -c "$SEEK32"
+expect_output 'a kernel without hist triggers uses the VM' 5
+check 'tracefs is as it was' tracefs_is_clean
+done_testing
