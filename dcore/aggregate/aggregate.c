@@ -86,13 +86,10 @@ bool aggregate_add(struct aggregate *aggregate, const void *key, size_t key_size
 bool aggregate_add_many(struct aggregate *aggregate, const void *key, size_t key_size,
 			__int128 value, int64_t count)
 {
-	struct tally *tally = find_row(aggregate, key, key_size);
-
-	if (!tally)
+	if (!aggregate_add(aggregate, key, key_size, (int64_t)value, count))
 		return false;
-	tally_add(aggregate, tally, (int64_t)value, count);
 	if (aggregate->definition->function == AGG_AVG)
-		tally->total += value - (int64_t)value;
+		find_row(aggregate, key, key_size)->total += value - (int64_t)value;
 	return true;
 }
 
