@@ -21,18 +21,27 @@ static uint64_t square_root(unsigned __int128 square)
 	return root;
 }
 
+/*
+ * Rounds once, at the end. Squaring a rounded mean, as DTrace does, gives an error that grows with
+ * the mean: 31622 for 1000000000 and 1000000001.
+ */
+static unsigned __int128 variance_of(const struct tally *tally)
+{
+	__int128 mean = tally->total / tally->count, rest = tally->total % tally->count;
+	/* Of the distances from the rounded mean. It is right even where a term has wrapped. */
+	unsigned __int128 squares =
+		tally->total_of_squares - (unsigned __int128)mean * (tally->total + rest);
+
+	return (squares - (rest * rest + tally->count - 1) / tally->count) / tally->count;
+}
+
 int64_t tally_result(enum aggregating_function function, const struct tally *tally)
 {
 	if (function == AGG_COUNT || !tally->count)
 		return tally->count;
-	if (function != AGG_AVG && function != AGG_STDDEV)
-		return tally->value;
-
-	__int128 mean = tally->total / tally->count;
-
 	if (function == AGG_AVG)
-		return (int64_t)mean;
-	return (int64_t)square_root(tally->total_of_squares / tally->count - mean * mean);
+		return (int64_t)(tally->total / tally->count);
+	return function == AGG_STDDEV ? (int64_t)square_root(variance_of(tally)) : tally->value;
 }
 
 const char *aggregating_function_name(enum aggregating_function function)

@@ -109,7 +109,7 @@ static struct ir *check_printed(struct checker *checker, const struct ast *ast)
 
 	if (value && node_of(value)->translation && value->type->kind == TYPE_POINTER)
 		value = dereference(checker, value, ast->loc);
-	return materialize(checker, value);
+	return materialize(checker, without_missing_members(checker, value));
 }
 
 static struct ir *check_argument(struct checker *checker, const struct call *call, size_t index,

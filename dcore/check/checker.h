@@ -180,6 +180,8 @@ struct ir *translate(struct checker *checker, const struct type *output, struct 
 		     struct loc loc);
 struct ir *translated_member(struct checker *checker, const struct ir *value,
 			     const struct member *member, struct loc loc);
+/* Narrows a translation to the members that it gives values; anything else passes through. */
+struct ir *without_missing_members(struct checker *checker, struct ir *value);
 /* Expands a translation into a whole struct; other values, and NULL, pass through. */
 struct ir *materialize(struct checker *checker, struct ir *value);
 

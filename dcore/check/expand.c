@@ -199,6 +199,33 @@ static struct ir *compose(struct checker *checker, const struct ir *value)
 			 new_ir(checker, IR_COMPOSE, value->type, value->loc, parts, count));
 }
 
+static bool gives_value(const struct ast_field *line)
+{
+	return line &&
+	       (line->value->kind != AST_CALL || strcmp(line->value->text, "__refuse") != 0);
+}
+
+struct ir *without_missing_members(struct checker *checker, struct ir *value)
+{
+	if (!value || !node_of(value)->translation)
+		return value;
+
+	size_t count;
+	const struct member *all = type_members(value->type, &count);
+	struct member *kept = arena_array(checker->arena, struct member, count);
+	struct type *type = arena_copy(checker->arena, value->type, sizeof(*type));
+
+	type->aliased = NULL;
+	type->members = kept;
+	type->member_count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (gives_value(find_line(node_of(value)->translation->translator, all[i].name)))
+			kept[type->member_count++] = all[i];
+	value = copy_ir(checker, value);
+	value->type = type;
+	return value;
+}
+
 struct ir *materialize(struct checker *checker, struct ir *value)
 {
 	if (!value || !node_of(value)->translation)

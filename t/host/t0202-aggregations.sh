@@ -94,4 +94,11 @@ expect_exactly 'aggpack gives each row one line' << 'EOF'
        b   0 :  x x : 16  | 4
 EOF
 
+run -qn 'BEGIN { @a = stddev(1000000000); @a = stddev(1000000001);
+	@b = stddev(-1000000000); @b = stddev(-1000000021);
+	@c = stddev(5000000); @c = stddev(5000003); @c = stddev(5000010);
+	x = 9223372036854775807; @d = stddev(x); @d = stddev(x); @d = stddev(x); @d = stddev(x); @d = stddev(x - 11);
+	exit(0); }'
+expect_output 'stddev does not grow with a mean that is not whole' $'0\n10\n4\n4'
+
 done_testing

@@ -99,4 +99,9 @@ status=0
 "$DTRACEFS" -qn 'BEGIN { trace(1); exit(0); }' > /dev/full 2> stderr || status=$?
 expect_error 'lost output is an error' 'No space left on device'
 
+run -qn 'struct view { int given, missing, also; }; translator struct view < int n > { given = n; also = 0; };
+	BEGIN { print(xlate<struct view *>(7)); exit(0); }'
+expect_output 'print() does not make up a member that a translator leaves out' \
+	$'(struct view) {\n.given = (int)7,\n.also = (int)0,\n}'
+
 done_testing
