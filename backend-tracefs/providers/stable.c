@@ -110,10 +110,11 @@ static int match(struct provider *provider, const struct probe_description *desc
 	if (!matches_place(description)) {
 		if (!is_named)
 			return 0;
-		return diag_error(
-			diag, description->loc, "D_PDESC_ZERO",
-			"on Linux, %s probes belong to no module or function: write %s:::%s", name,
-			name, description->name);
+		return diag_error(diag, description->loc, "D_PDESC_ZERO",
+				  "Linux has no %s probes for a particular module or function, "
+				  "such as '%s:%s'; those of the whole kernel are %s:::%s",
+				  name, description->module, description->function, name,
+				  description->name);
 	}
 	vec_each(probe, &stable->probes) {
 		if (!probe_part_matches(description->name, probe->probe.name))

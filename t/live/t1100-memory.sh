@@ -44,10 +44,15 @@ run -qn 'BEGIN { printf("begin %s %d %.13s\n", curthread->comm, curthread->pid =
 	}
 	syscall::lseek:entry /arg0 == 777 && arg1 == 1/ { trace(((struct task_struct *)curthread->journal_info)->pid); }
 	syscall::lseek:entry /arg0 == 777 && arg1 == 2/ { trace(*(long *)0xffffe00000000000); }
+	syscall::lseek:entry /arg0 == 777 && arg1 == 3/ {
+		printf("xlate %d %d %s %d\n", xlate<psinfo_t *>(curthread)->pr_pid == pid, xlate<psinfo_t *>(curthread)->pr_nlwp,
+		    xlate<lwpsinfo_t *>(curthread)->pr_name, xlate<psinfo_t *>(curthread)->pr_sid);
+	}
 	END { printa("task %d %d %s %@d\n", @); }' -c "sh -c 'sleep 0.2; exec $TASKS migrate 20'"
 expect_lines 'BEGIN reads kernel memory' begin 'dtracefs 1 Linux version'
 expect_lines 'a tick does too' tick swapper/0
 expect_lines 'curthread, uregs and symbols are right on each CPU' task '1 1 swapper/0 20'
+expect_lines 'a task translates to a process and a thread' xlate "1 1 tasks $(cut -d ' ' -f 6 /proc/$$/stat)"
 expect_message 'a NULL in a chain is an invalid address' 'ID 4 .*invalid address \(0x[0-9a-f]{3}\)'
 expect_message 'so is unmapped kernel memory' 'invalid address \(0xffffe00000000000\)'
 

@@ -1,0 +1,31 @@
+/* Processes and threads from the kernel's own structure, as in xlate<psinfo_t *>(curthread). */
+
+translator psinfo_t < struct task_struct *task > {
+	pr_nlwp = task->signal->nr_threads;
+	pr_pid = task->tgid;
+	pr_ppid = task->real_parent->tgid;
+	pr_pgid = task->signal->pids[PIDTYPE_PGID]->numbers[0].nr;
+	pr_sid = task->signal->pids[PIDTYPE_SID]->numbers[0].nr;
+	pr_uid = task->real_cred->uid.val;
+	pr_euid = task->real_cred->euid.val;
+	pr_gid = task->real_cred->gid.val;
+	pr_egid = task->real_cred->egid.val;
+	pr_addr = (uintptr_t)task->group_leader;
+	pr_fname = task->comm;
+	pr_psargs = __task_psargs(task->pid);
+	pr_argc = __task_argc(task->pid);
+	pr_dmodel = __task_bits(task->pid) == 32 ? PR_MODEL_ILP32 : PR_MODEL_LP64;
+	pr_taskid = 0;
+	pr_projid = 0;
+	pr_poolid = 0;
+	pr_zoneid = 0;
+};
+
+translator lwpsinfo_t < struct task_struct *task > {
+	pr_lwpid = task->pid;
+	pr_addr = (uintptr_t)task;
+	pr_nice = task->static_prio - 120;
+	pr_pri = task->prio;
+	pr_clname = task->prio < 100 ? "RT" : "TS";
+	pr_name = task->comm;
+};
