@@ -17,6 +17,7 @@ translator fileinfo_t < __descriptor_t fd > {
 	fi_name = __file_name(fd);
 	fi_dirname = __file_folder(fd);
 	fi_pathname = __file_path(fd);
+	fi_offset = __refuse("fi_offset cannot be known for a descriptor; fsinfo:::read and write have it");
 	fi_fs = __file_system(fd);
 	fi_mount = __file_mount(fd);
 	fi_oflags = __file_flags(fd);

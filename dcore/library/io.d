@@ -55,6 +55,7 @@ translator bufinfo_t < struct __io_buffer *buffer > {
 	b_blkno = buffer->sector;
 	b_resid = buffer->error ? buffer->size : 0;
 	b_bufsize = buffer->size;
+	b_iodone = __refuse("b_iodone cannot be known: block events do not hold it");
 	b_error = buffer->error;
 	b_edev = buffer->device;
 };

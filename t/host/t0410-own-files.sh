@@ -26,6 +26,6 @@ run -qn 'BEGIN {
 expect_output 'descriptors that are not open' '<none> <none> <none> <none> <none> 0'
 
 run -n 'BEGIN { trace(fds[0].fi_offset); }'
-expect_error "a descriptor's offset is refused" 'fi_offset has no value here'
+expect_error "a descriptor's offset is refused" 'fsinfo:::read and write have it'
 
 done_testing

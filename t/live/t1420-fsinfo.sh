@@ -36,6 +36,7 @@ expect_output 'operations, files, bytes and offsets' '
 	getattr /d/f
 	setattr /d/f
 	ioctl /d/f
+	fsync /d/f
 	space /d/f
 	map /d/f
 	close /d/f

@@ -281,28 +281,48 @@ static void follow_attachments(struct mounts *mounts, struct tap *tap, struct pl
 	tap_listen(tap, (struct listener){ on_attach, at, .keeps_table = true });
 }
 
-/* commit_tree(mount) adds a new mount; attach_mnt(mount, parent, point) copies or moves one. */
+/* These call each other, and the compiler inlines some of the calls: each is needed for some. */
+static int follow_attachers(struct mounts *mounts, struct plan *plan, struct diag *diag)
+{
+	static const char *const functions[] = { "commit_tree", "__attach_mnt", "attach_mnt" };
+	struct place first = { .base = "$arg1" }, second = { .base = "$arg2" };
+	struct place third = { .base = "$arg3" };
+
+	for (size_t i = 0; i < COUNT_OF(functions); i++) {
+		if (i && !system_has_function(plan->system, functions[i]))
+			continue;
+
+		struct tap *tap = plan_exact_tap(plan, (struct site)FUNCTION(functions[i]), diag);
+
+		if (!tap)
+			return -1;
+		/* Only attach_mnt(mount, parent, point) has yet to fill in the mount. */
+		if (i + 1 < COUNT_OF(functions))
+			follow_attachments(mounts, tap,
+					   target_at(tap, first, "mount", "mnt_parent"),
+					   target_at(tap, first, "mount", "mnt_mountpoint"));
+		else
+			follow_attachments(mounts, tap, second,
+					   target_at(tap, third, "mountpoint", "m_dentry"));
+		if (tap->refusal)
+			return diag_fail(diag, "%s", tap->refusal);
+	}
+	return 0;
+}
+
 int mounts_follow(struct mounts *mounts, struct plan *plan, struct diag *diag)
 {
 	if (mounts->is_followed)
 		return 0;
 	mounts->is_followed = true;
 
-	struct place first = { .base = "$arg1" }, second = { .base = "$arg2" };
-	struct place third = { .base = "$arg3" };
-	struct tap *commit = plan_exact_tap(plan, (struct site)FUNCTION("commit_tree"), diag);
-	struct tap *attach = plan_exact_tap(plan, (struct site)FUNCTION("attach_mnt"), diag);
 	struct tap *cleanup = plan_exact_tap(plan, (struct site)FUNCTION("cleanup_mnt"), diag);
 
-	if (!commit || !attach || !cleanup)
+	if (!cleanup)
 		return -1;
-	follow_attachments(mounts, commit, target_at(commit, first, "mount", "mnt_parent"),
-			   target_at(commit, first, "mount", "mnt_mountpoint"));
-	follow_attachments(mounts, attach, second,
-			   target_at(attach, third, "mountpoint", "m_dentry"));
 	mounts->gone_id = tap_fetch_source(cleanup, "mount($arg1)->mnt_id");
 	tap_listen(cleanup, (struct listener){ on_cleanup, mounts, .keeps_table = true });
-	return attach->refusal ? diag_fail(diag, "%s", attach->refusal) : 0;
+	return follow_attachers(mounts, plan, diag);
 }
 
 void mounts_forget(struct mounts *mounts)
