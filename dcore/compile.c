@@ -28,6 +28,7 @@ static void checker_init(struct checker *checker, const struct compile_request *
 		.scope = &checker->script,
 		.spelled_types = TABLE_OF(const struct type *),
 		.shells = TABLE_OF(struct symbol *),
+		.counters = TABLE_OF(bool),
 		.aggregations = TABLE_OF(struct aggregation_entry),
 		.enabled_probes = TABLE_OF(struct enabled_probe *),
 	};
@@ -44,6 +45,7 @@ static void checker_free(struct checker *checker)
 	scope_free(&checker->script);
 	table_free(&checker->spelled_types);
 	table_free(&checker->shells);
+	table_free(&checker->counters);
 	table_free(&checker->aggregations);
 	table_free(&checker->enabled_probes);
 	vec_free(&checker->aggregates);
@@ -139,8 +141,10 @@ static int check_scripts(struct checker *checker, const struct ast_unit *units)
 	if (declare_scripts(checker, units) < 0)
 		return -1;
 	for (size_t i = 0; i < request->source_count; i++)
-		for (const struct ast_clause *each = units[i].clauses; each; each = each->next)
+		for (const struct ast_clause *each = units[i].clauses; each; each = each->next) {
 			preview(request, each);
+			find_counters(checker, each->body);
+		}
 	for (size_t i = 0; i < request->source_count; i++)
 		for (const struct ast_clause *each = units[i].clauses; each; each = each->next)
 			if (enable_clause(checker, each, &request->sources[i]) < 0)

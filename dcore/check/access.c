@@ -144,6 +144,8 @@ struct ir *check_index(struct checker *checker, const struct ast *ast)
 	if (ast->first->kind == AST_AGGREGATION)
 		return reject(checker, ast->loc, "D_AGG_NULL",
 			      "an aggregation cannot be read; assign to it, or use printa()");
+	if (is_new_counter(checker, ast))
+		return create_by_assignment(checker, ast, LONG_TYPE);
 
 	struct ir *keyed = ast->first->kind == AST_NAME ? check_keyed_name(checker, ast) : NULL;
 

@@ -1,4 +1,6 @@
 /* assignment.c - check =, += and ++. Assigning to a new name declares it. */
+#include <string.h>
+
 #include "dcore/check/convert.h"
 
 /* The name in x or x[...], or NULL. */
@@ -14,6 +16,49 @@ static bool is_new_target(struct checker *checker, const struct ast *target)
 	const struct ast *name = named_target(target);
 
 	return name && is_new_name(checker, name);
+}
+
+static bool is_global_element(const struct ast *ast)
+{
+	return ast->kind == AST_INDEX && ast->first->kind == AST_NAME &&
+	       ast->first->scope == SCOPE_GLOBAL;
+}
+
+static bool is_write(const struct ast *ast)
+{
+	return ast->kind == AST_ASSIGN || ast->kind == AST_POSTFIX ||
+	       (ast->kind == AST_PREFIX &&
+		(ast->op == TOKEN_INCREMENT || ast->op == TOKEN_DECREMENT));
+}
+
+void find_counters(struct checker *checker, const struct ast *ast)
+{
+	if (!ast)
+		return;
+	if (is_write(ast) && is_global_element(ast->first)) {
+		const char *name = ast->first->first->text;
+		bool is_first;
+		bool *is_counter = table_insert(&checker->counters, name, strlen(name), &is_first);
+
+		if (is_first)
+			*is_counter = ast->kind != AST_ASSIGN || ast->op != '=';
+	}
+	find_counters(checker, ast->first);
+	find_counters(checker, ast->second);
+	find_counters(checker, ast->third);
+	for (const struct ast *each = ast->list; each; each = each->next)
+		find_counters(checker, each);
+}
+
+bool is_new_counter(struct checker *checker, const struct ast *element)
+{
+	if (!is_global_element(element))
+		return false;
+
+	const char *name = element->first->text;
+	const bool *is_counter = table_find(&checker->counters, name, strlen(name));
+
+	return is_counter && *is_counter && is_new_name(checker, element->first);
 }
 
 static bool is_aggregation(const struct ast *target)

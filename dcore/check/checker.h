@@ -42,6 +42,7 @@ struct checker {
 	struct table spelled_types;	/* text -> const struct type * */
 	struct table shells;		/* a tagged struct's address -> struct symbol * */
 
+	struct table counters; /* an array's name -> whether its first assignment is an update */
 	struct table aggregations; /* name -> struct aggregation_entry */
 	VEC(struct ir *) aggregates;
 	VEC(struct unfinished_action) unfinished_actions;
@@ -127,6 +128,9 @@ struct ir *update_operand(struct checker *checker, const struct ast *ast, const 
 /* assignment.c */
 struct ir *check_assignment(struct checker *checker, const struct ast *ast);
 struct ir *check_increment(struct checker *checker, const struct ast *ast);
+/* An array that ++ or += will declare holds integers, so an earlier clause may read it. */
+void find_counters(struct checker *checker, const struct ast *ast);
+bool is_new_counter(struct checker *checker, const struct ast *element);
 
 /* name.c */
 /* Of a kernel symbol whose type is not recorded: only its address can be used. */

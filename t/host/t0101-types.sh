@@ -106,4 +106,7 @@ D_SIZEOF_TYPE BEGIN { trace(sizeof(void)); }
 D_PRED_SCALAR BEGIN /execname/ { }
 END
 
+run -qn 'BEGIN /!busy["a"]/ { trace(busy["a"]); } BEGIN { busy["a"]++; trace(busy["a"]); exit(0); }'
+expect_output 'an array of counters can be read before its first increment' 01
+
 done_testing
