@@ -156,7 +156,7 @@ static bool bind_row(struct stable_provider *stable, const struct stable_row *ro
 	struct system *system = stable->context->system;
 
 	*binding = (struct binding){ .site = row->site,
-				     .sees_tracer = stable->table->sees_tracer,
+				     .sees_tracer = stable->table->sees_tracer || row->sees_tracer,
 				     .is_whole = !row->adjust };
 	binding->site.name = site_name(system, row);
 	for (int slot = 0; binding->site.name && slot < STABLE_SOURCES; slot++) {

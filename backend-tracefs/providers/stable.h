@@ -59,6 +59,7 @@ struct stable_row {
 	const char *filter; /* as a listener's, on a tracepoint's fields */
 	int64_t detail;	    /* for `adjust` */
 	bool is_optional;   /* the probe is whole without this site, as without IPv6 */
+	bool sees_tracer;   /* even if its table does not */
 	enum row_use use;
 	const char *refusal; /* why Linux has no such probe; the row has nothing else */
 };

@@ -5,14 +5,14 @@
 # shellcheck source=t/live/network.bash
 . "$(dirname "$0")/network.bash"
 
-cat > packets.d <<'END'
-tcp:::connect-*, tcp:::accept-* {
+cat > packets.d <<'PROGRAM'
+tcp:::connect-*, tcp:::accept-* /args[3]->tcps_lport % 100 != 7/ {
 	@opened[probename, args[2]->ip_ver, args[2]->ip_saddr, args[4]->tcp_sport, args[2]->ip_daddr,
 	    args[4]->tcp_dport, args[4]->tcp_flags & (TH_SYN | TH_ACK | TH_RST),
 	    tcp_state_string[args[3]->tcps_state], args[1]->cs_cid != 0] = count();
 }
 tcp:::connect-request { client[args[1]->cs_cid] = args[4]->tcp_sport; first[args[4]->tcp_sport] = args[4]->tcp_seq; }
-tcp:::connect-established { printf("connection %d %d\n", client[args[1]->cs_cid], args[4]->tcp_ack - first[args[4]->tcp_dport]); }
+tcp:::connect-established { offered = args[4]->tcp_window; printf("connection %d %d\n", client[args[1]->cs_cid], args[4]->tcp_ack - first[args[4]->tcp_dport]); }
 tcp:::send, tcp:::receive {
 	@segments[probename] = count();
 	this->size = args[2]->ip_plength - args[4]->tcp_offset;
@@ -21,12 +21,19 @@ tcp:::send, tcp:::receive /this->size/ {
 	@data[probename, args[3]->tcps_laddr, args[3]->tcps_lport, args[3]->tcps_raddr, args[3]->tcps_rport, this->size] = count();
 }
 tcp:::send /this->size == 1000 && !sent[args[4]->tcp_sport]++/ {
-	printf("sender %d %d %d %d %d %d %d %d\n", args[4]->tcp_seq - first[args[4]->tcp_sport], args[3]->tcps_snxt == args[4]->tcp_seq,
+	printf("sender %d %d %d %d %d %d %d %d %d %d\n", args[4]->tcp_seq - first[args[4]->tcp_sport], args[3]->tcps_snxt == args[4]->tcp_seq,
 	    args[3]->tcps_suna == args[4]->tcp_seq, args[3]->tcps_rack == args[4]->tcp_ack, args[3]->tcps_cwnd / args[3]->tcps_mss,
 	    args[3]->tcps_rcv_ws && args[3]->tcps_rwnd >> args[3]->tcps_rcv_ws == args[4]->tcp_window,
-	    args[4]->tcp_hdr->dest == htons(args[4]->tcp_dport), args[3]->tcps_local);
+	    args[4]->tcp_hdr->dest == htons(args[4]->tcp_dport), args[3]->tcps_local,
+	    args[3]->tcps_snd_ws == args[3]->tcps_rcv_ws && args[3]->tcps_swnd == offered, args[3]->tcps_cwnd_ssthresh == 0xffffffff);
 }
 tcp:::receive /this->size == 1000 && !got[args[4]->tcp_sport]++/ { printf("receiver %d\n", args[3]->tcps_rnxt - first[args[4]->tcp_sport]); }
+tcp:::send /args[4]->tcp_sport == 7001 && args[4]->tcp_flags & TH_SYN && !answered++/ {
+	printf("part %s %d %d\n", tcp_state_string[args[3]->tcps_state], args[3]->tcps_snxt - args[4]->tcp_seq, args[3]->tcps_rnxt - args[4]->tcp_ack);
+}
+tcp:::receive /args[4]->tcp_dport == 7007 && args[4]->tcp_flags & TH_FIN && !finished++/ {
+	printf("part %s %d %d\n", tcp_state_string[args[3]->tcps_state], args[3]->tcps_snxt - args[4]->tcp_ack, args[3]->tcps_rnxt - args[4]->tcp_seq);
+}
 tcp:::state-change /args[3]->tcps_lport == 7001 || args[3]->tcps_lport == 7102/ {
 	printf("%d %s %s %d %s %s\n", args[3]->tcps_lport, args[3]->tcps_laddr, args[3]->tcps_raddr, args[3]->tcps_rport,
 	    tcp_state_string[args[5]->tcps_state], tcp_state_string[args[3]->tcps_state]);
@@ -36,6 +43,7 @@ udp::: /args[4]->udp_sport == 7100/ {
 	    args[4]->udp_dport, args[2]->ip_plength, args[4]->udp_length, args[3]->udps_laddr, args[3]->udps_lport);
 }
 ip::: { @packets[probename, args[2]->ip_ver] = count(); @devices[args[3]->if_name, args[3]->if_local] = count(); }
+ip::: { namespace = args[3]->if_ipstack; }
 ip::: /args[2]->ip_plength > 8000/ {
 	printf("ip %s %s %s %d / %d %d %d %d %d %d %s %s / %d %d %d %d %s %s\n", probename, args[2]->ip_saddr, args[2]->ip_daddr,
 	    args[2]->ip_plength, args[4]->ipv4_ver, args[4]->ipv4_ihl, args[4]->ipv4_tos, args[4]->ipv4_length,
@@ -48,9 +56,10 @@ END {
 	printa("data %s %s %d %s %d %d\n", @data);
 	printa("segments %s %@d\n", @segments);
 	printa("packets %s %d %@d\n", @packets);
+	printf("namespace net:[%u]\n", namespace);
 	printa("device %s %d\n", @devices);
 }
-END
+PROGRAM
 run -qs packets.d -c "$NETWORK behave"
 check 'nothing is dropped, and no read fails' test "$status" = 0 -a ! -s stderr
 
@@ -70,7 +79,7 @@ expect_lines 'each way to open a connection has its segment' opened '
 	connect-request 4 127.0.0.1 7104 127.0.0.2 7999 0x2 state-syn-sent 1
 	connect-request 6 ::1 7102 ::1 7002 0x2 state-syn-sent 1
 	connect-request 6 ::1 7105 ::1 7999 0x2 state-syn-sent 1'
-expect_lines 'cs_cid follows a connection' connection $'7101 1\n7102 1\n7103 1'
+expect_lines 'cs_cid follows a connection' connection $'7101 1\n7102 1\n7103 1\n7107 1\n7107 1'
 expect_lines 'data has its size and its two ends' data '
 	receive 127.0.0.1 7101 127.0.0.2 7001 300
 	receive 127.0.0.1 7103 127.0.0.2 7003 300
@@ -84,8 +93,9 @@ expect_lines 'data has its size and its two ends' data '
 	send 127.0.0.2 7003 127.0.0.1 7103 300
 	send ::1 7002 ::1 7102 300
 	send ::1 7102 ::1 7002 1000'
-expect_lines "the sender's state agrees with its header" sender "$(yes '1 1 1 1 10 1 1 1' | head -n 3)"
-expect_lines 'the receiver expects the first byte' receiver $'1\n1\n1'
+expect_lines "the sender's state agrees with its header" sender "$(yes '1 1 1 1 10 1 1 1 1 1' | head -n 3)"
+expect_lines 'a receiver knows its sequence numbers' receiver $'1\n1\n1'
+expect_lines 'so do a request and a time-wait entry' part $'state-syn-received 1 0\nstate-time-wait 0 0'
 expect_lines 'a client goes through its states' 7102 '
 	::1 ::1 7002 state-closed state-syn-sent
 	::1 ::1 7002 state-syn-sent state-established
@@ -118,6 +128,7 @@ expect_lines 'IP headers are translated' ip '
 	send ::1 ::1 8008 / 0 0 0 0 0 0 <null> <null> / 6 72 8008 44 UDP ::1
 	receive ::1 ::1 8008 / 0 0 0 0 0 0 <null> <null> / 6 72 8008 44 UDP ::1'
 expect_lines 'every packet is on the loopback' device 'lo 1'
+expect_lines "of the workload's namespace" namespace "$(cat namespace)"
 
 read_counters
 segments=${counters[TcpInSegs]} ipv4=${counters[IpInReceives]} ipv6=${counters[Ip6InReceives]}

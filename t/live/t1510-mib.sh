@@ -6,15 +6,16 @@
 
 # A probe that never fired has no line, so a total of 0 cannot pass.
 expected_totals() {
-	local name
+	local name ipv4 ipv6
 	for name in ActiveOpens PassiveOpens EstabResets InSegs OutSegs RetransSegs OutRsts; do
 		echo "tcp$name ${counters[Tcp$name]}"
 	done
 	for name in InDatagrams OutDatagrams NoPorts; do
-		echo "udp$name $((counters[Udp$name] + counters[Udp6$name]))"
+		ipv4=${counters[Udp$name]} ipv6=${counters[Udp6$name]}
+		echo "udp$name $((ipv4 + ipv6))"
 	done
 	for name in {In,Out}{Msgs,DestUnreachs,Echos,ParmProbs,Redirects,TimeExcds,Timestamps} \
-		InTimestampReps; do
+		In{Echo,Timestamp}Reps; do
 		echo "icmp$name ${counters[Icmp$name]}"
 	done
 	echo "udpInErrors ${counters[UdpRcvbufErrors]}"
@@ -24,7 +25,6 @@ expected_totals() {
 	echo "ipv6InReceives ${counters[Ip6InReceives]}"
 
 	# Linux miscounts or lacks these.
-	echo 'icmpInEchoReps 2'
 	echo 'icmpOutEchoReps 2'
 	echo 'icmpOutTimestampReps 3'
 	echo 'udpOutErrors 1'

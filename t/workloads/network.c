@@ -117,6 +117,42 @@ static void converse(int family, int listener_family, int number)
 	close(ends.listener);
 }
 
+/* Waits until all that was sent has arrived, with the answers to it. */
+static void drain(void)
+{
+	union address to = address_of(AF_INET, SERVER_PORT + 9);
+	int fd = bound_to(to, SOCK_DGRAM);
+
+	for (int i = 0; i < 3; i++) {
+		send_text(fd, to, 1);
+		receive(fd, 1);
+	}
+	close(fd);
+}
+
+static void hang_up(struct connection ends)
+{
+	close(ends.server);
+	receive(ends.client, 0);
+	set_option(ends.client, IPPROTO_TCP, TCP_QUICKACK, true);
+	drain();
+	close(ends.client);
+	drain();
+}
+
+/* The server's time-wait entry gets a FIN, and then a SYN that it passes to the listener. */
+static void reconnect(int number)
+{
+	union address server = address_of(AF_INET, SERVER_PORT + number);
+	struct connection ends = open_connection(AF_INET, AF_INET, number);
+
+	hang_up(ends);
+	ends.client = bound_to(address_of(AF_INET, CLIENT_PORT + number), SOCK_STREAM);
+	REQUIRE(connect(ends.client, &server.any, sizeof(server)) == 0);
+	ends.server = accept(ends.listener, NULL, NULL);
+	hang_up(ends);
+}
+
 static void be_refused(int family, int number)
 {
 	union address nobody = address_of(family, CLOSED_PORT);
@@ -174,7 +210,7 @@ static void send_raw(int protocol, const void *bytes, size_t size)
 
 static void send_icmp(int type, int count)
 {
-	struct icmp message = { .icmp_type = type };
+	struct icmp message = { .icmp_type = type, .icmp_seq = 1 };
 
 	message.icmp_cksum = checksum(&message, sizeof(message), 0);
 	while (count--)
@@ -276,17 +312,11 @@ static void enter_new_network(void)
 	REQUIRE(ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFFLAGS, &up) == 0);
 }
 
-/* Waits until all that was sent has arrived, and saves the kernel's counters. */
-static void finish(void)
+static void save_counters(void)
 {
-	union address to = address_of(AF_INET, SERVER_PORT + 9);
-	int fd = bound_to(to, SOCK_DGRAM);
-
-	for (int i = 0; i < 3; i++) {
-		send_text(fd, to, 1);
-		receive(fd, 1);
-	}
-	REQUIRE(system("cat /proc/net/snmp > snmp && cat /proc/net/snmp6 > snmp6") == 0);
+	drain();
+	REQUIRE(system("cat /proc/net/snmp > snmp && cat /proc/net/snmp6 > snmp6 && "
+		       "readlink /proc/self/ns/net > namespace") == 0);
 }
 
 static void exchange(void)
@@ -295,6 +325,7 @@ static void exchange(void)
 	converse(AF_INET, AF_INET, 1);
 	converse(AF_INET6, AF_INET6, 2);
 	converse(AF_INET, AF_INET6, 3);
+	reconnect(7);
 	be_refused(AF_INET, 4);
 	be_refused(AF_INET6, 5);
 	exchange_datagrams(AF_INET);
@@ -305,7 +336,7 @@ static void behave(long unused)
 {
 	(void)unused;
 	exchange();
-	finish();
+	save_counters();
 }
 
 static void misbehave(long unused)
@@ -319,7 +350,7 @@ static void misbehave(long unused)
 	mishandle_segments(6);
 	for (size_t i = 0; i < sizeof(types) / sizeof(*types); i++)
 		send_icmp(types[i], 2 + i);
-	finish();
+	save_counters();
 }
 
 int main(int argc, char **argv)

@@ -28,11 +28,13 @@ struct waiter {
 struct wait {
 	uint64_t lock, since;
 	uint32_t flags;
-	bool has_phase[2]; /* by whether it spun */
+	uint64_t gap_count; /* the plan's, when it began */
+	bool has_phase[2];  /* by whether it spun */
 	uint64_t time[2];
 };
 
 struct lockstat_state {
+	struct plan *plan;
 	struct table waits; /* by waiter */
 	struct wait ended;  /* of the hit that is being heard; zeroed unless the lock was taken */
 	const struct capture *begun_lock, *flags, *ended_lock, *result;
@@ -50,6 +52,7 @@ static void begin_wait(struct lockstat_state *state, struct waiter waiter, struc
 
 	if (!(wait->flags & begun.flags & MUTEX)) {
 		*wait = begun;
+		wait->gap_count = state->plan->gap_count;
 		return;
 	}
 	end_phase(wait, begun.since);
@@ -66,7 +69,10 @@ static void end_wait(struct lockstat_state *state, struct waiter waiter, uint64_
 	if (!wait)
 		return;
 	end_phase(wait, now);
-	if (is_taken)
+	/* Among lost records may be the end of this wait and the start of another. */
+	if (wait->gap_count != state->plan->gap_count)
+		state->plan->missed_count++;
+	else if (is_taken)
 		state->ended = *wait;
 	table_remove(&state->waits, wait);
 }
@@ -230,6 +236,7 @@ static int prepare(UNUSED struct provider_context *context, void *opaque, struct
 {
 	struct lockstat_state *state = opaque;
 
+	state->plan = plan;
 	state->waits = TABLE_OF(struct wait);
 	if (!strcmp(probe->probe->name, "spin-spin"))
 		return follow_spins(state, plan, probe_loc(probe), diag);

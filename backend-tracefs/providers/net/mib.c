@@ -200,12 +200,13 @@ static const struct signature of_increment = SIGNATURE(PLAIN_ARGUMENT(INCREMENT,
 			  "tcp_sock($arg1)->snd_nxt" },       \
 			&of_increment, hook, .detail = (slot) \
 	}
-#define ON_ARRIVAL_AT(name, function, skb, sk, ...)                                        \
-	{                                                                                  \
-		name, FUNCTION(function),                                                  \
-			{ RECEIVED_PACKET(skb, sk), [VALUE] = "tcp_sock(" sk ")->rcv_nxt", \
-			  "sock_common(" sk ")->skc_state" },                              \
-			&of_increment, __VA_ARGS__, .detail = PACKET_RECEIVED              \
+#define ON_ARRIVAL_AT(name, function, skb, sk, ...)                           \
+	{                                                                     \
+		name, FUNCTION(function),                                     \
+			{ RECEIVED_PACKET(skb, sk),                           \
+			  [VALUE] = MEMBER_OF("tcp_sock", sk, "rcv_nxt"),     \
+			  MEMBER_OF("sock_common", sk, "skc_state") },        \
+			&of_increment, __VA_ARGS__, .detail = PACKET_RECEIVED \
 	}
 #define ON_ARRIVAL(name, hook)                                                    \
 	ON_ARRIVAL_AT(name, "tcp_v4_do_rcv", "$arg2", "$arg1", hook),             \
@@ -224,7 +225,7 @@ static const struct signature of_increment = SIGNATURE(PLAIN_ARGUMENT(INCREMENT,
 	     .detail = (type)),                                                             \
 	{                                                                                   \
 		"icmpOut" suffix, FUNCTION("__ip_local_out"),                               \
-			{ WHOLE_PACKET("$arg3"), [VALUE] = "=" PACKET_QUOTE(type) },        \
+			{ WHOLE_PACKET("$arg3"), [VALUE] = ("=" PACKET_QUOTE(type)) },      \
 			&of_increment, sends_icmp_type, .detail = PACKET_SENT               \
 	}
 #define NOTHING_MORE(skb, sk)

@@ -38,20 +38,24 @@ enum packet_stage {
 	PACKET_RECEIVED, /* data points past the IP header, at or after the next one */
 };
 
+#define MEMBER_OF(type, pointer, path) (type "(" pointer ")->" path)
+
 /* In a window that starts this far before the data, the longest IPv4 header still fits. */
 #define PACKET_LOOK_BACK 76
 #define PACKET_QUOTE(number) #number
-#define PACKET_SOURCES_FROM(skb, start)                                                     \
-	[PACKET_ADDRESS] = skb,                                                             \
-	[PACKET_WINDOW] = "sk_buff(" skb ")->data[-" PACKET_QUOTE(start) "]:x64[12]",       \
-	[PACKET_HEAD] = "sk_buff(" skb ")->head", [PACKET_DATA] = "sk_buff(" skb ")->data", \
-	[PACKET_NETWORK_OFFSET] = "sk_buff(" skb ")->network_header",                       \
-	[PACKET_TRANSPORT_OFFSET] = "sk_buff(" skb ")->transport_header",                   \
-	[PACKET_LENGTH] = "sk_buff(" skb ")->len"
+#define PACKET_SOURCES_FROM(skb, start)                                                        \
+	[PACKET_ADDRESS] = (skb),                                                              \
+	[PACKET_WINDOW] = MEMBER_OF("sk_buff", skb, "data[-" PACKET_QUOTE(start) "]:x64[12]"), \
+	[PACKET_HEAD] = MEMBER_OF("sk_buff", skb, "head"),                                     \
+	[PACKET_DATA] = MEMBER_OF("sk_buff", skb, "data"),                                     \
+	[PACKET_NETWORK_OFFSET] = MEMBER_OF("sk_buff", skb, "network_header"),                 \
+	[PACKET_TRANSPORT_OFFSET] = MEMBER_OF("sk_buff", skb, "transport_header"),             \
+	[PACKET_LENGTH] = MEMBER_OF("sk_buff", skb, "len")
 /* For PACKET_SENT and PACKET_ARRIVED, where the packet names its socket. */
-#define WHOLE_PACKET(skb) PACKET_SOURCES_FROM(skb, 0), [PACKET_SOCKET] = "sk_buff(" skb ")->sk"
+#define WHOLE_PACKET(skb) \
+	PACKET_SOURCES_FROM(skb, 0), [PACKET_SOCKET] = MEMBER_OF("sk_buff", skb, "sk")
 /* For PACKET_RECEIVED. */
-#define RECEIVED_PACKET(skb, sk) PACKET_SOURCES_FROM(skb, PACKET_LOOK_BACK), [PACKET_SOCKET] = sk
+#define RECEIVED_PACKET(skb, sk) PACKET_SOURCES_FROM(skb, PACKET_LOOK_BACK), [PACKET_SOCKET] = (sk)
 /* For ip6_xmit(), through which every TCP segment over IPv6 leaves. */
 #define IPV6_SEGMENT                                                             \
 	WHOLE_PACKET("$arg2"), [PACKET_FLOW] = "flowi6($arg3)->daddr[0]:x64[4]", \

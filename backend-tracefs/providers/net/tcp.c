@@ -37,6 +37,8 @@ struct tcp_state {
 	struct table arrivals;	     /* by CPU: the last one */
 	struct table implied_states; /* by socket: one that it is in, but that no event has shown */
 	const struct capture *closing_socket;
+	const struct plan *plan;
+	uint64_t gap_count;
 };
 
 static struct tcp_state *state_of(const struct stable_firing *event)
@@ -142,15 +144,24 @@ static bool is_refused(const struct stable_firing *event)
 	       publish_segment(event);
 }
 
+/* After a loss of records, an address may be another socket's. */
+static struct table *implied_states(struct tcp_state *state)
+{
+	if (state->gap_count != state->plan->gap_count)
+		table_free(&state->implied_states);
+	state->gap_count = state->plan->gap_count;
+	return &state->implied_states;
+}
+
 static int *implied_state(const struct stable_firing *event)
 {
-	return table_find(&state_of(event)->implied_states, &event->firing->slots[PACKET_SOCKET],
+	return table_find(implied_states(state_of(event)), &event->firing->slots[PACKET_SOCKET],
 			  sizeof(int64_t));
 }
 
 static void imply_state(struct tcp_state *state, int64_t socket, int implied)
 {
-	*(int *)table_insert(&state->implied_states, &socket, sizeof(socket), NULL) = implied;
+	*(int *)table_insert(implied_states(state), &socket, sizeof(socket), NULL) = implied;
 }
 
 static bool publish_change(const struct stable_firing *event, int from, int to)
@@ -208,16 +219,17 @@ static const struct signature of_change =
 		  PLAIN_ARGUMENT(PACKET_HEADER, "void *"),
 		  TRANSLATED_ARGUMENT(OLD_STATE, "__tcp_state_t", "tcplsinfo_t *"));
 
-#define SENDER_STATE(skb) [SOCKET_STATE] = "sk_buff(" skb ")->sk->__sk_common.skc_state"
-#define SENDER(skb, sk) SENDER_STATE(skb), [CONDITION] = "sk_buff(" skb ")->sk->sk_type"
-#define CONNECTOR(skb, sk) SENDER_STATE(skb), [CONDITION] = "tcp_sock(" sk ")->total_retrans"
-#define RECEIVED(name, function, skb, sk, condition, ...)                    \
-	{                                                                    \
-		name, FUNCTION(function),                                    \
-			{ RECEIVED_PACKET(skb, sk),                          \
-			  [SOCKET_STATE] = "sock_common(" sk ")->skc_state", \
-			  [CONDITION] = (condition) },                       \
-			&of_segment, __VA_ARGS__, .detail = PACKET_RECEIVED  \
+#define SENDER_STATE(skb) [SOCKET_STATE] = MEMBER_OF("sk_buff", skb, "sk->__sk_common.skc_state")
+#define SENDER(skb, sk) SENDER_STATE(skb), [CONDITION] = MEMBER_OF("sk_buff", skb, "sk->sk_type")
+#define CONNECTOR(skb, sk) \
+	SENDER_STATE(skb), [CONDITION] = MEMBER_OF("tcp_sock", sk, "total_retrans")
+#define RECEIVED(name, function, skb, sk, condition, ...)                             \
+	{                                                                             \
+		name, FUNCTION(function),                                             \
+			{ RECEIVED_PACKET(skb, sk),                                   \
+			  [SOCKET_STATE] = MEMBER_OF("sock_common", sk, "skc_state"), \
+			  [CONDITION] = (condition) },                                \
+			&of_segment, __VA_ARGS__, .detail = PACKET_RECEIVED           \
 	}
 #define STATE_CHANGE(hook)                                                 \
 	{                                                                  \
@@ -268,6 +280,7 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	struct tcp_state *state = opaque;
 	struct site site = FUNCTION("tcp_time_wait");
 
+	state->plan = plan;
 	state->arrivals = TABLE_OF(struct arrival);
 	state->implied_states = TABLE_OF(int);
 	if (strcmp(probe->probe->name, "state-change") != 0 ||

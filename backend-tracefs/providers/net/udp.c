@@ -25,7 +25,7 @@ static const struct signature of_datagram =
 		  TRANSLATED_ARGUMENT(PACKET_HEADER, "struct __udp_header *", "udpinfo_t *"));
 
 #define SENT_DATAGRAM(skb) \
-	WHOLE_PACKET(skb), [SOCKET_PROTOCOL] = "sk_buff(" skb ")->sk->sk_protocol"
+	WHOLE_PACKET(skb), [SOCKET_PROTOCOL] = MEMBER_OF("sk_buff", skb, "sk->sk_protocol")
 
 static const struct stable_row rows[] = {
 	{ "send",
