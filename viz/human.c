@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "dcore/aggregate/tally.h"
-#include "viz/label.h"
+#include "dcore/base/text.h"
 
 struct phrase phrase_of(const char *format, ...)
 {
@@ -111,7 +111,7 @@ char *human_aggregation(const struct aggregation *aggregation)
 		      aggregating_function_name(aggregation->function));
 	for (size_t i = 0; i < aggregation->key_count; i++) {
 		strbuf_puts(&text, i ? ", " : " by ");
-		label_text(&text, aggregation->key_names[i], strlen(aggregation->key_names[i]));
+		text_escape(&text, aggregation->key_names[i], strlen(aggregation->key_names[i]));
 	}
 	return strbuf_take(&text);
 }

@@ -12,7 +12,7 @@ enum {
 };
 
 enum {
-	PROGRESS_STEP = 1024 /* records */
+	PROGRESS_STEP = 256 /* records */
 };
 
 struct tick {

@@ -20,16 +20,15 @@ struct bands bands_fit(struct row *const *rows, size_t row_count, size_t most)
 }
 
 int64_t *bands_count(const struct bands *bands, struct row *const *rows, size_t row_count,
-		     struct frames frames)
+		     const struct columns *columns)
 {
-	int64_t *cells =
-		xcalloc((frames.last - frames.first + 1) * bands->count + 1, sizeof(*cells));
+	int64_t *cells = xcalloc(column_count(columns) * bands->count + 1, sizeof(*cells));
 
 	for (size_t i = 0; i < row_count; i++) {
-		const struct point *end, *point = row_points(rows[i], frames, &end);
+		const struct point *end, *point = row_points(rows[i], columns->frames, &end);
 
 		for (; point != end; point++)
-			add_wrapping(&cells[(point->frame - frames.first) * bands->count +
+			add_wrapping(&cells[column_of(columns, point->frame) * bands->count +
 					    band_of(bands, point->bucket)],
 				     point->tally.count);
 	}

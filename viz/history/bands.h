@@ -22,9 +22,25 @@ static inline size_t band_start(const struct bands *bands, size_t band)
 	return bands->first_bucket + band * bands->width;
 }
 
-/* The rows' counts in `frames`, by frame and then by band. The caller frees them. */
+/* Frames, in runs of `width`. */
+struct columns {
+	struct frames frames;
+	uint64_t width;
+};
+
+static inline size_t column_of(const struct columns *columns, uint64_t frame)
+{
+	return (frame - columns->frames.first) / columns->width;
+}
+
+static inline size_t column_count(const struct columns *columns)
+{
+	return column_of(columns, columns->frames.last) + 1;
+}
+
+/* The rows' counts, by column and then by band. The caller frees them. */
 int64_t *bands_count(const struct bands *bands, struct row *const *rows, size_t row_count,
-		     struct frames frames);
+		     const struct columns *columns);
 /* The bucket in which `percent` of the row's events have been reached. False with no events. */
 bool row_percentile(const struct series *series, const struct row *row, struct frames frames,
 		    unsigned percent, size_t *bucket);

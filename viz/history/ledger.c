@@ -124,14 +124,16 @@ static void merge_frames(struct ledger *ledger, uint64_t factor)
 			merge_row(ledger, *row, function_of(series), factor);
 }
 
-static void make_room(struct ledger *ledger)
+/* `latest` is the frame last added to, which a silence after it must not slide away. */
+static void make_room(struct ledger *ledger, uint64_t latest)
 {
 	uint64_t period = pace_period(&ledger->pace, ledger->elapsed);
 
 	if (period > ledger->period)
 		merge_frames(ledger, period / ledger->period);
 
-	uint64_t kept = ledger_frame_count(ledger) - ledger->first_frame;
+	uint64_t kept =
+		ledger->pace.slides ? latest + 1 - ledger->first_frame : ledger_frame_count(ledger);
 	bool is_crowded = ledger->point_count > MOST_POINTS && kept > FEWEST_FRAMES;
 
 	if (ledger->pace.slides && (is_crowded || kept > 2 * ledger->pace.most_frames)) {
@@ -205,7 +207,7 @@ void ledger_add(struct ledger *ledger, const struct sample *sample)
 	ledger->elapsed = sample->to;
 	ledger->is_complete = sample->is_last;
 	if (ledger->pace.most_frames)
-		make_room(ledger);
+		make_room(ledger, frame);
 }
 
 uint64_t ledger_frame_count(const struct ledger *ledger)

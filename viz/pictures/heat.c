@@ -148,8 +148,8 @@ static void draw_map(struct map *map, struct row *const *rows, size_t row_count,
 		     const char *heading)
 {
 	uint64_t frames = ledger_frame_count(map->ledger);
-	autofree int64_t *cells =
-		bands_count(&map->bands, rows, row_count, (struct frames){ 0, frames - 1 });
+	autofree int64_t *cells = bands_count(&map->bands, rows, row_count,
+					      &(struct columns){ { 0, frames - 1 }, 1 });
 	size_t cell_count = frames * map->bands.count;
 	int64_t total = 0;
 

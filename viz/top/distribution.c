@@ -74,9 +74,9 @@ static void draw_bars(const struct chart *chart)
 static void draw_heat(const struct chart *chart, int column)
 {
 	const struct top_screen *screen = chart->screen;
-	struct frames frames = query_history(chart->query, screen->terminal.width - column);
-	autofree int64_t *cells = bands_count(&chart->bands, &chart->row, 1, frames);
-	size_t cell_count = (frames.last - frames.first + 1) * chart->bands.count;
+	struct columns columns = query_history(chart->query, screen->terminal.width - column);
+	autofree int64_t *cells = bands_count(&chart->bands, &chart->row, 1, &columns);
+	size_t cell_count = column_count(&columns) * chart->bands.count;
 	int64_t hottest = 0;
 
 	for (size_t i = 0; i < cell_count; i++)

@@ -226,7 +226,7 @@ static int draw_chosen(const struct top_screen *screen, const struct tab *tab, i
 		return end;
 	end = (int)MIN((size_t)(end - height), line + listing->entries.count);
 	draw_rule(screen, end,
-		  screen->is_cumulative ? "distribution so far, and by interval"
+		  screen->is_cumulative ? "distribution so far, and over time"
 					: "distribution in this interval, and before it");
 	screen_draw_distribution(screen, listing->entries.items[tab->cursor].row, end + 1,
 				 height - 1);

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "viz/history/bands.h"
 #include "viz/history/levels.h"
 #include "viz/human.h"
 #include "viz/label.h"
@@ -44,11 +43,13 @@ double query_rate(const struct query *query, double amount)
 	return duration ? amount * SECOND / (double)duration : NAN;
 }
 
-struct frames query_history(const struct query *query, uint64_t most)
+struct columns query_history(const struct query *query, uint64_t most)
 {
-	uint64_t first = query->frame + 1 - MIN(most, query->frame + 1);
+	uint64_t kept = query->frame + 1 - query->ledger->first_frame;
+	uint64_t shown = query->is_cumulative ? kept : MIN(kept, most);
 
-	return (struct frames){ MAX(first, query->ledger->first_frame), query->frame };
+	return (struct columns){ { query->frame + 1 - shown, query->frame },
+				 (shown - 1) / most + 1 };
 }
 
 /* After normalize(), or NAN if there were no events. */
@@ -280,14 +281,20 @@ void listing_add_row(struct strbuf *out, const struct listing *listing, const st
 
 void listing_add_sparkline(struct strbuf *out, const struct listing *listing, const struct row *row)
 {
-	struct frames frames = query_history(&listing->query, listing->spark_width);
-	double amounts[LONGEST_SPARKLINE], highest = 0;
-	size_t count = 0;
+	if (!listing->spark_width)
+		return;
 
-	for (uint64_t frame = frames.first; frame <= frames.last; frame++, count++) {
-		amounts[count] = fabs(
-			amount_in(listing->query.series, row, (struct frames){ frame, frame }));
-		highest = fmax(highest, amounts[count]);
+	struct columns columns = query_history(&listing->query, listing->spark_width);
+	size_t count = column_count(&columns);
+	double amounts[LONGEST_SPARKLINE], highest = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t first = columns.frames.first + i * columns.width;
+		uint64_t last = MIN(first + columns.width - 1, columns.frames.last);
+
+		amounts[i] =
+			fabs(amount_in(listing->query.series, row, (struct frames){ first, last }));
+		highest = fmax(highest, amounts[i]);
 	}
 	for (size_t i = 0; i < count; i++)
 		strbuf_puts(out, amounts[i] > 0 ? listing->glyphs->sparks[glyphs_level(

@@ -1,7 +1,7 @@
 /* listing.h - one aggregation at one frame, as a sorted table of text. */
 #pragma once
 
-#include "viz/history/ledger.h"
+#include "viz/history/bands.h"
 #include "viz/top/glyphs.h"
 
 /* A listing's columns are its keys, and then as many of these as its function has. */
@@ -42,8 +42,8 @@ size_t series_column_count(const struct series *series);
 struct frames query_frames(const struct query *query);
 /* The amount as a rate over the query's frames. */
 double query_rate(const struct query *query, double amount);
-/* The last `most` frames up to the query's that the ledger still tells apart. */
-struct frames query_history(const struct query *query, uint64_t most);
+/* In `most` columns: the latest frames, or if the query is cumulative, all that are kept. */
+struct columns query_history(const struct query *query, uint64_t most);
 
 /* Replaces what the listing holds, laid out for `width` cells. */
 void listing_build(struct listing *listing, const struct query *query, int width);

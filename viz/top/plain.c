@@ -79,7 +79,7 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 		strbuf_add(&text.out, strbuf_text(&sample->text), sample->text.length);
 	if (sample->is_last)
 		add_frame(&text.out, plain, ledger_frame_count(&view->ledger) - 1, true);
-	else if (view_frame_is_over(view, sample) && frame >= view->ledger.first_frame)
+	else if (view_frame_is_over(view, sample))
 		add_frame(&text.out, plain, frame, false);
 
 	int result = file_append(plain->out, &text.out, diag);

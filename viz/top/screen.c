@@ -94,7 +94,7 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 	}
 	screen->share_read = sample->share_read;
 	pane_add(&screen->pane, sample);
-	screen->listing_is_stale |= view_frame_is_over(view, sample);
+	screen->listing_is_stale = true;
 	if (sample->is_last && screen->motion == MOTION_FOLLOWING)
 		screen_set_cumulative(screen, true);
 	return 0;

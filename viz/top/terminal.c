@@ -84,8 +84,25 @@ static bool start_colours(void)
 	return true;
 }
 
+static void mask_signal(int how, int signal)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, signal);
+	pthread_sigmask(how, &signals, NULL);
+}
+
+/* In the background, this stops the process until it is given the terminal. */
+static void await_foreground(void)
+{
+	mask_signal(SIG_UNBLOCK, SIGTTOU);
+	tcdrain(STDOUT_FILENO);
+}
+
 int terminal_open(struct terminal *terminal, struct diag *diag)
 {
+	await_foreground();
 	terminal->keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
 	if (!terminal->keyboard)
 		return diag_errno(diag, "--top cannot read keys from /dev/tty");
@@ -119,23 +136,15 @@ void terminal_close(struct terminal *terminal)
 /* Returns when the process is continued. */
 static void suspend(struct terminal *terminal)
 {
-	sigset_t stop;
 	struct sigaction own;
 
-	sigemptyset(&stop);
-	sigaddset(&stop, SIGTSTP);
 	endwin();
 	sigaction(SIGTSTP, &terminal->stop_before, &own);
 	raise(SIGTSTP);
-	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
-	pthread_sigmask(SIG_BLOCK, &stop, NULL);
+	mask_signal(SIG_UNBLOCK, SIGTSTP);
+	mask_signal(SIG_BLOCK, SIGTSTP);
 	sigaction(SIGTSTP, &own, NULL);
-	/* In the background, this stops the process until it is given the terminal. */
-	sigaddset(&stop, SIGTTOU);
-	sigdelset(&stop, SIGTSTP);
-	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
-	tcdrain(STDOUT_FILENO);
-	pthread_sigmask(SIG_BLOCK, &stop, NULL);
+	await_foreground();
 	refresh();
 }
 

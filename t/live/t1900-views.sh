@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# All the views at once, over kernel probes.
+# shellcheck source=t/live/live.bash
+. "$(dirname "$0")/live.bash"
+
+# The drawing thread writes in every frame, and must not see itself do so.
+# shellcheck disable=SC2016
+run --top --flamegraph flame.svg --heatmap heat.svg -x oformat=openmetrics -o live.prom \
+	-x viewrate=200ms -c "$BUILD/workloads/sample" -qn '
+	syscall::read:entry /execname == "reader"/ { @bytes = quantize(arg2); }
+	syscall::write:entry { @writes[execname] = count(); }
+	sched:::sleep /execname == "writer"/ { @sleeps[stack()] = count(); }
+	tick-100ms { trunc(@writes); }'
+check 'the run succeeds' test "$status" = 0
+check 'metrics have the totals' grep -qx 'dtracefs_writes_total{execname="writer"} 100' live.prom
+check 'the drawing thread is not traced' test "$(grep -c 'execname="dtracefs"' live.prom)" = 0
+check 'nothing is dropped' grep -qx 'dtracefs_tracer_drops_total 0' live.prom
+check 'top has the totals' grep -qE '^writer +[0-9.]+ +100( |$)' <(sed -n '/^total of/,$p' stdout)
+check 'the flame graph names kernel frames' grep -qF '`do_nanosleep: ' flame.svg
+check 'the heat map has every read' grep -qF '>210 events<' heat.svg
+check 'tracefs is left clean' tracefs_is_clean
+
+done_testing

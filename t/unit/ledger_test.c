@@ -1,0 +1,112 @@
+/* ledger_test.c - however frames merge or slide, each holds what a plain count says. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "t/unit/page_builder.h"
+#include "viz/history/ledger.h"
+#include "viz/human.h"
+
+enum {
+	EVENTS = 3000,
+	MOST_FRAMES = 20
+};
+
+static uint64_t count_between(const uint64_t *times, uint64_t after, uint64_t until)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < EVENTS; i++)
+		count += times[i] > after && times[i] <= until;
+	return count;
+}
+
+/* Cuts samples as a replay does: when one is due, and just before the event that ends a silence. */
+static void feed(struct ledger *ledger, const uint64_t *times)
+{
+	struct sample sample = { 0 };
+
+	for (size_t i = 0; i < EVENTS; i++) {
+		if (times[i] > pace_next(&ledger->pace, sample.from)) {
+			sample.to = times[i] - 1;
+			ledger_add(ledger, &sample);
+			sample = (struct sample){ .from = sample.to };
+		}
+		sample.activity[ACTIVITY_FIRINGS]++;
+	}
+	sample.to = times[EVENTS - 1];
+	sample.is_last = true;
+	ledger_add(ledger, &sample);
+}
+
+static void check_frames(bool slides, uint64_t seed)
+{
+	struct program program = { .options = &(struct options){ 0 } };
+	uint64_t times[EVENTS], now = 1;
+	struct ledger ledger;
+
+	for (size_t i = 0; i < EVENTS; i++)
+		times[i] = now += next_random(&seed) % (next_random(&seed) % 100 ? 8 : 5000);
+	ledger_init(&ledger, &program, (struct pace){ 10, MOST_FRAMES, slides });
+	feed(&ledger, times);
+
+	uint64_t count = ledger_frame_count(&ledger);
+
+	assert_in_range(count - ledger.first_frame, MOST_FRAMES / 5, MOST_FRAMES * (1 + slides));
+	assert_int_equal(ledger_frame_end(&ledger, count - 1), now);
+	for (uint64_t frame = ledger.first_frame; frame < count; frame++) {
+		uint64_t end = ledger_frame_end(&ledger, frame);
+
+		assert_int_equal(
+			ledger_activity(&ledger, ACTIVITY_FIRINGS, (struct frames){ frame, frame }),
+			count_between(times, frame * ledger.period, end));
+		assert_int_equal(
+			ledger_activity(&ledger, ACTIVITY_FIRINGS, (struct frames){ 0, frame }),
+			count_between(times, 0, end));
+	}
+	ledger_free(&ledger);
+}
+
+static void merged_frames_are_exact(UNUSED void **state)
+{
+	for (uint64_t seed = 1; seed <= 30; seed++)
+		check_frames(false, seed);
+}
+
+static void sliding_frames_are_exact(UNUSED void **state)
+{
+	for (uint64_t seed = 1; seed <= 30; seed++)
+		check_frames(true, seed);
+}
+
+static void the_end_of_time_is_never_due(UNUSED void **state)
+{
+	assert_int_equal(pace_next(&(struct pace){ SECOND, 300, false }, UINT64_MAX - 1),
+			 UINT64_MAX);
+}
+
+static void rounding_carries_into_the_next_unit(UNUSED void **state)
+{
+	assert_string_equal(human_count(9999).text, "9999");
+	assert_string_equal(human_count(9999.5).text, "10k");
+	assert_string_equal(human_count(-999500).text, "-1M");
+	assert_string_equal(human_count((double)INT64_MAX).text, "9.22E");
+	assert_string_equal(human_duration(999.4).text, "999ns");
+	assert_string_equal(human_duration(86400e9).text, "86400s");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(merged_frames_are_exact),
+		cmocka_unit_test(sliding_frames_are_exact),
+		cmocka_unit_test(the_end_of_time_is_never_due),
+		cmocka_unit_test(rounding_carries_into_the_next_unit),
+	};
+
+	cmocka_set_message_output(CM_OUTPUT_TAP);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
