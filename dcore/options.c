@@ -144,6 +144,10 @@ static bool parse_amount(enum value_kind kind, const char *text, int64_t *number
 {
 	char *suffix;
 
+	if (kind == VALUE_RATE) {
+		*number = (int64_t)probe_parse_period(text);
+		return *number > 0;
+	}
 	errno = 0;
 	*number = strtoll(text, &suffix, text_starts_with(text, "0x") ? 16 : 10);
 	if (!isdigit((unsigned char)*text) || errno)
@@ -187,9 +191,7 @@ static bool parse_value(const struct option_row *row, const char *text, int64_t 
 		return parse_set(row->words, text, value);
 	case VALUE_TEXT:
 		return true;
-	case VALUE_RATE:
-		*value = (int64_t)probe_parse_period(text);
-		return *value > 0;
+
 	default:
 		return parse_amount(row->kind, text, value) && *value >= row->least &&
 		       (!row->most || *value <= row->most);

@@ -55,8 +55,9 @@ static bool parse_attribute(struct parser *parser, struct ast_attributes *attrib
 bool parse_attributes(struct parser *parser, struct ast_attributes *attributes)
 {
 	while (accept(parser, TOKEN_ATTRIBUTE)) {
-		if (!expect(parser, '(') || !expect(parser, '('))
-			return false;
+		for (int bracket = 0; bracket < 2; bracket++)
+			if (!expect(parser, '('))
+				return false;
 		while (!accept(parser, ')'))
 			if (!accept(parser, ',') && !parse_attribute(parser, attributes))
 				return false;
