@@ -288,8 +288,7 @@ static int open_watch(struct watches *watches, struct watch *watch, struct diag 
 	return 0;
 }
 
-/* There is a descriptor for each event, CPU and thread. */
-static void allow_many_descriptors(void)
+void allow_many_descriptors(void)
 {
 	struct rlimit limit;
 

@@ -46,6 +46,8 @@ void watch_trace_event(struct watch *watch, struct event_name event);
 /* Each watch in turn, for an index from 0; then NULL. */
 const struct watch *watches_get(const struct watches *watches, size_t index);
 
+/* There is a descriptor for each event, CPU and thread, and for each file with symbols. */
+void allow_many_descriptors(void);
 /* Any dynamic events must exist by now. Nothing is recorded until watches_start(). */
 int watches_open(struct watches *watches, live_source_list *sources, struct diag *diag);
 int watches_start(struct watches *watches, struct diag *diag);

@@ -90,13 +90,17 @@ struct lock_site {
 	bool is_writer;
 };
 
-static bool has_locks(struct object *object)
+/* It is the shared library, or a program that is linked statically. */
+static bool is_glibc(const struct module *module)
 {
-	const struct user_symbol *symbol = object_symbol_named(object, "pthread_mutex_lock");
+	struct object *object = module->object;
+	GElf_Shdr header;
 
-	return symbol && (text_starts_with(object->name, "libc.so.") ||
-			  text_starts_with(object->name, "libpthread") ||
-			  object_symbol_named(object, "__libc_start_main"));
+	if (text_starts_with(object->name, "libc.so.6") ||
+	    text_starts_with(object->name, "libpthread"))
+		return true;
+	return module->is_main && !object_section(object, ".interp", &header) &&
+	       object_symbol_named(object, "__libc_setup_tls");
 }
 
 static void match_module(struct program_provider *provider, const struct module *module,
@@ -145,7 +149,7 @@ static int match(struct provider *base, const struct probe_description *descript
 	if (!modules)
 		return -1;
 	vec_each(module, modules)
-		if (module_matches(description->module, module) && has_locks(module->object))
+		if (module_matches(description->module, module) && is_glibc(module))
 			match_module(provider, module, description, matches);
 	return 0;
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "backend-tracefs/kernel/tracefs.h"
-#include "backend-tracefs/perf/sample.h"
+#include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/process/loader.h"
 #include "backend-tracefs/process/procfs.h"
 #include "backend-tracefs/user/operand.h"
@@ -34,11 +34,13 @@ struct kernel_provider *program_provider_create(struct provider_context *context
 	return &provider->base;
 }
 
-void *program_probe(struct program_provider *provider, const struct module *module, uint64_t address,
-		    const char *provider_name, const char *function, const char *name)
+void *program_probe(struct program_provider *provider, const struct module *module,
+		    uint64_t address, const char *provider_name, const char *function,
+		    const char *name)
 {
-	autofree char *key = xasprintf("%d %p %" PRIx64 " %s:%s:%s", module->pid, (void *)module->object,
-				       address, provider_name, function, name);
+	autofree char *key =
+		xasprintf("%d %p %" PRIx64 " %s:%s:%s", module->pid, (void *)module->object,
+			  address, provider_name, function, name);
 	bool is_new;
 	struct program_probe *probe = table_insert(&provider->probes, key, strlen(key), &is_new);
 
@@ -46,7 +48,8 @@ void *program_probe(struct program_provider *provider, const struct module *modu
 		*probe = (struct program_probe){
 			{ FIRST_PROGRAM_ID + provider->context->program_probe_count++,
 			  &provider->base.provider,
-			  module->pid ? arena_printf(&provider->arena, "%s%d", provider_name, module->pid)
+			  module->pid ? arena_printf(&provider->arena, "%s%d", provider_name,
+						     module->pid)
 				      : provider_name,
 			  module->object->name, function, arena_strdup(&provider->arena, name) },
 			*module
@@ -92,7 +95,8 @@ static void add_modules(void *context, int32_t pid)
 		if (mapping_bias(mapping, &bias))
 			add_module(search->modules,
 				   (struct module){ search->pid, mapping->object, bias,
-						    program && program->object == mapping->object, true });
+						    program && program->object == mapping->object,
+						    true });
 	space_free(space);
 }
 
@@ -124,6 +128,7 @@ static int find_modules(struct provider_context *context, struct module_search *
 		if ((search->pid == EVERY_PROCESS || search->pid == context->targets[i].pid) &&
 		    target_load_libraries(&context->targets[i], search->objects, diag) < 0)
 			return -1;
+	allow_many_descriptors();
 	if (search->pid == EVERY_PROCESS)
 		procfs_each_number("/proc", add_modules, search);
 	else
@@ -148,7 +153,8 @@ const module_list *modules_of(struct program_provider *provider, int64_t pid, st
 
 	if (modules->count)
 		return modules;
-	if (check_process(context->system, pid, loc, diag) < 0 || find_modules(context, &search, diag) < 0)
+	if (check_process(context->system, pid, loc, diag) < 0 ||
+	    find_modules(context, &search, diag) < 0)
 		return NULL;
 	if (modules->count)
 		return modules;
@@ -160,12 +166,13 @@ bool module_matches(const char *pattern, const struct module *module)
 {
 	const char *name = module->object->name;
 
-	return probe_part_matches(pattern, name) || (module->is_main && !strcmp(pattern, "a.out")) ||
+	return probe_part_matches(pattern, name) ||
+	       (module->is_main && !strcmp(pattern, "a.out")) ||
 	       (text_starts_with(name, pattern) && name[strlen(pattern)] == '.');
 }
 
-void warn_if_unmatched(struct program_provider *provider, const struct probe_description *description,
-		       size_t match_count)
+void warn_if_unmatched(struct program_provider *provider,
+		       const struct probe_description *description, size_t match_count)
 {
 	if (!match_count && provider->context->system->options->zdefs)
 		provider_warn(provider->context,
@@ -197,7 +204,8 @@ struct tap *plan_program_tap(struct plan *plan, const struct module *module, uin
 
 	if (!object_offset_of(site.object, address, &site.offset) ||
 	    (semaphore && !object_offset_of(site.object, semaphore, &site.semaphore))) {
-		diag_error(diag, loc, NULL, "a probe or its semaphore lies outside %s", site.object->path);
+		diag_error(diag, loc, NULL, "a probe or its semaphore lies outside %s",
+			   site.object->path);
 		return NULL;
 	}
 

@@ -174,7 +174,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 	bool is_numbered = *text && isdigit((unsigned char)text[strlen(text) - 1]);
 	DIAG(ignored);
 
-	if (provider_pid(text, "pid") >= 0 || provider_pid(text, "plockstat") >= 0)
+	if (provider_pid(text, "pid") >= 0 || text_starts_with(text, "plockstat"))
 		return 0;
 	/* A pattern such as sys* may be meant for other providers, so it cannot fail here. */
 	if (strlen(text) > 1 && text_ends_with(text, "*"))

@@ -1,0 +1,107 @@
+/* Mappings, operands and branch conditions of traced programs. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "backend-tracefs/user/instructions.h"
+#include "backend-tracefs/user/operand.h"
+#include "backend-tracefs/user/space.h"
+#include "t/unit/page_builder.h"
+
+static void a_mapping_replaces_just_what_it_covers(UNUSED void **state)
+{
+	enum {
+		SIZE = 64
+	};
+	uint64_t seed = 1, offsets[SIZE] = { 0 };
+	struct space *space = space_create(1);
+
+	for (uint64_t round = 1; round < 500; round++) {
+		uint64_t start = next_random(&seed) % SIZE;
+		uint64_t end = start + next_random(&seed) % (SIZE - start + 1) / 2;
+
+		space_map(space, (struct mapping){ start, end, .offset = round * SIZE });
+		for (uint64_t at = start; at < end; at++)
+			offsets[at] = round * SIZE + at - start;
+		for (uint64_t at = 0; at < SIZE; at++) {
+			const struct mapping *found = space_find(space, at);
+
+			assert_int_equal(found ? found->offset + at - found->start : 0,
+					 offsets[at]);
+		}
+	}
+	space_free(space);
+}
+
+static void operands_become_fetches_or_are_refused(UNUSED void **state)
+{
+	static const char *const cases[][2] = {
+		{ "%eax", "%ax" },
+		{ "%r10b", "%r10" },
+		{ "$-1", "\\0xffffffffffffffff" },
+		{ "(%rbx)", "+0(%bx)" },
+		{ "-0x10(%rbp)", "-16(%bp)" },
+		{ "total(%rip)", "+900(%ip)" },
+		{ "8+total(%rip)", "+908(%ip)" },
+		{ "total-4", "+896(%ip)" },
+		{ "twin(%rip)", "" },
+		{ "absent(%rip)", "" },
+		{ "(%rax,%rdx,4)", "" },
+		{ "total(,%rax,8)", "" },
+		{ "%xmm0", "" },
+		{ "%ah", "" },
+		{ "%fs:8", "" },
+		{ "8(", "" },
+		{ "(%", "" },
+		{ "", "" },
+	};
+	struct object *object = object_create("program", 0);
+
+	vec_push(&object->symbols, (struct user_symbol){ 1000, .name = "total" });
+	vec_push(&object->symbols, (struct user_symbol){ 2000, .name = "twin" });
+	vec_push(&object->symbols, (struct user_symbol){ 3000, .name = "twin" });
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		STRBUF(fetch);
+
+		assert_int_equal(operand_fetch(&fetch, cases[i][0], object, 100),
+				 *cases[i][1] != 0);
+		assert_string_equal(strbuf_text(&fetch), cases[i][1]);
+	}
+	object_free(object);
+}
+
+/* With the flags that "cmp" leaves for two bytes, each jump means its comparison. */
+static void conditions_mean_their_comparisons(UNUSED void **state)
+{
+	for (int a = INT8_MIN; a <= INT8_MAX; a++) {
+		for (int b = INT8_MIN; b <= INT8_MAX; b++) {
+			bool below = (uint8_t)a < (uint8_t)b, negative = (a - b) & 0x80;
+			bool overflows = a - b < INT8_MIN || a - b > INT8_MAX;
+			uint64_t flags = below | (a == b) << 6 | negative << 7 | overflows << 11;
+			const bool taken[] = { overflows, below, a == b, below || a == b,
+					       negative,  false, a < b,	 a <= b };
+
+			for (uint8_t condition = 0; condition < 16; condition += 2) {
+				assert_int_equal(condition_holds(condition, flags),
+						 taken[condition / 2]);
+				assert_int_equal(condition_holds(condition + 1, flags),
+						 !taken[condition / 2]);
+			}
+		}
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_mapping_replaces_just_what_it_covers),
+		cmocka_unit_test(operands_become_fetches_or_are_refused),
+		cmocka_unit_test(conditions_mean_their_comparisons),
+	};
+
+	cmocka_set_message_output(CM_OUTPUT_TAP);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
