@@ -62,6 +62,7 @@ struct space *space_copy(const struct space *space, int32_t pid)
 
 	vec_each(mapping, &space->mappings)
 		vec_push(&copy->mappings, *mapping);
+	copy->parent = pid == space->pid ? space->parent : space->pid;
 	copy->has_new_code = true;
 	return copy;
 }
@@ -187,10 +188,12 @@ struct space *space_read(struct objects *objects, int32_t pid, bool with_data)
 	return space;
 }
 
-static void open_file(int32_t pid, const struct mapping *mapping)
+static void open_file(const struct space *space, const struct mapping *mapping)
 {
+	int32_t pid = space->pid;
 	struct object *object = mapping->object;
 	autofree char *rooted = xasprintf("/proc/%d/root%s", pid, object->path);
+	autofree char *inherited = xasprintf("/proc/%d/root%s", space->parent, object->path);
 	autofree char *mapped = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
 					  mapping->start, mapping->end);
 
@@ -199,6 +202,7 @@ static void open_file(int32_t pid, const struct mapping *mapping)
 		object_open_vdso(object);
 	object_open(object, mapped, true);
 	object_open(object, rooted, true);
+	object_open(object, inherited, true);
 	object_open(object, object->path, true);
 }
 
@@ -209,7 +213,7 @@ void space_open_files(struct space *space)
 	space->has_new_code = false;
 	vec_each(mapping, &space->mappings) {
 		if (mapping->object && mapping->object->fd < 0)
-			open_file(space->pid, mapping);
+			open_file(space, mapping);
 		if (mapping->is_code && !(mapping->object && mapping->object->elf) &&
 		    !space->jit_map)
 			space->jit_map = jit_map_create(space->pid);

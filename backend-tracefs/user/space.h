@@ -11,6 +11,7 @@ struct mapping {
 
 struct space {
 	int32_t pid;
+	int32_t parent;		      /* who may still see its files when it has gone; or 0 */
 	VEC(struct mapping) mappings; /* by address, with no overlap */
 	uint64_t id;		      /* 0 until a clause has asked for it */
 	bool has_new_code;	      /* whose files have not been looked for */

@@ -100,7 +100,10 @@ static void on_record(void *context, const struct perf_event_header *record)
 					     map->offset, map->protection, map->inode, map->path));
 	} else if (record->type == PERF_RECORD_COMM &&
 		   (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
-		replace(spaces, task->pid, space_create(task->pid));
+		const struct space *old = current(spaces, task->pid);
+		int32_t parent = old ? old->parent : 0;
+
+		replace(spaces, task->pid, space_create(task->pid))->parent = parent;
 	} else if (record->type == PERF_RECORD_FORK && task->pid != task->ppid) {
 		struct space *parent = current(spaces, task->ppid);
 

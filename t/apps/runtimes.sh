@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The static probes of Debian 12's own packages: python3, php8.2-cli, ruby3.1,
 # openjdk-17-jre-headless and postgresql-15. These are the examples in docs/applications.md.
+# shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
 
 RUN_SECONDS=200

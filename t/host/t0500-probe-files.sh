@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # -h and -G, and the probes that are then found in the program.
+# shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
 
 mkdir source

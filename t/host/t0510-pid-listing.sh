@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Which pid probes a program offers. Listing them needs no kernel support.
+# shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
 
 # list DESCRIPTIONS: leaves each probe's module, function and name.

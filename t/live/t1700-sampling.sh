@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # profile-N and cpc.
+# shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
 
 cp "$BUILD/workloads/stacks" .
 
 # A stalled guest misses samples, so only the most that there can be is known.
-run -c './stacks spin' -qs /dev/stdin <<'END'
+run -c './stacks spin' -qs /dev/stdin <<'EOF'
 BEGIN { start = timestamp; }
 profile-97, profile-10ms { all[probename]++; wrong += (arg0 != 0) == (arg1 != 0); }
 profile-97 /pid == $target && arg1/ { @user[execname, ufunc(arg1), ustack()] = count(); }
@@ -22,7 +23,7 @@ END {
 	trunc(@user, 1); trunc(@idle, 1); trunc(@faults, 1);
 	printa("%s %A %k\n", @user); printa("%a\n", @idle); printa("%A %@d\n", @faults);
 }
-END
+EOF
 sed -i 's/+0x[0-9a-f]*$//' stdout
 expect_output 'samples have a PC, a thread and stacks, and counts are exact' 'rate 1 1
 both or neither 0

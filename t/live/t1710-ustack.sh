@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # User stacks and symbols at kernel probes.
+# shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
 
 cp "$BUILD/workloads/stacks" .
@@ -12,7 +13,7 @@ simplify() {
 }
 
 # The shell's child starts after tracing has, and is gone before anything is printed.
-run -c 'sh -c "./stacks calls; true"' -qs /dev/stdin <<'END'
+run -c 'sh -c "./stacks calls; true"' -qs /dev/stdin <<'EOF'
 syscall::getppid:entry /execname == "stacks"/ { @calls[ustack()] = count(); }
 syscall::openat:entry /execname == "stacks" && copyinstr(arg1) == "/no/such/file"/
 { self->open = 1; printf("path %d", ustackdepth > 25); ustack(2); }
@@ -23,7 +24,7 @@ sdt:raw_syscalls::sys_exit /self->open/
 syscall::getpgid:return /execname == "stacks"/ { printf("signal"); ustack(); }
 syscall::getuid:entry /execname == "stacks"/ { printf("cut"); ustack(); }
 END { printa("calls %@d%k", @calls); }
-END
+EOF
 simplify
 expect_output 'stacks are whole, through libc and signals, or marked' 'path 1
 libc.so.6`open

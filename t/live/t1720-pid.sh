@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # The pid provider.
+# shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
 
 cp "$BUILD"/workloads/functions .
 
-run -c ./functions -qs /dev/stdin <<'END'
+run -c ./functions -qs /dev/stdin <<'EOF'
 struct item { int id; char *name; struct item *next; };
 
 pid$target:a.out:early:entry { printf("constructor\n"); }
@@ -24,7 +25,7 @@ pid$target::take_text:entry { printf("text %d\n", strlen(copyinstr(arg0))); }
 pid$target:libc:strlen:entry { self->mine = copyinstr(arg0) == "measure me"; }
 pid$target:libc:strlen:return /self->mine/ { printf("%s %d\n", probemod, arg1); }
 pid$target:a.out:[lt][ow][ci]*:entry, pid$target:a.out:main:return { printf("%s\n", probefunc); }
-END
+EOF
 expect_output 'arguments, results, exits, offsets, memory, threads and IFUNCs' 'constructor
 arguments 1 6 7 -8
 result 20

@@ -1,16 +1,17 @@
 #!/usr/bin/env bash
 # Static probes in programs, and plockstat.
+# shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
 
 cp "$BUILD"/workloads/{shop,plugin.so,locks} .
 
-run -c './shop ./plugin.so' --library plugin.so -qs /dev/stdin <<'END'
+run -c './shop ./plugin.so' --library plugin.so -qs /dev/stdin <<'EOF'
 plugin$target:::forms { printf("%d %d %d %d %d %d\n", arg0, arg1, arg2, args[3], arg4, arg5); }
 plugin$target:::indexed { printf("%s %d\n", probemod, arg0); }
 shop$target:::open { printf("%s %s\n", probefunc, probename); }
 shop$target:::order-placed { printf("%s %d %s\n", probefunc, arg0, copyinstr(arg1)); }
 shop$target:::wide { printf("%d %d %d %d %d %d\n", arg0, arg1, arg2, arg3, arg8, arg9); }
-END
+EOF
 expect_output 'every form of argument, also in a library that is loaded later' '2 -7 -5 -6 -6 200
 plugin.so 2
 main open
@@ -34,11 +35,11 @@ run -c '/usr/bin/python3 -S calls.py' -qn 'python$target:::function-return
 	/copyinstr(arg1) == "mine"/ { @[basename(copyinstr(arg0)), arg2] = count(); }'
 expect_output "Debian's Python" 'calls.py 1 10'
 
-run -c ./locks -qs /dev/stdin <<'END'
+run -c ./locks -qs /dev/stdin <<'EOF'
 plockstat$target:::
 { printf("%A %s %d %s\n", usym(arg0), probename, arg1, tid == pid ? "" : "waiter"); }
 plockstat$target:::*-block { printf("locks`from %A\n", umod(ucaller)); }
-END
+EOF
 grep '^locks`' stdout | sed 's/^locks`//' > events
 { grep -v waiter events && grep waiter events; } > stdout
 expect_output 'plockstat' 'plain mutex-acquire 0
