@@ -166,7 +166,6 @@ static const struct stable_row rows[] = {
 	OPERATION("getattr", "security_inode_getattr", PATH_FIRST),
 	OPERATION("setattr", "notify_change", DENTRY_SECOND),
 	OPERATION("ioctl", "security_file_ioctl", FILE_FIRST),
-	OPERATION("fsync", "vfs_fsync_range", FILE_FIRST),
 	OPERATION("space", "vfs_fallocate", FILE_FIRST),
 	{ "map",
 	  FUNCTION("security_mmap_file"),
@@ -174,6 +173,8 @@ static const struct stable_row rows[] = {
 	  &of_file,
 	  if_of_file,
 	  .detail = FILE_FIRST },
+	{ "fsync", .refusal = "Linux has no one function that every fsync passes through; trace "
+			      "syscall::fsync:entry and fdatasync, with fds[arg0]" },
 	{ "seek", .refusal = "Linux has no one function that every seek passes through; trace "
 			     "syscall::lseek:entry, with fds[arg0]" },
 	{ "access", .refusal = "Linux checks access at every step of a path, with no name at hand; "

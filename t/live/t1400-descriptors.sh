@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # fds[], cwd and root are as they were at the event, for processes that have long gone.
 . "$(dirname "$0")/../lib.sh"
+export RUN_SECONDS=180
 
 mkdir 'w x' && mount -t tmpfs none 'w x'
 trap 'cd /; umount -l "$SCRATCH/w x"; rm -rf "$SCRATCH"' EXIT

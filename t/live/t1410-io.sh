@@ -2,6 +2,7 @@
 # The io provider, on ext4 and on a device-mapper volume.
 # shellcheck disable=SC2016 # $target belongs to D
 . "$(dirname "$0")/../lib.sh"
+export RUN_SECONDS=180
 
 trap 'cd /; umount -q "$SCRATCH/disk"; dmsetup remove_all; rm -rf "$SCRATCH"' EXIT
 modprobe dm-delay

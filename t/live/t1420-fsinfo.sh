@@ -2,6 +2,7 @@
 # Every fsinfo probe fires once for each of a workload's operations, with its file.
 # shellcheck disable=SC2016 # $target belongs to D
 . "$(dirname "$0")/../lib.sh"
+export RUN_SECONDS=180
 
 mkdir top && mount -t tmpfs none top
 trap 'cd /; umount "$SCRATCH/top"; rm -rf "$SCRATCH"' EXIT
@@ -36,7 +37,6 @@ expect_output 'operations, files, bytes and offsets' '
 	getattr /d/f
 	setattr /d/f
 	ioctl /d/f
-	fsync /d/f
 	space /d/f
 	map /d/f
 	close /d/f

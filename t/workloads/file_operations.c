@@ -34,7 +34,6 @@ static void use_file(void)
 	MUST(fstat(fd, &status));
 	MUST(fchmod(fd, 0640));
 	MUST(ioctl(fd, FIONREAD, &waiting));
-	MUST(fsync(fd));
 	MUST(fallocate(fd, 0, 0, 8192));
 	MUST((long)mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0));
 	MUST(close(fd));
