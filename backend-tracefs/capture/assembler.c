@@ -18,6 +18,8 @@ struct route {
 	size_t part;
 	uint64_t required;
 	bool is_whole_hit;
+	uint32_t least_size;
+	unsigned rank; /* the records of a hit come in this order */
 };
 
 /* A hit under way. Its records are copied, since the rest may be in the next batch. */
@@ -25,6 +27,8 @@ struct pending {
 	const struct route *first;
 	int32_t tid;
 	uint64_t present;
+	unsigned rank; /* of the latest record */
+	uint64_t timestamp;
 	bool follows_loss; /* a missing optional part may have been lost */
 	struct strbuf bytes;
 	struct {
@@ -53,6 +57,23 @@ static void add_route(struct assembler *assembler, struct route route)
 		arena_copy(&assembler->plan->arena, &route, sizeof(route));
 }
 
+/* A stack record has only as many frames as it needs, so it may be shorter than its format. */
+static uint32_t end_of_common_fields(const struct event_format *format)
+{
+	return MAX(format->common_pid.offset + format->common_pid.size,
+		   format->common_flags.offset + format->common_flags.size);
+}
+
+/* As define_tap() arranges. Optional parts have no order among themselves. */
+static unsigned rank_of(const struct tap *tap, const struct part *part)
+{
+	if (part->role == PART_EVENT)
+		return 0;
+	if (part_is_optional(part))
+		return 1;
+	return 2 + (tap->site.kind == SITE_FUNCTION ? MOST_PARTS - part->index : part->index);
+}
+
 static void route_tap(struct assembler *assembler, const struct tap *tap)
 {
 	uint64_t required = tap->wants_stack ? PART_BIT(STACK_PART) : 0;
@@ -61,15 +82,19 @@ static void route_tap(struct assembler *assembler, const struct tap *tap)
 		if (!part_is_optional(*part))
 			required |= PART_BIT((*part)->index);
 	vec_each(part, &tap->parts)
-		add_route(assembler, (struct route){ (*part)->format, tap, (*part)->index, required,
-						     tap->parts.count == 1 && !tap->wants_stack });
+		add_route(assembler,
+			  (struct route){ (*part)->format, tap, (*part)->index, required,
+					  tap->parts.count == 1 && !tap->wants_stack,
+					  (*part)->format->fixed_size, rank_of(tap, *part) });
 	if (tap->wants_stack && !assembler->stack) {
 		assembler->stack = kernel_stack_create(assembler->plan->system);
 
 		const struct event_format *format = kernel_stack_format(assembler->plan->system);
 
 		if (!assembler->routes[format->id % EVENT_TYPES])
-			add_route(assembler, (struct route){ format, .part = STACK_PART });
+			add_route(assembler,
+				  (struct route){ format, .part = STACK_PART,
+						  .least_size = end_of_common_fields(format) });
 	}
 }
 
@@ -154,7 +179,8 @@ static void complete(struct assembler *assembler, struct stream *stream, struct 
 	if (lacks_witness &&
 	    (pending->follows_loss || hit.timestamp < assembler->plan->all_on_time))
 		stream->drops++;
-	else
+	else if (!tap->lets_tracer_through || (hit.flags & IN_INTERRUPT) ||
+		 !plan_is_own_thread(assembler->plan, hit.tid))
 		deliver(tap, &hit);
 	pending->follows_loss = false;
 	reset(pending);
@@ -168,13 +194,21 @@ static void gather(struct assembler *assembler, struct stream *stream, const str
 			 !(pending->present & PART_BIT(route->part));
 
 	if (!route->tap) {
-		if (!continues || !pending->first->tap->wants_stack)
+		if (!continues || !pending->first->tap->wants_stack ||
+		    !(pending->present & PART_BIT(0)))
 			return;
-	} else if (!continues || pending->first->tap != route->tap) {
-		abandon(stream, pending);
-		pending->first = route;
-		pending->tid = hit->tid;
+	} else {
+		/* Without the ranks, one lost record would join each hit's end to the next one's
+		 * start. */
+		if (!continues || pending->first->tap != route->tap ||
+		    route->rank < pending->rank) {
+			abandon(stream, pending);
+			pending->first = route;
+			pending->tid = hit->tid;
+		}
+		pending->rank = route->rank;
 	}
+	pending->timestamp = hit->timestamp;
 	pending->parts[route->part].offset = pending->bytes.length;
 	pending->parts[route->part].size = hit->parts->size;
 	strbuf_add(&pending->bytes, hit->parts->data, hit->parts->size);
@@ -197,9 +231,7 @@ void assembler_take(struct assembler *assembler, size_t source, const struct rec
 
 		if (!route)
 			continue;
-		/* A stack record has only as many frames as it needs. */
-		if (record->size <
-		    (route->tap ? route->format->fixed_size : route->format->fields[0].offset)) {
+		if (record->size < route->least_size) {
 			stream->drops++;
 			continue;
 		}
@@ -228,11 +260,13 @@ void assembler_interrupt(struct assembler *assembler, size_t source)
 	}
 }
 
-void assembler_finish(struct assembler *assembler)
+void assembler_expire(struct assembler *assembler, uint64_t time)
 {
-	for (size_t i = 0; i < assembler->stream_count; i++)
+	for (struct stream *stream = assembler->streams;
+	     stream < assembler->streams + assembler->stream_count; stream++)
 		for (int level = 0; level < CONTEXT_LEVELS; level++)
-			abandon(&assembler->streams[i], &assembler->streams[i].levels[level]);
+			if (stream->levels[level].timestamp <= time)
+				abandon(stream, &stream->levels[level]);
 }
 
 uint64_t assembler_take_drops(struct assembler *assembler, size_t source)

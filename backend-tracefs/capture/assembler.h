@@ -20,7 +20,8 @@ void assembler_take(struct assembler *assembler, size_t source, const struct rec
 		    size_t count);
 /* Records were lost, so no hit under way can be trusted. */
 void assembler_interrupt(struct assembler *assembler, size_t source);
-/* No more records will come: every hit under way is incomplete. */
-void assembler_finish(struct assembler *assembler);
+/* Every hit that was under way at this time has given all its records, so one that waits is a drop.
+ */
+void assembler_expire(struct assembler *assembler, uint64_t time);
 /* How many hits were incomplete or malformed since the last call. */
 uint64_t assembler_take_drops(struct assembler *assembler, size_t source);

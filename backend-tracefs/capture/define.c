@@ -88,11 +88,29 @@ static struct narrowing wanted_hits(const struct tap *tap)
 	return any;
 }
 
-static const char *tap_filter(const struct tap *tap, const char *wanted)
+static bool sees_tracer(const struct tap *tap)
 {
 	vec_each(listener, &tap->listeners)
 		if (listener->sees_tracer || listener->keeps_table)
-			return wanted;
+			return true;
+	return false;
+}
+
+static bool has_event_and_eprobes(const struct tap *tap)
+{
+	vec_each(part, &tap->parts)
+		if ((*part)->role == PART_EVENT)
+			return tap->parts.count > 1;
+	return false;
+}
+
+static const char *tap_filter(const struct tap *tap, const char *wanted)
+{
+	/* A tracepoint's record comes before its eprobes', but with a filter it may come after. */
+	if (has_event_and_eprobes(tap))
+		return NULL;
+	if (sees_tracer(tap))
+		return wanted;
 
 	const char *others = tracer_filter(tap->plan, tap->site);
 
@@ -269,6 +287,7 @@ static void define_tap(struct tap *tap)
 	const char *filter = tap_filter(tap, trusts_names ? wanted.named_filter : wanted.filter);
 
 	channel->has_records = true;
+	tap->lets_tracer_through = has_event_and_eprobes(tap) && !sees_tracer(tap);
 	put_required_part_first(tap);
 	if (tap->ustack && tap->site.kind != SITE_FUNCTION)
 		define_user_stack(tap, filter);

@@ -30,6 +30,12 @@ struct timer {
 struct binding;
 struct narrowing;
 
+/* May keep a firing, to run it later. Returns whether it did. */
+struct firing_holder {
+	bool (*take)(void *context, const struct firing *firing);
+	void *context;
+};
+
 struct plan {
 	struct system *system;
 	const struct program *program;
@@ -59,6 +65,9 @@ struct plan {
 	bool has_stopped;
 	struct vm *vm;
 	struct printer *printer;
+	uint64_t undecided_count;    /* hits that may or may not have been firings, since the last
+					report */
+	struct firing_holder holder; /* set only while it holds some */
 	uint64_t start_time;
 	uint64_t all_on_time;  /* a hit before this may have begun before its buffer was on */
 	uint64_t missed_count; /* firings that a tracer is known to have skipped */
@@ -105,6 +114,8 @@ static inline void plan_fire(const struct plan *plan, const struct firing *firin
 {
 	int64_t only_cpu = plan->program->options->cpu;
 
+	if (plan->holder.take && plan->holder.take(plan->holder.context, firing))
+		return;
 	if (firing->timestamp >= plan->start_time && (only_cpu < 0 || only_cpu == firing->cpu))
 		vm_fire(plan->vm, firing);
 }

@@ -138,6 +138,7 @@ struct tap {
 	VEC(struct carry *) carries;
 	VEC(struct listener) listeners;
 	bool wants_stack;
+	bool lets_tracer_through;    /* no kernel filter hides it, so the assembler must */
 	struct stack_walker *ustack; /* NULL unless a clause takes one */
 	const struct channel
 		*tracer_channel; /* if the event is a tracer's, with no switch of its own */

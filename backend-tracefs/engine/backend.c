@@ -1,5 +1,7 @@
 #include "backend-tracefs/engine/backend.h"
 
+#include <sys/sysinfo.h>
+
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/engine/host.h"
 #include "backend-tracefs/process/files/files.h"
@@ -163,10 +165,23 @@ static int plan_provider(struct kernel_provider *provider, struct plan *plan, st
 	return result;
 }
 
+static int check_cpu_option(const struct system *system, struct diag *diag)
+{
+	int64_t cpu = system->options->cpu;
+	bool exists = cpu < (system->recording ? 0 : get_nprocs_conf());
+
+	if (system->recording)
+		vec_each(source, &system->recording->sources)
+			exists |= (*source)->cpu == cpu;
+	return exists ? 0
+		      : diag_fail(diag, "option cpu: the %s has no CPU %lld",
+				  system->recording ? "recording" : "machine", (long long)cpu);
+}
+
 int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 {
 	plan->spaces = backend->context.spaces;
-	if (plan_facts(backend, plan, diag) < 0)
+	if (check_cpu_option(&backend->system, diag) < 0 || plan_facts(backend, plan, diag) < 0)
 		return -1;
 	vec_each(provider, &backend->kernel_providers)
 		if (plan_provider(*provider, plan, diag) < 0)

@@ -36,6 +36,7 @@ struct pump {
 	VEC(struct tick) ticks;
 	uint64_t printer_due;
 	uint64_t record_count;
+	uint64_t last_limit;
 	bool tables_need_seed;
 	const volatile sig_atomic_t *interrupted;
 	struct diag *diag;
@@ -244,6 +245,9 @@ void pump_run(struct pump *pump, uint64_t limit)
 		if (__builtin_add_overflow(tick->due, tick->period, &tick->due))
 			break;
 	}
+	if (!should_stop(pump))
+		assembler_expire(pump->assembler, pump->last_limit);
+	pump->last_limit = limit;
 	advance_timers(pump, limit);
 	if (pump->tables_need_seed) {
 		backend_seed(pump->backend);
@@ -276,6 +280,10 @@ void pump_report_drops(struct pump *pump)
 		}
 		*loss = (struct loss){ 0 };
 	}
+	if (pump->plan->undecided_count)
+		printer->drops(printer, DROP_RECORD, -1, pump->plan->undecided_count,
+			       "it is not known which process a thread was in");
+	pump->plan->undecided_count = 0;
 	vm_report_drops(pump->plan->vm);
 }
 
@@ -285,7 +293,7 @@ void pump_end(struct pump *pump, uint64_t time)
 
 	advance_timers(pump, UINT64_MAX);
 	if (!is_live(pump) && !should_stop(pump))
-		assembler_finish(pump->assembler);
+		assembler_expire(pump->assembler, UINT64_MAX);
 	pump_report_drops(pump);
 	if (late) {
 		autofree char *text =

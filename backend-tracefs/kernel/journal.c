@@ -92,7 +92,7 @@ static void watch(struct journal *journal, int lifeline)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid();
-	prctl(PR_SET_NAME, "dtracefs-undo");
+	prctl(PR_SET_NAME, "tracefs-undo"); /* out of the way of `pkill dtracefs` */
 	dup2(lifeline, LIFELINE_FD);
 	journal->tracefs = dup2(tracefs, TRACEFS_FD);
 	closefrom(TRACEFS_FD + 1);

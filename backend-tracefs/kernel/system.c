@@ -1,5 +1,6 @@
 #include "backend-tracefs/kernel/system.h"
 
+#include <fcntl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -196,6 +197,24 @@ static bool readme_mentions(int tracefs, const char *text)
 	       strstr(strbuf_text(&readme), text);
 }
 
+const char *system_function_probes_are_off(void)
+{
+	if (file_starts_with(AT_FDCWD, "/proc/sys/kernel/ftrace_enabled", "0"))
+		return "function tracing is switched off (sysctl kernel.ftrace_enabled=1 turns it "
+		       "on)";
+	return NULL;
+}
+
+/* With either switch off, a kprobe is accepted and never fires. */
+static const char *kprobes_lack(const struct system *system, bool allowed)
+{
+	if (!allowed || !tracefs_has(system->tracefs, "kprobe_events"))
+		return "the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)";
+	if (file_starts_with(AT_FDCWD, "/sys/kernel/debug/kprobes/enabled", "0"))
+		return "kprobes are switched off (in /sys/kernel/debug/kprobes/enabled)";
+	return system_function_probes_are_off();
+}
+
 const char *system_lacks(struct system *system, enum kernel_feature feature)
 {
 	bool allowed = !(system->options->without & feature);
@@ -210,9 +229,10 @@ const char *system_lacks(struct system *system, enum kernel_feature feature)
 			return NULL;
 		return "the kernel has no hist triggers (CONFIG_HIST_TRIGGERS)";
 	case FEATURE_KPROBE:
-		if (allowed && tracefs_has(system->tracefs, "kprobe_events"))
-			return NULL;
-		return "the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)";
+		if (!system->has_tried_kprobes)
+			system->kprobes_lack = kprobes_lack(system, allowed);
+		system->has_tried_kprobes = true;
+		return system->kprobes_lack;
 	case FEATURE_EPROBE:
 		if (allowed && readme_mentions(system->tracefs, "<attached-group>"))
 			return NULL;

@@ -20,6 +20,8 @@ struct system {
 	struct kernel_names names;
 	struct diag
 		unreadable_event; /* the first whose format made no sense, and so seemed absent */
+	bool has_tried_kprobes;
+	const char *kprobes_lack;
 	struct arena arena;
 	/* Reach these through the functions below. */
 	struct catalog *catalog;
@@ -45,6 +47,8 @@ struct kernel_memory *system_memory(struct system *system, struct diag *diag);
 const char *system_lacks(struct system *system, enum kernel_feature feature);
 /* As for FEATURE_HIST, and the constants and buckets that aggregations need besides. */
 const char *system_lacks_hist_arithmetic(struct system *system);
+/* Why no probe on a function would fire, or NULL. */
+const char *system_function_probes_are_off(void);
 bool system_runs_32_bit_programs(struct system *system);
 /* Whether a kprobe can be put on a function of the running kernel. */
 bool system_has_function(struct system *system, const char *name);

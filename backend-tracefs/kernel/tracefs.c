@@ -116,3 +116,11 @@ void tracefs_note_error_log(int tracefs, const char *path, const char *command, 
 	}
 	note_entry(tracefs, "error_log", command, diag);
 }
+
+bool file_starts_with(int directory, const char *path, const char *prefix)
+{
+	STRBUF(text);
+
+	return strbuf_read_file(&text, directory, path, LARGEST_KERNEL_FILE) == 0 &&
+	       text_starts_with(strbuf_text(&text), prefix);
+}

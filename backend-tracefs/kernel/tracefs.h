@@ -15,3 +15,5 @@ int tracefs_read(int tracefs, const char *path, struct strbuf *text, struct diag
 int tracefs_write(int tracefs, const char *path, int flags, const char *text);
 /* Adds what the kernel logged about a command that it refused. */
 void tracefs_note_error_log(int tracefs, const char *path, const char *command, struct diag *diag);
+/* False too if it cannot be read. */
+bool file_starts_with(int directory, const char *path, const char *prefix);

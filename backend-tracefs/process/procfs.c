@@ -225,16 +225,3 @@ bool procfs_is_running(int32_t pid)
 	task_table_clear(&table);
 	return is_running;
 }
-
-static void note_32_bit(void *found, int32_t pid)
-{
-	*(bool *)found |= read_bits(pid, pid) == 32;
-}
-
-bool procfs_has_32_bit_process(void)
-{
-	bool found = false;
-
-	procfs_each_number("/proc", note_32_bit, &found);
-	return found;
-}

@@ -1,5 +1,6 @@
 #include "backend-tracefs/process/scheduling.h"
 
+#include <sys/param.h>
 #include <time.h>
 
 #include "backend-tracefs/capture/tap.h"
@@ -15,6 +16,11 @@ enum {
 	IDLE_PRIORITY = 120
 };
 
+struct last_switch {
+	uint64_t time; /* 0 if there has been none */
+	int32_t next_tid;
+};
+
 struct scheduling {
 	struct model model;
 	struct tasks *tasks;
@@ -23,7 +29,7 @@ struct scheduling {
 	const struct capture *woken_tid, *woken_priority, *freed_tid;
 	/* By thread. Not in the task table, which starts afresh after a loss. */
 	struct table cpu_times;
-	VEC(uint64_t) switch_times; /* by CPU: its last one, or 0 */
+	VEC(struct last_switch) switches; /* by CPU */
 };
 
 static const enum fact facts[] = { FACT_VTIMESTAMP, FACT_TASK_PRIORITY, FACT_TASK_STATE,
@@ -51,15 +57,16 @@ static uint64_t *cpu_time(struct scheduling *scheduling, int32_t tid, int cpu)
 	return table_insert(&scheduling->cpu_times, &key, sizeof(key), NULL);
 }
 
-static uint64_t time_since_switch(struct scheduling *scheduling, int cpu, uint64_t now)
+/* 0 if lost switches hide when the thread came on the CPU. */
+static uint64_t time_since_switch(struct scheduling *scheduling, int32_t tid, int cpu, uint64_t now)
 {
-	while (scheduling->switch_times.count <= (size_t)cpu)
-		vec_push(&scheduling->switch_times, 0);
+	while (scheduling->switches.count <= (size_t)cpu)
+		vec_push(&scheduling->switches, (struct last_switch){ 0 });
 
-	uint64_t since = scheduling->switch_times.items[cpu];
+	const struct last_switch *last = &scheduling->switches.items[cpu];
+	uint64_t since = MAX(last->time, scheduling->plan->start_time);
 
-	since = since > scheduling->plan->start_time ? since : scheduling->plan->start_time;
-	return now > since ? now - since : 0;
+	return now > since && (!last->time || last->next_tid == tid) ? now - since : 0;
 }
 
 static void note_thread(struct scheduling *scheduling, int32_t tid, enum thread_state state,
@@ -81,8 +88,9 @@ static void on_switch(void *context, const struct hit *hit)
 	enum thread_state state = state_after_switch(hit_value(hit, fields[PREVIOUS_STATE]));
 
 	*cpu_time(scheduling, hit->tid, hit->cpu) +=
-		time_since_switch(scheduling, hit->cpu, hit->timestamp);
-	scheduling->switch_times.items[hit->cpu] = hit->timestamp;
+		time_since_switch(scheduling, hit->tid, hit->cpu, hit->timestamp);
+	scheduling->switches.items[hit->cpu] =
+		(struct last_switch){ hit->timestamp, hit_value(hit, fields[NEXT_TID]) };
 	note_thread(scheduling, hit->tid, state, hit_value(hit, fields[PREVIOUS_PRIORITY]));
 	note_thread(scheduling, hit_value(hit, fields[NEXT_TID]), THREAD_ON_CPU,
 		    hit_value(hit, fields[NEXT_PRIORITY]));
@@ -178,9 +186,9 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 		if (firing->reads_live)
 			value->integer = scheduling->plan->system->recording ? 1 : own_cpu_time();
 		else
-			value->integer =
-				1 + *cpu_time(scheduling, firing->tid, firing->cpu) +
-				time_since_switch(scheduling, firing->cpu, firing->timestamp);
+			value->integer = 1 + *cpu_time(scheduling, firing->tid, firing->cpu) +
+					 time_since_switch(scheduling, firing->tid, firing->cpu,
+							   firing->timestamp);
 		return NULL;
 	}
 
@@ -194,7 +202,9 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 	}
 	value->integer = task ? task->state : THREAD_UNSEEN;
 	/* The thread that fires a probe is running, unless the probe is its leaving the CPU. */
-	if (index == firing->tid && time_since_switch(scheduling, firing->cpu, firing->timestamp))
+	if (index == firing->tid &&
+	    (firing->reads_live ||
+	     time_since_switch(scheduling, firing->tid, firing->cpu, firing->timestamp)))
 		value->integer = THREAD_ON_CPU;
 	return value->integer ? NULL : "the thread's state is not known yet";
 }
@@ -204,7 +214,7 @@ static void free_scheduling(struct model *model)
 	struct scheduling *scheduling = CONTAINER_OF(model, struct scheduling, model);
 
 	table_free(&scheduling->cpu_times);
-	vec_free(&scheduling->switch_times);
+	vec_free(&scheduling->switches);
 	free(scheduling);
 }
 

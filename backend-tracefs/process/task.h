@@ -25,6 +25,7 @@ struct process {
 	int bits;	 /* 32 or 64; 0 if unknown */
 	char *arguments; /* joined by spaces; NULL if unknown */
 	int argument_count;
+	bool has_dumped_core;
 };
 
 struct credentials {
@@ -51,6 +52,7 @@ struct task {
 	uint64_t seeded_at; /* when /proc showed it; 0 if an event did */
 	int priority;
 	enum thread_state state;
+	bool last_made_thread; /* its latest child was no process */
 	bool has_priority, has_name, has_exited, is_in_exec, is_starting_32_bits;
 };
 

@@ -64,11 +64,13 @@ static void on_new_task(void *context, const struct hit *hit)
 		return;
 
 	uint64_t flags = captured(watch, hit, 2);
-	const struct task *parent = find(watch, hit->tid);
+	struct task *parent = find(watch, hit->tid);
 	struct process *process = parent ? parent->process : NULL;
 
-	if (parent)
+	if (parent) {
 		child->credentials = parent->credentials;
+		parent->last_made_thread = flags & CLONE_THREAD;
+	}
 	if (!(flags & CLONE_THREAD))
 		fork_process(&watch->tasks->table, child, process, flags);
 	else if (process)

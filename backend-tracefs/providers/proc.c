@@ -18,9 +18,15 @@ struct proc_state {
 	int32_t signal_information[SIGNAL_WORDS]; /* D's struct __signal_information */
 };
 
+/* Where the thread's process is not known, nor is whether the probe fires: that is a drop. */
 static const struct task *own_task(const struct stable_firing *event)
 {
-	return task_find(&event->context->tasks->table, event->hit->tid);
+	const struct task *task = task_find(&event->context->tasks->table, event->hit->tid);
+
+	if (task && task->process)
+		return task;
+	recipe_tap(event->recipe)->plan->undecided_count++;
+	return NULL;
 }
 
 static bool makes_process(const struct stable_firing *event)
@@ -32,7 +38,7 @@ static bool is_first_thread(const struct stable_firing *event)
 {
 	const struct task *task = own_task(event);
 
-	return task && task->process && task->process->pid == task->tid;
+	return task && task->process->pid == task->tid;
 }
 
 static bool exec_failed(const struct stable_firing *event)
@@ -45,12 +51,12 @@ static bool is_last_thread(const struct stable_firing *event)
 {
 	const struct task *task = own_task(event);
 
-	if (!task || !task->process || task->process->live_threads)
+	if (!task || task->process->live_threads)
 		return false;
 	if (WIFEXITED(task->exit_status))
 		event->firing->slots[0] = CLD_EXITED;
 	else
-		event->firing->slots[0] = WCOREDUMP(task->exit_status) ? CLD_DUMPED : CLD_KILLED;
+		event->firing->slots[0] = task->process->has_dumped_core ? CLD_DUMPED : CLD_KILLED;
 	return true;
 }
 
@@ -134,8 +140,11 @@ static void note_exit_status(void *context, const struct hit *hit)
 	const struct proc_state *state = context;
 	struct task *task = task_find(&state->tasks->table, hit->tid);
 
-	if (task)
-		task->exit_status = hit_value(hit, state->exit_status);
+	if (!task || !task->process)
+		return;
+	task->exit_status = hit_value(hit, state->exit_status);
+	/* Only the thread that wrote the core has the flag, and it need not be the last to go. */
+	task->process->has_dumped_core |= WCOREDUMP(task->exit_status) != 0;
 }
 
 static int prepare(struct provider_context *context, void *opaque, struct plan *plan,

@@ -8,7 +8,6 @@
 
 enum {
 	MOST_ORIGINS = 12,
-	NULL_PAGE_SIZE = 4096,
 	/* A pointer can pass through this many variables against the order of the clauses. */
 	PASSES = 3,
 };

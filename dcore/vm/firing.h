@@ -4,7 +4,8 @@
 #include "dcore/ir/program.h"
 
 enum {
-	FIRING_SLOTS = 64
+	FIRING_SLOTS = 64,
+	NULL_PAGE_SIZE = 4096 /* no address below this is ever valid */
 };
 
 enum address_space {

@@ -13,11 +13,13 @@ run -qn 'syscall::openat:entry /arg0 == 777/ {
 		this->saved = self->path; self->path = 0;
 		printf("return <%.9s>\n", copyinstr(this->saved));
 	}
+	fbt::do_sys_openat2:entry /arg0 == 777/ { printf("order %d\n", self->path == arg1); }
 	ERROR { printf("error %d\n", arg5 == 0); }' -c "$POINTERS paths"
 expect_lines 'paths: plain, long, empty, at the end of memory, and in an untouched page' entry \
 	$'5 <first>\n256 <xxxxxxxxx>\n0 <>\n4 <last>\n9 <untouched>'
 expect_lines 'the same through a pointer saved at entry' return \
 	$'<first>\n<xxxxxxxxx>\n<>\n<last>\n<untouched>'
+expect_lines "a firing that waits for its path is not overtaken by its thread's next" order $'1\n1\n1\n1\n1\n1\n1'
 expect_lines 'NULL and an unmapped address are errors' error $'1\n0\n0'
 expect_message "with DTrace's message" 'error on enabled probe ID 1 .*openat:entry\): invalid address \(0x0\)'
 
@@ -55,6 +57,11 @@ expect_lines 'curthread, uregs and symbols are right on each CPU' task '1 1 swap
 expect_lines 'a task translates to a process and a thread' xlate "1 1 tasks $(cut -d ' ' -f 6 /proc/$$/stat)"
 expect_message 'a NULL in a chain is an invalid address' 'ID 4 .*invalid address \(0x[0-9a-f]{3}\)'
 expect_message 'so is unmapped kernel memory' 'invalid address \(0xffffe00000000000\)'
+
+run -qn 'fbt::do_filp_open:entry /args[0] >= 777/ { printf("%d %s\n", args[0], stringof(args[1]->name)); }' \
+	-c "$POINTERS long-names"
+expect_output 'a record that the kernel discards does not shift the others' $'777 a\n778 b\n779 c'
+check 'and each is a drop, the last too' test "$(awk '/ drops? on CPU/ { sum += $2 } END { print sum }' stderr)" = 3
 
 run -n 'syscall::write:entry { trace(*(char *)(arg1 + arg2)); }'
 expect_error 'an address computed at run time is refused at its place' '-n:1:30: .*computed at run time'

@@ -44,6 +44,11 @@ END
 run -qn 'fbt::ksys_*:return { @ = sum(arg1); }' -x maxkprobes=5
 expect_error 'too many kprobes are refused, with the option' 'the limit is 5'
 
+echo 0 > /proc/sys/kernel/ftrace_enabled
+run -n 'fbt::ksys_*:entry'
+echo 1 > /proc/sys/kernel/ftrace_enabled
+expect_error 'with function tracing switched off, it says so' 'kernel.ftrace_enabled'
+
 modprobe dummy
 run -qn 'fbt:dummy:dummy_dev_init:entry { printf("%s %s\n", probemod, args[0]->name); }
 	fbt::c_start:entry /pid == $target/ { shared++; } END { printf("%d\n", shared > 0); }' \

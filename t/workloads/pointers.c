@@ -72,9 +72,25 @@ static void buffers(long unused)
 	syscall(SYS_write, MARK_FD, end - 8, 16);
 }
 
+/* A kernel string of 4,095 bytes is too long for a record. */
+static void long_names(long unused)
+{
+	char text[PAGE] = "";
+
+	memset(text, 'x', sizeof(text) - 1);
+	for (long i = unused; i < 3; i++) {
+		char name[] = { 'a' + i, '\0' };
+
+		syscall(SYS_openat, MARK_FD + i, name, O_RDONLY, 0);
+		syscall(SYS_openat, MARK_FD, text, O_RDONLY, 0);
+	}
+}
+
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = { { "paths", paths }, { "buffers", buffers }, { 0 } };
+	static const struct mode modes[] = {
+		{ "paths", paths }, { "buffers", buffers }, { "long-names", long_names }, { 0 }
+	};
 
 	return run_mode(modes, argc, argv);
 }

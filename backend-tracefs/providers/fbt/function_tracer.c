@@ -1,4 +1,5 @@
 /* function_tracer.c - fbt probes from the function and graph tracers, which take any number. */
+#include "backend-tracefs/kernel/tracefs.h"
 #include "backend-tracefs/providers/fbt/fbt.h"
 
 /* One kind of the tracer's records. */
@@ -12,12 +13,24 @@ struct edge_listener {
 	struct firing firing;
 };
 
+/* These are the top level's settings, but every instance's graph tracer obeys them. */
+static bool graph_is_unrestricted(int tracefs)
+{
+	return file_starts_with(tracefs, "set_graph_function", "#### all") &&
+	       file_starts_with(tracefs, "set_graph_notrace", "#### no") &&
+	       file_starts_with(tracefs, "max_graph_depth", "0") &&
+	       file_starts_with(tracefs, "tracing_thresh", "0");
+}
+
 bool function_tracer_sees(struct system *system, enum fbt_edge edge)
 {
+	if (system_function_probes_are_off())
+		return false;
 	if (edge == FBT_ENTRY)
 		return system_event(system, "ftrace", "function");
 	/* Before this function came, only the top-level buffer could have the graph tracer. */
-	return kernel_symbols_find(system_symbols(system), "vmlinux", "allocate_fgraph_ops");
+	return graph_is_unrestricted(system->tracefs) &&
+	       kernel_symbols_find(system_symbols(system), "vmlinux", "allocate_fgraph_ops");
 }
 
 static char *full_name(const char *module, const char *function)

@@ -9,14 +9,15 @@
 #define LONGEST_WAIT UINT64_C(1000000000)
 
 enum {
-	NULL_PAGE_SIZE = 4096
+	LONGEST_QUEUE = 4096
 };
 
 struct held_firing {
 	struct arena arena;
 	struct firing firing;
 	struct snapshot *snapshots;
-	uint64_t missing; /* slots */
+	uint64_t missing;	  /* slots */
+	VEC(struct firing) later; /* the thread's own, which must not overtake it */
 };
 
 struct late_paths {
@@ -42,11 +43,56 @@ enum {
 static const char *const path_fields[] = { "filename", "path*", "old*name", "new*name",
 					   "dir_name" };
 
-static void release(struct late_paths *paths, struct held_firing *held)
+/* Returns its snapshots, with room for a call's paths. */
+static struct snapshot *copy_firing(struct arena *arena, struct firing *copy,
+				    const struct firing *firing)
 {
-	plan_fire(paths->plan, &held->firing);
-	arena_free(&held->arena);
-	table_remove(paths->held, held);
+	struct snapshot *snapshots =
+		arena_array(arena, struct snapshot, firing->snapshot_count + SYSCALL_ARGUMENTS);
+
+	for (size_t i = 0; i < firing->snapshot_count; i++) {
+		snapshots[i] = firing->snapshots[i];
+		snapshots[i].bytes = arena_copy(arena, snapshots[i].bytes, snapshots[i].size);
+	}
+	*copy = *firing;
+	copy->snapshots = snapshots;
+	copy->stack.frames =
+		arena_copy(arena, firing->stack.frames, firing->stack.depth * sizeof(uint64_t));
+	copy->ustack = firing_ustack(firing);
+	copy->ustack_walker = NULL;
+	copy->ustack.frames =
+		arena_copy(arena, copy->ustack.frames, copy->ustack.depth * sizeof(uint64_t));
+	return snapshots;
+}
+
+static void release(struct late_paths *paths, struct held_firing *entry)
+{
+	struct held_firing held = *entry;
+
+	table_remove(paths->held, entry);
+	if (!paths->held->count)
+		paths->plan->holder = (struct firing_holder){ 0 };
+	plan_fire(paths->plan, &held.firing);
+	vec_each(firing, &held.later)
+		plan_fire(paths->plan, firing);
+	vec_free(&held.later);
+	arena_free(&held.arena);
+}
+
+static bool queue_behind(void *context, const struct firing *firing)
+{
+	struct late_paths *paths = context;
+	struct held_firing *held = table_find(paths->held, &firing->tid, sizeof(firing->tid));
+
+	if (held && held->later.count == LONGEST_QUEUE) {
+		release(paths, held);
+		return false;
+	}
+	if (held) {
+		vec_push(&held->later, (struct firing){ 0 });
+		copy_firing(&held->arena, vec_last(&held->later), firing);
+	}
+	return held;
 }
 
 static struct held_firing *oldest(struct late_paths *paths)
@@ -185,24 +231,10 @@ static void hold(struct late_paths *paths, const struct firing *firing, uint64_t
 {
 	struct held_firing *held =
 		table_insert(paths->held, &firing->tid, sizeof(firing->tid), NULL);
-	struct arena *arena = &held->arena;
 
-	held->firing = *firing;
+	held->snapshots = copy_firing(&held->arena, &held->firing, firing);
 	held->missing = missing;
-	held->snapshots =
-		arena_array(arena, struct snapshot, firing->snapshot_count + SYSCALL_ARGUMENTS);
-	for (size_t i = 0; i < firing->snapshot_count; i++) {
-		held->snapshots[i] = firing->snapshots[i];
-		held->snapshots[i].bytes =
-			arena_copy(arena, firing->snapshots[i].bytes, firing->snapshots[i].size);
-	}
-	held->firing.snapshots = held->snapshots;
-	held->firing.stack.frames =
-		arena_copy(arena, firing->stack.frames, firing->stack.depth * sizeof(uint64_t));
-	held->firing.ustack = firing_ustack(firing);
-	held->firing.ustack_walker = NULL;
-	held->firing.ustack.frames = arena_copy(arena, held->firing.ustack.frames,
-						held->firing.ustack.depth * sizeof(uint64_t));
+	paths->plan->holder = (struct firing_holder){ queue_behind, paths };
 }
 
 void late_paths_fire(struct late_paths *paths, const struct firing *firing, uint64_t path_slots)

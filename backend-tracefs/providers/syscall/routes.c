@@ -63,25 +63,37 @@ bool syscall_has_compat_probe(struct system *system)
 	       system_has_function(system, system_arch(system)->compat_dispatch);
 }
 
-/* The child of a clone returns from it too. A thread that is already gone was no process. */
+/* The result is an id in the caller's own namespace, so it cannot be looked up. */
 static bool was_forking(const struct route *route, const struct hit *hit, int64_t result)
 {
-	int32_t child = result ? result : hit->tid;
-	const struct task *task = task_find(&route->syscalls->context->tasks->table, child);
+	const struct task *task = task_find(&route->syscalls->context->tasks->table, hit->tid);
 
-	return result < 0 || (task && task->process && task->process->pid == child);
+	if (result < 0 || !task)
+		return true;
+	return result ? !task->last_made_thread : !task->process || task->process->pid == task->tid;
+}
+
+static bool is_forking(const struct route *route, const struct hit *hit)
+{
+	if (!route->clone_flags)
+		return false;
+
+	/* Among the raw tracepoint's arguments they come first. */
+	struct event_field flags = route->clone_flags->field;
+
+	if (flags.storage != FIELD_SCALAR)
+		flags.size = flags.element_size;
+	return !(event_field_value(&flags, hit_part_of(hit, route->clone_flags)->data) &
+		 CLONE_THREAD);
 }
 
 static bool meets_condition(const struct route *route, const struct hit *hit, int64_t result)
 {
 	if (route->call->condition == ALWAYS)
 		return true;
-
-	bool is_forking = route->direction == RETURN
-				  ? was_forking(route, hit, result)
-				  : !(hit_value(hit, route->clone_flags) & CLONE_THREAD);
-
-	return is_forking == (route->call->condition == IF_FORKING);
+	return (route->direction == RETURN
+			? was_forking(route, hit, result)
+			: is_forking(route, hit)) == (route->call->condition == IF_FORKING);
 }
 
 static void follow(void *context, const struct hit *hit)
@@ -246,8 +258,7 @@ static int add_raw_route(struct router *router, const struct enabled_probe *prob
 	enum direction direction = syscall_probe_of(probe->probe)->direction;
 	const struct event_format *event = syscall_raw_event(router->system, direction);
 
-	/* Its flags cannot be read there, so nothing can say which probe a clone is. */
-	if (!event || (call->condition != ALWAYS && direction == ENTRY))
+	if (!event)
 		return 0;
 
 	struct binding binding = { .site = { SITE_TRACEPOINT, event->system, event->name },
@@ -260,9 +271,13 @@ static int add_raw_route(struct router *router, const struct enabled_probe *prob
 
 	struct route *route = new_route(router, probe, call, &binding);
 
-	if (route)
-		join(router, &router->raw[direction], route, abi);
-	return route ? 0 : -1;
+	if (!route)
+		return -1;
+	/* clone3's are in memory, out of reach here, so its entry keeps its Linux name. */
+	if (call->condition != ALWAYS && direction == ENTRY && !strcmp(call->linux_name, "clone"))
+		route->clone_flags = tap_field(recipe_tap(route->recipe), "args");
+	join(router, &router->raw[direction], route, abi);
+	return 0;
 }
 
 static struct site compat_site(struct router *router, enum direction direction)

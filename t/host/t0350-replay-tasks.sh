@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# What a recording does not say about threads is counted or refused, not guessed.
+
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+cat > fork.txt <<'END'
+sh-7 [001] ..... 10.000101: sys_enter: NR 56 (1200011, 0, 0, 4, 5, 6)
+sh-7 [001] ..... 10.000102: sys_exit: NR 56 = 8
+sh-7 [001] ..... 10.000103: sys_enter: NR 56 (3d0f00, 0, 0, 4, 5, 6)
+sh-7 [001] ..... 10.000106: sched_process_exit: comm=sh pid=7 prio=120
+END
+run --replay fork.txt --arch x86_64 -x syscallnames=classic -qn 'syscall:::entry { printf("%s\n", probefunc); }'
+expect_output "a raw clone's flags tell a fork from a thread" $'fork\nclone'
+
+run --replay fork.txt -qn 'proc:::exit { printf("exit\n"); }'
+expect_message 'an exit that may be the last of its process is a drop' '1 drop.*which process'
+
+run --replay fork.txt -x cpu=9 -qn 'sdt::: { }'
+expect_error 'a CPU that the recording lacks is refused' 'no CPU 9'
+
+SWITCH='prev_prio=120 prev_state=S ==> next_comm=b next_pid=10 next_prio=120'
+cat > gap.txt <<END
+ls-7 [001] ..... 10.000000: sched_switch: prev_comm=ls prev_pid=7 prev_prio=120 prev_state=S ==> next_comm=a next_pid=9 next_prio=120
+a-9 [001] ..... 11.000000: sched_switch: prev_comm=a prev_pid=9 $SWITCH
+CPU:1 [LOST 12 EVENTS]
+a-9 [001] ..... 19.000000: sched_switch: prev_comm=a prev_pid=9 $SWITCH
+END
+run --replay gap.txt -qn 'sched:::off-cpu /tid == 9/ { printf("%d\n", vtimestamp / 1000000); }'
+expect_output "time across lost switches is charged to no one" $'1000\n1000'
+
+run -qn 'BEGIN { trace(curlwpsinfo->pr_state == SONPROC); exit(0); }'
+expect_output 'the thread that runs BEGIN is on a CPU' 1
+
+done_testing
