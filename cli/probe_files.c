@@ -163,7 +163,7 @@ static bool fill_object(Elf *elf, const GElf_Ehdr *model)
 /* It is for the same machine as the program's objects, or else as dtracefs. */
 static int write_object(const char *path, const struct arguments *arguments, struct diag *diag)
 {
-	GElf_Ehdr model;
+	GElf_Ehdr model = { 0 };
 
 	elf_version(EV_CURRENT);
 	for (size_t i = 0; i < arguments->macros.count; i++)

@@ -2,12 +2,16 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <libiberty/demangle.h>
+#include <libiberty/ansidecl.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* Keeps out the rest of libiberty, which declares an xmalloc() of its own. */
+#define LIBIBERTY_H
+#include <libiberty/demangle.h>
 
 #include "backend-tracefs/user/frame_rules.h"
 #include "dcore/base/strbuf.h"
