@@ -1,5 +1,6 @@
 #include "cli/explain.h"
 
+#include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/providers/syscall/syscall.h"
 #include "dcore/base/text.h"
 
@@ -151,7 +152,7 @@ static void explain_undoing(const struct steps *steps, FILE *out)
 
 static void explain_writes(const struct plan *plan, FILE *out)
 {
-	if (!plan->channels.count) {
+	if (!plan_changes_tracefs(plan)) {
 		print_line(out, "tracefs writes: none");
 		return;
 	}
@@ -163,6 +164,16 @@ static void explain_writes(const struct plan *plan, FILE *out)
 			explain_step(step, out);
 	}
 	explain_undoing(&plan->steps, out);
+}
+
+static void explain_watches(const struct watches *watches, FILE *out)
+{
+	const struct watch *watch;
+
+	for (size_t i = 0; (watch = watches_get(watches, i)); i++)
+		print_line(out, "perf event: %s", watch->title);
+	if (watches_get(watches, 0))
+		fputc('\n', out);
 }
 
 void explain(const struct pushdown *pushdown, FILE *out)
@@ -179,5 +190,6 @@ void explain(const struct pushdown *pushdown, FILE *out)
 		fputc('\n', out);
 	}
 	explain_view(plan->program, out);
+	explain_watches(plan->watches, out);
 	explain_writes(plan, out);
 }

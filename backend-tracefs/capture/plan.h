@@ -98,6 +98,12 @@ void plan_trigger(struct plan *plan, const struct channel *channel, const char *
 /* Adds the writes that make, start and stop the instances. */
 void plan_finish_channels(struct plan *plan);
 
+/* Uprobes are defined there, though they need no instance. */
+static inline bool plan_changes_tracefs(const struct plan *plan)
+{
+	return plan->channels.count || plan->steps.phases[PHASE_DEFINE].count;
+}
+
 static inline const struct clause_needs *plan_needs(const struct plan *plan,
 						    const struct clause *clause)
 {

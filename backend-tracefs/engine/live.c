@@ -54,7 +54,7 @@ static int set_up(struct live_run *live)
 {
 	struct plan *plan = live->plan;
 
-	if ((plan->channels.count || plan->steps.phases[PHASE_DEFINE].count) &&
+	if (plan_changes_tracefs(plan) &&
 	    !(live->journal = journal_open(plan->system->tracefs, &plan->steps, live->diag)))
 		return -1;
 	for (enum phase phase = 0; phase < PHASE_FOLLOW; phase++) {
