@@ -86,15 +86,20 @@ static int usage_error(struct diag *diag, const char *problem, const char *word)
 	return STATUS_USAGE;
 }
 
-/* Web pages turn the - of a flag into a dash, which would pass for a script's argument. */
-static int take_operand(struct arguments *arguments, char *word, struct diag *diag)
+bool starts_with_pasted_dash(const char *word)
 {
 	static const char *const dashes[] = { "\u2010", "\u2011", "\u2013", "\u2014", "\u2212" };
 
 	for (size_t i = 0; i < COUNT_OF(dashes); i++)
 		if (text_starts_with(word, dashes[i]))
-			return usage_error(diag, "type - in place of the typographic dash in",
-					   word);
+			return true;
+	return false;
+}
+
+static int take_operand(struct arguments *arguments, char *word, struct diag *diag)
+{
+	if (starts_with_pasted_dash(word))
+		return usage_error(diag, "type - in place of the typographic dash in", word);
 	vec_push(&arguments->macros, word);
 	return 0;
 }

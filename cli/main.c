@@ -23,7 +23,7 @@ static const char help[] =
 	"  -C            run cpp on scripts, with -D, -U, -I and -H; -L DIR: D library\n"
 	"  -e            compile only; -S: show the bytecode; -V: the version\n"
 	"  -h, -G        write the header or the object for the providers in -s FILE\n"
-	"  --library FILE also look for pid and USDT probes in a file that is loaded later\n"
+	"  --library FILE also look for pid and USDT probes in a file loaded later\n"
 	"  --explain     show what runs where and every tracefs write; change nothing\n"
 	"  --replay FILE run on a trace.dat or ftrace text; --arch NAME: its processor\n"
 	"  --top         a live view; --flamegraph FILE.svg, --heatmap FILE.svg: pictures\n"

@@ -280,7 +280,7 @@ bool is_tool_command(int argc, char **argv)
 {
 	DIAG(unknown);
 
-	if (argc < 2 || *argv[1] == '-')
+	if (argc < 2 || *argv[1] == '-' || starts_with_pasted_dash(argv[1]))
 		return false;
 	if (text_ends_with(argv[1], ".d") || toolkit_find(argv[1], &unknown))
 		return true;
