@@ -6,7 +6,8 @@ void tally_combine(enum aggregating_function function, struct tally *into, const
 		into->count += from->count;
 		into->total += from->total;
 		into->total_of_squares += from->total_of_squares;
-	} else if (from->count) {
+	} else if (from->count || function == AGG_SUM) {
+		/* The kernel may show a sum a moment after its count. */
 		tally_add(function, into, from->value, from->count);
 	}
 }
@@ -37,6 +38,8 @@ static unsigned __int128 variance_of(const struct tally *tally)
 
 int64_t tally_result(enum aggregating_function function, const struct tally *tally)
 {
+	if (function == AGG_SUM)
+		return tally->value;
 	if (function == AGG_COUNT || !tally->count)
 		return tally->count;
 	if (function == AGG_AVG)

@@ -20,6 +20,9 @@ expect_json 'keys keep their types' 'select(.name == "n") | [.function, .key_nam
 expect_json 'buckets have both bounds' 'select(.name == "sizes") | .rows[0].buckets | first, last' \
 	$'{"min":64,"max":127,"count":10}\n{"min":2048,"max":4095,"count":60}'
 
+run -x oformat=json --replay stacks.txt -qn "$STACKS"
+expect_json 'a stack is an array' '.rows[0].keys[0] | map(sub(".*`"; ""))' '["wake_up","tty_write","vfs_write"]'
+
 run -x oformat=json -qn 'BEGIN { @a = sum(8); @b = max(3); normalize(@a, 2); printf("%d %s", 1, "x");
 	printa(@a, @b); trace("after"); exit(0); }'
 expect_json 'printa() comes in its place among the actions' '.actions // .rows' \

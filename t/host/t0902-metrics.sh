@@ -8,6 +8,12 @@ replay 'syscall::read:entry, syscall::write:entry /execname != "sample"/ { @[exe
 expect_exactly 'folded has the whole run, whatever trunc() does' <<< $'reader;read 210\nwriter;write 100'
 expect_message 'and printf() goes to standard error' '^done$'
 
+run -x oformat=folded --replay stacks.txt -qn "$STACKS"
+expect_exactly 'frames come after the keys, outermost first' << 'END'
+sh;vmlinux`vfs_write;vmlinux`pipe_write;vmlinux`wake_up 2
+sh;vmlinux`vfs_write;vmlinux`tty_write;vmlinux`wake_up 1
+END
+
 run -x oformat=folded -qn "BEGIN { @a[$HOSTILE, \"\"] = sum(3); @b = quantize(9, 2); exit(0); }"
 expect_exactly 'several aggregations are named, and a key stays one level' << 'END'
 @a;\033[31m<b>&]]>"\\\073\n\377é\357\277\277;"" 3

@@ -99,6 +99,12 @@ press Space
 shows 'and plays on from there' '^ended 0.133s'
 quit
 
+enter "$STACKS" --top --replay stacks.txt
+shows 'a stack shows its innermost frame' '^\+ vmlinux.wake_up +sh .* 2 .*\s\+ vmlinux.wake_up +sh .* 1 '
+press Down Enter
+shows 'and folds open' '^\+ vmlinux.wake_up' '^- vmlinux.wake_up.*\s +vmlinux.tty_write\s +vmlinux.vfs_write'
+quit
+
 enter "BEGIN { @[$HOSTILE] = count(); printf(\"%s\\n\", $HOSTILE); trace(0); } BEGIN { trace(1 / (cpu - cpu)); }
 	tick-10ms { @[\"tick\"] = count(); clear(@); }" --top -x viewrate=100ms
 shows 'a live run has rates, and hostile text stays text' '^live' 'errors: 1' '^tick +100 +\d\d+  (▁|▂|▃|▄|▅|▆|▇|█)+' \

@@ -10,6 +10,17 @@ READS='syscall::read:entry /execname == "reader"/'
 # A D string with an escape sequence, markup, quotes, a separator, and bytes that are not UTF-8.
 HOSTILE='"\033[31m<b>&]]>\"\\;\n\377é\357\277\277"'
 
+STACKS='sdt:sched::sched_wakeup { @[stack(), execname] = count(); }'
+for caller in pipe_write pipe_write tty_write; do
+	cat << END
+sh-7 [001] d..2. 10.000100: sched_wakeup: comm=a pid=9 prio=120 target_cpu=001
+sh-7 [001] d..2. 10.000100: <stack trace>
+ => wake_up
+ => $caller
+ => vfs_write
+END
+done > stacks.txt
+
 # replay PROGRAM [FLAG]...
 replay() {
 	run --replay "$SAMPLE" -qn "$@"

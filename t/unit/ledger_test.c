@@ -88,6 +88,14 @@ static void the_end_of_time_is_never_due(UNUSED void **state)
 			 UINT64_MAX);
 }
 
+static void a_sum_that_comes_after_its_count_is_kept(UNUSED void **state)
+{
+	struct tally sum = { .count = 1 };
+
+	tally_combine(AGG_SUM, &sum, &(struct tally){ .value = 7 });
+	assert_int_equal(tally_result(AGG_SUM, &sum), 7);
+}
+
 static void rounding_carries_into_the_next_unit(UNUSED void **state)
 {
 	assert_string_equal(human_count(9999).text, "9999");
@@ -104,6 +112,7 @@ int main(void)
 		cmocka_unit_test(merged_frames_are_exact),
 		cmocka_unit_test(sliding_frames_are_exact),
 		cmocka_unit_test(the_end_of_time_is_never_due),
+		cmocka_unit_test(a_sum_that_comes_after_its_count_is_kept),
 		cmocka_unit_test(rounding_carries_into_the_next_unit),
 	};
 
