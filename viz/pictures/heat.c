@@ -39,8 +39,9 @@ static struct phrase colour_of(double heat)
 		{ 254, 232, 170 }, { 253, 174, 84 }, { 236, 96, 60 },
 		{ 172, 36, 92 },   { 62, 15, 96 },
 	};
-	double place = heat * (COUNT_OF(stops) - 1);
-	size_t stop = MIN((size_t)place, COUNT_OF(stops) - 2);
+	size_t last = COUNT_OF(stops) - 1;
+	double place = heat * (double)last;
+	size_t stop = MIN((size_t)place, last - 1);
 	unsigned colour = 0;
 
 	for (int i = 0; i < 3; i++)
