@@ -99,6 +99,10 @@ press Space
 shows 'and plays on from there' '^ended 0.133s'
 quit
 
+enter 'BEGIN { @[10] = count(); @[-9] = count(); @[9] = count(); @[-10] = count(); exit(0); }' --top
+shows 'keys that are numbers sort as numbers' '^ *-10 ' '^ *-9 ' '^ *9 ' '^ *10 '
+quit
+
 enter "$STACKS" --top --replay stacks.txt
 shows 'a stack shows its innermost frame' '^\+ vmlinux.wake_up +sh .* 2 .*\s\+ vmlinux.wake_up +sh .* 1 '
 press Down Enter
@@ -170,7 +174,7 @@ wait $!
 terminal pipe-pane "cat > '$SCRATCH/typescript'"
 enter 'BEGIN { system("sleep 0.6"); } sdt::: { @ = count(); }' -w --replay sample.dat
 shows 'progress is wiped before the results' '\A\s+\d+\s+status 0'
-check 'a slow replay shows progress' wait_for grep -qE 'dtracefs: +[0-9]+% \[#* *\] [0-9]+ records' typescript
+check 'a slow replay shows progress' wait_for grep -qE 'dtracefs: +[1-9][0-9]% \[#+ *\] [0-9]+ records' typescript
 replay 'BEGIN { system("sleep 0.6"); } sdt::: { @ = count(); }' -w
 check 'but only on a terminal' test ! -s stderr
 

@@ -91,6 +91,11 @@ static bool matches(const struct query *query, const struct row *row)
 	return !*query->filter;
 }
 
+static int compare_digits(const char *a, const char *b)
+{
+	return COMPARE(strlen(a), strlen(b)) ?: strcmp(a, b);
+}
+
 static int compare_keys(const struct series *series, const struct row *a, const struct row *b,
 			size_t key)
 {
@@ -100,9 +105,9 @@ static int compare_keys(const struct series *series, const struct row *a, const 
 	if (!type_is_scalar(type))
 		return strverscmp(label_innermost(left), label_innermost(right))
 			       ?: strcmp(left, right);
-	if (type->is_signed)
-		return COMPARE(strtoll(left, NULL, 0), strtoll(right, NULL, 0));
-	return COMPARE(strtoull(left, NULL, 0), strtoull(right, NULL, 0));
+	if (*left == '-' || *right == '-')
+		return COMPARE(*right == '-', *left == '-') ?: compare_digits(right, left);
+	return compare_digits(left, right);
 }
 
 static int compare_entries(const void *a, const void *b, void *context)

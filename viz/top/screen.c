@@ -9,6 +9,7 @@
 
 enum {
 	MOST_FRAMES = 300,
+	DRAWING_SHARE = 5, /* it may take one part in this many of the time */
 	REDRAW_PERIOD =
 		150 * MILLISECOND /* how often a replay that is loading or playing is drawn */
 };
@@ -108,10 +109,22 @@ static void play(struct top_screen *screen)
 	screen->motion = next < screen_last_frame(screen) ? MOTION_PLAYING : MOTION_FOLLOWING;
 }
 
+/* A table that is slow to sort is drawn less often, or samples would wait for it. */
+static void redraw(struct top_screen *screen)
+{
+	uint64_t start = pace_clock();
+
+	screen_draw(screen);
+
+	uint64_t cost = pace_clock() - start;
+
+	screen->redraw_at = start + MAX(REDRAW_PERIOD, DRAWING_SHARE * cost);
+}
+
 static int attend(struct view *view, const char *failure)
 {
 	struct top_screen *screen = screen_of(view);
-	bool is_due = pace_clock() - screen->drawn_at >= REDRAW_PERIOD, was_pressed = false;
+	bool is_due = pace_clock() >= screen->redraw_at, was_pressed = false;
 
 	if (!screen->terminal.screen)
 		return -1;
@@ -127,10 +140,8 @@ static int attend(struct view *view, const char *failure)
 	screen->failure = failure;
 	if (is_due && screen->motion == MOTION_PLAYING)
 		play(screen);
-	if (is_due || was_pressed) {
-		screen_draw(screen);
-		screen->drawn_at = pace_clock();
-	}
+	if (is_due || was_pressed)
+		redraw(screen);
 	return fileno(screen->terminal.keyboard);
 }
 

@@ -45,7 +45,7 @@ struct top_screen {
 
 	struct listing listing;
 	bool listing_is_stale;
-	uint64_t drawn_at;
+	uint64_t redraw_at;
 	int page_height;
 };
 

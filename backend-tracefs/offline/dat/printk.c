@@ -180,6 +180,7 @@ static enum source_status next(struct record_source *source, struct record_batch
 	enum source_status status = stream->inner->source.next(&stream->inner->source, batch, diag);
 	const struct printk_kind *kinds = stream->table->kinds;
 
+	source->size_read = stream->inner->source.size_read;
 	if (status == SOURCE_BATCH && (is_wanted(&kinds[BPRINT]) || is_wanted(&kinds[BPUTS])))
 		rewrite(stream, batch);
 	return status;
