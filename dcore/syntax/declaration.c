@@ -25,7 +25,8 @@ static bool has_plain_name(struct parser *parser, const struct ast_field *field)
 		return false;
 	if (!field->name)
 		return expected(parser, "a name");
-	if (strchr(field->name, '`'))
+	/* A library may stand in for a kernel variable that Linux lacks. */
+	if (strchr(field->name, '`') && parser->source->role != SOURCE_LIBRARY)
 		return syntax_error(parser, field->loc, "D_DECL_SCOPE",
 				    "a declared name cannot have a backquote");
 	return true;

@@ -1,0 +1,17 @@
+/* The two ends of a kernel socket of the Internet families: xlate<sockinfo_t>(socket). */
+
+typedef struct sockinfo {
+	string si_laddr;
+	string si_raddr;
+	uint16_t si_lport;
+	uint16_t si_rport;
+} sockinfo_t;
+
+translator sockinfo_t < struct sock_common *socket > {
+	si_laddr = socket->skc_family == AF_INET ? inet_ntop(AF_INET, &socket->skc_rcv_saddr) :
+	    inet_ntop(AF_INET6, &socket->skc_v6_rcv_saddr);
+	si_raddr = socket->skc_family == AF_INET ? inet_ntop(AF_INET, &socket->skc_daddr) :
+	    inet_ntop(AF_INET6, &socket->skc_v6_daddr);
+	si_lport = socket->skc_num;
+	si_rport = ntohs(socket->skc_dport);
+};

@@ -1,0 +1,113 @@
+#!/usr/bin/env bash
+# How a tool's declarations become its command line, its help and its page.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+SAMPLE=$TESTS/../examples/sample.dat
+cat > mine.d << 'END'
+#pragma tool summary Print what it was given
+#pragma tool flag -v LOUD say more
+#pragma tool flag -x FAILED only failures
+#pragma tool flag -n NAME:string a name
+#pragma tool flag -r ROWS:int=20 so many
+#pragma tool operand FIRST:int needed
+#pragma tool operand SECOND:string=none not needed
+#pragma tool note A note.
+BEGIN { printf("%d %d [%s] %d %d %s %s\n", LOUD, FAILED, NAME, ROWS, FIRST, SECOND, $$2); exit(0); }
+END
+
+run mine.d 5
+expect_output 'flags that are not given have their defaults' '0 0 [] 20 5 none none'
+run ./mine.d -vxr 010 7 -n bob -- -two
+expect_output 'flags group and mix with operands, and numbers are decimal' '1 1 [bob] 10 7 -two -two'
+run mine.d 1 -n '"; BEGIN { exit(9); } \1 $1'
+expect_output 'a value cannot become D' '0 0 ["; BEGIN { exit(9); } \1 $1] 20 1 none none'
+run mine.d -x 1
+expect_output "a bare -x is the tool's" '0 1 [] 20 1 none none'
+run mine.d -x strsize=2 1
+expect_output '-x NAME=VALUE still sets an option' '0 0 [] 20 1 no no'
+run mine.d --help
+expect_exactly 'the help comes from the declarations' << 'END'
+Usage: dtracefs mine.d [FLAG]... FIRST [SECOND]
+Print what it was given.
+  -v            say more
+  -x            only failures
+  -n NAME       a name
+  -r ROWS       so many (default 20)
+  FIRST         needed
+  SECOND        not needed (default none)
+A note.
+Every tool takes --duration SECONDS, -x NAME=VALUE, and long flags such as
+--replay FILE. dtracefs tools NAME prints a tool's source.
+END
+
+while IFS='|' read -r words message; do
+	read -ra words <<< "$words"
+	run "${words[@]}"
+	expect_error "${words[*]} is a usage error" "$message" 2
+done << 'END'
+mine.d|an operand is missing: FIRST
+mine.d 1 2 3|one operand too many: 3
+mine.d 1 -z|unknown flag in -z \(dtracefs mine.d --help
+mine.d 1 -n|a value must follow -n
+mine.d 1 -r 1x|ROWS is a whole number from 0 to 2147483647, not '1x'
+mine.d 99999999999|FIRST is a whole number
+mine.d 1 --duration 0|--duration is a whole number from 1
+execsnop|did you mean execsnoop
+tools nothing|there is no tool nothing
+END
+
+while IFS='|' read -r line message; do
+	printf '#pragma tool summary S\n#pragma tool flag -a A taken\n#pragma tool %s\n' "$line" > bad.d
+	run bad.d
+	expect_error "#pragma tool $line is refused" "bad.d:3:.*expected $message"
+done << 'END'
+flg -v V|summary, note, flag or operand
+flag -long V|a flag of one letter
+flag -v 1V|the name of a constant
+flag -v V:float|NAME:TYPE
+operand V|NAME:TYPE
+flag -a B|a letter and a name that are not yet taken
+END
+echo 'BEGIN { exit(0); }' > plain.d
+run plain.d
+expect_error 'a plain script is not a tool' 'run a plain script with -s'
+run word -qn 'BEGIN { trace($$1); exit(0); }'
+expect_output "a script's argument may still come first" word
+
+cat > timed.d << 'END'
+#pragma tool summary Count seconds
+#pragma tool flag -d SECONDS:duration stop
+#pragma tool operand COMMAND:command= run
+tick-1s, END { n++; }
+dtrace:::END /!$target/ { trace(n); }
+END
+run timed.d -d 2
+expect_output 'a duration ends the run in place of its last tick' 2
+run timed.d --duration 1
+expect_output 'so does --duration' 1
+run timed.d printf '[%s]' "it's" '-d "two"' ''
+expect_output 'a command gets its words as they were' "[it's][-d \"two\"][]"
+
+run tools syscount
+expect_exactly "a tool's source is printed" < "$TESTS/../toolkit/syscount.d"
+cp stdout copy.d
+run ./copy.d -ct 2 --replay "$SAMPLE"
+expect_output 'a copy runs with its flags, on a recording' 'Tracing... Ctrl-C to end.
+	SYSCALL COUNT
+	write 100
+	read 212'
+run errinfo -cn seeker --replay "$SAMPLE"
+check 'errinfo describes errors' grep -qE '^ +seeker +openat +2 +25 No such file or directory$' stdout
+run -qn 'BEGIN { printf("%s|%s|%s|%s", errno_string[EPERM], errno_string[999], signal_string[9], signal_string[40]); exit(0); }'
+expect_output 'errors and signals have names' 'Operation not permitted|Error 999|SIGKILL|40'
+
+check 'the reference is up to date (make tool-pages)' \
+	diff -u "$TESTS/../docs/tools-reference.md" <("$TESTS/../mk/tool-pages" "$DTRACEFS")
+run tools
+while read -r tool _; do
+	check "$tool has a live test" grep -qE "^(shows|run) $tool " "$TESTS"/live/t18*.sh
+done < <(cat stdout)
+done_testing

@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Sourced by the tools' tests in place of live.bash. Many tools watch one workload, since each
+# takes seconds to start.
+# shellcheck disable=SC2016,SC2034
+
+# shellcheck source=t/live/live.bash
+. "$(dirname "${BASH_SOURCE[0]}")/live.bash"
+
+CHORES=$BUILD/workloads/chores
+declare -A tracers statuses
+
+# watch TOOL [FLAG]...: starts it in the background.
+watch() {
+	"$DTRACEFS" "$@" > "$1.out" 2> "$1.err" &
+	tracers[$1]=$!
+}
+
+has_begun_or_failed() {
+	[ -s "$1.out" ] || ! kill -0 "${tracers[$1]}" 2> /dev/null
+}
+
+# during COMMAND...: runs it once the tools are tracing, and then ends them. Sets $worker to its
+# process id, and leaves its output in the file `said`.
+during() {
+	local tool
+	for tool in "${!tracers[@]}"; do
+		eventually has_begun_or_failed "$tool"
+	done
+	"$@" > said &
+	worker=$!
+	wait "$worker"
+	kill -TERM "${tracers[@]}" 2> /dev/null
+	for tool in "${!tracers[@]}"; do
+		wait "${tracers[$tool]}"
+		statuses[$tool]=$?
+	done
+	tracers=()
+}
+
+# shows TOOL NAME AWK_PROGRAM TEXT: the tool succeeded, and the program makes TEXT of its output.
+shows() {
+	status=${statuses[$1]}
+	cp "$1.err" stderr
+	awk -v worker="$worker" "$3" "$1.out" > stdout
+	expect_output "$1 $2" "$4"
+}
+
+# For `shows`: the buckets of distributions that are not empty; and the sum of those from a value up.
+BUCKETS='$2 ~ /^\|/ && $NF { print $1, $NF }'
+total_from() {
+	echo "\$2 ~ /^\\|/ && \$1 >= $1 { total += \$NF }"
+}

@@ -1,0 +1,89 @@
+#pragma tool summary Show each system call of a process, without stopping it
+#pragma tool flag -p PID:process this process
+#pragma tool flag -n NAME:string processes of this name
+#pragma tool flag -t ONLY:string only this call
+#pragma tool flag -f FOLLOW the descendants of the process too
+#pragma tool flag -c COUNTS print counts at the end
+#pragma tool flag -d RELATIVE print microseconds since tracing began
+#pragma tool flag -e ELAPSED print the microseconds that each call took
+#pragma tool flag -o ON_CPU print its microseconds on a CPU
+#pragma tool flag -l IDS print process and thread ids, as -f and -n do
+#pragma tool flag -L NO_IDS do not print them
+#pragma tool flag -a ALL the same as -cdefo
+#pragma tool operand COMMAND:command= run this
+#pragma tool note A call is shown when it returns, with its first three arguments. With no -p, -n or
+#pragma tool note command, every process is shown. Overhead: two events for every system call on the
+#pragma tool note machine, and more for those with a path.
+#pragma D option strsize=1024
+#pragma D option syscallnames=linux
+
+inline int shows_ids = !NO_IDS && (IDS || FOLLOW || ALL || !$target);
+inline int is_watched = (NAME == "" || execname == NAME) && (ONLY == "" || probefunc == ONLY) &&
+    (!$target || (FOLLOW || ALL ? progenyof($target) : pid == $target));
+
+BEGIN
+{
+	started = timestamp;
+	printf("%s%s", shows_ids ? "    PID/LWP      " : "", RELATIVE || ALL ? " RELATIVE " : "");
+	printf("%s%s", ELAPSED || ALL ? "  ELAPSD " : "", ON_CPU || ALL ? "     CPU " : "");
+	printf("SYSCALL(args) = return\n");
+}
+
+syscall:::entry
+/is_watched/
+{
+	self->began = timestamp;
+	self->cpu_began = ON_CPU || ALL ? vtimestamp : 0;
+	self->arg[0] = arg0;
+	self->arg[1] = arg1;
+	self->arg[2] = arg2;
+	if (COUNTS || ALL)
+		@calls[probefunc] = count();
+}
+
+syscall::execve:entry, syscall::chdir:entry, syscall::statfs:entry
+/is_watched && arg0/
+{
+	self->path = copyinstr(arg0);
+	self->path_is = 1;
+}
+
+syscall::openat*:entry, syscall::*fstatat*:entry, syscall::statx:entry, syscall::faccessat*:entry,
+syscall::unlinkat:entry, syscall::mkdirat:entry, syscall::readlinkat:entry
+/is_watched && arg1/
+{
+	self->path = copyinstr(arg1);
+	self->path_is = 2;
+}
+
+/* The calls that never return are shown at once. */
+syscall:::return, syscall::exit*:entry
+/self->began/
+{
+	if (shows_ids)
+		printf("%7d/%-7d: ", pid, tid);
+	if (RELATIVE || ALL)
+		printf("%9d ", (int64_t)(timestamp - started) / 1000);
+	if (ELAPSED || ALL)
+		printf("%8d ", (timestamp - self->began) / 1000);
+	if (ON_CPU || ALL)
+		printf("%8d ", (vtimestamp - self->cpu_began) / 1000);
+	if (self->path_is == 1)
+		printf("%s(\"%S\", 0x%x, 0x%x)", probefunc, self->path, self->arg[1], self->arg[2]);
+	else if (self->path_is == 2)
+		printf("%s(%d, \"%S\", 0x%x)", probefunc, (int)self->arg[0], self->path, self->arg[2]);
+	else
+		printf("%s(0x%x, 0x%x, 0x%x)", probefunc, self->arg[0], self->arg[1], self->arg[2]);
+	if (probename == "entry")
+		printf(" = ?\n");
+	else
+		printf(" = %d %s%d\n", arg0, errno ? "Err#" : "", errno);
+	self->began = self->cpu_began = self->arg[0] = self->arg[1] = self->arg[2] = self->path_is = 0;
+	self->path = 0;
+}
+
+END /COUNTS || ALL/
+{
+	printf("\n%-24s %10s\n", "CALL", "COUNT");
+	printa("%-24s %@10d\n", @calls);
+}

@@ -1,0 +1,18 @@
+#pragma tool summary Show the system calls that fail, and why
+#pragma tool flag -c COUNTS print counts at the end in place of each failure
+#pragma tool flag -n NAME:string only processes of this name
+#pragma tool flag -p PID:int only this process
+#pragma tool note Overhead: an event for every system call on the machine.
+
+BEGIN { printf("%16s %20s %4s %sDESC\n", "EXEC", "SYSCALL", "ERR", COUNTS ? "  COUNT " : ""); }
+
+syscall:::return
+/errno && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
+{
+	if (COUNTS)
+		@[execname, probefunc, errno, errno_string[errno]] = count();
+	else
+		printf("%16S %20s %4d %s\n", execname, probefunc, errno, errno_string[errno]);
+}
+
+END { printa("%16S %20s %4d %@7d %s\n", @); }

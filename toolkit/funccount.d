@@ -1,0 +1,27 @@
+#pragma tool summary Count calls of kernel functions
+#pragma tool flag -p PID:int only this process
+#pragma tool flag -i INTERVAL:int report every so many seconds
+#pragma tool flag -t ROWS:int print only this many of the largest
+#pragma tool flag -T DATE print the date
+#pragma tool flag -d SECONDS:duration stop after this long
+#pragma tool operand PATTERN:string kernel functions, as a glob
+#pragma tool note Overhead: an event for every call, so high for a wide pattern.
+
+BEGIN { printf("Tracing %S... Ctrl-C to end.\n", PATTERN); }
+
+fbt::$1:entry /!PID || pid == PID/ { @[probefunc] = count(); }
+
+tick-1s /INTERVAL/ { this->is_due = ++seconds == INTERVAL; }
+
+tick-1s, END
+/this->is_due || probename == "END"/
+{
+	if (DATE)
+		printf("\n%Y", walltimestamp);
+	printf("\n%-40s %10s\n", "FUNC", "COUNT");
+	if (ROWS)
+		trunc(@, ROWS);
+	printa("%-40s %@10d\n", @);
+	trunc(@);
+	seconds = 0;
+}

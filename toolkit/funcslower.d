@@ -1,0 +1,28 @@
+#pragma tool summary Show the calls of kernel functions that are slow
+#pragma tool flag -p PID:int only this process
+#pragma tool flag -L TID:int only this thread
+#pragma tool flag -d SECONDS:duration stop after this long
+#pragma tool flag -t TIME print the time in seconds
+#pragma tool operand PATTERN:string kernel functions, as a glob
+#pragma tool operand LEAST:int show calls of this many microseconds or more
+#pragma tool note Overhead: two events for every call, slow or not.
+
+inline int is_watched = (!PID || pid == PID) && (!TID || tid == TID);
+
+BEGIN { printf("%s%-16s %7s %12s FUNCTION\n", TIME ? "         TIMEs " : "", "COMM", "PID", "DURATIONus"); }
+
+/* The depth tells apart calls of a function within itself. */
+fbt::$1:entry /is_watched/ { self->began[probefunc, ++self->depth[probefunc]] = timestamp; }
+
+fbt::$1:return
+/self->depth[probefunc]/
+{
+	this->depth = self->depth[probefunc]--;
+	this->took = (timestamp - self->began[probefunc, this->depth]) / 1000;
+	self->began[probefunc, this->depth] = 0;
+	if (this->took >= LEAST) {
+		if (TIME)
+			printf("%7d.%06d ", timestamp / 1000000000, timestamp / 1000 % 1000000);
+		printf("%-16S %7d %12d %s\n", execname, pid, this->took, probefunc);
+	}
+}

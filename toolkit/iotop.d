@@ -1,0 +1,59 @@
+#pragma tool summary Rank processes by their disk I/O
+#pragma tool flag -d DEVICE:string only this disk, such as sda
+#pragma tool flag -f FILE:string only this file, by its full path
+#pragma tool flag -m MOUNT:string only files under this mount point
+#pragma tool flag -C KEEP do not clear the screen
+#pragma tool flag -D ELAPSED add up the microseconds that I/O took in place of bytes
+#pragma tool flag -o BUSY add up only those since the disk completed another
+#pragma tool flag -t ROWS:int print only this many of the largest
+#pragma tool operand INTERVAL:int=5 seconds between reports
+#pragma tool operand COUNT:int= stop after this many reports
+#pragma tool note I/O counts when it completes. Overhead: a few events for every disk I/O.
+
+inline int is_watched = (DEVICE == "" || args[1]->dev_statname == DEVICE) &&
+    (FILE == "" || args[2]->fi_pathname == FILE) && (MOUNT == "" || args[2]->fi_mount == MOUNT);
+
+uint64_t last_done[dev_t];
+
+BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
+
+io:::start
+/is_watched/
+{
+	began[arg0] = timestamp;
+	user[arg0] = uid;
+	process[arg0] = pid;
+	parent[arg0] = ppid;
+	name[arg0] = execname;
+}
+
+io:::done
+/began[arg0]/
+{
+	this->other = last_done[args[0]->b_edev];
+	this->since = BUSY && this->other > began[arg0] ? this->other : began[arg0];
+	this->direction = args[0]->b_flags & B_READ ? "R" : "W";
+	total[this->direction] += args[0]->b_bcount;
+	@[user[arg0], process[arg0], parent[arg0], name[arg0], args[1]->dev_statname,
+	    args[1]->dev_major, args[1]->dev_minor, this->direction] =
+	    sum(ELAPSED || BUSY ? (timestamp - this->since) / 1000 : args[0]->b_bcount);
+	began[arg0] = user[arg0] = process[arg0] = parent[arg0] = 0;
+	name[arg0] = 0;
+}
+
+io:::done { last_done[args[0]->b_edev] = timestamp; }
+
+tick-$1s /++reports == COUNT/ { exit(0); }
+
+tick-$1s, END
+{
+	printf("%s%Y, disk_r: %d KB, disk_w: %d KB\n\n", KEEP ? "\n" : "\033[H\033[2J", walltimestamp,
+	    total["R"] / 1024, total["W"] / 1024);
+	printf("%5s %7s %7s %-16s %-8s MAJ MIN D %12s\n", "UID", "PID", "PPID", "CMD", "DEVICE",
+	    BUSY ? "DISKTIME" : ELAPSED ? "ELAPSED" : "BYTES");
+	if (ROWS)
+		trunc(@, ROWS);
+	printa("%5d %7d %7d %-16S %-8S %3d %3d %s %@12d\n", @);
+	trunc(@);
+	total["R"] = total["W"] = 0;
+}

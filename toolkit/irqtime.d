@@ -1,0 +1,33 @@
+#pragma tool summary Add up the time in each interrupt handler and softirq
+#pragma tool operand SECONDS:duration= stop after this long
+#pragma tool note A softirq's time includes the interrupts that land on it. On x86 the local timer and
+#pragma tool note cross-calls have no handler here. Overhead: two events for every interrupt.
+
+inline string softirq_name[int n] = n == 0 ? "hi" : n == 1 ? "timer" : n == 2 ? "net_tx" :
+    n == 3 ? "net_rx" : n == 4 ? "block" : n == 5 ? "irq_poll" : n == 6 ? "tasklet" :
+    n == 7 ? "sched" : n == 8 ? "hrtimer" : n == 9 ? "rcu" : lltostr(n);
+inline string kind = probename[0] == 's' ? "soft" : "hard";
+
+BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
+
+sdt:irq::irq_handler_entry { name[cpu, kind] = args->name; }
+sdt:irq::softirq_entry { name[cpu, kind] = softirq_name[args->vec]; }
+sdt:irq::irq_handler_entry, sdt:irq::softirq_entry { began[cpu, kind] = timestamp; }
+
+sdt:irq::irq_handler_exit, sdt:irq::softirq_exit
+/began[cpu, kind]/
+{
+	this->took = timestamp - began[cpu, kind];
+	@total[kind, name[cpu, kind]] = sum(this->took);
+	@longest[kind, name[cpu, kind]] = max(this->took);
+	@calls[kind, name[cpu, kind]] = count();
+	began[cpu, kind] = 0;
+}
+
+END
+{
+	normalize(@total, 1000);
+	normalize(@longest, 1000);
+	printf("%-4s %-24s %12s %10s %10s\n", "KIND", "NAME", "TOTALus", "MAXus", "COUNT");
+	printa("%-4s %-24S %@12d %@10d %@10d\n", @total, @longest, @calls);
+}
