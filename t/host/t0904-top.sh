@@ -171,8 +171,9 @@ check 'which is still waiting' kill -0 $!
 grep -qm 1 '^total of' <&3
 wait $!
 
+"$BUILD/helpers/write_dat" -p 10 > long.dat
 terminal pipe-pane "cat > '$SCRATCH/typescript'"
-enter 'BEGIN { system("sleep 0.6"); } sdt::: { @ = count(); }' -w --replay sample.dat
+enter 'BEGIN { system("sleep 0.6"); } sdt::: { @ = count(); }' -w --replay long.dat
 shows 'progress is wiped before the results' '\A\s+\d+\s+status 0'
 check 'a slow replay shows progress' wait_for grep -qE 'dtracefs: +[1-9][0-9]% \[#+ *\] [0-9]+ records' typescript
 replay 'BEGIN { system("sleep 0.6"); } sdt::: { @ = count(); }' -w
