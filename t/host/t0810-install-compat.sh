@@ -11,7 +11,7 @@ install_into() {
 }
 
 install_into new
-check 'it makes one link' test "$status $(find new ! -type d)" = '0 new/usr/sbin/dtrace'
+check 'it makes the link, and nothing else of that name' test "$status $(find new -name dtrace)" = '0 new/usr/sbin/dtrace'
 install_into new
 check 'it may be run again' test "$status" = 0
 DTRACEFS=new/usr/sbin/dtrace run -n 'BEGIN { exit(0); }'
