@@ -13,6 +13,7 @@ enum {
 	FLAG_HEATMAP,
 	FLAG_LIBRARY,
 	FLAG_EXPLAIN,
+	FLAG_EMIT_SH,
 	FLAG_HELP
 };
 
@@ -27,6 +28,7 @@ const struct option long_flags[] = {
 	{ "heatmap", required_argument, NULL, FLAG_HEATMAP },
 	{ "arch", required_argument, NULL, FLAG_ARCH },
 	{ "explain", no_argument, NULL, FLAG_EXPLAIN },
+	{ "emit-sh", no_argument, NULL, FLAG_EMIT_SH },
 	{ "help", no_argument, NULL, FLAG_HELP },
 	{ "version", no_argument, NULL, 'V' },
 	{ 0 },
@@ -159,6 +161,9 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 	case 'V':
 		arguments->shows_version = true;
 		return 0;
+	case FLAG_EMIT_SH:
+		arguments->emits_script = true;
+		return 0;
 	case FLAG_EXPLAIN:
 		arguments->explains = true;
 		return 0;
@@ -222,6 +227,12 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 		return usage_error(diag, "there is no program:", "give one with -n or -s");
 	if (arguments->replays.count && arguments->targets.count)
 		return usage_error(diag, "-c and -p cannot go with", "--replay");
+	if (arguments->emits_script &&
+	    (arguments->targets.count || arguments->replays.count || arguments->lists))
+		return usage_error(
+			diag,
+			"the script takes its own command: -c, -p, -l and --replay cannot go with",
+			"--emit-sh");
 	if (arguments->arch && !arguments->replays.count)
 		return usage_error(diag, "--arch goes only with", "--replay");
 	return 0;

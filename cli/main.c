@@ -25,6 +25,7 @@ static const char help[] =
 	"  -h, -G        write the header or the object for the providers in -s FILE\n"
 	"  --library FILE also look for pid and USDT probes in a file loaded later\n"
 	"  --explain     show what runs where and every tracefs write; change nothing\n"
+	"  --emit-sh     print a shell script that does the job with tracefs alone\n"
 	"  --replay FILE run on a trace.dat or ftrace text; --arch NAME: its processor\n"
 	"  --top         a live view; --flamegraph FILE.svg, --heatmap FILE.svg: pictures\n"
 	"Examples:\n"

@@ -9,6 +9,14 @@
 #include "cli/stability.h"
 #include "cli/views.h"
 #include "dcore/base/text.h"
+#include "histtrigger/shell/script.h"
+
+/* Process ids that no process has. */
+enum {
+	FIRST_STAND_IN = 0x6aaaaaaa,
+	SECOND_STAND_IN = 0x15555555,
+	STAND_IN_GAP = 12345
+};
 
 struct session {
 	struct arguments *arguments;
@@ -19,6 +27,7 @@ struct session {
 	struct plan *plan;
 	struct views *views;
 	struct pushdown pushdown;
+	int32_t stand_in; /* for the $target of a shell script, or 0 */
 	FILE *out;
 	struct diag *diag;
 };
@@ -111,7 +120,8 @@ static int compile_program(struct session *session)
 		.source_count = session->sources.count,
 		.arguments = arguments->macros.items,
 		.argument_count = arguments->macros.count,
-		.target = session->targets.count ? session->targets.items[0].pid : 0,
+		.target =
+			session->targets.count ? session->targets.items[0].pid : session->stand_in,
 		.options = &arguments->options,
 		.providers = session->backend->providers.items,
 		.provider_count = session->backend->providers.count,
@@ -219,12 +229,53 @@ static int execute(struct session *session, const volatile sig_atomic_t *interru
 	return status;
 }
 
+static int write_script(struct session *session, int32_t stand_in, struct strbuf *script)
+{
+	session->stand_in = stand_in;
+	if (compile_program(session) < 0)
+		return -1;
+
+	struct plan *plan = plan_create(&session->backend->system, session->program);
+	struct pushdown pushdown = { 0 };
+
+	plan->target = stand_in;
+
+	int result = script_write(&pushdown, plan, stand_in + STAND_IN_GAP, script, session->diag);
+
+	pushdown_free(&pushdown);
+	plan_free(plan);
+	program_free(session->program);
+	session->program = NULL;
+	return result;
+}
+
+/* Constants are folded, so only two tries can show that $target is used just as it is. */
+static int emit_script(struct session *session)
+{
+	STRBUF(script);
+	STRBUF(again);
+
+	if (write_script(session, FIRST_STAND_IN, &script) < 0 ||
+	    write_script(session, SECOND_STAND_IN, &again) < 0)
+		return -1;
+	if (strcmp(script.bytes, again.bytes) != 0)
+		return diag_fail(session->diag,
+				 "a shell script cannot compute with $target: compare it "
+				 "with == or !=, or print it");
+	if (fputs(script.bytes, session->out) == EOF || fflush(session->out) == EOF)
+		return diag_errno(session->diag, "cannot write the script");
+	return 0;
+}
+
 static int carry_out(struct session *session, const volatile sig_atomic_t *interrupted)
 {
 	const struct arguments *arguments = session->arguments;
 
-	if (open_session(session) < 0 ||
-	    (arguments->programs.count && compile_program(session) < 0))
+	if (open_session(session) < 0)
+		return -1;
+	if (arguments->emits_script)
+		return emit_script(session);
+	if (arguments->programs.count && compile_program(session) < 0)
 		return -1;
 	if (arguments->lists)
 		return list(session);

@@ -60,6 +60,8 @@ static const char *general_obstacle(const struct pushdown *pushdown)
 		return "pushdown is off";
 	if (system->recording)
 		return "a recording has no kernel to count in";
+	if (options_of(pushdown)->bufpolicy == BUFFER_FILL)
+		return "the kernel would go on counting after bufpolicy=fill had ended the run";
 	return system_lacks_hist_arithmetic(system);
 }
 
@@ -68,13 +70,14 @@ static void check_reads(struct pushdown *pushdown, const struct usage *usage, st
 	vec_each(feed, &job->feeds) {
 		vec_each(counter, &feed->counters) {
 			const struct early_use *use = &usage->early[(*counter)->aggregation->index];
+			bool is_viewed = pushdown->plan->viewer_tid;
 
-			if (is_needed(use->reset) && counter_has_extreme(*counter))
+			if ((is_needed(use->reset) || is_viewed) && counter_has_extreme(*counter))
 				keep_in_vm(job, use->reset,
 					   "the kernel cannot reset a minimum or a maximum", NULL);
 			if (is_required(pushdown))
 				continue;
-			if (is_needed(use->read))
+			if (is_needed(use->read) || is_viewed)
 				keep_in_vm(
 					job, use->read,
 					"its aggregation is read before END, and a table cannot be "
@@ -264,8 +267,8 @@ static int check_required(const struct pushdown *pushdown, struct diag *diag)
 		if (!job->aggregates || !job->probes.count || job_is_in_kernel(job))
 			continue;
 		diag_error(diag, job->obstacle.loc, NULL,
-			   "pushdown=require, but the kernel cannot run the clause at line %d: %s",
-			   job->clause->loc.line, job->obstacle.reason);
+			   "the kernel cannot run the clause at line %d: %s", job->clause->loc.line,
+			   job->obstacle.reason);
 		if (job->obstacle.advice)
 			diag_note(diag, NO_LOC, "%s", job->obstacle.advice);
 		return -1;

@@ -66,6 +66,8 @@ const char *tracer_filter(struct plan *plan, struct site site)
 						plan->tracer_pid, plan->viewer_tid)
 				 : arena_printf(&plan->arena, "common_pid!=%d", plan->tracer_pid);
 
+	if (plan->tracer_name)
+		others = arena_printf(&plan->arena, "COMM!=\"%s\"", plan->tracer_name);
 	/* An interrupt that lands on the tracer is not the tracer's doing. */
 	if (site.kind == SITE_TRACEPOINT && text_ends_with(site.system, "syscalls"))
 		return others;

@@ -42,7 +42,8 @@ struct plan {
 	struct needs *needs;
 	struct arena arena;
 	struct steps steps;
-	const char *group; /* of the run's dynamic events, and the start of its other names */
+	const char *group;	 /* of the run's dynamic events, and the start of its other names */
+	const char *tracer_name; /* if set, the tracer is every thread with this name */
 	int32_t tracer_pid;
 	int32_t viewer_tid; /* the tracer's other thread, or 0 */
 	unsigned name_count;

@@ -206,16 +206,25 @@ struct stage stage_relay(const struct stage *stage, struct relay relay)
 	if (relay.computed.input)
 		strbuf_printf(&action, ":%s=%s", name, relay.computed.expression);
 	strbuf_printf(&action, ":onmatch(%s.%s).trace(%s", match->system, match->name, next.name);
-	each_input(input, source, next.inputs) {
-		bool is_computed = input == relay.computed.input;
+	for (int is_text = 1; is_text >= 0; is_text--) {
+		each_input(input, source, next.inputs) {
+			bool is_computed = input == relay.computed.input;
 
-		declare_field(&fields, stage, &next, input, is_computed);
-		strbuf_printf(&action, is_computed ? ",$%s" : ",%s",
-			      is_computed ? name : stage_field(stage, input));
+			if (input->is_text != is_text)
+				continue;
+			declare_field(&fields, stage, &next, input, is_computed);
+			strbuf_printf(&action, is_computed ? ",$%s" : ",%s",
+				      is_computed ? name : stage_field(stage, input));
+		}
 	}
-	strbuf_puts(&action, next.inputs ? ")" : ",common_pid)");
+	/* An event cannot be empty. */
+	if (relay.is_printed || !next.inputs) {
+		strbuf_printf(&fields, "%ss32 on_tid; u32 on_cpu", next.inputs ? "; " : "");
+		strbuf_puts(&action, ",common_pid,common_cpu");
+	}
+	strbuf_putc(&action, ')');
 	if (!relay.target)
-		define_synthetic(plan, name, next.inputs ? strbuf_text(&fields) : "s32 tid");
+		define_synthetic(plan, name, strbuf_text(&fields));
 	stage_trigger(stage, strbuf_text(&action), relay.when, true);
 	return next;
 }

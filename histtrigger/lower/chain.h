@@ -49,6 +49,7 @@ struct relay {
 	const struct stage *match; /* the event whose variable it reads, or NULL */
 	const char *tag;	   /* a name for its table, or NULL */
 	const char *target;	   /* a synthetic event that exists, or NULL for a new one */
+	bool is_printed;	   /* the event ends with the fields on_tid and on_cpu */
 };
 
 struct stage stage_relay(const struct stage *stage, struct relay relay);

@@ -44,17 +44,6 @@ static bool is_keyed_on(const struct hist_counter *counter, const struct input *
 	return false;
 }
 
-static const struct input *word_of(struct maker *maker, const struct input *text, unsigned index)
-{
-	bool is_name = text->kind == INPUT_NAME;
-	const char *fetch = arena_printf(maker->arena, "+%u($%s)", WORD_SIZE * index,
-					 is_name ? "task" : text->stem);
-
-	return source_input(maker->source, (struct input){ is_name ? INPUT_FROM_TASK : INPUT_FETCH,
-							   is_name ? "name" : text->stem, fetch,
-							   .size = WORD_SIZE });
-}
-
 static void add_key(struct maker *maker, struct hist_counter *counter, struct key_rule *key)
 {
 	const struct input *input = key->operand.input;
@@ -66,9 +55,10 @@ static void add_key(struct maker *maker, struct hist_counter *counter, struct ke
 		return;
 	}
 	key->words = NAME_SIZE / WORD_SIZE;
-	key->column =
-		add_column(maker, counter, (struct column){ .input = word_of(maker, input, 0) });
-	add_column(maker, counter, (struct column){ .input = word_of(maker, input, 1) });
+	key->column = add_column(maker, counter,
+				 (struct column){ .input = source_word(maker->source, input, 0) });
+	add_column(maker, counter,
+		   (struct column){ .input = source_word(maker->source, input, 1) });
 }
 
 /* NULL if no event could reach it. */

@@ -11,8 +11,7 @@
 
 enum {
 	MOST_COLUMNS = 3,
-	PADDED_WIDTH = 50, /* of text in a row */
-	WORD_SIZE = 8
+	PADDED_WIDTH = 50 /* of text in a row */
 };
 
 #define HIGH_HALF (UINT64_C(1) << 32)

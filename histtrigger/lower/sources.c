@@ -22,7 +22,7 @@ static bool add_bound_sources(struct job *job, struct plan *plan, const struct p
 	if (!bindings.count)
 		refuse(job, "no kernel event stands behind the probe", NULL);
 	vec_each(binding, &bindings) {
-		if (binding->is_whole)
+		if (binding->is_whole && binding->site.kind <= SITE_RETURN)
 			add_source(job, plan, binding, probe);
 		else
 			refuse(job, "the probe's firings are made in user space",

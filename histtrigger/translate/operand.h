@@ -30,7 +30,8 @@ typedef uint64_t input_set;
 enum {
 	MOST_INPUTS = 64,
 	LONGEST_KERNEL_TEXT = 255, /* in a filter or a key */
-	NAME_SIZE = 16
+	NAME_SIZE = 16,
+	WORD_SIZE = 8
 };
 
 enum operand_kind {

@@ -112,6 +112,17 @@ const struct input *source_task_member(struct hit_source *source, const char *st
 						    .is_signed = true, .member = member });
 }
 
+const struct input *source_word(struct hit_source *source, const struct input *text, unsigned index)
+{
+	bool is_name = text->kind == INPUT_NAME;
+	const char *fetch = arena_printf(&source->plan->arena, "+%u($%s)", WORD_SIZE * index,
+					 is_name ? "task" : text->stem);
+
+	return source_input(source, (struct input){ is_name ? INPUT_FROM_TASK : INPUT_FETCH,
+						    is_name ? "name" : text->stem, fetch,
+						    .size = WORD_SIZE });
+}
+
 static const struct input *source_fetch(struct hit_source *source, const char *text)
 {
 	struct arena *arena = &source->plan->arena;

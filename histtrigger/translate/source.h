@@ -44,6 +44,9 @@ const struct input *source_context(struct hit_source *source, enum input_kind ki
 /* `member` is a 32-bit integer of the current task, such as "tgid". */
 const struct input *source_task_member(struct hit_source *source, const char *stem,
 				       const char *member);
+/* Eight bytes of the thread's name or of a char array, as an integer. */
+const struct input *source_word(struct hit_source *source, const struct input *text,
+				unsigned index);
 /* Returns false if the argument is not a value that a filter or a hist can name. */
 bool source_argument(struct hit_source *source, const struct variant *variant, unsigned slot,
 		     struct operand *operand);

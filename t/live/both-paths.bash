@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Sourced after live.bash: runs one script in the kernel and in the VM at once, over one workload.
 
-# start_tracer NAME FLAG...: returns once BEGIN has printed, or the run has failed.
+# start_tracer NAME COMMAND...: returns once BEGIN has printed, or the run has failed.
 start_tracer() {
 	local name=$1
 	shift
 	mkfifo "$name.pipe"
-	"$DTRACEFS" -q "$@" > "$name.pipe" 2> "$name.err" 3>&- &
+	"$@" > "$name.pipe" 2> "$name.err" 3>&- &
 	tracer=$!
 	exec {from_tracer}< "$name.pipe"
 	read -r -u "$from_tracer" _
@@ -25,23 +25,32 @@ events_in_tables() {
 		named && $1 == "Hits:" { hits += $2 } END { print hits + 0 }' $paths /dev/null)
 }
 
-# run_both SEED MODE FLAG...: leaves kernel.out, vm.out, their .err files, and $held.
-# The script's BEGIN must print one line.
-run_both() {
-	local seed=$1 mode=$2 workload counter
-	shift 2
+# hold_workload SEED: sets $workload. Closing descriptor 3 ends it.
+hold_workload() {
 	echo 1000 > /proc/sys/kernel/ns_last_pid
 	rm -f control progress
 	mkfifo control progress
-	"$BUILD/workloads/edges" "$seed" "$BUILD/workloads/seek32" < control > progress &
+	"$BUILD/workloads/edges" "$1" "$BUILD/workloads/seek32" < control > progress &
 	workload=$!
 	exec 3> control 4< progress
-	start_tracer kernel -x "pushdown=$mode" -x histsize=2048 -p $workload "$@"
-	counter=$tracer
-	start_tracer vm -x pushdown=off -p $workload "$@"
+}
+
+run_workload() {
 	echo >&3
 	read -r -u 4 _
 	echo 3000 > /proc/sys/kernel/ns_last_pid
+}
+
+# run_both SEED MODE FLAG...: leaves kernel.out, vm.out, their .err files, and $held.
+# The script's BEGIN must print one line.
+run_both() {
+	local seed=$1 mode=$2 counter
+	shift 2
+	hold_workload "$seed"
+	start_tracer kernel "$DTRACEFS" -q -x "pushdown=$mode" -x histsize=2048 -p $workload "$@"
+	counter=$tracer
+	start_tracer vm "$DTRACEFS" -q -x pushdown=off -p $workload "$@"
+	run_workload
 	# shellcheck disable=SC2034 # for the caller
 	held=$(events_in_tables "$counter" -x "pushdown=$mode" -p $workload "$@")
 	exec 3>&- 4<&-

@@ -70,7 +70,7 @@ run -x pushdown=require -c "$SEEKS sleeps 3" -qn '
 	syscall::clock_nanosleep:entry /pid == $target/ { self->t = timestamp; }
 	syscall::clock_nanosleep:return /self->t/ {
 		this->time = timestamp - self->t;
-		@ = lquantize(this->time, 0, 20000000, 20000000);
+		@ = lquantize(this->time, 0, 20000000, 50000);
 		self->t = 0;
 	}'
 check 'a timed sleep takes at least its length' grep -Eq '>= 20000000 \|@{40} 3 ' stdout

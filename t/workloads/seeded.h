@@ -4,7 +4,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#include "dcore/base/alloc.h"
+
 #define PICK(state, array) ((array)[pick(state, COUNT_OF(array))])
 
 enum {

@@ -1,3 +1,0 @@
-# The fixed parts of the scripts that --emit-sh prints are built into the program.
-
-$(BUILD)/obj/histtrigger/shell/script.o: $(wildcard histtrigger/shell/parts/*.sh)
