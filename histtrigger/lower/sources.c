@@ -192,10 +192,17 @@ static bool has_raw_source(const struct job *job)
 
 bool job_find_sources(struct job *job, struct plan *plan, enum compat_method method)
 {
+	int64_t kprobes = 0;
+
 	vec_each(each, &job->probes)
 		if (!probe_is_syscall((*each)->probe) &&
 		    !add_bound_sources(job, plan, (*each)->probe))
 			return false;
+	vec_each(feed, &job->feeds)
+		kprobes += feed->source->binding.site.kind != SITE_TRACEPOINT;
+	if (kprobes > plan->program->options->maxkprobes)
+		return refuse(job, "it would need a kprobe on too many functions",
+			      "raise -x maxkprobes");
 	if (!add_syscall_sources(job, plan, ENTRY, method) ||
 	    !add_syscall_sources(job, plan, RETURN, method))
 		return false;

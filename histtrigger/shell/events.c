@@ -24,9 +24,8 @@ static const char *text_word(struct writer *writer, struct translator *translato
 	if (value->kind == OPERAND_CALL) {
 		arm->inputs |= input_bit(value->input);
 		strbuf_printf(&arm->commands,
-			      "\t\tcall=$(echo \"$%s\" | awk -v n=\"$%s\" "
-			      "'{ print n >= 0 && n < NF ? $(n + 1) : \"unknown\" }')\n",
-			      writer_call_names(writer, translator->variant), name);
+			      "\t\t# shellcheck disable=SC2086\n\t\tfind_call \"$%s\" $%s\n", name,
+			      writer_call_names(writer, translator->variant));
 		return "\"$call\"";
 	}
 	if (value->input->size != NAME_SIZE) {
@@ -52,7 +51,8 @@ static const char *word_for(struct writer *writer, struct translator *translator
 	if (value->kind == OPERAND_TEXT || value->kind == OPERAND_CALL)
 		return text_word(writer, translator, value, arm);
 	arm->inputs |= input_bit(value->input);
-	return writer_number(writer, value, value->input ? variable_for(writer, value->input) : NULL);
+	return writer_number(writer, value,
+			     value->input ? variable_for(writer, value->input) : NULL);
 }
 
 static int write_statement(struct writer *writer, struct translator *translator,
@@ -62,9 +62,9 @@ static int write_statement(struct writer *writer, struct translator *translator,
 
 	if (action->kind != IR_ACTION ||
 	    (action->action != ACTION_PRINTF && action->action != ACTION_TRACE))
-		return writer_refuse(writer, action->loc,
-				     "a clause must either aggregate, or only call printf() and trace()",
-				     NULL);
+		return writer_refuse(
+			writer, action->loc,
+			"a clause must either aggregate, or only call printf() and trace()", NULL);
 	for (size_t i = 0; i < action->operand_count; i++) {
 		struct operand value;
 

@@ -10,8 +10,9 @@
 #include "histtrigger/shell/writer.h"
 
 /* start.sh, run.sh, and then one for each script_part. */
-EMBED_FILES(script_parts, "histtrigger/shell/parts",
-	    "start.sh,run.sh,name.sh,rows.sh,key.sh,merge.sh,buckets.sh,events.sh,heading.sh");
+EMBED_FILES(
+	script_parts, "histtrigger/shell/parts",
+	"start.sh,run.sh,name.sh,rows.sh,key.sh,merge.sh,buckets.sh,events.sh,heading.sh,chain.sh");
 
 enum {
 	FILE_START,
@@ -58,9 +59,9 @@ static int write_builtin_statement(struct writer *writer, struct strbuf *out,
 	}
 	if (is_action && (action->action == ACTION_PRINTF || action->action == ACTION_TRACE))
 		return writer_action(writer, out, action, words);
-	return writer_refuse(writer, action->loc,
-			     "BEGIN and END can only print constants, and END one aggregation at a time",
-			     NULL);
+	return writer_refuse(
+		writer, action->loc,
+		"BEGIN and END can only print constants, and END one aggregation at a time", NULL);
 }
 
 /* `was_printed` is NULL where aggregations cannot be read yet. */
@@ -108,22 +109,24 @@ static int check_program(struct writer *writer)
 	const struct options *options = program->options;
 
 	if (options->agghist || options->aggpack || options->aggsortkey || options->aggsortrev ||
-	    options->aggsortkeypos || options->aggzoom || options->flowindent || options->rawbytes ||
-	    options->oformat || options->strsize < LONGEST_KERNEL_TEXT)
-		return writer_refuse(writer, NO_LOC, "it prints only in the default layout and order",
-				     NULL);
+	    options->aggsortkeypos || options->aggzoom || options->flowindent ||
+	    options->rawbytes || options->oformat || options->strsize < LONGEST_KERNEL_TEXT)
+		return writer_refuse(writer, NO_LOC,
+				     "it prints only in the default layout and order", NULL);
 	vec_each(each, &program->probes) {
 		const struct enabled_probe *probe = *each;
 		size_t printers = 0;
 
 		if (probe->probe->id == PROBE_ERROR || probe_tick_period(probe->probe))
-			return writer_refuse(writer, probe_loc(probe), "it has no ERROR or tick probes",
-					     "print at END; 'sh SCRIPT sleep 10' traces for ten seconds");
+			return writer_refuse(
+				writer, probe_loc(probe), "it has no ERROR or tick probes",
+				"print at END; 'sh SCRIPT sleep 10' traces for ten seconds");
 		vec_each(enabling, &probe->enablings)
 			printers += !enabling->in_kernel && !probe_is_builtin(probe->probe);
 		if (printers > 1)
 			return writer_refuse(writer, probe_loc(probe),
-					     "it cannot keep two clauses on one probe in order", NULL);
+					     "it cannot keep two clauses on one probe in order",
+					     NULL);
 	}
 	return 0;
 }
@@ -147,17 +150,19 @@ static int write_bodies(struct writer *writer, struct bodies *bodies)
 	return write_end(writer, &bodies->end);
 }
 
-static void write_steps(struct writer *writer, struct strbuf *out, enum phase first, enum phase last)
+static void write_steps(struct writer *writer, struct strbuf *out, enum phase first,
+			enum phase last)
 {
 	for (enum phase phase = first; phase <= last; phase++) {
 		vec_each(step, &writer->plan->steps.phases[phase]) {
 			const char *path = writer_quote(writer, step->path);
 
 			if (step->kind == STEP_MKDIR)
-				strbuf_printf(out, "\tmkdir \"$tracefs/\"%s || exit\n", path);
+				strbuf_printf(out, "\tmkdir \"$tracefs\"/%s || exit\n", path);
 			else
-				strbuf_printf(out, "\t%s %s %s\n", step->kind == STEP_WRITE ? "put" : "add",
-					      path, writer_quote(writer, step->text));
+				strbuf_printf(out, "\t%s %s %s\n",
+					      step->kind == STEP_WRITE ? "put" : "add", path,
+					      writer_quote(writer, step->text));
 		}
 	}
 }
@@ -178,8 +183,8 @@ static void write_clean_up(struct writer *writer, struct strbuf *out)
 			else if (step->undo && text_ends_with(step->path, "/trigger"))
 				strbuf_printf(out, "\tprintf '' > %s\n", path);
 			else if (step->undo)
-				strbuf_printf(out, "\tprintf '%%s\\n' %s >> %s\n",
-					      writer_quote(writer, step->undo), path);
+				strbuf_printf(out, "\tremove %s\n",
+					      writer_quote(writer, step->undo));
 		}
 	}
 	strbuf_puts(out, "}\n\n");
@@ -206,7 +211,8 @@ static void write_checks(struct writer *writer, struct strbuf *out)
 			      "\tfail \"it has offsets that hold only for Linux $release\"\n",
 			      writer_quote(writer, kernel.release));
 	if (may_miss)
-		strbuf_puts(out, "# A system call's own tracepoint does not see 32-bit processes.\n");
+		strbuf_puts(out,
+			    "# A system call's own tracepoint does not see 32-bit processes.\n");
 	strbuf_putc(out, '\n');
 }
 
@@ -228,16 +234,16 @@ static void write_phases(struct writer *writer, struct strbuf *out, const struct
 	write_steps(writer, out, PHASE_START, PHASE_START);
 	if (prints)
 		strbuf_printf(out,
-			      "\t(begin && read_events && end) < \"$tracefs/\"%s/trace_pipe | show &\n"
-			      "\treader=$!\n",
+			      "\t{\n\t\t(begin && read_events && end) < \"$tracefs\"/%s/trace_pipe "
+			      "| show\n"
+			      "\t\tkill -TERM $$\n\t} &\n",
 			      instance);
 	else
 		strbuf_puts(out, "\tbegin\n");
 	strbuf_puts(out, "}\n\nstop() {\n");
 	write_steps(writer, out, PHASE_STOP, PHASE_STOP);
 	if (prints)
-		strbuf_printf(out, "\tput %s/trace_marker end\n\twait \"$reader\"\n\treader=''\n",
-			      instance);
+		strbuf_printf(out, "\tput %s/trace_marker end\n\twait\n", instance);
 	else
 		strbuf_puts(out, "\tend | show\n");
 	strbuf_puts(out, "}\n\n");
@@ -245,10 +251,12 @@ static void write_phases(struct writer *writer, struct strbuf *out, const struct
 
 static void assemble(struct writer *writer, struct strbuf *out, const struct bodies *bodies)
 {
-	strbuf_puts(out, "#!/bin/sh\n"
-			 "# Made by dtracefs --emit-sh. Run it as root: sh SCRIPT [COMMAND [ARGUMENT]...]\n"
-			 "# It traces until the command ends or until Ctrl-C, and then cleans up.\n"
-			 "# shellcheck disable=SC2034 # not every table has every column\n\n");
+	strbuf_puts(
+		out,
+		"#!/bin/sh\n"
+		"# Made by dtracefs --emit-sh. Run it as root: sh SCRIPT [COMMAND [ARGUMENT]...]\n"
+		"# It traces until the command ends or until Ctrl-C, and then cleans up.\n"
+		"# shellcheck disable=SC2034,SC2323 # spare columns and parentheses\n\n");
 	add_file(out, FILE_START);
 	write_checks(writer, out);
 	for (int part = 0; part < SCRIPT_PARTS; part++)

@@ -31,7 +31,8 @@ static void write_rows_call(struct writer *writer, struct strbuf *out,
 	char kinds[MOST_COLUMNS + 2] = "n";
 
 	for (unsigned i = 0; i < counter->column_count; i++)
-		kinds[i] = counter->columns[i].input && counter->columns[i].input->is_text ? 't' : 'n';
+		kinds[i] =
+			counter->columns[i].input && counter->columns[i].input->is_text ? 't' : 'n';
 	for (size_t i = 0; counter->keys && i < counter->aggregation->key_count; i++) {
 		if (counter->keys[i].operand.kind != OPERAND_CALL)
 			continue;
@@ -40,7 +41,8 @@ static void write_rows_call(struct writer *writer, struct strbuf *out,
 	}
 	writer->uses[SCRIPT_ROWS] = true;
 	strbuf_printf(out, "\trows %s %s %s%s", writer_quote(writer, counter->path),
-		      writer_quote(writer, counter->tag), kinds, counter_has_extreme(counter) ? "m" : "");
+		      writer_quote(writer, counter->tag), kinds,
+		      counter_has_extreme(counter) ? "m" : "");
 	if (names)
 		strbuf_printf(out, " \"$%s\"", names);
 }
@@ -52,8 +54,8 @@ static void write_key(struct writer *writer, struct strbuf *out, const struct ke
 	strbuf_puts(out, "\t\t");
 	if (rule->operand.kind == OPERAND_STRING) {
 		strbuf_puts(out, "printf %s '");
-		for (size_t i = 0; rule->operand.text[i] &&
-				   i < (size_t)writer->plan->program->options->strsize;
+		for (size_t i = 0;
+		     rule->operand.text[i] && i < (size_t)writer->plan->program->options->strsize;
 		     i++)
 			strbuf_printf(out, "\\0%03o", (unsigned char)rule->operand.text[i]);
 		strbuf_puts(out, ".'\n");
@@ -98,12 +100,14 @@ static void write_amounts(struct writer *writer, struct strbuf *out,
 		strbuf_printf(out, "\t\tbucket $((%s)) %s\n\t\techo \" $n $low\"\n", value,
 			      bucket_shape(writer, aggregation));
 	else if (counter->reading == READ_WIDE_SUM)
-		strbuf_printf(out, "\t\techo \" $n $((v - %s * n)) $(((%s >> 32) * n))\"\n", cell, cell);
+		strbuf_printf(out, "\t\techo \" $n $((v - %s * n)) $(((%s >> 32) * n))\"\n", cell,
+			      cell);
 	else if (counter->reading == READ_SUM)
 		strbuf_printf(out, "\t\techo \" $n $((v * %" PRId64 " + n * %" PRId64 ")) 0\"\n",
 			      counter->value.scale, counter->value.offset);
 	else if (aggregation->function == AGG_AVG)
-		strbuf_printf(out, "\t\techo \" $n $(((%s & 0xffffffff) * n)) $(((%s >> 32) * n))\"\n",
+		strbuf_printf(out,
+			      "\t\techo \" $n $(((%s & 0xffffffff) * n)) $(((%s >> 32) * n))\"\n",
 			      value, value);
 	else
 		strbuf_printf(out, "\t\techo \" %s$n $((%s%s)) 0\"\n", counter->corrects ? "-" : "",
@@ -138,7 +142,8 @@ static int write_counters(struct writer *writer, struct strbuf *out,
 			continue;
 		if (counter_text_columns(counter) > 1)
 			return writer_refuse(writer, aggregation->loc,
-					     "it cannot tell two strings in a row apart", "use fewer keys");
+					     "it cannot tell two strings in a row apart",
+					     "use fewer keys");
 		write_counter(writer, out, counter);
 	}
 	return 0;
@@ -177,8 +182,9 @@ static void write_plain_row(struct writer *writer, struct strbuf *out,
 		if (key->type->kind == TYPE_STRING)
 			strbuf_printf(out, "\t\tprintf '  %%-50s' %s\n", key->text);
 		else
-			strbuf_printf(out, "\t\tprintf ' %%%dd' $((%s))\n", digits_by_size[size],
-				      writer_narrow(writer, key->text, size, size >= sizeof(int32_t)));
+			strbuf_printf(
+				out, "\t\tprintf ' %%%dd' $((%s))\n", digits_by_size[size],
+				writer_narrow(writer, key->text, size, size >= sizeof(int32_t)));
 	}
 	if (is_distribution(aggregation))
 		strbuf_printf(out, "\t\tprintf '%%s\\n' %s\n", value->text);
@@ -193,14 +199,16 @@ int write_aggregation(struct writer *writer, struct strbuf *out,
 	struct word value = { "value", type_integer(8, true) };
 	bool has_format = printa && printa->format;
 
-	strbuf_printf(out, "\t# @%s\n%s", aggregation->name, printa && !has_format ? "\techo\n" : "");
+	strbuf_printf(out, "\t# @%s\n%s", aggregation->name,
+		      printa && !has_format ? "\techo\n" : "");
 	if (write_counters(writer, out, aggregation) < 0)
 		return -1;
 	writer->uses[is_distribution(aggregation) ? SCRIPT_BUCKETS : SCRIPT_MERGE] = true;
 	if (is_distribution(aggregation))
 		strbuf_printf(out, "\t} | spread %s", bucket_shape(writer, aggregation));
 	else
-		strbuf_printf(out, "\t} | merge %s", aggregating_function_name(aggregation->function));
+		strbuf_printf(out, "\t} | merge %s",
+			      aggregating_function_name(aggregation->function));
 	strbuf_puts(out, " | while read -r _ keys value; do\n");
 
 	struct word *keys = write_key_reading(writer, out, aggregation);
@@ -220,10 +228,19 @@ int write_aggregation(struct writer *writer, struct strbuf *out,
 
 void write_drop_checks(struct writer *writer, struct strbuf *out)
 {
-	vec_each(counter, &writer->pushdown->counters) {
-		if ((*counter)->aggregation)
-			continue;
-		write_rows_call(writer, out, *counter);
-		strbuf_puts(out, " > /dev/null\n");
+	vec_each(each, &writer->pushdown->counters) {
+		const struct hist_counter *counter = *each, *start = counter->departures;
+
+		if (start) {
+			writer->uses[SCRIPT_CHAIN] = true;
+			strbuf_printf(out, "\tarrived %s %s %s %s\n",
+				      writer_quote(writer, start->path),
+				      writer_quote(writer, start->tag),
+				      writer_quote(writer, counter->path),
+				      writer_quote(writer, counter->tag));
+		} else if (!counter->aggregation) {
+			write_rows_call(writer, out, counter);
+			strbuf_puts(out, " > /dev/null\n");
+		}
 	}
 }

@@ -65,8 +65,8 @@ const char *writer_number(struct writer *writer, const struct operand *operand, 
 	input = writer_narrow(writer, input, operand->size, operand->is_signed);
 	if (operand_is_unscaled(operand))
 		return input;
-	return arena_printf(writer->arena, "(%s * %s + %s)", input, constant(writer, operand->scale),
-			    constant(writer, operand->offset));
+	return arena_printf(writer->arena, "(%s * %s + %s)", input,
+			    constant(writer, operand->scale), constant(writer, operand->offset));
 }
 
 const char *writer_call_names(struct writer *writer, const struct variant *variant)
@@ -82,15 +82,17 @@ const char *writer_call_names(struct writer *writer, const struct variant *varia
 		bool is_full = list.length - line_start > LINE_WIDTH;
 
 		line_start = is_full ? list.length : line_start;
-		strbuf_printf(&list, "%s%s", is_full ? " \\\n" : " ", probe ? probe->function : "-");
+		strbuf_printf(&list, "%s%s", is_full ? " \\\n" : " ",
+			      probe ? probe->function : "-");
 	}
 	while (index < writer->name_lists.count &&
 	       strcmp(writer->name_lists.items[index], strbuf_text(&list)) != 0)
 		index++;
 	if (index == writer->name_lists.count) {
 		vec_push(&writer->name_lists, arena_strdup(writer->arena, strbuf_text(&list)));
-		strbuf_printf(&writer->definitions, "# System calls, by number.\ncalls%zu=\"%s\"\n\n",
-			      index, strbuf_text(&list));
+		strbuf_printf(&writer->definitions,
+			      "# System calls, by number.\ncalls%zu=\"%s\"\n\n", index,
+			      strbuf_text(&list));
 	}
 	return arena_printf(writer->arena, "calls%zu", index);
 }
@@ -122,7 +124,8 @@ static bool add_conversion(struct writer *writer, struct strbuf *format, struct 
 		return true;
 	}
 	if (!strchr(is_text ? "s" : "diuxXo", letter) || strchr(conversion->flags, '\'') ||
-	    conversion->width == FIELD_FROM_ARGUMENT || conversion->precision == FIELD_FROM_ARGUMENT)
+	    conversion->width == FIELD_FROM_ARGUMENT ||
+	    conversion->precision == FIELD_FROM_ARGUMENT)
 		return false;
 	if (letter == 'd' && !word->type->is_signed)
 		letter = 'u';
@@ -149,9 +152,10 @@ int writer_printf(struct writer *writer, struct strbuf *out, const struct ir *ac
 
 		add_plain_text(&format, conversion->prefix);
 		if (!add_conversion(writer, &format, &arguments, conversion,
-				    conversion->is_aggregated ? aggregated : words++))
-			return writer_refuse(writer, action->loc, "its printf lacks this conversion",
-					     "use %d, %i, %u, %x, %X, %o and %s, with fixed widths");
+				    aggregated && conversion->is_aggregated ? aggregated : words++))
+			return writer_refuse(
+				writer, action->loc, "its printf lacks this conversion",
+				"use %d, %i, %u, %x, %X, %o and %s, with fixed widths");
 	}
 	add_plain_text(&format, action->format->suffix);
 	strbuf_printf(out, "\t\tprintf -- '%s'%s\n", strbuf_text(&format), strbuf_text(&arguments));
@@ -167,7 +171,8 @@ int writer_action(struct writer *writer, struct strbuf *out, const struct ir *ac
 	if (action->action == ACTION_PRINTF)
 		return writer_printf(writer, out, action, words, NULL);
 	if (words->type->kind == TYPE_STRING)
-		strbuf_printf(out, quiet ? "\t\tprintf '%%%.0ds' %s\n" : "\t\tprintf '  %%-%ds' %s\n",
+		strbuf_printf(out,
+			      quiet ? "\t\tprintf '%%%.0ds' %s\n" : "\t\tprintf '  %%-%ds' %s\n",
 			      quiet ? 0 : TRACED_TEXT_WIDTH, words->text);
 	else
 		strbuf_printf(out, "\t\tprintf '%s%%%.0d%c' $((%s))\n", quiet ? "" : " ",

@@ -19,12 +19,12 @@ static const struct condition *keep(struct arena *arena, struct condition condit
 
 bool conditions_are_same(const struct condition *a, const struct condition *b)
 {
-	if (a == b || a->kind != b->kind)
+	if (a == b || !a || !b || a->kind != b->kind)
 		return a == b;
-	if (a->left)
-		return conditions_are_same(a->left, b->left) &&
-		       conditions_are_same(a->right, b->right);
-	return a->input == b->input && a->is_negated == b->is_negated && !strcmp(a->test, b->test);
+	if (a->test && b->test)
+		return a->input == b->input && a->is_negated == b->is_negated &&
+		       !strcmp(a->test, b->test);
+	return conditions_are_same(a->left, b->left) && conditions_are_same(a->right, b->right);
 }
 
 static const struct condition *join(struct arena *arena, enum condition_kind kind,

@@ -21,7 +21,7 @@ struct input {
 	unsigned size;	   /* of an integer or a char array; 0 for a string of any length */
 	bool is_signed, is_text;
 	const char *member; /* of the task, in place of a fetch */
-	unsigned index;	    /* among its source's */
+	uint8_t index;	    /* among its source's */
 };
 
 /* A bit for each index. */

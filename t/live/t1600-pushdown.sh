@@ -1,6 +1,10 @@
 #!/usr/bin/env bash
 # What goes to the kernel by default, and that it prints what the VM does.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
+# shellcheck source=t/live/both-paths.bash
 . "$TESTS/live/both-paths.bash"
 
 READY='BEGIN { printf("ready\n"); }'

@@ -1,6 +1,10 @@
 #!/usr/bin/env bash
 # Generated programs print the same from hist triggers as from the VM.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
+# shellcheck source=t/live/both-paths.bash
 . "$TESTS/live/both-paths.bash"
 
 first=${FIRST_PROGRAM:-0} count=${PROGRAMS:-100} batch=50

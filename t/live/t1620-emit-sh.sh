@@ -1,6 +1,10 @@
 #!/usr/bin/env bash
 # Scripts from --emit-sh print what dtracefs does, with only busybox.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
+# shellcheck source=t/live/both-paths.bash
 . "$TESTS/live/both-paths.bash"
 
 SEEKS=$BUILD/workloads/seeks

@@ -102,7 +102,7 @@ static void write_test(struct writer *writer)
 		write_name_test(writer, writer->place->text ?: "execname");
 	else if (kind == 2 && strcmp(value, "cpu") != 0 && strcmp(value, "errno") != 0 &&
 		 strcmp(value, "arg0") != 0)
-		printf("(%s & %#" PRIx64 ") != 0", value, constant);
+		printf("(%s & (long)%#" PRIx64 ") != 0", value, constant);
 	else
 		printf("%s %s (%s)%#" PRIx64, value, relation,
 		       choose(writer, 4) ? "long" : "ulong_t", constant);

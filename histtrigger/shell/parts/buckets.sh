@@ -1,9 +1,12 @@
 # Buckets are numbered from 0. With a STEP of 0 they are quantize()'s, and 63 is that of zero.
 buckets='
-function edge(i) {
+function edge(i,  size, power) {
 	if (step)
-		return i ? low + (i - 1) * step : low - 1
-	return i == 63 ? 0 : i > 63 ? 2 ^ (i - 64) : -(2 ^ (62 - i))
+		return i > 0 ? low + (i - 1) * step : low - 1
+	size = i != 63
+	for (power = i > 63 ? i - 64 : 62 - i; power > 0; power--)
+		size *= 2
+	return i < 63 ? -size : size
 }'
 
 # bucket VALUE LOW STEP LAST: sets $low to the value's bucket.
@@ -22,9 +25,22 @@ bucket() {
 # spread LOW STEP: joins lines of "key count bucket" into "rank key bucket:count...", in order.
 spread() {
 	awk -v low="$1" -v step="$2" "$buckets"'
-	{ list[$1] = list[$1] " " $3 ":" $2; rank[$1] += edge($3) * $2; zeros[$1] += edge($3) ? 0 : $2 }
-	END { for (key in list) printf "%.0f,%.0f, %s%s\n", rank[key], zeros[key], key, list[key] }' |
-		sort -t, -k1,1n -k2,2n -k3
+	{
+		value = edge($3 + 0)
+		list[$1] = list[$1] " " $3 ":" $2
+		zeros[$1] += value ? 0 : $2
+		# The rank is a total in two halves, since awk has only 53 bits.
+		high = int(value / 4294967296)
+		total = lows[$1] + (value - high * 4294967296) * $2
+		carry = int(total / 4294967296)
+		carry -= total < carry * 4294967296
+		highs[$1] += high * $2 + carry
+		lows[$1] = total - carry * 4294967296
+	}
+	END {
+		for (key in list)
+			printf "%.0f,%.0f,%.0f, %s%s\n", highs[key], lows[key], zeros[key], key, list[key]
+	}' | sort -t, -k1,1n -k2,2n -k3,3n -k4
 }
 
 # bars LIST LOW STEP LAST

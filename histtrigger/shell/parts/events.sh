@@ -7,6 +7,16 @@ pop() {
 	esac
 }
 
+# shellcheck disable=SC2317 # not every script calls it
+# find_call NUMBER NAME...: sets $call.
+find_call() {
+	call=unknown
+	if [ "$1" -ge 0 ] && [ "$1" -lt $(($# - 1)) ]; then
+		shift $(($1 + 1))
+		call=$1
+	fi
+}
+
 # Text may hold newlines, so an event ends only at its last field.
 read_events() {
 	line=''

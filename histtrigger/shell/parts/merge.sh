@@ -1,17 +1,19 @@
 # merge FUNCTION: joins lines of "key count low high" into "rank key result", in order of result.
 merge() {
-	{ sort && echo; } | {
-		last='' count=0
-		while read -r key n low high; do
-			if [ "$key" != "$last" ]; then
-				[ "$count" -le 0 ] || result "$1"
-				last=$key count=0 total=0 highs=0 least=$low most=$low
-			fi
-			[ -n "$key" ] || break
-			count=$((count + n)) total=$((total + low)) highs=$((highs + high))
-			least=$((low < least ? low : least)) most=$((low > most ? low : most))
-		done
-	} | sort
+	{ sort && echo; } | add_up "$1" | sort
+}
+
+add_up() {
+	last='' count=0
+	while read -r key n low high; do
+		if [ "$key" != "$last" ]; then
+			[ "$count" -le 0 ] || result "$1"
+			last=$key count=0 total=0 highs=0 least=$low most=$low
+		fi
+		[ -n "$key" ] || break
+		count=$((count + n)) total=$((total + low)) highs=$((highs + high))
+		least=$((low < least ? low : least)) most=$((low > most ? low : most))
+	done
 }
 
 # An average's total is highs * 2^32 + total, which may not fit in a number.

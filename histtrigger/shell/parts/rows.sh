@@ -1,6 +1,6 @@
 # rows FILE TABLE KINDS [NAMES]: a table's rows as three keys, a count and a value. KINDS has a
 # letter for each key: n for a number, t for text, and c for the number of one of the NAMES.
-# Text comes as escapes for %b, and a number as an expression, since it may not fit a shell's.
+# Text comes as escapes for %b, and every number signed. A last m says that rows have a maximum.
 rows() {
 	awk -v table="$2" -v kinds="$3" -v names="${4-}" -v script="$0" '
 	function escape(text,  out, i) {
@@ -8,12 +8,16 @@ rows() {
 			out = out code[substr(text, i, 1)]
 		return out "."
 	}
-	function number(text) {
+	function number(text,  low, high) {
 		sub(/^[ ~]*(2\^)?/, "", text)
 		match(text, /^-?[0-9]+/)
 		text = substr(text, 1, RLENGTH)
-		return length(text) < 19 || text ~ /^-/ ? text : \
-			substr(text, 1, length(text) - 1) "*10+" substr(text, length(text))
+		if (text ~ /^-/ || length(text) < 19 || length(text) == 19 && ("x" text) < "x9223372036854775808")
+			return text
+		low = 3709551616 - substr(text, length(text) - 9)
+		high = 1844674407 - substr(text, 1, length(text) - 10) - (low < 0)
+		low += low < 0 ? 10000000000 : 0
+		return high ? sprintf("-%.0f%010.0f", high, low) : sprintf("-%.0f", low)
 	}
 	function cell(text, kind) {
 		text = substr(text, index(text, ": ") + 2)

@@ -1,11 +1,11 @@
 finish() {
 	trap '' INT TERM HUP PIPE
-	[ -z "$child$reader" ] || kill -KILL ${child:+"$child"} ${reader:+"$reader"}
+	[ -z "$child" ] || kill -KILL "$child"
 	wait
 	clean_up
 } 2> /dev/null
 
-child='' reader='' target=0
+child='' target=0
 trap finish EXIT
 trap 'exit 1' INT TERM HUP PIPE
 # Every filter leaves out the processes with this name.
@@ -23,6 +23,8 @@ set_up
 trap 'kill -KILL "$child" 2> /dev/null' INT TERM HUP
 start
 [ "$target" = 0 ] || kill -CONT "$target"
+wait "$child" 2> /dev/null
+trap '' INT TERM HUP
 wait "$child" 2> /dev/null
 child=''
 stop

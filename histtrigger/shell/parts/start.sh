@@ -8,6 +8,8 @@ fail() {
 # put FILE TEXT replaces a file of tracefs, and add FILE TEXT appends to one.
 put() { printf '%s' "$2" > "$tracefs/$1" || fail "the kernel refused $2 in $1"; }
 add() { printf '%s' "$2" >> "$tracefs/$1" || fail "the kernel refused $2 in $1"; }
+# shellcheck disable=SC2317 # not every script has dynamic events
+remove() { printf '%s\n' "$1" >> "$tracefs/dynamic_events"; }
 
 # The command waits, so that its id is known before it runs.
 hold() {
@@ -17,14 +19,16 @@ hold() {
 }
 
 # A terminal is not sent the control characters of traced text.
+# shellcheck disable=SC2295 # the ranges are meant as a pattern
 show() {
-	if [ -t 1 ]; then
-		while IFS= read -r line || [ -n "$line" ]; do
-			printf '%s\n' "$line" | tr '\001-\010\013-\037\177' '?'
+	controls=$(printf '\001-\010\013-\037\177')
+	while IFS= read -r text; do
+		while [ -t 1 ] && [ "$text" != "${text#*[$controls]}" ]; do
+			text="${text%%[$controls]*}?${text#*[$controls]}"
 		done
-	else
-		cat
-	fi
+		printf '%s\n' "$text"
+	done
+	printf '%s' "$text"
 }
 
 tracefs=/sys/kernel/tracing
