@@ -92,17 +92,19 @@ const struct input *source_field(struct hit_source *source, const char *name)
 	return source_input(source, input);
 }
 
+/* An event's own field named comm would hide $comm, but none is named COMM. */
 const struct input *source_context(struct hit_source *source, enum input_kind kind)
 {
-	static const struct input contexts[] = {
-		[INPUT_CPU] = { INPUT_CPU, "CPU", .size = 4, .is_signed = true },
-		[INPUT_TID] = { INPUT_TID, "common_pid", .size = 4, .is_signed = true },
-		[INPUT_NAME] = { INPUT_NAME, "COMM", "$comm", NAME_SIZE, .is_text = true },
-		[INPUT_TASK] = { INPUT_TASK, "task", "$comm", .size = 8 },
-		[INPUT_ELAPSED] = { INPUT_ELAPSED, "elapsed", .size = 8 },
-	};
+	struct input input = { kind, "elapsed", .size = 8 };
 
-	return source_input(source, contexts[kind]);
+	if (kind == INPUT_CPU || kind == INPUT_TID)
+		input = (struct input){ kind, kind == INPUT_CPU ? "CPU" : "common_pid", .size = 4,
+					.is_signed = true };
+	else if (kind == INPUT_NAME)
+		input = (struct input){ kind, "COMM", "$COMM", NAME_SIZE, .is_text = true };
+	else if (kind == INPUT_TASK)
+		input = (struct input){ kind, "task", "$COMM", .size = 8 };
+	return source_input(source, input);
 }
 
 const struct input *source_task_member(struct hit_source *source, const char *stem,
