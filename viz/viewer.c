@@ -7,7 +7,9 @@
 struct viewer {
 	struct relay relay;
 	struct viewer_setup setup;
+	struct vm *vm;
 	uint64_t start;
+	uint64_t exit_time;   /* 0 until exit() has run */
 	struct sample sample; /* the one under way */
 };
 
@@ -16,15 +18,24 @@ static struct viewer *viewer_of(struct printer *printer)
 	return CONTAINER_OF(printer, struct viewer, relay.printer);
 }
 
+/* The VM counts nothing after exit(), however late END comes. The kernel goes on. */
+static uint64_t end_of_sample(const struct viewer *viewer, const struct moment *moment)
+{
+	bool has_stopped = viewer->exit_time && !viewer->sample.activity[ACTIVITY_KERNEL_UPDATES];
+
+	return has_stopped ? viewer->exit_time : moment->time;
+}
+
 static void send_sample(struct viewer *viewer, const struct moment *moment)
 {
 	const struct viewer_setup *setup = &viewer->setup;
 	struct sample *sample = &viewer->sample;
 	DIAG(lost_output); /* the run reports it at its own next flush */
 
-	sample->to = MAX(sample->from, MAX(moment->time, viewer->start) - viewer->start);
 	sample->is_last = moment->kind == MOMENT_LAST;
 	sample_take(sample, moment->vm, setup->subject->program, setup->host);
+	sample->to = MAX(sample->from,
+			 MAX(end_of_sample(viewer, moment), viewer->start) - viewer->start);
 	if (setup->printed || sample->is_last)
 		viewer->relay.next->flush(viewer->relay.next, &lost_output);
 	if (setup->printed) {
@@ -41,6 +52,7 @@ static uint64_t advance(struct printer *printer, const struct moment *moment)
 	uint64_t due = UINT64_MAX;
 
 	if (moment->kind == MOMENT_FIRST) {
+		viewer->vm = moment->vm;
 		viewer->start = moment->time;
 		vm_keep_changes(moment->vm);
 	}
@@ -54,6 +66,15 @@ static uint64_t advance(struct printer *printer, const struct moment *moment)
 static void note_progress(struct printer *printer, UNUSED uint64_t records, double share)
 {
 	viewer_of(printer)->sample.share_read = share;
+}
+
+static void pass_record(struct printer *printer, const struct clause_record *record)
+{
+	struct viewer *viewer = viewer_of(printer);
+
+	if (!viewer->exit_time && vm_has_exited(viewer->vm, NULL))
+		viewer->exit_time = record->timestamp;
+	viewer->relay.next->begin_record(viewer->relay.next, record);
 }
 
 static void pass_item(struct printer *printer, const struct item *item)
@@ -99,14 +120,30 @@ static int flush(struct printer *printer, struct diag *diag)
 	return stage_check(viewer->setup.stage, diag);
 }
 
+/* Keys are named while tracing, when the pause to read the kernel's symbols would lose records. */
+static void load_symbols(const struct program *program, struct host *host)
+{
+	vec_each(aggregation, &program->aggregations) {
+		for (size_t i = 0; i < (*aggregation)->key_count; i++) {
+			const struct type *type = (*aggregation)->key_types[i];
+
+			if (type->kind == TYPE_STACK ||
+			    (type->kind == TYPE_SYMBOL && !type->is_user))
+				host->name_address(host, 0, 0);
+		}
+	}
+}
+
 struct printer *viewer_create(const struct viewer_setup *setup, struct printer *next)
 {
 	struct viewer *viewer = xmalloc(sizeof(*viewer));
 	struct printer *printer = &viewer->relay.printer;
 
 	*viewer = (struct viewer){ relay_to(next), .setup = *setup };
+	load_symbols(setup->subject->program, setup->host);
 	printer->advance = advance;
 	printer->progress = note_progress;
+	printer->begin_record = pass_record;
 	printer->item = pass_item;
 	printer->summary = pass_summary;
 	printer->error = count_error;

@@ -46,6 +46,9 @@ replay 'syscall:::entry /0/ { trace(0); } tick-10ms /++i % 5 == 0/ { @ = lquanti
 expect_text 'an event is in the column of its time, after columns have merged' \
 	$'0.049s to 0.05s, values 5 to 5: 1\n0.099s to 0.1s, values 10 to 10: 1' titles h.svg
 
+run --flamegraph f.svg -wqn 'BEGIN { @ = count(); system("sleep 0.2"); } tick-10ms { exit(0); }'
+check 'a run ends at its exit(), though the tracer is behind' has_text f.svg '10ms traced'
+
 "$BUILD/helpers/write_dat" -l 17 > lost.dat
 run --flamegraph f.svg --replay lost.dat -qn 'sdt::: { @[probename] = count(); }'
 check 'a picture shows its drops' has_text f.svg 'drops: 17'
