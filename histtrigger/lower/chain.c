@@ -184,18 +184,60 @@ static void declare_field(struct strbuf *fields, const struct stage *from, const
 		strbuf_printf(fields, "char %s[]", name);
 }
 
+/* A relay's trigger and its synthetic event, as they are being written. */
+struct parameters {
+	const char *name;
+	struct strbuf variables, values, fields;
+	unsigned count;
+};
+
+static void pass_variable(struct parameters *parameters, const char *expression)
+{
+	strbuf_printf(&parameters->variables, ":%s_%u=%s", parameters->name, parameters->count,
+		      expression);
+	strbuf_printf(&parameters->values, ",$%s_%u", parameters->name, parameters->count++);
+}
+
+/* A field that is passed by name loses its sign, unless its C type is spelled as in "s32". */
+static void pass_input(struct parameters *parameters, const struct stage *from,
+		       const struct stage *to, const struct input *input, struct computed computed)
+{
+	declare_field(&parameters->fields, from, to, input, input == computed.input);
+	if (input == computed.input)
+		pass_variable(parameters, computed.expression);
+	else if (from->is_tracepoint && input->is_signed && !input->is_text)
+		pass_variable(parameters, stage_field(from, input));
+	else
+		strbuf_printf(&parameters->values, ",%s", stage_field(from, input));
+}
+
+static void pass_inputs(struct parameters *parameters, const struct stage *from,
+			const struct stage *to, const struct relay *relay)
+{
+	for (int is_text = 1; is_text >= 0; is_text--)
+		each_input(input, from->source, to->inputs)
+			if (input->is_text == is_text)
+				pass_input(parameters, from, to, input, relay->computed);
+	/* An event cannot be empty. */
+	if (relay->is_printed || !to->inputs) {
+		strbuf_printf(&parameters->fields, "%ss32 on_tid; u32 on_cpu",
+			      to->inputs ? "; " : "");
+		pass_variable(parameters, "common_pid");
+		pass_variable(parameters, "common_cpu");
+	}
+}
+
 /* A variable lives in its row, so hits that can overlap in time need different rows. */
 struct stage stage_relay(const struct stage *stage, struct relay relay)
 {
-	struct hit_source *source = stage->source;
-	struct plan *plan = source->plan;
+	struct plan *plan = stage->source->plan;
 	const struct stage *match = relay.match ?: stage;
-	const char *name = plan_new_name(plan);
-	struct stage next = { source, "synthetic", relay.target ?: name,
-			      .inputs = of_kinds(source, relay.inputs, ~ON_EVERY_EVENT) };
-	STRBUF(fields);
+	struct parameters parameters = { .name = plan_new_name(plan) };
+	struct stage next = { stage->source, "synthetic", relay.target ?: parameters.name,
+			      .inputs = of_kinds(stage->source, relay.inputs, ~ON_EVERY_EVENT) };
 	STRBUF(action);
 
+	pass_inputs(&parameters, stage, &next, &relay);
 	strbuf_puts(&action, "hist:");
 	if (relay.tag)
 		strbuf_printf(&action, "name=%s:", relay.tag);
@@ -203,29 +245,14 @@ struct stage stage_relay(const struct stage *stage, struct relay relay)
 		strbuf_puts(&action, relay.table);
 	else
 		strbuf_printf(&action, "keys=common_cpu,common_flags:size=%d", RELAY_ROWS);
-	if (relay.computed.input)
-		strbuf_printf(&action, ":%s=%s", name, relay.computed.expression);
-	strbuf_printf(&action, ":onmatch(%s.%s).trace(%s", match->system, match->name, next.name);
-	for (int is_text = 1; is_text >= 0; is_text--) {
-		each_input(input, source, next.inputs) {
-			bool is_computed = input == relay.computed.input;
-
-			if (input->is_text != is_text)
-				continue;
-			declare_field(&fields, stage, &next, input, is_computed);
-			strbuf_printf(&action, is_computed ? ",$%s" : ",%s",
-				      is_computed ? name : stage_field(stage, input));
-		}
-	}
-	/* An event cannot be empty. */
-	if (relay.is_printed || !next.inputs) {
-		strbuf_printf(&fields, "%ss32 on_tid; u32 on_cpu", next.inputs ? "; " : "");
-		strbuf_puts(&action, ",common_pid,common_cpu");
-	}
-	strbuf_putc(&action, ')');
+	strbuf_printf(&action, "%s:onmatch(%s.%s).trace(%s%s)", strbuf_text(&parameters.variables),
+		      match->system, match->name, next.name, strbuf_text(&parameters.values));
 	if (!relay.target)
-		define_synthetic(plan, name, strbuf_text(&fields));
+		define_synthetic(plan, next.name, strbuf_text(&parameters.fields));
 	stage_trigger(stage, strbuf_text(&action), relay.when, true);
+	strbuf_free(&parameters.variables);
+	strbuf_free(&parameters.values);
+	strbuf_free(&parameters.fields);
 	return next;
 }
 

@@ -84,8 +84,9 @@ run_both 3 require -n "$READY" -n '
 	sdt:task::task_rename /tid > 20000 && args->oldcomm != "a  " && args->newcomm != "a  " &&
 	    args->oom_score_adj/ { @renames[args->oldcomm, args->newcomm] = count(); }
 	syscall::lseek:entry /tid > 20000 && execname != "a  "/ { @[execname, pid] = quantize(arg2); }
+	sdt:syscalls::sys_exit_lseek /tid > 20000/ { @signed[args->__syscall_nr] = quantize(args->ret); }
 	fbt::ksys_lseek:entry, fbt::mem_lseek:entry /tid > 20000/ { @fbt[pid, probefunc] = sum(arg1); }' -Z
-check 'strings that are keyed on as text agree, and so do kprobes' paths_agree
+check 'strings that are keyed on as text agree, and so do signed keys and kprobes' paths_agree
 
 echo 0 > $TRACEFS/tracing_on
 run -x pushdown=require -c "$SEEKS threads 50" -qn '
