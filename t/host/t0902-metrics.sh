@@ -33,7 +33,7 @@ run -x oformat=folded -n 'BEGIN { exit(0); }'
 expect_error 'a program with no aggregation is refused' 'needs an aggregation'
 
 is_valid() {
-	promtool check metrics < "$1"
+	"$TESTS/host/promtool" check metrics < "$1"
 }
 
 replay "$READS"' { @[execname, args[0] * 0] = count(); @readBytes = sum(arg2); @largest = max(arg2);
