@@ -25,12 +25,12 @@ events_in_tables() {
 		named && $1 == "Hits:" { hits += $2 } END { print hits + 0 }' $paths /dev/null)
 }
 
-# hold_workload SEED: sets $workload. Closing descriptor 3 ends it.
+# hold_workload SEED [PROGRAM]: sets $workload. Closing descriptor 3 ends it.
 hold_workload() {
 	echo 1000 > /proc/sys/kernel/ns_last_pid
 	rm -f control progress
 	mkfifo control progress
-	"$BUILD/workloads/edges" "$1" "$BUILD/workloads/seek32" < control > progress &
+	"$BUILD/workloads/edges" "$@" < control > progress &
 	workload=$!
 	exec 3> control 4< progress
 }
@@ -46,7 +46,7 @@ run_workload() {
 run_both() {
 	local seed=$1 mode=$2 counter
 	shift 2
-	hold_workload "$seed"
+	hold_workload "$seed" "$BUILD/workloads/seek32"
 	start_tracer kernel "$DTRACEFS" -q -x "pushdown=$mode" -x histsize=2048 -p $workload "$@"
 	counter=$tracer
 	start_tracer vm "$DTRACEFS" -q -x pushdown=off -p $workload "$@"

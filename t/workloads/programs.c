@@ -125,17 +125,16 @@ static void write_condition(struct writer *writer, int depth)
 static int choose_key(struct writer *writer, const char **key)
 {
 	const struct place *place = writer->place;
-	const char *const keys[] = {
-		"42",  "\"text\"", "probefunc",	      "cpu",	  "tid",
-		"pid", "errno",	   any_value(writer), "execname", place->text ?: "probefunc"
-	};
+	const char *name = place->text ?: "execname";
+	const char *const keys[] = { "42",  "\"text\"", "probefunc",	   "cpu", "tid",
+				     "pid", "errno",	any_value(writer), name,  name };
 
 	*key = PICK(writer->state, keys);
 	if (*key == keys[0] || *key == keys[1])
 		return 0;
 	if (!strcmp(*key, "probefunc"))
 		return place->is_all_calls;
-	return *key == place->text || !strcmp(*key, "execname") ? 2 : 1;
+	return *key == name ? 2 : 1;
 }
 
 static void write_keys(struct writer *writer, int room)
