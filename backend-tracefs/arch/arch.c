@@ -9,6 +9,7 @@ static const struct arch arches[] = {
 	{
 		.machine = "x86_64",
 		.abi = SCMP_ARCH_X86_64,
+		.result_register = "%ax",
 		.current_task_names = { "current_task", "pcpu_hot" },
 		.compat_abi = SCMP_ARCH_X86,
 		.compat_execve = 11,

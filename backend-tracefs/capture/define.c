@@ -189,7 +189,7 @@ static void define_carry(struct tap *tap, const struct channel *channel, const s
 {
 	struct plan *plan = tap->plan;
 	bool by_task = tap->event && carry->from.kind == SITE_TRACEPOINT;
-	const char *task = by_task ? "task=$comm:u64" : "";
+	const char *task = by_task ? "task=$COMM:u64" : "";
 	autofree char *table = xasprintf("hist:keys=%s:size=%d", by_task ? "task" : "common_pid",
 					 by_task ? CARRIED_TASKS : CARRIED_THREAD_IDS);
 	autofree char *fetches = xasprintf("value=%s:u64 %s", carry->expression, task);

@@ -58,7 +58,8 @@ void object_probe_notes(struct object *object, probe_note_list *notes)
 	GElf_Shdr header;
 	Elf_Scn *section = object_section(object, ".note.stapsdt", &header);
 	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	uint64_t base = data && object_section(object, ".stapsdt.base", &header) ? header.sh_addr : 0;
+	uint64_t base =
+		data && object_section(object, ".stapsdt.base", &header) ? header.sh_addr : 0;
 	size_t owner, body;
 	GElf_Nhdr note;
 

@@ -40,7 +40,8 @@ static bool find_only_symbol(struct object *object, const char *name, uint64_t *
 	return true;
 }
 
-/* A sum of numbers and symbols, up to a parenthesis or the end. Returns where it stopped, or NULL. */
+/* A sum of numbers and symbols, up to a parenthesis or the end. Returns where it stopped, or NULL.
+ */
 static const char *parse_sum(const char *text, struct object *object, uint64_t *sum)
 {
 	for (*sum = 0; *text && *text != '(';) {
@@ -61,7 +62,8 @@ static const char *parse_sum(const char *text, struct object *object, uint64_t *
 bool operand_fetch(struct strbuf *fetch, const char *operand, struct object *object,
 		   uint64_t address)
 {
-	const char *name = *operand == '%' ? register_fetch_name(operand + 1, strlen(operand + 1)) : NULL;
+	const char *name =
+		*operand == '%' ? register_fetch_name(operand + 1, strlen(operand + 1)) : NULL;
 	uint64_t sum;
 
 	if (name) {

@@ -7,6 +7,7 @@
 
 run -qn 'fbt::ksys_lseek:entry /arg0 == 777/ { @sum = sum(args[1]); self->in = 1; }
 	fbt::ksys_lseek:return /self->in/ { @result[args[1]] = count(); self->in = 0; }
+	fbt::mmput:return /pid == $target && arg1 == 777/ { self->in = 0; }
 	fbt::do_filp_open:entry /pid == $target/ {
 		self->name = args[1]; @caller[func(caller), mod(caller), stackdepth > 2] = count(); @stack[stack(2)] = count();
 	}
@@ -41,7 +42,7 @@ check '-F indents by call' diff - <(cut -c4- stdout | sed -n '2,$s/ *$//p' | gre
   <- __x64_sys_lseek
 END
 
-run -qn 'fbt::ksys_*:return { @ = sum(arg1); }' -x maxkprobes=5
+run -qn 'fbt::ksys_*:return { @ = sum(arg1); }' -x maxkprobes=5 -c true
 expect_error 'too many kprobes are refused, with the option' 'the limit is 5'
 
 echo 0 > /proc/sys/kernel/ftrace_enabled

@@ -190,7 +190,8 @@ static const struct signature *signature(struct provider *provider, const struct
 	return &own->signature;
 }
 
-static void add_binding(const struct fbt_probe *probe, const char *place, binding_list *bindings)
+static void add_binding(struct fbt_provider *fbt, const struct fbt_probe *probe, const char *place,
+			binding_list *bindings)
 {
 	static const char *const arguments[MOST_ARGUMENTS] = {
 		"$arg1", "$arg2",  "$arg3",  "$arg4",  "$arg5",	 "$arg6",  "$arg7",  "$arg8",
@@ -203,9 +204,12 @@ static void add_binding(const struct fbt_probe *probe, const char *place, bindin
 	if (probe->edge == FBT_ENTRY) {
 		memcpy(binding.sources, arguments, sizeof(arguments));
 	} else {
+		const struct arch *arch = system_arch(fbt->context->system);
+
 		binding.site.kind = SITE_RETURN;
 		binding.sources[0] = "\\-1"; /* which return instruction it was is not known */
-		binding.sources[1] = "$retval";
+		binding.sources[1] =
+			arch && arch->result_register ? arch->result_register : "$retval";
 	}
 	vec_push(bindings, binding);
 }
@@ -222,7 +226,7 @@ static void bind_namesakes(struct fbt_provider *fbt, const struct fbt_probe *pro
 	for (size_t i = 0; start && end && (symbol = kernel_symbols_get(symbols, i)); i++) {
 		if (symbol->address > start->address && symbol->address < end->address &&
 		    !strcmp(symbol->name, probe->function->name))
-			add_binding(probe,
+			add_binding(fbt, probe,
 				    arena_printf(
 					    &fbt->arena, "_text+%llu",
 					    (unsigned long long)(symbol->address - start->address)),
@@ -239,7 +243,7 @@ static void bind(struct kernel_provider *provider, const struct probe *probe,
 	size_t before = bindings->count;
 
 	if (strcmp(function->module, "vmlinux") != 0) {
-		add_binding(own,
+		add_binding(fbt, own,
 			    arena_printf(&fbt->arena, "%s:%s", function->module, function->name),
 			    bindings);
 		return;
@@ -247,7 +251,7 @@ static void bind(struct kernel_provider *provider, const struct probe *probe,
 	if (function->has_namesakes)
 		bind_namesakes(fbt, own, bindings);
 	if (bindings->count == before)
-		add_binding(own, function->name, bindings);
+		add_binding(fbt, own, function->name, bindings);
 }
 
 static bool needs_kprobe(struct plan *plan, const struct enabled_probe *probe)

@@ -44,8 +44,9 @@ struct kernel_provider *program_provider_create(struct provider_context *context
  * The one probe with these parts at this address. It is zeroed beyond `struct program_probe` if it
  * is new. The provider's name gets the pid added.
  */
-void *program_probe(struct program_provider *provider, const struct module *module, uint64_t address,
-		    const char *provider_name, const char *function, const char *name);
+void *program_probe(struct program_provider *provider, const struct module *module,
+		    uint64_t address, const char *provider_name, const char *function,
+		    const char *name);
 
 /* The number in "pid123", if the text is `name` and digits; or -1. */
 int64_t provider_pid(const char *text, const char *name);
@@ -58,8 +59,8 @@ const module_list *modules_of(struct program_provider *provider, int64_t pid, st
 /* Also takes "a.out" for the program, and "libc" for libc.so.6. */
 bool module_matches(const char *pattern, const struct module *module);
 /* With -Z, says that a description which has matched nothing will not match later either. */
-void warn_if_unmatched(struct program_provider *provider, const struct probe_description *description,
-		       size_t match_count);
+void warn_if_unmatched(struct program_provider *provider,
+		       const struct probe_description *description, size_t match_count);
 
 /* The site of an instruction. `semaphore` is an address, or 0. Sets the diag past the limit. */
 struct tap *plan_program_tap(struct plan *plan, const struct module *module, uint64_t address,
