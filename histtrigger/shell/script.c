@@ -229,7 +229,12 @@ static void write_phases(struct writer *writer, struct strbuf *out, const struct
 	strbuf_printf(out, "end() {\n%s}\n\nset_up() {\n", strbuf_text(&bodies->end));
 	write_steps(writer, out, PHASE_SYNTHESISE, PHASE_FOLLOW);
 	if (prints)
-		strbuf_printf(out, "\tput %s/trace_options nocontext-info\n", instance);
+		strbuf_printf(out,
+			      "\tput %s/trace_options nocontext-info\n"
+			      "\t# Or a shell that polls before each byte would wait for the "
+			      "buffer to fill.\n"
+			      "\tput %s/trace_options block\n",
+			      instance, instance);
 	strbuf_puts(out, "}\n\nstart() {\n");
 	write_steps(writer, out, PHASE_START, PHASE_START);
 	if (prints)

@@ -20,7 +20,7 @@ script_agrees() {
 	"$DTRACEFS" --emit-sh "$@" > "$name.sh" || return
 	"$DTRACEFS" -x pushdown=off -c "$command" "$@" > expected || return
 	# shellcheck disable=SC2086 # the command's words
-	"${in_busybox[@]}" "$name.sh" $command > actual || return
+	timeout -s KILL 120 "${in_busybox[@]}" "$name.sh" $command > actual || return
 	diff -u expected actual && [ "$(grep -c . actual)" -gt 1 ] && tracefs_is_clean
 }
 
