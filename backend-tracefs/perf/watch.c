@@ -46,7 +46,7 @@ struct watches {
 	struct table openings;	  /* by id */
 	struct table threads;	  /* the set of watched_thread that have descriptors of their own */
 	int32_t (*last_exits)[2]; /* by CPU: pid and tid */
-	uint64_t throttled, lost_stacks;
+	uint64_t throttled, misnamed, lost_stacks;
 };
 
 struct watches *watches_create(struct system *system)
@@ -133,8 +133,10 @@ static void hear(void *context, int cpu, const struct perf_event_header *record,
 		words[record->type == PERF_RECORD_SAMPLE ? 1 : record->size / sizeof(*words) - 1];
 	struct opening *opening = table_find(&watches->openings, &id, sizeof(id));
 
-	if (!opening)
+	if (!opening) {
+		watches->misnamed += record->type == PERF_RECORD_SAMPLE;
 		return;
+	}
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		hear_sample(watches, opening, cpu, record);
@@ -338,7 +340,10 @@ void watches_report(struct watches *watches, struct printer *printer)
 		printer->drops(printer, DROP_RECORD, -1, watches->throttled,
 			       "at least: the kernel throttled sampling; sample less often, or "
 			       "raise the sysctl kernel.perf_event_max_sample_rate");
+	if (watches->misnamed)
+		printer->drops(printer, DROP_RECORD, -1, watches->misnamed,
+			       "another tool samples the same event, and the kernel mixed them up");
 	if (watches->lost_stacks)
 		printer->notice(printer, stacks);
-	watches->throttled = watches->lost_stacks = 0;
+	watches->throttled = watches->misnamed = watches->lost_stacks = 0;
 }

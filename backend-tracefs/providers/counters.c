@@ -191,6 +191,32 @@ static void on_sample(void *context, const struct hit *hit)
 	plan_fire(recipe_tap(recipe)->plan, firing);
 }
 
+static const struct counter *counter_of(const struct enabled_probe *probe)
+{
+	return &CONTAINER_OF(probe->probe, struct counter_probe, probe)->counter;
+}
+
+/* When one software event overflows two counters, Linux 6.12 gives both samples the first's id. */
+static int check_distinct(const struct enabled_probe *const *probes, size_t last, struct diag *diag)
+{
+	const struct counter *own = counter_of(probes[last]);
+
+	if (own->type != PERF_TYPE_SOFTWARE || counter_is_clock(own->type, own->config))
+		return 0;
+	for (size_t i = 0; i < last; i++) {
+		const struct counter *other = counter_of(probes[i]);
+
+		if (other->type == own->type && other->config == own->config &&
+		    !(own->skips_user && other->skips_kernel) &&
+		    !(own->skips_kernel && other->skips_user))
+			return diag_error(diag, probe_loc(probes[last]), NULL,
+					  "%s and %s count the same event, and the kernel cannot "
+					  "tell their samples apart: use one",
+					  probes[i]->probe->name, probes[last]->probe->name);
+	}
+	return 0;
+}
+
 static int plan_counters(UNUSED struct kernel_provider *provider, struct plan *plan,
 			 const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
@@ -200,7 +226,7 @@ static int plan_counters(UNUSED struct kernel_provider *provider, struct plan *p
 		struct binding binding = { .site = { SITE_COUNTER, .name = probe->probe.name } };
 		struct recipe *recipe = recipe_plan(plan, probes[i], &binding, diag);
 
-		if (!recipe)
+		if (!recipe || check_distinct(probes, i, diag) < 0)
 			return -1;
 		recipe_tap(recipe)->counter = &probe->counter;
 		tap_listen(recipe_tap(recipe), (struct listener){ on_sample, .context = recipe });

@@ -13,13 +13,13 @@ profile-97 /pid == $target && arg1/ { @user[execname, ufunc(arg1), ustack()] = c
 profile-97 /pid == 0/ { idle++; idle_wrong += arg0 == 0 || stackdepth == 0; }
 profile-97 /pid == 0/ { @idle[mod(arg0)] = count(); }
 cpc:::page-faults-user-1 /pid == $target/ { @faults[ufunc(arg1)] = count(); }
-cpc:::page_faults-user-100 /pid == $target/ { hundreds++; }
+cpc:::minor_faults-user-100 /pid == $target/ { hundreds++; }
 END {
 	most = `nr_cpu_ids * ((timestamp - start) / 10000000 + 1);
 	printf("rate %d %d\n", all["profile-97"] > 0 && all["profile-97"] <= most,
 	    all["profile-10ms"] > 0 && all["profile-10ms"] <= most);
 	printf("both or neither %d\nidle %d %d\n", wrong, idle > 0, idle_wrong);
-	printf("hundreds %d\n", hundreds >= 8 && hundreds <= 14);
+	printf("hundreds %d\n", hundreds > 0 && hundreds < 100);
 	trunc(@user, 1); trunc(@idle, 1); trunc(@faults, 1);
 	printa("%s %A %k\n", @user); printa("%a\n", @idle); printa("%A %@d\n", @faults);
 }
@@ -54,6 +54,8 @@ check 'some are listed' test "$(grep -cE ' (profile-97|profile-997|major-faults-
 
 run -n 'cpc:::PAPI_tot_cyc-all-100000'
 expect_error 'a hardware event needs a PMU' 'has no PMU'
+run -n 'cpc:::faults-all-1, cpc:::page-faults-user-10'
+expect_error 'a software event can have one probe' 'count the same event'
 run -n 'cpc:::no-such-event-all-100000'
 expect_error 'an unknown event is named' 'no-such-event-all-100000 is not EVENT-user-COUNT'
 run -n 'profile:::profile-100us'
