@@ -10,17 +10,20 @@ run --top --flamegraph flame.svg --heatmap heat.svg -x oformat=openmetrics -o li
 	syscall::read:entry /execname == "reader"/ { @bytes = quantize(arg2); }
 	syscall::write:entry { @writes[execname] = count(); }
 	sched:::sleep /execname == "writer"/ { @sleeps[stack()] = count(); }
-	syscall::write:entry /arg2 == 100/ { @in_kernel = sum(arg2); }
 	tick-100ms { trunc(@writes); }'
 check 'the run succeeds' test "$status" = 0
 check 'metrics have the totals' grep -qx 'dtracefs_writes_total{execname="writer"} 100' live.prom
-check "and the kernel's" grep -qx 'dtracefs_in_kernel_total 10000' live.prom
-check 'top says that the kernel counts' grep -q '^total of .* kernel: ' stdout
+check 'top says that the VM counts' grep -q '^total of .* VM: ' stdout
 check 'the drawing thread is not traced' test "$(grep -c 'execname="dtracefs"' live.prom)" = 0
 check 'nothing is dropped' grep -qx 'dtracefs_tracer_drops_total 0' live.prom
 check 'top has the totals' grep -qE '^writer +[0-9.]+ +100( |$)' <(sed -n '/^total of/,$p' stdout)
 check 'the flame graph names kernel frames' grep -qF '`do_nanosleep: ' flame.svg
 check 'the heat map has every read' grep -qF '>210 events<' heat.svg
+
+run --top -x pushdown=require -x oformat=openmetrics -o live.prom -x viewrate=200ms \
+	-c "$BUILD/workloads/sample" -qn 'syscall::write:entry /arg2 == 100/ { @in_kernel = sum(arg2); }'
+check "a view has the kernel's totals" grep -qx 'dtracefs_in_kernel_total 10000' live.prom
+check 'and top says that the kernel counts' grep -q '^total of .* kernel: ' stdout
 check 'tracefs is left clean' tracefs_is_clean
 
 done_testing
