@@ -215,7 +215,8 @@ static void add_counting(struct builder *builder, const struct job *job, const s
 	vec_each(counter, &feed->counters)
 		add_counter(builder, *counter, stage);
 	vec_each(known, &builder->countings)
-		is_new &= strcmp(known->name, stage.name) || strcmp(known->system, stage.system);
+		is_new &= strcmp(known->name, stage.name) != 0 ||
+			  strcmp(known->system, stage.system) != 0;
 	if (is_new)
 		vec_push(&builder->countings, stage);
 }

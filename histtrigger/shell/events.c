@@ -136,7 +136,7 @@ static int write_feed(struct writer *writer, struct strbuf *out, struct job *job
 		struct stage stage = chain_build(feed, NULL);
 
 		for (size_t i = 0; i < count && !result; i++)
-			if (arms[i].when->kind != CONDITION_FALSE)
+			if (arms[i].when && arms[i].when->kind != CONDITION_FALSE)
 				result = write_arm(writer, out, job, &stage, &arms[i]);
 	}
 	for (size_t i = 0; i < count; i++)
