@@ -161,12 +161,13 @@ static void the_sample_decodes_as_libtracecmd_does(UNUSED void **state)
 	assert_same_as_libtracecmd("examples/sample.dat");
 }
 
+#define PUBLIC_CAPTURES "../shared/traces"
+
 static void public_captures_decode_as_libtracecmd_does(UNUSED void **state)
 {
 	glob_t found;
 
-	if (glob("../shared/traces/*.dat", 0, NULL, &found) != 0)
-		skip();
+	assert_int_equal(glob(PUBLIC_CAPTURES "/*.dat", 0, NULL, &found), 0);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		assert_same_as_libtracecmd(found.gl_pathv[i]);
 	globfree(&found);
@@ -310,6 +311,11 @@ int main(void)
 		cmocka_unit_test(printk_arguments_unpack),
 	};
 
+	/* cmocka's own skip() prints "not ok". */
+	if (access(PUBLIC_CAPTURES, F_OK) < 0) {
+		printf("# skipping the public captures: there is no " PUBLIC_CAPTURES "\n");
+		cmocka_set_skip_filter("public_captures_*");
+	}
 	cmocka_set_message_output(CM_OUTPUT_TAP);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
