@@ -5,6 +5,7 @@
 #include <cmocka.h>
 #include <glob.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
