@@ -33,7 +33,8 @@ static void write_rows_call(struct writer *writer, struct strbuf *out,
 	for (unsigned i = 0; i < counter->column_count; i++)
 		kinds[i] =
 			counter->columns[i].input && counter->columns[i].input->is_text ? 't' : 'n';
-	for (size_t i = 0; counter->keys && i < counter->aggregation->key_count; i++) {
+	for (size_t i = 0;
+	     counter->aggregation && counter->keys && i < counter->aggregation->key_count; i++) {
 		if (counter->keys[i].operand.kind != OPERAND_CALL)
 			continue;
 		kinds[counter->keys[i].column] = 'c';
