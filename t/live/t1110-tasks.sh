@@ -5,6 +5,7 @@
 # shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
 
+RUN_SECONDS=900
 run -qn 'proc:::exec-success /ppid == $target/ {
 		n++; right += curpsinfo->pr_psargs == strjoin(strjoin("brief mark ", lltostr(n)), " two words") && curpsinfo->pr_argc == 4;
 	}
