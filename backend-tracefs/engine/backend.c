@@ -1,8 +1,7 @@
 #include "backend-tracefs/engine/backend.h"
 
-#include <sys/sysinfo.h>
-
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/engine/host.h"
 #include "backend-tracefs/process/files/files.h"
 #include "backend-tracefs/process/scheduling.h"
@@ -168,7 +167,7 @@ static int plan_provider(struct kernel_provider *provider, struct plan *plan, st
 static int check_cpu_option(const struct system *system, struct diag *diag)
 {
 	int64_t cpu = system->options->cpu;
-	bool exists = cpu < (system->recording ? 0 : get_nprocs_conf());
+	bool exists = cpu < (system->recording ? 0 : possible_cpu_count());
 
 	if (system->recording)
 		vec_each(source, &system->recording->sources)
