@@ -2,6 +2,7 @@
 
 KERNELS ?= 6.1 6.12
 LIVE ?= $(sort $(wildcard t/live/t*.sh))
+LONG ?= $(sort $(wildcard t/long/t*.sh))
 HOST ?= $(sort $(wildcard t/host/t*.sh))
 
 WORKLOAD_SOURCES := $(wildcard t/workloads/*.c)
@@ -9,7 +10,7 @@ WORKLOADS := $(WORKLOAD_SOURCES:t/workloads/%.c=$(BUILD)/workloads/%)
 HELPER_SOURCES := $(wildcard t/helpers/*.c)
 BOOTS := $(KERNELS:%=boot-%)
 
-.PHONY: test test-host test-plain test-sanitized test-live workloads fuzz $(BOOTS)
+.PHONY: test test-host test-plain test-sanitized test-live test-long workloads fuzz $(BOOTS)
 
 test: test-host fuzz test-live
 
@@ -28,6 +29,10 @@ test-sanitized: sanitized | test-plain
 test-live: $(BOOTS)
 	@prove --exec t/guest/report \
 		$(foreach series,$(KERNELS),$(addprefix $(BUILD)/live/$(series)/,$(notdir $(LIVE))))
+
+# Live tests that take too long for make test.
+test-long:
+	@$(MAKE) test-live LIVE='$(LONG)'
 
 # Under -j the guests run side by side, but only once all else that was asked for is done.
 $(BOOTS): boot-%: all workloads | $(filter lint,$(MAKECMDGOALS)) \
