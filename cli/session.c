@@ -10,6 +10,7 @@
 #include "cli/views.h"
 #include "dcore/base/text.h"
 #include "histtrigger/shell/script.h"
+#include "viz/progress.h"
 
 /* Process ids that no process has. */
 enum {
@@ -53,7 +54,7 @@ static int start_targets(struct session *session)
 	return 0;
 }
 
-static int open_session(struct session *session)
+static int open_session(struct session *session, const volatile sig_atomic_t *interrupted)
 {
 	struct arguments *arguments = session->arguments;
 
@@ -64,8 +65,12 @@ static int open_session(struct session *session)
 				 "--arch takes a name as uname -m gives it, such as "
 				 "x86_64, aarch64 or armv7l, not '%s'",
 				 arguments->arch);
+
+	struct parse_watcher *watcher = progress_watcher_create(interrupted);
+
 	session->backend = backend_create(&arguments->options, arguments->replays.items,
-					  arguments->replays.count, session->diag);
+					  arguments->replays.count, watcher, session->diag);
+	progress_watcher_free(watcher);
 	if (!session->backend)
 		return -1;
 	session->backend->system.machine = arguments->arch;
@@ -187,8 +192,8 @@ static void on_started(void *context)
 static int open_views(struct session *session, const volatile sig_atomic_t *interrupted)
 {
 	struct views_request request = {
-		session->arguments,	 session->program, vec_last(&session->sources),
-		&session->backend->host, session->out,	   interrupted,
+		session->arguments, session->program, vec_last(&session->sources),
+		session->backend,   session->out,     interrupted,
 	};
 
 	session->views = views_open(&request, session->diag);
@@ -271,7 +276,7 @@ static int carry_out(struct session *session, const volatile sig_atomic_t *inter
 {
 	const struct arguments *arguments = session->arguments;
 
-	if (open_session(session) < 0)
+	if (open_session(session, interrupted) < 0)
 		return -1;
 	if (arguments->emits_script)
 		return emit_script(session);

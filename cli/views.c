@@ -20,6 +20,7 @@ struct views {
 	struct strbuf title;
 	VEC(struct view *) list;
 	struct stage *stage;
+	struct namer *namer;
 	struct transcript transcript; /* open with --top */
 	bool has_screen;
 	struct printer *printer;
@@ -33,10 +34,16 @@ static bool has_distribution(const struct program *program)
 	return false;
 }
 
+static bool is_metrics_format(const struct options *options)
+{
+	return options->oformat == FORMAT_OPENMETRICS ||
+	       options->oformat == FORMAT_STRICT_OPENMETRICS;
+}
+
 /* Whether the output holds nothing but the aggregations' totals. */
 static bool is_totals_format(const struct options *options)
 {
-	return options->oformat == FORMAT_FOLDED || options->oformat == FORMAT_OPENMETRICS;
+	return options->oformat == FORMAT_FOLDED || is_metrics_format(options);
 }
 
 static int check_request(const struct views_request *request, struct diag *diag)
@@ -44,7 +51,7 @@ static int check_request(const struct views_request *request, struct diag *diag)
 	const struct arguments *arguments = request->arguments;
 	const struct options *options = &arguments->options;
 	const char *paths[] = { arguments->flamegraph, arguments->heatmap,
-				options->oformat == FORMAT_OPENMETRICS ? arguments->output : NULL };
+				is_metrics_format(options) ? arguments->output : NULL };
 
 	if ((arguments->flamegraph || is_totals_format(options)) &&
 	    !request->program->aggregations.count)
@@ -87,7 +94,7 @@ static void create_views(struct views *views)
 
 	if (arguments->options.oformat == FORMAT_FOLDED)
 		vec_push(&views->list, folded_view_create(subject, request->out));
-	if (arguments->options.oformat == FORMAT_OPENMETRICS)
+	if (is_metrics_format(&arguments->options))
 		vec_push(&views->list,
 			 metrics_view_create(subject, arguments->output, request->out));
 	if (arguments->flamegraph)
@@ -107,15 +114,16 @@ static struct printer *create_printer(struct views *views)
 	const struct views_request *request = &views->request;
 	const struct arguments *arguments = request->arguments;
 	const struct options *options = &arguments->options;
+	struct host *host = &request->backend->host;
 	bool is_displaced =
 		is_totals_format(options) || (arguments->shows_top && !arguments->output);
 	FILE *out = is_displaced ? views->transcript.results ?: stderr : request->out;
-	struct printer *printer =
-		text_printer_create(options, request->host, out,
-				    views->has_screen ? views->transcript.messages : stderr);
+	struct printer *printer = text_printer_create(
+		options, host, out, views->has_screen ? views->transcript.messages : stderr);
 	struct viewer_setup setup = {
 		.subject = &views->subject,
-		.host = request->host,
+		.host = host,
+		.namer = views->namer,
 		.views = views->list.items,
 		.view_count = views->list.count,
 		.stage = views->stage,
@@ -126,7 +134,7 @@ static struct printer *create_printer(struct views *views)
 	};
 
 	if (options->oformat == FORMAT_JSON)
-		printer = json_printer_create(options, request->host, printer);
+		printer = json_printer_create(options, host, printer);
 	if (views->list.count)
 		printer = viewer_create(&setup, printer);
 	if (views->subject.is_replay && !arguments->shows_top && isatty(STDERR_FILENO))
@@ -151,6 +159,8 @@ struct views *views_open(const struct views_request *request, struct diag *diag)
 		views_free(views);
 		return NULL;
 	}
+	if (views->stage && !views->subject.is_replay)
+		views->namer = namer_create(request->backend);
 	views->printer = create_printer(views);
 	return views;
 }
@@ -193,6 +203,7 @@ void views_free(struct views *views)
 		view_free(*view);
 	if (views->transcript.results)
 		transcript_close(&views->transcript);
+	namer_free(views->namer);
 	vec_free(&views->list);
 	strbuf_free(&views->title);
 	free(views);

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "backend-tracefs/engine/backend.h"
 #include "cli/arguments.h"
 #include "dcore/output/printer.h"
 
@@ -12,7 +13,7 @@ struct views_request {
 	const struct arguments *arguments;
 	const struct program *program;
 	const struct source *source; /* which names the run */
-	struct host *host;
+	struct backend *backend;
 	FILE *out;
 	const volatile sig_atomic_t *interrupted;
 };

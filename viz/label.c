@@ -36,6 +36,11 @@ bool type_is_stack(const struct type *type)
 	return type->kind == TYPE_STACK || type->kind == TYPE_USTACK;
 }
 
+bool type_has_kernel_frames(const struct type *type)
+{
+	return type->kind == TYPE_STACK || (type->kind == TYPE_SYMBOL && !type->is_user);
+}
+
 static void label_stack(struct strbuf *out, struct host *host, const struct call_stack *stack)
 {
 	STRBUF(name);

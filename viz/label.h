@@ -15,3 +15,4 @@ const char *label_innermost(const char *label);
 /* Strings and char arrays. */
 bool datum_is_text(const struct datum *datum);
 bool type_is_stack(const struct type *type);
+bool type_has_kernel_frames(const struct type *type);

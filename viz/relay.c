@@ -75,7 +75,7 @@ struct relay relay_to(struct printer *next)
 		.begin_record = pass_begin_record,
 		.item = pass_item,
 		.end_record = pass_end_record,
-		.summary = pass_summary,
+		.summary = next->summary ? pass_summary : NULL,
 		.error = pass_error,
 		.drops = pass_drops,
 		.notice = pass_notice,

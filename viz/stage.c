@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 enum {
-	LONGEST_QUEUE = 4,
 	LONGEST_WAIT_MS = 200
 };
 
@@ -24,6 +23,7 @@ struct stage {
 	pthread_cond_t changed;
 	int32_t tid;
 	sample_list queue;
+	size_t backlog;
 	bool is_closing;
 	const char *run_failure;
 	struct diag view_failure;
@@ -33,6 +33,7 @@ static void show(struct stage *stage, struct sample *sample)
 {
 	DIAG(diag);
 
+	sample_label(sample);
 	for (size_t i = 0; i < stage->view_count; i++) {
 		struct view *view = stage->views[i];
 
@@ -42,6 +43,8 @@ static void show(struct stage *stage, struct sample *sample)
 	}
 	sample_free(sample);
 	pthread_mutex_lock(&stage->lock);
+	stage->backlog -= sample->size;
+	pthread_cond_signal(&stage->changed);
 	if (diag_failed(&diag))
 		diag_forward(&stage->view_failure, &diag);
 	pthread_mutex_unlock(&stage->lock);
@@ -61,7 +64,6 @@ static bool take_turn(struct stage *stage)
 	const char *failure = stage->run_failure;
 
 	stage->queue = (sample_list){ 0 };
-	pthread_cond_signal(&stage->changed);
 	pthread_mutex_unlock(&stage->lock);
 	vec_each(sample, &samples)
 		show(stage, sample);
@@ -88,12 +90,15 @@ static void *run_views(void *context)
 	return NULL;
 }
 
-/* Signals are for the tracing thread, whose waits they must cut short. */
+/* Signals are for the tracing thread, whose waits they must cut short; but a fault is its own. */
 static int start_thread(struct stage *stage)
 {
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS };
 	sigset_t all, before;
 
 	sigfillset(&all);
+	for (size_t i = 0; i < COUNT_OF(faults); i++)
+		sigdelset(&all, faults[i]);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 	errno = pthread_create(&stage->thread, NULL, run_views, stage);
 
@@ -137,14 +142,31 @@ int32_t stage_thread(const struct stage *stage)
 	return stage->tid;
 }
 
-void stage_send(struct stage *stage, const struct sample *sample, bool may_wait)
+void stage_send(struct stage *stage, const struct sample *sample)
 {
 	pthread_mutex_lock(&stage->lock);
-	while (may_wait && stage->queue.count >= LONGEST_QUEUE)
-		pthread_cond_wait(&stage->changed, &stage->lock);
 	vec_push(&stage->queue, *sample);
+	stage->backlog += sample->size;
 	pthread_mutex_unlock(&stage->lock);
 	eventfd_write(stage->doorbell, 1);
+}
+
+size_t stage_backlog(struct stage *stage)
+{
+	pthread_mutex_lock(&stage->lock);
+
+	size_t backlog = stage->backlog;
+
+	pthread_mutex_unlock(&stage->lock);
+	return backlog;
+}
+
+void stage_wait(struct stage *stage, size_t most)
+{
+	pthread_mutex_lock(&stage->lock);
+	while (stage->backlog > most)
+		pthread_cond_wait(&stage->changed, &stage->lock);
+	pthread_mutex_unlock(&stage->lock);
 }
 
 int stage_check(struct stage *stage, struct diag *diag)

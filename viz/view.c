@@ -16,9 +16,3 @@ void view_free(struct view *view)
 	ledger_free(&view->ledger);
 	free(view);
 }
-
-bool view_frame_is_over(const struct view *view, const struct sample *sample)
-{
-	return sample->is_last ||
-	       sample->to / view->ledger.period > sample->from / view->ledger.period;
-}

@@ -31,5 +31,3 @@ struct view {
 /* `size` is that of a struct that starts with the view. -x viewrate overrides the pace's period. */
 void *view_create(size_t size, const struct subject *subject, struct pace pace);
 void view_free(struct view *view);
-/* Whether the sample is the last, or reaches the end of a frame. */
-bool view_frame_is_over(const struct view *view, const struct sample *sample);

@@ -1,15 +1,24 @@
 #include "viz/viewer.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
+#include "viz/label.h"
 #include "viz/relay.h"
+
+/* In bytes. */
+enum {
+	LARGEST_BACKLOG = 32 << 20,
+	REPLAY_BACKLOG = 1 << 20,
+};
 
 struct viewer {
 	struct relay relay;
 	struct viewer_setup setup;
 	struct vm *vm;
 	uint64_t start;
-	uint64_t exit_time;   /* 0 until exit() has run */
+	uint64_t exit_time; /* 0 until exit() has run */
+	uint64_t lost_lines;
 	struct sample sample; /* the one under way */
 };
 
@@ -26,24 +35,76 @@ static uint64_t end_of_sample(const struct viewer *viewer, const struct moment *
 	return has_stopped ? viewer->exit_time : moment->time;
 }
 
+static size_t largest_backlog(const struct viewer *viewer)
+{
+	return MIN(viewer->setup.subject->program->options->aggsize, LARGEST_BACKLOG);
+}
+
+static void flush_printed(struct viewer *viewer)
+{
+	DIAG(lost_output); /* the run reports it at its own next flush */
+
+	viewer->relay.next->flush(viewer->relay.next, &lost_output);
+}
+
+/* What the program prints meanwhile cannot be merged, so the oldest goes. */
+static void hold_sample(struct viewer *viewer)
+{
+	struct strbuf *printed = viewer->setup.printed;
+
+	viewer->sample.is_overdue = true;
+	if (!printed || printed->length <= largest_backlog(viewer))
+		return;
+	for (size_t i = 0; i < printed->length; i++)
+		viewer->lost_lines += printed->bytes[i] == '\n' || i + 1 == printed->length;
+	strbuf_truncate(printed, 0);
+}
+
+static void report_lost_lines(struct viewer *viewer)
+{
+	if (!viewer->lost_lines)
+		return;
+
+	autofree char *text =
+		xasprintf("%" PRIu64 " lines of output were left out while the view was "
+			  "behind (-o FILE keeps all)",
+			  viewer->lost_lines);
+
+	viewer->relay.next->notice(viewer->relay.next, text);
+	viewer->lost_lines = 0;
+}
+
 static void send_sample(struct viewer *viewer, const struct moment *moment)
 {
 	const struct viewer_setup *setup = &viewer->setup;
 	struct sample *sample = &viewer->sample;
-	DIAG(lost_output); /* the run reports it at its own next flush */
 
 	sample->is_last = moment->kind == MOMENT_LAST;
-	sample_take(sample, moment->vm, setup->subject->program, setup->host);
-	sample->to = MAX(sample->from,
-			 MAX(end_of_sample(viewer, moment), viewer->start) - viewer->start);
+	report_lost_lines(viewer);
 	if (setup->printed || sample->is_last)
-		viewer->relay.next->flush(viewer->relay.next, &lost_output);
+		flush_printed(viewer);
 	if (setup->printed) {
 		sample->text = *setup->printed;
 		*setup->printed = (struct strbuf){ 0 };
 	}
-	stage_send(setup->stage, sample, setup->subject->is_replay);
+	sample_take(sample, moment->vm, setup->subject->program);
+	sample->to = MAX(sample->from,
+			 MAX(end_of_sample(viewer, moment), viewer->start) - viewer->start);
+	if (setup->namer) {
+		sample_share(sample, setup->namer);
+	} else {
+		sample->names = setup->host;
+		sample_label(sample);
+		stage_wait(setup->stage, REPLAY_BACKLOG);
+	}
+	stage_send(setup->stage, sample);
 	*sample = (struct sample){ .from = sample->to, .share_read = sample->share_read };
+}
+
+static bool views_are_behind(const struct viewer *viewer)
+{
+	return !viewer->setup.subject->is_replay &&
+	       stage_backlog(viewer->setup.stage) > largest_backlog(viewer);
 }
 
 static uint64_t advance(struct printer *printer, const struct moment *moment)
@@ -56,10 +117,15 @@ static uint64_t advance(struct printer *printer, const struct moment *moment)
 		viewer->start = moment->time;
 		vm_keep_changes(moment->vm);
 	}
-	send_sample(viewer, moment);
+	if (moment->kind == MOMENT_DUE && views_are_behind(viewer))
+		hold_sample(viewer);
+	else
+		send_sample(viewer, moment);
+
+	uint64_t elapsed = MAX(moment->time, viewer->start) - viewer->start;
+
 	for (size_t i = 0; i < viewer->setup.view_count; i++)
-		due = MIN(due,
-			  pace_next(&viewer->setup.views[i]->ledger.pace, viewer->sample.from));
+		due = MIN(due, pace_next(&viewer->setup.views[i]->ledger.pace, elapsed));
 	return __builtin_add_overflow(due, viewer->start, &due) ? UINT64_MAX : due;
 }
 
@@ -83,15 +149,6 @@ static void pass_item(struct printer *printer, const struct item *item)
 
 	if (item->kind != ITEM_PRINTA || !viewer->setup.hides_printa)
 		viewer->relay.next->item(viewer->relay.next, item);
-}
-
-static void pass_summary(struct printer *printer, struct aggregation_snapshot *const *snapshots,
-			 size_t count)
-{
-	struct viewer *viewer = viewer_of(printer);
-
-	if (!viewer->setup.hides_summary)
-		viewer->relay.next->summary(viewer->relay.next, snapshots, count);
 }
 
 static void count_error(struct printer *printer, const struct clause_error *error)
@@ -120,18 +177,13 @@ static int flush(struct printer *printer, struct diag *diag)
 	return stage_check(viewer->setup.stage, diag);
 }
 
-/* Keys are named while tracing, when the pause to read the kernel's symbols would lose records. */
-static void load_symbols(const struct program *program, struct host *host)
+/* From then on they are only read, which two threads may do. */
+static void load_kernel_symbols(const struct program *program, struct host *host)
 {
-	vec_each(aggregation, &program->aggregations) {
-		for (size_t i = 0; i < (*aggregation)->key_count; i++) {
-			const struct type *type = (*aggregation)->key_types[i];
-
-			if (type->kind == TYPE_STACK ||
-			    (type->kind == TYPE_SYMBOL && !type->is_user))
+	vec_each(aggregation, &program->aggregations)
+		for (size_t i = 0; i < (*aggregation)->key_count; i++)
+			if (type_has_kernel_frames((*aggregation)->key_types[i]))
 				host->name_address(host, 0, 0);
-		}
-	}
 }
 
 struct printer *viewer_create(const struct viewer_setup *setup, struct printer *next)
@@ -140,12 +192,13 @@ struct printer *viewer_create(const struct viewer_setup *setup, struct printer *
 	struct printer *printer = &viewer->relay.printer;
 
 	*viewer = (struct viewer){ relay_to(next), .setup = *setup };
-	load_symbols(setup->subject->program, setup->host);
+	load_kernel_symbols(setup->subject->program, setup->host);
 	printer->advance = advance;
 	printer->progress = note_progress;
 	printer->begin_record = pass_record;
 	printer->item = pass_item;
-	printer->summary = pass_summary;
+	if (setup->hides_summary)
+		printer->summary = NULL;
 	printer->error = count_error;
 	printer->drops = count_drops;
 	printer->flush = flush;

@@ -1,6 +1,9 @@
 /*
  * viewer.h - the printer that feeds views. It passes records on to another printer, and at the
  * end of each frame sends the views what the aggregations have gained.
+ *
+ * A replay waits for views that are behind. A live run cannot, so it sends nothing until they have
+ * caught up, and then one sample of all that time.
  */
 #pragma once
 
@@ -10,6 +13,7 @@
 struct viewer_setup {
 	const struct subject *subject;
 	struct host *host;
+	struct namer *namer; /* NULL in a replay, which has the time to name addresses itself */
 	struct view *const *views;
 	size_t view_count;
 	struct stage *stage;

@@ -24,10 +24,11 @@ static void add_model(struct backend *backend, struct model *model)
 }
 
 struct backend *backend_create(const struct options *options, const char *const *replays,
-			       size_t replay_count, struct diag *diag)
+			       size_t replay_count, struct parse_watcher *watcher,
+			       struct diag *diag)
 {
 	struct recording *recording =
-		replay_count ? recording_open_all(replays, replay_count, diag) : NULL;
+		replay_count ? recording_open_all(replays, replay_count, watcher, diag) : NULL;
 
 	if (replay_count && !recording)
 		return NULL;

@@ -27,7 +27,8 @@ struct backend {
 
 /* `replays` are the paths of recordings; with none, it looks at this kernel. */
 struct backend *backend_create(const struct options *options, const char *const *replays,
-			       size_t replay_count, struct diag *diag);
+			       size_t replay_count, struct parse_watcher *watcher,
+			       struct diag *diag);
 void backend_free(struct backend *backend);
 
 /* Completes a plan: captures what the clauses left to the VM need. */

@@ -314,10 +314,11 @@ static void share_symbols(struct combined *combined)
 	}
 }
 
-struct recording *recording_open_all(const char *const *paths, size_t count, struct diag *diag)
+struct recording *recording_open_all(const char *const *paths, size_t count,
+				     struct parse_watcher *watcher, struct diag *diag)
 {
 	if (count == 1)
-		return recording_open(paths[0], diag);
+		return recording_open(paths[0], watcher, diag);
 
 	struct combined *combined = xmalloc(sizeof(*combined));
 
@@ -329,7 +330,7 @@ struct recording *recording_open_all(const char *const *paths, size_t count, str
 		.formats = TABLE_OF(struct event_format),
 	};
 	for (size_t i = 0; i < count; i++) {
-		struct recording *own = recording_open(paths[i], diag);
+		struct recording *own = recording_open(paths[i], watcher, diag);
 
 		if (!own || add_member(combined, own, diag) < 0) {
 			close_combined(&combined->recording);

@@ -5,11 +5,18 @@
 
 #include "dcore/base/diag.h"
 
+/* Hears how far a file has been parsed, where that takes long before a replay can begin. */
+struct parse_watcher {
+	/* Returns false to have the parsing given up. */
+	bool (*note)(struct parse_watcher *watcher, uint64_t file_size, double share);
+};
+
 struct input_file {
 	const char *name; /* for messages */
 	const uint8_t *bytes;
 	size_t size;
-	int fd; /* -1 if the bytes are the caller's own, not a mapping */
+	int fd;			       /* -1 if the bytes are the caller's own, not a mapping */
+	struct parse_watcher *watcher; /* or NULL */
 };
 
 int input_file_open(struct input_file *file, const char *path, struct diag *diag);

@@ -99,6 +99,7 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 	file_catalog_init(&capture->catalog, &capture->damage);
 	capture->reader = dat_recognises(file) ? dat_reader_open(capture, diag)
 					       : text_reader_open(capture, diag);
+	capture->file.watcher = NULL;
 	if (!capture->reader) {
 		close_recording(&capture->recording);
 		return NULL;
@@ -107,9 +108,12 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 	return &capture->recording;
 }
 
-struct recording *recording_open(const char *path, struct diag *diag)
+struct recording *recording_open(const char *path, struct parse_watcher *watcher, struct diag *diag)
 {
 	struct input_file file;
 
-	return input_file_open(&file, path, diag) < 0 ? NULL : capture_read(&file, diag);
+	if (input_file_open(&file, path, diag) < 0)
+		return NULL;
+	file.watcher = watcher;
+	return capture_read(&file, diag);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "backend-tracefs/events/catalog.h"
+#include "backend-tracefs/offline/input_file.h"
 #include "backend-tracefs/stream/record_source.h"
 
 struct listed_thread {
@@ -29,7 +30,9 @@ struct recording {
 	void (*close)(struct recording *recording);
 };
 
-/* `path` is "-" for standard input. */
-struct recording *recording_open(const char *path, struct diag *diag);
+/* `path` is "-" for standard input. `watcher` may be NULL. */
+struct recording *recording_open(const char *path, struct parse_watcher *watcher,
+				 struct diag *diag);
 /* One or more files as one recording, whose sources are all of theirs. */
-struct recording *recording_open_all(const char *const *paths, size_t count, struct diag *diag);
+struct recording *recording_open_all(const char *const *paths, size_t count,
+				     struct parse_watcher *watcher, struct diag *diag);

@@ -64,6 +64,15 @@ struct jit_map *jit_map_create(int32_t pid)
 	return map;
 }
 
+struct jit_map *jit_map_twin(const struct jit_map *map)
+{
+	autofree char *again = xasprintf("/proc/self/fd/%d", map->fd);
+	struct jit_map *twin = xmalloc(sizeof(*twin));
+
+	*twin = (struct jit_map){ map->pid, .fd = open(again, O_RDONLY | O_CLOEXEC) };
+	return twin;
+}
+
 void jit_map_free(struct jit_map *map)
 {
 	if (!map)

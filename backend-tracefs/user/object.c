@@ -98,6 +98,17 @@ void object_open_vdso(struct object *object)
 	take_elf(object, elf_memory(arena_copy(&object->arena, image, size), size));
 }
 
+struct object *object_twin(const struct object *object)
+{
+	struct object *twin = object_create(object->path, object->inode);
+
+	if (object->elf && object->fd < 0)
+		object_open_vdso(twin);
+	else if (object->elf)
+		take_elf(twin, elf_begin(object->fd, ELF_C_READ, NULL));
+	return twin;
+}
+
 bool object_offset_of(const struct object *object, uint64_t address, uint64_t *offset)
 {
 	vec_each(segment, &object->segments) {

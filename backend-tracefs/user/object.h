@@ -39,6 +39,8 @@ struct object {
 };
 
 struct object *object_create(const char *path, uint64_t inode);
+/* For its symbols, on another thread. It reads through the first one's descriptor. */
+struct object *object_twin(const struct object *object);
 void object_free(struct object *object);
 /* Does nothing unless the path leads to a regular file. */
 void object_open(struct object *object, const char *path, bool checks_inode);

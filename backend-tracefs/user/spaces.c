@@ -239,19 +239,24 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 	return NULL;
 }
 
-struct symbol_name spaces_name(struct spaces *spaces, uint64_t id, uint64_t address)
+const struct space *spaces_get(struct spaces *spaces, uint64_t id)
+{
+	struct space *space = id - 1 < spaces->named.count ? spaces->named.items[id - 1] : NULL;
+
+	if (space)
+		space_open_files(space);
+	return space;
+}
+
+struct symbol_name space_name(const struct space *space, uint64_t address)
 {
 	struct symbol_name name = { 0 };
 	uint64_t within;
 
 	if (address == FRAME_MORE || address == FRAME_LOST)
 		return (struct symbol_name){ .function = address == FRAME_MORE ? "..." : "[lost]" };
-	if (id - 1 >= spaces->named.count)
+	if (!space)
 		return name;
-
-	struct space *space = spaces->named.items[id - 1];
-
-	space_open_files(space);
 
 	struct object *object = space_locate(space, address, &within);
 	struct user_symbol *symbol = object ? object_symbol_at(object, within) : NULL;
@@ -265,6 +270,11 @@ struct symbol_name spaces_name(struct spaces *spaces, uint64_t id, uint64_t addr
 	if (object || (mapping && mapping->object))
 		name.module = (object ? object : mapping->object)->name;
 	return name;
+}
+
+struct symbol_name spaces_name(struct spaces *spaces, uint64_t id, uint64_t address)
+{
+	return space_name(spaces_get(spaces, id), address);
 }
 
 static void free_spaces(struct model *model)

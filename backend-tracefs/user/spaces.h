@@ -25,5 +25,9 @@ struct objects *spaces_objects(struct spaces *spaces);
 int spaces_follow(struct spaces *spaces, struct plan *plan, bool with_data, struct diag *diag);
 /* As of the record that is being run. NULL if it is not known. */
 struct space *spaces_find(struct spaces *spaces, int32_t pid);
+/* By a value of FACT_ADDRESS_SPACE, with its files open. NULL if there is none. */
+const struct space *spaces_get(struct spaces *spaces, uint64_t id);
+/* `space` may be NULL. */
+struct symbol_name space_name(const struct space *space, uint64_t address);
 /* As host->name_address. */
 struct symbol_name spaces_name(struct spaces *spaces, uint64_t id, uint64_t address);

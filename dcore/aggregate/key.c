@@ -1,10 +1,5 @@
 #include "dcore/aggregate/key.h"
 
-static size_t part_size(const struct type *type, const char *part)
-{
-	return type_is_scalar(type) ? sizeof(int64_t) : value_size_at(type, part);
-}
-
 struct datum *key_decode(struct arena *arena, const struct aggregation *aggregation,
 			 const char *key)
 {
@@ -12,7 +7,7 @@ struct datum *key_decode(struct arena *arena, const struct aggregation *aggregat
 
 	for (size_t i = 0; i < aggregation->key_count; i++) {
 		struct datum *part = &parts[i];
-		size_t size = part_size(aggregation->key_types[i], key);
+		size_t size = key_part_size(aggregation->key_types[i], key);
 
 		part->type = aggregation->key_types[i];
 		part->name = aggregation->key_names[i];
@@ -45,7 +40,7 @@ void key_identify(struct strbuf *out, struct host *host, const struct aggregatio
 {
 	for (size_t i = 0; i < aggregation->key_count; i++) {
 		const struct type *type = aggregation->key_types[i];
-		size_t size = part_size(type, key);
+		size_t size = key_part_size(type, key);
 
 		if (type_has_frames(type))
 			identify_frames(out, host, type, key, size);

@@ -18,6 +18,11 @@ static inline size_t value_size_at(const struct type *type, const char *bytes)
 	return call_stack_size(depth);
 }
 
+static inline size_t key_part_size(const struct type *type, const char *part)
+{
+	return type_is_scalar(type) ? sizeof(int64_t) : value_size_at(type, part);
+}
+
 /* Writes one part at `end`, and returns the new end. */
 static inline char *key_append(char *end, const struct type *type, union scalar_or_text value)
 {

@@ -98,8 +98,7 @@ struct aggregation_snapshot *snapshot_take(const struct aggregate *const *aggreg
 		add_row(snapshot, aggregates, group);
 	table_free(&grouping.groups);
 	strbuf_free(&grouping.identity);
-	if (!order.unsorted)
-		snapshot_sort(snapshot, order);
+	snapshot_sort(snapshot, order);
 	return snapshot;
 }
 

@@ -43,7 +43,6 @@ struct aggregation_snapshot {
 struct row_order {
 	bool by_key, reversed;
 	size_t first_key, first_column;
-	bool unsorted;
 };
 
 struct aggregation_snapshot *snapshot_take(const struct aggregate *const *aggregates, size_t count,

@@ -70,7 +70,7 @@ struct printer {
 	void (*begin_record)(struct printer *printer, const struct clause_record *record);
 	void (*item)(struct printer *printer, const struct item *item);
 	void (*end_record)(struct printer *printer);
-	/* Once, after END: the aggregations that printa() has not printed. */
+	/* May be NULL. Once, after END: the aggregations that printa() has not printed. */
 	void (*summary)(struct printer *printer, struct aggregation_snapshot *const *snapshots,
 			size_t count);
 

@@ -1,7 +1,7 @@
 /* machine.h - the VM's state, for the files that make it up. */
 #pragma once
 
-#include "dcore/aggregate/aggregate.h"
+#include "dcore/aggregate/changes.h"
 #include "dcore/vm/memory.h"
 #include "dcore/vm/speculation.h"
 #include "dcore/vm/variables.h"
@@ -45,8 +45,7 @@ struct vm {
 	struct variables variables;
 	struct aggregate *aggregates;
 	int64_t aggregation_room;
-	struct aggregate *changes; /* for each aggregation, after vm_keep_changes() */
-	int64_t room_for_changes;
+	struct changes *changes; /* NULL until vm_keep_changes() */
 	struct vm_activity activity;
 	VEC(struct cpu_drops) aggregation_drops;
 	struct speculations speculations;

@@ -4,14 +4,14 @@
 #include "dcore/aggregate/key.h"
 #include "dcore/vm/machine.h"
 
-static struct aggregate *create_aggregates(struct vm *vm, int64_t *room)
+static struct aggregate *create_aggregates(struct vm *vm)
 {
 	struct aggregate *aggregates =
 		arena_array(&vm->code.arena, struct aggregate, vm->program->aggregations.count);
 
 	vec_each(aggregation, &vm->program->aggregations)
 		aggregate_init(&aggregates[(*aggregation)->index], &vm->code.arena, *aggregation,
-			       room);
+			       &vm->aggregation_room);
 	return aggregates;
 }
 
@@ -29,7 +29,7 @@ struct vm *vm_create(const struct program *program, struct host *host, struct pr
 	variables_init(&vm->variables, program, &vm->code);
 	memory_init(&vm->memory, &vm->code, host, &vm->fault, vm->options->scratchsize);
 	vm->aggregation_room = vm->options->aggsize;
-	vm->aggregates = create_aggregates(vm, &vm->aggregation_room);
+	vm->aggregates = create_aggregates(vm);
 	arc4random_buf(vm->random_state, sizeof(vm->random_state));
 	return vm;
 }
@@ -38,11 +38,9 @@ void vm_free(struct vm *vm)
 {
 	if (!vm)
 		return;
-	for (size_t i = 0; i < vm->program->aggregations.count; i++) {
+	for (size_t i = 0; i < vm->program->aggregations.count; i++)
 		aggregate_free(&vm->aggregates[i]);
-		if (vm->changes)
-			aggregate_free(&vm->changes[i]);
-	}
+	changes_free(vm->changes);
 	vec_free(&vm->aggregation_drops);
 	vec_free(&vm->pending.steps);
 	vec_free(&vm->pending.values);
@@ -183,7 +181,7 @@ static bool add_to(struct vm *vm, const struct aggregation *aggregation, const v
 	size_t index = aggregation->index;
 
 	return aggregate_add(&vm->aggregates[index], key, key_size, value, count) &&
-	       (!vm->changes || aggregate_add(&vm->changes[index], key, key_size, value, count));
+	       (!vm->changes || changes_add(vm->changes, index, key, key_size, value, count));
 }
 
 void vm_aggregate(struct vm *vm, const struct aggregation *aggregation, struct key key,
@@ -210,9 +208,10 @@ void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
 
 	size_t index = aggregation->index, size = end - vm->key;
 
+	if (vm->changes)
+		vm->changes->gains[index].has_rough_totals = true;
 	if (!aggregate_add_many(&vm->aggregates[index], vm->key, size, value, (int64_t)count) ||
-	    (vm->changes &&
-	     !aggregate_add_many(&vm->changes[index], vm->key, size, value, (int64_t)count)))
+	    (vm->changes && !changes_add(vm->changes, index, vm->key, size, value, (int64_t)count)))
 		count_aggregation_drops(vm, -1, count);
 }
 
@@ -238,28 +237,21 @@ vm_snapshot(struct vm *vm, const struct aggregation *const *aggregations, size_t
 		aggregates[i] = vm_refreshed(vm, aggregations[i]);
 	return snapshot_take(aggregates, count, vm->host,
 			     (struct row_order){ options->aggsortkey, options->aggsortrev,
-						 options->aggsortkeypos, options->aggsortpos,
-						 .unsorted = false });
+						 options->aggsortkeypos, options->aggsortpos });
 }
 
 void vm_keep_changes(struct vm *vm)
 {
-	vm->room_for_changes = INT64_MAX;
-	vm->changes = create_aggregates(vm, &vm->room_for_changes);
+	vm->changes = changes_create(&vm->code.arena, vm->aggregates,
+				     vm->program->aggregations.count, vm->options->aggsize);
 }
 
-struct aggregation_snapshot *vm_take_changes(struct vm *vm, const struct aggregation *aggregation)
+size_t vm_take_changes(struct vm *vm, struct gains *gains)
 {
-	struct aggregate *changes = &vm->changes[aggregation->index];
-
-	changes->divisor = vm_refreshed(vm, aggregation)->divisor;
-
-	struct aggregation_snapshot *snapshot =
-		snapshot_take(&(const struct aggregate *){ changes }, 1, vm->host,
-			      (struct row_order){ .unsorted = true });
-
-	aggregate_free(changes);
-	return snapshot;
+	vec_each(aggregation, &vm->program->aggregations)
+		vm->changes->gains[(*aggregation)->index].divisor =
+			vm_refreshed(vm, *aggregation)->divisor;
+	return changes_take(vm->changes, gains);
 }
 
 struct vm_activity vm_take_activity(struct vm *vm)
@@ -296,11 +288,14 @@ void vm_finish(struct vm *vm)
 		const struct aggregate *aggregate =
 			&vm->aggregates[vm->options->aggsortrev ? count - 1 - i : i];
 
-		if (!aggregate->was_printed)
+		if (vm->printer->summary && !aggregate->was_printed)
 			vec_push(&snapshots, vm_snapshot(vm, &aggregate->definition, 1));
+		else if (vm->changes) /* the last rows may bring drops */
+			vm_refreshed(vm, aggregate->definition);
 	}
 	vm_report_drops(vm);
-	vm->printer->summary(vm->printer, snapshots.items, snapshots.count);
+	if (vm->printer->summary)
+		vm->printer->summary(vm->printer, snapshots.items, snapshots.count);
 	vec_each(snapshot, &snapshots)
 		snapshot_free(*snapshot);
 	vec_free(&snapshots);

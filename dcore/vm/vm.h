@@ -6,6 +6,7 @@
 #include "dcore/vm/host.h"
 
 struct aggregation_snapshot;
+struct gains;
 struct printer;
 struct vm;
 
@@ -34,8 +35,8 @@ vm_snapshot(struct vm *vm, const struct aggregation *const *aggregations, size_t
 
 /* From now on, what is added to an aggregation is also kept for vm_take_changes(). */
 void vm_keep_changes(struct vm *vm);
-/* What was added since the last call, in no order, whatever clear() and trunc() have done. */
-struct aggregation_snapshot *vm_take_changes(struct vm *vm, const struct aggregation *aggregation);
+/* What was added since the last call; see changes_take(). It lasts no longer than the VM. */
+size_t vm_take_changes(struct vm *vm, struct gains *gains);
 
 struct vm_activity {
 	uint64_t firings;

@@ -15,7 +15,7 @@ check 'the run succeeds' test "$status" = 0
 check 'metrics have the totals' grep -qx 'dtracefs_writes_total{execname="writer"} 100' live.prom
 check 'top says that the VM counts' grep -q '^total of .* VM: ' stdout
 check 'the drawing thread is not traced' test "$(grep -c 'execname="dtracefs"' live.prom)" = 0
-check 'nothing is dropped' grep -qx 'dtracefs_tracer_drops_total 0' live.prom
+check 'nothing is dropped' grep -qx 'dtracefs_tracer_drops_total{file="live.prom"} 0' live.prom
 check 'top has the totals' grep -qE '^writer +[0-9.]+ +100( |$)' <(sed -n '/^total of/,$p' stdout)
 check 'the flame graph names kernel frames' grep -qF '`do_nanosleep: ' flame.svg
 check 'the heat map has every read' grep -qF '>210 events<' heat.svg

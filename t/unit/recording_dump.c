@@ -14,7 +14,7 @@ struct recording *recording_from_bytes(const void *bytes, size_t size, struct di
 
 	if (write(fd, bytes, size) != (ssize_t)size)
 		abort();
-	return recording_open(path, diag);
+	return recording_open(path, NULL, diag);
 }
 
 static void dump_field(const struct event_field *field, const struct record *record,

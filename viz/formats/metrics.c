@@ -1,6 +1,12 @@
-/* metrics.c - aggregations in the text that Prometheus and node_exporter read. */
+/*
+ * metrics.c - aggregations as metrics, in one of two dialects.
+ *
+ * No text suits both: node_exporter and promtool want a counter's headings to name its samples,
+ * _total included, and strict OpenMetrics wants them not to.
+ */
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "dcore/base/text.h"
@@ -17,14 +23,14 @@
 struct family {
 	const char *name; /* without a suffix such as _total */
 	const char **labels;
-	bool has_fallen; /* which no counter may do */
+	int64_t *bounds; /* the greatest value in each bucket; NULL until it is needed */
 };
 
 struct metrics_view {
 	struct view view;
 	const char *path;
 	FILE *out;
-	bool is_replay;
+	bool is_replay, is_strict;
 	struct arena arena;
 	struct family *families;
 };
@@ -87,7 +93,7 @@ static const char **name_labels(struct arena *arena, const struct aggregation *a
 /* A name must not end as those of another kind of metric do. */
 static void name_metric(struct strbuf *name, const struct series *series)
 {
-	static const char *const endings[] = { "_total", "_count", "_sum", "_bucket" };
+	static const char *const endings[] = { "_total", "_count", "_sum", "_bucket", "_created" };
 	bool is_reserved = false;
 
 	strbuf_puts(name, PREFIX);
@@ -130,57 +136,87 @@ static void add_escaped(struct strbuf *out, const char *label, const char *speci
 	}
 }
 
-static void add_heading(struct strbuf *out, const char *name, const char *type, const char *help)
+static void add_heading(struct strbuf *out, const struct metrics_view *metrics, const char *name,
+			const char *type, const char *help)
 {
-	const char *suffix = strcmp(type, "counter") ? "" : "_total";
+	const char *suffix = strcmp(type, "counter") || metrics->is_strict ? "" : "_total";
 
 	strbuf_printf(out, "# HELP %s%s ", name, suffix);
-	add_escaped(out, help, "\\");
+	add_escaped(out, help, metrics->is_strict ? "\\\"" : "\\");
 	strbuf_printf(out, "\n# TYPE %s%s %s\n", name, suffix, type);
 }
 
-/* `labels` are name="value" pairs, each after a comma. */
+/* Labels are kept as name="value" pairs, each after a comma. */
+static void add_label(struct strbuf *labels, const char *name, const char *value)
+{
+	strbuf_printf(labels, ",%s=\"", name);
+	add_escaped(labels, value, "\\\"");
+	strbuf_putc(labels, '"');
+}
+
+/* A long double holds any 64-bit integer exactly. */
 static void add_line(struct strbuf *out, const char *name, const char *suffix,
-		     const struct strbuf *labels, int64_t value)
+		     const struct strbuf *labels, long double value)
 {
 	strbuf_printf(out, "%s%s", name, suffix);
 	if (labels->length)
 		strbuf_printf(out, "{%s}", labels->bytes + 1);
-	strbuf_printf(out, " %" PRId64 "\n", value);
+	strbuf_printf(out, isnan(value) ? " NaN\n" : " %.0Lf\n", value);
 }
 
 /* Empty buckets too, since hosts can be added up only if they have the same ones. */
-static void add_histogram(struct strbuf *out, const char *name, struct strbuf *labels,
-			  const struct histogram *histogram, const struct row *row)
+static void add_histogram(struct strbuf *out, const struct metrics_view *metrics,
+			  struct strbuf *labels, const struct series *series, const struct row *row)
 {
+	const struct family *family = &metrics->families[series->aggregation->index];
+	const struct histogram *histogram = series->column.histogram;
 	autofree int64_t *buckets = xcalloc(histogram->bucket_count, sizeof(*buckets));
 	bool is_linear = histogram->aggregation->function == AGG_LQUANTIZE;
+	bool reaches_below_zero = row->sum < 0;
 	size_t own_length = labels->length;
 	int64_t reached = 0;
 
 	row_add_buckets(row, ALL_FRAMES, buckets);
 	for (size_t i = 0; i < histogram->bucket_count; i++) {
+		bool is_last = i + 1 == histogram->bucket_count;
+
 		add_wrapping(&reached, buckets[i]);
-		if (!is_linear && !reached && i < histogram->bucket_count / 2)
+		if (!reached && family->bounds[i] < 0 &&
+		    !(is_linear && histogram->aggregation->low))
 			continue;
-		if (i + 1 < histogram->bucket_count)
-			strbuf_printf(labels, ",le=\"%" PRId64 "\"",
-				      histogram_highest(histogram, i));
-		else
-			strbuf_puts(labels, ",le=\"+Inf\"");
-		add_line(out, name, "_bucket", labels, reached);
+		reaches_below_zero |= family->bounds[i] < 0;
+		add_label(labels, "le",
+			  is_last ? "+Inf" : phrase_of("%" PRId64, family->bounds[i]).text);
+		add_line(out, family->name, "_bucket", labels, reached);
 		strbuf_truncate(labels, own_length);
 	}
-	add_line(out, name, "_count", labels, reached);
+	if (metrics->is_strict && (reaches_below_zero || series->has_rough_sums))
+		return;
+	/* node_exporter would report a sum that is left out as 0. */
+	add_line(out, family->name, "_sum", labels,
+		 series->has_rough_sums ? NAN : (long double)row->sum);
+	add_line(out, family->name, "_count", labels, reached);
 }
 
-static void add_family(struct strbuf *out, const struct family *family, const struct series *series)
+static void find_bounds(struct arena *arena, struct family *family,
+			const struct histogram *histogram)
 {
+	family->bounds = arena_array(arena, int64_t, histogram->bucket_count);
+	for (size_t i = 0; i < histogram->bucket_count; i++)
+		family->bounds[i] = histogram_highest(histogram, i);
+}
+
+static void add_family(struct strbuf *out, struct metrics_view *metrics,
+		       const struct series *series)
+{
+	struct family *family = &metrics->families[series->aggregation->index];
 	autofree char *help = human_aggregation(series->aggregation);
 	bool is_histogram = aggregation_is_distribution(series->aggregation);
-	bool is_counter = series_adds_up(series) && !family->has_fallen;
+	bool is_counter = series_adds_up(series) && !series->has_fallen;
 
-	add_heading(out, family->name,
+	if (is_histogram && !family->bounds)
+		find_bounds(&metrics->arena, family, series->column.histogram);
+	add_heading(out, metrics, family->name,
 		    is_histogram ? "histogram"
 		    : is_counter ? "counter"
 				 : "gauge",
@@ -189,51 +225,50 @@ static void add_family(struct strbuf *out, const struct family *family, const st
 		STRBUF(labels);
 		int64_t value;
 
-		for (size_t i = 0; i < series->aggregation->key_count; i++) {
-			strbuf_printf(&labels, ",%s=\"", family->labels[i]);
-			add_escaped(&labels, (*row)->keys[i], "\\\"");
-			strbuf_putc(&labels, '"');
-		}
+		for (size_t i = 0; i < series->aggregation->key_count; i++)
+			add_label(&labels, family->labels[i], (*row)->keys[i]);
 		if (is_histogram)
-			add_histogram(out, family->name, &labels, series->column.histogram, *row);
+			add_histogram(out, metrics, &labels, series, *row);
 		else if (row_value(series, *row, ALL_FRAMES, &value))
 			add_line(out, family->name, is_counter ? "_total" : "", &labels, value);
 	}
 }
 
-static void add_own_counter(struct strbuf *out, const char *name, const char *help, uint64_t value)
+/* The label keeps apart the files of several runs that one node_exporter reads. */
+static void add_own_counter(struct strbuf *out, const struct metrics_view *metrics,
+			    const char *name, const char *help, enum activity kind)
 {
-	add_heading(out, name, "counter", help);
-	add_line(out, name, "_total", &(struct strbuf){ 0 }, (int64_t)value);
+	STRBUF(labels);
+	STRBUF(file);
+
+	if (metrics->path) {
+		label_text(&file, basename(metrics->path), strlen(basename(metrics->path)));
+		add_label(&labels, "file", strbuf_text(&file));
+	}
+	add_heading(out, metrics, name, "counter", help);
+	add_line(out, name, "_total", &labels,
+		 ledger_activity(&metrics->view.ledger, kind, ALL_FRAMES));
 }
 
-static void add_metrics(struct strbuf *out, const struct metrics_view *metrics)
+static void add_metrics(struct strbuf *out, struct metrics_view *metrics)
 {
-	const struct ledger *ledger = &metrics->view.ledger;
-
-	vec_each(series, &ledger->series)
-		add_family(out, &metrics->families[series->aggregation->index], series);
-	add_own_counter(out, DROPS,
+	vec_each(series, &metrics->view.ledger.series)
+		add_family(out, metrics, series);
+	add_own_counter(out, metrics, DROPS,
 			"Events that were lost, and are missing from the other metrics.",
-			ledger_activity(ledger, ACTIVITY_DROPS, ALL_FRAMES));
-	add_own_counter(out, ERRORS, "Clauses that ended in an error.",
-			ledger_activity(ledger, ACTIVITY_ERRORS, ALL_FRAMES));
+			ACTIVITY_DROPS);
+	add_own_counter(out, metrics, ERRORS, "Clauses that ended in an error.", ACTIVITY_ERRORS);
 	strbuf_puts(out, "# EOF\n");
 }
 
 static int update(struct view *view, const struct sample *sample, struct diag *diag)
 {
 	struct metrics_view *metrics = metrics_of(view);
-	bool is_periodic = metrics->path && !metrics->is_replay;
+	uint64_t period = view->ledger.period;
+	bool is_due = !sample->to || sample->to / period > sample->from / period;
 	STRBUF(text);
 
-	for (size_t i = 0; i < sample->gains.count; i++) {
-		const struct aggregation_snapshot *snapshot = sample->gains.items[i].snapshot;
-
-		for (size_t row = 0; row < snapshot->row_count; row++)
-			metrics->families[i].has_fallen |= snapshot->rows[row].cells->value < 0;
-	}
-	if (!sample->is_last && !(is_periodic && (!sample->to || view_frame_is_over(view, sample))))
+	if (!sample->is_last && !(is_due && metrics->path && !metrics->is_replay))
 		return 0;
 	add_metrics(&text, metrics);
 	return metrics->path ? file_replace(metrics->path, &text, diag)
@@ -255,6 +290,7 @@ struct view *metrics_view_create(const struct subject *subject, const char *path
 	metrics->path = path;
 	metrics->out = out;
 	metrics->is_replay = subject->is_replay;
+	metrics->is_strict = subject->program->options->oformat == FORMAT_STRICT_OPENMETRICS;
 	name_families(metrics);
 	return &metrics->view;
 }

@@ -1,7 +1,5 @@
 #include "viz/history/bands.h"
 
-#include <sys/param.h>
-
 struct bands bands_fit(struct row *const *rows, size_t row_count, size_t most)
 {
 	struct bands bands = { .first_bucket = SIZE_MAX, .width = 1 };
@@ -19,6 +17,14 @@ struct bands bands_fit(struct row *const *rows, size_t row_count, size_t most)
 	return bands;
 }
 
+bool column_is_blurred(const struct ledger *ledger, const struct columns *columns, size_t column)
+{
+	struct frames frames = column_frames(columns, column);
+
+	return ledger_interval(ledger, frames.first).first < frames.first ||
+	       ledger_interval(ledger, frames.last).last > frames.last;
+}
+
 int64_t *bands_count(const struct bands *bands, struct row *const *rows, size_t row_count,
 		     const struct columns *columns)
 {
@@ -30,7 +36,7 @@ int64_t *bands_count(const struct bands *bands, struct row *const *rows, size_t 
 		for (; point != end; point++)
 			add_wrapping(&cells[column_of(columns, point->frame) * bands->count +
 					    band_of(bands, point->bucket)],
-				     point->tally.count);
+				     point->amount);
 	}
 	return cells;
 }

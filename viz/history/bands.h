@@ -1,6 +1,8 @@
 /* bands.h - the buckets of a distribution that are in use, fitted into the lines of a picture. */
 #pragma once
 
+#include <sys/param.h>
+
 #include "viz/history/ledger.h"
 
 struct bands {
@@ -33,11 +35,20 @@ static inline size_t column_of(const struct columns *columns, uint64_t frame)
 	return (frame - columns->frames.first) / columns->width;
 }
 
+static inline struct frames column_frames(const struct columns *columns, size_t column)
+{
+	uint64_t first = columns->frames.first + column * columns->width;
+
+	return (struct frames){ first, MIN(first + columns->width - 1, columns->frames.last) };
+}
+
 static inline size_t column_count(const struct columns *columns)
 {
 	return column_of(columns, columns->frames.last) + 1;
 }
 
+/* Whether some of what the column shows may have happened in another. */
+bool column_is_blurred(const struct ledger *ledger, const struct columns *columns, size_t column);
 /* The rows' counts, by column and then by band. The caller frees them. */
 int64_t *bands_count(const struct bands *bands, struct row *const *rows, size_t row_count,
 		     const struct columns *columns);

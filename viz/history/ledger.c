@@ -25,19 +25,6 @@ void ledger_init(struct ledger *ledger, const struct program *program, struct pa
 	}
 }
 
-void ledger_free(struct ledger *ledger)
-{
-	vec_each(series, &ledger->series) {
-		vec_each(row, &series->rows)
-			vec_free(&(*row)->points);
-		vec_free(&series->rows);
-		table_free(&series->by_labels);
-	}
-	vec_free(&ledger->series);
-	vec_free(&ledger->activity->points);
-	free(ledger->activity);
-}
-
 bool aggregation_is_distribution(const struct aggregation *aggregation)
 {
 	enum aggregating_function function = aggregation->function;
@@ -57,6 +44,40 @@ bool series_adds_up(const struct series *series)
 	return function_of(series) == AGG_COUNT || function_of(series) == AGG_SUM;
 }
 
+static bool needs_tally(enum aggregating_function function)
+{
+	return function == AGG_AVG || function == AGG_STDDEV;
+}
+
+static struct tally tally_of(enum aggregating_function function, const struct point *point)
+{
+	if (needs_tally(function))
+		return *point->tally;
+	return (struct tally){ function == AGG_COUNT ? point->amount : 1, .value = point->amount };
+}
+
+static void free_points(struct row *row, enum aggregating_function function)
+{
+	if (needs_tally(function))
+		vec_each(point, &row->points)
+			free(point->tally);
+	vec_free(&row->points);
+}
+
+void ledger_free(struct ledger *ledger)
+{
+	vec_each(series, &ledger->series) {
+		vec_each(row, &series->rows)
+			free_points(*row, function_of(series));
+		vec_free(&series->rows);
+		table_free(&series->by_labels);
+	}
+	vec_free(&ledger->series);
+	vec_free(&ledger->long_intervals);
+	free_points(ledger->activity, AGG_COUNT);
+	free(ledger->activity);
+}
+
 /* The index of the first point that is not before this frame and bucket. */
 static size_t place_of(const struct row *row, uint64_t frame, size_t bucket)
 {
@@ -74,42 +95,75 @@ static size_t place_of(const struct row *row, uint64_t frame, size_t bucket)
 	return low;
 }
 
-static void add_point(struct ledger *ledger, struct row *row, enum aggregating_function function,
-		      struct point point)
+/* Most rows have few points, so they get little room to spare. */
+static struct point *insert_point(struct row *row, size_t place)
 {
-	size_t place = place_of(row, point.frame, point.bucket), later = row->points.count - place;
-
-	if (later && row->points.items[place].frame == point.frame &&
-	    row->points.items[place].bucket == point.bucket) {
-		tally_combine(function, &row->points.items[place].tally, &point.tally);
-		return;
+	if (row->points.count == row->points.capacity) {
+		row->points.capacity += row->points.capacity / 2 + 1;
+		row->points.items =
+			xrealloc(row->points.items, row->points.capacity * sizeof(struct point));
 	}
-	vec_push(&row->points, point);
-	memmove(row->points.items + place + 1, row->points.items + place, later * sizeof(point));
-	row->points.items[place] = point;
-	ledger->point_count++;
+
+	struct point *point = row->points.items + place;
+
+	memmove(point + 1, point, (row->points.count++ - place) * sizeof(*point));
+	return point;
 }
 
-static void add_counts(struct ledger *ledger, struct row *row, uint64_t frame,
-		       const int64_t *counts, size_t count)
+static void add_point(struct ledger *ledger, struct row *row, enum aggregating_function function,
+		      uint64_t frame, size_t bucket, struct tally tally)
 {
-	for (size_t i = 0; i < count; i++)
-		if (counts[i])
-			add_point(ledger, row, AGG_COUNT,
-				  (struct point){ frame, i, { .count = counts[i] } });
+	size_t place = place_of(row, frame, bucket);
+	struct point *point = place < row->points.count ? &row->points.items[place] : NULL;
+
+	if (point && point->frame == frame && point->bucket == bucket) {
+		struct tally earlier = tally_of(function, point);
+
+		tally_combine(function, &tally, &earlier);
+	} else {
+		point = insert_point(row, place);
+		*point = (struct point){ frame, bucket,
+					 .tally = needs_tally(function) ? xmalloc(sizeof(tally))
+									: NULL };
+		ledger->point_count++;
+	}
+	if (needs_tally(function))
+		*point->tally = tally;
+	else
+		point->amount = function == AGG_COUNT ? tally.count : tally.value;
 }
 
 static void merge_row(struct ledger *ledger, struct row *row, enum aggregating_function function,
 		      uint64_t factor)
 {
-	__auto_type old = row->points;
+	struct row old = { .points = row->points };
 	uint64_t oldest = MAX(ledger->first_frame, 1) - 1;
 
 	memset(&row->points, 0, sizeof(row->points));
-	vec_each(point, &old) {
-		point->frame = MAX(point->frame / factor, oldest);
-		add_point(ledger, row, function, *point);
-	}
+	vec_each(point, &old.points)
+		add_point(ledger, row, function, MAX(point->frame / factor, oldest), point->bucket,
+			  tally_of(function, point));
+	free_points(&old, function);
+}
+
+static void add_long_interval(struct ledger *ledger, struct frames frames)
+{
+	if (frames.first == frames.last || frames.last < ledger->first_frame)
+		return;
+	if (ledger->long_intervals.count && vec_last(&ledger->long_intervals)->last >= frames.first)
+		vec_last(&ledger->long_intervals)->last = frames.last;
+	else
+		vec_push(&ledger->long_intervals, frames);
+}
+
+static void merge_long_intervals(struct ledger *ledger, uint64_t factor)
+{
+	__auto_type old = ledger->long_intervals;
+
+	memset(&ledger->long_intervals, 0, sizeof(old));
+	vec_each(frames, &old)
+		add_long_interval(ledger,
+				  (struct frames){ frames->first / factor, frames->last / factor });
 	vec_free(&old);
 }
 
@@ -118,10 +172,23 @@ static void merge_frames(struct ledger *ledger, uint64_t factor)
 {
 	ledger->period *= factor;
 	ledger->point_count = 0;
+	merge_long_intervals(ledger, factor);
 	merge_row(ledger, ledger->activity, AGG_COUNT, factor);
 	vec_each(series, &ledger->series)
 		vec_each(row, &series->rows)
 			merge_row(ledger, *row, function_of(series), factor);
+}
+
+/* It keeps whole intervals, and one that is over. */
+static void slide(struct ledger *ledger, uint64_t first)
+{
+	uint64_t last_over = MAX(ledger_frame_count(ledger), 1) - 1;
+
+	first = ledger_interval(ledger, MIN(first, last_over)).first;
+	if (first <= ledger->first_frame)
+		return;
+	ledger->first_frame = first;
+	merge_frames(ledger, 1);
 }
 
 /* `latest` is the frame last added to, which a silence after it must not slide away. */
@@ -137,8 +204,7 @@ static void make_room(struct ledger *ledger, uint64_t latest)
 	bool is_crowded = ledger->point_count > MOST_POINTS && kept > FEWEST_FRAMES;
 
 	if (ledger->pace.slides && (is_crowded || kept > 2 * ledger->pace.most_frames)) {
-		ledger->first_frame += kept - MIN(kept / 2, ledger->pace.most_frames);
-		merge_frames(ledger, 1);
+		slide(ledger, latest + 1 - MIN(kept / 2, ledger->pace.most_frames));
 	} else if (is_crowded) {
 		merge_frames(ledger, period_after(ledger->period) / ledger->period);
 	}
@@ -167,54 +233,69 @@ static struct row *find_row(struct ledger *ledger, struct series *series, const 
 	return row;
 }
 
-static void add_cell(struct ledger *ledger, const struct series *series, struct row *row,
-		     uint64_t frame, const struct snapshot_cell *cell)
+static void add_gains(struct ledger *ledger, struct series *series, const struct gains *gains,
+		      uint64_t frame, const char **labels)
 {
-	size_t bucket_count = series->column.histogram->bucket_count;
-	struct point point = { .frame = frame };
+	bool is_distribution = aggregation_is_distribution(series->aggregation);
+	const struct tally *gained;
 
-	if (!cell->buckets)
-		tally_combine(function_of(series), &point.tally, cell->tally);
-	if (!row) {
-		ledger->drops += point.tally.count;
-		for (size_t i = 0; cell->buckets && i < bucket_count; i++)
-			ledger->drops += cell->buckets[i];
-	} else if (cell->buckets) {
-		add_counts(ledger, row, frame, cell->buckets, bucket_count);
-	} else {
-		add_point(ledger, row, function_of(series), point);
+	series->column =
+		(struct snapshot_column){ series->aggregation, gains->histogram, gains->divisor };
+	series->has_rough_sums = gains->has_rough_totals;
+	table_each(gained, &gains->rows.rows) {
+		struct row *row = find_row(ledger, series, labels);
+		struct tally tally = { 0 };
+
+		tally_combine(function_of(series), &tally, gained);
+		series->has_fallen |= tally.count < 0 || tally.value < 0;
+		if (!row)
+			ledger->drops += tally.count;
+		else if (tally.count || !is_distribution)
+			add_point(ledger, row, function_of(series), frame,
+				  gains_bucket(gains, gained), tally);
+		if (row && is_distribution)
+			row->sum += gained->total;
 	}
+}
+
+static uint64_t frame_at(const struct ledger *ledger, uint64_t time)
+{
+	return ledger->pace.most_frames ? time / ledger->period : 0;
 }
 
 void ledger_add(struct ledger *ledger, const struct sample *sample)
 {
 	/* END may add to a frame that is just over. */
-	uint64_t time = MIN(sample->from, MAX(sample->to, 1) - 1);
-	uint64_t frame = ledger->pace.most_frames ? time / ledger->period : 0;
+	uint64_t end = MAX(sample->to, 1) - 1, first = frame_at(ledger, MIN(sample->from, end));
+	uint64_t frame = sample->is_overdue ? frame_at(ledger, end) : first;
+	const char *labels = strbuf_text(&sample->labels);
 
-	add_counts(ledger, ledger->activity, frame, (const int64_t *)sample->activity,
-		   ACTIVITY_KINDS);
-	for (size_t i = 0; i < sample->gains.count; i++) {
-		const struct aggregation_snapshot *snapshot = sample->gains.items[i].snapshot;
-		const char *labels = strbuf_text(&sample->gains.items[i].labels);
-		struct series *series = &ledger->series.items[i];
-
-		series->column = snapshot->columns[0];
-		for (size_t row = 0; row < snapshot->row_count; row++)
-			add_cell(ledger, series, find_row(ledger, series, &labels), frame,
-				 snapshot->rows[row].cells);
-	}
+	add_long_interval(ledger, (struct frames){ first, frame });
+	for (enum activity kind = 0; kind < ACTIVITY_KINDS; kind++)
+		if (sample->activity[kind])
+			add_point(ledger, ledger->activity, AGG_COUNT, frame, kind,
+				  (struct tally){ .count = (int64_t)sample->activity[kind] });
+	for (size_t i = 0; i < sample->aggregation_count; i++)
+		add_gains(ledger, &ledger->series.items[i], &sample->gains[i], frame, &labels);
 	ledger->elapsed = sample->to;
 	ledger->is_complete = sample->is_last;
 	if (ledger->pace.most_frames)
 		make_room(ledger, frame);
 }
 
+struct frames ledger_interval(const struct ledger *ledger, uint64_t frame)
+{
+	vec_each(frames, &ledger->long_intervals)
+		if (frames->first <= frame && frame <= frames->last)
+			return *frames;
+	return (struct frames){ frame, frame };
+}
+
 uint64_t ledger_frame_count(const struct ledger *ledger)
 {
 	if (ledger->is_complete)
 		return (MAX(ledger->elapsed, 1) - 1) / ledger->period + 1;
-	return ledger->elapsed / ledger->period;
+	return ledger_interval(ledger, ledger->elapsed / ledger->period).first;
 }
 
 uint64_t ledger_frame_end(const struct ledger *ledger, uint64_t frame)
@@ -245,8 +326,11 @@ bool row_value(const struct series *series, const struct row *row, struct frames
 	enum aggregating_function function = function_of(series);
 	struct tally tally = { 0 };
 
-	for (const struct point *point = first; point != end; point++)
-		tally_combine(function, &tally, &point->tally);
+	for (const struct point *point = first; point != end; point++) {
+		struct tally own = tally_of(function, point);
+
+		tally_combine(function, &tally, &own);
+	}
 	*value = tally_result(function, &tally);
 	return first != end;
 }
@@ -264,5 +348,5 @@ void row_add_buckets(const struct row *row, struct frames frames, int64_t *bucke
 	const struct point *end;
 
 	for (const struct point *point = row_points(row, frames, &end); point != end; point++)
-		add_wrapping(&buckets[point->bucket], point->tally.count);
+		add_wrapping(&buckets[point->bucket], point->amount);
 }

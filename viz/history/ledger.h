@@ -3,9 +3,12 @@
  *
  * It holds tallies and not results, so the value over any run of frames is exact, for avg() and
  * stddev() too. To bound its memory it merges frames, which never changes a total.
+ *
+ * An interval is a frame; or all the frames of an overdue sample, which cannot be told apart.
  */
 #pragma once
 
+#include "dcore/aggregate/snapshot.h"
 #include "dcore/base/table.h"
 #include "viz/history/pace.h"
 #include "viz/history/sample.h"
@@ -14,32 +17,25 @@
 struct point {
 	uint64_t frame;
 	size_t bucket;
-	struct tally tally;
+	union {
+		int64_t amount;	     /* a count, a sum or an extreme */
+		struct tally *tally; /* of avg() and stddev() */
+	};
 };
 
 struct row {
 	VEC(struct point) points; /* by frame, then by bucket */
+	__int128 sum;		  /* of a distribution's values */
 	const char *keys[];	  /* labels */
 };
 
 struct series {
 	const struct aggregation *aggregation;
 	struct snapshot_column column; /* once there is a sample */
+	bool has_rough_sums;	       /* the kernel has counted some of it, by bucket */
+	bool has_fallen;	       /* a sample has taken something away */
 	struct table by_labels;
 	VEC(struct row *) rows; /* in order of appearance */
-};
-
-struct ledger {
-	struct pace pace;
-	uint64_t period;
-	uint64_t elapsed;
-	bool is_complete;
-	uint64_t first_frame; /* those before it have been merged into one */
-	VEC(struct series) series;
-	struct row *activity; /* a bucket for each enum activity */
-	size_t point_count;
-	int64_t room;	/* for keys, of aggsize */
-	uint64_t drops; /* events whose keys did not fit */
 };
 
 /* Both ends are included. */
@@ -47,13 +43,29 @@ struct frames {
 	uint64_t first, last;
 };
 
+struct ledger {
+	struct pace pace;
+	uint64_t period;
+	uint64_t elapsed;
+	bool is_complete;
+	uint64_t first_frame;		   /* those before it have been merged into one */
+	VEC(struct frames) long_intervals; /* in order */
+	VEC(struct series) series;
+	struct row *activity; /* a bucket for each enum activity */
+	size_t point_count;
+	int64_t room;	/* for keys, of aggsize */
+	uint64_t drops; /* events whose keys did not fit */
+};
+
 #define ALL_FRAMES ((struct frames){ 0, UINT64_MAX })
 
 void ledger_init(struct ledger *ledger, const struct program *program, struct pace pace);
 void ledger_free(struct ledger *ledger);
-/* What the sample holds must lie in one frame. */
+/* It must have its labels, and unless it is overdue, lie in one frame. */
 void ledger_add(struct ledger *ledger, const struct sample *sample);
-/* Those that are over. The last of a complete run may be short. */
+/* The one that a frame is in. */
+struct frames ledger_interval(const struct ledger *ledger, uint64_t frame);
+/* Those of the intervals that are over. The last of a complete run may be short. */
 uint64_t ledger_frame_count(const struct ledger *ledger);
 uint64_t ledger_frame_end(const struct ledger *ledger, uint64_t frame);
 uint64_t ledger_activity(const struct ledger *ledger, enum activity kind, struct frames frames);

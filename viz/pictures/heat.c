@@ -67,7 +67,8 @@ static double x_of(const struct map *map, uint64_t time)
 static void draw_cell(const struct map *map, uint64_t frame, size_t band, int64_t count)
 {
 	const struct histogram *histogram = map->series->column.histogram;
-	uint64_t from = frame * map->ledger->period, to = ledger_frame_end(map->ledger, frame);
+	uint64_t from = ledger_interval(map->ledger, frame).first * map->ledger->period;
+	uint64_t to = ledger_frame_end(map->ledger, frame);
 	size_t last = MIN(band_start(&map->bands, band + 1), histogram->bucket_count) - 1;
 	double width = x_of(map, MAX(to, 1)) - x_of(map, from);
 
@@ -145,6 +146,19 @@ static void draw_legend(const struct map *map)
 			     human_count(round(pow((double)map->hottest, 1 - half / 2.0))).text);
 }
 
+/* A long interval is one wide column. */
+static void gather_intervals(const struct map *map, int64_t *cells)
+{
+	size_t height = map->bands.count;
+
+	vec_each(frames, &map->ledger->long_intervals) {
+		for (size_t i = frames->first * height; i < frames->last * height; i++) {
+			add_wrapping(&cells[frames->last * height + i % height], cells[i]);
+			cells[i] = 0;
+		}
+	}
+}
+
 static void draw_map(struct map *map, struct row *const *rows, size_t row_count,
 		     const char *heading)
 {
@@ -154,6 +168,7 @@ static void draw_map(struct map *map, struct row *const *rows, size_t row_count,
 	size_t cell_count = frames * map->bands.count;
 	int64_t total = 0;
 
+	gather_intervals(map, cells);
 	map->hottest = 1;
 	for (size_t i = 0; i < cell_count; i++) {
 		map->hottest = MAX(map->hottest, cells[i]);

@@ -64,7 +64,7 @@ static void draw_bars(const struct chart *chart)
 	double highest = 0;
 
 	for (; point != end; point++)
-		counts[band_of(&chart->bands, point->bucket)] += (double)point->tally.count;
+		counts[band_of(&chart->bands, point->bucket)] += (double)point->amount;
 	for (size_t band = 0; band < chart->bands.count; band++)
 		highest = fmax(highest, counts[band]);
 	for (size_t band = 0; band < chart->bands.count; band++)
@@ -79,8 +79,15 @@ static void draw_heat(const struct chart *chart, int column)
 	size_t cell_count = column_count(&columns) * chart->bands.count;
 	int64_t hottest = 0;
 
-	for (size_t i = 0; i < cell_count; i++)
+	for (size_t i = 0; i < cell_count; i++) {
+		if (column_is_blurred(chart->query->ledger, &columns, i / chart->bands.count))
+			cells[i] = 0;
 		hottest = MAX(hottest, cells[i]);
+	}
+	for (size_t i = 0; i < column_count(&columns); i++)
+		if (column_is_blurred(chart->query->ledger, &columns, i))
+			terminal_put(&screen->terminal, chart->bottom, column + (int)i, STYLE_PLAIN,
+				     BLURRED);
 	for (size_t i = 0; i < cell_count; i++) {
 		if (cells[i] <= 0)
 			continue;

@@ -77,7 +77,9 @@ static void draw_time(const struct top_screen *screen, int line)
 {
 	const struct ledger *ledger = &screen->view.ledger;
 	const struct glyphs *glyphs = screen->listing.glyphs;
-	uint64_t time = ledger_frame_end(ledger, screen_frame(screen));
+	struct frames interval = ledger_interval(ledger, screen_frame(screen));
+	uint64_t time = ledger_frame_end(ledger, interval.last);
+	uint64_t frames = screen->is_cumulative ? 1 : interval.last + 1 - interval.first;
 	STRBUF(text);
 
 	strbuf_printf(&text, "%s %s", spell_motion(screen).text,
@@ -86,7 +88,7 @@ static void draw_time(const struct top_screen *screen, int line)
 		strbuf_printf(&text, " of %s", spell_time(ledger->elapsed, ledger->period).text);
 	strbuf_printf(&text, "  %s %s  ",
 		      screen->is_cumulative ? "cumulative, in steps of" : "interval of",
-		      human_duration((double)ledger->period).text);
+		      human_duration((double)(frames * ledger->period)).text);
 	put_rest(screen, line, 0, STYLE_STRONG, text.bytes);
 	if (screen->motion == MOTION_FOLLOWING && !screen->subject->is_replay)
 		return;

@@ -124,12 +124,14 @@ static bool press_in_time(struct top_screen *screen, int key)
 {
 	int64_t frame = (int64_t)screen_frame(screen),
 		first = (int64_t)screen->view.ledger.first_frame;
+	int64_t start = (int64_t)ledger_interval(&screen->view.ledger, frame).first;
 	int64_t span = (int64_t)screen_last_frame(screen) + 1 - first;
+	int64_t leap = MAX(span / SEEK_STEPS, 1);
 
 	if (key == KEY_LEFT || key == KEY_RIGHT)
-		screen_seek(screen, frame + (key == KEY_LEFT ? -1 : 1));
+		screen_seek(screen, key == KEY_LEFT ? start - 1 : frame + 1);
 	else if (key == '[' || key == ']')
-		screen_seek(screen, frame + (key == '[' ? -1 : 1) * MAX(span / SEEK_STEPS, 1));
+		screen_seek(screen, key == '[' ? start - leap : frame + leap);
 	else if (key >= '0' && key <= '9')
 		screen_seek(screen, first + span * (key - '0') / SEEK_STEPS);
 	else if (key == '$')

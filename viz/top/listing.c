@@ -32,7 +32,8 @@ size_t series_column_count(const struct series *series)
 
 struct frames query_frames(const struct query *query)
 {
-	return (struct frames){ query->is_cumulative ? 0 : query->frame, query->frame };
+	return query->is_cumulative ? (struct frames){ 0, query->frame }
+				    : ledger_interval(query->ledger, query->frame);
 }
 
 double query_rate(const struct query *query, double amount)
@@ -76,7 +77,7 @@ static double figure_of(const struct query *query, const struct row *row, enum f
 			       ? (double)bucket
 			       : NAN;
 	if (!series_adds_up(series))
-		return trunc(amount_in(series, row, (struct frames){ query->frame, query->frame }));
+		return trunc(amount_in(series, row, ledger_interval(query->ledger, query->frame)));
 
 	double amount = amount_in(series, row, query_frames(query));
 
@@ -294,17 +295,20 @@ void listing_add_sparkline(struct strbuf *out, const struct listing *listing, co
 	double amounts[LONGEST_SPARKLINE], highest = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t first = columns.frames.first + i * columns.width;
-		uint64_t last = MIN(first + columns.width - 1, columns.frames.last);
+		bool is_blurred = column_is_blurred(listing->query.ledger, &columns, i);
 
-		amounts[i] =
-			fabs(amount_in(listing->query.series, row, (struct frames){ first, last }));
+		amounts[i] = is_blurred ? -1
+					: fabs(amount_in(listing->query.series, row,
+							 column_frames(&columns, i)));
 		highest = fmax(highest, amounts[i]);
 	}
-	for (size_t i = 0; i < count; i++)
-		strbuf_puts(out, amounts[i] > 0 ? listing->glyphs->sparks[glyphs_level(
-							  amounts[i] / highest, SPARK_LEVELS)]
-						: " ");
+	for (size_t i = 0; i < count; i++) {
+		if (amounts[i] > 0)
+			strbuf_puts(out, listing->glyphs->sparks[glyphs_level(amounts[i] / highest,
+									      SPARK_LEVELS)]);
+		else
+			strbuf_puts(out, amounts[i] < 0 ? BLURRED : " ");
+	}
 }
 
 static bool kernel_counts(const struct program *program)

@@ -4,6 +4,9 @@
 #include "viz/history/bands.h"
 #include "viz/top/glyphs.h"
 
+/* In a graph over time, a column that is only part of a long interval. */
+#define BLURRED "?"
+
 /* A listing's columns are its keys, and then as many of these as its function has. */
 enum figure {
 	FIGURE_RATE,  /* a second; of min(), max(), avg() and stddev(), the frame's own value */
@@ -16,7 +19,7 @@ enum figure {
 struct query {
 	const struct ledger *ledger;
 	const struct series *series;
-	uint64_t frame;
+	uint64_t frame;	    /* the last of an interval */
 	bool is_cumulative; /* rates and percentiles are since BEGIN, and not the frame's */
 	size_t sort_column;
 	bool is_inverted;   /* figures otherwise fall, and keys rise */

@@ -53,11 +53,15 @@ static void add_frame(struct strbuf *out, const struct plain_view *plain, uint64
 		      bool is_cumulative)
 {
 	const struct ledger *ledger = &plain->view.ledger;
+	struct frames interval = ledger_interval(ledger, frame);
 	struct query query = { ledger, .frame = frame, .is_cumulative = is_cumulative,
 			       .filter = "" };
 
 	strbuf_printf(out, "\n%s %.9gs  ", is_cumulative ? "total of" : "at",
 		      (double)ledger_frame_end(ledger, frame) / SECOND);
+	if (!is_cumulative && interval.first < frame)
+		strbuf_printf(out, "since %.9gs  ",
+			      (double)(interval.first * ledger->period) / SECOND);
 	query_add_activity(out, &query, plain->program);
 	end_line(out);
 	vec_each(series, &ledger->series) {
@@ -71,7 +75,7 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 {
 	struct plain_view *plain = CONTAINER_OF(view, struct plain_view, view);
 	struct renderer text = { 0 };
-	uint64_t frame = sample->from / view->ledger.period;
+	uint64_t frame = ledger_interval(&view->ledger, sample->from / view->ledger.period).last;
 
 	if (isatty(fileno(plain->out)))
 		render_for_terminal(&text, strbuf_text(&sample->text), sample->text.length);
@@ -79,7 +83,7 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 		strbuf_add(&text.out, strbuf_text(&sample->text), sample->text.length);
 	if (sample->is_last)
 		add_frame(&text.out, plain, ledger_frame_count(&view->ledger) - 1, true);
-	else if (view_frame_is_over(view, sample))
+	else if (frame < ledger_frame_count(&view->ledger))
 		add_frame(&text.out, plain, frame, false);
 
 	int result = file_append(plain->out, &text.out, diag);

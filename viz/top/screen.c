@@ -33,7 +33,10 @@ uint64_t screen_frame(const struct top_screen *screen)
 
 	if (screen->motion == MOTION_FOLLOWING)
 		return last;
-	return MIN(MAX(screen->time / ledger->period, ledger->first_frame), last);
+
+	uint64_t frame = MAX(screen->time / ledger->period, ledger->first_frame);
+
+	return MIN(ledger_interval(ledger, frame).last, last);
 }
 
 void screen_seek(struct top_screen *screen, int64_t frame)

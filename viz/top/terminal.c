@@ -1,13 +1,16 @@
 #include "viz/top/terminal.h"
 
 #include <curses.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <term.h>
 #include <unistd.h>
 
 enum {
 	OWN_COLOUR = -1, /* the terminal's */
-	ESCAPE_DELAY_MS = 100
+	ESCAPE_DELAY_MS = 100,
+	LAST_WORDS_MS =
+		1000 /* how long a process that is dying waits for a terminal that is stalled */
 };
 
 static const struct {
@@ -100,6 +103,42 @@ static void await_foreground(void)
 	tcdrain(STDOUT_FILENO);
 }
 
+static int write_byte(int byte)
+{
+	return (int)write(STDOUT_FILENO, &(char){ (char)byte }, 1);
+}
+
+/* endwin() would trust a heap that may be damaged, and a screen that may be half drawn. */
+static void restore_and_die(int signal)
+{
+	const char *const sequences[] = { exit_attribute_mode, cursor_normal, keypad_local,
+					  exit_ca_mode };
+
+	if (!isendwin() &&
+	    poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, LAST_WORDS_MS) > 0) {
+		for (size_t i = 0; i < COUNT_OF(sequences); i++)
+			tputs(sequences[i], 1, write_byte);
+		reset_shell_mode();
+	}
+	raise(signal);
+}
+
+/* For each signal that ends a process, unless somebody has another use for it. */
+static void replace_fatal_handlers(sighandler_t old, sighandler_t new)
+{
+	static const int fatal[] = { SIGILL,  SIGTRAP, SIGABRT, SIGBUS,	 SIGFPE,  SIGUSR1,
+				     SIGSEGV, SIGUSR2, SIGALRM, SIGXCPU, SIGXFSZ, SIGVTALRM,
+				     SIGPROF, SIGIO,   SIGPWR,	SIGSYS };
+	struct sigaction now;
+
+	for (size_t i = 0; i < COUNT_OF(fatal); i++)
+		if (sigaction(fatal[i], NULL, &now) == 0 && now.sa_handler == old)
+			sigaction(
+				fatal[i],
+				&(struct sigaction){ .sa_handler = new, .sa_flags = SA_RESETHAND },
+				NULL);
+}
+
 int terminal_open(struct terminal *terminal, struct diag *diag)
 {
 	await_foreground();
@@ -109,6 +148,7 @@ int terminal_open(struct terminal *terminal, struct diag *diag)
 	terminal->screen = newterm(NULL, stdout, terminal->keyboard);
 	if (!terminal->screen)
 		return diag_fail(diag, "--top cannot use this terminal");
+	replace_fatal_handlers(SIG_DFL, restore_and_die);
 	cbreak();
 	noecho();
 	nonl();
@@ -125,6 +165,7 @@ void terminal_close(struct terminal *terminal)
 {
 	if (terminal->screen) {
 		endwin();
+		replace_fatal_handlers(restore_and_die, SIG_DFL);
 		delscreen(terminal->screen);
 	}
 	if (terminal->keyboard && terminal->keyboard != stdin)

@@ -16,6 +16,7 @@
 enum {
 	MAX_LINE_LENGTH = 1 << 14,
 	LINES_SHOWN = 5,
+	PROGRESS_STEP = 1024, /* lines */
 	COLUMNS_SHOWN = 120,
 	ROUNDING_ERROR = 2000, /* nanoseconds, between a time and the sum of two others */
 };
@@ -228,12 +229,26 @@ static bool read_line(struct converter *converter)
 	return true;
 }
 
+/* Each pass is half of the work. */
+static void report_progress(struct converter *converter, const struct line_reader *reader)
+{
+	const struct input_file *file = reader->file;
+	double left = (double)span_length(reader->rest) / (double)file->size;
+
+	if (file->watcher && !file->watcher->note(file->watcher, file->size,
+						  (converter->spool ? 1 : 0.5) - left / 2))
+		diag_fail(converter->diag, "interrupted while %s was read", file->name);
+}
+
 static int read_lines(struct converter *converter)
 {
 	struct line_reader reader;
 
 	lines_begin(&reader, &converter->capture->file);
-	while (!diag_failed(converter->diag) && lines_next(&reader, &converter->line)) {
+	for (size_t i = 0; !diag_failed(converter->diag) && lines_next(&reader, &converter->line);
+	     i++) {
+		if (i % PROGRESS_STEP == 0)
+			report_progress(converter, &reader);
 		if (read_line(converter) || !converter->spool)
 			continue;
 		if (converter->unreadable_count < LINES_SHOWN)
@@ -291,7 +306,8 @@ static int convert(struct converter *converter)
 	struct capture *capture = converter->capture;
 	struct strbuf *kallsyms = &converter->shapes.symbols.kallsyms;
 
-	read_lines(converter);
+	if (read_lines(converter) < 0)
+		return -1;
 	shapes_publish(&converter->shapes, &capture->catalog, &capture->arena);
 	converter->spool = spool_create(converter->stream_ids.items, converter->stream_ids.count,
 					converter->diag);
