@@ -2,13 +2,17 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
 WERROR ?= $(if $(CI),-Werror)
 
 LAYERS := cli viz histtrigger backend-tracefs dcore
-PACKAGES := ncursesw libtracefs libtraceevent libtracecmd libseccomp libbpf libdw libelf libzstd zlib
+STATIC_PACKAGES := ncursesw libtracefs libtraceevent libseccomp libbpf libdw libelf libzstd zlib
+PACKAGES = $(STATIC_PACKAGES) libtracecmd
 
 find_files = $(sort $(shell find $(wildcard $1) -name '$2'))
-SOURCES := $(call find_files,$(LAYERS),*.c)
+# NAME_absent.c stands in for NAME.c in a static build, which lacks the library that it calls.
+STAND_INS := $(call find_files,$(LAYERS),*_absent.c)
+SOURCES := $(filter-out $(STAND_INS),$(call find_files,$(LAYERS),*.c))
 UNIT_SOURCES := $(call find_files,t/unit,*_test.c)
 UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(call find_files,t/unit,*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
@@ -17,8 +21,8 @@ UNIT_TESTS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
 
 # Expanded on first use, which is after `make packages` has installed them.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
-PACKAGE_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -liberty -lZydis -lm -pthread
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
+PACKAGE_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lZydis -lm -pthread
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(PACKAGE_CFLAGS)
 COMPILE = $(CC) $(LANGUAGE) -Wall -Wextra $(WERROR) $(CPPFLAGS) $(CFLAGS)
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -37,9 +41,14 @@ $(LIBRARY): $(call objects,$(filter-out cli/main.c,$(SOURCES)))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
+ifeq ($(LINKING),static)
+$(BUILD)/bin/dtracefs: $(BUILD)/static/dtracefs
+	install -D $< $@
+else
 $(BUILD)/bin/dtracefs: $(call objects,cli/main.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PACKAGE_LIBS) -o $@
+endif
 
 $(BUILD)/unit/%: $(BUILD)/obj/t/unit/%.o $(call objects,$(UNIT_SUPPORT)) $(LIBRARY)
 	@mkdir -p $(@D)
@@ -54,4 +63,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(wildcard mk/*.mk)
--include $(patsubst %.o,%.deps,$(call objects,$(SOURCES) $(UNIT_SOURCES) $(UNIT_SUPPORT)))
+-include $(patsubst %.o,%.deps,$(call objects,$(SOURCES) $(STAND_INS) $(UNIT_SOURCES) $(UNIT_SUPPORT)))

@@ -4,14 +4,13 @@
 #include <fcntl.h>
 #include <link.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-	LARGEST_VECTOR = 4096,
-	BREAKPOINT = 0xcc,
-	PC_OFFSET = 16 * 8 /* of rip in struct user */
+	LARGEST_VECTOR = 4096
 };
 
 uint64_t process_auxiliary_value(pid_t pid, uint64_t type)
@@ -48,12 +47,15 @@ static bool run_until_trap(struct target *target, enum __ptrace_request how)
 
 static bool run_to(struct target *target, uint64_t address)
 {
-	long word = ptrace(PTRACE_PEEKTEXT, target->pid, address, NULL);
+	const struct instruction_set *code = instruction_set_native();
+	long word = ptrace(PTRACE_PEEKTEXT, target->pid, address, NULL), trap = word;
 
-	return ptrace(PTRACE_POKETEXT, target->pid, address, (word & ~0xffL) | BREAKPOINT) == 0 &&
+	memcpy(&trap, &code->breakpoint, code->breakpoint_size);
+	return ptrace(PTRACE_POKETEXT, target->pid, address, trap) == 0 &&
 	       run_until_trap(target, PTRACE_CONT) &&
 	       ptrace(PTRACE_POKETEXT, target->pid, address, word) == 0 &&
-	       ptrace(PTRACE_POKEUSER, target->pid, PC_OFFSET, address) == 0;
+	       (!code->passed_pc_offset ||
+		ptrace(PTRACE_POKEUSER, target->pid, (long)code->passed_pc_offset, address) == 0);
 }
 
 /* The loader calls a function for debuggers before and after each change to its list. */

@@ -1,4 +1,4 @@
-/* loader.h - lets a held command run until its libraries are there to be probed. For x86-64. */
+/* loader.h - lets a held command run until its libraries are there to be probed. */
 #pragma once
 
 #include "backend-tracefs/process/target.h"

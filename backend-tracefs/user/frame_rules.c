@@ -23,7 +23,7 @@ struct rule {
 	struct expression base; /* the canonical frame address; empty if there is no rule */
 	struct saved_register *saved;
 	size_t saved_count;
-	bool has_caller, is_signal_frame;
+	bool has_caller, is_in_link_register, is_signal_frame;
 };
 
 struct frame_rules {
@@ -49,7 +49,8 @@ static struct expression keep(struct object *object, const Dwarf_Op *operations,
 
 static void learn_rule(struct object *object, Dwarf_Frame *found, struct rule *rule)
 {
-	struct saved_register saved[REGISTER_COUNT];
+	const struct instruction_set *code = object->code;
+	struct saved_register saved[MOST_REGISTERS];
 	Dwarf_Op room[3], *operations;
 	size_t count;
 
@@ -57,12 +58,17 @@ static void learn_rule(struct object *object, Dwarf_Frame *found, struct rule *r
 		return;
 	rule->base = keep(object, operations, count);
 	dwarf_frame_info(found, NULL, NULL, &rule->is_signal_frame);
-	for (int number = 0; number < REGISTER_COUNT; number++) {
-		if (dwarf_frame_register(found, number, room, &operations, &count) < 0 || !count)
+	for (unsigned number = 0; number < code->register_count; number++) {
+		if (dwarf_frame_register(found, number, room, &operations, &count) < 0)
 			continue;
-		saved[rule->saved_count++] =
-			(struct saved_register){ number, keep(object, operations, count) };
-		rule->has_caller |= number == REGISTER_PC;
+		/* No operations at all mean that the register is as the caller left it. */
+		if (number == code->return_address) {
+			rule->is_in_link_register = !operations && !code->call_size;
+			rule->has_caller = count || rule->is_in_link_register;
+		}
+		if (count)
+			saved[rule->saved_count++] =
+				(struct saved_register){ number, keep(object, operations, count) };
 	}
 	rule->saved = arena_copy(&object->arena, saved, rule->saved_count * sizeof(*saved));
 }
@@ -71,10 +77,9 @@ static const struct rule *rule_at(struct object *object, uint64_t address)
 {
 	if (!object->frame_rules) {
 		object->frame_rules = xmalloc(sizeof(*object->frame_rules));
-		*object->frame_rules = (struct frame_rules){ object->header.e_machine == EM_X86_64
-								     ? dwarf_getcfi_elf(object->elf)
-								     : NULL,
-							     TABLE_OF(struct rule) };
+		*object->frame_rules =
+			(struct frame_rules){ object->code ? dwarf_getcfi_elf(object->elf) : NULL,
+					      TABLE_OF(struct rule) };
 	}
 
 	bool is_new;
@@ -117,7 +122,7 @@ static bool get_operand(const Dwarf_Op *operation, const struct frame *frame, ui
 		*value = atom - DW_OP_lit0;
 	else if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
 		*value = number;
-	else if ((atom == DW_OP_bregx || atom == DW_OP_regx) && number < REGISTER_COUNT)
+	else if ((atom == DW_OP_bregx || atom == DW_OP_regx) && number < MOST_REGISTERS)
 		*value = frame->registers[number] + (atom == DW_OP_bregx ? offset : 0);
 	else
 		return false;
@@ -195,23 +200,28 @@ static bool restore(struct expression place, const struct frame *frame, uint64_t
 enum frame_step frame_rules_step(struct object *object, uint64_t address, struct frame *frame)
 {
 	const struct rule *rule = rule_at(object, address);
+	const struct instruction_set *code = frame->code;
 	struct frame caller = *frame;
 	uint64_t base;
 
-	if (!rule->base.count)
+	if (!rule->base.count || object->code != code)
 		return FRAME_NO_RULE;
 	if (!rule->has_caller)
 		return FRAME_OUTERMOST;
-	if (!evaluate(rule->base, frame, 0, &base))
+	/* Any call that the frame has made has overwritten the link register. */
+	if ((rule->is_in_link_register && !frame->was_interrupted) ||
+	    !evaluate(rule->base, frame, 0, &base))
 		return FRAME_UNREADABLE;
-	caller.registers[REGISTER_SP] = base;
+	caller.registers[code->stack_pointer] = base;
 	caller.was_interrupted = rule->is_signal_frame;
 	/* In an epilogue, a register's place may lie below the stack: it has been popped. */
 	for (const struct saved_register *saved = rule->saved;
 	     saved < rule->saved + rule->saved_count; saved++)
 		if (!restore(saved->place, frame, base, &caller.registers[saved->number]) &&
-		    saved->number == REGISTER_PC)
+		    saved->number == code->return_address)
 			return FRAME_UNREADABLE;
+	caller.registers[code->program_counter] =
+		caller.registers[code->return_address] & code->address_mask;
 	*frame = caller;
 	return FRAME_STEPPED;
 }
@@ -222,8 +232,8 @@ enum frame_height frame_rules_height(struct object *object, uint64_t address)
 
 	if (!base.count)
 		return FRAME_UNKNOWN;
-	return base.count == 1 && base.operations->number == REGISTER_SP &&
-			       base.operations->number2 == sizeof(uint64_t)
+	return base.count == 1 && base.operations->number == object->code->stack_pointer &&
+			       base.operations->number2 == object->code->call_size
 		       ? FRAME_BARE
 		       : FRAME_BUILT;
 }

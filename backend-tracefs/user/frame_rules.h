@@ -1,20 +1,14 @@
-/* frame_rules.h - finds a frame's caller from an object's .eh_frame. For x86-64. */
+/* frame_rules.h - finds a frame's caller from an object's .eh_frame. */
 #pragma once
 
 #include "backend-tracefs/perf/sample.h"
 #include "backend-tracefs/user/object.h"
 
-/* DWARF's numbers. */
-enum {
-	REGISTER_BP = 6,
-	REGISTER_SP = 7,
-	REGISTER_PC = 16,
-	REGISTER_COUNT
-};
-
 struct frame {
-	uint64_t registers[REGISTER_COUNT];
-	bool was_interrupted; /* its PC is not a return address */
+	const struct instruction_set *code;
+	uint64_t registers[MOST_REGISTERS]; /* by DWARF's numbers */
+	bool has_lost_stack;		    /* the stack pointer is only a lower bound */
+	bool was_interrupted;		    /* its PC is not a return address */
 	const struct user_state *state;
 	uint64_t stack_start; /* the address of the state's copy */
 };
@@ -28,7 +22,7 @@ enum frame_step {
 
 enum frame_height {
 	FRAME_UNKNOWN,
-	FRAME_BARE, /* only the return address is on the stack */
+	FRAME_BARE, /* the stack is as the call left it */
 	FRAME_BUILT
 };
 

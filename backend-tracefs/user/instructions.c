@@ -1,91 +1,31 @@
 #include "backend-tracefs/user/instructions.h"
 
-#include <Zydis/Zydis.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "backend-tracefs/user/frame_rules.h"
-#include "dcore/base/text.h"
 
 enum {
 	LARGEST_FUNCTION = 16 << 20,
-	NOTRACK_PREFIX = 0x3e
-};
-
-/* The kernel will not step these, and judges a vector instruction by the same byte. */
-static const uint8_t refused_opcodes[] = { 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27,
-					   0x2f, 0x37, 0x3f, 0x60, 0x61, 0x62, 0x6c, 0x6d,
-					   0x6e, 0x6f, 0x82, 0x9a, 0xcc, 0xcd, 0xce, 0xcf,
-					   0xd4, 0xd5, 0xd6, 0xe4, 0xe5, 0xe6, 0xe7, 0xea,
-					   0xec, 0xed, 0xee, 0xef, 0xf1, 0xf4, 0xfa, 0xfb };
-/* It would take a vector instruction with one of these, or 0x70 to 0x7f, for a branch. */
-static const uint8_t branch_opcodes[] = { 0x0f, 0x90, 0x9d, 0xc2, 0xc3, 0xca,
-					  0xcb, 0xe8, 0xe9, 0xeb, 0xff };
-static const uint8_t refused_prefixes[] = { 0x26, 0x2e, 0x36, 0x3e, 0xf0 };
-
-struct decoded {
-	uint64_t address;
-	ZydisDecodedInstruction instruction;
-	ZydisDecoderContext context;
+	X86_LOCK_PREFIX = 0xf0
 };
 
 struct scan {
 	struct object *object;
 	struct function_code *code;
-	ZydisDecoder decoder;
 	VEC(uint64_t) branch_targets;
+	struct table literals; /* the address of each word of data among the code */
 };
-
-static bool has_prefix(const ZydisDecodedInstruction *instruction, uint8_t prefix)
-{
-	for (int i = 0; i < instruction->raw.prefix_count; i++)
-		if (instruction->raw.prefixes[i].value == prefix)
-			return true;
-	return false;
-}
-
-static bool can_probe(const ZydisDecodedInstruction *instruction)
-{
-	uint8_t opcode = instruction->opcode;
-	bool is_vector = instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
-
-	for (size_t i = 0; i < sizeof(refused_prefixes); i++)
-		if (has_prefix(instruction, refused_prefixes[i]))
-			return false;
-	if (is_vector &&
-	    (opcode >> 4 == 7 || memchr(branch_opcodes, opcode, sizeof(branch_opcodes))))
-		return false;
-	/* A step does not end after the first, and ends after each round of the second. */
-	if (instruction->meta.category == ZYDIS_CATEGORY_SYSCALL ||
-	    (instruction->attributes &
-	     (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)))
-		return false;
-	return (!is_vector && instruction->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT) ||
-	       !memchr(refused_opcodes, opcode, sizeof(refused_opcodes));
-}
-
-static ZydisDecoder new_decoder(void)
-{
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	return decoder;
-}
 
 bool instruction_can_be_probed(const struct object *object, uint64_t address)
 {
-	uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-	ZydisDecoder decoder = new_decoder();
-	ZydisDecodedInstruction instruction;
+	uint8_t bytes[LONGEST_INSTRUCTION];
 	uint64_t offset;
-	ssize_t size = object_offset_of(object, address, &offset)
+	ssize_t size = object->code && object_offset_of(object, address, &offset)
 			       ? pread(object->fd, bytes, sizeof(bytes), offset)
 			       : 0;
 
 	return size > 0 &&
-	       ZYAN_SUCCESS(
-		       ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &instruction)) &&
-	       can_probe(&instruction);
+	       object->code->can_probe(&(struct code_cursor){ bytes, size, .address = address });
 }
 
 static bool is_inside(const struct function_code *code, uint64_t address)
@@ -93,16 +33,17 @@ static bool is_inside(const struct function_code *code, uint64_t address)
 	return range_holds(code->body, address) || range_holds(code->cold, address);
 }
 
-static bool leaves_directly(struct scan *scan, struct function_exit *exit)
+static bool leaves_directly(struct scan *scan, struct function_exit *exit, uint64_t target)
 {
 	struct function_code *code = scan->code;
 
-	if (range_holds(code->body, exit->target))
-		vec_push(&scan->branch_targets, exit->target);
-	if (is_inside(code, exit->target))
+	exit->target = target;
+	if (range_holds(code->body, target))
+		vec_push(&scan->branch_targets, target);
+	if (is_inside(code, target))
 		return false;
 
-	const struct user_symbol *landing = object_symbol_at(scan->object, exit->target);
+	const struct user_symbol *landing = object_symbol_at(scan->object, target);
 
 	if (landing && symbol_is_cold_part(landing)) {
 		if (!code->cold.size)
@@ -113,69 +54,59 @@ static bool leaves_directly(struct scan *scan, struct function_exit *exit)
 }
 
 /* A table of a function's own places is a switch; a table of functions is not. */
-static bool leaves_through_memory(struct scan *scan, const ZydisDecodedOperandMem *memory,
-				  enum frame_height height)
+static bool leaves_indirectly(struct scan *scan, uint64_t address, const struct instruction *jump)
 {
+	enum frame_height height = frame_rules_height(scan->object, address);
 	uint64_t first;
 
-	if (memory->index == ZYDIS_REGISTER_NONE)
-		return true;
-	if (memory->base != ZYDIS_REGISTER_NONE)
-		return height == FRAME_BARE;
-	return object_read(scan->object, memory->disp.value, &first, sizeof(first)) &&
-	       !is_inside(scan->code, first);
-}
-
-static bool jump_leaves(struct scan *scan, const struct decoded *at, struct function_exit *exit)
-{
-	const ZydisDecodedInstruction *instruction = &at->instruction;
-	ZydisDecodedOperand operand;
-
-	if (instruction->raw.imm[0].is_relative) {
-		exit->target = at->address + instruction->length + instruction->raw.imm[0].value.s;
-		return leaves_directly(scan, exit);
-	}
-
-	enum frame_height height = frame_rules_height(scan->object, at->address);
-
-	if (height == FRAME_BUILT || has_prefix(instruction, NOTRACK_PREFIX) ||
-	    !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&scan->decoder, &at->context, instruction,
-						     &operand, 1)))
+	if (height == FRAME_BUILT)
 		return false;
-	if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER)
-		return leaves_through_memory(scan, &operand.mem, height);
-	exit->kind = EXIT_IF_OUTSIDE;
-	exit->in_register = ZydisRegisterGetString(operand.reg.value);
-	return true;
+	if (jump->flow == FLOW_FIXED_TABLE)
+		return object_read(scan->object, jump->target, &first, sizeof(first)) &&
+		       !is_inside(scan->code, first);
+	return jump->flow != FLOW_TABLE || height == FRAME_BARE;
 }
 
-static void note_exit(struct scan *scan, const struct decoded *at)
+static void note_exit(struct scan *scan, uint64_t address, const struct instruction *instruction)
 {
-	const ZydisDecodedInstruction *instruction = &at->instruction;
-	struct function_exit exit = { at->address, .can_probe = can_probe(instruction) };
+	struct function_exit exit = { address, EXIT_JUMP, .condition = instruction->condition,
+				      .tested = instruction->tested,
+				      .can_probe = instruction->can_probe };
+	bool leaves = true;
 
-	if (instruction->meta.category == ZYDIS_CATEGORY_COND_BR &&
-	    instruction->opcode >> 4 ==
-		    (instruction->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 7 : 8)) {
-		exit.kind = EXIT_IF_CONDITION;
-		exit.condition = instruction->opcode & 0xf;
-	} else if (instruction->mnemonic == ZYDIS_MNEMONIC_JMP) {
-		exit.kind = EXIT_JUMP;
-	} else if (instruction->mnemonic != ZYDIS_MNEMONIC_RET) {
+	switch (instruction->flow) {
+	case FLOW_ON:
 		return;
+	case FLOW_RETURN:
+		exit.kind = EXIT_RETURN;
+		break;
+	case FLOW_BRANCH:
+	case FLOW_JUMP:
+		exit.kind = exit.tested ? EXIT_IF_CONDITION : EXIT_JUMP;
+		leaves = leaves_directly(scan, &exit, instruction->target);
+		break;
+	default:
+		exit.kind = exit.tested ? EXIT_IF_OUTSIDE : EXIT_JUMP;
+		leaves = leaves_indirectly(scan, address, instruction);
 	}
-	if (exit.kind == EXIT_RETURN || jump_leaves(scan, at, &exit))
+	if (leaves)
 		vec_push(&scan->code->exits, exit);
 }
 
-static void note_reference(struct scan *scan, const struct decoded *at)
+/* Returns false for data that has already been taken for code. */
+static bool note_literal(struct scan *scan, struct code_range range, uint64_t address,
+			 const struct instruction *load)
 {
-	const ZydisDecodedInstruction *instruction = &at->instruction;
-	bool is_from_pc = instruction->raw.modrm.mod == 0 && instruction->raw.modrm.rm == 5;
+	for (uint64_t at = load->literal;
+	     at < load->literal + load->literal_size && range_holds(range, at);
+	     at += load->length) {
+		bool is_new;
 
-	if (instruction->mnemonic == ZYDIS_MNEMONIC_LEA && is_from_pc)
-		vec_push(&scan->code->references,
-			 at->address + instruction->length + instruction->raw.disp.value);
+		table_insert(&scan->literals, &at, sizeof(at), &is_new);
+		if (is_new && at <= address)
+			return false;
+	}
+	return true;
 }
 
 static bool scan_range(struct scan *scan, struct code_range range, bool is_body)
@@ -184,22 +115,28 @@ static bool scan_range(struct scan *scan, struct code_range range, bool is_body)
 		return false;
 
 	autofree uint8_t *bytes = xmalloc(range.size);
-	struct decoded at;
+	struct code_cursor cursor = { 0 };
+	struct instruction instruction = { 0 };
 
 	if (!object_read(scan->object, range.start, bytes, range.size))
 		return false;
-	for (uint64_t done = 0; done < range.size; done += at.instruction.length) {
-		at.address = range.start + done;
-		if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&scan->decoder, &at.context,
-								bytes + done, range.size - done,
-								&at.instruction)))
+	for (uint64_t done = 0; done < range.size; done += instruction.length) {
+		uint64_t address = range.start + done;
+
+		if (table_find(&scan->literals, &address, sizeof(address)))
+			continue;
+		cursor.bytes = bytes + done;
+		cursor.size = range.size - done;
+		cursor.address = address;
+		if (!scan->object->code->decode(&cursor, &instruction) ||
+		    !note_literal(scan, range, address, &instruction))
 			return false;
 		if (is_body)
 			vec_push(&scan->code->instructions,
-				 (struct instruction_place){ at.address,
-							     can_probe(&at.instruction) });
-		note_exit(scan, &at);
-		note_reference(scan, &at);
+				 (struct instruction_place){ address, instruction.can_probe });
+		if (instruction.reference)
+			vec_push(&scan->code->references, instruction.reference);
+		note_exit(scan, address, &instruction);
 	}
 	return true;
 }
@@ -223,24 +160,25 @@ static bool follows_lock_prefix(const struct scan *scan, uint64_t address)
 	uint8_t byte;
 
 	return starts_instruction(scan->code, address - 1) &&
-	       object_read(scan->object, address - 1, &byte, 1) && byte == 0xf0;
+	       object_read(scan->object, address - 1, &byte, 1) && byte == X86_LOCK_PREFIX;
 }
 
 bool function_decode(struct object *object, struct code_range body, struct function_code *code)
 {
-	struct scan scan = { object, code, .decoder = new_decoder() };
+	struct scan scan = { object, code, .literals = TABLE_OF(char) };
 
 	if (!body.size)
 		body.size = frame_rules_extent(object, body.start);
 	*code = (struct function_code){ .body = body };
 
-	bool is_sound = body.size && scan_range(&scan, body, true) &&
+	bool is_sound = object->code && body.size && scan_range(&scan, body, true) &&
 			(!code->cold.size || scan_range(&scan, code->cold, false));
 
 	vec_each(target, &scan.branch_targets)
 		is_sound = is_sound && (starts_instruction(code, *target) ||
 					follows_lock_prefix(&scan, *target));
 	vec_free(&scan.branch_targets);
+	table_free(&scan.literals);
 	return is_sound;
 }
 
@@ -249,15 +187,4 @@ void function_code_free(struct function_code *code)
 	vec_free(&code->instructions);
 	vec_free(&code->exits);
 	vec_free(&code->references);
-}
-
-bool condition_holds(uint8_t condition, uint64_t flags)
-{
-	bool carry = flags & 0x1, parity = flags & 0x4, zero = flags & 0x40, sign = flags & 0x80;
-	bool overflow = flags & 0x800, less = sign != overflow;
-	/* An odd condition is the opposite of the one before it. */
-	const bool tests[] = { overflow, carry,	 zero, carry || zero,
-			       sign,	 parity, less, less || zero };
-
-	return tests[condition / 2] != (condition & 1);
 }

@@ -1,5 +1,5 @@
 /*
- * instructions.h - where in an x86-64 function a uprobe can go, and where the function is left.
+ * instructions.h - where in a function a uprobe can go, and where the function is left.
  *
  * A probe in the middle of an instruction would damage the process, so a function whose bytes
  * do not all decode, with every branch landing on an instruction, is not trusted.
@@ -22,9 +22,9 @@ enum exit_kind {
 struct function_exit {
 	uint64_t address;
 	enum exit_kind kind;
-	uint64_t target;	 /* of a direct jump, or 0 */
-	uint8_t condition;	 /* the low four bits of the opcode */
-	const char *in_register; /* as the assembler names it */
+	uint64_t target;    /* of a direct jump, or 0 */
+	uint32_t condition; /* for the instruction set's is_taken() */
+	const char *tested; /* a fetch of the flags or the register that it depends on, or NULL */
 	bool can_probe;
 };
 
@@ -45,8 +45,6 @@ bool instruction_can_be_probed(const struct object *object, uint64_t address);
 /* `size` may be 0 if no symbol gives it. Returns false for a function that is not trusted. */
 bool function_decode(struct object *object, struct code_range body, struct function_code *code);
 void function_code_free(struct function_code *code);
-/* Whether a conditional jump is taken with these flags. */
-bool condition_holds(uint8_t condition, uint64_t flags);
 
 static inline bool range_holds(struct code_range range, uint64_t address)
 {

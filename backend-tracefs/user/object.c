@@ -56,6 +56,8 @@ static void take_elf(struct object *object, Elf *elf)
 		return;
 	}
 	object->elf = elf;
+	if (object->header.e_ident[EI_CLASS] == ELFCLASS64)
+		object->code = instruction_set_find(object->header.e_machine);
 	for (int i = 0; i < object->header.e_phnum; i++)
 		if (gelf_getphdr(elf, i, &segment) && segment.p_type == PT_LOAD)
 			vec_push(&object->segments, segment);
@@ -150,11 +152,11 @@ uint64_t object_ifunc_slot(const struct object *object, uint64_t resolver)
 	GElf_Shdr header;
 	GElf_Rela entry;
 
-	for (size_t i = 0; i < COUNT_OF(tables); i++) {
+	for (size_t i = 0; object->code && i < COUNT_OF(tables); i++) {
 		Elf_Data *data = elf_getdata(object_section(object, tables[i], &header), NULL);
 
 		for (int k = 0; gelf_getrela(data, k, &entry); k++)
-			if (GELF_R_TYPE(entry.r_info) == R_X86_64_IRELATIVE &&
+			if (GELF_R_TYPE(entry.r_info) == object->code->ifunc_relocation &&
 			    (uint64_t)entry.r_addend == resolver)
 				return entry.r_offset;
 	}

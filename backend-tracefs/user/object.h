@@ -8,6 +8,7 @@
 
 #include <gelf.h>
 
+#include "backend-tracefs/arch/instruction_set.h"
 #include "dcore/base/arena.h"
 #include "dcore/base/table.h"
 #include "dcore/base/vec.h"
@@ -30,6 +31,7 @@ struct object {
 	int fd;	      /* -1 until it is opened */
 	Elf *elf;     /* NULL if it is not open, or no ELF file */
 	GElf_Ehdr header;
+	const struct instruction_set *code; /* NULL unless it is a 64-bit file of a known kind */
 	struct arena arena;
 
 	VEC(GElf_Phdr) segments;

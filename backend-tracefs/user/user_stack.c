@@ -8,8 +8,7 @@
 
 enum {
 	MOST_FRAMES = 4096,
-	FLAGS_OFFSET = 2, /* of common_flags */
-	REGISTER_BYTES = __builtin_popcountll(UNWIND_REGISTERS) * sizeof(uint64_t)
+	FLAGS_OFFSET = 2 /* of common_flags */
 };
 
 /* A sample whose hit has not come yet. It is copied, since its buffer moves on. */
@@ -64,7 +63,7 @@ static const char *obstacle(const struct tap *tap)
 		return lack;
 	if (tap->tracer_channel)
 		return "the function tracer serves this probe, and perf cannot sample it";
-	return system_arch(system) == arch_find("x86_64") ? NULL : "they are walked only on x86-64";
+	return instruction_set_native() ? NULL : "they are walked only on x86-64 and arm64";
 }
 
 int user_stack_plan(struct tap *tap, struct loc loc, struct diag *diag)
@@ -94,7 +93,7 @@ static size_t copy_size(const struct options *options)
 void user_stack_ask(struct watch *watch, const struct options *options)
 {
 	watch->attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	watch->attributes.sample_regs_user = UNWIND_REGISTERS;
+	watch->attributes.sample_regs_user = instruction_set_native()->sampled_registers;
 	watch->attributes.sample_stack_user = copy_size(options);
 }
 
@@ -117,6 +116,7 @@ static void keep_sample(void *context, const struct perf_sample *sample)
 	struct waiting *waiting =
 		&stack->waiting[sample->cpu][context_level(sample->raw[FLAGS_OFFSET])];
 	struct user_state *user = &waiting->sample.user;
+	size_t register_bytes = instruction_set_native()->register_count * sizeof(uint64_t);
 
 	waiting->is_present = true;
 	waiting->sample = *sample;
@@ -124,10 +124,10 @@ static void keep_sample(void *context, const struct perf_sample *sample)
 		return;
 	if (!waiting->copy)
 		waiting->copy = arena_alloc(&plan->arena,
-					    REGISTER_BYTES + copy_size(plan->program->options));
-	user->registers = memcpy(waiting->copy, user->registers, REGISTER_BYTES);
+					    register_bytes + copy_size(plan->program->options));
+	user->registers = memcpy(waiting->copy, user->registers, register_bytes);
 	user->stack =
-		memcpy((uint8_t *)waiting->copy + REGISTER_BYTES, user->stack, user->stack_size);
+		memcpy((uint8_t *)waiting->copy + register_bytes, user->stack, user->stack_size);
 }
 
 static void forget_samples(void *context)

@@ -85,9 +85,9 @@ static void conditions_mean_their_comparisons(UNUSED void **state)
 					       negative,  false, a < b,	 a <= b };
 
 			for (uint8_t condition = 0; condition < 16; condition += 2) {
-				assert_int_equal(condition_holds(condition, flags),
+				assert_int_equal(x86_64_instructions.is_taken(condition, flags),
 						 taken[condition / 2]);
-				assert_int_equal(condition_holds(condition + 1, flags),
+				assert_int_equal(x86_64_instructions.is_taken(condition + 1, flags),
 						 !taken[condition / 2]);
 			}
 		}

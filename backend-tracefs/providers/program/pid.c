@@ -13,7 +13,6 @@
 #include "dcore/base/text.h"
 
 enum {
-	REGISTER_ARGUMENTS = 6,
 	NAMED_SKIPS = 3
 };
 
@@ -42,10 +41,6 @@ struct search {
 struct function {
 	const char *title;
 	struct code_range body;
-};
-
-static const char *const argument_sources[] = {
-	"%di", "%si", "%dx", "%cx", "%r8", "%r9", "+8(%sp)", "+16(%sp)", "+24(%sp)", "+32(%sp)"
 };
 
 static void skip(struct search *search, const struct function *function, const char *name,
@@ -250,6 +245,12 @@ static int match(struct provider *provider, const struct probe_description *desc
 
 	if (!modules)
 		return -1;
+
+	const char *lack = instruction_set_native()->lacks_decoder();
+
+	if (lack &&
+	    (probe_part_matches(description->name, "return") || may_be_offset(description->name)))
+		return diag_error(diag, description->loc, NULL, "%s", lack);
 	vec_each(module, modules) {
 		search.module = module;
 		if (module_matches(description->module, module))
@@ -311,11 +312,12 @@ static void plan_instruction(struct plan *plan, const struct enabled_probe *prob
 			     struct diag *diag)
 {
 	const struct pid_probe *own = pid_probe_of(probe);
+	const struct instruction_set *code = own->base.module.object->code;
 	struct binding binding = { 0 };
 
-	memcpy(binding.sources, argument_sources,
-	       own->kind == AT_OFFSET ? REGISTER_ARGUMENTS * sizeof(*argument_sources)
-				      : sizeof(argument_sources));
+	memcpy(binding.sources, code->arguments,
+	       own->kind == AT_OFFSET ? code->register_arguments * sizeof(*code->arguments)
+				      : sizeof(code->arguments));
 	plan_place(plan, probe, own->address, &binding, diag);
 }
 
@@ -327,7 +329,8 @@ static void plan_return(struct plan *plan, const struct enabled_probe *probe, st
 	function_decode(own->base.module.object, own->body, &code);
 	vec_each(exit, &code.exits) {
 		autofree char *offset = xasprintf("\\%#" PRIx64, exit->address - own->body.start);
-		struct binding binding = { .sources = { offset, "%ax" } };
+		struct binding binding = { .sources = { offset,
+							own->base.module.object->code->result } };
 		struct planned *planned = plan_place(plan, probe, exit->address, &binding, diag);
 
 		if (!planned)

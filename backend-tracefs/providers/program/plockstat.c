@@ -29,10 +29,12 @@ enum {
 	DEEPEST_TAIL_CALLS = 3
 };
 
-/* Members of glibc's pthread_mutex_t and pthread_rwlock_t, at a call's entry. */
-#define MUTEX_COUNT "+4(%di)"
-#define MUTEX_OWNER "+8(%di)"
-#define RWLOCK_WRITER "+24(%di)"
+/* Offsets in glibc's pthread_mutex_t and pthread_rwlock_t. */
+enum {
+	MUTEX_COUNT = 4,
+	MUTEX_OWNER = 8,
+	RWLOCK_WRITER = 24
+};
 
 static const struct probe_argument arguments[] = { { .slot = 0, .type_name = "uintptr_t" },
 						   { .slot = 1, .type_name = "int" },
@@ -272,6 +274,11 @@ static void plan_returns(struct lock_set *set, struct code_range body, int depth
 	table_insert(set->planned, &body.start, sizeof(body.start), &is_new);
 	if (!is_new)
 		return;
+	if (set->module->object->code->lacks_decoder()) {
+		diag_error(set->diag, set->loc, NULL, "%s",
+			   set->module->object->code->lacks_decoder());
+		return;
+	}
 	if (!function_decode(set->module->object, body, &code) || depth > DEEPEST_TAIL_CALLS)
 		diag_error(set->diag, set->loc, NULL,
 			   "cannot find where the lock functions of %s return",
@@ -289,7 +296,7 @@ static void plan_returns(struct lock_set *set, struct code_range body, int depth
 			listen_at(set, tap, 1 << ACQUIRE | 1 << BLOCKED | 1 << ERROR, on_return);
 
 		if (site)
-			site->first = tap_fetch(tap, "%ax", "s32");
+			site->first = tap_fetch(tap, set->module->object->code->result, "s32");
 	}
 	function_code_free(&code);
 }
@@ -302,12 +309,16 @@ static void plan_function(struct lock_set *set, const struct user_symbol *symbol
 
 	if (!site)
 		return;
-	site->first = tap_fetch(tap, "%di", "u64");
+
+	const char *lock = set->module->object->code->arguments[0];
+	int mutex_member = is_unlock ? MUTEX_COUNT : MUTEX_OWNER;
+	autofree char *member =
+		xasprintf("+%d(%s)", set->kind == MUTEX ? mutex_member : RWLOCK_WRITER, lock);
+
+	site->first = tap_fetch(tap, lock, "u64");
 	site->is_writer = text_ends_with(symbol->name, "wrlock");
-	if (set->kind == MUTEX)
-		site->second = tap_fetch(tap, is_unlock ? MUTEX_COUNT : MUTEX_OWNER, "s32");
-	else if (is_unlock)
-		site->second = tap_fetch(tap, RWLOCK_WRITER, "s32");
+	if (set->kind == MUTEX || is_unlock)
+		site->second = tap_fetch(tap, member, "s32");
 	if (!is_unlock)
 		plan_returns(set, (struct code_range){ symbol->address, symbol->size }, 0);
 }

@@ -7,7 +7,6 @@
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/process/loader.h"
 #include "backend-tracefs/process/procfs.h"
-#include "backend-tracefs/user/operand.h"
 #include "dcore/base/text.h"
 
 static void free_provider(struct kernel_provider *base)
@@ -74,8 +73,7 @@ static void add_module(module_list *modules, struct module module)
 {
 	const struct object *object = module.object;
 
-	if (object->fd < 0 || object->header.e_machine != EM_X86_64 ||
-	    object->header.e_ident[EI_CLASS] != ELFCLASS64)
+	if (object->fd < 0 || object->code != instruction_set_native())
 		return;
 	vec_each(known, modules)
 		if (object_is_same_file(known->object, object))
@@ -107,8 +105,9 @@ static int check_process(struct system *system, int64_t pid, struct loc loc, str
 
 	if (lack)
 		return diag_error(diag, loc, NULL, "programs cannot be probed: %s", lack);
-	if (system_arch(system) != arch_find("x86_64"))
-		return diag_error(diag, loc, NULL, "programs can be probed only on x86-64");
+	if (!instruction_set_native())
+		return diag_error(diag, loc, NULL,
+				  "programs can be probed only on x86-64 and arm64");
 	if (pid == EVERY_PROCESS)
 		return 0;
 	if (pid > INT32_MAX || !procfs_is_running(pid))
@@ -158,7 +157,8 @@ const module_list *modules_of(struct program_provider *provider, int64_t pid, st
 		return NULL;
 	if (modules->count)
 		return modules;
-	diag_error(diag, loc, "D_PROC_GRAB", "process %" PRId64 " runs no x86-64 program", pid);
+	diag_error(diag, loc, "D_PROC_GRAB", "process %" PRId64 " runs no %s program", pid,
+		   instruction_set_native()->title);
 	return NULL;
 }
 
@@ -224,14 +224,8 @@ struct exit_test exit_test_plan(struct tap *tap, const struct function_code *cod
 {
 	struct exit_test test = { *exit, code->body, .cold = code->cold };
 
-	if (exit->kind == EXIT_IF_CONDITION)
-		test.value = tap_fetch(tap, "%flags", "u64");
-	if (exit->kind == EXIT_IF_OUTSIDE) {
-		autofree char *fetch = xasprintf(
-			"%%%s", register_fetch_name(exit->in_register, strlen(exit->in_register)));
-
-		test.value = tap_fetch(tap, fetch, "u64");
-	}
+	if (exit->tested)
+		test.value = tap_fetch(tap, exit->tested, "u64");
 	return test;
 }
 
@@ -244,6 +238,6 @@ bool exit_is_taken(const struct exit_test *test, const struct hit *hit)
 	uint64_t target = value - hit->sample->pc + test->exit.address;
 
 	if (test->exit.kind == EXIT_IF_CONDITION)
-		return condition_holds(test->exit.condition, value);
+		return instruction_set_native()->is_taken(test->exit.condition, value);
 	return !range_holds(test->body, target) && !range_holds(test->cold, target);
 }

@@ -51,7 +51,7 @@ void *program_probe(struct program_provider *provider, const struct module *modu
 /* The number in "pid123", if the text is `name` and digits; or -1. */
 int64_t provider_pid(const char *text, const char *name);
 /*
- * The x86-64 files that a process has mapped, and those of --library. With EVERY_PROCESS, those
+ * The native files that a process has mapped, and those of --library. With EVERY_PROCESS, those
  * of all processes. NULL if they cannot be probed.
  */
 const module_list *modules_of(struct program_provider *provider, int64_t pid, struct loc loc,

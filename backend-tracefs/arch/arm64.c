@@ -1,0 +1,204 @@
+/* arm64.c - the A64 instruction set, with the standard ABI. Every instruction is one word. */
+#include <elf.h>
+#include <endian.h>
+#include <string.h>
+
+#include "backend-tracefs/arch/instruction_set.h"
+
+/* DWARF's numbers, and perf's. */
+enum {
+	FP = 29,
+	LR,
+	SP,
+	PC
+};
+
+enum {
+	PAGE_BITS = 12
+};
+
+struct encoding {
+	uint32_t mask, bits;
+};
+
+static const struct encoding B = { 0xfc000000, 0x14000000 }, B_COND = { 0xff000000, 0x54000000 },
+			     BC_COND = { 0xff000010, 0x54000010 }, CBZ = { 0x7e000000, 0x34000000 },
+			     TBZ = { 0x7e000000, 0x36000000 }, RET = { 0xfffff000, 0xd65f0000 },
+			     BR = { 0xfefff000, 0xd61f0000 }, ADR = { 0x9f000000, 0x10000000 },
+			     ADRP = { 0x9f000000, 0x90000000 }, ADD = { 0xffc00000, 0x91000000 },
+			     LITERAL = { 0x3b000000, 0x18000000 },
+			     PREFETCH = { 0xff000000, 0xd8000000 },
+			     EXCLUSIVE = { 0x3f800000, 0x08000000 },
+			     LOAD_EXCLUSIVE = { 0x3fc00000, 0x08400000 },
+			     BY_REGISTER = { 0xfe000000, 0xd6000000 },
+			     BY_PLAIN_REGISTER = { 0xff9ffc1f, 0xd61f0000 },
+			     EXCEPTION = { 0xff000000, 0xd4000000 },
+			     SET_STATE = { 0xfff8f01f, 0xd500401f },
+			     MSR = { 0xfff00000, 0xd5100000 }, HINT = { 0xfffff01f, 0xd503201f },
+			     READ_DAIF = { 0xffffffe0, 0xd53b4220 };
+
+static const char *const register_fetches[] = {
+	"%x0",	"%x1",	"%x2",	"%x3",	"%x4",	"%x5",	"%x6",	"%x7",	"%x8",	"%x9",	"%x10",
+	"%x11", "%x12", "%x13", "%x14", "%x15", "%x16", "%x17", "%x18", "%x19", "%x20", "%x21",
+	"%x22", "%x23", "%x24", "%x25", "%x26", "%x27", "%x28", "%x29", "%x30", "\\0"
+};
+
+static bool is(uint32_t word, struct encoding encoding)
+{
+	return (word & encoding.mask) == encoding.bits;
+}
+
+static uint32_t field(uint32_t word, int lowest, int width)
+{
+	return word >> lowest & ((1u << width) - 1);
+}
+
+static uint64_t signed_field(uint32_t word, int lowest, int width)
+{
+	uint64_t sign = UINT64_C(1) << (width - 1);
+
+	return (field(word, lowest, width) ^ sign) - sign;
+}
+
+/* nop, bti, and those that sign or strip a pointer. */
+static bool is_steppable_hint(uint32_t word)
+{
+	static const uint8_t steppable[] = { 0, 7, 8, 10, 24, 25, 26, 27, 32, 34, 36, 38 };
+
+	return memchr(steppable, field(word, 5, 7), sizeof(steppable));
+}
+
+/* The kernel steps an instruction away from its place, or acts a plain branch out. */
+static bool kernel_takes(uint32_t word)
+{
+	if (is(word, BY_REGISTER))
+		return is(word, BY_PLAIN_REGISTER);
+	if (is(word, HINT))
+		return is_steppable_hint(word);
+	return !is(word, BC_COND) && !is(word, EXCEPTION) && !is(word, SET_STATE) &&
+	       !is(word, MSR) && !is(word, READ_DAIF) && !is(word, LITERAL) && !is(word, EXCLUSIVE);
+}
+
+static void describe_flow(uint32_t word, uint64_t address, struct instruction *instruction)
+{
+	if (is(word, RET)) {
+		instruction->flow = FLOW_RETURN;
+	} else if (is(word, BR)) {
+		instruction->flow = FLOW_REGISTER;
+		instruction->tested = register_fetches[field(word, 5, 5)];
+	} else if (is(word, B)) {
+		instruction->flow = FLOW_JUMP;
+		instruction->target = address + 4 * signed_field(word, 0, 26);
+	} else if (is(word, B_COND) || is(word, CBZ) || is(word, TBZ)) {
+		instruction->flow = FLOW_BRANCH;
+		instruction->target = address + 4 * signed_field(word, 5, is(word, TBZ) ? 14 : 19);
+		instruction->tested =
+			is(word, B_COND) ? "%pstate" : register_fetches[field(word, 0, 5)];
+		instruction->condition = word;
+	}
+}
+
+static void describe_addresses(uint32_t word, struct code_cursor *cursor,
+			       struct instruction *instruction)
+{
+	uint64_t distance = signed_field(word, 5, 19) << 2;
+	uint64_t page = cursor->pages[field(word, 5, 5)];
+
+	if (is(word, ADRP)) {
+		cursor->pages[field(word, 0, 5)] =
+			((cursor->address >> PAGE_BITS) + distance + field(word, 29, 2))
+			<< PAGE_BITS;
+	} else if (is(word, ADD) && page) {
+		instruction->reference = page + field(word, 10, 12);
+		cursor->pages[field(word, 0, 5)] = 0;
+	} else if (is(word, ADR)) {
+		instruction->reference = cursor->address + distance + field(word, 29, 2);
+	} else if (is(word, LITERAL) && !is(word, PREFETCH)) {
+		bool is_vector = field(word, 26, 1);
+
+		instruction->literal = cursor->address + distance;
+		instruction->literal_size = 4 << field(word, 30, is_vector ? 2 : 1);
+	}
+}
+
+static bool decode(struct code_cursor *cursor, struct instruction *instruction)
+{
+	uint32_t word;
+
+	if (cursor->size < sizeof(word) || cursor->address % sizeof(word))
+		return false;
+	memcpy(&word, cursor->bytes, sizeof(word));
+	word = le32toh(word);
+	*instruction = (struct instruction){ sizeof(word), .can_probe = kernel_takes(word) };
+	describe_flow(word, cursor->address, instruction);
+	describe_addresses(word, cursor, instruction);
+	/* A probe there would make the store fail, and the program try again for ever. */
+	if (instruction->flow == FLOW_RETURN || is(word, EXCLUSIVE))
+		cursor->is_in_exclusive = is(word, LOAD_EXCLUSIVE);
+	instruction->can_probe &= !cursor->is_in_exclusive;
+	return true;
+}
+
+static bool can_probe(struct code_cursor *cursor)
+{
+	struct instruction instruction;
+
+	return decode(cursor, &instruction) && instruction.can_probe;
+}
+
+static const char *lacks_decoder(void)
+{
+	return NULL;
+}
+
+static bool flags_meet(uint32_t condition, uint64_t state)
+{
+	bool negative = state >> 31 & 1, zero = state >> 30 & 1, carry = state >> 29 & 1;
+	bool overflow = state >> 28 & 1, at_least = negative == overflow;
+	/* An odd condition is the opposite of the one before it, but the last two always hold. */
+	const bool tests[] = { zero,	       carry,	 negative,	   overflow,
+			       carry && !zero, at_least, at_least && !zero };
+
+	return condition / 2 == sizeof(tests) || tests[condition / 2] != (condition & 1);
+}
+
+/* The condition is the whole instruction. */
+static bool is_taken(uint32_t word, uint64_t tested)
+{
+	bool is_wide = field(word, 31, 1), if_set = field(word, 24, 1);
+
+	if (is(word, B_COND))
+		return flags_meet(field(word, 0, 4), tested);
+	if (is(word, TBZ))
+		return (tested >> (32 * is_wide + field(word, 19, 5)) & 1) == if_set;
+	return ((is_wide ? tested : (uint32_t)tested) != 0) == if_set;
+}
+
+static const uint8_t register_numbers[] = { 0,	1,  2,	3,  4,	5,  6,	7,  8,	9,  10,
+					    11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+					    22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC };
+
+const struct instruction_set arm64_instructions = {
+	.title = "arm64",
+	.ifunc_relocation = R_AARCH64_IRELATIVE,
+	.decode = decode,
+	.can_probe = can_probe,
+	.lacks_decoder = lacks_decoder,
+	.is_taken = is_taken,
+	.breakpoint = 0xd4200000, /* brk #0 */
+	.breakpoint_size = 4,
+	.arguments = { "%x0", "%x1", "%x2", "%x3", "%x4", "%x5", "%x6", "%x7", "+0(%sp)",
+		       "+8(%sp)" },
+	.register_arguments = 8,
+	.result = "%x0",
+	.sampled_registers = (UINT64_C(1) << sizeof(register_numbers)) - 1,
+	.register_numbers = register_numbers,
+	.register_count = sizeof(register_numbers),
+	.frame_pointer = FP,
+	.stack_pointer = SP,
+	.program_counter = PC,
+	.return_address = LR,
+	.address_mask = (UINT64_C(1) << 48) - 1,
+	.signal_return = "__kernel_rt_sigreturn",
+	.signal_registers = 312, /* of uc.uc_mcontext.regs in struct rt_sigframe */
+};

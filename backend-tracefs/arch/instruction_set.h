@@ -1,0 +1,86 @@
+/* instruction_set.h - the code of programs on one processor: instructions, calls and frames. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	LONGEST_INSTRUCTION = 15,
+	CALL_ARGUMENTS = 10,
+	MOST_REGISTERS = 33
+};
+
+/* Where control goes from an instruction. A call comes back, so it goes on. */
+enum flow {
+	FLOW_ON,
+	FLOW_RETURN,
+	FLOW_JUMP,	  /* to `target` */
+	FLOW_BRANCH,	  /* the same, if `condition` holds of `tested` */
+	FLOW_REGISTER,	  /* to the address in `tested` */
+	FLOW_POINTER,	  /* to an address in memory */
+	FLOW_TABLE,	  /* to one of a table of them */
+	FLOW_FIXED_TABLE, /* the same, and the table is at `target` */
+};
+
+struct instruction {
+	unsigned length;
+	bool can_probe; /* the kernel takes a uprobe here, and the program survives it */
+	enum flow flow;
+	uint64_t target;
+	const char *tested; /* a register, as a fetch */
+	uint32_t condition;
+	uint64_t reference; /* an address that it works out, or 0 */
+	uint64_t literal;   /* that of a constant which it loads from among the code, or 0 */
+	unsigned literal_size;
+};
+
+/* A pass through code, in order. All but the first three members start as zero. */
+struct code_cursor {
+	const uint8_t *bytes;
+	size_t size;
+	uint64_t address;
+	uint64_t pages[32];   /* by register: the first half of an address */
+	bool is_in_exclusive; /* between a load and a store that no exception may part */
+};
+
+struct instruction_set {
+	const char *title;
+	uint32_t ifunc_relocation;
+
+	/* Leaves the cursor's place alone. Returns false for bytes that are no instruction. */
+	bool (*decode)(struct code_cursor *cursor, struct instruction *instruction);
+	bool (*can_probe)(struct code_cursor *cursor);
+	/* Why this build has no `decode`, or NULL. */
+	const char *(*lacks_decoder)(void);
+	bool (*is_taken)(uint32_t condition, uint64_t tested);
+	uint32_t breakpoint;
+	unsigned breakpoint_size;
+	/* If a breakpoint leaves the program counter past it: the counter's place in struct user.
+	 */
+	unsigned passed_pc_offset;
+
+	/* Fetches, at a function's entry and at its return. */
+	const char *arguments[CALL_ARGUMENTS];
+	unsigned register_arguments;
+	const char *result;
+
+	/* The registers that perf must sample, and DWARF's number for each in turn. */
+	uint64_t sampled_registers;
+	const uint8_t *register_numbers;
+	unsigned register_count;
+	uint8_t frame_pointer, stack_pointer, program_counter;
+	uint8_t return_address; /* the program counter, unless there is a link register */
+	uint8_t call_size;	/* what a call puts on the stack */
+	uint64_t address_mask;	/* leaves out a return address's signature */
+	/* If a signal's frame has no rules: the code that ends it, and its registers' offset. */
+	const char *signal_return;
+	unsigned signal_registers;
+};
+
+extern const struct instruction_set x86_64_instructions, arm64_instructions;
+
+/* NULL for an ELF machine that is not known. */
+const struct instruction_set *instruction_set_find(unsigned elf_machine);
+/* That of the programs which this one can trace, or NULL. */
+const struct instruction_set *instruction_set_native(void);

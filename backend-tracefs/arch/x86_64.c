@@ -1,0 +1,70 @@
+/* x86_64.c - the x86-64 instruction set, with the System V ABI. */
+#include <elf.h>
+#include <string.h>
+
+#include "backend-tracefs/arch/x86_decoder.h"
+
+/* DWARF's numbers. */
+enum {
+	BP = 6,
+	SP = 7,
+	IP = 16
+};
+
+bool x86_opcode_is_refused(uint8_t opcode)
+{
+	static const uint8_t refused[] = { 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27,
+					   0x2f, 0x37, 0x3f, 0x60, 0x61, 0x62, 0x6c, 0x6d,
+					   0x6e, 0x6f, 0x82, 0x9a, 0xcc, 0xcd, 0xce, 0xcf,
+					   0xd4, 0xd5, 0xd6, 0xe4, 0xe5, 0xe6, 0xe7, 0xea,
+					   0xec, 0xed, 0xee, 0xef, 0xf1, 0xf4, 0xfa, 0xfb };
+
+	return memchr(refused, opcode, sizeof(refused));
+}
+
+bool x86_prefix_is_refused(uint8_t prefix)
+{
+	static const uint8_t refused[] = { 0x26, 0x2e, 0x36, 0x3e, 0xf0 };
+
+	return memchr(refused, prefix, sizeof(refused));
+}
+
+/* The condition is the low four bits of the opcode. */
+static bool is_taken(uint32_t condition, uint64_t flags)
+{
+	bool carry = flags & 0x1, parity = flags & 0x4, zero = flags & 0x40, sign = flags & 0x80;
+	bool overflow = flags & 0x800, less = sign != overflow;
+	/* An odd condition is the opposite of the one before it. */
+	const bool tests[] = { overflow, carry,	 zero, carry || zero,
+			       sign,	 parity, less, less || zero };
+
+	return tests[condition / 2] != (condition & 1);
+}
+
+static const uint8_t register_numbers[] = { 0, 3, 2,  1,  4,  5,  BP, SP, IP,
+					    8, 9, 10, 11, 12, 13, 14, 15 };
+
+const struct instruction_set x86_64_instructions = {
+	.title = "x86-64",
+	.ifunc_relocation = R_X86_64_IRELATIVE,
+	.decode = x86_decode,
+	.can_probe = x86_can_probe,
+	.lacks_decoder = x86_lacks_decoder,
+	.is_taken = is_taken,
+	.breakpoint = 0xcc,
+	.breakpoint_size = 1,
+	.passed_pc_offset = 16 * 8,
+	.arguments = { "%di", "%si", "%dx", "%cx", "%r8", "%r9", "+8(%sp)", "+16(%sp)", "+24(%sp)",
+		       "+32(%sp)" },
+	.register_arguments = 6,
+	.result = "%ax",
+	.sampled_registers = 0xff01ff, /* ax to ip, and r8 to r15 */
+	.register_numbers = register_numbers,
+	.register_count = sizeof(register_numbers),
+	.frame_pointer = BP,
+	.stack_pointer = SP,
+	.program_counter = IP,
+	.return_address = IP,
+	.call_size = 8,
+	.address_mask = UINT64_MAX,
+};

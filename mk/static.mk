@@ -1,0 +1,13 @@
+# make static: one file that needs nothing of the machine it runs on, from the ordinary objects.
+
+STATIC := $(BUILD)/static/dtracefs
+STATIC_SOURCES := $(filter-out $(STAND_INS:_absent.c=.c),$(SOURCES)) $(STAND_INS)
+
+.PHONY: static
+
+static: $(STATIC)
+
+$(STATIC): $(call objects,$(STATIC_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections $^ \
+		$(shell $(PKG_CONFIG) --static --libs $(STATIC_PACKAGES)) -lbz2 -liberty -lm -pthread -o $@
