@@ -2,32 +2,33 @@
 
 #include <string.h>
 
+#include "backend-tracefs/kernel/name_index.h"
 #include "dcore/base/arena.h"
 #include "dcore/base/text.h"
-#include "dcore/base/vec.h"
 
-/* kallsyms gives no sizes. An address further than this past a symbol is in something else. */
 enum {
-	LARGEST_SYMBOL = 1 << 20
-};
-
-struct listed_symbol {
-	struct kernel_symbol symbol;
-	size_t line;
+	/* kallsyms gives no sizes. An address further past a symbol is in something else. */
+	LARGEST_SYMBOL = 1 << 20,
+	LONGEST_LINE = 1024,
+	READ_SIZE = 4096 /* the most that the kernel gives at once */
 };
 
 struct kernel_symbols {
 	FILE *unread;
+	char buffer[READ_SIZE];
 	struct arena arena;
-	VEC(struct listed_symbol *) all;
+	VEC(struct kernel_symbol *) listed;
+	struct name_index by_stem;
+	VEC(struct kernel_symbol *) by_address;
 	const char *module; /* of the last line */
-	bool is_sorted;
 };
 
 struct kernel_symbols *kernel_symbols_create(FILE *kallsyms)
 {
 	struct kernel_symbols *symbols = xcalloc(1, sizeof(*symbols));
 
+	if (kallsyms)
+		setvbuf(kallsyms, symbols->buffer, _IOFBF, sizeof(symbols->buffer));
 	symbols->unread = kallsyms;
 	symbols->module = "";
 	return symbols;
@@ -39,61 +40,106 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
 		return;
 	if (symbols->unread)
 		fclose(symbols->unread);
-	vec_free(&symbols->all);
+	vec_free(&symbols->listed);
+	name_index_free(&symbols->by_stem);
+	vec_free(&symbols->by_address);
 	arena_free(&symbols->arena);
 	free(symbols);
+}
+
+/* A function and the compiler's copies of it differ only after a dot. */
+static size_t stem_length(const char *name)
+{
+	return strchrnul(name, '.') - name;
+}
+
+/* Ends the next word in place. It is empty at the end of the line. */
+static const char *take_word(char **rest)
+{
+	char *word = *rest, *end;
+
+	while (*word == '[' || (*word && (unsigned char)*word <= ' '))
+		word++;
+	for (end = word; (unsigned char)*end > ' ' && *end != ']';)
+		end++;
+	*rest = end + (*end != '\0');
+	*end = '\0';
+	return word;
 }
 
 /* "ffffffffc0001000 t name\t[module]" */
 static void add_line(struct kernel_symbols *symbols, char *line)
 {
-	char *rest;
-	uint64_t address = strtoull(line, &rest, 16);
-	const char *type = strtok_r(rest, " ", &rest);
-	const char *name = strtok_r(NULL, " \t\n", &rest);
-	const char *module = strtok_r(NULL, " \t\n[]", &rest);
+	uint64_t address = strtoull(line, &line, 16);
+	char type = *take_word(&line);
+	const char *name = take_word(&line), *module = take_word(&line);
 
-	if (!type || !name)
+	if (!*name)
 		return;
-	module = module ? module : "vmlinux";
+	module = *module ? module : "vmlinux";
 	if (strcmp(module, symbols->module) != 0)
 		symbols->module = arena_strdup(&symbols->arena, module);
 
-	struct listed_symbol *listed = arena_new(&symbols->arena, struct listed_symbol);
+	struct kernel_symbol *symbol = arena_new(&symbols->arena, struct kernel_symbol);
 
-	listed->line = symbols->all.count;
-	listed->symbol = (struct kernel_symbol){ address, arena_strdup(&symbols->arena, name),
-						 symbols->module, strchr("tTwW", *type) };
-	vec_push(&symbols->all, listed);
+	*symbol = (struct kernel_symbol){ address, arena_strdup(&symbols->arena, name),
+					  symbols->module, strchr("tTwW", type),
+					  .line = symbols->listed.count };
+	name_index_add(&symbols->by_stem, name, stem_length(name), symbol->line);
+	vec_push(&symbols->listed, symbol);
 }
 
 static bool read_line(struct kernel_symbols *symbols)
 {
-	char line[1024];
+	char line[LONGEST_LINE];
 
-	if (!symbols->unread || !fgets(line, sizeof(line), symbols->unread))
+	if (!symbols->unread)
 		return false;
-	add_line(symbols, line);
-	return true;
+	if (fgets_unlocked(line, sizeof(line), symbols->unread)) {
+		add_line(symbols, line);
+		return true;
+	}
+	fclose(symbols->unread);
+	symbols->unread = NULL;
+	return false;
 }
 
 const struct kernel_symbol *kernel_symbols_get(struct kernel_symbols *symbols, size_t index)
 {
-	while (index >= symbols->all.count)
+	while (index >= symbols->listed.count)
 		if (!read_line(symbols))
 			return NULL;
-	return &symbols->all.items[index]->symbol;
+	return symbols->listed.items[index];
+}
+
+struct query {
+	const char *name, *module;
+	bool (*fits)(const struct kernel_symbol *symbol, const struct query *query);
+};
+
+static const struct kernel_symbol *find_first(struct kernel_symbols *symbols, struct query query)
+{
+	const struct kernel_symbol *symbol;
+
+	name_index_each(link, &symbols->by_stem, query.name, stem_length(query.name))
+		if (query.fits(symbols->listed.items[link->number], &query))
+			return symbols->listed.items[link->number];
+	while ((symbol = kernel_symbols_get(symbols, symbols->listed.count)))
+		if (query.fits(symbol, &query))
+			break;
+	return symbol;
+}
+
+static bool is_named(const struct kernel_symbol *symbol, const struct query *query)
+{
+	return !strcmp(symbol->name, query->name) &&
+	       (!query->module || !strcmp(symbol->module, query->module));
 }
 
 const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, const char *module,
 						const char *name)
 {
-	const struct kernel_symbol *symbol;
-
-	for (size_t i = 0; (symbol = kernel_symbols_get(symbols, i)); i++)
-		if (!strcmp(symbol->name, name) && (!module || !strcmp(symbol->module, module)))
-			break;
-	return symbol;
+	return find_first(symbols, (struct query){ name, module, is_named });
 }
 
 static bool is_whole_copy(const char *suffix)
@@ -102,53 +148,61 @@ static bool is_whole_copy(const char *suffix)
 	       !strstr(suffix, ".cold");
 }
 
+static bool is_function_or_copy(const struct kernel_symbol *symbol, const struct query *query)
+{
+	if (!symbol->is_code || !text_starts_with(symbol->name, query->name))
+		return false;
+
+	const char *suffix = symbol->name + strlen(query->name);
+
+	return !*suffix || is_whole_copy(suffix);
+}
+
 const struct kernel_symbol *kernel_symbols_find_function(struct kernel_symbols *symbols,
 							 const char *name)
 {
-	const struct kernel_symbol *symbol;
-	size_t length = strlen(name);
-
-	for (size_t i = 0; (symbol = kernel_symbols_get(symbols, i)); i++)
-		if (symbol->is_code && !strncmp(symbol->name, name, length) &&
-		    (!symbol->name[length] || is_whole_copy(symbol->name + length)))
-			break;
-	return symbol;
+	return find_first(symbols, (struct query){ name, .fits = is_function_or_copy });
 }
 
 /* Of several names for one address, the kernel lists its favourite first. That one sorts last. */
 static int compare_symbols(const void *left, const void *right)
 {
-	const struct listed_symbol *a = *(struct listed_symbol *const *)left;
-	const struct listed_symbol *b = *(struct listed_symbol *const *)right;
+	const struct kernel_symbol *a = *(struct kernel_symbol *const *)left;
+	const struct kernel_symbol *b = *(struct kernel_symbol *const *)right;
 
-	if (a->symbol.address != b->symbol.address)
-		return a->symbol.address < b->symbol.address ? -1 : 1;
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
 	return a->line < b->line ? 1 : -1;
+}
+
+static void sort_by_address(struct kernel_symbols *symbols)
+{
+	while (read_line(symbols))
+		continue;
+	vec_each(symbol, &symbols->listed)
+		vec_push(&symbols->by_address, *symbol);
+	if (symbols->by_address.count)
+		qsort(symbols->by_address.items, symbols->by_address.count,
+		      sizeof(*symbols->by_address.items), compare_symbols);
 }
 
 const struct kernel_symbol *kernel_symbols_at(struct kernel_symbols *symbols, uint64_t address)
 {
-	if (!symbols->is_sorted) {
-		while (read_line(symbols))
-			continue;
-		if (symbols->all.count)
-			qsort(symbols->all.items, symbols->all.count, sizeof(*symbols->all.items),
-			      compare_symbols);
-		symbols->is_sorted = true;
-	}
+	if (!symbols->by_address.count)
+		sort_by_address(symbols);
 
-	size_t low = 0, high = symbols->all.count;
+	size_t low = 0, high = symbols->by_address.count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (symbols->all.items[middle]->symbol.address <= address)
+		if (symbols->by_address.items[middle]->address <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 
-	const struct kernel_symbol *symbol = low ? &symbols->all.items[low - 1]->symbol : NULL;
+	const struct kernel_symbol *symbol = low ? symbols->by_address.items[low - 1] : NULL;
 
 	if (!symbol || symbol->address < LOWEST_KERNEL_ADDRESS ||
 	    address - symbol->address > LARGEST_SYMBOL)

@@ -10,6 +10,7 @@ struct kernel_symbol {
 	const char *name;
 	const char *module; /* "vmlinux" for the kernel itself */
 	bool is_code;
+	uint32_t line;
 };
 
 /* Per-CPU variables are listed by their offsets, which are below this. */
@@ -30,5 +31,5 @@ const struct kernel_symbol *kernel_symbols_find_function(struct kernel_symbols *
 							 const char *name);
 /* Every symbol in turn, for an index from 0; then NULL. */
 const struct kernel_symbol *kernel_symbols_get(struct kernel_symbols *symbols, size_t index);
-/* The symbol that an address lies in, or NULL. */
+/* The symbol that an address lies in, or NULL. After its first call, no call changes anything. */
 const struct kernel_symbol *kernel_symbols_at(struct kernel_symbols *symbols, uint64_t address);

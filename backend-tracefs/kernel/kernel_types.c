@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "backend-tracefs/kernel/name_index.h"
+
 #define BTF_FOLDER "/sys/kernel/btf"
 
 /* The kernel's types, or those that a module adds to them. */
@@ -15,6 +17,8 @@ struct unit {
 	struct btf *btf;
 	uint32_t first_id, end_id;
 	const struct type **converted; /* by id, from `first_id` */
+	struct name_index ids;
+	uint32_t indexed_kinds; /* a bit for each */
 };
 
 struct kernel_types {
@@ -44,8 +48,10 @@ void kernel_types_free(struct kernel_types *types)
 {
 	if (!types)
 		return;
-	for (size_t i = types->units.count; i-- > 0;)
+	for (size_t i = types->units.count; i-- > 0;) {
+		name_index_free(&types->units.items[i]->ids);
 		btf__free(types->units.items[i]->btf);
+	}
 	vec_free(&types->units);
 	arena_free(&types->arena);
 	free(types);
@@ -269,14 +275,32 @@ static const struct type *convert(struct unit *unit, uint32_t id)
 	return *converted;
 }
 
-static const struct type *find_in_unit(struct unit *unit, unsigned kind, const char *name)
+static bool has_kind(const struct btf_type *source, unsigned kind)
+{
+	return (btf_is_enum64(source) ? BTF_KIND_ENUM : btf_kind(source)) == kind;
+}
+
+static void index_kind(struct unit *unit, unsigned kind)
 {
 	for (uint32_t id = unit->first_id; id < unit->end_id; id++) {
 		const struct btf_type *source = btf__type_by_id(unit->btf, id);
+		const char *name = has_kind(source, kind) ? name_at(unit, source->name_off) : NULL;
 
-		if ((btf_is_enum64(source) ? BTF_KIND_ENUM : btf_kind(source)) == kind &&
-		    !strcmp(btf__name_by_offset(unit->btf, source->name_off), name))
-			return convert(unit, id);
+		if (name)
+			name_index_add(&unit->ids, name, strlen(name), id);
+	}
+	unit->indexed_kinds |= 1U << kind;
+}
+
+static const struct type *find_in_unit(struct unit *unit, unsigned kind, const char *name)
+{
+	if (!(unit->indexed_kinds & 1U << kind))
+		index_kind(unit, kind);
+	name_index_each(link, &unit->ids, name, strlen(name)) {
+		const struct btf_type *source = btf__type_by_id(unit->btf, link->number);
+
+		if (has_kind(source, kind) && !strcmp(name_at(unit, source->name_off), name))
+			return convert(unit, link->number);
 	}
 	return NULL;
 }

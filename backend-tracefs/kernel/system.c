@@ -114,6 +114,7 @@ void system_free(struct system *system)
 	kernel_symbols_free(system->symbols);
 	kernel_types_free(system->types);
 	arena_free(&system->arena);
+	strbuf_free(&system->readme);
 	diag_clear(&system->unreadable_event);
 	if (system->recording) {
 		system->recording->close(system->recording);
@@ -189,12 +190,11 @@ struct kernel_memory *system_memory(struct system *system, struct diag *diag)
 	return system->memory;
 }
 
-static bool readme_mentions(int tracefs, const char *text)
+static bool readme_mentions(struct system *system, const char *text)
 {
-	STRBUF(readme);
-
-	return strbuf_read_file(&readme, tracefs, "README", LARGEST_KERNEL_FILE) == 0 &&
-	       strstr(strbuf_text(&readme), text);
+	if (!system->readme.length)
+		strbuf_read_file(&system->readme, system->tracefs, "README", LARGEST_KERNEL_FILE);
+	return strstr(strbuf_text(&system->readme), text);
 }
 
 const char *system_function_probes_are_off(void)
@@ -234,7 +234,7 @@ const char *system_lacks(struct system *system, enum kernel_feature feature)
 		system->has_tried_kprobes = true;
 		return system->kprobes_lack;
 	case FEATURE_EPROBE:
-		if (allowed && readme_mentions(system->tracefs, "<attached-group>"))
+		if (allowed && readme_mentions(system, "<attached-group>"))
 			return NULL;
 		return "the kernel has no event probes (Linux 5.15, with CONFIG_PROBE_EVENTS)";
 	default:
@@ -248,7 +248,7 @@ const char *system_lacks_hist_arithmetic(struct system *system)
 {
 	const char *lack = system_lacks(system, FEATURE_HIST);
 
-	if (lack || readme_mentions(system->tracefs, "a numeric literal"))
+	if (lack || readme_mentions(system, "a numeric literal"))
 		return lack;
 	return "the kernel's hist triggers have no constants (Linux 5.16)";
 }

@@ -22,6 +22,7 @@ struct system {
 		unreadable_event; /* the first whose format made no sense, and so seemed absent */
 	bool has_tried_kprobes;
 	const char *kprobes_lack;
+	struct strbuf readme;
 	struct arena arena;
 	/* Reach these through the functions below. */
 	struct catalog *catalog;
