@@ -13,6 +13,7 @@
 
 enum {
 	LARGEST_PROC_FILE = 4 << 20,
+	LARGEST_STAT = 2048,
 	KERNEL_THREAD_FLAG = 0x00200000
 };
 
@@ -22,6 +23,8 @@ struct thread_status {
 	int32_t ppid;
 	int priority;
 	bool is_runnable;
+	long thread_count; /* of its process */
+	uint64_t time;	   /* just before the reading */
 };
 
 struct seeding {
@@ -54,37 +57,51 @@ static char *skip_fields(char *text, int count)
 }
 
 /* "tid (name) state ppid group session terminal foreground flags", with anything in the name. */
-static bool read_status(int32_t pid, int32_t tid, struct thread_status *status)
+static bool read_stat_file(const char *path, struct thread_status *status)
 {
 	enum {
 		FIELDS_BEFORE_FLAGS = 4,
 		FIELDS_TO_PRIORITY = 9,
+		FIELDS_TO_THREADS = 1,
 		REAL_TIME_PRIORITIES = 100
 	};
-	STRBUF(text);
+	uint64_t now = live_clock();
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[LARGEST_STAT];
+	ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
 
-	if (!read_thread_file(pid, tid, "stat", &text))
+	if (size < 0)
 		return false;
+	text[size] = '\0';
 
-	const char *name = strchr(strbuf_text(&text), '(');
-	char *rest = strrchr(strbuf_text(&text), ')');
+	const char *name = strchr(text, '(');
+	char *rest = strrchr(text, ')');
 
 	if (!name++ || !rest || strlen(rest) < 4)
 		return false;
 
 	size_t length = rest - name;
 
-	*status = (struct thread_status){ .has_exited = rest[2] == 'Z' || rest[2] == 'X' };
+	*status = (struct thread_status){ .has_exited = rest[2] == 'Z' || rest[2] == 'X',
+					  .time = now };
 	status->is_runnable = rest[2] == 'R';
 	status->ppid = strtol(rest + 3, &rest, 10);
 	rest = skip_fields(rest, FIELDS_BEFORE_FLAGS);
 	status->is_kernel_thread = strtoul(rest, NULL, 10) & KERNEL_THREAD_FLAG;
 	status->priority =
-		strtol(skip_fields(rest, FIELDS_TO_PRIORITY), NULL, 10) + REAL_TIME_PRIORITIES;
+		strtol(skip_fields(rest, FIELDS_TO_PRIORITY), &rest, 10) + REAL_TIME_PRIORITIES;
+	status->thread_count = strtol(skip_fields(rest, FIELDS_TO_THREADS), NULL, 10);
 	memcpy(status->name, name,
 	       status->is_kernel_thread ? own_name_length(name, length)
 					: MIN(length, TASK_NAME_SIZE - 1));
 	return true;
+}
+
+static bool read_status(int32_t pid, int32_t tid, struct thread_status *status)
+{
+	autofree char *path = xasprintf("/proc/%d/task/%d/stat", pid, tid);
+
+	return read_stat_file(path, status);
 }
 
 static bool read_id_pair(const char *text, const char *label, uint32_t *real, uint32_t *effective)
@@ -135,18 +152,11 @@ static int read_bits(int32_t pid, int32_t tid)
 	return identity[EI_CLASS] == ELFCLASS32 ? 32 : 64;
 }
 
-static void seed_thread(void *context, int32_t tid)
+static void add_thread(struct seeding *seeding, int32_t tid, struct thread_status status)
 {
-	struct seeding *seeding = context;
-	uint64_t now = live_clock();
-	struct thread_status status;
-
-	if (!read_status(seeding->pid, tid, &status))
-		return;
-
 	struct task *task = task_add(seeding->table, tid);
 
-	task->seeded_at = now;
+	task->seeded_at = status.time;
 	task->has_exited = status.has_exited;
 	task->priority = status.priority;
 	task->state = status.is_runnable ? THREAD_UNSEEN : THREAD_SLEEPING;
@@ -165,6 +175,15 @@ static void seed_thread(void *context, int32_t tid)
 		task->process->bits = read_bits(seeding->pid, tid);
 }
 
+static void seed_thread(void *context, int32_t tid)
+{
+	struct seeding *seeding = context;
+	struct thread_status status;
+
+	if (read_status(seeding->pid, tid, &status))
+		add_thread(seeding, tid, status);
+}
+
 void procfs_each_number(const char *path, void (*visit)(void *context, int32_t number),
 			void *context)
 {
@@ -178,14 +197,20 @@ void procfs_each_number(const char *path, void (*visit)(void *context, int32_t n
 	closedir(folder);
 }
 
+/* Most processes have one thread, and then their own file saves listing a folder. */
 static void seed_process(void *context, int32_t pid)
 {
 	struct seeding *seeding = context;
-	autofree char *path = xasprintf("/proc/%d/task", pid);
+	autofree char *file = xasprintf("/proc/%d/stat", pid);
+	autofree char *folder = xasprintf("/proc/%d/task", pid);
+	struct thread_status status;
 
 	seeding->pid = pid;
 	seeding->process = NULL;
-	procfs_each_number(path, seed_thread, seeding);
+	if (read_stat_file(file, &status) && status.thread_count == 1)
+		add_thread(seeding, pid, status);
+	else
+		procfs_each_number(folder, seed_thread, seeding);
 }
 
 void procfs_seed_process(struct task_table *table, int32_t pid, unsigned details)
