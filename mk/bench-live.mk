@@ -1,0 +1,9 @@
+# make bench-live: dtracefs against Debian's bpftrace, in a guest on each of $(KERNELS).
+
+.PHONY: bench-live
+
+bench-live: all workloads
+	@command -v bpftrace > /dev/null || { echo 'this needs the package bpftrace' >&2; exit 1; }
+	@for series in $(KERNELS); do \
+		echo 'BUILD=$(abspath $(BUILD)) t/bench/live' | t/guest/run -k $$series || exit; \
+	done
