@@ -9,7 +9,8 @@
 
 enum {
 	SMALLEST_BUFFER_KB = 8,
-	ROOMY_BUFFER_KB = 1024
+	ROOMY_BUFFER_KB = 1024,
+	DEFAULT_BUFFER_KB = 4096
 };
 
 /* No thread has this id, so an instance that follows it alone sees nothing. */
@@ -99,21 +100,28 @@ void plan_trigger(struct plan *plan, const struct channel *channel, const char *
 	steps_add(&plan->steps, PHASE_ENABLE, (struct step){ STEP_APPEND, path, text, undo });
 }
 
+static void plan_buffer_size(struct plan *plan, const struct channel *channel)
+{
+	const struct options *options = plan->program->options;
+	/* Under ring and fill, bufsize bounds the output, and a small one must not cause drops. */
+	int64_t least = options->bufpolicy == BUFFER_SWITCH ? SMALLEST_BUFFER_KB : ROOMY_BUFFER_KB;
+	int64_t size = MAX(options->bufsize / 1024, least);
+	autofree char *text = xasprintf("%lld", (long long)size);
+
+	/* Resizing is slow, and the tables' few events have room in a new instance's 1.4 MiB. */
+	if (!channel->feeds_tables || size > DEFAULT_BUFFER_KB)
+		plan_write(plan, PHASE_CREATE, channel, "buffer_size_kb", text);
+}
+
 static void plan_buffer(struct plan *plan, const struct channel *channel)
 {
 	/* An instance starts with the top level's options, which anyone may have changed. */
 	static const char *const options[] = { "overwrite", "nostacktrace", "norecord-cmd" };
-	/* Under ring and fill, bufsize bounds the output, and a small one must not cause drops. */
-	bool is_sized =
-		!channel->feeds_tables && plan->program->options->bufpolicy == BUFFER_SWITCH;
-	int64_t least = is_sized ? SMALLEST_BUFFER_KB : ROOMY_BUFFER_KB;
-	autofree char *size =
-		xasprintf("%lld", (long long)MAX(plan->program->options->bufsize / 1024, least));
 
 	for (size_t i = 0; i < COUNT_OF(options); i++)
 		plan_write(plan, PHASE_CREATE, channel, "trace_options", options[i]);
 	plan_write(plan, PHASE_CREATE, channel, "trace_clock", "mono");
-	plan_write(plan, PHASE_CREATE, channel, "buffer_size_kb", size);
+	plan_buffer_size(plan, channel);
 	plan_write(plan, PHASE_CREATE, channel, "buffer_percent", "5");
 	plan_write(plan, channel->feeds_tables ? PHASE_FOLLOW : PHASE_START, channel, "tracing_on",
 		   "1");

@@ -32,8 +32,8 @@ start_dtracefs() {
 }
 
 stop_tracer() {
-	kill -INT $tracer
-	wait $tracer
+	kill -INT "$tracer"
+	wait "$tracer"
 }
 
 # The CPU time of the tracer so far, in nanoseconds.
