@@ -56,6 +56,11 @@ static double time_unit(const struct aggregation *aggregation)
 	return !strcmp(word, "ns") ? 1 : !strcmp(word, "us") ? 1e3 : !strcmp(word, "ms") ? 1e6 : 0;
 }
 
+bool aggregation_holds_times(const struct aggregation *aggregation)
+{
+	return time_unit(aggregation) > 0;
+}
+
 struct phrase human_value(const struct aggregation *aggregation, double value)
 {
 	double unit = time_unit(aggregation);

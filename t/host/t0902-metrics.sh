@@ -53,6 +53,26 @@ dtracefs_size_bytes_bucket{le="+Inf"} 210
 dtracefs_job_count_value_total{execname="reader",execname_2="reader"} 210' \
 	grep -E '^dtracefs_(events|read|job)|le="(255|\+Inf)"' stdout
 
+check 'a histogram has its exact sum' grep -qx 'dtracefs_size_bytes_sum 205440' stdout
+
+# As the reference parser reads them.
+strict_sums() {
+	/usr/bin/python3 -c 'import sys
+from prometheus_client.openmetrics.parser import text_string_to_metric_families as parse
+for family in parse(sys.stdin.buffer.read().decode()):
+    print(family.name, family.type, *(s.value for s in family.samples if s.name.endswith("_sum")))' < stdout
+}
+
+run -x oformat=openmetrics-strict -qn "BEGIN { @[$HOSTILE, \"\"] = count(); @fell = sum(-1); @linear = lquantize(7, 0, 10, 1, 3);
+	@wide = quantize(0x4000000000000000, 2); @negative = quantize(-3); @negative = quantize(9); exit(0); }"
+expect_text 'the strict dialect is OpenMetrics' 'dtracefs_events counter
+dtracefs_fell gauge
+dtracefs_linear histogram 21
+dtracefs_wide histogram 9223372036854775808
+dtracefs_negative histogram
+dtracefs_tracer_drops counter
+dtracefs_tracer_errors counter' strict_sums
+
 run -x oformat=openmetrics -qn "BEGIN { le = 1; @one_two[$HOSTILE, le] = llquantize(-5, 10, 0, 1, 10);
 	@oneTwo[\"\\\\n\"] = count(); @oneTwo[\"\\n\"] = count(); exit(0); }"
 check 'promtool accepts hostile keys and names that clash' is_valid stdout
@@ -72,6 +92,7 @@ wait $!
 expect_text 'a reader keeps the whole file that it opened' '# EOF' tail -n 1 <&3
 check 'while the file is replaced' test "$(stat -Lc %i /dev/fd/3)" != "$(stat -c %i folder/a.prom)"
 expect_text 'and no draft is left' a.prom ls folder
+check "the tracer's own metrics name their file" grep -qx 'dtracefs_tracer_drops_total{file="a.prom"} 0' folder/a.prom
 check 'promtool accepts the last one' is_valid folder/a.prom
 
 mkfifo pipe

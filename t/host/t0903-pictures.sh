@@ -25,6 +25,9 @@ expect_text 'a frame is as wide as its share, after those before it' '310.00 580
 check 'a row that cannot be drawn is counted' has_text f.svg 'negative rows left out: 1'
 check 'the file refers to nothing outside' test "$(grep -cE 'href|src=|url\(' f.svg)" = 0
 
+run --flamegraph f.svg -qn 'BEGIN { @wait_us["a"] = sum(1500); exit(0); }'
+expect_text 'times have their unit' $'all: 1.5ms (100.00%)\na: 1.5ms (100.00%)' titles f.svg
+
 run --flamegraph f.svg --heatmap h.svg -qn "BEGIN { @[$HOSTILE] = quantize(1); exit(0); }"
 for picture in f.svg h.svg; do
 	check "hostile text stays text in $picture" has_text $picture '\033[31m<b>&]]>"\\;\n\377é\357\277\277'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # --top and the progress of a replay, on the screen of a private tmux server.
+# shellcheck disable=SC2016 # for awk, and for the shell in the terminal
 # shellcheck source=t/host/views.bash
 . "$(dirname "$0")/views.bash"
 
@@ -78,7 +79,6 @@ terminal resize-window -x 80 -y 24
 press C-z
 shows 'Ctrl-Z stops it' 'Stopped'
 check 'and gives the terminal back' is_restored
-# shellcheck disable=SC2016 # for the shell in the terminal
 press 'fg; echo status $?' Enter
 shows 'fg takes it again' '^dtracefs  program.d' '^reader +1575 +210'
 check 'q ends it' quit
@@ -119,11 +119,13 @@ press C-c
 shows 'Ctrl-C ends it, and leaves its messages' divide-by-zero '^status 0'
 check 'and the terminal' is_restored
 
-for signal in TERM QUIT; do
+press 'ulimit -c 0' Enter
+for case in 'TERM 0' 'QUIT 0' 'ABRT 134' 'USR1 138'; do
+	signal=${case% *}
 	PREFIX="sh -c 'echo \$\$ > pid; exec \"\$@\"' -" enter 'tick-1s { @ = count(); }' --top
 	wait_for is_on_screen '^live'
-	kill -$signal "$(cat pid)"
-	wait_for is_on_screen '^status 0'
+	kill "-$signal" "$(cat pid)"
+	shows "SIG$signal ends it" "^status ${case#* }"
 	check "SIG$signal restores the terminal" is_restored
 done
 
@@ -171,6 +173,29 @@ check 'which is still waiting' kill -0 $!
 grep -qm 1 '^total of' <&3
 wait $!
 
+exec 3>&-
+
+"$DTRACEFS" --top --heatmap long.svg -x viewrate=20ms -x aggsize=8k -wqn 'tick-1ms { @ = quantize(1); }
+	tick-1ms { printf("line %400d\n", ++i); } tick-1ms /i == 1000/ { system("touch far"); }' \
+	> stalled 2> stderr &
+tracer=$!
+{
+	wait_for test -e far
+	cat > stdout &
+	wait_for grep -q ' since ' stdout
+	kill $tracer
+	wait $!
+} < stalled
+wait $tracer
+check 'a view that is far behind gets one long interval' grep -qE '^at \S+  since ' stdout
+expect_text 'whose rate is right' 1000 awk '/ since /{ getline; getline; getline; print $1; exit }' stdout
+check 'and whose history is not made up' grep -qF '??' stdout
+events=$(sed -nE 's/.*>([0-9]+) events<.*/\1/p' long.svg)
+expect_text 'the heat map has each event in a cell of its time' "$events 0" awk -F '<title>|s to |s, values .*: |</title>' \
+	'/"cell"/ { sum += $4; wrong += $4 > ($3 - $2) * 1000 + 1 } END { print sum, wrong }' long.svg
+expect_text 'lines that were left out are counted' "$events" \
+	awk '/^line/ { n++ } FILENAME == "stderr" && /lines of output/ { n += $2 } END { print n }' stdout stderr
+
 "$BUILD/helpers/write_dat" -p 10 > long.dat
 terminal pipe-pane "cat > '$SCRATCH/typescript'"
 enter 'BEGIN { system("sleep 0.6"); } sdt::: { @ = count(); }' -w --replay long.dat
@@ -178,5 +203,11 @@ shows 'progress is wiped before the results' '\A\s+\d+\s+status 0'
 check 'a slow replay shows progress' wait_for grep -qE 'dtracefs: +[1-9][0-9]% \[#+ *\] [0-9]+ records' typescript
 replay 'BEGIN { system("sleep 0.6"); } sdt::: { @ = count(); }' -w
 check 'but only on a terminal' test ! -s stderr
+
+mkfifo late
+enter 'sdt::: { @ = count(); }' --replay - '< late'
+{ yes "$(head -n 1 stacks.txt)" | head -n 5000; sleep 0.6; } > late
+shows 'so is that of parsing text' '\A\s+5000\s+status 0'
+check 'which a slow capture shows' wait_for grep -qE 'dtracefs: parsing +[0-9]+% .* bytes' typescript
 
 done_testing

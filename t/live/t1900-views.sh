@@ -7,6 +7,7 @@
 # shellcheck disable=SC2016
 run --top --flamegraph flame.svg --heatmap heat.svg -x oformat=openmetrics -o live.prom \
 	-x viewrate=200ms -c "$BUILD/workloads/sample" -qn '
+	syscall::write:entry /execname == "writer"/ { @callers[ustack(1)] = count(); }
 	syscall::read:entry /execname == "reader"/ { @bytes = quantize(arg2); }
 	syscall::write:entry { @writes[execname] = count(); }
 	sched:::sleep /execname == "writer"/ { @sleeps[stack()] = count(); }
@@ -18,11 +19,13 @@ check 'the drawing thread is not traced' test "$(grep -c 'execname="dtracefs"' l
 check 'nothing is dropped' grep -qx 'dtracefs_tracer_drops_total{file="live.prom"} 0' live.prom
 check 'top has the totals' grep -qE '^writer +[0-9.]+ +100( |$)' <(sed -n '/^total of/,$p' stdout)
 check 'the flame graph names kernel frames' grep -qF '`do_nanosleep: ' flame.svg
+check 'and user frames' grep -qE 'libc.so.6`\w*write: 100 ' flame.svg
 check 'the heat map has every read' grep -qF '>210 events<' heat.svg
 
 run --top -x pushdown=require -x oformat=openmetrics -o live.prom -x viewrate=200ms \
-	-c "$BUILD/workloads/sample" -qn 'syscall::write:entry /arg2 == 100/ { @in_kernel = sum(arg2); }'
+	-c "$BUILD/workloads/sample" -qn 'syscall::write:entry /arg2 == 100/ { @in_kernel = sum(arg2); @sizes = quantize(arg2); }'
 check "a view has the kernel's totals" grep -qx 'dtracefs_in_kernel_total 10000' live.prom
+check 'but no sum of what it counted by bucket' grep -qx 'dtracefs_sizes_sum NaN' live.prom
 check 'and top says that the kernel counts' grep -q '^total of .* kernel: ' stdout
 check 'tracefs is left clean' tracefs_is_clean
 

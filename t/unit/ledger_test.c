@@ -82,6 +82,42 @@ static void sliding_frames_are_exact(UNUSED void **state)
 		check_frames(true, seed);
 }
 
+/* Now and then the views are behind, and a sample covers many frames. */
+static void check_long_intervals(bool slides, uint64_t seed)
+{
+	struct program program = { .options = &(struct options){ 0 } };
+	struct ledger ledger;
+
+	ledger_init(&ledger, &program, (struct pace){ 10, MOST_FRAMES, slides });
+	for (int i = 0; i < 200; i++) {
+		struct sample sample = { .from = ledger.elapsed,
+					 .is_overdue = next_random(&seed) % 8 == 0 };
+		uint64_t rest = pace_next(&ledger.pace, sample.from) - sample.from;
+
+		sample.to = sample.from + 1 + next_random(&seed) % (sample.is_overdue ? 600 : rest);
+		sample.activity[ACTIVITY_FIRINGS] = sample.to - sample.from;
+		ledger_add(&ledger, &sample);
+
+		uint64_t count = ledger_frame_count(&ledger);
+
+		assert_true(!ledger.first_frame || ledger.first_frame < count);
+		for (uint64_t frame = ledger.first_frame; frame < count; frame++) {
+			struct frames interval = ledger_interval(&ledger, frame);
+
+			assert_in_range(interval.last, frame, count - 1);
+			assert_int_equal(ledger_activity(&ledger, ACTIVITY_FIRINGS, interval),
+					 (interval.last + 1 - interval.first) * ledger.period);
+		}
+	}
+	ledger_free(&ledger);
+}
+
+static void long_intervals_have_exact_rates(UNUSED void **state)
+{
+	for (uint64_t seed = 1; seed <= 30; seed++)
+		check_long_intervals(seed % 2, seed);
+}
+
 static void the_end_of_time_is_never_due(UNUSED void **state)
 {
 	assert_int_equal(pace_next(&(struct pace){ SECOND, 300, false }, UINT64_MAX - 1),
@@ -111,6 +147,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(merged_frames_are_exact),
 		cmocka_unit_test(sliding_frames_are_exact),
+		cmocka_unit_test(long_intervals_have_exact_rates),
 		cmocka_unit_test(the_end_of_time_is_never_due),
 		cmocka_unit_test(a_sum_that_comes_after_its_count_is_kept),
 		cmocka_unit_test(rounding_carries_into_the_next_unit),

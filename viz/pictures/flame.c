@@ -32,6 +32,7 @@ struct node {
 
 struct graph {
 	struct page *page;
+	const struct aggregation *aggregation;
 	struct node root;
 	struct table nodes; /* by parent and name */
 	size_t negative_rows;
@@ -133,6 +134,14 @@ static const char *short_name(const struct node *node)
 	return mark && strncmp(mark, "`0x", 3) != 0 ? mark + 1 : node->name;
 }
 
+static struct phrase spell_size(const struct graph *graph, const struct node *node)
+{
+	if (aggregation_holds_times(graph->aggregation) &&
+	    !aggregation_is_distribution(graph->aggregation))
+		return human_value(graph->aggregation, (double)node->size);
+	return phrase_of("%.0Lf", node->size);
+}
+
 static void draw_frame(struct graph *graph, const struct node *node, long double start, int depth)
 {
 	struct strbuf *out = &graph->page->body;
@@ -145,7 +154,8 @@ static void draw_frame(struct graph *graph, const struct node *node, long double
 		      start, node->size, depth, length - svg_label_length(short_name(node)),
 		      length);
 	svg_add_label(out, node->name, SIZE_MAX);
-	strbuf_printf(out, ": %.0Lf (%.2f%%)</title>", node->size, 100 * width / GRAPH_WIDTH);
+	strbuf_printf(out, ": %s (%.2f%%)</title>", spell_size(graph, node).text,
+		      100 * width / GRAPH_WIDTH);
 	strbuf_printf(out, "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" rx=\"2\"", x, y,
 		      width, FRAME_HEIGHT - 1);
 	add_fill(out, node->kind, node->name);
@@ -182,7 +192,7 @@ static void add_heading(struct graph *graph, const struct series *series)
 	else if (aggregation_is_distribution(series->aggregation))
 		strbuf_printf(&remark, "%.0Lf events", graph->root.size);
 	else if (series_adds_up(series))
-		strbuf_printf(&remark, "%.0Lf in all", graph->root.size);
+		strbuf_printf(&remark, "%s in all", spell_size(graph, &graph->root).text);
 	else
 		strbuf_puts(&remark, "a lower frame is the sum of the rows above it");
 	if (graph->negative_rows)
@@ -192,7 +202,8 @@ static void add_heading(struct graph *graph, const struct series *series)
 
 static void draw_graph(struct page *page, const struct series *series)
 {
-	struct graph graph = { page, .root.name = "all", .nodes = TABLE_OF(struct node) };
+	struct graph graph = { page, series->aggregation, .root.name = "all",
+			       .nodes = TABLE_OF(struct node) };
 
 	grow(&graph, series);
 	add_heading(&graph, series);

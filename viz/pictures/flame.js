@@ -1,6 +1,7 @@
 // Hover, zoom and search for a flame graph. Traced text is only ever read and set as textContent.
 "use strict";
 const statusLine = document.getElementById("status");
+const foot = Number(statusLine.getAttribute("y"));
 const search = document.getElementById("search");
 const boxes = new Map();
 
@@ -73,6 +74,8 @@ const advice = "Click a frame to zoom. / searches, Esc resets.";
 
 document.addEventListener("click", event => frameAt(event) && zoom(frameAt(event)));
 document.addEventListener("mouseover", event => {
+	// The foot of a tall page is out of sight.
+	statusLine.setAttribute("y", Math.min(foot, scrollY + innerHeight - 10));
 	statusLine.textContent = frameAt(event) ? frameAt(event).title : advice;
 });
 document.addEventListener("keydown", event => {

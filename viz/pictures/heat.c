@@ -112,15 +112,18 @@ static void draw_time_axis(const struct map *map)
 static void draw_value_axis(const struct map *map)
 {
 	size_t stride = (LINE_HEIGHT - 1) / map->band_height + 1;
+	const struct histogram *histogram = map->series->column.histogram;
+	/* Counting from the bucket of 0, or a log scale's first, gives the roundest labels. */
+	size_t anchor = histogram_bucket_of(histogram, 0) + !!histogram->edge_count;
+	size_t past = band_start(&map->bands, 0) - MIN(anchor, band_start(&map->bands, 0));
 
-	for (size_t band = 0; band < map->bands.count; band += stride) {
+	for (size_t band = (stride - past % stride) % stride; band < map->bands.count;
+	     band += stride) {
 		double y = map->bottom - ((double)band + 0.5) * map->band_height;
 
 		draw_rule(map, MAP_LEFT, y, -5, 0);
-		svg_add_text(
-			map->page, MAP_LEFT - 9, y + 4, "end",
-			human_bucket(map->series->column.histogram, band_start(&map->bands, band))
-				.text);
+		svg_add_text(map->page, MAP_LEFT - 9, y + 4, "end",
+			     human_bucket(histogram, band_start(&map->bands, band)).text);
 	}
 	strbuf_printf(&map->page->body,
 		      "<text transform=\"translate(%d %d) rotate(-90)\" class=\"faint "

@@ -27,6 +27,8 @@ static const char style[] =
 	".frame{cursor:pointer}.frame text{font:11.6px ui-monospace,monospace}"
 	".frame:hover rect,.cell:hover{stroke:#1f2328}"
 	".found rect{fill:#e879f9}.below{opacity:.55}.hidden{display:none}"
+	"#status{stroke:#fff;stroke-width:10;stroke-linejoin:round;paint-order:stroke;pointer-"
+	"events:none}"
 	".rule{stroke:#d0d7de;fill:none}";
 
 size_t svg_label_length(const char *label)
