@@ -23,6 +23,7 @@ enum {
 	DELTA_BITS = 27,
 	STAMP_BITS = DELTA_BITS + 32,
 	TIMESTAMP_SIZE = 8,
+	PREFETCH_DISTANCE = 4096,
 };
 
 #define MISSED_EVENTS (UINT32_C(1) << 31)
@@ -45,10 +46,8 @@ static uint64_t complete_stamp(uint64_t stamp, uint64_t previous)
 }
 
 /* Inlined, so that each byte order gets a loop of its own. */
-static inline __attribute__((always_inline)) bool decode_entries(const uint8_t *at, size_t left,
-								 uint64_t time, bool is_swapped,
-								 struct record *records,
-								 size_t *count)
+static ALWAYS_INLINE bool decode_entries(const uint8_t *at, size_t left, uint64_t time,
+					 bool is_swapped, struct record *records, size_t *count)
 {
 	bool kind_leads = is_swapped != HOST_IS_BIG_ENDIAN;
 	struct record *out = records;
@@ -62,6 +61,9 @@ static inline __attribute__((always_inline)) bool decode_entries(const uint8_t *
 		if (__builtin_expect(kind != ENTRY_LARGE && kind <= ENTRY_LONGEST_SMALL, 1)) {
 			if (length > left)
 				break;
+			/* Each entry's place depends on the one before, so every miss is waited
+			 * for. */
+			__builtin_prefetch(at + PREFETCH_DISTANCE);
 			time += delta;
 			*out++ = (struct record){ time, at + WORD, length - WORD };
 		} else if (kind == ENTRY_PADDING && !delta) {

@@ -1,6 +1,6 @@
 #include "dcore/aggregate/aggregate.h"
 
-#include <string.h>
+#include "dcore/aggregate/key.h"
 
 enum {
 	ROW_OVERHEAD = 64 /* about what the table and the allocator add to a row */
@@ -31,8 +31,15 @@ void aggregate_init(struct aggregate *aggregate, struct arena *arena,
 	aggregate->rows.value_size = tally_size(aggregate);
 }
 
+static void forget_recent_rows(struct aggregate *aggregate)
+{
+	free(aggregate->recent);
+	aggregate->recent = NULL;
+}
+
 void aggregate_free(struct aggregate *aggregate)
 {
+	forget_recent_rows(aggregate);
 	table_free(&aggregate->rows);
 }
 
@@ -41,7 +48,7 @@ static int64_t row_cost(const struct aggregate *aggregate, size_t key_size)
 	return ROW_OVERHEAD + aggregate->rows.value_size + key_size;
 }
 
-static struct tally *find_row(struct aggregate *aggregate, const void *key, size_t key_size)
+struct tally *aggregate_row(struct aggregate *aggregate, const void *key, size_t key_size)
 {
 	struct tally *tally = table_find(&aggregate->rows, key, key_size);
 
@@ -51,12 +58,30 @@ static struct tally *find_row(struct aggregate *aggregate, const void *key, size
 	return table_insert(&aggregate->rows, key, key_size, NULL);
 }
 
+void aggregate_remember(struct aggregate *aggregate, struct key_parts key, struct tally *tally)
+{
+	if (!aggregate->recent)
+		aggregate->recent = xcalloc(1 << RECENT_ROW_BITS, sizeof(*aggregate->recent));
+
+	struct recent_row *row = &aggregate->recent[recent_row_index(&key)];
+	const char *part = table_key(&aggregate->rows, tally, NULL);
+
+	row->tally = tally;
+	for (size_t i = 0; i < key.count; i++) {
+		row->parts[i] = key.values[i];
+		if (key.passing_texts >> i & 1)
+			row->parts[i].text = part;
+		part += key_part_size(aggregate->definition->key_types[i], part);
+	}
+}
+
 void aggregate_remove(struct aggregate *aggregate, struct tally *tally)
 {
 	size_t key_size;
 
 	table_key(&aggregate->rows, tally, &key_size);
 	*aggregate->room += row_cost(aggregate, key_size);
+	forget_recent_rows(aggregate);
 	table_remove(&aggregate->rows, tally);
 }
 
@@ -68,28 +93,16 @@ void aggregate_clear(struct aggregate *aggregate)
 		memset(tally, 0, aggregate->rows.value_size);
 }
 
-bool aggregate_add(struct aggregate *aggregate, const void *key, size_t key_size, int64_t value,
-		   int64_t count)
-{
-	struct tally *tally = find_row(aggregate, key, key_size);
-
-	if (!tally)
-		return false;
-	if (aggregate->histogram.bucket_count)
-		add_wrapping((int64_t *)tally + histogram_bucket_of(&aggregate->histogram, value),
-			     count);
-	else
-		tally_add(aggregate->definition->function, tally, value, count);
-	return true;
-}
-
 bool aggregate_add_many(struct aggregate *aggregate, const void *key, size_t key_size,
 			__int128 value, int64_t count)
 {
-	if (!aggregate_add(aggregate, key, key_size, (int64_t)value, count))
+	struct tally *tally = aggregate_row(aggregate, key, key_size);
+
+	if (!tally)
 		return false;
+	aggregate_add(aggregate, tally, (int64_t)value, count);
 	if (aggregate->definition->function == AGG_AVG)
-		find_row(aggregate, key, key_size)->total += value - (int64_t)value;
+		tally->total += value - (int64_t)value;
 	return true;
 }
 

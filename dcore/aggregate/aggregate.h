@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dcore/aggregate/histogram.h"
-#include "dcore/aggregate/tally.h"
+#include "dcore/aggregate/recent_rows.h"
 #include "dcore/base/table.h"
 
 struct aggregate {
@@ -13,15 +13,38 @@ struct aggregate {
 	int64_t divisor;       /* set by normalize() */
 	uint64_t refreshed_at; /* the firing that last brought in the kernel's part */
 	bool was_printed;
+	struct recent_row *recent; /* NULL until one is remembered */
 };
 
 void aggregate_init(struct aggregate *aggregate, struct arena *arena,
 		    const struct aggregation *definition, int64_t *room);
 void aggregate_free(struct aggregate *aggregate);
-/* Adds `count` events; for sum and avg, `value` is their total. Fails if there is no room. */
-bool aggregate_add(struct aggregate *aggregate, const void *key, size_t key_size, int64_t value,
-		   int64_t count);
-/* The same, for a total that may be too large for 64 bits. */
+/* The key's row, which is made if it is new. NULL if there is no room for that. */
+struct tally *aggregate_row(struct aggregate *aggregate, const void *key, size_t key_size);
+/* Lets aggregate_recall() find the key's row, for a while. */
+void aggregate_remember(struct aggregate *aggregate, struct key_parts key, struct tally *tally);
+
+static inline struct tally *aggregate_recall(const struct aggregate *aggregate,
+					     const struct key_parts *key)
+{
+	const struct recent_row *row =
+		aggregate->recent ? &aggregate->recent[recent_row_index(key)] : NULL;
+
+	return row && recent_row_has_key(row, key) ? row->tally : NULL;
+}
+
+/* Adds `count` events to a row; for sum and avg, `value` is their total. */
+static inline void aggregate_add(const struct aggregate *aggregate, struct tally *tally,
+				 int64_t value, int64_t count)
+{
+	if (aggregate->histogram.bucket_count)
+		add_wrapping((int64_t *)tally + histogram_bucket_of(&aggregate->histogram, value),
+			     count);
+	else
+		tally_add(aggregate->definition->function, tally, value, count);
+}
+
+/* The same by key, for a total that may be too large for 64 bits. Fails if there is no room. */
 bool aggregate_add_many(struct aggregate *aggregate, const void *key, size_t key_size,
 			__int128 value, int64_t count);
 void aggregate_remove(struct aggregate *aggregate, struct tally *tally);

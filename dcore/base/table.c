@@ -18,6 +18,16 @@ struct table_slot {
 	struct table_entry *entry;
 };
 
+/* Constant sizes, so that the usual keys are compared without a call. */
+static inline bool is_same_key(const void *a, const void *b, size_t size)
+{
+	if (size == sizeof(uint64_t))
+		return !memcmp(a, b, sizeof(uint64_t));
+	if (size == sizeof(uint32_t))
+		return !memcmp(a, b, sizeof(uint32_t));
+	return !size || !memcmp(a, b, size);
+}
+
 /* The slot that holds the key, or the empty one where it belongs. */
 static struct table_slot *slot_for(const struct table *table, uint64_t hash, const void *key,
 				   size_t key_size)
@@ -30,7 +40,7 @@ static struct table_slot *slot_for(const struct table *table, uint64_t hash, con
 		if (!slot->entry)
 			return slot;
 		if (slot->hash == hash && slot->entry->key_size == key_size &&
-		    (!key_size || !memcmp(slot->entry->bytes + table->value_size, key, key_size)))
+		    is_same_key(slot->entry->bytes + table->value_size, key, key_size))
 			return slot;
 	}
 }
@@ -54,7 +64,8 @@ static void grow(struct table *table)
 	table->capacity = capacity;
 }
 
-void *table_find(const struct table *table, const void *key, size_t key_size)
+__attribute__((flatten)) void *table_find(const struct table *table, const void *key,
+					  size_t key_size)
 {
 	if (!table->count)
 		return NULL;

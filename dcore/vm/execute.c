@@ -23,6 +23,67 @@ static struct key element_key(struct vm *vm, const struct instruction *instructi
 	return build_key(vm, instruction, instruction->node->operand_count);
 }
 
+static struct tally *find_row(struct vm *vm, struct aggregate *rows,
+			      const struct instruction *instruction)
+{
+	struct key key = build_key(vm, instruction, rows->definition->key_count);
+
+	return aggregate_row(rows, key.bytes, key.size);
+}
+
+static ALWAYS_INLINE struct tally *recall_or_find(struct vm *vm, struct aggregate *rows,
+						  const struct instruction *instruction,
+						  size_t count)
+{
+	const uint32_t *list = &vm->code.lists.items[instruction->a];
+	struct key_parts key = { .count = count, .passing_texts = list[count] };
+
+	for (size_t i = 0; i < count; i++)
+		key.values[i].integer = vm->code.registers.items[list[i]].integer;
+
+	struct tally *tally = aggregate_recall(rows, &key);
+
+	if (!tally && (tally = find_row(vm, rows, instruction)))
+		aggregate_remember(rows, key, tally);
+	return tally;
+}
+
+/* Constant counts, so that the usual keys need no loops. */
+static ALWAYS_INLINE struct tally *find_recent_row(struct vm *vm, struct aggregate *rows,
+						   const struct instruction *instruction)
+{
+	size_t count = rows->definition->key_count;
+
+	if (count == 1)
+		return recall_or_find(vm, rows, instruction, 1);
+	if (count == 2)
+		return recall_or_find(vm, rows, instruction, 2);
+	return recall_or_find(vm, rows, instruction, count);
+}
+
+static bool add_change(struct vm *vm, const struct instruction *instruction, int64_t value,
+		       int64_t count)
+{
+	const struct aggregation *aggregation = instruction->node->aggregation;
+	struct key key = build_key(vm, instruction, aggregation->key_count);
+
+	return changes_add(vm->changes, aggregation->index, key.bytes, key.size, value, count);
+}
+
+static inline void aggregate(struct vm *vm, const struct instruction *instruction, int64_t value,
+			     int64_t count)
+{
+	struct aggregate *rows = &vm->aggregates[instruction->node->aggregation->index];
+	struct tally *tally = instruction->opcode == DO_AGGREGATE
+				      ? find_recent_row(vm, rows, instruction)
+				      : find_row(vm, rows, instruction);
+
+	if (tally)
+		aggregate_add(rows, tally, value, count);
+	if (!tally || (vm->changes && !add_change(vm, instruction, value, count)))
+		vm_count_aggregation_drops(vm, vm->firing->cpu, 1);
+}
+
 static uint8_t *new_zeros(struct vm *vm, size_t size)
 {
 	return memset(memory_temporary(&vm->memory, size), 0, size);
@@ -348,9 +409,8 @@ const struct instruction *vm_execute(struct vm *vm, const struct instruction *ne
 				return now;
 			break;
 		case DO_AGGREGATE:
-			vm_aggregate(vm, now->node->aggregation,
-				     build_key(vm, now, now->node->aggregation->key_count),
-				     B.integer, C.integer);
+		case DO_AGGREGATE_LONG:
+			aggregate(vm, now, B.integer, C.integer);
 			break;
 		case DO_RECORD:
 			vm_record_value(vm, now);

@@ -71,7 +71,6 @@ void vm_discard_pending(struct vm *vm);
 struct clause_record vm_current_record(const struct vm *vm);
 
 /* vm.c */
-void vm_aggregate(struct vm *vm, const struct aggregation *aggregation, struct key key,
-		  int64_t value, int64_t count);
+void vm_count_aggregation_drops(struct vm *vm, int32_t cpu, uint64_t count);
 /* The aggregation's rows, with the kernel's part brought in. */
 struct aggregate *vm_refreshed(struct vm *vm, const struct aggregation *aggregation);

@@ -46,15 +46,10 @@ static void free_tables(struct table *tables, size_t count)
 		table_free(&tables[i]);
 }
 
-static struct recent_thread *recent_of(struct variables *variables, int64_t id)
-{
-	return &variables->recent[(uint64_t)id % RECENT_THREADS];
-}
-
 static void unlist_thread(struct variables *variables, struct thread *thread)
 {
-	recent_of(variables, *(const int64_t *)table_key(&variables->threads, thread, NULL))->id =
-		0;
+	variables_recent(variables, *(const int64_t *)table_key(&variables->threads, thread, NULL))
+		->id = 0;
 	table_remove(&variables->threads, thread);
 }
 
@@ -82,21 +77,13 @@ static struct thread *thread_with_id(const struct variables *variables, int64_t 
 	return table_find(&variables->threads, &id, sizeof(id));
 }
 
-static inline struct thread *current_thread(struct variables *variables)
+struct thread *variables_find_thread(struct variables *variables)
 {
 	int64_t id = variables->current_id;
-	struct recent_thread *recent = recent_of(variables, id);
+	struct recent_thread *recent = variables_recent(variables, id);
 
-	if (recent->id != id)
-		*recent = (struct recent_thread){ id, thread_with_id(variables, id) };
+	*recent = (struct recent_thread){ id, thread_with_id(variables, id) };
 	return recent->thread;
-}
-
-int64_t variables_load_self(struct variables *variables, uint32_t slot)
-{
-	const struct thread *thread = current_thread(variables);
-
-	return thread ? thread->slots[slot] : 0;
 }
 
 static void sweep_threads(struct variables *variables)
@@ -115,13 +102,13 @@ static void sweep_threads(struct variables *variables)
 
 static struct thread *add_thread(struct variables *variables, int64_t id)
 {
-	recent_of(variables, id)->id = 0;
+	variables_recent(variables, id)->id = 0;
 	return table_insert(&variables->threads, &id, sizeof(id), NULL);
 }
 
 static struct thread *make_thread(struct variables *variables)
 {
-	struct thread *thread = current_thread(variables);
+	struct thread *thread = variables_thread(variables);
 
 	if (thread)
 		return thread;
@@ -167,14 +154,14 @@ static void charge(struct variables *variables, struct thread *thread, int64_t c
 
 void variables_store_self(struct variables *variables, uint32_t slot, size_t size, int64_t value)
 {
-	int64_t old = variables_load_self(variables, slot);
+	struct thread *thread = variables_thread(variables);
+	int64_t old = thread ? thread->slots[slot] : 0;
 	int64_t cost = (int64_t)size * (!old - !value);
 
 	if (old == value || !has_room(variables, cost))
 		return;
-
-	struct thread *thread = make_thread(variables);
-
+	if (!thread)
+		thread = make_thread(variables);
 	charge(variables, thread, cost);
 	thread->slots[slot] = value;
 }
@@ -199,7 +186,7 @@ static struct shelf find_shelf(struct variables *variables, const struct variabl
 		shelf.table = &variables->global_tables[shelf.home->index];
 		return shelf;
 	}
-	shelf.thread = current_thread(variables);
+	shelf.thread = variables_thread(variables);
 	if (shelf.thread)
 		shelf.table = &tables_of(variables, shelf.thread)[shelf.home->index];
 	return shelf;

@@ -53,7 +53,29 @@ void variables_free_deleted(struct variables *variables);
 void variables_forget_thread(struct variables *variables, int32_t tid);
 void variables_renumber_thread(struct variables *variables, int32_t old_tid, int32_t new_tid);
 
-int64_t variables_load_self(struct variables *variables, uint32_t slot);
+struct thread *variables_find_thread(struct variables *variables);
+
+static inline struct recent_thread *variables_recent(struct variables *variables, int64_t id)
+{
+	return &variables->recent[(uint64_t)id % RECENT_THREADS];
+}
+
+/* The firing's thread, or NULL if it has no variables. */
+static inline struct thread *variables_thread(struct variables *variables)
+{
+	const struct recent_thread *recent = variables_recent(variables, variables->current_id);
+
+	return recent->id == variables->current_id ? recent->thread
+						   : variables_find_thread(variables);
+}
+
+static inline int64_t variables_load_self(struct variables *variables, uint32_t slot)
+{
+	const struct thread *thread = variables_thread(variables);
+
+	return thread ? thread->slots[slot] : 0;
+}
+
 void variables_store_self(struct variables *variables, uint32_t slot, size_t size, int64_t value);
 /* The element's bytes, or zeros that must not be written. */
 uint8_t *variables_find(struct variables *variables, const struct variable *variable,

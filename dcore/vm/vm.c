@@ -164,7 +164,7 @@ void vm_renumber_thread(struct vm *vm, int32_t old_tid, int32_t new_tid)
 	variables_renumber_thread(&vm->variables, old_tid, new_tid);
 }
 
-static void count_aggregation_drops(struct vm *vm, int32_t cpu, uint64_t count)
+void vm_count_aggregation_drops(struct vm *vm, int32_t cpu, uint64_t count)
 {
 	vec_each(drops, &vm->aggregation_drops) {
 		if (drops->cpu == cpu) {
@@ -173,22 +173,6 @@ static void count_aggregation_drops(struct vm *vm, int32_t cpu, uint64_t count)
 		}
 	}
 	vec_push(&vm->aggregation_drops, (struct cpu_drops){ cpu, count });
-}
-
-static bool add_to(struct vm *vm, const struct aggregation *aggregation, const void *key,
-		   size_t key_size, int64_t value, int64_t count)
-{
-	size_t index = aggregation->index;
-
-	return aggregate_add(&vm->aggregates[index], key, key_size, value, count) &&
-	       (!vm->changes || changes_add(vm->changes, index, key, key_size, value, count));
-}
-
-void vm_aggregate(struct vm *vm, const struct aggregation *aggregation, struct key key,
-		  int64_t value, int64_t count)
-{
-	if (!add_to(vm, aggregation, key.bytes, key.size, value, count))
-		count_aggregation_drops(vm, vm->firing->cpu, 1);
 }
 
 void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
@@ -212,7 +196,7 @@ void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
 		vm->changes->gains[index].has_rough_totals = true;
 	if (!aggregate_add_many(&vm->aggregates[index], vm->key, size, value, (int64_t)count) ||
 	    (vm->changes && !changes_add(vm->changes, index, vm->key, size, value, (int64_t)count)))
-		count_aggregation_drops(vm, -1, count);
+		vm_count_aggregation_drops(vm, -1, count);
 }
 
 struct aggregate *vm_refreshed(struct vm *vm, const struct aggregation *aggregation)

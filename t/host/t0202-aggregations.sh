@@ -101,4 +101,11 @@ run -qn 'BEGIN { @a = stddev(1000000000); @a = stddev(1000000001);
 	exit(0); }'
 expect_output 'stddev does not grow with a mean that is not whole' $'0\n10\n4\n4'
 
+run -qn 'BEGIN { s = "a"; @[s] = sum(1); s = "b"; @[s] = sum(2); @["a"] = sum(4); @["BEGIN"] = sum(8);
+	@[probename] = sum(16); s = "a"; @[s] = sum(32); exit(0); }'
+expect_output 'a row goes by its text, wherever that is kept' $'b 2\nBEGIN 24\na 37'
+
+run -qn 'BEGIN { @[1] = sum(1); @[2] = sum(9); trunc(@, 1); } BEGIN { @[1] = sum(2); @[2] = sum(1); exit(0); }'
+expect_output 'a row that trunc() removed starts again' $'1 2\n2 10'
+
 done_testing

@@ -1,4 +1,5 @@
 /* action.c - translates actions: each argument is recorded in turn, and then the action taken. */
+#include "dcore/aggregate/recent_rows.h"
 #include "dcore/format/format.h"
 #include "dcore/vm/bytecode/generator.h"
 
@@ -136,15 +137,40 @@ void generate_action(struct generator *generator, const struct ir *node)
 	emit(generator, DO_ACTION, node, 0, 0, count);
 }
 
+static bool has_short_key(const struct ir *node)
+{
+	size_t count = node->aggregation->key_count;
+
+	for (size_t i = 0; i < count; i++)
+		if (node->operands[i]->type->kind != TYPE_STRING &&
+		    !type_is_scalar(node->operands[i]->type))
+			return false;
+	return count <= MOST_RECENT_PARTS;
+}
+
+static uint32_t passing_texts(const struct generator *generator, const struct ir *node)
+{
+	uint32_t bits = 0;
+
+	for (size_t i = 0; i < node->aggregation->key_count; i++)
+		if (node->operands[i]->type->kind == TYPE_STRING &&
+		    !is_lasting_text(generator, node->operands[i]))
+			bits |= 1U << i;
+	return bits;
+}
+
 void generate_aggregate(struct generator *generator, const struct ir *node)
 {
 	size_t next = node->aggregation->key_count;
 	uint32_t keys = generate_keys(generator, node, next);
 	uint32_t value = generator->zero;
+	bool is_short = has_short_key(node);
 
+	if (is_short)
+		vec_push(&generator->code->lists, passing_texts(generator, node));
 	if (node->aggregation->function != AGG_COUNT)
 		value = generate_value(generator, node->operands[next++]);
-	emit(generator, DO_AGGREGATE, node, keys, value,
+	emit(generator, is_short ? DO_AGGREGATE : DO_AGGREGATE_LONG, node, keys, value,
 	     next < node->operand_count ? generate_value(generator, node->operands[next])
 					: new_constant(generator, 1));
 }

@@ -182,15 +182,28 @@ static uint32_t generate_sequence(struct generator *generator, const struct ir *
 	return last;
 }
 
+static const size_t probe_parts[FACT_COUNT] = {
+	[FACT_PROBEPROV] = offsetof(struct probe, provider),
+	[FACT_PROBEMOD] = offsetof(struct probe, module),
+	[FACT_PROBEFUNC] = offsetof(struct probe, function),
+	[FACT_PROBENAME] = offsetof(struct probe, name),
+};
+
+bool is_lasting_text(const struct generator *generator, const struct ir *node)
+{
+	return node->kind == IR_STRING ||
+	       (node->kind == IR_FACT && probe_parts[node->fact] &&
+		generator->survey.longest_probe_part <= (size_t)generator->options->strsize);
+}
+
 static uint32_t generate_probe_part(struct generator *generator, const struct ir *node,
 				    size_t offset)
 {
 	uint32_t part = emit(generator, DO_PROBE_PART, node, 0, 0, offset);
-	size_t strsize = generator->options->strsize;
 
-	if (generator->survey.longest_probe_part <= strsize)
+	if (is_lasting_text(generator, node))
 		return part;
-	return emit(generator, DO_CUT_TEXT, node, part, 0, strsize);
+	return emit(generator, DO_CUT_TEXT, node, part, 0, generator->options->strsize);
 }
 
 static uint32_t generate_host_fact(struct generator *generator, const struct ir *node)
@@ -199,6 +212,8 @@ static uint32_t generate_host_fact(struct generator *generator, const struct ir 
 					     : generator->zero;
 	uint32_t value = emit(generator, DO_FACT, node, index, 0, node->fact);
 
+	if (node->fact == FACT_EXECNAME && generator->options->strsize >= LONGEST_EXECNAME)
+		return value;
 	if (node->type->kind == TYPE_STRING)
 		return emit(generator, DO_CUT_TEXT, node, value, 0, generator->options->strsize);
 	return emit_extension(generator, node, value, node->type, 8 * node->type->size);
@@ -209,12 +224,6 @@ static uint32_t generate_fact(struct generator *generator, const struct ir *node
 	static const enum opcode opcodes[FACT_COUNT] = {
 		[FACT_TIMESTAMP] = DO_TIMESTAMP, [FACT_CPU] = DO_CPU, [FACT_TID] = DO_TID,
 		[FACT_ERRNO] = DO_ERRNO,	 [FACT_ID] = DO_ID,   [FACT_EPID] = DO_EPID,
-	};
-	static const size_t probe_parts[FACT_COUNT] = {
-		[FACT_PROBEPROV] = offsetof(struct probe, provider),
-		[FACT_PROBEMOD] = offsetof(struct probe, module),
-		[FACT_PROBEFUNC] = offsetof(struct probe, function),
-		[FACT_PROBENAME] = offsetof(struct probe, name),
 	};
 
 	if (opcodes[node->fact])

@@ -29,6 +29,8 @@ size_t largest_size(const struct generator *generator, const struct type *type);
 
 /* expression.c */
 uint32_t generate_value(struct generator *generator, const struct ir *node);
+/* Whether the string stays the same, at its address, for the whole run. */
+bool is_lasting_text(const struct generator *generator, const struct ir *node);
 uint32_t generate_address_space(struct generator *generator, const struct ir *node, bool is_user);
 uint32_t generate_arithmetic(struct generator *generator, const struct ir *node,
 			     const struct type *type, uint32_t left, uint32_t right);

@@ -1,0 +1,49 @@
+/*
+ * recent_rows.h - finds a row that was used lately, without spelling out and hashing its key.
+ *
+ * A key's parts choose an entry by their values, which for text are addresses. That is only a
+ * guess, so the entry is then compared with the key.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "dcore/aggregate/tally.h"
+#include "dcore/vm/host.h"
+
+enum {
+	RECENT_ROW_BITS = 8,
+	MOST_RECENT_PARTS = 4
+};
+
+struct recent_row {
+	struct tally *tally; /* or NULL */
+	union scalar_or_text parts[MOST_RECENT_PARTS];
+};
+
+/* A key of scalars and strings. */
+struct key_parts {
+	union scalar_or_text values[MOST_RECENT_PARTS];
+	size_t count;
+	/* A bit for each string, unless it stays the same, at its address, for the whole run. */
+	unsigned passing_texts;
+};
+
+static inline size_t recent_row_index(const struct key_parts *key)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < key->count; i++)
+		hash = (hash ^ key->values[i].integer) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash >> (64 - RECENT_ROW_BITS);
+}
+
+static inline bool recent_row_has_key(const struct recent_row *row, const struct key_parts *key)
+{
+	for (size_t i = 0; row->tally && i < key->count; i++)
+		if (key->passing_texts >> i & 1
+			    ? strcmp(row->parts[i].text, key->values[i].text) != 0
+			    : row->parts[i].integer != key->values[i].integer)
+			return false;
+	return row->tally;
+}
