@@ -30,7 +30,7 @@ hold_workload() {
 	echo 1000 > /proc/sys/kernel/ns_last_pid
 	rm -f control progress
 	mkfifo control progress
-	"$BUILD/workloads/edges" "$@" < control > progress &
+	"$BUILD/workloads/edges" "$@" < control > progress 2> /dev/null &
 	workload=$!
 	exec 3> control 4< progress
 }
