@@ -103,6 +103,14 @@ enter 'BEGIN { @[10] = count(); @[-9] = count(); @[9] = count(); @[-10] = count(
 shows 'keys that are numbers sort as numbers' '^ *-10 ' '^ *-9 ' '^ *9 ' '^ *10 '
 quit
 
+enter "$READS"' { printf("read %d\n", ++n); }' --top --replay sample.dat
+shows 'with no aggregation, the output has the screen' '^ended' '^read 192$' '^read 210$'
+press PageUp Up
+shows 'and scrolls' '─\sread 172$' '^read 190\s\? help'
+press Home Down
+shows 'to its start' '─\sread 2$'
+quit
+
 enter "$STACKS" --top --replay stacks.txt
 shows 'a stack shows its innermost frame' '^\+ vmlinux.wake_up +sh .* 2 .*\s\+ vmlinux.wake_up +sh .* 1 '
 press Down Enter

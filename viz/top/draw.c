@@ -24,7 +24,7 @@ static const char help[] =
 	"Space             pause or go on; once the run is over, play it\n"
 	"Left Right        an interval back or on            [ ]  a tenth of the run\n"
 	"0 to 9            that many tenths into the run     $  its end, or the present\n"
-	"o                 the output pane: small, whole, hidden\n"
+	"o                 the output pane: small, whole (which scrolls), hidden\n"
 	"Ctrl-L            draw again      Ctrl-Z  suspend   q  quit\n"
 	"\n"
 	"Press any key.\n";
@@ -256,7 +256,7 @@ static void draw_table(struct top_screen *screen, struct tab *tab, int line, int
 }
 
 /* From the bottom up. Returns its first line. */
-static int draw_pane(const struct top_screen *screen, int line, int end)
+static int draw_pane(struct top_screen *screen, int line, int end)
 {
 	const struct ledger *ledger = &screen->view.ledger;
 	size_t count = pane_count_before(&screen->pane,
@@ -265,7 +265,7 @@ static int draw_pane(const struct top_screen *screen, int line, int end)
 						 : (screen_frame(screen) + 1) * ledger->period);
 	size_t all = screen->pane.lines.count;
 
-	if (ledger->series.count && screen->pane_size != PANE_WHOLE) {
+	if (!screen_shows_only_pane(screen)) {
 		if (!all || screen->pane_size == PANE_HIDDEN || end - line < 3 * SMALL_PANE)
 			return end;
 		line = end - 1 - (int)MIN(all, SMALL_PANE - 1);
@@ -274,6 +274,9 @@ static int draw_pane(const struct top_screen *screen, int line, int end)
 
 	size_t shown = MIN(count, (size_t)(end - line - 1));
 
+	screen->page_height = end - line - 1;
+	screen->lines_back = MIN(screen->lines_back, count - shown);
+	count -= screen->lines_back;
 	for (size_t i = 0; i < shown; i++)
 		put_rest(screen, line + 1 + (int)i, 0, STYLE_PLAIN,
 			 screen->pane.lines.items[count - shown + i].text);

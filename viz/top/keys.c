@@ -65,36 +65,56 @@ static void sort_by(struct top_screen *screen, struct tab *tab, size_t column, b
 	screen->listing_is_stale = true;
 }
 
-static void press_in_table(struct top_screen *screen, struct tab *tab, int key)
+/* In lines down; 0 for a key that does not move. */
+static int distance_of(const struct top_screen *screen, int key)
 {
 	switch (key) {
 	case KEY_UP:
 	case 'k':
-		return move_cursor(screen, tab, -1);
+		return -1;
 	case KEY_DOWN:
 	case 'j':
-		return move_cursor(screen, tab, 1);
+		return 1;
 	case KEY_PPAGE:
 	case 'b':
-		return move_cursor(screen, tab, -screen->page_height);
+		return -screen->page_height;
 	case KEY_NPAGE:
 	case 'f':
-		return move_cursor(screen, tab, screen->page_height);
+		return screen->page_height;
 	case KEY_HOME:
 	case 'g':
-		return move_cursor(screen, tab, INT_MIN);
+		return INT_MIN;
 	case KEY_END:
 	case 'G':
-		return move_cursor(screen, tab, INT_MAX);
+		return INT_MAX;
+	default:
+		return 0;
+	}
+}
+
+static void scroll_pane(struct top_screen *screen, int distance)
+{
+	int64_t back = (int64_t)screen->lines_back - distance;
+	int64_t most = (int64_t)screen->pane.lines.count - screen->page_height;
+
+	screen->lines_back = MAX(MIN(back, most), 0);
+}
+
+static void press_in_table(struct top_screen *screen, struct tab *tab, int key)
+{
+	if (distance_of(screen, key))
+		return move_cursor(screen, tab, distance_of(screen, key));
+	switch (key) {
 	case '\r':
 	case '\n':
 	case KEY_ENTER:
 		return fold(screen, tab);
 	case '<':
 	case '>':
+	case KEY_F(6):
 		return sort_by(screen, tab,
 			       cycle(tab->sort_column,
-				     series_column_count(screen->listing.query.series), key == '>'),
+				     series_column_count(screen->listing.query.series), key != '<'),
 			       false);
 	case 'I':
 		return sort_by(screen, tab, tab->sort_column, !tab->is_inverted);
@@ -168,6 +188,7 @@ static bool press_anywhere(struct top_screen *screen, int key)
 		break;
 	case 'o':
 		screen->pane_size = cycle(screen->pane_size, PANE_SIZES, true);
+		screen->lines_back = 0;
 		break;
 	default:
 		return false;
@@ -187,6 +208,8 @@ void screen_press(struct top_screen *screen, int key)
 	} else if ((screen->is_typing && type_filter(screen, key)) || press_anywhere(screen, key) ||
 		   press_in_time(screen, key)) {
 		screen->listing_is_stale = true;
+	} else if (screen_shows_only_pane(screen)) {
+		scroll_pane(screen, distance_of(screen, key));
 	} else if (screen_tab(screen)) {
 		press_in_table(screen, screen_tab(screen), key);
 	}

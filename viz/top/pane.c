@@ -13,6 +13,7 @@ static void forget(struct pane *pane, size_t count)
 	for (size_t i = 0; i < count; i++)
 		free(pane->lines.items[i].text);
 	pane->lines.count -= count;
+	pane->forgotten += count;
 	if (pane->lines.count)
 		memmove(pane->lines.items, pane->lines.items + count,
 			pane->lines.count * sizeof(struct pane_line));
@@ -27,9 +28,10 @@ static void end_line(struct pane *pane, uint64_t time)
 	strbuf_truncate(&pane->unfinished, 0);
 }
 
-void pane_add(struct pane *pane, const struct sample *sample)
+size_t pane_add(struct pane *pane, const struct sample *sample)
 {
 	struct strbuf *line = &pane->unfinished;
+	size_t before = pane->forgotten + pane->lines.count;
 
 	for (size_t i = 0; i < sample->text.length; i++) {
 		char byte = sample->text.bytes[i];
@@ -45,6 +47,7 @@ void pane_add(struct pane *pane, const struct sample *sample)
 	}
 	if (sample->is_last)
 		end_line(pane, sample->from);
+	return pane->forgotten + pane->lines.count - before;
 }
 
 size_t pane_count_before(const struct pane *pane, uint64_t time)

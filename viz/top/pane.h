@@ -10,10 +10,12 @@ struct pane_line {
 
 struct pane {
 	VEC(struct pane_line) lines;
+	size_t forgotten;
 	struct strbuf unfinished;
 };
 
-void pane_add(struct pane *pane, const struct sample *sample);
+/* Returns how many lines it has added. */
+size_t pane_add(struct pane *pane, const struct sample *sample);
 /* How many of the lines were printed before this time. */
 size_t pane_count_before(const struct pane *pane, uint64_t time);
 void pane_free(struct pane *pane);

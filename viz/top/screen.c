@@ -63,6 +63,11 @@ void screen_set_cumulative(struct top_screen *screen, bool is_cumulative)
 	screen->listing_is_stale = true;
 }
 
+bool screen_shows_only_pane(const struct top_screen *screen)
+{
+	return !screen->view.ledger.series.count || screen->pane_size == PANE_WHOLE;
+}
+
 struct tab *screen_tab(struct top_screen *screen)
 {
 	const struct ledger *ledger = &screen->view.ledger;
@@ -97,7 +102,11 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 		return -1;
 	}
 	screen->share_read = sample->share_read;
-	pane_add(&screen->pane, sample);
+
+	size_t added = pane_add(&screen->pane, sample);
+
+	if (screen->lines_back && screen->motion == MOTION_FOLLOWING)
+		screen->lines_back += added;
 	screen->listing_is_stale = true;
 	if (sample->is_last && screen->motion == MOTION_FOLLOWING)
 		screen_set_cumulative(screen, true);

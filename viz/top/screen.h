@@ -42,6 +42,7 @@ struct top_screen {
 	struct strbuf filter;
 	struct table open_rows; /* by address */
 	struct pane pane;
+	size_t lines_back; /* how far the whole pane is scrolled from its latest line */
 
 	struct listing listing;
 	bool listing_is_stale;
@@ -55,6 +56,8 @@ uint64_t screen_last_frame(const struct top_screen *screen);
 uint64_t screen_frame(const struct top_screen *screen);
 void screen_seek(struct top_screen *screen, int64_t frame);
 void screen_set_cumulative(struct top_screen *screen, bool is_cumulative);
+/* Whether the output pane has the place of the table. */
+bool screen_shows_only_pane(const struct top_screen *screen);
 /* Brings the listing up to date. NULL if there is no table to show. */
 struct tab *screen_tab(struct top_screen *screen);
 
