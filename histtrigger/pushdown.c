@@ -112,7 +112,7 @@ static void lower_jobs(struct pushdown *pushdown, const struct usage *usage)
 			keep_in_vm(job, NO_LOC, "it does not aggregate", NULL);
 		else if (job->role == ROLE_EXITS)
 			keep_in_vm(job, NO_LOC, "it calls exit()", "call exit() at another probe");
-		if (job->obstacle.reason)
+		if (job->obstacle.reason || !job_may_have_sources(job))
 			continue;
 		general = has_asked ? general : general_obstacle(pushdown);
 		has_asked = true;

@@ -3,13 +3,14 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/capture/place.h"
 
 enum {
 	MOST_RELAYED = 12,	  /* a trigger has room for 16 variables and references */
 	LONGEST_CONDITION = 3400, /* the kernel takes 4095 bytes in all */
 	LONGEST_EARLY_FILTER = 900,
-	RELAY_ROWS = 4096
+	FEWEST_CPUS_FOR_SCRIPT = 64 /* it may run on a larger machine than made it */
 };
 
 #define each_input(input, source, set)                                                       \
@@ -40,6 +41,11 @@ static bool has_kinds(const struct feed *feed, unsigned kinds)
 static bool is_on_tracepoint(const struct feed *feed)
 {
 	return feed->source->binding.site.kind == SITE_TRACEPOINT;
+}
+
+int table_cpu_count(const struct plan *plan)
+{
+	return MAX(possible_cpu_count(), plan->tracer_name ? FEWEST_CPUS_FOR_SCRIPT : 0);
 }
 
 /* A kprobe cannot fetch the task's address. */
@@ -244,7 +250,9 @@ struct stage stage_relay(const struct stage *stage, struct relay relay)
 	if (relay.table)
 		strbuf_puts(&action, relay.table);
 	else
-		strbuf_printf(&action, "keys=common_cpu,common_flags:size=%d", RELAY_ROWS);
+		strbuf_printf(
+			&action, "keys=common_cpu,common_flags:size=%d",
+			MIN(MAX(table_cpu_count(plan) * CONTEXTS, SMALLEST_TABLE), LARGEST_TABLE));
 	strbuf_printf(&action, "%s:onmatch(%s.%s).trace(%s%s)", strbuf_text(&parameters.variables),
 		      match->system, match->name, next.name, strbuf_text(&parameters.values));
 	if (!relay.target)

@@ -8,6 +8,11 @@
 
 #include "histtrigger/lower/job.h"
 
+enum {
+	SMALLEST_TABLE = 128,
+	LARGEST_TABLE = 131072
+};
+
 /* What each hit passes through before it is counted. */
 struct passage {
 	unsigned eprobes, relays;
@@ -22,6 +27,8 @@ struct stage {
 	bool is_first;	    /* it has the tracer's own hits */
 };
 
+/* How many CPUs a table needs room for. Each row costs memory, and time at the start. */
+int table_cpu_count(const struct plan *plan);
 struct passage feed_passage(const struct feed *feed);
 /* Whether this kernel can build the chain. This may load its types. */
 bool feed_is_possible(const struct feed *feed, struct obstacle *obstacle, struct loc loc);

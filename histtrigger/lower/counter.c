@@ -8,7 +8,7 @@
 
 enum {
 	FEW_VALUES = 4096, /* so few that each may have a row */
-	CONTEXTS = 64	   /* combinations of common_flags that occur */
+	POWERS_OF_TWO = 64
 };
 
 struct maker {
@@ -44,6 +44,18 @@ static bool is_keyed_on(const struct hist_counter *counter, const struct input *
 	return false;
 }
 
+/* A cast hides values that the table still tells apart. */
+static struct column plain_column(const struct operand *operand)
+{
+	struct column column = { .input = operand->input };
+
+	if (operand->kind == OPERAND_CALL)
+		column.most_values = SYSCALL_NUMBERS;
+	else if (operand->kind == OPERAND_SCALAR && operand->size == operand->input->size)
+		column.most_values = (uint64_t)operand->high - operand->low + 1;
+	return column;
+}
+
 static void add_key(struct maker *maker, struct hist_counter *counter, struct key_rule *key)
 {
 	const struct input *input = key->operand.input;
@@ -51,7 +63,7 @@ static void add_key(struct maker *maker, struct hist_counter *counter, struct ke
 	if (operand_is_constant(&key->operand))
 		return;
 	if (!input->is_text || !maker->packs_text || input->size != NAME_SIZE) {
-		key->column = add_column(maker, counter, (struct column){ .input = input });
+		key->column = add_column(maker, counter, plain_column(&key->operand));
 		return;
 	}
 	key->words = NAME_SIZE / WORD_SIZE;
@@ -127,11 +139,12 @@ static void add_quantize(struct maker *maker, const struct hist_counter *model)
 	struct arena *arena = maker->arena;
 	const struct condition *natural = between(maker, model, 0, INT64_MAX);
 	const struct condition *rounded = has_two_bits(maker, &model->value);
-	const struct column log2 = { .style = COLUMN_LOG2 };
+	const struct column log2 = { .style = COLUMN_LOG2, .most_values = POWERS_OF_TWO };
+	const struct column powers = { .most_values = POWERS_OF_TWO };
 
 	add_keyed(maker, model, condition_and(arena, natural, rounded), READ_LOG2, log2);
 	add_keyed(maker, model, condition_and(arena, natural, condition_not(arena, rounded)),
-		  READ_COLUMN, (struct column){ 0 });
+		  READ_COLUMN, powers);
 
 	struct hist_counter *negative =
 		add_keyed(maker, model, condition_not(arena, natural), READ_LOG2, log2);
@@ -148,10 +161,13 @@ static void add_lquantize(struct maker *maker, const struct hist_counter *model)
 	int64_t low = model->aggregation->low, step = model->aggregation->step;
 	int64_t top = low + ((uint64_t)model->aggregation->high - low) / step * step;
 	bool is_aligned = low >= 0 && low % step == 0;
-	struct column column = { .style = COLUMN_BUCKETS, .width = step };
+	uint64_t span = (uint64_t)top - low;
+	struct column column = { .style = COLUMN_BUCKETS,
+				 .width = step,
+				 .most_values = span / step };
 
-	if (!is_aligned && (uint64_t)top - low <= FEW_VALUES)
-		column.style = COLUMN_PLAIN;
+	if (!is_aligned && span <= FEW_VALUES)
+		column = (struct column){ .most_values = span };
 
 	struct hist_counter *inner =
 		add_keyed(maker, model, between(maker, model, low, top - 1), READ_COLUMN, column);
@@ -175,7 +191,8 @@ static void add_extreme(struct maker *maker, const struct hist_counter *model, e
 	add_column(maker, counter,
 		   (struct column){ .input = source_context(maker->source, INPUT_CPU) });
 	if (!binding->site.system || !text_ends_with(binding->site.system, "syscalls"))
-		add_column(maker, counter, (struct column){ .style = COLUMN_CONTEXT });
+		add_column(maker, counter,
+			   (struct column){ .style = COLUMN_CONTEXT, .most_values = CONTEXTS });
 }
 
 /* A table computes on whole fields, so a cast that can change the value needs a fetch. */
@@ -212,7 +229,7 @@ static bool add_for_function(struct maker *maker, struct hist_counter model)
 	}
 	if (is_keyed_on(&model, value->input) || value->input->kind == INPUT_CPU ||
 	    (function != AGG_SUM && (uint64_t)value->high - value->low < FEW_VALUES)) {
-		add_keyed(maker, &model, model.when, READ_COLUMN, (struct column){ 0 });
+		add_keyed(maker, &model, model.when, READ_COLUMN, plain_column(value));
 		return true;
 	}
 	if (!make_whole(maker, value) || (function != AGG_SUM && !operand_is_unscaled(value)))
@@ -357,23 +374,11 @@ unsigned counter_text_columns(const struct hist_counter *counter)
 	return count;
 }
 
-static double most_values(const struct hist_counter *counter, unsigned index, int cpu_count)
+static double most_values(const struct column *column, int cpu_count)
 {
-	const struct column *column = &counter->columns[index];
-	const struct aggregation *aggregation = counter->aggregation;
-	bool is_value = counter->reading == READ_COLUMN && index == counter->value_column;
-
-	if (column->style == COLUMN_CONTEXT || column->style == COLUMN_LOG2)
-		return CONTEXTS;
-	if (column->input->kind == INPUT_CPU)
+	if (column->input && column->input->kind == INPUT_CPU)
 		return cpu_count;
-	if (is_value && column->style == COLUMN_BUCKETS)
-		return ((double)aggregation->high - aggregation->low) / column->width;
-	for (size_t i = 0; i < aggregation->key_count; i++)
-		if (counter->keys[i].operand.kind == OPERAND_CALL &&
-		    counter->keys[i].column == index)
-			return FEW_VALUES;
-	return INFINITY;
+	return column->most_values ? (double)column->most_values : INFINITY;
 }
 
 double counter_most_rows(const struct hist_counter *counter, int cpu_count)
@@ -381,6 +386,6 @@ double counter_most_rows(const struct hist_counter *counter, int cpu_count)
 	double rows = 1;
 
 	for (unsigned i = 0; i < counter->column_count; i++)
-		rows *= most_values(counter, i, cpu_count);
+		rows *= most_values(&counter->columns[i], cpu_count);
 	return rows;
 }

@@ -11,7 +11,8 @@
 
 enum {
 	MOST_COLUMNS = 3,
-	PADDED_WIDTH = 50 /* of text in a row */
+	PADDED_WIDTH = 50, /* of text in a row */
+	CONTEXTS = 64	   /* combinations of common_flags that occur */
 };
 
 #define HIGH_HALF (UINT64_C(1) << 32)
@@ -28,7 +29,8 @@ enum column_style {
 struct column {
 	const struct input *input;
 	enum column_style style;
-	uint64_t width; /* of a bucket */
+	uint64_t width;	      /* of a bucket */
+	uint64_t most_values; /* 0 if nothing bounds them */
 };
 
 /* One key of the aggregation. */

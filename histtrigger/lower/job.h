@@ -43,6 +43,8 @@ void job_lower(struct job *job, struct plan *plan);
 void job_free(struct job *job);
 bool jobs_share_probe(const struct job *a, const struct job *b);
 
+/* Whether tracefs has a part in each of its probes; if not, it sets the obstacle. */
+bool job_may_have_sources(struct job *job);
 /* Adds a feed with nothing but its source, for each place where the job's probes fire. */
 bool job_find_sources(struct job *job, struct plan *plan, enum compat_method method);
 

@@ -14,6 +14,17 @@ static struct hit_source *add_source(struct job *job, struct plan *plan,
 		.source;
 }
 
+bool job_may_have_sources(struct job *job)
+{
+	vec_each(each, &job->probes)
+		if (!CONTAINER_OF((*each)->probe->owner, struct kernel_provider, provider)->bind)
+			return refuse(job,
+				      "its firings come from perf or are put together in dtracefs, "
+				      "where no trigger sees them",
+				      NULL);
+	return true;
+}
+
 static bool add_bound_sources(struct job *job, struct plan *plan, const struct probe *probe)
 {
 	binding_list bindings = { 0 };

@@ -4,11 +4,9 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "backend-tracefs/capture/locate.h"
 #include "histtrigger/lower/chain.h"
 
 enum {
-	SMALLEST_TABLE = 128,
 	ROW_BYTES = 128 /* about what the kernel spends on one, against aggsize */
 };
 
@@ -109,7 +107,7 @@ static struct stage relay_arithmetic(const struct hist_counter *counter, const s
 static void add_counter(struct builder *builder, struct hist_counter *counter, struct stage stage)
 {
 	struct plan *plan = builder->plan;
-	double rows = fmin(counter_most_rows(counter, possible_cpu_count()),
+	double rows = fmin(counter_most_rows(counter, table_cpu_count(plan)),
 			   largest_table(plan->program->options));
 	const struct condition *when = counter->when;
 	STRBUF(action);

@@ -25,6 +25,9 @@ expect_output 'require leaves BEGIN alone' 2
 run --emit-sh -n 'tick-1s { trace(1); }'
 expect_error 'a script has no ticks' 'cannot run this: it has no ERROR or tick'
 
+run --emit-sh -n 'profile-97 { @ = count(); }'
+expect_error 'nor perf events, to count' 'its firings come from perf'
+
 run --emit-sh -c true -n 'BEGIN { }'
 expect_error 'a script takes its own command' 'cannot go with --emit-sh' 2
 done_testing

@@ -15,14 +15,12 @@ start_tracer() {
 	rm "$name.pipe"
 }
 
-# The events that the named tables of a run hold.
+# events_in_tables PID: the events that the named tables of a run hold.
 events_in_tables() {
-	local paths
-	paths=$("$DTRACEFS" --explain "${@:2}" | sed -n 's/^ *\(.*\)trigger << hist:name=.*/\1hist/p' |
-		sed "s/dtracefs_[0-9]*/dtracefs_$1/g" | sort -u)
-	# shellcheck disable=SC2086 # tracefs paths have no spaces
-	(cd $TRACEFS && awk '/^# trigger info/ { named = /hist:name=/ }
-		named && $1 == "Hits:" { hits += $2 } END { print hits + 0 }' $paths /dev/null)
+	local instance=$TRACEFS/instances/dtracefs_$1_events
+	sed "s,\\(.*\\):\\(.*\\),$instance/events/\\1/\\2/hist," "$instance/set_event" |
+		xargs awk '/^# trigger info/ { named = /hist:name=/ }
+			named && $1 == "Hits:" { hits += $2 } END { print hits + 0 }' /dev/null
 }
 
 # hold_workload SEED [PROGRAM]: sets $workload. Closing descriptor 3 ends it.
@@ -52,7 +50,7 @@ run_both() {
 	start_tracer vm "$DTRACEFS" -q -x pushdown=off -p $workload "$@"
 	run_workload
 	# shellcheck disable=SC2034 # for the caller
-	held=$(events_in_tables "$counter" -x "pushdown=$mode" -p $workload "$@")
+	held=$(events_in_tables "$counter")
 	exec 3>&- 4<&-
 	wait
 }
