@@ -3,6 +3,7 @@
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/engine/host.h"
+#include "backend-tracefs/kernel/confinement.h"
 #include "backend-tracefs/process/files/files.h"
 #include "backend-tracefs/process/scheduling.h"
 #include "dcore/probe/builtin.h"
@@ -128,6 +129,17 @@ static int blame(struct diag *diag, struct loc loc, const struct diag *cause)
 			  (int)strcspn(reason, "\n"), reason);
 }
 
+/* Models read /proc; and perf gives the id 0 to every thread outside the tracer's namespace. */
+static int check_ids(const struct backend *backend, enum fact fact, bool is_live_only,
+		     struct diag *diag)
+{
+	if (backend->system.recording)
+		return 0;
+	if (fact == FACT_TID && !is_live_only)
+		return check_kernel_process_ids(diag);
+	return backend->answerers[fact] ? check_own_procfs(diag) : 0;
+}
+
 static int plan_facts(struct backend *backend, struct plan *plan, struct diag *diag)
 {
 	struct fact_uses uses = { 0 };
@@ -141,7 +153,8 @@ static int plan_facts(struct backend *backend, struct plan *plan, struct diag *d
 
 		if (!is_needed(loc))
 			continue;
-		if ((model ? model->require(model, plan, fact, is_live_only, &cause)
+		if (check_ids(backend, fact, is_live_only, &cause) < 0 ||
+		    (model ? model->require(model, plan, fact, is_live_only, &cause)
 			   : host_require(backend, fact, &cause)) < 0)
 			return blame(diag, loc, &cause);
 	}

@@ -6,6 +6,7 @@
 #include "backend-tracefs/engine/pump.h"
 #include "backend-tracefs/engine/run.h"
 #include "backend-tracefs/kernel/journal.h"
+#include "backend-tracefs/kernel/online_cpus.h"
 #include "backend-tracefs/kernel/pid_list.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/stream/live_source.h"
@@ -23,6 +24,7 @@ struct live_run {
 	live_source_list sources;
 	VEC(struct record_source *) record_sources;
 	VEC(struct pollfd) waits;
+	online_cpus perf_cpus; /* empty if there are no perf events */
 	struct pump *pump;
 	uint64_t start, next_report, reported_misses;
 	struct diag *diag;
@@ -57,6 +59,8 @@ static int set_up(struct live_run *live)
 	if (plan_changes_tracefs(plan) &&
 	    !(live->journal = journal_open(plan->system->tracefs, &plan->steps, live->diag)))
 		return -1;
+	if (watches_get(plan->watches, 0))
+		online_cpus_note(&live->perf_cpus);
 	for (enum phase phase = 0; phase < PHASE_FOLLOW; phase++) {
 		if (*live->run->interrupted)
 			return diag_fail(live->diag, "interrupted before tracing began");
@@ -94,6 +98,7 @@ static void tear_down(struct live_run *live)
 	vec_free(&live->sources);
 	vec_free(&live->record_sources);
 	vec_free(&live->waits);
+	vec_free(&live->perf_cpus);
 	journal_close(live->journal, live->diag);
 }
 
@@ -128,6 +133,7 @@ static void report_losses(struct live_run *live)
 	live->reported_misses = missed;
 	watches_report(live->plan->watches, printer);
 	pump_report_drops(live->pump);
+	online_cpus_check(&live->perf_cpus, live->diag);
 	live->next_report = live_clock() + SECOND;
 }
 

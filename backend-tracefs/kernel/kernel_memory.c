@@ -1,10 +1,13 @@
 #include "backend-tracefs/kernel/kernel_memory.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
+
+#include "backend-tracefs/kernel/confinement.h"
 
 /* /proc/kcore is a core file of the running kernel. */
 struct kernel_memory {
@@ -29,7 +32,14 @@ struct kernel_memory *kernel_memory_open(struct diag *diag)
 		}
 		free(memory);
 	}
-	diag_errno(diag, "cannot read kernel memory through /proc/kcore (root, CONFIG_PROC_KCORE)");
+
+	int error = errno;
+
+	if (error != EPERM || check_no_lockdown(diag) == 0)
+		diag_fail(diag,
+			  "cannot read kernel memory through /proc/kcore (root, "
+			  "CONFIG_PROC_KCORE): %s",
+			  strerror(error));
 	close_variable(&fd);
 	return NULL;
 }

@@ -4,55 +4,52 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include "backend-tracefs/kernel/confinement.h"
 #include "dcore/base/text.h"
-
-/* The kernel gives the first pid namespace this inode number. */
-#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 static const char *const mount_points[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
 
-static int check_usable(int tracefs, const char *path, struct diag *diag)
-{
-	struct stat namespace;
-
-	if (faccessat(tracefs, "instances", W_OK | X_OK, AT_EACCESS) < 0) {
-		if (errno == EROFS)
-			return diag_fail(diag, "%s is read-only: run 'mount -o remount,rw %s'",
-					 path, path);
-		return diag_fail(
-			diag, "tracing needs root, or write access to %s: run it with sudo", path);
-	}
-	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE)
-		return diag_fail(diag,
-				 "the kernel's process ids are not those of this pid namespace: "
-				 "run on the host, or in a container with the host's pids");
-	return 0;
-}
-
-int tracefs_open(struct diag *diag)
+int tracefs_find(const char **path, struct diag *diag)
 {
 	for (size_t i = 0; i < COUNT_OF(mount_points); i++) {
 		int fd = open(mount_points[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
 		struct statfs about;
 
-		if (fd < 0)
-			continue;
-		if (fstatfs(fd, &about) == 0 && about.f_type == TRACEFS_MAGIC &&
-		    check_usable(fd, mount_points[i], diag) == 0)
+		if (path)
+			*path = mount_points[i];
+		if (fd >= 0 && fstatfs(fd, &about) == 0 && about.f_type == TRACEFS_MAGIC)
 			return fd;
-		close(fd);
-		if (diag_failed(diag))
-			return -1;
+		close_variable(&fd);
 	}
 	if (access(mount_points[0], F_OK) < 0)
 		return diag_fail(diag, "there is no tracefs at %s: the kernel needs CONFIG_FTRACE",
 				 mount_points[0]);
 	return diag_fail(diag, "tracefs is not mounted: as root, run 'mount -t tracefs tracefs %s'",
 			 mount_points[0]);
+}
+
+static int check_access(int tracefs, const char *path, struct diag *diag)
+{
+	if (faccessat(tracefs, "instances", W_OK | X_OK, AT_EACCESS) == 0)
+		return 0;
+	if (errno == EROFS)
+		return diag_fail(diag, "%s is read-only: run 'mount -o remount,rw %s'", path, path);
+	return diag_fail(diag, "tracing needs root, or write access to %s: run it with sudo", path);
+}
+
+int tracefs_open(struct diag *diag)
+{
+	const char *path;
+	int tracefs = check_no_lockdown(diag) < 0 ? -1 : tracefs_find(&path, diag);
+
+	if (tracefs >= 0 && check_access(tracefs, path, diag) == 0 &&
+	    check_kernel_process_ids(diag) == 0)
+		return tracefs;
+	close_variable(&tracefs);
+	return -1;
 }
 
 bool tracefs_has(int tracefs, const char *path)
@@ -77,6 +74,15 @@ int tracefs_write(int tracefs, const char *path, int flags, const char *text)
 		if ((taken = TEMP_FAILURE_RETRY(write(fd, text, strlen(text)))) <= 0)
 			return -1;
 	return 0;
+}
+
+void tracefs_note_access(int error, struct diag *diag)
+{
+	if (error == EACCES)
+		diag_note(diag, NO_LOC,
+			  "a group is not enough, since the kernel lets only the owner write to a "
+			  "new instance: run it with sudo, or as root 'chown -R USER %s'",
+			  mount_points[0]);
 }
 
 /* An entry is "[time] source: error: reason", "  Command: text", and a caret. */

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backend-tracefs/kernel/confinement.h"
 #include "backend-tracefs/process/procfs.h"
 #include "dcore/base/vec.h"
 
@@ -99,6 +100,8 @@ int target_attach(struct target *target, const char *pid, struct diag *diag)
 
 	if (end == pid || *end || number <= 0 || number > INT32_MAX)
 		return diag_fail(diag, "-p takes a process id, not '%s'", pid);
+	if (check_own_procfs(diag) < 0)
+		return -1;
 	*target = (struct target){ .pid = number };
 	/* Signal 0 to one thread of a group succeeds only if that thread leads it. */
 	if (!procfs_is_running(target->pid) || (tgkill(number, number, 0) < 0 && errno == ESRCH))
