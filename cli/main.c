@@ -2,15 +2,17 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "cli/outlet.h"
 #include "cli/probe_files.h"
 #include "cli/session.h"
+#include "cli/subcommand.h"
 #include "cli/tools/command.h"
 
 #define VERSION "0.1.0"
 
 static const char help[] =
 	"Usage: dtracefs [FLAG]... -n PROGRAM | -s FILE [ARGUMENT]...\n"
-	"Runs a D program on ftrace or a recording. For ready-made ones: dtracefs tools\n"
+	"Runs a D program on ftrace or a recording. Also: dtracefs tools | doctor | clean\n"
 	"  -n PROGRAM    D text; -P, -m, -f, -i: by provider, module, function or id\n"
 	"  -s FILE       a D script; the arguments are $1, $2, ...\n"
 	"  -c COMMAND    run it as $target until it exits; -p PID: a running process\n"
@@ -60,12 +62,11 @@ static void handle_signals(void)
 	sigaction(SIGCHLD, &wake, NULL);
 }
 
-int main(int argc, char **argv)
+static int run_command_line(int argc, char **argv, struct diag *diag)
 {
 	struct arguments arguments = { 0 };
-	DIAG(diag);
 	int status = (is_tool_command(argc, argv) ? tool_command_parse
-						  : arguments_parse)(&arguments, argc, argv, &diag);
+						  : arguments_parse)(&arguments, argc, argv, diag);
 
 	setlocale(LC_CTYPE, "");
 	if (!status && arguments.shows_help) {
@@ -73,13 +74,24 @@ int main(int argc, char **argv)
 	} else if (!status && arguments.shows_version) {
 		printf("%s: dtracefs " VERSION ", D 2.0\n", program_invocation_short_name);
 	} else if (!status && arguments.builds) {
-		status = write_probe_file(&arguments, &diag) < 0 ? STATUS_FAILED : 0;
+		status = write_probe_file(&arguments, diag) < 0 ? STATUS_FAILED : 0;
 	} else if (!status) {
 		handle_signals();
-		status = session_run(&arguments, &interrupted, &diag);
+		stdout = outlet_open(stdout, &interrupted);
+		stderr = outlet_open(stderr, &interrupted);
+		status = session_run(&arguments, &interrupted, diag);
 	}
+	arguments_free(&arguments);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	DIAG(diag);
+	int status = is_subcommand(argc, argv) ? subcommand_run(argc, argv, &diag)
+					       : run_command_line(argc, argv, &diag);
+
 	if (diag_failed(&diag))
 		fprintf(stderr, "%s: %s", program_invocation_short_name, strbuf_text(&diag.text));
-	arguments_free(&arguments);
 	return status;
 }

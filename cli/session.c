@@ -5,6 +5,7 @@
 #include "backend-tracefs/engine/run.h"
 #include "cli/explain.h"
 #include "cli/listing.h"
+#include "cli/outlet.h"
 #include "cli/sources.h"
 #include "cli/stability.h"
 #include "cli/views.h"
@@ -77,6 +78,8 @@ static int open_session(struct session *session, const volatile sig_atomic_t *in
 	session->out = arguments->output ? fopen(arguments->output, "ae") : stdout;
 	if (!session->out)
 		return diag_errno(session->diag, "cannot open %s", arguments->output);
+	if (arguments->output)
+		session->out = outlet_open(session->out, interrupted);
 	return start_targets(session);
 }
 

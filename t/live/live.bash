@@ -25,7 +25,11 @@ start() {
 	: > stdout
 	"$DTRACEFS" -qn 'BEGIN { printf("ready\n"); }' -n "$@" > stdout 2> stderr &
 	tracer=$!
-	eventually grep -q ready stdout
+	eventually is_ready_or_gone
+}
+
+is_ready_or_gone() {
+	grep -q ready stdout || ! kill -0 "$tracer" 2> /dev/null
 }
 
 # stop SIGNAL: ends that run, and leaves its results as `run` does.

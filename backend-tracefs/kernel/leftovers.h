@@ -1,0 +1,18 @@
+/*
+ * leftovers.h - finds what runs have in tracefs, by its names alone, and removes it.
+ *
+ * Nothing is touched unless its name is exactly one that the run would have given.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "dcore/base/diag.h"
+#include "dcore/base/vec.h"
+
+typedef VEC(pid_t) run_list;
+
+/* Adds the runs that have state in tracefs and are dead, and takes their leases. */
+void leftovers_find(int tracefs, int leases, run_list *dead);
+/* The caller holds the lease. What is in use stays, switched off, and is an error. */
+int leftovers_remove(int tracefs, pid_t run, struct diag *diag);

@@ -1,0 +1,30 @@
+#include "cli/clean.h"
+
+#include <stdio.h>
+
+#include "backend-tracefs/kernel/lease.h"
+#include "backend-tracefs/kernel/leftovers.h"
+#include "backend-tracefs/kernel/tracefs.h"
+
+int clean(struct diag *diag)
+{
+	autoclose int tracefs = tracefs_open(diag);
+	autoclose int leases = tracefs < 0 ? -1 : leases_open(tracefs, diag);
+	run_list dead = { 0 };
+
+	if (leases < 0)
+		return -1;
+	leftovers_find(tracefs, leases, &dead);
+	if (!dead.count)
+		puts("No dead run has left anything.");
+	vec_each(run, &dead) {
+		if (leftovers_remove(tracefs, *run, diag) == 0)
+			printf("Removed what process %d left.\n", *run);
+		else
+			diag_note(diag, NO_LOC,
+				  "another program may have a file of that instance open, or may "
+				  "have enabled that event");
+	}
+	vec_free(&dead);
+	return diag_failed(diag) ? -1 : 0;
+}

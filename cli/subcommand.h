@@ -1,0 +1,8 @@
+/* subcommand.h - `dtracefs doctor` and `dtracefs clean`, which run no program. */
+#pragma once
+
+#include "dcore/base/diag.h"
+
+bool is_subcommand(int argc, char **argv);
+/* Returns the exit status. */
+int subcommand_run(int argc, char **argv, struct diag *diag);
