@@ -41,13 +41,29 @@ bool type_has_kernel_frames(const struct type *type)
 	return type->kind == TYPE_STACK || (type->kind == TYPE_SYMBOL && !type->is_user);
 }
 
+/* The addresses in a stripped program differ in each process, and would never add up. */
+static void spell_function(struct strbuf *out, struct host *host, uint64_t address_space,
+			   uint64_t address)
+{
+	struct symbol_name name = host->name_address(host, address_space, address);
+
+	if (name.module) {
+		strbuf_puts(out, name.module);
+		strbuf_putc(out, '`');
+	}
+	if (name.module || name.function)
+		strbuf_puts(out, name.function ?: UNNAMED_FUNCTION);
+	else
+		strbuf_printf(out, "0x%" PRIx64, address);
+}
+
 static void label_stack(struct strbuf *out, struct host *host, const struct call_stack *stack)
 {
 	STRBUF(name);
 
 	for (size_t i = stack->depth; i--;) {
 		strbuf_truncate(&name, 0);
-		address_spell(&name, host, stack->address_space, stack->frames[i], SYMBOL_FUNCTION);
+		spell_function(&name, host, stack->address_space, stack->frames[i]);
 		label_text(out, name.bytes, name.length);
 		strbuf_puts(out, i ? FRAME_SEPARATOR : "");
 	}

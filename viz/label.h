@@ -5,6 +5,8 @@
 
 /* No label holds this, so it can go between the frames of a stack. */
 #define FRAME_SEPARATOR "\n"
+/* In a stack, what follows the module of a frame that has no symbol. */
+#define UNNAMED_FUNCTION "?"
 
 /* With C escapes, a backslash's too, so that texts that differ stay different. */
 void label_text(struct strbuf *out, const char *text, size_t length);

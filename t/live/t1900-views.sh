@@ -27,6 +27,15 @@ run --top -x pushdown=require -x oformat=openmetrics -o live.prom -x viewrate=20
 check "a view has the kernel's totals" grep -qx 'dtracefs_in_kernel_total 10000' live.prom
 check 'but no sum of what it counted by bucket' grep -qx 'dtracefs_sizes_sum NaN' live.prom
 check 'and top says that the kernel counts' grep -q '^total of .* kernel: ' stdout
+
+# The program and its map are in a /tmp that only it can see, and it has no symbols.
+strip -o stripped "$BUILD/workloads/stacks"
+run -x oformat=folded -x viewrate=20ms -qn 'syscall::getsid:entry /execname == "hidden"/ { @[ustack(3)] = count(); }
+	syscall::pause:entry /execname == "hidden"/ { exit(0); }' \
+	-c 'unshare -m sh -c "mount -t tmpfs none /tmp && cp stripped /tmp/hidden && exec /tmp/hidden jit"'
+# shellcheck disable=SC2016
+expect_output 'the drawing thread names generated code, and a frame with no symbol' \
+	'hidden`?;hidden`?;[jit]`Generated::method 1'
 check 'tracefs is left clean' tracefs_is_clean
 
 done_testing

@@ -5,6 +5,7 @@
 
 #include "viz/history/levels.h"
 #include "viz/human.h"
+#include "viz/label.h"
 #include "viz/pictures/pictures.h"
 #include "viz/pictures/svg.h"
 
@@ -131,7 +132,7 @@ static const char *short_name(const struct node *node)
 {
 	const char *mark = node->kind == LEVEL_KEY ? NULL : strchr(node->name, '`');
 
-	return mark && strncmp(mark, "`0x", 3) != 0 ? mark + 1 : node->name;
+	return mark && strcmp(mark + 1, UNNAMED_FUNCTION) != 0 ? mark + 1 : node->name;
 }
 
 static struct phrase spell_size(const struct graph *graph, const struct node *node)
