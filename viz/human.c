@@ -45,27 +45,21 @@ struct phrase human_duration(double nanoseconds)
 	return nanoseconds == 0 ? phrase_of("0") : scaled(nanoseconds, units, COUNT_OF(units));
 }
 
-/* In nanoseconds, or 0 if its values are not times. */
-static double time_unit(const struct aggregation *aggregation)
+int aggregation_time_places(const struct aggregation *aggregation)
 {
 	const char *underscore = strrchr(aggregation->name, '_');
 	const char *word = underscore ? underscore + 1 : aggregation->name;
 
 	if (aggregation->function == AGG_COUNT)
 		return 0;
-	return !strcmp(word, "ns") ? 1 : !strcmp(word, "us") ? 1e3 : !strcmp(word, "ms") ? 1e6 : 0;
-}
-
-bool aggregation_holds_times(const struct aggregation *aggregation)
-{
-	return time_unit(aggregation) > 0;
+	return !strcmp(word, "ns") ? 9 : !strcmp(word, "us") ? 6 : !strcmp(word, "ms") ? 3 : 0;
 }
 
 struct phrase human_value(const struct aggregation *aggregation, double value)
 {
-	double unit = time_unit(aggregation);
+	int places = aggregation_time_places(aggregation);
 
-	return unit ? human_duration(value * unit) : human_count(value);
+	return places ? human_duration(value * pow(10, 9 - places)) : human_count(value);
 }
 
 /* Exact, except for a time on a log scale: neighbouring edges must not look alike. */
@@ -77,7 +71,7 @@ static struct phrase human_edge(const struct aggregation *aggregation, int64_t e
 	int64_t step = is_binary ? 1024 : 1000;
 	size_t unit = 0;
 
-	if (time_unit(aggregation) && aggregation->function != AGG_LQUANTIZE)
+	if (aggregation_time_places(aggregation) && aggregation->function != AGG_LQUANTIZE)
 		return human_value(aggregation, (double)edge);
 	for (; edge && edge % step == 0; unit++)
 		edge /= step;

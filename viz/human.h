@@ -14,7 +14,8 @@ struct phrase human_count(double number);
 struct phrase human_duration(double nanoseconds);
 /* A value of the aggregation: a duration if its name ends in ns, us or ms as a word. */
 struct phrase human_value(const struct aggregation *aggregation, double value);
-bool aggregation_holds_times(const struct aggregation *aggregation);
+/* How many decimal places of a second its values count: 9 for ns. 0 if they are not times. */
+int aggregation_time_places(const struct aggregation *aggregation);
 /* The label that DTrace gives a bucket. */
 struct phrase human_bucket(const struct histogram *histogram, size_t bucket);
 /* What is known of a percentile that is in this bucket, such as "<2Ki". */

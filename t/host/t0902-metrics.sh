@@ -55,6 +55,18 @@ dtracefs_job_count_value_total{execname="reader",execname_2="reader"} 210' \
 
 check 'a histogram has its exact sum' grep -qx 'dtracefs_size_bytes_sum 205440' stdout
 
+run -x oformat=openmetrics -qn 'BEGIN { @wait_ns = sum(9000000000000000001); @ms = min(-2000); @low_us = max(0);
+	@read_us = lquantize(1500, 1001, 2001, 1000); exit(0); }'
+check 'promtool accepts times' is_valid stdout
+expect_text 'which are in seconds, with every digit' 'dtracefs_wait_seconds_total 9000000000.000000001
+dtracefs_seconds -2
+dtracefs_low_seconds 0
+dtracefs_read_seconds_bucket{le="0.001"} 0
+dtracefs_read_seconds_bucket{le="0.002"} 1
+dtracefs_read_seconds_bucket{le="+Inf"} 1
+dtracefs_read_seconds_sum 0.0015
+dtracefs_read_seconds_count 1' grep '^dtracefs.*seconds' stdout
+
 # As the reference parser reads them.
 strict_sums() {
 	/usr/bin/python3 -c 'import sys

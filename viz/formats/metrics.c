@@ -5,8 +5,6 @@
  * _total included, and strict OpenMetrics wants them not to.
  */
 #include <ctype.h>
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "dcore/base/text.h"
@@ -23,6 +21,7 @@
 struct family {
 	const char *name; /* without a suffix such as _total */
 	const char **labels;
+	int places;	 /* by which values are shifted, to be in seconds */
 	int64_t *bounds; /* the greatest value in each bucket; NULL until it is needed */
 };
 
@@ -98,6 +97,10 @@ static void name_metric(struct strbuf *name, const struct series *series)
 
 	strbuf_puts(name, PREFIX);
 	add_words(name, series->aggregation->name);
+	if (aggregation_time_places(series->aggregation)) {
+		strbuf_truncate(name, name->length - strlen("ns"));
+		strbuf_puts(name, "seconds");
+	}
 	if (name->length == strlen(PREFIX))
 		strbuf_puts(name, series->aggregation->function == AGG_COUNT ? "events" : "value");
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
@@ -122,6 +125,7 @@ static void name_families(struct metrics_view *metrics)
 		metrics->families[series->aggregation->index] = (struct family){
 			.name = claim(arena, &taken, name.bytes),
 			.labels = name_labels(arena, series->aggregation),
+			.places = aggregation_time_places(series->aggregation),
 		};
 	}
 	table_free(&taken);
@@ -154,14 +158,29 @@ static void add_label(struct strbuf *labels, const char *name, const char *value
 	strbuf_putc(labels, '"');
 }
 
-/* A long double holds any 64-bit integer exactly. */
+/* With every digit, and its point moved `places` to the left. */
+static struct phrase decimal(__int128 number, int places)
+{
+	unsigned __int128 rest =
+		number < 0 ? -(unsigned __int128)number : (unsigned __int128)number;
+	char digits[48] = "", *end = digits + sizeof(digits) - 1, *first = end;
+
+	for (int place = -places; rest || place <= 0; place++, rest /= 10) {
+		if (!place && first < end)
+			*--first = '.';
+		if (rest % 10 || first < end || !place)
+			*--first = (char)('0' + rest % 10);
+	}
+	return phrase_of("%s%s", number < 0 ? "-" : "", first);
+}
+
 static void add_line(struct strbuf *out, const char *name, const char *suffix,
-		     const struct strbuf *labels, long double value)
+		     const struct strbuf *labels, const char *value)
 {
 	strbuf_printf(out, "%s%s", name, suffix);
 	if (labels->length)
 		strbuf_printf(out, "{%s}", labels->bytes + 1);
-	strbuf_printf(out, isnan(value) ? " NaN\n" : " %.0Lf\n", value);
+	strbuf_printf(out, " %s\n", value);
 }
 
 /* Empty buckets too, since hosts can be added up only if they have the same ones. */
@@ -186,16 +205,16 @@ static void add_histogram(struct strbuf *out, const struct metrics_view *metrics
 			continue;
 		reaches_below_zero |= family->bounds[i] < 0;
 		add_label(labels, "le",
-			  is_last ? "+Inf" : phrase_of("%" PRId64, family->bounds[i]).text);
-		add_line(out, family->name, "_bucket", labels, reached);
+			  is_last ? "+Inf" : decimal(family->bounds[i], family->places).text);
+		add_line(out, family->name, "_bucket", labels, decimal(reached, 0).text);
 		strbuf_truncate(labels, own_length);
 	}
 	if (metrics->is_strict && (reaches_below_zero || series->has_rough_sums))
 		return;
 	/* node_exporter would report a sum that is left out as 0. */
 	add_line(out, family->name, "_sum", labels,
-		 series->has_rough_sums ? NAN : (long double)row->sum);
-	add_line(out, family->name, "_count", labels, reached);
+		 series->has_rough_sums ? "NaN" : decimal(row->sum, family->places).text);
+	add_line(out, family->name, "_count", labels, decimal(reached, 0).text);
 }
 
 static void find_bounds(struct arena *arena, struct family *family,
@@ -230,7 +249,8 @@ static void add_family(struct strbuf *out, struct metrics_view *metrics,
 		if (is_histogram)
 			add_histogram(out, metrics, &labels, series, *row);
 		else if (row_value(series, *row, ALL_FRAMES, &value))
-			add_line(out, family->name, is_counter ? "_total" : "", &labels, value);
+			add_line(out, family->name, is_counter ? "_total" : "", &labels,
+				 decimal(value, family->places).text);
 	}
 }
 
@@ -247,7 +267,7 @@ static void add_own_counter(struct strbuf *out, const struct metrics_view *metri
 	}
 	add_heading(out, metrics, name, "counter", help);
 	add_line(out, name, "_total", &labels,
-		 ledger_activity(&metrics->view.ledger, kind, ALL_FRAMES));
+		 decimal(ledger_activity(&metrics->view.ledger, kind, ALL_FRAMES), 0).text);
 }
 
 static void add_metrics(struct strbuf *out, struct metrics_view *metrics)

@@ -137,7 +137,7 @@ static const char *short_name(const struct node *node)
 
 static struct phrase spell_size(const struct graph *graph, const struct node *node)
 {
-	if (aggregation_holds_times(graph->aggregation) &&
+	if (aggregation_time_places(graph->aggregation) &&
 	    !aggregation_is_distribution(graph->aggregation))
 		return human_value(graph->aggregation, (double)node->size);
 	return phrase_of("%.0Lf", node->size);
