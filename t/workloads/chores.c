@@ -1,7 +1,7 @@
 /* chores.c - a little of everything that the tools report, under the name "chores". */
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/select.h>
+#include <sys/sem.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -55,11 +55,16 @@ static void use_disk(long unused)
 }
 
 /* Sleeps in select for 20 ms, that many times. */
+/* __do_semtimedop() sets its own deadline, so no call of it is shorter than the nap. */
 static void nap(long times)
 {
+	int set = (int)MUST(semget(IPC_PRIVATE, 1, 0600));
+
 	getpgid(times);
 	while (times--)
-		select(0, NULL, NULL, NULL, &(struct timeval){ .tv_usec = 20000 });
+		semtimedop(set, &(struct sembuf){ .sem_op = -1 }, 1,
+			   &(struct timespec){ .tv_nsec = 20000000 });
+	MUST(semctl(set, 0, IPC_RMID));
 }
 
 int main(int argc, char **argv)
