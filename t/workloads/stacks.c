@@ -2,7 +2,7 @@
  * Makes system calls from known stacks. Each mode is a word:
  *   calls  5 getppid and an open, under qsort under 21 frames; getpgid in a signal handler;
  *          getuid under a frame larger than the default copy
- *   spin   uses 0.5 s of CPU time in spin(), then touches 1000 new pages in touch()
+ *   spin   uses 0.5 s or more of CPU time in spin(), then touches 1000 new pages in touch()
  *   jit    getsid from generated code, which /tmp/perf-PID.map names
  */
 #include <fcntl.h>
@@ -54,9 +54,12 @@ FRAME void large(void)
 	sum += room[0];
 }
 
+/* A stalled guest's clock runs on, so time alone could pass with no work done. */
 FRAME void spin(void)
 {
-	while (clock() < CLOCKS_PER_SEC / 2)
+	clock_t end = clock() + CLOCKS_PER_SEC / 2;
+
+	for (int round = 0; round < 20 || clock() < end; round++)
 		for (int i = 0; i < 2000000; i++)
 			sum += i;
 }
