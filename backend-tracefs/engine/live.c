@@ -32,7 +32,8 @@ struct live_run {
 
 static int take_steps(struct live_run *live, enum phase phase)
 {
-	return live->journal ? journal_run(live->journal, phase, live->diag) : 0;
+	return live->journal ? journal_run(live->journal, &live->plan->steps, phase, live->diag)
+			     : 0;
 }
 
 static int open_sources(struct live_run *live)
@@ -57,7 +58,7 @@ static int set_up(struct live_run *live)
 	struct plan *plan = live->plan;
 
 	if (plan_changes_tracefs(plan) &&
-	    !(live->journal = journal_open(plan->system->tracefs, &plan->steps, live->diag)))
+	    !(live->journal = journal_open(plan->system->tracefs, live->diag)))
 		return -1;
 	if (watches_get(plan->watches, 0))
 		online_cpus_note(&live->perf_cpus);

@@ -2,32 +2,26 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "backend-tracefs/kernel/lease.h"
+#include "backend-tracefs/kernel/leftovers.h"
 #include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/kernel/watcher.h"
 
 enum {
-	BUSY_RETRIES = 100,
-	BUSY_PAUSE_MICROSECONDS = 20000
-};
-
-struct progress {
-	volatile size_t begun[PHASE_COUNT]; /* steps of each phase that may have taken effect */
+	PAUSES = 100,
+	PAUSE_MICROSECONDS = 20000
 };
 
 struct journal {
-	int tracefs;
-	const struct steps *steps;
-	struct progress *progress;
-	pid_t watcher;
-	int lifeline; /* the watcher acts when this closes */
+	int tracefs, leases;
+	struct arena arena;
+	VEC(struct step) undos; /* oldest first */
+	struct watcher watcher;
+	int pauses; /* spent on waiting for others to let go of something */
 };
 
 static int take_step(int tracefs, const struct step *step)
@@ -43,103 +37,117 @@ static int take_step(int tracefs, const struct step *step)
 	}
 }
 
-static int undo_step(int tracefs, const struct step *step, struct diag *diag)
+static bool pause_for_others(struct journal *journal)
 {
-	struct step undo = { .kind = STEP_APPEND, .path = step->path, .text = step->undo };
+	if (journal->pauses == PAUSES)
+		return false;
+	journal->pauses++;
+	usleep(PAUSE_MICROSECONDS);
+	return true;
+}
 
-	if (step->kind == STEP_MKDIR)
-		undo.kind = STEP_RMDIR;
-	else if (!step->undo)
-		return 0;
-	/* Someone may be looking at a file in the instance, or a dying run still has it open. */
-	for (int retries = 0; take_step(tracefs, &undo) < 0; retries++) {
-		if (errno == ENOENT || errno == ENODEV)
-			break;
-		if (errno != EBUSY || retries == BUSY_RETRIES)
-			return diag_errno(diag, "cannot remove %s %s from tracefs", step->path,
-					  step->text);
-		usleep(BUSY_PAUSE_MICROSECONDS);
-	}
-	return 0;
+static bool undo_step(struct journal *journal, const struct step *undo)
+{
+	while (take_step(journal->tracefs, undo) < 0)
+		if (errno != EBUSY || !pause_for_others(journal))
+			return false;
+	return true;
 }
 
 static int undo_all(struct journal *journal, struct diag *diag)
 {
+	bool is_undone = true;
+	DIAG(cause);
+
+	journal->pauses = 0;
+	for (size_t i = journal->undos.count; i-- > 0;)
+		is_undone &= undo_step(journal, &journal->undos.items[i]);
+	if (is_undone || leftovers_remove(journal->tracefs, getpid(), &cause) == 0)
+		return 0;
+
+	const char *reason = strbuf_text(&cause.text);
+	int length = strcspn(reason, "\n");
+
+	if (diag_failed(diag))
+		diag_note(diag, NO_LOC, "%.*s", length, reason);
+	else
+		diag_forward(diag, &cause);
+	diag_note(diag, NO_LOC, "once nothing else uses it, 'dtracefs clean' removes it");
+	return -1;
+}
+
+/* An earlier run with the same id counts as dead. Another's that will not go is no obstacle. */
+static int take_over_name(struct journal *journal, struct diag *diag)
+{
+	run_list dead = { 0 };
 	int result = 0;
 
-	for (int phase = PHASE_COUNT - 1; phase >= 0; phase--) {
-		volatile size_t *begun = &journal->progress->begun[phase];
+	while (!lease_take(journal->leases, getpid()))
+		if (!pause_for_others(journal))
+			return diag_fail(diag,
+					 "an earlier run with the process id %d is still being "
+					 "removed from tracefs: try again",
+					 getpid());
+	leftovers_find(journal->tracefs, journal->leases, &dead);
+	vec_each(run, &dead) {
+		DIAG(ignored);
 
-		for (; *begun; (*begun)--)
-			result |= undo_step(journal->tracefs,
-					    &journal->steps->phases[phase].items[*begun - 1], diag);
+		if (*run == getpid()) {
+			result = leftovers_remove(journal->tracefs, *run, diag);
+		} else {
+			leftovers_remove(journal->tracefs, *run, &ignored);
+			lease_give_back(journal->leases, *run);
+		}
 	}
+	vec_free(&dead);
 	return result;
 }
 
-/* Holds nothing else open, so that whoever reads the run's output sees it end. */
-static void watch(struct journal *journal, int lifeline)
+struct journal *journal_open(int tracefs, struct diag *diag)
 {
-	enum {
-		LIFELINE_FD,
-		TRACEFS_FD
-	};
-	int tracefs = fcntl(journal->tracefs, F_DUPFD, TRACEFS_FD + 1);
-	sigset_t all;
-	char byte;
-	DIAG(diag);
+	struct journal journal = { tracefs, .leases = leases_open(tracefs, diag) };
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	setsid();
-	prctl(PR_SET_NAME, "tracefs-undo"); /* out of the way of `pkill dtracefs` */
-	dup2(lifeline, LIFELINE_FD);
-	journal->tracefs = dup2(tracefs, TRACEFS_FD);
-	closefrom(TRACEFS_FD + 1);
-	while (read(LIFELINE_FD, &byte, 1) > 0)
-		continue;
-	undo_all(journal, &diag);
-}
-
-struct journal *journal_open(int tracefs, const struct steps *steps, struct diag *diag)
-{
-	struct journal journal = { .tracefs = tracefs, .steps = steps };
-	int ends[2];
-
-	journal.progress = mmap(NULL, sizeof(*journal.progress), PROT_READ | PROT_WRITE,
-				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (journal.progress == MAP_FAILED || pipe2(ends, O_CLOEXEC) < 0 ||
-	    (journal.watcher = fork()) < 0) {
-		diag_errno(diag, "cannot start the process that cleans up after a crash");
-		return NULL;
-	}
-	if (!journal.watcher) {
-		close(ends[1]);
-		watch(&journal, ends[0]);
-		_exit(0);
-	}
-	close(ends[0]);
-	journal.lifeline = ends[1];
-	return memcpy(xmalloc(sizeof(journal)), &journal, sizeof(journal));
+	if (journal.leases >= 0 && take_over_name(&journal, diag) == 0 &&
+	    watcher_start(&journal.watcher, tracefs, journal.leases, diag) == 0)
+		return memcpy(xmalloc(sizeof(journal)), &journal, sizeof(journal));
+	close_variable(&journal.leases);
+	return NULL;
 }
 
 static int report_failure(struct journal *journal, const struct step *step, struct diag *diag)
 {
+	int error = errno;
+
 	if (step->kind == STEP_MKDIR)
-		return diag_errno(diag, "cannot create %s in tracefs", step->path);
-	diag_errno(diag, "the kernel refused '%s' in %s", step->text, step->path);
+		diag_errno(diag, "cannot create %s in tracefs", step->path);
+	else
+		diag_errno(diag, "the kernel refused '%s' in %s", step->text, step->path);
 	tracefs_note_error_log(journal->tracefs, step->path, step->text, diag);
+	tracefs_note_access(error, diag);
 	return -1;
 }
 
-int journal_run(struct journal *journal, enum phase phase, struct diag *diag)
+static void note_undo(struct journal *journal, const struct step *step)
 {
-	vec_each(step, &journal->steps->phases[phase]) {
-		journal->progress->begun[phase]++;
-		if (take_step(journal->tracefs, step) < 0) {
-			journal->progress->begun[phase]--;
+	if (step->kind != STEP_MKDIR && !step->undo)
+		return;
+	vec_push(&journal->undos,
+		 (struct step){ step->kind == STEP_MKDIR ? STEP_RMDIR : STEP_APPEND,
+				arena_strdup(&journal->arena, step->path),
+				.text = arena_strdup(&journal->arena, step->undo ?: "") });
+}
+
+int journal_run(struct journal *journal, const struct steps *steps, enum phase phase,
+		struct diag *diag)
+{
+	vec_each(step, &steps->phases[phase]) {
+		/* The kernel would take a second line for a second command. */
+		if (strchr(step->text, '\n'))
+			return diag_fail(diag, "'%s' is not one command for %s", step->text,
+					 step->path);
+		if (take_step(journal->tracefs, step) < 0)
 			return report_failure(journal, step, diag);
-		}
+		note_undo(journal, step);
 	}
 	return 0;
 }
@@ -151,9 +159,10 @@ int journal_close(struct journal *journal, struct diag *diag)
 
 	int result = undo_all(journal, diag);
 
-	close(journal->lifeline);
-	TEMP_FAILURE_RETRY(waitpid(journal->watcher, NULL, 0));
-	munmap(journal->progress, sizeof(*journal->progress));
+	watcher_stop(&journal->watcher);
+	close(journal->leases);
+	vec_free(&journal->undos);
+	arena_free(&journal->arena);
 	free(journal);
 	return result;
 }

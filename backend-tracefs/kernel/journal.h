@@ -1,8 +1,8 @@
 /*
  * journal.h - takes steps, and makes sure that they are taken back.
  *
- * Probes and triggers outlive the process that made them. So each step is noted before it is
- * taken, in memory shared with a watcher process, which undoes them if this one dies.
+ * Probes and triggers outlive the process that made them. So a watcher process waits for this one
+ * to die, and then removes whatever has the run's name. If it dies too, the next run does.
  */
 #pragma once
 
@@ -11,8 +11,10 @@
 
 struct journal;
 
-/* The steps must be complete, and must outlast the journal. */
-struct journal *journal_open(int tracefs, const struct steps *steps, struct diag *diag);
-int journal_run(struct journal *journal, enum phase phase, struct diag *diag);
+/* A process has one at a time. It first removes what dead runs left. */
+struct journal *journal_open(int tracefs, struct diag *diag);
+/* Takes the steps of one phase, up to the first that fails. Others may follow at any time. */
+int journal_run(struct journal *journal, const struct steps *steps, enum phase phase,
+		struct diag *diag);
 /* Undoes all that was done. Every file of the run's instances must be closed first. */
 int journal_close(struct journal *journal, struct diag *diag);

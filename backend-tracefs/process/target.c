@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,9 +43,10 @@ static bool split_words(char *text, word_list *words)
 	return !quote;
 }
 
-/* A traced process stops once its exec is done. */
+/* A traced process stops once its exec is done. If the run dies, no later stop holds it either. */
 static void become(char *const *words, int errors)
 {
+	prctl(PR_SET_PDEATHSIG, SIGCONT);
 	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0)
 		execvp(words[0], words);
 

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
+#include "backend-tracefs/kernel/lease.h"
 #include "backend-tracefs/kernel/live_catalog.h"
 #include "dcore/base/text.h"
 #include "dcore/library/embedded.h"
@@ -281,7 +282,7 @@ int script_write(struct pushdown *pushdown, struct plan *plan, int32_t stand_in,
 
 	plan->tracer_pid = stand_in;
 	plan->group = arena_printf(&plan->arena, RUN_PREFIX "%d", stand_in);
-	plan->tracer_name = arena_printf(&plan->arena, "dtfs%d", stand_in);
+	plan->tracer_name = arena_printf(&plan->arena, SCRIPT_NAME_PREFIX "%d", stand_in);
 	plan->program->options->pushdown = PUSHDOWN_REQUIRE;
 	if (pushdown_plan(pushdown, plan, diag) == 0 && check_program(&writer) == 0 &&
 	    write_bodies(&writer, &bodies) == 0) {

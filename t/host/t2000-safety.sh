@@ -38,6 +38,10 @@ expect_output 'with no interrupt, a run waits for its reader' 200
 "$DTRACEFS" -wqn 'BEGIN { system("kill -KILL %d", $pid); }' -c 'echo ran' 2> stderr | timeout 120 cat > stdout
 check 'a command is not left stopped by kill -9' test "${PIPESTATUS[0]} $(cat stdout)" = '137 ran'
 
+"$DTRACEFS" -wqn 'tick-10ms { system("grep -q \"^State:.T\" /proc/%d/status && kill -KILL %d", $target, $pid); }' \
+	-c "setsid sh -c 'kill -STOP \$\$; echo woke'" 2> stderr | timeout 120 cat > stdout
+check 'nor is one that was stopped later' test "${PIPESTATUS[0]} $(cat stdout)" = '137 woke'
+
 for subcommand in doctor clean; do
 	run $subcommand --help
 	check "$subcommand has help" grep -q "^Usage: dtracefs $subcommand" stdout

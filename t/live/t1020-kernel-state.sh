@@ -2,11 +2,8 @@
 # However a run ends, tracefs is as it was found.
 # shellcheck disable=SC2016
 
-# shellcheck source=t/live/live.bash
-. "$(dirname "$0")/live.bash"
-
-# Two instances, eprobes, a kprobe, a synthetic event and triggers with variables.
-BUSY='syscall::read:entry { self->p = arg1; } syscall::read:return /self->p && arg0 == 777/ { trace(copyinstr(self->p)); }'
+# shellcheck source=t/live/safety.bash
+. "$(dirname "$0")/safety.bash"
 
 for signal in INT TERM; do
 	start "$BUSY END { printf(\"end\n\"); }"
@@ -16,9 +13,20 @@ for signal in INT TERM; do
 	check "SIG$signal leaves nothing" tracefs_is_clean
 done
 
-start "$BUSY"
+cp "$BUILD/workloads/shop" .
+start "$BUSY shop*:::order-placed { }" --library shop
+check 'a USDT semaphore is raised' grep -q 'enabled 1' <(./shop 2>&1)
 stop KILL
 check 'nothing is left soon after SIGKILL' eventually tracefs_is_clean
+check 'and the semaphore is down' grep -q 'enabled 0' <(./shop 2>&1)
+
+: > stdout
+BUSY=$BUSY DTRACEFS=$DTRACEFS script -qfc 'exec "$DTRACEFS" -n "$BUSY"' /dev/null > stdout &
+eventually grep -q matched stdout
+check 'a run on a terminal has state' test -n "$(ls $TRACEFS/instances)"
+kill -KILL $!
+wait $! 2> /dev/null
+check 'nothing is left soon after the terminal closes' eventually tracefs_is_clean
 
 "$DTRACEFS" -qn 'syscall::lseek:entry { } tick-10ms { printf("tick\n"); }' 2> stderr | head -n 1 > stdout
 status=${PIPESTATUS[0]}
@@ -31,7 +39,6 @@ check 'and leaves nothing' tracefs_is_clean
 
 echo 0 > $TRACEFS/tracing_on
 echo 'p:other/tool do_sys_openat2' >> $TRACEFS/dynamic_events
-COUNT='syscall::lseek:entry /arg0 == 777/ { n++; } END { printf("%d\n", n); }'
 start "$COUNT"
 "$DTRACEFS" -qn "$COUNT" -c "$TASKS marks 300" > second
 stop INT

@@ -31,6 +31,11 @@ show() {
 	printf '%s' "$text"
 }
 
+# The number is that of the first pid namespace. In another, $$ is not this shell's id to the kernel.
+case $(ls -l /proc/self/ns/pid 2> /dev/null) in
+'' | *4026531836*) ;;
+*) fail "the kernel's process ids are not those of this pid namespace: run it on the host" ;;
+esac
 tracefs=/sys/kernel/tracing
 [ -d $tracefs/instances ] || tracefs=/sys/kernel/debug/tracing
 [ -w $tracefs/dynamic_events ] ||
