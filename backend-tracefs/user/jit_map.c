@@ -37,12 +37,33 @@ static long own_pid(int32_t pid)
 	return tab ? strtol(tab, NULL, 10) : pid;
 }
 
+/* Anyone can make a file of that name in /tmp. */
+static bool may_speak_for(int32_t pid, uid_t owner)
+{
+	autofree char *path = xasprintf("/proc/%d", pid);
+	struct stat process;
+
+	return owner == 0 || owner == geteuid() ||
+	       (stat(path, &process) == 0 && process.st_uid == owner);
+}
+
+static bool is_credible(const struct jit_map *map, const struct stat *file)
+{
+	return S_ISREG(file->st_mode) && may_speak_for(map->pid, file->st_uid);
+}
+
 static void try_path(struct jit_map *map, const char *path)
 {
 	struct stat about;
 
-	if (map->fd < 0 && lstat(path, &about) == 0 && S_ISREG(about.st_mode))
-		map->fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (map->fd >= 0 || lstat(path, &about) < 0 || !is_credible(map, &about))
+		return;
+	map->fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	/* It may have been replaced in between. */
+	if (map->fd >= 0 && (fstat(map->fd, &about) < 0 || !is_credible(map, &about))) {
+		close(map->fd);
+		map->fd = -1;
+	}
 }
 
 static void look_for_file(struct jit_map *map)
