@@ -88,6 +88,19 @@ static bool at_word(const struct parser *parser, const char *word)
 	return parser->token->kind == TOKEN_NAME && !strcmp(parser->token->text, word);
 }
 
+/* A hyphen is spelled as in C, with two underscores. */
+static const char *parse_probe_name(struct parser *parser)
+{
+	STRBUF(name);
+
+	do {
+		if (parser->token->kind != TOKEN_NAME && !parser->token->role)
+			return expected(parser, "a probe's name");
+		strbuf_printf(&name, "%s%s", name.length ? "__" : "", take(parser)->text);
+	} while (accept(parser, '-'));
+	return arena_strdup(parser->syntax->arena, name.bytes);
+}
+
 static bool parse_probe_declaration(struct parser *parser, const char *provider)
 {
 	struct ast_probe *probe = arena_new(parser->syntax->arena, struct ast_probe);
@@ -96,11 +109,10 @@ static bool parse_probe_declaration(struct parser *parser, const char *provider)
 	if (!at_word(parser, "probe"))
 		return expected(parser, "'probe' or '}'");
 	take(parser);
-	if (parser->token->kind != TOKEN_NAME && !parser->token->role)
-		return expected(parser, "a probe's name");
-	*probe = (struct ast_probe){ provider, parser->token->text, .loc = parser->token->loc };
-	take(parser);
-	if (!expect(parser, '(') || !parse_parameters(parser, ')', &probe->arguments))
+	*probe = (struct ast_probe){ provider, .loc = parser->token->loc };
+	probe->name = parse_probe_name(parser);
+	if (!probe->name || !expect(parser, '(') ||
+	    !parse_parameters(parser, ')', &probe->arguments))
 		return false;
 	if (accept(parser, ':') &&
 	    (!expect(parser, '(') || !parse_parameters(parser, ')', &translated)))

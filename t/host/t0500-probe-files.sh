@@ -48,12 +48,15 @@ run -c ./program -lvn 'h264$target:::frame-done'
 check 'with their arguments, also once stripped' grep -q 'args\[1\]: int64_t' stdout
 
 run -c ./program -Zln 'h264$target:::later'
-expect_message '-Z says that it will not wait' 'only if --library names'
+expect_output '-Z lists nothing for probes that may come' 'ID PROVIDER MODULE FUNCTION NAME'
 
 run -h -s source/probes.d -o named.h
 check '-o names the output' cmp named.h probes.h
 run -G -s source/probes.d main.c
 expect_error '-G takes objects' 'main.c is not an ELF object'
+echo 'provider a { probe log-in-done(id_t id); };' > hyphens.d
+run -h -s hyphens.d
+check 'a name may have hyphens' grep -q 'define A_LOG_IN_DONE(arg0)' hyphens.h
 echo 'provider a { probe b__c(); probe b_c(); };' > twice.d
 run -h -s twice.d
 expect_error 'two probes cannot share a macro' 'twice.d:1:34: .*A_B_C'
