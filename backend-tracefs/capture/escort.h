@@ -1,0 +1,43 @@
+/*
+ * escort.h - what a probe in a program cannot fetch, fetched by the kernel on its behalf.
+ *
+ * A uprobe reads only the process's memory, and one that is opened through perf has no triggers.
+ * But its record passes through perf_tp_event(), in the same thread and just before the sample is
+ * taken. A kprobe there can read kernel memory and feed hist variables. It knows the records that
+ * it is for by their first field, the mark.
+ *
+ * An escort is the tap of such a kprobe. It keeps its last hit until the sample has been heard.
+ */
+#pragma once
+
+#include "backend-tracefs/capture/tap.h"
+
+/* The fetch that an escort's events must have, for its filter to test. */
+#define ESCORT_FETCH "mark=+16($arg3):x64"
+
+/* NULL unless the site is an escort's. */
+static inline const char *escort_filter(struct site site)
+{
+	return site.kind == SITE_FUNCTION ? site.system : NULL;
+}
+
+/* Gives a program's tap its mark, before any other fetch. `index` is its place in sampled_taps. */
+void escort_mark(struct tap *tap, size_t index);
+/* That index, from a record of the tap whose mark this is or of one that shares its event. */
+uint32_t marked_index(const struct capture *mark, const uint8_t *record);
+
+/* Where the kernel sees the hits of this tap alone. */
+struct site escort_site(const struct tap *tap);
+/* Spells one of the tap's fetch expressions for that site. */
+const char *escort_relay(struct tap *tap, const char *expression);
+
+/* The tap at that site, and one that sees the hits of all programs. NULL if it cannot be had. */
+struct tap *plan_own_escort(struct tap *tap, struct loc loc, struct diag *diag);
+struct tap *plan_shared_escort(struct tap *tap, struct loc loc, struct diag *diag);
+
+/* The escort's hit for a hit of the program's. NULL if it was lost. */
+const struct hit *escort_hit(const struct tap *escort, const struct hit *hit);
+/* Whether the hit came while the tap's escorts were not yet on, or no longer. */
+bool is_unescorted(const struct tap *tap, const struct hit *hit);
+/* To be called once a program's hit has been heard. */
+void escorts_dismiss(const struct tap *tap, const struct hit *hit);

@@ -1,0 +1,24 @@
+/*
+ * awaited.h - under -Z, probes in files that are mapped after the run has begun.
+ *
+ * A description that may match later is given a stand-in probe, so that its clauses are compiled
+ * and their tables kept. When a new file has probes that match, each gets the clauses of the
+ * stand-ins that it matches, and is planned and turned on then.
+ */
+#pragma once
+
+#include "backend-tracefs/providers/program/programs.h"
+
+/*
+ * Under -Z, adds a stand-in to the matches if the kernel has uprobes. `pid` has been through
+ * modules_of(). The description is the one that the provider's `match_module` will get.
+ */
+void await_description(struct program_provider *provider,
+		       const struct probe_description *description, int32_t pid,
+		       probe_list *matches);
+/* Before the commands of -c are let go. */
+void awaited_start(struct awaited *awaited);
+/* Between the rounds of a live run: turns on the probes of the files that have come. */
+void awaited_attend(struct awaited *awaited);
+/* Takes back what that did to tracefs. The perf events must have been closed. */
+void awaited_close(struct awaited *awaited, struct diag *diag);

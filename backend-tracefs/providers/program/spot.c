@@ -1,0 +1,280 @@
+#include "backend-tracefs/providers/program/spot.h"
+
+#include "backend-tracefs/capture/escort.h"
+#include "backend-tracefs/capture/memory.h"
+#include "backend-tracefs/user/operand.h"
+#include "dcore/base/text.h"
+
+enum {
+	REPORT_PERIOD = 1000 * 1000 * 1000
+};
+
+struct note_argument {
+	unsigned size;
+	bool is_signed;
+	const char *text;
+	struct operand operand;
+};
+
+struct note_arguments {
+	struct note_argument items[MOST_NOTE_ARGUMENTS];
+	size_t count;
+};
+
+/* An argument that a plain fetch does not settle. */
+struct special_argument {
+	unsigned slot, size, low_bit;
+	bool is_signed;
+	const struct memory_capture *memory; /* NULL for a part of a register */
+	const struct tap *escort;	     /* if that is who reads it */
+};
+
+struct unread_count {
+	struct plan *plan;
+	uint64_t count, next_report;
+};
+
+struct planned_spot {
+	struct recipe *recipe;
+	struct unread_count *unread;
+	struct special_argument specials[MOST_NOTE_ARGUMENTS];
+	size_t special_count;
+};
+
+/* An arm64 operand has blanks between its brackets. */
+static char *next_word(char **rest)
+{
+	char *word = *rest + strspn(*rest, " "), *end = word + strcspn(word, " [");
+
+	if (*end == '[')
+		end = strchrnul(strchrnul(end, ']'), ' ');
+	*rest = end + (*end != '\0');
+	*end = '\0';
+	return *word ? word : NULL;
+}
+
+/* "-4@%eax 8f@8(%rbx)". The oldest notes give no sizes. */
+static struct note_arguments split_arguments(struct arena *arena, const char *text)
+{
+	char *rest = arena_strdup(arena, text), *word;
+	struct note_arguments arguments = { .count = 0 };
+
+	while (arguments.count < MOST_NOTE_ARGUMENTS && (word = next_word(&rest))) {
+		char *end;
+		long size = strtol(word, &end, 10);
+
+		end += *end == 'f';
+		arguments.items[arguments.count++] =
+			*end == '@' ? (struct note_argument){ size < 0 ? -(unsigned)size
+								       : (unsigned)size,
+							      size < 0, .text = end + 1 }
+				    : (struct note_argument){ sizeof(int64_t), true, .text = word };
+	}
+	return arguments;
+}
+
+static bool has_integer_size(const struct note_argument *argument)
+{
+	return argument->size <= sizeof(int64_t) && __builtin_popcount(argument->size) == 1;
+}
+
+struct signature spot_signature(struct arena *arena, const struct probe_note *note)
+{
+	struct note_arguments parsed = split_arguments(arena, note->arguments);
+	struct probe_argument *arguments = arena_array(arena, struct probe_argument, parsed.count);
+
+	for (size_t i = 0; i < parsed.count; i++) {
+		const struct note_argument *argument = &parsed.items[i];
+
+		arguments[i] = (struct probe_argument){
+			.slot = i,
+			.type_name =
+				arena_printf(arena, "%sint%u_t", argument->is_signed ? "" : "u",
+					     has_integer_size(argument) ? 8 * argument->size : 64),
+		};
+	}
+	return (struct signature){ arguments, .count = parsed.count };
+}
+
+static int refuse(const struct enabled_probe *probe, size_t slot, const char *text,
+		  const char *reason, struct diag *diag)
+{
+	STRBUF(operand);
+
+	text_escape(&operand, text, strlen(text));
+	return diag_error(diag, probe_loc(probe), NULL,
+			  "arg%zu of this probe is in %s, and %s: build the program with a header "
+			  "from 'dtracefs -h', or with -DSTAP_SDT_ARG_CONSTRAINT=nr",
+			  slot, strbuf_text(&operand), reason);
+}
+
+static struct place place_of(struct arena *arena, const struct operand *operand)
+{
+	return (struct place){ arena_strdup(arena, operand->base), .offset = operand->offset };
+}
+
+static const char *source_of(struct arena *arena, const struct note_argument *argument)
+{
+	const struct operand *operand = &argument->operand;
+
+	return arena_printf(arena, "%s:%s",
+			    operand->is_in_memory ? place_value(arena, place_of(arena, operand))
+						  : operand->base,
+			    operand->low_bit ? "u64"
+					     : fetch_type(argument->size, argument->is_signed));
+}
+
+static int plan_sum(struct tap *tap, const struct operand *operand, struct place *place,
+		    struct loc loc, struct diag *diag)
+{
+	struct tap *escort = plan_own_escort(tap, loc, diag);
+
+	if (!escort)
+		return -1;
+
+	struct carry sum = { escort->site, escort_relay(tap, operand->base),
+			     .scale = operand->scale };
+
+	sum.index = escort_relay(tap, operand->index);
+	*place = (struct place){ "$pointer", operand->offset, .carry = tap_carry(escort, sum) };
+	return 0;
+}
+
+/* Leaves out the arguments that no clause reads. */
+static struct tap *bind_arguments(struct plan *plan, const struct enabled_probe *probe,
+				  const struct probe_note *note, struct note_arguments *arguments,
+				  struct binding *binding, struct diag *diag)
+{
+	const struct module *module = &program_probe_of(probe->probe)->module;
+	struct tap *tap = plan_program_tap(plan, module, note->address, note->semaphore,
+					   probe_loc(probe), diag);
+
+	if (!tap)
+		return NULL;
+
+	struct place *escorted = arena_array(&plan->arena, struct place, PROVIDER_SLOTS);
+
+	*arguments = split_arguments(&plan->arena, note->arguments);
+	*binding = (struct binding){ tap->site, .escorted = escorted };
+	for (size_t i = 0; i < arguments->count && !diag_failed(diag); i++) {
+		struct note_argument *argument = &arguments->items[i];
+
+		if (!(probe_slots(plan, probe) >> i & 1))
+			continue;
+
+		const char *obstacle = has_integer_size(argument)
+					       ? operand_parse(&argument->operand, argument->text,
+							       module->object, note->address)
+					       : "no integer has its size";
+
+		if (obstacle)
+			refuse(probe, i, argument->text, obstacle, diag);
+		else if (*argument->operand.index)
+			plan_sum(tap, &argument->operand, &escorted[i], probe_loc(probe), diag);
+		else
+			binding->sources[i] = source_of(&plan->arena, argument);
+	}
+	return diag_failed(diag) ? NULL : tap;
+}
+
+int spot_bind(struct plan *plan, const struct enabled_probe *probe, const struct probe_note *note,
+	      struct binding *binding, struct diag *diag)
+{
+	struct note_arguments arguments;
+
+	return bind_arguments(plan, probe, note, &arguments, binding, diag) ? 0 : -1;
+}
+
+static bool settle(const struct special_argument *special, const struct hit *hit, int64_t *slot)
+{
+	unsigned spare = 64 - 8 * special->size;
+	uint64_t bits = (uint64_t)*slot >> special->low_bit;
+	struct snapshot snapshot;
+
+	if (special->escort)
+		hit = escort_hit(special->escort, hit);
+	if (special->memory) {
+		if (!hit || !hit_snapshot(hit, special->memory, &snapshot) ||
+		    snapshot.size < special->size)
+			return false;
+		memcpy(&bits, snapshot.bytes, special->size);
+	}
+	bits <<= spare;
+	*slot = special->is_signed ? (int64_t)bits >> spare : (int64_t)(bits >> spare);
+	return true;
+}
+
+static void fire(void *context, const struct hit *hit)
+{
+	const struct planned_spot *spot = context;
+	struct firing *firing = recipe_firing(spot->recipe, hit);
+
+	for (size_t i = 0; i < spot->special_count; i++) {
+		if (!settle(&spot->specials[i], hit, &firing->slots[spot->specials[i].slot])) {
+			spot->unread->count++;
+			return;
+		}
+	}
+	plan_fire(spot->unread->plan, firing);
+}
+
+/* The program never loads an argument that is in memory, so its address may be a bad one. */
+static void plan_special(struct planned_spot *spot, unsigned slot,
+			 const struct note_argument *argument, struct place escorted)
+{
+	const struct operand *operand = &argument->operand;
+	struct special_argument special = { slot, argument->size, operand->low_bit,
+					    .is_signed = argument->is_signed };
+	struct tap *tap = recipe_tap(spot->recipe);
+
+	if (escorted.carry) {
+		special.escort = tap->own_escort;
+		special.memory =
+			tap_read(tap->own_escort, escorted, SPACE_USER, argument->size, false);
+	} else if (operand->is_in_memory && !operand->is_surely_readable) {
+		special.memory = tap_read(tap, place_of(&tap->plan->arena, operand), SPACE_USER,
+					  argument->size, false);
+	}
+	if (special.memory || special.low_bit)
+		spot->specials[spot->special_count++] = special;
+}
+
+int spot_plan(struct plan *plan, const struct enabled_probe *probe, const struct probe_note *note,
+	      struct unread_count *unread, struct diag *diag)
+{
+	struct planned_spot *spot = arena_new(&plan->arena, struct planned_spot);
+	struct note_arguments arguments;
+	struct binding binding;
+	struct tap *tap = bind_arguments(plan, probe, note, &arguments, &binding, diag);
+
+	spot->unread = unread;
+	spot->recipe = tap ? recipe_plan(plan, probe, &binding, diag) : NULL;
+	if (!spot->recipe)
+		return -1;
+	for (size_t i = 0; i < arguments.count; i++)
+		plan_special(spot, i, &arguments.items[i], binding.escorted[i]);
+	tap_listen(tap, (struct listener){ fire, .context = spot });
+	return 0;
+}
+
+static void report_unread(void *context, uint64_t now)
+{
+	struct unread_count *unread = context;
+	struct printer *printer = unread->plan->printer;
+
+	if (!unread->count || now < unread->next_report)
+		return;
+	printer->drops(printer, DROP_RECORD, -1, unread->count,
+		       "an argument of a static probe lay in memory that could not be read");
+	unread->count = 0;
+	unread->next_report = now + REPORT_PERIOD;
+}
+
+struct unread_count *unread_count_plan(struct plan *plan)
+{
+	struct unread_count *unread = arena_new(&plan->arena, struct unread_count);
+
+	unread->plan = plan;
+	vec_push(&plan->timers, (struct timer){ report_unread, unread });
+	return unread;
+}

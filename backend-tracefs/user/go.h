@@ -1,0 +1,12 @@
+/* go.h - how Go's functions differ from C's on x86-64: their arguments, and where they begin. */
+#pragma once
+
+#include "backend-tracefs/user/object.h"
+
+/* CALL_ARGUMENTS fetches for the function at an address, whatever its language. */
+const char *const *function_arguments(struct object *object, uint64_t address);
+/*
+ * The first instruction that runs once in each call. A Go function starts again after its stack
+ * has grown or it has been preempted, so there it is the one after the check for both.
+ */
+uint64_t function_entry(struct object *object, uint64_t address);
