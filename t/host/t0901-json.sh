@@ -23,6 +23,10 @@ expect_json 'buckets have both bounds' 'select(.name == "sizes") | .rows[0].buck
 run -x oformat=json --replay stacks.txt -qn "$STACKS"
 expect_json 'a stack is an array' '.rows[0].keys[0] | map(sub(".*`"; ""))' '["wake_up","tty_write","vfs_write"]'
 
+run -x oformat=json -qn 'BEGIN { self->path = "a"; size[1, 2] = 7; printf("%s %d %s", self->path, 3, "x");
+	printf("%d %d %d %s", size[1, 1 + 1], cpu + 1, curcpu->cpu_id, self->path); exit(0); }'
+expect_json "printf()'s variables, members and elements are named fields" .fields '{"path":"a","size":7,"cpu_id":0}'
+
 run -x oformat=json -qn 'BEGIN { @a = sum(8); @b = max(3); normalize(@a, 2); printf("%d %s", 1, "x");
 	printa(@a, @b); trace("after"); exit(0); }'
 expect_json 'printa() comes in its place among the actions' '.actions // .rows' \

@@ -1,4 +1,5 @@
 /* json.c - one JSON object a line. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@ struct json_printer {
 	struct renderer renderer;
 	struct clause_record record;
 	struct strbuf actions; /* of the record so far, each after a comma */
+	struct strbuf fields;  /* likewise */
 	bool is_announced;     /* whether the record has had a line */
 	struct strbuf line;
 };
@@ -138,7 +140,10 @@ static void print_firing(struct printer *printer)
 
 	add_record(out, &json->record);
 	strbuf_printf(out, ",\"actions\":[%s]", strbuf_text(&json->actions) + !!length);
+	if (json->fields.length)
+		strbuf_printf(out, ",\"fields\":{%s}", strbuf_text(&json->fields) + 1);
 	end_line(json);
+	strbuf_truncate(&json->fields, 0);
 	strbuf_truncate(&json->actions, 0);
 	json->is_announced = true;
 }
@@ -198,6 +203,43 @@ static void print_snapshot(struct json_printer *json, const struct aggregation_s
 		print_column(json, snapshot, i);
 }
 
+/* Of a variable, a member or an element: `path` for self->path[fd]. Other source text has none. */
+static bool find_last_name(const char *source, struct strbuf *name)
+{
+	int depth = 0;
+
+	for (const char *at = source; *at; at++) {
+		depth += *at == '[';
+		if (depth) {
+			depth -= *at == ']';
+		} else if (*at == '.' || text_starts_with(at, "->")) {
+			at += *at == '-';
+			strbuf_truncate(name, 0);
+		} else if (*at == '_' || (name->length ? isalnum : isalpha)((unsigned char)*at)) {
+			strbuf_putc(name, *at);
+		} else {
+			return false;
+		}
+	}
+	return name->length;
+}
+
+/* The first value of a name counts. Inside a string, the label's quotes would be escaped. */
+static void add_field(struct json_printer *json, const struct datum *value)
+{
+	STRBUF(name);
+
+	if (!value->name || !find_last_name(value->name, &name))
+		return;
+
+	autofree char *label = xasprintf(",\"%s\":", strbuf_text(&name));
+
+	if (strstr(strbuf_text(&json->fields), label))
+		return;
+	strbuf_puts(&json->fields, label);
+	add_datum(&json->fields, json->renderer.host, value);
+}
+
 static void add_action(struct json_printer *json, const struct item *item)
 {
 	static const char *const names[] = {
@@ -214,6 +256,8 @@ static void add_action(struct json_printer *json, const struct item *item)
 		render_format(&json->renderer, item->format, item->values);
 		strbuf_puts(out, ",\"values\":");
 		add_data(out, json->renderer.host, item->values, item->value_count);
+		for (size_t i = 0; i < item->value_count; i++)
+			add_field(json, &item->values[i]);
 	} else {
 		strbuf_puts(out, ",\"value\":");
 		add_datum(out, json->renderer.host, item->values);
@@ -319,6 +363,7 @@ static void free_printer(struct printer *printer)
 	json->relay.next->free(json->relay.next);
 	strbuf_free(&json->renderer.out);
 	strbuf_free(&json->actions);
+	strbuf_free(&json->fields);
 	strbuf_free(&json->line);
 	free(json);
 }
