@@ -64,6 +64,7 @@ static const struct option_row rows[] = {
 	{ "oformat", VALUE_CHOICE, AT(oformat),
 	  .words = "text, json, folded, openmetrics, openmetrics-strict" },
 	{ "printsize", VALUE_SIZE, AT(printsize), .initial = KIB, .can_change = true },
+	{ "prune", VALUE_FLAG, .offset = AT(prune) },
 	{ "pushdown", VALUE_CHOICE, AT(pushdown), .words = "auto, off, require" },
 	{ "quiet", VALUE_FLAG, AT(quiet), .can_change = true },
 	{ "rawbytes", VALUE_FLAG, AT(rawbytes), .can_change = true },

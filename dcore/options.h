@@ -41,7 +41,7 @@ enum kernel_feature {
 /* Sizes are in bytes, and rates are periods in nanoseconds. */
 struct options {
 	/* The compiler */
-	bool argref, cpp, defaultargs, destructive, empty, verbose, zdefs;
+	bool argref, cpp, defaultargs, destructive, empty, prune, verbose, zdefs;
 	/* The VM */
 	int64_t aggsize, dynvarsize, nspec, scratchsize, specsize, strsize;
 	int64_t stackframes, ustackframes;

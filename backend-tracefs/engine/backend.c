@@ -5,6 +5,7 @@
 #include "backend-tracefs/engine/host.h"
 #include "backend-tracefs/kernel/confinement.h"
 #include "backend-tracefs/process/files/files.h"
+#include "backend-tracefs/process/machine.h"
 #include "backend-tracefs/process/scheduling.h"
 #include "dcore/probe/builtin.h"
 
@@ -47,6 +48,7 @@ struct backend *backend_create(const struct options *options, const char *const 
 	backend->context.mounts = mounts_create();
 	add_model(backend, mounts_model(backend->context.mounts));
 	add_model(backend, files_create(backend->context.tasks, backend->context.mounts));
+	add_model(backend, machine_create());
 	backend->builtin = vec_push(&backend->providers, builtin_provider_create());
 	for (size_t i = 0; i < COUNT_OF(provider_makers); i++) {
 		struct kernel_provider *provider = provider_makers[i](&backend->context);

@@ -192,6 +192,7 @@ static struct ir *check_record(struct checker *checker, const struct ast *ast)
 {
 	struct ir *value = check_operand(checker, ast->first);
 
+	value = value ? thread_with_member(checker, value, ast->text) : NULL;
 	if (!value)
 		return NULL;
 
@@ -216,6 +217,8 @@ struct ir *check_member(struct checker *checker, const struct ast *ast)
 	struct ir *record = check_record(checker, ast);
 	struct member member;
 
+	if (record && is_handle(record))
+		record = translate_handle(checker, record);
 	if (!record)
 		return NULL;
 	if (!find_member(record->type, ast->text, &member))

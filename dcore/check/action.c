@@ -194,15 +194,22 @@ struct ir *finish_stack(struct checker *checker, struct call *call)
 	return new_ir(checker, IR_STACK, keep_type(checker, type), call->ast->loc, NULL, 0);
 }
 
+const struct type *symbol_type(struct checker *checker, const char *function, bool is_user,
+			       enum symbol_style style)
+{
+	struct type type = { .kind = TYPE_SYMBOL,
+			     .name = arena_printf(checker->arena, "a symbol from %s()", function),
+			     .is_user = is_user,
+			     .symbol_style = style };
+
+	return keep_type(checker, type);
+}
+
 struct ir *finish_symbol(struct checker *checker, struct call *call)
 {
-	bool is_user = call->function->id >= IN_PROCESS;
-	struct type type = { .kind = TYPE_SYMBOL,
-			     .name = arena_printf(checker->arena, "a symbol from %s()",
-						  call->ast->text),
-			     .is_user = is_user,
-			     .symbol_style = call->function->id % IN_PROCESS };
+	const struct type *type =
+		symbol_type(checker, call->ast->text, call->function->id >= IN_PROCESS,
+			    call->function->id % IN_PROCESS);
 
-	return new_ir(checker, IR_SYMBOL, keep_type(checker, type), call->ast->loc, call->arguments,
-		      1);
+	return new_ir(checker, IR_SYMBOL, type, call->ast->loc, call->arguments, 1);
 }

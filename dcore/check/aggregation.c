@@ -241,6 +241,46 @@ static bool finish_action(struct checker *checker, const struct unfinished_actio
 	return action->format;
 }
 
+/* Whether there is a printa() of the aggregation, and each has it alone and the key as %A. */
+static bool is_only_user_address(const struct checker *checker,
+				 const struct aggregation *aggregation, size_t key)
+{
+	bool is_printed = false;
+
+	vec_each(unfinished, &checker->unfinished_actions) {
+		const struct ir *action = unfinished->action;
+
+		for (size_t i = 0; action->action == ACTION_PRINTA && i < action->operand_count;
+		     i++) {
+			if (action->operands[i]->aggregation != aggregation)
+				continue;
+			if (action->operand_count > 1 || !action->format ||
+			    format_use_of(action->format, key) != FORMAT_USES_USER_ADDRESS)
+				return false;
+			is_printed = true;
+		}
+	}
+	return is_printed;
+}
+
+/* DTrace names such a key as an address of $target. Here it must be a uaddr() from the start. */
+static void keep_address_spaces(struct checker *checker, struct aggregation *aggregation)
+{
+	for (size_t i = 0; i < aggregation->key_count; i++) {
+		if (!type_is_scalar(aggregation->key_types[i]) ||
+		    !is_only_user_address(checker, aggregation, i))
+			continue;
+		aggregation->key_types[i] = symbol_type(checker, "uaddr", true, SYMBOL_ADDRESS);
+		vec_each(each, &checker->aggregates) {
+			struct ir **key = &(*each)->operands[i];
+
+			if ((*each)->aggregation == aggregation)
+				*key = new_ir(checker, IR_SYMBOL, aggregation->key_types[i],
+					      (*key)->loc, OPERANDS(*key));
+		}
+	}
+}
+
 int finish_aggregations(struct checker *checker)
 {
 	vec_each(each, &checker->aggregates) {
@@ -255,5 +295,8 @@ int finish_aggregations(struct checker *checker)
 	vec_each(unfinished, &checker->unfinished_actions)
 		if (!finish_action(checker, unfinished))
 			return -1;
+	vec_each(aggregation, &checker->program->aggregations)
+		if (checker->request->target)
+			keep_address_spaces(checker, *aggregation);
 	return diag_failed(checker->diag) ? -1 : 0;
 }

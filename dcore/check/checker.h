@@ -174,6 +174,12 @@ struct ir *decay(struct checker *checker, struct ir *value);
 /* `count` of what the pointer points at, in bytes. */
 struct ir *scale(struct checker *checker, const struct type *pointer, struct ir *count);
 
+/* computed.c */
+bool is_handle(const struct ir *record);
+struct ir *translate_handle(struct checker *checker, struct ir *record);
+/* Makes curthread a kthread_t if only that has the member. Other values pass through. */
+struct ir *thread_with_member(struct checker *checker, struct ir *value, const char *name);
+
 /* expand.c */
 /* `index` is NULL unless the inline is an array. */
 struct ir *expand_inline(struct checker *checker, struct symbol *symbol, const struct ast *index,
@@ -203,6 +209,11 @@ int forgive_unknown_args(struct checker *checker);
 struct ir *check_call(struct checker *checker, const struct ast *ast);
 struct ir *trace_implicitly(struct checker *checker, const struct ast *ast, struct ir *value);
 bool is_builtin_function(const char *name);
+
+/* action.c */
+/* Of what `function`, such as ufunc(), gives. */
+const struct type *symbol_type(struct checker *checker, const char *function, bool is_user,
+			       enum symbol_style style);
 
 /* aggregation.c */
 struct ir *check_aggregation_name(struct checker *checker, const struct ast *ast);

@@ -103,15 +103,17 @@ static const struct clause *version_for(struct checker *checker, struct versions
 static int enable(struct checker *checker, struct versions *versions, const struct probe *probe,
 		  size_t first_epid)
 {
-	struct enabled_probe *enabled = enabled_probe_for(checker, probe);
-
-	if (enabled->enablings.count && vec_last(&enabled->enablings)->epid >= first_epid)
-		return 0; /* named twice in this clause */
-
 	const struct clause *clause = version_for(checker, versions, probe);
 
 	if (!clause)
 		return -1;
+	if (checker->program->options->prune && clause->predicate && is_null(clause->predicate))
+		return 0;
+
+	struct enabled_probe *enabled = enabled_probe_for(checker, probe);
+
+	if (enabled->enablings.count && vec_last(&enabled->enablings)->epid >= first_epid)
+		return 0; /* named twice in this clause */
 	if (checker->enablings == MAX_ENABLINGS)
 		return diag_error(checker->diag, clause->loc, "D_LIMIT",
 				  "too many clauses on too many probes: the limit is %d in all",

@@ -29,3 +29,7 @@ translator lwpsinfo_t < struct task_struct *task > {
 	pr_clname = task->prio < 100 ? "RT" : "TS";
 	pr_name = task->comm;
 };
+
+/* What stands for a zone: containers and services are cgroups. The root's own name is empty. */
+inline string __name_or_root[string name] = name == "" ? "/" : name;
+inline string cgroupname = __name_or_root[stringof(curthread->cgroups->dfl_cgrp->kn->name)];

@@ -1,0 +1,41 @@
+/*
+ * computed.c - members of the Solaris kernel's structures, which solaris.d works out.
+ *
+ * A pointer to a struct whose tag starts with __handle_ is no address: its members come from the
+ * library's translator from that pointer. Unlike a translated pointer, it can be kept in a
+ * variable.
+ */
+#include "dcore/check/convert.h"
+
+bool is_handle(const struct ir *record)
+{
+	const char *name = type_unaliased(record->type)->name;
+
+	return record->kind == IR_LOAD && name && text_starts_with(name, "struct __handle_");
+}
+
+struct ir *translate_handle(struct checker *checker, struct ir *record)
+{
+	const struct type *pointer = type_pointer_to(checker->arena, record->type);
+
+	return translate(checker, record->type,
+			 new_narrowing(checker, pointer, record->operands[0]), record->loc);
+}
+
+struct ir *thread_with_member(struct checker *checker, struct ir *value, const char *name)
+{
+	const struct ir *source = value->kind == IR_CONVERT ? value->operands[0] : value;
+	struct member member;
+
+	if (source->kind != IR_FACT || source->fact != FACT_CURTHREAD)
+		return value;
+
+	const struct type *thread = library_type(checker, "kthread_t *");
+
+	if (!thread || !find_member(thread->target, name, &member))
+		return thread ? value : NULL;
+
+	struct ir *tid = new_fact(checker, FACT_TID, value->loc, NULL);
+
+	return tid ? translate(checker, thread, tid, value->loc) : NULL;
+}
