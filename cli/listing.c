@@ -42,6 +42,10 @@ int list_probes(const probe_list *probes, bool with_arguments, FILE *out, struct
 	fprintf(out, "%5s %10s %17s %33s %s\n", "ID", "PROVIDER", "MODULE", "FUNCTION", "NAME");
 	vec_each(each, probes) {
 		const struct probe *probe = *each;
+
+		if (probe->id == PROBE_AWAITED)
+			continue;
+
 		autofree char *row = xasprintf("%5u %10s %17s %33s %s", probe->id, probe->provider,
 					       probe->module, probe->function, probe->name);
 		STRBUF(text);

@@ -2,7 +2,7 @@
 
 PROBE_WORKLOADS := $(addprefix $(BUILD)/workloads/,shop plugin.so)
 
-.PHONY: test-apps install-libdtrace
+.PHONY: test-apps apps bench-probes install-libdtrace
 
 workloads: $(PROBE_WORKLOADS)
 
@@ -26,6 +26,34 @@ install-libdtrace:
 	@mkdir -p '$(dir $(LIBDTRACE))'
 	test -e '$(LIBDTRACE)' || $(AR) rc '$(LIBDTRACE)'
 
-# Needs the packages that t/apps/runtimes.sh names.
-test-apps:
+APPS := $(BUILD)/apps
+
+apps: $(addprefix $(APPS)/,desk garden orchard Kiln.class)
+
+# By the recipe of DTrace's own manuals, with the files that install-compat provides.
+$(APPS)/desk: t/apps/programs/desk.c t/apps/programs/desk.d $(BUILD)/bin/dtracefs
+	rm -rf $@.build && mkdir -p $@.build && cp $< $(<:.c=.d) $@.build
+	ln -s $(abspath $(BUILD))/bin/dtracefs $@.build/dtrace
+	$(AR) rc $@.build/libdtrace.a
+	cd $@.build && export PATH="$$PWD:$$PATH" LIBRARY_PATH=. && dtrace -h -s desk.d && \
+		$(CC) -c desk.c -o main.o && dtrace -G -s desk.d main.o && \
+		$(CC) -o ../desk -ldtrace desk.o main.o
+
+$(APPS)/garden: t/apps/programs/garden.go
+	go build -o $@ $<
+
+$(APPS)/orchard: t/apps/programs/orchard.rs
+	@mkdir -p $(@D)
+	rustc -O -o $@ $<
+
+$(APPS)/Kiln.class: t/apps/programs/Kiln.java
+	javac -d $(@D) $<
+
+# These need the packages that docs/applications.md names.
+test-apps: apps
 	$(MAKE) test-live LIVE='$(wildcard t/apps/*.sh)'
+
+bench-probes: all
+	@for series in $(KERNELS); do \
+		echo 'BUILD=$(abspath $(BUILD)) t/bench/many-probes' | t/guest/run -k $$series || exit; \
+	done

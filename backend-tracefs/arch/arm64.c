@@ -189,7 +189,6 @@ const struct instruction_set arm64_instructions = {
 	.breakpoint_size = 4,
 	.arguments = { "%x0", "%x1", "%x2", "%x3", "%x4", "%x5", "%x6", "%x7", "+0(%sp)",
 		       "+8(%sp)" },
-	.register_arguments = 8,
 	.result = "%x0",
 	.sampled_registers = (UINT64_C(1) << sizeof(register_numbers)) - 1,
 	.register_numbers = register_numbers,

@@ -62,7 +62,6 @@ struct instruction_set {
 
 	/* Fetches, at a function's entry and at its return. */
 	const char *arguments[CALL_ARGUMENTS];
-	unsigned register_arguments;
 	const char *result;
 
 	/* The registers that perf must sample, and DWARF's number for each in turn. */

@@ -56,7 +56,6 @@ const struct instruction_set x86_64_instructions = {
 	.passed_pc_offset = 16 * 8,
 	.arguments = { "%di", "%si", "%dx", "%cx", "%r8", "%r9", "+8(%sp)", "+16(%sp)", "+24(%sp)",
 		       "+32(%sp)" },
-	.register_arguments = 6,
 	.result = "%ax",
 	.sampled_registers = 0xff01ff, /* ax to ip, and r8 to r15 */
 	.register_numbers = register_numbers,

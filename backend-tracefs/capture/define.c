@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/escort.h"
 #include "backend-tracefs/kernel/tracefs.h"
 #include "backend-tracefs/perf/sampled_taps.h"
 #include "backend-tracefs/user/user_stack.h"
@@ -53,6 +54,8 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 			      site.name);
 	if (*fetches)
 		strbuf_printf(&text, " %s", fetches);
+	if (escort_filter(site))
+		strbuf_puts(&text, " " ESCORT_FETCH);
 	if (condition)
 		strbuf_printf(&text, " if %s", condition);
 	add_definition(plan, strbuf_text(&text), undo);
@@ -111,6 +114,8 @@ static const char *tap_filter(const struct tap *tap, const char *wanted)
 	/* A tracepoint's record comes before its eprobes', but with a filter it may come after. */
 	if (has_event_and_eprobes(tap))
 		return NULL;
+	if (escort_filter(tap->site))
+		return escort_filter(tap->site);
 	if (sees_tracer(tap))
 		return wanted;
 
@@ -179,12 +184,35 @@ static void define_part(struct tap *tap, const struct channel *channel, struct p
 	}
 }
 
+static void add_carry_trigger(struct plan *plan, const struct channel *channel, struct site site,
+			      const char *event, const char *text)
+{
+	autofree char *trigger = escort_filter(site)
+					 ? xasprintf("%s if %s", text, escort_filter(site))
+					 : xstrdup(text);
+
+	plan_trigger(plan, channel, plan->group, event, trigger, true);
+}
+
+/* A fetch cannot add, but a hist can. A kprobe keeps its CPU, so one entry for each will do. */
+static void define_sum(struct plan *plan, const struct channel *channel, const struct carry *carry)
+{
+	autofree char *fetches =
+		xasprintf("base=%s:u64 index=%s:u64", carry->expression, carry->index);
+	const char *adder = define_event(plan, carry->from, fetches, NULL);
+	autofree char *pass =
+		xasprintf("hist:keys=common_cpu:%s=base+index*%u:onmatch(%s.%s).trace(%s,$%s)",
+			  adder, carry->scale, plan->group, adder, carry->synthetic, adder);
+
+	add_carry_trigger(plan, channel, carry->from, adder, pass);
+}
+
 /*
  * A hist variable holds the pointer from one site to the other, where it is passed to a synthetic
  * event. Its table is never freed. Task addresses are reused sooner than thread ids, so they are
  * the better key, but only an eprobe can fetch one.
  */
-static void define_carry(struct tap *tap, const struct channel *channel, const struct carry *carry,
+static void define_saved(struct tap *tap, const struct channel *channel, const struct carry *carry,
 			 const char *filter)
 {
 	struct plan *plan = tap->plan;
@@ -199,9 +227,18 @@ static void define_carry(struct tap *tap, const struct channel *channel, const s
 	autofree char *pass = xasprintf("%s:onmatch(%s.%s).trace(%s,$%s)", table, plan->group,
 					sender, carry->synthetic, sender);
 
-	define_synthetic(plan, carry->synthetic, "u64 pointer");
-	plan_trigger(plan, channel, plan->group, sender, save, true);
-	plan_trigger(plan, channel, plan->group, receiver, pass, true);
+	add_carry_trigger(plan, channel, carry->from, sender, save);
+	add_carry_trigger(plan, channel, tap->site, receiver, pass);
+}
+
+static void define_carry(struct tap *tap, const struct channel *channel, const struct carry *carry,
+			 const char *filter)
+{
+	define_synthetic(tap->plan, carry->synthetic, "u64 pointer");
+	if (carry->index)
+		define_sum(tap->plan, channel, carry);
+	else
+		define_saved(tap, channel, carry, filter);
 }
 
 static void define_required_parts(struct tap *tap, const struct channel *channel,
@@ -319,7 +356,7 @@ int define_taps(struct plan *plan, struct diag *diag)
 		if (!plan->system->recording && !tap->tracer_channel)
 			define_tap(tap);
 	}
-	return define_sampled_taps(plan, diag);
+	return define_sampled_taps(plan, 0, diag);
 }
 
 static int locate_part(struct plan *plan, struct part *part, struct diag *diag)
@@ -349,20 +386,25 @@ static int locate_part(struct plan *plan, struct part *part, struct diag *diag)
 	return 0;
 }
 
+int locate_tap_captures(struct tap *tap, struct diag *diag)
+{
+	vec_each(part, &tap->parts) {
+		if ((*part)->role == PART_EVENT)
+			(*part)->format = tap->event;
+		else if (locate_part(tap->plan, *part, diag) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int locate_captures(struct plan *plan, struct diag *diag)
 {
 	vec_each(tap, &plan->sampled_taps)
-		vec_each(part, &(*tap)->parts)
-			if (locate_part(plan, *part, diag) < 0)
-				return -1;
-	vec_each(tap, &plan->taps) {
-		vec_each(part, &(*tap)->parts) {
-			if ((*part)->role == PART_EVENT)
-				(*part)->format = (*tap)->event;
-			else if (locate_part(plan, *part, diag) < 0)
-				return -1;
-		}
-	}
+		if (locate_tap_captures(*tap, diag) < 0)
+			return -1;
+	vec_each(tap, &plan->taps)
+		if (locate_tap_captures(*tap, diag) < 0)
+			return -1;
 	return 0;
 }
 

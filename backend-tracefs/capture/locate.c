@@ -2,6 +2,10 @@
 
 #include <sys/sysinfo.h>
 
+#include "backend-tracefs/capture/escort.h"
+#include "backend-tracefs/capture/program_memory.h"
+#include "backend-tracefs/providers/program/programs.h"
+
 /* Each earlier site costs two probes and two tables. */
 enum {
 	MOST_EARLIER_SITES = 8,
@@ -52,6 +56,12 @@ static void locate_argument(const struct search *search, unsigned slot, location
 	const struct binding *binding = search->binding;
 	const char *source = slot < PROVIDER_SLOTS ? binding->sources[slot] : NULL;
 
+	if (binding->escorted && slot < PROVIDER_SLOTS && binding->escorted[slot].carry) {
+		struct place place = { place_value(&search->plan->arena, binding->escorted[slot]),
+				       .carry = binding->escorted[slot].carry };
+
+		vec_push(found, (struct location){ place, ANY_CPU });
+	}
 	if (!source)
 		return;
 	if (!is_field_source(binding, source)) {
@@ -126,6 +136,15 @@ static bool are_different_syscalls(const struct enabled_probe *a, const struct e
 	return !strcmp(a->probe->provider, "syscall") && !strcmp(b->probe->provider, "syscall");
 }
 
+static void bind_earlier(const struct search *search, const struct enabled_probe *probe,
+			 binding_list *bindings)
+{
+	if (probe->probe->id >= FIRST_PROGRAM_ID)
+		program_bindings(search->plan, probe, bindings, search->diag);
+	else
+		probe_bindings(probe->probe, bindings);
+}
+
 /* Where the clause ran before: at this call's entry if it is on that, or else anywhere. */
 static void find_earlier_sites(const struct search *search, const struct clause *clause,
 			       earlier_site_list *sites)
@@ -136,7 +155,7 @@ static void find_earlier_sites(const struct search *search, const struct clause 
 	vec_each(probe, &search->plan->program->probes) {
 		bindings.count = 0;
 		if (!found_entry && is_on(clause, *probe))
-			probe_bindings((*probe)->probe, &bindings);
+			bind_earlier(search, *probe, &bindings);
 		vec_each(binding, &bindings) {
 			if (found_entry)
 				break;
@@ -148,6 +167,23 @@ static void find_earlier_sites(const struct search *search, const struct clause 
 		}
 	}
 	vec_free(&bindings);
+}
+
+/* In a program, both ends of a carry are escorts. */
+static const struct carry *plan_carry(const struct search *search, struct site from,
+				      const char *expression)
+{
+	struct tap *tap = search->tap;
+
+	if (from.kind == SITE_PROGRAM) {
+		struct tap *sender = plan_tap(search->plan, from, search->loc, search->diag);
+
+		expression = escort_relay(sender, expression);
+		from = escort_site(sender);
+	}
+	if (tap->site.kind == SITE_PROGRAM)
+		tap = plan_own_escort(tap, search->loc, search->diag);
+	return tap ? tap_carry(tap, (struct carry){ from, .expression = expression }) : NULL;
 }
 
 static int carry_from(const struct search *search, const struct earlier_site *site,
@@ -165,10 +201,13 @@ static int carry_from(const struct search *search, const struct earlier_site *si
 	vec_each(location, &there) {
 		struct place place = { .base = "$pointer" };
 
-		if (location->cpu != ANY_CPU)
+		if (location->cpu != ANY_CPU || location->place.carry)
 			continue;
-		place.carry = tap_carry(search->tap, site->binding.site, location->place.base);
-		vec_push(found, (struct location){ place, ANY_CPU });
+		place.carry = plan_carry(search, site->binding.site, location->place.base);
+		if (place.carry)
+			vec_push(found, (struct location){ place, ANY_CPU });
+		else
+			result = -1;
 	}
 	vec_free(&there);
 	return result;
@@ -180,14 +219,15 @@ static int locate_carried(const struct search *search, const struct origin *orig
 	earlier_site_list sites = { 0 };
 	int result = 0;
 
-	if (search->tap && site_is_sampled(search->tap->site))
-		return diag_error(
-			search->diag, search->loc, NULL,
-			"this pointer was saved at another probe, and a probe in a program "
-			"cannot follow it: read the memory where the pointer is saved");
+	/* A probe that was found late is not among the program's, and can have no escort. */
+	if (search->tap && search->plan->all_on_time &&
+	    !plan_own_escort(search->tap, search->loc, search->diag))
+		return -1;
 	if (search->tap && !search->binding->cannot_carry)
 		find_earlier_sites(search, origin->clause, &sites);
-	if (sites.count > MOST_EARLIER_SITES)
+	if (diag_failed(search->diag))
+		result = -1;
+	else if (sites.count > MOST_EARLIER_SITES)
 		result = diag_error(
 			search->diag, search->loc, NULL,
 			"this pointer may come from any of %zu probes, and can be followed "
@@ -213,9 +253,11 @@ static int locate(const struct search *search, const struct origin *origin, loca
 	return 0;
 }
 
-static bool is_too_long(struct plan *plan, const struct location *location)
+static bool is_too_long(const struct tap *tap, const struct location *location)
 {
-	return strlen(place_value(&plan->arena, location->place)) + LONGEST_TYPE > LONGEST_FETCH;
+	size_t added = tap->site.kind == SITE_PROGRAM ? PROGRAM_WITNESS_LENGTH : LONGEST_TYPE;
+
+	return strlen(place_value(&tap->plan->arena, location->place)) + added > LONGEST_FETCH;
 }
 
 int locate_read(struct tap *tap, const struct enabled_probe *probe, const struct binding *binding,
@@ -226,7 +268,7 @@ int locate_read(struct tap *tap, const struct enabled_probe *probe, const struct
 	if (locate(&search, &read->address, locations) < 0)
 		return -1;
 	/* The analysis may have followed a list further than the clause will. */
-	if (read->is_one_of_several && locations->count && is_too_long(tap->plan, locations->items))
+	if (read->is_one_of_several && locations->count && is_too_long(tap, locations->items))
 		locations->count = 0;
 	return 0;
 }

@@ -2,13 +2,7 @@
 
 #include <sys/param.h>
 
-#include "backend-tracefs/perf/sample.h"
-#include "backend-tracefs/user/spaces.h"
-
-/* No machine has smaller pages, and a read is never longer, so it touches at most two. */
-enum {
-	SMALLEST_PAGE = 4096
-};
+#include "backend-tracefs/capture/program_memory.h"
 
 struct memory_capture {
 	enum address_space space;
@@ -18,7 +12,7 @@ struct memory_capture {
 	const struct capture *base, *bytes;
 	const struct capture *first_witness, *last_witness;
 	const struct capture *witnessed_base; /* `base` again, if the witness is a part alone */
-	struct spaces *spaces;		      /* in a program: they stand in for witnesses */
+	const struct program_witnesses *in_program; /* in place of the other witnesses */
 };
 
 static const struct capture *add_witness(struct tap *tap, struct place place,
@@ -40,11 +34,8 @@ const struct memory_capture *tap_read(struct tap *tap, struct place place, enum 
 					   .base = tap_fetch_in(tap, PART_DATA, place.carry,
 								place.base, "u64") };
 	if (tap->site.kind == SITE_PROGRAM) {
-		DIAG(ignored); /* the provider has made sure of perf */
-
-		memory->spaces = tap->plan->spaces;
 		memory->bytes = tap_fetch_bytes(tap, NULL, place.base, place.offset, memory->size);
-		spaces_follow(memory->spaces, tap->plan, true, &ignored);
+		memory->in_program = tap_witness_range(tap, place, memory->size);
 		return memory;
 	}
 	if (is_text || !place.is_surely_valid)
@@ -119,35 +110,6 @@ static bool witness_is_of_another_address(const struct hit *hit,
 	       hit_value(hit, memory->witnessed_base) != hit_value(hit, memory->base);
 }
 
-/* A uprobe's fetch brings pages in, and gives zeros where there is none to bring. */
-static bool was_mapped(const struct space *space, uint64_t address, const uint8_t *bytes,
-		       uint32_t size)
-{
-	for (uint32_t i = 0; i < size; i++)
-		if (bytes[i])
-			return true;
-
-	const struct mapping *mapping = space ? space_find(space, address) : NULL;
-
-	return mapping && mapping->is_readable;
-}
-
-static bool trim_to_mapped(const struct hit *hit, const struct memory_capture *memory,
-			   struct snapshot *snapshot)
-{
-	const struct space *space = spaces_find(memory->spaces, hit->sample->pid);
-	uint32_t first = MIN(snapshot->size, SMALLEST_PAGE - snapshot->address % SMALLEST_PAGE);
-
-	snapshot->bytes = hit_part_of(hit, memory->bytes)->data + memory->bytes->field.offset;
-	if (first < snapshot->size &&
-	    !was_mapped(space, snapshot->address + first, snapshot->bytes + first,
-			snapshot->size - first)) {
-		snapshot->size = first;
-		snapshot->fault_follows = true;
-	}
-	return was_mapped(space, snapshot->address, snapshot->bytes, first);
-}
-
 bool hit_snapshot(const struct hit *hit, const struct memory_capture *memory,
 		  struct snapshot *snapshot)
 {
@@ -160,9 +122,7 @@ bool hit_snapshot(const struct hit *hit, const struct memory_capture *memory,
 	};
 	if (snapshot->address < SMALLEST_PAGE || witness_is_of_another_address(hit, memory))
 		return false;
-	if (memory->spaces)
-		return trim_to_mapped(hit, memory, snapshot);
-	if (memory->is_text && hit_part_of(hit, memory->first_witness)->data)
+	if (memory->is_text && !memory->in_program && hit_part_of(hit, memory->first_witness)->data)
 		return snapshot_witness(hit, memory->first_witness, snapshot);
 
 	const uint8_t *record = hit_part_of(hit, memory->bytes)->data;
@@ -170,5 +130,7 @@ bool hit_snapshot(const struct hit *hit, const struct memory_capture *memory,
 	if (!record)
 		return false;
 	snapshot->bytes = record + memory->bytes->field.offset;
+	if (memory->in_program)
+		return trim_to_witnessed(hit, memory->in_program, snapshot);
 	return memory->is_text || !memory->first_witness || trim_to_readable(hit, memory, snapshot);
 }

@@ -9,7 +9,9 @@
 #include "backend-tracefs/capture/place.h"
 
 enum {
-	LARGEST_READ = 2048
+	LARGEST_READ = 2048,
+	/* No machine has smaller pages, and a read is never longer, so it touches at most two. */
+	SMALLEST_PAGE = 4096
 };
 
 struct memory_capture;

@@ -50,6 +50,7 @@ struct plan {
 	VEC(struct channel *) channels;
 	VEC(struct tap *) taps;
 	VEC(struct tap *) sampled_taps; /* whose hits come through perf */
+	struct tap *shared_escort;	/* see escort.h */
 	struct table taps_by_site;
 	struct watches *watches;
 	struct spaces *spaces;

@@ -1,8 +1,8 @@
 #include "backend-tracefs/capture/recipe.h"
 
+#include "backend-tracefs/capture/escort.h"
 #include "backend-tracefs/capture/kernel_stack.h"
 #include "backend-tracefs/capture/locate.h"
-#include "backend-tracefs/perf/sampled_taps.h"
 #include "backend-tracefs/user/user_stack.h"
 
 enum {
@@ -19,6 +19,7 @@ struct slot_rule {
 struct read_rule {
 	const struct memory_capture *memory;
 	int cpu;
+	const struct tap *tap; /* the recipe's own, or an escort */
 };
 
 struct recipe {
@@ -28,6 +29,7 @@ struct recipe {
 	struct read_rule *reads;
 	size_t read_count;
 	const struct capture **current_tasks; /* by CPU, or NULL */
+	struct tap *task_tap;		      /* that fetches them */
 	int cpu_count;
 	struct snapshot *snapshots;
 	struct firing firing;
@@ -109,27 +111,65 @@ static int check_tap(const struct recipe *recipe, struct loc loc, struct diag *d
 	return check_obstacle(recipe, recipe->tap->refusal, loc, diag);
 }
 
-static int check_space(const struct recipe *recipe, enum address_space space, struct loc loc,
-		       struct diag *diag)
+static int check_sample(const struct recipe *recipe, struct loc loc, struct diag *diag)
 {
-	return check_obstacle(recipe, site_cannot_read(recipe->tap->site, space), loc, diag);
+	if (recipe->tap->site.kind != SITE_COUNTER)
+		return 0;
+	return check_obstacle(recipe,
+			      "a sample holds registers and stacks, and no memory: use curpsinfo "
+			      "and curlwpsinfo, or read it at a tick probe or another kernel probe",
+			      loc, diag);
+}
+
+/* The tap that can make the read, or NULL. */
+static struct tap *plan_reader(struct recipe *recipe, const struct memory_read *read,
+			       const struct location *location, struct diag *diag)
+{
+	const struct memory_read *first = read;
+	bool enters_kernel = read->space == SPACE_KERNEL;
+
+	if (recipe->tap->site.kind != SITE_PROGRAM)
+		return recipe->tap;
+	while (first->address.kind == ORIGIN_READ) {
+		first = first->address.read;
+		enters_kernel |= first->space == SPACE_KERNEL;
+	}
+	if (enters_kernel && first->address.kind == ORIGIN_ARGUMENT &&
+	    (!location->place.carry || escort_filter(location->place.carry->from))) {
+		check_obstacle(recipe,
+			       "a program's argument points into the process, whose memory is read "
+			       "with copyin() and copyinstr()",
+			       read->loc, diag);
+		return NULL;
+	}
+	if (location->place.carry)
+		return recipe->tap->own_escort;
+	return enters_kernel || first->address.kind == ORIGIN_CURTHREAD
+		       ? plan_shared_escort(recipe->tap, read->loc, diag)
+		       : recipe->tap;
 }
 
 static int plan_read(struct recipe *recipe, const struct binding *binding,
 		     const struct memory_read *read, read_rule_list *rules, struct diag *diag)
 {
-	if (check_space(recipe, read->space, read->loc, diag) < 0)
+	if (check_sample(recipe, read->loc, diag) < 0)
 		return -1;
 
 	location_list locations = { 0 };
 	int result =
 		locate_read(recipe->tap, recipe->firing.probe, binding, read, &locations, diag);
 
-	vec_each(location, &locations)
-		vec_push(rules,
-			 (struct read_rule){ tap_read(recipe->tap, location->place, read->space,
-						      read->size, read->is_text),
-					     location->cpu });
+	for (size_t i = 0; i < locations.count && !result; i++) {
+		const struct location *location = &locations.items[i];
+		struct tap *tap = plan_reader(recipe, read, location, diag);
+
+		if (tap)
+			vec_push(rules,
+				 (struct read_rule){ tap_read(tap, location->place, read->space,
+							      read->size, read->is_text),
+						     location->cpu, tap });
+		result = tap ? check_obstacle(recipe, tap->refusal, read->loc, diag) : -1;
+	}
 	vec_free(&locations);
 	return result < 0 ? -1 : check_tap(recipe, read->loc, diag);
 }
@@ -138,7 +178,12 @@ static int plan_current_task(struct recipe *recipe, struct loc loc, struct diag 
 {
 	struct plan *plan = recipe->tap->plan;
 
-	if (check_space(recipe, SPACE_KERNEL, loc, diag) < 0)
+	if (check_sample(recipe, loc, diag) < 0)
+		return -1;
+	recipe->task_tap = recipe->tap->site.kind == SITE_PROGRAM
+				   ? plan_shared_escort(recipe->tap, loc, diag)
+				   : recipe->tap;
+	if (!recipe->task_tap)
 		return -1;
 	recipe->cpu_count = possible_cpu_count();
 	recipe->current_tasks =
@@ -148,9 +193,9 @@ static int plan_current_task(struct recipe *recipe, struct loc loc, struct diag 
 
 		if (!task)
 			return -1;
-		recipe->current_tasks[cpu] = tap_fetch(recipe->tap, task, "u64");
+		recipe->current_tasks[cpu] = tap_fetch(recipe->task_tap, task, "u64");
 	}
-	return check_tap(recipe, loc, diag);
+	return check_obstacle(recipe, recipe->task_tap->refusal, loc, diag);
 }
 
 static int plan_stack(struct recipe *recipe, struct loc loc, struct diag *diag)
@@ -260,6 +305,12 @@ static int64_t array_slot(struct recipe *recipe, const struct slot_rule *rule,
 	return element.offset + element.size <= size ? event_field_value(&element, bytes) : 0;
 }
 
+/* NULL if it is an escort's, and was lost. */
+static const struct hit *hit_at(const struct tap *tap, const struct hit *hit)
+{
+	return tap->escort ? escort_hit(tap, hit) : hit;
+}
+
 struct firing *recipe_firing(struct recipe *recipe, const struct hit *hit)
 {
 	struct firing *firing = &recipe->firing;
@@ -278,14 +329,19 @@ struct firing *recipe_firing(struct recipe *recipe, const struct hit *hit)
 						    ? hit_value(hit, rule->capture)
 						    : array_slot(recipe, rule, hit);
 	}
-	if (hit->cpu < recipe->cpu_count)
-		firing->slots[SLOT_CURTHREAD] = hit_value(hit, recipe->current_tasks[hit->cpu]);
+	if (hit->cpu < recipe->cpu_count) {
+		const struct hit *source = hit_at(recipe->task_tap, hit);
+
+		firing->slots[SLOT_CURTHREAD] =
+			source ? hit_value(source, recipe->current_tasks[hit->cpu]) : 0;
+	}
 	for (size_t i = 0; i < recipe->read_count; i++) {
 		const struct read_rule *rule = &recipe->reads[i];
+		const struct hit *source = hit_at(rule->tap, hit);
 
-		if (rule->cpu == ANY_CPU || rule->cpu == hit->cpu)
+		if (source && (rule->cpu == ANY_CPU || rule->cpu == hit->cpu))
 			firing->snapshot_count += hit_snapshot(
-				hit, rule->memory, &recipe->snapshots[firing->snapshot_count]);
+				source, rule->memory, &recipe->snapshots[firing->snapshot_count]);
 	}
 	return firing;
 }

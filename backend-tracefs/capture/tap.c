@@ -2,10 +2,13 @@
 
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/escort.h"
+
 /* What the kernel takes in one event, less room for the parts' own additions. */
 enum {
 	MOST_FETCHES = 120,
 	MOST_BYTES = 3000,
+	MOST_SAMPLED_BYTES = 3064,
 	LONGEST_DEFINITION = 3000,
 	LONGEST_ARRAY = 64
 };
@@ -56,6 +59,8 @@ struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct
 		return NULL;
 	tap.site.name = arena_strdup(&plan->arena, site.name);
 	*known = arena_copy(&plan->arena, &tap, sizeof(tap));
+	if (site.kind == SITE_PROGRAM)
+		escort_mark(*known, plan->sampled_taps.count);
 	return site_is_sampled(site) ? vec_push(&plan->sampled_taps, *known)
 				     : vec_push(&plan->taps, *known);
 }
@@ -102,11 +107,13 @@ static void refuse(struct tap *tap, const char *reason)
 		tap->refusal = reason;
 }
 
-static bool has_room(const struct part *part, size_t count, size_t size)
+static bool has_room(const struct tap *tap, const struct part *part, size_t count, size_t size)
 {
+	size_t most_bytes = site_is_sampled(tap->site) ? MOST_SAMPLED_BYTES : MOST_BYTES;
+
 	return part->role == PART_EVENT ||
 	       (part->role != PART_WITNESS && part->captures.count + count <= MOST_FETCHES &&
-		part->size + size <= MOST_BYTES &&
+		part->size + size <= most_bytes &&
 		part->definition_length + count * (LONGEST_FETCH + 8) <= LONGEST_DEFINITION);
 }
 
@@ -115,7 +122,7 @@ static struct part *part_with_room(struct tap *tap, enum part_role role, const s
 {
 	vec_each(known, &tap->parts)
 		if ((*known)->role == role && (*known)->carry == carry &&
-		    has_room(*known, count, size))
+		    has_room(tap, *known, count, size))
 			return *known;
 	if (tap->parts.count == (site_is_sampled(tap->site) ? 1 : MOST_PARTS))
 		refuse(tap, "it reads more than can be copied at one probe");
@@ -137,6 +144,7 @@ static void append_capture(struct tap *tap, struct part *part, struct capture *c
 		capture->name = arena_printf(&tap->plan->arena, "f%zu", part->captures.count);
 		part->definition_length += strlen(capture->name) + strlen(capture->definition) + 2;
 	}
+	capture->bytes_before = part->size;
 	part->size += size;
 	vec_push(&part->captures, capture);
 }
@@ -186,7 +194,8 @@ const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const s
 				   const char *expression, const char *type)
 {
 	autofree char *definition = xasprintf("%s:%s", expression, type);
-	size_t size = role == PART_DATA ? type_size(type) : sizeof(uint32_t);
+	bool is_witness = site_is_sampled(tap->site) && !strcmp(type, "string");
+	size_t size = role == PART_DATA && !is_witness ? type_size(type) : sizeof(uint32_t);
 
 	vec_each(part, &tap->parts) {
 		if ((*part)->role != role || (*part)->carry != carry)
@@ -253,20 +262,34 @@ const struct capture *tap_fetch_bytes(struct tap *tap, const struct carry *carry
 	return first;
 }
 
-const struct carry *tap_carry(struct tap *tap, struct site from, const char *expression)
+static bool is_same_text(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+static bool is_same_carry(const struct carry *a, const struct carry *b)
+{
+	return a->from.kind == b->from.kind && is_same_text(a->from.system, b->from.system) &&
+	       is_same_text(a->from.name, b->from.name) &&
+	       is_same_text(a->expression, b->expression) && is_same_text(a->index, b->index) &&
+	       a->scale == b->scale;
+}
+
+const struct carry *tap_carry(struct tap *tap, struct carry wanted)
 {
 	vec_each(known, &tap->carries)
-		if ((*known)->from.kind == from.kind && !strcmp((*known)->from.name, from.name) &&
-		    !strcmp((*known)->expression, expression))
+		if (is_same_carry(*known, &wanted))
 			return *known;
 
 	struct plan *plan = tap->plan;
-	struct carry carry = { from, arena_strdup(&plan->arena, expression), plan_new_name(plan) };
 
+	wanted.synthetic = plan_new_name(plan);
+	if (wanted.index)
+		refuse(tap, system_lacks_hist_arithmetic(plan->system));
 	refuse(tap, system_lacks(plan->system, FEATURE_HIST));
 	/* Optional parts need a required one that comes after them. */
 	part_with_room(tap, PART_DATA, NULL, 1, 0);
-	return vec_push(&tap->carries, arena_copy(&plan->arena, &carry, sizeof(carry)));
+	return vec_push(&tap->carries, arena_copy(&plan->arena, &wanted, sizeof(wanted)));
 }
 
 const char *fetch_type(unsigned size, bool is_signed)
@@ -286,12 +309,12 @@ static struct part *find_part(const struct tap *tap, enum part_role role)
 	return NULL;
 }
 
-static bool can_move(const struct part *event, const struct part *data)
+static bool can_move(const struct tap *tap, const struct part *event, const struct part *data)
 {
 	vec_each(capture, &event->captures)
 		if ((*capture)->field.storage != FIELD_SCALAR)
 			return false;
-	return has_room(data, event->captures.count, 8 * event->captures.count);
+	return has_room(tap, data, event->captures.count, 8 * event->captures.count);
 }
 
 void tap_merge_parts(struct tap *tap)
@@ -300,7 +323,7 @@ void tap_merge_parts(struct tap *tap)
 
 	if (!tap->parts.count)
 		part_with_room(tap, tap->event ? PART_EVENT : PART_DATA, NULL, 0, 0);
-	if (!event || !data || !can_move(event, data))
+	if (!event || !data || !can_move(tap, event, data))
 		return;
 	vec_each(moving, &event->captures) {
 		struct capture *capture = *moving;

@@ -29,7 +29,7 @@ struct program_site {
 
 struct site {
 	enum site_kind kind;
-	const char *system; /* of a tracepoint */
+	const char *system; /* of a tracepoint; for a function, NULL or an escort's filter */
 	const char *name;   /* of the tracepoint or the function */
 };
 
@@ -76,10 +76,15 @@ enum part_role {
 	PART_WITNESS, /* one string, whose absence shows that it is long */
 };
 
-/* A pointer that the same thread had at an earlier site. Its fetches call it $pointer. */
+/*
+ * A pointer that the same thread had at an earlier site, or that is a sum at this one. Its fetches
+ * call it $pointer.
+ */
 struct carry {
 	struct site from;
 	const char *expression;
+	const char *index; /* what is scaled and added to make a sum, or NULL */
+	unsigned scale;
 	const char *synthetic; /* the event that delivers it */
 };
 
@@ -99,6 +104,7 @@ struct capture {
 	const char *name;	/* of its field in the record */
 	const char *definition; /* "+8($arg1):u32"; NULL for a tracepoint's field */
 	struct event_field field;
+	size_t bytes_before;		     /* of its part's earlier fetches */
 	const struct event_field *next_text; /* of a fetched string: the one after it */
 };
 
@@ -134,6 +140,11 @@ struct tap {
 	 */
 	const struct counter *counter;
 	const struct program_site *program;
+	/* See escort.h. A program's tap has the first three, and an escort the last. */
+	const struct capture *mark;
+	uint64_t mark_value;
+	struct tap *own_escort;
+	struct escort *escort;
 	VEC(struct part *) parts;
 	VEC(struct carry *) carries;
 	VEC(struct listener) listeners;
@@ -167,7 +178,8 @@ const struct capture *tap_fetch_bytes(struct tap *tap, const struct carry *carry
 /* Fetches an address into the same record as a witness. */
 const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *witness,
 				       const char *expression);
-const struct carry *tap_carry(struct tap *tap, struct site from, const char *expression);
+/* Fills in `synthetic`. */
+const struct carry *tap_carry(struct tap *tap, struct carry wanted);
 /* Moves a tracepoint's fields into its eprobe where it can, to have one record for two. */
 void tap_merge_parts(struct tap *tap);
 /* "s32", "u8" and so on. */

@@ -16,6 +16,7 @@ static struct kernel_provider *(*const provider_makers[])(struct provider_contex
 	tcp_provider_create,	 udp_provider_create,	  mib_provider_create,
 	vminfo_provider_create,	 sysinfo_provider_create, lockstat_provider_create,
 	pid_provider_create,	 usdt_provider_create,	  plockstat_provider_create,
+	awaited_provider_create,
 };
 
 static void add_model(struct backend *backend, struct model *model)

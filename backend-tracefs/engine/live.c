@@ -9,6 +9,7 @@
 #include "backend-tracefs/kernel/online_cpus.h"
 #include "backend-tracefs/kernel/pid_list.h"
 #include "backend-tracefs/perf/watch.h"
+#include "backend-tracefs/providers/program/awaited.h"
 #include "backend-tracefs/stream/live_source.h"
 
 enum {
@@ -57,7 +58,7 @@ static int set_up(struct live_run *live)
 {
 	struct plan *plan = live->plan;
 
-	if (plan_changes_tracefs(plan) &&
+	if ((plan_changes_tracefs(plan) || awaited_is_any(live->run->backend->context.awaited)) &&
 	    !(live->journal = journal_open(plan->system->tracefs, live->diag)))
 		return -1;
 	if (watches_get(plan->watches, 0))
@@ -169,8 +170,10 @@ static bool is_over(struct live_run *live)
 
 static void trace(struct live_run *live)
 {
+	struct awaited *awaited = live->run->backend->context.awaited;
 	uint64_t first;
 
+	awaited_start(awaited, live->journal);
 	for (size_t i = 0; i < live->run->target_count; i++)
 		target_release(&live->run->targets[i]);
 	while (!is_over(live)) {
@@ -182,7 +185,9 @@ static void trace(struct live_run *live)
 			catch_up(live);
 			report_losses(live);
 		}
+		awaited_attend(awaited);
 	}
+	awaited_stop(awaited);
 	/* One round more, to tell a hit that lacks a record from one that the stop cuts short. */
 	if (!vm_has_exited(live->plan->vm, NULL) && !diag_failed(live->diag))
 		catch_up(live);

@@ -153,8 +153,8 @@ static void close_ring(struct live_source *live)
 	free(ring);
 }
 
-struct perf_ring *perf_ring_open(int cpu, size_t least_size, struct perf_ring_owner owner,
-				 live_source_list *sources)
+struct perf_ring *perf_ring_open(int cpu, size_t least_size, bool is_urgent,
+				 struct perf_ring_owner owner, live_source_list *sources)
 {
 	struct perf_event_attr attributes = perf_ring_attributes();
 	size_t page = getpagesize(), size = MAX(page, 2 * LARGEST_RECORD);
@@ -162,7 +162,7 @@ struct perf_ring *perf_ring_open(int cpu, size_t least_size, struct perf_ring_ow
 	while (size < MIN(least_size, LARGEST_RING))
 		size *= 2;
 	attributes.watermark = true;
-	attributes.wakeup_watermark = size / WAKE_FRACTION;
+	attributes.wakeup_watermark = is_urgent ? 1 : size / WAKE_FRACTION;
 
 	int fd = perf_open(&attributes, -1, cpu);
 	uint8_t *memory =

@@ -20,9 +20,12 @@ struct perf_event_attr perf_ring_attributes(void);
 /* Returns a descriptor, or -1 with errno set. */
 int perf_open(const struct perf_event_attr *attributes, pid_t thread, int cpu);
 
-/* The ring is one of `sources` from now on. NULL with errno set, to ENODEV for an offline CPU. */
-struct perf_ring *perf_ring_open(int cpu, size_t least_size, struct perf_ring_owner owner,
-				 live_source_list *sources);
+/*
+ * The ring is one of `sources` from now on. An urgent one can be polled for a single record. NULL
+ * with errno set, to ENODEV for an offline CPU.
+ */
+struct perf_ring *perf_ring_open(int cpu, size_t least_size, bool is_urgent,
+				 struct perf_ring_owner owner, live_source_list *sources);
 /* Sends an event's records to the ring, which takes over the descriptor even if this fails. */
 int perf_ring_adopt(struct perf_ring *ring, int fd);
 /* Starts the ring's events. Fails with EBUSY if the processor has no counter left for one. */

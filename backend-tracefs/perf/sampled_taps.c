@@ -3,28 +3,20 @@
 #include <inttypes.h>
 
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/escort.h"
+#include "backend-tracefs/capture/program_memory.h"
 #include "backend-tracefs/user/object.h"
 #include "backend-tracefs/user/user_stack.h"
 
-/* Each event costs descriptors and a pause to remove, so places with like fetches share one. */
-struct uprobe_event {
-	struct plan *plan;
-	const char *name;
-	const struct capture *place; /* which of `taps` a record is from */
-	struct tap **taps;
-	size_t tap_count;
+/*
+ * Each event costs descriptors and a pause to remove, so places with like fetches share one. But
+ * the kernel compares each new place with all the others of its event.
+ */
+enum {
+	MOST_PLACES = 2048
 };
 
-const char *site_cannot_read(struct site site, enum address_space space)
-{
-	if (site.kind == SITE_COUNTER)
-		return "a sample holds registers and stacks, and no memory: use curpsinfo and "
-		       "curlwpsinfo, or read it at a tick probe or another kernel probe";
-	if (site.kind == SITE_PROGRAM && space == SPACE_KERNEL)
-		return "a probe in a program cannot read kernel memory, curthread or uregs, and "
-		       "reads the process's memory with copyin() and copyinstr()";
-	return NULL;
-}
+typedef VEC(struct tap *) tap_list;
 
 static void deliver(const struct tap *tap, const struct perf_sample *sample)
 {
@@ -41,8 +33,11 @@ static void deliver(const struct tap *tap, const struct perf_sample *sample)
 
 	if (tap->ustack)
 		user_stack_set(tap->ustack, sample);
-	vec_each(listener, &tap->listeners)
-		listener->hear(listener->context, &hit);
+	if (!tap->mark || !is_unescorted(tap, &hit))
+		vec_each(listener, &tap->listeners)
+			listener->hear(listener->context, &hit);
+	if (tap->mark)
+		escorts_dismiss(tap, &hit);
 }
 
 static void on_counter(void *context, const struct perf_sample *sample)
@@ -67,13 +62,15 @@ static void define_counter(struct tap *tap)
 	watch->context = tap;
 }
 
+/* The context is the event's first tap. */
 static void on_uprobe(void *context, const struct perf_sample *sample)
 {
-	const struct uprobe_event *event = context;
-	uint64_t place = event_field_value(&event->place->field, sample->raw);
+	const struct tap *first = context;
+	const struct plan *plan = first->plan;
+	uint32_t index = marked_index(first->mark, sample->raw);
 
-	if (place < event->tap_count && sample->pid != event->plan->tracer_pid)
-		deliver(event->taps[place], sample);
+	if (index < plan->sampled_taps.count && sample->pid != plan->tracer_pid)
+		deliver(plan->sampled_taps.items[index], sample);
 }
 
 /* Taps with one key can share an event. */
@@ -82,96 +79,101 @@ static char *sharing_key(const struct tap *tap)
 	STRBUF(key);
 
 	strbuf_printf(&key, "%d %d", tap->program->pid, tap->ustack != NULL);
-	if (tap->parts.count)
-		vec_each(capture, &tap->parts.items[0]->captures)
-			strbuf_puts(&key, strrchr((*capture)->definition, ':'));
+	vec_each(capture, &tap->parts.items[0]->captures)
+		strbuf_puts(&key, strrchr((*capture)->definition, ':'));
 	return strbuf_take(&key);
 }
 
-static void add_watch(struct uprobe_event *event, const struct tap *first)
+static void add_watch(struct tap *first, const char *event)
 {
-	struct plan *plan = event->plan;
+	struct plan *plan = first->plan;
 	const struct program_site *site = first->program;
 	autofree char *title = site->pid ? xasprintf("the probes in process %d", site->pid)
 					 : xasprintf("the probes in %s", site->object->name);
 	struct watch *watch = watches_add(plan->watches, WATCH_FIRINGS, title);
 
-	watch_trace_event(watch, (struct event_name){ plan->group, event->name });
+	watch_trace_event(watch, (struct event_name){ plan->group, event });
 	if (first->ustack)
 		user_stack_ask(watch, plan->program->options);
 	watch->pid = site->pid;
 	watch->on_sample = on_uprobe;
-	watch->context = event;
+	watch->context = first;
 }
 
 /* The file is named by its descriptor, which reaches it in any mount namespace. */
-static void add_place(struct uprobe_event *event, struct tap *tap, size_t index)
+static void add_place(struct tap *tap, const char *event, bool is_first)
 {
-	struct plan *plan = event->plan;
+	struct plan *plan = tap->plan;
 	const struct program_site *site = tap->program;
-	autofree char *number = xasprintf("\\%zu", index);
-	/* No other constant is fetched as x32, so this is a new field, and the last. */
-	const struct capture *place = tap_fetch(tap, number, "x32");
-	autofree char *fetches = list_fetches(place->part);
-	autofree char *undo = index ? NULL : xasprintf("-:%s/%s", plan->group, event->name);
+	struct part *part = tap->parts.items[0];
+	autofree char *fetches = list_fetches(part);
+	autofree char *undo = is_first ? xasprintf("-:%s/%s", plan->group, event) : NULL;
 	STRBUF(text);
 
-	strbuf_printf(&text, "p:%s/%s /proc/self/fd/%d:%#" PRIx64, plan->group, event->name,
+	strbuf_printf(&text, "p:%s/%s /proc/self/fd/%d:%#" PRIx64, plan->group, event,
 		      site->object->fd, site->offset);
 	if (site->semaphore)
 		strbuf_printf(&text, "(%#" PRIx64 ")", site->semaphore);
 	strbuf_printf(&text, " %s", fetches);
 	steps_add(&plan->steps, PHASE_DEFINE,
 		  (struct step){ STEP_APPEND, "uprobe_events", strbuf_text(&text), undo });
-	place->part->system = plan->group;
-	place->part->name = event->name;
-	event->place = place;
+	part->system = plan->group;
+	part->name = event;
 }
 
-typedef VEC(struct tap *) tap_list;
-
-static int define_event_of(struct plan *plan, const tap_list *taps, struct diag *diag)
+/* The kernel finds an event by searching all places in order, so each one's first comes early. */
+static void define_uprobes(struct plan *plan, struct table *sharers)
 {
-	struct uprobe_event *event = arena_new(&plan->arena, struct uprobe_event);
+	tap_list *taps;
 
-	*event = (struct uprobe_event){ plan, plan_new_name(plan),
-					.taps = arena_copy(&plan->arena, taps->items,
-							   taps->count * sizeof(*taps->items)),
-					.tap_count = taps->count };
-	for (size_t i = 0; i < taps->count; i++) {
-		struct tap *tap = taps->items[i];
+	table_each(taps, sharers) {
+		for (size_t i = 0; i < taps->count; i += MOST_PLACES) {
+			const char *event = plan_new_name(plan);
 
-		add_place(event, tap, i);
-		if (tap->refusal)
-			return diag_fail(diag, "cannot trace a place in %s: %s",
-					 tap->program->object->name, tap->refusal);
+			add_place(taps->items[i], event, true);
+			add_watch(taps->items[i], event);
+		}
 	}
-	add_watch(event, taps->items[0]);
+	table_each(taps, sharers)
+		for (size_t i = 0; i < taps->count; i++)
+			if (i % MOST_PLACES)
+				add_place(taps->items[i],
+					  taps->items[i - i % MOST_PLACES]->parts.items[0]->name,
+					  false);
+}
+
+static int add_sharer(struct table *sharers, struct tap *tap, struct diag *diag)
+{
+	tap_end_witnesses(tap);
+	if (tap->refusal)
+		return diag_fail(diag, "cannot trace a place in %s: %s", tap->program->object->name,
+				 tap->refusal);
+
+	autofree char *key = sharing_key(tap);
+	tap_list *taps = table_insert(sharers, key, strlen(key), NULL);
+
+	vec_push(taps, tap);
 	return 0;
 }
 
-int define_sampled_taps(struct plan *plan, struct diag *diag)
+int define_sampled_taps(struct plan *plan, size_t first, struct diag *diag)
 {
 	struct table sharers = TABLE_OF(tap_list);
 	tap_list *taps;
 	int result = 0;
 
-	vec_each(tap, &plan->sampled_taps) {
-		if ((*tap)->site.kind == SITE_COUNTER) {
-			define_counter(*tap);
-			continue;
-		}
+	for (size_t i = first; i < plan->sampled_taps.count && !result; i++) {
+		struct tap *tap = plan->sampled_taps.items[i];
 
-		autofree char *key = sharing_key(*tap);
-
-		taps = table_insert(&sharers, key, strlen(key), NULL);
-		vec_push(taps, *tap);
+		if (tap->site.kind == SITE_COUNTER)
+			define_counter(tap);
+		else
+			result = add_sharer(&sharers, tap, diag);
 	}
-	table_each(taps, &sharers) {
-		if (!result)
-			result = define_event_of(plan, taps, diag);
+	if (!result)
+		define_uprobes(plan, &sharers);
+	table_each(taps, &sharers)
 		vec_free(taps);
-	}
 	table_free(&sharers);
 	return result;
 }

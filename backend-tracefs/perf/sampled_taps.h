@@ -8,7 +8,5 @@
 
 #include "backend-tracefs/capture/tap.h"
 
-/* Adds their definitions and their watches. */
-int define_sampled_taps(struct plan *plan, struct diag *diag);
-/* Why a clause cannot read such memory at the site, or NULL. */
-const char *site_cannot_read(struct site site, enum address_space space);
+/* Adds the definitions and the watches of the plan's sampled taps, from the `first` on. */
+int define_sampled_taps(struct plan *plan, size_t first, struct diag *diag);

@@ -5,8 +5,8 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/sysinfo.h>
 
+#include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/perf/counter.h"
 #include "backend-tracefs/perf/ring.h"
 #include "backend-tracefs/process/procfs.h"
@@ -84,6 +84,11 @@ void watch_trace_event(struct watch *watch, struct event_name event)
 	watch->attributes.sample_period = 1;
 	/* Without the period, an event that counts nanoseconds gives a sample for each. */
 	watch->attributes.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD;
+}
+
+size_t watches_count(const struct watches *watches)
+{
+	return watches->all.count;
 }
 
 const struct watch *watches_get(const struct watches *watches, size_t index)
@@ -211,7 +216,7 @@ static int open_rings(struct watches *watches, const struct watch *watch, live_s
 						  watches->cpu_count) };
 	for (int cpu = 0; cpu < watches->cpu_count; cpu++) {
 		group->rings[cpu] =
-			perf_ring_open(cpu, buffer_size(watches, watch->purpose),
+			perf_ring_open(cpu, buffer_size(watches, watch->purpose), watch->is_urgent,
 				       (struct perf_ring_owner){ hear, lost, group }, sources);
 		if (!group->rings[cpu] && errno != ENODEV)
 			return refused(watch->title, diag);
@@ -305,7 +310,7 @@ int watches_open(struct watches *watches, live_source_list *sources, struct diag
 	if (!watches->all.count)
 		return 0;
 	allow_many_descriptors();
-	watches->cpu_count = get_nprocs_conf();
+	watches->cpu_count = possible_cpu_count();
 	watches->last_exits =
 		arena_alloc(&watches->arena, watches->cpu_count * sizeof(*watches->last_exits));
 	vec_each(watch, &watches->all)
@@ -328,6 +333,14 @@ int watches_start(struct watches *watches, struct diag *diag)
 		}
 	}
 	return 0;
+}
+
+int watches_start_late(struct watches *watches, size_t first, struct diag *diag)
+{
+	for (size_t i = first; i < watches->all.count; i++)
+		if (open_watch(watches, watches->all.items[i], diag) < 0)
+			return -1;
+	return watches_start(watches, diag);
 }
 
 void watches_report(struct watches *watches, struct printer *printer)

@@ -25,6 +25,7 @@ struct watch {
 	struct event_name event; /* a trace event, whose id is looked up on opening; or zeros */
 	const char *filter;	 /* of that event, or NULL */
 	int32_t pid;		 /* the one process to watch, with all its threads; or 0 */
+	bool is_urgent;		 /* one record is worth waking for; its purpose's first decides */
 
 	/* Each may be NULL. */
 	void (*on_sample)(void *context, const struct perf_sample *sample);
@@ -43,6 +44,7 @@ void watches_free(struct watches *watches);
 struct watch *watches_add(struct watches *watches, enum watch_purpose purpose, const char *title);
 /* Makes it a watch on every hit of a trace event. */
 void watch_trace_event(struct watch *watch, struct event_name event);
+size_t watches_count(const struct watches *watches);
 /* Each watch in turn, for an index from 0; then NULL. */
 const struct watch *watches_get(const struct watches *watches, size_t index);
 
@@ -51,5 +53,7 @@ void allow_many_descriptors(void);
 /* Any dynamic events must exist by now. Nothing is recorded until watches_start(). */
 int watches_open(struct watches *watches, live_source_list *sources, struct diag *diag);
 int watches_start(struct watches *watches, struct diag *diag);
+/* Opens and starts those from the `first` on, in a run that has a watch of their purpose. */
+int watches_start_late(struct watches *watches, size_t first, struct diag *diag);
 /* Tells of the losses, since the last call, that are not a source's drops. */
 void watches_report(struct watches *watches, struct printer *printer);

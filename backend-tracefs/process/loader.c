@@ -81,7 +81,7 @@ int target_load_libraries(struct target *target, struct objects *objects, struct
 		return 0;
 	target->has_libraries = true;
 
-	struct space *space = space_read(objects, target->pid, false);
+	struct space *space = space_read(objects, target->pid);
 
 	space_open_files(space);
 

@@ -16,16 +16,34 @@ struct scan {
 	struct table literals; /* the address of each word of data among the code */
 };
 
+/* The cursor's size is 0 if there is no code there. */
+static struct code_cursor read_instruction(const struct object *object, uint64_t address,
+					   uint8_t bytes[LONGEST_INSTRUCTION])
+{
+	uint64_t offset;
+	ssize_t size = object->code && object_offset_of(object, address, &offset)
+			       ? pread(object->fd, bytes, LONGEST_INSTRUCTION, offset)
+			       : 0;
+
+	return (struct code_cursor){ bytes, size > 0 ? size : 0, .address = address };
+}
+
 bool instruction_can_be_probed(const struct object *object, uint64_t address)
 {
 	uint8_t bytes[LONGEST_INSTRUCTION];
-	uint64_t offset;
-	ssize_t size = object->code && object_offset_of(object, address, &offset)
-			       ? pread(object->fd, bytes, sizeof(bytes), offset)
-			       : 0;
+	struct code_cursor cursor = read_instruction(object, address, bytes);
 
-	return size > 0 &&
-	       object->code->can_probe(&(struct code_cursor){ bytes, size, .address = address });
+	return cursor.size && object->code->can_probe(&cursor);
+}
+
+bool instruction_is_return(const struct object *object, uint64_t address)
+{
+	uint8_t bytes[LONGEST_INSTRUCTION];
+	struct code_cursor cursor = read_instruction(object, address, bytes);
+	struct instruction instruction;
+
+	return cursor.size && !object->code->lacks_decoder() &&
+	       object->code->decode(&cursor, &instruction) && instruction.flow == FLOW_RETURN;
 }
 
 static bool is_inside(const struct function_code *code, uint64_t address)

@@ -14,7 +14,7 @@
 #include <libiberty/demangle.h>
 
 #include "backend-tracefs/user/frame_rules.h"
-#include "dcore/base/strbuf.h"
+#include "dcore/base/text.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -309,7 +309,8 @@ struct user_symbol *object_symbol_named(struct object *object, const char *name)
 
 bool symbol_is_cold_part(const struct user_symbol *symbol)
 {
-	return strstr(symbol->name, ".cold");
+	/* Go's main.coldStart is a function. */
+	return text_ends_with(symbol->name, ".cold") || strstr(symbol->name, ".cold.");
 }
 
 const char *symbol_title(struct object *object, struct user_symbol *symbol)

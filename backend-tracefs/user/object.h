@@ -38,6 +38,10 @@ struct object {
 	bool has_symbols;
 	user_symbol_list symbols;
 	struct frame_rules *frame_rules; /* see frame_rules.h */
+	struct {
+		bool is_known, uses_registers;
+		uint64_t start, end;
+	} go; /* see go.h */
 };
 
 struct object *object_create(const char *path, uint64_t inode);

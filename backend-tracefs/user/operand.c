@@ -2,7 +2,12 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+
+#include "dcore/base/text.h"
+
+#define UNKNOWN_FORM "that is no operand that dtracefs knows"
 
 /* The kernel's name, then the assembler's for each width. */
 static const char *const registers[][5] = {
@@ -16,7 +21,7 @@ static const char *const registers[][5] = {
 	{ "r14", "r14", "r14d", "r14w", "r14b" }, { "r15", "r15", "r15d", "r15w", "r15b" },
 };
 
-const char *register_fetch_name(const char *name, size_t length)
+static const char *register_fetch_name(const char *name, size_t length)
 {
 	for (size_t i = 0; i < COUNT_OF(registers); i++)
 		for (size_t width = 1; width < COUNT_OF(*registers); width++)
@@ -59,34 +64,143 @@ static const char *parse_sum(const char *text, struct object *object, uint64_t *
 	return text;
 }
 
-bool operand_fetch(struct strbuf *fetch, const char *operand, struct object *object,
-		   uint64_t address)
+/* `text` starts at the percent sign. */
+static bool name_register(char fetch[LONGEST_OPERAND_PART], const char *text, size_t length)
 {
 	const char *name =
-		*operand == '%' ? register_fetch_name(operand + 1, strlen(operand + 1)) : NULL;
+		length && *text == '%' ? register_fetch_name(text + 1, length - 1) : NULL;
+
+	if (name)
+		snprintf(fetch, LONGEST_OPERAND_PART, "%%%s", name);
+	return name;
+}
+
+static const char *parse_register(struct operand *operand, const char *text)
+{
+	if (strlen(text) == strlen("%ah") && strchr("abcd", text[1]) && text[2] == 'h') {
+		snprintf(operand->base, sizeof(operand->base), "%%%cx", text[1]);
+		operand->low_bit = 8;
+		return NULL;
+	}
+	if (text_starts_with(text, "%fs:") || text_starts_with(text, "%gs:"))
+		return "the kernel cannot fetch a thread-local variable";
+	return name_register(operand->base, text, strlen(text))
+		       ? NULL
+		       : "the kernel fetches only the general registers";
+}
+
+/* "(%rax)", "(%rax,%rdx)", "(%rax,%rdx,4)" or "(,%rdx,4)". */
+static bool parse_registers(struct operand *operand, const char *text)
+{
+	size_t length = strcspn(++text, ",)");
+
+	snprintf(operand->base, sizeof(operand->base), "\\0");
+	if ((length || *text != ',') && !name_register(operand->base, text, length))
+		return false;
+	text += length;
+	if (*text == ',') {
+		length = strcspn(++text, ",)");
+		if (!name_register(operand->index, text, length))
+			return false;
+		text += length;
+		operand->scale = 1;
+	}
+	if (*text == ',' && text[1] && strchr("1248", text[1])) {
+		operand->scale = text[1] - '0';
+		text += 2;
+	}
+	operand->is_surely_readable = !*operand->index && !strcmp(operand->base, "%sp");
+	return !strcmp(text, ")");
+}
+
+/* Returns where the name ends, or NULL. */
+static const char *name_arm64_register(char fetch[LONGEST_OPERAND_PART], const char *text)
+{
+	enum {
+		LAST_REGISTER = 30
+	};
+	char *end;
+
+	if (text_starts_with(text, "sp")) {
+		snprintf(fetch, LONGEST_OPERAND_PART, "%%sp");
+		return text + strlen("sp");
+	}
+	if (*text != 'x' || !isdigit((unsigned char)text[1]))
+		return NULL;
+
+	unsigned long number = strtoul(text + 1, &end, 10);
+
+	snprintf(fetch, LONGEST_OPERAND_PART, "%%x%lu", number);
+	return number <= LAST_REGISTER ? end : NULL;
+}
+
+/* What follows the base: "]", ", 16]", ", x1]" or ", x1, lsl 3]". */
+static bool parse_arm64_offset(struct operand *operand, const char *text)
+{
+	if (text_starts_with(text, ", x")) {
+		text = name_arm64_register(operand->index, text + strlen(", "));
+		operand->scale = 1;
+		if (text && text_starts_with(text, ", lsl ")) {
+			text += strlen(", lsl ");
+			if (*text < '0' || *text > '3')
+				return false;
+			operand->scale <<= *text++ - '0';
+		}
+	} else if (text_starts_with(text, ", ")) {
+		char *end;
+
+		text += strlen(", ");
+		operand->offset = strtoll(text + (*text == '#'), &end, 0);
+		text = end;
+	}
+	operand->is_surely_readable = !*operand->index && !strcmp(operand->base, "%sp");
+	return text && !strcmp(text, "]");
+}
+
+static bool parse_arm64(struct operand *operand, const char *text)
+{
+	operand->is_in_memory = *text == '[';
+
+	const char *rest = name_arm64_register(operand->base, text + operand->is_in_memory);
+	char *end;
+
+	if (operand->is_in_memory)
+		return rest && parse_arm64_offset(operand, rest);
+	if (rest)
+		return !*rest;
+	snprintf(operand->base, sizeof(operand->base), "\\%#llx",
+		 strtoull(text + (*text == '#'), &end, 0));
+	return !*end;
+}
+
+const char *operand_parse(struct operand *operand, const char *text, struct object *object,
+			  uint64_t address)
+{
 	uint64_t sum;
 
-	if (name) {
-		strbuf_printf(fetch, "%%%s", name);
-		return true;
-	}
+	*operand = (struct operand){ 0 };
+	if (!*text)
+		return UNKNOWN_FORM;
+	if (object->code == &arm64_instructions)
+		return parse_arm64(operand, text) ? NULL : UNKNOWN_FORM;
+	if (*text == '%')
+		return parse_register(operand, text);
 
-	const char *rest = *operand ? parse_sum(operand + (*operand == '$'), object, &sum) : NULL;
+	const char *rest = parse_sum(text + (*text == '$'), object, &sum);
 
 	if (!rest)
-		return false;
-	if (*operand == '$') {
-		strbuf_printf(fetch, "\\%#" PRIx64, sum);
-		return !*rest;
+		return "the file has no symbol of that name, or more than one";
+	if (*text == '$') {
+		snprintf(operand->base, sizeof(operand->base), "\\%#" PRIx64, sum);
+		return *rest ? UNKNOWN_FORM : NULL;
 	}
+	operand->is_in_memory = true;
+	operand->offset = sum;
+	if (*rest && strcmp(rest, "(%rip)") != 0)
+		return parse_registers(operand, rest) ? NULL : UNKNOWN_FORM;
 	/* The probe's own address finds the object's data, wherever it was loaded. */
-	if (!*rest || !strcmp(rest, "(%rip)")) {
-		strbuf_printf(fetch, "%+" PRId64 "(%%ip)", (int64_t)(sum - address));
-		return true;
-	}
-	if (rest[1] == '%' && rest[strlen(rest) - 1] == ')')
-		name = register_fetch_name(rest + 2, strlen(rest) - 3);
-	if (name)
-		strbuf_printf(fetch, "%+" PRId64 "(%%%s)", (int64_t)sum, name);
-	return name;
+	snprintf(operand->base, sizeof(operand->base), "%%ip");
+	operand->offset = sum - address;
+	operand->is_surely_readable = true;
+	return NULL;
 }

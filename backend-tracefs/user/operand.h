@@ -1,14 +1,27 @@
-/* operand.h - turns x86-64 assembler operands into fetch expressions. */
+/* operand.h - reads the assembler operands that say where a static probe's arguments are. */
 #pragma once
 
 #include "backend-tracefs/user/object.h"
-#include "dcore/base/strbuf.h"
 
-/* The kernel's name for the register that "eax" or "r8b" is the low part of, or NULL. */
-const char *register_fetch_name(const char *name, size_t length);
+enum {
+	LONGEST_OPERAND_PART = 24
+};
+
+/* `base` itself, or the memory at base + index * scale + offset. Both are fetch expressions. */
+struct operand {
+	char base[LONGEST_OPERAND_PART];
+	char index[LONGEST_OPERAND_PART]; /* may be empty */
+	unsigned scale;
+	int64_t offset;
+	bool is_in_memory;
+	bool is_surely_readable; /* it is on the stack or in the file's own data */
+	unsigned low_bit;	 /* of the value, in a register */
+};
+
 /*
- * Appends the fetch for an operand such as "%eax", "$5", "-8(%rbp)" or "total+4(%rip)" of the
- * instruction at `address`. Returns false if no fetch can express it.
+ * `text` is an operand of the instruction at `address`, such as x86's "%eax", "$5", "total(%rip)"
+ * and "8(%rax,%rdx,4)" or arm64's "x0", "5" and "[sp, 16]". Returns why the kernel cannot get at
+ * it, or NULL.
  */
-bool operand_fetch(struct strbuf *fetch, const char *operand, struct object *object,
-		   uint64_t address);
+const char *operand_parse(struct operand *operand, const char *text, struct object *object,
+			  uint64_t address);

@@ -77,8 +77,7 @@ void space_free(struct space *space)
 struct mapping mapping_describe(struct objects *objects, uint64_t start, uint64_t end,
 				uint64_t offset, int protection, uint64_t inode, const char *path)
 {
-	struct mapping mapping = { start, end, offset, .is_code = protection & PROT_EXEC,
-				   .is_readable = protection & (PROT_READ | PROT_WRITE) };
+	struct mapping mapping = { start, end, offset, .is_code = protection & PROT_EXEC };
 	/* A 32-bit process has another vDSO than this one. */
 	bool is_vdso = !strcmp(path, VDSO) && start > UINT32_MAX;
 
@@ -160,7 +159,7 @@ bool space_would_change(const struct space *space, struct mapping mapping)
 static struct mapping parse_line(struct objects *objects, char *line)
 {
 	uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
-	int protection = (line[1] == 'r' ? PROT_READ : 0) | (line[3] == 'x' ? PROT_EXEC : 0);
+	int protection = line[3] == 'x' ? PROT_EXEC : 0;
 	uint64_t offset = strtoull(line + strlen(" r-xp"), &line, 16);
 	uint64_t inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
 
@@ -169,7 +168,7 @@ static struct mapping parse_line(struct objects *objects, char *line)
 	return mapping_describe(objects, start, end, offset, protection, inode, line);
 }
 
-struct space *space_read(struct objects *objects, int32_t pid, bool with_data)
+struct space *space_read(struct objects *objects, int32_t pid)
 {
 	autofree char *path = xasprintf("/proc/%d/maps", pid), *line = NULL;
 	struct space *space = space_create(pid);
@@ -181,7 +180,7 @@ struct space *space_read(struct objects *objects, int32_t pid, bool with_data)
 	while (getline(&line, &capacity, maps) > 0) {
 		struct mapping mapping = parse_line(objects, line);
 
-		if (mapping.is_code || with_data)
+		if (mapping.is_code)
 			space_map(space, mapping);
 	}
 	fclose(maps);

@@ -6,7 +6,7 @@
 struct mapping {
 	uint64_t start, end, offset;
 	struct object *object; /* NULL unless it is a file's code */
-	bool is_code, is_readable;
+	bool is_code;
 };
 
 struct space {
@@ -39,7 +39,7 @@ void space_map(struct space *space, struct mapping mapping);
 /* Whether that would change what an address of code means. */
 bool space_would_change(const struct space *space, struct mapping mapping);
 /* What /proc shows now. A process that has gone has no mappings. */
-struct space *space_read(struct objects *objects, int32_t pid, bool with_data);
+struct space *space_read(struct objects *objects, int32_t pid);
 /* Opens the files while the process, or at least their paths, may still be there. */
 void space_open_files(struct space *space);
 

@@ -20,6 +20,7 @@ struct spaces {
 	struct watch *watch;	   /* NULL unless they are followed */
 	uint64_t whole_from;	   /* records were lost before this time */
 	bool needs_seed;
+	struct code_listener listener;
 	int32_t exited[REMEMBERED_EXITS];
 	size_t exit_count;
 };
@@ -67,7 +68,7 @@ static struct space *replace(struct spaces *spaces, int32_t pid, struct space *s
 	return space;
 }
 
-static void add_mapping(struct spaces *spaces, int32_t pid, struct mapping mapping)
+static void add_mapping(struct spaces *spaces, int32_t pid, int32_t tid, struct mapping mapping)
 {
 	struct space *space = current(spaces, pid);
 
@@ -76,6 +77,8 @@ static void add_mapping(struct spaces *spaces, int32_t pid, struct mapping mappi
 	else if (space->id && space_would_change(space, mapping))
 		space = replace(spaces, pid, space_copy(space, pid));
 	space_map(space, mapping);
+	if (mapping.object && spaces->listener.hear)
+		spaces->listener.hear(spaces->listener.context, pid, tid, mapping.object);
 }
 
 /* A first thread can exit before the others, and any can meet probes after its exit record. */
@@ -95,7 +98,7 @@ static void on_record(void *context, const struct perf_event_header *record)
 	const struct task_record *task = (const void *)record;
 
 	if (record->type == PERF_RECORD_MMAP2) {
-		add_mapping(spaces, map->pid,
+		add_mapping(spaces, map->pid, map->tid,
 			    mapping_describe(&spaces->objects, map->start, map->start + map->size,
 					     map->offset, map->protection, map->inode, map->path));
 	} else if (record->type == PERF_RECORD_COMM &&
@@ -125,11 +128,10 @@ static void on_loss(void *context)
 static void seed_process(void *context, int32_t pid)
 {
 	struct spaces *spaces = context;
-	struct space *now = space_read(&spaces->objects, pid,
-				       spaces->watch && spaces->watch->attributes.mmap_data);
+	struct space *now = space_read(&spaces->objects, pid);
 
 	vec_each(mapping, &now->mappings)
-		add_mapping(spaces, pid, *mapping);
+		add_mapping(spaces, pid, 0, *mapping);
 	space_free(now);
 }
 
@@ -152,7 +154,7 @@ static void seed_after_loss(void *context, UNUSED uint64_t now)
 	spaces->whole_from = live_clock();
 }
 
-int spaces_follow(struct spaces *spaces, struct plan *plan, bool with_data, struct diag *diag)
+int spaces_follow(struct spaces *spaces, struct plan *plan, struct diag *diag)
 {
 	const char *lack = system_lacks(plan->system, FEATURE_PERF);
 
@@ -169,8 +171,30 @@ int spaces_follow(struct spaces *spaces, struct plan *plan, bool with_data, stru
 		spaces->watch = watch;
 		vec_push(&plan->timers, (struct timer){ seed_after_loss, spaces });
 	}
-	spaces->watch->attributes.mmap_data |= with_data;
 	return 0;
+}
+
+int spaces_listen(struct spaces *spaces, struct plan *plan, struct code_listener listener,
+		  struct diag *diag)
+{
+	if (spaces_follow(spaces, plan, diag) < 0)
+		return -1;
+	spaces->watch->is_urgent = true;
+	spaces->listener = listener;
+	return 0;
+}
+
+/* A file with no path is reached by its mapping's exact range, which the loader may have cut. */
+void spaces_open_file(struct spaces *spaces, int32_t pid, const struct object *object)
+{
+	spaces_find(spaces, pid);
+	if (object->fd >= 0)
+		return;
+
+	struct space *now = space_read(&spaces->objects, pid);
+
+	space_open_files(now);
+	space_free(now);
 }
 
 static int require(struct model *model, struct plan *plan, UNUSED enum fact fact, bool is_live_only,
@@ -178,7 +202,7 @@ static int require(struct model *model, struct plan *plan, UNUSED enum fact fact
 {
 	if (is_live_only)
 		return 0;
-	if (spaces_follow(spaces_of(model), plan, false, diag) < 0)
+	if (spaces_follow(spaces_of(model), plan, diag) < 0)
 		return -1;
 	return tasks_follow(spaces_of(model)->tasks, plan, TASK_BASICS, diag);
 }

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "backend-tracefs/user/frame_rules.h"
+#include "backend-tracefs/user/go.h"
+#include "backend-tracefs/user/instructions.h"
 #include "backend-tracefs/user/spaces.h"
 
 static uint64_t program_counter(const struct frame *frame)
@@ -84,7 +86,9 @@ static enum frame_step step(const struct space *space, struct frame *frame)
 	const struct user_symbol *function =
 		object && frame->was_interrupted ? object_symbol_at(object, within) : NULL;
 
-	if (!function || function->address != within)
+	/* Before the prologue and after the epilogue, the frame pointer is the caller's. */
+	if (!function || (within > function_entry(object, function->address) &&
+			  !instruction_is_return(object, within)))
 		return follow_frame_pointer(frame);
 	return code->call_size ? pop_return_address(frame, frame->registers[code->stack_pointer])
 			       : return_to(frame, frame->registers[code->return_address]);

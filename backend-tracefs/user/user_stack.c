@@ -82,7 +82,7 @@ int user_stack_plan(struct tap *tap, struct loc loc, struct diag *diag)
 	tap->ustack = &stack->walker;
 	if (!plan->user_frames)
 		plan->user_frames = arena_array(&plan->arena, uint64_t, MOST_FRAMES);
-	return spaces_follow(plan->spaces, plan, false, diag);
+	return spaces_follow(plan->spaces, plan, diag);
 }
 
 static size_t copy_size(const struct options *options)

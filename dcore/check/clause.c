@@ -157,6 +157,10 @@ int enable_clause(struct checker *checker, const struct ast_clause *ast, struct 
 		status = probes.count ? enable_all(checker, ast, &probes)
 				      : check_unused(checker, ast);
 	source->matched += checker->enablings - before;
+	vec_each(probe, &probes)
+		if ((*probe)->id == PROBE_AWAITED &&
+		    table_find(&checker->enabled_probes, probe, sizeof(*probe)))
+			source->matched--;
 	vec_free(&probes);
 	return status;
 }

@@ -22,6 +22,8 @@ pid$target::take_item:entry
 	    ufunc(ucaller));
 }
 pid$target::take_text:entry { printf("text %d\n", strlen(copyinstr(arg0))); }
+pid$target::take_zeros:entry
+{ printf("zeros %d\n", ((struct item *)copyin(arg0, sizeof(struct item)))->id); }
 pid$target:libc:strlen:entry { self->mine = copyinstr(arg0) == "measure me"; }
 pid$target:libc:strlen:return /self->mine/ { printf("%s %d\n", probemod, arg1); }
 pid$target:a.out:[lt][ow][ci]*:entry, pid$target:a.out:main:return { printf("%s\n", probefunc); }
@@ -38,14 +40,32 @@ item 2 second functions`main
 text 0
 text 4
 text 256
+zeros 0
+zeros 0
+text 0
 libc.so.6 10
 main
 leave 1e 2
 tick entry 200
 recurse entry 201
 recurse return 201'
-expect_message 'an unreadable address is an error' 'invalid address'
+check 'each unreadable address is an error' test "$(grep -c 'invalid address' stderr)" = 5
 expect_message 'an instruction that cannot be probed is skipped' 'skipped .*locked:entry'
+
+run -c ./functions -qs /dev/stdin <<'EOF'
+struct item { int id; char *name; struct item *next; };
+
+pid$target::fill:entry { self->buffer = arg0; }
+pid$target::fill:return { printf("filled %s %d\n", copyinstr(self->buffer), arg1); }
+pid$target::take_item:entry { self->name = ((struct item *)copyin(arg0, sizeof(struct item)))->name; }
+syscall::mremap:entry /self->name/ { printf("later %s\n", copyinstr((uintptr_t)self->name)); }
+pid$target::eight:return
+{ printf("%s %d %d %d\n", curthread->comm, curthread->pid == tid, uregs[R_R0], `init_task.pid); }
+EOF
+expect_output 'saved pointers, curthread, uregs and kernel variables' 'functions 1 20 0
+later first
+filled f1 10
+filled f2 20'
 
 first_byte() {
 	local start
@@ -88,9 +108,9 @@ expect_message 'an exception passes a return probe' 'total 41'
 
 run -c ./functions -x maxuprobes=100 -n 'pid$target:libc::entry'
 expect_error 'too many probes are refused' 'more than 100 uprobes'
-run -c ./functions -n 'pid$target::take_text:entry { self->p = arg0; }
-	pid$target::take_text:return { trace(copyinstr(self->p)); }'
-expect_error 'a saved pointer is refused' 'saved at another probe'
+run -c ./functions -n 'pid$target:libc:p*:entry { self->p = arg0; }
+	pid$target:libc:p*:return { trace(copyinstr(self->p)); }'
+expect_error 'and too many saved pointers' 'no more than 64 places'
 run -c ./functions -n 'pid$target::take_item:entry { trace(*(int *)arg0); }'
 expect_error 'a plain load is refused' 'with copyin'
 check 'no uprobe is left' test -z "$(cat /sys/kernel/tracing/uprobe_events)"

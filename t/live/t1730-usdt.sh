@@ -7,17 +7,23 @@ cp "$BUILD"/workloads/{shop,plugin.so,locks} .
 
 run -c './shop ./plugin.so' --library plugin.so -qs /dev/stdin <<'EOF'
 plugin$target:::forms { printf("%d %d %d %d %d %d\n", arg0, arg1, arg2, args[3], arg4, arg5); }
-plugin$target:::indexed { printf("%s %d\n", probemod, arg0); }
+plugin$target:::indexed { printf("%s %d %d\n", probemod, arg0, arg1); }
+plugin$target:::named { printf("%s\n", copyinstr(arg0)); }
+plugin$target:::unmapped { printf("%d\n", arg0); }
+plugin$target:::rare { printf("%d %d\n", arg0, arg1); }
 shop$target:::open { printf("%s %s\n", probefunc, probename); }
 shop$target:::order-placed { printf("%s %d %s\n", probefunc, arg0, copyinstr(arg1)); }
 shop$target:::wide { printf("%d %d %d %d %d %d\n", arg0, arg1, arg2, arg3, arg8, arg9); }
 EOF
 expect_output 'every form of argument, also in a library that is loaded later' '2 -7 -5 -6 -6 200
-plugin.so 2
+plugin.so 2 12
+two
+-2 254
 main open
 store::Till::ring 1 tea
 store::Till::ring 3 tea
 -1 -2 4000000000 -4 9 41'
+expect_message 'an argument in unmapped memory is counted' '1 drop.*could not be read'
 expect_message 'the semaphore is raised' 'enabled 1'
 
 run -c 'sh -c "./shop; ./shop"' --library shop -qn 'shop*:::order-placed { n[pid] += arg0;
@@ -27,8 +33,8 @@ shop shop 4
 shop shop 1
 shop shop 4'
 
-run -c ./shop --library plugin.so -n 'plugin$target:::indexed { trace(arg1); }'
-expect_error 'an argument that cannot be fetched is refused' 'arg1 of this probe is in \(%r'
+run -c ./shop --library plugin.so -n 'plugin$target:::rare { trace(arg2); }'
+expect_error 'an argument that cannot be fetched is refused' 'arg2 of this probe is in %xmm0'
 
 printf 'def mine(): pass\nfor i in range(10): mine()\n' > calls.py
 run -c '/usr/bin/python3 -S calls.py' -qn 'python$target:::function-return

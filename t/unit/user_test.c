@@ -9,6 +9,7 @@
 #include "backend-tracefs/user/instructions.h"
 #include "backend-tracefs/user/operand.h"
 #include "backend-tracefs/user/space.h"
+#include "dcore/base/strbuf.h"
 #include "t/unit/page_builder.h"
 
 static void a_mapping_replaces_just_what_it_covers(UNUSED void **state)
@@ -36,26 +37,49 @@ static void a_mapping_replaces_just_what_it_covers(UNUSED void **state)
 	space_free(space);
 }
 
+/* As a fetch, with any index and the lowest bit written in; or empty if it is refused. */
+static void assert_operand(struct object *object, const char *text, const char *expected)
+{
+	struct operand operand;
+	STRBUF(found);
+
+	if (operand_parse(&operand, text, object, 100))
+		strbuf_puts(&found, "");
+	else if (*operand.index)
+		strbuf_printf(&found, "%+lld(%s+%s*%u)", (long long)operand.offset, operand.base,
+			      operand.index, operand.scale);
+	else if (operand.is_in_memory)
+		strbuf_printf(&found, "%+lld(%s)", (long long)operand.offset, operand.base);
+	else
+		strbuf_printf(&found, operand.low_bit ? "%s>>%u" : "%s", operand.base,
+			      operand.low_bit);
+	assert_string_equal(strbuf_text(&found), expected);
+}
+
 static void operands_become_fetches_or_are_refused(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "%eax", "%ax" },
 		{ "%r10b", "%r10" },
+		{ "%ah", "%ax>>8" },
 		{ "$-1", "\\0xffffffffffffffff" },
 		{ "(%rbx)", "+0(%bx)" },
 		{ "-0x10(%rbp)", "-16(%bp)" },
 		{ "total(%rip)", "+900(%ip)" },
 		{ "8+total(%rip)", "+908(%ip)" },
 		{ "total-4", "+896(%ip)" },
+		{ "(%rax,%rdx,4)", "+0(%ax+%dx*4)" },
+		{ "-8(%rsp,%r9)", "-8(%sp+%r9*1)" },
+		{ "total(,%rax,8)", "+1000(\\0+%ax*8)" },
 		{ "twin(%rip)", "" },
 		{ "absent(%rip)", "" },
-		{ "(%rax,%rdx,4)", "" },
-		{ "total(,%rax,8)", "" },
+		{ "(%rax,%rdx,3)", "" },
+		{ "(%rax,)", "" },
 		{ "%xmm0", "" },
-		{ "%ah", "" },
 		{ "%fs:8", "" },
 		{ "8(", "" },
 		{ "(%", "" },
+		{ "()", "" },
 		{ "", "" },
 	};
 	struct object *object = object_create("program", 0);
@@ -63,13 +87,32 @@ static void operands_become_fetches_or_are_refused(UNUSED void **state)
 	vec_push(&object->symbols, (struct user_symbol){ 1000, .name = "total" });
 	vec_push(&object->symbols, (struct user_symbol){ 2000, .name = "twin" });
 	vec_push(&object->symbols, (struct user_symbol){ 3000, .name = "twin" });
-	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		STRBUF(fetch);
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_operand(object, cases[i][0], cases[i][1]);
+	object_free(object);
+}
 
-		assert_int_equal(operand_fetch(&fetch, cases[i][0], object, 100),
-				 *cases[i][1] != 0);
-		assert_string_equal(strbuf_text(&fetch), cases[i][1]);
-	}
+static void arm64_operands_do_too(UNUSED void **state)
+{
+	static const char *const cases[][2] = {
+		{ "x30", "%x30" },
+		{ "-7", "\\0xfffffffffffffff9" },
+		{ "[x1]", "+0(%x1)" },
+		{ "[sp, 16]", "+16(%sp)" },
+		{ "[x2, #-8]", "-8(%x2)" },
+		{ "[x0, x1]", "+0(%x0+%x1*1)" },
+		{ "[x0, x1, lsl 3]", "+0(%x0+%x1*8)" },
+		{ "[x0, w1, sxtw 2]", "" },
+		{ "[x0, #:lo12:total]", "" },
+		{ "x31", "" },
+		{ "v0", "" },
+		{ "[x0", "" },
+	};
+	struct object *object = object_create("program", 0);
+
+	object->code = &arm64_instructions;
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_operand(object, cases[i][0], cases[i][1]);
 	object_free(object);
 }
 
@@ -99,6 +142,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_mapping_replaces_just_what_it_covers),
 		cmocka_unit_test(operands_become_fetches_or_are_refused),
+		cmocka_unit_test(arm64_operands_do_too),
 		cmocka_unit_test(conditions_mean_their_comparisons),
 	};
 

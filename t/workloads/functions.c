@@ -69,6 +69,19 @@ PROBED void take_text(const char *text)
 	sum += text != NULL;
 }
 
+PROBED void take_zeros(const struct item *item)
+{
+	sum += item != NULL;
+}
+
+PROBED long fill(char *buffer, long number)
+{
+	buffer[0] = 'f';
+	buffer[1] = '0' + number;
+	buffer[2] = '\0';
+	return 10 * number;
+}
+
 __attribute__((constructor)) PROBED void early(void)
 {
 	sum++;
@@ -108,10 +121,29 @@ static void pass_texts(void)
 	take_text(pages + page);
 }
 
+/* Zeros that can be read, then three that cannot: unmapped, partly so, and past a file's end. */
+static void pass_zeros(void)
+{
+	size_t page = getpagesize();
+	char *pages = mmap(NULL, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *empty = mmap(NULL, page, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
+
+	pages = mremap(pages, page, 3 * page, MREMAP_MAYMOVE);
+	take_zeros((void *)(pages + 2 * page));
+	munmap(pages + 2 * page, page);
+	take_zeros((void *)(pages + 2 * page - sizeof(struct item)));
+	take_text(pages + 2 * page - 1);
+	take_zeros((void *)(pages + 2 * page));
+	take_zeros((void *)(pages + 2 * page - sizeof(long)));
+	take_zeros((void *)empty);
+	take_text(pages + 2 * page);
+}
+
 int main(int argc, char **argv)
 {
 	struct item second = { 2, "second", NULL }, first = { 1, "first", &second };
 	const char *volatile measured = "measure me";
+	char buffers[2][8] = { "", "" };
 	pthread_t old, new;
 
 	pthread_create(&old, NULL, tick_100_times, argc > 1 ? argv : NULL);
@@ -128,6 +160,9 @@ int main(int argc, char **argv)
 	recurse(200);
 	take_item(&first);
 	pass_texts();
+	pass_zeros();
+	for (int i = 1; i <= 2; i++)
+		sum += fill(buffers[i - 1], i);
 	sum += strlen(measured);
 	return 0;
 }

@@ -1,7 +1,6 @@
 #include "backend-tracefs/providers/program/awaited.h"
 
 #include "backend-tracefs/capture/define.h"
-#include "backend-tracefs/kernel/journal.h"
 #include "backend-tracefs/kernel/tracefs.h"
 #include "backend-tracefs/perf/load_stop.h"
 #include "backend-tracefs/perf/sampled_taps.h"
@@ -33,12 +32,6 @@ struct newcomer {
 	int32_t stopped_pid; /* who was stopped meanwhile, or 0 */
 };
 
-/* The watcher of a journal knows only the steps that there were when it began. */
-struct addition {
-	struct steps steps;
-	struct journal *journal;
-};
-
 struct awaited {
 	struct kernel_provider base;
 	struct provider_context *context;
@@ -49,7 +42,7 @@ struct awaited {
 	VEC(struct arrival) arrivals;
 	struct table newcomers; /* by struct file_key */
 	VEC(struct enabled_probe *) probes;
-	VEC(struct addition *) additions;
+	struct journal *journal;
 };
 
 static struct awaited *awaited_of(struct kernel_provider *provider)
@@ -178,10 +171,16 @@ static int plan_stand_ins(struct kernel_provider *provider, struct plan *plan,
 			     diag);
 }
 
-void awaited_start(struct awaited *awaited)
+bool awaited_is_any(const struct awaited *awaited)
+{
+	return awaited->plan;
+}
+
+void awaited_start(struct awaited *awaited, struct journal *journal)
 {
 	const struct provider_context *context = awaited->context;
 
+	awaited->journal = journal;
 	for (size_t i = 0; i < context->target_count; i++) {
 		const struct target *target = &context->targets[i];
 		struct load_stop stop;
@@ -270,20 +269,15 @@ static int plan_probes(struct awaited *awaited, size_t first, struct diag *diag)
 static int turn_on(struct awaited *awaited, size_t first_probe, struct diag *diag)
 {
 	struct plan *plan = awaited->plan;
-	struct addition *addition = arena_new(&awaited->arena, struct addition);
 	struct steps steps = plan->steps;
 	size_t first_tap = plan->sampled_taps.count, first_watch = watches_count(plan->watches);
 
 	plan->steps = (struct steps){ 0 };
-	if (plan_probes(awaited, first_probe, diag) == 0)
-		define_sampled_taps(plan, first_tap, diag);
-	addition->steps = plan->steps;
+	if (plan_probes(awaited, first_probe, diag) == 0 &&
+	    define_sampled_taps(plan, first_tap, diag) == 0)
+		journal_run(awaited->journal, &plan->steps, PHASE_DEFINE, diag);
+	steps_free(&plan->steps);
 	plan->steps = steps;
-	vec_push(&awaited->additions, addition);
-	if (!diag_failed(diag))
-		addition->journal = journal_open(plan->system->tracefs, &addition->steps, diag);
-	if (addition->journal)
-		journal_run(addition->journal, PHASE_DEFINE, diag);
 	for (size_t i = first_tap; i < plan->sampled_taps.count && !diag_failed(diag); i++)
 		locate_tap_captures(plan->sampled_taps.items[i], diag);
 	if (!diag_failed(diag) && watches_start_late(plan->watches, first_watch, diag) == 0)
@@ -386,16 +380,11 @@ void awaited_attend(struct awaited *awaited)
 	awaited->arrivals.count = kept;
 }
 
-void awaited_close(struct awaited *awaited, struct diag *diag)
+void awaited_stop(struct awaited *awaited)
 {
 	vec_each(stop, &awaited->stops)
 		load_stop_close(stop);
-	vec_each(addition, &awaited->additions) {
-		journal_close((*addition)->journal, diag);
-		steps_free(&(*addition)->steps);
-	}
 	vec_free(&awaited->stops);
-	vec_free(&awaited->additions);
 }
 
 static void free_awaited(struct kernel_provider *provider)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "backend-tracefs/kernel/journal.h"
 #include "backend-tracefs/providers/program/programs.h"
 
 /*
@@ -16,9 +17,11 @@
 void await_description(struct program_provider *provider,
 		       const struct probe_description *description, int32_t pid,
 		       probe_list *matches);
+/* Whether the plan has a stand-in, so that its run needs a journal. */
+bool awaited_is_any(const struct awaited *awaited);
 /* Before the commands of -c are let go. */
-void awaited_start(struct awaited *awaited);
+void awaited_start(struct awaited *awaited, struct journal *journal);
 /* Between the rounds of a live run: turns on the probes of the files that have come. */
 void awaited_attend(struct awaited *awaited);
-/* Takes back what that did to tracefs. The perf events must have been closed. */
-void awaited_close(struct awaited *awaited, struct diag *diag);
+/* Lets the commands run freely again. */
+void awaited_stop(struct awaited *awaited);

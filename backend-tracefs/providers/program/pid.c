@@ -8,8 +8,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "backend-tracefs/providers/program/programs.h"
+#include "backend-tracefs/providers/program/awaited.h"
 #include "backend-tracefs/user/frame_rules.h"
+#include "backend-tracefs/user/go.h"
 #include "dcore/base/text.h"
 
 enum {
@@ -111,11 +112,14 @@ static void match_body(struct search *search, const char *title, struct code_ran
 {
 	struct function function = { title, body };
 
-	if (probe_part_matches(search->description->name, "entry"))
+	if (probe_part_matches(search->description->name, "entry")) {
+		struct object *object = search->module->object;
+		uint64_t entry = function_entry(object, body.start);
+
 		offer(search, &function, "entry", AT_ENTRY_POINT,
-		      (struct instruction_place){
-			      body.start,
-			      instruction_can_be_probed(search->module->object, body.start) });
+		      (struct instruction_place){ entry,
+						  instruction_can_be_probed(object, entry) });
+	}
 	match_inside(search, &function);
 }
 
@@ -227,12 +231,31 @@ static void match_module(struct search *search)
 	drop_repeats(search->matches, first);
 }
 
+static void report_skips(struct search *search)
+{
+	if (search->skip_count)
+		provider_warn(search->provider->context, "skipped %zu of %s's probes: %s%s",
+			      search->skip_count, search->description->provider,
+			      strbuf_text(&search->skips),
+			      search->skip_count > NAMED_SKIPS ? ", ..." : "");
+	strbuf_free(&search->skips);
+}
+
+static void match_late_module(struct program_provider *provider,
+			      const struct probe_description *description,
+			      const struct module *module, probe_list *matches)
+{
+	struct search search = { provider, description, module, .matches = matches };
+
+	match_module(&search);
+	report_skips(&search);
+}
+
 static int match(struct provider *provider, const struct probe_description *description,
 		 probe_list *matches, struct diag *diag)
 {
 	struct search search = { program_provider_of(provider), description, .matches = matches };
 	int64_t pid = provider_pid(description->provider, "pid");
-	size_t before = matches->count;
 
 	if (!pid || !strcmp(description->provider, "pid") || !strcmp(description->provider, "pid*"))
 		return diag_error(diag, description->loc, "D_PROC_BADPID",
@@ -256,22 +279,18 @@ static int match(struct provider *provider, const struct probe_description *desc
 		if (module_matches(description->module, module))
 			match_module(&search);
 	}
-	if (search.skip_count)
-		provider_warn(search.provider->context, "skipped %zu of %s's probes: %s%s",
-			      search.skip_count, description->provider, strbuf_text(&search.skips),
-			      search.skip_count > NAMED_SKIPS ? ", ..." : "");
-	strbuf_free(&search.skips);
-	warn_if_unmatched(search.provider, description, matches->count - before);
+	report_skips(&search);
+	await_description(search.provider, description, pid, matches);
 	return 0;
 }
+
+static const struct signature untyped = {
+	.untyped_reason = "a pid probe's arguments have no types: cast arg0, arg1 and so on"
+};
 
 static const struct signature *signature(UNUSED struct provider *provider,
 					 UNUSED const struct probe *probe, UNUSED struct diag *diag)
 {
-	static const struct signature untyped = {
-		.untyped_reason = "a pid probe's arguments have no types: cast arg0, arg1 and so on"
-	};
-
 	return &untyped;
 }
 
@@ -293,51 +312,93 @@ static const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)
 	return CONTAINER_OF(probe->probe, struct pid_probe, base.probe);
 }
 
-static struct planned *plan_place(struct plan *plan, const struct enabled_probe *probe,
-				  uint64_t address, struct binding *binding, struct diag *diag)
+/* Returns false if its site cannot be planned. */
+static bool bind_place(struct plan *plan, const struct enabled_probe *probe, uint64_t address,
+		       struct binding *binding, struct diag *diag)
 {
-	struct tap *tap = plan_program_tap(plan, &pid_probe_of(probe)->base.module, address, 0,
-					   probe_loc(probe), diag);
-	struct planned *planned = arena_new(&plan->arena, struct planned);
+	const struct pid_probe *own = pid_probe_of(probe);
+	const struct module *module = &own->base.module;
+	struct tap *tap = plan_program_tap(plan, module, address, 0, probe_loc(probe), diag);
 
 	if (!tap)
-		return NULL;
+		return false;
 	binding->site = tap->site;
-	planned->recipe = recipe_plan(plan, probe, binding, diag);
-	tap_listen(tap, (struct listener){ fire, .context = planned });
-	return planned->recipe ? planned : NULL;
+	if (own->kind != AT_OFFSET)
+		binding->call = arena_printf(&plan->arena, "%d %d %" PRIx64, module->pid,
+					     module->object->fd, own->body.start);
+	return true;
 }
 
-static void plan_instruction(struct plan *plan, const struct enabled_probe *probe,
-			     struct diag *diag)
+static void bind_instruction(struct plan *plan, const struct enabled_probe *probe,
+			     binding_list *bindings, struct diag *diag)
 {
 	const struct pid_probe *own = pid_probe_of(probe);
-	const struct instruction_set *code = own->base.module.object->code;
+	struct object *object = own->base.module.object;
+	const char *const *arguments = function_arguments(object, own->body.start);
 	struct binding binding = { 0 };
 
-	memcpy(binding.sources, code->arguments,
-	       own->kind == AT_OFFSET ? code->register_arguments * sizeof(*code->arguments)
-				      : sizeof(code->arguments));
-	plan_place(plan, probe, own->address, &binding, diag);
+	/* Further on, the stack is not as the call left it. */
+	for (size_t i = 0; i < CALL_ARGUMENTS; i++)
+		if (own->kind != AT_OFFSET || *arguments[i] == '%')
+			binding.sources[i] = arguments[i];
+	if (bind_place(plan, probe, own->address, &binding, diag))
+		vec_push(bindings, binding);
 }
 
-static void plan_return(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+/* A return has a binding for each exit of `code`, in order. The caller frees that. */
+static void bind_places(struct plan *plan, const struct enabled_probe *probe,
+			struct function_code *code, binding_list *bindings, struct diag *diag)
 {
 	const struct pid_probe *own = pid_probe_of(probe);
+	struct object *object = own->base.module.object;
+
+	*code = (struct function_code){ 0 };
+	if (own->kind == AT_RETURN)
+		function_decode(object, own->body, code);
+	else
+		bind_instruction(plan, probe, bindings, diag);
+	vec_each(exit, &code->exits) {
+		struct binding binding = { .sources = {
+						   arena_printf(&plan->arena, "\\%#" PRIx64,
+								exit->address - own->body.start),
+						   object->code->result } };
+
+		if (!bind_place(plan, probe, exit->address, &binding, diag))
+			break;
+		vec_push(bindings, binding);
+	}
+}
+
+static void bind(struct plan *plan, const struct enabled_probe *probe, binding_list *bindings,
+		 struct diag *diag)
+{
 	struct function_code code;
 
-	function_decode(own->base.module.object, own->body, &code);
-	vec_each(exit, &code.exits) {
-		autofree char *offset = xasprintf("\\%#" PRIx64, exit->address - own->body.start);
-		struct binding binding = { .sources = { offset,
-							own->base.module.object->code->result } };
-		struct planned *planned = plan_place(plan, probe, exit->address, &binding, diag);
+	bind_places(plan, probe, &code, bindings, diag);
+	function_code_free(&code);
+}
 
-		if (!planned)
+static void plan_probe(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+{
+	binding_list bindings = { 0 };
+	struct function_code code;
+
+	bind_places(plan, probe, &code, &bindings, diag);
+	for (size_t i = 0; i < bindings.count && !diag_failed(diag); i++) {
+		struct planned *planned = arena_new(&plan->arena, struct planned);
+
+		planned->recipe = recipe_plan(plan, probe, &bindings.items[i], diag);
+		if (!planned->recipe)
 			break;
-		planned->test = exit_test_plan(recipe_tap(planned->recipe), &code, exit);
+
+		struct tap *tap = recipe_tap(planned->recipe);
+
+		if (i < code.exits.count)
+			planned->test = exit_test_plan(tap, &code, &code.exits.items[i]);
+		tap_listen(tap, (struct listener){ fire, .context = planned });
 	}
 	function_code_free(&code);
+	vec_free(&bindings);
 }
 
 /* One instruction can be a function's entry and its return, which must fire in that order. */
@@ -347,15 +408,19 @@ static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *pla
 	for (enum pid_probe_kind kind = AT_ENTRY_POINT; kind <= AT_RETURN; kind++)
 		for (size_t i = 0; i < count && !diag_failed(diag); i++)
 			if (pid_probe_of(probes[i])->kind == kind)
-				(kind == AT_RETURN ? plan_return
-						   : plan_instruction)(plan, probes[i], diag);
+				plan_probe(plan, probes[i], diag);
 	return diag_failed(diag) ? -1 : 0;
 }
 
 struct kernel_provider *pid_provider_create(struct provider_context *context)
 {
-	struct kernel_provider hooks = { { .match = match, .signature = signature },
-					 .plan = plan_probes };
+	static const struct program_kind kind = {
+		{ { .match = match, .signature = signature }, .plan = plan_probes },
+		sizeof(struct pid_probe),
+		bind,
+		match_late_module,
+		&untyped,
+	};
 
-	return program_provider_create(context, hooks, sizeof(struct pid_probe));
+	return program_provider_create(context, &kind);
 }

@@ -139,7 +139,8 @@ static int match(struct provider *base, const struct probe_description *descript
 		pid = EVERY_PROCESS;
 	if (pid < 0 || !probe_part_matches(description->function, ""))
 		return 0;
-	if (!strcmp(description->name, "mutex-spin") || !strcmp(description->name, "mutex-spun"))
+	if (!provider->context->system->options->zdefs &&
+	    (!strcmp(description->name, "mutex-spin") || !strcmp(description->name, "mutex-spun")))
 		return diag_error(
 			diag, description->loc, "D_PDESC_ZERO",
 			"there is no %s: glibc spins inside pthread_mutex_lock(), where no "
@@ -386,8 +387,10 @@ static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *pla
 
 struct kernel_provider *plockstat_provider_create(struct provider_context *context)
 {
-	struct kernel_provider hooks = { { .match = match, .signature = signature },
-					 .plan = plan_probes };
+	static const struct program_kind kind = {
+		{ { .match = match, .signature = signature }, .plan = plan_probes },
+		.probe_size = sizeof(struct lock_probe),
+	};
 
-	return program_provider_create(context, hooks, sizeof(struct lock_probe));
+	return program_provider_create(context, &kind);
 }

@@ -23,14 +23,24 @@ static void free_provider(struct kernel_provider *base)
 }
 
 struct kernel_provider *program_provider_create(struct provider_context *context,
-						struct kernel_provider hooks, size_t probe_size)
+						const struct program_kind *kind)
 {
 	struct program_provider *provider = xmalloc(sizeof(*provider));
 
-	*provider = (struct program_provider){ hooks, context, .modules = TABLE_OF(module_list),
-					       .probes = { .value_size = probe_size } };
+	*provider = (struct program_provider){ kind->hooks, kind, context,
+					       .modules = TABLE_OF(module_list),
+					       .probes = { .value_size = kind->probe_size } };
 	provider->base.free = free_provider;
 	return &provider->base;
+}
+
+void program_bindings(struct plan *plan, const struct enabled_probe *probe, binding_list *bindings,
+		      struct diag *diag)
+{
+	const struct program_kind *kind = program_provider_of(probe->probe->owner)->kind;
+
+	if (kind->bind)
+		kind->bind(plan, probe, bindings, diag);
 }
 
 void *program_probe(struct program_provider *provider, const struct module *module,
@@ -69,11 +79,16 @@ struct module_search {
 	int32_t pid; /* that the modules are for */
 };
 
+bool object_can_be_probed(const struct object *object)
+{
+	return object->fd >= 0 && object->code == instruction_set_native();
+}
+
 static void add_module(module_list *modules, struct module module)
 {
 	const struct object *object = module.object;
 
-	if (object->fd < 0 || object->code != instruction_set_native())
+	if (!object_can_be_probed(object))
 		return;
 	vec_each(known, modules)
 		if (object_is_same_file(known->object, object))
@@ -84,7 +99,7 @@ static void add_module(module_list *modules, struct module module)
 static void add_modules(void *context, int32_t pid)
 {
 	struct module_search *search = context;
-	struct space *space = space_read(search->objects, pid, false);
+	struct space *space = space_read(search->objects, pid);
 	uint64_t entry = process_auxiliary_value(pid, AT_ENTRY), bias;
 	const struct mapping *program = space_find(space, entry);
 
@@ -171,17 +186,6 @@ bool module_matches(const char *pattern, const struct module *module)
 	       (text_starts_with(name, pattern) && name[strlen(pattern)] == '.');
 }
 
-void warn_if_unmatched(struct program_provider *provider,
-		       const struct probe_description *description, size_t match_count)
-{
-	if (!match_count && provider->context->system->options->zdefs)
-		provider_warn(provider->context,
-			      "%s:%s:%s:%s matches nothing now, and code that is loaded later is "
-			      "searched only if --library names its file",
-			      description->provider, description->module, description->function,
-			      description->name);
-}
-
 static int check_room(struct plan *plan, struct loc loc, struct diag *diag)
 {
 	int64_t most = plan->program->options->maxuprobes;
@@ -214,6 +218,10 @@ struct tap *plan_program_tap(struct plan *plan, const struct module *module, uin
 
 	if (!tap || check_room(plan, loc, diag) < 0)
 		return NULL;
+	if (tap->parts.items[0]->name) {
+		diag_error(diag, loc, NULL, "a place in %s has a probe already", site.object->path);
+		return NULL;
+	}
 	if (!tap->program || semaphore)
 		tap->program = arena_copy(&plan->arena, &site, sizeof(site));
 	return tap;

@@ -24,8 +24,25 @@ struct program_probe {
 	struct module module;
 };
 
+struct program_provider;
+
+/* What one provider of probes in programs does in its own way. */
+struct program_kind {
+	struct kernel_provider hooks;
+	size_t probe_size; /* of its own probe */
+	/* Optional. Appends a binding for each of the probe's places, and plans their sites. */
+	void (*bind)(struct plan *plan, const struct enabled_probe *probe, binding_list *bindings,
+		     struct diag *diag);
+	/* For awaited.h: the matches in one file, and what args[] is before any file is there. */
+	void (*match_module)(struct program_provider *provider,
+			     const struct probe_description *description,
+			     const struct module *module, probe_list *matches);
+	const struct signature *unknown_signature;
+};
+
 struct program_provider {
 	struct kernel_provider base;
+	const struct program_kind *kind;
 	struct provider_context *context;
 	struct arena arena;
 	struct table modules; /* by pid */
@@ -37,9 +54,16 @@ static inline struct program_provider *program_provider_of(struct provider *prov
 	return CONTAINER_OF(provider, struct program_provider, base.provider);
 }
 
-/* `probe_size` is that of the provider's own probe. */
+static inline const struct program_probe *program_probe_of(const struct probe *probe)
+{
+	return CONTAINER_OF(probe, struct program_probe, probe);
+}
+
 struct kernel_provider *program_provider_create(struct provider_context *context,
-						struct kernel_provider hooks, size_t probe_size);
+						const struct program_kind *kind);
+/* As probe_bindings(), for a probe in a program, whose sites are planned too. */
+void program_bindings(struct plan *plan, const struct enabled_probe *probe, binding_list *bindings,
+		      struct diag *diag);
 /*
  * The one probe with these parts at this address. It is zeroed beyond `struct program_probe` if it
  * is new. The provider's name gets the pid added.
@@ -58,9 +82,7 @@ const module_list *modules_of(struct program_provider *provider, int64_t pid, st
 			      struct diag *diag);
 /* Also takes "a.out" for the program, and "libc" for libc.so.6. */
 bool module_matches(const char *pattern, const struct module *module);
-/* With -Z, says that a description which has matched nothing will not match later either. */
-void warn_if_unmatched(struct program_provider *provider,
-		       const struct probe_description *description, size_t match_count);
+bool object_can_be_probed(const struct object *object);
 
 /* The site of an instruction. `semaphore` is an address, or 0. Sets the diag past the limit. */
 struct tap *plan_program_tap(struct plan *plan, const struct module *module, uint64_t address,

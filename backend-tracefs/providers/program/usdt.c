@@ -6,14 +6,9 @@
  */
 #include <ctype.h>
 
-#include "backend-tracefs/providers/program/programs.h"
-#include "backend-tracefs/user/notes.h"
-#include "backend-tracefs/user/operand.h"
+#include "backend-tracefs/providers/program/awaited.h"
+#include "backend-tracefs/providers/program/spot.h"
 #include "dcore/base/text.h"
-
-enum {
-	MOST_ARGUMENTS = 16
-};
 
 /* A compiler makes several of one probe when it copies the code. */
 struct spot {
@@ -27,54 +22,6 @@ struct usdt_probe {
 	struct signature signature;
 };
 
-struct note_argument {
-	unsigned size;
-	bool is_signed;
-	const char *operand;
-};
-
-/* "-4@%eax 8f@8(%rbx)". The oldest notes give no sizes. */
-static size_t parse_arguments(struct arena *arena, const char *text,
-			      struct note_argument arguments[MOST_ARGUMENTS])
-{
-	char *rest = arena_strdup(arena, text), *word;
-	size_t count = 0;
-
-	while (count < MOST_ARGUMENTS && (word = strtok_r(rest, " ", &rest))) {
-		char *end;
-		long size = strtol(word, &end, 10);
-
-		end += *end == 'f';
-		arguments[count++] =
-			*end == '@' ? (struct note_argument){ size < 0 ? -(unsigned)size
-								       : (unsigned)size,
-							      size < 0, end + 1 }
-				    : (struct note_argument){ sizeof(int64_t), true, word };
-	}
-	return count;
-}
-
-static bool has_integer_size(const struct note_argument *argument)
-{
-	return argument->size <= sizeof(int64_t) && __builtin_popcount(argument->size) == 1;
-}
-
-static struct signature make_signature(struct arena *arena, const char *text)
-{
-	struct note_argument parsed[MOST_ARGUMENTS];
-	size_t count = parse_arguments(arena, text, parsed);
-	struct probe_argument *arguments = arena_array(arena, struct probe_argument, count);
-
-	for (size_t i = 0; i < count; i++)
-		arguments[i] = (struct probe_argument){
-			.slot = i,
-			.type_name = arena_printf(
-				arena, "%sint%u_t", parsed[i].is_signed ? "" : "u",
-				has_integer_size(&parsed[i]) ? 8 * parsed[i].size : 64),
-		};
-	return (struct signature){ arguments, .count = count };
-}
-
 static void add_spot(struct arena *arena, struct usdt_probe *probe, const struct probe_note *note)
 {
 	struct spot spot = { *note, probe->spots };
@@ -83,107 +30,122 @@ static void add_spot(struct arena *arena, struct usdt_probe *probe, const struct
 		if (known->note.address == note->address)
 			return;
 	if (!probe->spots)
-		probe->signature = make_signature(arena, note->arguments);
+		probe->signature = spot_signature(arena, note);
 	probe->spots = arena_copy(arena, &spot, sizeof(spot));
 }
 
-struct search {
-	struct program_provider *provider;
-	const struct probe_description *description;
-	const char *name; /* the pattern for the provider, without the pid */
-	probe_list *matches;
-	size_t first_match;
-};
-
-static void add_match(const struct search *search, const struct probe *probe)
+static void match_note(struct program_provider *provider,
+		       const struct probe_description *description, const struct module *module,
+		       const struct probe_note *note, probe_list *matches)
 {
-	for (size_t i = search->first_match; i < search->matches->count; i++)
-		if (search->matches->items[i] == probe)
-			return;
-	vec_push(search->matches, probe);
-}
-
-static void match_note(const struct search *search, const struct module *module,
-		       const struct probe_note *note)
-{
-	if (!probe_part_matches(search->name, note->provider) ||
-	    !probe_part_matches(search->description->name, note->name))
+	if (!probe_part_matches(description->provider, note->provider) ||
+	    !probe_part_matches(description->name, note->name))
 		return;
 
 	struct user_symbol *symbol = object_symbol_at(module->object, note->address);
 	const char *function = symbol ? symbol_title(module->object, symbol) : "";
 
-	if (!probe_part_matches(search->description->function, function))
+	if (!probe_part_matches(description->function, function))
 		return;
 
 	struct usdt_probe *probe =
-		program_probe(search->provider, module, 0, note->provider, function, note->name);
+		program_probe(provider, module, 0, note->provider, function, note->name);
 
-	add_spot(&search->provider->arena, probe, note);
-	add_match(search, &probe->base.probe);
+	add_spot(&provider->arena, probe, note);
+	vec_each(known, matches)
+		if (*known == &probe->base.probe)
+			return;
+	vec_push(matches, &probe->base.probe);
 }
 
-static int match_process(const struct search *search, int64_t pid, struct diag *diag)
+/* From here on, a description's provider is without the pid. */
+static void match_module(struct program_provider *provider,
+			 const struct probe_description *description, const struct module *module,
+			 probe_list *matches)
 {
-	const module_list *modules =
-		modules_of(search->provider, pid, search->description->loc, diag);
 	probe_note_list notes = { 0 };
+	probe_list found = { 0 };
+
+	object_probe_notes(module->object, &notes);
+	vec_each(note, &notes)
+		match_note(provider, description, module, note, &found);
+	vec_each(probe, &found)
+		vec_push(matches, *probe);
+	vec_free(&found);
+	vec_free(&notes);
+}
+
+/* Returns how many match now, or -1. */
+static ssize_t match_process(struct program_provider *provider,
+			     const struct probe_description *description, int64_t pid,
+			     probe_list *matches, struct diag *diag)
+{
+	const module_list *modules = modules_of(provider, pid, description->loc, diag);
+	size_t before = matches->count;
 
 	if (!modules)
 		return -1;
-	vec_each(module, modules) {
-		notes.count = 0;
-		if (module_matches(search->description->module, module))
-			object_probe_notes(module->object, &notes);
-		vec_each(note, &notes)
-			match_note(search, module, note);
-	}
-	vec_free(&notes);
-	return 0;
+	vec_each(module, modules)
+		if (module_matches(description->module, module))
+			match_module(provider, description, module, matches);
+	return matches->count - before;
 }
 
 /* A name can end in digits too, so each way to split "h264123" is tried, the longest pid first. */
-static int match_numbered(struct search *search, struct diag *diag)
+static int match_numbered(struct program_provider *provider, struct probe_description description,
+			  probe_list *matches, struct diag *diag)
 {
-	const char *text = search->description->provider, *digits = text + strlen(text);
+	const char *text = description.provider, *digits = text + strlen(text);
 	bool found_process = false;
+	ssize_t count = 0;
 	DIAG(failure);
 
 	while (digits > text + 1 && isdigit((unsigned char)digits[-1]))
 		digits--;
-	for (; *digits && search->matches->count == search->first_match; digits++) {
+	for (; *digits && count <= 0; digits++) {
 		autofree char *name = xstrndup(text, digits - text);
+		int64_t pid = strtoll(digits, NULL, 10);
 		DIAG(ignored);
 
-		search->name = name;
-		if (*digits != '0')
-			found_process |=
-				!match_process(search, strtoll(digits, NULL, 10),
-					       diag_failed(&failure) ? &ignored : &failure);
+		if (*digits == '0')
+			continue;
+		description.provider = name;
+		count = match_process(provider, &description, pid, matches,
+				      diag_failed(&failure) ? &ignored : &failure);
+		if (count >= 0)
+			await_description(provider, &description, pid, matches);
+		found_process |= count >= 0;
 	}
-	search->name = NULL;
 	return !found_process && diag_failed(&failure) ? diag_forward(diag, &failure) : 0;
 }
 
-static int match(struct provider *provider, const struct probe_description *description,
+/* A pattern such as sys* may be meant for other providers, so it cannot fail, or wait, then. */
+static void match_everywhere(struct program_provider *provider,
+			     const struct probe_description *description, probe_list *matches)
+{
+	bool is_others = false;
+	DIAG(ignored);
+
+	vec_each(probe, matches)
+		is_others |= (*probe)->id != PROBE_AWAITED && (*probe)->id < FIRST_PROGRAM_ID &&
+			     probe_matches(description, *probe);
+	if (match_process(provider, description, EVERY_PROCESS, matches, &ignored) >= 0 &&
+	    !is_others)
+		await_description(provider, description, EVERY_PROCESS, matches);
+}
+
+static int match(struct provider *base, const struct probe_description *description,
 		 probe_list *matches, struct diag *diag)
 {
+	struct program_provider *provider = program_provider_of(base);
 	const char *text = description->provider;
-	struct search search = { program_provider_of(provider), description, text, matches,
-				 matches->count };
-	bool is_numbered = *text && isdigit((unsigned char)text[strlen(text) - 1]);
-	DIAG(ignored);
 
 	if (provider_pid(text, "pid") >= 0 || text_starts_with(text, "plockstat"))
 		return 0;
-	/* A pattern such as sys* may be meant for other providers, so it cannot fail here. */
+	if (*text && isdigit((unsigned char)text[strlen(text) - 1]))
+		return match_numbered(provider, *description, matches, diag);
 	if (strlen(text) > 1 && text_ends_with(text, "*"))
-		match_process(&search, EVERY_PROCESS, &ignored);
-	else if (!is_numbered)
-		return 0;
-	else if (match_numbered(&search, diag) < 0)
-		return -1;
-	warn_if_unmatched(search.provider, description, matches->count - search.first_match);
+		match_everywhere(provider, description, matches);
 	return 0;
 }
 
@@ -198,69 +160,48 @@ static const struct signature *signature(UNUSED struct provider *provider,
 	return &usdt_probe_of(probe)->signature;
 }
 
-static int bind_arguments(struct plan *plan, const struct enabled_probe *probe,
-			  const struct probe_note *note, struct binding *binding, struct diag *diag)
+static void bind(struct plan *plan, const struct enabled_probe *probe, binding_list *bindings,
+		 struct diag *diag)
 {
-	struct note_argument arguments[MOST_ARGUMENTS];
-	size_t count = parse_arguments(&plan->arena, note->arguments, arguments);
-	struct object *object = usdt_probe_of(probe->probe)->base.module.object;
+	struct binding binding;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct note_argument *argument = &arguments[i];
-		STRBUF(fetch);
-
-		if (has_integer_size(argument) &&
-		    operand_fetch(&fetch, argument->operand, object, note->address)) {
-			binding->sources[i] =
-				arena_printf(&plan->arena, "%s:%s", strbuf_text(&fetch),
-					     fetch_type(argument->size, argument->is_signed));
-		} else if (probe_slots(plan, probe) >> i & 1) {
-			STRBUF(operand);
-
-			text_escape(&operand, argument->operand, strlen(argument->operand));
-			return diag_error(
-				diag, probe_loc(probe), NULL,
-				"arg%zu of this probe is in %s, where the kernel cannot fetch it: "
-				"build the program with a header from 'dtracefs -h', or with "
-				"-DSTAP_SDT_ARG_CONSTRAINT=nr",
-				i, strbuf_text(&operand));
-		}
-	}
-	return 0;
-}
-
-static int plan_spot(struct plan *plan, const struct enabled_probe *probe,
-		     const struct probe_note *note, struct diag *diag)
-{
-	const struct module *module = &usdt_probe_of(probe->probe)->base.module;
-	struct tap *tap = plan_program_tap(plan, module, note->address, note->semaphore,
-					   probe_loc(probe), diag);
-
-	if (!tap)
-		return -1;
-
-	struct binding binding = { .site = tap->site };
-
-	return bind_arguments(plan, probe, note, &binding, diag) < 0
-		       ? -1
-		       : plan_binding(plan, probe, &binding, diag);
+	for (const struct spot *spot = usdt_probe_of(probe->probe)->spots;
+	     spot && spot_bind(plan, probe, &spot->note, &binding, diag) == 0; spot = spot->next)
+		vec_push(bindings, binding);
 }
 
 static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *plan,
 		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
+	struct unread_count *unread = unread_count_plan(plan);
+
 	for (size_t i = 0; i < count; i++)
 		for (const struct spot *spot = usdt_probe_of(probes[i]->probe)->spots; spot;
 		     spot = spot->next)
-			if (plan_spot(plan, probes[i], &spot->note, diag) < 0)
+			if (spot_plan(plan, probes[i], &spot->note, unread, diag) < 0)
 				return -1;
 	return 0;
 }
 
+#define WORD(number)                                     \
+	{                                                \
+		.slot = (number), .type_name = "int64_t" \
+	}
+
 struct kernel_provider *usdt_provider_create(struct provider_context *context)
 {
-	struct kernel_provider hooks = { { .match = match, .signature = signature },
-					 .plan = plan_probes };
+	static const struct probe_argument words[MOST_NOTE_ARGUMENTS] = {
+		WORD(0), WORD(1), WORD(2),  WORD(3),  WORD(4),	WORD(5),  WORD(6),  WORD(7),
+		WORD(8), WORD(9), WORD(10), WORD(11), WORD(12), WORD(13), WORD(14), WORD(15),
+	};
+	static const struct signature unknown = { words, .count = COUNT_OF(words) };
+	static const struct program_kind kind = {
+		{ { .match = match, .signature = signature }, .plan = plan_probes },
+		sizeof(struct usdt_probe),
+		bind,
+		match_module,
+		&unknown,
+	};
 
-	return program_provider_create(context, hooks, sizeof(struct usdt_probe));
+	return program_provider_create(context, &kind);
 }
