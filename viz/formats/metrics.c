@@ -143,7 +143,7 @@ static void add_escaped(struct strbuf *out, const char *label, const char *speci
 static void add_heading(struct strbuf *out, const struct metrics_view *metrics, const char *name,
 			const char *type, const char *help)
 {
-	const char *suffix = strcmp(type, "counter") || metrics->is_strict ? "" : "_total";
+	const char *suffix = !strcmp(type, "counter") && !metrics->is_strict ? "_total" : "";
 
 	strbuf_printf(out, "# HELP %s%s ", name, suffix);
 	add_escaped(out, help, metrics->is_strict ? "\\\"" : "\\");

@@ -114,9 +114,12 @@ static void add_point(struct ledger *ledger, struct row *row, enum aggregating_f
 		      uint64_t frame, size_t bucket, struct tally tally)
 {
 	size_t place = place_of(row, frame, bucket);
-	struct point *point = place < row->points.count ? &row->points.items[place] : NULL;
+	struct point *point;
 
-	if (point && point->frame == frame && point->bucket == bucket) {
+	if (place < row->points.count && row->points.items[place].frame == frame &&
+	    row->points.items[place].bucket == bucket) {
+		point = &row->points.items[place];
+
 		struct tally earlier = tally_of(function, point);
 
 		tally_combine(function, &tally, &earlier);
