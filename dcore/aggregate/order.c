@@ -8,7 +8,7 @@
 
 /* A distribution ranks by the total of its values, and then by how many of them were zero. */
 struct rank {
-	long double total;
+	__int128 total;
 	int64_t zeros;
 };
 
@@ -22,11 +22,11 @@ struct sorting {
 	struct row_order order;
 };
 
-static long double weight_of(struct bucket_label label)
+static __int128 weight_of(struct bucket_label label)
 {
 	switch (label.kind) {
 	case BUCKET_BELOW:
-		return label.value - 1.0L;
+		return (__int128)label.value - 1;
 	case BUCKET_NEAR_ZERO:
 		return 0;
 	default:
@@ -42,9 +42,9 @@ static struct rank rank_of(const struct histogram *histogram, const struct snaps
 		if (!cell->buckets[i])
 			continue;
 
-		long double weight = weight_of(histogram_label(histogram, i));
+		__int128 weight = weight_of(histogram_label(histogram, i));
 
-		rank.total += weight * cell->buckets[i];
+		(void)__builtin_add_overflow(rank.total, weight * cell->buckets[i], &rank.total);
 		if (weight == 0)
 			rank.zeros = cell->buckets[i];
 	}

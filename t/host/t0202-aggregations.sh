@@ -108,4 +108,9 @@ expect_output 'a row goes by its text, wherever that is kept' $'b 2\nBEGIN 24\na
 run -qn 'BEGIN { @[1] = sum(1); @[2] = sum(9); trunc(@, 1); } BEGIN { @[1] = sum(2); @[2] = sum(1); exit(0); }'
 expect_output 'a row that trunc() removed starts again' $'1 2\n2 10'
 
+run -qn 'BEGIN { @["less"] = quantize(-(1L << 62), 64); @["less"] = quantize(1L << 62, 64);
+	@["a"] = quantize(-(1L << 62), 64); @["a"] = quantize(1L << 62, 64); @["a"] = quantize(1);
+	printa("%s ", @); exit(0); }'
+expect_output 'huge buckets that cancel do not hide a small one from the order' 'less a'
+
 done_testing
