@@ -374,9 +374,22 @@ unsigned counter_text_columns(const struct hist_counter *counter)
 	return count;
 }
 
+static bool is_cpu(const struct column *column)
+{
+	return column->input && column->input->kind == INPUT_CPU;
+}
+
+bool counter_is_keyed_on_cpu(const struct hist_counter *counter)
+{
+	for (unsigned i = 0; i < counter->column_count; i++)
+		if (is_cpu(&counter->columns[i]))
+			return true;
+	return false;
+}
+
 static double most_values(const struct column *column, int cpu_count)
 {
-	if (column->input && column->input->kind == INPUT_CPU)
+	if (is_cpu(column))
 		return cpu_count;
 	return column->most_values ? (double)column->most_values : INFINITY;
 }

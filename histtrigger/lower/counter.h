@@ -82,6 +82,7 @@ bool counters_make(struct translator *translator, const struct ir *statement,
 		   const struct condition *when, counter_list *counters);
 /* What its keys and its value are made from; without what its filter tests. */
 input_set counter_inputs(const struct hist_counter *counter);
+bool counter_is_keyed_on_cpu(const struct hist_counter *counter);
 unsigned counter_text_columns(const struct hist_counter *counter);
 /* How many rows it can come to have; infinite if nothing bounds them. */
 double counter_most_rows(const struct hist_counter *counter, int cpu_count);

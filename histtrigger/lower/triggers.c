@@ -7,6 +7,7 @@
 #include "histtrigger/lower/chain.h"
 
 enum {
+	PATIENT_ROWS = 4096,
 	ROW_BYTES = 128 /* about what the kernel spends on one, against aggsize */
 };
 
@@ -70,17 +71,43 @@ static struct stage add_chain(struct builder *builder, const struct feed *feed)
 
 	struct hist_counter *start = add_bookkeeper(builder, &departure.stage, departure.tag);
 	struct hist_counter *end = add_bookkeeper(builder, &stage, plan_new_name(builder->plan));
-	autofree char *action = xasprintf("hist:name=%s:keys=0:size=%d", end->tag, SMALLEST_TABLE);
+	autofree char *action = xasprintf("hist:name=%s:keys=common_cpu:size=%d", end->tag,
+					  MAX(table_cpu_count(builder->plan), SMALLEST_TABLE));
 
 	end->departures = start;
 	stage_trigger(&stage, action, condition_constant(true), false);
 	return stage;
 }
 
-static void spell_keys(struct strbuf *out, const struct hist_counter *counter,
-		       const struct stage *stage)
+struct table_shape {
+	int64_t rows;
+	bool adds_cpu; /* as a last key, which a reader passes over */
+};
+
+/*
+ * A CPU that meets a row while another is making it waits only for as many turns as the table has
+ * rows, and then drops the hit. So a table either gives each CPU its own rows, or is large.
+ */
+static struct table_shape shape_table(const struct plan *plan, const struct hist_counter *counter)
 {
-	strbuf_puts(out, counter->column_count ? "keys=" : "keys=0");
+	int cpus = table_cpu_count(plan);
+	int64_t largest = largest_table(plan->program->options);
+	double rows = counter_most_rows(counter, cpus);
+	struct table_shape shape = { 0 };
+
+	if (!counter_is_keyed_on_cpu(counter)) {
+		shape.adds_cpu = counter->column_count < MOST_COLUMNS &&
+				 rows * cpus <= MIN(PATIENT_ROWS, largest);
+		rows = shape.adds_cpu ? rows * cpus : fmax(rows, PATIENT_ROWS);
+	}
+	shape.rows = (int64_t)fmax(fmin(rows, (double)largest), SMALLEST_TABLE);
+	return shape;
+}
+
+static void spell_keys(struct strbuf *out, const struct hist_counter *counter,
+		       const struct stage *stage, bool adds_cpu)
+{
+	strbuf_puts(out, "keys=");
 	for (unsigned i = 0; i < counter->column_count; i++) {
 		const struct column *column = &counter->columns[i];
 
@@ -91,6 +118,10 @@ static void spell_keys(struct strbuf *out, const struct hist_counter *counter,
 		if (column->style == COLUMN_BUCKETS)
 			strbuf_printf(out, ".buckets=%" PRIu64, column->width);
 	}
+	if (adds_cpu)
+		strbuf_puts(out, counter->column_count ? ",common_cpu" : "common_cpu");
+	else if (!counter->column_count)
+		strbuf_putc(out, '0');
 }
 
 static struct stage relay_arithmetic(const struct hist_counter *counter, const struct stage *stage)
@@ -107,8 +138,7 @@ static struct stage relay_arithmetic(const struct hist_counter *counter, const s
 static void add_counter(struct builder *builder, struct hist_counter *counter, struct stage stage)
 {
 	struct plan *plan = builder->plan;
-	double rows = fmin(counter_most_rows(counter, table_cpu_count(plan)),
-			   largest_table(plan->program->options));
+	struct table_shape shape = shape_table(plan, counter);
 	const struct condition *when = counter->when;
 	STRBUF(action);
 
@@ -118,10 +148,10 @@ static void add_counter(struct builder *builder, struct hist_counter *counter, s
 	}
 	counter->tag = plan_new_name(plan);
 	strbuf_printf(&action, "hist:name=%s:", counter->tag);
-	spell_keys(&action, counter, &stage);
+	spell_keys(&action, counter, &stage, shape.adds_cpu);
 	if (counter_has_sum(counter))
 		strbuf_printf(&action, ":vals=%s", stage_field(&stage, counter->value.input));
-	strbuf_printf(&action, ":size=%.0f", fmax(rows, SMALLEST_TABLE));
+	strbuf_printf(&action, ":size=%" PRId64, shape.rows);
 	if (counter_has_extreme(counter))
 		strbuf_printf(&action, ":%s=%s%s:onmax($%s).save(common_type)", counter->tag,
 			      counter->reading == READ_MAX ? "9223372036854775808+"

@@ -76,9 +76,10 @@ static const char *parse_row(const char *at, const struct hist_counter *counter,
 static const char *parse_table(const char *at, const struct hist_counter *counter,
 			       const struct hist_visitor *visitor)
 {
-	uint64_t dropped;
+	uint64_t size = 0, rows = 0, dropped;
 
-	for (at = after(at, "\n#\n"); at && *(at += strspn(at, "\n")) == '{';) {
+	at = parse_number(after(at, ":size="), &size);
+	for (at = after(at, "\n#\n"); at && *(at += strspn(at, "\n")) == '{'; rows++) {
 		struct hist_row row = { 0 };
 
 		at = parse_row(at, counter, &row);
@@ -89,7 +90,7 @@ static const char *parse_table(const char *at, const struct hist_counter *counte
 		return NULL;
 	at = parse_number(after(at, "Dropped:"), &dropped);
 	if (at)
-		visitor->dropped(visitor->context, counter, dropped);
+		visitor->dropped(visitor->context, counter, dropped, rows >= size);
 	return at;
 }
 

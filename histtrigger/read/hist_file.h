@@ -22,7 +22,8 @@ struct hist_row {
 
 struct hist_visitor {
 	void (*row)(void *context, const struct hist_counter *counter, const struct hist_row *row);
-	void (*dropped)(void *context, const struct hist_counter *counter, uint64_t count);
+	void (*dropped)(void *context, const struct hist_counter *counter, uint64_t count,
+			bool is_full);
 	void *context;
 };
 

@@ -8,6 +8,7 @@
 #include "histtrigger/read/hist_file.h"
 
 #define UNREADABLE_KEY "a kernel table cannot show their string: use -x pushdown=off"
+#define COLLISION "two CPUs met a new key at once: -x pushdown=off avoids it"
 
 /* With fewer events than this in a row, a sum of 32-bit values cannot have wrapped. */
 #define MOST_AVERAGED (UINT64_C(1) << 31)
@@ -22,6 +23,7 @@ struct row {
 struct table_state {
 	struct table rows;
 	uint64_t hits, dropped, reported;
+	bool is_full;
 };
 
 struct hist_file {
@@ -59,15 +61,19 @@ static void store_row(void *context, const struct hist_counter *counter,
 	struct row *row =
 		table_insert(&reader->states[counter->index].rows, key.bytes, key.length, NULL);
 
-	/* Two CPUs that meet a new key at once may each make a row for it. */
+	/* Each CPU may have a row of its own for the key. */
 	row->count += read->count;
 	row->value = counter_has_extreme(counter) ? MAX(row->value, read->value)
 						  : row->value + read->value;
 }
 
-static void store_dropped(void *context, const struct hist_counter *counter, uint64_t count)
+static void store_dropped(void *context, const struct hist_counter *counter, uint64_t count,
+			  bool is_full)
 {
-	((struct reader *)context)->states[counter->index].dropped = count;
+	struct table_state *state = &((struct reader *)context)->states[counter->index];
+
+	state->dropped = count;
+	state->is_full = is_full;
 }
 
 static void read_file(struct reader *reader, struct hist_file *file)
@@ -264,17 +270,19 @@ static void report_lost_on_the_way(struct reader *reader)
 static void report_drops(struct reader *reader)
 {
 	struct printer *printer = reader->plan->printer;
-	uint64_t dropped = 0;
+	uint64_t overflowed = 0, collided = 0;
 
 	vec_each(counter, reader->counters) {
 		struct table_state *state = &reader->states[(*counter)->index];
 
-		dropped += state->dropped - state->reported;
+		*(state->is_full ? &overflowed : &collided) += state->dropped - state->reported;
 		state->reported = state->dropped;
 	}
-	if (dropped)
-		printer->drops(printer, DROP_AGGREGATION, -1, dropped,
+	if (overflowed)
+		printer->drops(printer, DROP_AGGREGATION, -1, overflowed,
 			       table_advice(reader->plan->program->options));
+	if (collided)
+		printer->drops(printer, DROP_AGGREGATION, -1, collided, COLLISION);
 	if (reader->unreadable)
 		printer->drops(printer, DROP_AGGREGATION, -1, reader->unreadable, UNREADABLE_KEY);
 	reader->unreadable = 0;

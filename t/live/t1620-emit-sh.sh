@@ -42,14 +42,18 @@ check 'a program that prints fields' script_agrees fields "taskset 2 $SEEKS alon
 
 "$BUILD/workloads/programs" 0 14 > programs.d
 "$DTRACEFS" --emit-sh -x histsize=2048 -qs programs.d > programs.sh
-hold_workload 5
-start_tracer kernel "${in_busybox[@]}" programs.sh
-script=$tracer
-start_tracer vm "$DTRACEFS" -x pushdown=off -qs programs.d
-run_workload
-kill -TERM "$script" "$tracer"
-exec 3>&- 4<&-
-wait
+run_script_and_vm() {
+	local script
+	hold_workload 5
+	start_tracer kernel "${in_busybox[@]}" programs.sh
+	script=$tracer
+	start_tracer vm "$DTRACEFS" -x pushdown=off -qs programs.d
+	run_workload
+	kill -TERM "$script" "$tracer"
+	exec 3>&- 4<&-
+	wait
+}
+without_collision run_script_and_vm
 check 'generated programs agree, when ended by a signal' paths_agree
 check 'the scripts pass shellcheck' shellcheck calls.sh target.sh fields.sh
 

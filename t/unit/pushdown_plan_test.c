@@ -190,16 +190,16 @@ static void assert_writes(struct fixture *fixture, const char *program, const ch
 	assert_holds(program, &fixture->writes, part);
 }
 
-static void a_table_has_only_the_rows_that_it_can_need(void **state)
+static void a_table_has_the_rows_that_it_can_need(void **state)
 {
 	static const char *const cases[][2] = {
 		{ BEGUN "{ @[args->sector] = count(); }", "keys=sector:size=32768 " },
-		{ BEGUN "{ @[args->error] = count(); }", "keys=error:size=256 " },
 		{ BEGUN "{ @[(char)args->sector] = count(); }", "keys=sector:size=32768 " },
-		{ BEGUN "{ @ = quantize(args->sector); }", "keys=sector:size=128 " },
 		{ BEGUN "{ @[arg1] = quantize(arg0); }", "keys=error,sector.log2:size=16384 " },
-		{ BEGUN "{ @ = lquantize(arg0, 0, 3000, 10); }", ".buckets=10:size=300 " },
-		{ BEGUN "{ @ = lquantize(arg0, -5, 995, 10); }", "keys=sector:size=1000 " },
+		{ BEGUN "{ @ = lquantize(arg0, 0, 50000, 10); }", ".buckets=10:size=5000 " },
+		{ BEGUN "{ @ = lquantize(arg0, -5, 4085, 10); }", "keys=sector:size=4096 " },
+		{ BEGUN "{ @ = count(); }", "keys=common_cpu:size=" },
+		{ BEGUN "{ @ = lquantize(arg0, 0, 20, 10); }", ".buckets=10,common_cpu:size=" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -251,7 +251,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_clause_is_lowered_only_if_nothing_could_differ),
-		cmocka_unit_test(a_table_has_only_the_rows_that_it_can_need),
+		cmocka_unit_test(a_table_has_the_rows_that_it_can_need),
 		cmocka_unit_test(a_filter_keeps_every_firing_that_could_be_noticed),
 		cmocka_unit_test(a_name_is_inherited_only_if_every_setter_tests_it),
 	};

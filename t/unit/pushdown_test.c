@@ -94,9 +94,10 @@ static void list_row(void *context, UNUSED const struct hist_counter *counter,
 		      (int)row->cells[1].number, (int)row->count);
 }
 
-static void list_dropped(void *context, UNUSED const struct hist_counter *counter, uint64_t count)
+static void list_dropped(void *context, UNUSED const struct hist_counter *counter, uint64_t count,
+			 bool is_full)
 {
-	strbuf_printf(context, " dropped %d", (int)count);
+	strbuf_printf(context, " dropped %d, %s", (int)count, is_full ? "full" : "with room");
 }
 
 static void text_cannot_imitate_a_row_or_a_table(UNUSED void **state)
@@ -112,14 +113,14 @@ static void text_cannot_imitate_a_row_or_a_table(UNUSED void **state)
 	autofree char *file = xasprintf(
 		"# trigger info: hist:name=t_10:keys=0 if a==\":t_1:\"\n#\n\n{ : 0 } hitcount: "
 		"9\n\n"
-		"Totals:\n    Dropped: 8\n\n# trigger info: hist:name=t_1:keys=p,n.log2\n#\n\n"
+		"Totals:\n    Dropped: 8\n\n# trigger info: "
+		"hist:name=t_1:keys=p,n.log2:size=2\n#\n\n"
 		"{ p: %-50s, n: ~ 2^3  } hitcount:          5\n\nTotals:\n    Dropped: 7\n",
 		"x, n: ~ 2^9\n\nTotals:\n# trigger info: hist:name=t_1:");
 
 	assert_true(hist_file_parse(file, counters, 1, &visitor));
-	assert_string_equal(
-		seen.bytes,
-		"[x, n: ~ 2^9\n\nTotals:\n# trigger info: hist:name=t_1:] 3 5; dropped 7");
+	assert_string_equal(seen.bytes, "[x, n: ~ 2^9\n\nTotals:\n# trigger info: hist:name=t_1:] "
+					"3 5; dropped 7, with room");
 	for (size_t length = strlen(file) - 2; length > 0; length--) {
 		file[length] = '\0';
 		assert_false(hist_file_parse(file, counters, 1, &visitor));
