@@ -5,5 +5,5 @@
 bench-live: all workloads
 	@command -v bpftrace > /dev/null || { echo 'this needs the package bpftrace' >&2; exit 1; }
 	@for series in $(KERNELS); do \
-		echo 'BUILD=$(abspath $(BUILD)) t/bench/live' | t/guest/run -k $$series || exit; \
+		echo 'BUILD=$(abspath $(BUILD)) t/bench/live' | t/guest/run -p -k $$series || exit; \
 	done

@@ -1,7 +1,7 @@
 # Longer runs for pushdown. docs/pushdown.md has their results.
 
 # The fixed parts of the scripts that --emit-sh prints are built into the program.
-$(BUILD)/obj/histtrigger/shell/script.o: $(wildcard histtrigger/shell/parts/*.sh)
+$(BUILD)/obj/histtrigger/shell/parts.o: $(wildcard histtrigger/shell/parts/*.sh)
 
 .PHONY: test-pushdown bench-pushdown
 
@@ -15,5 +15,5 @@ test-pushdown: all workloads
 
 bench-pushdown: all workloads
 	@for series in $(KERNELS); do \
-		echo 'BUILD=$(abspath $(BUILD)) t/bench/pushdown-costs' | t/guest/run -k $$series; \
+		echo 'BUILD=$(abspath $(BUILD)) t/bench/pushdown-costs' | t/guest/run -p -k $$series || exit; \
 	done

@@ -21,6 +21,7 @@ static const char *text_word(struct writer *writer, struct translator *translato
 {
 	const char *name = variable_for(writer, value->input);
 
+	writer->uses[value->kind == OPERAND_CALL ? SCRIPT_FIND_CALL : SCRIPT_TRACED_TEXT] = true;
 	if (value->kind == OPERAND_CALL) {
 		arm->inputs |= input_bit(value->input);
 		strbuf_printf(&arm->commands,
@@ -147,11 +148,16 @@ static int write_feed(struct writer *writer, struct strbuf *out, struct job *job
 int write_printing_job(struct writer *writer, struct strbuf *out, struct job *job)
 {
 	const struct obstacle *obstacle = &job->obstacle;
+
+	if (!job->feeds.count)
+		job->obstacle = (struct obstacle){ 0 };
+	if (job->feeds.count || !job_may_have_sources(job))
+		return writer_refuse(writer, job->clause->loc, obstacle->reason, NULL);
+
 	const char *lack = system_lacks_hist_arithmetic(writer->plan->system);
 
-	if (lack || job->feeds.count)
-		return writer_refuse(writer, job->clause->loc, lack ?: obstacle->reason, NULL);
-	job->obstacle = (struct obstacle){ 0 };
+	if (lack)
+		return writer_refuse(writer, job->clause->loc, lack, NULL);
 	writer->uses[SCRIPT_EVENTS] = true;
 	job_find_sources(job, writer->plan, COMPAT_BY_STATUS);
 	vec_each(feed, &job->feeds)

@@ -6,35 +6,13 @@
 #include "backend-tracefs/kernel/lease.h"
 #include "backend-tracefs/kernel/live_catalog.h"
 #include "dcore/base/text.h"
-#include "dcore/library/embedded.h"
 #include "dcore/probe/builtin.h"
-#include "histtrigger/shell/writer.h"
-
-/* start.sh, run.sh, and then one for each script_part. */
-EMBED_FILES(
-	script_parts, "histtrigger/shell/parts",
-	"start.sh,run.sh,name.sh,rows.sh,key.sh,merge.sh,buckets.sh,events.sh,heading.sh,chain.sh");
-
-enum {
-	FILE_START,
-	FILE_RUN,
-	FIRST_PART_FILE
-};
+#include "histtrigger/shell/parts.h"
 
 /* The bodies of the script's own functions. */
 struct bodies {
 	struct strbuf begin, arms, end;
 };
-
-static void add_file(struct strbuf *out, int index)
-{
-	const char *cursor = NULL;
-	struct source file;
-
-	while (embedded_next(script_parts, &cursor, &file) && index--)
-		continue;
-	strbuf_printf(out, "%s\n", file.text);
-}
 
 static int write_builtin_statement(struct writer *writer, struct strbuf *out,
 				   const struct ir *action, bool *was_printed)
@@ -184,8 +162,8 @@ static void write_clean_up(struct writer *writer, struct strbuf *out)
 			else if (step->undo && text_ends_with(step->path, "/trigger"))
 				strbuf_printf(out, "\tprintf '' > %s\n", path);
 			else if (step->undo)
-				strbuf_printf(out, "\tremove %s\n",
-					      writer_quote(writer, step->undo));
+				strbuf_printf(out, "\techo %s >> %s\n",
+					      writer_quote(writer, step->undo), path);
 		}
 	}
 	strbuf_puts(out, "}\n\n");
@@ -221,9 +199,11 @@ static void write_checks(struct writer *writer, struct strbuf *out)
 static void write_phases(struct writer *writer, struct strbuf *out, const struct bodies *bodies)
 {
 	const char *instance = writer_quote(writer, plan_channel(writer->plan, MAIN_CHANNEL)->path);
-	bool prints = writer->uses[SCRIPT_EVENTS];
+	const char *show = writer->uses[SCRIPT_TRACED_TEXT] ? " | show" : "";
+	bool prints = writer->uses[SCRIPT_EVENTS], begins = bodies->begin.length;
 
-	strbuf_printf(out, "begin() {\n\t:\n%s}\n\n", strbuf_text(&bodies->begin));
+	if (begins)
+		strbuf_printf(out, "begin() {\n%s}\n\n", bodies->begin.bytes);
 	if (prints)
 		strbuf_printf(out, "print_event() {\n\tcase $line in\n%s\tesac\n}\n\n",
 			      strbuf_text(&bodies->arms));
@@ -240,18 +220,17 @@ static void write_phases(struct writer *writer, struct strbuf *out, const struct
 	write_steps(writer, out, PHASE_START, PHASE_START);
 	if (prints)
 		strbuf_printf(out,
-			      "\t{\n\t\t(begin && read_events && end) < \"$tracefs\"/%s/trace_pipe "
-			      "| show\n"
+			      "\t{\n\t\t(%sread_events && end) < \"$tracefs\"/%s/trace_pipe%s\n"
 			      "\t\tkill -TERM $$\n\t} &\n",
-			      instance);
-	else
+			      begins ? "begin && " : "", instance, show);
+	else if (begins)
 		strbuf_puts(out, "\tbegin\n");
 	strbuf_puts(out, "}\n\nstop() {\n");
 	write_steps(writer, out, PHASE_STOP, PHASE_STOP);
 	if (prints)
 		strbuf_printf(out, "\tput %s/trace_marker end\n\twait\n", instance);
 	else
-		strbuf_puts(out, "\tend | show\n");
+		strbuf_printf(out, "\t(end)%s\n", show);
 	strbuf_puts(out, "}\n\n");
 }
 
@@ -263,15 +242,13 @@ static void assemble(struct writer *writer, struct strbuf *out, const struct bod
 		"# Made by dtracefs --emit-sh. Run it as root: sh SCRIPT [COMMAND [ARGUMENT]...]\n"
 		"# It traces until the command ends or until Ctrl-C, and then cleans up.\n"
 		"# shellcheck disable=SC2034,SC2323 # spare columns and parentheses\n\n");
-	add_file(out, FILE_START);
+	parts_add(writer, out, SECTION_START);
 	write_checks(writer, out);
-	for (int part = 0; part < SCRIPT_PARTS; part++)
-		if (writer->uses[part])
-			add_file(out, FIRST_PART_FILE + part);
+	parts_add(writer, out, SECTION_FUNCTIONS);
 	strbuf_puts(out, strbuf_text(&writer->definitions));
 	write_phases(writer, out, bodies);
 	write_clean_up(writer, out);
-	add_file(out, FILE_RUN);
+	parts_add(writer, out, SECTION_RUN);
 }
 
 int script_write(struct pushdown *pushdown, struct plan *plan, int32_t stand_in, struct strbuf *out,

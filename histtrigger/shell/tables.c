@@ -30,9 +30,12 @@ static void write_rows_call(struct writer *writer, struct strbuf *out,
 	const char *names = NULL;
 	char kinds[MOST_COLUMNS + 2] = "n";
 
-	for (unsigned i = 0; i < counter->column_count; i++)
-		kinds[i] =
-			counter->columns[i].input && counter->columns[i].input->is_text ? 't' : 'n';
+	for (unsigned i = 0; i < counter->column_count; i++) {
+		const struct input *input = counter->columns[i].input;
+
+		kinds[i] = input && input->is_text ? 't' : 'n';
+		writer->uses[SCRIPT_WIDE] |= input && input->size == 8 && !input->is_signed;
+	}
 	for (size_t i = 0;
 	     counter->aggregation && counter->keys && i < counter->aggregation->key_count; i++) {
 		if (counter->keys[i].operand.kind != OPERAND_CALL)
@@ -41,6 +44,11 @@ static void write_rows_call(struct writer *writer, struct strbuf *out,
 		names = writer_call_names(writer, counter->variant);
 	}
 	writer->uses[SCRIPT_ROWS] = true;
+	writer->uses[SCRIPT_CALLS] |= names != NULL;
+	writer->uses[SCRIPT_TEXT] |= counter_text_columns(counter) > 0;
+	writer->uses[SCRIPT_ESCAPES] = writer->uses[SCRIPT_CALLS] || writer->uses[SCRIPT_TEXT];
+	writer->uses[SCRIPT_EXTREMES] |= counter_has_extreme(counter);
+	writer->uses[SCRIPT_WIDE] |= counter_has_extreme(counter) || counter_has_sum(counter);
 	strbuf_printf(out, "\trows %s %s %s%s", writer_quote(writer, counter->path),
 		      writer_quote(writer, counter->tag), kinds,
 		      counter_has_extreme(counter) ? "m" : "");
@@ -52,6 +60,7 @@ static void write_key(struct writer *writer, struct strbuf *out, const struct ke
 {
 	const char *cell = cell_names[rule->column];
 
+	writer->uses[SCRIPT_TRACED_TEXT] |= rule->operand.kind == OPERAND_TEXT;
 	strbuf_puts(out, "\t\t");
 	if (rule->operand.kind == OPERAND_STRING) {
 		strbuf_puts(out, "printf %s '");
@@ -100,6 +109,8 @@ static void write_amounts(struct writer *writer, struct strbuf *out,
 	if (is_distribution(aggregation))
 		strbuf_printf(out, "\t\tbucket $((%s)) %s\n\t\techo \" $n $low\"\n", value,
 			      bucket_shape(writer, aggregation));
+	else if (aggregation->function == AGG_COUNT)
+		strbuf_printf(out, "\t\techo \" %s$n\"\n", counter->corrects ? "-" : "");
 	else if (counter->reading == READ_WIDE_SUM)
 		strbuf_printf(out, "\t\techo \" $n $((v - %s * n)) $(((%s >> 32) * n))\"\n", cell,
 			      cell);
@@ -111,8 +122,8 @@ static void write_amounts(struct writer *writer, struct strbuf *out,
 			      "\t\techo \" $n $(((%s & 0xffffffff) * n)) $(((%s >> 32) * n))\"\n",
 			      value, value);
 	else
-		strbuf_printf(out, "\t\techo \" %s$n $((%s%s)) 0\"\n", counter->corrects ? "-" : "",
-			      value, aggregation->function == AGG_SUM ? " * n" : "");
+		strbuf_printf(out, "\t\techo \" $n $((%s%s)) 0\"\n", value,
+			      aggregation->function == AGG_SUM ? " * n" : "");
 }
 
 static void write_counter(struct writer *writer, struct strbuf *out,
@@ -135,7 +146,10 @@ static void write_counter(struct writer *writer, struct strbuf *out,
 static int write_counters(struct writer *writer, struct strbuf *out,
 			  const struct aggregation *aggregation)
 {
-	strbuf_puts(out, "\t{\n\t:\n");
+	strbuf_puts(out, "\t{\n");
+
+	size_t start = out->length;
+
 	vec_each(each, &writer->pushdown->counters) {
 		const struct hist_counter *counter = *each;
 
@@ -147,7 +161,24 @@ static int write_counters(struct writer *writer, struct strbuf *out,
 					     "use fewer keys");
 		write_counter(writer, out, counter);
 	}
+	strbuf_puts(out, out->length == start ? "\t:\n\t}" : "\t}");
 	return 0;
+}
+
+static void write_merge(struct writer *writer, struct strbuf *out,
+			const struct aggregation *aggregation)
+{
+	if (is_distribution(aggregation)) {
+		writer->uses[SCRIPT_BUCKETS] = true;
+		strbuf_printf(out, " | spread %s", bucket_shape(writer, aggregation));
+	} else if (aggregation->function == AGG_COUNT) {
+		writer->uses[SCRIPT_COUNTS] = true;
+		strbuf_puts(out, " | merge_counts");
+	} else {
+		writer->uses[SCRIPT_MERGE] = true;
+		writer->uses[SCRIPT_AVERAGES] |= aggregation->function == AGG_AVG;
+		strbuf_printf(out, " | merge %s", aggregating_function_name(aggregation->function));
+	}
 }
 
 static struct word *write_key_reading(struct writer *writer, struct strbuf *out,
@@ -155,7 +186,8 @@ static struct word *write_key_reading(struct writer *writer, struct strbuf *out,
 {
 	struct word *words = arena_array(writer->arena, struct word, aggregation->key_count);
 
-	strbuf_puts(out, "\t\tkeys=${keys#k}\n");
+	if (aggregation->key_count)
+		strbuf_puts(out, "\t\tkeys=${keys#k}\n");
 	for (size_t i = 0; i < aggregation->key_count; i++) {
 		bool is_text = aggregation->key_types[i]->kind == TYPE_STRING;
 
@@ -204,12 +236,7 @@ int write_aggregation(struct writer *writer, struct strbuf *out,
 		      printa && !has_format ? "\techo\n" : "");
 	if (write_counters(writer, out, aggregation) < 0)
 		return -1;
-	writer->uses[is_distribution(aggregation) ? SCRIPT_BUCKETS : SCRIPT_MERGE] = true;
-	if (is_distribution(aggregation))
-		strbuf_printf(out, "\t} | spread %s", bucket_shape(writer, aggregation));
-	else
-		strbuf_printf(out, "\t} | merge %s",
-			      aggregating_function_name(aggregation->function));
+	write_merge(writer, out, aggregation);
 	strbuf_puts(out, " | while read -r _ keys value; do\n");
 
 	struct word *keys = write_key_reading(writer, out, aggregation);

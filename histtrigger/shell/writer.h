@@ -7,16 +7,25 @@
 
 #include "histtrigger/pushdown.h"
 
-/* The fixed parts in parts/ that a script may need. */
+/* What a script may need of parts/, where each lies between "#if name" and "#end". */
 enum script_part {
-	SCRIPT_NAME,
-	SCRIPT_ROWS,
+	SCRIPT_AVERAGES,
+	SCRIPT_BUCKETS,
+	SCRIPT_CALLS,
+	SCRIPT_CHAIN,
+	SCRIPT_COUNTS,
+	SCRIPT_ESCAPES,
+	SCRIPT_EVENTS,
+	SCRIPT_EXTREMES,
+	SCRIPT_FIND_CALL,
+	SCRIPT_HEADING,
 	SCRIPT_KEY,
 	SCRIPT_MERGE,
-	SCRIPT_BUCKETS,
-	SCRIPT_EVENTS,
-	SCRIPT_HEADING,
-	SCRIPT_CHAIN,
+	SCRIPT_NAME,
+	SCRIPT_ROWS,
+	SCRIPT_TEXT,
+	SCRIPT_TRACED_TEXT,
+	SCRIPT_WIDE,
 	SCRIPT_PARTS
 };
 

@@ -28,6 +28,9 @@ expect_error 'a script has no ticks' 'cannot run this: it has no ERROR or tick'
 run --emit-sh -n 'profile-97 { @ = count(); }'
 expect_error 'nor perf events, to count' 'its firings come from perf'
 
+run --emit-sh -n 'profile-97 { trace(arg0); }'
+expect_error 'or to print' 'cannot run this: its firings come from perf'
+
 run --emit-sh -c true -n 'BEGIN { }'
 expect_error 'a script takes its own command' 'cannot go with --emit-sh' 2
 done_testing

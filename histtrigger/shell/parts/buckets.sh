@@ -1,3 +1,4 @@
+#if buckets
 # Buckets are numbered from 0. With a STEP of 0 they are quantize()'s, and 63 is that of zero.
 buckets='
 function edge(i,  size, power) {
@@ -64,3 +65,5 @@ bars() {
 		}
 	}'
 }
+
+#end

@@ -1,3 +1,4 @@
+#if events
 # pop: takes the last field off $line, into $number.
 pop() {
 	number=${line##*=} line=${line% *}
@@ -7,7 +8,7 @@ pop() {
 	esac
 }
 
-# shellcheck disable=SC2317 # not every script calls it
+#if find_call
 # find_call NUMBER NAME...: sets $call.
 find_call() {
 	call=unknown
@@ -17,6 +18,7 @@ find_call() {
 	fi
 }
 
+#end
 # Text may hold newlines, so an event ends only at its last field.
 read_events() {
 	line=''
@@ -42,3 +44,5 @@ read_events() {
 		line=''
 	done
 }
+
+#end

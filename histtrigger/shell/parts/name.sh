@@ -1,3 +1,4 @@
+#if name
 # name LOW HIGH: the text in two little-endian words, as escapes for %b.
 name() {
 	for word in "$1" "$2"; do
@@ -7,3 +8,5 @@ name() {
 		done
 	done
 }
+
+#end

@@ -12,7 +12,8 @@ trap 'exit 1' INT TERM HUP PIPE
 printf 'dtfs%s' $$ > /proc/$$/comm
 if [ $# -gt 0 ]; then
 	command -v "$1" > /dev/null || fail "cannot run $1"
-	{ hold "$@" <&3 3<&- & } 3<&0
+	# The command waits, so that its id is known before it runs.
+	{ (read -r self _ < /proc/self/stat && kill -STOP "$self" && exec "$@") <&3 3<&- & } 3<&0
 	child=$! target=$!
 	until grep -q '^State:.T' "/proc/$target/status"; do :; done
 else

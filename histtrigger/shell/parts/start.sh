@@ -1,22 +1,10 @@
 export LC_ALL=C
 
-fail() {
-	printf '%s: %s\n' "$0" "$1" >&2
-	exit 1
-}
-
+fail() { printf '%s: %s\n' "$0" "$1" >&2; exit 1; }
 # put FILE TEXT replaces a file of tracefs, and add FILE TEXT appends to one.
 put() { printf '%s' "$2" > "$tracefs/$1" || fail "the kernel refused $2 in $1"; }
 add() { printf '%s' "$2" >> "$tracefs/$1" || fail "the kernel refused $2 in $1"; }
-# shellcheck disable=SC2317 # not every script has dynamic events
-remove() { printf '%s\n' "$1" >> "$tracefs/dynamic_events"; }
-
-# The command waits, so that its id is known before it runs.
-hold() {
-	read -r self _ < /proc/self/stat
-	kill -STOP "$self"
-	exec "$@"
-}
+#if traced_text
 
 # A terminal is not sent the control characters of traced text.
 # shellcheck disable=SC2295 # the ranges are meant as a pattern
@@ -30,6 +18,7 @@ show() {
 	done
 	printf '%s' "$text"
 }
+#end
 
 # The number is that of the first pid namespace. In another, $$ is not this shell's id to the kernel.
 case $(ls -l /proc/self/ns/pid 2> /dev/null) in
@@ -38,5 +27,4 @@ case $(ls -l /proc/self/ns/pid 2> /dev/null) in
 esac
 tracefs=/sys/kernel/tracing
 [ -d $tracefs/instances ] || tracefs=/sys/kernel/debug/tracing
-[ -w $tracefs/dynamic_events ] ||
-	fail 'it needs root, and tracefs: mount -t tracefs tracefs /sys/kernel/tracing'
+[ -w $tracefs/dynamic_events ] || fail 'it needs root, and tracefs: mount -t tracefs tracefs /sys/kernel/tracing'
