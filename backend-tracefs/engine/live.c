@@ -176,15 +176,17 @@ static void trace(struct live_run *live)
 	awaited_start(awaited, live->journal);
 	for (size_t i = 0; i < live->run->target_count; i++)
 		target_release(&live->run->targets[i]);
+	live->next_report = live_clock() + SECOND;
 	while (!is_over(live)) {
-		if (!pump_peek(live->pump, &first))
+		uint64_t now = live_clock();
+
+		if (pump_peek(live->pump, &first) ||
+		    now >= MIN(pump_next_tick(live->pump), live->next_report))
+			catch_up(live);
+		else
 			wait_for_work(live);
-		if (pump_peek(live->pump, &first) || pump_next_tick(live->pump) <= live_clock())
-			catch_up(live);
-		if (live_clock() >= live->next_report) {
-			catch_up(live);
+		if (now >= live->next_report)
 			report_losses(live);
-		}
 		awaited_attend(awaited);
 	}
 	awaited_stop(awaited);
