@@ -25,7 +25,6 @@ static const char *const openings[SCRIPT_PARTS] = {
 	[SCRIPT_ROWS] = "#if rows\n",
 	[SCRIPT_TEXT] = "#if text\n",
 	[SCRIPT_TRACED_TEXT] = "#if traced_text\n",
-	[SCRIPT_WIDE] = "#if wide\n",
 };
 
 static bool opens_used_part(const struct writer *writer, const char *line)

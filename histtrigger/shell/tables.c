@@ -30,12 +30,9 @@ static void write_rows_call(struct writer *writer, struct strbuf *out,
 	const char *names = NULL;
 	char kinds[MOST_COLUMNS + 2] = "n";
 
-	for (unsigned i = 0; i < counter->column_count; i++) {
-		const struct input *input = counter->columns[i].input;
-
-		kinds[i] = input && input->is_text ? 't' : 'n';
-		writer->uses[SCRIPT_WIDE] |= input && input->size == 8 && !input->is_signed;
-	}
+	for (unsigned i = 0; i < counter->column_count; i++)
+		kinds[i] =
+			counter->columns[i].input && counter->columns[i].input->is_text ? 't' : 'n';
 	for (size_t i = 0;
 	     counter->aggregation && counter->keys && i < counter->aggregation->key_count; i++) {
 		if (counter->keys[i].operand.kind != OPERAND_CALL)
@@ -48,7 +45,6 @@ static void write_rows_call(struct writer *writer, struct strbuf *out,
 	writer->uses[SCRIPT_TEXT] |= counter_text_columns(counter) > 0;
 	writer->uses[SCRIPT_ESCAPES] = writer->uses[SCRIPT_CALLS] || writer->uses[SCRIPT_TEXT];
 	writer->uses[SCRIPT_EXTREMES] |= counter_has_extreme(counter);
-	writer->uses[SCRIPT_WIDE] |= counter_has_extreme(counter) || counter_has_sum(counter);
 	strbuf_printf(out, "\trows %s %s %s%s", writer_quote(writer, counter->path),
 		      writer_quote(writer, counter->tag), kinds,
 		      counter_has_extreme(counter) ? "m" : "");

@@ -37,14 +37,12 @@ rows() {
 #end
 		sub(/^[ ~]*(2\^)?/, "", text)
 		text = match(text, /^-?[0-9]+/) ? substr(text, 1, RLENGTH) : 0
-#if wide
 		if (text !~ /^-/ && sprintf("x%20s", text) >= "x 9223372036854775808") {
 			low = 3709551616 - substr(text, length(text) - 9)
 			high = 1844674407 - substr(text, 1, length(text) - 10) - (low < 0)
 			low += low < 0 ? 10000000000 : 0
 			text = high ? sprintf("-%.0f%010.0f", high, low) : sprintf("-%.0f", low)
 		}
-#end
 		return text
 	}
 	row == "" && /^# trigger info/ { is_ours = $4 ~ (":(name=)?" table "[:=]") }
