@@ -58,6 +58,8 @@ rows() {
 		keys = substr(row, 1, match(row, / [}] hitcount: *[0-9]+[^}]*$/) - 1)
 		split(substr(row, RSTART) " 0 0", tail)
 		row = ""
+		if (!is_ours)
+			next
 		last = length(kinds)
 #if extremes
 		if (kinds ~ /m/ && last-- && (getline) > 0)
@@ -76,8 +78,7 @@ rows() {
 		}
 #end
 		key[first] = cell(keys, substr(kinds, first, 1))
-		if (is_ours)
-			print key[1], key[2], key[3], tail[3], cell(": " tail[5])
+		print key[1], key[2], key[3], tail[3], cell(": " tail[5])
 	}' "$tracefs/$1"
 }
 
