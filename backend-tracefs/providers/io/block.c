@@ -96,6 +96,19 @@ void block_layer_mind_gaps(struct block_layer *block)
 	table_free(block->relayed);
 }
 
+static void tell_waiters(const struct block_layer *block)
+{
+	vec_each(transfer, &block->finished) {
+		struct transfer *wait =
+			table_find(&block->waits, &transfer->tid, sizeof(transfer->tid));
+
+		if (wait && wait->serial == transfer->serial) {
+			wait->remaining = 0;
+			wait->error = transfer->error;
+		}
+	}
+}
+
 /* Flushes, discards and commands move no data. */
 static void hear(void *context, const struct hit *hit)
 {
@@ -111,6 +124,7 @@ static void hear(void *context, const struct hit *hit)
 
 	if (extent.count && extent.sector + extent.count > extent.sector && strpbrk(rwbs, "RW"))
 		event->apply(event, hit, extent);
+	tell_waiters(event->block);
 }
 
 static void report_count(struct printer *printer, uint64_t *count, const char *advice)

@@ -12,6 +12,7 @@ struct block_layer {
 	struct transfers transfers;
 	struct submissions *submissions; /* NULL if no clause reads a file */
 	struct table *relayed;		 /* sectors that a volume is about to queue */
+	struct table waits;		 /* by thread: a copy of the transfer that it waits for */
 	uint64_t gap_count, next_report;
 	bool lacks_submitters;
 	bool counts_unpaired; /* io:::done is enabled */

@@ -37,7 +37,6 @@ struct buffer {
 struct io_state {
 	struct block_layer block;
 	struct table devices;
-	struct table waits; /* by thread: a copy of the transfer that it waits for */
 	bool follows_waits;
 	struct buffer buffer;
 	struct probe_file file;
@@ -98,7 +97,7 @@ static bool fire_each_finished(const struct stable_firing *event)
 
 static struct transfer *wait_of(const struct io_state *state, int32_t tid)
 {
-	return table_find(&state->waits, &tid, sizeof(tid));
+	return table_find(&state->block.waits, &tid, sizeof(tid));
 }
 
 static bool waits(const struct stable_firing *event)
@@ -113,7 +112,7 @@ static void end_wait(struct io_state *state, int32_t tid)
 	if (!wait)
 		return;
 	file_release(wait->file);
-	table_remove(&state->waits, wait);
+	table_remove(&state->block.waits, wait);
 }
 
 static void on_sleep(void *context, const struct hit *hit)
@@ -127,7 +126,7 @@ static void on_sleep(void *context, const struct hit *hit)
 
 	if (!transfer)
 		return;
-	*(struct transfer *)table_insert(&state->waits, &hit->tid, sizeof(hit->tid), NULL) =
+	*(struct transfer *)table_insert(&state->block.waits, &hit->tid, sizeof(hit->tid), NULL) =
 		*transfer;
 	file_share(transfer->file);
 }
@@ -181,7 +180,7 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	DIAG(cause);
 
 	state->devices.value_size = sizeof(struct device);
-	state->waits.value_size = sizeof(struct transfer);
+	state->block.waits.value_size = sizeof(struct transfer);
 	if (!block->plan && block_layer_plan(block, plan, probe_loc(probe), diag) < 0)
 		return -1;
 	block->counts_unpaired |= !strcmp(probe->probe->name, "done");
@@ -198,9 +197,9 @@ static void free_state(void *opaque)
 	struct io_state *state = opaque;
 	struct transfer *wait;
 
-	table_each(wait, &state->waits)
+	table_each(wait, &state->block.waits)
 		file_release(wait->file);
-	table_free(&state->waits);
+	table_free(&state->block.waits);
 	table_free(&state->devices);
 	block_layer_free(&state->block);
 }
