@@ -12,7 +12,7 @@ struct program_witnesses {
 	/* The words that end and start at the first byte: one of them lies wholly in its page. */
 	const struct capture *ending, *starting;
 	const struct capture *last;
-	/* A string that always fails. Before Linux 6.5 and 6.1.40 even that keeps its length. */
+	/* A string that always fails. In kernels older than mid-2023 even that keeps its length. */
 	const struct capture *control;
 };
 

@@ -38,6 +38,8 @@ objcopy --strip-all --add-gnu-debuglink=program.debug program
 list 'pid$target:program:hid*:entry'
 expect_output 'symbols come from a separate debug file' 'program hidden entry'
 
+run -c ./program -ln 'pid$target:::'
+expect_error 'too many instructions are refused before all are found' 'more than 50000 uprobes'
 run -ln 'pid$target:::entry'
 expect_error 'the provider needs a process' 'needs one process'
 run -ln 'pid4194305:::entry'

@@ -322,7 +322,28 @@ static void welcome(struct awaited *awaited, int32_t pid, struct object *object,
 		(struct newcomer){ awaited->probes.count - first, is_stopped ? pid : 0 };
 }
 
-/* The signal that stops a process is sure to be in time only in its first thread. */
+static const struct load_stop *stop_of(const struct awaited *awaited, int32_t pid)
+{
+	vec_each(stop, &awaited->stops)
+		if (stop->pid == pid)
+			return stop;
+	return NULL;
+}
+
+/*
+ * The signal that stops a process is sure to be in time only in its first thread. A new program
+ * does not begin until its loader has mapped a library, which stops it.
+ */
+static bool was_in_time(const struct awaited *awaited, const struct arrival *arrival,
+			const struct newcomer *newcomer)
+{
+	GElf_Shdr header;
+
+	return arrival->tid == arrival->pid && stop_of(awaited, arrival->pid) &&
+	       (newcomer->stopped_pid == arrival->pid ||
+		object_section(arrival->object, ".interp", &header));
+}
+
 static void own_up(struct awaited *awaited, const struct arrival *arrival)
 {
 	struct file_key key = key_of(arrival->object);
@@ -331,13 +352,12 @@ static void own_up(struct awaited *awaited, const struct arrival *arrival)
 	if (!newcomer)
 		return;
 
-	bool was_stopped = newcomer->stopped_pid == arrival->pid && arrival->tid == arrival->pid;
 	autofree char *news = xasprintf(
 		"%zu probe%s on now, but process %d had already loaded the file, so the first "
 		"firings may be missing (--library avoids this)",
 		newcomer->probe_count, newcomer->probe_count == 1 ? " is" : "s are", arrival->pid);
 
-	if (!was_stopped)
+	if (!was_in_time(awaited, arrival, newcomer))
 		tell(awaited, arrival->object, news);
 	table_remove(&awaited->newcomers, newcomer);
 }
@@ -354,14 +374,6 @@ static void serve_stopped(struct awaited *awaited, struct load_stop *stop)
 	load_stop_resume(stop);
 }
 
-static bool is_stopping(const struct awaited *awaited, int32_t pid)
-{
-	vec_each(stop, &awaited->stops)
-		if (stop->pid == pid)
-			return load_stop_is_due(stop);
-	return false;
-}
-
 void awaited_attend(struct awaited *awaited)
 {
 	size_t kept = 0;
@@ -370,7 +382,9 @@ void awaited_attend(struct awaited *awaited)
 		if (load_stop_has_stopped(stop))
 			serve_stopped(awaited, stop);
 	vec_each(arrival, &awaited->arrivals) {
-		if (is_stopping(awaited, arrival->pid)) {
+		const struct load_stop *stop = stop_of(awaited, arrival->pid);
+
+		if (stop && load_stop_is_due(stop)) {
 			awaited->arrivals.items[kept++] = *arrival;
 			continue;
 		}

@@ -35,6 +35,7 @@ struct search {
 	const struct probe_description *description;
 	const struct module *module;
 	probe_list *matches;
+	size_t offset_count; /* each needs a uprobe, and a large program has millions */
 	size_t skip_count;
 	struct strbuf skips; /* the first few, by name */
 };
@@ -65,6 +66,7 @@ static void offer(struct search *search, const struct function *function, const 
 
 	*probe = (struct pid_probe){ probe->base, kind, function->body, place.address };
 	vec_push(search->matches, &probe->base.probe);
+	search->offset_count += kind == AT_OFFSET;
 }
 
 /* Whether a pattern could match an offset in hex. */
@@ -216,10 +218,13 @@ static void match_module(struct search *search)
 	struct object *object = search->module->object;
 	const struct user_symbol *last = NULL;
 	size_t first = search->matches->count;
+	uint64_t most = search->provider->context->system->options->maxuprobes;
 
 	object_symbols(object);
 	for (int ifuncs = 1; ifuncs >= 0; ifuncs--) {
 		vec_each(symbol, &object->symbols) {
+			if (search->offset_count > most)
+				return;
 			if ((symbol->type == STT_GNU_IFUNC) != ifuncs ||
 			    (last && last->address == symbol->address) ||
 			    !names_function(search->description->function, object, symbol))
@@ -280,6 +285,9 @@ static int match(struct provider *provider, const struct probe_description *desc
 			match_module(&search);
 	}
 	report_skips(&search);
+	if (check_uprobe_count(search.provider->context->system->options, search.offset_count,
+			       description->loc, diag) < 0)
+		return -1;
 	await_description(search.provider, description, pid, matches);
 	return 0;
 }

@@ -186,19 +186,27 @@ bool module_matches(const char *pattern, const struct module *module)
 	       (text_starts_with(name, pattern) && name[strlen(pattern)] == '.');
 }
 
-static int check_room(struct plan *plan, struct loc loc, struct diag *diag)
+int check_uprobe_count(const struct options *options, size_t count, struct loc loc,
+		       struct diag *diag)
 {
-	int64_t most = plan->program->options->maxuprobes;
-
-	if (plan->sampled_taps.count == 1 && !tracefs_has(plan->system->tracefs, "uprobe_events"))
-		return diag_error(diag, loc, NULL,
-				  "the kernel has no uprobe events (CONFIG_UPROBE_EVENTS)");
-	if (plan->sampled_taps.count <= (uint64_t)most)
+	if (count <= (uint64_t)options->maxuprobes)
 		return 0;
 	return diag_error(diag, loc, NULL,
 			  "this needs more than %" PRId64 " uprobes: name fewer functions, or "
 			  "raise the limit with -x maxuprobes",
-			  most);
+			  options->maxuprobes);
+}
+
+static int check_room(struct plan *plan, struct loc loc, struct diag *diag)
+{
+	size_t count = plan->sampled_taps.count;
+	bool is_first =
+		count == 1 || plan->sampled_taps.items[count - 2]->site.kind != SITE_PROGRAM;
+
+	if (is_first && !tracefs_has(plan->system->tracefs, "uprobe_events"))
+		return diag_error(diag, loc, NULL,
+				  "the kernel has no uprobe events (CONFIG_UPROBE_EVENTS)");
+	return check_uprobe_count(plan->program->options, count, loc, diag);
 }
 
 struct tap *plan_program_tap(struct plan *plan, const struct module *module, uint64_t address,

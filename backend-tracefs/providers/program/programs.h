@@ -84,6 +84,8 @@ const module_list *modules_of(struct program_provider *provider, int64_t pid, st
 bool module_matches(const char *pattern, const struct module *module);
 bool object_can_be_probed(const struct object *object);
 
+int check_uprobe_count(const struct options *options, size_t count, struct loc loc,
+		       struct diag *diag);
 /* The site of an instruction. `semaphore` is an address, or 0. Sets the diag past the limit. */
 struct tap *plan_program_tap(struct plan *plan, const struct module *module, uint64_t address,
 			     uint64_t semaphore, struct loc loc, struct diag *diag);

@@ -10,7 +10,8 @@ static volatile struct pair global = { -5, -6 };
 static volatile int table[] = { 10, 11, 12 };
 static struct pair *volatile pointer = (struct pair *)&global;
 static struct pair *volatile nowhere = (struct pair *)0x10000;
-static const char *volatile names[] = { "zero", "one", "two" };
+static char two[] = "two"; /* in a page that the loader touches */
+static const char *volatile names[] = { "zero", "one", two };
 
 void plugin(int index)
 {
