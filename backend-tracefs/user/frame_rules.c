@@ -28,6 +28,7 @@ struct rule {
 
 struct frame_rules {
 	Dwarf_CFI *tables;
+	Elf *whole_file; /* or NULL */
 	struct table by_address;
 };
 
@@ -36,6 +37,7 @@ void frame_rules_free(struct frame_rules *rules)
 	if (!rules)
 		return;
 	dwarf_cfi_end(rules->tables);
+	elf_end(rules->whole_file);
 	table_free(&rules->by_address);
 	free(rules);
 }
@@ -73,14 +75,42 @@ static void learn_rule(struct object *object, Dwarf_Frame *found, struct rule *r
 	rule->saved = arena_copy(&object->arena, saved, rule->saved_count * sizeof(*saved));
 }
 
+static bool has_index_segment(const struct object *object)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; i < object->header.e_phnum; i++)
+		if (gelf_getphdr(object->elf, i, &segment) && segment.p_type == PT_GNU_EH_FRAME)
+			return true;
+	return false;
+}
+
+/*
+ * With no section to go by, libdw has the whole file read in, and libelf then loses track of the
+ * sections that it has read before. So that is done first, on another handle.
+ */
+static struct frame_rules *open_rules(const struct object *object)
+{
+	struct frame_rules *rules = xmalloc(sizeof(*rules));
+	GElf_Shdr header;
+
+	*rules = (struct frame_rules){ .by_address = TABLE_OF(struct rule) };
+	if (!object->code)
+		return rules;
+	if (object_section(object, ".eh_frame", &header)) {
+		rules->tables = dwarf_getcfi_elf(object->elf);
+	} else if (has_index_segment(object)) {
+		rules->whole_file = elf_begin(object->fd, ELF_C_READ, NULL);
+		if (elf_rawfile(rules->whole_file, NULL))
+			rules->tables = dwarf_getcfi_elf(rules->whole_file);
+	}
+	return rules;
+}
+
 static const struct rule *rule_at(struct object *object, uint64_t address)
 {
-	if (!object->frame_rules) {
-		object->frame_rules = xmalloc(sizeof(*object->frame_rules));
-		*object->frame_rules =
-			(struct frame_rules){ object->code ? dwarf_getcfi_elf(object->elf) : NULL,
-					      TABLE_OF(struct rule) };
-	}
+	if (!object->frame_rules)
+		object->frame_rules = open_rules(object);
 
 	bool is_new;
 	struct rule *rule =
