@@ -18,8 +18,8 @@ USE_ZEND_DTRACE=1 run -c 'php8.2 -n calls.php' \
 expect_output PHP 'main 1
 mine 10'
 
-echo 'TracePoint.new {}.enable; def mine; end; 10.times { mine }' > calls.rb
-run -c 'ruby3.1 --disable-gems calls.rb' \
+echo 'def mine; end; 10.times { mine }' > calls.rb
+run -c 'ruby3.1 --disable-gems -e "TracePoint.new {}.enable; load %q(calls.rb)"' \
 	-qn 'ruby$target:::method-entry /copyinstr(arg1) == "mine"/
 	{ @[copyinstr(arg0), copyinstr(arg1)] = count(); }'
 expect_output Ruby 'Object mine 10'
