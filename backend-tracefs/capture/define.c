@@ -297,12 +297,12 @@ static bool can_fall_back(const struct tap *tap, const struct narrowing *wanted)
 {
 	return wanted->renaming && wanted->named_filter && !wanted->is_target_only &&
 	       tap->parts.count == 1 && tap->parts.items[0]->role == PART_EVENT &&
-	       !tap->wants_stack && !tap->ustack && !tap->listeners.items[0].keeps_table;
+	       !tap->wants_stack && !tap->ustack && !tap->keeps_table;
 }
 
 static struct channel *channel_for(const struct tap *tap, const struct narrowing *wanted)
 {
-	if (tap->listeners.items[0].keeps_table)
+	if (tap->keeps_table)
 		return plan_channel(tap->plan, TABLE_CHANNEL);
 	if (!wanted->is_target_only)
 		return plan_channel(tap->plan, MAIN_CHANNEL);

@@ -91,11 +91,17 @@ void tap_free(struct tap *tap)
 	vec_free(&tap->listeners);
 }
 
+static int turn_of(const struct listener *listener)
+{
+	return listener->hears_last ? 2 : !listener->keeps_table;
+}
+
 void tap_listen(struct tap *tap, struct listener listener)
 {
+	tap->keeps_table |= listener.keeps_table;
 	vec_push(&tap->listeners, listener);
 	for (struct listener *at = vec_last(&tap->listeners);
-	     listener.keeps_table && at > tap->listeners.items && !at[-1].keeps_table; at--) {
+	     at > tap->listeners.items && turn_of(at - 1) > turn_of(&listener); at--) {
 		at[0] = at[-1];
 		at[-1] = listener;
 	}

@@ -129,6 +129,7 @@ struct listener {
 	const char *filter;
 	bool sees_tracer; /* also what dtracefs itself does */
 	bool keeps_table; /* hears each hit first, from the buffer of the tables */
+	bool hears_last;  /* instead, where the event comes before the change that it announces */
 	struct narrowing narrowing;
 };
 
@@ -148,6 +149,7 @@ struct tap {
 	VEC(struct part *) parts;
 	VEC(struct carry *) carries;
 	VEC(struct listener) listeners;
+	bool keeps_table; /* one of them does */
 	bool wants_stack;
 	bool lets_tracer_through;    /* no kernel filter hides it, so the assembler must */
 	struct stack_walker *ustack; /* NULL unless a clause takes one */
