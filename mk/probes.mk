@@ -6,9 +6,11 @@ PROBE_WORKLOADS := $(addprefix $(BUILD)/workloads/,shop plugin.so)
 
 workloads: $(PROBE_WORKLOADS)
 
-$(BUILD)/workloads/shop.h: t/workloads/probes/shop.d $(BUILD)/bin/dtracefs
+NATIVE_DTRACEFS ?= $(BUILD)/bin/dtracefs
+
+$(BUILD)/workloads/shop.h: t/workloads/probes/shop.d $(NATIVE_DTRACEFS)
 	@mkdir -p $(@D)
-	$(BUILD)/bin/dtracefs -h -s $< -o $@
+	$(NATIVE_DTRACEFS) -h -s $< -o $@
 
 $(BUILD)/workloads/shop: t/workloads/probes/shop.cc $(BUILD)/workloads/shop.h
 	$(CXX) -O2 -Wall -Wextra $(WERROR) -I$(@D) $< -o $@
@@ -23,7 +25,7 @@ LIBDTRACE = $(DESTDIR)/usr/local/lib/libdtrace.a
 install-compat: install-libdtrace
 
 install-libdtrace:
-	@mkdir -p '$(dir $(LIBDTRACE))'
+	@mkdir -p "$$(dirname '$(LIBDTRACE)')"
 	test -e '$(LIBDTRACE)' || $(AR) rc '$(LIBDTRACE)'
 
 APPS := $(BUILD)/apps

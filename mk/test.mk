@@ -38,7 +38,7 @@ test-long:
 	@$(MAKE) test-live LIVE='$(LONG)'
 
 # Under -j the guests run side by side, but only once all else that was asked for is done.
-$(BOOTS): boot-%: all workloads | $(filter lint,$(MAKECMDGOALS)) \
+$(BOOTS): boot-%: all static workloads | $(filter lint,$(MAKECMDGOALS)) \
 		$(if $(filter test,$(MAKECMDGOALS)),test-host fuzz)
 	@BUILD='$(abspath $(BUILD))' t/guest/batch $* $(BUILD)/live/$* $(LIVE)
 
@@ -55,12 +55,18 @@ $(BUILD)/workloads/%: $(BUILD)/obj/t/workloads/%.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $< -pthread -o $@
 
-# For i386 with no C library, so that no multilib is needed. Such a program defines _start.
-$(BUILD)/obj/t/workloads/%32.o $(BUILD)/tidy/t/workloads/%32.ok: \
-	LANGUAGE = -std=gnu11 -I. -m32 -ffreestanding -fno-pie -fno-stack-protector
+# 32-bit, with no C library, so that no multilib is needed. Such a program defines _start.
+CC32 ?= $(CC) -m32
+FREESTANDING := -std=gnu11 -I. -ffreestanding -fno-pie -fno-stack-protector
+
+$(BUILD)/tidy/t/workloads/%32.ok: LANGUAGE = $(FREESTANDING) -m32
+
+$(BUILD)/obj/t/workloads/%32.o: t/workloads/%32.c
+	@mkdir -p $(@D)
+	$(CC32) $(FREESTANDING) -Wall -Wextra $(WERROR) $(CFLAGS) -MMD -MP -MF $(@:.o=.deps) -c $< -o $@
 
 $(BUILD)/workloads/%32: $(BUILD)/obj/t/workloads/%32.o
 	@mkdir -p $(@D)
-	$(CC) -m32 -static -nostdlib $< -o $@
+	$(CC32) -static -nostdlib $< -o $@
 
 -include $(patsubst %.o,%.deps,$(call objects,$(WORKLOAD_SOURCES) $(HELPER_SOURCES)))

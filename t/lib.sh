@@ -10,6 +10,8 @@ export LC_ALL=C TZ=UTC
 TESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 BUILD=${BUILD:-$TESTS/../build}
 DTRACEFS=${DTRACEFS:-$BUILD/bin/dtracefs}
+# shellcheck disable=SC2034 # for the tests
+LIBC=/lib/$HOSTTYPE-linux-gnu/libc.so.6
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 cd "$SCRATCH" || exit 1
@@ -81,6 +83,11 @@ expect_error() {
 # expect_message NAME PATTERN: the last run succeeded, with this on standard error.
 expect_message() {
 	check "$1" failed_with 0 "$2"
+}
+
+# by_machine X86_64 ARM64: prints the one for this processor.
+by_machine() {
+	if [ "$HOSTTYPE" = aarch64 ]; then echo "$2"; else echo "$1"; fi
 }
 
 done_testing() {

@@ -101,7 +101,7 @@ static size_t read_frames(struct kernel_stack *stack, struct hit_part record)
 	return depth;
 }
 
-/* A site is "function", "module:function", or "_text+N" for a name that several share. */
+/* A site is "function", "module:function", or "_stext+N" for a name that several share. */
 static bool is_function_of(struct site site, const char *function)
 {
 	const char *module_end = strchr(site.name, ':');

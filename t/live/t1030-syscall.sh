@@ -21,10 +21,11 @@ run -qn 'syscall::open:entry, syscall::open64:entry /execname == "head"/ {
 	END { printa("fork %d %@d\n", @); }' \
 	-c "bash -c 'head -c0 /etc/passwd; exec $TASKS threads 0'"
 expect_lines 'openat is open, once, with the path first' open \
-	$'open /etc/ld.so.cache\nopen /lib/x86_64-linux-gnu/libc.so.6\nopen /etc/passwd'
+	$'open /etc/ld.so.cache\nopen '"$LIBC"$'\nopen /etc/passwd'
 expect_lines 'a clone is fork only if it makes a process' call \
 	$'fork\nexece\nexece\nclone3\nclone3\nclone3\nclone3'
-expect_lines 'fork returns in both processes' fork $'0 1\n1 1'
+expect_lines 'fork returns in both processes, but on arm64 the child has no event' fork \
+	"$(by_machine $'0 1\n1 1' '0 1')"
 
 run -x syscallnames=linux -qn 'syscall::open*:entry /pid == $target/ { @[probefunc] = count(); }' -c true
 expect_output 'the Linux view can be chosen' 'openat 2'
@@ -39,5 +40,11 @@ run -qn 'syscall::getppid:, syscall::semget: /execname == "calls32"/ { @[probefu
 	syscall::open:entry /execname == "calls32"/ { printf("%s\n", copyinstr(arg0)); }
 	syscall::open:return /execname == "calls32"/ { printf("%d %d\n", arg0, errno); }' -c "sh -c '$CALLS32; :'"
 expect_output 'named probes see a 32-bit process' $'thirty-two\n-1 2\ngetppid entry 7\ngetppid return 7'
+
+if [ "$HOSTTYPE" = aarch64 ]; then
+	run -qn 'syscall::execve:return, syscall::fcntl64:return /execname == "calls32"/ { @[probefunc] = count(); }' \
+		-c "sh -c '$CALLS32; :'"
+	expect_output 'an exec into a 32-bit program returns as an exec' 'execve 1'
+fi
 
 done_testing

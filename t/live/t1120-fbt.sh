@@ -5,8 +5,15 @@
 # shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
 
-run -qn 'fbt::ksys_lseek:entry /arg0 == 777/ { @sum = sum(args[1]); self->in = 1; }
-	fbt::ksys_lseek:return /self->in/ { @result[args[1]] = count(); self->in = 0; }
+# On arm64, ksys_lseek is inlined into the call's own function.
+CALL=$(by_machine __x64_sys_ __arm64_sys_)
+FAMILY=$(by_machine ksys_ __arm64_sys_)
+INNER=$(by_machine ksys_lseek __fdget_pos)
+FD=$(by_machine arg0 'args[0]->regs[0]')
+OFFSET=$(by_machine 'args[1]' 'args[0]->regs[1]')
+
+run -qn "fbt::${FAMILY}lseek:entry /$FD == 777/ { @sum = sum($OFFSET); self->in = 1; }
+	fbt::${FAMILY}lseek:return /self->in/ { @result[args[1]] = count(); self->in = 0; }"'
 	fbt::mmput:return /pid == $target && arg1 == 777/ { self->in = 0; }
 	fbt::do_filp_open:entry /pid == $target/ {
 		self->name = args[1]; @caller[func(caller), mod(caller), stackdepth > 2] = count(); @stack[stack(2)] = count();
@@ -20,26 +27,26 @@ run -qn 'fbt::ksys_lseek:entry /arg0 == 777/ { @sum = sum(args[1]); self->in = 1
 expect_lines 'arguments are typed' sum 5050
 expect_lines 'so is the result' result '-9 100'
 expect_lines 'chains are followed, also from a pointer saved at entry' open \
-	$'/etc/ld.so.cache ld.so.cache\n/lib/x86_64-linux-gnu/libc.so.6 libc.so.6'
+	$'/etc/ld.so.cache ld.so.cache\n'"$LIBC libc.so.6"
 expect_lines 'caller is named by func and mod' caller 'vmlinux`do_sys_openat2 vmlinux 1 2'
 check "a stack begins with the caller" \
-	test "$(grep -oE '^ +vmlinux`[a-z_0-9]+' stdout | squeeze | paste -s -d ' ')" = 'vmlinux`do_sys_openat2 vmlinux`__x64_sys_openat'
+	test "$(grep -oE '^ +vmlinux`[a-z_0-9]+' stdout | squeeze | paste -s -d ' ')" = 'vmlinux`do_sys_openat2 vmlinux`'"${CALL}openat"
 
 run -qn 'fbt::do_nanosleep:return { n++; } END { printf("%d\n", n); }' -c "$TASKS sleepers 300"
 expect_output 'hundreds of sleepers all return' 300
 
-run -qn 'fbt::ksys_*:entry /pid == $target && probefunc == "ksys_lseek"/ { n++; } END { printf("%d\n", n); }' \
+run -qn "fbt::$FAMILY*:entry"' /pid == $target && probefunc == "'"$FAMILY"'lseek"/ { n++; } END { printf("%d\n", n); }' \
 	-c "$TASKS threads 250" -x without=kprobe
 expect_output 'a wide entry wildcard needs no kprobes' 1000
 
 run -Fn 'syscall::lseek:entry /arg0 == 777/ { self->in = 1; }
-	fbt::__x64_sys_lseek:, fbt::ksys_lseek:, fbt::*_llseek:entry /self->in/ { }
+	fbt::'"$CALL"'lseek:, fbt::'"$INNER"':, fbt::*_llseek:entry /self->in/ { }
 	syscall::lseek:return /self->in/ { self->in = 0; }' -c "$TASKS mark 1"
-check '-F indents by call' diff - <(cut -c4- stdout | sed -n '2,$s/ *$//p' | grep .) <<'END'
-  -> __x64_sys_lseek
-    -> ksys_lseek
-    <- ksys_lseek
-  <- __x64_sys_lseek
+check '-F indents by call' diff - <(cut -c4- stdout | sed -n '2,$s/ *$//p' | grep .) <<END
+  -> ${CALL}lseek
+    -> $INNER
+    <- $INNER
+  <- ${CALL}lseek
 END
 
 run -qn 'fbt::ksys_*:return { @ = sum(arg1); }' -x maxkprobes=5 -c true
@@ -59,6 +66,6 @@ rmmod dummy
 
 run -x without=btf -qn 'struct name { char *text; };
 	fbt::do_filp_open:entry /pid == $target/ { printf("%s\n", stringof(((struct name *)arg1)->text)); }' -c true
-expect_output "without BTF, the script's own struct works" $'/etc/ld.so.cache\n/lib/x86_64-linux-gnu/libc.so.6'
+expect_output "without BTF, the script's own struct works" $'/etc/ld.so.cache\n'"$LIBC"
 
 done_testing

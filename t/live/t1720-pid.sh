@@ -5,14 +5,15 @@
 
 cp "$BUILD"/workloads/functions .
 
-run -c ./functions -qs /dev/stdin <<'EOF'
+read -r branch jump end <<< "$(by_machine '3 1e 25' '4 18 20')"
+run -c ./functions -qs /dev/stdin -n "pid\$target::leave:$jump { @[probefunc, probename] = count(); }" <<'EOF'
 struct item { int id; char *name; struct item *next; };
 
 pid$target:a.out:early:entry { printf("constructor\n"); }
 pid$target::eight:entry { printf("arguments %d %d %d %d\n", arg0, arg5, arg6, arg7); }
 pid$target::eight:return { printf("result %d\n", arg1); }
 pid$target::leave:return { printf("left at %x\n", arg0); }
-pid$target::leave:1e, pid$target::tick:entry, pid$target::recurse:entry,
+pid$target::tick:entry, pid$target::recurse:entry,
 pid$target::recurse:return { @[probefunc, probename] = count(); }
 pid$target::take_item:entry
 {
@@ -31,11 +32,11 @@ EOF
 expect_output 'arguments, results, exits, offsets, memory, threads and IFUNCs' 'constructor
 arguments 1 6 7 -8
 result 20
-left at 3
+left at '"$branch"'
 twice
-left at 1e
+left at '"$jump"'
 twice
-left at 25
+left at '"$end"'
 item 2 second functions`main
 text 0
 text 4
@@ -45,14 +46,15 @@ zeros 0
 text 0
 libc.so.6 10
 main
-leave 1e 2
+leave '"$jump"' 2
 tick entry 200
 recurse entry 201
 recurse return 201'
 check 'each unreadable address is an error' test "$(grep -c 'invalid address' stderr)" = 5
 expect_message 'an instruction that cannot be probed is skipped' 'skipped .*locked:entry'
 
-run -c ./functions -qs /dev/stdin <<'EOF'
+# Debian's arm64 kernel lists no variables.
+run -c ./functions -qn "inline int IDLE = $(by_machine '`init_task.pid' 0); BEGIN {}" -s /dev/stdin <<'EOF'
 struct item { int id; char *name; struct item *next; };
 
 pid$target::fill:entry { self->buffer = arg0; }
@@ -60,17 +62,18 @@ pid$target::fill:return { printf("filled %s %d\n", copyinstr(self->buffer), arg1
 pid$target::take_item:entry { self->name = ((struct item *)copyin(arg0, sizeof(struct item)))->name; }
 syscall::mremap:entry /self->name/ { printf("later %s\n", copyinstr((uintptr_t)self->name)); }
 pid$target::eight:return
-{ printf("%s %d %d %d\n", curthread->comm, curthread->pid == tid, uregs[R_R0], `init_task.pid); }
+{ printf("%s %d %d %d\n", curthread->comm, curthread->pid == tid, uregs[R_R0], IDLE); }
 EOF
 expect_output 'saved pointers, curthread, uregs and kernel variables' 'functions 1 20 0
 later first
 filled f1 10
 filled f2 20'
 
-first_byte() {
+# The byte that tells a breakpoint from other instructions.
+opcode() {
 	local start
 	start=$(awk '/functions$/ { sub(/-.*/, ""); print; exit }' "/proc/$1/maps")
-	dd if="/proc/$1/mem" bs=1 count=1 skip=$((0x$start + 0x$2)) status=none | od -An -tx1
+	dd if="/proc/$1/mem" bs=1 count=1 skip=$((0x$start + 0x$2 + $(by_machine 0 3))) status=none | od -An -tx1
 }
 
 wait_for_threads() {
@@ -86,14 +89,14 @@ wait_for_threads $other
 tick=$(nm functions | awk '$3 == "tick" { print $1 }')
 {
 	until [ -e begun ]; do sleep 0.1; done
-	echo "$(first_byte $traced "$tick") $(first_byte $other "$tick")" > bytes
+	echo "$(opcode $traced "$tick") $(opcode $other "$tick")" > bytes
 	touch go
 } &
 run -p $traced -wqn 'BEGIN { system("touch begun"); } pid$target::tick:entry { @ = count(); }'
 touch begun
 wait
 expect_output 'a running process is traced, with its old and new threads' 200
-check 'another process with the same file is not patched' grep -qE '^ cc +[^c ].$' bytes
+check 'another process with the same file is not patched' grep -qP "^ ($(by_machine cc d4)) +(?!\\1)\\S+$" bytes
 
 cp "$BUILD"/workloads/shop .
 run -c ./shop -Fn 'pid$target:a.out:*Till??ring:entry, pid$target:a.out:*Till??ring:return

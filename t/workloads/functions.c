@@ -22,6 +22,27 @@ volatile long sum;
 
 /* One way out each: by a tail call if x is 1, through a register if 2, else by returning 7. */
 long leave(long x);
+#ifdef __aarch64__
+__asm__(".text\n"
+	".globl leave\n"
+	".type leave, @function\n"
+	"leave:\n"
+	"	cmp w0, 1\n"
+	"	b.eq twice\n"
+	"	adr x16, 1f\n"
+	"	adr x17, twice\n"
+	"	cmp w0, 2\n"
+	"	csel x16, x17, x16, eq\n"
+	"	br x16\n"
+	"1:	mov x0, 7\n"
+	"	ret\n"
+	".size leave, . - leave\n"
+	".type locked, @function\n"
+	"locked:\n"
+	"	ldxr w1, [x0]\n"
+	"	ret\n"
+	".size locked, . - locked\n");
+#else
 __asm__(".text\n"
 	".globl leave\n"
 	".type leave, @function\n"
@@ -41,6 +62,7 @@ __asm__(".text\n"
 	"	lock incl (%rdi)\n"
 	"	ret\n"
 	".size locked, . - locked\n");
+#endif
 
 PROBED long twice(long x)
 {

@@ -45,11 +45,15 @@ static const struct place places[] = {
 	{ "syscall::lseek:return", "syscall::lseek:entry", .values = RESULTS },
 	{ "syscall:::entry", .values = { "cpu", "tid", "7" }, .is_all_calls = true },
 	{ "syscall::lseek:entry", .values = { "arg1", "arg2", "(short)arg1" } },
+#ifndef __aarch64__ /* where the returns of all calls stay in the VM */
 	{ "syscall:::return", .values = { "errno", "cpu" }, .is_all_calls = true },
+#endif
 	{ "syscall::lseek:return, syscall::getpriority:return",
 	  "syscall::lseek:entry, syscall::getpriority:entry", .values = { "errno", "tid" } },
+#ifndef __aarch64__
 	{ "syscall:::return", "syscall:::entry", .values = { "errno", "cpu" },
 	  .is_all_calls = true },
+#endif
 };
 
 struct writer {

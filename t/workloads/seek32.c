@@ -1,17 +1,5 @@
 /* seek32 - a 32-bit program that calls lseek and getppid 5 times each. */
-enum {
-	CALL_EXIT = 1,
-	CALL_LSEEK = 19,
-	CALL_GETPPID = 64
-};
-
-static void call(int number, int first, int second, int third)
-{
-	__asm__ volatile("int $0x80"
-			 : "+a"(number)
-			 : "b"(first), "c"(second), "d"(third)
-			 : "memory");
-}
+#include "t/workloads/call32.h"
 
 void _start(void)
 {

@@ -77,8 +77,15 @@ FRAME void touch(void)
 
 FRAME void generate(void)
 {
+#ifdef __aarch64__
+	/* stp fp, lr, [sp, -16]!; mov fp, sp; mov x0, 0; mov x8, 156; svc 0; ldp fp, lr, [sp], 16;
+	 * ret */
+	static const unsigned code[] = { 0xa9bf7bfd, 0x910003fd, 0xd2800000, 0xd2801388,
+					 0xd4000001, 0xa8c17bfd, 0xd65f03c0 };
+#else
 	/* push %rbp; mov %rsp, %rbp; xor %edi, %edi; mov $124, %eax; syscall; pop %rbp; ret */
 	static const char code[] = "\x55\x48\x89\xe5\x31\xff\xb8\x7c\0\0\0\x0f\x05\x5d\xc3";
+#endif
 	void *memory = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char path[64];

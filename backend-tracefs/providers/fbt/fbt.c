@@ -219,7 +219,7 @@ static void bind_namesakes(struct fbt_provider *fbt, const struct fbt_probe *pro
 			   binding_list *bindings)
 {
 	struct kernel_symbols *symbols = system_symbols(fbt->context->system);
-	const struct kernel_symbol *start = kernel_symbols_find(symbols, "vmlinux", "_text");
+	const struct kernel_symbol *start = kernel_symbols_find(symbols, "vmlinux", "_stext");
 	const struct kernel_symbol *end = kernel_symbols_find(symbols, "vmlinux", "_etext");
 	const struct kernel_symbol *symbol;
 
@@ -228,7 +228,7 @@ static void bind_namesakes(struct fbt_provider *fbt, const struct fbt_probe *pro
 		    !strcmp(symbol->name, probe->function->name))
 			add_binding(fbt, probe,
 				    arena_printf(
-					    &fbt->arena, "_text+%llu",
+					    &fbt->arena, "_stext+%llu",
 					    (unsigned long long)(symbol->address - start->address)),
 				    bindings);
 	}
