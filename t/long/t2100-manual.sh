@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# The manual's examples that trace the kernel. ONLY, a pattern, picks them by page and line.
+
+# shellcheck source=t/live/live.bash
+. "$(dirname "$0")/../live/live.bash"
+# shellcheck source=t/docs.bash
+. "$TESTS/docs.bash"
+
+extract_examples
+prepare_examples
+cp "$BUILD/workloads/shop" .
+cp "$BUILD/workloads/functions" server
+echo 'print(len("calls"))' > calls.py
+
+# Stands in for the reader, who presses Ctrl-C a moment after tracing has begun.
+cat > bin/dtracefs <<END
+#!/bin/bash
+{
+	while [ -e /proc/\$\$ ] && ! ls -l /proc/\$\$/fd | grep -qE 'trace_pipe_raw|perf_event|/hist\$' &&
+		((SECONDS < 20)); do
+		sleep 0.3
+	done
+	sleep 0.5
+	kill -INT \$\$
+} > /dev/null 2>&1 &
+exec '$DTRACEFS' "\$@"
+END
+chmod +x bin/dtracefs
+
+"$BUILD/workloads/functions" wait &
+running=$!
+
+# What an example needs that this guest lacks, if anything.
+lack() {
+	local program
+	program=$(grep -oP -- "-c '\K[a-z]+(?= )|(?<=')postgres" "$1" | head -n 1)
+	[ -z "$program" ] || command -v "$program" > /dev/null || echo "$program is not installed"
+	! grep -q 'cpc:::cache' "$1" || echo 'the emulator has no hardware counters'
+}
+
+for example in found/*.sh; do
+	place=$(< "${example%.sh}.place")
+	if ! needs_kernel "$example" || [[ ! $place =~ ${ONLY:-.} ]]; then
+		continue
+	elif [ -n "$(lack "$example")" ]; then
+		skip "$place" "$(lack "$example")"
+	else
+		sed -i -E "s/-p (123|PID)/-p $running/" "$example"
+		check_example "$example"
+	fi
+done
+kill $running
+check 'tracefs is as it was' tracefs_is_clean
+done_testing
