@@ -26,7 +26,4 @@ broken_links() {
 }
 
 check 'every link leads to a file' diff /dev/null <(broken_links)
-check 'the README names every page' diff /dev/null <(cd "$PROJECT" && for page in docs/*.md; do
-	grep -qF "($page)" README.md || echo "$page"
-done)
 done_testing

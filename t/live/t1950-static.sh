@@ -21,7 +21,7 @@ for folder in "${MOUNTS[@]}"; do
 done
 
 run_alone() {
-	DTRACEFS=env run -i PATH=/bin /run/busybox chroot root dtracefs "$@"
+	DTRACEFS='env' run -i PATH=/bin /run/busybox chroot root dtracefs "$@"
 }
 
 run_alone tools
