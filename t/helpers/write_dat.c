@@ -21,6 +21,12 @@ static bool apply(struct dat_recipe *recipe, int flag)
 	case 'p':
 		recipe->pages = number;
 		break;
+	case 'C':
+		recipe->cpus = number;
+		return number > 0 && number <= MOST_BUILT_CPUS;
+	case 't':
+		recipe->threads = number;
+		return number > 0;
 	case 'm':
 		recipe->machine = optarg && *optarg ? optarg : NULL;
 		break;
@@ -47,7 +53,7 @@ int main(int argc, char **argv)
 	struct dat_recipe recipe = { USUAL_RECIPE };
 	STRBUF(file);
 
-	for (int flag; (flag = getopt(argc, argv, "z:bw:p:m:c:il:d:")) != -1;)
+	for (int flag; (flag = getopt(argc, argv, "z:bw:p:C:t:m:c:il:d:")) != -1;)
 		if (!apply(&recipe, flag))
 			return 2;
 	dat_build(&recipe, &file);

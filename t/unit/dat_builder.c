@@ -20,7 +20,7 @@ struct writer {
 
 struct built_buffer {
 	uint64_t start;
-	uint64_t offsets[BUILT_CPUS], sizes[BUILT_CPUS];
+	uint64_t offsets[MOST_BUILT_CPUS], sizes[MOST_BUILT_CPUS];
 };
 
 static void patch(struct writer *w, size_t offset, uint64_t value, unsigned size)
@@ -106,6 +106,16 @@ static void put_event_formats(struct writer *w)
 	put_counted(w, format, 8);
 }
 
+static void put_thread_names(struct writer *w)
+{
+	STRBUF(names);
+
+	strbuf_puts(&names, "100 first\n101 second one\n");
+	for (unsigned thread = 2; thread < w->recipe->threads; thread++)
+		strbuf_printf(&names, "%u worker\n", 100 + thread);
+	put_counted(w, names.bytes, 8);
+}
+
 static void put_part(struct writer *w, int part)
 {
 	if (part == 0)
@@ -113,12 +123,12 @@ static void put_part(struct writer *w, int part)
 	else if (part == 2)
 		put_event_formats(w);
 	else if (part == 5)
-		put_counted(w, "100 first\n101 second one\n", 8);
+		put_thread_names(w);
 	else
 		put(w, 0, 4);
 }
 
-static void put_page(struct writer *w, int cpu, uint64_t index)
+static void put_page(struct writer *w, unsigned cpu, uint64_t index)
 {
 	unsigned word = w->recipe->long_size;
 	uint64_t first = index * RECORDS_PER_PAGE;
@@ -130,7 +140,8 @@ static void put_page(struct writer *w, int cpu, uint64_t index)
 		uint8_t record[64] = { 0 };
 
 		store_integer(record, SYS_ENTER_ID, 2, w->is_swapped);
-		store_integer(record + 4, 100 + cpu, 4, w->is_swapped);
+		store_integer(record + 4, 100 + (n * w->recipe->cpus + cpu) % w->recipe->threads, 4,
+			      w->is_swapped);
 		for (size_t i = 0; i < COUNT_OF(words); i++)
 			store_integer(record + 8 + i * word, words[i], word, w->is_swapped);
 		page_add_record(&page, n == first ? 0 : 1000, record, 8 + 7 * word);
@@ -144,7 +155,7 @@ static void put_pages(struct writer *w, struct built_buffer *buffer)
 {
 	unsigned pages = w->recipe->pages;
 
-	for (int cpu = 0; cpu < BUILT_CPUS; cpu++) {
+	for (unsigned cpu = 0; cpu < w->recipe->cpus; cpu++) {
 		strbuf_repeat(w->out, '\0', -w->out->length % BUILT_PAGE_SIZE);
 		buffer->offsets[cpu] = w->out->length;
 		if (w->recipe->compression)
@@ -194,8 +205,8 @@ static void put_guest_shift(struct writer *w)
 
 	put(w, 42, 8);
 	put(w, 0, 4);
-	put(w, BUILT_CPUS, 4);
-	for (int cpu = 0; cpu < BUILT_CPUS; cpu++) {
+	put(w, w->recipe->cpus, 4);
+	for (unsigned cpu = 0; cpu < w->recipe->cpus; cpu++) {
 		put(w, 1, 4);
 		put(w, 0, 8);
 		put(w, 1000000, 8);
@@ -231,10 +242,10 @@ static void put_flyrecord(struct writer *w)
 
 	size_t table = w->out->length;
 
-	strbuf_repeat(w->out, '\0', 16 * BUILT_CPUS);
+	strbuf_repeat(w->out, '\0', 16 * w->recipe->cpus);
 	put_counted(w, clocks, 8);
 	put_pages(w, &buffer);
-	for (int cpu = 0; cpu < BUILT_CPUS; cpu++) {
+	for (unsigned cpu = 0; cpu < w->recipe->cpus; cpu++) {
 		patch(w, table + 16 * cpu, buffer.offsets[cpu], 8);
 		patch(w, table + 16 * cpu + 8, buffer.sizes[cpu], 8);
 	}
@@ -246,7 +257,7 @@ static void put_version_6(struct writer *w)
 
 	for (int part = 0; part < PART_COUNT; part++)
 		put_part(w, part);
-	put(w, BUILT_CPUS, 4);
+	put(w, w->recipe->cpus, 4);
 	put_string(w, "options  ");
 	put_common_options(w);
 	begin_option(w, 4);
@@ -289,8 +300,8 @@ static void put_buffer_option(struct writer *w, const char *name, const struct b
 	put_string(w, name);
 	put_string(w, w->recipe->clock);
 	put(w, BUILT_PAGE_SIZE, 4);
-	put(w, BUILT_CPUS, 4);
-	for (int cpu = 0; cpu < BUILT_CPUS; cpu++) {
+	put(w, w->recipe->cpus, 4);
+	for (unsigned cpu = 0; cpu < w->recipe->cpus; cpu++) {
 		put(w, cpu, 4);
 		put(w, buffer->offsets[cpu], 8);
 		put(w, buffer->sizes[cpu], 8);
@@ -335,7 +346,7 @@ static void put_version_7(struct writer *w)
 	count = begin_section(w, 0, false);
 	for (int part = 0; part < PART_COUNT; part++)
 		put_number_option(w, FIRST_PART_OPTION + part, parts[part], 8);
-	put_number_option(w, 8, BUILT_CPUS, 4);
+	put_number_option(w, 8, w->recipe->cpus, 4);
 	put_common_options(w);
 	for (int i = 0; i < buffer_count; i++)
 		put_buffer_option(w, i ? "extra" : "", &buffers[i]);

@@ -1,9 +1,9 @@
 /*
  * dat_builder.h - writes a trace.dat as any kind of machine would.
  *
- * Each of the two CPUs of each buffer has `pages` pages of RECORDS_PER_PAGE records. Record N of a
- * CPU is raw_syscalls/sys_enter with id 3 and arguments N, CPU, -1, 0, 0, 0, by thread 100 + CPU,
- * at raw time 1 s + N us + CPU ns.
+ * Each CPU of each buffer has `pages` pages of RECORDS_PER_PAGE records. Record N of a CPU is
+ * raw_syscalls/sys_enter with id 3 and arguments N, CPU, -1, 0, 0, 0, at raw time
+ * 1 s + N us + CPU ns. The threads, from 100 up, make one record each in turn.
  */
 #pragma once
 
@@ -11,7 +11,8 @@
 #include "dcore/base/strbuf.h"
 
 enum {
-	BUILT_CPUS = 2,
+	BUILT_CPUS = 2, /* unless the recipe says */
+	MOST_BUILT_CPUS = 256,
 	RECORDS_PER_PAGE = 50
 };
 
@@ -21,6 +22,7 @@ struct dat_recipe {
 	bool is_big_endian;
 	unsigned long_size;
 	unsigned pages;
+	unsigned cpus, threads;
 	const char *machine; /* NULL for no uname */
 	const char *clock;
 	bool has_instance;
@@ -30,6 +32,8 @@ struct dat_recipe {
 	unsigned dropped;      /* on CPU 0 of the top-level buffer, says its statistics file */
 };
 
-#define USUAL_RECIPE .version = 6, .long_size = 8, .pages = 3, .machine = "x86_64", .clock = "mono"
+#define USUAL_RECIPE                                                                         \
+	.version = 6, .long_size = 8, .pages = 3, .cpus = BUILT_CPUS, .threads = BUILT_CPUS, \
+	.machine = "x86_64", .clock = "mono"
 
 void dat_build(const struct dat_recipe *recipe, struct strbuf *file);
