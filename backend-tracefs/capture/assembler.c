@@ -7,7 +7,9 @@
 
 enum {
 	STACK_PART = MOST_PARTS,
-	EVENT_TYPES = 1 << 16
+	EVENT_TYPES = 1 << 16,
+	USUAL_FLAGS_OFFSET = 2,
+	USUAL_PID_OFFSET = 4,
 };
 
 #define PART_BIT(index) (UINT64_C(1) << (index))
@@ -20,6 +22,7 @@ struct route {
 	bool is_whole_hit;
 	uint32_t least_size;
 	unsigned rank; /* the records of a hit come in this order */
+	bool is_plain; /* a whole hit, whose common fields are as usual */
 };
 
 /* A hit under way. Its records are copied, since the rest may be in the next batch. */
@@ -37,8 +40,9 @@ struct pending {
 };
 
 struct stream {
-	int cpu;
 	uint64_t drops;
+	struct hit hit; /* used again for each plain one, with `part` */
+	struct hit_part part;
 	struct pending levels[CONTEXT_LEVELS];
 };
 
@@ -51,8 +55,17 @@ struct assembler {
 	size_t stream_count;
 };
 
+static bool has_usual_common_fields(const struct event_format *format)
+{
+	const struct event_field *pid = &format->common_pid, *flags = &format->common_flags;
+
+	return pid->offset == USUAL_PID_OFFSET && pid->size == sizeof(int32_t) &&
+	       !pid->is_swapped && flags->offset == USUAL_FLAGS_OFFSET && flags->size == 1;
+}
+
 static void add_route(struct assembler *assembler, struct route route)
 {
+	route.is_plain = route.is_whole_hit && has_usual_common_fields(route.format);
 	assembler->routes[route.format->id % EVENT_TYPES] =
 		arena_copy(&assembler->plan->arena, &route, sizeof(route));
 }
@@ -82,10 +95,10 @@ static void route_tap(struct assembler *assembler, const struct tap *tap)
 		if (!part_is_optional(*part))
 			required |= PART_BIT((*part)->index);
 	vec_each(part, &tap->parts)
-		add_route(assembler,
-			  (struct route){ (*part)->format, tap, (*part)->index, required,
-					  tap->parts.count == 1 && !tap->wants_stack,
-					  (*part)->format->fixed_size, rank_of(tap, *part) });
+		add_route(assembler, (struct route){ (*part)->format, tap, (*part)->index, required,
+						     tap->parts.count == 1 && !tap->wants_stack,
+						     (*part)->format->fixed_size,
+						     .rank = rank_of(tap, *part) });
 	if (tap->wants_stack && !assembler->stack) {
 		assembler->stack = kernel_stack_create(assembler->plan->system);
 
@@ -110,8 +123,11 @@ struct assembler *assembler_create(struct plan *plan, struct record_source *cons
 		.streams = xcalloc(source_count, sizeof(*assembler->streams)),
 		.stream_count = source_count,
 	};
-	for (size_t i = 0; i < source_count; i++)
-		assembler->streams[i].cpu = sources[i]->cpu;
+	for (size_t i = 0; i < source_count; i++) {
+		struct stream *stream = &assembler->streams[i];
+
+		stream->hit = (struct hit){ .cpu = sources[i]->cpu, .parts = &stream->part };
+	}
 	vec_each(tap, &plan->taps)
 		route_tap(assembler, *tap);
 	return assembler;
@@ -132,7 +148,9 @@ void assembler_free(struct assembler *assembler)
 
 static void deliver(const struct tap *tap, const struct hit *hit)
 {
-	vec_each(listener, &tap->listeners)
+	const struct listener *listener = tap->listeners.items;
+
+	for (size_t left = tap->listeners.count; left; left--, listener++)
 		listener->hear(listener->context, hit);
 }
 
@@ -217,6 +235,29 @@ static void gather(struct assembler *assembler, struct stream *stream, const str
 		complete(assembler, stream, pending, hit);
 }
 
+static OUT_OF_LINE void take_any(struct assembler *assembler, struct stream *stream,
+				 const struct route *route, const struct record *record)
+{
+	if (record->size < route->least_size) {
+		stream->drops++;
+		return;
+	}
+
+	struct hit_part part = { record->data, record->size };
+	struct hit hit = {
+		.timestamp = record->timestamp,
+		.cpu = stream->hit.cpu,
+		.tid = event_field_value(&route->format->common_pid, record->data),
+		.flags = event_field_value(&route->format->common_flags, record->data),
+		.parts = &part,
+	};
+
+	if (route->tap && route->is_whole_hit)
+		deliver(route->tap, &hit);
+	else
+		gather(assembler, stream, route, &hit);
+}
+
 void assembler_take(struct assembler *assembler, size_t source, const struct record *records,
 		    size_t count)
 {
@@ -231,24 +272,15 @@ void assembler_take(struct assembler *assembler, size_t source, const struct rec
 
 		if (!route)
 			continue;
-		if (record->size < route->least_size) {
-			stream->drops++;
+		if (!route->is_plain || record->size < route->least_size) {
+			take_any(assembler, stream, route, record);
 			continue;
 		}
-
-		struct hit_part part = { record->data, record->size };
-		struct hit hit = {
-			.timestamp = record->timestamp,
-			.cpu = stream->cpu,
-			.tid = event_field_value(&route->format->common_pid, record->data),
-			.flags = event_field_value(&route->format->common_flags, record->data),
-			.parts = &part,
-		};
-
-		if (route->tap && route->is_whole_hit)
-			deliver(route->tap, &hit);
-		else
-			gather(assembler, stream, route, &hit);
+		stream->part = (struct hit_part){ record->data, record->size };
+		stream->hit.timestamp = record->timestamp;
+		stream->hit.tid = load_32(record->data + USUAL_PID_OFFSET, false);
+		stream->hit.flags = record->data[USUAL_FLAGS_OFFSET];
+		deliver(route->tap, &stream->hit);
 	}
 }
 

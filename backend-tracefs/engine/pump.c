@@ -53,7 +53,7 @@ static bool should_stop(const struct pump *pump)
 	return vm_has_exited(pump->plan->vm, NULL) || (*pump->interrupted && !is_live(pump));
 }
 
-static void report_progress(struct pump *pump)
+static OUT_OF_LINE void report_progress(struct pump *pump)
 {
 	double size = 0, read = 0;
 

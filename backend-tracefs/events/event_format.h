@@ -53,10 +53,11 @@ static inline int64_t event_field_value(const struct event_field *field, const u
 	uint32_t word;
 	uint64_t wide;
 
-	switch (field->size) {
-	case 8:
+	if (__builtin_expect(field->size == sizeof(wide), 1)) {
 		memcpy(&wide, at, sizeof(wide));
 		return field->is_swapped ? bswap_64(wide) : wide;
+	}
+	switch (field->size) {
 	case 4:
 		memcpy(&word, at, sizeof(word));
 		word = field->is_swapped ? bswap_32(word) : word;

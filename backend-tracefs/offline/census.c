@@ -19,11 +19,6 @@ struct pass {
 	struct stream *stream;
 };
 
-struct census {
-	struct pass pass; /* goes only as far as the questions so far have needed */
-	bool is_held[EVENT_IDS];
-};
-
 /* Damage is left for the recording's own sources to report. */
 static bool pass_next(struct pass *pass, struct record_batch *batch)
 {
@@ -42,36 +37,9 @@ static bool pass_next(struct pass *pass, struct record_batch *batch)
 }
 
 /* 0, which no event has, for a record too short to say. */
-static uint16_t event_id(const struct catalog *catalog, const struct record *record)
+static uint16_t event_id(const struct record *record, bool is_swapped)
 {
-	return record->size < sizeof(uint16_t) ? 0 : load_16(record->data, catalog->is_swapped);
-}
-
-bool census_holds(struct recording *recording, const struct event_format *event)
-{
-	struct capture *capture = CONTAINER_OF(recording, struct capture, recording);
-	struct record_batch batch;
-
-	if (event->id >= EVENT_IDS)
-		return false;
-	if (!capture->census) {
-		capture->census = xcalloc(1, sizeof(*capture->census));
-		capture->census->pass.reader = capture->reader;
-	}
-
-	struct census *census = capture->census;
-
-	while (!census->is_held[event->id] && pass_next(&census->pass, &batch))
-		for (size_t i = 0; i < batch.count; i++)
-			census->is_held[event_id(recording->catalog, &batch.records[i])] = true;
-	return census->is_held[event->id];
-}
-
-void census_free(struct census *census)
-{
-	if (census && census->pass.stream)
-		census->pass.stream->close(census->pass.stream);
-	free(census);
+	return record->size < sizeof(uint16_t) ? 0 : load_16(record->data, is_swapped);
 }
 
 /* An event that names a thread, or with no `name` shows that it has just lost its name. */
@@ -102,6 +70,20 @@ static const struct witness {
 struct bound_witness {
 	const struct event_format *format;
 	const struct event_field *tid, *name, *only_if_zero;
+};
+
+enum presence {
+	UNSEEN,
+	HELD,
+	HELD_WITNESS
+};
+
+/* One pass answers every question. It goes only as far as those so far have needed. */
+struct census {
+	struct pass pass;
+	struct bound_witness witnesses[COUNT_OF(witnesses)];
+	size_t witness_count;
+	uint8_t presence[EVENT_IDS];
 };
 
 static const struct event_field *scalar_field(const struct event_format *format, const char *name)
@@ -151,27 +133,68 @@ static void hear(struct capture *capture, const struct bound_witness *witness,
 		facts->thread.name = NULL;
 }
 
-static void date_names(struct capture *capture)
+static struct census *census_of(struct capture *capture)
 {
-	struct catalog *catalog = capture->recording.catalog;
-	autofree bool *is_witness = xcalloc(EVENT_IDS, sizeof(bool));
-	struct bound_witness bound[COUNT_OF(witnesses)];
-	struct pass pass = { .reader = capture->reader };
-	struct record_batch batch;
-	size_t count = 0;
+	if (capture->census)
+		return capture->census;
 
+	struct census *census = capture->census = xcalloc(1, sizeof(*census));
+
+	census->pass.reader = capture->reader;
 	for (size_t i = 0; i < COUNT_OF(witnesses); i++)
-		if (bind_witness(catalog, &witnesses[i], &bound[count]))
-			is_witness[bound[count++].format->id] = true;
-	while (count && pass_next(&pass, &batch)) {
-		for (size_t i = 0; i < batch.count; i++) {
-			uint16_t id = event_id(catalog, &batch.records[i]);
+		census->witness_count += bind_witness(capture->recording.catalog, &witnesses[i],
+						      &census->witnesses[census->witness_count]);
+	return census;
+}
 
-			for (size_t w = 0; is_witness[id] && w < count; w++)
-				if (bound[w].format->id == id)
-					hear(capture, &bound[w], &batch.records[i]);
+static void examine(struct capture *capture, uint16_t id, const struct record *record)
+{
+	struct census *census = capture->census;
+
+	census->presence[id] = HELD;
+	for (size_t i = 0; i < census->witness_count; i++) {
+		if (census->witnesses[i].format->id == id) {
+			census->presence[id] = HELD_WITNESS;
+			hear(capture, &census->witnesses[i], record);
 		}
 	}
+}
+
+/* Returns false at the end of the recording. */
+static bool survey_batch(struct capture *capture)
+{
+	struct census *census = capture->census;
+	bool is_swapped = capture->recording.catalog->is_swapped;
+	struct record_batch batch;
+
+	if (!pass_next(&census->pass, &batch))
+		return false;
+	for (size_t i = 0; i < batch.count; i++) {
+		uint16_t id = event_id(&batch.records[i], is_swapped);
+
+		if (census->presence[id] != HELD)
+			examine(capture, id, &batch.records[i]);
+	}
+	return true;
+}
+
+bool census_holds(struct recording *recording, const struct event_format *event)
+{
+	struct capture *capture = CONTAINER_OF(recording, struct capture, recording);
+	const struct census *census = census_of(capture);
+
+	if (event->id >= EVENT_IDS)
+		return false;
+	while (census->presence[event->id] == UNSEEN && survey_batch(capture))
+		continue;
+	return census->presence[event->id] != UNSEEN;
+}
+
+void census_free(struct census *census)
+{
+	if (census && census->pass.stream)
+		census->pass.stream->close(census->pass.stream);
+	free(census);
 }
 
 void census_list_threads(struct recording *recording)
@@ -181,7 +204,8 @@ void census_list_threads(struct recording *recording)
 
 	if (recording->threads.count)
 		return;
-	date_names(capture);
+	while (census_of(capture)->witness_count && survey_batch(capture))
+		continue;
 	/* Thread 0 is a different one on each CPU. */
 	table_each(facts, &capture->threads)
 		if (facts->thread.tid > 0)

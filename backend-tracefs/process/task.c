@@ -5,7 +5,7 @@
 
 struct task *task_table_search(struct task_table *table, int32_t tid)
 {
-	return table->recent = table_find(&table->tasks, &tid, sizeof(tid));
+	return *task_recent(table, tid) = table_find(&table->tasks, &tid, sizeof(tid));
 }
 
 void task_mark_exited(struct task *task)
@@ -31,7 +31,7 @@ void task_table_clear(struct task_table *table)
 	table_each(task, &table->tasks)
 		leave_process(task);
 	table_free(&table->tasks);
-	table->recent = NULL;
+	memset(table->recent, 0, sizeof(table->recent));
 }
 
 struct task *task_add(struct task_table *table, int32_t tid)
@@ -46,8 +46,8 @@ struct task *task_add(struct task_table *table, int32_t tid)
 void task_remove(struct task_table *table, struct task *task)
 {
 	leave_process(task);
+	*task_recent(table, task->tid) = NULL;
 	table_remove(&table->tasks, task);
-	table->recent = NULL;
 }
 
 void task_set_name(struct task *task, const char *name)

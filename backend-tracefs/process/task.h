@@ -5,7 +5,8 @@
 
 enum {
 	TASK_NAME_SIZE = 16,
-	UNKNOWN_ID = -1
+	UNKNOWN_ID = -1,
+	RECENT_TASKS = 256
 };
 
 /* What the table knows beyond ids and names. Each costs a probe or a file per thread. */
@@ -58,7 +59,7 @@ struct task {
 
 struct task_table {
 	struct table tasks;
-	struct task *recent;
+	struct task *recent[RECENT_TASKS]; /* by the low bits of the id; or NULL */
 	uint64_t serial;
 };
 
@@ -78,8 +79,14 @@ bool process_has_parent(struct task_table *table, const struct process *process)
 /* Takes NUL-separated words. */
 void process_set_arguments(struct process *process, const char *words, size_t size);
 
+static inline struct task **task_recent(struct task_table *table, int32_t tid)
+{
+	return &table->recent[(uint32_t)tid % RECENT_TASKS];
+}
+
 static inline struct task *task_find(struct task_table *table, int32_t tid)
 {
-	return table->recent && table->recent->tid == tid ? table->recent
-							  : task_table_search(table, tid);
+	struct task *recent = *task_recent(table, tid);
+
+	return recent && recent->tid == tid ? recent : task_table_search(table, tid);
 }

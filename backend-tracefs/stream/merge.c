@@ -5,13 +5,24 @@
 struct cursor {
 	struct record_source *source;
 	const struct record *next, *end;
+	size_t index;
 	bool has_ended;
+};
+
+/* A cursor that has a record, and the time of it. */
+struct contender {
+	uint64_t time;
+	struct cursor *cursor;
+};
+
+enum {
+	HEAP_ENDS = 2
 };
 
 struct merge {
 	struct cursor *cursors;
 	size_t count;
-	struct cursor **heap; /* those with a record, earliest first */
+	struct contender *heap; /* earliest first, and then HEAP_ENDS that never win */
 	size_t waiting;
 	struct merge_consumer consumer;
 	struct diag *diag;
@@ -26,12 +37,12 @@ struct merge *merge_create(struct record_source *const *sources, size_t count,
 	*merge = (struct merge){
 		.cursors = xcalloc(count, sizeof(*merge->cursors)),
 		.count = count,
-		.heap = xcalloc(count, sizeof(*merge->heap)),
+		.heap = xcalloc(count + HEAP_ENDS, sizeof(*merge->heap)),
 		.consumer = consumer,
 		.diag = diag,
 	};
 	for (size_t i = 0; i < count; i++)
-		merge->cursors[i].source = sources[i];
+		merge->cursors[i] = (struct cursor){ .source = sources[i], .index = i };
 	return merge;
 }
 
@@ -56,8 +67,7 @@ static bool refill(struct merge *merge, struct cursor *cursor)
 			break;
 		}
 		if (batch.follows_loss)
-			merge->consumer.lost(merge->consumer.context, cursor - merge->cursors,
-					     batch.lost);
+			merge->consumer.lost(merge->consumer.context, cursor->index, batch.lost);
 		if (batch.count) {
 			cursor->next = batch.records;
 			cursor->end = batch.records + batch.count;
@@ -66,32 +76,53 @@ static bool refill(struct merge *merge, struct cursor *cursor)
 	return cursor->next != cursor->end;
 }
 
-static bool is_before(const struct cursor *a, const struct cursor *b)
+/* Equal times go by source. */
+static inline bool is_before(struct contender a, struct contender b)
 {
-	return a->next->timestamp < b->next->timestamp ||
-	       (a->next->timestamp == b->next->timestamp && a < b);
+	return a.time < b.time || (a.time == b.time && a.cursor < b.cursor);
 }
 
-/* The earlier of a node's children, or `waiting` if it has none. */
-static size_t earlier_child(const struct merge *merge, size_t parent)
+/* The earlier of a node's children. It has at least one, or it is the first. */
+static inline size_t earlier_child(const struct merge *merge, size_t parent)
 {
 	size_t child = 2 * parent + 1;
 
-	if (child >= merge->waiting)
-		return merge->waiting;
-	return child + (child + 1 < merge->waiting &&
-			is_before(merge->heap[child + 1], merge->heap[child]));
+	return child + is_before(merge->heap[child + 1], merge->heap[child]);
 }
 
-static void sift_down(struct merge *merge, size_t at)
+static inline void sift_down(struct merge *merge, size_t at, struct contender moving)
 {
-	struct cursor *moving = merge->heap[at];
+	while (2 * at + 1 < merge->waiting) {
+		size_t child = earlier_child(merge, at);
 
-	for (size_t child; (child = earlier_child(merge, at)) < merge->waiting &&
-			   is_before(merge->heap[child], moving);
-	     at = child)
+		if (!is_before(merge->heap[child], moving))
+			break;
 		merge->heap[at] = merge->heap[child];
+		at = child;
+	}
 	merge->heap[at] = moving;
+}
+
+static struct contender contender_of(struct cursor *cursor)
+{
+	return (struct contender){ cursor->next->timestamp, cursor };
+}
+
+static void end_heap(struct merge *merge)
+{
+	for (size_t i = 0; i < HEAP_ENDS; i++)
+		merge->heap[merge->waiting + i] =
+			(struct contender){ UINT64_MAX, merge->cursors + merge->count };
+}
+
+static void replace_first(struct merge *merge)
+{
+	struct cursor *cursor = merge->heap->cursor;
+	struct contender next =
+		refill(merge, cursor) ? contender_of(cursor) : merge->heap[--merge->waiting];
+
+	sift_down(merge, 0, next);
+	end_heap(merge);
 }
 
 void merge_refresh(struct merge *merge)
@@ -99,15 +130,16 @@ void merge_refresh(struct merge *merge)
 	merge->waiting = 0;
 	for (size_t i = 0; i < merge->count; i++)
 		if (refill(merge, &merge->cursors[i]))
-			merge->heap[merge->waiting++] = &merge->cursors[i];
+			merge->heap[merge->waiting++] = contender_of(&merge->cursors[i]);
+	end_heap(merge);
 	for (size_t i = merge->waiting / 2; i-- > 0;)
-		sift_down(merge, i);
+		sift_down(merge, i, merge->heap[i]);
 }
 
 bool merge_next_time(const struct merge *merge, uint64_t *timestamp)
 {
 	if (merge->waiting)
-		*timestamp = merge->heap[0]->next->timestamp;
+		*timestamp = merge->heap->time;
 	return merge->waiting;
 }
 
@@ -115,25 +147,29 @@ void merge_run(struct merge *merge, uint64_t limit)
 {
 	bool wants_more = true;
 
-	while (wants_more && merge->waiting && merge->heap[0]->next->timestamp <= limit) {
-		struct cursor *cursor = merge->heap[0];
-		const struct record *first = cursor->next;
-		size_t rival = earlier_child(merge, 0);
-		uint64_t bound = limit;
+	while (wants_more && merge->waiting && merge->heap->time <= limit) {
+		struct cursor *cursor = merge->heap->cursor;
+		const struct record *first = cursor->next, *next = first;
+		size_t second = earlier_child(merge, 0);
+		struct contender rival = merge->heap[second];
+		uint64_t bound = MIN(limit, rival.time - (rival.cursor < cursor));
+		uint64_t time = merge->time;
 
-		if (rival < merge->waiting)
-			bound = MIN(bound, merge->heap[rival]->next->timestamp -
-						   (merge->heap[rival] < cursor));
 		do
-			merge->late += cursor->next->timestamp < merge->time;
-		while (++cursor->next < cursor->end && cursor->next->timestamp <= bound);
-		merge->time = MAX(merge->time, cursor->next[-1].timestamp);
-		wants_more = merge->consumer.take(merge->consumer.context, cursor - merge->cursors,
-						  first, cursor->next - first);
-		if (!refill(merge, cursor))
-			merge->heap[0] = merge->heap[--merge->waiting];
-		if (merge->waiting)
-			sift_down(merge, 0);
+			if (__builtin_expect(next->timestamp < time, 0))
+				merge->late++;
+		while (++next < cursor->end && next->timestamp <= bound);
+		cursor->next = next;
+		merge->time = MAX(time, next[-1].timestamp);
+		wants_more = merge->consumer.take(merge->consumer.context, cursor->index, first,
+						  next - first);
+		if (next == cursor->end || next->timestamp > limit) {
+			replace_first(merge);
+		} else {
+			/* Only the rival can have ended the run. */
+			merge->heap[0] = rival;
+			sift_down(merge, second, contender_of(cursor));
+		}
 	}
 }
 

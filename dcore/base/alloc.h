@@ -10,6 +10,8 @@
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 #define NEVER_NULL __attribute__((returns_nonnull))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+/* For the rare part of a hot function, which then has fewer registers to save. */
+#define OUT_OF_LINE __attribute__((noinline))
 #define UNUSED __attribute__((unused))
 
 /* These abort when memory runs out. What a D program can grow is bounded by its options. */

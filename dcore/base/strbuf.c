@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -41,12 +42,21 @@ void strbuf_repeat(struct strbuf *buffer, char byte, size_t times)
 
 void strbuf_printf(struct strbuf *buffer, const char *format, ...)
 {
+	char short_text[256];
+	autofree char *long_text = NULL;
 	va_list arguments;
 
 	va_start(arguments, format);
-	autofree char *text = xvasprintf(format, arguments);
+
+	size_t length = vsnprintf(short_text, sizeof(short_text), format, arguments);
+
 	va_end(arguments);
-	strbuf_puts(buffer, text);
+	if (length >= sizeof(short_text)) {
+		va_start(arguments, format);
+		long_text = xvasprintf(format, arguments);
+		va_end(arguments);
+	}
+	strbuf_puts(buffer, long_text ?: short_text);
 }
 
 void strbuf_truncate(struct strbuf *buffer, size_t length)

@@ -195,7 +195,23 @@ static void spell_for_c(char *spelling, const char *flags, const char *size, cha
 	end[1] = '\0';
 }
 
-static void add_integer(struct strbuf *out, const struct conversion *conversion,
+/* C's printf takes several times as long over these. */
+static void add_plain_integer(struct renderer *renderer, uint64_t bits, char letter, int width)
+{
+	char text[sizeof("-9223372036854775808")], *end = text + sizeof(text), *start = end;
+	bool is_negative = letter == 'd' && (int64_t)bits < 0;
+	uint64_t rest = is_negative ? -bits : bits;
+
+	do {
+		*--start = "0123456789abcdef"[letter == 'x' ? rest % 16 : rest % 10];
+		rest = letter == 'x' ? rest / 16 : rest / 10;
+	} while (rest);
+	if (is_negative)
+		*--start = '-';
+	add_padded(renderer, start, end - start, true, (struct field){ .width = width });
+}
+
+static void add_integer(struct renderer *renderer, const struct conversion *conversion,
 			const struct datum *value, struct field field)
 {
 	char letter = conversion->letter, spelling[16];
@@ -204,10 +220,17 @@ static void add_integer(struct strbuf *out, const struct conversion *conversion,
 		letter = 'x';
 	if (letter == 'd' && !value->type->is_signed)
 		letter = 'u';
+
+	long long number =
+		scalar_narrow(value->integer, value->type->size, letter == 'd' || letter == 'i');
+
+	if (!*conversion->flags && !field.precision &&
+	    (letter == 'd' || letter == 'u' || letter == 'x')) {
+		add_plain_integer(renderer, number, letter, field.width);
+		return;
+	}
 	spell_for_c(spelling, conversion->flags, "ll", letter);
-	strbuf_printf(out, spelling, field.width, field.precision ?: -1,
-		      (long long)scalar_narrow(value->integer, value->type->size,
-					       letter == 'd' || letter == 'i'));
+	strbuf_printf(&renderer->out, spelling, field.width, field.precision ?: -1, number);
 }
 
 static long double float_value(const struct datum *value)
@@ -238,7 +261,7 @@ static void convert(struct renderer *renderer, const struct conversion *conversi
 {
 	switch (conversion->class) {
 	case CONVERTS_INTEGER:
-		add_integer(&renderer->out, conversion, value, field);
+		add_integer(renderer, conversion, value, field);
 		break;
 	case CONVERTS_CHARACTER:
 		add_character(renderer, value, conversion->letter == 'C', field);

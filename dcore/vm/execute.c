@@ -23,8 +23,8 @@ static struct key element_key(struct vm *vm, const struct instruction *instructi
 	return build_key(vm, instruction, instruction->node->operand_count);
 }
 
-static struct tally *find_row(struct vm *vm, struct aggregate *rows,
-			      const struct instruction *instruction)
+static OUT_OF_LINE struct tally *find_row(struct vm *vm, struct aggregate *rows,
+					  const struct instruction *instruction)
 {
 	struct key key = build_key(vm, instruction, rows->definition->key_count);
 
@@ -61,8 +61,8 @@ static ALWAYS_INLINE struct tally *find_recent_row(struct vm *vm, struct aggrega
 	return recall_or_find(vm, rows, instruction, count);
 }
 
-static bool add_change(struct vm *vm, const struct instruction *instruction, int64_t value,
-		       int64_t count)
+static OUT_OF_LINE bool add_change(struct vm *vm, const struct instruction *instruction,
+				   int64_t value, int64_t count)
 {
 	const struct aggregation *aggregation = instruction->node->aggregation;
 	struct key key = build_key(vm, instruction, aggregation->key_count);
@@ -197,9 +197,11 @@ static int64_t compare_text(const char *left, const char *right)
 #define B (registers[now->b])
 #define C (registers[now->c])
 
+/* The default case only spares the switch a check of its range. */
+#pragma GCC diagnostic error "-Wswitch-enum"
+
 const struct instruction *vm_execute(struct vm *vm, const struct instruction *next)
 {
-	const struct instruction *first = vm->code.instructions.items;
 	union word *registers = vm->code.registers.items;
 
 	for (;;) {
@@ -212,15 +214,15 @@ const struct instruction *vm_execute(struct vm *vm, const struct instruction *ne
 			RESULT = A;
 			break;
 		case DO_JUMP:
-			next = first + now->c;
+			next = &vm->code.instructions.items[now->c];
 			break;
 		case DO_JUMP_IF_EQUAL:
 			if (A.bits == B.bits)
-				next = first + now->c;
+				next = &vm->code.instructions.items[now->c];
 			break;
 		case DO_JUMP_IF_DIFFERENT:
 			if (A.bits != B.bits)
-				next = first + now->c;
+				next = &vm->code.instructions.items[now->c];
 			break;
 
 		case DO_ADD:
@@ -422,6 +424,8 @@ const struct instruction *vm_execute(struct vm *vm, const struct instruction *ne
 		case DO_DEFAULT_ACTION:
 			vm->pending.is_recording = true;
 			break;
+		default:
+			__builtin_unreachable();
 		}
 	}
 }

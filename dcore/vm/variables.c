@@ -106,12 +106,8 @@ static struct thread *add_thread(struct variables *variables, int64_t id)
 	return table_insert(&variables->threads, &id, sizeof(id), NULL);
 }
 
-static struct thread *make_thread(struct variables *variables)
+struct thread *variables_make_thread(struct variables *variables)
 {
-	struct thread *thread = variables_thread(variables);
-
-	if (thread)
-		return thread;
 	if (variables->threads.count >= variables->sweep_at)
 		sweep_threads(variables);
 	return add_thread(variables, variables->current_id);
@@ -136,34 +132,6 @@ void variables_renumber_thread(struct variables *variables, int32_t old_tid, int
 		return;
 	memcpy(add_thread(variables, new_tid), thread, variables->threads.value_size);
 	unlist_thread(variables, thread);
-}
-
-static bool has_room(struct variables *variables, int64_t cost)
-{
-	variables->drops += cost > variables->room;
-	return cost <= variables->room;
-}
-
-/* `thread` is NULL for a global array, and `cost` is negative to give room back. */
-static void charge(struct variables *variables, struct thread *thread, int64_t cost)
-{
-	variables->room -= cost;
-	if (thread)
-		thread->used += cost;
-}
-
-void variables_store_self(struct variables *variables, uint32_t slot, size_t size, int64_t value)
-{
-	struct thread *thread = variables_thread(variables);
-	int64_t old = thread ? thread->slots[slot] : 0;
-	int64_t cost = (int64_t)size * (!old - !value);
-
-	if (old == value || !has_room(variables, cost))
-		return;
-	if (!thread)
-		thread = make_thread(variables);
-	charge(variables, thread, cost);
-	thread->slots[slot] = value;
 }
 
 static int64_t element_cost(const struct home *home, size_t key_size)
@@ -214,13 +182,13 @@ uint8_t *variables_make(struct variables *variables, const struct variable *vari
 	int64_t cost = element_cost(shelf.home, key.size);
 	uint8_t *bytes = find_present(shelf, key);
 
-	if (bytes || !has_room(variables, cost))
+	if (bytes || !variables_have_room(variables, cost))
 		return bytes;
 	if (!shelf.table) {
-		shelf.thread = make_thread(variables);
+		shelf.thread = variables_make_thread(variables);
 		shelf.table = &tables_of(variables, shelf.thread)[shelf.home->index];
 	}
-	charge(variables, shelf.thread, cost);
+	variables_charge(variables, shelf.thread, cost);
 	shelf.table->value_size = shelf.home->size + sizeof(struct element_state);
 	bytes = table_insert(shelf.table, key.bytes, key.size, NULL);
 	if (state_of(shelf.table, bytes)->is_listed)
@@ -238,7 +206,7 @@ static void delete_element(struct variables *variables, struct shelf shelf, stru
 
 	struct element_state *state = state_of(shelf.table, bytes);
 
-	charge(variables, shelf.thread, -element_cost(shelf.home, key.size));
+	variables_charge(variables, shelf.thread, -element_cost(shelf.home, key.size));
 	if (!state->is_listed)
 		vec_push(&variables->deleted, (struct deleted_element){ shelf.table, bytes });
 	*state = (struct element_state){ .is_listed = true };

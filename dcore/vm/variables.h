@@ -54,6 +54,8 @@ void variables_forget_thread(struct variables *variables, int32_t tid);
 void variables_renumber_thread(struct variables *variables, int32_t old_tid, int32_t new_tid);
 
 struct thread *variables_find_thread(struct variables *variables);
+/* For a firing whose thread has no variables yet. */
+struct thread *variables_make_thread(struct variables *variables);
 
 static inline struct recent_thread *variables_recent(struct variables *variables, int64_t id)
 {
@@ -76,7 +78,36 @@ static inline int64_t variables_load_self(struct variables *variables, uint32_t 
 	return thread ? thread->slots[slot] : 0;
 }
 
-void variables_store_self(struct variables *variables, uint32_t slot, size_t size, int64_t value);
+static inline bool variables_have_room(struct variables *variables, int64_t cost)
+{
+	variables->drops += cost > variables->room;
+	return cost <= variables->room;
+}
+
+/* `thread` is NULL for a global array, and `cost` is negative to give room back. */
+static inline void variables_charge(struct variables *variables, struct thread *thread,
+				    int64_t cost)
+{
+	variables->room -= cost;
+	if (thread)
+		thread->used += cost;
+}
+
+static inline void variables_store_self(struct variables *variables, uint32_t slot, size_t size,
+					int64_t value)
+{
+	struct thread *thread = variables_thread(variables);
+	int64_t old = thread ? thread->slots[slot] : 0;
+	int64_t cost = (int64_t)size * (!old - !value);
+
+	if (old == value || !variables_have_room(variables, cost))
+		return;
+	if (!thread)
+		thread = variables_make_thread(variables);
+	variables_charge(variables, thread, cost);
+	thread->slots[slot] = value;
+}
+
 /* The element's bytes, or zeros that must not be written. */
 uint8_t *variables_find(struct variables *variables, const struct variable *variable,
 			struct key key);

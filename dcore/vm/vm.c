@@ -82,7 +82,8 @@ static void describe_fault(struct strbuf *out, const struct fault *fault)
 		strbuf_printf(out, " (%s)", fault->reason);
 }
 
-static void run_clauses(struct vm *vm, const struct enabled_probe *probe, const int64_t *arguments);
+static inline void run_clauses(struct vm *vm, const struct enabled_probe *probe,
+			       const int64_t *arguments);
 
 __attribute__((cold, noinline)) static void handle_fault(struct vm *vm,
 							 const struct instruction *failed)
@@ -105,9 +106,12 @@ __attribute__((cold, noinline)) static void handle_fault(struct vm *vm,
 		run_clauses(vm, vm->error_probe, arguments);
 }
 
-static void run_clauses(struct vm *vm, const struct enabled_probe *probe, const int64_t *arguments)
+static ALWAYS_INLINE void run_clauses(struct vm *vm, const struct enabled_probe *probe,
+				      const int64_t *arguments)
 {
-	vec_each(enabling, &probe->enablings) {
+	const struct enabling *enabling = probe->enablings.items;
+
+	for (size_t left = probe->enablings.count; left; left--, enabling++) {
 		/* exit() stops every clause but END's, and ERROR's for a fault in END. */
 		if (vm->has_exited && vm->firing->probe->probe->id != PROBE_END)
 			return;

@@ -237,7 +237,8 @@ static void hold(struct late_paths *paths, const struct firing *firing, uint64_t
 	paths->plan->holder = (struct firing_holder){ queue_behind, paths };
 }
 
-void late_paths_fire(struct late_paths *paths, const struct firing *firing, uint64_t path_slots)
+static OUT_OF_LINE void fire_or_hold(struct late_paths *paths, const struct firing *firing,
+				     uint64_t path_slots)
 {
 	uint64_t missing = 0;
 
@@ -255,6 +256,14 @@ void late_paths_fire(struct late_paths *paths, const struct firing *firing, uint
 			missing |= UINT64_C(1) << slot;
 	if (missing)
 		hold(paths, firing, missing);
+	else
+		plan_fire(paths->plan, firing);
+}
+
+void late_paths_fire(struct late_paths *paths, const struct firing *firing, uint64_t path_slots)
+{
+	if (path_slots || paths->held->count)
+		fire_or_hold(paths, firing, path_slots);
 	else
 		plan_fire(paths->plan, firing);
 }

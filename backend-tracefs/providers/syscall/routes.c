@@ -87,21 +87,20 @@ static bool is_forking(const struct route *route, const struct hit *hit)
 		 CLONE_THREAD);
 }
 
-static bool meets_condition(const struct route *route, const struct hit *hit, int64_t result)
+static OUT_OF_LINE bool meets_condition(const struct route *route, const struct hit *hit,
+					int64_t result)
 {
-	if (route->call->condition == ALWAYS)
-		return true;
 	return (route->direction == RETURN
 			? was_forking(route, hit, result)
 			: is_forking(route, hit)) == (route->call->condition == IF_FORKING);
 }
 
-static void follow(void *context, const struct hit *hit)
+static ALWAYS_INLINE void follow(void *context, const struct hit *hit)
 {
 	const struct route *route = context;
 	int64_t result = route->result ? hit_value(hit, route->result) : 0;
 
-	if (!meets_condition(route, hit, result))
+	if (route->call->condition != ALWAYS && !meets_condition(route, hit, result))
 		return;
 
 	struct firing *firing = recipe_firing(route->recipe, hit);
@@ -116,8 +115,8 @@ static void follow(void *context, const struct hit *hit)
 	late_paths_fire(route->late_paths, firing, route->path_slots);
 }
 
-static void follow_number(const struct junction *junction, enum abi abi, uint64_t number,
-			  const struct hit *hit)
+static ALWAYS_INLINE void follow_number(const struct junction *junction, enum abi abi,
+					uint64_t number, const struct hit *hit)
 {
 	if (number >= SYSCALL_NUMBERS || !junction->has_name[abi][number])
 		number = OTHER_NUMBERS;
