@@ -7,6 +7,7 @@
 enum {
 	OPERAND = 1,
 	FLAG_REPLAY = 256,
+	FLAG_RECORD,
 	FLAG_ARCH,
 	FLAG_TOP,
 	FLAG_FLAMEGRAPH,
@@ -22,6 +23,7 @@ static const char short_flags[] = "-:3:6:aAb:c:CD:ef:FGhHi:I:lL:m:n:o:p:P:qs:SU:
 
 const struct option long_flags[] = {
 	{ "replay", required_argument, NULL, FLAG_REPLAY },
+	{ "record", required_argument, NULL, FLAG_RECORD },
 	{ "library", required_argument, NULL, FLAG_LIBRARY },
 	{ "top", no_argument, NULL, FLAG_TOP },
 	{ "flamegraph", required_argument, NULL, FLAG_FLAMEGRAPH },
@@ -134,6 +136,9 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 	case FLAG_REPLAY:
 		vec_push(&arguments->replays, optarg);
 		return 0;
+	case FLAG_RECORD:
+		arguments->record = optarg;
+		return 0;
 	case FLAG_LIBRARY:
 		vec_push(&arguments->libraries, optarg);
 		return 0;
@@ -233,6 +238,15 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 			diag,
 			"the script takes its own command: -c, -p, -l and --replay cannot go with",
 			"--emit-sh");
+	if (arguments->record &&
+	    (arguments->replays.count || arguments->lists || arguments->emits_script))
+		return usage_error(
+			diag,
+			"only a live run can be saved: -l, --emit-sh and --replay cannot go with",
+			"--record");
+	if (arguments->record && !strcmp(arguments->record, "-"))
+		return usage_error(diag,
+				   "a recording needs a file, not standard output:", "--record -");
 	if (arguments->arch && !arguments->replays.count)
 		return usage_error(diag, "--arch goes only with", "--replay");
 	return 0;

@@ -28,7 +28,7 @@ struct arguments {
 	VEC(const char *) replays;
 	VEC(const char *) libraries; /* of programs, not of D */
 	VEC(char *) macros;	     /* $0, $1, ... */
-	const char *cpp, *output, *arch, *flamegraph, *heatmap;
+	const char *cpp, *output, *record, *arch, *flamegraph, *heatmap;
 	char builds; /* 'h' or 'G', or 0 */
 	bool emits_script;
 	bool lists, only_compiles, shows_bytecode, explains, shows_help, shows_version, shows_top;

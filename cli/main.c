@@ -28,6 +28,7 @@ static const char help[] =
 	"  --library FILE also look for pid and USDT probes in a file loaded later\n"
 	"  --explain     show what runs where and every tracefs write; change nothing\n"
 	"  --emit-sh     print a shell script that does the job with tracefs alone\n"
+	"  --record FILE also save the run, as a trace.dat that replays anywhere\n"
 	"  --replay FILE run on a trace.dat or ftrace text; --arch NAME: its processor\n"
 	"  --top         a live view; --flamegraph FILE.svg, --heatmap FILE.svg: pictures\n"
 	"Examples:\n"
@@ -59,6 +60,7 @@ static void handle_signals(void)
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaction(SIGHUP, &stop, NULL);
 	sigaction(SIGPIPE, &wake, NULL);
+	sigaction(SIGXFSZ, &wake, NULL);
 	sigaction(SIGCHLD, &wake, NULL);
 }
 

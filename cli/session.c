@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "backend-tracefs/engine/run.h"
+#include "backend-tracefs/record/player.h"
+#include "backend-tracefs/record/recorder.h"
 #include "cli/explain.h"
 #include "cli/listing.h"
 #include "cli/outlet.h"
@@ -75,6 +77,10 @@ static int open_session(struct session *session, const volatile sig_atomic_t *in
 	if (!session->backend)
 		return -1;
 	session->backend->system.machine = arguments->arch;
+	if (arguments->record)
+		backend_record(session->backend, arguments->record);
+	if (session->backend->player)
+		setenv("TZ", player_time_zone(session->backend->player), true);
 	session->out = arguments->output ? fopen(arguments->output, "ae") : stdout;
 	if (!session->out)
 		return diag_errno(session->diag, "cannot open %s", arguments->output);
@@ -131,14 +137,13 @@ static int compile_program(struct session *session)
 		.target =
 			session->targets.count ? session->targets.items[0].pid : session->stand_in,
 		.options = &arguments->options,
-		.providers = session->backend->providers.items,
-		.provider_count = session->backend->providers.count,
-		.kernel_names = &session->backend->system.names,
+
 	};
 
 	vec_each(program, &arguments->programs)
 		if (program->flag == 's')
 			arguments->macros.items[0] = (char *)program->text;
+	backend_offer(session->backend, &request);
 	session->program = compile(&request, session->diag);
 	print_warnings(session);
 	mention(session, "kernel probes were not searched", &session->backend->context.unavailable);
@@ -156,8 +161,12 @@ static int list(struct session *session)
 		vec_each(probe, &session->program->probes)
 			vec_push(&probes, (*probe)->probe);
 	} else if (system_catalog(&backend->system, session->diag)) {
-		vec_each(provider, &backend->providers)
-			(*provider)->match(*provider, &all, &probes, session->diag);
+		struct compile_request request = { 0 };
+
+		backend_offer(backend, &request);
+		for (size_t i = 0; i < request.provider_count; i++)
+			request.providers[i]->match(request.providers[i], &all, &probes,
+						    session->diag);
 	}
 	if (!diag_failed(session->diag))
 		list_probes(&probes, session->arguments->options.verbose, session->out,
@@ -209,6 +218,8 @@ static int make_plan(struct session *session)
 	session->plan->viewer_tid = views_thread(session->views);
 	if (session->targets.count == 1)
 		session->plan->target = session->targets.items[0].pid;
+	if (session->backend->recorder)
+		recorder_join(session->backend->recorder, session->plan);
 	if (pushdown_plan(&session->pushdown, session->plan, session->diag) < 0)
 		return -1;
 	session->backend->kernel_counts = session->pushdown.counts;
@@ -226,12 +237,15 @@ static int execute(struct session *session, const volatile sig_atomic_t *interru
 	int status = 0;
 
 	plan->printer = views_printer(session->views);
-	plan->vm = vm_create(session->program, &backend->host, plan->printer);
-	if ((backend->system.recording ? run_replay : run_live)(&run, session->diag) < 0)
+	plan->vm = vm_create(session->program, backend->vm_host, plan->printer);
+	if ((backend->recorder && recorder_open(backend->recorder, session->diag) < 0) ||
+	    (backend->system.recording ? run_replay : run_live)(&run, session->diag) < 0)
 		status = -1;
 	else if (vm_has_exited(plan->vm, &status))
 		status &= 0xff;
 	if (views_finish(session->views, session->diag) < 0)
+		status = -1;
+	if (backend->recorder && recorder_finish(backend->recorder, session->diag) < 0)
 		status = -1;
 	vm_free(plan->vm);
 	return status;

@@ -114,7 +114,7 @@ static struct printer *create_printer(struct views *views)
 	const struct views_request *request = &views->request;
 	const struct arguments *arguments = request->arguments;
 	const struct options *options = &arguments->options;
-	struct host *host = &request->backend->host;
+	struct host *host = request->backend->vm_host;
 	bool is_displaced =
 		is_totals_format(options) || (arguments->shows_top && !arguments->output);
 	FILE *out = is_displaced ? views->transcript.results ?: stderr : request->out;

@@ -20,6 +20,7 @@ static void checker_init(struct checker *checker, const struct compile_request *
 			    .arguments = request->arguments,
 			    .argument_count = request->argument_count,
 			    .target = request->target,
+			    .ids = request->ids ? *request->ids : process_ids_now(),
 			    .names = TABLE_OF(bool) },
 		.request = request,
 		.program = program,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dcore/ir/program.h"
+#include "dcore/syntax/process_ids.h"
 #include "dcore/syntax/source.h"
 
 struct compile_request {
@@ -9,8 +10,9 @@ struct compile_request {
 	size_t source_count;
 	char *const *arguments; /* $0, $1, ... */
 	size_t argument_count;
-	int64_t target;		 /* $target */
-	struct options *options; /* pragmas change them */
+	int64_t target;		       /* $target */
+	const struct process_ids *ids; /* or NULL for those of this process */
+	struct options *options;       /* pragmas change them */
 	struct provider *const *providers;
 	size_t provider_count;
 	struct kernel_names *kernel_names; /* or NULL */

@@ -60,6 +60,8 @@ static const char *general_obstacle(const struct pushdown *pushdown)
 		return "pushdown is off";
 	if (system->recording)
 		return "a recording has no kernel to count in";
+	if (pushdown->plan->scribe)
+		return "--record saves every firing";
 	if (options_of(pushdown)->bufpolicy == BUFFER_FILL)
 		return "the kernel would go on counting after bufpolicy=fill had ended the run";
 	return system_lacks_hist_arithmetic(system);

@@ -38,14 +38,6 @@ const char *current_task_fetch(struct plan *plan, int cpu, struct loc loc, struc
 	return NULL;
 }
 
-static bool is_on(const struct clause *clause, const struct enabled_probe *probe)
-{
-	vec_each(enabling, &probe->enablings)
-		if (enabling->clause == clause)
-			return true;
-	return false;
-}
-
 static void add_location(location_list *found, const char *base, int cpu, bool is_surely_valid)
 {
 	vec_push(found, (struct location){ { base, .is_surely_valid = is_surely_valid }, cpu });
@@ -154,7 +146,7 @@ static void find_earlier_sites(const struct search *search, const struct clause 
 
 	vec_each(probe, &search->plan->program->probes) {
 		bindings.count = 0;
-		if (!found_entry && is_on(clause, *probe))
+		if (!found_entry && clause_is_on(clause, *probe))
 			bind_earlier(search, *probe, &bindings);
 		vec_each(binding, &bindings) {
 			if (found_entry)
@@ -243,7 +235,7 @@ static int locate_carried(const struct search *search, const struct origin *orig
 static int locate(const struct search *search, const struct origin *origin, location_list *found)
 {
 	size_t first = found->count;
-	bool is_here = !origin->clause || is_on(origin->clause, search->probe);
+	bool is_here = !origin->clause || clause_is_on(origin->clause, search->probe);
 
 	if ((is_here ? locate_root(search, origin, found) : locate_carried(search, origin, found)) <
 	    0)

@@ -6,6 +6,7 @@
 #include "backend-tracefs/capture/tap.h"
 #include "backend-tracefs/kernel/live_catalog.h"
 #include "backend-tracefs/perf/watch.h"
+#include "dcore/output/printer.h"
 
 enum {
 	SMALLEST_BUFFER_KB = 8,
@@ -23,7 +24,8 @@ struct plan *plan_create(struct system *system, const struct program *program)
 	plan->system = system;
 	plan->program = program;
 	plan->needs = needs_analyse(program);
-	plan->tracer_pid = getpid();
+	plan->slot_accounts = arena_array(&plan->arena, struct slot_account, program->probes.count);
+	plan->tracer_pid = system->recording ? 0 : getpid();
 	plan->group = arena_printf(&plan->arena, RUN_PREFIX "%d", plan->tracer_pid);
 	plan->taps_by_site = TABLE_OF(struct tap *);
 	plan->watches = watches_create(system);
@@ -160,4 +162,22 @@ void plan_finish_channels(struct plan *plan)
 		if ((*channel)->pid)
 			plan_pid_list(plan, *channel);
 	}
+}
+
+void plan_move_thread(const struct plan *plan, int32_t tid, int32_t new_tid)
+{
+	if (new_tid)
+		vm_renumber_thread(plan->vm, tid, new_tid);
+	else
+		vm_forget_thread(plan->vm, tid);
+	if (plan->scribe)
+		plan->scribe->move_thread(plan->scribe, tid, new_tid);
+}
+
+void plan_announce_exit(const struct plan *plan, struct printer *printer, int32_t pid)
+{
+	autofree char *text = xasprintf("pid %d has exited", pid);
+
+	if (!plan->program->options->quiet)
+		printer->notice(printer, text);
 }

@@ -36,6 +36,21 @@ struct firing_holder {
 	void *context;
 };
 
+/* Stands between the run and the VM, to record it or to replay it. */
+struct scribe {
+	/* Calls vm_fire(). */
+	void (*fire)(struct scribe *scribe, const struct firing *firing);
+	/* Hears of plan_move_thread(). */
+	void (*move_thread)(struct scribe *scribe, int32_t tid, int32_t new_tid);
+};
+
+/* Which of a probe's slots would serve another script too. */
+struct slot_account {
+	bool is_planned;
+	uint64_t withheld; /* left empty because no clause reads them */
+	uint64_t fetched;  /* numbers from the kernel, and not addresses of data that comes along */
+};
+
 struct plan {
 	struct system *system;
 	const struct program *program;
@@ -44,8 +59,8 @@ struct plan {
 	struct steps steps;
 	const char *group;	 /* of the run's dynamic events, and the start of its other names */
 	const char *tracer_name; /* if set, the tracer is every thread with this name */
-	int32_t tracer_pid;
-	int32_t viewer_tid; /* the tracer's other thread, or 0 */
+	int32_t tracer_pid;	 /* 0 if a recording does not say */
+	int32_t viewer_tid;	 /* the tracer's other thread, or 0 */
 	unsigned name_count;
 	VEC(struct channel *) channels;
 	VEC(struct tap *) taps;
@@ -54,7 +69,9 @@ struct plan {
 	struct table taps_by_site;
 	struct watches *watches;
 	struct spaces *spaces;
-	uint64_t *user_frames; /* of the stack that was walked last */
+	struct scribe *scribe; /* or NULL; set while planning only if the run is recorded */
+	struct slot_account *slot_accounts; /* by the index of an enabled probe */
+	uint64_t *user_frames;		    /* of the stack that was walked last */
 	VEC(struct table *) tables;
 	VEC(struct timer) timers;
 	VEC(const char *) counting_kprobes; /* those that only hists listen to */
@@ -100,6 +117,11 @@ void plan_trigger(struct plan *plan, const struct channel *channel, const char *
 /* Adds the writes that make, start and stop the instances. */
 void plan_finish_channels(struct plan *plan);
 
+/* A thread's self-> variables follow it to a new id, or with 0 go with it. */
+void plan_move_thread(const struct plan *plan, int32_t tid, int32_t new_tid);
+/* Says that a target has exited, unless the run is quiet. */
+void plan_announce_exit(const struct plan *plan, struct printer *printer, int32_t pid);
+
 /* Uprobes are defined there, though they need no instance. */
 static inline bool plan_changes_tracefs(const struct plan *plan)
 {
@@ -114,7 +136,15 @@ static inline const struct clause_needs *plan_needs(const struct plan *plan,
 
 static inline bool plan_is_own_thread(const struct plan *plan, int32_t tid)
 {
-	return tid == plan->tracer_pid || (tid && tid == plan->viewer_tid);
+	return tid && (tid == plan->tracer_pid || tid == plan->viewer_tid);
+}
+
+static inline void plan_run(const struct plan *plan, const struct firing *firing)
+{
+	if (plan->scribe)
+		plan->scribe->fire(plan->scribe, firing);
+	else
+		vm_fire(plan->vm, firing);
 }
 
 /* Runs a kernel probe's clauses, unless the firing is from before BEGIN or another CPU's. */
@@ -125,5 +155,5 @@ static inline void plan_fire(const struct plan *plan, const struct firing *firin
 	if (plan->holder.take && plan->holder.take(plan->holder.context, firing))
 		return;
 	if (firing->timestamp >= plan->start_time && (only_cpu < 0 || only_cpu == firing->cpu))
-		vm_fire(plan->vm, firing);
+		plan_run(plan, firing);
 }

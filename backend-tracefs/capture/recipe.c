@@ -3,6 +3,7 @@
 #include "backend-tracefs/capture/escort.h"
 #include "backend-tracefs/capture/kernel_stack.h"
 #include "backend-tracefs/capture/locate.h"
+#include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/user/user_stack.h"
 
 enum {
@@ -86,7 +87,8 @@ static struct slot_rule plan_slot(struct tap *tap, const struct binding *binding
 static void plan_slots(struct recipe *recipe, const struct binding *binding)
 {
 	struct plan *plan = recipe->tap->plan;
-	uint64_t wanted = probe_slots(plan, recipe->firing.probe) | binding->always;
+	uint64_t wanted = probe_slots(plan, recipe->firing.probe) | binding->always |
+			  spare_slots(recipe->tap, recipe->firing.probe, binding);
 
 	recipe->slots = arena_array(&plan->arena, struct slot_rule, __builtin_popcountll(wanted));
 	for (unsigned slot = 0; slot < PROVIDER_SLOTS; slot++)

@@ -7,6 +7,9 @@
 #include "backend-tracefs/process/files/files.h"
 #include "backend-tracefs/process/machine.h"
 #include "backend-tracefs/process/scheduling.h"
+#include "backend-tracefs/record/player.h"
+#include "backend-tracefs/record/recorder.h"
+#include "backend-tracefs/record/setup.h"
 #include "dcore/probe/builtin.h"
 
 static struct kernel_provider *(*const provider_makers[])(struct provider_context *) = {
@@ -57,13 +60,57 @@ struct backend *backend_create(const struct options *options, const char *const 
 		vec_push(&backend->kernel_providers, provider);
 		vec_push(&backend->providers, &provider->provider);
 	}
+	backend->vm_host = &backend->host;
+	if (!recording || !recording->additions)
+		return backend;
+	backend->player = player_create(backend, diag);
+	if (!backend->player) {
+		backend_free(backend);
+		return NULL;
+	}
+	backend->vm_host = player_host(backend->player);
 	return backend;
+}
+
+void backend_record(struct backend *backend, const char *path)
+{
+	backend->recorder = recorder_create(backend, path);
+	backend->vm_host = recorder_host(backend->recorder);
+}
+
+void backend_offer(struct backend *backend, struct compile_request *request)
+{
+	request->providers = backend->providers.items;
+	request->provider_count = backend->providers.count;
+	request->kernel_names = &backend->system.names;
+	if (backend->recorder)
+		recorder_watch(backend->recorder, request);
+	if (backend->player)
+		player_offer(backend->player, request);
+}
+
+void backend_preview(struct backend *backend, const struct probe_description *description)
+{
+	vec_each(each, &backend->kernel_providers)
+		if ((*each)->provider.preview)
+			(*each)->provider.preview(&(*each)->provider, description);
+}
+
+int backend_match(struct backend *backend, const struct probe_description *description,
+		  probe_list *matches, struct diag *diag)
+{
+	vec_each(each, &backend->kernel_providers)
+		if ((*each)->provider.match(&(*each)->provider, description, matches, diag) < 0)
+			return -1;
+	return 0;
 }
 
 void backend_free(struct backend *backend)
 {
 	if (!backend)
 		return;
+	recorder_free(backend->recorder);
+	player_free(backend->player);
 	vec_each(provider, &backend->kernel_providers)
 		(*provider)->free(*provider);
 	vec_each(model, &backend->models)
@@ -85,14 +132,6 @@ struct fact_uses {
 	bool uses_thread_variables;
 };
 
-/* Memory behind a bare number is not kernel state: the read will simply be an error. */
-static bool reads_kernel_state(const struct memory_read *read)
-{
-	return read->space == SPACE_KERNEL &&
-	       (read->address.kind == ORIGIN_CURTHREAD ||
-		(read->address.kind == ORIGIN_CONSTANT && read->address.offset < -4096));
-}
-
 static void note_uses(struct fact_uses *uses, const struct clause_needs *needs, bool is_live)
 {
 	struct loc *first = is_live ? uses->live : uses->traced;
@@ -102,11 +141,19 @@ static void note_uses(struct fact_uses *uses, const struct clause_needs *needs, 
 			first[fact] = needs->facts[fact];
 	uses->uses_thread_variables |= !is_live && needs->uses_thread_variables;
 	vec_each(read, &needs->reads)
-		if (is_live && reads_kernel_state(*read))
+		if (is_live && read_is_of_kernel_state(*read))
 			uses->live_memory = (*read)->loc;
 }
 
-static void find_uses(const struct plan *plan, struct fact_uses *uses)
+static void note_recorded_facts(struct loc *first, struct loc loc)
+{
+	for (enum fact fact = 0; fact < FACT_COUNT; fact++)
+		if ((BASIC_FACTS & FACT_BIT(fact)) && !is_needed(first[fact]))
+			first[fact] = loc;
+}
+
+static void find_uses(const struct backend *backend, const struct plan *plan,
+		      struct fact_uses *uses)
 {
 	bool traces = false;
 
@@ -117,6 +164,10 @@ static void find_uses(const struct plan *plan, struct fact_uses *uses)
 		bool is_live = probe_is_builtin((*probe)->probe) &&
 			       !(traces && (*probe)->probe->id == PROBE_ERROR);
 
+		if (backend->player && player_answers_for(backend->player, (*probe)->probe))
+			continue;
+		if (backend->recorder)
+			note_recorded_facts(is_live ? uses->live : uses->traced, probe_loc(*probe));
 		vec_each(enabling, &(*probe)->enablings)
 			if (!enabling->kernel_sees_all)
 				note_uses(uses, plan_needs(plan, enabling->clause), is_live);
@@ -148,7 +199,7 @@ static int plan_facts(struct backend *backend, struct plan *plan, struct diag *d
 	struct fact_uses uses = { 0 };
 	DIAG(cause);
 
-	find_uses(plan, &uses);
+	find_uses(backend, plan, &uses);
 	for (enum fact fact = 0; fact < FACT_COUNT; fact++) {
 		struct model *model = backend->answerers[fact];
 		bool is_live_only = !is_needed(uses.traced[fact]);
@@ -181,12 +232,15 @@ static int plan_provider(struct kernel_provider *provider, struct plan *plan, st
 	return result;
 }
 
-static int check_cpu_option(const struct system *system, struct diag *diag)
+static int check_cpu_option(const struct backend *backend, struct diag *diag)
 {
+	const struct system *system = &backend->system;
 	int64_t cpu = system->options->cpu;
 	bool exists = cpu < (system->recording ? 0 : possible_cpu_count());
 
-	if (system->recording)
+	if (backend->player)
+		exists = cpu < player_cpu_count(backend->player);
+	else if (system->recording)
 		vec_each(source, &system->recording->sources)
 			exists |= (*source)->cpu == cpu;
 	return exists ? 0
@@ -197,7 +251,9 @@ static int check_cpu_option(const struct system *system, struct diag *diag)
 int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 {
 	plan->spaces = backend->context.spaces;
-	if (check_cpu_option(&backend->system, diag) < 0 || plan_facts(backend, plan, diag) < 0)
+	if (check_cpu_option(backend, diag) < 0 ||
+	    (backend->player && player_plan(backend->player, plan, diag) < 0) ||
+	    plan_facts(backend, plan, diag) < 0)
 		return -1;
 	vec_each(provider, &backend->kernel_providers)
 		if (plan_provider(*provider, plan, diag) < 0)

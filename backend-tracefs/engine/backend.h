@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend-tracefs/providers/providers.h"
+#include "dcore/compile.h"
 
 /* Aggregations that the kernel keeps. */
 struct kernel_counts {
@@ -17,6 +18,9 @@ struct backend {
 	VEC(struct provider *) providers; /* all of them */
 	VEC(struct model *) models;
 	struct host host;
+	struct recorder *recorder;	     /* with --record */
+	struct player *player;		     /* for a recording that --record made */
+	struct host *vm_host;		     /* `host`, or that of one of those two */
 	struct kernel_counts *kernel_counts; /* or NULL */
 
 	struct model *answerers[FACT_COUNT];
@@ -30,6 +34,16 @@ struct backend *backend_create(const struct options *options, const char *const 
 			       size_t replay_count, struct parse_watcher *watcher,
 			       struct diag *diag);
 void backend_free(struct backend *backend);
+
+/* Has the run recorded. */
+void backend_record(struct backend *backend, const char *path);
+
+/* Tells a compiler where probes, types and names come from. */
+void backend_offer(struct backend *backend, struct compile_request *request);
+/* As a provider's, over all the kernel providers. */
+void backend_preview(struct backend *backend, const struct probe_description *description);
+int backend_match(struct backend *backend, const struct probe_description *description,
+		  probe_list *matches, struct diag *diag);
 
 /* Completes a plan: captures what the clauses left to the VM need. */
 int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag);

@@ -19,10 +19,10 @@ int host_require(struct backend *backend, enum fact fact, struct diag *diag)
 {
 	switch (fact) {
 	case FACT_WALLTIMESTAMP:
-		return backend->system.recording
-			       ? diag_fail(diag,
-					   "the recording does not say what the time of day was")
-			       : 0;
+		if (!backend->system.recording || backend->system.recording->has_wall_clock)
+			return 0;
+		return diag_fail(diag, "the recording does not say what the time of day was; "
+				       "'trace-cmd record --date' and --record do");
 	case FACT_CURTHREAD:
 		return system_memory(&backend->system, diag) ? 0 : -1;
 	case FACT_IPL:
@@ -140,7 +140,8 @@ void host_init(struct backend *backend)
 	struct timespec wall;
 
 	clock_gettime(CLOCK_REALTIME, &wall);
-	backend->wall_clock_offset =
-		wall.tv_sec * INT64_C(1000000000) + wall.tv_nsec - live_clock();
+	if (!backend->system.recording)
+		backend->wall_clock_offset =
+			wall.tv_sec * INT64_C(1000000000) + wall.tv_nsec - live_clock();
 	backend->host = (struct host){ answer, read_kernel, name_address, send_signal, refresh };
 }

@@ -10,6 +10,7 @@
 #include "backend-tracefs/kernel/pid_list.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/providers/program/awaited.h"
+#include "backend-tracefs/record/recorder.h"
 #include "backend-tracefs/stream/live_source.h"
 
 enum {
@@ -21,7 +22,8 @@ enum {
 struct live_run {
 	const struct run *run;
 	struct plan *plan;
-	struct journal *journal; /* NULL if the kernel is not touched */
+	struct recorder *recorder; /* or NULL */
+	struct journal *journal;   /* NULL if the kernel is not touched */
 	live_source_list sources;
 	VEC(struct record_source *) record_sources;
 	VEC(struct pollfd) waits;
@@ -79,11 +81,16 @@ static int set_up(struct live_run *live)
 			return -1;
 	if (locate_captures(plan, live->diag) < 0 || open_sources(live) < 0)
 		return -1;
+	if (live->recorder)
+		recorder_tap(live->recorder, live->record_sources.items,
+			     live->record_sources.count);
 	live->pump = pump_create(live->run->backend, plan, live->record_sources.items,
 				 live->record_sources.count, live->run->interrupted, live->diag);
 	if (watches_start(plan->watches, live->diag) < 0 || take_steps(live, PHASE_FOLLOW) < 0)
 		return -1;
 	backend_seed(live->run->backend);
+	if (live->recorder && recorder_describe(live->recorder, live->diag) < 0)
+		return -1;
 	/* Whoever sees BEGIN's output must find the probes on. Their records wait for it. */
 	live->start = live_clock();
 	if (take_steps(live, PHASE_START) < 0)
@@ -135,6 +142,8 @@ static void report_losses(struct live_run *live)
 	live->reported_misses = missed;
 	watches_report(live->plan->watches, printer);
 	pump_report_drops(live->pump);
+	if (live->recorder)
+		recorder_note_report(live->recorder);
 	online_cpus_check(&live->perf_cpus, live->diag);
 	live->next_report = live_clock() + SECOND;
 }
@@ -152,13 +161,34 @@ static bool targets_have_exited(struct live_run *live)
 
 static void announce_exits(struct live_run *live)
 {
-	for (size_t i = 0; i < live->run->target_count && !live->plan->program->options->quiet;
-	     i++) {
-		autofree char *text = xasprintf("pid %d has exited", live->run->targets[i].pid);
+	for (size_t i = 0; i < live->run->target_count; i++) {
+		const struct target *target = &live->run->targets[i];
 
-		if (live->run->targets[i].has_exited)
-			live->plan->printer->notice(live->plan->printer, text);
+		if (target->has_exited && live->recorder)
+			recorder_announce_exit(live->recorder, target->pid);
+		else if (target->has_exited)
+			plan_announce_exit(live->plan, live->plan->printer, target->pid);
 	}
+}
+
+static void begin(struct live_run *live)
+{
+	live->run->started(live->run->context);
+	if (live->recorder)
+		recorder_start(live->recorder, live->start);
+	pump_begin(live->pump, live->start);
+}
+
+static void end(struct live_run *live)
+{
+	report_losses(live);
+	announce_exits(live);
+
+	uint64_t now = live_clock();
+
+	if (live->recorder)
+		recorder_stop(live->recorder, now);
+	pump_end(live->pump, now);
 }
 
 static bool is_over(struct live_run *live)
@@ -205,16 +235,15 @@ static void trace(struct live_run *live)
 
 int run_live(const struct run *run, struct diag *diag)
 {
-	struct live_run live = { .run = run, .plan = run->plan, .diag = diag };
+	struct live_run live = {
+		.run = run, .plan = run->plan, .recorder = run->backend->recorder, .diag = diag
+	};
 	struct printer *printer = run->plan->printer;
 
 	if (set_up(&live) == 0) {
-		run->started(run->context);
-		pump_begin(live.pump, live.start);
+		begin(&live);
 		trace(&live);
-		report_losses(&live);
-		announce_exits(&live);
-		pump_end(live.pump, live_clock());
+		end(&live);
 		printer->flush(printer, diag);
 	}
 	tear_down(&live);

@@ -133,12 +133,12 @@ static void fire_builtin(struct pump *pump, const struct enabled_probe *probe, u
 		.probe = probe,
 		.timestamp = time,
 		.cpu = MAX(pump->plan->program->options->cpu, 0),
-		.tid = is_live(pump) ? pump->plan->tracer_pid : 0,
+		.tid = pump->plan->tracer_pid,
 		.reads_live = true,
 	};
 
 	if (probe)
-		vm_fire(pump->plan->vm, &firing);
+		plan_run(pump->plan, &firing);
 }
 
 static void advance_printer(struct pump *pump, struct moment moment)

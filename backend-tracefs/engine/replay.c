@@ -2,27 +2,57 @@
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/engine/pump.h"
 #include "backend-tracefs/engine/run.h"
+#include "backend-tracefs/record/player.h"
+
+typedef VEC(struct record_source *) source_list;
+
+/* The kernel's records are left unread if the saved firings are all that the plan needs. */
+static void list_sources(const struct run *run, source_list *sources)
+{
+	struct player *player = run->backend->player;
+
+	if (!player || run->plan->taps.count)
+		vec_each(source, &run->backend->system.recording->sources)
+			vec_push(sources, *source);
+	if (player)
+		vec_push(sources, player_source(player));
+}
+
+static void play(const struct run *run, struct pump *pump, struct diag *diag)
+{
+	struct player *player = run->backend->player;
+	uint64_t time = 0;
+
+	if (player)
+		time = player_start(player, diag);
+	else
+		pump_peek(pump, &time);
+	pump_begin(pump, time);
+	pump_run(pump, UINT64_MAX);
+	time = pump_time(pump);
+	if (player && !*run->interrupted)
+		player_stop(player, &time, diag);
+	pump_end(pump, time);
+}
 
 int run_replay(const struct run *run, struct diag *diag)
 {
-	struct recording *recording = run->backend->system.recording;
 	struct printer *printer = run->plan->printer;
-	uint64_t start = 0;
+	source_list sources = { 0 };
 
-	vec_each(warning, &recording->warnings)
+	vec_each(warning, &run->backend->system.recording->warnings)
 		printer->notice(printer, *warning);
 	if (locate_captures(run->plan, diag) < 0)
 		return -1;
+	list_sources(run, &sources);
 
-	struct pump *pump = pump_create(run->backend, run->plan, recording->sources.items,
-					recording->sources.count, run->interrupted, diag);
+	struct pump *pump = pump_create(run->backend, run->plan, sources.items, sources.count,
+					run->interrupted, diag);
 
 	run->started(run->context);
 	backend_seed(run->backend);
-	pump_peek(pump, &start);
-	pump_begin(pump, start);
-	pump_run(pump, UINT64_MAX);
-	pump_end(pump, pump_time(pump));
+	play(run, pump, diag);
 	pump_free(pump);
+	vec_free(&sources);
 	return printer->flush(printer, diag) < 0 || diag_failed(diag) ? -1 : 0;
 }

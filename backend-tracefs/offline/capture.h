@@ -5,10 +5,6 @@
 #include "backend-tracefs/offline/input_file.h"
 #include "backend-tracefs/offline/recording.h"
 
-enum {
-	MAX_CPUS = 8192
-};
-
 /* One reading of the records of one CPU in one buffer. */
 struct stream {
 	struct record_source source;

@@ -284,6 +284,11 @@ static int add_member(struct combined *combined, struct recording *own, struct d
 			     "files' events is not known",
 			     own->clock, recording->clock);
 	recording->clock = recording->clock ?: own->clock;
+	recording->has_wall_clock =
+		own->has_wall_clock && (combined->members.count == 1 || recording->has_wall_clock);
+	if (own->additions)
+		capture_warn(member->capture, "among other files it gives only its kernel records, "
+					      "which its script may have filtered");
 	vec_each(warning, &own->warnings)
 		vec_push(&recording->warnings, *warning);
 	add_sources(combined, member);

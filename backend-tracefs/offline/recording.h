@@ -10,6 +10,10 @@
 #include "backend-tracefs/offline/input_file.h"
 #include "backend-tracefs/stream/record_source.h"
 
+enum {
+	MAX_CPUS = 8192
+};
+
 struct listed_thread {
 	int32_t tid;
 	int32_t tgid;	  /* 0 if the file does not say */
@@ -23,7 +27,10 @@ struct recording {
 	VEC(const char *) warnings;	   /* what the user should know before trusting results */
 	const char *kallsyms; /* the text of /proc/kallsyms, not NUL-terminated; or NULL */
 	size_t kallsyms_size;
-	const char *clock; /* the trace clock's name, or NULL */
+	const char *clock;		   /* the trace clock's name, or NULL */
+	bool has_wall_clock;		   /* the time of day is known */
+	const struct additions *additions; /* of --record, or NULL */
+
 	/* These two may take a pass over the file. They do not disturb the sources. */
 	bool (*holds)(struct recording *recording, const struct event_format *event);
 	void (*list_threads)(struct recording *recording);

@@ -57,7 +57,7 @@ static void on_new_task(void *context, const struct hit *hit)
 
 	if (tid == hit->tid || tid <= 0 || (child && child->seeded_at > hit->timestamp))
 		return;
-	vm_forget_thread(watch->plan->vm, tid);
+	plan_move_thread(watch->plan, tid, 0);
 	child = task_add(&watch->tasks->table, tid);
 	rename_task(watch, child, hit, 1);
 	if (!watch->captures[2])
@@ -95,7 +95,7 @@ static void on_exec(void *context, const struct hit *hit)
 	struct task *task = find(watch, hit->tid), *old = find(watch, old_tid);
 
 	if (old_tid != hit->tid)
-		vm_renumber_thread(watch->plan->vm, old_tid, hit->tid);
+		plan_move_thread(watch->plan, old_tid, hit->tid);
 	if (!task)
 		task = task_add(&watch->tasks->table, hit->tid);
 	if (!task->process)
@@ -151,7 +151,7 @@ static void on_free(void *context, const struct hit *hit)
 	struct task *task = find(watch, tid);
 
 	if (task && task->has_exited) {
-		vm_forget_thread(watch->plan->vm, tid);
+		plan_move_thread(watch->plan, tid, 0);
 		task_remove(&watch->tasks->table, task);
 	}
 }

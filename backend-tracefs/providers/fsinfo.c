@@ -6,6 +6,7 @@
  */
 #include <fcntl.h>
 
+#include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/providers/probe_file.h"
 
 enum {
@@ -217,7 +218,7 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	state->plan = plan;
 	state->operations.value_size = sizeof(struct operation);
 	state->calls.value_size = sizeof(struct call);
-	if (!(probe_slots(plan, probe) >> FILE_SLOT & 1))
+	if (!probe_takes_slots(plan, probe, 1 << FILE_SLOT))
 		return 0;
 	for (const struct stable_row *row = rows; row < rows + COUNT_OF(rows); row++)
 		if (!strcmp(row->name, probe->probe->name) &&

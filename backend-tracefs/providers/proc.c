@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/providers/stable.h"
 
 /* The slot of what a hook needs besides the arguments. */
@@ -157,7 +158,7 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 		return 0;
 	if (tasks_follow(context->tasks, plan, TASK_BASICS, diag) < 0)
 		return -1;
-	if (!is_exit || !probe_slots(plan, probe))
+	if (!is_exit || !probe_takes_slots(plan, probe, UINT64_MAX))
 		return 0;
 
 	struct tap *tap = plan_tap(plan, (struct site)FUNCTION("do_exit"), probe_loc(probe), diag);

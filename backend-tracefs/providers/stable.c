@@ -1,6 +1,7 @@
 #include "backend-tracefs/providers/stable.h"
 
 #include "backend-tracefs/capture/place.h"
+#include "backend-tracefs/capture/slot_account.h"
 
 struct stable_probe {
 	struct probe probe;
@@ -204,6 +205,19 @@ static void fire(void *context, const struct hit *hit)
 		plan_fire(planned->plan, firing.firing);
 }
 
+/* Those that are read, and those that cost nothing to resolve. */
+static uint64_t slots_to_bind(struct plan *plan, const struct stable_row *row,
+			      const struct enabled_probe *probe)
+{
+	uint64_t slots = 0;
+
+	for (int slot = 0; slot < STABLE_SOURCES && !row->adjust; slot++)
+		if (row->sources[slot] && (!strstr(row->sources[slot], "->") ||
+					   probe_takes_slots(plan, probe, 1 << slot)))
+			slots |= 1 << slot;
+	return slots;
+}
+
 static int plan_row(struct stable_provider *stable, struct plan *plan, const struct stable_row *row,
 		    const struct enabled_probe *probe, struct diag *diag)
 {
@@ -214,7 +228,7 @@ static int plan_row(struct stable_provider *stable, struct plan *plan, const str
 
 	if (row->use != FOR_ALL && row->use != use)
 		return 0;
-	if (!bind_row(stable, row, probe_slots(plan, probe), &binding, &cause)) {
+	if (!bind_row(stable, row, slots_to_bind(plan, row, probe), &binding, &cause)) {
 		if (!binding.site.name && row->is_optional)
 			return 0;
 

@@ -60,3 +60,11 @@ static inline bool is_needed(struct loc use)
 {
 	return use.file;
 }
+
+/* Memory behind a bare number is not kernel state: the read will simply be an error. */
+static inline bool read_is_of_kernel_state(const struct memory_read *read)
+{
+	return read->space == SPACE_KERNEL &&
+	       (read->address.kind == ORIGIN_CURTHREAD ||
+		(read->address.kind == ORIGIN_CONSTANT && read->address.offset < -4096));
+}

@@ -49,6 +49,7 @@ static const struct clause *add_clause(struct checker *checker, const struct ast
 	if (clause->predicate)
 		keep_tree(checker, clause->predicate);
 	clause->index = checker->program->clauses.count;
+	clause->uses_args = checker->clause.used_args;
 	vec_push(&checker->program->clauses, clause);
 	return diag_failed(checker->diag) ? NULL : clause;
 }

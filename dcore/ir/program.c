@@ -8,6 +8,26 @@ const struct enabled_probe *program_find_probe(const struct program *program, ui
 	return NULL;
 }
 
+bool clause_is_on(const struct clause *clause, const struct enabled_probe *probe)
+{
+	vec_each(enabling, &probe->enablings)
+		if (enabling->clause == clause)
+			return true;
+	return false;
+}
+
+void enabled_probe_add(struct enabled_probe *probe, struct enabling added)
+{
+	if (clause_is_on(added.clause, probe))
+		return;
+	vec_push(&probe->enablings, added);
+	for (struct enabling *at = vec_last(&probe->enablings);
+	     at > probe->enablings.items && at[-1].epid > added.epid; at--) {
+		at[0] = at[-1];
+		at[-1] = added;
+	}
+}
+
 void program_free(struct program *program)
 {
 	if (!program)

@@ -11,6 +11,7 @@ struct clause {
 	struct loc loc;
 	struct ir *predicate; /* a scalar, or NULL */
 	struct ir *body;      /* an IR_SEQUENCE of the statements; empty for the default action */
+	bool uses_args;
 };
 
 /* One clause on one probe. */
@@ -38,4 +39,7 @@ struct program {
 
 /* The probe with this id, or NULL if no clause is on it. */
 const struct enabled_probe *program_find_probe(const struct program *program, uint32_t id);
+bool clause_is_on(const struct clause *clause, const struct enabled_probe *probe);
+/* In the order of the source. A clause runs once, however many of its descriptions match. */
+void enabled_probe_add(struct enabled_probe *probe, struct enabling added);
 void program_free(struct program *program);

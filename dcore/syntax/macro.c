@@ -1,7 +1,6 @@
 /* macro.c - $1, $$1, $target and the other macro variables. */
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "dcore/base/text.h"
 #include "dcore/syntax/lexer.h"
@@ -18,10 +17,17 @@ static const char *named_value(struct syntax *syntax, const char *name, struct l
 		const char *name;
 		int64_t value;
 	} variables[] = {
-		{ "egid", getegid() },	{ "euid", geteuid() }, { "gid", getgid() },
-		{ "pgid", getpgid(0) }, { "pid", getpid() },   { "ppid", getppid() },
-		{ "projid", 0 },	{ "sid", getsid(0) },  { "target", syntax->target },
-		{ "taskid", 0 },	{ "uid", getuid() },
+		{ "egid", syntax->ids.egid },
+		{ "euid", syntax->ids.euid },
+		{ "gid", syntax->ids.gid },
+		{ "pgid", syntax->ids.pgid },
+		{ "pid", syntax->ids.pid },
+		{ "ppid", syntax->ids.ppid },
+		{ "projid", 0 },
+		{ "sid", syntax->ids.sid },
+		{ "target", syntax->target },
+		{ "taskid", 0 },
+		{ "uid", syntax->ids.uid },
 	};
 	struct nearest nearest = { .word = name };
 

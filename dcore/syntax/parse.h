@@ -9,6 +9,7 @@
 #include "dcore/base/table.h"
 #include "dcore/options.h"
 #include "dcore/syntax/ast.h"
+#include "dcore/syntax/process_ids.h"
 
 enum {
 	MAX_SOURCE_BYTES = 4 << 20,
@@ -24,6 +25,7 @@ struct syntax {
 	char *const *arguments; /* $0, $1, ... */
 	size_t argument_count;
 	int64_t target;
+	struct process_ids ids;
 	bool used_last_argument;
 	/* (x) - 1 is a cast if x is a type. This maps each name met so far to whether it is one. */
 	struct table names;

@@ -12,6 +12,8 @@ struct vm;
 
 struct vm *vm_create(const struct program *program, struct host *host, struct printer *printer);
 void vm_free(struct vm *vm);
+/* Makes rand() repeatable. */
+void vm_seed_random(struct vm *vm, uint64_t seed);
 
 /* Runs the probe's clauses in order. A clause that faults fires ERROR. After exit(), only END. */
 void vm_fire(struct vm *vm, const struct firing *firing);

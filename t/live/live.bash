@@ -5,6 +5,9 @@
 # shellcheck source=t/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
+# shellcheck source=t/live/recorded.bash
+. "$TESTS/live/recorded.bash"
+
 TRACEFS=/sys/kernel/tracing
 TASKS=$BUILD/workloads/tasks
 POINTERS=$BUILD/workloads/pointers

@@ -9,24 +9,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-/* A section has the number of the option that points to it. */
-enum option {
-	OPTION_DONE = 0,
-	OPTION_DATE = 1,
-	OPTION_CPU_STATISTICS = 2,
-	OPTION_BUFFER = 3,
-	OPTION_CLOCK = 4,
-	OPTION_UNAME = 5,
-	OPTION_OFFSET = 7,
-	OPTION_CPU_COUNT = 8,
-	OPTION_TIME_SHIFT = 12,
-	OPTION_TSC_TO_NANOSECONDS = 14,
-	OPTION_FIRST_PART = 16,
-	OPTION_BUFFER_TEXT = 22,
-};
-
 enum {
-	SECTION_IS_COMPRESSED = 1,
+
 	MIN_PAGE_SIZE = 256,
 	MAX_PAGE_SIZE = 1 << 24,
 	MAX_EXTENTS = 1 << 16,
@@ -280,6 +264,7 @@ static bool read_option(struct parser *parser, unsigned id, struct cursor *optio
 
 	switch (id) {
 	case OPTION_DATE:
+		file->time.is_of_day = true;
 		return add_time_offset(parser, option->rest, 1000);
 	case OPTION_OFFSET:
 		return add_time_offset(parser, option->rest, 1);
@@ -317,7 +302,7 @@ static bool read_option(struct parser *parser, unsigned id, struct cursor *optio
 static void use_option(struct parser *parser, unsigned id, struct span bytes, uint64_t offset)
 {
 	struct cursor option = { bytes, parser->file->catalog->catalog.is_swapped, false };
-	size_t part = id - OPTION_FIRST_PART;
+	size_t part = id - OPTION_PAGE_LAYOUT;
 
 	if (parser->version == 7 && id == OPTION_BUFFER_TEXT) {
 		refuse_latency_text(parser);
@@ -402,6 +387,7 @@ static int read_option_lists(struct parser *parser, uint64_t offset)
 
 	for (int count = 0; offset && read_option_list(parser, offset, &next); offset = next) {
 		end = end_of_section(parser, offset, OPTION_DONE);
+		parser->file->first_options_end = parser->file->first_options_end ?: end;
 		if (++count == MAX_OPTION_LISTS) {
 			/* Lists that go round in a circle have named the same pages many times. */
 			parser->file->extents.count = 0;
@@ -514,6 +500,7 @@ int dat_file_parse(struct dat_file *file, struct diag *diag)
 		damaged(&parser, parts[0].name, 0);
 	if (!(parser.parts_read & 1))
 		file->extents.count = 0;
+	file->page_size = parser.page_size;
 	vec_free(&parser.busy_cpus);
 	vec_free(&parser.instances);
 	return diag_failed(diag) ? -1 : 0;

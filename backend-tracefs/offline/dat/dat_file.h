@@ -3,9 +3,8 @@
 
 #include "backend-tracefs/offline/dat/compression.h"
 #include "backend-tracefs/offline/dat/cursor.h"
+#include "backend-tracefs/offline/dat/dat_format.h"
 #include "backend-tracefs/offline/spool.h"
-
-#define DAT_MAGIC "\027\010\104tracing"
 
 /* Where the pages of one CPU are said to be. That may be outside the file. */
 struct dat_extent {
@@ -31,6 +30,7 @@ struct dat_time {
 	uint32_t multiplier, shift;
 	uint64_t offset;
 	bool has_guest_corrections;
+	bool is_of_day; /* the offset makes it the time since 1970 */
 };
 
 struct dat_file {
@@ -39,6 +39,8 @@ struct dat_file {
 	struct arena *arena;	      /* is given what has to be decompressed */
 	enum compression compression;
 	struct dat_time time;
+	uint32_t page_size;
+	uint64_t first_options_end; /* or 0 */
 	struct span uname, kallsyms, printk_formats, cmdlines, tgids;
 	VEC(struct dat_buffer) buffers;
 	VEC(struct dat_extent) extents;

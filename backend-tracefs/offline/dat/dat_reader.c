@@ -1,5 +1,6 @@
 #include "backend-tracefs/offline/dat/dat_reader.h"
 
+#include "backend-tracefs/offline/dat/additions.h"
 #include "backend-tracefs/offline/dat/library_reader.h"
 #include "backend-tracefs/offline/dat/page_stream.h"
 #include "backend-tracefs/offline/dat/printk.h"
@@ -7,6 +8,7 @@
 struct dat_reader {
 	struct format_reader reader;
 	struct dat_file file;
+	struct additions additions; /* zeros unless --record made the file */
 	struct printk_table *printk;
 	struct format_reader *library; /* NULL where we decode the pages ourselves */
 };
@@ -113,6 +115,10 @@ static void read_clock(struct capture *capture, const struct dat_file *file)
 static struct stream *open_stream(struct format_reader *base, size_t index)
 {
 	struct dat_reader *reader = CONTAINER_OF(base, struct dat_reader, reader);
+
+	if (reader->additions.file)
+		return additions_open_stream(&reader->additions, index);
+
 	struct stream *stream =
 		reader->library
 			? reader->library->open_stream(reader->library, index)
@@ -129,6 +135,7 @@ static void close_reader(struct format_reader *base)
 		reader->library->close(reader->library);
 	if (reader->printk)
 		printk_table_free(reader->printk);
+	additions_free(&reader->additions);
 	dat_file_free(&reader->file);
 	free(reader);
 }
@@ -140,6 +147,7 @@ static void describe(struct capture *capture, const struct dat_file *file)
 		capture->recording.kallsyms = file->kallsyms.at;
 		capture->recording.kallsyms_size = span_length(file->kallsyms);
 	}
+	capture->recording.has_wall_clock = file->time.is_of_day;
 	read_threads(capture, file);
 	read_clock(capture, file);
 }
@@ -149,6 +157,41 @@ bool dat_recognises(const struct input_file *file)
 	const char *bytes = (const char *)file->bytes;
 
 	return span_starts_with((struct span){ bytes, bytes + file->size }, DAT_MAGIC);
+}
+
+/* The additions have all the pages too, even if the rest of the file was never written. */
+static int open_additions(struct dat_reader *reader, struct capture *capture, struct diag *diag)
+{
+	if (!reader->file.buffers.count) {
+		diag_clear(&capture->damage);
+		diag_fail(
+			&capture->damage,
+			"%s is unfinished, and ends at byte %zu: its run was killed, its disk was "
+			"full, or it has been cut short",
+			capture->file.name, capture->file.size);
+	}
+	describe(capture, &reader->file);
+	if (additions_open(&reader->additions, &reader->file, capture, diag) < 0)
+		return -1;
+	capture->recording.additions = &reader->additions;
+	reader->reader.stream_count = reader->additions.streams.count;
+	return 0;
+}
+
+static int open_extents(struct dat_reader *reader, struct capture *capture, struct diag *diag)
+{
+	struct dat_file *file = &reader->file;
+
+	if (diag_failed(&capture->damage) && !file->extents.count)
+		return diag_forward(diag, &capture->damage);
+	if (file->time.has_guest_corrections && !diag_failed(&capture->damage))
+		reader->library = library_reader_open(file, &capture->damage);
+	if (file->time.has_guest_corrections && !reader->library)
+		capture_warn(capture, "times are the guest's own, not corrected to its host's");
+	describe(capture, file);
+	reader->printk = printk_table_create(file);
+	reader->reader.stream_count = file->extents.count;
+	return 0;
 }
 
 struct format_reader *dat_reader_open(struct capture *capture, struct diag *diag)
@@ -162,17 +205,9 @@ struct format_reader *dat_reader_open(struct capture *capture, struct diag *diag
 			  .catalog = &capture->catalog,
 			  .arena = &capture->arena },
 	};
-	if (dat_file_parse(file, &capture->damage) < 0 && !file->extents.count) {
-		diag_forward(diag, &capture->damage);
-		close_reader(&reader->reader);
-		return NULL;
-	}
-	if (file->time.has_guest_corrections && !diag_failed(&capture->damage))
-		reader->library = library_reader_open(file, &capture->damage);
-	if (file->time.has_guest_corrections && !reader->library)
-		capture_warn(capture, "times are the guest's own, not corrected to its host's");
-	describe(capture, file);
-	reader->printk = printk_table_create(file);
-	reader->reader.stream_count = file->extents.count;
-	return &reader->reader;
+	dat_file_parse(file, &capture->damage);
+	if ((additions_are_in(file) ? open_additions : open_extents)(reader, capture, diag) == 0)
+		return &reader->reader;
+	close_reader(&reader->reader);
+	return NULL;
 }

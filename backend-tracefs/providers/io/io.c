@@ -4,6 +4,7 @@
  * A buffer is one bio, from its submission to the first block device until its last sector has
  * completed. arg0 and b_addr are its serial number, so they are the same at each of its probes.
  */
+#include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/providers/io/block.h"
 #include "backend-tracefs/providers/io/devices.h"
 #include "backend-tracefs/providers/probe_file.h"
@@ -184,7 +185,7 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	if (!block->plan && block_layer_plan(block, plan, probe_loc(probe), diag) < 0)
 		return -1;
 	block->counts_unpaired |= !strcmp(probe->probe->name, "done");
-	if (!block->submissions && (probe_slots(plan, probe) >> FILE_SLOT & 1) &&
+	if (probe_takes_slots(plan, probe, 1 << FILE_SLOT) && !block->submissions &&
 	    !(block->submissions = submissions_plan(plan, context->mounts, &cause)))
 		return probe_file_refuse(probe, &cause, diag);
 	if (!state->follows_waits && text_starts_with(probe->probe->name, "wait"))

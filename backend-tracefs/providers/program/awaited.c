@@ -191,20 +191,6 @@ void awaited_start(struct awaited *awaited, struct journal *journal)
 	}
 }
 
-/* In the order of the source. A clause runs once, however many of its descriptions match. */
-static void add_enabling(struct enabled_probe *probe, struct enabling added)
-{
-	vec_each(known, &probe->enablings)
-		if (known->clause == added.clause)
-			return;
-	vec_push(&probe->enablings, added);
-	for (struct enabling *at = vec_last(&probe->enablings);
-	     at > probe->enablings.items && at[-1].epid > added.epid; at--) {
-		at[0] = at[-1];
-		at[-1] = added;
-	}
-}
-
 static void enable(struct awaited *awaited, struct table *enabled, const struct probe *probe,
 		   const struct stand_in *stand_in)
 {
@@ -217,7 +203,7 @@ static void enable(struct awaited *awaited, struct table *enabled, const struct 
 		vec_push(&awaited->probes, *found);
 	}
 	vec_each(enabling, &stand_in->enabled->enablings)
-		add_enabling(*found, *enabling);
+		enabled_probe_add(*found, *enabling);
 }
 
 /* Appends to `probes`. */

@@ -2,6 +2,7 @@
 
 #include "backend-tracefs/capture/escort.h"
 #include "backend-tracefs/capture/memory.h"
+#include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/user/operand.h"
 #include "dcore/base/text.h"
 
@@ -159,7 +160,7 @@ static struct tap *bind_arguments(struct plan *plan, const struct enabled_probe 
 	for (size_t i = 0; i < arguments->count && !diag_failed(diag); i++) {
 		struct note_argument *argument = &arguments->items[i];
 
-		if (!(probe_slots(plan, probe) >> i & 1))
+		if (!probe_takes_slots(plan, probe, UINT64_C(1) << i))
 			continue;
 
 		const char *obstacle = has_integer_size(argument)

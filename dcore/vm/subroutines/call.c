@@ -80,6 +80,12 @@ static bool call_getminor(struct call *call)
 	return true;
 }
 
+void vm_seed_random(struct vm *vm, uint64_t seed)
+{
+	for (size_t i = 0; i < COUNT_OF(vm->random_state); i++)
+		vm->random_state[i] = seed >> 16 * i;
+}
+
 static bool call_rand(struct call *call)
 {
 	call->result.integer = nrand48(call->vm->random_state);

@@ -1,0 +1,48 @@
+/*
+ * additions.h - reads the blocks that --record adds to a trace.dat.
+ *
+ * They are written as the run goes and each stands alone, so they can be read from a file that was
+ * never finished. Each has a checksum, and damage costs only the blocks that it touches.
+ */
+#pragma once
+
+#include "backend-tracefs/offline/dat/dat_format.h"
+#include "backend-tracefs/offline/recording.h"
+#include "backend-tracefs/offline/span.h"
+
+struct capture;
+struct dat_file;
+
+struct additions {
+	const struct dat_file *file;
+	const struct input_file *input;
+	uint64_t start; /* of the first block */
+	struct span setup;
+	VEC(struct stream_id) streams;
+	struct diag *damage; /* that is in no block */
+};
+
+/* One pass over the blocks of a kind. It starts zeroed. */
+struct addition_walk {
+	struct strbuf bytes; /* of the current block */
+	uint64_t place;	     /* in the file, of the same */
+	bool follows_gap;    /* damage came before it; the reader clears this */
+	uint64_t offset, first_damage;
+	size_t released;
+};
+
+bool additions_are_in(const struct dat_file *file);
+/* Also lists the threads that there were at the start. */
+int additions_open(struct additions *additions, const struct dat_file *file,
+		   struct capture *capture, struct diag *diag);
+void additions_free(struct additions *additions);
+
+bool additions_next(const struct additions *additions, struct addition_walk *walk, uint32_t kind);
+/* For a block whose contents make no sense. */
+void addition_walk_note_damage(struct addition_walk *walk);
+/* What a source returns once the walk has ended. */
+enum source_status addition_walk_end(const struct additions *additions,
+				     const struct addition_walk *walk, struct diag *diag);
+
+/* The kernel's records in one of `streams`. Its losses have no count: the entries have that. */
+struct stream *additions_open_stream(const struct additions *additions, size_t index);

@@ -1,0 +1,35 @@
+/*
+ * dat_writer.h - writes a version 7 trace.dat that can be replayed at any moment.
+ *
+ * Blocks are only appended, each whole or not at all. trace-cmd needs each CPU's pages side by
+ * side, so finishing the file copies them to its end. After a write fails, nothing more is written.
+ */
+#pragma once
+
+#include "backend-tracefs/events/event_format.h"
+#include "backend-tracefs/offline/dat/dat_format.h"
+#include "dcore/base/vec.h"
+
+typedef VEC(const struct event_format *) event_format_list;
+
+/* Those of one buffer are numbered one after another. */
+struct written_stream {
+	const char *buffer; /* "" for the top level, which comes first or not at all */
+	int cpu;
+};
+
+struct dat_writer;
+
+struct dat_writer *dat_writer_open(const char *path, struct diag *diag);
+void dat_writer_free(struct dat_writer *writer);
+
+/* The streams must last as long as the writer. */
+void dat_writer_begin(struct dat_writer *writer, const event_format_list *formats, int cpu_count,
+		      const struct written_stream *streams, size_t stream_count);
+/* `kind` is an addition_kind. */
+void dat_writer_add(struct dat_writer *writer, uint32_t kind, const void *bytes, size_t size);
+/* The texts are as in /proc/kallsyms and in tracefs's saved_cmdlines. */
+void dat_writer_finish(struct dat_writer *writer, const struct strbuf *kallsyms,
+		       const struct strbuf *task_names);
+/* Fails if any write has. */
+int dat_writer_check(const struct dat_writer *writer, struct diag *diag);

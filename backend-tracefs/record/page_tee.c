@@ -1,0 +1,136 @@
+/* page_tee.c - the kernel hands over pages that are nearly empty, so the records are packed anew.
+ */
+#include "backend-tracefs/record/page_tee.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "backend-tracefs/stream/byte_order.h"
+
+/* The layout is that of stream/ring_page.c. */
+enum {
+	WORD = 4,
+	KIND_BITS = 5,
+	DELTA_BITS = 27,
+	LONGEST_SMALL = 28 * WORD,
+	TIME_EXTEND = 30,
+	HEADER_SIZE = sizeof(uint64_t) + sizeof(long),
+	MOST_OVERHEAD = 4 * WORD, /* of a record, with a long pause before it */
+	CHUNK_PAGES = 16,
+};
+
+#define LOSS_FLAGS (UINT32_C(3) << 30) /* some were lost, and their count ends the page */
+
+static char *last_page(const struct page_tee *tee)
+{
+	return tee->pages.bytes + tee->pages.length - tee->page_size;
+}
+
+static size_t room(const struct page_tee *tee)
+{
+	return tee->page_size - HEADER_SIZE - sizeof(long);
+}
+
+static void end_page(struct page_tee *tee)
+{
+	char *page = last_page(tee);
+	unsigned long commit = tee->used | (tee->lost ? LOSS_FLAGS : 0), lost = tee->lost;
+
+	memcpy(page + sizeof(uint64_t), &commit, sizeof(commit));
+	memcpy(page + HEADER_SIZE + tee->used, &lost, sizeof(lost));
+	tee->used = tee->lost = 0;
+}
+
+void page_tee_flush(struct page_tee *tee)
+{
+	if (tee->used)
+		end_page(tee);
+	if (tee->pages.length)
+		dat_writer_add(tee->writer, ADDITION_PAGES + tee->stream, tee->pages.bytes,
+			       tee->pages.length);
+	strbuf_truncate(&tee->pages, 0);
+}
+
+static void begin_page(struct page_tee *tee, uint64_t time)
+{
+	if (tee->pages.length == CHUNK_PAGES * tee->page_size)
+		page_tee_flush(tee);
+	strbuf_repeat(&tee->pages, 0, tee->page_size);
+	memcpy(last_page(tee), &time, sizeof(time));
+	tee->time = time;
+}
+
+static void put_word(struct page_tee *tee, uint32_t word)
+{
+	memcpy(last_page(tee) + HEADER_SIZE + tee->used, &word, WORD);
+	tee->used += WORD;
+}
+
+static void put_header(struct page_tee *tee, uint32_t kind, uint32_t delta)
+{
+	put_word(tee, HOST_IS_BIG_ENDIAN ? kind << DELTA_BITS | delta : delta << KIND_BITS | kind);
+}
+
+static void note_loss(struct page_tee *tee, uint64_t count)
+{
+	if (tee->used)
+		end_page(tee);
+	tee->lost += count;
+}
+
+static void add_record(struct page_tee *tee, const struct record *record)
+{
+	size_t size = roundup(record->size, WORD);
+
+	if (2 * WORD + size > room(tee)) {
+		note_loss(tee, 1);
+		return;
+	}
+	if (tee->used &&
+	    (record->timestamp < tee->time || tee->used + MOST_OVERHEAD + size > room(tee)))
+		end_page(tee);
+	if (!tee->used)
+		begin_page(tee, record->timestamp);
+
+	uint64_t delta = record->timestamp - tee->time;
+
+	if (delta >> DELTA_BITS) {
+		put_header(tee, TIME_EXTEND, delta % (1U << DELTA_BITS));
+		put_word(tee, delta >> DELTA_BITS);
+		delta = 0;
+	}
+	put_header(tee, size <= LONGEST_SMALL ? size / WORD : 0, delta);
+	if (!size || size > LONGEST_SMALL)
+		put_word(tee, WORD + size);
+	memcpy(last_page(tee) + HEADER_SIZE + tee->used, record->data, record->size);
+	tee->used += size;
+	tee->time = record->timestamp;
+}
+
+static enum source_status next(struct record_source *source, struct record_batch *batch,
+			       struct diag *diag)
+{
+	struct page_tee *tee = CONTAINER_OF(source, struct page_tee, source);
+	enum source_status status = tee->inner->next(tee->inner, batch, diag);
+
+	if (status != SOURCE_BATCH)
+		return status;
+	if (batch->follows_loss)
+		note_loss(tee, batch->lost);
+	for (size_t i = 0; i < batch->count; i++)
+		add_record(tee, &batch->records[i]);
+	return status;
+}
+
+void page_tee_init(struct page_tee *tee, struct record_source *inner, struct dat_writer *writer,
+		   size_t stream)
+{
+	*tee = (struct page_tee){ *inner, inner, writer, stream, .page_size = getpagesize() };
+	tee->source.next = next;
+}
+
+void page_tee_free(struct page_tee *tee)
+{
+	strbuf_free(&tee->pages);
+}
