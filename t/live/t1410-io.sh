@@ -66,6 +66,7 @@ run -q -c "sh workload $volume" -n '
 	io:::wait-done /self->buffer == arg0/ { self->buffer = 0; @count["woken"] = count(); }
 	io:::wait-done /args[1]->dev_statname != "vda"/ {
 		printf("waited %s %s %d\n", execname, this->way, args[0]->b_blkno);
+		printf("woke %d %x\n", args[0]->b_blkno, args[0]->b_flags & (B_BUSY | B_DONE));
 	}
 	END {
 		printa("bytes %s %s %s %s %@d\n", @bytes);
@@ -106,6 +107,7 @@ start device-mapper R 2400 4096 1 0 0
 done device-mapper R 2400 4096 6 5 4096
 END
 check 'waits name their buffer' diff <(lines waited | uniq) - <<< $'dd R 8\ndd R 16\ndd W 64'
+check 'which is done once it has completed' grep -qx 'woke [0-9]* 2' stdout
 check 'every wait ends' test "$(lines 'count waits')" = "$(lines 'count woken')"
 
 run -q -x without=btf,kprobe,eprobe -c 'dd if=/dev/vda of=/dev/null bs=8k count=3 iflag=direct status=none' \
