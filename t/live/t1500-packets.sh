@@ -139,6 +139,10 @@ expect_lines 'so is each packet' packets "receive 4 $ipv4
 	send 4 $ipv4
 	send 6 $ipv6"
 
+run -qn 'tcp:::send /args[4]->tcp_flags == TH_SYN/ { sent++; } tcp:::receive /args[4]->tcp_flags == TH_SYN/ { got++; }
+	END { printf("%d %d", sent > 1, sent - got); }' -c "$NETWORK repeat-syn"
+expect_output 'a repeated SYN is received again' '1 0'
+
 run -x without=btf,kprobe -qn 'tcp:::state-change /args[3]->tcps_lport == 7104/ {
 	printf("%s %s\n", args[3]->tcps_raddr, tcp_state_string[args[3]->tcps_state]); }' \
 	-c "$NETWORK behave"

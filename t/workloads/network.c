@@ -276,11 +276,17 @@ static void wait_for_retransmission(int fd)
 		getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){ sizeof(info) });
 }
 
+static void deafen(int fd)
+{
+	struct sock_fprog drop_all = { 1, &(struct sock_filter)BPF_STMT(BPF_RET, 0) };
+
+	REQUIRE(!setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &drop_all, sizeof(drop_all)));
+}
+
 /* The client hears nothing. The server gets 150 bytes in order, 50 twice and 30 early. */
 static void mishandle_segments(int number)
 {
 	struct connection ends = open_connection(AF_INET, AF_INET, number);
-	struct sock_fprog drop_all = { 1, &(struct sock_filter)BPF_STMT(BPF_RET, 0) };
 	uint32_t first = next_sequence(ends.server, TCP_RECV_QUEUE);
 	struct tcphdr header = { .th_sport = htons(CLIENT_PORT + number),
 				 .th_dport = htons(SERVER_PORT + number),
@@ -289,8 +295,7 @@ static void mishandle_segments(int number)
 				 .th_flags = TH_ACK,
 				 .th_win = htons(1000) };
 
-	REQUIRE(!setsockopt(ends.client, SOL_SOCKET, SO_ATTACH_FILTER, &drop_all,
-			    sizeof(drop_all)));
+	deafen(ends.client);
 	send_segment(header, first, 100);
 	send_segment(header, first + 50, 100);
 	send_segment(header, first + 1000, 30);
@@ -353,10 +358,29 @@ static void misbehave(long unused)
 	save_counters();
 }
 
+static void repeat_syn(long unused)
+{
+	union address server = address_of(AF_INET, SERVER_PORT);
+
+	(void)unused;
+	enter_new_network();
+
+	int listener = bound_to(server, SOCK_STREAM);
+	int client = bound_to(address_of(AF_INET, CLIENT_PORT), SOCK_STREAM | SOCK_NONBLOCK);
+
+	deafen(client);
+	REQUIRE(listen(listener, 1) == 0);
+	REQUIRE(connect(client, &server.any, sizeof(server)) < 0);
+	wait_for_retransmission(client);
+	close(client);
+	drain();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = { { "behave", behave },
 					     { "misbehave", misbehave },
+					     { "repeat-syn", repeat_syn },
 					     { 0 } };
 
 	return run_mode(modes, argc, argv);

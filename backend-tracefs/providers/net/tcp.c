@@ -105,7 +105,8 @@ static bool is_handed_on(const struct stable_firing *event)
 	bool is_same = last->row != this.row && last->packet == this.packet &&
 		       !memcmp(&last->header, &this.header, sizeof(this.header));
 
-	*last = this;
+	/* A listener hands nothing on, and the repeat of a SYN can look just like the first. */
+	*last = event->firing->slots[SOCKET_STATE] == TCP_LISTEN ? (struct arrival){ 0 } : this;
 	return is_same;
 }
 
