@@ -219,10 +219,10 @@ static void trace(struct live_run *live)
 			report_losses(live);
 		awaited_attend(awaited);
 	}
-	awaited_stop(awaited);
 	/* One round more, to tell a hit that lacks a record from one that the stop cuts short. */
 	if (!vm_has_exited(live->plan->vm, NULL) && !diag_failed(live->diag))
 		catch_up(live);
+	awaited_stop(awaited);
 	take_steps(live, PHASE_STOP);
 	live->plan->has_stopped = true;
 	if (vm_has_exited(live->plan->vm, NULL) || diag_failed(live->diag))

@@ -41,6 +41,7 @@ struct awaited {
 	VEC(struct load_stop) stops;
 	VEC(struct arrival) arrivals;
 	struct table newcomers; /* by struct file_key */
+	struct table unread;	/* the set of objects that could not be opened */
 	VEC(struct enabled_probe *) probes;
 	struct journal *journal;
 };
@@ -142,6 +143,8 @@ static void on_code(void *context, int32_t pid, int32_t tid, struct object *obje
 		return;
 	if (object->fd < 0)
 		spaces_open_file(awaited->context->spaces, pid, object);
+	if (object->fd < 0 && object->inode && tid)
+		table_insert(&awaited->unread, &object, sizeof(object), NULL);
 	vec_push(&awaited->arrivals, (struct arrival){ pid, tid, object });
 }
 
@@ -380,8 +383,32 @@ void awaited_attend(struct awaited *awaited)
 	awaited->arrivals.count = kept;
 }
 
+static void report_unread(const struct awaited *awaited)
+{
+	const struct object *example = NULL;
+	size_t count = 0;
+	char *entry;
+
+	table_each(entry, &awaited->unread) {
+		const struct object *object;
+
+		memcpy(&object, table_key(&awaited->unread, entry, NULL), sizeof(object));
+		count += object->fd < 0;
+		example = object->fd < 0 ? object : example;
+	}
+
+	autofree char *news = xasprintf(
+		"it had gone before it could be searched for probes (%zu such in all)", count);
+
+	if (example)
+		tell(awaited, example, news);
+}
+
 void awaited_stop(struct awaited *awaited)
 {
+	/* A process may have loaded a file and gone, all since the last round. */
+	awaited_attend(awaited);
+	report_unread(awaited);
 	vec_each(stop, &awaited->stops)
 		load_stop_close(stop);
 	vec_free(&awaited->stops);
@@ -399,6 +426,7 @@ static void free_awaited(struct kernel_provider *provider)
 	vec_free(&awaited->probes);
 	vec_free(&awaited->arrivals);
 	table_free(&awaited->newcomers);
+	table_free(&awaited->unread);
 	arena_free(&awaited->arena);
 	free(awaited);
 }
@@ -413,6 +441,7 @@ struct kernel_provider *awaited_provider_create(struct provider_context *context
 		  .free = free_awaited },
 		context,
 		.newcomers = TABLE_OF(struct newcomer),
+		.unread = TABLE_OF(char),
 	};
 	context->awaited = awaited;
 	return &awaited->base;

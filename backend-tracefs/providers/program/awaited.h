@@ -23,5 +23,5 @@ bool awaited_is_any(const struct awaited *awaited);
 void awaited_start(struct awaited *awaited, struct journal *journal);
 /* Between the rounds of a live run: turns on the probes of the files that have come. */
 void awaited_attend(struct awaited *awaited);
-/* Lets the commands run freely again. */
+/* Lets the commands run freely again, and tells of files that could not be searched. */
 void awaited_stop(struct awaited *awaited);
