@@ -4,8 +4,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "dcore/base/text.h"
-
 enum {
 	FEW_VALUES = 4096, /* so few that each may have a row */
 	POWERS_OF_TWO = 64
@@ -186,11 +184,10 @@ static void add_lquantize(struct maker *maker, const struct hist_counter *model)
 static void add_extreme(struct maker *maker, const struct hist_counter *model, enum reading reading)
 {
 	struct hist_counter *counter = add_counter(maker, model, model->when, reading);
-	const struct binding *binding = &maker->source->binding;
 
 	add_column(maker, counter,
 		   (struct column){ .input = source_context(maker->source, INPUT_CPU) });
-	if (!binding->site.system || !text_ends_with(binding->site.system, "syscalls"))
+	if (!source_is_syscall(maker->source))
 		add_column(maker, counter,
 			   (struct column){ .style = COLUMN_CONTEXT, .most_values = CONTEXTS });
 }

@@ -188,6 +188,18 @@ void job_lower(struct job *job, struct plan *plan)
 			break;
 		}
 	}
+	if (job_times_past_exit(job) && !system_has_function(plan->system, THREAD_START))
+		obstruct(&job->obstacle, job->clause->loc,
+			 "only a kprobe on " THREAD_START "() could zero its timer in a new thread",
+			 NULL);
+}
+
+bool job_times_past_exit(const struct job *job)
+{
+	vec_each(feed, &job->feeds)
+		if (job->timer && !source_is_syscall(feed->source))
+			return true;
+	return false;
 }
 
 void job_free(struct job *job)

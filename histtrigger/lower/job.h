@@ -36,11 +36,16 @@ enum compat_method {
 	COMPAT_BY_STATUS
 };
 
+/* The first function that a new thread runs. */
+#define THREAD_START "schedule_tail"
+
 /* Finds the clause's role from its shape. */
 void job_classify(struct job *job, const struct clause_needs *needs);
 /* Makes the feeds, or sets the obstacle. */
 void job_lower(struct job *job, struct plan *plan);
 void job_free(struct job *job);
+/* Whether the clause may use its timer in a thread that is exiting. */
+bool job_times_past_exit(const struct job *job);
 bool jobs_share_probe(const struct job *a, const struct job *b);
 
 /* Whether tracefs has a part in each of its probes; if not, it sets the obstacle. */

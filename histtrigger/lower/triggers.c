@@ -16,6 +16,7 @@ struct clock {
 	const char *variable;
 	const char *table;
 	struct stage holder;
+	bool runs_past_exit;
 };
 
 struct builder {
@@ -161,10 +162,15 @@ static void add_counter(struct builder *builder, struct hist_counter *counter, s
 	register_counter(builder, counter, &stage);
 }
 
-/* A task's address is used again soon, which keeps the table small; so a dying one clears it. */
-static void clear_clock_at_exit(struct plan *plan, const struct clock *clock)
+/*
+ * A task's address is used again soon, which keeps the table small; so its variable is cleared in
+ * between. The exit's tracepoint is quick to set up, but a thread runs kernel code after it.
+ */
+static void clear_clock_for_next_thread(struct plan *plan, const struct clock *clock)
 {
-	const struct binding binding = { { SITE_TRACEPOINT, "sched", "sched_process_exit" },
+	const struct site exit = TRACEPOINT("sched", "sched_process_exit");
+	const struct site start = FUNCTION(THREAD_START);
+	const struct binding binding = { clock->runs_past_exit ? start : exit,
 					 .sees_tracer = true };
 	struct feed feed = { source_create(plan, &binding, NULL),
 			     .when = condition_constant(true) };
@@ -191,7 +197,7 @@ static void hold_clock(struct builder *builder, struct clock *clock, const struc
 
 	stage_trigger(&clock->holder, action, when, true);
 	add_bookkeeper(builder, &clock->holder, clock->variable);
-	clear_clock_at_exit(plan, clock);
+	clear_clock_for_next_thread(plan, clock);
 }
 
 /* A variable belongs to one event, so several that set it are relayed to one. */
@@ -282,8 +288,11 @@ void triggers_add(struct plan *plan, struct job *jobs, size_t count, counter_lis
 				   .clocks = arena_array(&plan->arena, struct clock,
 							 plan->program->variables.count) };
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		builder.can_be_paused |= jobs[i].role == ROLE_EXITS && !jobs[i].obstacle.reason;
+		if (job_times_past_exit(&jobs[i]))
+			builder.clocks[jobs[i].timer->index].runs_past_exit = true;
+	}
 	for (size_t i = 0; i < COUNT_OF(order); i++) {
 		for (const struct job *job = jobs; job < jobs + count; job++) {
 			if (job->role != order[i] || job->obstacle.reason)

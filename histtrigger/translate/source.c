@@ -2,6 +2,7 @@
 
 #include "backend-tracefs/capture/place.h"
 #include "backend-tracefs/providers/syscall/syscall.h"
+#include "dcore/base/text.h"
 
 struct hit_source *source_create(struct plan *plan, const struct binding *binding,
 				 const struct probe *probe)
@@ -13,6 +14,11 @@ struct hit_source *source_create(struct plan *plan, const struct binding *bindin
 	source->variants[source->variant_count++] =
 		(struct variant){ condition_constant(true), .probe = probe };
 	return source;
+}
+
+bool source_is_syscall(const struct hit_source *source)
+{
+	return text_ends_with(source->binding.site.system ?: "", "syscalls");
 }
 
 static struct operand result_of(struct hit_source *source)

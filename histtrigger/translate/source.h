@@ -34,6 +34,8 @@ struct hit_source {
 
 struct hit_source *source_create(struct plan *plan, const struct binding *binding,
 				 const struct probe *probe);
+/* Whether its hits come only at the edges of system calls: never in an interrupt or an exit. */
+bool source_is_syscall(const struct hit_source *source);
 /* Splits each variant into a system call's success and its failure. */
 void source_split_outcomes(struct hit_source *source);
 

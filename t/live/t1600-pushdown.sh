@@ -85,8 +85,11 @@ run_both 3 require -n "$READY" -n '
 	    args->oom_score_adj/ { @renames[args->oldcomm, args->newcomm] = count(); }
 	syscall::lseek:entry /tid > 20000 && execname != "a  "/ { @[execname, pid] = quantize(arg2); }
 	sdt:syscalls::sys_exit_lseek /tid > 20000/ { @signed[args->__syscall_nr] = quantize(args->ret); }
-	fbt::ksys_lseek:entry, fbt::mem_lseek:entry /tid > 20000/ { @fbt[pid, probefunc] = sum(arg1); }' -Z
+	fbt::ksys_lseek:entry, fbt::mem_lseek:entry /tid > 20000/ { @fbt[pid, probefunc] = sum(arg1); }
+	fbt::do_exit:entry /execname == "seek32"/ { self->t = timestamp; }
+	fbt::exit_files:entry /self->t/ { @exits["timed exits"] = count(); self->t = 0; }' -Z
 check 'strings that are keyed on as text agree, and so do signed keys and kprobes' paths_agree
+check 'a timer lasts through the exit of its thread' grep -Eq 'timed exits +6$' kernel.out
 
 echo 0 > $TRACEFS/tracing_on
 run -x pushdown=require -c "$SEEKS threads 50" -qn '

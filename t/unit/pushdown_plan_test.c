@@ -25,6 +25,8 @@
 	FIELD("int common_pid", 4, 4, 1) "\n"
 #define BEGUN "sdt:disk::begun "
 #define DONE "sdt:disk::done "
+#define ENTER "sdt:syscalls::enter "
+#define LEAVE "sdt:syscalls::leave "
 
 static const struct {
 	const char *path, *fields;
@@ -32,6 +34,8 @@ static const struct {
 	{ "disk/begun", FIELD("u64 sector", 8, 8, 0) FIELD("s8 error", 16, 1, 1)
 				FIELD("__data_loc char[] path", 20, 4, 0) },
 	{ "disk/done", FIELD("u64 sector", 8, 8, 0) },
+	{ "syscalls/enter", FIELD("int number", 8, 4, 1) },
+	{ "syscalls/leave", FIELD("int number", 8, 4, 1) },
 	{ "task/task_newtask", FIELD("pid_t pid", 8, 4, 1) FIELD("char comm[16]", 12, 16, 0)
 				       FIELD("unsigned long clone_flags", 32, 8, 0) },
 	{ "task/task_rename",
@@ -153,8 +157,8 @@ static void assert_holds(const char *program, const struct strbuf *text, const c
 }
 
 #define REQUIRE_KERNEL "#pragma D option pushdown=require\n"
-#define TIMER                                 \
-	BEGUN "{ self->t = timestamp; }" DONE \
+#define TIMER(start, stop)                    \
+	start "{ self->t = timestamp; }" stop \
 	      "/self->t/ { @ = sum(timestamp - self->t); self->t = 0; }"
 
 static void a_clause_is_lowered_only_if_nothing_could_differ(void **state)
@@ -172,8 +176,9 @@ static void a_clause_is_lowered_only_if_nothing_could_differ(void **state)
 		{ BEGUN "{ @[execname] = count(); }", "times as much in the kernel" },
 		{ "#pragma D option bufpolicy=fill\n" BEGUN "{ @ = count(); }", "bufpolicy=fill" },
 		{ "#pragma D option without=hist\n" BEGUN "{ @ = count(); }", "no hist triggers" },
-		{ TIMER, "times as much in the kernel" },
-		{ REQUIRE_KERNEL TIMER, "kernel; kernel" },
+		{ TIMER(ENTER, LEAVE), "times as much in the kernel" },
+		{ REQUIRE_KERNEL TIMER(ENTER, LEAVE), "kernel; kernel" },
+		{ TIMER(ENTER, DONE), "could zero its timer in a new thread" },
 		{ REQUIRE_KERNEL BEGUN "{ @ = count(); } tick-1s { clear(@); }", "kernel; its" },
 	};
 	struct fixture *fixture = *state;
