@@ -83,8 +83,14 @@ static void on_rename(void *context, const struct hit *hit)
 	const struct watch *watch = context;
 	int32_t tid = watch->captures[1] ? captured(watch, hit, 1) : hit->tid;
 	struct task *task = find(watch, tid);
+	struct process *process = task ? task->process : NULL;
+	/* A kernel thread has no arguments, so its name stands for them. */
+	bool is_kernel_thread = process && process->arguments && !process->argument_count &&
+				!strcmp(process->arguments, task->name);
 
 	rename_task(watch, task ? task : task_add(&watch->tasks->table, tid), hit, 0);
+	if (is_kernel_thread)
+		process_set_arguments(process, task->name, strlen(task->name));
 }
 
 /* old_pid. A later thread that calls exec swaps ids with the first, which has exited. */
@@ -209,11 +215,13 @@ struct tracepoint_row {
 	void (*hear)(void *context, const struct hit *hit);
 	const char *fields[MOST_CAPTURES]; /* one that starts with ? may be absent */
 	const char *better; /* an event of the task system that makes this row needless */
+	bool precedes_change;
 };
 
 static const struct tracepoint_row basic_events[] = {
 	{ "task", "task_newtask", on_new_task, .fields = { "pid", "comm", "clone_flags" } },
-	{ "task", "task_rename", on_rename, .fields = { "newcomm", "?pid" } },
+	{ "task", "task_rename", on_rename, .fields = { "newcomm", "?pid" },
+	  .precedes_change = true },
 	{ "sched", "sched_process_exec", on_exec, .fields = { "old_pid" } },
 	{ "sched", "sched_process_exit", .hear = on_exit_thread },
 	{ "sched", "sched_process_free", on_free, .fields = { "pid" } },
@@ -221,13 +229,13 @@ static const struct tracepoint_row basic_events[] = {
 	  "sched_process_fork",
 	  on_new_task,
 	  { "child_pid", "child_comm" },
-	  "task_newtask" },
-	{ "sched", "sched_process_exec", on_exec_name, { "filename" }, "task_rename" },
+	  .better = "task_newtask" },
+	{ "sched", "sched_process_exec", on_exec_name, { "filename" }, .better = "task_rename" },
 	{ "sched",
 	  "sched_switch",
 	  on_switch_name,
 	  { "prev_pid", "prev_comm", "next_pid", "next_comm" },
-	  "task_rename" },
+	  .better = "task_rename" },
 };
 
 static struct watch *listen_at(struct tasks *tasks, struct tap *tap, struct listener listener)
@@ -264,8 +272,9 @@ static int plan_row(struct tasks *tasks, struct plan *plan, const struct tracepo
 	if (!tap)
 		return -1;
 
-	struct watch *watch =
-		listen_at(tasks, tap, (struct listener){ row->hear, .keeps_table = true });
+	struct watch *watch = listen_at(tasks, tap,
+					(struct listener){ row->hear, .keeps_table = true,
+							   .hears_last = row->precedes_change });
 
 	for (int i = 0; i < MOST_CAPTURES && row->fields[i]; i++) {
 		const char *name = row->fields[i] + (*row->fields[i] == '?');

@@ -74,11 +74,6 @@ static bool translate_fact(struct translator *translator, const struct ir *node,
 	case FACT_TID:
 		return give_input(translator, node, source_context(source, INPUT_TID), value);
 	case FACT_EXECNAME:
-		if (!strcmp(source->binding.site.name ?: "", "task_rename"))
-			return refuse(
-				translator, node,
-				"at a rename the kernel still has the old name, and the VM the new",
-				"use args->oldcomm or args->newcomm");
 		return give_input(translator, node, source_context(source, INPUT_NAME), value);
 	case FACT_PID:
 		return translate_pid(translator, node, value);

@@ -29,6 +29,9 @@ END
 run --replay gap.txt -qn 'sched:::off-cpu /tid == 9/ { printf("%d\n", vtimestamp / 1000000); }'
 expect_output "time across lost switches is charged to no one" $'1000\n1000'
 
+run --replay "$TESTS/../examples/sample.dat" -qn 'sdt:task::task_rename { trace(execname == args->oldcomm); exit(0); }'
+expect_output 'at a rename, the name is still the old one' 1
+
 run -qn 'BEGIN { trace(curlwpsinfo->pr_state == SONPROC); exit(0); }'
 expect_output 'the thread that runs BEGIN is on a CPU' 1
 
