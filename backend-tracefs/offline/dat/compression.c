@@ -13,13 +13,17 @@ bool compression_by_name(struct span name, enum compression *compression)
 	return false;
 }
 
-bool decompress(enum compression compression, struct span block, void *out, size_t size)
+bool decompressor_run(struct decompressor *decompressor, struct span block, void *out, size_t size)
 {
 	uLongf length = size;
 
-	switch (compression) {
+	switch (decompressor->compression) {
 	case COMPRESSION_ZSTD:
-		return ZSTD_decompress(out, size, block.at, span_length(block)) == size;
+		if (!decompressor->zstd)
+			decompressor->zstd = ZSTD_createDCtx();
+		return decompressor->zstd &&
+		       ZSTD_decompressDCtx(decompressor->zstd, out, size, block.at,
+					   span_length(block)) == size;
 	case COMPRESSION_ZLIB:
 		return uncompress(out, &length, (const Bytef *)block.at, span_length(block)) ==
 			       Z_OK &&
@@ -27,4 +31,18 @@ bool decompress(enum compression compression, struct span block, void *out, size
 	default:
 		return false;
 	}
+}
+
+void decompressor_free(struct decompressor *decompressor)
+{
+	ZSTD_freeDCtx(decompressor->zstd);
+}
+
+bool decompress(enum compression compression, struct span block, void *out, size_t size)
+{
+	struct decompressor decompressor = { .compression = compression };
+	bool is_whole = decompressor_run(&decompressor, block, out, size);
+
+	decompressor_free(&decompressor);
+	return is_whole;
 }

@@ -413,6 +413,7 @@ static int parse_version_7(struct parser *parser, struct cursor *header)
 	if (!compression_by_name(compression, &parser->file->compression))
 		return diag_fail(parser->diag, "%s is compressed, but with neither zstd nor zlib",
 				 parser->file->input->name);
+	parser->file->unpacker = unpacker_create(parser->file->compression);
 	return read_option_lists(parser, offset);
 }
 
@@ -508,6 +509,7 @@ int dat_file_parse(struct dat_file *file, struct diag *diag)
 
 void dat_file_free(struct dat_file *file)
 {
+	unpacker_free(file->unpacker);
 	vec_free(&file->buffers);
 	vec_free(&file->extents);
 	vec_free(&file->drops);

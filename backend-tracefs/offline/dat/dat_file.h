@@ -1,9 +1,9 @@
 /* dat_file.h - the checked structure of a trace.dat, version 6 or 7: all but its pages. */
 #pragma once
 
-#include "backend-tracefs/offline/dat/compression.h"
 #include "backend-tracefs/offline/dat/cursor.h"
 #include "backend-tracefs/offline/dat/dat_format.h"
+#include "backend-tracefs/offline/dat/unpacker.h"
 #include "backend-tracefs/offline/spool.h"
 
 /* Where the pages of one CPU are said to be. That may be outside the file. */
@@ -38,6 +38,7 @@ struct dat_file {
 	struct file_catalog *catalog; /* is given the formats, the byte order and the word size */
 	struct arena *arena;	      /* is given what has to be decompressed */
 	enum compression compression;
+	struct unpacker *unpacker; /* for the chunks of every CPU */
 	struct dat_time time;
 	uint32_t page_size;
 	uint64_t first_options_end; /* or 0 */

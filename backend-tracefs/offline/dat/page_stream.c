@@ -1,5 +1,5 @@
 /*
- * page_stream.c - pages come straight from the mapping, or from one decompressed chunk at a time.
+ * page_stream.c - pages come straight from the mapping, or from chunks decompressed ahead.
  *
  * Pages stand alone, so a damaged one costs only its own records. The stream marks the gap as a
  * loss, reads on, and fails at its end with the place of the first damage.
@@ -12,11 +12,18 @@
 #include "backend-tracefs/stream/ring_page.h"
 
 enum {
-	MAX_CHUNK_SIZE = 1 << 26
+	MAX_CHUNK_SIZE = 1 << 26,
+	MOST_CHUNKS_AHEAD = 16,
+	READ_AHEAD_SIZE = 1 << 22, /* for all of a file's streams together */
 };
 
 /* Clocks can step back a little. More than this, and one of the two times is wrong. */
 #define MAX_STEP_BACK UINT64_C(1000000000)
+
+struct queued_chunk {
+	struct chunk chunk;
+	uint64_t place;
+};
 
 struct page_stream {
 	struct stream stream;
@@ -28,8 +35,9 @@ struct page_stream {
 	uint64_t left;	 /* bytes of pages, or chunks */
 	uint64_t place;	 /* in the file, of the page or chunk being read */
 	size_t released;
-	uint8_t *chunk;
-	size_t chunk_size, chunk_used;
+	struct queued_chunk chunks[MOST_CHUNKS_AHEAD]; /* a ring */
+	size_t first_chunk, chunk_count, queued_size;
+	size_t chunk_used; /* of the first */
 	struct record *records;
 	uint64_t last_time;
 	uint64_t dropped;
@@ -69,34 +77,82 @@ static const uint8_t *next_plain_page(struct page_stream *stream)
 	return (const uint8_t *)page.at;
 }
 
+static struct queued_chunk *chunk_at(struct page_stream *stream, size_t position)
+{
+	return &stream->chunks[(stream->first_chunk + position) % MOST_CHUNKS_AHEAD];
+}
+
+/* Returns false, and leaves the stream as it is, if the chunk's header is damaged. */
+static bool queue_chunk(struct page_stream *stream)
+{
+	struct cursor cursor = dat_file_at(stream->file, stream->offset);
+	uint32_t packed_size = cursor_integer(&cursor, 4);
+	uint32_t size = cursor_integer(&cursor, 4);
+	struct span packed = cursor_bytes(&cursor, packed_size);
+
+	if (cursor.has_failed || !size || size > MAX_CHUNK_SIZE || size % stream->layout.page_size)
+		return false;
+
+	struct queued_chunk *queued = chunk_at(stream, stream->chunk_count++);
+
+	*queued = (struct queued_chunk){
+		{ .packed = packed, .bytes = xmalloc(size), .size = size },
+		stream->offset,
+	};
+	unpacker_add(stream->file->unpacker, &queued->chunk);
+	stream->queued_size += size;
+	stream->offset += 8 + (uint64_t)packed_size;
+	stream->left--;
+	return true;
+}
+
+static void drop_first_chunk(struct page_stream *stream)
+{
+	struct chunk *chunk = &chunk_at(stream, 0)->chunk;
+
+	free(chunk->bytes);
+	stream->queued_size -= chunk->size;
+	stream->first_chunk++;
+	stream->chunk_count--;
+	stream->chunk_used = 0;
+}
+
+/* Makes the first chunk in the queue a whole one. Returns false if there is none left. */
+static bool reach_whole_chunk(struct page_stream *stream)
+{
+	size_t share = READ_AHEAD_SIZE / stream->file->extents.count;
+
+	for (;; drop_first_chunk(stream)) {
+		while (stream->left && stream->chunk_count < MOST_CHUNKS_AHEAD &&
+		       stream->queued_size <= share && queue_chunk(stream))
+			continue;
+		if (!stream->chunk_count)
+			break;
+
+		const struct queued_chunk *first = chunk_at(stream, 0);
+
+		unpacker_finish(stream->file->unpacker, &first->chunk);
+		stream->place = first->place;
+		if (first->chunk.is_whole)
+			return true;
+		note_damage(stream, "cannot be decompressed");
+		stream->follows_gap = true;
+	}
+	if (stream->left) {
+		stream->place = stream->offset;
+		cut_short(stream);
+	}
+	return false;
+}
+
 static const uint8_t *next_compressed_page(struct page_stream *stream)
 {
-	while (stream->chunk_used == stream->chunk_size) {
-		if (!stream->left)
-			return NULL;
-
-		struct cursor cursor = dat_file_at(stream->file, stream->offset);
-		uint32_t packed_size = cursor_integer(&cursor, 4);
-		uint32_t size = cursor_integer(&cursor, 4);
-		struct span packed = cursor_bytes(&cursor, packed_size);
-
-		stream->place = stream->offset;
-		if (cursor.has_failed || !size || size > MAX_CHUNK_SIZE ||
-		    size % stream->layout.page_size)
-			return cut_short(stream);
-		stream->offset += 8 + (uint64_t)packed_size;
-		stream->left--;
-		stream->chunk = xrealloc(stream->chunk, size);
-		stream->chunk_used = 0;
-		stream->chunk_size = size;
-		if (!decompress(stream->file->compression, packed, stream->chunk, size)) {
-			note_damage(stream, "cannot be decompressed");
-			stream->follows_gap = true;
-			stream->chunk_size = 0;
-		}
-	}
+	if (stream->chunk_used && stream->chunk_used == chunk_at(stream, 0)->chunk.size)
+		drop_first_chunk(stream);
+	if (!stream->chunk_used && !reach_whole_chunk(stream))
+		return NULL;
 	stream->chunk_used += stream->layout.page_size;
-	return stream->chunk + stream->chunk_used - stream->layout.page_size;
+	return chunk_at(stream, 0)->chunk.bytes + stream->chunk_used - stream->layout.page_size;
 }
 
 static void convert_times(const struct dat_time *time, struct record *records, size_t count)
@@ -163,7 +219,8 @@ static void close_stream(struct stream *base)
 {
 	struct page_stream *stream = CONTAINER_OF(base, struct page_stream, stream);
 
-	free(stream->chunk);
+	for (; stream->chunk_count; drop_first_chunk(stream))
+		unpacker_finish(stream->file->unpacker, &chunk_at(stream, 0)->chunk);
 	free(stream->records);
 	free(stream);
 }
