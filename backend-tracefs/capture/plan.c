@@ -117,8 +117,12 @@ static void plan_buffer_size(struct plan *plan, const struct channel *channel)
 
 static void plan_buffer(struct plan *plan, const struct channel *channel)
 {
-	/* An instance starts with the top level's options, which anyone may have changed. */
-	static const char *const options[] = { "overwrite", "nostacktrace", "norecord-cmd" };
+	/*
+	 * An instance starts with the top level's options, which anyone may have changed.
+	 * record-cmd stays as it is, because the kernel applies a change of it to every instance's
+	 * events.
+	 */
+	static const char *const options[] = { "overwrite", "nostacktrace" };
 
 	for (size_t i = 0; i < COUNT_OF(options); i++)
 		plan_write(plan, PHASE_CREATE, channel, "trace_options", options[i]);
