@@ -52,6 +52,7 @@ static int start_targets(struct session *session)
 
 	context->targets = session->targets.items;
 	context->target_count = session->targets.count;
+	context->only_lists = session->arguments->lists;
 	context->libraries = session->arguments->libraries.items;
 	context->library_count = session->arguments->libraries.count;
 	return 0;

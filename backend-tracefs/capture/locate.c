@@ -215,6 +215,11 @@ static int locate_carried(const struct search *search, const struct origin *orig
 	if (search->tap && search->plan->all_on_time &&
 	    !plan_own_escort(search->tap, search->loc, search->diag))
 		return -1;
+	if (search->plan->system->recording)
+		return diag_error(
+			search->diag, search->loc, NULL,
+			"this pointer was saved at another probe, and the recording holds "
+			"no memory behind it: to record that, run this script with --record");
 	if (search->tap && !search->binding->cannot_carry)
 		find_earlier_sites(search, origin->clause, &sites);
 	if (diag_failed(search->diag))

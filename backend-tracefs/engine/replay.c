@@ -32,6 +32,10 @@ static void play(const struct run *run, struct pump *pump, struct diag *diag)
 	time = pump_time(pump);
 	if (player && !*run->interrupted)
 		player_stop(player, &time, diag);
+	if (run->plan->missed_count)
+		run->plan->printer->drops(run->plan->printer, DROP_RECORD, -1,
+					  run->plan->missed_count,
+					  "calls were nested too deeply for the graph tracer");
 	pump_end(pump, time);
 }
 

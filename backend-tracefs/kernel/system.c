@@ -157,7 +157,8 @@ struct kernel_types *system_types(struct system *system)
 	const char *absence = NULL;
 
 	if (system->recording)
-		absence = "a recording holds no kernel types";
+		absence = "the recording holds no kernel types (--record saves those that a script "
+			  "uses)";
 	else if (system->options->without & FEATURE_BTF)
 		absence = "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)";
 	if (!system->types)
@@ -184,7 +185,8 @@ struct kernel_symbols *system_symbols(struct system *system)
 struct kernel_memory *system_memory(struct system *system, struct diag *diag)
 {
 	if (system->recording)
-		diag_fail(diag, "a recording holds no kernel memory");
+		diag_fail(diag, "the recording holds no kernel memory (--record saves what a "
+				"script reads)");
 	else if (!system->memory)
 		system->memory = kernel_memory_open(diag);
 	return system->memory;
@@ -222,7 +224,8 @@ const char *system_lacks(struct system *system, enum kernel_feature feature)
 	if (feature == FEATURE_BTF)
 		return kernel_types_absence(system_types(system));
 	if (system->recording)
-		return "the recording does not hold it";
+		return "the recording does not hold it (to record it, run this script with "
+		       "--record)";
 	switch (feature) {
 	case FEATURE_HIST:
 		if (allowed && tracefs_has(system->tracefs, "events/sched/sched_switch/hist"))

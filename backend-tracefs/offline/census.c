@@ -190,6 +190,23 @@ bool census_holds(struct recording *recording, const struct event_format *event)
 	return census->presence[event->id] != UNSEEN;
 }
 
+void census_each_record(struct recording *recording, const struct event_format *event,
+			record_visitor *visit, void *context)
+{
+	struct pass pass = { .reader = CONTAINER_OF(recording, struct capture, recording)->reader };
+	struct record_batch batch;
+
+	while (pass_next(&pass, &batch)) {
+		for (const struct record *r = batch.records; r < batch.records + batch.count; r++) {
+			if (event_id(r, recording->catalog->is_swapped) == event->id &&
+			    r->size >= event->fixed_size && !visit(context, r)) {
+				pass.stream->close(pass.stream);
+				return;
+			}
+		}
+	}
+}
+
 void census_free(struct census *census)
 {
 	if (census && census->pass.stream)

@@ -5,4 +5,6 @@
 
 bool census_holds(struct recording *recording, const struct event_format *event);
 void census_list_threads(struct recording *recording);
+void census_each_record(struct recording *recording, const struct event_format *event,
+			record_visitor *visit, void *context);
 void census_free(struct census *census);

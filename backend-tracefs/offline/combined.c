@@ -143,6 +143,20 @@ static bool holds(UNUSED struct recording *recording, UNUSED const struct event_
 	return true;
 }
 
+static void each_record(struct recording *recording, const struct event_format *event,
+			record_visitor *visit, void *context)
+{
+	vec_each(member, &CONTAINER_OF(recording, struct combined, recording)->members) {
+		struct recording *own = &(*member)->capture->recording;
+		DIAG(ignored);
+		const struct event_format *format =
+			own->catalog->find(own->catalog, event->system, event->name, &ignored);
+
+		if (format)
+			own->each_record(own, format, visit, context);
+	}
+}
+
 static void renumber(struct renumbered_source *source, struct record_batch *batch)
 {
 	bool is_swapped = source->source.catalog->is_swapped;
@@ -331,6 +345,7 @@ struct recording *recording_open_all(const char *const *paths, size_t count,
 		.recording = { .catalog = &combined->catalog,
 			       .holds = holds,
 			       .list_threads = list_threads,
+			       .each_record = each_record,
 			       .close = close_combined },
 		.formats = TABLE_OF(struct event_format),
 	};

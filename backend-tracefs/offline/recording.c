@@ -91,6 +91,7 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 		.catalog = &capture->catalog.catalog,
 		.holds = census_holds,
 		.list_threads = census_list_threads,
+		.each_record = census_each_record,
 		.close = close_recording,
 	};
 	capture->file = *file;

@@ -20,6 +20,8 @@ struct listed_thread {
 	const char *name; /* when the recording or the thread began; NULL if that is not known */
 };
 
+typedef bool record_visitor(void *context, const struct record *record);
+
 struct recording {
 	struct catalog *catalog;
 	VEC(struct record_source *) sources;
@@ -31,9 +33,12 @@ struct recording {
 	bool has_wall_clock;		   /* the time of day is known */
 	const struct additions *additions; /* of --record, or NULL */
 
-	/* These two may take a pass over the file. They do not disturb the sources. */
+	/* These may take a pass over the file. They do not disturb the sources. */
 	bool (*holds)(struct recording *recording, const struct event_format *event);
 	void (*list_threads)(struct recording *recording);
+	/* Shows an event's whole records, in no order, until `visit` returns false. */
+	void (*each_record)(struct recording *recording, const struct event_format *event,
+			    record_visitor *visit, void *context);
 	void (*close)(struct recording *recording);
 };
 

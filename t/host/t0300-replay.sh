@@ -29,6 +29,28 @@ expect_output 'events of all CPUs come in time order' 'trace-cmd sample
 run --replay - -qn 'sdt:sched::sched_process_exit { @ = count(); }' < <(cat "$sample")
 expect_output 'a trace.dat can come from a pipe' 4
 
+run --replay "$sample" -ln 'syscall::*read*:entry'
+expect_output '-l lists only the calls that the file shows' 'ID PROVIDER MODULE FUNCTION NAME
+1000 syscall vmlinux read entry
+1034 syscall vmlinux pread64 entry'
+
+run --replay "$sample" -qn 'syscall::readv:entry { n++; } END { trace(n); }'
+expect_output 'a call that was never made is a probe all the same' 0
+
+run --replay "$sample" -n 'syscall::read:entry { self->p = arg1; }
+	syscall::read:return { trace(copyinstr(self->p)); }'
+expect_error 'memory behind a saved pointer is refused, with the way to record it' '2:.* --record'
+
+run --replay "$sample" -n 'BEGIN { trace(walltimestamp); }'
+expect_error 'so is the time of day' 'trace-cmd record --date'
+
+trace-cmd report -l -i "$sample" > latency.txt
+for file in "$sample" latency.txt; do
+	run --replay "$file" -qn 'sdt::: { @[execname, tid, cpu, probename] = count(); }'
+	mv stdout "${file##*/}.out"
+done
+check 'the text of trace-cmd report -l gives the same' cmp sample.dat.out latency.txt.out
+
 check 'the demo runs' "$TESTS/../examples/demo" "$DTRACEFS"
 
 summary='syscall:::entry { @[execname, probefunc, cpu] = sum(arg0); }'

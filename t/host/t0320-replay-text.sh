@@ -36,4 +36,22 @@ run --replay odd.txt -qn 'sdt::: { @ = count(); }'
 expect_error 'a line that is not understood is named' 'line 5: something else'
 check 'and the others are replayed' grep -qw 4 stdout
 
+cat > latency.txt <<'TEXT'
+# tracer: wakeup
+#
+# latency: 15 us, #4/4, CPU#3 | (M:preempt VP:0, KP:0, SP:0 HP:0 #P:4)
+  <idle>-0         3dNs7.    0us :        0:120:R   + [003]     312:100:R kworker/3:1H
+   a-1 b-77        3d.h1.    5us+: irq_handler_entry: irq=9 name=acpi
+kworker/-312       3d..3.  125us!: __schedule <-schedule
+  <idle>-0         3d..3. 12015us :        0:120:R ==> [003]     312:100:R kworker/3:1H
+TEXT
+run --replay latency.txt -qn 'sdt::: { printf("%s %d %d %d %d\n", probename, tid, cpu, ipl, timestamp); }
+	sdt:::irq_handler_entry, sdt:::function { printf("%s\n", execname); }'
+expect_output 'the latency layout' 'wakeup 0 3 1 0
+irq_handler_entry 77 3 1 5000
+a-1 b
+function 312 3 0 125000
+context_switch 0 3 0 12015000'
+expect_message 'in which a name of eight letters may be cut' "name is not known"
+
 done_testing

@@ -32,6 +32,9 @@ expect_total "$traces/tracecompass-syscalls.txt" 1052
 expect_total "$traces/tracecompass-android-sched-irq-syscall.txt" 143
 expect_total "$traces/tracecompass-func-graph.txt" 199
 
+run --replay "$traces/tracecompass-func-graph.txt" -qn 'fbt::: { @[probename] = count(); }'
+expect_output 'functions that have only addresses are fbt probes too' $'return 86\nentry 113'
+
 run --replay "$traces/trappy-trace.dat" -qn 'sdt:ftrace::bprint { printf("%s", args->buf); exit(0); }'
 expect_output 'trace_printk text of a 32-bit kernel' 'cpu_load: cpu: 3 freq: 800000 load: 0'
 

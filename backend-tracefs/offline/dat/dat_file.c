@@ -5,6 +5,7 @@
  * section, which may be compressed, and finds them through a chain of option lists.
  */
 #include "backend-tracefs/offline/dat/dat_file.h"
+#include "backend-tracefs/stream/ring_page.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -19,6 +20,11 @@ enum {
 	TAG_SIZE = 10,
 };
 
+struct busy_cpu {
+	int cpu;
+	uint64_t record_count;
+};
+
 struct parser {
 	struct dat_file *file;
 	struct diag *diag;
@@ -28,7 +34,8 @@ struct parser {
 	unsigned parts_read; /* a bit for each */
 	bool has_clock;
 	struct span statistics_buffer; /* whose statistics come next */
-	VEC(int) busy_cpus; /* those whose top-level buffer had events, say the statistics */
+	VEC(struct busy_cpu)
+		busy_cpus; /* those whose top-level buffer had events, say the statistics */
 	VEC(struct span) instances; /* the buffer options of version 6 */
 };
 
@@ -59,8 +66,10 @@ static int damaged(struct parser *parser, const char *what, uint64_t offset)
 
 static int refuse_latency_text(struct parser *parser)
 {
-	return diag_fail(parser->diag, "%s holds a latency tracer's report, not events",
-			 parser->file->input->name);
+	return diag_fail(
+		parser->diag,
+		"%s holds a latency tracer's report; pipe `trace-cmd report` into --replay -",
+		parser->file->input->name);
 }
 
 static bool is_page_size(uint64_t size)
@@ -242,9 +251,11 @@ static void read_statistics(struct parser *parser, struct span text)
 		parser->statistics_buffer = span_take_until(&text, '\n');
 	if (drops.count)
 		vec_push(&parser->file->drops, drops);
-	if (span_is_empty(parser->statistics_buffer) && drops.cpu < MAX_CPUS &&
-	    (number_after(text, "entries: ") || number_after(text, "read events: ")))
-		vec_push(&parser->busy_cpus, drops.cpu);
+
+	uint64_t count = number_after(text, "entries: ") + number_after(text, "read events: ");
+
+	if (span_is_empty(parser->statistics_buffer) && drops.cpu < MAX_CPUS && count)
+		vec_push(&parser->busy_cpus, (struct busy_cpu){ drops.cpu, count });
 }
 
 static bool add_time_offset(struct parser *parser, struct span text, uint64_t unit)
@@ -326,10 +337,44 @@ static uint64_t end_of_section(const struct parser *parser, uint64_t offset, uns
 	return offset_of(parser, &cursor) + size;
 }
 
+/* Moves past a CPU's chunks. */
+static void skip_chunks(struct cursor *cursor)
+{
+	for (uint32_t chunks = cursor_integer(cursor, 4); chunks && !cursor->has_failed; chunks--)
+		cursor_bytes(cursor, 4 + cursor_integer(cursor, 4));
+}
+
+/*
+ * Moves past the pages that hold a CPU's records, or to where the file is cut. False if the pages
+ * disagree with the count, since they may then be another CPU's.
+ */
+static bool skip_pages(struct parser *parser, struct cursor *cursor, uint64_t record_count)
+{
+	const struct catalog *catalog = &parser->file->catalog->catalog;
+	struct page_layout layout = { parser->page_size, catalog->long_size, catalog->is_swapped };
+	autofree struct record *records = xcalloc(ring_page_capacity(&layout), sizeof(*records));
+	size_t released = 0;
+
+	for (uint64_t time = 0; record_count;) {
+		struct span page = cursor_bytes(cursor, layout.page_size);
+		struct record_batch batch;
+
+		if (cursor->has_failed)
+			break;
+		if (!ring_page_decode(&layout, (const uint8_t *)page.at, records, &batch) ||
+		    !batch.count || batch.count > record_count || records->timestamp < time)
+			return false;
+		time = records->timestamp;
+		record_count -= batch.count;
+		input_file_release(parser->file->input, &released, offset_of(parser, cursor));
+	}
+	return true;
+}
+
 /*
  * The table of CPUs comes last, so a file that is cut short has lost it. But trace-cmd writes the
- * pages right after the options, each CPU that had events in turn, from a page boundary; and
- * compressed pages say where they end.
+ * pages right after the options, each CPU that had events in turn, from a page boundary. Compressed
+ * pages say where they end, and the statistics say how many records the others hold.
  */
 static void salvage_extents(struct parser *parser, uint64_t section)
 {
@@ -339,19 +384,21 @@ static void salvage_extents(struct parser *parser, uint64_t section)
 	uint64_t end = end_of_section(parser, section, OPTION_BUFFER);
 
 	read_section_header(&cursor, OPTION_BUFFER, &extent.is_compressed);
-	if (cursor.has_failed || !extent.is_compressed || file->buffers.count)
+	if (cursor.has_failed || file->buffers.count)
 		return;
 	vec_push(&file->buffers, (struct dat_buffer){ span_of(""), span_of("") });
-	vec_each(cpu, &parser->busy_cpus) {
-		extent.id.cpu = *cpu;
+	vec_each(busy, &parser->busy_cpus) {
+		extent.id.cpu = busy->cpu;
 		extent.offset = roundup(offset_of(parser, &cursor), parser->page_size);
 		cursor = dat_file_at(file, extent.offset);
 		if (cursor.has_failed || extent.offset >= end)
 			return;
+		if (extent.is_compressed)
+			skip_chunks(&cursor);
+		else if (!skip_pages(parser, &cursor, busy->record_count))
+			return;
+		extent.size = offset_of(parser, &cursor) - extent.offset;
 		vec_push(&file->extents, extent);
-		for (uint32_t chunks = cursor_integer(&cursor, 4); chunks && !cursor.has_failed;
-		     chunks--)
-			cursor_bytes(&cursor, 4 + cursor_integer(&cursor, 4));
 		if (cursor.has_failed)
 			return;
 	}

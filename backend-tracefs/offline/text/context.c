@@ -4,12 +4,15 @@
 #include "backend-tracefs/offline/text/context.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #include "backend-tracefs/offline/capture.h"
 
 enum {
 	TASK_COLUMNS = 16,
-	GRAPH_TASK_COLUMNS = 7, /* the graph tracer cuts names to this */
+	GRAPH_TASK_COLUMNS = 7,	  /* the graph tracer cuts names to this */
+	LATENCY_TASK_COLUMNS = 8, /* and the latency layout to this */
+	LATENCY_ID_REACH = 64,	  /* room for an instance's name before it */
 	MAX_CONTEXT_LENGTH = 512,
 };
 
@@ -55,6 +58,20 @@ static bool drop_tgid(struct span *text, int32_t *tgid)
 	return span_drop_suffix(text, "(");
 }
 
+/* "instance:     task", of which the task has so many columns. Leaves its name. */
+static void split_buffer(struct span *text, size_t columns, struct line_context *context)
+{
+	if (span_length(*text) > columns) {
+		struct span buffer = span_trim((struct span){ text->at, text->end - columns });
+
+		if (span_drop_suffix(&buffer, ":")) {
+			context->buffer = buffer;
+			text->at = text->end - columns;
+		}
+	}
+	span_take_spaces(text);
+}
+
 static bool parse_task(struct span text, struct line_context *context)
 {
 	drop_spaces(&text);
@@ -63,15 +80,7 @@ static bool parse_task(struct span text, struct line_context *context)
 	drop_spaces(&text);
 	if (!drop_id(&text, &context->tid) || !span_drop_suffix(&text, "-"))
 		return false;
-	if (span_length(text) > TASK_COLUMNS) {
-		struct span buffer = span_trim((struct span){ text.at, text.end - TASK_COLUMNS });
-
-		if (span_drop_suffix(&buffer, ":")) {
-			context->buffer = buffer;
-			text.at = text.end - TASK_COLUMNS;
-		}
-	}
-	span_take_spaces(&text);
+	split_buffer(&text, TASK_COLUMNS, context);
 	if (!span_equals(text, "<...>"))
 		context->task = text;
 	return true;
@@ -146,6 +155,70 @@ bool take_event_context(struct span *line, struct line_context *context)
 	return false;
 }
 
+/* "123us+:", since the trace began; or a time as elsewhere. */
+static bool take_latency_time(struct span *text, struct line_context *context)
+{
+	if (!take_time(text, context))
+		return false;
+	if (context->is_count && span_take(text, "us")) {
+		context->is_count = false;
+		if (span_is_empty(*text) ||
+		    __builtin_mul_overflow(context->timestamp, 1000, &context->timestamp))
+			return false;
+		text->at += *text->at != ':';
+	}
+	return span_take(text, ":");
+}
+
+static bool take_from_latency_id(struct span *text, struct line_context *context)
+{
+	uint64_t tid;
+
+	if (!span_take_digits(text, 10, &tid) || tid > INT32_MAX || !span_take_spaces(text) ||
+	    !take_cpu(text, &context->cpu) || span_starts_with(*text, " "))
+		return false;
+	context->tid = tid;
+
+	const char *flags = text->at;
+
+	take_flags(text, context);
+	return text->at != flags && take_latency_time(text, context);
+}
+
+bool take_latency_context(struct span *line, struct line_context *context)
+{
+	struct span search = { line->at, line->at + MIN(span_length(*line), LATENCY_ID_REACH) };
+
+	while (!span_is_empty(search)) {
+		struct span task = { line->at, span_take_until(&search, '-').end };
+		struct span rest = { search.at, line->end };
+
+		*context = (struct line_context){ 0 };
+		if (!take_from_latency_id(&rest, context))
+			continue;
+		split_buffer(&task, LATENCY_TASK_COLUMNS, context);
+		if (span_length(task) > LATENCY_TASK_COLUMNS)
+			continue;
+		if (span_length(task) < LATENCY_TASK_COLUMNS && !span_equals(task, "<...>"))
+			context->task = task;
+		span_take_spaces(&rest);
+		*line = rest;
+		return true;
+	}
+	return false;
+}
+
+/* With latency-format, " d..1. |" comes before the duration. */
+static void take_graph_flags(struct span *text, struct line_context *context)
+{
+	struct span rest = *text, flags = span_trim(span_take_until(&rest, '|'));
+
+	if (span_length(flags) < 4 || !*flags.at || !strchr("dDbX.", *flags.at))
+		return;
+	take_flags(&flags, context);
+	*text = rest;
+}
+
 bool take_graph_context(struct span *line, struct line_context *context)
 {
 	struct span rest = *line;
@@ -156,6 +229,7 @@ bool take_graph_context(struct span *line, struct line_context *context)
 	    !take_cpu(&rest, &context->cpu) || !span_take(&rest, ")") ||
 	    !parse_task(span_take_until(&rest, '|'), context))
 		return false;
+	take_graph_flags(&rest, context);
 	if (span_length(context->task) >= GRAPH_TASK_COLUMNS)
 		context->task = (struct span){ 0 };
 	*line = rest;

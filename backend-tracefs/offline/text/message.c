@@ -3,6 +3,7 @@
 #include "backend-tracefs/offline/text/inference.h"
 #include "backend-tracefs/offline/text/lines.h"
 #include "backend-tracefs/offline/text/pattern.h"
+#include <ctype.h>
 
 /* The text does not give a named call's number. This is the kernel's value for "none". */
 static void begin_syscall(struct text_event *event, const char *prefix, struct span call)
@@ -150,6 +151,22 @@ static bool parse_tracepoint(struct span name, struct span text, struct text_eve
 	return true;
 }
 
+/* The wakeup tracers' "0:120:R   + [003]  2312:100:R name", or the same with "==>". */
+static bool parse_task_change(struct span text, struct text_event *event)
+{
+	struct span rest = text, first = span_take_until(&rest, '[');
+	bool is_switch = span_drop_suffix(&first, " ==> ");
+	uint64_t tid;
+
+	if ((!is_switch && !span_drop_suffix(&first, " + ")) ||
+	    !span_take_digits(&first, 10, &tid) || !span_take(&first, ":") ||
+	    span_length(span_trim(first)) > strlen("120:R"))
+		return false;
+	event_begin(event, "ftrace", span_of(is_switch ? "context_switch" : "wakeup"));
+	event_add_text(event, "text", VALUE_STRING, text);
+	return true;
+}
+
 /* "name: text" */
 static bool parse_named(struct span name, struct span text, struct span frames,
 			const struct line_context *context, struct text_event *event)
@@ -188,6 +205,8 @@ bool message_parse(struct span text, struct span frames, const struct line_conte
 		return make_user_stack(frames, context, event);
 	if (span_is_empty(name))
 		return false;
+	if (isdigit((unsigned char)*name.at) && parse_task_change(bare, event))
+		return true;
 	if (span_take(&rest, ":"))
 		return parse_named(name, rest, frames, context, event);
 	rest.end = bare.end;

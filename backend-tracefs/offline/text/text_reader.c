@@ -215,7 +215,7 @@ static bool read_line(struct converter *converter)
 
 	if (span_length(text) > MAX_LINE_LENGTH)
 		return false;
-	if (take_event_context(&text, &context)) {
+	if (take_latency_context(&text, &context) || take_event_context(&text, &context)) {
 		if (span_find_after(text, "|", &rest) &&
 		    (span_take(&text, "funcgraph_entry:") || span_take(&text, "funcgraph_exit:")))
 			return read_graph(converter, text, context);

@@ -33,7 +33,8 @@ static int require(struct model *model, struct plan *plan, enum fact fact, bool 
 	unsigned missing = details_for(fact) & ~files->followed;
 
 	if (plan->system->recording)
-		return diag_fail(diag, "a recording does not say what files a process had open");
+		return diag_fail(diag, "the recording does not say what files a process had open "
+				       "(to record that, run this script with --record)");
 	if (is_live_only)
 		return 0;
 	files->followed |= missing;

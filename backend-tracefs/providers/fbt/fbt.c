@@ -21,8 +21,6 @@ struct fbt_provider {
 	VEC(struct fbt_function *) functions;
 };
 
-static const char *const edge_names[] = { "entry", "return" };
-
 static struct fbt_provider *fbt_of(struct provider *provider)
 {
 	return CONTAINER_OF(provider, struct fbt_provider, base.provider);
@@ -83,7 +81,7 @@ static const struct probe *probe_for(struct fbt_provider *fbt, struct fbt_functi
 	if (!probe->function)
 		*probe = (struct fbt_probe){ { FIRST_FBT_ID + FBT_EDGES * function->line + edge,
 					       &fbt->base.provider, "fbt", function->module,
-					       function->name, edge_names[edge] },
+					       function->name, fbt_edge_name(edge) },
 					     edge,
 					     .function = function };
 	return &probe->probe;
@@ -91,15 +89,12 @@ static const struct probe *probe_for(struct fbt_provider *fbt, struct fbt_functi
 
 static const char *why_unavailable(struct system *system)
 {
-	if (system->recording)
-		return "fbt probes cannot be replayed; a recording's function and kprobe events "
-		       "are sdt probes";
 	if (!tracefs_has(system->tracefs, "available_filter_functions"))
 		return "the kernel does not list its functions for tracing (CONFIG_DYNAMIC_FTRACE)";
 	return NULL;
 }
 
-static bool matches_module(const char *pattern, const char *module)
+bool fbt_matches_module(const char *pattern, const char *module)
 {
 	/* Solaris has the core kernel in these two. */
 	return probe_part_matches(pattern, module) ||
@@ -111,8 +106,8 @@ static int match(struct provider *provider, const struct probe_description *desc
 		 probe_list *matches, struct diag *diag)
 {
 	struct fbt_provider *fbt = fbt_of(provider);
-	bool wanted[] = { probe_part_matches(description->name, edge_names[FBT_ENTRY]),
-			  probe_part_matches(description->name, edge_names[FBT_RETURN]) };
+	bool wanted[] = { probe_part_matches(description->name, fbt_edge_name(FBT_ENTRY)),
+			  probe_part_matches(description->name, fbt_edge_name(FBT_RETURN)) };
 
 	if ((!wanted[FBT_ENTRY] && !wanted[FBT_RETURN]) ||
 	    !provider_is_asked(fbt->context, "fbt", description, diag))
@@ -126,7 +121,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 		return -1;
 	vec_each(each, &fbt->functions) {
 		if (!probe_part_matches(description->function, (*each)->name) ||
-		    !matches_module(description->module, (*each)->module))
+		    !fbt_matches_module(description->module, (*each)->module))
 			continue;
 		for (enum fbt_edge edge = FBT_ENTRY; edge < FBT_EDGES; edge++)
 			if (wanted[edge])
@@ -327,6 +322,9 @@ static void free_provider(struct kernel_provider *provider)
 
 struct kernel_provider *fbt_provider_create(struct provider_context *context)
 {
+	if (context->system->recording)
+		return captured_fbt_provider_create(context);
+
 	struct fbt_provider *fbt = xcalloc(1, sizeof(*fbt));
 
 	fbt->base = (struct kernel_provider){

@@ -9,6 +9,13 @@ enum fbt_edge {
 	FBT_EDGES
 };
 
+static inline const char *fbt_edge_name(enum fbt_edge edge)
+{
+	return edge == FBT_ENTRY ? "entry" : "return";
+}
+
+bool fbt_matches_module(const char *pattern, const char *module);
+
 struct fbt_function {
 	const char *module, *name;
 	uint32_t line;		   /* in available_filter_functions, from 1 */
@@ -36,3 +43,10 @@ typedef VEC(const struct enabled_probe *) enabled_probe_list;
 bool function_tracer_sees(struct system *system, enum fbt_edge edge);
 /* Traces the probes with it. It gives no arguments and no stacks. */
 int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, struct diag *diag);
+/* Adds to the plan's missed firings what a return's `overrun` tells. `known` is by thread. */
+void graph_count_overrun(struct plan *plan, struct table *known, const struct hit *hit,
+			 const struct capture *overrun);
+
+struct provider_context;
+
+struct kernel_provider *captured_fbt_provider_create(struct provider_context *context);

@@ -73,19 +73,25 @@ static void on_edge(void *context, const struct hit *hit)
 }
 
 /* A thread's count of calls that were too deep only grows. Each hid an entry and a return. */
+void graph_count_overrun(struct plan *plan, struct table *known, const struct hit *hit,
+			 const struct capture *overrun)
+{
+	uint64_t count = hit_value(hit, overrun);
+
+	if (!count)
+		return;
+
+	uint64_t *last = table_insert(known, &hit->tid, sizeof(hit->tid), NULL);
+
+	plan->missed_count += 2 * (count >= *last ? count - *last : count);
+	*last = count;
+}
+
 static void on_graph_return(void *context, const struct hit *hit)
 {
 	struct edge_listener *listener = context;
-	uint64_t overrun = hit_value(hit, listener->overrun);
 
-	if (overrun) {
-		uint64_t *known =
-			table_insert(listener->overruns, &hit->tid, sizeof(hit->tid), NULL);
-
-		listener->plan->missed_count +=
-			2 * (overrun >= *known ? overrun - *known : overrun);
-		*known = overrun;
-	}
+	graph_count_overrun(listener->plan, listener->overruns, hit, listener->overrun);
 	on_edge(context, hit);
 }
 

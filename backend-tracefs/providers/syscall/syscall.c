@@ -1,6 +1,7 @@
 #include "backend-tracefs/providers/syscall/syscall.h"
 
 #include "backend-tracefs/providers/field_types.h"
+#include "backend-tracefs/providers/syscall/held_calls.h"
 #include "dcore/base/text.h"
 
 #define LINUX_ORDER "012345"
@@ -174,10 +175,16 @@ static void list_functions(struct syscall_provider *syscalls)
 	table_free(&by_name);
 }
 
-static bool can_fire(struct system *system, const struct syscall_probe *probe, bool has_raw)
+static bool can_fire(struct syscall_provider *syscalls, const struct syscall_probe *probe,
+		     bool has_raw)
 {
+	struct system *system = syscalls->context->system;
+	bool must_be_held = system->recording && syscalls->context->only_lists;
+
 	vec_each(call, &probe->function->calls)
-		if (has_raw || syscall_event(system, call, probe->direction))
+		if ((has_raw &&
+		     (!must_be_held || syscall_is_held(syscalls, call, probe->direction))) ||
+		    syscall_event(system, call, probe->direction))
 			return true;
 	return false;
 }
@@ -230,7 +237,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 			if (!probe_matches(&wanted, &probe->probe))
 				continue;
 			is_known = true;
-			if (can_fire(system, probe, has_raw[direction]))
+			if (can_fire(syscalls, probe, has_raw[direction]))
 				vec_push(matches, &probe->probe);
 		}
 	}

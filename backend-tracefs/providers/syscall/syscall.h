@@ -53,6 +53,7 @@ struct syscall_provider {
 	struct view_evidence evidence;
 	bool is_classic;
 	VEC(struct syscall_function *) functions; /* listed on first use */
+	const bool *held_numbers[DIRECTIONS];	  /* see held_calls.h */
 	struct table compat_numbers;		  /* by thread: the 32-bit call that it is in */
 };
 
