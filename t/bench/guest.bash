@@ -15,14 +15,20 @@ median() {
 	sort -g | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'
 }
 
-# start_tracer COMMAND...: returns once it has printed "ready" to the file out. Sets $tracer.
+# pause SECONDS: without starting a process, which takes an emulated machine about as long.
+mkfifo silence
+pause() {
+	read -r -t "$1" <> silence || true
+}
+
+# start_tracer COMMAND...: returns once it has printed something to the file out. Sets $tracer.
 start_tracer() {
 	: > out
 	"$@" > out 2> err &
 	tracer=$!
-	until grep -q ready out; do
+	until [ -s out ]; do
 		kill -0 $tracer 2> /dev/null || { cat err >&2 && exit 1; }
-		sleep 0.2
+		pause 0.1
 	done
 }
 
@@ -31,19 +37,7 @@ start_dtracefs() {
 	start_tracer "$DTRACEFS" -qn 'BEGIN { printf("ready\n"); }' -n "$@"
 }
 
-stop_tracer() {
+stop_dtracefs() {
 	kill -INT "$tracer"
 	wait "$tracer"
-}
-
-# The CPU time of the tracer so far, in nanoseconds.
-tracer_time() {
-	local time
-	read -r time _ < "/proc/$tracer/schedstat"
-	echo "$time"
-}
-
-# call_time CALLS: the nanoseconds that a getppid takes.
-call_time() {
-	"$PACED" "$1" | cut -d ' ' -f 3
 }

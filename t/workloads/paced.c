@@ -1,8 +1,9 @@
 /*
  * paced CALLS [PER_SECOND] - calls getppid, flat out or at a steady rate, and says how it went.
  *
- * It prints its id, the calls that it made each second, the nanoseconds that one took, and its CPU
- * time in nanoseconds. A call's time is that of the median burst, so that a pause does not count.
+ * It prints its id, the calls that it made each second, the nanoseconds that one took, and those of
+ * CPU time that all took. A call's time is that of the median burst, so that a pause does not
+ * count.
  */
 #include <stdint.h>
 #include <sys/syscall.h>
@@ -39,6 +40,7 @@ int main(int argc, char **argv)
 	REQUIRE(bursts > 0);
 
 	int64_t *times = calloc(bursts, sizeof(*times));
+	int64_t cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
 	int64_t start = read_clock(CLOCK_MONOTONIC), now = start;
 
 	REQUIRE(times);
@@ -50,10 +52,11 @@ int main(int argc, char **argv)
 		times[burst] = read_clock(CLOCK_MONOTONIC) - now;
 		now += times[burst];
 	}
+	cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_time;
 	qsort(times, bursts, sizeof(*times), compare_times);
 	printf("%d %.0f %.0f %lld\n", getpid(),
 	       (double)bursts * BURST * SECOND / (double)(now - start),
-	       (double)times[bursts / 2] / BURST, (long long)read_clock(CLOCK_PROCESS_CPUTIME_ID));
+	       (double)times[bursts / 2] / BURST, (long long)cpu_time);
 	free(times);
 	return 0;
 }
