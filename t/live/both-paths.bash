@@ -23,6 +23,7 @@ start_tracer() {
 # events_in_tables PID: the events that the named tables of a run hold.
 events_in_tables() {
 	local instance=$TRACEFS/instances/dtracefs_$1_events
+	# shellcheck disable=SC2016 # awk's fields
 	sed "s,\\(.*\\):\\(.*\\),$instance/events/\\1/\\2/hist," "$instance/set_event" |
 		xargs awk '/^# trigger info/ { named = /hist:name=/ }
 			named && $1 == "Hits:" { hits += $2 } END { print hits + 0 }' /dev/null
