@@ -32,9 +32,8 @@ through() {
 }
 
 # fails_cleanly NUMBER FILE FLAG...: that change of the run is refused. FILE is where it goes.
+# tracefs must be as $before says.
 fails_cleanly() {
-	local before
-	before=$(tracefs_state)
 	through env REFUSE="$1" LD_PRELOAD="$BUILD/workloads/refuse.so" "$DTRACEFS" "${@:3}"
 	failed_with 1 "(cannot create|refused '.*' in) ${2//PID/[0-9]+}[: ]" || return
 	if [[ $2 =~ ^(dynamic_events|uprobe_events|.*/filter)$ ]] || grep -q "refused 'hist" stderr; then
@@ -46,7 +45,8 @@ fails_cleanly() {
 # refuse_changes FILTER FLAG...: refuses, in turn, the changes that an awk program picks from the
 # run's list of them. The file's name is $NF.
 refuse_changes() {
-	local number file
+	local number file before
+	before=$(tracefs_state)
 	: > changes
 	through env CHANGES=changes LD_PRELOAD="$BUILD/workloads/refuse.so" "$DTRACEFS" "${@:2}"
 	check 'the run succeeds when nothing is refused' test "$status" = 0 -a -s changes

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# A flood into a tiny buffer, while nothing reads the output.
+
+# shellcheck source=t/live/safety.bash
+. "$(dirname "$0")/safety.bash"
+
+# Even one buffer of events overfills the pipe. Descriptor 3 is its reading end.
+start_unread() {
+	rm -f pipe
+	mkfifo pipe
+	"$DTRACEFS" -b 16k -qn "BEGIN { printf(\"ready\\n\"); } $MARK { printf(\"%1000d\\n\", arg1); }" > pipe 2> stderr &
+	tracer=$!
+	exec 3< pipe
+	read -r -u 3 _
+}
+
+resident_kb() {
+	awk '$1 == "RssAnon:" { print $2 }' "/proc/$tracer/status"
+}
+
+start_unread
+before=$(resident_kb)
+"$TASKS" marks 50000
+check 'memory does not grow by the 50 MB that are not read' test $(($(resident_kb) - before)) -lt 5000
+grep -c '[0-9]' <&3 > seen &
+eventually grep -q drops stderr
+stop INT
+wait
+dropped=$(awk '/^dtracefs: [0-9]+ drops? on CPU [01]$/ { sum += $2 } END { print sum + 0 }' stderr)
+check 'once it is read, seen plus dropped is what was sent' diff <(echo $((50000 - dropped))) seen
+
+start_unread
+"$TASKS" marks 1000
+stop INT
+expect_error 'Ctrl-C ends a run that is never read, and says what is lost' 'reader .* has taken nothing'
+check 'and leaves nothing' tracefs_is_clean
+
+done_testing
