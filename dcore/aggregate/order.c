@@ -1,4 +1,5 @@
 /* order.c - sorts a snapshot's rows as DTrace does. */
+#include <endian.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -15,6 +16,13 @@ struct rank {
 struct ranked_row {
 	struct snapshot_row row;
 	const struct rank *ranks; /* for each column */
+};
+
+/* What decides most comparisons without a look at the row. Each is 0 where it cannot. */
+struct digest {
+	int64_t value;
+	uint64_t key;
+	const struct ranked_row *row;
 };
 
 struct sorting {
@@ -98,14 +106,48 @@ static int compare_values(const struct sorting *sorting, const struct ranked_row
 	return result;
 }
 
-static int compare_rows(const void *a, const void *b, void *context)
+static int compare_rows(const struct sorting *sorting, const struct ranked_row *a,
+			const struct ranked_row *b)
+{
+	return (sorting->order.by_key ? 0 : compare_values(sorting, a, b))
+		       ?: compare_keys(sorting, a, b);
+}
+
+static int compare_digests(const void *left, const void *right, void *context)
 {
 	const struct sorting *sorting = context;
-	int result = sorting->order.by_key ? 0 : compare_values(sorting, a, b);
+	const struct digest *a = left, *b = right;
+	int result = COMPARE(a->value, b->value) ?: COMPARE(a->key, b->key);
 
 	if (!result)
-		result = compare_keys(sorting, a, b);
+		result = compare_rows(sorting, a->row, b->row);
 	return sorting->order.reversed ? COMPARE(0, result) : result;
+}
+
+static uint64_t start_of_key(const struct datum *part)
+{
+	uint64_t start = 0;
+
+	if (type_is_scalar(part->type))
+		return part->integer;
+	if (part->type->kind == TYPE_STRING)
+		memcpy(&start, part->text, MIN(part->size, sizeof(start)));
+	return be64toh(start);
+}
+
+static struct digest digest_of(const struct sorting *sorting, const struct ranked_row *row)
+{
+	const struct aggregation_snapshot *snapshot = sorting->snapshot;
+	struct digest digest = { .row = row };
+
+	if (!sorting->order.by_key) {
+		digest.value = row->row.cells[sorting->order.first_column].value;
+		if (snapshot->column_count > 1 || snapshot->columns->histogram->bucket_count)
+			return digest;
+	}
+	if (snapshot->key_count)
+		digest.key = start_of_key(&row->row.keys[sorting->order.first_key]);
+	return digest;
 }
 
 void snapshot_sort(struct aggregation_snapshot *snapshot, struct row_order order)
@@ -118,14 +160,18 @@ void snapshot_sort(struct aggregation_snapshot *snapshot, struct row_order order
 		order.first_key = 0;
 	if (order.first_column >= columns)
 		order.first_column = 0;
+
+	autofree struct digest *digests = xcalloc(snapshot->row_count + 1, sizeof(*digests));
+	struct sorting sorting = { snapshot, order };
+
 	for (size_t i = 0; i < snapshot->row_count; i++) {
 		rows[i] = (struct ranked_row){ snapshot->rows[i], &ranks[i * columns] };
 		for (size_t j = 0; j < columns; j++)
 			ranks[i * columns + j] =
 				rank_of(snapshot->columns[j].histogram, &rows[i].row.cells[j]);
+		digests[i] = digest_of(&sorting, &rows[i]);
 	}
-	qsort_r(rows, snapshot->row_count, sizeof(*rows), compare_rows,
-		&(struct sorting){ snapshot, order });
+	qsort_r(digests, snapshot->row_count, sizeof(*digests), compare_digests, &sorting);
 	for (size_t i = 0; i < snapshot->row_count; i++)
-		snapshot->rows[i] = rows[i].row;
+		snapshot->rows[i] = digests[i].row->row;
 }

@@ -113,4 +113,9 @@ run -qn 'BEGIN { @["less"] = quantize(-(1L << 62), 64); @["less"] = quantize(1L 
 	printa("%s ", @); exit(0); }'
 expect_output 'huge buckets that cancel do not hide a small one from the order' 'less a'
 
+run -qn 'BEGIN { @["same start b", 1] = sum(2); @["same start a", 2] = sum(2); @["same", 3] = sum(2);
+	@["\303", 4] = sum(2); @["z", 5] = sum(-1); printa("%.12S %d %@d\n", @); exit(0); }'
+expect_output 'rows with one value sort by all of their keys, as unsigned bytes' \
+	$'z 5 -1\nsame 3 2\nsame start a 2 2\nsame start b 1 2\n\\303 4 2'
+
 done_testing

@@ -1,5 +1,5 @@
 /*
- * page_stream.c - pages come straight from the mapping, or from chunks decompressed ahead.
+ * page_stream.c - pages come from a window on the file, or from chunks decompressed ahead.
  *
  * Pages stand alone, so a damaged one costs only its own records. The stream marks the gap as a
  * loss, reads on, and fails at its end with the place of the first damage.
@@ -9,11 +9,15 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "backend-tracefs/offline/file_window.h"
 #include "backend-tracefs/stream/ring_page.h"
 
 enum {
+	CHUNK_HEADER_SIZE = 8,
 	MAX_CHUNK_SIZE = 1 << 26,
 	MOST_CHUNKS_AHEAD = 16,
+	MOST_MAPPED_STREAMS = 4,
+	LARGEST_READ = 1 << 17,
 	READ_AHEAD_SIZE = 1 << 22, /* for all of a file's streams together */
 };
 
@@ -34,7 +38,7 @@ struct page_stream {
 	uint64_t offset; /* in the file, of the next page or chunk */
 	uint64_t left;	 /* bytes of pages, or chunks */
 	uint64_t place;	 /* in the file, of the page or chunk being read */
-	size_t released;
+	struct file_window window;
 	struct queued_chunk chunks[MOST_CHUNKS_AHEAD]; /* a ring */
 	size_t first_chunk, chunk_count, queued_size;
 	size_t chunk_used; /* of the first */
@@ -63,18 +67,24 @@ static const uint8_t *cut_short(struct page_stream *stream)
 
 static const uint8_t *next_plain_page(struct page_stream *stream)
 {
-	struct cursor cursor = dat_file_at(stream->file, stream->offset);
 	uint32_t size = stream->layout.page_size;
-	struct span page = cursor_bytes(&cursor, size);
 
 	if (!stream->left)
 		return NULL;
+
+	const uint8_t *page = file_window_at(&stream->window, stream->offset, size);
+
 	stream->place = stream->offset;
-	if (cursor.has_failed || stream->left < size)
+	if (!page || stream->left < size)
 		return cut_short(stream);
 	stream->offset += size;
 	stream->left -= size;
-	return (const uint8_t *)page.at;
+	return page;
+}
+
+static size_t read_ahead_share(const struct dat_file *file)
+{
+	return READ_AHEAD_SIZE / file->extents.count;
 }
 
 static struct queued_chunk *chunk_at(struct page_stream *stream, size_t position)
@@ -85,23 +95,35 @@ static struct queued_chunk *chunk_at(struct page_stream *stream, size_t position
 /* Returns false, and leaves the stream as it is, if the chunk's header is damaged. */
 static bool queue_chunk(struct page_stream *stream)
 {
-	struct cursor cursor = dat_file_at(stream->file, stream->offset);
-	uint32_t packed_size = cursor_integer(&cursor, 4);
-	uint32_t size = cursor_integer(&cursor, 4);
-	struct span packed = cursor_bytes(&cursor, packed_size);
+	const uint8_t *header = file_window_at(&stream->window, stream->offset, CHUNK_HEADER_SIZE);
 
-	if (cursor.has_failed || !size || size > MAX_CHUNK_SIZE || size % stream->layout.page_size)
+	if (!header)
+		return false;
+
+	uint32_t packed_size = load_32(header, stream->layout.is_swapped);
+	uint32_t size = load_32(header + sizeof(packed_size), stream->layout.is_swapped);
+
+	if (!size || size > MAX_CHUNK_SIZE || size % stream->layout.page_size ||
+	    packed_size > 2 * MAX_CHUNK_SIZE)
+		return false;
+
+	const uint8_t *packed =
+		file_window_at(&stream->window, stream->offset + CHUNK_HEADER_SIZE, packed_size);
+
+	if (!packed)
 		return false;
 
 	struct queued_chunk *queued = chunk_at(stream, stream->chunk_count++);
+	uint8_t *bytes = xmalloc((size_t)size + packed_size);
+	const char *copy = memcpy(bytes + size, packed, packed_size);
 
 	*queued = (struct queued_chunk){
-		{ .packed = packed, .bytes = xmalloc(size), .size = size },
+		{ .packed = { copy, copy + packed_size }, .bytes = bytes, .size = size },
 		stream->offset,
 	};
 	unpacker_add(stream->file->unpacker, &queued->chunk);
 	stream->queued_size += size;
-	stream->offset += 8 + (uint64_t)packed_size;
+	stream->offset += CHUNK_HEADER_SIZE + (uint64_t)packed_size;
 	stream->left--;
 	return true;
 }
@@ -120,7 +142,7 @@ static void drop_first_chunk(struct page_stream *stream)
 /* Makes the first chunk in the queue a whole one. Returns false if there is none left. */
 static bool reach_whole_chunk(struct page_stream *stream)
 {
-	size_t share = READ_AHEAD_SIZE / stream->file->extents.count;
+	size_t share = read_ahead_share(stream->file);
 
 	for (;; drop_first_chunk(stream)) {
 		while (stream->left && stream->chunk_count < MOST_CHUNKS_AHEAD &&
@@ -199,7 +221,6 @@ static enum source_status next(struct record_source *source, struct record_batch
 
 	source->size_read = stream->offset - stream->start;
 	if (page) {
-		input_file_release(input, &stream->released, stream->place);
 		decode(stream, page, batch);
 		return SOURCE_BATCH;
 	}
@@ -221,6 +242,7 @@ static void close_stream(struct stream *base)
 
 	for (; stream->chunk_count; drop_first_chunk(stream))
 		unpacker_finish(stream->file->unpacker, &chunk_at(stream, 0)->chunk);
+	file_window_free(&stream->window);
 	free(stream->records);
 	free(stream);
 }
@@ -255,7 +277,10 @@ struct stream *page_stream_open(const struct dat_file *file, const struct dat_ex
 		.offset = extent->offset,
 		.left = extent->size,
 		.place = extent->offset,
-		.released = extent->offset,
+		.window = { .file = file->input,
+			    .step = file->extents.count > MOST_MAPPED_STREAMS
+					    ? MIN(read_ahead_share(file), LARGEST_READ)
+					    : 0 },
 		.dropped = count_dropped(file, extent->id),
 	};
 	if (extent->is_compressed) {
