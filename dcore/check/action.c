@@ -131,7 +131,8 @@ static struct ir *finish_later(struct checker *checker, struct call *call, const
 	struct ir *action = new_call(checker, call);
 
 	vec_push(&checker->unfinished_actions,
-		 (struct unfinished_action){ action, format, call->function->undefined_tag });
+		 (struct unfinished_action){ action, format, call->function->undefined_tag,
+					     checker->clause.dead_arms > 0 });
 	return action;
 }
 

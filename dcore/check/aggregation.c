@@ -216,8 +216,18 @@ struct ir *check_aggregate(struct checker *checker, const struct ast *assignment
 		return reject(checker, call.arguments[0]->loc, "D_AGG_SCALAR",
 			      "%s() needs an integer, not %s", call.ast->text,
 			      describe(checker, call.arguments[0]));
-	if (!define(checker, entry, &call, target, keys) || order_action(checker, &call) < 0)
+
+	/* Scripts use constants to choose between forms of one aggregation that have other keys. */
+	bool is_dead = checker->clause.dead_arms;
+
+	if (!is_dead && !entry->is_live)
+		entry->function_name = NULL;
+	entry->is_live |= !is_dead;
+	if ((!(is_dead && entry->function_name) && !define(checker, entry, &call, target, keys)) ||
+	    order_action(checker, &call) < 0)
 		return NULL;
+	if (is_dead)
+		return new_ir(checker, IR_SEQUENCE, &type_void, assignment->loc, NULL, 0);
 	return new_aggregate(checker, entry->aggregation, &call, keys);
 }
 
@@ -230,7 +240,7 @@ static bool finish_action(struct checker *checker, const struct unfinished_actio
 		    !is_assigned(checker, action->operands[i]))
 			return reject_undefined_aggregation(checker, action->operands[i],
 							    unfinished->undefined_tag);
-	if (action->action != ACTION_PRINTA)
+	if (action->action != ACTION_PRINTA || unfinished->is_dead)
 		return true;
 	if (!unfinished->format)
 		return !format_check_aggregations(action->operands, action->operand_count,
@@ -250,7 +260,8 @@ static bool is_only_user_address(const struct checker *checker,
 	vec_each(unfinished, &checker->unfinished_actions) {
 		const struct ir *action = unfinished->action;
 
-		for (size_t i = 0; action->action == ACTION_PRINTA && i < action->operand_count;
+		for (size_t i = 0; !unfinished->is_dead && action->action == ACTION_PRINTA &&
+				   i < action->operand_count;
 		     i++) {
 			if (action->operands[i]->aggregation != aggregation)
 				continue;

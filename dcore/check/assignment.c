@@ -107,11 +107,23 @@ static struct ir *check_target(struct checker *checker, const struct ast *ast)
 	return place;
 }
 
+/* In Solaris such text is in the kernel, so scripts keep a pointer to it past the firing. */
+static bool points_to_fact_text(const struct ir *value)
+{
+	if (value->type->kind != TYPE_POINTER || !is_text_type(value->type))
+		return false;
+	while (value->kind == IR_CONVERT && value->type->kind == TYPE_POINTER)
+		value = value->operands[0];
+	return value->kind == IR_FACT && value->type->kind == TYPE_STRING;
+}
+
 /* A char array would cut a longer text short, and other arrays cannot be assigned. */
 static const struct type *implied_type(struct checker *checker, const struct ir *value)
 {
 	const struct type *type = value->type;
 
+	if (points_to_fact_text(value))
+		return checker->string_type;
 	if (type->kind != TYPE_ARRAY)
 		return type;
 	if (type_is_char_array(type) && (type->target->is_signed || value->kind == IR_CONVERT))

@@ -14,18 +14,21 @@
 struct clause_context {
 	const struct probe *probe; /* whose args it sees, or NULL if it is on none */
 	bool used_args;
+	unsigned dead_arms;	  /* around this code: those that a constant condition rules out */
 	unsigned earlier_actions; /* on some path to here; bits of enum function_trait */
 };
 
 struct aggregation_entry {
 	struct aggregation *aggregation;
 	const char *function_name; /* NULL until it is assigned to */
+	bool is_live;		   /* assigned to outside dead arms, whose use of it gives way */
 };
 
 struct unfinished_action {
 	struct ir *action;
 	const char *format;	   /* or NULL */
 	const char *undefined_tag; /* for an aggregation that nothing assigns */
+	bool is_dead;
 };
 
 struct checker {

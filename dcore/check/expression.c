@@ -139,6 +139,17 @@ static struct ir *check_comma(struct checker *checker, const struct ast *ast, ch
 	return last ? new_after(checker, first, last) : NULL;
 }
 
+static struct ir *check_one_arm(struct checker *checker, const struct ast *ast, checking *check,
+				bool is_dead)
+{
+	checker->clause.dead_arms += is_dead;
+
+	struct ir *arm = check(checker, ast);
+
+	checker->clause.dead_arms -= is_dead;
+	return arm;
+}
+
 /* Only one arm runs, so the actions of the first do not come before those of the second. */
 static bool check_arms(struct checker *checker, const struct ast *ast, checking *check_arm,
 		       struct ir *parts[3])
@@ -146,15 +157,19 @@ static bool check_arms(struct checker *checker, const struct ast *ast, checking 
 	parts[0] = check_condition(checker, ast->first, "D_OP_SCALAR");
 
 	unsigned before = checker->clause.earlier_actions;
+	bool is_decided = parts[0] && is_constant(parts[0]);
 
-	parts[1] = parts[0] ? check_arm(checker, ast->second) : NULL;
+	parts[1] = parts[0] ? check_one_arm(checker, ast->second, check_arm,
+					    is_decided && !parts[0]->integer)
+			    : NULL;
 	if (!parts[1])
 		return false;
 
 	unsigned in_first = checker->clause.earlier_actions;
 
 	checker->clause.earlier_actions = before;
-	parts[2] = ast->third ? check_arm(checker, ast->third)
+	parts[2] = ast->third ? check_one_arm(checker, ast->third, check_arm,
+					      is_decided && parts[0]->integer)
 			      : new_ir(checker, IR_SEQUENCE, &type_void, ast->loc, NULL, 0);
 	checker->clause.earlier_actions |= in_first;
 	return parts[2];

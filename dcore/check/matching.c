@@ -10,10 +10,12 @@ const char *probe_title(struct checker *checker, const struct probe *probe)
 static int match_parts(const struct compile_request *request, const struct probe_description *parts,
 		       probe_list *matches, struct diag *diag)
 {
-	for (size_t i = 0; i < request->provider_count; i++)
-		if (request->providers[i]->match(request->providers[i], parts, matches, diag) < 0)
-			return -1;
-	return 0;
+	int outcome = 0;
+
+	for (size_t i = 0; i < request->provider_count && outcome >= 0; i++)
+		outcome = request->providers[i]->match(request->providers[i], parts, matches, diag)
+				  ?: outcome;
+	return outcome;
 }
 
 /* Stops at the first provider that has it, since asking the others may need the kernel. */
@@ -79,11 +81,14 @@ int match_description(struct checker *checker, const struct ast_description *des
 							   PART_MODULE };
 	const struct probe_description *parts = &description->parts;
 	size_t before = matches->count;
+	int outcome = description->id
+			      ? match_id(checker, description, matches)
+			      : match_parts(checker->request, parts, matches, checker->diag);
 
-	if (description->id ? match_id(checker, description, matches) < 0
-			    : match_parts(checker->request, parts, matches, checker->diag) < 0)
+	if (outcome < 0)
 		return -1;
-	if (matches->count > before || checker->program->options->zdefs)
+	if (matches->count > before || outcome == MATCH_NEEDS_NO_PROBE ||
+	    checker->program->options->zdefs)
 		return 0;
 	if (description->id)
 		return diag_error(checker->diag, parts->loc, "D_PDESC_ZERO", "there is no probe %s",

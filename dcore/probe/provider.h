@@ -57,6 +57,11 @@ struct signature {
 	const char *untyped_reason; /* why args[] cannot be used, or NULL */
 };
 
+/* From match(): the description is known, and it is no error that no probe has it. */
+enum {
+	MATCH_NEEDS_NO_PROBE = 1
+};
+
 struct provider {
 	/* Optional. Sees each description of the program before any is matched. */
 	void (*preview)(struct provider *provider, const struct probe_description *description);

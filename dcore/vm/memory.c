@@ -4,7 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define FIRST_TEMPORARY_ADDRESS (VM_MEMORY_BASE + MEMORY_RANGE_SIZE / 2)
+/* Off a page boundary, so that no address cut to an int is 0. */
+#define FIRST_TEMPORARY_ADDRESS (VM_MEMORY_BASE + MEMORY_RANGE_SIZE / 2 + 64)
 
 enum {
 	WINDOW_GAP = 4096, /* so that running off one window does not land in the next */
@@ -49,7 +50,8 @@ static uint64_t reserve_addresses(struct memory *memory, size_t size)
 
 uint64_t memory_expose(struct memory *memory, uint8_t *bytes, size_t size, bool is_writable)
 {
-	struct window window = { reserve_addresses(memory, size), bytes, size, is_writable };
+	struct window window = { reserve_addresses(memory, size), bytes, size,
+				 .is_writable = is_writable };
 
 	vec_push(&memory->windows, window);
 	return window.address;
@@ -87,8 +89,12 @@ uint64_t memory_copyin(struct memory *memory, uint64_t address, uint64_t size)
 
 	if (!bytes)
 		return 0;
-	return memory_expose(memory, memcpy(memory_temporary(memory, size), bytes, size), size,
-			     true);
+
+	uint64_t copy = memory_expose(memory, memcpy(memory_temporary(memory, size), bytes, size),
+				      size, true);
+
+	vec_last(&memory->windows)->is_copy = true;
+	return copy;
 }
 
 static void *invalid_address(struct memory *memory, uint64_t address, const char *reason)
@@ -122,10 +128,20 @@ static const struct window *find_window(const struct memory *memory, uint64_t ad
 	return NULL;
 }
 
+/* Scripts put a NUL just past what copyin() gave, and DTrace lets them. Text ends there anyway. */
+static bool follows_copy(const struct memory *memory, uint64_t address)
+{
+	const struct window *window = find_window(memory, address - 1);
+
+	return window && window->is_copy;
+}
+
 static uint8_t *own_bytes(struct memory *memory, uint64_t address, uint64_t size, bool to_write)
 {
 	const struct window *window = find_window(memory, address);
 
+	if (!window && to_write && size == 1 && follows_copy(memory, address))
+		return memory_temporary(memory, size);
 	if (!window)
 		return invalid_address(memory, address, NULL);
 	if (to_write && !window->is_writable)

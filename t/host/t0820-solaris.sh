@@ -29,4 +29,14 @@ begin 'trace(`hp_avenrun[3]);'
 expect_message 'there is no fourth load average' 'there are three load averages'
 run --replay "$TESTS/../examples/sample.dat" -n 'BEGIN { trace(`hp_avenrun[0]); }'
 expect_error "this machine's load is not passed off as a recording's" 'does not hold the machine'
+
+begin 'kept[1] = (char *)execname; } END { trace((int)kept[1] == 0 ? "" : kept[1]); trace((int)kept[2]);'
+expect_output 'a pointer to a name lasts, as it does where the name is in the kernel' dtracefs0
+begin '0 ? @a[1, 2] = count() : 1; 1 ? @a["x"] = count() : 1; 0 ? @a[1, 2] = count() : 1;
+	0 ? printa("%d %d %@d", @a) : 1; 1 ? printa("%s %@d", @a) : 1;'
+expect_output 'constants may choose between forms of an aggregation' 'x 1'
+begin 'pid ? @a[1, 2] = count() : 1; @a["x"] = count();'
+expect_error 'other conditions may not' D_PROTO_LEN
+run --replay "$TESTS/../examples/sample.dat" -ln 'syscall::xstat:entry, syscall::open:entry'
+check 'xstat, whose path is its second argument, is accepted and is not stat' test "$status $(grep -c stat stdout)" = '0 0'
 done_testing

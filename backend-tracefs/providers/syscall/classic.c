@@ -33,31 +33,17 @@ static const struct classic_call calls[] = {
 static const struct {
 	const char *foreign, *name;
 } spellings[] = {
-	{ "open64", "open" },
-	{ "creat64", "creat" },
-	{ "stat64", "stat" },
-	{ "lstat64", "lstat" },
-	{ "fstat64", "fstat" },
-	{ "fstatat64", "stat" },
-	{ "xstat", "stat" },
-	{ "lxstat", "lstat" },
-	{ "fxstat", "fstat" },
-	{ "fork1", "fork" },
-	{ "forkall", "fork" },
-	{ "forksys", "fork" },
-	{ "exec", "exece" },
-	{ "exece", "exece" },
-	{ "rexit", "rexit" },
-	{ "pread", "pread" },
-	{ "pwrite", "pwrite" },
-	{ "mmap64", "mmap" },
-	{ "gtime", "time" },
-	{ "pollsys", "poll" },
-	{ "lwp_exit", "exit" },
-	{ "fdsync", "fsync" },
-	{ "waitsys", "wait4" },
-	{ "resolvepath", "readlink" },
-	{ "lwp_sigmask", "rt_sigprocmask" },
+	{ "open64", "open" },	       { "creat64", "creat" },
+	{ "stat64", "stat" },	       { "lstat64", "lstat" },
+	{ "fstat64", "fstat" },	       { "fstatat64", "stat" },
+	{ "fork1", "fork" },	       { "forkall", "fork" },
+	{ "forksys", "fork" },	       { "exec", "exece" },
+	{ "exece", "exece" },	       { "rexit", "rexit" },
+	{ "pread", "pread" },	       { "pwrite", "pwrite" },
+	{ "mmap64", "mmap" },	       { "gtime", "time" },
+	{ "pollsys", "poll" },	       { "lwp_exit", "exit" },
+	{ "fdsync", "fsync" },	       { "waitsys", "wait4" },
+	{ "resolvepath", "readlink" }, { "lwp_sigmask", "rt_sigprocmask" },
 	{ "so_socket", "socket" },
 };
 
@@ -71,11 +57,17 @@ const char *classic_spelling(const char *function)
 	return function;
 }
 
+bool classic_is_only_accepted(const char *function)
+{
+	return !strcmp(function, "xstat") || !strcmp(function, "lxstat") ||
+	       !strcmp(function, "fxstat");
+}
+
 void view_evidence_add(struct view_evidence *evidence, const char *function)
 {
 	if (!function[strspn(function, "*")])
 		return;
-	if (classic_spelling(function) != function) {
+	if (classic_spelling(function) != function || classic_is_only_accepted(function)) {
 		evidence->names_missing_call = true;
 		return;
 	}

@@ -27,3 +27,5 @@ const struct classic_call *classic_call_for(const struct view_evidence *evidence
 					    const char *linux_name);
 /* The classic call that a name from another system stands for, or the name itself. */
 const char *classic_spelling(const char *function);
+/* These take a version first, so a clause on one would misread the arguments of Linux's stat. */
+bool classic_is_only_accepted(const char *function);

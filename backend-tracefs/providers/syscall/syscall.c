@@ -224,6 +224,8 @@ static int match(struct provider *provider, const struct probe_description *desc
 		return diag_failed(diag) ? -1 : 0;
 	if (!syscalls->functions.count)
 		list_functions(syscalls);
+	if (syscalls->is_classic && classic_is_only_accepted(wanted.function))
+		return MATCH_NEEDS_NO_PROBE;
 	if (syscalls->is_classic)
 		wanted.function = classic_spelling(wanted.function);
 

@@ -41,6 +41,7 @@ struct window {
 	uint8_t *bytes;
 	size_t size;
 	bool is_writable;
+	bool is_copy; /* from copyin() */
 };
 
 /* Fixed window number N starts N + 1 of these past VM_MEMORY_BASE. */

@@ -26,7 +26,7 @@ uint64_t new_fixed_window(struct generator *generator, void *bytes, size_t size,
 	struct bytecode *code = generator->code;
 	uint64_t address = VM_MEMORY_BASE + (code->fixed.count + 1) * FIXED_WINDOW_SPACING;
 
-	vec_push(&code->fixed, (struct window){ address, bytes, size, is_writable });
+	vec_push(&code->fixed, (struct window){ address, bytes, size, .is_writable = is_writable });
 	return address;
 }
 
