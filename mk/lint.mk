@@ -1,7 +1,8 @@
 # make lint, and make format. clang-tidy runs again only on what has been rebuilt.
 
 C_FILES := $(call find_files,$(LAYERS) t,*.[ch])
-SHELL_FILES = $(shell grep -rlIE '^\#!.*\b(ba)?sh$$' $(wildcard .ci examples mk t))
+SHELL_FILES = $(shell grep -rlIE '^\#!.*\b(ba)?sh$$' $(wildcard .ci examples mk t)) \
+	mk/install/completion.bash
 
 .PHONY: lint lint-format lint-layers lint-tidy lint-shell format
 
