@@ -130,7 +130,9 @@ static void print_warnings(const struct session *session)
 static int compile_program(struct session *session)
 {
 	struct arguments *arguments = session->arguments;
+	const struct arch *arch = system_arch(session->backend->context.system);
 	struct compile_request request = {
+		.processor_files = arch ? arch->library : NULL,
 		.sources = session->sources.items,
 		.source_count = session->sources.count,
 		.arguments = arguments->macros.items,

@@ -70,6 +70,10 @@ static int read_libraries(struct checker *checker)
 	for (const char *cursor = NULL; library_next(&cursor, &source);)
 		if (read_library(checker, &checker->library, &source) < 0)
 			return -1;
+	for (const char *const *name = request->processor_files; name && *name; name++)
+		if (library_find_for_processor(*name, &source) &&
+		    read_library(checker, &checker->library, &source) < 0)
+			return -1;
 	checker->syntax.is_foreign_type = is_kernel_typedef;
 	for (size_t i = 0; i < request->source_count; i++)
 		if (request->sources[i].role == SOURCE_LIBRARY &&

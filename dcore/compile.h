@@ -15,7 +15,8 @@ struct compile_request {
 	struct options *options;       /* pragmas change them */
 	struct provider *const *providers;
 	size_t provider_count;
-	struct kernel_names *kernel_names; /* or NULL */
+	struct kernel_names *kernel_names;  /* or NULL */
+	const char *const *processor_files; /* of the library, until a NULL; or NULL */
 };
 
 /* Parses every source before it matches any probe. The program keeps its own copy of the text. */

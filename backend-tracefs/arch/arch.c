@@ -10,12 +10,15 @@ static const struct arch arches[] = {
 		.machine = "x86_64",
 		.abi = SCMP_ARCH_X86_64,
 		.result_register = "%ax",
+		.library = { "fcntl-generic.d", "registers-x86.d" },
 		.current_task_names = { "current_task", "pcpu_hot" },
 		.compat_abi = SCMP_ARCH_X86,
 		.compat_execve = 11,
 		.compat_marker = "/proc/sys/abi/vsyscall32",
 		.compat_exec = "compat_start_thread",
 		.compat_dispatch = "ia32_sys_call",
+		.compat_number = "$arg2",
+		.dispatch_has_result = true,
 		.compat_status = "thread_info.status",
 		.compat_status_bit = 2,
 		.compat_argument_offsets = { 40, 88, 96, 104, 112, 32 }, /* bx cx dx si di bp */
@@ -24,15 +27,29 @@ static const struct arch arches[] = {
 		.machine = "aarch64*",
 		.abi = SCMP_ARCH_AARCH64,
 		.current_task_names = { "__entry_task" },
+		.result_register = "%x0",
+		.link_register = "%x30",
+		.loses_split_words = true,
+		.library = { "fcntl-arm.d", "registers-arm64.d" },
+		.compat_abi = SCMP_ARCH_ARM,
+		.compat_execve = 11,
+		.compat_exec = "aarch32_setup_additional_pages",
+		.compat_dispatch = "do_el0_svc_compat",
+		.compat_number = "+56($arg1)", /* r7 */
+		.exec_keeps_number = true,
+		.compat_status = "thread_info.flags",
+		.compat_status_bit = 1 << 22,
+		.compat_argument_offsets = { 0, 8, 16, 24, 32, 40 },
 	},
 	{ .machine = "i?86",
 	  .abi = SCMP_ARCH_X86,
+	  .library = { "fcntl-generic.d" },
 	  .current_task_names = { "current_task", "pcpu_hot" } },
-	{ .machine = "arm*", .abi = SCMP_ARCH_ARM },
-	{ .machine = "riscv64", .abi = SCMP_ARCH_RISCV64 },
+	{ .machine = "arm*", .abi = SCMP_ARCH_ARM, .library = { "fcntl-arm.d" } },
+	{ .machine = "riscv64", .abi = SCMP_ARCH_RISCV64, .library = { "fcntl-generic.d" } },
 	{ .machine = "ppc64le", .abi = SCMP_ARCH_PPC64LE },
 	{ .machine = "ppc64", .abi = SCMP_ARCH_PPC64 },
-	{ .machine = "s390x", .abi = SCMP_ARCH_S390X },
+	{ .machine = "s390x", .abi = SCMP_ARCH_S390X, .library = { "fcntl-generic.d" } },
 };
 
 /* Newer than libseccomp 2.5.4. Every architecture numbers them alike. */
@@ -60,6 +77,12 @@ char *arch_syscall_name(uint32_t abi, int number)
 	if (newer < COUNT_OF(newer_calls))
 		return xstrdup(newer_calls[newer]);
 	return seccomp_syscall_resolve_num_arch(abi, number);
+}
+
+bool arch_is_exec(uint32_t abi, int64_t number)
+{
+	return number == arch_syscall_number(abi, "execve") ||
+	       number == arch_syscall_number(abi, "execveat");
 }
 
 int arch_syscall_number(uint32_t abi, const char *name)

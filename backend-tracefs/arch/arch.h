@@ -1,6 +1,7 @@
 /* arch.h - what differs between processors. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -14,13 +15,20 @@ struct arch {
 	const char *current_task_names[3];
 	/* A fetch of a function's result. Newer kernels refuse $retval if the function is void. */
 	const char *result_register;
-	uint32_t abi; /* libseccomp's name for its system call numbers */
+	const char *link_register; /* a fetch of a function's caller at its entry, if it has one */
+	bool loses_split_words; /* a uprobe's fetch of a word that is partly unreadable gets none of
+				   it */
+	const char *library[3]; /* its files in dcore/library/processor/. NULL ends the list. */
+	uint32_t abi;		/* libseccomp's name for its system call numbers */
 
 	/* 32-bit processes on a 64-bit kernel. */
 	uint32_t compat_abi;	     /* or 0 */
-	const char *compat_marker;   /* a file that exists if the kernel runs them */
+	const char *compat_marker;   /* a file that exists if the kernel runs them, or NULL */
 	const char *compat_exec;     /* the function that starts one */
-	const char *compat_dispatch; /* a function (registers, number) that makes its calls */
+	const char *compat_dispatch; /* a function that makes its calls, given the registers */
+	const char *compat_number;   /* a fetch of the call's number there */
+	bool dispatch_has_result;    /* that function returns the call's */
+	bool exec_keeps_number;	     /* an exec returns under the old program's number for it */
 	const char *compat_status;   /* a task's member with a bit that is set during its calls */
 	uint32_t compat_status_bit;
 	int compat_execve;				    /* that call's number */
@@ -32,3 +40,4 @@ const struct arch *arch_find(const char *machine);
 /* The caller frees the name. NULL if no call has the number. */
 char *arch_syscall_name(uint32_t abi, int number);
 int arch_syscall_number(uint32_t abi, const char *name);
+bool arch_is_exec(uint32_t abi, int64_t number);

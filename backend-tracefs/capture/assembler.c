@@ -193,7 +193,8 @@ static void complete(struct assembler *assembler, struct stream *stream, struct 
 	hit.parts = parts;
 	if (tap->wants_stack)
 		hit.stack = kernel_stack_decode(assembler->stack, tap->site,
-						pending_part(pending, STACK_PART));
+						pending_part(pending, STACK_PART),
+						tap->link ? hit_value(&hit, tap->link) : 0);
 	if (lacks_witness &&
 	    (pending->follows_loss || hit.timestamp < assembler->plan->all_on_time))
 		stream->drops++;

@@ -353,9 +353,13 @@ int define_taps(struct plan *plan, struct diag *diag)
 		if (tap->refusal)
 			return diag_fail(diag, "cannot trace %s: %s", tap->site.name, tap->refusal);
 		tap_merge_parts(tap);
-		if (!plan->system->recording && !tap->tracer_channel)
+		if (!plan->system->recording && !tap->tracer_channel && !tap->link)
 			define_tap(tap);
 	}
+	/* Last, so that they fire before a kretprobe overwrites the link register. */
+	vec_each(tap, &plan->taps)
+		if ((*tap)->link)
+			define_tap(*tap);
 	return define_sampled_taps(plan, 0, diag);
 }
 

@@ -26,6 +26,13 @@ static const char *const tracer_functions[] = {
 	"arch_stack_walk",
 	"stack_trace_save",
 	"__trace_trigger_soft_disabled",
+	/* On arm64 a kprobe is a breakpoint. */
+	"trampoline_probe_handler",
+	"call_break_hook",
+	"brk_handler",
+	"do_debug_exception",
+	"el1_dbg",
+	"el1h_64_sync*",
 };
 
 struct kernel_stack {
@@ -110,7 +117,7 @@ static bool is_function_of(struct site site, const char *function)
 }
 
 struct stack_trace kernel_stack_decode(struct kernel_stack *stack, struct site site,
-				       struct hit_part record)
+				       struct hit_part record, uint64_t link)
 {
 	size_t depth = read_frames(stack, record), first = 0;
 
@@ -122,6 +129,8 @@ struct stack_trace kernel_stack_decode(struct kernel_stack *stack, struct site s
 
 		if (own < depth && is_function_of(site, function_at(stack, stack->frames[own])))
 			first = own + 1;
+		if (link && first)
+			stack->frames[--first] = link;
 	}
 	return (struct stack_trace){ stack->frames + first, depth - first };
 }

@@ -9,6 +9,9 @@ struct kernel_stack;
 const struct event_format *kernel_stack_format(struct system *system);
 struct kernel_stack *kernel_stack_create(struct system *system);
 void kernel_stack_free(struct kernel_stack *stack);
-/* The frames last until the next call. As in DTrace, a probed function is not among them. */
+/*
+ * The frames last until the next call. As in DTrace, a probed function is not among them.
+ * `link` is its caller if the record lacks that, or else 0.
+ */
 struct stack_trace kernel_stack_decode(struct kernel_stack *stack, struct site site,
-				       struct hit_part record);
+				       struct hit_part record, uint64_t link);

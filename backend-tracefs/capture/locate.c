@@ -1,5 +1,7 @@
 #include "backend-tracefs/capture/locate.h"
 
+#include "backend-tracefs/kernel/current_task.h"
+
 #include <sys/sysinfo.h>
 
 #include "backend-tracefs/capture/escort.h"
@@ -32,7 +34,7 @@ const char *current_task_fetch(struct plan *plan, int cpu, struct loc loc, struc
 {
 	uint64_t address;
 
-	if (system_current_task_pointer(plan->system, cpu, &address, diag) == 0)
+	if (current_task_pointer(plan->system, cpu, &address, diag) == 0)
 		return arena_printf(&plan->arena, "@%#llx", (unsigned long long)address);
 	diag_note(diag, loc, "curthread needs it");
 	return NULL;

@@ -203,8 +203,12 @@ static int plan_current_task(struct recipe *recipe, struct loc loc, struct diag 
 static int plan_stack(struct recipe *recipe, struct loc loc, struct diag *diag)
 {
 	struct system *system = recipe->tap->plan->system;
+	const struct arch *arch = system_arch(system);
 
 	recipe->tap->wants_stack = true;
+	if (recipe->tap->site.kind == SITE_FUNCTION && !system->recording && arch &&
+	    arch->link_register)
+		recipe->tap->link = tap_fetch(recipe->tap, arch->link_register, "u64");
 	if (site_is_sampled(recipe->tap->site) || kernel_stack_format(system))
 		return 0;
 	return diag_error(diag, loc, NULL,

@@ -230,12 +230,12 @@ const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *wi
 }
 
 /* The longest array that starts `size` bytes. Returns how many of them it covers. */
-static uint32_t array_type(uint32_t size, char **type)
+static uint32_t array_type(uint32_t size, uint32_t widest, char **type)
 {
-	uint32_t element = size >= 8 ? 8 : 1;
+	uint32_t element = size >= widest ? widest : 1;
 	uint32_t count = MIN(size / element, LONGEST_ARRAY);
 
-	if (size <= 8 && powerof2(size)) {
+	if (size <= widest && powerof2(size)) {
 		*type = xasprintf("x%u", 8 * size);
 		return size;
 	}
@@ -246,6 +246,9 @@ static uint32_t array_type(uint32_t size, char **type)
 const struct capture *tap_fetch_bytes(struct tap *tap, const struct carry *carry, const char *base,
 				      int64_t offset, uint32_t size)
 {
+	bool is_bytewise =
+		tap->site.kind == SITE_PROGRAM && system_arch(tap->plan->system)->loses_split_words;
+	uint32_t widest = is_bytewise ? 1 : sizeof(uint64_t);
 	const struct capture *first = NULL;
 	struct part *part = NULL;
 
@@ -253,12 +256,12 @@ const struct capture *tap_fetch_bytes(struct tap *tap, const struct carry *carry
 		autofree char *expression = xasprintf("%+lld(%s)", (long long)offset + done, base);
 		autofree char *type = NULL;
 
-		step = array_type(size - done, &type);
+		step = array_type(size - done, widest, &type);
 		if (step == size)
 			return tap_fetch_in(tap, PART_DATA, carry, expression, type);
 		if (!part)
-			part = part_with_room(tap, PART_DATA, carry, size / (8 * LONGEST_ARRAY) + 2,
-					      size);
+			part = part_with_room(tap, PART_DATA, carry,
+					      size / (widest * LONGEST_ARRAY) + 2, size);
 
 		autofree char *definition = xasprintf("%s:%s", expression, type);
 		const struct capture *capture = add_fetch(tap, part, definition, step);

@@ -151,6 +151,7 @@ struct tap {
 	VEC(struct listener) listeners;
 	bool keeps_table; /* one of them does */
 	bool wants_stack;
+	const struct capture *link;  /* the caller, where the stack does not hold it yet */
 	bool lets_tracer_through;    /* no kernel filter hides it, so the assembler must */
 	struct stack_walker *ustack; /* NULL unless a clause takes one */
 	const struct channel

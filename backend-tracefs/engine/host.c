@@ -1,5 +1,7 @@
 #include "backend-tracefs/engine/host.h"
 
+#include "backend-tracefs/kernel/current_task.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -44,7 +46,7 @@ static const char *own_task(struct system *system, int64_t *task)
 	do {
 		cpu = sched_getcpu();
 		*task = 0;
-		if (system_current_task_pointer(system, cpu, &pointer, &diag) < 0 ||
+		if (current_task_pointer(system, cpu, &pointer, &diag) < 0 ||
 		    !kernel_memory_read(system->memory, pointer, task, sizeof(long)))
 			return "the current task cannot be found";
 	} while (cpu != sched_getcpu());

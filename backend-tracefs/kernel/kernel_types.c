@@ -349,6 +349,25 @@ const struct type *kernel_types_function(struct kernel_types *types, const char 
 	return find(types, module, BTF_KIND_FUNC, name);
 }
 
+bool kernel_types_per_cpu_offset(struct kernel_types *types, const char *name, int64_t *offset)
+{
+	if (kernel_types_absence(types))
+		return false;
+
+	const struct btf *btf = types->units.items[0]->btf;
+	int id = btf__find_by_name_kind(btf, ".data..percpu", BTF_KIND_DATASEC);
+	int wanted = btf__find_by_name_kind(btf, name, BTF_KIND_VAR);
+	const struct btf_type *section = id > 0 ? btf__type_by_id(btf, id) : NULL;
+
+	for (size_t i = 0; section && i < btf_vlen(section); i++) {
+		if ((int)btf_var_secinfos(section)[i].type == wanted) {
+			*offset = btf_var_secinfos(section)[i].offset;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool kernel_types_enumerator(struct kernel_types *types, const char *name, int64_t *value)
 {
 	if (kernel_types_absence(types))

@@ -19,6 +19,8 @@ const struct type *kernel_types_variable(struct kernel_types *types, const char 
 /* Its parameters are the type's members, and its result the target. */
 const struct type *kernel_types_function(struct kernel_types *types, const char *module,
 					 const char *name);
+/* Where a variable of the kernel itself lies in each CPU's area. */
+bool kernel_types_per_cpu_offset(struct kernel_types *types, const char *name, int64_t *offset);
 bool kernel_types_enumerator(struct kernel_types *types, const char *name, int64_t *value);
 
 /* A member by name, also inside anonymous members. Adds its place to `*offset`. */

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "backend-tracefs/kernel/current_task.h"
 #include "backend-tracefs/kernel/known_variables.h"
 #include "backend-tracefs/kernel/live_catalog.h"
 #include "backend-tracefs/kernel/tracefs.h"
@@ -46,7 +47,9 @@ static int find_user_registers(struct system *system, struct loc loc, uint64_t *
 	uint64_t end = address_of(system, "__end_init_task");
 	uint64_t top = address_of(system, "__top_init_kernel_stack");
 
-	if (!stack || (!top && (!end || !registers)))
+	if (!stack && registers)
+		end = current_task_stack_size(system);
+	if (!top && (!end || !registers))
 		return diag_error(diag, loc, NULL,
 				  "cannot find where this kernel saves a thread's "
 				  "registers (CONFIG_KALLSYMS_ALL, CONFIG_DEBUG_INFO_BTF)");
@@ -81,15 +84,20 @@ static int find_symbol(struct kernel_names *names, const char *module, const cha
 		kernel_symbols_find(system_symbols(system), module, name);
 
 	if (!symbol)
-		return diag_error(diag, loc, "D_IDENT_UNDEF", "the kernel has no symbol %s`%s",
-				  module ? module : "", name);
+		return diag_error(diag, loc, "D_IDENT_UNDEF", "the kernel has no symbol %s`%s%s",
+				  module ? module : "", name,
+				  system->recording || address_of(system, "init_task")
+					  ? ""
+					  : ", and lists no variables (CONFIG_KALLSYMS_ALL)");
 	if (!symbol->address)
 		return diag_error(
 			diag, loc, NULL,
 			"the kernel hides the address of `%s: run as root, with the sysctl "
 			"kernel.kptr_restrict below 2",
 			name);
-	if (symbol->address < LOWEST_KERNEL_ADDRESS)
+	if (symbol->address < LOWEST_KERNEL_ADDRESS ||
+	    (symbol->address >= address_of(system, "__per_cpu_start") &&
+	     symbol->address < address_of(system, "__per_cpu_end")))
 		return diag_error(diag, loc, NULL,
 				  "`%s is a per-CPU variable, which has no one address", name);
 	*address = symbol->address;
@@ -260,8 +268,13 @@ bool system_runs_32_bit_programs(struct system *system)
 {
 	const struct arch *arch = system_arch(system);
 
-	return arch && arch->compat_abi &&
-	       (system->recording || !access(arch->compat_marker, F_OK));
+	if (!arch || !arch->compat_abi)
+		return false;
+	if (system->recording)
+		return true;
+	return arch->compat_marker ? !access(arch->compat_marker, F_OK)
+				   : kernel_symbols_find(system_symbols(system), "vmlinux",
+							 arch->compat_dispatch) != NULL;
 }
 
 bool system_has_function(struct system *system, const char *name)
@@ -286,29 +299,4 @@ const char *system_function(struct system *system, const char *names)
 	while (!symbol && rest)
 		symbol = kernel_symbols_find_function(system_symbols(system), strsep(&rest, "|"));
 	return symbol ? symbol->name : NULL;
-}
-
-int system_current_task_pointer(struct system *system, int cpu, uint64_t *address,
-				struct diag *diag)
-{
-	const struct arch *arch = system_arch(system);
-	struct kernel_memory *memory = system_memory(system, diag);
-	struct kernel_symbols *symbols = system_symbols(system);
-	const struct kernel_symbol *variable = NULL;
-	unsigned long area;
-
-	if (!memory)
-		return -1;
-
-	const struct kernel_symbol *areas = kernel_symbols_find(symbols, NULL, "__per_cpu_offset");
-
-	for (size_t i = 0; arch && !variable && arch->current_task_names[i]; i++)
-		variable = kernel_symbols_find(symbols, NULL, arch->current_task_names[i]);
-	if (!variable || !areas ||
-	    kernel_memory_read(memory, areas->address + cpu * sizeof(area), &area, sizeof(area)) !=
-		    sizeof(area))
-		return diag_fail(diag, "cannot find the current task in this kernel's per-CPU "
-				       "variables (CONFIG_KALLSYMS_ALL)");
-	*address = area + variable->address;
-	return 0;
 }

@@ -12,6 +12,11 @@
 #include "backend-tracefs/offline/recording.h"
 #include "dcore/options.h"
 
+struct per_cpu_place {
+	uint64_t areas; /* the table of each CPU's offset, or 0 if it is not known */
+	uint64_t variable;
+};
+
 struct system {
 	const struct options *options;
 	struct recording *recording; /* NULL when live */
@@ -23,6 +28,7 @@ struct system {
 	bool has_tried_kprobes;
 	const char *kprobes_lack;
 	struct strbuf readme;
+	struct per_cpu_place current_task; /* see current_task.h */
 	struct arena arena;
 	/* Reach these through the functions below. */
 	struct catalog *catalog;
@@ -58,6 +64,3 @@ bool system_has_function(struct system *system, const char *name);
  * can be put on, or NULL. It may be the compiler's copy, with its later arguments rearranged.
  */
 const char *system_function(struct system *system, const char *names);
-/* The address of the pointer to the task that a CPU is running. */
-int system_current_task_pointer(struct system *system, int cpu, uint64_t *address,
-				struct diag *diag);

@@ -55,6 +55,7 @@ struct task {
 	enum thread_state state;
 	bool last_made_thread; /* its latest child was no process */
 	bool has_priority, has_name, has_exited, is_in_exec, is_starting_32_bits;
+	bool was_32_bits; /* before its last exec */
 };
 
 struct task_table {

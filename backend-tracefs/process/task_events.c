@@ -110,6 +110,7 @@ static void on_exec(void *context, const struct hit *hit)
 		task_mark_exited(old);
 	task->has_exited = false;
 	task->process->live_threads = 1;
+	task->was_32_bits = task->process->bits == 32;
 	task->process->bits = task->is_starting_32_bits ? 32 : 0;
 	task->is_starting_32_bits = false;
 	task->is_in_exec = true;
@@ -195,6 +196,15 @@ static void on_32_bit_start(void *context, const struct hit *hit)
 
 	if (task)
 		task->is_starting_32_bits = true;
+}
+
+/* high_limit. An exec's last search is for room for the vDSO, in the new program's space. */
+static void on_room_search(void *context, const struct hit *hit)
+{
+	struct task *task = find(context, hit->tid);
+
+	if (task)
+		task->is_starting_32_bits = (uint64_t)captured(context, hit, 0) <= UINT32_MAX;
 }
 
 /* id. The kernel ends an exec with the number that execve has for the new program. */
@@ -330,6 +340,9 @@ static int plan_arguments(struct tasks *tasks, struct plan *plan, struct diag *d
 
 static int plan_bits(struct tasks *tasks, struct plan *plan, struct diag *diag)
 {
+	static const struct tracepoint_row room_search = { "mmap", "vm_unmapped_area",
+							   on_room_search,
+							   .fields = { "high_limit" } };
 	const struct arch *arch = system_arch(plan->system);
 
 	if (!system_runs_32_bit_programs(plan->system))
@@ -342,6 +355,8 @@ static int plan_bits(struct tasks *tasks, struct plan *plan, struct diag *diag)
 				  (struct listener){ on_32_bit_start, .keeps_table = true });
 		return tap ? 0 : -1;
 	}
+	if (arch->exec_keeps_number)
+		return plan_row(tasks, plan, &room_search, diag);
 	if (!system_event(plan->system, "raw_syscalls", "sys_exit"))
 		return 0;
 

@@ -15,8 +15,6 @@ enum {
 /* NULL unless it is Go's: a program can have C functions too, and those have no package. */
 static const struct user_symbol *go_function_at(struct object *object, uint64_t address)
 {
-	if (object->code != &x86_64_instructions)
-		return NULL;
 	if (!object->go.is_known) {
 		const struct user_symbol *start = object_symbol_named(object, "runtime.text");
 		const struct user_symbol *end = object_symbol_named(object, "runtime.etext");
@@ -34,6 +32,12 @@ static const struct user_symbol *go_function_at(struct object *object, uint64_t 
 	return symbol && strchr(symbol->name, '.') ? symbol : NULL;
 }
 
+bool function_entry_is_hidden(struct object *object, uint64_t address)
+{
+	return (object->code != &x86_64_instructions || object->code->lacks_decoder()) &&
+	       go_function_at(object, address);
+}
+
 const char *const *function_arguments(struct object *object, uint64_t address)
 {
 	static const char *const in_registers[CALL_ARGUMENTS] = { "%ax",  "%bx",    "%cx", "%di",
@@ -45,7 +49,7 @@ const char *const *function_arguments(struct object *object, uint64_t address)
 							      "+80(%sp)" };
 	const struct user_symbol *function = go_function_at(object, address);
 
-	if (!function)
+	if (!function || object->code != &x86_64_instructions)
 		return object->code->arguments;
 	return object->go.uses_registers && !text_ends_with(function->name, ".abi0") ? in_registers
 										     : on_stack;
@@ -66,8 +70,7 @@ uint64_t function_entry(struct object *object, uint64_t address)
 	size_t done = 0;
 	const struct user_symbol *function = go_function_at(object, address);
 
-	if (!function || object->code->lacks_decoder() ||
-	    !object_read(object, address, bytes, sizeof(bytes)))
+	if (!function || !object_read(object, address, bytes, sizeof(bytes)))
 		return address;
 	for (int i = 0; i < CHECK_INSTRUCTIONS && done < function->size; i++) {
 		const uint8_t *at = bytes + done;

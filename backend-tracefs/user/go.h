@@ -3,6 +3,8 @@
 
 #include "backend-tracefs/user/object.h"
 
+/* Whether it is Go's, and this build cannot find the entry below. */
+bool function_entry_is_hidden(struct object *object, uint64_t address);
 /* CALL_ARGUMENTS fetches for the function at an address, whatever its language. */
 const char *const *function_arguments(struct object *object, uint64_t address);
 /*

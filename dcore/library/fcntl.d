@@ -1,4 +1,4 @@
-/* The flags of open(), as x86 numbers them. */
+/* The flags of open(). Those that depend on the processor are in processor/. */
 
 inline int O_RDONLY = 0;
 inline int O_WRONLY = 01;
@@ -13,15 +13,10 @@ inline int O_NDELAY = 04000;
 inline int O_NONBLOCK = 04000;
 inline int O_DSYNC = 010000;
 inline int O_ASYNC = 020000;
-inline int O_DIRECT = 040000;
-inline int O_DIRECTORY = 0200000;
-inline int O_NOFOLLOW = 0400000;
 inline int O_NOATIME = 01000000;
 inline int O_CLOEXEC = 02000000;
 inline int O_RSYNC = 04010000;
 inline int O_SYNC = 04010000;
 inline int O_PATH = 010000000;
-inline int O_TMPFILE = 020200000;
-inline int O_LARGEFILE = 0100000;
 
 inline int AT_FDCWD = -100;

@@ -7,3 +7,5 @@
 
 /* Gives each file in turn. `*cursor` starts as NULL. */
 bool library_next(const char **cursor, struct source *source);
+/* A file of processor/, which library_next() leaves out. */
+bool library_find_for_processor(const char *name, struct source *source);

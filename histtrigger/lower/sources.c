@@ -123,7 +123,8 @@ static void add_compat_source(struct job *job, struct plan *plan, const struct p
 	struct hit_source *source = add_source(job, plan, &binding, model);
 
 	source->number = source_input(
-		source, (struct input){ INPUT_FETCH, "id", "$arg2", 4, .is_signed = true });
+		source, (struct input){ INPUT_FETCH, "id", system_arch(plan->system)->compat_number,
+					4, .is_signed = true });
 	source->variant_count = 0;
 	add_numbered_variant(job, source, ABI_NATIVE, condition_constant(true));
 	source->variants[0].takes_away = true;
@@ -184,6 +185,12 @@ static bool add_syscall_sources(struct job *job, struct plan *plan, enum directi
 	}
 	if (model && syscall_prefers_raw(plan->system, direction, count) &&
 	    (direction == RETURN || !plan_needs(plan, job->clause)->slots)) {
+		if (direction == RETURN && system_runs_32_bit_programs(plan->system) &&
+		    system_arch(plan->system)->exec_keeps_number)
+			return refuse(job,
+				      "on this processor only the VM can name the return of an "
+				      "exec into a 32-bit program",
+				      "name fewer calls");
 		add_raw_sources(job, plan, model, method);
 		return true;
 	}

@@ -23,7 +23,7 @@ run -qn 'syscall::open:entry, syscall::open64:entry /execname == "head"/ {
 expect_lines 'openat is open, once, with the path first' open \
 	$'open /etc/ld.so.cache\nopen '"$LIBC"$'\nopen /etc/passwd'
 expect_lines 'a clone is fork only if it makes a process' call \
-	$'fork\nexece\nexece\nclone3\nclone3\nclone3\nclone3'
+	$'fork\nexece\nexece'"$(by_machine $'\nclone3\nclone3\nclone3\nclone3' '')" # arm64's glibc calls clone
 expect_lines 'fork returns in both processes, but on arm64 the child has no event' fork \
 	"$(by_machine $'0 1\n1 1' '0 1')"
 

@@ -113,9 +113,12 @@ static void match_inside(struct search *search, const struct function *function)
 static void match_body(struct search *search, const char *title, struct code_range body)
 {
 	struct function function = { title, body };
+	struct object *object = search->module->object;
+	bool wants_entry = probe_part_matches(search->description->name, "entry");
 
-	if (probe_part_matches(search->description->name, "entry")) {
-		struct object *object = search->module->object;
+	if (wants_entry && function_entry_is_hidden(object, body.start)) {
+		skip(search, &function, "entry", "Go's entries need the ordinary x86-64 build");
+	} else if (wants_entry) {
 		uint64_t entry = function_entry(object, body.start);
 
 		offer(search, &function, "entry", AT_ENTRY_POINT,

@@ -34,6 +34,7 @@ struct junction {
 	struct route *routes[ABIS][SYSCALL_NUMBERS + 1];
 	bool has_name[ABIS][SYSCALL_NUMBERS];
 	bool tells_abis_apart;
+	const struct arch *renumbers_execs; /* of the returns, where an exec keeps its number */
 	size_t route_count;
 	struct narrowing wanted;  /* by any route */
 	struct junction *returns; /* of the 32-bit entries: where their numbers are needed next */
@@ -124,6 +125,16 @@ static ALWAYS_INLINE void follow_number(const struct junction *junction, enum ab
 		follow(route, hit);
 }
 
+/* Whether this is the return of an exec into the other ABI, under the old one's number. */
+static bool ends_change_of_abi(const struct arch *arch, struct task *task, int64_t number)
+{
+	bool has_changed = task->is_in_exec && task->was_32_bits != (task->process->bits == 32);
+
+	task->is_in_exec = false;
+	return has_changed &&
+	       arch_is_exec(task->was_32_bits ? arch->compat_abi : arch->abi, number);
+}
+
 static void on_raw(void *context, const struct hit *hit)
 {
 	const struct junction *junction = context;
@@ -131,10 +142,15 @@ static void on_raw(void *context, const struct hit *hit)
 	enum abi abi = ABI_NATIVE;
 
 	if (junction->tells_abis_apart) {
-		const struct task *task = task_find(&junction->tasks->table, hit->tid);
+		struct task *task = task_find(&junction->tasks->table, hit->tid);
+		const struct arch *arch = junction->renumbers_execs;
 
 		if (task && task->process && task->process->bits == 32)
 			abi = ABI_COMPAT;
+		if (arch && task && task->process && ends_change_of_abi(arch, task, number)) {
+			abi = ABI_COMPAT;
+			number = arch->compat_execve;
+		}
 	}
 	/* A return from a signal handler has no number, and is not the call's own return. */
 	if (number != -1)
@@ -342,7 +358,8 @@ static int route_call(struct router *router, const struct enabled_probe *probe,
 			add_raw_route(router, probe, call, ABI_NATIVE);
 	}
 	if (call->numbers[ABI_COMPAT] != NO_NUMBER && !diag_failed(router->diag)) {
-		if (!is_raw && syscall_has_compat_probe(router->system))
+		if (!is_raw && syscall_has_compat_probe(router->system) &&
+		    (direction == ENTRY || system_arch(router->system)->dispatch_has_result))
 			add_compat_route(router, probe, call);
 		else
 			add_raw_route(router, probe, call, ABI_COMPAT);
@@ -352,13 +369,16 @@ static int route_call(struct router *router, const struct enabled_probe *probe,
 
 static const char *number_filter(struct plan *plan, const struct junction *junction)
 {
+	const struct arch *arch = junction->renumbers_execs;
 	STRBUF(filter);
 
 	if (junction->route_count > MOST_FILTERED_NUMBERS ||
 	    junction->routes[ABI_NATIVE][OTHER_NUMBERS])
 		return NULL;
 	for (int number = 0; number < SYSCALL_NUMBERS; number++)
-		if (junction->routes[ABI_NATIVE][number] || junction->routes[ABI_COMPAT][number])
+		if (junction->routes[ABI_NATIVE][number] || junction->routes[ABI_COMPAT][number] ||
+		    (arch &&
+		     (arch_is_exec(arch->abi, number) || arch_is_exec(arch->compat_abi, number))))
 			strbuf_printf(&filter, "%sid==%d", filter.length ? "||" : "", number);
 	return filter.length ? arena_strdup(&plan->arena, filter.bytes) : NULL;
 }
@@ -367,6 +387,9 @@ static int open_raw_junction(struct router *router, struct junction *junction)
 {
 	junction->number = tap_field(junction->tap, "id");
 	junction->tells_abis_apart = system_runs_32_bit_programs(router->system);
+	if (junction->tells_abis_apart && junction == router->raw[RETURN] &&
+	    system_arch(router->system)->exec_keeps_number)
+		junction->renumbers_execs = system_arch(router->system);
 	if (junction->tells_abis_apart &&
 	    tasks_follow(junction->tasks, router->plan, TASK_BITS, router->diag) < 0)
 		return -1;
@@ -390,7 +413,8 @@ static int open_compat_junctions(struct router *router)
 			return -1;
 		entries = new_junction(router, tap);
 	}
-	entries->number = tap_fetch(entries->tap, "$arg2", "u32");
+	entries->number =
+		tap_fetch(entries->tap, system_arch(router->system)->compat_number, "u32");
 	entries->returns = returns;
 	if (returns)
 		narrowing_widen(&router->plan->arena, &entries->wanted, returns->wanted);
