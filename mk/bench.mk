@@ -20,7 +20,7 @@ GENERATED_INPUTS := $(SHAPES:%=$(BUILD)/bench/%.dat)
 bench-replay: all $(BUILD)/bench/plain.dat $(GENERATED_INPUTS)
 	@BUILD='$(BUILD)' t/bench/replay
 
-# The inputs take minutes and 3.5 GB, so they are kept until they are deleted.
+# The inputs take minutes and 3.3 GB, so they are kept until they are deleted.
 $(BUILD)/bench/zstd.dat:
 	echo t/bench/record-syscalls | t/guest/run -k 6.12 -t 1200 -o $(@D)
 
