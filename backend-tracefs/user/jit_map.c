@@ -19,7 +19,9 @@ struct entry {
 struct jit_map {
 	int32_t pid;
 	int fd;
+	uid_t user;  /* the process's, which may have gone when the file comes */
 	off_t taken; /* bytes of whole lines */
+	struct strbuf last_line;
 	VEC(struct entry) entries;
 	struct arena arena;
 };
@@ -38,18 +40,11 @@ static long own_pid(int32_t pid)
 }
 
 /* Anyone can make a file of that name in /tmp. */
-static bool may_speak_for(int32_t pid, uid_t owner)
-{
-	autofree char *path = xasprintf("/proc/%d", pid);
-	struct stat process;
-
-	return owner == 0 || owner == geteuid() ||
-	       (stat(path, &process) == 0 && process.st_uid == owner);
-}
-
 static bool is_credible(const struct jit_map *map, const struct stat *file)
 {
-	return S_ISREG(file->st_mode) && may_speak_for(map->pid, file->st_uid);
+	uid_t owner = file->st_uid;
+
+	return S_ISREG(file->st_mode) && (owner == 0 || owner == geteuid() || owner == map->user);
 }
 
 static void try_path(struct jit_map *map, const char *path)
@@ -68,6 +63,12 @@ static void try_path(struct jit_map *map, const char *path)
 
 static void look_for_file(struct jit_map *map)
 {
+	autofree char *folder = xasprintf("/proc/%d", map->pid);
+	struct stat process;
+
+	if (stat(folder, &process) == 0)
+		map->user = process.st_uid;
+
 	autofree char *its =
 		xasprintf("/proc/%d/root/tmp/perf-%ld.map", map->pid, own_pid(map->pid));
 	autofree char *ours = xasprintf("/tmp/perf-%d.map", map->pid);
@@ -90,7 +91,8 @@ struct jit_map *jit_map_twin(const struct jit_map *map)
 	autofree char *again = xasprintf("/proc/self/fd/%d", map->fd);
 	struct jit_map *twin = xmalloc(sizeof(*twin));
 
-	*twin = (struct jit_map){ map->pid, .fd = open(again, O_RDONLY | O_CLOEXEC) };
+	*twin = (struct jit_map){ map->pid, .fd = open(again, O_RDONLY | O_CLOEXEC),
+				  .user = map->user };
 	return twin;
 }
 
@@ -101,6 +103,7 @@ void jit_map_free(struct jit_map *map)
 	if (map->fd >= 0)
 		close(map->fd);
 	vec_free(&map->entries);
+	strbuf_free(&map->last_line);
 	arena_free(&map->arena);
 	free(map);
 }
@@ -127,6 +130,20 @@ static int compare_entries(const void *left, const void *right)
 	return a->line < b->line ? -1 : 1;
 }
 
+/* Java writes the whole file again each time that it is asked. */
+static void forget_if_rewritten(struct jit_map *map)
+{
+	ssize_t size = map->last_line.length;
+	autofree char *now = xmalloc(size + 1);
+
+	if (!size || (pread(map->fd, now, size, map->taken - size) == size &&
+		      !memcmp(now, map->last_line.bytes, size)))
+		return;
+	map->taken = 0;
+	map->entries.count = 0;
+	strbuf_truncate(&map->last_line, 0);
+}
+
 static void read_new_lines(struct jit_map *map)
 {
 	size_t known = map->entries.count;
@@ -137,6 +154,8 @@ static void read_new_lines(struct jit_map *map)
 		return;
 	for (char *line = text.bytes, *end;
 	     (end = memchr(line, '\n', text.bytes + text.length - line)); line = end + 1) {
+		strbuf_truncate(&map->last_line, 0);
+		strbuf_add(&map->last_line, line, end + 1 - line);
 		*end = '\0';
 		add_entry(map, line);
 		map->taken += end + 1 - line;
@@ -152,6 +171,7 @@ bool jit_map_name(struct jit_map *map, uint64_t address, struct symbol_name *nam
 
 	if (map->fd < 0)
 		look_for_file(map);
+	forget_if_rewritten(map);
 	read_new_lines(map);
 	for (size_t end = map->entries.count; after < end;) {
 		size_t middle = after + (end - after) / 2;

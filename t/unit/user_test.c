@@ -3,10 +3,13 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
 #include "backend-tracefs/user/instructions.h"
+#include "backend-tracefs/user/jit_map.h"
 #include "backend-tracefs/user/operand.h"
 #include "backend-tracefs/user/space.h"
 #include "dcore/base/strbuf.h"
@@ -116,6 +119,39 @@ static void arm64_operands_do_too(UNUSED void **state)
 	object_free(object);
 }
 
+static void write_map(const char *path, const char *mode, const char *text)
+{
+	FILE *file = fopen(path, mode);
+
+	assert_non_null(file);
+	fputs(text, file);
+	fclose(file);
+}
+
+static const char *generated_name(struct jit_map *map, uint64_t address)
+{
+	struct symbol_name name;
+
+	return jit_map_name(map, address, &name) ? name.function : "";
+}
+
+static void a_map_of_generated_code_may_grow_or_be_rewritten(UNUSED void **state)
+{
+	autofree char *path = xasprintf("/tmp/perf-%d.map", getpid());
+	struct jit_map *map = jit_map_create(getpid());
+
+	write_map(path, "w", "100 10 first\n");
+	assert_string_equal(generated_name(map, 0x104), "first");
+	write_map(path, "a", "200 10 second\n");
+	assert_string_equal(generated_name(map, 0x104), "first");
+	assert_string_equal(generated_name(map, 0x204), "second");
+	write_map(path, "w", "100 10 compiled again\n300 10 third\n");
+	assert_string_equal(generated_name(map, 0x104), "compiled again");
+	assert_string_equal(generated_name(map, 0x204), "");
+	unlink(path);
+	jit_map_free(map);
+}
+
 /* With the flags that "cmp" leaves for two bytes, each jump means its comparison. */
 static void conditions_mean_their_comparisons(UNUSED void **state)
 {
@@ -143,6 +179,7 @@ int main(void)
 		cmocka_unit_test(a_mapping_replaces_just_what_it_covers),
 		cmocka_unit_test(operands_become_fetches_or_are_refused),
 		cmocka_unit_test(arm64_operands_do_too),
+		cmocka_unit_test(a_map_of_generated_code_may_grow_or_be_rewritten),
 		cmocka_unit_test(conditions_mean_their_comparisons),
 	};
 
