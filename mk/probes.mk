@@ -30,7 +30,7 @@ install-libdtrace:
 
 APPS := $(BUILD)/apps
 
-apps: $(addprefix $(APPS)/,desk garden orchard Kiln.class)
+apps: $(addprefix $(APPS)/,desk garden orchard Kiln.class cluster.tar)
 
 # By the recipe of DTrace's own manuals, with the files that install-compat provides.
 $(APPS)/desk: t/apps/programs/desk.c t/apps/programs/desk.d $(BUILD)/bin/dtracefs
@@ -50,6 +50,10 @@ $(APPS)/orchard: t/apps/programs/orchard.rs
 
 $(APPS)/Kiln.class: t/apps/programs/Kiln.java
 	javac -d $(@D) $<
+
+$(APPS)/cluster.tar: t/apps/make-cluster
+	@mkdir -p $(@D)
+	$< $@
 
 # These need the packages that docs/applications.md names.
 test-apps: apps
