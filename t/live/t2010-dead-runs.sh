@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# What is left when a run and its watcher both die goes with the next run or with `clean`.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/live/safety.bash
+. "$(dirname "$0")/safety.bash"
+
+# Hist variables that pass from one event to another, which must go in the right order.
+TIMED='syscall::lseek:entry /arg0 == 777/ { self->t = timestamp; }
+	syscall::lseek:return /self->t/ { @ = max(timestamp - self->t); self->t = 0; }'
+
+# A process that is no tracer, with a given id.
+sleep_as() {
+	echo $(($1 - 1)) > /proc/sys/kernel/ns_last_pid
+	sleep 1000 &
+	[ $! = "$1" ] || ! kill $!
+}
+
+original=$(tracefs_state)
+"$DTRACEFS" --emit-sh -qn "BEGIN { printf(\"ready\\n\"); } $MARK { @ = count(); }" > script.sh
+through unshare -pf --mount-proc sh script.sh true
+expect_error 'a script, which is known by its id, refuses a pid namespace' 'pid namespace'
+sh script.sh > script.out &
+script=$!
+"$DTRACEFS" -qn "BEGIN { printf(\"ready\\n\"); } $COUNT" > alive.out &
+alive=$!
+start "$TIMED" -x pushdown=require
+dead=$tracer
+eventually grep -q ready script.out
+eventually grep -q ready alive.out
+mkdir $TRACEFS/instances/dtracefs_{"0${dead}_x","$dead",mine_x}
+echo "p:other/dtracefs_${dead}_1 do_sys_openat2" >> $TRACEFS/dynamic_events
+watcher=$(last_child "$dead")
+kill -KILL "$watcher"
+eventually grep -q '^State:.Z' "/proc/$watcher/status"
+stop KILL
+eventually sleep_as "$dead"
+sleeper=$!
+
+run doctor
+check 'doctor finds the one dead run, though its id is in use again' grep -q "left state in tracefs (1)" stdout
+
+instance=$TRACEFS/instances/dtracefs_${dead}_events
+check 'it has left triggers' grep -q '^hist:' "$instance"/events/*dtracefs_"$dead"/*/trigger
+run clean 3< "$instance/tracing_on"
+expect_error 'what is in use is named' "cannot remove instances/dtracefs_${dead}_events .*busy"
+check 'and is switched off' test -z "$(cat "$instance/set_event")"
+run clean
+expect_output 'clean removes it afterwards' "Removed what process $dead left."
+run clean
+expect_output 'and then has nothing to do' 'No dead run has left anything.'
+
+"$TASKS" marks 30
+kill -TERM $alive $script $sleeper
+wait
+check 'a live run was left alone' test "$(squeeze < alive.out)" = $'ready\n30'
+check 'so was a script of --emit-sh' test "$(squeeze < script.out)" = $'ready\n30'
+check 'so were instances with similar names' rmdir $TRACEFS/instances/dtracefs_{"0${dead}_x","$dead",mine_x}
+check "and another tool's probe" grep -q "^p:other/dtracefs_${dead}_1 " $TRACEFS/dynamic_events
+echo "-:other/dtracefs_${dead}_1" >> $TRACEFS/dynamic_events
+check 'nothing else is left' tracefs_is "$original"
+
+through sh -c 'for id in $$ 1; do
+		mkdir "$0/instances/dtracefs_${id}_events"
+		echo "p:dtracefs_$id/dtracefs_${id}_1 do_sys_openat2" >> "$0/dynamic_events"
+		echo 1 > "$0/instances/dtracefs_${id}_events/events/dtracefs_$id/enable"
+	done
+	exec "$@"' $TRACEFS "$DTRACEFS" -qn "$COUNT" -c "$TASKS marks 30"
+expect_output 'a run works where a dead one had its id' 30
+check "and removes that one's state, and another's" tracefs_is "$original"
+
+done_testing

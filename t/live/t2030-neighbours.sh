@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Eight runs at once, beside trace-cmd and another tool's kprobe. Most of them go without a feature.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/live/safety.bash
+. "$(dirname "$0")/safety.bash"
+
+PROGRAM='int order, wrong;
+	BEGIN { printf("ready\n"); }
+	syscall::lseek:entry /arg0 == 777/ { @sum[execname] = sum(arg1); }
+	syscall::lseek:entry /arg0 == 777/ { self->in = 1; order = order * 10 + 1; }
+	syscall::lseek:entry /arg0 == 777/ { wrong += order != 1; order = 0; }
+	syscall::lseek:return /self->in/ { @errors[errno] = count(); self->in = 0; }
+	fbt::__x64_sys_lseek:entry /execname == "tasks"/ { @calls = count(); }
+	END { printa("%s %@d\n", @sum); printa("%d %@d\n", @errors); printa("%@d\n", @calls); trace(wrong); }'
+RUNS=(pushdown={auto,off} without={hist,eprobe,kprobe,btf,perf} 'without=hist,eprobe,kprobe,btf,perf')
+declare -A tracers
+
+echo 'p:other/tool __x64_sys_lseek' >> $TRACEFS/dynamic_events
+trace-cmd start -e other:tool -f 'COMM=="tasks"' -e syscalls:sys_enter_bpf > /dev/null
+before=$(tracefs_state)
+
+for option in "${RUNS[@]}"; do
+	"$DTRACEFS" -x "$option" -qn "$PROGRAM" > "$option.out" 2>&1 &
+	tracers[$option]=$!
+done
+for option in "${RUNS[@]}"; do
+	eventually test -s "$option.out"
+done
+"$TASKS" threads 50
+check 'trace-cmd has every hit of the kprobe, with its name' \
+	test "$(trace-cmd show | grep -c '^ *tasks-.* tool: ')" = 200
+kill -INT "${tracers[@]}"
+for option in "${RUNS[@]}"; do
+	status=0
+	wait "${tracers[$option]}" || status=$?
+	mv "$option.out" stdout
+	expect_output "-x $option counts exactly, with clauses in source order" $'ready\ntasks 5100\n9 200\n200\n0'
+done
+
+check "the others' settings are as they were" tracefs_is "$before"
+perl -e 'syscall(321, -1, 0, 0)'
+trace-cmd show > shown
+check 'no run called bpf(2)' diff <(echo perl) <(awk '/sys_bpf\(/ { sub(/-.*/, "", $1); print $1 }' shown)
+
+echo 0 > $TRACEFS/events/enable
+: > $TRACEFS/trace
+echo '-:other/tool' >> $TRACEFS/dynamic_events
+
+run doctor -x without=hist,eprobe,kprobe,btf,perf
+for row in 'kprobes KPROBE_EVENTS' 'event PROBE_EVENTS' 'hist HIST_TRIGGERS' 'perf PERF_EVENTS' 'BTF DEBUG_INFO_BTF'; do
+	check "doctor names CONFIG_${row#* }" grep -q "CONFIG_${row#* }" <(grep -A 1 "^${row% *} .* missing " stdout)
+done
+run doctor
+check 'and finds what this kernel has' test "$status:$(grep -v '^graph\|^hardware' stdout | grep -c ' ok  ')" = 0:14
+
+done_testing
