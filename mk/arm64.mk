@@ -7,12 +7,12 @@ ARM64_LIVE ?= $(wildcard $(foreach topic,syscall fbt pid pushdown pushdown-gener
 ARM64_CC ?= aarch64-linux-gnu-gcc-12
 
 # The sysroot's C library must come before the compiler's own, which is older.
-# The probes' header is written by this machine's own dtracefs.
+# This machine's own dtracefs writes the probes' header, and replays what the tests record.
 make_for_arm64 = root=$$(t/guest/arm64-root) && $(MAKE) BUILD=$(ARM64_BUILD) \
 	CC="$(ARM64_CC) --sysroot=$$root -isystem $$root/usr/include \
 		-isystem $$root/usr/include/aarch64-linux-gnu -B$$root/usr/lib/aarch64-linux-gnu" \
 	CFLAGS=-O2 CXX=aarch64-linux-gnu-g++-12 \
-	CC32='arm-linux-gnueabihf-gcc-12 -marm' NATIVE_DTRACEFS=$(BUILD)/bin/dtracefs \
+	CC32='arm-linux-gnueabihf-gcc-12 -marm' NATIVE_DTRACEFS=$(abspath $(BUILD)/bin/dtracefs) \
 	PKG_CONFIG="PKG_CONFIG_SYSROOT_DIR=$$root \
 		PKG_CONFIG_LIBDIR=$$root/usr/lib/aarch64-linux-gnu/pkgconfig pkg-config" \
 	PACKAGES='$(STATIC_PACKAGES)' LINKING=static

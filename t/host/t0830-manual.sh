@@ -13,8 +13,7 @@ echo 'int main(void) { return 0; }' | gcc -xc -c - -o shop.o
 for example in found/*.sh; do
 	needs_kernel "$example" || check_example "$example"
 done
-check "the tutorial's output is compared" grep -q tutorial.md <(printf '%s\n' found/*.expected |
-	sed 's/expected$/place/' | xargs cat)
+check "the tutorial's output is compared" grep -q "hello, 42" found/*.expected
 
 broken_links() {
 	local page link

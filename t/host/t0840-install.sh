@@ -55,7 +55,7 @@ check "a tool's flag" completes 'execsnoop --d' --d --duration
 check "a tool's -n is no probe" completes 'opensnoop -n sys' sys ''
 check 'a provider' completes '-qn sys' sys syscall: sysinfo:
 check 'a module' completes '--replay sample.dat -n sdt:sc' sc sched:
-check 'a function' completes '--replay sample.dat -n syscall::readl' readl readlink: readlinkat:
+check 'a function' completes '--replay sample.dat -n syscall::clon' clon clone3: clone:
 check 'a name' completes '--replay sample.dat -n sdt:sched::sched_sw' sched_sw sched_switch
 check 'in an open quote, which stays open' completes "--replay sample.dat -n 'BEGIN {} syscall::read:e" \
 	'BEGIN {} syscall::read:e' 'BEGIN {} syscall::read:entry' 'BEGIN {} syscall::read:entry '

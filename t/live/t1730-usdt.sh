@@ -34,7 +34,7 @@ shop shop 1
 shop shop 4'
 
 run -c ./shop --library plugin.so -n 'plugin$target:::rare { trace(arg2); }'
-expect_error 'an argument that cannot be fetched is refused' 'arg2 of this probe is in %xmm0'
+expect_error 'an argument that cannot be fetched is refused' "arg2 of this probe is in $(by_machine %xmm0 d0)"
 
 printf 'def mine(): pass\nfor i in range(10): mine()\n' > calls.py
 run -c '/usr/bin/python3 -S calls.py' -qn 'python$target:::function-return

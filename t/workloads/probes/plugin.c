@@ -29,5 +29,9 @@ void plugin(int index)
 	/* clang-format off */
 	__asm__ volatile(STAP_PROBE_ASM(plugin, rare, -1@%%ah 1@%%ah 8f@%%xmm0) : : "a"(0x12fe34));
 	/* clang-format on */
+#else
+	/* clang-format off */
+	__asm__ volatile(STAP_PROBE_ASM(plugin, rare, -1@%0 1@%0 8f@d0) : : "r"(0x12feL));
+	/* clang-format on */
 #endif
 }
