@@ -1,9 +1,8 @@
 /*
  * paced CALLS [PER_SECOND] - calls getppid, flat out or at a steady rate, and says how it went.
  *
- * It prints its id, the calls that it made each second, the nanoseconds that one took, and those of
- * CPU time that all took. A call's time is that of the median burst, so that a pause does not
- * count.
+ * It prints its id, its calls a second, the nanoseconds of one call, and its CPU time for all in
+ * nanoseconds. One call's time is that of the median burst, so that a pause does not count.
  */
 #include <stdint.h>
 #include <sys/syscall.h>
@@ -54,9 +53,12 @@ int main(int argc, char **argv)
 	}
 	cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_time;
 	qsort(times, bursts, sizeof(*times), compare_times);
+
+	int64_t median = times[bursts / 2];
+
 	printf("%d %.0f %.0f %lld\n", getpid(),
-	       (double)bursts * BURST * SECOND / (double)(now - start),
-	       (double)times[bursts / 2] / BURST, (long long)cpu_time);
+	       (double)bursts * BURST * SECOND / (double)(now - start), (double)median / BURST,
+	       (long long)cpu_time);
 	free(times);
 	return 0;
 }
