@@ -127,6 +127,17 @@ static void print_warnings(const struct session *session)
 		fprintf(stderr, "%s: %.*s\n", program_invocation_short_name, length, line);
 }
 
+static void mention_damage(struct session *session)
+{
+	struct recording *recording = session->backend->system.recording;
+	const char *tag = session->diag->tag;
+	DIAG(damage);
+
+	if (recording && tag && !strcmp(tag, "D_PDESC_ZERO") &&
+	    recording->check(recording, &damage) < 0)
+		mention(session, "it may have been lost", &damage);
+}
+
 static int compile_program(struct session *session)
 {
 	struct arguments *arguments = session->arguments;
@@ -151,6 +162,7 @@ static int compile_program(struct session *session)
 	print_warnings(session);
 	mention(session, "kernel probes were not searched", &session->backend->context.unavailable);
 	mention(session, "an event was left out", &session->backend->system.unreadable_event);
+	mention_damage(session);
 	return session->program ? 0 : -1;
 }
 
@@ -158,6 +170,7 @@ static int list(struct session *session)
 {
 	const struct probe_description all = { "", "", "", "", NO_LOC };
 	struct backend *backend = session->backend;
+	struct recording *recording = backend->system.recording;
 	probe_list probes = { 0 };
 
 	if (session->program) {
@@ -175,6 +188,8 @@ static int list(struct session *session)
 		list_probes(&probes, session->arguments->options.verbose, session->out,
 			    session->diag);
 	vec_free(&probes);
+	if (recording && !diag_failed(session->diag))
+		recording->check(recording, session->diag);
 	return diag_failed(session->diag) ? -1 : 0;
 }
 

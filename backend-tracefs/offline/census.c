@@ -17,9 +17,10 @@ struct pass {
 	struct format_reader *reader;
 	size_t next_index;
 	struct stream *stream;
+	struct diag *damage; /* or NULL */
 };
 
-/* Damage is left for the recording's own sources to report. */
+/* Damage is usually left for the recording's own sources to report. */
 static bool pass_next(struct pass *pass, struct record_batch *batch)
 {
 	while (pass->stream || pass->next_index < pass->reader->stream_count) {
@@ -27,7 +28,8 @@ static bool pass_next(struct pass *pass, struct record_batch *batch)
 
 		if (!pass->stream)
 			pass->stream = pass->reader->open_stream(pass->reader, pass->next_index++);
-		if (pass->stream->source.next(&pass->stream->source, batch, &ignored) ==
+		if (pass->stream->source.next(&pass->stream->source, batch,
+					      pass->damage ? pass->damage : &ignored) ==
 		    SOURCE_BATCH)
 			return true;
 		pass->stream->close(pass->stream);
@@ -188,6 +190,19 @@ bool census_holds(struct recording *recording, const struct event_format *event)
 	while (census->presence[event->id] == UNSEEN && survey_batch(capture))
 		continue;
 	return census->presence[event->id] != UNSEEN;
+}
+
+int census_check(struct recording *recording, struct diag *diag)
+{
+	struct capture *capture = CONTAINER_OF(recording, struct capture, recording);
+	struct pass pass = { .reader = capture->reader, .damage = diag };
+	struct record_batch batch;
+
+	if (diag_failed(&capture->damage))
+		return diag_forward(diag, &capture->damage);
+	while (pass_next(&pass, &batch))
+		continue;
+	return diag_failed(diag) ? -1 : 0;
 }
 
 void census_each_record(struct recording *recording, const struct event_format *event,

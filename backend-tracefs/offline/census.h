@@ -5,6 +5,7 @@
 
 bool census_holds(struct recording *recording, const struct event_format *event);
 void census_list_threads(struct recording *recording);
+int census_check(struct recording *recording, struct diag *diag);
 void census_each_record(struct recording *recording, const struct event_format *event,
 			record_visitor *visit, void *context);
 void census_free(struct census *census);

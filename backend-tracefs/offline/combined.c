@@ -157,6 +157,14 @@ static void each_record(struct recording *recording, const struct event_format *
 	}
 }
 
+static int check(struct recording *recording, struct diag *diag)
+{
+	vec_each(member, &CONTAINER_OF(recording, struct combined, recording)->members)
+		if ((*member)->capture->recording.check(&(*member)->capture->recording, diag) < 0)
+			return -1;
+	return 0;
+}
+
 static void renumber(struct renumbered_source *source, struct record_batch *batch)
 {
 	bool is_swapped = source->source.catalog->is_swapped;
@@ -346,6 +354,7 @@ struct recording *recording_open_all(const char *const *paths, size_t count,
 			       .holds = holds,
 			       .list_threads = list_threads,
 			       .each_record = each_record,
+			       .check = check,
 			       .close = close_combined },
 		.formats = TABLE_OF(struct event_format),
 	};

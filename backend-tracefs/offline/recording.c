@@ -92,6 +92,7 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 		.holds = census_holds,
 		.list_threads = census_list_threads,
 		.each_record = census_each_record,
+		.check = census_check,
 		.close = close_recording,
 	};
 	capture->file = *file;

@@ -39,6 +39,8 @@ struct recording {
 	/* Shows an event's whole records, in no order, until `visit` returns false. */
 	void (*each_record)(struct recording *recording, const struct event_format *event,
 			    record_visitor *visit, void *context);
+	/* Fails as a replay would, if the file is damaged. */
+	int (*check)(struct recording *recording, struct diag *diag);
 	void (*close)(struct recording *recording);
 };
 

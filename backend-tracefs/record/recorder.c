@@ -39,6 +39,7 @@ struct recorder {
 	uint64_t last_turn;  /* of the last */
 	uint64_t block_turn; /* of the last in the block, or 0 */
 	uint64_t flush_due;
+	bool has_news; /* entries since the last flush */
 
 	answer_list answers; /* about the firing that is running */
 	struct arena memory; /* that they hold */
@@ -69,6 +70,7 @@ static void end_entry(struct recorder *recorder)
 	wire_put(&recorder->block, recorder->turn - recorder->block_turn);
 	wire_put_bytes(&recorder->block, recorder->entry.bytes, recorder->entry.length);
 	recorder->last_turn = recorder->block_turn = recorder->turn;
+	recorder->has_news = true;
 	if (recorder->block.length >= BLOCK_SIZE)
 		write_block(recorder);
 }
@@ -355,13 +357,20 @@ static void note_notice(struct printer *printer, const char *text)
 	recorder->real_printer->notice(recorder->real_printer, text);
 }
 
-static void flush_all(struct recorder *recorder)
+/* A replay fires a tick only if some entry is as late. */
+static void flush_entries(struct recorder *recorder)
 {
 	if (recorder->turn > recorder->last_turn)
 		add_entry(recorder, ENTRY_CLOCK, 0);
+	write_block(recorder);
+	recorder->has_news = false;
+}
+
+static void flush_all(struct recorder *recorder)
+{
 	for (size_t i = 0; i < recorder->stream_count; i++)
 		page_tee_flush(&recorder->tees[i]);
-	write_block(recorder);
+	flush_entries(recorder);
 	recorder->flush_due = live_clock() + LONGEST_DELAY;
 }
 
@@ -372,7 +381,8 @@ static int flush(struct printer *printer, struct diag *diag)
 
 	if (live_clock() >= recorder->flush_due)
 		flush_all(recorder);
-	write_block(recorder);
+	else if (recorder->has_news)
+		flush_entries(recorder);
 	if (recorder->real_printer->flush(recorder->real_printer, diag) < 0)
 		return -1;
 	return dat_writer_check(recorder->writer, diag);

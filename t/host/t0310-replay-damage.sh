@@ -19,6 +19,11 @@ head -c -5000 whole.dat > cut.dat
 run --replay cut.dat -qn "$count"
 check 'a cut file gives its whole pages' failed_after $'1 50\n0 150' 'CPU 1 are cut short at byte 20480'
 
+run --replay cut.dat -l
+expect_error '-l tells of damage too' 'cut short at byte 20480'
+run --replay cut.dat -n 'sdt:::sched_switch'
+expect_error 'and so does a probe that may have been in the lost part' 'note: .* cut short at byte 20480'
+
 cp whole.dat corrupt.dat
 overwrite corrupt.dat 8200 '\377\377\377\017'
 run --replay corrupt.dat -qn "$count"
@@ -34,6 +39,10 @@ expect_error 'a time centuries ahead does not hang the ticks' 'too far for tick-
 head -c -400 "$TESTS/../examples/sample.dat" > cut7.dat
 run --replay cut7.dat -qn 'sdt:::sched_process_fork { @ = count(); }'
 check 'a compressed file gives its whole chunks' failed_after 3 'cut short'
+
+"$BUILD/helpers/write_dat" -znone | head -c -5000 > plain7.dat
+run --replay plain7.dat -qn "$count"
+check 'a plain one gives its whole pages, each on its own CPU' failed_after $'1 50\n0 150' 'cut short'
 
 sed 's/long id;/long id?/' whole.dat > format.dat
 run --replay format.dat -Zqn "$count"

@@ -36,6 +36,10 @@ run --replay odd.txt -qn 'sdt::: { @ = count(); }'
 expect_error 'a line that is not understood is named' 'line 5: something else'
 check 'and the others are replayed' grep -qw 4 stdout
 
+sed '3s/^/\x1b[32m/' trace.txt > coloured.txt
+run --replay coloured.txt -qn 'sdt::: { @ = count(); }'
+expect_error 'what stands before a line is not taken for part of its name' 'line 3: .*my server'
+
 cat > latency.txt <<'TEXT'
 # tracer: wakeup
 #

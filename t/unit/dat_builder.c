@@ -218,10 +218,15 @@ static void put_guest_shift(struct writer *w)
 static void put_common_options(struct writer *w)
 {
 	const struct dat_recipe *recipe = w->recipe;
-	autofree char *statistics = xasprintf("CPU: 0\ndropped events: %u\n", recipe->dropped);
 
 	put_text_option(w, 999, "an option from the future");
-	put_text_option(w, 2, statistics);
+	for (unsigned cpu = 0; cpu < recipe->cpus; cpu++) {
+		autofree char *statistics =
+			xasprintf("CPU: %u\ndropped events: %u\nread events: %u\n", cpu,
+				  cpu ? 0 : recipe->dropped, recipe->pages * RECORDS_PER_PAGE);
+
+		put_text_option(w, 2, statistics);
+	}
 	if (recipe->machine) {
 		autofree char *uname = xasprintf("Linux box 6.1.0 %s", recipe->machine);
 
@@ -336,18 +341,26 @@ static void put_version_7(struct writer *w)
 
 	for (int part = 0; part < PART_COUNT; part++)
 		parts[part] = put_part_section(w, part);
-	for (int i = 0; i < buffer_count; i++) {
-		buffers[i].start = w->out->length;
-		count = begin_section(w, 3, w->recipe->compression);
-		put_pages(w, &buffers[i]);
-		end_count(w, count, 8);
-	}
 	patch(w, first_options, w->out->length, 8);
 	count = begin_section(w, 0, false);
 	for (int part = 0; part < PART_COUNT; part++)
 		put_number_option(w, FIRST_PART_OPTION + part, parts[part], 8);
 	put_number_option(w, 8, w->recipe->cpus, 4);
 	put_common_options(w);
+	put_number_option(w, 0, 0, 8);
+	end_count(w, count, 8);
+
+	/* As in trace-cmd's files, the pages lie between two lists of options. */
+	size_t last_options = w->out->length - 8;
+
+	for (int i = 0; i < buffer_count; i++) {
+		buffers[i].start = w->out->length;
+		count = begin_section(w, 3, w->recipe->compression);
+		put_pages(w, &buffers[i]);
+		end_count(w, count, 8);
+	}
+	patch(w, last_options, w->out->length, 8);
+	count = begin_section(w, 0, false);
 	for (int i = 0; i < buffer_count; i++)
 		put_buffer_option(w, i ? "extra" : "", &buffers[i]);
 	put_number_option(w, 0, 0, 8);

@@ -81,6 +81,8 @@ static bool parse_task(struct span text, struct line_context *context)
 	if (!drop_id(&text, &context->tid) || !span_drop_suffix(&text, "-"))
 		return false;
 	split_buffer(&text, TASK_COLUMNS, context);
+	if (span_length(text) > TASK_COLUMNS)
+		return false;
 	if (!span_equals(text, "<...>"))
 		context->task = text;
 	return true;
