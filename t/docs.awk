@@ -36,6 +36,9 @@ function end_command(    name, page) {
 		sink = name ".expected"
 }
 
+# Its examples are the output of `make tool-examples`, and its help looks like code.
+FILENAME ~ /tools-reference/ { next }
+
 FNR == 1 { is_fenced = 0; sink = "" }
 /^```/ { is_fenced = !is_fenced; sink = ""; next }
 !is_fenced && !/^    / { if (NF) sink = ""; next }

@@ -11,6 +11,7 @@ prepare_examples
 cp "$BUILD/workloads/shop" .
 cp "$BUILD/workloads/functions" server
 echo 'print(len("calls"))' > calls.py
+"$DTRACEFS" tools opensnoop > mine.d
 
 # Stands in for the reader, who presses Ctrl-C a moment after tracing has begun.
 cat > bin/dtracefs <<END
@@ -32,9 +33,7 @@ running=$!
 
 # What an example needs that this guest lacks, if anything.
 lack() {
-	local program
-	program=$(grep -oP -- "-c '\K[a-z]+(?= )|(?<=')postgres" "$1" | head -n 1)
-	[ -z "$program" ] || command -v "$program" > /dev/null || echo "$program is not installed"
+	! grep -qE "'(php|ruby|java|postgres)" "$1" || echo 'make test-apps has this runtime'
 	! grep -q 'cpc:::cache' "$1" || echo 'the emulator has no hardware counters'
 }
 
