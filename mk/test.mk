@@ -20,7 +20,7 @@ test-host: test-plain test-sanitized
 prove_host = BUILD='$(abspath $1)' prove -j$$(nproc) --exec '' \
 	$(UNIT_TESTS:$(BUILD)/%=$1/%) $(HOST)
 
-test-plain: all unit-tests
+test-plain: all static unit-tests
 	@$(call prove_host,$(BUILD))
 
 test-sanitized: sanitized | test-plain

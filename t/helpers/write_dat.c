@@ -36,6 +36,9 @@ static bool apply(struct dat_recipe *recipe, int flag)
 	case 'i':
 		recipe->has_instance = true;
 		break;
+	case 'g':
+		recipe->has_guest_shift = true;
+		break;
 	case 'l':
 		recipe->lost = number;
 		break;
@@ -53,7 +56,7 @@ int main(int argc, char **argv)
 	struct dat_recipe recipe = { USUAL_RECIPE };
 	STRBUF(file);
 
-	for (int flag; (flag = getopt(argc, argv, "z:bw:p:C:t:m:c:il:d:")) != -1;)
+	for (int flag; (flag = getopt(argc, argv, "z:bw:p:C:t:m:c:igl:d:")) != -1;)
 		if (!apply(&recipe, flag))
 			return 2;
 	dat_build(&recipe, &file);
