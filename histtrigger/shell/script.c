@@ -241,7 +241,8 @@ static void assemble(struct writer *writer, struct strbuf *out, const struct bod
 		"#!/bin/sh\n"
 		"# Made by dtracefs --emit-sh. Run it as root: sh SCRIPT [COMMAND [ARGUMENT]...]\n"
 		"# It traces until the command ends or until Ctrl-C, and then cleans up.\n"
-		"# shellcheck disable=SC2034,SC2323 # spare columns and parentheses\n\n");
+		"# shellcheck disable=SC2034,SC2129,SC2323 # spare columns, redirections, "
+		"parentheses\n\n");
 	parts_add(writer, out, SECTION_START);
 	write_checks(writer, out);
 	parts_add(writer, out, SECTION_FUNCTIONS);
