@@ -12,7 +12,7 @@ inline size_t `_pagesize = __page_size;
 typedef struct __handle_proc proc_t;
 typedef struct __handle_entry uf_entry_t;
 typedef struct __handle_file file_t;
-typedef struct __handle_vnode vnode_t;
+typedef struct __handle_vnode __vnode_t;
 
 inline uint32_t __FIRST_FD = 0x80000000;
 inline uint64_t __handle[__thread_id_t thread, uint32_t fd] = (uint64_t)__task_pid(thread) << 32 | fd;
@@ -23,14 +23,14 @@ inline string __path_of[uint64_t file] =
 	(uint32_t)file ? __file_path((int)((uint32_t)file - __FIRST_FD)) : cwd;
 
 struct __handle_vnode { string v_path; };
-struct __handle_file { vnode_t *f_vnode; };
+struct __handle_file { __vnode_t *f_vnode; };
 struct __handle_entry { file_t *uf_file; };
 typedef struct { uf_entry_t *fi_list; } uf_info_t;
 
 typedef struct {
 	string u_comm;
 	string u_psargs;
-	vnode_t *u_cdir;
+	__vnode_t *u_cdir;
 	uf_info_t u_finfo;
 } user_t;
 
@@ -60,7 +60,7 @@ translator proc_t < proc_t *process > {
 translator user_t < __thread_id_t thread > {
 	u_comm = __task_name(thread);
 	u_psargs = __task_psargs(thread);
-	u_cdir = (vnode_t *)__handle[thread, 0];
+	u_cdir = (__vnode_t *)__handle[thread, 0];
 	u_finfo = xlate<uf_info_t>(thread);
 };
 
@@ -75,9 +75,9 @@ translator uf_entry_t < uf_entry_t *entry > {
 };
 
 translator file_t < file_t *file > {
-	f_vnode = (vnode_t *)file;
+	f_vnode = (__vnode_t *)file;
 };
 
-translator vnode_t < vnode_t *vnode > {
+translator __vnode_t < __vnode_t *vnode > {
 	v_path = __path_of[(uintptr_t)vnode];
 };

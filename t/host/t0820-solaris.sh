@@ -19,7 +19,7 @@ begin 'self->file = files[7].uf_file; this->entry = (uf_entry_t *)((uint64_t)fil
 expect_output "a descriptor's path, by index or by arithmetic, through variables" "$(pwd -P)/seven 1"
 begin 'printf("%d %d", files[999].uf_file == NULL, files[-1].uf_file == NULL);'
 expect_output 'one that is not open has no file' '1 1'
-begin 'this->vnode = (vnode_t *)NULL; trace(this->vnode->v_path);'
+begin 'this->vnode = files[999].uf_file->f_vnode; trace(this->vnode->v_path);'
 expect_message 'and following that is an error' 'invalid address \(0x0\)'
 begin 'trace(me->p_parent->p_user.u_cdir->v_path);'
 expect_message "so is another process's file" 'error on enabled probe'
