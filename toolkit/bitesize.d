@@ -8,11 +8,11 @@ BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 io:::start
 /DEVICE == "" || args[1]->dev_statname == DEVICE/
 {
-	@[pid, execname] = quantize(args[0]->b_bcount);
+	@bytes[pid, execname] = quantize(args[0]->b_bcount);
 }
 
 END
 {
 	printf("%7s %s\n", "PID", "CMD");
-	printa("%7d %S\n%@d\n", @);
+	printa("%7d %S\n%@d\n", @bytes);
 }

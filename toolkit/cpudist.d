@@ -7,6 +7,8 @@
 #pragma tool operand COUNT:int= stop after this many reports
 #pragma tool note Overhead: an event for every context switch.
 
+inline string unit = MILLISECONDS ? "milliseconds" : "microseconds";
+
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
 sched:::on-cpu { began[cpu] = timestamp; }
@@ -14,8 +16,7 @@ sched:::on-cpu { began[cpu] = timestamp; }
 sched:::off-cpu
 /tid && began[cpu] && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
 {
-	@[MILLISECONDS ? "milliseconds" : "microseconds"] =
-	    quantize((timestamp - began[cpu]) / (MILLISECONDS ? 1000000 : 1000));
+	@on_cpu[unit] = quantize((timestamp - began[cpu]) / (MILLISECONDS ? 1000000 : 1000));
 }
 
 tick-$1s /++reports == COUNT/ { exit(0); }
@@ -24,6 +25,6 @@ tick-$1s, END
 {
 	if (DATE)
 		printf("\n%Y\n", walltimestamp);
-	printa(@);
-	trunc(@);
+	printa(@on_cpu);
+	trunc(@on_cpu);
 }

@@ -9,6 +9,8 @@
 #pragma tool flag -o ON_CPU print its microseconds on a CPU
 #pragma tool flag -l IDS print process and thread ids, as -f and -n do
 #pragma tool flag -L NO_IDS do not print them
+#pragma tool flag -s STACKS print the user stack
+#pragma tool flag -b dynvarsize:option memory for variables, such as 16m
 #pragma tool flag -a ALL the same as -cdefo
 #pragma tool operand COMMAND:command= run this
 #pragma tool note A call is shown when it returns, with its first three arguments. With no -p, -n or
@@ -20,6 +22,15 @@
 inline int shows_ids = !NO_IDS && (IDS || FOLLOW || ALL || !$target);
 inline int is_watched = (NAME == "" || execname == NAME) && (ONLY == "" || probefunc == ONLY) &&
     (!$target || (FOLLOW || ALL ? progenyof($target) : pid == $target));
+
+int64_t started;
+self uint64_t began, cpu_began, arg0;
+
+inline int64_t relative_us = (int64_t)(timestamp - started) / 1000;
+inline uint64_t elapsed_us = (timestamp - self->began) / 1000;
+inline uint64_t cpu_us = (vtimestamp - self->cpu_began) / 1000;
+inline int folder_fd = self->arg0;
+inline int64_t result = arg0;
 
 BEGIN
 {
@@ -34,9 +45,9 @@ syscall:::entry
 {
 	self->began = timestamp;
 	self->cpu_began = ON_CPU || ALL ? vtimestamp : 0;
-	self->arg[0] = arg0;
-	self->arg[1] = arg1;
-	self->arg[2] = arg2;
+	self->arg0 = arg0;
+	self->arg1 = arg1;
+	self->arg2 = arg2;
 	if (COUNTS || ALL)
 		@calls[probefunc] = count();
 }
@@ -63,22 +74,24 @@ syscall:::return, syscall::exit*:entry
 	if (shows_ids)
 		printf("%7d/%-7d: ", pid, tid);
 	if (RELATIVE || ALL)
-		printf("%9d ", (int64_t)(timestamp - started) / 1000);
+		printf("%9d ", relative_us);
 	if (ELAPSED || ALL)
-		printf("%8d ", (timestamp - self->began) / 1000);
+		printf("%8d ", elapsed_us);
 	if (ON_CPU || ALL)
-		printf("%8d ", (vtimestamp - self->cpu_began) / 1000);
+		printf("%8d ", cpu_us);
 	if (self->path_is == 1)
-		printf("%s(\"%S\", 0x%x, 0x%x)", probefunc, self->path, self->arg[1], self->arg[2]);
+		printf("%s(\"%S\", 0x%x, 0x%x)", probefunc, self->path, self->arg1, self->arg2);
 	else if (self->path_is == 2)
-		printf("%s(%d, \"%S\", 0x%x)", probefunc, (int)self->arg[0], self->path, self->arg[2]);
+		printf("%s(%d, \"%S\", 0x%x)", probefunc, folder_fd, self->path, self->arg2);
 	else
-		printf("%s(0x%x, 0x%x, 0x%x)", probefunc, self->arg[0], self->arg[1], self->arg[2]);
+		printf("%s(0x%x, 0x%x, 0x%x)", probefunc, self->arg0, self->arg1, self->arg2);
 	if (probename == "entry")
 		printf(" = ?\n");
 	else
-		printf(" = %d %s%d\n", arg0, errno ? "Err#" : "", errno);
-	self->began = self->cpu_began = self->arg[0] = self->arg[1] = self->arg[2] = self->path_is = 0;
+		printf(" = %d %s%d\n", result, errno ? "Err#" : "", errno);
+	if (STACKS)
+		ustack();
+	self->began = self->cpu_began = self->arg0 = self->arg1 = self->arg2 = self->path_is = 0;
 	self->path = 0;
 }
 

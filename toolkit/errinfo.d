@@ -4,15 +4,17 @@
 #pragma tool flag -p PID:int only this process
 #pragma tool note Overhead: an event for every system call on the machine.
 
+inline string description = errno_string[errno];
+
 BEGIN { printf("%16s %20s %4s %sDESC\n", "EXEC", "SYSCALL", "ERR", COUNTS ? "  COUNT " : ""); }
 
 syscall:::return
 /errno && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
 {
 	if (COUNTS)
-		@[execname, probefunc, errno, errno_string[errno]] = count();
+		@failures[execname, probefunc, errno, description] = count();
 	else
-		printf("%16S %20s %4d %s\n", execname, probefunc, errno, errno_string[errno]);
+		printf("%16S %20s %4d %s\n", execname, probefunc, errno, description);
 }
 
-END { printa("%16S %20s %4d %@7d %s\n", @); }
+END { printa("%16S %20s %4d %@7d %s\n", @failures); }

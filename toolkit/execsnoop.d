@@ -2,22 +2,39 @@
 #pragma tool flag -c NAME:string only programs of this name
 #pragma tool flag -s TIME print the time in microseconds
 #pragma tool flag -v DATE print the date
-#pragma tool flag -a ALL print both
+#pragma tool flag -Z ZONE print the cgroup
+#pragma tool flag -a ALL print all three
+#pragma tool flag -A DUMP print every field, with one space between
+#pragma tool always -e
 #pragma tool note Arguments are cut at 512 bytes. Overhead: a few events for each process.
 #pragma D option strsize=512
 
-BEGIN
+inline int is_watched = NAME == "" || execname == NAME;
+inline uint64_t time_us = timestamp / 1000;
+
+BEGIN /DUMP/ { printf("TIME ZONE UID PID PPID COMM ARGS\n"); }
+
+BEGIN /!DUMP/
 {
 	printf("%s%s", TIME || ALL ? "TIME           " : "", DATE || ALL ? "STRTIME              " : "");
-	printf("%5s %7s %7s %s\n", "UID", "PID", "PPID", "ARGS");
+	printf("%s%5s %7s %7s ARGS\n", ZONE || ALL ? "ZONE             " : "", "UID", "PID", "PPID");
 }
 
 proc:::exec-success
-/NAME == "" || execname == NAME/
+/DUMP && is_watched/
+{
+	printf("%d %S %d %d %d %S %S\n", time_us, cgroupname, uid, pid, ppid, execname,
+	    curpsinfo->pr_psargs);
+}
+
+proc:::exec-success
+/!DUMP && is_watched/
 {
 	if (TIME || ALL)
-		printf("%-14d ", timestamp / 1000);
+		printf("%-14d ", time_us);
 	if (DATE || ALL)
 		printf("%-20Y ", walltimestamp);
+	if (ZONE || ALL)
+		printf("%-16S ", cgroupname);
 	printf("%5d %7d %7d %S\n", uid, pid, ppid, curpsinfo->pr_psargs);
 }

@@ -20,9 +20,9 @@ proc:::exit
 {
 	if (DATE)
 		printf("%-20Y ", walltimestamp);
-	printf("%-16S %7d %7d %9s %s\n", execname, pid, ppid,
-	    born[pid] ? lltostr((timestamp - born[pid]) / 1000000) : "-",
-	    self->status & 0x7f ? signal_string[self->status & 0x7f] : lltostr(self->status >> 8));
+	this->age_ms = born[pid] ? lltostr((timestamp - born[pid]) / 1000000) : "-";
+	this->status = self->status & 0x7f ? signal_string[self->status & 0x7f] : lltostr(self->status >> 8);
+	printf("%-16S %7d %7d %9s %s\n", execname, pid, ppid, this->age_ms, this->status);
 }
 
 proc:::exit { born[pid] = 0; }

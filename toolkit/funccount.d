@@ -9,7 +9,7 @@
 
 BEGIN { printf("Tracing %S... Ctrl-C to end.\n", PATTERN); }
 
-fbt::$1:entry /!PID || pid == PID/ { @[probefunc] = count(); }
+fbt::$1:entry /!PID || pid == PID/ { @calls[probefunc] = count(); }
 
 tick-1s /INTERVAL/ { this->is_due = ++seconds == INTERVAL; }
 
@@ -20,8 +20,8 @@ tick-1s, END
 		printf("\n%Y", walltimestamp);
 	printf("\n%-40s %10s\n", "FUNC", "COUNT");
 	if (ROWS)
-		trunc(@, ROWS);
-	printa("%-40s %@10d\n", @);
-	trunc(@);
+		trunc(@calls, ROWS);
+	printa("%-40s %@10d\n", @calls);
+	trunc(@calls);
 	seconds = 0;
 }

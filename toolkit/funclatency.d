@@ -17,6 +17,7 @@ fbt::$1:return
 /self->depth[probefunc]/
 {
 	this->depth = self->depth[probefunc]--;
-	@[probefunc] = quantize((timestamp - self->began[probefunc, this->depth]) / (MICROSECONDS ? 1000 : 1));
+	@latency[probefunc] =
+	    quantize((timestamp - self->began[probefunc, this->depth]) / (MICROSECONDS ? 1000 : 1));
 	self->began[probefunc, this->depth] = 0;
 }

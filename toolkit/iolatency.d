@@ -3,9 +3,12 @@
 #pragma tool flag -i TYPE:string only reads (R) or writes (W)
 #pragma tool flag -m MILLISECONDS in milliseconds, not microseconds
 #pragma tool flag -T DATE print the date
+#pragma tool always -Q
 #pragma tool operand INTERVAL:int=1 seconds between reports
 #pragma tool operand COUNT:int= stop after this many reports
 #pragma tool note The time includes queueing. Overhead: a few events for every disk I/O.
+
+inline string unit = MILLISECONDS ? "milliseconds" : "microseconds";
 
 BEGIN /TYPE != "" && TYPE != "R" && TYPE != "W"/ { printf("-i takes R or W\n"); exit(2); }
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
@@ -20,8 +23,7 @@ io:::start
 io:::done
 /began[arg0]/
 {
-	@[MILLISECONDS ? "milliseconds" : "microseconds"] =
-	    quantize((timestamp - began[arg0]) / (MILLISECONDS ? 1000000 : 1000));
+	@latency[unit] = quantize((timestamp - began[arg0]) / (MILLISECONDS ? 1000000 : 1000));
 	began[arg0] = 0;
 }
 
@@ -31,6 +33,6 @@ tick-$1s, END
 {
 	if (DATE)
 		printf("\n%Y\n", walltimestamp);
-	printa(@);
-	trunc(@);
+	printa(@latency);
+	trunc(@latency);
 }

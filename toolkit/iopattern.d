@@ -24,10 +24,16 @@ io:::start
 {
 	this->size = args[0]->b_bcount;
 	requests++;
-	sequential += args[0]->b_blkno && args[0]->b_blkno == next_block[args[0]->b_edev];
+	this->is_sequential = args[0]->b_blkno && args[0]->b_blkno == next_block[args[0]->b_edev];
+	sequential += this->is_sequential;
 	smallest = smallest && smallest < this->size ? smallest : this->size;
 	largest = largest > this->size ? largest : this->size;
 	bytes[args[0]->b_flags & B_READ ? B_READ : B_WRITE] += this->size;
+
+	/* For --top and the other views. */
+	this->pattern = this->is_sequential ? "sequential" : "random";
+	@requests[this->pattern] = count();
+	@bytes[this->pattern] = sum(this->size);
 }
 
 io:::start { next_block[args[0]->b_edev] = args[0]->b_blkno + args[0]->b_bcount / 512; }
@@ -36,11 +42,16 @@ tick-$1s /++reports == COUNT/ { exit(0); }
 
 tick-$1s, END
 {
-	this->share = requests ? sequential * 100 / requests : 0;
+	this->sequential = requests ? sequential * 100 / requests : 0;
+	this->random = requests ? 100 - this->sequential : 0;
+	this->average = requests ? (bytes[B_READ] + bytes[B_WRITE]) / requests : 0;
+	this->read_kb = bytes[B_READ] / 1024;
+	this->written_kb = bytes[B_WRITE] / 1024;
 	if (DATE)
 		printf("%-20Y ", walltimestamp);
-	printf("%4d %4d %6d %7d %7d %7d %8d %8d\n", requests ? 100 - this->share : 0, this->share,
-	    requests, smallest, largest, requests ? (bytes[B_READ] + bytes[B_WRITE]) / requests : 0,
-	    bytes[B_READ] / 1024, bytes[B_WRITE] / 1024);
+	printf("%4d %4d %6d %7d %7d %7d %8d %8d\n", this->random, this->sequential, requests, smallest,
+	    largest, this->average, this->read_kb, this->written_kb);
+	trunc(@requests);
+	trunc(@bytes);
 	requests = sequential = smallest = largest = bytes[B_READ] = bytes[B_WRITE] = 0;
 }

@@ -5,6 +5,8 @@
 #pragma tool flag -C KEEP do not clear the screen
 #pragma tool flag -D ELAPSED add up the microseconds that I/O took in place of bytes
 #pragma tool flag -o BUSY add up only those since the disk completed another
+#pragma tool flag -P PERCENT give those as a share of the interval
+#pragma tool flag -Z ZONE print the cgroup
 #pragma tool flag -t ROWS:int print only this many of the largest
 #pragma tool operand INTERVAL:int=5 seconds between reports
 #pragma tool operand COUNT:int= stop after this many reports
@@ -13,14 +15,22 @@
 inline int is_watched = (DEVICE == "" || args[1]->dev_statname == DEVICE) &&
     (FILE == "" || args[2]->fi_pathname == FILE) && (MOUNT == "" || args[2]->fi_mount == MOUNT);
 
+inline int is_busy_time = BUSY || PERCENT;
+inline int load = `hp_avenrun[0] * 100 / 65536;
+
 uint64_t last_done[dev_t];
 
-BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
+BEGIN
+{
+	reported = timestamp;
+	printf("Tracing... Ctrl-C to end.\n");
+}
 
 io:::start
 /is_watched/
 {
 	began[arg0] = timestamp;
+	cgroup[arg0] = ZONE ? cgroupname : "";
 	user[arg0] = uid;
 	process[arg0] = pid;
 	parent[arg0] = ppid;
@@ -31,14 +41,15 @@ io:::done
 /began[arg0]/
 {
 	this->other = last_done[args[0]->b_edev];
-	this->since = BUSY && this->other > began[arg0] ? this->other : began[arg0];
+	this->since = is_busy_time && this->other > began[arg0] ? this->other : began[arg0];
 	this->direction = args[0]->b_flags & B_READ ? "R" : "W";
 	total[this->direction] += args[0]->b_bcount;
-	@[user[arg0], process[arg0], parent[arg0], name[arg0], args[1]->dev_statname,
+	@io[cgroup[arg0], user[arg0], process[arg0], parent[arg0], name[arg0], args[1]->dev_statname,
 	    args[1]->dev_major, args[1]->dev_minor, this->direction] =
-	    sum(ELAPSED || BUSY ? (timestamp - this->since) / 1000 : args[0]->b_bcount);
+	    sum(ELAPSED || is_busy_time ? (timestamp - this->since) / 1000 : args[0]->b_bcount);
 	began[arg0] = user[arg0] = process[arg0] = parent[arg0] = 0;
 	name[arg0] = 0;
+	cgroup[arg0] = 0;
 }
 
 io:::done { last_done[args[0]->b_edev] = timestamp; }
@@ -47,13 +58,21 @@ tick-$1s /++reports == COUNT/ { exit(0); }
 
 tick-$1s, END
 {
-	printf("%s%Y, disk_r: %d KB, disk_w: %d KB\n\n", KEEP ? "\n" : "\033[H\033[2J", walltimestamp,
-	    total["R"] / 1024, total["W"] / 1024);
+	this->disk_r = total["R"] / 1024;
+	this->disk_w = total["W"] / 1024;
+	printf("%s%Y", KEEP ? "\n" : "\033[H\033[2J", walltimestamp);
+	if (IS_LIVE)
+		printf(", load: %d.%02d", load / 100, load % 100);
+	printf(", disk_r: %d KB, disk_w: %d KB\n\n%s", this->disk_r, this->disk_w, ZONE ? "ZONE             " : "");
 	printf("%5s %7s %7s %-16s %-8s MAJ MIN D %12s\n", "UID", "PID", "PPID", "CMD", "DEVICE",
-	    BUSY ? "DISKTIME" : ELAPSED ? "ELAPSED" : "BYTES");
+	    PERCENT ? "%I/O" : BUSY ? "DISKTIME" : ELAPSED ? "ELAPSED" : "BYTES");
 	if (ROWS)
-		trunc(@, ROWS);
-	printa("%5d %7d %7d %-16S %-8S %3d %3d %s %@12d\n", @);
-	trunc(@);
+		trunc(@io, ROWS);
+	if (PERCENT)
+		normalize(@io, (timestamp - reported) / 100000 + 1);
+	printa(ZONE ? "%-16S %5d %7d %7d %-16S %-8S %3d %3d %s %@12d\n" :
+	    "%s%5d %7d %7d %-16S %-8S %3d %3d %s %@12d\n", @io);
+	trunc(@io);
+	reported = timestamp;
 	total["R"] = total["W"] = 0;
 }

@@ -10,17 +10,18 @@ inline string kind = probename[0] == 's' ? "soft" : "hard";
 
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
-sdt:irq::irq_handler_entry { name[cpu, kind] = args->name; }
-sdt:irq::softirq_entry { name[cpu, kind] = softirq_name[args->vec]; }
+sdt:irq::irq_handler_entry { names[cpu, kind] = args->name; }
+sdt:irq::softirq_entry { names[cpu, kind] = softirq_name[args->vec]; }
 sdt:irq::irq_handler_entry, sdt:irq::softirq_entry { began[cpu, kind] = timestamp; }
 
 sdt:irq::irq_handler_exit, sdt:irq::softirq_exit
 /began[cpu, kind]/
 {
 	this->took = timestamp - began[cpu, kind];
-	@total[kind, name[cpu, kind]] = sum(this->took);
-	@longest[kind, name[cpu, kind]] = max(this->took);
-	@calls[kind, name[cpu, kind]] = count();
+	this->name = names[cpu, kind];
+	@total[kind, this->name] = sum(this->took);
+	@longest[kind, this->name] = max(this->took);
+	@calls[kind, this->name] = count();
 	began[cpu, kind] = 0;
 }
 

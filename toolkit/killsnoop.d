@@ -6,6 +6,9 @@
 #pragma tool flag -d SECONDS:duration stop after this long
 #pragma tool note RETURN is 0, or minus errno. Overhead: two events for each kill.
 
+inline uint64_t time_s = timestamp / 1000000000;
+inline int and_us = timestamp / 1000 % 1000000;
+
 BEGIN
 {
 	printf("%s", TIME ? "         TIMEs " : "");
@@ -24,8 +27,9 @@ syscall::kill:return
 /self->is_killing/
 {
 	if (TIME)
-		printf("%7d.%06d ", timestamp / 1000000000, timestamp / 1000 % 1000000);
-	printf("%-16S %7d %7d %-10s %d\n", execname, pid, self->victim,
-	    NAMES ? signal_string[self->signal] : lltostr(self->signal), -errno);
+		printf("%7d.%06d ", time_s, and_us);
+	this->signal = NAMES ? signal_string[self->signal] : lltostr(self->signal);
+	this->result = -errno;
+	printf("%-16S %7d %7d %-10s %d\n", execname, pid, self->victim, this->signal, this->result);
 	self->is_killing = self->victim = self->signal = 0;
 }

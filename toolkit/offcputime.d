@@ -21,8 +21,8 @@ sched:::on-cpu
 	this->blocked = (timestamp - self->slept) / 1000;
 	self->slept = 0;
 	if (this->blocked >= LEAST)
-		@[stack(), execname] = sum(this->blocked);
+		@blocked_us[stack(), execname] = sum(this->blocked);
 }
 
-END /ROWS/ { trunc(@, ROWS); }
-END { printa("%k  %S %@d\n", @); }
+END /ROWS/ { trunc(@blocked_us, ROWS); }
+END { printa("%k  %S %@d\n", @blocked_us); }

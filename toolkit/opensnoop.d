@@ -8,15 +8,26 @@
 #pragma tool flag -g ARGS print the arguments of the process in place of its name
 #pragma tool flag -s TIME print the time in microseconds
 #pragma tool flag -v DATE print the date
+#pragma tool flag -Z ZONE print the cgroup
+#pragma tool flag -a ALL the same as -egsv
+#pragma tool flag -A DUMP print every field, with one space between
 #pragma tool note Paths are cut at 1024 bytes. Overhead: a few events for every open on the machine.
 #pragma D option strsize=1024
 #pragma D option syscallnames=classic
 
-BEGIN
+inline uint64_t time_us = timestamp / 1000;
+inline int fd = arg0;
+inline int shows_args = ARGS || ALL;
+
+BEGIN /DUMP/ { printf("ZONE TIME UID PID PPID COMM FD ERR CWD PATH ARGS\n"); }
+
+BEGIN /!DUMP/
 {
-	printf("%s%s", TIME ? "TIME           " : "", DATE ? "STRTIME              " : "");
-	printf("%5s %7s %-16s %3s ", "UID", "PID", ARGS ? "ARGS" : "COMM", "FD");
-	printf("%s%sPATH\n", ERRNO ? "ERR " : "", CWD ? "CWD                  " : "");
+	printf("%s%s", TIME || ALL ? "TIME           " : "", DATE || ALL ? "STRTIME              " : "");
+	printf("%s%5s %7s ", ZONE ? "ZONE             " : "", "UID", "PID");
+	printf("%s FD ", shows_args ? "" : "COMM             ");
+	printf("%s%s", ERRNO || ALL ? "ERR " : "", CWD ? "CWD                  " : "");
+	printf("%s\n", shows_args ? "PATH                 ARGS" : "PATH");
 }
 
 /* In the classic view, open is also openat and openat2. */
@@ -30,16 +41,29 @@ syscall::open:entry, syscall::creat:entry
 syscall::open:return, syscall::creat:return
 /self->is_wanted && (!FAILED || errno)/
 {
-	if (TIME)
-		printf("%-14d ", timestamp / 1000);
-	if (DATE)
-		printf("%-20Y ", walltimestamp);
-	printf("%5d %7d %-16S %3d ", uid, pid, ARGS ? curpsinfo->pr_psargs : execname, arg0);
-	if (ERRNO)
-		printf("%3d ", errno);
-	if (CWD)
-		printf("%-20S ", cwd);
-	printf("%S\n", self->path);
+	if (DUMP) {
+		printf("%S %d %d %d %d %S %d %d %S %S %S\n", cgroupname, time_us, uid, pid, ppid,
+		    execname, fd, errno, cwd, self->path, curpsinfo->pr_psargs);
+	} else {
+		if (TIME || ALL)
+			printf("%-14d ", time_us);
+		if (DATE || ALL)
+			printf("%-20Y ", walltimestamp);
+		if (ZONE)
+			printf("%-16S ", cgroupname);
+		printf("%5d %7d ", uid, pid);
+		if (!shows_args)
+			printf("%-16S ", execname);
+		printf("%3d ", fd);
+		if (ERRNO || ALL)
+			printf("%3d ", errno);
+		if (CWD)
+			printf("%-20S ", cwd);
+		if (shows_args)
+			printf("%-20S %S\n", self->path, curpsinfo->pr_psargs);
+		else
+			printf("%S\n", self->path);
+	}
 }
 
 syscall::open:return, syscall::creat:return

@@ -7,6 +7,8 @@
 #pragma tool operand COUNT:int= stop after this many reports
 #pragma tool note Overhead: an event for every context switch and wake-up.
 
+inline string unit = MILLISECONDS ? "milliseconds" : "microseconds";
+
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
 /* A thread that is moved to another CPU's queue goes on waiting. */
@@ -19,8 +21,7 @@ sched:::sleep { queued[tid] = 0; }
 sched:::on-cpu
 /tid && queued[tid] && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
 {
-	@[MILLISECONDS ? "milliseconds" : "microseconds"] =
-	    quantize((timestamp - queued[tid]) / (MILLISECONDS ? 1000000 : 1000));
+	@queued[unit] = quantize((timestamp - queued[tid]) / (MILLISECONDS ? 1000000 : 1000));
 }
 
 sched:::on-cpu { queued[tid] = 0; }
@@ -31,6 +32,6 @@ tick-$1s, END
 {
 	if (DATE)
 		printf("\n%Y\n", walltimestamp);
-	printa(@);
-	trunc(@);
+	printa(@queued);
+	trunc(@queued);
 }

@@ -12,7 +12,7 @@ io:::start
 /next_block[args[0]->b_edev] && (DEVICE == "" || args[1]->dev_statname == DEVICE)/
 {
 	this->distance = (int64_t)args[0]->b_blkno - next_block[args[0]->b_edev];
-	@[pid, execname] = quantize(this->distance < 0 ? -this->distance : this->distance);
+	@sectors[pid, execname] = quantize(this->distance < 0 ? -this->distance : this->distance);
 }
 
 io:::start { next_block[args[0]->b_edev] = args[0]->b_blkno + args[0]->b_bcount / 512; }
@@ -20,5 +20,5 @@ io:::start { next_block[args[0]->b_edev] = args[0]->b_blkno + args[0]->b_bcount 
 END
 {
 	printf("%7s %s\n", "PID", "CMD");
-	printa("%7d %S\n%@d\n", @);
+	printa("%7d %S\n%@d\n", @sectors);
 }

@@ -7,15 +7,17 @@
 #pragma tool operand COMMAND:command= run this, and count only its calls
 #pragma tool note Overhead: an event for every system call on the machine.
 
+inline string name = BY_CALL ? probefunc : execname;
+
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
 syscall:::entry
 /!$target || pid == $target/
 {
 	if (BY_PID)
-		@by_pid[pid, BY_CALL ? probefunc : execname] = count();
+		@by_pid[pid, name] = count();
 	else
-		@by_name[BY_CALL ? probefunc : execname] = count();
+		@by_name[name] = count();
 }
 
 END

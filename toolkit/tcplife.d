@@ -33,9 +33,11 @@ fbt::tcp_set_state:entry
 {
 	if (DATE)
 		printf("%-20Y ", walltimestamp);
+	this->tx_bytes = tcp->bytes_sent - tcp->bytes_retrans;
+	this->rx_bytes = tcp->bytes_received - has_fin;
+	this->age_ms = (timestamp - began[arg0]) / 1000000;
 	printf("%7d %-16S %-15s %5d %-15s %5d %9d %9d %8d\n", owner[arg0], name[arg0], ends.si_laddr,
-	    ends.si_lport, ends.si_raddr, ends.si_rport, tcp->bytes_sent - tcp->bytes_retrans,
-	    tcp->bytes_received - has_fin, (timestamp - began[arg0]) / 1000000);
+	    ends.si_lport, ends.si_raddr, ends.si_rport, this->tx_bytes, this->rx_bytes, this->age_ms);
 }
 
 fbt::tcp_set_state:entry

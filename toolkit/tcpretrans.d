@@ -1,9 +1,12 @@
 #pragma tool summary Show each TCP segment that is sent again
+#pragma tool flag -l PROBES show tail loss probes too, as L>
 #pragma tool flag -s STACKS print the kernel stack
 #pragma tool note PID is whoever was on the CPU, which for a timer is by chance. A SYN-ACK that is sent
 #pragma tool note again is not shown. Overhead: an event for each retransmission.
 
 inline string endpoint[string address, int port] = strjoin(strjoin(address, ":"), lltostr(port));
+inline string state_name[int state] = toupper(substr(tcp_state_string[state], 6));
+inline string kind = probeprov == "fbt" ? "L" : "R";
 
 BEGIN { printf("%-20s %7s %-22s -- %-22s STATE\n", "TIME", "PID", "LADDR:LPORT", "RADDR:RPORT"); }
 
@@ -12,8 +15,24 @@ sdt:tcp::tcp_retransmit_skb
 	this->is_ipv4 = args->family == AF_INET;
 	this->local = this->is_ipv4 ? inet_ntop(AF_INET, args->saddr) : inet_ntop(AF_INET6, args->saddr_v6);
 	this->remote = this->is_ipv4 ? inet_ntop(AF_INET, args->daddr) : inet_ntop(AF_INET6, args->daddr_v6);
-	printf("%-20Y %7d %-22s R> %-22s %s\n", walltimestamp, pid, endpoint[this->local, args->sport],
-	    endpoint[this->remote, args->dport], toupper(substr(tcp_state_string[args->state], 6)));
+	this->local = endpoint[this->local, args->sport];
+	this->remote = endpoint[this->remote, args->dport];
+	this->state = state_name[args->state];
+	printf("%-20Y %7d %-22s %s> %-22s %s\n", walltimestamp, pid, this->local, kind, this->remote,
+	    this->state);
+	if (STACKS)
+		stack();
+}
+
+fbt::tcp_send_loss_probe:entry
+/PROBES/
+{
+	this->ends = xlate<sockinfo_t>((struct sock_common *)arg0);
+	this->local = endpoint[this->ends.si_laddr, this->ends.si_lport];
+	this->remote = endpoint[this->ends.si_raddr, this->ends.si_rport];
+	this->state = state_name[((struct sock_common *)arg0)->skc_state];
+	printf("%-20Y %7d %-22s %s> %-22s %s\n", walltimestamp, pid, this->local, kind, this->remote,
+	    this->state);
 	if (STACKS)
 		stack();
 }

@@ -24,7 +24,7 @@ struct command {
 	VEC(struct option) long_flags;
 	VEC(const char *) words; /* of the plain command line */
 	struct strbuf prelude;	 /* D: the constants, and the clause that ends the run */
-	bool wants_help;
+	bool wants_help, lists, replays;
 };
 
 static int misuse(const struct command *command, const char *problem, const char *word)
@@ -57,8 +57,8 @@ static void list_flags(struct command *command)
 	for (const struct parameter *each = command->tool.parameters; each; each = each->next)
 		if (each->letter)
 			strbuf_printf(&command->short_flags, "%c%s", each->letter,
-				      each->type == PARAMETER_SWITCH ? "" : ":");
-	strbuf_puts(&command->short_flags, "hx:");
+				      takes_value(each) ? ":" : "");
+	strbuf_printf(&command->short_flags, "%shx:", command->tool.always);
 	for (const struct option *flag = long_flags; flag->name; flag++)
 		vec_push(&command->long_flags,
 			 (struct option){ flag->name, flag->has_arg, NULL, FLAG_OF_DTRACEFS });
@@ -131,6 +131,7 @@ static int take_flag(struct command *command, int flag, int at, const struct opt
 	if (flag == FLAG_DURATION)
 		return limit_duration(command, "--duration", optarg);
 	if (flag == FLAG_OF_DTRACEFS && strcmp(long_flag->name, "help") != 0) {
+		command->replays |= !strcmp(long_flag->name, "replay");
 		add_flag(command,
 			 arena_printf(command->arena, "--%s%s%s", long_flag->name,
 				      optarg ? "=" : "", optarg ? optarg : ""),
@@ -139,9 +140,10 @@ static int take_flag(struct command *command, int flag, int at, const struct opt
 		add_flag(command, "-x", optarg ? optarg : command->argv[optind++]);
 	} else if (parameter) {
 		parameter->given = optarg ? optarg : "1";
+		command->lists |= parameter->type >= PARAMETER_LISTING;
 	} else if (flag == 'h' || flag == FLAG_OF_DTRACEFS) {
 		command->wants_help = true;
-	} else {
+	} else if (!strchr(command->tool.always, flag)) {
 		return misuse(command, flag == ':' ? "a value must follow" : "unknown flag in",
 			      command->argv[at]);
 	}
@@ -175,17 +177,17 @@ static void define_string(struct strbuf *prelude, const char *name, const char *
 	strbuf_puts(prelude, "\";\n");
 }
 
-static int define(struct command *command, const struct parameter *parameter)
+/* NULL for an operand that is missing. A listing takes that to match everything. */
+static const char *value_of(const struct command *command, const struct parameter *parameter)
 {
-	const char *value = parameter->given ? parameter->given : parameter->preset;
+	return parameter->given ?: parameter->preset ?: command->lists ? "*" : NULL;
+}
+
+static int define_number(struct command *command, const struct parameter *parameter,
+			 const char *value)
+{
 	long number = 0;
 
-	if (!value)
-		return misuse(command, "an operand is missing:", parameter->name);
-	if (parameter->type == PARAMETER_STRING || parameter->type == PARAMETER_COMMAND) {
-		define_string(&command->prelude, parameter->name, value);
-		return 0;
-	}
 	if ((parameter->given || *value) &&
 	    read_number(command, parameter->name, value, 0, &number) < 0)
 		return -1;
@@ -195,26 +197,60 @@ static int define(struct command *command, const struct parameter *parameter)
 	return 0;
 }
 
+static int define(struct command *command, const struct parameter *parameter)
+{
+	const char *name = parameter->name, *value = value_of(command, parameter);
+
+	if (!value)
+		return misuse(command, "an operand is missing:", name);
+	switch (parameter->type) {
+	case PARAMETER_STRING:
+	case PARAMETER_COMMAND:
+		define_string(&command->prelude, name, value);
+		return 0;
+	case PARAMETER_CONDITION:
+		strbuf_printf(&command->prelude, "inline int %s = !!(%s);\n", name,
+			      *value ? value : "1");
+		return 0;
+	case PARAMETER_TEXT:
+		strbuf_printf(&command->prelude, "inline string %s = (%s);\n", name,
+			      *value ? value : "\"\"");
+		return 0;
+	case PARAMETER_OPTION:
+		if (*value)
+			add_flag(command, "-x", arena_printf(command->arena, "%s=%s", name, value));
+		return 0;
+	default:
+		return define_number(command, parameter, value);
+	}
+}
+
 static int apply_parameters(struct command *command)
 {
+	static const char *const plain_flags[] = {
+		[PARAMETER_PROCESS] = "-p",
+		[PARAMETER_COMMAND] = "-c",
+		[PARAMETER_LISTING] = "-l",
+		[PARAMETER_FORMATS] = "-lv",
+	};
 	const struct parameter *first = command->tool.parameters;
 
+	strbuf_printf(&command->prelude, "inline int IS_LIVE = %d;\n", !command->replays);
 	for (const struct parameter *each = first; each; each = each->next) {
 		if (define(command, each) < 0)
 			return -1;
-		if (each->given && each->type == PARAMETER_PROCESS)
-			add_flag(command, "-p", each->given);
-		if (each->given && each->type == PARAMETER_COMMAND)
-			add_flag(command, "-c", each->given);
+		/* A recording says what its target was. */
+		if (each->given && plain_flags[each->type] &&
+		    !(command->replays && takes_value(each)))
+			add_flag(command, plain_flags[each->type],
+				 takes_value(each) ? each->given : NULL);
 	}
-	if (command->prelude.length)
-		add_flag(command, "-n",
-			 arena_strdup(command->arena, strbuf_text(&command->prelude)));
+	add_flag(command, "-n", arena_strdup(command->arena, strbuf_text(&command->prelude)));
 	add_flag(command, "-s", command->tool.name);
 	add_flag(command, "--", NULL);
 	for (const struct parameter *each = first; each; each = each->next)
 		if (!each->letter)
-			add_flag(command, each->given ? each->given : each->preset, NULL);
+			add_flag(command, value_of(command, each), NULL);
 	return 0;
 }
 
@@ -250,6 +286,7 @@ static int run_tool(struct command *command, struct arguments *arguments)
 		return STATUS_FAILED;
 	add_flag(command, tool->name, "-q");
 	add_flag(command, "-x", "argref");
+	add_flag(command, "-x", "prune");
 	if (take_words(command) < 0)
 		return STATUS_USAGE;
 	if (command->wants_help)

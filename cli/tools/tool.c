@@ -8,7 +8,9 @@
 static const char *const type_names[] = {
 	[PARAMETER_INT] = "int",	   [PARAMETER_STRING] = "string",
 	[PARAMETER_DURATION] = "duration", [PARAMETER_PROCESS] = "process",
-	[PARAMETER_COMMAND] = "command",
+	[PARAMETER_COMMAND] = "command",   [PARAMETER_CONDITION] = "condition",
+	[PARAMETER_TEXT] = "text",	   [PARAMETER_OPTION] = "option",
+	[PARAMETER_LISTING] = "listing",   [PARAMETER_FORMATS] = "formats",
 };
 
 struct reader {
@@ -56,8 +58,10 @@ static int read_constant(struct reader *reader, struct parameter *parameter)
 	if (!is_name(parameter->name))
 		return expected(reader, "the name of a constant");
 	if (parameter->type == PARAMETER_SWITCH && (type || preset || !parameter->letter))
-		return expected(reader,
-				"NAME:TYPE, with int, string, duration, process or command");
+		return expected(reader, "NAME:TYPE, with int, string, duration, process, command, "
+					"condition, text, option, listing or formats");
+	if (!takes_value(parameter) && (preset || !parameter->letter))
+		return expected(reader, "this type on a flag, with no default");
 	return 0;
 }
 
@@ -83,6 +87,18 @@ static int read_parameter(struct reader *reader, bool is_flag)
 	return 0;
 }
 
+static int read_always(struct reader *reader)
+{
+	const char *flags = next_word(reader), *end = flags + (*flags == '-');
+
+	while (isalpha((unsigned char)*end))
+		end++;
+	if (*flags != '-' || end == flags + 1 || *end)
+		return expected(reader, "a group of flags, such as -HP");
+	reader->tool->always = flags + 1;
+	return 0;
+}
+
 static int read_line(struct reader *reader)
 {
 	struct tool *tool = reader->tool;
@@ -94,12 +110,15 @@ static int read_line(struct reader *reader)
 
 	if (!strcmp(kind, "flag") || !strcmp(kind, "operand"))
 		return read_parameter(reader, *kind == 'f');
+	if (!strcmp(kind, "always"))
+		return read_always(reader);
 	if (!strcmp(kind, "summary"))
 		tool->summary = reader->rest;
 	else if (!strcmp(kind, "note"))
 		tool->notes = arena_printf(reader->arena, "%s%s\n", tool->notes, reader->rest);
 	else
-		return expected(reader, "summary, note, flag or operand after #pragma tool");
+		return expected(reader,
+				"summary, note, flag or operand, or always, after #pragma tool");
 	return 0;
 }
 
@@ -107,7 +126,7 @@ int tool_read(struct tool *tool, struct arena *arena, struct diag *diag)
 {
 	struct reader reader = { tool, arena, diag, { tool->name, NULL, 0, 1 }, NULL };
 
-	tool->notes = "";
+	tool->notes = tool->always = "";
 	for (const char *line = tool->text; *line;) {
 		const char *end = strchrnul(line, '\n');
 
@@ -130,7 +149,7 @@ static void describe(struct strbuf *help, const struct parameter *parameter)
 
 	if (parameter->letter)
 		strbuf_printf(&form, "-%c ", parameter->letter);
-	if (parameter->type != PARAMETER_SWITCH)
+	if (takes_value(parameter))
 		strbuf_puts(&form, parameter->name);
 	strbuf_printf(help, "  %-13s %s", strbuf_text(&form), parameter->help);
 	if (parameter->preset && *parameter->preset)
@@ -148,10 +167,13 @@ const char *tool_help(const struct tool *tool, struct arena *arena)
 			strbuf_printf(&usage, each->preset ? " [%s]" : " %s", each->name);
 		describe(&rows, each);
 	}
+	if (*tool->always)
+		strbuf_printf(&rows, "  -%-12s accepted, for what is always done here\n",
+			      tool->always);
 	return arena_printf(
 		arena,
 		"Usage: dtracefs %s [FLAG]...%s\n%s.\n%s%s"
 		"Every tool takes --duration SECONDS, -x NAME=VALUE, and long flags such as\n"
-		"--replay FILE. dtracefs tools NAME prints a tool's source.\n",
+		"--record FILE and --replay FILE. dtracefs tools NAME prints a tool's source.\n",
 		tool->name, strbuf_text(&usage), tool->summary, strbuf_text(&rows), tool->notes);
 }

@@ -8,9 +8,14 @@ enum parameter_type {
 	PARAMETER_SWITCH,
 	PARAMETER_INT,
 	PARAMETER_STRING,
-	PARAMETER_DURATION, /* an int, which also ends the run */
-	PARAMETER_PROCESS,  /* an int, which is also -p */
-	PARAMETER_COMMAND,  /* a string, which is also -c */
+	PARAMETER_DURATION,  /* an int, which also ends the run */
+	PARAMETER_PROCESS,   /* an int, which is also -p */
+	PARAMETER_COMMAND,   /* a string, which is also -c */
+	PARAMETER_CONDITION, /* D that gives a truth value, which is true if there is none */
+	PARAMETER_TEXT,	     /* D that gives a string */
+	PARAMETER_OPTION,    /* no constant: the value of the option of this name */
+	PARAMETER_LISTING,   /* a switch, which is also -l */
+	PARAMETER_FORMATS,   /* a switch, which is also -lv */
 };
 
 /* A flag or an operand. */
@@ -26,8 +31,14 @@ struct parameter {
 struct tool {
 	const char *name, *text;
 	const char *summary, *notes;
+	const char *always; /* the letters of flags that ask for what it does anyway */
 	struct parameter *parameters;
 };
+
+static inline bool takes_value(const struct parameter *parameter)
+{
+	return parameter->type != PARAMETER_SWITCH && parameter->type < PARAMETER_LISTING;
+}
 
 /* Fills in the rest of a tool that has its name and text. */
 int tool_read(struct tool *tool, struct arena *arena, struct diag *diag);

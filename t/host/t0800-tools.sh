@@ -40,7 +40,7 @@ Print what it was given.
   SECOND        not needed (default none)
 A note.
 Every tool takes --duration SECONDS, -x NAME=VALUE, and long flags such as
---replay FILE. dtracefs tools NAME prints a tool's source.
+--record FILE and --replay FILE. dtracefs tools NAME prints a tool's source.
 END
 
 while IFS='|' read -r words message; do
@@ -69,6 +69,8 @@ flag -long V|a flag of one letter
 flag -v 1V|the name of a constant
 flag -v V:float|NAME:TYPE
 operand V|NAME:TYPE
+operand V:listing|this type on a flag
+always H|a group of flags
 flag -a B|a letter and a name that are not yet taken
 END
 echo 'BEGIN { exit(0); }' > plain.d
@@ -91,6 +93,43 @@ expect_output 'so does --duration' 1
 run timed.d printf '[%s]' "it's" '-d "two"' ''
 expect_output 'a command gets its words as they were' "[it's][-d \"two\"][]"
 
+cat > typed.d << 'END'
+#pragma tool summary Take D from the command line
+#pragma tool flag -e TEXT:text a string
+#pragma tool flag -b strsize:option a size
+#pragma tool flag -w WRITES writes too
+#pragma tool flag -l LIST:listing list
+#pragma tool always -HP
+#pragma tool operand CALL:string a call
+#pragma tool operand FILTER:condition= a predicate
+syscall::$1:entry /FILTER/ { @[TEXT] = count(); }
+syscall::write:entry /WRITES/ { @["written"] = count(); }
+dtrace:::END { printf("%d", IS_LIVE); printa(" %s %@d", @); }
+END
+run typed.d -HP --replay "$SAMPLE" -e execname read 'execname == "reader" && arg2 > 100' -b 4
+expect_output 'a condition and a text are D, and an option is set' '0 read 200'
+run typed.d --replay "$SAMPLE" --explain read
+check 'the probes of a flag that is not given stay off' test "$status $(grep -c ':entry$' stdout)" = '0 1'
+run typed.d --replay "$SAMPLE" -l
+check 'a listing matches everything for a missing operand' grep -qE 'openat +entry$' stdout
+
+# No kernel that the tests boot has the tracer, so its records are played as an ordinary event.
+"$DTRACEFS" tools hwlat | sed 's/sdt:ftrace::/sdt:::/' > hwlat.d
+cat > hwlat.txt << 'END'
+ <...>-9 [001] d.... 5.000100: hwlat: duration=12 outer_duration=15 nmi_total_ts=0 nmi_count=0
+ <...>-9 [000] d.... 6.000200: hwlat: duration=40 outer_duration=11 nmi_total_ts=7 nmi_count=1
+ <...>-9 [001] d.... 7.000300: hwlat: duration=11 outer_duration=90 nmi_total_ts=0 nmi_count=0
+END
+run hwlat.d -m 20 --replay hwlat.txt
+check 'hwlat has the pauses that are long enough' diff - <(grep '^ *[0-9]*\.' stdout | squeeze) \
+	<<< $'6.000200 0 40 11 1 7\n7.000300 1 11 90 0 0'
+
+run errinfo -n seeker -x oformat=json --replay "$SAMPLE"
+check "a tool's values have names in JSON" diff - <(jq -c '.fields // empty' stdout | uniq -c | squeeze) \
+	<<< '25 {"execname":"seeker","probefunc":"openat","errno":2,"description":"No such file or directory"}'
+run topsyscall --top -n reader --replay "$SAMPLE"
+check 'an interval tool takes --top' grep -qE '^read .* 210\b' stdout
+
 run tools syscount
 expect_exactly "a tool's source is printed" < "$TESTS/../toolkit/syscount.d"
 cp stdout copy.d
@@ -106,8 +145,13 @@ expect_output 'errors and signals have names' 'Operation not permitted|Error 999
 
 check 'the reference is up to date (make tool-pages)' \
 	diff -u "$TESTS/../docs/tools-reference.md" <("$TESTS/../mk/tool-pages" "$DTRACEFS")
+"$TESTS/../mk/tool-man-pages" "$DTRACEFS" man
+check 'a man page has the summary and the flags' test "$(grep -cE \
+	-e '^dtracefs-iosnoop \\- show each disk I/O' -e '^\.B \\-d DEVICE$' \
+	man/dtracefs-iosnoop.8)" = 2
 run tools
+check 'and each tool has one' test "$(find man -name '*.8' | wc -l)" = "$(wc -l < stdout)"
 while read -r tool _; do
-	check "$tool has a live test" grep -qE "^(shows|run) $tool " "$TESTS"/live/t18*.sh
+	check "$tool has a live test" grep -qE "^(shows|run) $tool " "$TESTS"/{live,long}/t18*.sh
 done < <(cat stdout)
 done_testing

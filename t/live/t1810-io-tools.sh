@@ -16,7 +16,7 @@ shows iosnoop 'has each request, and times that agree' \
 	'NR > 1 && NF { off = $2 - $1 - $4; $1 = $4 > 0 && (off == 0 || off == 1); $2 = $4 = $NF = ""; print }' \
 	"$(for block in 2048 2064 2080 2096; do echo "1 vda 0 $worker W $block 8192 chores"; done)
 	1 vda 0 $worker R 3136 4096 chores"
-shows iotop 'adds up the bytes' '/disk_r/ { sub(/^[^,]*,/, ""); print } $2 == worker { $6 = ""; print }' \
+shows iotop 'adds up the bytes' '/disk_r/ { sub(/.*, disk_r/, "disk_r"); print } $2 == worker { $6 = ""; print }' \
 	"disk_r: 4 KB, disk_w: 32 KB
 	0 $worker $$ chores vda 0 R 4096
 	0 $worker $$ chores vda 0 W 32768"

@@ -9,9 +9,15 @@
 CHORES=$BUILD/workloads/chores
 declare -A tracers statuses
 
-# watch TOOL [FLAG]...: starts it in the background.
+# watch TOOL[.LABEL] [FLAG]...: starts it in the background. With KEEPS_REPLAYS set it is recorded, and
+# must print the same when it is replayed, unless it is one that leaves something out then.
 watch() {
-	"$DTRACEFS" "$@" > "$1.out" 2> "$1.err" &
+	local tool=${1%.*} record=()
+	if [ -n "${KEEPS_REPLAYS:-}" ] && ! grep -q IS_LIVE "$TESTS/../toolkit/$tool.d"; then
+		printf '%s\0' "$tool" "${@:2}" > "$1.words"
+		record=(--record "$1.dat")
+	fi
+	"$DTRACEFS" "$tool" "${record[@]}" "${@:2}" > "$1.out" 2> "$1.err" &
 	tracers[$1]=$!
 }
 
@@ -22,7 +28,7 @@ has_begun_or_failed() {
 # during COMMAND...: runs it once the tools are tracing, and then ends them. Sets $worker to its
 # process id, and leaves its output in the file `said`.
 during() {
-	local tool
+	local tool words
 	for tool in "${!tracers[@]}"; do
 		eventually has_begun_or_failed "$tool"
 	done
@@ -33,6 +39,9 @@ during() {
 	for tool in "${!tracers[@]}"; do
 		wait "${tracers[$tool]}"
 		statuses[$tool]=$?
+		[ -e "$tool.words" ] || continue
+		mapfile -d '' words < "$tool.words"
+		keep_replay "$tool".{dat,out,err} "${statuses[$tool]}" "${words[@]}"
 	done
 	tracers=()
 }
