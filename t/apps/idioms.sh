@@ -72,8 +72,8 @@ eventually grep -q matched stderr
 echo last >&3
 exec 3>&-
 wait
-awk '/->|<-/ { print $2, $3 }' flow > stdout
-expect_output 'the flow of calls' '-> answer_query
+awk '/->|<-/ { print $2, $3 } $3 == "main" { exit }' flow > stdout
+expect_output 'the flow of calls, to the end of main()' '-> answer_query
 -> say
 <- say
 <- answer_query
