@@ -7,7 +7,7 @@ $(BUILD)/obj/cli/tools/toolkit.o: $(addprefix toolkit/,$(TOOL_FILES)) toolkit/.
 $(BUILD)/obj/cli/tools/toolkit.o $(BUILD)/tidy/cli/tools/toolkit.ok: \
 	private LANGUAGE += -DTOOL_FILES='"$(shell echo $(TOOL_FILES) | tr ' ' ,)"'
 
-.PHONY: tool-pages tool-man-pages tool-examples install-compat score-toolkit
+.PHONY: tool-pages tool-man-pages tool-examples score-toolkit
 
 tool-pages: all
 	mk/tool-pages $(BUILD)/bin/dtracefs > docs/tools-reference.md
@@ -20,12 +20,6 @@ tool-examples: all workloads
 	echo "BUILD='$(abspath $(BUILD))' t/bench/tool-examples $(TOOLS)" | \
 		t/guest/run -p -k 6.12 -t 1200 -o toolkit/examples
 	@$(MAKE) -s tool-pages
-
-# What /usr/sbin/dtrace is to lead to. /usr/bin/dtrace belongs to SystemTap.
-COMPAT_TARGET ?= $(abspath $(BUILD)/bin/dtracefs)
-
-install-compat: all
-	@mk/install-compat '$(COMPAT_TARGET)' '$(DESTDIR)/usr/sbin/dtrace'
 
 # make score-toolkit CHECKOUT=PATH: how many of the DTraceToolkit's scripts work as they are.
 SCORE_KERNEL ?= 6.12

@@ -163,10 +163,14 @@ uint64_t object_ifunc_slot(const struct object *object, uint64_t resolver)
 	return 0;
 }
 
-static bool is_worth_naming(const GElf_Sym *symbol)
+static bool is_worth_naming(const struct object *object, const GElf_Sym *symbol, const char *name)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
+	const char *signal_return = object->code ? object->code->signal_return : NULL;
 
+	/* The vDSO gives it no type. */
+	if (signal_return && !strcmp(name, signal_return))
+		return true;
 	return symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS &&
 	       (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT);
 }
@@ -182,7 +186,7 @@ static bool add_symbols(struct object *object, const struct object *from, const 
 	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_strptr(from->elf, header.sh_link, symbol.st_name);
 
-		if (!name || !*name || !is_worth_naming(&symbol))
+		if (!name || !*name || !is_worth_naming(object, &symbol, name))
 			continue;
 		vec_push(&object->symbols,
 			 (struct user_symbol){

@@ -26,6 +26,7 @@ check 'it puts each file under DESTDIR and PREFIX' diff - <(files_in "$stage" | 
 ./usr/local/lib/libdtrace.a
 ./usr/sbin/dtrace
 END
+check 'each tool has a man page' diff <("$DTRACEFS" tools | sed 's/ .*/.8/; s/^/dtracefs-/') <(ls "$stage/opt/d/share/man/man8")
 check 'dtrace leads to the installed program' test "$(readlink "$stage/usr/sbin/dtrace")" = /opt/d/bin/dtracefs
 
 cp "$TESTS/../examples/sample.dat" .
@@ -68,7 +69,7 @@ check 'make deb succeeds' test $status = 0
 check 'the package names its libraries' grep -q 'libc6.*libelf1' <(dpkg-deb -f dtracefs_*.deb Depends)
 check "its files are root's" diff /dev/null <(dpkg-deb -c dtracefs_*.deb | grep -v ' root/root ')
 dpkg-deb -x dtracefs_*.deb package
-check 'it has the pages and the completion' ls package/usr/share/{man/man1/dtracefs.1.gz,doc/dtracefs/docs/tutorial.md} \
+check 'it has the pages and the completion' ls package/usr/share/{man/man1/dtracefs.1.gz,man/man8/dtracefs-dtruss.8.gz,doc/dtracefs/docs/tutorial.md} \
 	package/usr/share/bash-completion/completions/dtracefs
 DTRACEFS=package/usr/bin/dtracefs run -qn 'BEGIN { trace(ENOENT); exit(0); }'
 expect_output 'its program runs, with the D library' 2
