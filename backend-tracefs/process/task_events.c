@@ -35,6 +35,20 @@ static void rename_task(const struct watch *watch, struct task *task, const stru
 		task_set_name(task, name);
 }
 
+/* It has no arguments, so its name stands for them. */
+static bool is_kernel_thread(const struct task *task)
+{
+	const struct process *process = task ? task->process : NULL;
+
+	return process && process->arguments && !process->argument_count &&
+	       !strcmp(process->arguments, task->name);
+}
+
+static void use_name_as_arguments(struct task *task)
+{
+	process_set_arguments(task->process, task->name, strlen(task->name));
+}
+
 static void fork_process(struct task_table *table, struct task *child, const struct process *parent,
 			 uint64_t flags)
 {
@@ -75,6 +89,8 @@ static void on_new_task(void *context, const struct hit *hit)
 		fork_process(&watch->tasks->table, child, process, flags);
 	else if (process)
 		task_join_process(child, process);
+	if (is_kernel_thread(parent) && !(flags & CLONE_THREAD))
+		use_name_as_arguments(child);
 }
 
 /* newcomm, and pid on kernels where one thread can rename another. */
@@ -83,14 +99,11 @@ static void on_rename(void *context, const struct hit *hit)
 	const struct watch *watch = context;
 	int32_t tid = watch->captures[1] ? captured(watch, hit, 1) : hit->tid;
 	struct task *task = find(watch, tid);
-	struct process *process = task ? task->process : NULL;
-	/* A kernel thread has no arguments, so its name stands for them. */
-	bool is_kernel_thread = process && process->arguments && !process->argument_count &&
-				!strcmp(process->arguments, task->name);
+	bool follows_name = is_kernel_thread(task);
 
 	rename_task(watch, task ? task : task_add(&watch->tasks->table, tid), hit, 0);
-	if (is_kernel_thread)
-		process_set_arguments(process, task->name, strlen(task->name));
+	if (follows_name)
+		use_name_as_arguments(task);
 }
 
 /* old_pid. A later thread that calls exec swaps ids with the first, which has exited. */
