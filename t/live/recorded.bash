@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Sourced by live.bash. Leaves recordings in $OUT, for t/guest/replay to replay on the host.
+# Sourced by live tests, after lib.sh. Leaves recordings in $OUT, for t/guest/replay to replay on the host.
 
 # keep_replay RECORDING OUTPUT MESSAGES STATUS ARGUMENT...: with these arguments, and no others but
 # --replay, dtracefs must give the same on the host. A script must be the file script.d.
@@ -9,14 +9,14 @@ keep_replay() {
 	mkdir -p "$kept"
 	cp "$1" "$kept/recording.dat"
 	cp "$2" "$kept/stdout"
-	cp "$3" "$kept/stderr"
+	grep -a '^dtracefs: ' "$3" > "$kept/stderr"
 	echo "$4" > "$kept/status"
 	printf '%s\0' "${@:5}" > "$kept/arguments"
 	[ ! -e script.d ] || cp script.d "$kept"
 }
 replay_count=0
 
-# As `run`, but the run is also recorded, and so not pushed down.
+# As `run`, but recorded, and so not pushed down. What its command prints comes first in stdout.
 run_recorded() {
 	local live=() replayed=()
 	while [ $# -gt 0 ]; do
@@ -27,7 +27,10 @@ run_recorded() {
 		esac
 		shift
 	done
-	run "${live[@]}" --record recording.dat
+	# A command of -c shares dtracefs's standard output, and is not there in a replay.
+	: > recorded.out
+	run "${live[@]}" --record recording.dat -o recorded.out
+	cat recorded.out >> stdout
 	# shellcheck disable=SC2154 # run sets it
-	keep_replay recording.dat stdout stderr "$status" "${replayed[@]}"
+	keep_replay recording.dat recorded.out stderr "$status" "${replayed[@]}"
 }
