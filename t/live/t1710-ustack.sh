@@ -60,6 +60,12 @@ check 'generated code is named, in another mount namespace' \
 	grep -zq '\[jit\]`Generated::method.hidden`generate' stdout
 check 'a larger copy reaches further' test "$(tail -n 3 stdout | grep -cE '^(libc.so.6`getuid|hidden`)')" = 3
 
+run -c "$BUILD/workloads/frames32" -qn 'syscall::getppid:entry /pid == $target/ { ustack(3); }'
+simplify
+expect_output 'a 32-bit stack' 'frames32`inner
+frames32`middle
+frames32`_start'
+
 run -x without=perf -n 'syscall::getpid:entry { ustack(); }'
 expect_error 'without perf, the option is named' CONFIG_PERF_EVENTS
 done_testing

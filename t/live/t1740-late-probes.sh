@@ -15,7 +15,7 @@ expect_output 'a command waits while the probes of its new files are turned on' 
 plugin.so plugin -7 -6
 shop 1 tea
 shop 3 tea'
-check 'so nothing is said to be missing' test "$(cat stderr)" = 'enabled 1, total 41'
+check 'so nothing is said to be missing' test "$(grep -E '^enabled|missing|not traced' stderr)" = 'enabled 1, total 41'
 
 run -Z -c './generator plugin.so' -n 'plugin*:::forms { @[probemod] = sum(arg0); }'
 expect_output 'a generated library' 'memfd:generated 2'
