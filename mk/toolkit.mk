@@ -18,7 +18,7 @@ tool-man-pages: all
 # Runs every tool, or those of TOOLS, in one guest.
 tool-examples: all workloads
 	echo "BUILD='$(abspath $(BUILD))' t/bench/tool-examples $(TOOLS)" | \
-		t/guest/run -p -k 6.12 -t 1200 -o toolkit/examples
+		t/guest/run -k 6.12 -t 1200 -o toolkit/examples
 	@$(MAKE) -s tool-pages
 
 # make score-toolkit CHECKOUT=PATH: how many of the DTraceToolkit's scripts work as they are.

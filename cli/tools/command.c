@@ -235,7 +235,6 @@ static int apply_parameters(struct command *command)
 	};
 	const struct parameter *first = command->tool.parameters;
 
-	strbuf_printf(&command->prelude, "inline int IS_LIVE = %d;\n", !command->replays);
 	for (const struct parameter *each = first; each; each = each->next) {
 		if (define(command, each) < 0)
 			return -1;
@@ -245,7 +244,9 @@ static int apply_parameters(struct command *command)
 			add_flag(command, plain_flags[each->type],
 				 takes_value(each) ? each->given : NULL);
 	}
-	add_flag(command, "-n", arena_strdup(command->arena, strbuf_text(&command->prelude)));
+	if (command->prelude.length)
+		add_flag(command, "-n",
+			 arena_strdup(command->arena, strbuf_text(&command->prelude)));
 	add_flag(command, "-s", command->tool.name);
 	add_flag(command, "--", NULL);
 	for (const struct parameter *each = first; each; each = each->next)
