@@ -19,7 +19,7 @@ cat > bin/dtracefs <<END
 {
 	while [ -e /proc/\$\$ ] && ! ls -l /proc/\$\$/fd | grep -qE 'trace_pipe_raw|perf_event|/hist\$' &&
 		((SECONDS < 20)); do
-		sleep 0.3
+		sleep 1
 	done
 	sleep 0.5
 	kill -INT \$\$
