@@ -141,7 +141,8 @@ static int choose_key(struct writer *writer, const char **key)
 	return *key == name ? 2 : 1;
 }
 
-static void write_keys(struct writer *writer, int room)
+/* Returns the room that is left. */
+static int write_keys(struct writer *writer, int room)
 {
 	int written = 0;
 
@@ -155,6 +156,7 @@ static void write_keys(struct writer *writer, int room)
 		printf("%s%s", written++ ? ", " : "[", key);
 	}
 	fputs(written ? "]" : "", stdout);
+	return room;
 }
 
 static void write_aggregation(struct writer *writer, int number)
@@ -168,8 +170,15 @@ static void write_aggregation(struct writer *writer, int number)
 	bool is_extreme = function[0] == 'm';
 
 	printf("\t@p%d", number);
-	write_keys(writer, TABLE_KEYS - (index > 1) - (is_extreme && writer->place->can_interrupt));
-	printf(" = %s(%s", function, index ? any_value(writer) : "");
+
+	int room = write_keys(writer, TABLE_KEYS - (index > 1) -
+					      (is_extreme && writer->place->can_interrupt));
+	const char *value = index ? any_value(writer) : "";
+
+	/* Even a sum of the CPU takes a key. */
+	if (!room && !strcmp(function, "sum") && !strcmp(value, "cpu"))
+		value = "tid";
+	printf(" = %s(%s", function, value);
 	if (!strcmp(function, "sum") && !choose(writer, 3))
 		fputs(" * 3L - 5", stdout);
 	if (!strcmp(function, "lquantize"))
