@@ -11,7 +11,7 @@ run -qn 'syscall::openat:return /pid == $target/ { printf("%d %d %d\n", arg0, ar
 	-c 'sh -c "exec 2>&- < /no/such/file"'
 expect_output 'a failed call returns -1 and sets errno' $'3 3 0\n3 3 0\n-1 -1 2'
 
-run -qn 'syscall::open:entry, syscall::open64:entry /execname == "head"/ {
+run_recorded -qn 'syscall::open:entry, syscall::open64:entry /execname == "head"/ {
 		printf("open %s %s\n", probefunc, copyinstr(arg0));
 	}
 	syscall:::entry /progenyof($target) && (probefunc == "fork" || probefunc == "exece" || probefunc == "clone3")/ {

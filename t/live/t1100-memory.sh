@@ -5,7 +5,7 @@
 # shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
 
-run -qn 'syscall::openat:entry /arg0 == 777/ {
+run_recorded -qn 'syscall::openat:entry /arg0 == 777/ {
 		self->path = arg1; this->path = copyinstr(arg1);
 		printf("entry %d <%.9s>\n", strlen(this->path), this->path);
 	}
@@ -39,7 +39,7 @@ expect_lines 'a pointer inside a copy is followed' sent $'alpha\nbe\ngamma delta
 expect_lines "read's buffer is copied at its return" read $'alpha a\nbe e\ngamma delta a'
 expect_lines 'a copy that runs off the end of memory is an error' edge $'0\nerror'
 
-run -qn 'BEGIN { printf("begin %s %d %.13s\n", curthread->comm, curthread->pid == $pid, `linux_banner); }
+run_recorded -qn 'BEGIN { printf("begin %s %d %.13s\n", curthread->comm, curthread->pid == $pid, `linux_banner); }
 	tick-100ms /!ticked++/ { printf("tick %s\n", `init_task.comm); }
 	syscall::lseek:entry /arg0 == 777/ {
 		@[curthread->pid == tid && curthread->real_parent->tgid == $pid, uregs[R_RSI] == arg1, `init_task.comm] = count();

@@ -19,7 +19,7 @@ run -qn 'syscall::lseek:entry /arg0 == 777/ {
 expect_output 'ids and ancestry are as of the event' \
 	$'1 0 0 0 0 1 1 1\n2 1234 99 1235 0 1 1 1\n3 1234 99 1235 1 1 1 1'
 
-run -qn 'proc:::create, proc:::lwp-create, proc:::start, proc:::lwp-start, proc:::exec-success, proc:::lwp-exit
+run_recorded -qn 'proc:::create, proc:::lwp-create, proc:::start, proc:::lwp-start, proc:::exec-success, proc:::lwp-exit
 	/progenyof($target)/ { @[probename] = count(); }
 	proc:::create /pid == $target/ { printf("create %d\n", args[0]->pr_ppid == pid); }
 	proc:::exec /progenyof($target)/ { printf("exec %s\n", args[0]); }
@@ -39,7 +39,7 @@ expect_lines 'signals are sent, handled and discarded' signal \
 	$'signal-send 10 1\nsignal-handle 10 10\nsignal-discard 12 1\nsignal-send 9 1'
 
 # The kernel's own account of the spin is 200 ms; a busy host can only make ours longer.
-run -qn 'syscall::lseek:entry /arg0 == 777/ { phase = arg1; used[arg1] = vtimestamp; wall[arg1] = timestamp; }
+run_recorded -qn 'syscall::lseek:entry /arg0 == 777/ { phase = arg1; used[arg1] = vtimestamp; wall[arg1] = timestamp; }
 	sched:::sleep /pid == $target && phase == 1/ { sleeps++; }
 	sched:::wakeup /args[1]->pr_pid == $target && phase == 1/ { wakeups++; }
 	sched:::preempt /pid == $target && phase == 1/ { preemptions++; }

@@ -12,7 +12,7 @@ INNER=$(by_machine ksys_lseek __fdget_pos)
 FD=$(by_machine arg0 'args[0]->regs[0]')
 OFFSET=$(by_machine 'args[1]' 'args[0]->regs[1]')
 
-run -qn "fbt::${FAMILY}lseek:entry /$FD == 777/ { @sum = sum($OFFSET); self->in = 1; }
+run_recorded -qn "fbt::${FAMILY}lseek:entry /$FD == 777/ { @sum = sum($OFFSET); self->in = 1; }
 	fbt::${FAMILY}lseek:return /self->in/ { @result[args[1]] = count(); self->in = 0; }"'
 	fbt::mmput:return /pid == $target && arg1 == 777/ { self->in = 0; }
 	fbt::do_filp_open:entry /pid == $target/ {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # fds[], cwd and root are as they were at the event, for processes that have long gone.
 . "$(dirname "$0")/../lib.sh"
+. "$TESTS/live/recorded.bash"
 export RUN_SECONDS=180
 
 mkdir 'w x' && mount -t tmpfs none 'w x'
@@ -17,7 +18,7 @@ mkfifo go
 ) &
 echo "echo > go; while [ -e /proc/$!/fd/0 ]; do sleep 0.2; done" > release
 
-run -q -c 'sh release' -n '
+run_recorded -q -c 'sh release' -n '
 	BEGIN {
 		printf("tracer %s %s %s %s|%s|%s\n", fds[1].fi_name, fds[1].fi_fs, fds[999].fi_name,
 		    fds[1].fi_dirname == cwd ? "here" : cwd, fds[1].fi_mount == "" ? "" : "mounted", root);

@@ -2,6 +2,7 @@
 # The io provider, on ext4 and on a device-mapper volume.
 # shellcheck disable=SC2016 # $target belongs to D
 . "$(dirname "$0")/../lib.sh"
+. "$TESTS/live/recorded.bash"
 export RUN_SECONDS=180
 
 trap 'cd /; umount -q "$SCRATCH/disk"; dmsetup remove_all; rm -rf "$SCRATCH"' EXIT
@@ -32,7 +33,7 @@ cat disk/d/cached > /dev/null
 umount disk
 END
 
-run -q -c "sh workload $volume" -n '
+run_recorded -q -c "sh workload $volume" -n '
 	io:::start {
 		at[args[0]->b_edev, args[0]->b_blkno] = arg0;
 		size[args[0]->b_addr] = args[0]->b_bcount;

@@ -2,12 +2,13 @@
 # Every fsinfo probe fires once for each of a workload's operations, with its file.
 # shellcheck disable=SC2016 # $target belongs to D
 . "$(dirname "$0")/../lib.sh"
+. "$TESTS/live/recorded.bash"
 export RUN_SECONDS=180
 
 mkdir top && mount -t tmpfs none top
 trap 'cd /; umount "$SCRATCH/top"; rm -rf "$SCRATCH"' EXIT
 
-run -q -c "env -C top $BUILD/workloads/file_operations" -n '
+run_recorded -q -c "env -C top $BUILD/workloads/file_operations" -n '
 	fsinfo::: { this->is_mine = pid == $target && args[0]->fi_mount == "'"$SCRATCH"'/top"; }
 	fsinfo::: /this->is_mine && probename != "lookup"/ {
 		printf("\n%s %s", probename, args[0]->fi_pathname);

@@ -60,7 +60,7 @@ END {
 	printa("device %s %d\n", @devices);
 }
 PROGRAM
-run -qs packets.d -c "$NETWORK behave"
+run_recorded -qs packets.d -c "$NETWORK behave"
 check 'nothing is dropped, and no read fails' test "$status" = 0 -a ! -s stderr
 
 expect_lines 'each way to open a connection has its segment' opened '

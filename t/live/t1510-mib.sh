@@ -37,7 +37,7 @@ expected_totals() {
 	echo "tcpRetransBytes $((700 * counters[TcpRetransSegs]))"
 }
 
-run -qn 'mib::: { @[probename] = sum(arg0); } END { printa("%s %@d\n", @); }' -c "$NETWORK misbehave"
+run_recorded -qn 'mib::: { @[probename] = sum(arg0); } END { printa("%s %@d\n", @); }' -c "$NETWORK misbehave"
 check 'nothing is dropped' test "$status" = 0 -a ! -s stderr
 read_counters
 expected_totals | sort > expected

@@ -5,7 +5,7 @@
 # shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
 
-run -qn 'syscall::lseek:entry /arg0 == 777/ { self->part = arg1; }
+run_recorded -qn 'syscall::lseek:entry /arg0 == 777/ { self->part = arg1; }
 	sysinfo:::sysread, sysinfo:::syswrite, sysinfo:::readch, sysinfo:::writech /self->part == 1/ { @["io", probename] = sum(arg0); }
 	sysinfo:::sys*fork, sysinfo:::nthreads /self->part == 2/ { @["spawn", probename] = sum(arg0); }
 	sysinfo:::sysexec /ppid == $target/ { @["spawn", probename] = sum(arg0); }
@@ -31,7 +31,7 @@ expect_lines 'cross-calls and page-outs count one each' seen $'pgout 1\nxcalls 1
 expect_lines 'switches agree with the sched provider' switches '1 1 1'
 
 # The workload holds each lock for 200 ms after the waiter has gone to sleep.
-run -qn 'syscall::write:entry, syscall::pwrite64:entry { self->start = timestamp; }
+run_recorded -qn 'syscall::write:entry, syscall::pwrite64:entry { self->start = timestamp; }
 	fbt::pipe_write:entry { self->lock = &((struct pipe_inode_info *)args[0]->ki_filp->private_data)->mutex; }
 	lockstat:::adaptive-block /execname == "piper" && args[0] == self->lock/ {
 		printf("mutex %d %d\n", arg1 >= 200000000, arg1 <= timestamp - self->start);

@@ -2,11 +2,12 @@
 # profile-N and cpc.
 # shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
+. "$TESTS/live/recorded.bash"
 
 cp "$BUILD/workloads/stacks" .
 
 # A stalled guest misses samples, so only the most that there can be is known.
-run -c './stacks spin' -qs /dev/stdin <<'EOF'
+run_recorded -c './stacks spin' -qs /dev/stdin <<'EOF'
 BEGIN { start = timestamp; }
 profile-97, profile-10ms { all[probename]++; wrong += (arg0 != 0) == (arg1 != 0); }
 profile-97 /pid == $target && arg1/ { @user[execname, ufunc(arg1), ustack()] = count(); }

@@ -2,6 +2,7 @@
 # User stacks and symbols at kernel probes.
 # shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
+. "$TESTS/live/recorded.bash"
 
 cp "$BUILD/workloads/stacks" .
 
@@ -13,7 +14,7 @@ simplify() {
 }
 
 # The shell's child starts after tracing has, and is gone before anything is printed.
-run -c 'sh -c "./stacks calls; true"' -qs /dev/stdin <<'EOF'
+run_recorded -c 'sh -c "./stacks calls; true"' -qs /dev/stdin <<'EOF'
 syscall::getppid:entry /execname == "stacks"/ { @calls[ustack()] = count(); }
 syscall::openat:entry /execname == "stacks" && copyinstr(arg1) == "/no/such/file"/
 { self->open = 1; printf("path %d", ustackdepth > 25); ustack(2); }

@@ -2,11 +2,12 @@
 # The pid provider.
 # shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
+. "$TESTS/live/recorded.bash"
 
 cp "$BUILD"/workloads/functions .
 
 read -r branch jump end <<< "$(by_machine '3 1e 25' '4 18 20')"
-run -c ./functions -qs /dev/stdin -n "pid\$target::leave:$jump { @[probefunc, probename] = count(); }" <<'EOF'
+run_recorded -c ./functions -qs /dev/stdin -n "pid\$target::leave:$jump { @[probefunc, probename] = count(); }" <<'EOF'
 struct item { int id; char *name; struct item *next; };
 
 pid$target:a.out:early:entry { printf("constructor\n"); }

@@ -5,7 +5,7 @@
 
 cp "$BUILD"/workloads/{shop,plugin.so,generator} .
 
-run -Z -c 'env ./shop ./plugin.so' -qs /dev/stdin <<'EOF'
+run_recorded -Z -c 'env ./shop ./plugin.so' -qs /dev/stdin <<'EOF'
 pid$target:plugin.so:plugin:entry { printf("entry %d %A\n", arg0, ufunc(ucaller)); }
 plugin$target:::forms, plugin$target:::for* { this->first = args[1]; }
 plugin$target:::forms { printf("%s %s %d %d\n", probemod, probefunc, this->first, arg4); }
