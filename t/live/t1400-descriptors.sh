@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # fds[], cwd and root are as they were at the event, for processes that have long gone.
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/live/recorded.bash
 . "$TESTS/live/recorded.bash"
 export RUN_SECONDS=180
 

@@ -2,6 +2,7 @@
 # The io provider, on ext4 and on a device-mapper volume.
 # shellcheck disable=SC2016 # $target belongs to D
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/live/recorded.bash
 . "$TESTS/live/recorded.bash"
 export RUN_SECONDS=180
 

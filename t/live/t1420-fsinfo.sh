@@ -2,6 +2,7 @@
 # Every fsinfo probe fires once for each of a workload's operations, with its file.
 # shellcheck disable=SC2016 # $target belongs to D
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/live/recorded.bash
 . "$TESTS/live/recorded.bash"
 export RUN_SECONDS=180
 

@@ -2,6 +2,7 @@
 # The pid provider.
 # shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/live/recorded.bash
 . "$TESTS/live/recorded.bash"
 
 cp "$BUILD"/workloads/functions .

@@ -35,7 +35,7 @@ struct parser {
 	bool has_clock;
 	struct span statistics_buffer; /* whose statistics come next */
 	VEC(struct busy_cpu)
-		busy_cpus; /* those whose top-level buffer had events, say the statistics */
+	busy_cpus; /* those whose top-level buffer had events, say the statistics */
 	VEC(struct span) instances; /* the buffer options of version 6 */
 };
 
