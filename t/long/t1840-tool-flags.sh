@@ -56,14 +56,14 @@ shows iotop 'has the cgroup and a share' '/PPID/ { print $NF } $9 == "W" { print
 rmdir cgroups/shop
 umount cgroups
 
-watch funcgraph -aDm 1 core_sys_select schedule_hrtimeout_range
-watch funcslower -CP core_sys_select 0
-watch funcslower.elapsed core_sys_select 0
+watch funcgraph -aDm 1 __do_semtimedop schedule_hrtimeout_range
+watch funcslower -CP __do_semtimedop 0
+watch funcslower.elapsed __do_semtimedop 0
 watch tcpretrans -l
 during "$CHORES" nap 1
 shows funcgraph 'has names, and neither durations nor deeper calls' 'NR > 1 && NF { $1 = $1 > 0; $2 = ""; print }' \
-	"1 chores $worker | core_sys_select() {
-	1 chores $worker | } /* core_sys_select */"
+	"1 chores $worker | __do_semtimedop() {
+	1 chores $worker | } /* __do_semtimedop */"
 elapsed=$(awk '$1 == "chores" { print $3 }' funcslower.elapsed.out)
 shows funcslower 'leaves out time asleep' "\$1 == \"chores\" { print (\$3 > 0 && \$3 < $elapsed) }" 1
 shows tcpretrans 'has no loss probe where nothing is lost' 'NF { print $NF }' STATE
