@@ -16,23 +16,23 @@ struct arch {
 	/* A fetch of a function's result. Newer kernels refuse $retval if the function is void. */
 	const char *result_register;
 	const char *link_register; /* a fetch of a function's caller at its entry, if it has one */
-	bool loses_split_words; /* a uprobe's fetch of a word that is partly unreadable gets none of
-				   it */
-	const char *library[3]; /* its files in dcore/library/processor/. NULL ends the list. */
-	uint32_t abi;		/* libseccomp's name for its system call numbers */
+	const char *library[3];	   /* its files in dcore/library/processor/. NULL ends the list. */
+	uint32_t abi;		   /* libseccomp's name for its system call numbers */
+	/* A uprobe's fetch of a word that is partly unreadable gets none of it. */
+	bool loses_split_words;
 
 	/* 32-bit processes on a 64-bit kernel. */
-	uint32_t compat_abi;	     /* or 0 */
 	const char *compat_marker;   /* a file that exists if the kernel runs them, or NULL */
 	const char *compat_exec;     /* the function that starts one */
 	const char *compat_dispatch; /* a function that makes its calls, given the registers */
 	const char *compat_number;   /* a fetch of the call's number there */
-	bool dispatch_has_result;    /* that function returns the call's */
-	bool exec_keeps_number;	     /* an exec returns under the old program's number for it */
 	const char *compat_status;   /* a task's member with a bit that is set during its calls */
 	uint32_t compat_status_bit;
+	uint32_t compat_abi;				    /* or 0 */
 	int compat_execve;				    /* that call's number */
 	uint8_t compat_argument_offsets[SYSCALL_ARGUMENTS]; /* in the registers */
+	bool dispatch_has_result;			    /* that function returns the call's */
+	bool exec_keeps_number; /* an exec returns under the old program's number for it */
 };
 
 /* NULL for a machine that is NULL or not known. */
