@@ -180,10 +180,13 @@ static bool pair_counters(const struct feed *raw, const struct feed *compat)
 void job_lower(struct job *job, struct plan *plan)
 {
 	lower_by(job, plan, job->role == ROLE_COUNTS ? COMPAT_BY_SUBTRACTION : COMPAT_BY_STATUS);
-	for (size_t i = 1; i < job->feeds.count && !job->obstacle.reason; i++) {
+	for (size_t i = 1; i < job->feeds.count; i++) {
 		const struct feed *feed = &job->feeds.items[i];
 
-		if (feed->source->variants[0].takes_away && !pair_counters(feed - 1, feed)) {
+		/* What stops the kprobe, such as a key more, may not stop the tracepoint alone. */
+		if (feed->source->variants[0].takes_away &&
+		    (job->obstacle.reason || !pair_counters(feed - 1, feed))) {
+			job->obstacle = (struct obstacle){ 0 };
 			lower_by(job, plan, COMPAT_BY_STATUS);
 			break;
 		}
