@@ -2,10 +2,12 @@
 # Static probes in programs, and plockstat.
 # shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/live/recorded.bash
+. "$TESTS/live/recorded.bash"
 
 cp "$BUILD"/workloads/{shop,plugin.so,locks} .
 
-run -c './shop ./plugin.so' --library plugin.so -qs /dev/stdin <<'EOF'
+run_recorded -c './shop ./plugin.so' --library plugin.so -qs /dev/stdin <<'EOF'
 plugin$target:::forms { printf("%d %d %d %d %d %d\n", arg0, arg1, arg2, args[3], arg4, arg5); }
 plugin$target:::indexed { printf("%s %d %d\n", probemod, arg0, arg1); }
 plugin$target:::named { printf("%s\n", copyinstr(arg0)); }
@@ -41,7 +43,7 @@ run -c '/usr/bin/python3 -S calls.py' -qn 'python$target:::function-return
 	/copyinstr(arg1) == "mine"/ { @[basename(copyinstr(arg0)), arg2] = count(); }'
 expect_output "Debian's Python" 'calls.py 1 10'
 
-run -c ./locks -qs /dev/stdin <<'EOF'
+run_recorded -c ./locks -qs /dev/stdin <<'EOF'
 plockstat$target:::
 { printf("%A %s %d %s\n", usym(arg0), probename, arg1, tid == pid ? "" : "waiter"); }
 plockstat$target:::*-block { printf("locks`from %A\n", umod(ucaller)); }
