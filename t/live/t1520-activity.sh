@@ -30,7 +30,8 @@ expect_lines 'faults agree with getrusage' 'touch as_fault' "$(sed -n 's/^faults
 expect_lines 'cross-calls and page-outs count one each' seen $'pgout 1\nxcalls 1'
 expect_lines 'switches agree with the sched provider' switches '1 1 1'
 
-# The workload holds each lock for 200 ms after the waiter has gone to sleep.
+# The workload holds each lock for 200 ms after the waiter has gone to sleep. Spinning takes
+# luck, so the hammers go on until both kinds have been seen.
 run_recorded -qn 'syscall::write:entry, syscall::pwrite64:entry { self->start = timestamp; }
 	fbt::pipe_write:entry { self->lock = &((struct pipe_inode_info *)args[0]->ki_filp->private_data)->mutex; }
 	lockstat:::adaptive-block /execname == "piper" && args[0] == self->lock/ {
@@ -42,7 +43,8 @@ run_recorded -qn 'syscall::write:entry, syscall::pwrite64:entry { self->start = 
 	}
 	lockstat:::spin-spin /execname == "hammer" && arg0 && arg1/ { spins = 1; }
 	lockstat:::rw-spin /execname == "hammer" && arg0 == (uintptr_t)&`tasklist_lock && arg1 && arg2 == RW_WRITER/ { rw_spins = 1; }
-	END { printf("hammer %d %d\n", spins, rw_spins); }' -c "$BUILD/workloads/activity contend 20000"
+	lockstat:::spin-spin, lockstat:::rw-spin /spins && rw_spins/ { exit(0); }
+	END { printf("hammer %d %d\n", spins, rw_spins); }' -c "$BUILD/workloads/activity contend 2000000"
 expect_lines 'a wait for a mutex has the lock and the time' mutex '1 1'
 expect_lines 'its spinning is reported apart' spin 1
 expect_lines 'a wait for a semaphore has the time and the side' semaphore '1 1'
