@@ -164,7 +164,8 @@ static void add_lquantize(struct maker *maker, const struct hist_counter *model)
 				 .width = step,
 				 .most_values = span / step };
 
-	if (!is_aligned && span <= FEW_VALUES)
+	/* Every event has a thread id of its own, so a relay cannot pass on a shifted one. */
+	if (!is_aligned && (span <= FEW_VALUES || model->value.input->kind == INPUT_TID))
 		column = (struct column){ .most_values = span };
 
 	struct hist_counter *inner =

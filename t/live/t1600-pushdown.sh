@@ -86,6 +86,7 @@ run_both 3 require -n "$READY" -n '
 	syscall::lseek:entry /tid > 20000 && execname != "a  "/ { @[execname, pid] = quantize(arg2); }
 	sdt:syscalls::sys_exit_lseek /tid > 20000/ { @signed[args->__syscall_nr] = quantize(args->ret); }
 	syscall:::entry /tid > 20000/ { @least[pid, probefunc] = min(tid); }
+	syscall::lseek:entry /tid > 20000/ { @threads = lquantize(tid, 5, 70000, 1000); }
 	fbt::ksys_lseek:entry, fbt::mem_lseek:entry /tid > 20000/ { @fbt[pid, probefunc] = sum(arg1); }
 	fbt::do_exit:entry /execname == "seek32"/ { self->t = timestamp; }
 	fbt::exit_files:entry /self->t/ { @exits["timed exits"] = count(); self->t = 0; }' -Z
