@@ -41,6 +41,15 @@ $(APPS)/desk: t/apps/programs/desk.c t/apps/programs/desk.d $(BUILD)/bin/dtracef
 		$(CC) -c desk.c -o main.o && dtrace -G -s desk.d main.o && \
 		$(CC) -o ../desk -ldtrace desk.o main.o
 
+# For make lint, which compiles every C file.
+$(APPS)/desk.h: t/apps/programs/desk.d $(BUILD)/bin/dtracefs
+	@mkdir -p $(@D)
+	$(BUILD)/bin/dtracefs -h -s $< -o $@
+
+$(BUILD)/obj/t/apps/programs/desk.o: $(APPS)/desk.h
+$(BUILD)/obj/t/apps/programs/desk.o $(BUILD)/tidy/t/apps/programs/desk.ok: \
+	private LANGUAGE += -isystem $(APPS)
+
 $(APPS)/garden: t/apps/programs/garden.go
 	go build -o $@ $<
 
