@@ -87,13 +87,23 @@ static int run_command_line(int argc, char **argv, struct diag *diag)
 	return status;
 }
 
+static void close_outlet(FILE **stream, FILE *plain)
+{
+	if (*stream != plain)
+		fclose(*stream);
+	*stream = plain;
+}
+
 int main(int argc, char **argv)
 {
+	FILE *plain_stdout = stdout, *plain_stderr = stderr;
 	DIAG(diag);
 	int status = is_subcommand(argc, argv) ? subcommand_run(argc, argv, &diag)
 					       : run_command_line(argc, argv, &diag);
 
 	if (diag_failed(&diag))
 		fprintf(stderr, "%s: %s", program_invocation_short_name, strbuf_text(&diag.text));
+	close_outlet(&stdout, plain_stdout);
+	close_outlet(&stderr, plain_stderr);
 	return status;
 }
