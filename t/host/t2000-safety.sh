@@ -16,6 +16,8 @@ interrupt() {
 	status=0
 	wait "$tracer" || status=$?
 	exec 3<&-
+	# A new one, since a helper process may yet hold this one open, with what was not read.
+	rm pipe && mkfifo pipe
 }
 
 mkfifo pipe
