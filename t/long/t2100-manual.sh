@@ -28,7 +28,8 @@ exec '$DTRACEFS' "\$@"
 END
 chmod +x bin/dtracefs
 
-"$BUILD/workloads/functions" wait &
+# Its library gives it static probes too.
+LD_PRELOAD=$BUILD/workloads/plugin.so "$BUILD/workloads/functions" wait &
 running=$!
 
 # What an example needs that this guest lacks, if anything.
