@@ -11,7 +11,7 @@ $(BUILD)/workloads/refuse.so: t/workloads/preload/refuse.c
 	$(COMPILE) -shared -fPIC $< -o $@
 
 # It takes as long as test-live for each value.
-test-without: all workloads
+test-without: all static workloads
 	@for feature in $(WITHOUT); do for series in $(KERNELS); do \
 		BUILD='$(abspath $(BUILD))' t/guest/without $$feature $$series \
 			$(BUILD)/without/$$feature/$$series $(LIVE) || exit; \

@@ -26,6 +26,11 @@ run() {
 	timeout -k 5 "${RUN_SECONDS:-60}" "$DTRACEFS" "$@" > stdout 2> stderr || status=$?
 }
 
+# Under t/guest/without: whether the last run named the missing feature's option.
+was_refused() {
+	[ -n "${MISSING_OPTION:-}" ] && grep -q "$MISSING_OPTION" stderr
+}
+
 # check NAME COMMAND...
 check() {
 	local name=$1
@@ -33,6 +38,9 @@ check() {
 	test_count=$((test_count + 1))
 	if "$@" > check.log 2>&1; then
 		echo "ok $test_count - $name"
+		return
+	elif was_refused; then
+		echo "ok $test_count - $name # SKIP refused, with $MISSING_OPTION"
 		return
 	fi
 	echo "not ok $test_count - $name"
