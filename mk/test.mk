@@ -1,6 +1,7 @@
 # make test, and its parts.
 
 KERNELS ?= 6.1 6.12
+BARE ?= $(sort $(wildcard t/bare/t*.sh))
 LIVE ?= $(sort $(wildcard t/live/t*.sh))
 LONG ?= $(sort $(wildcard t/long/t*.sh))
 HOST ?= $(sort $(wildcard t/host/t*.sh))
@@ -10,9 +11,9 @@ WORKLOADS := $(WORKLOAD_SOURCES:t/workloads/%.c=$(BUILD)/workloads/%)
 HELPER_SOURCES := $(wildcard t/helpers/*.c)
 BOOTS := $(KERNELS:%=boot-%)
 
-.PHONY: test test-host test-plain test-sanitized test-live test-long workloads fuzz $(BOOTS)
+.PHONY: test test-host test-plain test-sanitized test-live test-long test-bare workloads fuzz $(BOOTS)
 
-test: test-host fuzz test-live
+test: test-host fuzz test-bare test-live
 
 test-host: test-plain test-sanitized
 
@@ -37,9 +38,16 @@ test-live: $(BOOTS)
 test-long:
 	@$(MAKE) test-live LIVE='$(LONG)'
 
-# Under -j the guests run side by side, but only once all else that was asked for is done.
-$(BOOTS): boot-%: all static workloads | $(filter lint,$(MAKECMDGOALS)) \
-		$(if $(filter test,$(MAKECMDGOALS)),test-host fuzz)
+# Guests start only once all else that was asked for is done.
+BEFORE_GUESTS := $(filter lint,$(MAKECMDGOALS)) $(if $(filter test,$(MAKECMDGOALS)),test-host fuzz)
+
+# Each of these boots guests of its own, which hold only busybox and the static build.
+test-bare: static | $(BEFORE_GUESTS)
+	@BUILD='$(abspath $(BUILD))' prove --exec '' $(BARE) :: $(KERNELS)
+
+# Under -j the guests run side by side.
+$(BOOTS): boot-%: all static workloads | $(BEFORE_GUESTS) \
+		$(if $(filter test test-bare,$(MAKECMDGOALS)),test-bare)
 	@BUILD='$(abspath $(BUILD))' t/guest/batch $* $(BUILD)/live/$* $(LIVE)
 
 # Programs that the host tests run, built from the unit tests' support code.

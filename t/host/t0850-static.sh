@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The static build on recordings. t/live/t1950-static.sh has it trace.
+# The static build on recordings. t/bare/ has it trace.
 
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"

@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# The static build, in a guest that holds only it and busybox. The arguments are kernel series.
+# shellcheck disable=SC2016
+
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+STATIC=$BUILD/static/dtracefs
+
+# boot [FLAG]... < SCRIPT: in it, `keep NAME ARGUMENT...` runs dtracefs, for `recall NAME` here.
+boot() {
+	rm -rf kept
+	{
+		echo 'keep() { to=$OUT/$1; shift; dtracefs "$@" > $to.stdout 2> $to.stderr; echo $? > $to.status; }'
+		cat
+	} > script
+	check "$series boots${*:+ with $2}" "$TESTS/guest/run" -k "$series" -t 900 -b "$STATIC" -o kept "$@" < script
+}
+
+recall() {
+	cat "kept/$1.stdout" > stdout
+	cat "kept/$1.stderr" > stderr
+	status=$(cat "kept/$1.status")
+}
+
+check 'it is at most 5 MB' test "$(stat -c %s "$STATIC")" -le 5000000
+
+for series; do
+	boot << 'END'
+DD='dd if=/dev/zero of=/dev/null bs=7 count=50'
+keep tools tools
+keep unmounted -n syscall:::entry
+mount -t tracefs tracefs /sys/kernel/tracing
+keep traced -c "$DD" --record /run.dat -qn '
+	syscall::write:entry /pid == $target && arg2 == 7/ { @writes = sum(arg2); }
+	fbt::vfs_read:entry /pid == $target && args[2] == 7/ { @reads[curthread->comm, fds[0].fi_pathname] = count(); }'
+keep replayed --replay /run.dat -qn 'syscall::write:entry /arg2 == 7/ { @ = count(); }'
+keep tool dtruss dd if=/no/such/file
+keep preprocessed -Cs /dev/null
+dtracefs --emit-sh -qn 'syscall::write:entry /execname == "dd" && arg2 == 7/ { @ = sum(arg2); }' > /count.sh
+sh /count.sh $DD > $OUT/script.stdout 2> $OUT/script.stderr
+echo $? > $OUT/script.status
+keep clean clean
+END
+	recall tools
+	check 'it has every tool' diff <(cd "$TESTS/../toolkit" && basename -s .d -- *.d) <(cut -d' ' -f1 stdout)
+	recall unmounted
+	expect_error 'it says how to mount tracefs' 'mount -t tracefs tracefs /sys/kernel/tracing'
+	recall traced
+	expect_output 'it traces, with kernel types and the D library' $'350\ndd /dev/zero 50'
+	recall replayed
+	expect_output 'it replays what it has recorded' 50
+	recall tool
+	check 'a tool runs' grep -q 'open.*/no/such/file.* = -1' stdout
+	recall preprocessed
+	expect_error '-C says what it lacks' 'needs a C preprocessor'
+	recall script
+	expect_output 'a script of --emit-sh runs' 350
+	recall clean
+	expect_output 'nothing is left' 'No dead run has left anything.'
+
+	boot -a lockdown=confidentiality << 'END'
+mount -t tracefs tracefs /sys/kernel/tracing
+keep locked -n syscall:::entry
+END
+	recall locked
+	expect_error 'lockdown from boot is named' 'kernel is in lockdown'
+done
+done_testing
