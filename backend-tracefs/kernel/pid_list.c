@@ -30,8 +30,7 @@ static int find_missing(int tracefs, const char *path, int32_t pid, struct strbu
 	return diag_failed(diag) ? -1 : 0;
 }
 
-/* A thread that is not yet listed may start another meanwhile, so this goes on until none is new.
- */
+/* A thread that is not yet listed may start another, so this goes on until none is new. */
 int pid_list_add_threads(int tracefs, const char *instance, int32_t pid, struct diag *diag)
 {
 	enum {

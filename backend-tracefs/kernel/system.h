@@ -12,6 +12,9 @@
 #include "backend-tracefs/offline/recording.h"
 #include "dcore/options.h"
 
+#define FUNCTION_TRACING_SWITCH "/proc/sys/kernel/ftrace_enabled"
+#define KPROBES_SWITCH "/sys/kernel/debug/kprobes/enabled"
+
 struct per_cpu_place {
 	uint64_t areas; /* the table of each CPU's offset, or 0 if it is not known */
 	uint64_t variable;
@@ -23,8 +26,8 @@ struct system {
 	int tracefs;		     /* open once there is a live catalog */
 	const char *machine;	     /* the user's word for where the recording was made, or NULL */
 	struct kernel_names names;
-	struct diag
-		unreadable_event; /* the first whose format made no sense, and so seemed absent */
+	/* The first whose format made no sense, and so seemed absent. */
+	struct diag unreadable_event;
 	bool has_tried_kprobes;
 	const char *kprobes_lack;
 	struct strbuf readme;

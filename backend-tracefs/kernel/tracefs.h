@@ -9,8 +9,7 @@ enum {
 
 /* A descriptor of its root, whether or not it can be used. `path` may be NULL. */
 int tracefs_find(const char **path, struct diag *diag);
-/* The same, if this process can trace. The error is one line: what is missing, and how to get it.
- */
+/* The same, if this process can trace. Else one line says what is missing, and how to get it. */
 int tracefs_open(struct diag *diag);
 bool tracefs_has(int tracefs, const char *path);
 int tracefs_read(int tracefs, const char *path, struct strbuf *text, struct diag *diag);

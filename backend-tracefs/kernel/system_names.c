@@ -1,0 +1,103 @@
+#include "backend-tracefs/kernel/system_names.h"
+
+#include "backend-tracefs/kernel/current_task.h"
+#include "backend-tracefs/kernel/known_variables.h"
+
+static struct system *system_of(struct kernel_names *names)
+{
+	return CONTAINER_OF(names, struct system, names);
+}
+
+static const struct type *find_type(struct kernel_names *names, const char *module,
+				    enum type_namespace space, const char *name)
+{
+	return kernel_types_find(system_types(system_of(names)), module, space, name);
+}
+
+static bool find_enumerator(struct kernel_names *names, const char *name, int64_t *value)
+{
+	return kernel_types_enumerator(system_types(system_of(names)), name, value);
+}
+
+static const char *missing_types_reason(struct kernel_names *names)
+{
+	return kernel_types_absence(system_types(system_of(names)));
+}
+
+static uint64_t address_of(struct system *system, const char *name)
+{
+	const struct kernel_symbol *symbol =
+		kernel_symbols_find(system_symbols(system), NULL, name);
+
+	return symbol ? symbol->address : 0;
+}
+
+/* Where in a kernel stack the user's registers are saved, going by the first thread's stack. */
+static int find_user_registers(struct system *system, struct loc loc, uint64_t *offset,
+			       struct diag *diag)
+{
+	const struct type *registers = find_type(&system->names, NULL, NAMESPACE_STRUCT, "pt_regs");
+	uint64_t stack = address_of(system, "init_stack");
+	uint64_t end = address_of(system, "__end_init_task");
+	uint64_t top = address_of(system, "__top_init_kernel_stack");
+
+	if (!stack && registers)
+		end = current_task_stack_size(system);
+	if (!top && (!end || !registers))
+		return diag_error(diag, loc, NULL,
+				  "cannot find where this kernel saves a thread's "
+				  "registers (CONFIG_KALLSYMS_ALL, CONFIG_DEBUG_INFO_BTF)");
+	*offset = (top ? top : end - registers->size) - stack;
+	return 0;
+}
+
+static const struct type *type_of_symbol(struct system *system, const struct kernel_symbol *symbol)
+{
+	struct kernel_types *types = system_types(system);
+	const struct type *known = known_variable_type(types, &system->arena, symbol->name);
+
+	if (symbol->is_code)
+		return kernel_types_function(types, symbol->module, symbol->name);
+	if (known && !strcmp(symbol->module, "vmlinux"))
+		return known;
+	return kernel_types_variable(types, symbol->module, symbol->name);
+}
+
+static int find_symbol(struct kernel_names *names, const char *module, const char *name,
+		       struct loc loc, uint64_t *address, const struct type **type,
+		       struct diag *diag)
+{
+	struct system *system = system_of(names);
+
+	*type = NULL;
+	/* For the D library's uregs[]: a number that is given as an address, as a linker would. */
+	if (!strcmp(name, "__user_registers_offset"))
+		return find_user_registers(system, loc, address, diag);
+
+	const struct kernel_symbol *symbol =
+		kernel_symbols_find(system_symbols(system), module, name);
+
+	if (!symbol)
+		return diag_error(diag, loc, "D_IDENT_UNDEF", "the kernel has no symbol %s`%s%s",
+				  module ? module : "", name,
+				  system->recording || address_of(system, "init_task")
+					  ? ""
+					  : ", and lists no variables (CONFIG_KALLSYMS_ALL)");
+	if (!symbol->address)
+		return diag_error(
+			diag, loc, NULL,
+			"the kernel hides the address of `%s: run as root, with the sysctl "
+			"kernel.kptr_restrict below 2",
+			name);
+	if (symbol->address < LOWEST_KERNEL_ADDRESS ||
+	    (symbol->address >= address_of(system, "__per_cpu_start") &&
+	     symbol->address < address_of(system, "__per_cpu_end")))
+		return diag_error(diag, loc, NULL,
+				  "`%s is a per-CPU variable, which has no one address", name);
+	*address = symbol->address;
+	*type = type_of_symbol(system, symbol);
+	return 0;
+}
+
+const struct kernel_names system_names = { find_type, find_enumerator, find_symbol,
+					   missing_types_reason };
