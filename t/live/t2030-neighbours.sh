@@ -17,7 +17,12 @@ RUNS=(pushdown={auto,off} without={hist,eprobe,kprobe,btf,perf} 'without=hist,ep
 declare -A tracers
 
 echo 'p:other/tool __x64_sys_lseek' >> $TRACEFS/dynamic_events
-trace-cmd start -e other:tool -f 'COMM=="tasks"' -e syscalls:sys_enter_bpf > /dev/null
+name_count=$(< $TRACEFS/saved_cmdlines_size)
+mkfifo began ended
+trace-cmd record --cmdlines-size 4096 -e other:tool -f 'COMM=="tasks"' -e syscalls:sys_enter_bpf \
+	sh -c 'echo > began; cat ended' > /dev/null 2>&1 &
+recorder=$!
+timeout 240 cat began > /dev/null
 before=$(tracefs_state)
 
 for option in "${RUNS[@]}"; do
@@ -28,8 +33,6 @@ for option in "${RUNS[@]}"; do
 	eventually test -s "$option.out"
 done
 "$TASKS" threads 50
-check 'trace-cmd has every hit of the kprobe, with its name' \
-	test "$(trace-cmd show | grep -c '^ *tasks-.* tool: ')" = 200
 kill -INT "${tracers[@]}"
 for option in "${RUNS[@]}"; do
 	status=0
@@ -40,11 +43,13 @@ done
 
 check "the others' settings are as they were" tracefs_is "$before"
 perl -e 'syscall(321, -1, 0, 0)'
-trace-cmd show > shown
-check 'no run called bpf(2)' diff <(echo perl) <(awk '/sys_bpf\(/ { sub(/-.*/, "", $1); print $1 }' shown)
+timeout 240 tee ended < /dev/null
+wait $recorder
+trace-cmd report > shown
+check 'trace-cmd has every hit of the kprobe, with its name' test "$(grep -c '^ *tasks-.* tool: ' shown)" = 200
+check 'no run called bpf(2)' diff <(echo perl) <(awk '/ sys_enter_bpf: / { sub(/-.*/, "", $1); print $1 }' shown)
 
-echo 0 > $TRACEFS/events/enable
-: > $TRACEFS/trace
+echo "$name_count" > $TRACEFS/saved_cmdlines_size
 echo '-:other/tool' >> $TRACEFS/dynamic_events
 
 run doctor -x without=hist,eprobe,kprobe,btf,perf

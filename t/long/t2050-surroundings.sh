@@ -44,16 +44,18 @@ expect_error "and so is the host's /proc" '/proc shows the processes of another 
 cp "$DTRACEFS" "$TASKS" .
 chmod a+rx .
 as_user() {
-	through setpriv --reuid 1234 --regid 99 --clear-groups ./dtracefs -qn "$COUNT" -c './tasks marks 30'
+	through setpriv --reuid 1234 --regid 99 --clear-groups "$@" ./dtracefs -qn "$COUNT" -c './tasks marks 30'
 }
 written=("$TRACEFS"/{instances,dynamic_events,tracing_on})
 mount -o remount,gid=99,mode=750 $TRACEFS
 chmod g+w "${written[@]}"
 as_user
 expect_error 'the group of tracefs is told what it lacks' 'only the owner write to a new instance.*chown'
+as_user --inh-caps +dac_override --ambient-caps +dac_override
+expect_output 'it can trace with CAP_DAC_OVERRIDE' 30
 chown 1234 $TRACEFS/instances
 as_user
-expect_output 'and can trace once its user owns instances/' 30
+expect_output 'or once its user owns instances/' 30
 chown 0 $TRACEFS/instances
 chmod g-w "${written[@]}"
 mount -o remount,gid=0,mode=700 $TRACEFS

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,6 +66,20 @@ ssize_t write(int fd, const void *buf, size_t n)
 		*letter = '?';
 	}
 	return syscall(SYS_write, fd, buf, n);
+}
+
+/* Truncating a pid list is a change, even if nothing is then written. */
+int openat(int fd, const char *file, int oflag, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, oflag);
+	mode_t mode = oflag & O_CREAT ? va_arg(arguments, mode_t) : 0;
+	va_end(arguments);
+	if (!(oflag & O_TRUNC) || strcmp(basename(file), "set_event_pid") != 0 || !is_refused(file))
+		return (int)syscall(SYS_openat, fd, file, oflag, mode);
+	errno = ENOMEM;
+	return -1;
 }
 
 int mkdirat(int fd, const char *path, mode_t mode)
