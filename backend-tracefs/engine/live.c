@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/sentry.h"
 #include "backend-tracefs/engine/pump.h"
 #include "backend-tracefs/engine/run.h"
 #include "backend-tracefs/kernel/journal.h"
@@ -28,6 +29,7 @@ struct live_run {
 	VEC(struct record_source *) record_sources;
 	VEC(struct pollfd) waits;
 	online_cpus perf_cpus; /* empty if there are no perf events */
+	struct sentry *sentry;
 	struct pump *pump;
 	uint64_t start, next_report, reported_misses;
 	struct diag *diag;
@@ -96,12 +98,14 @@ static int set_up(struct live_run *live)
 	if (take_steps(live, PHASE_START) < 0)
 		return -1;
 	plan->all_on_time = live_clock();
+	live->sentry = sentry_create(plan);
 	return 0;
 }
 
 static void tear_down(struct live_run *live)
 {
 	pump_free(live->pump);
+	sentry_free(live->sentry);
 	vec_each(source, &live->sources)
 		(*source)->close(*source);
 	vec_free(&live->sources);
@@ -215,13 +219,16 @@ static void trace(struct live_run *live)
 			catch_up(live);
 		else
 			wait_for_work(live);
-		if (now >= live->next_report)
+		if (now >= live->next_report) {
 			report_losses(live);
+			sentry_check(live->sentry, live->diag);
+		}
 		awaited_attend(awaited);
 	}
 	/* One round more, to tell a hit that lacks a record from one that the stop cuts short. */
 	if (!vm_has_exited(live->plan->vm, NULL) && !diag_failed(live->diag))
 		catch_up(live);
+	sentry_check(live->sentry, live->diag);
 	awaited_stop(awaited);
 	take_steps(live, PHASE_STOP);
 	live->plan->has_stopped = true;

@@ -64,16 +64,8 @@ static int undo_all(struct journal *journal, struct diag *diag)
 		is_undone &= undo_step(journal, &journal->undos.items[i]);
 	if (is_undone || leftovers_remove(journal->tracefs, getpid(), &cause) == 0)
 		return 0;
-
-	const char *reason = strbuf_text(&cause.text);
-	int length = strcspn(reason, "\n");
-
-	if (diag_failed(diag))
-		diag_note(diag, NO_LOC, "%.*s", length, reason);
-	else
-		diag_forward(diag, &cause);
-	diag_note(diag, NO_LOC, "once nothing else uses it, 'dtracefs clean' removes it");
-	return -1;
+	diag_note(&cause, NO_LOC, "once nothing else uses it, 'dtracefs clean' removes it");
+	return diag_add(diag, &cause);
 }
 
 /* An earlier run with the same id counts as dead. Another's that will not go is no obstacle. */

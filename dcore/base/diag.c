@@ -132,6 +132,13 @@ int diag_forward(struct diag *diag, const struct diag *earlier)
 	return -1;
 }
 
+int diag_add(struct diag *diag, const struct diag *later)
+{
+	if (diag_failed(diag))
+		strbuf_printf(&diag->text, "note: %s", strbuf_text(&later->text));
+	return diag_forward(diag, later);
+}
+
 void diag_clear(struct diag *diag)
 {
 	strbuf_free(&diag->text);

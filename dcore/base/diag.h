@@ -36,6 +36,8 @@ int diag_errno(struct diag *diag, const char *format, ...) PRINTF_LIKE(2, 3);
 void diag_note(struct diag *diag, struct loc loc, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Reports in `diag` the error that `earlier` holds. Returns -1. */
 int diag_forward(struct diag *diag, const struct diag *earlier);
+/* The same for a failure that must be told even after another, where it becomes a note. */
+int diag_add(struct diag *diag, const struct diag *later);
 /* Forgets the error, and frees its text. */
 void diag_clear(struct diag *diag);
 
