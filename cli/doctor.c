@@ -173,6 +173,5 @@ int doctor(const struct options *options, struct diag *diag)
 	if (!diag_failed(diag))
 		mention_leftovers(system.tracefs, diag);
 	system_free(&system);
-	fflush(stdout);
 	return diag_failed(diag) ? -1 : 0;
 }

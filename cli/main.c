@@ -2,9 +2,9 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include "cli/outlet.h"
 #include "cli/probe_files.h"
 #include "cli/session.h"
+#include "cli/standard_streams.h"
 #include "cli/subcommand.h"
 #include "cli/tools/command.h"
 
@@ -64,6 +64,21 @@ static void handle_signals(void)
 	sigaction(SIGCHLD, &wake, NULL);
 }
 
+/* Until the scripts are read, which may wait for a writer, Ctrl-C simply kills the process. */
+static int run_programs(struct arguments *arguments, struct diag *diag)
+{
+	source_list sources = { 0 };
+	int status = STATUS_FAILED;
+
+	if (sources_load(arguments, &sources, diag) == 0) {
+		handle_signals();
+		standard_streams_guard(&interrupted);
+		status = session_run(arguments, &sources, &interrupted, diag);
+	}
+	vec_free(&sources);
+	return status;
+}
+
 static int run_command_line(int argc, char **argv, struct diag *diag)
 {
 	struct arguments arguments = { 0 };
@@ -71,39 +86,24 @@ static int run_command_line(int argc, char **argv, struct diag *diag)
 						  : arguments_parse)(&arguments, argc, argv, diag);
 
 	setlocale(LC_CTYPE, "");
-	if (!status && arguments.shows_help) {
+	if (!status && arguments.shows_help)
 		fputs(arguments.page ? arguments.page : help, stdout);
-	} else if (!status && arguments.shows_version) {
+	else if (!status && arguments.shows_version)
 		printf("%s: dtracefs " VERSION ", D 2.0\n", program_invocation_short_name);
-	} else if (!status && arguments.builds) {
+	else if (!status && arguments.builds)
 		status = write_probe_file(&arguments, diag) < 0 ? STATUS_FAILED : 0;
-	} else if (!status) {
-		handle_signals();
-		stdout = outlet_open(stdout, &interrupted);
-		stderr = outlet_open(stderr, &interrupted);
-		status = session_run(&arguments, &interrupted, diag);
-	}
+	else if (!status)
+		status = run_programs(&arguments, diag);
 	arguments_free(&arguments);
 	return status;
 }
 
-static void close_outlet(FILE **stream, FILE *plain)
-{
-	if (*stream != plain)
-		fclose(*stream);
-	*stream = plain;
-}
-
 int main(int argc, char **argv)
 {
-	FILE *plain_stdout = stdout, *plain_stderr = stderr;
+	struct standard_streams streams = standard_streams_open();
 	DIAG(diag);
 	int status = is_subcommand(argc, argv) ? subcommand_run(argc, argv, &diag)
 					       : run_command_line(argc, argv, &diag);
 
-	if (diag_failed(&diag))
-		fprintf(stderr, "%s: %s", program_invocation_short_name, strbuf_text(&diag.text));
-	close_outlet(&stdout, plain_stdout);
-	close_outlet(&stderr, plain_stderr);
-	return status;
+	return standard_streams_close(&streams, &diag) < 0 && !status ? STATUS_FAILED : status;
 }

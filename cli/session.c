@@ -7,11 +7,10 @@
 #include "backend-tracefs/record/recorder.h"
 #include "cli/explain.h"
 #include "cli/listing.h"
-#include "cli/outlet.h"
-#include "cli/sources.h"
 #include "cli/stability.h"
 #include "cli/views.h"
 #include "dcore/base/text.h"
+#include "dcore/output/outlet.h"
 #include "histtrigger/shell/script.h"
 #include "viz/progress.h"
 
@@ -24,7 +23,8 @@ enum {
 
 struct session {
 	struct arguments *arguments;
-	source_list sources;
+	source_list *sources;
+	const volatile sig_atomic_t *interrupted;
 	VEC(struct target) targets;
 	struct backend *backend;
 	struct program *program;
@@ -58,19 +58,17 @@ static int start_targets(struct session *session)
 	return 0;
 }
 
-static int open_session(struct session *session, const volatile sig_atomic_t *interrupted)
+static int open_session(struct session *session)
 {
 	struct arguments *arguments = session->arguments;
 
-	if (sources_load(arguments, &session->sources, session->diag) < 0)
-		return -1;
 	if (arguments->arch && !arch_find(arguments->arch))
 		return diag_fail(session->diag,
 				 "--arch takes a name as uname -m gives it, such as "
 				 "x86_64, aarch64 or armv7l, not '%s'",
 				 arguments->arch);
 
-	struct parse_watcher *watcher = progress_watcher_create(interrupted);
+	struct parse_watcher *watcher = progress_watcher_create(session->interrupted);
 
 	session->backend = backend_create(&arguments->options, arguments->replays.items,
 					  arguments->replays.count, watcher, session->diag);
@@ -82,11 +80,10 @@ static int open_session(struct session *session, const volatile sig_atomic_t *in
 		backend_record(session->backend, arguments->record);
 	if (session->backend->player)
 		setenv("TZ", player_time_zone(session->backend->player), true);
-	session->out = arguments->output ? fopen(arguments->output, "ae") : stdout;
+	session->out =
+		arguments->output ? outlet_open(arguments->output, session->interrupted) : stdout;
 	if (!session->out)
 		return diag_errno(session->diag, "cannot open %s", arguments->output);
-	if (arguments->output)
-		session->out = outlet_open(session->out, interrupted);
 	return start_targets(session);
 }
 
@@ -103,7 +100,6 @@ static void close_session(struct session *session)
 		program_free(session->program);
 	backend_free(session->backend);
 	vec_free(&session->targets);
-	vec_free(&session->sources);
 }
 
 /* Tells why some probes could not be matched, beside an error or by itself. */
@@ -144,14 +140,13 @@ static int compile_program(struct session *session)
 	const struct arch *arch = system_arch(session->backend->context.system);
 	struct compile_request request = {
 		.processor_files = arch ? arch->library : NULL,
-		.sources = session->sources.items,
-		.source_count = session->sources.count,
+		.sources = session->sources->items,
+		.source_count = session->sources->count,
 		.arguments = arguments->macros.items,
 		.argument_count = arguments->macros.count,
 		.target =
 			session->targets.count ? session->targets.items[0].pid : session->stand_in,
 		.options = &arguments->options,
-
 	};
 
 	vec_each(program, &arguments->programs)
@@ -195,7 +190,7 @@ static int list(struct session *session)
 
 static void announce_matches(const struct session *session)
 {
-	vec_each(source, &session->sources) {
+	vec_each(source, session->sources) {
 		bool is_script = source->role == SOURCE_SCRIPT;
 		STRBUF(name);
 
@@ -219,11 +214,11 @@ static void on_started(void *context)
 		announce_matches(session);
 }
 
-static int open_views(struct session *session, const volatile sig_atomic_t *interrupted)
+static int open_views(struct session *session)
 {
 	struct views_request request = {
-		session->arguments, session->program, vec_last(&session->sources),
-		session->backend,   session->out,     interrupted,
+		session->arguments, session->program, vec_last(session->sources),
+		session->backend,   session->out,     session->interrupted,
 	};
 
 	session->views = views_open(&request, session->diag);
@@ -244,14 +239,17 @@ static int make_plan(struct session *session)
 	return backend_plan(session->backend, session->plan, session->diag);
 }
 
-static int execute(struct session *session, const volatile sig_atomic_t *interrupted)
+static int execute(struct session *session)
 {
 	struct backend *backend = session->backend;
 	struct plan *plan = session->plan;
-	struct run run = {
-		backend,    plan,   session->targets.items, session->targets.count, interrupted,
-		on_started, session
-	};
+	struct run run = { backend,
+			   plan,
+			   session->targets.items,
+			   session->targets.count,
+			   session->interrupted,
+			   .started = on_started,
+			   .context = session };
 	int status = 0;
 
 	plan->printer = views_printer(session->views);
@@ -307,11 +305,11 @@ static int emit_script(struct session *session)
 	return 0;
 }
 
-static int carry_out(struct session *session, const volatile sig_atomic_t *interrupted)
+static int carry_out(struct session *session)
 {
 	const struct arguments *arguments = session->arguments;
 
-	if (open_session(session, interrupted) < 0)
+	if (open_session(session) < 0)
 		return -1;
 	if (arguments->emits_script)
 		return emit_script(session);
@@ -321,25 +319,25 @@ static int carry_out(struct session *session, const volatile sig_atomic_t *inter
 		return list(session);
 	if (arguments->shows_bytecode)
 		vm_disassemble(session->program, stderr);
-	if (open_views(session, interrupted) < 0 || make_plan(session) < 0)
+	if (open_views(session) < 0 || make_plan(session) < 0)
 		return -1;
 	if (arguments->options.verbose)
-		report_stability(session->program, session->plan->needs,
-				 vec_last(&session->sources), session->out);
+		report_stability(session->program, session->plan->needs, vec_last(session->sources),
+				 session->out);
 	if (arguments->explains)
 		explain(&session->pushdown, session->out);
 	if (arguments->only_compiles || arguments->explains)
-		return 0;
+		return outlet_flush(session->out, session->diag);
 	if (!session->program->probes.count && !arguments->options.zdefs)
 		return diag_fail(session->diag, "the program has no probes");
-	return execute(session, interrupted);
+	return execute(session);
 }
 
-int session_run(struct arguments *arguments, const volatile sig_atomic_t *interrupted,
-		struct diag *diag)
+int session_run(struct arguments *arguments, source_list *sources,
+		const volatile sig_atomic_t *interrupted, struct diag *diag)
 {
-	struct session session = { .arguments = arguments, .diag = diag };
-	int status = carry_out(&session, interrupted);
+	struct session session = { arguments, sources, interrupted, .diag = diag };
+	int status = carry_out(&session);
 
 	close_session(&session);
 	return status < 0 ? STATUS_FAILED : status;

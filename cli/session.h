@@ -3,8 +3,8 @@
 
 #include <signal.h>
 
-#include "cli/arguments.h"
+#include "cli/sources.h"
 
 /* Returns the exit status. */
-int session_run(struct arguments *arguments, const volatile sig_atomic_t *interrupted,
-		struct diag *diag);
+int session_run(struct arguments *arguments, source_list *sources,
+		const volatile sig_atomic_t *interrupted, struct diag *diag);

@@ -105,7 +105,7 @@ static void create_views(struct views *views)
 		return;
 	views->has_screen = terminal_has_screen();
 	transcript_open(&views->transcript);
-	vec_push(&views->list, views->has_screen ? top_screen_create(subject, request->interrupted)
+	vec_push(&views->list, views->has_screen ? top_screen_create(subject)
 						 : top_plain_create(subject, stdout));
 }
 
@@ -119,7 +119,8 @@ static struct printer *create_printer(struct views *views)
 		is_totals_format(options) || (arguments->shows_top && !arguments->output);
 	FILE *out = is_displaced ? views->transcript.results ?: stderr : request->out;
 	struct printer *printer = text_printer_create(
-		options, host, out, views->has_screen ? views->transcript.messages : stderr);
+		options, host, out, views->has_screen ? views->transcript.messages : stderr,
+		request->interrupted);
 	struct viewer_setup setup = {
 		.subject = &views->subject,
 		.host = host,
@@ -151,8 +152,9 @@ struct views *views_open(const struct views_request *request, struct diag *diag)
 
 	name_run(&views->title, request->source);
 	views->request = *request;
-	views->subject = (struct subject){ request->program, strbuf_text(&views->title),
-					   request->arguments->replays.count > 0 };
+	views->subject =
+		(struct subject){ request->program, strbuf_text(&views->title),
+				  request->arguments->replays.count > 0, request->interrupted };
 	create_views(views);
 	if (views->list.count &&
 	    !(views->stage = stage_open(views->list.items, views->list.count, diag))) {

@@ -1,10 +1,11 @@
 #include "viz/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "dcore/output/outlet.h"
 
 /* Where a file's next text is written. */
 struct draft {
@@ -36,9 +37,9 @@ static struct draft draft_for(const char *path)
 
 static FILE *draft_open(const struct draft *draft)
 {
-	FILE *file = fopen(draft->path, draft->final_path ? "wxe" : "we");
+	FILE *file = fopen(draft->path, "wxe");
 
-	if (file && draft->final_path && draft->mode)
+	if (file && draft->mode)
 		fchmod(fileno(file), draft->mode & ACCESSPERMS);
 	return file;
 }
@@ -66,10 +67,11 @@ static bool write_all(FILE *file, const struct strbuf *text)
 	return fwrite(strbuf_text(text), 1, text->length, file) == text->length && !fflush(file);
 }
 
-int file_replace(const char *path, const struct strbuf *text, struct diag *diag)
+int file_replace(const char *path, const struct strbuf *text,
+		 const volatile sig_atomic_t *interrupted, struct diag *diag)
 {
 	DRAFT(draft, path);
-	FILE *file = draft_open(&draft);
+	FILE *file = draft.final_path ? draft_open(&draft) : outlet_open(path, interrupted);
 
 	if (!file)
 		return diag_errno(diag, "cannot write %s", path);

@@ -24,7 +24,7 @@ struct stage {
 	int32_t tid;
 	sample_list queue;
 	size_t backlog;
-	bool is_closing;
+	bool is_closing, has_ended;
 	const char *run_failure;
 	struct diag view_failure;
 };
@@ -38,8 +38,8 @@ static void show(struct stage *stage, struct sample *sample)
 		struct view *view = stage->views[i];
 
 		ledger_add(&view->ledger, sample);
-		if (view->update)
-			view->update(view, sample, &diag);
+		if (view->update && !view->has_failed)
+			view->has_failed = view->update(view, sample, &diag) < 0;
 	}
 	sample_free(sample);
 	pthread_mutex_lock(&stage->lock);
@@ -87,6 +87,10 @@ static void *run_views(void *context)
 	pthread_mutex_unlock(&stage->lock);
 	while (take_turn(stage))
 		;
+	pthread_mutex_lock(&stage->lock);
+	stage->has_ended = true;
+	pthread_cond_signal(&stage->changed);
+	pthread_mutex_unlock(&stage->lock);
 	return NULL;
 }
 
@@ -161,11 +165,26 @@ size_t stage_backlog(struct stage *stage)
 	return backlog;
 }
 
+/* With the lock held. */
+static void await_change(struct stage *stage)
+{
+	uint64_t limit = pace_clock() + LONGEST_WAIT_MS * MILLISECOND;
+
+	if (pthread_cond_clockwait(&stage->changed, &stage->lock, CLOCK_MONOTONIC,
+				   &(struct timespec){ limit / SECOND, limit % SECOND }) == 0)
+		return;
+	pthread_mutex_unlock(&stage->lock);
+	for (size_t i = 0; i < stage->view_count; i++)
+		if (stage->views[i]->hurry)
+			stage->views[i]->hurry(stage->views[i]);
+	pthread_mutex_lock(&stage->lock);
+}
+
 void stage_wait(struct stage *stage, size_t most)
 {
 	pthread_mutex_lock(&stage->lock);
 	while (stage->backlog > most)
-		pthread_cond_wait(&stage->changed, &stage->lock);
+		await_change(stage);
 	pthread_mutex_unlock(&stage->lock);
 }
 
@@ -185,8 +204,10 @@ int stage_close(struct stage *stage, struct diag *diag)
 	pthread_mutex_lock(&stage->lock);
 	stage->is_closing = true;
 	stage->run_failure = diag_failed(diag) ? strbuf_text(&diag->text) : NULL;
-	pthread_mutex_unlock(&stage->lock);
 	eventfd_write(stage->doorbell, 1);
+	while (!stage->has_ended)
+		await_change(stage);
+	pthread_mutex_unlock(&stage->lock);
 	pthread_join(stage->thread, NULL);
 
 	int result = stage_check(stage, diag);

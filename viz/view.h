@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <signal.h>
+
 #include "viz/history/ledger.h"
 
 /* What a view is told of the run. */
@@ -13,17 +15,22 @@ struct subject {
 	const struct program *program;
 	const char *title; /* a label */
 	bool is_replay;
+	const volatile sig_atomic_t *interrupted;
 };
 
 struct view {
 	struct ledger ledger;
-	/* May be NULL. The ledger has taken the sample in. A failure ends the run. */
+	bool has_failed;
+	/* May be NULL. The ledger has taken the sample in. A failure ends it and the run. */
 	int (*update)(struct view *view, const struct sample *sample, struct diag *diag);
 	/*
 	 * May be NULL. Called several times a second, and when the last call's result is readable.
 	 * Returns the descriptor that the view waits on, or -1 if it need not outlast the run.
 	 */
 	int (*attend)(struct view *view, const char *failure);
+	/* May be NULL. Called on the tracing thread, again and again while it waits for the views.
+	 */
+	void (*hurry)(struct view *view);
 	/* May be NULL. Frees what it holds apart from its ledger and itself. */
 	void (*close)(struct view *view);
 };

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <signal.h>
 #include <stdio.h>
 
 #include "dcore/aggregate/snapshot.h"
@@ -90,8 +91,11 @@ struct printer {
 	void (*free)(struct printer *printer);
 };
 
-/* DTrace's own layout. Results go to `out`; drops, errors and notices to `messages`. */
+/*
+ * DTrace's own layout. Results go to `out`; drops, errors and notices to `messages`. `interrupted`
+ * is for the outlets that freopen() opens.
+ */
 struct printer *text_printer_create(const struct options *options, struct host *host, FILE *out,
-				    FILE *messages);
+				    FILE *messages, const volatile sig_atomic_t *interrupted);
 /* Gives a text printer bytes that another printer has laid out. */
 void text_printer_write(struct printer *printer, const struct strbuf *bytes);

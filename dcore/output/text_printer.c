@@ -9,6 +9,7 @@
 #include "dcore/base/table.h"
 #include "dcore/base/text.h"
 #include "dcore/output/layout.h"
+#include "dcore/output/outlet.h"
 #include "dcore/output/printer.h"
 
 enum {
@@ -22,6 +23,7 @@ struct text_printer {
 	struct printer printer;
 	struct renderer renderer; /* holds the text until it is written */
 	FILE *out, *first_out, *messages;
+	const volatile sig_atomic_t *interrupted;
 	int write_error; /* the first errno */
 	bool has_heading;
 	struct table flow_depths; /* by thread; absent at depth 0 */
@@ -257,11 +259,18 @@ static void print_drops(struct printer *printer, enum drop_kind kind, int cpu, u
 static int reopen(struct printer *printer, const char *path, struct diag *diag)
 {
 	struct text_printer *text = text_of(printer);
-	FILE *out = *path ? fopen(path, "ae") : text->first_out;
 
-	if (!out)
-		return diag_errno(diag, "couldn't freopen() \"%s\"", path);
 	flush_text(text);
+	/* An outlet has given up, and each firing that is left must not wait as long again. */
+	if (text->write_error == EINTR)
+		return 0;
+
+	FILE *out = *path ? outlet_open(path, text->interrupted) : text->first_out;
+
+	if (!out) {
+		note_failure(text, errno == EINTR);
+		return diag_errno(diag, "couldn't freopen() \"%s\"", path);
+	}
 	use_output(text, out);
 	return 0;
 }
@@ -303,7 +312,7 @@ void text_printer_write(struct printer *printer, const struct strbuf *bytes)
 }
 
 struct printer *text_printer_create(const struct options *options, struct host *host, FILE *out,
-				    FILE *messages)
+				    FILE *messages, const volatile sig_atomic_t *interrupted)
 {
 	struct text_printer *text = xmalloc(sizeof(*text));
 
@@ -324,6 +333,7 @@ struct printer *text_printer_create(const struct options *options, struct host *
 		.renderer = { .host = host, .options = options },
 		.first_out = out,
 		.messages = messages,
+		.interrupted = interrupted,
 		.flow_depths = TABLE_OF(int),
 	};
 	use_output(text, out);

@@ -124,4 +124,15 @@ printf '#!%s -qCs\rBEGIN { trace(7); exit(0); }\r' "$DTRACEFS" > old-mac.d
 run -qCs old-mac.d
 expect_output '-C keeps what follows a #! line that ends in CR' 7
 
+for words in --help -V tools 'tools opensnoop' 'clean --help' '--explain -n BEGIN' '-ev -n BEGIN'; do
+	read -ra words <<< "$words"
+	"$DTRACEFS" "${words[@]}" > /dev/full 2> stderr
+	status=$?
+	expect_error "${words[*]} fails on a full disk" 'cannot write the output: No space'
+done
+run --explain -n BEGIN -o /dev/full
+expect_error 'so it does with -o' 'cannot write the output: No space'
+"$DTRACEFS" -n 'BEGIN { exit(0); }' -o alone 2>&-
+check 'a file does not get the messages of a closed standard error' test "$(grep -c . alone)" = 2
+
 done_testing

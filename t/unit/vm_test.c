@@ -95,7 +95,8 @@ static struct bench *start(const char *script)
 		&diag);
 	assert_string_equal(strbuf_text(&diag.text), "");
 	bench->out = open_memstream(&bench->text, &bench->length);
-	bench->printer = text_printer_create(&bench->options, &bench->host, bench->out, bench->out);
+	bench->printer =
+		text_printer_create(&bench->options, &bench->host, bench->out, bench->out, NULL);
 	bench->vm = vm_create(bench->program, &bench->host, bench->printer);
 	return bench;
 }

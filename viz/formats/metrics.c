@@ -27,9 +27,10 @@ struct family {
 
 struct metrics_view {
 	struct view view;
+	const struct subject *subject;
 	const char *path;
 	FILE *out;
-	bool is_replay, is_strict;
+	bool is_strict;
 	struct arena arena;
 	struct family *families;
 };
@@ -288,11 +289,12 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 	bool is_due = !sample->to || sample->to / period > sample->from / period;
 	STRBUF(text);
 
-	if (!sample->is_last && !(is_due && metrics->path && !metrics->is_replay))
+	if (!sample->is_last && !(is_due && metrics->path && !metrics->subject->is_replay))
 		return 0;
 	add_metrics(&text, metrics);
-	return metrics->path ? file_replace(metrics->path, &text, diag)
-			     : file_append(metrics->out, &text, diag);
+	return metrics->path
+		       ? file_replace(metrics->path, &text, metrics->subject->interrupted, diag)
+		       : file_append(metrics->out, &text, diag);
 }
 
 static void close_view(struct view *view)
@@ -307,9 +309,9 @@ struct view *metrics_view_create(const struct subject *subject, const char *path
 
 	metrics->view.update = update;
 	metrics->view.close = close_view;
+	metrics->subject = subject;
 	metrics->path = path;
 	metrics->out = out;
-	metrics->is_replay = subject->is_replay;
 	metrics->is_strict = subject->program->options->oformat == FORMAT_STRICT_OPENMETRICS;
 	name_families(metrics);
 	return &metrics->view;

@@ -114,7 +114,7 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 		      "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n%s</svg>\n",
 		      PAGE_WIDTH, page.height, PAGE_WIDTH, page.height, style, page.body.bytes);
 	strbuf_free(&page.body);
-	return file_replace(picture->path, &file, diag);
+	return file_replace(picture->path, &file, picture->subject->interrupted, diag);
 }
 
 struct view *picture_view_create(const struct subject *subject, const char *path, struct pace pace,

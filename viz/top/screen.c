@@ -143,7 +143,7 @@ static int attend(struct view *view, const char *failure)
 	for (int key; !screen->has_quit && (key = terminal_read_key(&screen->terminal)) != ERR;
 	     was_pressed = true)
 		screen_press(screen, key);
-	if (screen->has_quit || *screen->interrupted) {
+	if (screen->has_quit || *screen->subject->interrupted) {
 		screen->has_quit = true;
 		terminal_close(&screen->terminal);
 		kill(getpid(), SIGINT);
@@ -155,6 +155,12 @@ static int attend(struct view *view, const char *failure)
 	if (is_due || was_pressed)
 		redraw(screen);
 	return fileno(screen->terminal.keyboard);
+}
+
+static void hurry(struct view *view)
+{
+	if (*screen_of(view)->subject->interrupted)
+		terminal_unblock();
 }
 
 static void close_screen(struct view *view)
@@ -170,8 +176,7 @@ static void close_screen(struct view *view)
 	free(screen->tabs);
 }
 
-struct view *top_screen_create(const struct subject *subject,
-			       const volatile sig_atomic_t *interrupted)
+struct view *top_screen_create(const struct subject *subject)
 {
 	struct pace pace = { subject->is_replay ? MILLISECOND : SECOND, MOST_FRAMES,
 			     !subject->is_replay };
@@ -179,9 +184,9 @@ struct view *top_screen_create(const struct subject *subject,
 
 	screen->view.update = update;
 	screen->view.attend = attend;
+	screen->view.hurry = hurry;
 	screen->view.close = close_screen;
 	screen->subject = subject;
-	screen->interrupted = interrupted;
 	screen->open_rows = TABLE_OF(char);
 	screen->listing.glyphs = glyphs_choose();
 	screen->listing_is_stale = true;

@@ -23,7 +23,6 @@ enum motion {
 struct top_screen {
 	struct view view;
 	const struct subject *subject;
-	const volatile sig_atomic_t *interrupted;
 	struct terminal terminal;
 	double share_read;
 	const char *failure; /* of the run */

@@ -6,11 +6,12 @@
 #include <term.h>
 #include <unistd.h>
 
+#include "dcore/output/outlet.h"
+
 enum {
 	OWN_COLOUR = -1, /* the terminal's */
 	ESCAPE_DELAY_MS = 100,
-	LAST_WORDS_MS =
-		1000 /* how long a process that is dying waits for a terminal that is stalled */
+	LAST_WORDS_MS = 1000 /* how long a dying process waits for a stalled terminal */
 };
 
 static const struct {
@@ -103,6 +104,11 @@ static void await_foreground(void)
 	tcdrain(STDOUT_FILENO);
 }
 
+static bool is_stalled(int milliseconds)
+{
+	return poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, milliseconds) == 0;
+}
+
 static int write_byte(int byte)
 {
 	return (int)write(STDOUT_FILENO, &(char){ (char)byte }, 1);
@@ -114,8 +120,7 @@ static void restore_and_die(int signal)
 	const char *const sequences[] = { exit_attribute_mode, cursor_normal, keypad_local,
 					  exit_ca_mode };
 
-	if (!isendwin() &&
-	    poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, LAST_WORDS_MS) > 0) {
+	if (!isendwin() && !is_stalled(LAST_WORDS_MS)) {
 		for (size_t i = 0; i < COUNT_OF(sequences); i++)
 			tputs(sequences[i], 1, write_byte);
 		reset_shell_mode();
@@ -172,6 +177,17 @@ void terminal_close(struct terminal *terminal)
 		fclose(terminal->keyboard);
 	terminal->screen = NULL;
 	terminal->keyboard = NULL;
+}
+
+/* ncurses never gives up a write, so this does to the terminal what typing Ctrl-C would. */
+void terminal_unblock(void)
+{
+	if (!is_stalled(OUTLET_PATIENCE_SECONDS * 1000))
+		return;
+	tcflush(STDOUT_FILENO, TCOFLUSH);
+	/* TCOON undoes a Ctrl-S only after a TCOOFF. */
+	tcflow(STDOUT_FILENO, TCOOFF);
+	tcflow(STDOUT_FILENO, TCOON);
 }
 
 /* Returns when the process is continued. */

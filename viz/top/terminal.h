@@ -37,8 +37,9 @@ void terminal_release_signals(struct terminal *terminal);
 
 int terminal_open(struct terminal *terminal, struct diag *diag);
 void terminal_close(struct terminal *terminal);
-/* The next key, or ERR. KEY_RESIZE also follows Ctrl-Z, and KEY_EXIT is a terminal that has gone.
- */
+/* For any thread. A terminal that takes nothing for two seconds loses what it has not shown. */
+void terminal_unblock(void);
+/* The next key, or ERR. KEY_RESIZE also follows Ctrl-Z. KEY_EXIT: the terminal has gone. */
 int terminal_read_key(struct terminal *terminal);
 /* `cells` must have come through glyphs_fit(), or be the program's own. */
 void terminal_put(const struct terminal *terminal, int line, int column, enum style style,
