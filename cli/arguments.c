@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "dcore/base/text.h"
@@ -198,7 +199,7 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 	}
 }
 
-/* Linux hands all the flags of a #! line over as one word. */
+/* Linux hands all the flags of a #! line over as one word, which ends with -s or the like. */
 static char **split_interpreter_flags(struct arena *arena, int *argc, char **argv)
 {
 	const char *flags = *argc > 2 ? argv[1] : "";
@@ -206,7 +207,13 @@ static char **split_interpreter_flags(struct arena *arena, int *argc, char **arg
 
 	while (length && flags[length - 1] == ' ')
 		length--;
-	if (*flags != '-' || flags[length - 1] != 's' || strpbrk(flags, "{:"))
+
+	size_t last_word = length;
+
+	while (last_word && !isblank((unsigned char)flags[last_word - 1]))
+		last_word--;
+	if (*flags != '-' || flags[last_word] != '-' || flags[length - 1] != 's' ||
+	    strpbrk(flags, "{:"))
 		return argv;
 
 	char **words = arena_array(arena, char *, *argc + length + 1);
@@ -238,6 +245,11 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 			diag,
 			"the script takes its own command: -c, -p, -l and --replay cannot go with",
 			"--emit-sh");
+	if (arguments->emits_script &&
+	    (arguments->shows_top || arguments->flamegraph || arguments->heatmap))
+		return usage_error(diag,
+				   "a script draws nothing: --top and pictures cannot go with",
+				   "--emit-sh");
 	if (arguments->record &&
 	    (arguments->replays.count || arguments->lists || arguments->emits_script))
 		return usage_error(

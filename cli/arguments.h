@@ -23,6 +23,7 @@ struct arguments {
 	const char *page; /* what shows_help shows, if not the main help */
 	VEC(struct program_argument) programs;
 	VEC(struct target_argument) targets;
+	struct target_argument replayed_target; /* a tool's -p or command, if it has --replay too */
 	VEC(const char *) library_folders;
 	VEC(const char *) cpp_flags;
 	VEC(const char *) replays;

@@ -2,7 +2,8 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include "cli/probe_files.h"
+#include "cli/distinct_files.h"
+#include "cli/probe_files/probe_files.h"
 #include "cli/session.h"
 #include "cli/standard_streams.h"
 #include "cli/subcommand.h"
@@ -86,6 +87,8 @@ static int run_command_line(int argc, char **argv, struct diag *diag)
 						  : arguments_parse)(&arguments, argc, argv, diag);
 
 	setlocale(LC_CTYPE, "");
+	if (!status && check_distinct_files(&arguments, diag) < 0)
+		status = STATUS_FAILED;
 	if (!status && arguments.shows_help)
 		fputs(arguments.page ? arguments.page : help, stdout);
 	else if (!status && arguments.shows_version)

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "backend-tracefs/engine/run.h"
 #include "backend-tracefs/record/player.h"
@@ -134,6 +135,27 @@ static void mention_damage(struct session *session)
 		mention(session, "it may have been lost", &damage);
 }
 
+/* `target` is the recording's own, or 0. */
+static int choose_replayed_target(const struct session *session, int64_t *target)
+{
+	const struct target_argument *wanted = &session->arguments->replayed_target;
+
+	if (!wanted->text || (wanted->is_command && *target))
+		return 0;
+	if (wanted->is_command)
+		return diag_fail(session->diag, "the recording is not of a command, and a replay "
+						"cannot run one: choose a process by its id");
+
+	int64_t pid = strtol(wanted->text, NULL, 10);
+
+	if (*target && *target != pid)
+		return diag_fail(session->diag,
+				 "the recording is of process %" PRId64 ", not %" PRId64, *target,
+				 pid);
+	*target = pid;
+	return 0;
+}
+
 static int compile_program(struct session *session)
 {
 	struct arguments *arguments = session->arguments;
@@ -153,6 +175,8 @@ static int compile_program(struct session *session)
 		if (program->flag == 's')
 			arguments->macros.items[0] = (char *)program->text;
 	backend_offer(session->backend, &request);
+	if (choose_replayed_target(session, &request.target) < 0)
+		return -1;
 	session->program = compile(&request, session->diag);
 	print_warnings(session);
 	mention(session, "kernel probes were not searched", &session->backend->context.unavailable);
@@ -228,7 +252,7 @@ static int open_views(struct session *session)
 static int make_plan(struct session *session)
 {
 	session->plan = plan_create(&session->backend->system, session->program);
-	session->plan->viewer_tid = views_thread(session->views);
+	session->plan->viewer_tid = views_thread_id(session->views);
 	if (session->targets.count == 1)
 		session->plan->target = session->targets.items[0].pid;
 	if (session->backend->recorder)

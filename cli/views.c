@@ -1,7 +1,6 @@
 #include "cli/views.h"
 
 #include <ctype.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "viz/file.h"
@@ -19,7 +18,7 @@ struct views {
 	struct subject subject;
 	struct strbuf title;
 	VEC(struct view *) list;
-	struct stage *stage;
+	struct view_thread *thread;
 	struct namer *namer;
 	struct transcript transcript; /* open with --top */
 	bool has_screen;
@@ -63,9 +62,6 @@ static int check_request(const struct views_request *request, struct diag *diag)
 	if (arguments->shows_top && options->oformat != FORMAT_TEXT && !arguments->output)
 		return diag_fail(diag,
 				 "--top takes standard output, so this oformat needs -o FILE");
-	if (arguments->flamegraph && arguments->heatmap &&
-	    !strcmp(arguments->flamegraph, arguments->heatmap))
-		return diag_fail(diag, "--flamegraph and --heatmap need different files");
 	for (size_t i = 0; i < COUNT_OF(paths); i++)
 		if (paths[i] && file_check(paths[i], diag) < 0)
 			return -1;
@@ -127,7 +123,7 @@ static struct printer *create_printer(struct views *views)
 		.namer = views->namer,
 		.views = views->list.items,
 		.view_count = views->list.count,
-		.stage = views->stage,
+		.thread = views->thread,
 		.printed = arguments->shows_top ? &views->transcript.text : NULL,
 		.hides_printa = is_displaced,
 		.hides_summary = is_displaced || (arguments->flamegraph && !arguments->output &&
@@ -157,11 +153,11 @@ struct views *views_open(const struct views_request *request, struct diag *diag)
 				  request->arguments->replays.count > 0, request->interrupted };
 	create_views(views);
 	if (views->list.count &&
-	    !(views->stage = stage_open(views->list.items, views->list.count, diag))) {
+	    !(views->thread = view_thread_open(views->list.items, views->list.count, diag))) {
 		views_free(views);
 		return NULL;
 	}
-	if (views->stage && !views->subject.is_replay)
+	if (views->thread && !views->subject.is_replay)
 		views->namer = namer_create(request->backend);
 	views->printer = create_printer(views);
 	return views;
@@ -172,17 +168,17 @@ struct printer *views_printer(const struct views *views)
 	return views->printer;
 }
 
-int32_t views_thread(const struct views *views)
+int32_t views_thread_id(const struct views *views)
 {
-	return views->stage ? stage_thread(views->stage) : 0;
+	return views->thread ? view_thread_id(views->thread) : 0;
 }
 
 int views_finish(struct views *views, struct diag *diag)
 {
-	int result = views->stage ? stage_close(views->stage, diag) : 0;
+	int result = views->thread ? view_thread_close(views->thread, diag) : 0;
 	uint64_t drops = 0;
 
-	views->stage = NULL;
+	views->thread = NULL;
 	vec_each(view, &views->list)
 		drops = (*view)->ledger.drops ?: drops;
 	if (drops)
@@ -197,8 +193,8 @@ void views_free(struct views *views)
 
 	if (!views)
 		return;
-	if (views->stage)
-		stage_close(views->stage, &ignored);
+	if (views->thread)
+		view_thread_close(views->thread, &ignored);
 	if (views->printer)
 		views->printer->free(views->printer);
 	vec_each(view, &views->list)

@@ -22,7 +22,7 @@ struct views_request {
 struct views *views_open(const struct views_request *request, struct diag *diag);
 struct printer *views_printer(const struct views *views);
 /* The thread that draws, or 0. */
-int32_t views_thread(const struct views *views);
+int32_t views_thread_id(const struct views *views);
 /* Waits until all is written and the screen is closed. The VM must still exist. */
 int views_finish(struct views *views, struct diag *diag);
 void views_free(struct views *views);

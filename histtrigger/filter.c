@@ -2,6 +2,7 @@
 
 #include "backend-tracefs/capture/recipe.h"
 #include "backend-tracefs/providers/syscall/syscall.h"
+#include "histtrigger/translate/ir_shape.h"
 #include "histtrigger/translate/translate.h"
 
 enum {

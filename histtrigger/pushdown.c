@@ -6,6 +6,7 @@
 #include "histtrigger/lower/chain.h"
 #include "histtrigger/lower/triggers.h"
 #include "histtrigger/read/reader.h"
+#include "histtrigger/translate/ir_shape.h"
 #include "histtrigger/usage.h"
 
 #define TRY_REQUIRE "-x pushdown=require takes the kernel all the same"
@@ -203,7 +204,7 @@ static bool lower_exit(struct pushdown *pushdown, struct job *exit)
 		if (job != exit && (job_is_in_kernel(job) || job->role == ROLE_EXITS) &&
 		    jobs_share_probe(job, exit))
 			return false;
-	if (exit->aggregates || !always_exits(exit->clause->body))
+	if (exit->aggregates || !ir_always_exits(exit->clause->body))
 		return false;
 
 	struct obstacle why_in_vm = exit->obstacle;
@@ -231,8 +232,7 @@ static struct obstacle exit_obstacle(struct pushdown *pushdown, const struct usa
 			return (struct obstacle){
 				job->clause->loc, late,
 				"-x pushdown=require can stop it at a probe that counts nothing, "
-				"if "
-				"a filter can test the predicate and the clause surely exits"
+				"if a filter can test the predicate and the clause surely exits"
 			};
 	return (struct obstacle){ 0 };
 }

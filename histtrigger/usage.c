@@ -1,7 +1,6 @@
 #include "histtrigger/usage.h"
 
 #include "dcore/probe/builtin.h"
-#include "histtrigger/translate/translate.h"
 
 static void note_first(struct loc *first, struct loc loc)
 {
@@ -103,23 +102,4 @@ void usage_free(struct usage *usage)
 {
 	for (size_t i = 0; i < usage->program->variables.count; i++)
 		vec_free(&usage->users[i]);
-}
-
-/* A fault later in the clause takes its exit() back, so every statement must be safe. */
-bool always_exits(const struct ir *body)
-{
-	bool exits = false;
-
-	for (size_t i = 0; i < body->operand_count; i++) {
-		const struct ir *statement = body->operands[i];
-
-		if (statement->kind != IR_ACTION)
-			return false;
-		for (size_t j = 0; j < statement->operand_count; j++)
-			if (statement->operands[j]->kind != IR_AGGREGATION &&
-			    !ir_is_quiet(statement->operands[j]))
-				return false;
-		exits |= statement->action == ACTION_EXIT;
-	}
-	return exits;
 }

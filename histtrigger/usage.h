@@ -22,5 +22,3 @@ struct usage {
 
 void usage_find(struct usage *usage, struct plan *plan);
 void usage_free(struct usage *usage);
-/* Whether the statements call exit(), and none of them can fail. */
-bool always_exits(const struct ir *body);

@@ -2,14 +2,13 @@
 
 #include <errno.h>
 #include <math.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "viz/history/pace.h"
 #include "viz/human.h"
-#include "viz/relay.h"
+#include "viz/wrapper.h"
 
 enum {
 	PATIENCE = 500 * MILLISECOND, /* a replay that is over sooner shows nothing */
@@ -31,7 +30,7 @@ struct progress_watcher {
 };
 
 struct progress_printer {
-	struct relay relay;
+	struct wrapper wrapper;
 	bool results_go_to_terminal;
 	struct meter meter;
 };
@@ -117,14 +116,14 @@ void progress_watcher_free(struct parse_watcher *watcher)
 
 static struct progress_printer *progress_of(struct printer *printer)
 {
-	return CONTAINER_OF(printer, struct progress_printer, relay.printer);
+	return CONTAINER_OF(printer, struct progress_printer, wrapper.printer);
 }
 
 /* Returns the next printer. */
 static struct printer *wipe(struct printer *printer)
 {
 	meter_wipe(&progress_of(printer)->meter);
-	return progress_of(printer)->relay.next;
+	return progress_of(printer)->wrapper.next;
 }
 
 static void show(struct printer *printer, uint64_t records, double share)
@@ -138,7 +137,7 @@ static void begin_record(struct printer *printer, const struct clause_record *re
 
 	if (progress->results_go_to_terminal)
 		wipe(printer);
-	progress->relay.next->begin_record(progress->relay.next, record);
+	progress->wrapper.next->begin_record(progress->wrapper.next, record);
 }
 
 static void print_summary(struct printer *printer, struct aggregation_snapshot *const *snapshots,
@@ -174,7 +173,7 @@ static void print_notice(struct printer *printer, const char *text)
 static uint64_t advance(struct printer *printer, const struct moment *moment)
 {
 	struct printer *next =
-		moment->kind == MOMENT_LAST ? wipe(printer) : progress_of(printer)->relay.next;
+		moment->kind == MOMENT_LAST ? wipe(printer) : progress_of(printer)->wrapper.next;
 
 	return next->advance(next, moment);
 }
@@ -190,9 +189,9 @@ static int flush(struct printer *printer, struct diag *diag)
 struct printer *progress_printer_create(struct printer *next, bool results_go_to_terminal)
 {
 	struct progress_printer *progress = xmalloc(sizeof(*progress));
-	struct printer *printer = &progress->relay.printer;
+	struct printer *printer = &progress->wrapper.printer;
 
-	*progress = (struct progress_printer){ relay_to(next), results_go_to_terminal,
+	*progress = (struct progress_printer){ wrapper_around(next), results_go_to_terminal,
 					       meter_start("", "records") };
 	printer->progress = show;
 	printer->begin_record = begin_record;

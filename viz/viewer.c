@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "viz/label.h"
-#include "viz/relay.h"
+#include "viz/wrapper.h"
 
 /* In bytes. */
 enum {
@@ -13,7 +13,7 @@ enum {
 };
 
 struct viewer {
-	struct relay relay;
+	struct wrapper wrapper;
 	struct viewer_setup setup;
 	struct vm *vm;
 	uint64_t start;
@@ -24,7 +24,7 @@ struct viewer {
 
 static struct viewer *viewer_of(struct printer *printer)
 {
-	return CONTAINER_OF(printer, struct viewer, relay.printer);
+	return CONTAINER_OF(printer, struct viewer, wrapper.printer);
 }
 
 /* The VM counts nothing after exit(), however late END comes. The kernel goes on. */
@@ -44,7 +44,7 @@ static void flush_printed(struct viewer *viewer)
 {
 	DIAG(lost_output); /* the run reports it at its own next flush */
 
-	viewer->relay.next->flush(viewer->relay.next, &lost_output);
+	viewer->wrapper.next->flush(viewer->wrapper.next, &lost_output);
 }
 
 /* What the program prints meanwhile cannot be merged, so the oldest goes. */
@@ -70,7 +70,7 @@ static void report_lost_lines(struct viewer *viewer)
 			  "behind (-o FILE keeps all)",
 			  viewer->lost_lines);
 
-	viewer->relay.next->notice(viewer->relay.next, text);
+	viewer->wrapper.next->notice(viewer->wrapper.next, text);
 	viewer->lost_lines = 0;
 }
 
@@ -95,16 +95,16 @@ static void send_sample(struct viewer *viewer, const struct moment *moment)
 	} else {
 		sample->names = setup->host;
 		sample_label(sample);
-		stage_wait(setup->stage, REPLAY_BACKLOG);
+		view_thread_wait(setup->thread, REPLAY_BACKLOG);
 	}
-	stage_send(setup->stage, sample);
+	view_thread_send(setup->thread, sample);
 	*sample = (struct sample){ .from = sample->to, .share_read = sample->share_read };
 }
 
 static bool views_are_behind(const struct viewer *viewer)
 {
 	return !viewer->setup.subject->is_replay &&
-	       stage_backlog(viewer->setup.stage) > largest_backlog(viewer);
+	       view_thread_backlog(viewer->setup.thread) > largest_backlog(viewer);
 }
 
 static uint64_t advance(struct printer *printer, const struct moment *moment)
@@ -140,7 +140,7 @@ static void pass_record(struct printer *printer, const struct clause_record *rec
 
 	if (!viewer->exit_time && vm_has_exited(viewer->vm, NULL))
 		viewer->exit_time = record->timestamp;
-	viewer->relay.next->begin_record(viewer->relay.next, record);
+	viewer->wrapper.next->begin_record(viewer->wrapper.next, record);
 }
 
 static void pass_item(struct printer *printer, const struct item *item)
@@ -148,7 +148,7 @@ static void pass_item(struct printer *printer, const struct item *item)
 	struct viewer *viewer = viewer_of(printer);
 
 	if (item->kind != ITEM_PRINTA || !viewer->setup.hides_printa)
-		viewer->relay.next->item(viewer->relay.next, item);
+		viewer->wrapper.next->item(viewer->wrapper.next, item);
 }
 
 static void count_error(struct printer *printer, const struct clause_error *error)
@@ -156,7 +156,7 @@ static void count_error(struct printer *printer, const struct clause_error *erro
 	struct viewer *viewer = viewer_of(printer);
 
 	viewer->sample.activity[ACTIVITY_ERRORS]++;
-	viewer->relay.next->error(viewer->relay.next, error);
+	viewer->wrapper.next->error(viewer->wrapper.next, error);
 }
 
 static void count_drops(struct printer *printer, enum drop_kind kind, int cpu, uint64_t count,
@@ -165,16 +165,16 @@ static void count_drops(struct printer *printer, enum drop_kind kind, int cpu, u
 	struct viewer *viewer = viewer_of(printer);
 
 	viewer->sample.activity[ACTIVITY_DROPS] += count;
-	viewer->relay.next->drops(viewer->relay.next, kind, cpu, count, advice);
+	viewer->wrapper.next->drops(viewer->wrapper.next, kind, cpu, count, advice);
 }
 
 static int flush(struct printer *printer, struct diag *diag)
 {
 	struct viewer *viewer = viewer_of(printer);
 
-	if (viewer->relay.next->flush(viewer->relay.next, diag) < 0)
+	if (viewer->wrapper.next->flush(viewer->wrapper.next, diag) < 0)
 		return -1;
-	return stage_check(viewer->setup.stage, diag);
+	return view_thread_check(viewer->setup.thread, diag);
 }
 
 /* From then on they are only read, which two threads may do. */
@@ -189,9 +189,9 @@ static void load_kernel_symbols(const struct program *program, struct host *host
 struct printer *viewer_create(const struct viewer_setup *setup, struct printer *next)
 {
 	struct viewer *viewer = xmalloc(sizeof(*viewer));
-	struct printer *printer = &viewer->relay.printer;
+	struct printer *printer = &viewer->wrapper.printer;
 
-	*viewer = (struct viewer){ relay_to(next), .setup = *setup };
+	*viewer = (struct viewer){ wrapper_around(next), .setup = *setup };
 	load_kernel_symbols(setup->subject->program, setup->host);
 	printer->advance = advance;
 	printer->progress = note_progress;

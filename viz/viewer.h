@@ -8,7 +8,7 @@
 #pragma once
 
 #include "dcore/output/printer.h"
-#include "viz/stage.h"
+#include "viz/view_thread.h"
 
 struct viewer_setup {
 	const struct subject *subject;
@@ -16,7 +16,7 @@ struct viewer_setup {
 	struct namer *namer; /* NULL in a replay, which has the time to name addresses itself */
 	struct view *const *views;
 	size_t view_count;
-	struct stage *stage;
+	struct view_thread *thread;
 	struct strbuf *printed; /* where `next` prints, to go into samples; or NULL */
 	bool hides_printa, hides_summary;
 };

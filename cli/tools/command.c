@@ -225,7 +225,7 @@ static int define(struct command *command, const struct parameter *parameter)
 	}
 }
 
-static int apply_parameters(struct command *command)
+static int apply_parameters(struct command *command, struct arguments *arguments)
 {
 	static const char *const plain_flags[] = {
 		[PARAMETER_PROCESS] = "-p",
@@ -238,9 +238,13 @@ static int apply_parameters(struct command *command)
 	for (const struct parameter *each = first; each; each = each->next) {
 		if (define(command, each) < 0)
 			return -1;
-		/* A recording says what its target was. */
-		if (each->given && plain_flags[each->type] &&
-		    !(command->replays && takes_value(each)))
+		if (!each->given || !plain_flags[each->type])
+			continue;
+		if (command->replays && takes_value(each))
+			arguments->replayed_target =
+				(struct target_argument){ each->type == PARAMETER_COMMAND,
+							  each->given };
+		else
 			add_flag(command, plain_flags[each->type],
 				 takes_value(each) ? each->given : NULL);
 	}
@@ -292,7 +296,7 @@ static int run_tool(struct command *command, struct arguments *arguments)
 		return STATUS_USAGE;
 	if (command->wants_help)
 		return show(arguments, tool_help(tool, command->arena));
-	if (apply_parameters(command) < 0)
+	if (apply_parameters(command, arguments) < 0)
 		return STATUS_USAGE;
 
 	int status = arguments_parse(arguments, command->words.count, (char **)command->words.items,

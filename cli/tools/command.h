@@ -1,5 +1,4 @@
-/* command.h - `dtracefs TOOL ...` and `dtracefs tools`, as the plain command line they stand for.
- */
+/* command.h - `dtracefs TOOL ...` and `dtracefs tools`, as a plain command line. */
 #pragma once
 
 #include "cli/arguments.h"

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <sys/param.h>
 
 enum {
 	FEW_VALUES = 4096, /* so few that each may have a row */
@@ -247,12 +246,6 @@ static bool add_for_function(struct maker *maker, struct hist_counter model)
 	return true;
 }
 
-static const struct condition *matches(struct maker *maker, const struct input *input,
-				       const char *glob)
-{
-	return condition_test(maker->arena, input, arena_printf(maker->arena, "~\"%s\"", glob));
-}
-
 /*
  * Text is printed raw and padded with spaces, so a filter has to say whether it ends in one. The
  * brackets keep the kernel from matching at the end of the array instead of the text.
@@ -269,12 +262,12 @@ static bool add_for_text(struct maker *maker, struct hist_counter model, size_t 
 		return add_for_function(maker, model);
 
 	const struct input *input = model.keys[index].operand.input;
-	const struct condition *spaced = matches(maker, input, "*[ ]");
-	const struct condition *unreadable = matches(maker, input, "*[ ][ ]");
+	const struct condition *spaced = condition_text_matches(arena, input, "*[ ]");
+	const struct condition *unreadable = condition_text_matches(arena, input, "*[ ][ ]");
 
 	if (!is_short_text(input))
-		unreadable =
-			condition_or(arena, unreadable, matches(maker, input, "*[}] hitcount:*"));
+		unreadable = condition_or(arena, unreadable,
+					  condition_text_matches(arena, input, "*[}] hitcount:*"));
 	add_counter(maker,
 		    &(struct hist_counter){ model.aggregation, model.variant, .when = model.when },
 		    unreadable, READ_LOST);

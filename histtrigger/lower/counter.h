@@ -64,10 +64,10 @@ struct hist_counter {
 	unsigned value_column;
 	/* If set, the value column holds this and then its input, as in "1-": one event later. */
 	const char *arithmetic;
-	struct hist_counter
-		*corrects; /* the counter whose rows this one's are taken from, or NULL */
-	const struct hist_counter
-		*departures; /* a table that has no more hits than this, or NULL */
+	/* The counter whose rows this one's are taken from, or NULL. */
+	struct hist_counter *corrects;
+	/* A table whose every hit should reach this one too, or NULL. */
+	const struct hist_counter *departures;
 
 	/* Set once it is in the plan. */
 	const char *tag;  /* a name that only its trigger has */

@@ -1,16 +1,9 @@
 #include "histtrigger/lower/job.h"
 
 #include "histtrigger/lower/chain.h"
+#include "histtrigger/translate/ir_shape.h"
 
 #define MOVE_THE_REST "move all but the aggregations to a clause of their own"
-
-static bool contains(const struct ir *node, enum ir_kind kind)
-{
-	for (size_t i = 0; i < node->operand_count; i++)
-		if (contains(node->operands[i], kind))
-			return true;
-	return node->kind == kind;
-}
 
 /* The variable of `self->name = value`, or NULL. */
 static const struct variable *assigned_thread_word(const struct ir *statement)
@@ -43,7 +36,7 @@ void job_classify(struct job *job, const struct clause_needs *needs)
 		body->operand_count ? body->operands[body->operand_count - 1] : NULL;
 	const struct variable *timer = last ? assigned_thread_word(last) : NULL;
 
-	job->aggregates = contains(body, IR_AGGREGATE);
+	job->aggregates = ir_contains(body, IR_AGGREGATE);
 	if (needs->exits)
 		job->role = ROLE_EXITS;
 	else if (timer && body->operand_count == 1 && ir_is_fact(last->operands[1], FACT_TIMESTAMP))
@@ -64,7 +57,7 @@ static bool lower_branches(struct translator *translator, const struct ir *choic
 	struct arena *arena = &translator->source->plan->arena;
 	const struct condition *test = translate_predicate(translator, choice->operands[0]);
 
-	if (contains(choice, IR_ASSIGN))
+	if (ir_contains(choice, IR_ASSIGN))
 		obstruct(translator->obstacle, choice->loc, "it assigns under a condition", NULL);
 	return !translator->obstacle->reason &&
 	       lower_statement(translator, choice->operands[1], condition_and(arena, when, test),
@@ -169,17 +162,24 @@ static bool pair_counters(const struct feed *raw, const struct feed *compat)
 {
 	if (feed_passage(raw).eprobes || feed_passage(compat).eprobes)
 		return false;
-	for (size_t i = 0; i < raw->counters.count; i++) {
-		if (raw->counters.items[i]->aggregation->function != AGG_COUNT)
-			return false;
+	for (size_t i = 0; i < raw->counters.count; i++)
 		compat->counters.items[i]->corrects = raw->counters.items[i];
-	}
 	return true;
+}
+
+static bool aggregates_only_counts(const struct ir *node)
+{
+	for (size_t i = 0; i < node->operand_count; i++)
+		if (!aggregates_only_counts(node->operands[i]))
+			return false;
+	return node->kind != IR_AGGREGATE || node->aggregation->function == AGG_COUNT;
 }
 
 void job_lower(struct job *job, struct plan *plan)
 {
-	lower_by(job, plan, job->role == ROLE_COUNTS ? COMPAT_BY_SUBTRACTION : COMPAT_BY_STATUS);
+	bool may_subtract = job->role == ROLE_COUNTS && aggregates_only_counts(job->clause->body);
+
+	lower_by(job, plan, may_subtract ? COMPAT_BY_SUBTRACTION : COMPAT_BY_STATUS);
 	for (size_t i = 1; i < job->feeds.count; i++) {
 		const struct feed *feed = &job->feeds.items[i];
 

@@ -50,8 +50,8 @@ bool jobs_share_probe(const struct job *a, const struct job *b);
 
 /* Whether tracefs has a part in each of its probes; if not, it sets the obstacle. */
 bool job_may_have_sources(struct job *job);
-/* Adds a feed with nothing but its source, for each place where the job's probes fire. */
-bool job_find_sources(struct job *job, struct plan *plan, enum compat_method method);
+/* Adds a feed with only its source for each place where its probes fire, or sets the obstacle. */
+void job_find_sources(struct job *job, struct plan *plan, enum compat_method method);
 
 static inline bool job_is_in_kernel(const struct job *job)
 {

@@ -208,23 +208,21 @@ static bool has_raw_source(const struct job *job)
 	return false;
 }
 
-bool job_find_sources(struct job *job, struct plan *plan, enum compat_method method)
+void job_find_sources(struct job *job, struct plan *plan, enum compat_method method)
 {
 	int64_t kprobes = 0;
 
 	vec_each(each, &job->probes)
 		if (!probe_is_syscall((*each)->probe) &&
 		    !add_bound_sources(job, plan, (*each)->probe))
-			return false;
+			return;
 	vec_each(feed, &job->feeds)
 		kprobes += feed->source->binding.site.kind != SITE_TRACEPOINT;
 	if (kprobes > plan->program->options->maxkprobes)
-		return refuse(job, "it would need a kprobe on too many functions",
-			      "raise -x maxkprobes");
-	if (!add_syscall_sources(job, plan, ENTRY, method) ||
-	    !add_syscall_sources(job, plan, RETURN, method))
-		return false;
-	return !job->may_miss || !has_raw_source(job) ||
-	       refuse(job, "its entry and return probes need different kinds of event",
-		      "give each a clause of its own");
+		refuse(job, "it would need a kprobe on too many functions", "raise -x maxkprobes");
+	else if (add_syscall_sources(job, plan, ENTRY, method) &&
+		 add_syscall_sources(job, plan, RETURN, method) && job->may_miss &&
+		 has_raw_source(job))
+		refuse(job, "its entry and return probes need different kinds of event",
+		       "give each a clause of its own");
 }

@@ -27,7 +27,8 @@ struct builder {
 	bool can_be_paused;	     /* by an exit() */
 };
 
-int64_t largest_table(const struct options *options)
+/* The rows of a table whose keys have no bound. */
+static int64_t largest_table(const struct options *options)
 {
 	return MAX(MIN(options->histsize, options->aggsize / ROW_BYTES), SMALLEST_TABLE);
 }

@@ -5,7 +5,5 @@
 
 /* Appends each table that must be read. One with no aggregation only shows what was lost. */
 void triggers_add(struct plan *plan, struct job *jobs, size_t count, counter_list *counters);
-/* The rows of a table whose keys have no bound. */
-int64_t largest_table(const struct options *options);
-/* The option that makes it larger. */
+/* What to tell the user when a table is full. */
 const char *table_advice(const struct options *options);

@@ -6,6 +6,7 @@
 struct arm {
 	const struct condition *when;
 	input_set inputs;
+	const struct input *raw_text; /* which the kernel prints as it is, or NULL */
 	struct strbuf commands;
 };
 
@@ -31,6 +32,7 @@ static const char *text_word(struct writer *writer, struct translator *translato
 	}
 	if (value->input->size != NAME_SIZE) {
 		arm->inputs |= input_bit(value->input);
+		arm->raw_text = value->input;
 		return "\"${line#*=}\"";
 	}
 
@@ -123,6 +125,25 @@ static int write_arm(struct writer *writer, struct strbuf *out, const struct job
 			 : 0;
 }
 
+/* Text that looks like an event's last field would end it early, and the rest pass for another. */
+static int write_arms(struct writer *writer, struct strbuf *out, const struct job *job,
+		      const struct stage *stage, struct arm *arm)
+{
+	if (!arm->raw_text)
+		return write_arm(writer, out, job, stage, arm);
+
+	const struct condition *misleads =
+		condition_text_matches(writer->arena, arm->raw_text, "*[ ]on_cpu=*");
+	struct arm dropping = { .when = condition_and(writer->arena, arm->when, misleads) };
+
+	strbuf_puts(&dropping.commands,
+		    "\t\techo \"$0: 1 drop on CPU $cpu (a script cannot show its string)\" >&2\n");
+	write_arm(writer, out, job, stage, &dropping);
+	strbuf_free(&dropping.commands);
+	arm->when = condition_and(writer->arena, arm->when, condition_not(writer->arena, misleads));
+	return write_arm(writer, out, job, stage, arm);
+}
+
 static int write_feed(struct writer *writer, struct strbuf *out, struct job *job, struct feed *feed)
 {
 	struct arm arms[MOST_VARIANTS] = { 0 };
@@ -138,7 +159,7 @@ static int write_feed(struct writer *writer, struct strbuf *out, struct job *job
 
 		for (size_t i = 0; i < count && !result; i++)
 			if (arms[i].when && arms[i].when->kind != CONDITION_FALSE)
-				result = write_arm(writer, out, job, &stage, &arms[i]);
+				result = write_arms(writer, out, job, &stage, &arms[i]);
 	}
 	for (size_t i = 0; i < count; i++)
 		strbuf_free(&arms[i].commands);

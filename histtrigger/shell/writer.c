@@ -1,7 +1,6 @@
 #include "histtrigger/shell/writer.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 #include "backend-tracefs/arch/arch.h"
 #include "dcore/base/text.h"

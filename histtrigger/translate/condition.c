@@ -66,8 +66,8 @@ const struct condition *condition_not(struct arena *arena, const struct conditio
 	return keep(arena, opposite);
 }
 
-const struct condition *condition_test(struct arena *arena, const struct input *input,
-				       const char *test)
+static const struct condition *condition_test(struct arena *arena, const struct input *input,
+					      const char *test)
 {
 	return keep(arena, (struct condition){ CONDITION_TEST, input, .test = test });
 }
@@ -246,6 +246,12 @@ const struct condition *condition_text_is(struct arena *arena, const struct inpu
 		if (isascii(*at) && iscntrl(*at))
 			return NULL;
 	return condition_test(arena, input, arena_printf(arena, "==%c%s%c", quote, text, quote));
+}
+
+const struct condition *condition_text_matches(struct arena *arena, const struct input *input,
+					       const char *glob)
+{
+	return condition_test(arena, input, arena_printf(arena, "~\"%s\"", glob));
 }
 
 input_set condition_inputs(const struct condition *condition)

@@ -31,8 +31,8 @@ const struct condition *condition_and(struct arena *arena, const struct conditio
 const struct condition *condition_or(struct arena *arena, const struct condition *left,
 				     const struct condition *right);
 const struct condition *condition_not(struct arena *arena, const struct condition *condition);
-const struct condition *condition_test(struct arena *arena, const struct input *input,
-				       const char *test);
+const struct condition *condition_text_matches(struct arena *arena, const struct input *input,
+					       const char *glob);
 
 /* These three return NULL where no filter can make the test. */
 const struct condition *condition_between(struct arena *arena, const struct operand *operand,

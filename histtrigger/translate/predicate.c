@@ -1,40 +1,9 @@
 /* predicate.c - expressions as conditions. */
+#include "histtrigger/translate/ir_shape.h"
 #include "histtrigger/translate/translate.h"
 
 static const struct condition *implied(struct translator *translator, const struct ir *node,
 				       bool truth);
-
-static bool may_fault_itself(const struct ir *node)
-{
-	switch (node->kind) {
-	case IR_INTEGER:
-	case IR_STRING:
-	case IR_ARGUMENT:
-	case IR_FACT:
-	case IR_VARIABLE:
-	case IR_UNARY:
-	case IR_AND:
-	case IR_OR:
-	case IR_CHOICE:
-	case IR_SEQUENCE:
-		return false;
-	case IR_CONVERT:
-		return node->type->kind == TYPE_STRING;
-	case IR_BINARY:
-		return (node->op == OP_DIVIDE || node->op == OP_REMAINDER) &&
-		       (node->operands[1]->kind != IR_INTEGER || !node->operands[1]->integer);
-	default:
-		return true;
-	}
-}
-
-bool ir_is_quiet(const struct ir *node)
-{
-	for (size_t i = 0; i < node->operand_count; i++)
-		if (!ir_is_quiet(node->operands[i]))
-			return false;
-	return !may_fault_itself(node);
-}
 
 static struct arena *arena_of(const struct translator *translator)
 {

@@ -29,8 +29,7 @@ struct translator {
 	const struct variable *start_time; /* a self-> variable that the kernel holds, and is set */
 	struct local locals[MOST_LOCALS];  /* this-> variables, latest last */
 	size_t local_count;
-	bool knows_only_thread; /* the expression is from another probe: pid and execname alone
-				   count */
+	bool knows_only_thread; /* it is from another probe, so only pid and execname count */
 	/* Optional. What must hold of a thread in which the variable is not zero. */
 	const struct condition *(*implied_by)(struct translator *translator,
 					      const struct variable *variable);
@@ -47,10 +46,3 @@ const struct condition *translate_predicate(struct translator *translator,
 /* The same, for all that decides whether a clause runs at a hit of the source. */
 const struct condition *translate_firing(struct translator *translator,
 					 const struct clause *clause);
-
-/* Skips the conversions that change no bit. */
-const struct ir *ir_bare(const struct ir *node);
-bool ir_is_fact(const struct ir *node, enum fact fact);
-bool ir_is_zero(const struct ir *node);
-/* Whether it can neither fault nor change anything. */
-bool ir_is_quiet(const struct ir *node);

@@ -1,4 +1,5 @@
 /* value.c - expressions as operands. */
+#include "histtrigger/translate/ir_shape.h"
 #include "histtrigger/translate/translate.h"
 
 #define USE_PLAIN_VALUES \
@@ -9,25 +10,6 @@ bool obstruct(struct obstacle *obstacle, struct loc loc, const char *reason, con
 	if (!obstacle->reason)
 		*obstacle = (struct obstacle){ loc, reason, advice };
 	return false;
-}
-
-const struct ir *ir_bare(const struct ir *node)
-{
-	while (node->kind == IR_CONVERT && type_is_scalar(node->type) && node->type->size == 8 &&
-	       type_is_scalar(node->operands[0]->type))
-		node = node->operands[0];
-	return node;
-}
-
-bool ir_is_fact(const struct ir *node, enum fact fact)
-{
-	node = ir_bare(node);
-	return node->kind == IR_FACT && node->fact == fact;
-}
-
-bool ir_is_zero(const struct ir *node)
-{
-	return node->kind == IR_INTEGER && !node->integer;
 }
 
 static bool refuse(struct translator *translator, const struct ir *node, const char *reason,

@@ -135,4 +135,24 @@ expect_error 'so it does with -o' 'cannot write the output: No space'
 "$DTRACEFS" -n 'BEGIN { exit(0); }' -o alone 2>&-
 check 'a file does not get the messages of a closed standard error' test "$(grep -c . alone)" = 2
 
+cp "$TESTS/../examples/sample.dat" kept.dat
+ln -s kept.dat link.dat
+echo 'BEGIN { @ = quantize(1); exit(0); }' > kept.d
+while IFS='|' read -r words flags; do
+	read -ra words <<< "$words"
+	run -s kept.d "${words[@]}"
+	expect_error "${words[*]} is refused" "^dtracefs: $flags need different files"
+done << 'END'
+--replay kept.dat --flamegraph link.dat|--replay and --flamegraph
+--replay link.dat -o kept.dat|--replay and -o
+--record kept.d|-s and --record
+-o new --record ./new|-o and --record
+--flamegraph new --heatmap ./new|--flamegraph and --heatmap
+END
+check 'and no file is touched' test "$(cmp kept.dat "$TESTS/../examples/sample.dat" && wc -l < kept.d)" = 1 -a ! -e new
+run -s kept.d -o /dev/null --flamegraph /dev/null
+expect_output 'a device may be shared' ''
+run '-cecho a  word that ends in s' -qn BEGIN
+expect_output "a flag's value is not taken for a #! line" 'a word that ends in s'
+
 done_testing

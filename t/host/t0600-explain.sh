@@ -31,6 +31,16 @@ expect_error 'nor perf events, to count' 'its firings come from perf'
 run --emit-sh -n 'profile-97 { trace(arg0); }'
 expect_error 'or to print' 'cannot run this: its firings come from perf'
 
+run --emit-sh --flamegraph f.svg -n 'BEGIN { }'
+expect_error 'a script draws nothing' 'cannot go with --emit-sh' 2
+{
+	sed -n '/^show() {/,/^}/p' "$TESTS/../histtrigger/shell/parts/start.sh"
+	printf '%s\n' "printf 'a\\033b\\302\\233\\303\\201\\302\\251\\nno\\033newline' | show"
+} > show.sh
+for shell in sh bash 'busybox sh'; do
+	check "in $shell, a script sends a terminal no control characters" \
+		cmp <(printf 'a?b?\303\201\302\251\r\nno?newline') <(script -qec "$shell show.sh" /dev/null < /dev/null)
+done
 run --emit-sh -c true -n 'BEGIN { }'
 expect_error 'a script takes its own command' 'cannot go with --emit-sh' 2
 done_testing

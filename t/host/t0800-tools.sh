@@ -138,6 +138,17 @@ expect_output 'a copy runs with its flags, on a recording' 'Tracing... Ctrl-C to
 	SYSCALL COUNT
 	write 100
 	read 212'
+run --replay "$SAMPLE" -qn 'syscall::exit_group:entry /execname == "reader"/ { trace(pid); }'
+run syscount -p "$(squeeze < stdout)" --replay "$SAMPLE"
+expect_output '-p picks a process of a recording, under both its names' \
+	$'Tracing... Ctrl-C to end.\nCOMM COUNT\nsample 3\nreader 211'
+run syscount --replay "$SAMPLE" ls
+expect_error 'a command cannot' 'not of a command'
+run timed.d --record timed.dat true
+run timed.d --replay timed.dat true
+expect_output 'unless it was recorded' ''
+run syscount -p 1 --replay timed.dat
+expect_error 'and then -p must be that process' 'the recording is of process [0-9]+, not 1$'
 run errinfo -cn seeker --replay "$SAMPLE"
 check 'errinfo describes errors' grep -qE '^ +seeker +openat +2 +25 No such file or directory$' stdout
 run -qn 'BEGIN { printf("%s|%s|%s|%s", errno_string[EPERM], errno_string[999], signal_string[9], signal_string[40]); exit(0); }'

@@ -7,10 +7,10 @@
 #include "dcore/output/layout.h"
 #include "viz/formats/formats.h"
 #include "viz/label.h"
-#include "viz/relay.h"
+#include "viz/wrapper.h"
 
 struct json_printer {
-	struct relay relay;
+	struct wrapper wrapper;
 	struct renderer renderer;
 	struct clause_record record;
 	struct strbuf actions; /* of the record so far, each after a comma */
@@ -21,7 +21,7 @@ struct json_printer {
 
 static struct json_printer *json_of(struct printer *printer)
 {
-	return CONTAINER_OF(printer, struct json_printer, relay.printer);
+	return CONTAINER_OF(printer, struct json_printer, wrapper.printer);
 }
 
 /* A byte that is no part of a character becomes the four characters of its C escape. */
@@ -104,7 +104,7 @@ static struct strbuf *begin_line(struct json_printer *json, const char *type)
 static void end_line(struct json_printer *json)
 {
 	strbuf_puts(&json->line, "}\n");
-	text_printer_write(json->relay.next, &json->line);
+	text_printer_write(json->wrapper.next, &json->line);
 	strbuf_truncate(&json->line, 0);
 }
 
@@ -305,7 +305,7 @@ static void print_error(struct printer *printer, const struct clause_error *erro
 	add_string(out, ",\"file\":", error->loc.file);
 	strbuf_printf(out, ",\"line\":%d,\"action\":%u", error->loc.line, error->action);
 	end_line(json);
-	json->relay.next->error(json->relay.next, error);
+	json->wrapper.next->error(json->wrapper.next, error);
 }
 
 static void print_drops(struct printer *printer, enum drop_kind kind, int cpu, uint64_t count,
@@ -326,7 +326,7 @@ static void print_drops(struct printer *printer, enum drop_kind kind, int cpu, u
 	if (cpu >= 0)
 		strbuf_printf(out, ",\"cpu\":%d", cpu);
 	end_line(json);
-	json->relay.next->drops(json->relay.next, kind, cpu, count, advice);
+	json->wrapper.next->drops(json->wrapper.next, kind, cpu, count, advice);
 }
 
 static void print_notice(struct printer *printer, const char *text)
@@ -335,7 +335,7 @@ static void print_notice(struct printer *printer, const char *text)
 
 	add_string(begin_line(json, "notice"), ",\"message\":", text);
 	end_line(json);
-	json->relay.next->notice(json->relay.next, text);
+	json->wrapper.next->notice(json->wrapper.next, text);
 }
 
 static int reopen(struct printer *printer, const char *path, struct diag *diag)
@@ -344,7 +344,7 @@ static int reopen(struct printer *printer, const char *path, struct diag *diag)
 
 	if (json->actions.length)
 		print_firing(printer);
-	return json->relay.next->reopen(json->relay.next, path, diag);
+	return json->wrapper.next->reopen(json->wrapper.next, path, diag);
 }
 
 static void truncate_output(struct printer *printer)
@@ -353,14 +353,14 @@ static void truncate_output(struct printer *printer)
 
 	if (json->actions.length)
 		print_firing(printer);
-	json->relay.next->truncate(json->relay.next);
+	json->wrapper.next->truncate(json->wrapper.next);
 }
 
 static void free_printer(struct printer *printer)
 {
 	struct json_printer *json = json_of(printer);
 
-	json->relay.next->free(json->relay.next);
+	json->wrapper.next->free(json->wrapper.next);
 	strbuf_free(&json->renderer.out);
 	strbuf_free(&json->actions);
 	strbuf_free(&json->fields);
@@ -372,9 +372,9 @@ struct printer *json_printer_create(const struct options *options, struct host *
 				    struct printer *text)
 {
 	struct json_printer *json = xmalloc(sizeof(*json));
-	struct printer *printer = &json->relay.printer;
+	struct printer *printer = &json->wrapper.printer;
 
-	*json = (struct json_printer){ relay_to(text),
+	*json = (struct json_printer){ wrapper_around(text),
 				       .renderer = { .host = host, .options = options } };
 	printer->begin_record = begin_record;
 	printer->item = print_item;

@@ -1,5 +1,4 @@
 /* flame.c - flame graphs: each level of a row's keys is a frame, as wide as the rows under it. */
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 

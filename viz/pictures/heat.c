@@ -1,7 +1,6 @@
 /* heat.c - heat maps: time across, a distribution's buckets up, and their counts as colour. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "viz/history/bands.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "dcore/base/strbuf.h"
 
@@ -21,8 +20,7 @@ struct glyphs {
 const struct glyphs *glyphs_choose(void);
 /* In cells. What the terminal cannot show is shown, and measured, as octal escapes. */
 int glyphs_width(const struct glyphs *glyphs, const char *label);
-/* Adds exactly abs(width) cells, cut or padded. As in printf, a negative width pads on the right.
- */
+/* Adds exactly abs(width) cells, cut or padded. A negative width pads on the right. */
 void glyphs_fit(struct strbuf *out, const struct glyphs *glyphs, const char *label, int width);
 void glyphs_repeat(struct strbuf *out, const char *glyph, int times);
 /* From 0 to `levels` - 1, for a share from 0 to 1. */

@@ -36,7 +36,8 @@ struct frames query_frames(const struct query *query)
 				    : ledger_interval(query->ledger, query->frame);
 }
 
-double query_rate(const struct query *query, double amount)
+/* The amount as a rate over the query's frames. */
+static double query_rate(const struct query *query, double amount)
 {
 	uint64_t start = query_frames(query).first * query->ledger->period;
 	uint64_t duration = ledger_frame_end(query->ledger, query->frame) - start;

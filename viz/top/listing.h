@@ -43,8 +43,6 @@ struct listing {
 size_t series_column_count(const struct series *series);
 /* What the query's rates and percentiles cover. */
 struct frames query_frames(const struct query *query);
-/* The amount as a rate over the query's frames. */
-double query_rate(const struct query *query, double amount);
 /* In `most` columns: the latest frames, or if the query is cumulative, all that are kept. */
 struct columns query_history(const struct query *query, uint64_t most);
 

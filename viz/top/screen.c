@@ -9,9 +9,8 @@
 
 enum {
 	MOST_FRAMES = 300,
-	DRAWING_SHARE = 5, /* it may take one part in this many of the time */
-	REDRAW_PERIOD =
-		150 * MILLISECOND /* how often a replay that is loading or playing is drawn */
+	DRAWING_SHARE = 5,		  /* it may take one part in this many of the time */
+	REDRAW_PERIOD = 150 * MILLISECOND /* of a replay that is loading or playing */
 };
 
 static struct top_screen *screen_of(struct view *view)

@@ -9,14 +9,16 @@ add() { printf '%s' "$2" >> "$tracefs/$1" || fail "the kernel refused $2 in $1";
 # A terminal is not sent the control characters of traced text.
 # shellcheck disable=SC2295 # the ranges are meant as a pattern
 show() {
-	controls=$(printf '\001-\010\013-\037\177')
-	while IFS= read -r text; do
-		while [ -t 1 ] && [ "$text" != "${text#*[$controls]}" ]; do
-			text="${text%%[$controls]*}?${text#*[$controls]}"
+	ascii=$(printf '[\001-\010\013-\037\177]') utf8=$(printf '\302[\200-\237]') newline='\n'
+	while [ -n "$newline" ]; do
+		IFS= read -r text || newline=''
+		for control in "$ascii" "$utf8"; do
+			while [ -t 1 ] && [ "$text" != "${text#*$control}" ]; do
+				text="${text%%$control*}?${text#*$control}"
+			done
 		done
-		printf '%s\n' "$text"
+		printf '%s%b' "$text" "$newline"
 	done
-	printf '%s' "$text"
 }
 #end
 

@@ -3,5 +3,5 @@
 
 #include "cli/arguments.h"
 
-/* The header is all that a program needs. The object is for build recipes that expect one. */
+/* Writes the header or the object. The header is all that a program needs. */
 int write_probe_file(struct arguments *arguments, struct diag *diag);

@@ -1,8 +1,8 @@
-#include "viz/relay.h"
+#include "viz/wrapper.h"
 
 static struct printer *next_of(struct printer *printer)
 {
-	return CONTAINER_OF(printer, struct relay, printer)->next;
+	return CONTAINER_OF(printer, struct wrapper, printer)->next;
 }
 
 static uint64_t pass_advance(struct printer *printer, const struct moment *moment)
@@ -68,7 +68,7 @@ static void free_both(struct printer *printer)
 	free(printer);
 }
 
-struct relay relay_to(struct printer *next)
+struct wrapper wrapper_around(struct printer *next)
 {
 	const struct printer printer = {
 		.advance = next->advance ? pass_advance : NULL,
@@ -85,5 +85,5 @@ struct relay relay_to(struct printer *next)
 		.free = free_both,
 	};
 
-	return (struct relay){ printer, next };
+	return (struct wrapper){ printer, next };
 }
