@@ -93,6 +93,10 @@ expect_message() {
 	check "$1" failed_with 0 "$2"
 }
 
+fits_one_screen() {
+	awk 'length > 80 || NR > 24 { print "past 24x80: " $0; exit 1 } END { if (!NR) exit 1 }' "$1"
+}
+
 # by_machine X86_64 ARM64: prints the one for this processor.
 by_machine() {
 	if [ "$HOSTTYPE" = aarch64 ]; then echo "$2"; else echo "$1"; fi

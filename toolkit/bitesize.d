@@ -1,7 +1,8 @@
 #pragma tool summary Show the distribution of disk I/O sizes for each process
 #pragma tool flag -d DEVICE:string only this disk, such as sda
 #pragma tool operand SECONDS:duration= stop after this long
-#pragma tool note Sizes are in bytes, before requests are merged. Overhead: a few events for every disk I/O.
+#pragma tool note Sizes are in bytes, before requests are merged. Overhead: a few events for every
+#pragma tool note disk I/O.
 
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 

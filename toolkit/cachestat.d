@@ -4,10 +4,10 @@
 #pragma tool flag -D DETAIL print the pages that were read, from which HITS is worked out
 #pragma tool operand INTERVAL:int=1 seconds between reports
 #pragma tool operand COUNT:int= stop after this many reports
-#pragma tool note MISSES are the pages that reads bring in, read-ahead too, and HITS the pages that are
-#pragma tool note read beyond that number. Mapped files, tmpfs and direct I/O are left out. DIRTIES
-#pragma tool note counts a large folio once. Overhead: two events for every buffered read, and one for
-#pragma tool note every page that is cached or dirtied.
+#pragma tool note MISSES are the pages that reads bring in, read-ahead too, and HITS the pages
+#pragma tool note that are read beyond that number. Mapped files, tmpfs and direct I/O are left
+#pragma tool note out. DIRTIES counts a large folio once. Overhead: two events for every buffered
+#pragma tool note read, and one for every page that is cached or dirtied.
 
 int64_t pages_read, misses, dirties;
 

@@ -13,9 +13,9 @@
 #pragma tool flag -b dynvarsize:option memory for variables, such as 16m
 #pragma tool flag -a ALL the same as -cdefo
 #pragma tool operand COMMAND:command= run this
-#pragma tool note A call is shown when it returns, with its first three arguments. With no -p, -n or
-#pragma tool note command, every process is shown. Overhead: two events for every system call on the
-#pragma tool note machine, and more for those with a path.
+#pragma tool note A call is shown when it returns, with its first three arguments. With no -p, -n
+#pragma tool note or command, every process is shown. Overhead: two events for every system call
+#pragma tool note on the machine, and more for those with a path.
 #pragma D option strsize=1024
 #pragma D option syscallnames=linux
 

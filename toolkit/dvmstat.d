@@ -2,10 +2,11 @@
 #pragma tool flag -p PID:process this process
 #pragma tool flag -n NAME:string processes of this name
 #pragma tool operand COMMAND:command= run this
-#pragma tool note All but sy are in KiB, with a page for each fault. re: minor faults on pages that
-#pragma tool note were being swapped or moved; maj, mf: major and minor faults; fr: what the process itself had to
-#pragma tool note reclaim. Then pages in and out: of programs (Linux writes none out), of swap, and all
-#pragma tool note other disk I/O. sy: system calls. Overhead: events for every fault and system call.
+#pragma tool note All but sy are in KiB, with a page for each fault. re: minor faults on pages
+#pragma tool note that were being swapped or moved; maj, mf: major and minor faults; fr: what the
+#pragma tool note process itself had to reclaim. Then pages in and out: of programs (Linux writes
+#pragma tool note none out), of swap, and all other disk I/O. sy: system calls. Overhead: events
+#pragma tool note for every fault and system call.
 
 inline int is_watched = (!$target || pid == $target) && (NAME == "" || execname == NAME);
 inline int page_kb = `_pagesize / 1024;

@@ -11,8 +11,8 @@
 #pragma tool always -HT
 #pragma tool operand PATTERN:string the kernel functions to start from, as a glob
 #pragma tool operand CALLEES:string the functions to show under them, as a glob
-#pragma tool note Overhead: two events for every call that matches either glob, wherever it is made.
-#pragma tool note Their cost is part of the times.
+#pragma tool note Overhead: two events for every call that matches either glob, wherever it is
+#pragma tool note made. Their cost is part of the times.
 
 self int depth, level;
 self uint64_t began[int];

@@ -1,9 +1,10 @@
 #pragma tool summary Show the pauses that hardware and firmware impose on a CPU
 #pragma tool flag -m LEAST:int only pauses of this many microseconds or more
 #pragma tool flag -d SECONDS:duration stop after this long
-#pragma tool note The kernel's hwlat tracer (CONFIG_HWLAT_TRACER) reads the clock in a loop, and reports the
-#pragma tool note longest gap of each round: INNER between two reads, and OUTER between pairs of them.
-#pragma tool note Overhead: very high; by default one CPU spins with interrupts off for half of each second.
+#pragma tool note The kernel's hwlat tracer (CONFIG_HWLAT_TRACER) reads the clock in a loop, and
+#pragma tool note reports the longest gap of each round: INNER between two reads, and OUTER
+#pragma tool note between pairs of them. Overhead: very high; by default one CPU spins with
+#pragma tool note interrupts off for half of each second.
 
 inline uint64_t time_s = timestamp / 1000000000;
 inline int and_us = timestamp / 1000 % 1000000;

@@ -5,8 +5,8 @@
 #pragma tool flag -v DATE print the date
 #pragma tool operand INTERVAL:int=1 seconds between reports
 #pragma tool operand COUNT:int= stop after this many reports
-#pragma tool note I/O is sequential if it starts where the last that was submitted to its disk ended.
-#pragma tool note Overhead: a few events for every disk I/O.
+#pragma tool note I/O is sequential if it starts where the last that was submitted to its disk
+#pragma tool note ended. Overhead: a few events for every disk I/O.
 
 inline int is_watched = (DEVICE == "" || args[1]->dev_statname == DEVICE) &&
     (FILE == "" || args[2]->fi_pathname == FILE) && (MOUNT == "" || args[2]->fi_mount == MOUNT);

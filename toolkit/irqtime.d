@@ -1,7 +1,7 @@
 #pragma tool summary Add up the time in each interrupt handler and softirq
 #pragma tool operand SECONDS:duration= stop after this long
-#pragma tool note A softirq's time includes the interrupts that land on it. On x86 the local timer and
-#pragma tool note cross-calls have no handler here. Overhead: two events for every interrupt.
+#pragma tool note A softirq's time includes the interrupts that land on it. On x86 the local timer
+#pragma tool note and cross-calls have no handler here. Overhead: two events for every interrupt.
 
 inline string softirq_name[int n] = n == 0 ? "hi" : n == 1 ? "timer" : n == 2 ? "net_tx" :
     n == 3 ? "net_rx" : n == 4 ? "block" : n == 5 ? "irq_poll" : n == 6 ? "tasklet" :

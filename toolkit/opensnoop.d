@@ -11,7 +11,8 @@
 #pragma tool flag -Z ZONE print the cgroup
 #pragma tool flag -a ALL the same as -egsv
 #pragma tool flag -A DUMP print every field, with one space between
-#pragma tool note Paths are cut at 1024 bytes. Overhead: a few events for every open on the machine.
+#pragma tool note Paths are cut at 1024 bytes. Overhead: a few events for every open on the
+#pragma tool note machine.
 #pragma D option strsize=1024
 #pragma D option syscallnames=classic
 

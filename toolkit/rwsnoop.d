@@ -5,8 +5,8 @@
 #pragma tool flag -t TIME print the time in microseconds
 #pragma tool flag -v DATE print the date
 #pragma tool flag -Z ZONE print the cgroup
-#pragma tool note A call that fails has -1 bytes. Overhead: two events for every read and write on the
-#pragma tool note machine, and one for every open and close.
+#pragma tool note A call that fails has -1 bytes. Overhead: two events for every read and write on
+#pragma tool note the machine, and one for every open and close.
 #pragma D option strsize=1024
 
 inline uint64_t time_us = timestamp / 1000;

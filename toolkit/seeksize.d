@@ -1,8 +1,8 @@
 #pragma tool summary Show the distribution of disk seek distances for each process
 #pragma tool flag -d DEVICE:string only this disk, such as sda
 #pragma tool operand SECONDS:duration= stop after this long
-#pragma tool note A distance is in sectors, from the end of the last I/O that was submitted to the disk.
-#pragma tool note Overhead: a few events for every disk I/O.
+#pragma tool note A distance is in sectors, from the end of the last I/O that was submitted to the
+#pragma tool note disk. Overhead: a few events for every disk I/O.
 
 int64_t next_block[dev_t];
 

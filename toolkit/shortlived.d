@@ -1,7 +1,7 @@
 #pragma tool summary Add up the CPU time of processes that start and end during the run
 #pragma tool operand SECONDS:duration= stop after this long
-#pragma tool note A process counts under its last name, with all its threads, but not the time that its
-#pragma tool note parent took to make it. Overhead: an event for every context switch.
+#pragma tool note A process counts under its last name, with all its threads, but not the time
+#pragma tool note that its parent took to make it. Overhead: an event for every context switch.
 
 uint64_t used[pid_t], total;
 

@@ -13,8 +13,8 @@
 #pragma tool flag -A DUMP print every field, with one space between
 #pragma tool flag -l CALL print the name of the call
 #pragma tool flag -t ONLY:string only this call
-#pragma tool note FD is the result. A stat of a descriptor has no path, and is left out.
-#pragma tool note Paths are cut at 1024 bytes. Overhead: a few events for every stat on the machine.
+#pragma tool note FD is the result. A stat of a descriptor has no path, and is left out. Paths are
+#pragma tool note cut at 1024 bytes. Overhead: a few events for every stat on the machine.
 #pragma D option strsize=1024
 #pragma D option syscallnames=linux
 

@@ -1,8 +1,8 @@
 #pragma tool summary Show each TCP segment that is sent again
 #pragma tool flag -l PROBES show tail loss probes too, as L>
 #pragma tool flag -s STACKS print the kernel stack
-#pragma tool note PID is whoever was on the CPU, which for a timer is by chance. A SYN-ACK that is sent
-#pragma tool note again is not shown. Overhead: an event for each retransmission.
+#pragma tool note PID is whoever was on the CPU, which for a timer is by chance. A SYN-ACK that is
+#pragma tool note sent again is not shown. Overhead: an event for each retransmission.
 
 inline string endpoint[string address, int port] = strjoin(strjoin(address, ":"), lltostr(port));
 inline string state_name[int state] = toupper(substr(tcp_state_string[state], 6));

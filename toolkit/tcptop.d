@@ -4,8 +4,9 @@
 #pragma tool flag -C KEEP do not clear the screen
 #pragma tool operand INTERVAL:int=1 seconds between reports
 #pragma tool operand COUNT:int= stop after this many reports
-#pragma tool note Bytes count as a process sends and takes them. Before Linux 6.5, those of sendfile
-#pragma tool note and splice are not seen. Overhead: a few events for every send and receive.
+#pragma tool note Bytes count as a process sends and takes them. Before Linux 6.5, those of
+#pragma tool note sendfile and splice are not seen. Overhead: a few events for every send and
+#pragma tool note receive.
 
 inline sockinfo_t ends = xlate<sockinfo_t>((struct sock_common *)arg0);
 inline string endpoint[string address, int port] = strjoin(strjoin(address, ":"), lltostr(port));

@@ -1,4 +1,4 @@
-#pragma tool summary Show each entry to functions of a process, or return, with its values
+#pragma tool summary Show each entry to user functions, or return, with its values
 #pragma tool flag -p PID:process this process
 #pragma tool flag -c COMMAND:command run this
 #pragma tool flag -L TID:int only this thread
@@ -11,8 +11,8 @@
 #pragma tool operand PATTERN:string its functions, as a glob
 #pragma tool operand WHERE:string=entry entry, return, or an offset in hex
 #pragma tool operand FILTER:condition= a D predicate, such as 'arg0 > 4096'
-#pragma tool note It needs -p or -c. An entry has three argument registers, and a return the result's.
-#pragma tool note Overhead: a trap for every call, in that process alone.
+#pragma tool note It needs -p or -c. An entry has three argument registers, and a return the
+#pragma tool note result's. Overhead: a trap for every call, in that process alone.
 
 inline uint64_t time_s = timestamp / 1000000000;
 inline int and_us = timestamp / 1000 % 1000000;

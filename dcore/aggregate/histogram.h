@@ -16,6 +16,13 @@ struct histogram {
 	size_t edge_count;
 };
 
+static inline bool aggregation_is_distribution(const struct aggregation *aggregation)
+{
+	enum aggregating_function function = aggregation->function;
+
+	return function == AGG_QUANTIZE || function == AGG_LQUANTIZE || function == AGG_LLQUANTIZE;
+}
+
 /* How the values in a bucket relate to its label. */
 enum bucket_kind {
 	BUCKET_FROM,	  /* from it to the next label, which for a log scale is away from 0 */

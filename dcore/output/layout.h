@@ -4,6 +4,15 @@
 #include "dcore/aggregate/snapshot.h"
 #include "dcore/format/render.h"
 
+enum {
+	TRACED_TEXT_WIDTH = 33,
+	KEY_TEXT_WIDTH = 50,
+};
+
+/* The width of an integer of so many bytes. */
+int layout_trace_digits(size_t size);
+int layout_key_digits(size_t size);
+
 void layout_trace(struct renderer *renderer, const struct datum *value);
 void layout_key(struct renderer *renderer, const struct datum *key);
 void layout_memory(struct strbuf *out, const uint8_t *bytes, size_t size);

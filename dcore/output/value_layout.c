@@ -6,8 +6,6 @@
 #include "dcore/output/layout.h"
 
 enum {
-	TRACED_TEXT_WIDTH = 33,
-	KEY_TEXT_WIDTH = 50,
 	BYTES_PER_LINE = 16,
 };
 
@@ -74,9 +72,22 @@ static void add_non_scalar(struct renderer *renderer, const struct datum *value,
 	}
 }
 
-void layout_trace(struct renderer *renderer, const struct datum *value)
+int layout_trace_digits(size_t size)
 {
 	static const int digits_by_size[] = { [1] = 3, [2] = 5, [4] = 10, [8] = 19 };
+
+	return digits_by_size[size];
+}
+
+int layout_key_digits(size_t size)
+{
+	static const int digits_by_size[] = { [1] = 3, [2] = 5, [4] = 8, [8] = 16 };
+
+	return digits_by_size[size];
+}
+
+void layout_trace(struct renderer *renderer, const struct datum *value)
+{
 	bool quiet = renderer->options->quiet;
 
 	if (!type_is_scalar(value->type)) {
@@ -84,7 +95,7 @@ void layout_trace(struct renderer *renderer, const struct datum *value)
 		return;
 	}
 
-	int width = quiet ? 0 : digits_by_size[value->type->size];
+	int width = quiet ? 0 : layout_trace_digits(value->type->size);
 
 	strbuf_puts(&renderer->out, quiet ? "" : " ");
 	if (value->type->is_signed)
@@ -95,7 +106,6 @@ void layout_trace(struct renderer *renderer, const struct datum *value)
 
 void layout_key(struct renderer *renderer, const struct datum *key)
 {
-	static const int digits_by_size[] = { [1] = 3, [2] = 5, [4] = 8, [8] = 16 };
 	size_t size = key->type->size;
 
 	if (!type_is_scalar(key->type)) {
@@ -103,6 +113,6 @@ void layout_key(struct renderer *renderer, const struct datum *key)
 		return;
 	}
 	/* DTrace goes by a key's size alone: the small ones are unsigned, and the others signed. */
-	strbuf_printf(&renderer->out, " %*" PRId64, digits_by_size[size],
+	strbuf_printf(&renderer->out, " %*" PRId64, layout_key_digits(size),
 		      scalar_narrow(key->integer, size, size >= sizeof(int32_t)));
 }

@@ -3,14 +3,10 @@
 
 #include "dcore/aggregate/histogram.h"
 #include "dcore/aggregate/tally.h"
+#include "dcore/output/layout.h"
 #include "histtrigger/shell/writer.h"
 
 static const char *const cell_names[MOST_COLUMNS] = { "a", "b", "c" };
-
-static bool is_distribution(const struct aggregation *aggregation)
-{
-	return aggregation->function == AGG_QUANTIZE || aggregation->function == AGG_LQUANTIZE;
-}
 
 /* The LOW, STEP and LAST of parts/buckets.sh. */
 static const char *bucket_shape(struct writer *writer, const struct aggregation *aggregation)
@@ -102,7 +98,7 @@ static void write_amounts(struct writer *writer, struct strbuf *out,
 	const struct aggregation *aggregation = counter->aggregation;
 	const char *value = row_value(writer, counter), *cell = cell_names[counter->value_column];
 
-	if (is_distribution(aggregation))
+	if (aggregation_is_distribution(aggregation))
 		strbuf_printf(out, "\t\tbucket $((%s)) %s\n\t\techo \" $n $low\"\n", value,
 			      bucket_shape(writer, aggregation));
 	else if (aggregation->function == AGG_COUNT)
@@ -164,7 +160,7 @@ static int write_counters(struct writer *writer, struct strbuf *out,
 static void write_merge(struct writer *writer, struct strbuf *out,
 			const struct aggregation *aggregation)
 {
-	if (is_distribution(aggregation)) {
+	if (aggregation_is_distribution(aggregation)) {
 		writer->uses[SCRIPT_BUCKETS] = true;
 		strbuf_printf(out, " | spread %s", bucket_shape(writer, aggregation));
 	} else if (aggregation->function == AGG_COUNT) {
@@ -203,19 +199,17 @@ static void write_plain_row(struct writer *writer, struct strbuf *out,
 			    const struct aggregation *aggregation, const struct word *keys,
 			    const struct word *value)
 {
-	static const int digits_by_size[] = { [1] = 3, [2] = 5, [4] = 8, [8] = 16 };
-
 	for (const struct word *key = keys; key < keys + aggregation->key_count; key++) {
 		unsigned size = key->type->size;
 
 		if (key->type->kind == TYPE_STRING)
-			strbuf_printf(out, "\t\tprintf '  %%-50s' %s\n", key->text);
+			strbuf_printf(out, "\t\tprintf '  %%-%ds' %s\n", KEY_TEXT_WIDTH, key->text);
 		else
 			strbuf_printf(
-				out, "\t\tprintf ' %%%dd' $((%s))\n", digits_by_size[size],
+				out, "\t\tprintf ' %%%dd' $((%s))\n", layout_key_digits(size),
 				writer_narrow(writer, key->text, size, size >= sizeof(int32_t)));
 	}
-	if (is_distribution(aggregation))
+	if (aggregation_is_distribution(aggregation))
 		strbuf_printf(out, "\t\tprintf '%%s\\n' %s\n", value->text);
 	else
 		strbuf_puts(out, "\t\tprintf ' %16d\\n' \"$value\"\n");
@@ -237,7 +231,7 @@ int write_aggregation(struct writer *writer, struct strbuf *out,
 
 	struct word *keys = write_key_reading(writer, out, aggregation);
 
-	if (is_distribution(aggregation)) {
+	if (aggregation_is_distribution(aggregation)) {
 		strbuf_printf(out, "\t\tvalue=$(bars \"$value\" %s && echo .)\n",
 			      bucket_shape(writer, aggregation));
 		value = (struct word){ "\"${value%.}\"", &text };

@@ -5,10 +5,10 @@
 #include "backend-tracefs/arch/arch.h"
 #include "dcore/base/text.h"
 #include "dcore/format/conversion.h"
+#include "dcore/output/layout.h"
 
 enum {
-	LINE_WIDTH = 90,
-	TRACED_TEXT_WIDTH = 33
+	LINE_WIDTH = 90
 };
 
 int writer_refuse(struct writer *writer, struct loc loc, const char *reason, const char *advice)
@@ -164,7 +164,6 @@ int writer_printf(struct writer *writer, struct strbuf *out, const struct ir *ac
 int writer_action(struct writer *writer, struct strbuf *out, const struct ir *action,
 		  const struct word *words)
 {
-	static const int digits_by_size[] = { [1] = 3, [2] = 5, [4] = 10, [8] = 19 };
 	bool quiet = writer->plan->program->options->quiet;
 
 	if (action->action == ACTION_PRINTF)
@@ -175,7 +174,7 @@ int writer_action(struct writer *writer, struct strbuf *out, const struct ir *ac
 			      quiet ? 0 : TRACED_TEXT_WIDTH, words->text);
 	else
 		strbuf_printf(out, "\t\tprintf '%s%%%.0d%c' $((%s))\n", quiet ? "" : " ",
-			      quiet ? 0 : digits_by_size[words->type->size],
+			      quiet ? 0 : layout_trace_digits(words->type->size),
 			      words->type->is_signed ? 'd' : 'u', words->text);
 	return 0;
 }

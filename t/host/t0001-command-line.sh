@@ -8,7 +8,8 @@
 SAMPLE=$TESTS/../examples/sample.dat
 
 run --help
-check '--help fits one screen' awk 'length > 80 || NR > 24 { exit 1 } /dtracefs -n/ { n++ } END { exit !n }' stdout
+check '--help fits one screen' fits_one_screen stdout
+check 'and has examples' grep -q 'dtracefs -n' stdout
 run -V
 check '-V names the version' grep -qE '^dtracefs: dtracefs [0-9]+\.[0-9]+' stdout
 

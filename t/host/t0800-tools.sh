@@ -164,5 +164,6 @@ run tools
 check 'and each tool has one' test "$(find man -name '*.8' | wc -l)" = "$(wc -l < stdout)"
 while read -r tool _; do
 	check "$tool has a live test" grep -qE "^(shows|run) $tool " "$TESTS"/{live,long}/t18*.sh
+	check 'and its help fits one screen' fits_one_screen <("$DTRACEFS" "$tool" --help)
 done < <(cat stdout)
 done_testing

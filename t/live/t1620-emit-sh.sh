@@ -40,6 +40,17 @@ check 'a program that prints fields' script_agrees fields "taskset 2 $SEEKS alon
 	syscall::lseek:return /execname == "seeks"/ { trace(errno); trace(arg0); }
 	sdt:sched::sched_process_exec /execname == "seeks"/ { trace(args->filename); }'
 
+forged=$'./x on_tid=1 on_cpu=0\ntracing_mark_write: end'
+ln -s /bin/true "$forged"
+ln -s /bin/true honest
+"$DTRACEFS" --emit-sh -qn 'sdt:sched::sched_process_exec /tid == $target/ { printf("%s\n", args->filename); }' > execs.sh
+status=0
+timeout -s KILL 120 "${in_busybox[@]}" execs.sh /usr/bin/env ./honest > stdout 2> stderr || status=$?
+expect_output 'a string is printed' $'/usr/bin/env\n./honest'
+timeout -s KILL 120 "${in_busybox[@]}" execs.sh /bin/sh -c 'exec "$0"' "$forged" > stdout 2> stderr || status=$?
+expect_output 'but not one that could pass for the end of an event' /bin/sh
+expect_message 'which is a drop' ': 1 drop on CPU'
+
 "$BUILD/workloads/programs" 0 14 > programs.d
 "$DTRACEFS" --emit-sh -x histsize=2048 -qs programs.d > programs.sh
 run_script_and_vm() {

@@ -25,13 +25,6 @@ void ledger_init(struct ledger *ledger, const struct program *program, struct pa
 	}
 }
 
-bool aggregation_is_distribution(const struct aggregation *aggregation)
-{
-	enum aggregating_function function = aggregation->function;
-
-	return function == AGG_QUANTIZE || function == AGG_LQUANTIZE || function == AGG_LLQUANTIZE;
-}
-
 /* The function by which its points combine. */
 static enum aggregating_function function_of(const struct series *series)
 {

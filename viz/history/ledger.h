@@ -70,7 +70,6 @@ uint64_t ledger_frame_count(const struct ledger *ledger);
 uint64_t ledger_frame_end(const struct ledger *ledger, uint64_t frame);
 uint64_t ledger_activity(const struct ledger *ledger, enum activity kind, struct frames frames);
 
-bool aggregation_is_distribution(const struct aggregation *aggregation);
 /* Whether it is a count, a sum or a distribution, whose frames add up to the total. */
 bool series_adds_up(const struct series *series);
 
