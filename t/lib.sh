@@ -26,9 +26,9 @@ run() {
 	timeout -k 5 "${RUN_SECONDS:-60}" "$DTRACEFS" "$@" > stdout 2> stderr || status=$?
 }
 
-# Under t/guest/without: whether the last run named the missing feature's option.
+# was_refused FILE...: under t/guest/without, whether these messages name the missing option.
 was_refused() {
-	[ -n "${MISSING_OPTION:-}" ] && grep -q "$MISSING_OPTION" stderr
+	[ -n "${MISSING_OPTION:-}" ] && grep -q "$MISSING_OPTION" "$@"
 }
 
 # check NAME COMMAND...
@@ -39,7 +39,7 @@ check() {
 	if "$@" > check.log 2>&1; then
 		echo "ok $test_count - $name"
 		return
-	elif was_refused; then
+	elif was_refused stderr check.log; then
 		echo "ok $test_count - $name # SKIP refused, with $MISSING_OPTION"
 		return
 	fi

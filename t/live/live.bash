@@ -18,7 +18,7 @@ eventually() {
 	local tries
 	for ((tries = 0; tries < 1200; tries++)); do
 		"$@" && return
-		! was_refused || break
+		! was_refused stderr || break
 		sleep 0.1
 	done
 	return 1

@@ -33,6 +33,7 @@ run_recorded -q -c 'sh release' -n '
 		    fds[arg0].fi_dirname, fds[arg0].fi_name, fds[arg0].fi_fs, fds[arg0].fi_mount,
 		    fds[arg0].fi_oflags & ~O_LARGEFILE, cwd, root);
 	}'
+[ "$status" = 0 ] || kill $!
 wait
 check 'nothing is lost or unknown' test "$status" = 0 -a ! -s stderr
 check 'random changes agree with /proc' diff "$work/top/truth" <(grep ^random stdout)

@@ -22,9 +22,10 @@ expect_output 'a generated library' 'memfd:generated 2'
 expect_message 'what may come is not counted as a match' 'matched 0 probes'
 
 ./generator plugin.so wait &
-start "plugin$!:::forms"' /!seen++/ { printf("fired %d\n", arg0); }' -Z
+generator=$!
+start "plugin$generator:::forms"' /!seen++/ { printf("fired %d\n", arg0); }' -Z
 touch go
-eventually grep -q fired stdout
+eventually grep -q fired stdout || kill $generator
 rm go
 stop KILL
 wait
