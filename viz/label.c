@@ -26,11 +26,6 @@ void label_text(struct strbuf *out, const char *text, size_t length)
 	text_escape(out, text + start, length - start);
 }
 
-bool datum_is_text(const struct datum *datum)
-{
-	return datum->type->kind == TYPE_STRING || type_is_char_array(datum->type);
-}
-
 bool type_is_stack(const struct type *type)
 {
 	return type->kind == TYPE_STACK || type->kind == TYPE_USTACK;

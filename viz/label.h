@@ -14,7 +14,5 @@ void label_text(struct strbuf *out, const char *text, size_t length);
 void label_datum(struct strbuf *out, struct host *host, const struct datum *datum);
 /* Of a stack, its last frame; otherwise the label itself. */
 const char *label_innermost(const char *label);
-/* Strings and char arrays. */
-bool datum_is_text(const struct datum *datum);
 bool type_is_stack(const struct type *type);
 bool type_has_kernel_frames(const struct type *type);

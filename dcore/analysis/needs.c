@@ -1,7 +1,6 @@
 #include "dcore/analysis/needs.h"
 
 #include <net/if_arp.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "dcore/format/format.h"
@@ -30,6 +29,8 @@ struct analysis {
 	const struct clause *clause;
 	struct clause_needs *needs;
 	struct candidates *variables;
+	struct candidates *inherited; /* what each variable was before this clause */
+	VEC(size_t) assigned;	      /* the variables that this clause has changed */
 	unsigned conditional_depth;
 };
 
@@ -145,13 +146,13 @@ static struct candidates read_memory(struct analysis *analysis, struct candidate
 
 static struct candidates visit_load(struct analysis *analysis, const struct ir *node)
 {
-	struct memory_read shape = { .size = MIN(node->type->size, UINT32_MAX), .loc = node->loc };
+	struct memory_read shape = { .size = MIN(ir_place_size(node), UINT32_MAX),
+				     .loc = node->loc };
 	struct candidates values = read_memory(analysis, visit(analysis, node->operands[0]), shape);
-	bool may_be_pointer = type_is_scalar(node->type) && node->type->size == sizeof(uint64_t);
 
-	if (!may_be_pointer)
-		return type_is_scalar(node->type) ? unknown : nothing;
-	return values;
+	if (!type_is_scalar(node->type))
+		return nothing;
+	return shape.size == sizeof(uint64_t) && !ir_is_bit_field(node) ? values : unknown;
 }
 
 static void read_text(struct analysis *analysis, struct candidates addresses,
@@ -169,26 +170,25 @@ static int64_t constant_or(const struct ir *node, int64_t otherwise)
 							      : otherwise;
 }
 
+static void visit_operands(struct analysis *analysis, const struct ir *node, size_t first)
+{
+	for (size_t i = first; i < node->operand_count; i++)
+		visit(analysis, node->operands[i]);
+}
+
 static struct candidates visit_copyin(struct analysis *analysis, const struct ir *node)
 {
 	struct candidates addresses = visit(analysis, node->operands[0]);
 	struct candidates copies = nothing;
 	int64_t size = constant_or(node->operands[1], analysis->options->copysize);
 
-	for (size_t i = 1; i < node->operand_count; i++)
-		visit(analysis, node->operands[i]);
+	visit_operands(analysis, node, 1);
 	read_memory(analysis, addresses,
 		    (struct memory_read){ .space = SPACE_USER, .size = size, .loc = node->loc });
 	for (size_t i = 0; i < addresses.count; i++)
 		copies = with(analysis, copies,
 			      (struct candidate){ addresses.items[i].origin, true });
 	return copies;
-}
-
-static void visit_operands(struct analysis *analysis, const struct ir *node, size_t first)
-{
-	for (size_t i = first; i < node->operand_count; i++)
-		visit(analysis, node->operands[i]);
 }
 
 static void visit_copyinstr(struct analysis *analysis, const struct ir *node)
@@ -297,10 +297,12 @@ static void visit_action(struct analysis *analysis, const struct ir *node)
 	}
 }
 
-static struct candidates visit_arithmetic(struct analysis *analysis, const struct ir *node)
+/* `a` is what the left side may be. */
+static struct candidates visit_arithmetic(struct analysis *analysis, const struct ir *node,
+					  struct candidates a)
 {
 	const struct ir *left = node->operands[0], *right = node->operands[1];
-	struct candidates a = visit(analysis, left), b = visit(analysis, right);
+	struct candidates b = visit(analysis, right);
 
 	if (node->op == OP_ADD && left->kind == IR_INTEGER && right->kind != IR_INTEGER)
 		return moved(analysis, b, left->integer);
@@ -318,26 +320,27 @@ static struct candidates visit_arithmetic(struct analysis *analysis, const struc
 	return stays_inside ? nothing : unknown;
 }
 
-/* The variable that a target is, or is part of; NULL for a store through a pointer. */
-static const struct variable *variable_of(const struct ir *target)
-{
-	while (target->kind == IR_FIELD)
-		target = target->operands[0];
-	return target->kind == IR_VARIABLE ? target->variable : NULL;
-}
-
 static void assign(struct analysis *analysis, const struct ir *target, struct candidates value)
 {
-	const struct variable *variable = variable_of(target);
-
-	if (!variable)
+	if (ir_whole(target)->kind != IR_VARIABLE)
 		return;
 
+	const struct variable *variable = ir_whole(target)->variable;
 	struct candidates *known = &analysis->variables[variable->index];
 	bool replaces = variable->scope == SCOPE_CLAUSE && target->kind == IR_VARIABLE &&
 			!analysis->conditional_depth;
 
 	*known = replaces ? value : either(analysis, *known, value);
+	vec_push(&analysis->assigned, variable->index);
+}
+
+static struct candidates visit_update(struct analysis *analysis, const struct ir *node)
+{
+	struct candidates old = visit(analysis, node->operands[0]);
+	struct candidates new = visit_arithmetic(analysis, node, old);
+
+	assign(analysis, node->operands[0], new);
+	return node->gives_old_value ? old : new;
 }
 
 static struct candidates visit_conditionally(struct analysis *analysis, const struct ir *node)
@@ -376,7 +379,7 @@ static struct candidates visit_fact(struct analysis *analysis, const struct ir *
 static void visit_code_address(struct analysis *analysis, const struct ir *node)
 {
 	visit_operands(analysis, node, 0);
-	if (node->type->kind == TYPE_USTACK || node->type->is_user)
+	if (node->type->is_user)
 		note_use(&analysis->needs->facts[FACT_ADDRESS_SPACE], node->loc);
 	if (node->kind == IR_STACK)
 		note_use(node->type->kind == TYPE_USTACK ? &analysis->needs->ustack
@@ -414,9 +417,7 @@ static struct candidates visit(struct analysis *analysis, const struct ir *node)
 		assign(analysis, node->operands[0], value);
 		return value;
 	case IR_UPDATE:
-		value = visit_arithmetic(analysis, node);
-		assign(analysis, node->operands[0], value);
-		return node->gives_old_value ? visit(analysis, node->operands[0]) : value;
+		return visit_update(analysis, node);
 	case IR_CONVERT:
 		if (node->type->kind == TYPE_STRING && type_is_scalar(node->operands[0]->type)) {
 			visit_text_address(analysis, node->operands[0]);
@@ -424,7 +425,7 @@ static struct candidates visit(struct analysis *analysis, const struct ir *node)
 		}
 		return visit(analysis, node->operands[0]);
 	case IR_BINARY:
-		return visit_arithmetic(analysis, node);
+		return visit_arithmetic(analysis, node, visit(analysis, node->operands[0]));
 	case IR_AND:
 	case IR_OR:
 	case IR_CHOICE:
@@ -453,42 +454,44 @@ static struct candidates visit(struct analysis *analysis, const struct ir *node)
 }
 
 /* A this-> variable that this clause replaces may still have its old value in the next one. */
-static void visit_clause(struct analysis *analysis, const struct program *program)
+static void visit_clause(struct analysis *analysis)
 {
-	size_t size = program->variables.count * sizeof(*analysis->variables);
-	autofree struct candidates *before = memcpy(xmalloc(size), analysis->variables, size);
-
 	vec_free(&analysis->needs->reads);
 	*analysis->needs = (struct clause_needs){ 0 };
 	if (analysis->clause->predicate)
 		visit(analysis, analysis->clause->predicate);
 	visit(analysis, analysis->clause->body);
-	for (size_t i = 0; i < program->variables.count; i++)
-		if (before[i].items != analysis->variables[i].items)
-			analysis->variables[i] =
-				either(analysis, analysis->variables[i], before[i]);
+	vec_each(index, &analysis->assigned) {
+		struct candidates *now = &analysis->variables[*index];
+
+		if (now->items != analysis->inherited[*index].items)
+			*now = either(analysis, *now, analysis->inherited[*index]);
+		analysis->inherited[*index] = *now;
+	}
+	vec_free(&analysis->assigned);
 }
 
 struct needs *needs_analyse(const struct program *program)
 {
 	struct needs *needs = xcalloc(1, sizeof(*needs));
+	size_t variable_count = program->variables.count;
 	struct analysis analysis = {
 		.arena = &needs->arena,
 		.options = program->options,
-		.variables =
-			arena_array(&needs->arena, struct candidates, program->variables.count),
+		.variables = arena_array(&needs->arena, struct candidates, variable_count),
+		.inherited = arena_array(&needs->arena, struct candidates, variable_count),
 	};
 
 	needs->count = program->clauses.count;
 	needs->clauses = arena_array(&needs->arena, struct clause_needs, needs->count);
 	for (int pass = 0; pass < PASSES; pass++) {
-		vec_each(variable, &program->variables)
-			if ((*variable)->scope == SCOPE_CLAUSE)
-				analysis.variables[(*variable)->index] = nothing;
+		for (size_t i = 0; i < variable_count; i++)
+			if (program->variables.items[i]->scope == SCOPE_CLAUSE)
+				analysis.variables[i] = analysis.inherited[i] = nothing;
 		vec_each(clause, &program->clauses) {
 			analysis.clause = *clause;
 			analysis.needs = &needs->clauses[(*clause)->index];
-			visit_clause(&analysis, program);
+			visit_clause(&analysis);
 		}
 	}
 	return needs;

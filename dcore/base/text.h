@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "dcore/base/strbuf.h"
 
@@ -11,6 +12,12 @@ size_t text_character_length(const char *bytes, size_t available);
 void text_escape(struct strbuf *out, const char *bytes, size_t length);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+
+/* In ASCII, whatever the locale. */
+static inline bool text_is_printable(int64_t code)
+{
+	return code >= ' ' && code <= '~';
+}
 
 /* Finds, among names offered one by one, the one that a misspelt word most likely meant. */
 struct nearest {

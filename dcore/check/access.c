@@ -34,9 +34,7 @@ static struct ir *part_of(struct checker *checker, struct ir *whole, const struc
 
 static bool is_in_variable(const struct ir *value)
 {
-	while (value->kind == IR_FIELD)
-		value = value->operands[0];
-	return value->kind == IR_VARIABLE;
+	return ir_whole(value)->kind == IR_VARIABLE;
 }
 
 static struct ir *address_of(struct checker *checker, struct ir *value, const struct type *pointer)
@@ -169,21 +167,10 @@ struct ir *check_index(struct checker *checker, const struct ast *ast)
 static struct ir *select_member(struct checker *checker, struct ir *record,
 				const struct member *member, struct loc loc)
 {
-	const struct type *type = member->type;
-	uint64_t start = member->bit_offset;
+	struct ir *offset = new_integer(checker, LONG_TYPE, member->bit_offset / 8, loc);
+	struct ir *part = part_of(checker, record, member->type, offset, loc);
 
-	if (member->bit_width) {
-		/* Only in a packed struct does a field cross the bounds of its type. */
-		if (start % (8 * type->size) + member->bit_width <= 8 * type->size)
-			start -= start % (8 * type->size);
-		else
-			type = type_integer(8, type->is_signed);
-	}
-
-	struct ir *part = part_of(checker, record, type,
-				  new_integer(checker, LONG_TYPE, start / 8, loc), loc);
-
-	part->bit_offset = member->bit_offset - start / 8 * 8;
+	part->bit_offset = member->bit_offset % 8;
 	part->bit_width = member->bit_width;
 	return part;
 }
@@ -237,7 +224,7 @@ struct ir *check_address(struct checker *checker, const struct ast *ast)
 	if (value->kind == IR_VARIABLE || value->kind == IR_AGGREGATION)
 		return reject(checker, ast->loc, "D_ADDROF_VAR",
 			      "a variable has no address; alloca() gives memory that has one");
-	if (is_bit_field(value))
+	if (ir_is_bit_field(value))
 		return reject(checker, ast->loc, "D_ADDROF_BITFIELD", "a bit-field has no address");
 	if (value->kind != IR_LOAD && !is_in_variable(value))
 		return reject(checker, ast->loc, "D_ADDROF_LVAL", "this value has no address");

@@ -70,9 +70,7 @@ static bool is_aggregation(const struct ast *target)
 
 static bool is_place(const struct ir *value)
 {
-	while (value->kind == IR_FIELD)
-		value = value->operands[0];
-	return value->kind == IR_VARIABLE || value->kind == IR_LOAD;
+	return ir_whole(value)->kind == IR_VARIABLE || ir_whole(value)->kind == IR_LOAD;
 }
 
 static bool is_read_only_name(struct checker *checker, const struct ast *target)
@@ -155,6 +153,17 @@ static struct ir *assign(struct checker *checker, struct loc loc, struct ir *tar
 	return new_ir(checker, IR_ASSIGN, type, loc, OPERANDS(target, value));
 }
 
+/* The assignment that declared a variable is checked again for each signature of its probes. */
+static bool outgrows_own_variable(const struct ast *ast, const struct ir *target,
+				  const struct ir *value)
+{
+	const struct ast *name = named_target(ast->first);
+
+	return name && target->kind == IR_VARIABLE && is_integer(value) && is_integer(target) &&
+	       loc_position(target->variable->loc) == loc_position(name->loc) &&
+	       value->type->size > target->type->size;
+}
+
 static struct ir *update(struct checker *checker, const struct ast *ast, struct ir *right)
 {
 	struct ir *target;
@@ -201,5 +210,11 @@ struct ir *check_assignment(struct checker *checker, const struct ast *ast)
 			? create_by_assignment(checker, ast->first, implied_type(checker, value))
 			: check_target(checker, ast);
 
+	if (target && outgrows_own_variable(ast, target, value))
+		return reject(checker, ast->loc, "D_OP_INCOMPAT",
+			      "this makes %s %s on one probe, but gives it %s on another; "
+			      "declare it, or cast the value",
+			      target->variable->name, spell(checker, target->type),
+			      describe(checker, value));
 	return target ? assign(checker, ast->loc, target, value) : NULL;
 }

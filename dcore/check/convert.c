@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-static bool is_char(const struct type *type)
-{
-	return type->kind == TYPE_INTEGER && type->size == 1;
-}
-
 static bool is_pointer_like(const struct type *type)
 {
 	return type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY;
@@ -19,7 +14,7 @@ static bool is_void_pointer(const struct type *type)
 
 bool is_text_type(const struct type *type)
 {
-	return type->kind == TYPE_STRING || (is_pointer_like(type) && is_char(type->target));
+	return type->kind == TYPE_STRING || (is_pointer_like(type) && type_is_char(type->target));
 }
 
 bool types_agree(const struct type *a, const struct type *b)
@@ -49,9 +44,16 @@ bool types_agree(const struct type *a, const struct type *b)
 static bool fits_pointer(const struct type *from, const struct type *pointer)
 {
 	if (from->kind == TYPE_STRING)
-		return is_void_pointer(pointer) || is_char(pointer->target);
+		return is_void_pointer(pointer) || type_is_char(pointer->target);
 	return is_pointer_like(from) && (is_void_pointer(from) || is_void_pointer(pointer) ||
 					 types_agree(from->target, pointer->target));
+}
+
+/* Copying other bytes as text would stop at the first zero. */
+static bool fits_byte_array(const struct type *from, const struct type *array)
+{
+	return from->kind == TYPE_STRING || types_agree(from, array) ||
+	       (is_text_type(from) && from->target->is_signed);
 }
 
 bool fits(const struct ir *value, const struct type *type)
@@ -60,6 +62,8 @@ bool fits(const struct ir *value, const struct type *type)
 
 	if (type->kind == TYPE_POINTER)
 		return is_null(value) || fits_pointer(from, type);
+	if (type_is_byte_array(type))
+		return is_null(value) || fits_byte_array(from, type);
 	if (is_text_type(type))
 		return is_null(value) || is_text_type(from) || is_void_pointer(from);
 	if (type->kind == TYPE_INTEGER)
@@ -129,7 +133,7 @@ const struct type *promoted_type(const struct ir *value)
 {
 	const struct type *type = value->type;
 
-	if (type->size < 4 || (is_bit_field(value) && value->bit_width < 32))
+	if (type->size < 4 || (ir_is_bit_field(value) && value->bit_width < 32))
 		return INT_TYPE;
 	return type->enumerators ? type_integer(type->size, type->is_signed) : type;
 }
@@ -151,11 +155,14 @@ static const struct type *decayed_type(struct checker *checker, const struct typ
 const struct type *common_type(struct checker *checker, const struct ir *a, const struct ir *b)
 {
 	const struct type *string = checker->string_type;
+	bool are_bytes = type_is_byte_array(a->type) && type_is_byte_array(b->type);
 
 	if (is_integer(a) && is_integer(b))
 		return arithmetic_type(a, b);
+	if (are_bytes && types_agree(a->type, b->type))
+		return a->type;
 	if (a->type->kind == TYPE_STRING || b->type->kind == TYPE_STRING ||
-	    (type_is_char_array(a->type) && type_is_char_array(b->type)))
+	    (!are_bytes && type_is_char_array(a->type) && type_is_char_array(b->type)))
 		return fits(a, string) && fits(b, string) ? string : NULL;
 
 	const struct type *left = decayed_type(checker, a->type);

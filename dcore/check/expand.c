@@ -179,24 +179,40 @@ struct ir *translated_member(struct checker *checker, const struct ir *value,
 	return result ? new_after(checker, translation->setup, result) : NULL;
 }
 
-static struct ir *compose(struct checker *checker, const struct ir *value)
+static bool is_anonymous(const struct member *member)
 {
-	const struct translation *translation = node_of(value)->translation;
-	size_t count;
-	const struct member *members = type_members(value->type, &count);
+	return !member->name && type_is_record(member->type);
+}
+
+static struct ir *compose(struct checker *checker, const struct translation *translation,
+			  const struct type *record, struct loc loc);
+
+static struct ir *compose_member(struct checker *checker, const struct translation *translation,
+				 const struct member *member, struct loc loc)
+{
+	const struct ast_field *line = find_line(translation->translator, member->name);
+
+	if (is_anonymous(member))
+		return compose(checker, translation, member->type, loc);
+	if (!line)
+		return new_zero(checker, member->type, loc);
+	return materialize(checker, expand_line(checker, translation, line, member->type));
+}
+
+static struct ir *compose(struct checker *checker, const struct translation *translation,
+			  const struct type *record, struct loc loc)
+{
+	size_t count, done = 0;
+	const struct member *members = type_members(record, &count);
 	struct ir **parts = arena_array(checker->arena, struct ir *, count);
 
-	for (size_t i = 0; i < count; i++) {
-		const struct ast_field *line = find_line(translation->translator, members[i].name);
-
-		parts[i] = line ? materialize(checker, expand_line(checker, translation, line,
-								   members[i].type))
-				: new_zero(checker, members[i].type, value->loc);
-		if (!parts[i])
-			return NULL;
-	}
-	return new_after(checker, translation->setup,
-			 new_ir(checker, IR_COMPOSE, value->type, value->loc, parts, count));
+	if (!descend(checker, loc))
+		return NULL;
+	while (done < count &&
+	       (parts[done] = compose_member(checker, translation, &members[done], loc)))
+		done++;
+	ascend(checker);
+	return done < count ? NULL : new_ir(checker, IR_COMPOSE, record, loc, parts, count);
 }
 
 static bool gives_value(const struct ast_field *line)
@@ -205,40 +221,51 @@ static bool gives_value(const struct ast_field *line)
 	       (line->value->kind != AST_CALL || strcmp(line->value->text, "__refuse") != 0);
 }
 
+static const struct type *given_part(struct checker *checker, const struct translator *translator,
+				     const struct type *record)
+{
+	size_t count;
+	const struct member *all = type_members(record, &count);
+	struct member *kept = arena_array(checker->arena, struct member, count);
+	struct type *part = arena_copy(checker->arena, record, sizeof(*part));
+
+	part->aliased = NULL;
+	part->load_members = NULL;
+	part->members = kept;
+	part->member_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct member member = all[i];
+
+		if (is_anonymous(&member))
+			member.type = given_part(checker, translator, member.type);
+		if (is_anonymous(&member) ? member.type->member_count
+					  : gives_value(find_line(translator, member.name)))
+			kept[part->member_count++] = member;
+	}
+	return part;
+}
+
 struct ir *without_missing_members(struct checker *checker, struct ir *value)
 {
 	if (!value || !node_of(value)->translation)
 		return value;
-
-	size_t count;
-	const struct member *all = type_members(value->type, &count);
-	struct member *kept = arena_array(checker->arena, struct member, count);
-	struct type *type = arena_copy(checker->arena, value->type, sizeof(*type));
-
-	type->aliased = NULL;
-	type->members = kept;
-	type->member_count = 0;
-	for (size_t i = 0; i < count; i++)
-		if (gives_value(find_line(node_of(value)->translation->translator, all[i].name)))
-			kept[type->member_count++] = all[i];
 	value = copy_ir(checker, value);
-	value->type = type;
+	value->type = given_part(checker, node_of(value)->translation->translator, value->type);
 	return value;
 }
 
 struct ir *materialize(struct checker *checker, struct ir *value)
 {
-	if (!value || !node_of(value)->translation)
+	const struct translation *translation = value ? node_of(value)->translation : NULL;
+
+	if (!translation)
 		return value;
 	if (value->type->kind == TYPE_POINTER)
 		return reject(checker, value->loc, "D_CG_DYN",
 			      "a translated %s has no address; select a member, or copy it with *",
 			      spell(checker, value->type));
-	if (!descend(checker, value->loc))
-		return NULL;
-	value = compose(checker, value);
-	ascend(checker);
-	return value;
+	value = compose(checker, translation, value->type, value->loc);
+	return value ? new_after(checker, translation->setup, value) : NULL;
 }
 
 static const struct type *resolve_in(struct checker *checker, struct scope *scope,

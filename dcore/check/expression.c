@@ -65,7 +65,7 @@ static struct ir *check_sizeof(struct checker *checker, const struct ast *ast)
 
 	struct ir *value = check_operand(checker, ast->first);
 
-	if (value && is_bit_field(value))
+	if (value && ir_is_bit_field(value))
 		return reject(checker, ast->loc, "D_SIZEOF_BITFIELD",
 			      "a bit-field has no size in bytes");
 	return value ? measure(checker, value->type, ast) : NULL;
@@ -296,8 +296,10 @@ struct ir *check_condition(struct checker *checker, const struct ast *ast, const
 {
 	struct ir *value = check_value(checker, ast);
 
-	if (!value || type_is_scalar(value->type))
-		return value;
+	if (!value)
+		return NULL;
+	if (type_is_scalar(value->type))
+		return node_of(value)->wide ?: value;
 	reject(checker, ast->loc, tag, "a condition must be an integer or a pointer, not %s",
 	       describe(checker, value));
 	if (value->type->kind == TYPE_STRING)

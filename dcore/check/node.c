@@ -250,7 +250,7 @@ struct ir *new_narrowing(struct checker *checker, const struct type *type, struc
 	if (is_constant(value))
 		return new_integer(checker, type, value->integer, value->loc);
 	value = same_bits(value);
-	if (value->type == type && !node_of(value)->wide && !is_bit_field(value))
+	if (value->type == type && !node_of(value)->wide && !ir_is_bit_field(value))
 		return value;
 	return new_ir(checker, IR_CONVERT, type, value->loc, OPERANDS(value));
 }

@@ -82,8 +82,3 @@ static inline bool is_null(const struct ir *value)
 {
 	return is_constant(value) && is_integer(value) && !value->integer;
 }
-
-static inline bool is_bit_field(const struct ir *value)
-{
-	return (value->kind == IR_LOAD || value->kind == IR_FIELD) && value->bit_width;
-}

@@ -150,6 +150,11 @@ static struct ir *compare(struct checker *checker, const struct ast *ast, enum i
 {
 	const struct type *type = common_type(checker, left, right);
 
+	if (type_is_byte_array(left->type) && type_is_byte_array(right->type)) {
+		reject_operands(checker, ast, left, right);
+		diag_note(checker->diag, NO_LOC, "compare their elements, or use stringof on text");
+		return NULL;
+	}
 	if (!type || (type->kind != TYPE_POINTER && type->kind != TYPE_STRING))
 		return reject_operands(checker, ast, left, right);
 	return compute_in(checker, type, op, ast->loc, left, right);

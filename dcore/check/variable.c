@@ -58,7 +58,7 @@ const struct type *key_type(struct checker *checker, const struct ir *key)
 	if (type->kind == TYPE_VOID || type->kind == TYPE_FUNCTION || type->kind == TYPE_FLOAT)
 		return reject(checker, key->loc, "D_KEY_TYPE", "%s cannot be a key",
 			      describe(checker, key));
-	return type_is_char_array(type) ? checker->string_type : type;
+	return type_is_char_array(type) && !type_is_byte_array(type) ? checker->string_type : type;
 }
 
 struct ir **check_keys(struct checker *checker, const struct ast *index, const struct type **types,

@@ -27,8 +27,7 @@ static const char *const wanted_by_class[] = {
 static bool points_to_text(const struct type *type)
 {
 	return type->kind == TYPE_POINTER &&
-	       (type->target->kind == TYPE_VOID ||
-		(type->target->kind == TYPE_INTEGER && type->target->size == 1));
+	       (type->target->kind == TYPE_VOID || type_is_char(type->target));
 }
 
 static bool suits(const struct checker *checker, const struct conversion *conversion,

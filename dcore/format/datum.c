@@ -2,7 +2,23 @@
 
 #include <inttypes.h>
 
+#include "dcore/base/text.h"
+
 const struct type datum_text_type = { .kind = TYPE_STRING, .name = "string" };
+
+bool datum_is_text(const struct datum *datum)
+{
+	size_t end = 0;
+
+	if (!type_is_byte_array(datum->type))
+		return datum->type->kind == TYPE_STRING || type_is_char_array(datum->type);
+	while (end < datum->size && text_is_printable(datum->bytes[end]))
+		end++;
+	for (size_t i = end; i < datum->size; i++)
+		if (datum->bytes[i])
+			return false;
+	return end > 0;
+}
 
 void address_spell(struct strbuf *out, struct host *host, uint64_t address_space, uint64_t address,
 		   enum symbol_style style)

@@ -36,6 +36,8 @@ static inline size_t call_stack_size(uint64_t depth)
 	return sizeof(struct call_stack) + depth * sizeof(uint64_t);
 }
 
+/* A string, a char array, or a byte array that has only printable characters and then zeros. */
+bool datum_is_text(const struct datum *datum);
 /* Appends module`function+0x10, or as much of that as is known and as `style` asks for. */
 void address_spell(struct strbuf *out, struct host *host, uint64_t address_space, uint64_t address,
 		   enum symbol_style style);

@@ -84,8 +84,7 @@ enum ir_kind {
 	IR_ASSIGN,  /* the target, and a value of its type */
 	/* The target, and the right side of `op`, whose type the arithmetic is done in. */
 	IR_UPDATE,
-	/* A value for each member of the struct, in order; or none, for any other type zeroed.
-	 */
+	/* A value for each member of the struct, in order; or none, for any type zeroed. */
 	IR_COMPOSE,
 
 	/*
@@ -134,8 +133,28 @@ struct ir {
 			enum action action;
 			const struct format *format; /* or NULL */
 		};
-		struct { /* of a bit-field, within the integer that is loaded */
+		struct { /* of a bit-field, from the first byte that it touches */
 			unsigned bit_offset, bit_width;
 		};
 	};
 };
+
+static inline bool ir_is_bit_field(const struct ir *node)
+{
+	return (node->kind == IR_LOAD || node->kind == IR_FIELD) && node->bit_width;
+}
+
+/* The bytes that a place touches. In a packed struct, a bit-field's type may not fit there. */
+static inline uint64_t ir_place_size(const struct ir *place)
+{
+	return ir_is_bit_field(place) ? (place->bit_offset + place->bit_width + 7) / 8
+				      : place->type->size;
+}
+
+/* What a member or an element is part of. Any other node is its own whole. */
+static inline const struct ir *ir_whole(const struct ir *node)
+{
+	while (node->kind == IR_FIELD)
+		node = node->operands[0];
+	return node;
+}

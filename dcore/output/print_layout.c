@@ -63,7 +63,7 @@ static void add_scalar(struct strbuf *out, const struct type *type, int64_t valu
 	}
 	if (type->kind == TYPE_POINTER)
 		strbuf_printf(out, "0x%" PRIx64, value);
-	else if (type->name && !strcmp(type->name, "char") && value >= ' ' && value <= '~')
+	else if (type->name && !strcmp(type->name, "char") && text_is_printable(value))
 		strbuf_printf(out, "'%c'", (char)value);
 	else if (type->is_signed)
 		strbuf_printf(out, "%" PRId64, value);
@@ -81,12 +81,13 @@ static void add_quoted(struct strbuf *out, const char *text, size_t limit)
 static void add_elements(struct walk *walk, const struct member *array, int depth)
 {
 	const struct type *type = array->type->target;
+	bool is_text = type_is_char_array(array->type) && !type_is_byte_array(array->type);
 
 	for (uint64_t i = 0; type->size && i < array->type->length && !walk->is_cut; i++) {
 		struct member element = { .type = type,
 					  .bit_offset = array->bit_offset + 8 * i * type->size };
 
-		if (type_is_char_array(array->type) && is_zero(walk, &element))
+		if (is_text && is_zero(walk, &element))
 			return;
 		add_member(walk, &element, depth);
 	}
@@ -113,10 +114,7 @@ static void add_members(struct walk *walk, const struct member *whole, int depth
 static void add_type_name(struct strbuf *out, const struct type *type)
 {
 	strbuf_putc(out, '(');
-	if (!type->name && type_is_record(type))
-		strbuf_puts(out, type->kind == TYPE_STRUCT ? "struct" : "union");
-	else
-		type_spell(out, type);
+	type_spell(out, type);
 	strbuf_putc(out, ')');
 }
 

@@ -3,16 +3,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "dcore/base/text.h"
 #include "dcore/output/layout.h"
 
 enum {
 	BYTES_PER_LINE = 16,
 };
-
-static bool is_printable(uint8_t byte)
-{
-	return byte >= ' ' && byte <= '~';
-}
 
 static void add_memory_line(struct strbuf *out, const uint8_t *bytes, size_t offset, size_t count)
 {
@@ -21,7 +17,8 @@ static void add_memory_line(struct strbuf *out, const uint8_t *bytes, size_t off
 		strbuf_printf(out, " %02x", bytes[offset + i]);
 	strbuf_repeat(out, ' ', 3 * (BYTES_PER_LINE - count) + 2);
 	for (size_t i = 0; i < count; i++)
-		strbuf_putc(out, is_printable(bytes[offset + i]) ? (char)bytes[offset + i] : '.');
+		strbuf_putc(out,
+			    text_is_printable(bytes[offset + i]) ? (char)bytes[offset + i] : '.');
 	strbuf_putc(out, '\n');
 }
 
@@ -38,10 +35,10 @@ void layout_memory(struct strbuf *out, const uint8_t *bytes, size_t size)
 /* A char array is text if it is printable up to a NUL, or to its end. */
 static bool is_text(const struct datum *value)
 {
-	if (!type_is_char_array(value->type))
-		return value->type->kind == TYPE_STRING;
+	if (!type_is_char_array(value->type) || type_is_byte_array(value->type))
+		return datum_is_text(value);
 	for (size_t i = 0; i < value->size && value->bytes[i]; i++)
-		if (!is_printable(value->bytes[i]) && !strchr("\t\n\r", value->bytes[i]))
+		if (!text_is_printable(value->bytes[i]) && !strchr("\t\n\r", value->bytes[i]))
 			return false;
 	return true;
 }

@@ -61,12 +61,6 @@ const struct member *type_members(const struct type *type, size_t *count)
 	return owner->members;
 }
 
-bool type_is_char_array(const struct type *type)
-{
-	return type->kind == TYPE_ARRAY && type->target->kind == TYPE_INTEGER &&
-	       type->target->size == 1;
-}
-
 static bool is_derived(const struct type *type)
 {
 	return !type->name && type->target;

@@ -69,8 +69,6 @@ const struct type *type_integer(unsigned size, bool is_signed);
 const struct type *type_pointer_to(struct arena *arena, const struct type *target);
 const struct type *type_array_of(struct arena *arena, const struct type *element, uint64_t length);
 const struct member *type_members(const struct type *type, size_t *count);
-/* An array of single-byte integers, which D treats as text. */
-bool type_is_char_array(const struct type *type);
 void type_spell(struct strbuf *out, const struct type *type);
 
 static inline const struct type *type_unaliased(const struct type *type)
@@ -86,6 +84,23 @@ static inline bool type_is_record(const struct type *type)
 static inline bool type_is_scalar(const struct type *type)
 {
 	return type->kind == TYPE_INTEGER || type->kind == TYPE_POINTER;
+}
+
+static inline bool type_is_char(const struct type *type)
+{
+	return type->kind == TYPE_INTEGER && type->size == 1;
+}
+
+/* It converts to a string wherever one is needed. */
+static inline bool type_is_char_array(const struct type *type)
+{
+	return type->kind == TYPE_ARRAY && type_is_char(type->target);
+}
+
+/* A char array that is unsigned, and so may hold zeros that end nothing, as an IP address does. */
+static inline bool type_is_byte_array(const struct type *type)
+{
+	return type_is_char_array(type) && !type->target->is_signed && type->length;
 }
 
 /* A scalar is held in 64 bits, cut to its size and then extended by its sign. */

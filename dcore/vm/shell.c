@@ -16,7 +16,7 @@ struct command {
 	VEC(char *) environment;
 };
 
-/* The quote that the end of the command is inside, or some other character if it is in none. */
+/* The quote that the command's end is inside, a backslash that still waits, or anything else. */
 static char open_quote(const char *command)
 {
 	STRBUF(open); /* quotes and command substitutions, outermost first */
@@ -29,8 +29,10 @@ static char open_quote(const char *command)
 			strbuf_truncate(&open, open.length - 1);
 		else if (inside == '\'')
 			continue;
+		else if (*next == '\\' && !next[1])
+			return '\\';
 		else if (*next == '\\')
-			next += next[1] != '\0';
+			next++;
 		else if (*next == '(' && (inside != '"' || next[-1] == '$'))
 			strbuf_putc(&open, ')');
 		else if (*next == '`' || *next == '"' || (*next == '\'' && inside != '"'))
@@ -42,6 +44,11 @@ static char open_quote(const char *command)
 static void add_reference(struct renderer *renderer, const char *text, size_t length)
 {
 	struct command *command = CONTAINER_OF(renderer, struct command, renderer);
+
+	/* It would take away the meaning of the reference's first character. */
+	if (open_quote(strbuf_text(&renderer->out)) == '\\')
+		strbuf_putc(&renderer->out, '\\');
+
 	char quote = open_quote(strbuf_text(&renderer->out));
 	const char *before = quote == '"' ? "" : quote == '\'' ? "'\"" : "\"";
 	const char *after = quote == '\'' ? "\"'" : before;

@@ -40,6 +40,8 @@ gives 'an int product is not cut short on its way to 64 bits' '
 	int64_t wide; BEGIN { n = 5; wide = n * 1000000000;
 	printf("%d %d %d", wide, 5000000000 == 5 * 1000000000, n * 1000000000 / 1000); }' \
 	'5000000000 1 5000000'
+gives 'nor as a condition' \
+	'BEGIN { n = 65536; printf("%d %d %d", !(n * n), n * n ? 1 : 0, n * n && n); }' '0 1 1'
 gives 'a cast or an int variable does cut it' \
 	'BEGIN { n = 65536; m = n * n; printf("%d %d", m, (long)(n * n)); }' '0 0'
 gives '^^ is a logical exclusive or' 'BEGIN { x = 2; printf("%d %d", x ^^ 1, x ^^ 0); }' '0 1'
@@ -64,7 +66,31 @@ gives 'char arrays, char pointers and strings mix' '
 	printf("%d %d %s %c %s", short_text == "ab", p == "cd", strjoin(short_text, p), p[1], s); }' \
 	'1 1 abcd d a longer one'
 
+addresses='uint8_t a[4], b[4]; BEGIN { a[0] = b[0] = 10; a[3] = 1; b[3] = 2; }'
+gives 'a zero does not end a key of unsigned bytes' "$addresses"'
+	BEGIN { @[a] = count(); @[b] = count(); @[b] = count(); printa("%@d ", @);
+	seen[a] = 1; trace(seen[b]); }' '1 2 0'
+gives 'nor an arm of ?:' "$addresses BEGIN { trace(inet_ntoa(arg0 ? a : b)); }" 10.0.0.2
+gives 'nor what trace() and print() show' "$addresses BEGIN { a[0] = 0; trace(a); print(a); }" '
+	0 1 2 3 4 5 6 7 8 9 a b c d e f 0123456789abcdef
+	0: 00 00 00 01 ....
+	(uint8_t [4]) [
+	(uint8_t)0,
+	(uint8_t)0,
+	(uint8_t)0,
+	(uint8_t)1,
+	]'
+gives 'nor a key in another format' "$addresses BEGIN { @[a] = count(); }" '0a000001 1' \
+	-x oformat=folded
+gives 'unsigned bytes may still be text' '
+	unsigned char t[8]; BEGIN { t = "ab"; trace(t); printf(" %s %d", t, t == "ab"); @[t] = count(); }' \
+	$'ab ab 1\nab 1'
+
 refusals <<'END'
+D_OP_INCOMPAT uint8_t a[4], b[4]; BEGIN { trace(a == b); }
+D_OP_INCOMPAT uint8_t a[4], b[16]; BEGIN { b = a; }
+D_OP_INCOMPAT uint8_t a[4]; BEGIN { a = copyin(arg0, 4); }
+D_PROTO_ARG uint8_t a[4], b[16]; BEGIN { @[a] = count(); @[b] = count(); }
 D_DECL_IDRED int x; char x;
 D_DECL_IDRED int pid;
 D_DECL_TYPERED struct s { int a; }; struct s { int b; };

@@ -26,6 +26,14 @@ gives 'a whole translation can be kept' "$view"'
 gives 'a translated bit-field holds what a stored one would' '
 	struct bits { int a : 3; double absent; }; translator struct bits < int n > { a = n; };
 	BEGIN { v = xlate<struct bits>(7); printf("%d %d", v.a, xlate<struct bits>(7).a); }' '-1 -1'
+gives "a translated union's other members do not wipe it" '
+	union u { int a, b; struct { long c; }; }; translator union u < int n > { a = n; };
+	BEGIN { v = xlate<union u>(5); trace(v.a); }' 5
+gives 'a translation reaches into anonymous members' '
+	struct s { int t; union { int a; long b; }; struct { int c; }; };
+	translator struct s < int n > { a = n; };
+	BEGIN { v = xlate<struct s>(5); printf("%d\n", v.a); print(xlate<struct s>(6)); }' \
+	$'5\n(struct s) {\n(union) {\n.a = (int)6,\n},\n}'
 gives 'only the member that is read is evaluated' '
 	struct two { int good, bad; }; translator struct two < int *p > { good = 1; bad = *p; };
 	BEGIN { trace(xlate<struct two>((int *)0).good); }' 1

@@ -45,4 +45,7 @@ run -qn "BEGIN { x = 1; trace(0$(repeat 450 '+x')); trace($(repeat 200 '(')x$(re
 	$(repeat 5000 'x++;') trace(x); exit(0); }"
 expect_output 'a large program within the limits runs' 45015001
 
+run -qn "int a[int]; BEGIN { trace($(repeat 100 'a[')0$(repeat 100 ']++')); exit(0); }"
+expect_output 'so do updates within updates' 50
+
 done_testing

@@ -47,6 +47,19 @@ START {
 }
 SOURCE
 
+as_in_c 'packed bit-fields' <<'SOURCE'
+struct { int a:3; } __attribute__((packed)) small;
+struct { char a:4; unsigned short b:16; } __attribute__((packed)) across;
+struct { char a:7; long b:63; unsigned long c:64; char d:2; } __attribute__((packed)) past;
+START {
+	small.a = -2; across.a = -1; across.b = 0x9abc;
+	past.a = past.d = -1; past.b = -0x3123456789abcdef; past.c = 0xfedcba9876543210; past.c++;
+	printf("%d %d %x\n", small.a, across.a, across.b);
+	printf("%d %ld %lx %d\n", past.a, (long)past.b, past.c, past.d);
+	END
+}
+SOURCE
+
 gives 'a packed member keeps its value' \
 	'struct { char a; long b; } __attribute__((packed)) v; BEGIN { v.b = -2; v.a = 1; printf("%d %d", v.a, v.b); }' '1 -2'
 

@@ -16,6 +16,9 @@ for place in '%s' '\"%s\"' "'%s'" '\"$(printf %%s %s)\"'; do
 	expect_exactly "system() passes one word at $place" <<< "[$awkward]"
 done
 
+run -wqn "BEGIN { $(traced 'a  b')"' system("printf %%s \"x\\%s\"", t); exit(0); }'
+expect_exactly 'a backslash before the text stands for itself' <<< 'x\a  b'
+
 run -wqn "BEGIN { $(traced 'a;b') u = strjoin(t, \"c\"); system(\"echo %s%c\", u, t[1]); exit(0); }"
 expect_output 'text made from traced text is traced' 'a;bc;'
 

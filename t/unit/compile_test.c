@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "dcore/analysis/needs.h"
 #include "dcore/compile.h"
 
 #define SYMBOL_ADDRESS_IN_KERNEL UINT64_C(0xffffffff81000000)
@@ -201,6 +202,30 @@ static void args_make_one_clause_for_each_signature(void **state)
 		assert_int_equal(program->probes.items[i]->enablings.items[0].clause->index, i / 2);
 }
 
+static void a_variable_that_one_signature_makes_too_narrow_is_refused(void **state)
+{
+	struct fixture *fixture = *state;
+
+	first_statement(fixture, "c, a { x = args->size; }");
+	first_statement(fixture, "short x; a, c { x = args->size; }");
+	try_to_compile(fixture, "a, c { x = args->size; }");
+	assert_string_equal(fixture->diag.tag, "D_OP_INCOMPAT");
+}
+
+static void a_stepped_pointer_is_captured_where_it_was_read(void **state)
+{
+	struct fixture *fixture = *state;
+
+	first_statement(fixture, "a { this->p = (int *)arg0; trace(*this->p++ + *++this->p); }");
+
+	struct needs *needs = needs_analyse(fixture->program);
+
+	assert_int_equal(needs->clauses->reads.count, 2);
+	assert_int_equal(needs->clauses->reads.items[0]->address.offset, 0);
+	assert_int_equal(needs->clauses->reads.items[1]->address.offset, 2 * sizeof(int));
+	needs_free(needs);
+}
+
 static void providers_preview_everything_before_any_match(void **state)
 {
 	struct fixture *fixture = *state;
@@ -249,6 +274,8 @@ int main(void)
 		TEST(a_nested_member_is_one_load),
 		TEST(a_translated_member_is_only_its_own_expression),
 		TEST(args_make_one_clause_for_each_signature),
+		TEST(a_variable_that_one_signature_makes_too_narrow_is_refused),
+		TEST(a_stepped_pointer_is_captured_where_it_was_read),
 		TEST(providers_preview_everything_before_any_match),
 		TEST(ordinary_names_leave_the_kernel_unasked),
 		TEST(kernel_types_are_found_when_needed),

@@ -92,8 +92,7 @@ static struct home find_home(struct generator *generator, const struct variable 
 	bool is_self = variable->scope == SCOPE_THREAD;
 	struct home home = { .kind = HOME_FIXED };
 
-	if (type_is_scalar(variable->type) && !variable->key_count &&
-	    !generator->survey.variables[variable->index].has_address)
+	if (type_is_scalar(variable->type) && !variable->key_count)
 		return is_self ? (struct home){ HOME_SELF, .index = code->self_slots++ }
 			       : (struct home){ HOME_REGISTER,
 						.index = new_constant(generator, 0) };

@@ -1,6 +1,4 @@
 /* place.c - translates reads and writes of variables, members, and what pointers point to. */
-#include <sys/param.h>
-
 #include "dcore/vm/bytecode/generator.h"
 
 /* Somewhere that a value is kept, with its keys or its address already worked out. */
@@ -41,12 +39,12 @@ uint32_t generate_bytes(struct generator *generator, const struct ir *node)
 /* Steps from the start of a struct or an array to its field. It serves addresses as well. */
 static uint32_t emit_field(struct generator *generator, const struct ir *node, uint32_t start)
 {
-	uint64_t whole = node->operands[0]->type->size;
+	uint64_t whole = node->operands[0]->type->size, size = ir_place_size(node);
 	uint32_t offset = generate_value(generator, node->operands[1]);
 
-	if (node->type->size > whole) /* no offset is in bounds */
+	if (size > whole) /* no offset is in bounds */
 		return emit(generator, DO_FIELD, node, start, new_constant(generator, -1), 0);
-	return emit(generator, DO_FIELD, node, start, offset, whole - node->type->size);
+	return emit(generator, DO_FIELD, node, start, offset, whole - size);
 }
 
 static struct place find_variable(struct generator *generator, const struct ir *node)
@@ -75,47 +73,75 @@ static struct place find_place(struct generator *generator, const struct ir *nod
 	uint32_t address = generate_value(generator, node->operands[0]);
 
 	if (to_write)
-		place.bytes = emit(generator, DO_WRITABLE, node, address, 0, node->type->size);
+		place.bytes = emit(generator, DO_WRITABLE, node, address, 0, ir_place_size(node));
 	else
 		place.bytes = emit(generator, DO_READ, node, address, 0,
-				   new_constant(generator, node->type->size));
+				   new_constant(generator, ir_place_size(node)));
 	return place;
 }
 
-/* Where a scalar lies in the integer that is loaded for it. */
+/* Where a scalar lies in its bytes. Only a bit-field of a packed struct can run past a word. */
 struct bits {
 	unsigned offset, width;
 };
 
+enum {
+	WORD_BITS = 64
+};
+
 static struct bits bits_of(const struct ir *node)
 {
-	if (node->kind != IR_VARIABLE && node->bit_width)
+	if (ir_is_bit_field(node))
 		return (struct bits){ node->bit_offset, node->bit_width };
 	return (struct bits){ 0, 8 * node->type->size };
+}
+
+static uint32_t emit_with(struct generator *generator, enum opcode opcode, const struct ir *node,
+			  uint32_t value, uint64_t constant)
+{
+	return emit(generator, opcode, node, value, new_constant(generator, constant), 0);
 }
 
 static uint32_t peek(struct generator *generator, const struct ir *node, uint32_t bytes)
 {
 	struct bits bits = bits_of(node);
-	uint32_t value = emit(generator, DO_PEEK, node, bytes, 0, node->type->size);
+	bool runs_past = bits.offset + bits.width > WORD_BITS;
+	uint32_t value = emit(generator, DO_PEEK, node, bytes, 0, ir_place_size(node) - runs_past);
 
 	if (bits.offset)
-		value = emit(generator, DO_SHIFT_RIGHT_UNSIGNED, node, value,
-			     new_constant(generator, bits.offset), 0);
+		value = emit_with(generator, DO_SHIFT_RIGHT_UNSIGNED, node, value, bits.offset);
+	if (runs_past) {
+		uint32_t last = emit_with(generator, DO_ADD, node, bytes, WORD_BITS / 8);
+
+		last = emit(generator, DO_PEEK, node, last, 0, 1);
+		last = emit_with(generator, DO_SHIFT_LEFT, node, last, WORD_BITS - bits.offset);
+		value = emit(generator, DO_OR, node, value, last, 0);
+	}
 	return emit_extension(generator, node, value, node->type, bits.width);
 }
 
-static void poke(struct generator *generator, const struct ir *node, uint32_t bytes, size_t size,
+static void poke(struct generator *generator, const struct ir *node, uint32_t bytes,
 		 struct bits bits, uint32_t value)
 {
+	unsigned room = WORD_BITS - bits.offset;
+
+	if (bits.width > room) {
+		uint32_t last = emit_with(generator, DO_ADD, node, bytes, WORD_BITS / 8);
+
+		poke(generator, node, last, (struct bits){ 0, bits.width - room },
+		     emit_with(generator, DO_SHIFT_RIGHT_UNSIGNED, node, value, room));
+		bits.width = room;
+	}
+
+	size_t size = (bits.offset + bits.width + 7) / 8;
+
 	if (bits.width < 8 * size) {
 		uint64_t mask = ((UINT64_C(1) << bits.width) - 1) << bits.offset;
 		uint32_t old = emit(generator, DO_PEEK, node, bytes, 0, size);
 
-		old = emit(generator, DO_AND, node, old, new_constant(generator, ~mask), 0);
-		value = emit(generator, DO_SHIFT_LEFT, node, value,
-			     new_constant(generator, bits.offset), 0);
-		value = emit(generator, DO_AND, node, value, new_constant(generator, mask), 0);
+		old = emit_with(generator, DO_AND, node, old, ~mask);
+		value = emit_with(generator, DO_SHIFT_LEFT, node, value, bits.offset);
+		value = emit_with(generator, DO_AND, node, value, mask);
 		value = emit(generator, DO_OR, node, old, value, 0);
 	}
 	emit(generator, DO_POKE, node, bytes, value, size);
@@ -125,7 +151,7 @@ static void store_in_line(struct generator *generator, const struct ir *node, ui
 			  const struct type *type, struct bits bits, uint32_t value)
 {
 	if (type_is_scalar(type))
-		poke(generator, node, bytes, type->size, bits, value);
+		poke(generator, node, bytes, bits, value);
 	else
 		emit(generator, type->kind == TYPE_STRING ? DO_STORE_TEXT : DO_STORE_BYTES, node,
 		     bytes, value, type->size);
@@ -156,7 +182,7 @@ static uint32_t store(struct generator *generator, struct place place, uint32_t 
 
 	if (!place.home) {
 		store_in_line(generator, node, place.bytes, node->type, bits_of(node), value);
-		return node->bit_width ? peek(generator, node, place.bytes) : value;
+		return ir_is_bit_field(node) ? peek(generator, node, place.bytes) : value;
 	}
 	switch (place.home->kind) {
 	case HOME_REGISTER:
@@ -197,13 +223,8 @@ uint32_t generate_address(struct generator *generator, const struct ir *place)
 
 	if (home->kind == HOME_FIXED)
 		return new_constant(generator, home->address);
-
-	uint32_t bytes = find_bytes(generator, place, true);
-
-	if (place->type->kind != TYPE_STRING)
-		return emit(generator, DO_EXPOSE, place, bytes, true, place->type->size);
-	return emit(generator, DO_EXPOSE, place, emit(generator, DO_LOAD_TEXT, place, bytes, 0, 0),
-		    true, generator->options->strsize);
+	return emit(generator, DO_EXPOSE, place, find_bytes(generator, place, true), true,
+		    place->type->size);
 }
 
 uint32_t generate_assignment(struct generator *generator, const struct ir *node)
@@ -229,23 +250,24 @@ uint32_t generate_update(struct generator *generator, const struct ir *node)
 static void generate_member(struct generator *generator, const struct ir *node, uint32_t whole,
 			    const struct member *member)
 {
-	struct bits bits = { 0, 8 * member->type->size };
+	struct bits bits = { member->bit_offset % 8, member->bit_width ?: 8 * member->type->size };
 	uint32_t value = generate_value(generator, node);
+	uint32_t bytes = emit_with(generator, DO_ADD, node, whole, member->bit_offset / 8);
 
-	/* A bit-field goes by the bytes that it touches, which are sure to be inside the struct. */
-	if (member->bit_width)
-		bits = (struct bits){ member->bit_offset % 8, member->bit_width };
-
-	uint32_t bytes = emit(generator, DO_ADD, node, whole,
-			      new_constant(generator, member->bit_offset / 8), 0);
-
-	if (member->bit_width)
-		poke(generator, node, bytes, MIN((bits.offset + bits.width + 7) / 8, 8), bits,
-		     value);
-	else
-		store_in_line(generator, node, bytes, member->type, bits, value);
+	store_in_line(generator, node, bytes, member->type, bits, value);
 }
 
+static bool is_zeros(const struct ir *node)
+{
+	if (node->kind != IR_COMPOSE)
+		return node->kind == IR_INTEGER && !node->integer;
+	for (size_t i = 0; i < node->operand_count; i++)
+		if (!is_zeros(node->operands[i]))
+			return false;
+	return true;
+}
+
+/* Storing zeros would wipe out what another member of a union has been given. */
 uint32_t generate_composition(struct generator *generator, const struct ir *node)
 {
 	uint32_t whole = emit(generator, DO_ZEROS, node, 0, 0, node->type->size);
@@ -254,6 +276,7 @@ uint32_t generate_composition(struct generator *generator, const struct ir *node
 		node->operand_count ? type_members(node->type, &count) : NULL;
 
 	for (size_t i = 0; i < count; i++)
-		generate_member(generator, node->operands[i], whole, &members[i]);
+		if (!is_zeros(node->operands[i]))
+			generate_member(generator, node->operands[i], whole, &members[i]);
 	return whole;
 }

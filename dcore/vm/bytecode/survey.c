@@ -48,8 +48,7 @@ bool survey_is_own(const struct survey *survey, const struct ir *node)
 	case IR_STRING:
 		return true;
 	case IR_VARIABLE:
-		return node->type->kind == TYPE_STRING &&
-		       !survey->variables[node->variable->index].is_traced;
+		return node->type->kind == TYPE_STRING && !survey->is_traced[node->variable->index];
 	case IR_CHOICE:
 		return survey_is_own(survey, node->operands[1]) &&
 		       survey_is_own(survey, node->operands[2]);
@@ -61,15 +60,7 @@ bool survey_is_own(const struct survey *survey, const struct ir *node)
 	}
 }
 
-static void note_address(struct survey *survey, const struct ir *place)
-{
-	while (place->kind == IR_FIELD)
-		place = place->operands[0];
-	if (place->kind == IR_VARIABLE)
-		survey->variables[place->variable->index] =
-			(struct variable_survey){ .has_address = true, .is_traced = true };
-}
-
+/* Anything may be written through such a pointer. */
 static bool points_into_text(const struct ir *node)
 {
 	return node->kind == IR_CONVERT && node->operands[0]->type->kind == TYPE_STRING &&
@@ -80,8 +71,8 @@ static void visit(struct surveyor *surveyor, const struct ir *node)
 {
 	struct survey *survey = &surveyor->survey;
 
-	if (node->kind == IR_ADDRESS || points_into_text(node))
-		note_address(survey, node->operands[0]);
+	if (points_into_text(node) && node->operands[0]->kind == IR_VARIABLE)
+		survey->is_traced[node->operands[0]->variable->index] = true;
 	if (node->kind == IR_STACK)
 		survey->deepest_stack = MAX(survey->deepest_stack,
 					    stack_frame_limit(node->type, surveyor->options));
@@ -99,7 +90,7 @@ static bool spread_traced_text(struct surveyor *surveyor)
 
 	vec_each(assignment, &surveyor->text_assignments) {
 		struct ir **sides = (*assignment)->operands;
-		bool *is_traced = &surveyor->survey.variables[sides[0]->variable->index].is_traced;
+		bool *is_traced = &surveyor->survey.is_traced[sides[0]->variable->index];
 
 		if (!*is_traced && !survey_is_own(&surveyor->survey, sides[1]))
 			*is_traced = has_spread = true;
@@ -118,7 +109,7 @@ struct survey survey_program(struct arena *arena, const struct program *program)
 	struct surveyor surveyor = { .options = program->options };
 	struct survey *survey = &surveyor.survey;
 
-	survey->variables = arena_array(arena, struct variable_survey, program->variables.count);
+	survey->is_traced = arena_array(arena, bool, program->variables.count);
 	vec_each(clause, &program->clauses) {
 		if ((*clause)->predicate)
 			visit(&surveyor, (*clause)->predicate);

@@ -3,13 +3,8 @@
 
 #include "dcore/ir/program.h"
 
-struct variable_survey {
-	bool has_address; /* so it cannot live in a register */
-	bool is_traced;	  /* it may hold something that the script did not write itself */
-};
-
 struct survey {
-	struct variable_survey *variables;
+	bool *is_traced; /* for each variable: it may hold what the script did not write itself */
 	uint64_t deepest_stack;
 	size_t longest_probe_part;
 };
