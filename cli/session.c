@@ -273,10 +273,11 @@ static int execute(struct session *session)
 			   session->targets.count,
 			   session->interrupted,
 			   .started = on_started,
-			   .context = session };
+			   .context = session,
+			   .printer = views_printer(session->views) };
 	int status = 0;
 
-	plan->printer = views_printer(session->views);
+	plan->printer = run.printer;
 	plan->vm = vm_create(session->program, backend->vm_host, plan->printer);
 	if ((backend->recorder && recorder_open(backend->recorder, session->diag) < 0) ||
 	    (backend->system.recording ? run_replay : run_live)(&run, session->diag) < 0)

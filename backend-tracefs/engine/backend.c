@@ -76,6 +76,7 @@ void backend_record(struct backend *backend, const char *path)
 {
 	backend->recorder = recorder_create(backend, path);
 	backend->vm_host = recorder_host(backend->recorder);
+	backend->listener = recorder_listener(backend->recorder);
 }
 
 void backend_offer(struct backend *backend, struct compile_request *request)

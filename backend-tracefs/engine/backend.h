@@ -1,6 +1,7 @@
 /* backend.h - the traced system as the compiler and the VM see it: providers, names and a host. */
 #pragma once
 
+#include "backend-tracefs/engine/run_listener.h"
 #include "backend-tracefs/providers/providers.h"
 #include "dcore/compile.h"
 
@@ -21,6 +22,7 @@ struct backend {
 	struct recorder *recorder;	     /* with --record */
 	struct player *player;		     /* for a recording that --record made */
 	struct host *vm_host;		     /* `host`, or that of one of those two */
+	struct run_listener *listener;	     /* the recorder's, or NULL */
 	struct kernel_counts *kernel_counts; /* or NULL */
 
 	struct model *answerers[FACT_COUNT];

@@ -11,7 +11,6 @@
 #include "backend-tracefs/kernel/pid_list.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/providers/program/awaited.h"
-#include "backend-tracefs/record/recorder.h"
 #include "backend-tracefs/stream/live_source.h"
 
 enum {
@@ -23,8 +22,7 @@ enum {
 struct live_run {
 	const struct run *run;
 	struct plan *plan;
-	struct recorder *recorder; /* or NULL */
-	struct journal *journal;   /* NULL if the kernel is not touched */
+	struct journal *journal; /* NULL if the kernel is not touched */
 	live_source_list sources;
 	VEC(struct record_source *) record_sources;
 	VEC(struct pollfd) waits;
@@ -34,6 +32,13 @@ struct live_run {
 	uint64_t start, next_report, reported_misses;
 	struct diag *diag;
 };
+
+static int tell(struct live_run *live, struct run_news news)
+{
+	struct run_listener *listener = live->run->backend->listener;
+
+	return listener ? listener->hear(listener, &news, live->diag) : 0;
+}
 
 static int take_steps(struct live_run *live, enum phase phase)
 {
@@ -83,15 +88,14 @@ static int set_up(struct live_run *live)
 			return -1;
 	if (locate_captures(plan, live->diag) < 0 || open_sources(live) < 0)
 		return -1;
-	if (live->recorder)
-		recorder_tap(live->recorder, live->record_sources.items,
-			     live->record_sources.count);
+	tell(live, (struct run_news){ RUN_HAS_SOURCES, .sources = live->record_sources.items,
+				      .source_count = live->record_sources.count });
 	live->pump = pump_create(live->run->backend, plan, live->record_sources.items,
 				 live->record_sources.count, live->run->interrupted, live->diag);
 	if (watches_start(plan->watches, live->diag) < 0 || take_steps(live, PHASE_FOLLOW) < 0)
 		return -1;
 	backend_seed(live->run->backend);
-	if (live->recorder && recorder_describe(live->recorder, live->diag) < 0)
+	if (tell(live, (struct run_news){ .kind = RUN_IS_SEEDED }) < 0)
 		return -1;
 	/* Whoever sees BEGIN's output must find the probes on. Their records wait for it. */
 	live->start = live_clock();
@@ -146,8 +150,7 @@ static void report_losses(struct live_run *live)
 	live->reported_misses = missed;
 	watches_report(live->plan->watches, printer);
 	pump_report_drops(live->pump);
-	if (live->recorder)
-		recorder_note_report(live->recorder);
+	tell(live, (struct run_news){ .kind = RUN_REPORTED });
 	online_cpus_check(&live->perf_cpus, live->diag);
 	live->next_report = live_clock() + SECOND;
 }
@@ -156,30 +159,28 @@ static bool targets_have_exited(struct live_run *live)
 {
 	bool all = live->run->target_count;
 
-	for (size_t i = 0; i < live->run->target_count; i++) {
-		target_notice_exit(&live->run->targets[i]);
-		all &= live->run->targets[i].has_exited;
-	}
+	for (size_t i = 0; i < live->run->target_count; i++)
+		all &= target_has_exited(&live->run->targets[i]);
 	return all;
 }
 
+/* The notice itself is not recorded, since a replay may have another -q. */
 static void announce_exits(struct live_run *live)
 {
 	for (size_t i = 0; i < live->run->target_count; i++) {
 		const struct target *target = &live->run->targets[i];
 
-		if (target->has_exited && live->recorder)
-			recorder_announce_exit(live->recorder, target->pid);
-		else if (target->has_exited)
-			plan_announce_exit(live->plan, live->plan->printer, target->pid);
+		if (!target->has_exited)
+			continue;
+		tell(live, (struct run_news){ RUN_TARGET_EXITED, .pid = target->pid });
+		plan_announce_exit(live->plan, live->run->printer, target->pid);
 	}
 }
 
 static void begin(struct live_run *live)
 {
 	live->run->started(live->run->context);
-	if (live->recorder)
-		recorder_start(live->recorder, live->start);
+	tell(live, (struct run_news){ RUN_BEGINS, .time = live->start });
 	pump_begin(live->pump, live->start);
 }
 
@@ -190,8 +191,7 @@ static void end(struct live_run *live)
 
 	uint64_t now = live_clock();
 
-	if (live->recorder)
-		recorder_stop(live->recorder, now);
+	tell(live, (struct run_news){ RUN_ENDS, .time = now });
 	pump_end(live->pump, now);
 }
 
@@ -242,9 +242,7 @@ static void trace(struct live_run *live)
 
 int run_live(const struct run *run, struct diag *diag)
 {
-	struct live_run live = {
-		.run = run, .plan = run->plan, .recorder = run->backend->recorder, .diag = diag
-	};
+	struct live_run live = { .run = run, .plan = run->plan, .diag = diag };
 	struct printer *printer = run->plan->printer;
 
 	if (set_up(&live) == 0) {

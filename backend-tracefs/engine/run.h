@@ -15,6 +15,7 @@ struct run {
 	/* Called once the probes are on, before any output is flushed. */
 	void (*started)(void *context);
 	void *context;
+	struct printer *printer; /* the VM's; a recorder puts its own in the plan */
 };
 
 /* Leaves tracefs as it was found, whatever happens. */

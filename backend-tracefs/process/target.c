@@ -118,10 +118,10 @@ void target_release(struct target *target)
 	target->is_held = false;
 }
 
-bool target_notice_exit(struct target *target)
+bool target_has_exited(struct target *target)
 {
 	if (target->has_exited)
-		return false;
+		return true;
 	target->has_exited = target->is_child ? waitpid(target->pid, NULL, WNOHANG) != 0
 					      : !procfs_is_running(target->pid);
 	return target->has_exited;

@@ -17,7 +17,7 @@ struct target {
 int target_start(struct target *target, const char *command, struct diag *diag);
 int target_attach(struct target *target, const char *pid, struct diag *diag);
 void target_release(struct target *target);
-/* Whether the process has exited since the last call. */
-bool target_notice_exit(struct target *target);
+/* Looks, and brings `has_exited` up to date. */
+bool target_has_exited(struct target *target);
 /* Kills a child that is still there, as DTrace does. */
 void target_finish(struct target *target);

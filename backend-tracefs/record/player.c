@@ -1,22 +1,10 @@
 #include "backend-tracefs/record/player.h"
 
-#include "backend-tracefs/offline/dat/additions.h"
-#include "backend-tracefs/record/entry.h"
+#include "backend-tracefs/record/entry_reader.h"
+#include "backend-tracefs/record/saved_host.h"
 #include "backend-tracefs/record/saved_provider.h"
 #include "dcore/base/text.h"
-#include "dcore/output/printer.h"
 #include "dcore/probe/builtin.h"
-
-#define UNASKED "the recorded script did not ask for it at this firing"
-
-/* Of other threads, which the kernel's records can tell of. */
-#define REBUILT_FACTS (FACT_BIT(FACT_TASK_PID) | FACT_BIT(FACT_TASK_NAME))
-
-/* The answers for a firing that the pump is about to make: BEGIN, END or a tick. */
-struct cue {
-	struct strbuf entry;
-	struct saved_firing saved;
-};
 
 struct late_probe {
 	struct probe probe;
@@ -27,121 +15,29 @@ struct player {
 	struct setup setup;
 	struct saved_provider provider;
 	struct backend *backend;
-	const struct additions *additions;
 	struct plan *plan;
-	struct host host;
+	struct entry_reader reader;
+	struct saved_host saved;
 	struct scribe scribe;
 	struct record_source source;
 
 	const struct enabled_probe **enabled; /* by saved probe, or NULL */
-	struct cue **cues;		      /* by enabled probe, or NULL */
-	size_t cue_count;
-	struct cue tracer;
-	struct table late_probes; /* of struct late_probe, by number */
-
-	struct addition_walk walk;
-	VEC(struct record) entries; /* of the block */
-	size_t position;
-
-	const struct firing *running;
-	struct saved_firing current;
-	struct table names; /* by address space and address */
-	struct table texts;
+	struct table late_probes;	      /* of struct late_probe, by number */
 	bool has_started, has_stopped;
 	uint64_t stop_time;
 };
-
-static struct player *player_of(struct host *host)
-{
-	return CONTAINER_OF(host, struct player, host);
-}
-
-/* NULL for a firing that was made from the kernel's records. */
-static const answer_list *answers_for(const struct player *player, const struct firing *firing)
-{
-	if (!firing->reads_live)
-		return firing == &player->current.firing ? &player->current.answers : NULL;
-
-	const struct cue *cue = player->cues[firing->probe->index];
-
-	bool is_cued = cue && cue->saved.firing.timestamp == firing->timestamp;
-
-	return &(is_cued ? cue : &player->tracer)->saved.answers;
-}
-
-static const char *answer_fact(struct host *host, const struct firing *firing, enum fact fact,
-			       int64_t index, union scalar_or_text *value)
-{
-	struct player *player = player_of(host);
-	struct host *real = &player->backend->host;
-	const answer_list *answers = answers_for(player, firing);
-	struct answer question = answer_question(firing, fact, index);
-	const struct answer *answer =
-		answers ? answer_find(answers, question.question, question.index) : NULL;
-
-	if (answer)
-		return answer_give(answer, value);
-	if (!answers || (FACT_BIT(fact) & DERIVED_FACTS) ||
-	    ((FACT_BIT(fact) & REBUILT_FACTS) && player->backend->context.tasks->followed))
-		return real->fact(real, firing, fact, index, value);
-	return UNASKED;
-}
-
-static size_t read_kernel(struct host *host, uint64_t address, void *bytes, size_t size)
-{
-	struct player *player = player_of(host);
-
-	return answer_read(answers_for(player, player->running), address, bytes, &size) ? size : 0;
-}
-
-static struct symbol_name name_address(struct host *host, uint64_t space, uint64_t address)
-{
-	struct player *player = player_of(host);
-	struct host *real = &player->backend->host;
-	const uint64_t key[] = { space, address };
-	const struct symbol_name *name = table_find(&player->names, key, sizeof(key));
-
-	if (name)
-		return *name;
-	return space ? (struct symbol_name){ 0 } : real->name_address(real, space, address);
-}
-
-/* No signal is sent: the clause only goes on as it did. */
-static const char *send_signal(struct host *host, const struct firing *firing, int signal)
-{
-	struct player *player = player_of(host);
-	struct host *real = &player->backend->host;
-	const answer_list *answers = answers_for(player, firing);
-	const struct answer *answer = answers ? answer_find(answers, ASK_SIGNAL, signal) : NULL;
-	union scalar_or_text ignored;
-
-	return answer ? answer_give(answer, &ignored) : real->send_signal(real, firing, signal);
-}
-
-static void refresh(UNUSED struct host *host, UNUSED const struct aggregation *aggregation)
-{
-}
 
 static void fire(struct scribe *scribe, const struct firing *firing)
 {
 	struct player *player = CONTAINER_OF(scribe, struct player, scribe);
 
-	player->running = firing;
+	player->saved.running = firing;
 	vm_fire(player->plan->vm, firing);
 }
 
+/* The entries say when a thread moves, or else the task table does. */
 static void move_thread(UNUSED struct scribe *scribe, UNUSED int32_t tid, UNUSED int32_t new_tid)
 {
-}
-
-static void take_cue(struct player *player, struct cue *cue, struct cursor *cursor, uint64_t turn)
-{
-	strbuf_truncate(&cue->entry, 0);
-	strbuf_add(&cue->entry, cursor->rest.at, span_length(cursor->rest));
-	*cursor = wire_cursor(cue->entry.bytes, cue->entry.length);
-	firing_read(&cue->saved, cursor, turn, &player->setup);
-	if (cursor->has_failed)
-		cue->saved.answers.count = 0;
 }
 
 static void take_late_probe(struct player *player, struct cursor *cursor)
@@ -183,36 +79,13 @@ static void take_firing(struct player *player, struct cursor *cursor, uint64_t t
 	if (cursor->has_failed || !probe)
 		return;
 	if (probe_is_builtin(probe->probe)) {
-		take_cue(player, player->cues[probe->index], cursor, turn);
+		saved_host_take_cue(&player->saved, probe, cursor, turn);
 		return;
 	}
-	firing_read(&player->current, cursor, turn, &player->setup);
-	player->current.firing.probe = probe;
+	firing_read(&player->saved.current, cursor, turn, &player->setup);
+	player->saved.current.firing.probe = probe;
 	if (!cursor->has_failed)
-		plan_fire(player->plan, &player->current.firing);
-}
-
-static const char *take_kept_text(struct player *player, struct cursor *cursor)
-{
-	const char *text = wire_take_optional_text(cursor);
-
-	if (!text)
-		return NULL;
-	return table_key(&player->texts, table_insert(&player->texts, text, strlen(text), NULL),
-			 NULL);
-}
-
-static void take_name(struct player *player, struct cursor *cursor)
-{
-	uint64_t key[2];
-	struct symbol_name name;
-
-	key[0] = wire_take(cursor);
-	key[1] = wire_take(cursor);
-	name.module = take_kept_text(player, cursor);
-	name.function = take_kept_text(player, cursor);
-	name.offset = wire_take(cursor);
-	*(struct symbol_name *)table_insert(&player->names, key, sizeof(key), NULL) = name;
+		plan_fire(player->plan, &player->saved.current.firing);
 }
 
 static void take_thread(struct player *player, struct cursor *cursor)
@@ -260,7 +133,7 @@ static void run_entry(struct player *player, const struct record *entry)
 
 	switch (wire_take(&cursor)) {
 	case ENTRY_START:
-		take_cue(player, &player->tracer, &cursor, entry->timestamp);
+		saved_host_take_cue(&player->saved, NULL, &cursor, entry->timestamp);
 		player->has_started = !cursor.has_failed;
 		break;
 	case ENTRY_FIRING:
@@ -276,7 +149,7 @@ static void run_entry(struct player *player, const struct record *entry)
 	case ENTRY_CLOCK:
 		break;
 	case ENTRY_NAME:
-		take_name(player, &cursor);
+		saved_host_take_name(&player->saved, &cursor);
 		break;
 	case ENTRY_THREAD:
 		take_thread(player, &cursor);
@@ -297,57 +170,30 @@ static void run_entry(struct player *player, const struct record *entry)
 		cursor.has_failed = true;
 	}
 	if (cursor.has_failed)
-		addition_walk_note_damage(&player->walk);
-}
-
-static void list_entries(struct player *player)
-{
-	struct cursor cursor = wire_cursor(player->walk.bytes.bytes, player->walk.bytes.length);
-
-	for (uint64_t turn = 0; wire_has_more(&cursor);) {
-		turn += wire_take(&cursor);
-
-		struct span entry = wire_take_bytes(&cursor);
-
-		if (!cursor.has_failed)
-			vec_push(&player->entries, (struct record){ turn, (const uint8_t *)entry.at,
-								    span_length(entry) });
-	}
-	if (cursor.has_failed)
-		addition_walk_note_damage(&player->walk);
-}
-
-/* The entry that comes next, or NULL. */
-static const struct record *peek(struct player *player)
-{
-	while (player->position == player->entries.count) {
-		player->position = player->entries.count = 0;
-		if (!additions_next(player->additions, &player->walk, ADDITION_ENTRIES))
-			return NULL;
-		list_entries(player);
-	}
-	return &player->entries.items[player->position];
+		addition_walk_note_damage(&player->reader.walk);
 }
 
 static void step(struct player *player)
 {
-	run_entry(player, &player->entries.items[player->position++]);
+	run_entry(player, &player->reader.entries.items[player->reader.position++]);
 }
 
 static enum source_status next(struct record_source *source, struct record_batch *batch,
 			       struct diag *diag)
 {
 	struct player *player = CONTAINER_OF(source, struct player, source);
-	const struct record *first = vm_has_exited(player->plan->vm, NULL) ? NULL : peek(player);
+	const struct record *first =
+		vm_has_exited(player->plan->vm, NULL) ? NULL : entry_reader_peek(&player->reader);
 
 	if (!first)
-		return addition_walk_end(player->additions, &player->walk, diag);
-	*batch = (struct record_batch){ first, .count = player->entries.count - player->position };
-	source->size_read = player->walk.offset;
-	if (player->walk.follows_gap)
+		return addition_walk_end(player->reader.additions, &player->reader.walk, diag);
+	*batch = (struct record_batch){ first, .count = player->reader.entries.count -
+							player->reader.position };
+	source->size_read = player->reader.walk.offset;
+	if (player->reader.walk.follows_gap)
 		player->plan->printer->notice(player->plan->printer,
 					      "an unknown number of drops, in a damaged block");
-	player->walk.follows_gap = false;
+	player->reader.walk.follows_gap = false;
 	return SOURCE_BATCH;
 }
 
@@ -368,14 +214,12 @@ struct player *player_create(struct backend *backend, struct diag *diag)
 
 	*player = (struct player){
 		.backend = backend,
-		.additions = additions,
-		.host = { answer_fact, read_kernel, name_address, send_signal, refresh },
+		.reader.additions = additions,
 		.scribe = { fire, move_thread },
 		.source = { .next = next, .size = input->size, .consume = consume },
-		.names = TABLE_OF(struct symbol_name),
-		.texts = TABLE_OF(char),
 		.late_probes = TABLE_OF(struct late_probe),
 	};
+	saved_host_init(&player->saved, backend, &player->setup);
 	if (backend->system.catalog->is_swapped)
 		diag_fail(diag,
 			  "%s holds memory in the other byte order: replay it on a machine "
@@ -393,12 +237,6 @@ struct player *player_create(struct backend *backend, struct diag *diag)
 	return player;
 }
 
-static void cue_free(struct cue *cue)
-{
-	strbuf_free(&cue->entry);
-	saved_firing_free(&cue->saved);
-}
-
 void player_free(struct player *player)
 {
 	struct late_probe *late;
@@ -408,17 +246,10 @@ void player_free(struct player *player)
 	table_each(late, &player->late_probes)
 		vec_free(&late->enabled.enablings);
 	table_free(&player->late_probes);
-	for (size_t i = 0; i < player->cue_count; i++)
-		if (player->cues[i])
-			cue_free(player->cues[i]);
-	cue_free(&player->tracer);
-	saved_firing_free(&player->current);
+	saved_host_free(&player->saved);
 	saved_provider_free(&player->provider);
 	setup_free(&player->setup);
-	strbuf_free(&player->walk.bytes);
-	vec_free(&player->entries);
-	table_free(&player->names);
-	table_free(&player->texts);
+	entry_reader_free(&player->reader);
 	free(player);
 }
 
@@ -429,7 +260,7 @@ void player_offer(struct player *player, struct compile_request *request)
 
 struct host *player_host(struct player *player)
 {
-	return &player->host;
+	return &player->saved.host;
 }
 
 struct record_source *player_source(struct player *player)
@@ -473,9 +304,8 @@ static int plan_probe(struct player *player, const struct enabled_probe *probe, 
 		return 0;
 
 	player->enabled[saved - player->setup.probes.items] = probe;
-	if (probe_is_builtin(probe->probe))
-		player->cues[probe->index] = arena_new(&player->setup.arena, struct cue);
-	else if (!player->provider.is_same_script && asks_of_other_threads(plan, probe))
+	if (!probe_is_builtin(probe->probe) && !player->provider.is_same_script &&
+	    asks_of_other_threads(plan, probe))
 		return tasks_follow(player->backend->context.tasks, plan, TASK_BASICS, diag);
 	return 0;
 }
@@ -488,8 +318,6 @@ int player_plan(struct player *player, struct plan *plan, struct diag *diag)
 	player->plan = plan;
 	plan->tracer_pid = player->setup.ids.pid;
 	player->enabled = arena_array(arena, const struct enabled_probe *, count);
-	player->cue_count = plan->program->probes.count;
-	player->cues = arena_array(arena, struct cue *, player->cue_count);
 	vec_each(probe, &plan->program->probes)
 		if (player_answers_for(player, (*probe)->probe) &&
 		    plan_probe(player, *probe, diag) < 0)
@@ -520,30 +348,29 @@ static void warn_of_filters(const struct player *player)
 
 uint64_t player_start(struct player *player, struct diag *diag)
 {
-	const uint64_t *start = &player->tracer.saved.firing.timestamp;
+	const uint64_t *start = &player->saved.tracer.saved.firing.timestamp;
+	const struct record *entry;
 
 	player->plan->scribe = &player->scribe;
 	vm_seed_random(player->plan->vm, player->setup.random_seed);
 	warn_of_filters(player);
-	for (const struct record *entry; (entry = peek(player)) &&
-					 (!player->has_started || entry->timestamp < *start) &&
-					 !player->walk.first_damage;)
+	while ((entry = entry_reader_peek(&player->reader)) && !player->reader.walk.first_damage &&
+	       (!player->has_started || entry->timestamp < *start))
 		step(player);
-
-	if (diag_failed(player->additions->damage))
-		diag_forward(diag, player->additions->damage);
+	if (diag_failed(player->reader.additions->damage))
+		diag_forward(diag, player->reader.additions->damage);
 	/* If the first block is damaged, the run starts where the next one does. */
-	return player->has_started || !peek(player) ? *start : peek(player)->timestamp;
+	return player->has_started || !entry ? *start : entry->timestamp;
 }
 
 void player_stop(struct player *player, uint64_t *time, struct diag *diag)
 {
-	for (const struct record *entry; (entry = peek(player));) {
+	for (const struct record *entry; (entry = entry_reader_peek(&player->reader));) {
 		if (!player->has_stopped && entry->size && *entry->data == ENTRY_FIRING)
 			break;
 		step(player);
 	}
 	if (player->has_stopped)
 		*time = player->stop_time;
-	addition_walk_end(player->additions, &player->walk, diag);
+	addition_walk_end(player->reader.additions, &player->reader.walk, diag);
 }

@@ -1,0 +1,29 @@
+/* kernel_records.h - saves the kernel's own records, with what trace-cmd needs to show them. */
+#pragma once
+
+#include "backend-tracefs/capture/plan.h"
+#include "backend-tracefs/process/task.h"
+#include "backend-tracefs/record/page_tee.h"
+
+struct kernel_records {
+	const struct plan *plan;
+	struct dat_writer *file;
+	struct page_tee *tees;
+	struct written_stream *streams;
+	size_t stream_count;
+	struct table task_names; /* by tid */
+};
+
+/* Puts sources of its own in the place of ftrace's. */
+void kernel_records_init(struct kernel_records *records, const struct plan *plan,
+			 struct dat_writer *file, struct record_source **sources, size_t count);
+/* Takes a zeroed one too. */
+void kernel_records_free(struct kernel_records *records);
+
+/* Begins the file: its formats, its streams, and the threads that there are now. */
+void kernel_records_begin(struct kernel_records *records, int cpu_count,
+			  const struct task_table *threads);
+void kernel_records_name_task(struct kernel_records *records, int32_t tid, const char *name);
+void kernel_records_flush(struct kernel_records *records);
+/* Finishes the file. */
+void kernel_records_finish(struct kernel_records *records, const struct strbuf *kallsyms);
