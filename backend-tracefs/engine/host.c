@@ -1,12 +1,11 @@
 #include "backend-tracefs/engine/host.h"
 
-#include "backend-tracefs/kernel/current_task.h"
-
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <time.h>
 
+#include "backend-tracefs/kernel/current_task.h"
 #include "backend-tracefs/stream/live_source.h"
 
 /* The VM answers those before it. */

@@ -109,7 +109,7 @@ static bool bind_witness(struct catalog *catalog, const struct witness *witness,
 	return !witness->name || (bound->name && bound->name->is_text);
 }
 
-static void hear(struct capture *capture, const struct bound_witness *witness,
+static void hear(struct capture_file *capture, const struct bound_witness *witness,
 		 const struct record *record)
 {
 	if (record->size < witness->format->fixed_size ||
@@ -135,7 +135,7 @@ static void hear(struct capture *capture, const struct bound_witness *witness,
 		facts->thread.name = NULL;
 }
 
-static struct census *census_of(struct capture *capture)
+static struct census *census_of(struct capture_file *capture)
 {
 	if (capture->census)
 		return capture->census;
@@ -149,7 +149,7 @@ static struct census *census_of(struct capture *capture)
 	return census;
 }
 
-static void examine(struct capture *capture, uint16_t id, const struct record *record)
+static void examine(struct capture_file *capture, uint16_t id, const struct record *record)
 {
 	struct census *census = capture->census;
 
@@ -163,7 +163,7 @@ static void examine(struct capture *capture, uint16_t id, const struct record *r
 }
 
 /* Returns false at the end of the recording. */
-static bool survey_batch(struct capture *capture)
+static bool survey_batch(struct capture_file *capture)
 {
 	struct census *census = capture->census;
 	bool is_swapped = capture->recording.catalog->is_swapped;
@@ -182,7 +182,7 @@ static bool survey_batch(struct capture *capture)
 
 bool census_holds(struct recording *recording, const struct event_format *event)
 {
-	struct capture *capture = CONTAINER_OF(recording, struct capture, recording);
+	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
 	const struct census *census = census_of(capture);
 
 	if (event->id >= EVENT_IDS)
@@ -194,7 +194,7 @@ bool census_holds(struct recording *recording, const struct event_format *event)
 
 int census_check(struct recording *recording, struct diag *diag)
 {
-	struct capture *capture = CONTAINER_OF(recording, struct capture, recording);
+	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
 	struct pass pass = { .reader = capture->reader, .damage = diag };
 	struct record_batch batch;
 
@@ -208,7 +208,9 @@ int census_check(struct recording *recording, struct diag *diag)
 void census_each_record(struct recording *recording, const struct event_format *event,
 			record_visitor *visit, void *context)
 {
-	struct pass pass = { .reader = CONTAINER_OF(recording, struct capture, recording)->reader };
+	struct pass pass = {
+		.reader = CONTAINER_OF(recording, struct capture_file, recording)->reader
+	};
 	struct record_batch batch;
 
 	while (pass_next(&pass, &batch)) {
@@ -231,7 +233,7 @@ void census_free(struct census *census)
 
 void census_list_threads(struct recording *recording)
 {
-	struct capture *capture = CONTAINER_OF(recording, struct capture, recording);
+	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
 	struct thread_facts *facts;
 
 	if (recording->threads.count)

@@ -6,18 +6,18 @@
  */
 #include <sys/param.h>
 
-#include "backend-tracefs/offline/capture.h"
+#include "backend-tracefs/offline/capture_file.h"
 #include "backend-tracefs/stream/byte_order.h"
 
-struct member {
-	struct capture *capture;
+struct combined_file {
+	struct capture_file *capture;
 	uint16_t common_ids[UINT16_MAX + 1]; /* 0 for an event that nobody has asked for */
 };
 
 struct renumbered_source {
 	struct record_source source;
 	struct record_source *inner;
-	const struct member *member;
+	const struct combined_file *member;
 	VEC(struct record) records;
 	struct strbuf bytes;
 };
@@ -25,12 +25,12 @@ struct renumbered_source {
 struct combined {
 	struct recording recording;
 	struct catalog catalog;
-	VEC(struct member *) members;
+	VEC(struct combined_file *) members;
 	struct table formats; /* of struct event_format, by system and name */
 	struct arena arena;
 };
 
-static const char *name_of(const struct member *member)
+static const char *name_of(const struct combined_file *member)
 {
 	return member->capture->file.name;
 }
@@ -221,7 +221,7 @@ static void list_threads(struct recording *recording)
 	struct thread_facts *facts;
 
 	vec_each(member, &combined->members) {
-		struct capture *capture = (*member)->capture;
+		struct capture_file *capture = (*member)->capture;
 
 		capture->recording.list_threads(&capture->recording);
 		vec_each(thread, &capture->recording.threads)
@@ -257,7 +257,7 @@ static void close_combined(struct recording *recording)
 	free(combined);
 }
 
-static void add_sources(struct combined *combined, const struct member *member)
+static void add_sources(struct combined *combined, const struct combined_file *member)
 {
 	unsigned first_buffer = 0;
 
@@ -283,11 +283,11 @@ static bool are_known_to_differ(const char *a, const char *b)
 
 static int add_member(struct combined *combined, struct recording *own, struct diag *diag)
 {
-	struct member *member = arena_new(&combined->arena, struct member);
+	struct combined_file *member = arena_new(&combined->arena, struct combined_file);
 	struct recording *recording = &combined->recording;
 	struct catalog *catalog = &combined->catalog;
 
-	member->capture = CONTAINER_OF(own, struct capture, recording);
+	member->capture = CONTAINER_OF(own, struct capture_file, recording);
 	vec_push(&combined->members, member);
 	if (combined->members.count == 1)
 		*catalog = (struct catalog){ list, find, own->catalog->machine,

@@ -1,62 +1,53 @@
 #include "backend-tracefs/offline/input_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "backend-tracefs/offline/temporary_file.h"
+
 enum {
 	COPY_SIZE = 1 << 16,
+	PATIENCE = 100,		/* milliseconds */
 	RELEASE_STEP = 1 << 20, /* a multiple of every page size */
 };
 
-static const char *temporary_folder(void)
+int input_file_note_progress(const struct input_file *file, double share, struct diag *diag)
 {
-	const char *folder = getenv("TMPDIR");
-
-	return folder && *folder ? folder : "/tmp";
+	if (!file->watcher || file->watcher->note(file->watcher, file->size, share))
+		return 0;
+	return diag_fail(diag, "interrupted while %s was read", file->name);
 }
 
-int open_temporary_file(struct diag *diag)
-{
-	autofree char *path = xasprintf("%s/dtracefs-XXXXXX", temporary_folder());
-	int fd = mkostemp(path, O_CLOEXEC);
-
-	if (fd < 0)
-		return diag_errno(diag, "cannot make a temporary file in %s (set TMPDIR)",
-				  temporary_folder());
-	unlink(path);
-	return fd;
-}
-
-int write_temporary_file(int fd, const void *bytes, size_t size, uint64_t offset, struct diag *diag)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t count = pwrite(fd, (const char *)bytes + done, size - done, offset + done);
-
-		if (count < 0)
-			return diag_errno(diag, "cannot write a temporary file in %s (set TMPDIR)",
-					  temporary_folder());
-		done += count;
-	}
-	return 0;
-}
-
+/* A pipe may be silent for ever, and a signal does not end a read(2) of it. */
 static int replace_with_copy(struct input_file *file, struct diag *diag)
 {
 	autoclose int stream = file->fd;
 	autofree char *buffer = xmalloc(COPY_SIZE);
-	ssize_t count;
 
+	file->size = 0;
 	file->fd = open_temporary_file(diag);
 	if (file->fd < 0)
 		return -1;
-	for (file->size = 0; (count = read(stream, buffer, COPY_SIZE)) > 0; file->size += count) {
+	while (input_file_note_progress(file, 0, diag) == 0) {
+		if (poll(&(struct pollfd){ stream, .events = POLLIN }, 1, PATIENCE) <= 0)
+			continue;
+
+		ssize_t count = read(stream, buffer, COPY_SIZE);
+
+		if (count < 0 && errno == EAGAIN)
+			continue;
+		if (count <= 0)
+			return count ? diag_errno(diag, "cannot read %s", file->name) : 0;
 		if (write_temporary_file(file->fd, buffer, count, file->size, diag) < 0)
-			return -1;
+			break;
+		file->size += count;
 	}
-	return count < 0 ? diag_errno(diag, "cannot read %s", file->name) : 0;
+	return -1;
 }
 
 static int map(struct input_file *file, struct diag *diag)
@@ -84,14 +75,16 @@ static int map(struct input_file *file, struct diag *diag)
 	return 0;
 }
 
-int input_file_open(struct input_file *file, const char *path, struct diag *diag)
+int input_file_open(struct input_file *file, const char *path, struct parse_watcher *watcher,
+		    struct diag *diag)
 {
 	bool is_stdin = !strcmp(path, "-");
 
 	*file = (struct input_file){
 		.name = is_stdin ? "standard input" : path,
 		.fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			       : open(path, O_RDONLY | O_CLOEXEC),
+			       : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
+		.watcher = watcher,
 	};
 	if (file->fd < 0)
 		return diag_errno(diag, "cannot open %s", file->name);

@@ -5,7 +5,7 @@
 
 #include "dcore/base/diag.h"
 
-/* Hears how far a file has been parsed, where that takes long before a replay can begin. */
+/* Hears how far a file has been read, where that takes long before a replay can begin. */
 struct parse_watcher {
 	/* Returns false to have the parsing given up. */
 	bool (*note)(struct parse_watcher *watcher, uint64_t file_size, double share);
@@ -19,12 +19,10 @@ struct input_file {
 	struct parse_watcher *watcher; /* or NULL */
 };
 
-int input_file_open(struct input_file *file, const char *path, struct diag *diag);
+int input_file_open(struct input_file *file, const char *path, struct parse_watcher *watcher,
+		    struct diag *diag);
+/* Tells the watcher. Fails if that gives up. */
+int input_file_note_progress(const struct input_file *file, double share, struct diag *diag);
 /* Gives back the memory behind a reader, now and then. `released` is the reader's to keep. */
 void input_file_release(const struct input_file *file, size_t *released, size_t position);
 void input_file_close(struct input_file *file);
-
-/* A file in $TMPDIR that has no name. */
-int open_temporary_file(struct diag *diag);
-int write_temporary_file(int fd, const void *bytes, size_t size, uint64_t offset,
-			 struct diag *diag);

@@ -1,10 +1,10 @@
 /* recording.c - picks the reader for a file by its first bytes, and owns what that builds. */
-#include "backend-tracefs/offline/capture.h"
+#include "backend-tracefs/offline/capture_file.h"
 #include "backend-tracefs/offline/census.h"
 #include "backend-tracefs/offline/dat/dat_reader.h"
 #include "backend-tracefs/offline/text/text_reader.h"
 
-struct thread_facts *capture_thread(struct capture *capture, int32_t tid)
+struct thread_facts *capture_thread(struct capture_file *capture, int32_t tid)
 {
 	struct thread_facts *facts = table_insert(&capture->threads, &tid, sizeof(tid), NULL);
 
@@ -12,7 +12,7 @@ struct thread_facts *capture_thread(struct capture *capture, int32_t tid)
 	return facts;
 }
 
-void capture_name_thread(struct capture *capture, int32_t tid, struct span name)
+void capture_name_thread(struct capture_file *capture, int32_t tid, struct span name)
 {
 	struct listed_thread *thread = &capture_thread(capture, tid)->thread;
 
@@ -20,7 +20,7 @@ void capture_name_thread(struct capture *capture, int32_t tid, struct span name)
 		thread->name = arena_strndup(&capture->arena, name.at, span_length(name));
 }
 
-void capture_warn(struct capture *capture, const char *format, ...)
+void capture_warn(struct capture_file *capture, const char *format, ...)
 {
 	va_list arguments;
 
@@ -36,7 +36,7 @@ void capture_warn(struct capture *capture, const char *format, ...)
 static enum source_status report_damage(struct record_source *source,
 					UNUSED struct record_batch *batch, struct diag *diag)
 {
-	struct capture *capture = CONTAINER_OF(source, struct capture, damage_source);
+	struct capture_file *capture = CONTAINER_OF(source, struct capture_file, damage_source);
 
 	if (!diag_failed(&capture->damage))
 		return SOURCE_ENDED;
@@ -46,7 +46,7 @@ static enum source_status report_damage(struct record_source *source,
 
 static void close_recording(struct recording *recording)
 {
-	struct capture *capture = CONTAINER_OF(recording, struct capture, recording);
+	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
 
 	census_free(capture->census);
 	vec_each(source, &recording->sources) {
@@ -69,7 +69,7 @@ static void close_recording(struct recording *recording)
 	free(capture);
 }
 
-static void open_sources(struct capture *capture)
+static void open_sources(struct capture_file *capture)
 {
 	struct recording *recording = &capture->recording;
 	struct format_reader *reader = capture->reader;
@@ -85,7 +85,7 @@ static void open_sources(struct capture *capture)
 
 struct recording *capture_read(const struct input_file *file, struct diag *diag)
 {
-	struct capture *capture = xcalloc(1, sizeof(*capture));
+	struct capture_file *capture = xcalloc(1, sizeof(*capture));
 
 	capture->recording = (struct recording){
 		.catalog = &capture->catalog.catalog,
@@ -114,8 +114,7 @@ struct recording *recording_open(const char *path, struct parse_watcher *watcher
 {
 	struct input_file file;
 
-	if (input_file_open(&file, path, diag) < 0)
+	if (input_file_open(&file, path, watcher, diag) < 0)
 		return NULL;
-	file.watcher = watcher;
 	return capture_read(&file, diag);
 }

@@ -36,7 +36,8 @@ struct recording {
 	/* These may take a pass over the file. They do not disturb the sources. */
 	bool (*holds)(struct recording *recording, const struct event_format *event);
 	void (*list_threads)(struct recording *recording);
-	/* Shows an event's whole records, in no order, until `visit` returns false. */
+	/* Shows an event's whole records, in no order. False from `visit` skips to the next file.
+	 */
 	void (*each_record)(struct recording *recording, const struct event_format *event,
 			    record_visitor *visit, void *context);
 	/* Fails as a replay would, if the file is damaged. */

@@ -4,6 +4,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "backend-tracefs/offline/temporary_file.h"
+
 enum {
 	BLOCK_SIZE = 1 << 17
 };

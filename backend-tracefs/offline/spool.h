@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "backend-tracefs/offline/capture.h"
+#include "backend-tracefs/offline/capture_file.h"
 
 struct stream_id {
 	unsigned buffer;

@@ -6,8 +6,7 @@
 struct model {
 	/* The facts that it answers, ended by FACT_COUNT. */
 	const enum fact *facts;
-	/* Called once for each of them that the program reads. `is_live_only`: by no kernel probe.
-	 */
+	/* Once for each that the program reads. `is_live_only`: no kernel probe reads it. */
 	int (*require)(struct model *model, struct plan *plan, enum fact fact, bool is_live_only,
 		       struct diag *diag);
 	/*

@@ -12,6 +12,7 @@ enum switch_field {
 	NEXT_PRIORITY,
 	SWITCH_FIELDS
 };
+
 enum {
 	IDLE_PRIORITY = 120
 };

@@ -10,28 +10,28 @@ enum {
 	MOST_CAPTURES = 4
 };
 
-struct watch {
+struct hearing {
 	struct tasks *tasks;
 	struct plan *plan;
 	const struct capture *captures[MOST_CAPTURES];
 };
 
-static int64_t captured(const struct watch *watch, const struct hit *hit, int which)
+static int64_t captured(const struct hearing *hearing, const struct hit *hit, int which)
 {
-	return hit_value(hit, watch->captures[which]);
+	return hit_value(hit, hearing->captures[which]);
 }
 
-static struct task *find(const struct watch *watch, int32_t tid)
+static struct task *find(const struct hearing *hearing, int32_t tid)
 {
-	return task_find(&watch->tasks->table, tid);
+	return task_find(&hearing->tasks->table, tid);
 }
 
-static void rename_task(const struct watch *watch, struct task *task, const struct hit *hit,
+static void rename_task(const struct hearing *hearing, struct task *task, const struct hit *hit,
 			int which)
 {
 	char name[TASK_NAME_SIZE];
 
-	if (hit_text(hit, watch->captures[which], name, sizeof(name)))
+	if (hit_text(hit, hearing->captures[which], name, sizeof(name)))
 		task_set_name(task, name);
 }
 
@@ -65,20 +65,20 @@ static void fork_process(struct task_table *table, struct task *child, const str
 /* pid, comm, and clone_flags if the event has them. */
 static void on_new_task(void *context, const struct hit *hit)
 {
-	const struct watch *watch = context;
-	int32_t tid = captured(watch, hit, 0);
-	struct task *child = find(watch, tid);
+	const struct hearing *hearing = context;
+	int32_t tid = captured(hearing, hit, 0);
+	struct task *child = find(hearing, tid);
 
 	if (tid == hit->tid || tid <= 0 || (child && child->seeded_at > hit->timestamp))
 		return;
-	plan_move_thread(watch->plan, tid, 0);
-	child = task_add(&watch->tasks->table, tid);
-	rename_task(watch, child, hit, 1);
-	if (!watch->captures[2])
+	plan_move_thread(hearing->plan, tid, 0);
+	child = task_add(&hearing->tasks->table, tid);
+	rename_task(hearing, child, hit, 1);
+	if (!hearing->captures[2])
 		return;
 
-	uint64_t flags = captured(watch, hit, 2);
-	struct task *parent = find(watch, hit->tid);
+	uint64_t flags = captured(hearing, hit, 2);
+	struct task *parent = find(hearing, hit->tid);
 	struct process *process = parent ? parent->process : NULL;
 
 	if (parent) {
@@ -86,7 +86,7 @@ static void on_new_task(void *context, const struct hit *hit)
 		parent->last_made_thread = flags & CLONE_THREAD;
 	}
 	if (!(flags & CLONE_THREAD))
-		fork_process(&watch->tasks->table, child, process, flags);
+		fork_process(&hearing->tasks->table, child, process, flags);
 	else if (process)
 		task_join_process(child, process);
 	if (is_kernel_thread(parent) && !(flags & CLONE_THREAD))
@@ -96,12 +96,12 @@ static void on_new_task(void *context, const struct hit *hit)
 /* newcomm, and pid on kernels where one thread can rename another. */
 static void on_rename(void *context, const struct hit *hit)
 {
-	const struct watch *watch = context;
-	int32_t tid = watch->captures[1] ? captured(watch, hit, 1) : hit->tid;
-	struct task *task = find(watch, tid);
+	const struct hearing *hearing = context;
+	int32_t tid = hearing->captures[1] ? captured(hearing, hit, 1) : hit->tid;
+	struct task *task = find(hearing, tid);
 	bool follows_name = is_kernel_thread(task);
 
-	rename_task(watch, task ? task : task_add(&watch->tasks->table, tid), hit, 0);
+	rename_task(hearing, task ? task : task_add(&hearing->tasks->table, tid), hit, 0);
 	if (follows_name)
 		use_name_as_arguments(task);
 }
@@ -109,16 +109,16 @@ static void on_rename(void *context, const struct hit *hit)
 /* old_pid. A later thread that calls exec swaps ids with the first, which has exited. */
 static void on_exec(void *context, const struct hit *hit)
 {
-	const struct watch *watch = context;
-	int32_t old_tid = captured(watch, hit, 0);
-	struct task *task = find(watch, hit->tid), *old = find(watch, old_tid);
+	const struct hearing *hearing = context;
+	int32_t old_tid = captured(hearing, hit, 0);
+	struct task *task = find(hearing, hit->tid), *old = find(hearing, old_tid);
 
 	if (old_tid != hit->tid)
-		plan_move_thread(watch->plan, old_tid, hit->tid);
+		plan_move_thread(hearing->plan, old_tid, hit->tid);
 	if (!task)
-		task = task_add(&watch->tasks->table, hit->tid);
+		task = task_add(&hearing->tasks->table, hit->tid);
 	if (!task->process)
-		task_start_process(&watch->tasks->table, task, hit->tid);
+		task_start_process(&hearing->tasks->table, task, hit->tid);
 	if (old && old != task)
 		task_mark_exited(old);
 	task->has_exited = false;
@@ -132,26 +132,26 @@ static void on_exec(void *context, const struct hit *hit)
 /* For a recording with no task_rename: filename, whose last part becomes the name. */
 static void on_exec_name(void *context, const struct hit *hit)
 {
-	const struct watch *watch = context;
-	struct task *task = find(watch, hit->tid);
+	const struct hearing *hearing = context;
+	struct task *task = find(hearing, hit->tid);
 	char path[PATH_MAX];
 
-	if (task && hit_text(hit, watch->captures[0], path, sizeof(path)))
+	if (task && hit_text(hit, hearing->captures[0], path, sizeof(path)))
 		task_set_name(task, basename(path));
 }
 
 /* For the same: the thread that is switched to, and its name. */
 static void on_switch_name(void *context, const struct hit *hit)
 {
-	const struct watch *watch = context;
+	const struct hearing *hearing = context;
 
 	for (int which = 0; which < MOST_CAPTURES; which += 2) {
-		int32_t tid = captured(watch, hit, which);
-		struct task *task = find(watch, tid);
+		int32_t tid = captured(hearing, hit, which);
+		struct task *task = find(hearing, tid);
 
 		if (tid)
-			rename_task(watch, task ? task : task_add(&watch->tasks->table, tid), hit,
-				    which + 1);
+			rename_task(hearing, task ? task : task_add(&hearing->tasks->table, tid),
+				    hit, which + 1);
 	}
 }
 
@@ -166,41 +166,41 @@ static void on_exit_thread(void *context, const struct hit *hit)
 /* pid. A thread still runs for a moment after its exit event, but not after this one. */
 static void on_free(void *context, const struct hit *hit)
 {
-	const struct watch *watch = context;
-	int32_t tid = captured(watch, hit, 0);
-	struct task *task = find(watch, tid);
+	const struct hearing *hearing = context;
+	int32_t tid = captured(hearing, hit, 0);
+	struct task *task = find(hearing, tid);
 
 	if (task && task->has_exited) {
-		plan_move_thread(watch->plan, tid, 0);
-		task_remove(&watch->tasks->table, task);
+		plan_move_thread(hearing->plan, tid, 0);
+		task_remove(&hearing->tasks->table, task);
 	}
 }
 
 static void on_credentials(void *context, const struct hit *hit)
 {
-	const struct watch *watch = context;
-	struct task *task = find(watch, hit->tid);
+	const struct hearing *hearing = context;
+	struct task *task = find(hearing, hit->tid);
 
 	if (task)
 		task->credentials =
-			(struct credentials){ captured(watch, hit, 0), captured(watch, hit, 1),
-					      captured(watch, hit, 2), captured(watch, hit, 3),
+			(struct credentials){ captured(hearing, hit, 0), captured(hearing, hit, 1),
+					      captured(hearing, hit, 2), captured(hearing, hit, 3),
 					      true };
 }
 
 /* The start and end of the arguments, their count, and their first bytes. */
 static void on_arguments(void *context, const struct hit *hit)
 {
-	const struct watch *watch = context;
-	struct task *task = find(watch, hit->tid);
-	uint64_t length = captured(watch, hit, 1) - captured(watch, hit, 0);
+	const struct hearing *hearing = context;
+	struct task *task = find(hearing, hit->tid);
+	uint64_t length = captured(hearing, hit, 1) - captured(hearing, hit, 0);
 	uint32_t size;
-	const uint8_t *words = hit_bytes(hit, watch->captures[3], &size);
+	const uint8_t *words = hit_bytes(hit, hearing->captures[3], &size);
 
 	if (!task || !task->process || !words)
 		return;
 	process_set_arguments(task->process, (const char *)words, MIN(length, size));
-	task->process->argument_count = captured(watch, hit, 2);
+	task->process->argument_count = captured(hearing, hit, 2);
 }
 
 static void on_32_bit_start(void *context, const struct hit *hit)
@@ -223,14 +223,20 @@ static void on_room_search(void *context, const struct hit *hit)
 /* id. The kernel ends an exec with the number that execve has for the new program. */
 static void on_exec_return(void *context, const struct hit *hit)
 {
-	const struct watch *watch = context;
-	struct task *task = find(watch, hit->tid);
+	const struct hearing *hearing = context;
+	struct task *task = find(hearing, hit->tid);
 
 	if (!task || !task->is_in_exec)
 		return;
+
+	const struct arch *arch = system_arch(hearing->tasks->system);
+	int64_t number = captured(hearing, hit, 0);
+
 	task->is_in_exec = false;
-	if (captured(watch, hit, 0) == system_arch(watch->tasks->system)->compat_execve)
+	if (number == arch->compat_execve)
 		task->process->bits = 32;
+	else if (!task->process->bits && number == arch_syscall_number(arch->abi, "execve"))
+		task->process->bits = 64;
 }
 
 struct tracepoint_row {
@@ -261,14 +267,14 @@ static const struct tracepoint_row basic_events[] = {
 	  .better = "task_rename" },
 };
 
-static struct watch *listen_at(struct tasks *tasks, struct tap *tap, struct listener listener)
+static struct hearing *listen_at(struct tasks *tasks, struct tap *tap, struct listener listener)
 {
-	struct watch *watch = arena_new(&tap->plan->arena, struct watch);
+	struct hearing *hearing = arena_new(&tap->plan->arena, struct hearing);
 
-	*watch = (struct watch){ .tasks = tasks, .plan = tap->plan };
-	listener.context = watch;
+	*hearing = (struct hearing){ .tasks = tasks, .plan = tap->plan };
+	listener.context = hearing;
 	tap_listen(tap, listener);
-	return watch;
+	return hearing;
 }
 
 static bool has_fields(const struct event_format *event, const struct tracepoint_row *row)
@@ -295,15 +301,16 @@ static int plan_row(struct tasks *tasks, struct plan *plan, const struct tracepo
 	if (!tap)
 		return -1;
 
-	struct watch *watch = listen_at(tasks, tap,
-					(struct listener){ row->hear, .keeps_table = true,
-							   .hears_last = row->precedes_change });
+	struct hearing *hearing =
+		listen_at(tasks, tap,
+			  (struct listener){ row->hear, .keeps_table = true,
+					     .hears_last = row->precedes_change });
 
 	for (int i = 0; i < MOST_CAPTURES && row->fields[i]; i++) {
 		const char *name = row->fields[i] + (*row->fields[i] == '?');
 
 		if (name == row->fields[i] || event_field_find(tap->event, name))
-			watch->captures[i] = tap_field(tap, name);
+			hearing->captures[i] = tap_field(tap, name);
 	}
 	return 0;
 }
@@ -322,11 +329,11 @@ static int plan_credentials(struct tasks *tasks, struct plan *plan, struct diag 
 	if (!tap)
 		return -1;
 
-	struct watch *watch =
+	struct hearing *hearing =
 		listen_at(tasks, tap, (struct listener){ on_credentials, .keeps_table = true });
 
 	for (size_t i = 0; i < COUNT_OF(members); i++)
-		watch->captures[i] = tap_fetch_source(tap, members[i]);
+		hearing->captures[i] = tap_fetch_source(tap, members[i]);
 	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 
@@ -340,13 +347,13 @@ static int plan_arguments(struct tasks *tasks, struct plan *plan, struct diag *d
 				     "linux_binprm($arg1)->vma->vm_mm->arg_start", &start, diag))
 		return -1;
 
-	struct watch *watch =
+	struct hearing *hearing =
 		listen_at(tasks, tap, (struct listener){ on_arguments, .keeps_table = true });
 
-	watch->captures[0] = tap_fetch(tap, place_value(&plan->arena, start), "u64");
-	watch->captures[1] = tap_fetch_source(tap, "linux_binprm($arg1)->vma->vm_mm->arg_end");
-	watch->captures[2] = tap_fetch_source(tap, "linux_binprm($arg1)->argc");
-	watch->captures[3] =
+	hearing->captures[0] = tap_fetch(tap, place_value(&plan->arena, start), "u64");
+	hearing->captures[1] = tap_fetch_source(tap, "linux_binprm($arg1)->vma->vm_mm->arg_end");
+	hearing->captures[2] = tap_fetch_source(tap, "linux_binprm($arg1)->argc");
+	hearing->captures[3] =
 		tap_fetch_bytes(tap, NULL, place_value(&plan->arena, start), 0, LONGEST_ARGUMENTS);
 	return 0;
 }

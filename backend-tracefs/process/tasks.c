@@ -148,6 +148,18 @@ static const char *answer_credentials(const struct credentials *ids, enum fact f
 	return ids->is_known ? NULL : "the thread's user and group are not known";
 }
 
+/* Live, every program that is not of the native size has been seen to be so. */
+static const char *answer_bits(const struct recording *recording, const struct process *process,
+			       int64_t *answer)
+{
+	int native = 8 * (recording ? recording->catalog->long_size : sizeof(long));
+
+	*answer = process->bits ?: native;
+	return recording && native == 64 && !process->bits
+		       ? "the recording does not say whether the process has 32 or 64 bits"
+		       : NULL;
+}
+
 static const char *answer_process(struct tasks *tasks, struct process *process, enum fact fact,
 				  int64_t index, union scalar_or_text *value)
 {
@@ -163,8 +175,7 @@ static const char *answer_process(struct tasks *tasks, struct process *process, 
 	case FACT_PROGENYOF:
 		return answer_progeny(tasks, process, index, &value->integer);
 	case FACT_TASK_BITS:
-		value->integer = process->bits ? process->bits : 8 * (int)sizeof(long);
-		return NULL;
+		return answer_bits(tasks->system->recording, process, &value->integer);
 	case FACT_TASK_ARGC:
 		value->integer = process->argument_count;
 		break;

@@ -2,14 +2,13 @@
 #include "backend-tracefs/record/dat_writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 #include <zstd.h>
 
+#include "backend-tracefs/record/output_file.h"
 #include "backend-tracefs/stream/byte_order.h"
 
 #define CLOCK "mono"
@@ -19,8 +18,7 @@
 	"\ttime_stamp : type == 31\n\tdata max type_len  == 28\n"
 
 enum {
-	COMPRESSION_LEVEL = 1,
-	CHUNK_HEADER_SIZE = 8
+	COMPRESSION_LEVEL = 1
 };
 
 /* A stream's pages as trace-cmd wants them: a count, then the chunks. */
@@ -30,10 +28,7 @@ struct extent {
 };
 
 struct dat_writer {
-	const char *path;
-	int fd;
-	int error; /* the errno of the first failure */
-	uint64_t size;
+	struct output_file file;
 	uint64_t link; /* where the place of the next list of options goes */
 	uint64_t first_block;
 	ZSTD_CCtx *compressor;
@@ -74,22 +69,14 @@ static void put_option(struct strbuf *options, uint16_t id, const void *bytes, u
 
 struct dat_writer *dat_writer_open(const char *path, struct diag *diag)
 {
-	int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	struct output_file file;
 
-	if (fd < 0) {
-		diag_errno(diag, "cannot record to %s", path);
+	if (output_file_open(&file, path, diag) < 0)
 		return NULL;
-	}
-	if (lseek(fd, 0, SEEK_SET) < 0) {
-		diag_fail(diag, "cannot record to %s: it must be a file, not a pipe or a terminal",
-			  path);
-		close(fd);
-		return NULL;
-	}
 
 	struct dat_writer *writer = xmalloc(sizeof(*writer));
 
-	*writer = (struct dat_writer){ path, fd, .compressor = ZSTD_createCCtx() };
+	*writer = (struct dat_writer){ file, .compressor = ZSTD_createCCtx() };
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
 	return writer;
@@ -99,7 +86,7 @@ void dat_writer_free(struct dat_writer *writer)
 {
 	if (!writer)
 		return;
-	close(writer->fd);
+	output_file_close(&writer->file);
 	ZSTD_freeCCtx(writer->compressor);
 	strbuf_free(&writer->out);
 	free(writer->extents);
@@ -108,49 +95,22 @@ void dat_writer_free(struct dat_writer *writer)
 
 int dat_writer_check(const struct dat_writer *writer, struct diag *diag)
 {
-	if (!writer->error)
+	if (!writer->file.error)
 		return 0;
 	if (diag_failed(diag))
 		return -1;
-	errno = writer->error;
-	diag_errno(diag, "cannot write to %s", writer->path);
+	errno = writer->file.error;
+	diag_errno(diag, "cannot write to %s", writer->file.path);
 	if (writer->first_block)
 		diag_note(diag, NO_LOC,
 			  "what was recorded until then is kept, and can be replayed");
 	return -1;
 }
 
-static void write_at(struct dat_writer *writer, const void *bytes, size_t size, uint64_t offset)
-{
-	for (size_t done = 0; done < size && !writer->error;) {
-		ssize_t count =
-			pwrite(writer->fd, (const char *)bytes + done, size - done, offset + done);
-
-		if (count <= 0)
-			writer->error = count ? errno : EIO;
-		done += count;
-	}
-}
-
-/* Gives back the room that a failed write took. */
-static void cut_back(struct dat_writer *writer, uint64_t size)
-{
-	if (ftruncate(writer->fd, size) == 0)
-		writer->size = size;
-}
-
 /* Empties `out` into the file. Returns where it went. */
 static uint64_t append(struct dat_writer *writer)
 {
-	uint64_t start = writer->size;
-
-	write_at(writer, writer->out.bytes, writer->out.length, start);
-	if (writer->error)
-		cut_back(writer, start);
-	else
-		writer->size += writer->out.length;
-	strbuf_truncate(&writer->out, 0);
-	return start;
+	return output_file_append(&writer->file, &writer->out);
 }
 
 static void compress(struct dat_writer *writer, const void *bytes, size_t size, struct strbuf *out)
@@ -160,7 +120,7 @@ static void compress(struct dat_writer *writer, const void *bytes, size_t size, 
 		ZSTD_compress2(writer->compressor, strbuf_extend(out, room), room, bytes, size);
 
 	if (ZSTD_isError(length) || size > LARGEST_ADDITION)
-		writer->error = writer->error ?: ENOMEM;
+		writer->file.error = writer->file.error ?: ENOMEM;
 	else
 		strbuf_truncate(out, length);
 }
@@ -192,8 +152,8 @@ static uint64_t add_options(struct dat_writer *writer, struct strbuf *options)
 
 static void link_options(struct dat_writer *writer, uint64_t list)
 {
-	write_at(writer, &list, sizeof(list), writer->link);
-	writer->link = writer->size - sizeof(uint64_t);
+	output_file_write(&writer->file, &list, sizeof(list), writer->link);
+	writer->link = writer->file.size - sizeof(uint64_t);
 }
 
 static void add_file_header(struct dat_writer *writer)
@@ -296,7 +256,7 @@ void dat_writer_begin(struct dat_writer *writer, const event_format_list *format
 	put_string(&writer->out, ADDITIONS_MAGIC);
 	PUT(&writer->out, uint32_t, ADDITIONS_VERSION);
 	append(writer);
-	writer->first_block = writer->error ? 0 : writer->size;
+	writer->first_block = writer->file.error ? 0 : writer->file.size;
 }
 
 void dat_writer_add(struct dat_writer *writer, uint32_t kind, const void *bytes, size_t size)
@@ -319,19 +279,11 @@ void dat_writer_add(struct dat_writer *writer, uint32_t kind, const void *bytes,
 	}
 }
 
-static void read_back(struct dat_writer *writer, void *bytes, size_t size, uint64_t offset)
-{
-	errno = EIO;
-	if (!writer->error && pread(writer->fd, bytes, size, offset) != (ssize_t)size)
-		writer->error = errno;
-}
-
-/* Leaves room for the pages of the streams from `first` to `end`, and adds their buffer's option.
- */
+/* Leaves room for the pages of one buffer's streams, `first` to `end`, and adds its option. */
 static void lay_out_buffer(struct dat_writer *writer, struct strbuf *options, const char *name,
 			   size_t first, size_t end)
 {
-	uint64_t start = writer->size, offset = start + SECTION_HEADER_SIZE;
+	uint64_t start = writer->file.size, offset = start + SECTION_HEADER_SIZE;
 	uint32_t busy = 0;
 	STRBUF(option);
 	STRBUF(cpus);
@@ -342,7 +294,8 @@ static void lay_out_buffer(struct dat_writer *writer, struct strbuf *options, co
 		if (!extent->chunk_count)
 			continue;
 		extent->offset = roundup(offset, (uint64_t)getpagesize());
-		write_at(writer, &extent->chunk_count, sizeof(uint32_t), extent->offset);
+		output_file_write(&writer->file, &extent->chunk_count, sizeof(uint32_t),
+				  extent->offset);
 		offset = extent->offset + sizeof(uint32_t) + extent->size;
 		PUT(&cpus, uint32_t, writer->streams[i].cpu);
 		PUT(&cpus, uint64_t, extent->offset);
@@ -354,7 +307,7 @@ static void lay_out_buffer(struct dat_writer *writer, struct strbuf *options, co
 	put_section_header(&writer->out, OPTION_BUFFER, SECTION_IS_COMPRESSED,
 			   offset - start - SECTION_HEADER_SIZE);
 	append(writer);
-	writer->size = offset;
+	writer->file.size = offset;
 	PUT(&option, uint64_t, start);
 	put_string(&option, name);
 	put_string(&option, CLOCK);
@@ -388,11 +341,12 @@ static void copy_pages(struct dat_writer *writer, uint64_t end)
 
 	for (uint64_t at = writer->first_block; at < end;
 	     at += SECTION_HEADER_SIZE + block.length) {
-		read_back(writer, &block, ADDITION_HEADER_SIZE, at);
-		if (!writer->error && (block.check != addition_check(block.kind, block.length) ||
-				       block.kind >= ADDITION_PAGES + writer->stream_count))
-			writer->error = EIO;
-		if (writer->error)
+		output_file_read(&writer->file, &block, ADDITION_HEADER_SIZE, at);
+		if (!writer->file.error &&
+		    (block.check != addition_check(block.kind, block.length) ||
+		     block.kind >= ADDITION_PAGES + writer->stream_count))
+			writer->file.error = EIO;
+		if (writer->file.error)
 			return;
 		if (block.kind < ADDITION_PAGES)
 			continue;
@@ -402,9 +356,10 @@ static void copy_pages(struct dat_writer *writer, uint64_t end)
 
 		PUT(chunk, uint32_t, packed);
 		PUT(chunk, uint32_t, block.size);
-		read_back(writer, strbuf_extend(chunk, packed), packed, at + ADDITION_HEADER_SIZE);
-		write_at(writer, chunk->bytes, chunk->length,
-			 extent->offset + sizeof(uint32_t) + extent->copied);
+		output_file_read(&writer->file, strbuf_extend(chunk, packed), packed,
+				 at + ADDITION_HEADER_SIZE);
+		output_file_write(&writer->file, chunk->bytes, chunk->length,
+				  extent->offset + sizeof(uint32_t) + extent->copied);
 		extent->copied += chunk->length;
 		strbuf_truncate(chunk, 0);
 	}
@@ -413,15 +368,14 @@ static void copy_pages(struct dat_writer *writer, uint64_t end)
 void dat_writer_finish(struct dat_writer *writer, const struct strbuf *kallsyms,
 		       const struct strbuf *task_names)
 {
-	struct stat status;
 	STRBUF(options);
 	STRBUF(part);
 
 	dat_writer_add(writer, ADDITION_LAST, "", 0);
 
-	uint64_t end = writer->size;
+	uint64_t end = writer->file.size;
 
-	if (writer->error || fstat(writer->fd, &status) < 0 || !S_ISREG(status.st_mode))
+	if (writer->file.error || !writer->file.is_regular)
 		return;
 	PUT(&part, uint32_t, kallsyms->length);
 	strbuf_puts(&part, strbuf_text(kallsyms));
@@ -433,10 +387,8 @@ void dat_writer_finish(struct dat_writer *writer, const struct strbuf *kallsyms,
 
 	uint64_t list = add_options(writer, &options);
 
-	/* Some file systems tell of a full disk only now. */
-	if (!writer->error && fdatasync(writer->fd) < 0)
-		writer->error = errno;
+	output_file_sync(&writer->file);
 	link_options(writer, list);
-	if (writer->error)
-		cut_back(writer, end);
+	if (writer->file.error)
+		output_file_cut(&writer->file, end);
 }

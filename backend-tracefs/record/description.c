@@ -8,9 +8,8 @@
 #include "dcore/base/text.h"
 #include "dcore/probe/builtin.h"
 
-/* Up to this many probes have their types saved though no clause uses args. Finding them is slow.
- */
 enum {
+	/* Up to so many probes have their types saved though no clause uses args. It is slow. */
 	MOST_SPARE_SIGNATURES = 256,
 	LARGEST_ZONE_FILE = 1 << 20
 };

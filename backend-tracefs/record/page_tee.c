@@ -1,5 +1,4 @@
-/* page_tee.c - the kernel hands over pages that are nearly empty, so the records are packed anew.
- */
+/* page_tee.c - the kernel hands over nearly empty pages, so the records are packed anew. */
 #include "backend-tracefs/record/page_tee.h"
 
 #include <string.h>
@@ -7,20 +6,14 @@
 #include <unistd.h>
 
 #include "backend-tracefs/stream/byte_order.h"
+#include "backend-tracefs/stream/ring_format.h"
 
-/* The layout is that of stream/ring_page.c. */
 enum {
-	WORD = 4,
-	KIND_BITS = 5,
-	DELTA_BITS = 27,
-	LONGEST_SMALL = 28 * WORD,
-	TIME_EXTEND = 30,
-	HEADER_SIZE = sizeof(uint64_t) + sizeof(long),
+	LONGEST_SMALL = RING_LONGEST_SMALL * WORD,
+	HEADER_SIZE = TIMESTAMP_SIZE + sizeof(long),
 	MOST_OVERHEAD = 4 * WORD, /* of a record, with a long pause before it */
 	CHUNK_PAGES = 16,
 };
-
-#define LOSS_FLAGS (UINT32_C(3) << 30) /* some were lost, and their count ends the page */
 
 static char *last_page(const struct page_tee *tee)
 {
@@ -35,9 +28,10 @@ static size_t room(const struct page_tee *tee)
 static void end_page(struct page_tee *tee)
 {
 	char *page = last_page(tee);
-	unsigned long commit = tee->used | (tee->lost ? LOSS_FLAGS : 0), lost = tee->lost;
+	unsigned long commit = tee->used | (tee->lost ? MISSED_EVENTS | MISSED_COUNT_STORED : 0),
+		      lost = tee->lost;
 
-	memcpy(page + sizeof(uint64_t), &commit, sizeof(commit));
+	memcpy(page + TIMESTAMP_SIZE, &commit, sizeof(commit));
 	memcpy(page + HEADER_SIZE + tee->used, &lost, sizeof(lost));
 	tee->used = tee->lost = 0;
 }
@@ -96,11 +90,11 @@ static void add_record(struct page_tee *tee, const struct record *record)
 	uint64_t delta = record->timestamp - tee->time;
 
 	if (delta >> DELTA_BITS) {
-		put_header(tee, TIME_EXTEND, delta % (1U << DELTA_BITS));
+		put_header(tee, RING_TIME_EXTEND, delta % (1U << DELTA_BITS));
 		put_word(tee, delta >> DELTA_BITS);
 		delta = 0;
 	}
-	put_header(tee, size <= LONGEST_SMALL ? size / WORD : 0, delta);
+	put_header(tee, size <= LONGEST_SMALL ? size / WORD : RING_LARGE, delta);
 	if (!size || size > LONGEST_SMALL)
 		put_word(tee, WORD + size);
 	memcpy(last_page(tee) + HEADER_SIZE + tee->used, record->data, record->size);

@@ -1,5 +1,4 @@
-/* setup.h - what a recording says about its run before the first firing: all that a compiler asks.
- */
+/* setup.h - what a recording says of its run before the first firing: all a compiler asks. */
 #pragma once
 
 #include "backend-tracefs/offline/wire.h"

@@ -2,17 +2,17 @@
 
 #include <sys/param.h>
 
-struct cursor {
+struct lane {
 	struct record_source *source;
 	const struct record *next, *end;
 	size_t index;
 	bool has_ended;
 };
 
-/* A cursor that has a record, and the time of it. */
+/* A lane that has a record, and the time of it. */
 struct contender {
 	uint64_t time;
-	struct cursor *cursor;
+	struct lane *lane;
 };
 
 enum {
@@ -20,7 +20,7 @@ enum {
 };
 
 struct merge {
-	struct cursor *cursors;
+	struct lane *lanes;
 	size_t count;
 	struct contender *heap; /* earliest first, and then HEAP_ENDS that never win */
 	size_t waiting;
@@ -35,14 +35,14 @@ struct merge *merge_create(struct record_source *const *sources, size_t count,
 	struct merge *merge = xmalloc(sizeof(*merge));
 
 	*merge = (struct merge){
-		.cursors = xcalloc(count, sizeof(*merge->cursors)),
+		.lanes = xcalloc(count, sizeof(*merge->lanes)),
 		.count = count,
 		.heap = xcalloc(count + HEAP_ENDS, sizeof(*merge->heap)),
 		.consumer = consumer,
 		.diag = diag,
 	};
 	for (size_t i = 0; i < count; i++)
-		merge->cursors[i] = (struct cursor){ .source = sources[i], .index = i };
+		merge->lanes[i] = (struct lane){ .source = sources[i], .index = i };
 	return merge;
 }
 
@@ -50,36 +50,35 @@ void merge_free(struct merge *merge)
 {
 	if (!merge)
 		return;
-	free(merge->cursors);
+	free(merge->lanes);
 	free(merge->heap);
 	free(merge);
 }
 
-static bool refill(struct merge *merge, struct cursor *cursor)
+static bool refill(struct merge *merge, struct lane *lane)
 {
-	while (cursor->next == cursor->end && !cursor->has_ended) {
+	while (lane->next == lane->end && !lane->has_ended) {
 		struct record_batch batch = { 0 };
-		enum source_status status =
-			cursor->source->next(cursor->source, &batch, merge->diag);
+		enum source_status status = lane->source->next(lane->source, &batch, merge->diag);
 
 		if (status != SOURCE_BATCH) {
-			cursor->has_ended = status != SOURCE_IDLE;
+			lane->has_ended = status != SOURCE_IDLE;
 			break;
 		}
 		if (batch.follows_loss)
-			merge->consumer.lost(merge->consumer.context, cursor->index, batch.lost);
+			merge->consumer.lost(merge->consumer.context, lane->index, batch.lost);
 		if (batch.count) {
-			cursor->next = batch.records;
-			cursor->end = batch.records + batch.count;
+			lane->next = batch.records;
+			lane->end = batch.records + batch.count;
 		}
 	}
-	return cursor->next != cursor->end;
+	return lane->next != lane->end;
 }
 
 /* Equal times go by source. */
 static inline bool is_before(struct contender a, struct contender b)
 {
-	return a.time < b.time || (a.time == b.time && a.cursor < b.cursor);
+	return a.time < b.time || (a.time == b.time && a.lane < b.lane);
 }
 
 /* The earlier of a node's children. It has at least one, or it is the first. */
@@ -103,23 +102,23 @@ static inline void sift_down(struct merge *merge, size_t at, struct contender mo
 	merge->heap[at] = moving;
 }
 
-static struct contender contender_of(struct cursor *cursor)
+static struct contender contender_of(struct lane *lane)
 {
-	return (struct contender){ cursor->next->timestamp, cursor };
+	return (struct contender){ lane->next->timestamp, lane };
 }
 
 static void end_heap(struct merge *merge)
 {
 	for (size_t i = 0; i < HEAP_ENDS; i++)
 		merge->heap[merge->waiting + i] =
-			(struct contender){ UINT64_MAX, merge->cursors + merge->count };
+			(struct contender){ UINT64_MAX, merge->lanes + merge->count };
 }
 
 static void replace_first(struct merge *merge)
 {
-	struct cursor *cursor = merge->heap->cursor;
+	struct lane *lane = merge->heap->lane;
 	struct contender next =
-		refill(merge, cursor) ? contender_of(cursor) : merge->heap[--merge->waiting];
+		refill(merge, lane) ? contender_of(lane) : merge->heap[--merge->waiting];
 
 	sift_down(merge, 0, next);
 	end_heap(merge);
@@ -129,8 +128,8 @@ void merge_refresh(struct merge *merge)
 {
 	merge->waiting = 0;
 	for (size_t i = 0; i < merge->count; i++)
-		if (refill(merge, &merge->cursors[i]))
-			merge->heap[merge->waiting++] = contender_of(&merge->cursors[i]);
+		if (refill(merge, &merge->lanes[i]))
+			merge->heap[merge->waiting++] = contender_of(&merge->lanes[i]);
 	end_heap(merge);
 	for (size_t i = merge->waiting / 2; i-- > 0;)
 		sift_down(merge, i, merge->heap[i]);
@@ -148,27 +147,27 @@ void merge_run(struct merge *merge, uint64_t limit)
 	bool wants_more = true;
 
 	while (wants_more && merge->waiting && merge->heap->time <= limit) {
-		struct cursor *cursor = merge->heap->cursor;
-		const struct record *first = cursor->next, *next = first;
+		struct lane *lane = merge->heap->lane;
+		const struct record *first = lane->next, *next = first;
 		size_t second = earlier_child(merge, 0);
 		struct contender rival = merge->heap[second];
-		uint64_t bound = MIN(limit, rival.time - (rival.cursor < cursor));
+		uint64_t bound = MIN(limit, rival.time - (rival.lane < lane));
 		uint64_t time = merge->time;
 
 		do
 			if (__builtin_expect(next->timestamp < time, 0))
 				merge->late++;
-		while (++next < cursor->end && next->timestamp <= bound);
-		cursor->next = next;
+		while (++next < lane->end && next->timestamp <= bound);
+		lane->next = next;
 		merge->time = MAX(time, next[-1].timestamp);
-		wants_more = merge->consumer.take(merge->consumer.context, cursor->index, first,
+		wants_more = merge->consumer.take(merge->consumer.context, lane->index, first,
 						  next - first);
-		if (next == cursor->end || next->timestamp > limit) {
+		if (next == lane->end || next->timestamp > limit) {
 			replace_first(merge);
 		} else {
 			/* Only the rival can have ended the run. */
 			merge->heap[0] = rival;
-			sift_down(merge, second, contender_of(cursor));
+			sift_down(merge, second, contender_of(lane));
 		}
 	}
 }

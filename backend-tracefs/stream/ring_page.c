@@ -1,33 +1,13 @@
-/*
- * ring_page.c - a page is a timestamp, a word with its length and loss flags, and entries.
- *
- * An entry begins with 5 bits of kind and 27 bits of time since the entry before. Kinds 1 to 28
- * are records of that many 4-byte words; every other kind has a second word. Nothing in a page is
- * trusted, since it may come from a file.
- */
+/* ring_page.c - nothing in a page is trusted, since it may come from a file. */
 #include "backend-tracefs/stream/ring_page.h"
 
 #include "backend-tracefs/stream/byte_order.h"
-
-enum entry_kind {
-	ENTRY_LARGE = 0, /* the second word is the length, itself included */
-	ENTRY_LONGEST_SMALL = 28,
-	ENTRY_PADDING = 29, /* a discarded record, or with no time the rest of the page */
-	ENTRY_TIME_EXTEND = 30,
-	ENTRY_TIME_STAMP = 31,
-};
+#include "backend-tracefs/stream/ring_format.h"
 
 enum {
-	WORD = 4,
-	KIND_BITS = 5,
-	DELTA_BITS = 27,
 	STAMP_BITS = DELTA_BITS + 32,
-	TIMESTAMP_SIZE = 8,
 	PREFETCH_DISTANCE = 4096,
 };
-
-#define MISSED_EVENTS (UINT32_C(1) << 31)
-#define MISSED_COUNT_STORED (UINT32_C(1) << 30)
 
 size_t ring_page_capacity(const struct page_layout *layout)
 {
@@ -58,30 +38,29 @@ static ALWAYS_INLINE bool decode_entries(const uint8_t *at, size_t left, uint64_
 		uint32_t delta = kind_leads ? header % (1U << DELTA_BITS) : header >> KIND_BITS;
 		uint64_t length = WORD + kind * WORD;
 
-		if (__builtin_expect(kind != ENTRY_LARGE && kind <= ENTRY_LONGEST_SMALL, 1)) {
+		if (__builtin_expect(kind != RING_LARGE && kind <= RING_LONGEST_SMALL, 1)) {
 			if (length > left)
 				break;
-			/* Each entry's place depends on the one before, so every miss is waited
-			 * for. */
+			/* An entry's place depends on the last, so each miss would stall. */
 			__builtin_prefetch(at + PREFETCH_DISTANCE);
 			time += delta;
 			*out++ = (struct record){ time, at + WORD, length - WORD };
-		} else if (kind == ENTRY_PADDING && !delta) {
+		} else if (kind == RING_PADDING && !delta) {
 			length = left;
 		} else if (left < 2 * WORD) {
 			break;
-		} else if (kind >= ENTRY_TIME_EXTEND) {
+		} else if (kind >= RING_TIME_EXTEND) {
 			uint64_t high = load_32(at + WORD, is_swapped);
 			uint64_t wide = high << DELTA_BITS | delta;
 
-			time = kind == ENTRY_TIME_STAMP ? complete_stamp(wide, time) : time + wide;
+			time = kind == RING_TIME_STAMP ? complete_stamp(wide, time) : time + wide;
 			length = 2 * WORD;
 		} else {
 			length = ((uint64_t)load_32(at + WORD, is_swapped) + 2 * WORD - 1) & -WORD;
 			if (length < 2 * WORD || length > left)
 				break;
 			time += delta;
-			if (kind == ENTRY_LARGE)
+			if (kind == RING_LARGE)
 				*out++ = (struct record){ time, at + 2 * WORD, length - 2 * WORD };
 		}
 		at += length;

@@ -45,8 +45,7 @@ static bool find_only_symbol(struct object *object, const char *name, uint64_t *
 	return true;
 }
 
-/* A sum of numbers and symbols, up to a parenthesis or the end. Returns where it stopped, or NULL.
- */
+/* A sum of numbers and symbols, up to a parenthesis or the end. Returns that place, or NULL. */
 static const char *parse_sum(const char *text, struct object *object, uint64_t *sum)
 {
 	for (*sum = 0; *text && *text != '(';) {

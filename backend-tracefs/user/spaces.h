@@ -10,8 +10,7 @@
 #include "backend-tracefs/process/tasks.h"
 #include "backend-tracefs/user/space.h"
 
-/* The last frame of a stack that could not be followed to its end, and the only one of a lost one.
- */
+/* The last frame of a stack that was not followed to its end, and the only one of a lost one. */
 #define FRAME_MORE UINT64_C(0xfffffffffffffffe)
 #define FRAME_LOST UINT64_C(0xfffffffffffffffd)
 

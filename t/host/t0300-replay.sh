@@ -87,4 +87,27 @@ expect_message 'so is a loss with no count' 'drops on CPU 1'
 run --replay counter.dat -qn 'sdt:::sys_enter { @ = count(); }'
 expect_message 'a clock that is not in nanoseconds is pointed out' 'units of the counter clock'
 
+# The copy is made once signals are handled, and has no name by which it could be planted.
+has_nameless_copy() {
+	find "/proc/$1/fd" -lname "$PWD/copies/dtracefs-* (deleted)" | grep -q .
+}
+interrupted_while_waiting() {
+	local tracer
+	TMPDIR=$PWD/copies "$DTRACEFS" --replay silent -n BEGIN 2> stderr &
+	tracer=$!
+	until has_nameless_copy $tracer; do
+		kill -0 $tracer && ((SECONDS < 600)) || return
+		sleep 0.05
+	done
+	kill -TERM $tracer
+	wait $tracer
+	[ $? = 1 ] && grep 'interrupted while silent was read' stderr
+}
+mkdir copies
+mkfifo silent
+check 'a signal ends the wait for a pipe that has no writer' interrupted_while_waiting
+exec 3<> silent
+check 'and for one whose writer is silent' interrupted_while_waiting
+exec 3>&-
+
 done_testing

@@ -32,6 +32,20 @@ expect_output "time across lost switches is charged to no one" $'1000\n1000'
 run --replay "$TESTS/../examples/sample.dat" -qn 'sdt:task::task_rename { trace(execname == args->oldcomm); exit(0); }'
 expect_output 'at a rename, the name is still the old one' 1
 
+cat > exec.txt <<'END'
+sh-7 (    7) [001] ..... 10.000001: sys_exit: NR 0 = 1
+sh-7 (    7) [001] ..... 10.000002: sched_process_exec: filename=/small pid=7 old_pid=7
+sh-7 (    7) [001] ..... 10.000003: sys_exit: NR 11 = 0
+sh-7 (    7) [001] ..... 10.000004: sys_exit: NR 0 = 1
+sh-7 (    7) [001] ..... 10.000005: sched_process_exec: filename=/large pid=7 old_pid=7
+sh-7 (    7) [001] ..... 10.000006: sys_exit: NR 59 = 0
+sh-7 (    7) [001] ..... 10.000007: sys_exit: NR 0 = 1
+END
+MODEL='printf("%d\n", curpsinfo->pr_dmodel == PR_MODEL_ILP32 ? 32 : 64);'
+run --replay exec.txt --arch x86_64 -qn "sdt:::sys_exit /args->id == 0/ { $MODEL }"
+expect_output "an exec shows a program's word size" $'32\n64'
+expect_message 'and before one it is not known' 'does not say whether the process has 32 or 64 bits'
+
 run -qn 'BEGIN { trace(curlwpsinfo->pr_state == SONPROC); exit(0); }'
 expect_output 'the thread that runs BEGIN is on a CPU' 1
 

@@ -18,6 +18,17 @@ check 'a replay prints the same bytes' cmp live.out elsewhere/stdout
 check 'and ends with the same status' grep -qx 3 elsewhere/status
 check 'trace-cmd opens the file' trace-cmd report -i run.dat
 
+umask 0
+: > old.dat
+ln old.dat held.dat
+: > linked.dat
+ln -s linked.dat link.dat
+for name in new old link; do
+	run --record $name.dat -n 'BEGIN { exit(0); }'
+done
+check 'only its owner can read a recording' test "$(stat -Lc %a {new,old,link}.dat | xargs)" = '600 600 600'
+check 'whoever held the old file does not see the new one' test ! -s held.dat
+
 run --replay - -qn 'tick-30ms { printf("%s\n", execname); }' < <(cat run.dat)
 check "another script's ticks follow the recording's clock" grep -qx dtracefs stdout
 

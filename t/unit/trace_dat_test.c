@@ -118,7 +118,7 @@ static void assert_same_as_libtracecmd(const char *path)
 	DIAG(diag);
 
 	file_catalog_init(&catalog, &diag);
-	assert_int_equal(input_file_open(&input, path, &diag), 0);
+	assert_int_equal(input_file_open(&input, path, NULL, &diag), 0);
 	assert_int_equal(dat_file_parse(&file, &diag), 0);
 
 	struct format_reader *library = library_reader_open(&file, &diag);

@@ -120,7 +120,8 @@ enum source_status addition_walk_end(const struct additions *additions,
 	return SOURCE_FAILED;
 }
 
-static bool read_streams(struct additions *additions, struct capture *capture, struct cursor cursor)
+static bool read_streams(struct additions *additions, struct capture_file *capture,
+			 struct cursor cursor)
 {
 	for (size_t count = wire_take_below(&cursor, MOST_STREAMS); count; count--) {
 		struct stream_id id = { .buffer = wire_take_below(&cursor, MOST_STREAMS) };
@@ -138,7 +139,7 @@ static bool read_streams(struct additions *additions, struct capture *capture, s
 }
 
 int additions_open(struct additions *additions, const struct dat_file *file,
-		   struct capture *capture, struct diag *diag)
+		   struct capture_file *capture, struct diag *diag)
 {
 	struct cursor cursor = dat_file_at(file, file->first_options_end);
 	uint32_t version = take_version(&cursor);
@@ -149,8 +150,7 @@ int additions_open(struct additions *additions, const struct dat_file *file,
 				 "%s is a version %" PRIu32 " recording, from a later dtracefs; "
 				 "this one reads up to version %d",
 				 file->input->name, version, ADDITIONS_VERSION);
-	*additions = (struct additions){ file, file->input,
-					 cursor.rest.at - (const char *)file->input->bytes,
+	*additions = (struct additions){ file, file->input, dat_file_offset(file, &cursor),
 					 .damage = &capture->damage };
 
 	bool is_whole = additions_next(additions, &walk, ADDITION_STREAMS) &&

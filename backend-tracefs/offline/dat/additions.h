@@ -10,7 +10,7 @@
 #include "backend-tracefs/offline/recording.h"
 #include "backend-tracefs/offline/span.h"
 
-struct capture;
+struct capture_file;
 struct dat_file;
 
 struct additions {
@@ -34,7 +34,7 @@ struct addition_walk {
 bool additions_are_in(const struct dat_file *file);
 /* Also lists the threads that there were at the start. */
 int additions_open(struct additions *additions, const struct dat_file *file,
-		   struct capture *capture, struct diag *diag);
+		   struct capture_file *capture, struct diag *diag);
 void additions_free(struct additions *additions);
 
 bool additions_next(const struct additions *additions, struct addition_walk *walk, uint32_t kind);

@@ -12,7 +12,7 @@ enum {
 	MAX_WIDTH = 512
 };
 
-struct unpacker {
+struct reading {
 	struct span format;
 	struct cursor arguments;
 	const char *start; /* of the arguments */
@@ -26,7 +26,7 @@ struct directive {
 	char conversion;
 };
 
-static uint64_t unpack(struct unpacker *in, unsigned size)
+static uint64_t unpack(struct reading *in, unsigned size)
 {
 	size_t used = in->arguments.rest.at - in->start;
 
@@ -34,7 +34,7 @@ static uint64_t unpack(struct unpacker *in, unsigned size)
 	return cursor_integer(&in->arguments, size);
 }
 
-static int take_width(struct unpacker *in)
+static int take_width(struct reading *in)
 {
 	uint64_t digits = 0;
 
@@ -47,7 +47,7 @@ static int take_width(struct unpacker *in)
 	return MIN(digits, MAX_WIDTH);
 }
 
-static unsigned take_size(struct unpacker *in)
+static unsigned take_size(struct reading *in)
 {
 	struct span *format = &in->format;
 
@@ -63,7 +63,7 @@ static unsigned take_size(struct unpacker *in)
 	return 4;
 }
 
-static struct directive take_directive(struct unpacker *in)
+static struct directive take_directive(struct reading *in)
 {
 	struct directive directive = { 0 };
 	size_t flag_count = strspn(in->format.at, "-+ #0");
@@ -97,8 +97,7 @@ static void print_integer(struct strbuf *out, const struct directive *directive,
 		      (unsigned long long)value);
 }
 
-static void print_pointer(struct strbuf *out, const struct directive *directive,
-			  struct unpacker *in)
+static void print_pointer(struct strbuf *out, const struct directive *directive, struct reading *in)
 {
 	char extension = *in->format.at;
 
@@ -110,7 +109,7 @@ static void print_pointer(struct strbuf *out, const struct directive *directive,
 		strbuf_printf(out, "0x%" PRIx64, unpack(in, in->long_size));
 }
 
-static bool print_directive(struct strbuf *out, struct unpacker *in)
+static bool print_directive(struct strbuf *out, struct reading *in)
 {
 	struct directive directive = take_directive(in);
 	char byte;
@@ -140,7 +139,7 @@ static bool print_directive(struct strbuf *out, struct unpacker *in)
 void binary_printf(struct strbuf *out, const char *format, struct cursor arguments,
 		   unsigned long_size)
 {
-	struct unpacker in = { span_of(format), arguments, arguments.rest.at, long_size };
+	struct reading in = { span_of(format), arguments, arguments.rest.at, long_size };
 
 	while (!span_is_empty(in.format)) {
 		struct span literal = span_take_until(&in.format, '%');

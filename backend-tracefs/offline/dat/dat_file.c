@@ -5,13 +5,13 @@
  * section, which may be compressed, and finds them through a chain of option lists.
  */
 #include "backend-tracefs/offline/dat/dat_file.h"
-#include "backend-tracefs/stream/ring_page.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum {
+#include "backend-tracefs/offline/dat/salvage.h"
 
+enum {
 	MIN_PAGE_SIZE = 256,
 	MAX_PAGE_SIZE = 1 << 24,
 	MAX_EXTENTS = 1 << 16,
@@ -20,22 +20,16 @@ enum {
 	TAG_SIZE = 10,
 };
 
-struct busy_cpu {
-	int cpu;
-	uint64_t record_count;
-};
-
 struct parser {
 	struct dat_file *file;
 	struct diag *diag;
 	uint64_t version;
-	uint32_t page_size, cpu_count;
+	uint32_t cpu_count;
 	uint64_t unpacked_size;
 	unsigned parts_read; /* a bit for each */
 	bool has_clock;
 	struct span statistics_buffer; /* whose statistics come next */
-	VEC(struct busy_cpu)
-	busy_cpus; /* those whose top-level buffer had events, say the statistics */
+	busy_cpu_list busy_cpus;
 	VEC(struct span) instances; /* the buffer options of version 6 */
 };
 
@@ -50,9 +44,9 @@ struct cursor dat_file_at(const struct dat_file *file, uint64_t offset)
 	return cursor;
 }
 
-static uint64_t offset_of(const struct parser *parser, const struct cursor *cursor)
+uint64_t dat_file_offset(const struct dat_file *file, const struct cursor *cursor)
 {
-	return cursor->rest.at - (const char *)parser->file->input->bytes;
+	return cursor->rest.at - (const char *)file->input->bytes;
 }
 
 static int damaged(struct parser *parser, const char *what, uint64_t offset)
@@ -105,7 +99,7 @@ static bool read_page_header(struct parser *parser, struct cursor *cursor)
 		return false;
 	parser->file->catalog->catalog.long_size = long_size;
 	if (is_page_size(page_size))
-		parser->page_size = MAX(parser->page_size, page_size);
+		parser->file->page_size = MAX(parser->file->page_size, page_size);
 	return true;
 }
 
@@ -334,74 +328,19 @@ static uint64_t end_of_section(const struct parser *parser, uint64_t offset, uns
 	bool is_compressed;
 	uint64_t size = read_section_header(&cursor, id, &is_compressed);
 
-	return offset_of(parser, &cursor) + size;
+	return dat_file_offset(parser->file, &cursor) + size;
 }
 
-/* Moves past a CPU's chunks. */
-static void skip_chunks(struct cursor *cursor)
-{
-	for (uint32_t chunks = cursor_integer(cursor, 4); chunks && !cursor->has_failed; chunks--)
-		cursor_bytes(cursor, 4 + cursor_integer(cursor, 4));
-}
-
-/*
- * Moves past the pages that hold a CPU's records, or to where the file is cut. False if the pages
- * disagree with the count, since they may then be another CPU's.
- */
-static bool skip_pages(struct parser *parser, struct cursor *cursor, uint64_t record_count)
-{
-	const struct catalog *catalog = &parser->file->catalog->catalog;
-	struct page_layout layout = { parser->page_size, catalog->long_size, catalog->is_swapped };
-	autofree struct record *records = xcalloc(ring_page_capacity(&layout), sizeof(*records));
-	size_t released = 0;
-
-	for (uint64_t time = 0; record_count;) {
-		struct span page = cursor_bytes(cursor, layout.page_size);
-		struct record_batch batch;
-
-		if (cursor->has_failed)
-			break;
-		if (!ring_page_decode(&layout, (const uint8_t *)page.at, records, &batch) ||
-		    !batch.count || batch.count > record_count || records->timestamp < time)
-			return false;
-		time = records->timestamp;
-		record_count -= batch.count;
-		input_file_release(parser->file->input, &released, offset_of(parser, cursor));
-	}
-	return true;
-}
-
-/*
- * The table of CPUs comes last, so a file that is cut short has lost it. But trace-cmd writes the
- * pages right after the options, each CPU that had events in turn, from a page boundary. Compressed
- * pages say where they end, and the statistics say how many records the others hold.
- */
-static void salvage_extents(struct parser *parser, uint64_t section)
+static void salvage(struct parser *parser, uint64_t offset)
 {
 	struct dat_file *file = parser->file;
-	struct cursor cursor = dat_file_at(file, section);
-	struct dat_extent extent = { .page_size = parser->page_size };
-	uint64_t end = end_of_section(parser, section, OPTION_BUFFER);
+	struct cursor cursor = dat_file_at(file, offset);
+	struct dat_extent section = { .page_size = file->page_size };
 
-	read_section_header(&cursor, OPTION_BUFFER, &extent.is_compressed);
-	if (cursor.has_failed || file->buffers.count)
-		return;
-	vec_push(&file->buffers, (struct dat_buffer){ span_of(""), span_of("") });
-	vec_each(busy, &parser->busy_cpus) {
-		extent.id.cpu = busy->cpu;
-		extent.offset = roundup(offset_of(parser, &cursor), parser->page_size);
-		cursor = dat_file_at(file, extent.offset);
-		if (cursor.has_failed || extent.offset >= end)
-			return;
-		if (extent.is_compressed)
-			skip_chunks(&cursor);
-		else if (!skip_pages(parser, &cursor, busy->record_count))
-			return;
-		extent.size = offset_of(parser, &cursor) - extent.offset;
-		vec_push(&file->extents, extent);
-		if (cursor.has_failed)
-			return;
-	}
+	section.size = read_section_header(&cursor, OPTION_BUFFER, &section.is_compressed);
+	section.offset = dat_file_offset(file, &cursor);
+	if (!cursor.has_failed && !file->buffers.count)
+		salvage_extents(file, &parser->busy_cpus, section);
 }
 
 /* Gives the place of the next list, or 0 after the last. */
@@ -443,7 +382,7 @@ static int read_option_lists(struct parser *parser, uint64_t offset)
 	}
 	if (!offset && parser->file->buffers.count)
 		return check_last_section(parser, end);
-	salvage_extents(parser, end);
+	salvage(parser, end);
 	return damaged(parser, "the options, which say where the events are,", offset ?: end);
 }
 
@@ -475,7 +414,7 @@ static bool take_tag(struct cursor *cursor, const char tag[TAG_SIZE])
 
 static bool read_flyrecord(struct parser *parser, struct cursor *cursor, struct span name)
 {
-	struct dat_extent extent = { .page_size = parser->page_size };
+	struct dat_extent extent = { .page_size = parser->file->page_size };
 	struct span clocks;
 
 	if (!take_tag(cursor, "flyrecord"))
@@ -492,12 +431,12 @@ static bool read_flyrecord(struct parser *parser, struct cursor *cursor, struct 
 static int parse_version_6(struct parser *parser, struct cursor *cursor)
 {
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		if (read_part(parser, i, cursor, offset_of(parser, cursor)) < 0)
+		if (read_part(parser, i, cursor, dat_file_offset(parser->file, cursor)) < 0)
 			return -1;
 	parser->cpu_count = cursor_integer(cursor, 4);
 	if (take_tag(cursor, "options  ")) {
 		for (unsigned id; (id = cursor_integer(cursor, 2)) != OPTION_DONE;) {
-			uint64_t offset = offset_of(parser, cursor) - 2;
+			uint64_t offset = dat_file_offset(parser->file, cursor) - 2;
 
 			use_option(parser, id, cursor_counted(cursor, 4), offset);
 		}
@@ -505,7 +444,7 @@ static int parse_version_6(struct parser *parser, struct cursor *cursor)
 	if (take_tag(cursor, "latency  "))
 		return refuse_latency_text(parser);
 	if (!read_flyrecord(parser, cursor, span_of("")))
-		return damaged(parser, "the table of CPUs", offset_of(parser, cursor));
+		return damaged(parser, "the table of CPUs", dat_file_offset(parser->file, cursor));
 	vec_each(instance, &parser->instances) {
 		struct cursor option = { *instance, cursor->is_swapped, false };
 		uint64_t offset = cursor_integer(&option, 8);
@@ -526,9 +465,9 @@ static int parse(struct parser *parser)
 	cursor.is_swapped = is_big_endian != HOST_IS_BIG_ENDIAN;
 	parser->file->catalog->catalog.is_swapped = cursor.is_swapped;
 	cursor_integer(&cursor, 1);
-	parser->page_size = cursor_integer(&cursor, 4);
+	parser->file->page_size = cursor_integer(&cursor, 4);
 	if (!span_take_digits(&version, 10, &parser->version) || is_big_endian > 1 ||
-	    !is_page_size(parser->page_size))
+	    !is_page_size(parser->file->page_size))
 		return damaged(parser, "the header", 0);
 	if (parser->version == 6)
 		return parse_version_6(parser, &cursor);
@@ -548,7 +487,6 @@ int dat_file_parse(struct dat_file *file, struct diag *diag)
 		damaged(&parser, parts[0].name, 0);
 	if (!(parser.parts_read & 1))
 		file->extents.count = 0;
-	file->page_size = parser.page_size;
 	vec_free(&parser.busy_cpus);
 	vec_free(&parser.instances);
 	return diag_failed(diag) ? -1 : 0;

@@ -52,4 +52,5 @@ struct dat_file {
 int dat_file_parse(struct dat_file *file, struct diag *diag);
 /* Has failed already if the offset is outside the file. */
 struct cursor dat_file_at(const struct dat_file *file, uint64_t offset);
+uint64_t dat_file_offset(const struct dat_file *file, const struct cursor *cursor);
 void dat_file_free(struct dat_file *file);

@@ -1,5 +1,4 @@
-/* dat_format.h - the numbers in a trace.dat, and in what --record adds (docs/recording-format.md).
- */
+/* dat_format.h - the numbers in a trace.dat, and in what --record adds to one. */
 #pragma once
 
 #include <stdint.h>
@@ -18,19 +17,18 @@ enum dat_option {
 	OPTION_CPU_COUNT = 8,
 	OPTION_TIME_SHIFT = 12,
 	OPTION_TSC_TO_NANOSECONDS = 14,
-	OPTION_STRINGS = 15,
 	OPTION_PAGE_LAYOUT = 16,
 	OPTION_FTRACE_FORMATS = 17,
 	OPTION_EVENT_FORMATS = 18,
 	OPTION_KALLSYMS = 19,
-	OPTION_PRINTK_FORMATS = 20,
 	OPTION_TASK_NAMES = 21,
 	OPTION_BUFFER_TEXT = 22,
 };
 
 enum {
 	SECTION_IS_COMPRESSED = 1,
-	SECTION_HEADER_SIZE = 16
+	SECTION_HEADER_SIZE = 16,
+	CHUNK_HEADER_SIZE = 8, /* its size packed, then unpacked */
 };
 
 #define ADDITIONS_MAGIC "dtracefs"

@@ -66,7 +66,7 @@ static bool take_thread_line(struct span *list, int32_t *tid, struct span *value
 	return false;
 }
 
-static void read_threads(struct capture *capture, const struct dat_file *file)
+static void read_threads(struct capture_file *capture, const struct dat_file *file)
 {
 	struct span names = file->cmdlines, tgids = file->tgids, value;
 	uint64_t tgid;
@@ -90,7 +90,7 @@ static bool counts_nanoseconds(const struct dat_file *file, const char *clock)
 	return true;
 }
 
-static void read_clock(struct capture *capture, const struct dat_file *file)
+static void read_clock(struct capture_file *capture, const struct dat_file *file)
 {
 	const char **clock = &capture->recording.clock;
 
@@ -140,7 +140,7 @@ static void close_reader(struct format_reader *base)
 	free(reader);
 }
 
-static void describe(struct capture *capture, const struct dat_file *file)
+static void describe(struct capture_file *capture, const struct dat_file *file)
 {
 	capture->catalog.catalog.machine = find_machine(file);
 	if (!span_is_empty(file->kallsyms)) {
@@ -160,7 +160,8 @@ bool dat_recognises(const struct input_file *file)
 }
 
 /* The additions have all the pages too, even if the rest of the file was never written. */
-static int open_additions(struct dat_reader *reader, struct capture *capture, struct diag *diag)
+static int open_additions(struct dat_reader *reader, struct capture_file *capture,
+			  struct diag *diag)
 {
 	if (!reader->file.buffers.count) {
 		diag_clear(&capture->damage);
@@ -178,7 +179,7 @@ static int open_additions(struct dat_reader *reader, struct capture *capture, st
 	return 0;
 }
 
-static int open_extents(struct dat_reader *reader, struct capture *capture, struct diag *diag)
+static int open_extents(struct dat_reader *reader, struct capture_file *capture, struct diag *diag)
 {
 	struct dat_file *file = &reader->file;
 
@@ -194,7 +195,7 @@ static int open_extents(struct dat_reader *reader, struct capture *capture, stru
 	return 0;
 }
 
-struct format_reader *dat_reader_open(struct capture *capture, struct diag *diag)
+struct format_reader *dat_reader_open(struct capture_file *capture, struct diag *diag)
 {
 	struct dat_reader *reader = xmalloc(sizeof(*reader));
 	struct dat_file *file = &reader->file;

@@ -13,7 +13,6 @@
 #include "backend-tracefs/stream/ring_page.h"
 
 enum {
-	CHUNK_HEADER_SIZE = 8,
 	MAX_CHUNK_SIZE = 1 << 26,
 	MOST_CHUNKS_AHEAD = 16,
 	MOST_MAPPED_STREAMS = 4,

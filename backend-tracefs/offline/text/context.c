@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <sys/param.h>
 
-#include "backend-tracefs/offline/capture.h"
+#include "backend-tracefs/offline/capture_file.h"
 
 enum {
 	TASK_COLUMNS = 16,

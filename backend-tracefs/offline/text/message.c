@@ -1,9 +1,10 @@
 #include "backend-tracefs/offline/text/message.h"
 
+#include <ctype.h>
+
 #include "backend-tracefs/offline/text/inference.h"
 #include "backend-tracefs/offline/text/lines.h"
 #include "backend-tracefs/offline/text/pattern.h"
-#include <ctype.h>
 
 /* The text does not give a named call's number. This is the kernel's value for "none". */
 static void begin_syscall(struct text_event *event, const char *prefix, struct span call)

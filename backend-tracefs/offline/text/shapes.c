@@ -4,6 +4,7 @@
 
 #include "backend-tracefs/offline/text/lines.h"
 #include "backend-tracefs/offline/text/pattern.h"
+#include "backend-tracefs/stream/byte_order.h"
 
 enum {
 	MAX_SHAPES = UINT16_MAX,
@@ -195,7 +196,7 @@ void shapes_publish(struct shapes *shapes, struct file_catalog *catalog, struct 
 static void store(struct strbuf *record, const struct shape_field *field, uint64_t number)
 {
 	unsigned size = layouts[field->type].size;
-	size_t skip = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof(number) - size : 0;
+	size_t skip = HOST_IS_BIG_ENDIAN ? sizeof(number) - size : 0;
 
 	memcpy(record->bytes + field->offset, (const char *)&number + skip, size);
 }

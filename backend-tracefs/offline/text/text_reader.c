@@ -27,7 +27,7 @@ struct text_stream {
 };
 
 struct converter {
-	struct capture *capture;
+	struct capture_file *capture;
 	struct diag *diag;
 	struct spool *spool; /* NULL in the first pass */
 	struct shapes shapes;
@@ -235,9 +235,7 @@ static void report_progress(struct converter *converter, const struct line_reade
 	const struct input_file *file = reader->file;
 	double left = (double)span_length(reader->rest) / (double)file->size;
 
-	if (file->watcher && !file->watcher->note(file->watcher, file->size,
-						  (converter->spool ? 1 : 0.5) - left / 2))
-		diag_fail(converter->diag, "interrupted while %s was read", file->name);
+	input_file_note_progress(file, (converter->spool ? 1 : 0.5) - left / 2, converter->diag);
 }
 
 static int read_lines(struct converter *converter)
@@ -275,7 +273,7 @@ static void show_unreadable(const struct converter *converter, size_t most, stru
 
 static int report(struct converter *converter)
 {
-	struct capture *capture = converter->capture;
+	struct capture_file *capture = converter->capture;
 	uint64_t unreadable = converter->unreadable_count;
 
 	if (!converter->event_count && (unreadable || !converter->has_header)) {
@@ -303,7 +301,7 @@ static int report(struct converter *converter)
 
 static int convert(struct converter *converter)
 {
-	struct capture *capture = converter->capture;
+	struct capture_file *capture = converter->capture;
 	struct strbuf *kallsyms = &converter->shapes.symbols.kallsyms;
 
 	if (read_lines(converter) < 0)
@@ -353,7 +351,7 @@ static int refuse_other_formats(const struct input_file *file, struct diag *diag
 	return 0;
 }
 
-struct format_reader *text_reader_open(struct capture *capture, struct diag *diag)
+struct format_reader *text_reader_open(struct capture_file *capture, struct diag *diag)
 {
 	struct converter converter = {
 		.capture = capture,

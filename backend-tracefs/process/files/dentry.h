@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "backend-tracefs/capture/place.h"
+#include "backend-tracefs/process/files/members.h"
 
 enum {
 	MOST_NAMES = 10
@@ -19,16 +19,6 @@ struct dentry_capture {
 	int64_t first_offset;				 /* to add to the first address */
 	const struct capture *root;
 };
-
-/* The place of a member ("d_name.name") of the struct that is at `place`. */
-struct place member_at(struct tap *tap, struct place place, const char *type, const char *member);
-/* The struct that has such a member at `place`. */
-struct place container_at(struct tap *tap, struct place place, const char *type,
-			  const char *member);
-/* What the pointer in such a member points to. */
-struct place target_at(struct tap *tap, struct place place, const char *type, const char *member);
-/* `type` is as for tap_fetch(). */
-const struct capture *tap_fetch_at(struct tap *tap, struct place place, const char *type);
 
 /* `root` is the dentry at which the path begins. */
 void tap_dentry(struct tap *tap, struct place dentry, struct place root,

@@ -1,4 +1,4 @@
-/* capture.h - the inside of a recording: what the reader of each file format fills in. */
+/* capture_file.h - the inside of a recording: what the reader of each file format fills in. */
 #pragma once
 
 #include "backend-tracefs/offline/file_catalog.h"
@@ -18,7 +18,7 @@ struct format_reader {
 	void (*close)(struct format_reader *reader);
 };
 
-struct capture {
+struct capture_file {
 	struct recording recording;
 	struct input_file file;
 	struct arena arena;
@@ -40,6 +40,6 @@ struct thread_facts {
 struct recording *capture_read(const struct input_file *file, struct diag *diag);
 
 /* Adds the thread if it is new. */
-struct thread_facts *capture_thread(struct capture *capture, int32_t tid);
-void capture_name_thread(struct capture *capture, int32_t tid, struct span name);
-void capture_warn(struct capture *capture, const char *format, ...) PRINTF_LIKE(2, 3);
+struct thread_facts *capture_thread(struct capture_file *capture, int32_t tid);
+void capture_name_thread(struct capture_file *capture, int32_t tid, struct span name);
+void capture_warn(struct capture_file *capture, const char *format, ...) PRINTF_LIKE(2, 3);

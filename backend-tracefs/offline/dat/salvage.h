@@ -1,0 +1,22 @@
+/*
+ * salvage.h - finds the pages of a version 7 trace.dat that has been cut short.
+ *
+ * The table of CPUs comes last, so such a file has lost it. But trace-cmd writes the pages right
+ * after the options, each CPU that had events in turn, from a page boundary. Compressed pages say
+ * where they end, and the statistics say how many records the others hold.
+ */
+#pragma once
+
+#include "backend-tracefs/offline/dat/dat_file.h"
+
+/* One whose top-level buffer had events, say the statistics. */
+struct busy_cpu {
+	int cpu;
+	uint64_t record_count;
+};
+
+typedef VEC(struct busy_cpu) busy_cpu_list;
+
+/* Gives the file a top-level buffer and its extents. `section` is the body that holds them all. */
+void salvage_extents(struct dat_file *file, const busy_cpu_list *busy_cpus,
+		     struct dat_extent section);
