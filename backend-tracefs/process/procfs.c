@@ -11,6 +11,8 @@
 #include "backend-tracefs/stream/live_source.h"
 #include "dcore/base/text.h"
 
+#define DELETED " (deleted)"
+
 enum {
 	LARGEST_PROC_FILE = 4 << 20,
 	LARGEST_STAT = 2048,
@@ -182,6 +184,11 @@ static void seed_thread(void *context, int32_t tid)
 
 	if (read_status(seeding->pid, tid, &status))
 		add_thread(seeding, tid, status);
+}
+
+size_t procfs_path_length(const char *path)
+{
+	return strlen(path) - (text_ends_with(path, DELETED) ? strlen(DELETED) : 0);
 }
 
 void procfs_each_number(const char *path, void (*visit)(void *context, int32_t number),

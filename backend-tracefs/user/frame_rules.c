@@ -3,6 +3,9 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#include "backend-tracefs/user/elf_limits.h"
 
 enum {
 	DEEPEST_EXPRESSION = 8
@@ -93,14 +96,16 @@ static struct frame_rules *open_rules(const struct object *object)
 {
 	struct frame_rules *rules = xmalloc(sizeof(*rules));
 	GElf_Shdr header;
+	struct stat about;
 
 	*rules = (struct frame_rules){ .by_address = TABLE_OF(struct rule) };
 	if (!object->code)
 		return rules;
 	if (object_section(object, ".eh_frame", &header)) {
 		rules->tables = dwarf_getcfi_elf(object->elf);
-	} else if (has_index_segment(object)) {
-		rules->whole_file = elf_begin(object->fd, ELF_C_READ, NULL);
+	} else if (has_index_segment(object) && fstat(object->fd, &about) == 0 &&
+		   about.st_size <= LARGEST_ELF_READ) {
+		rules->whole_file = elf_open_within_limits(object->fd);
 		if (elf_rawfile(rules->whole_file, NULL))
 			rules->tables = dwarf_getcfi_elf(rules->whole_file);
 	}

@@ -70,7 +70,7 @@ uint64_t function_entry(struct object *object, uint64_t address)
 	size_t done = 0;
 	const struct user_symbol *function = go_function_at(object, address);
 
-	if (!function || !object_read(object, address, bytes, sizeof(bytes)))
+	if (!function || !object->code || !object_read(object, address, bytes, sizeof(bytes)))
 		return address;
 	for (int i = 0; i < CHECK_INSTRUCTIONS && done < function->size; i++) {
 		const uint8_t *at = bytes + done;

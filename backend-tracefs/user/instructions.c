@@ -13,7 +13,7 @@ struct scan {
 	struct object *object;
 	struct function_code *code;
 	VEC(uint64_t) branch_targets;
-	struct table literals; /* the address of each word of data among the code */
+	struct table literals; /* the size of each word of data among the code, by address */
 };
 
 /* The cursor's size is 0 if there is no code there. */
@@ -120,7 +120,7 @@ static bool note_literal(struct scan *scan, struct code_range range, uint64_t ad
 	     at += load->length) {
 		bool is_new;
 
-		table_insert(&scan->literals, &at, sizeof(at), &is_new);
+		*(size_t *)table_insert(&scan->literals, &at, sizeof(at), &is_new) = load->length;
 		if (is_new && at <= address)
 			return false;
 	}
@@ -140,9 +140,12 @@ static bool scan_range(struct scan *scan, struct code_range range, bool is_body)
 		return false;
 	for (uint64_t done = 0; done < range.size; done += instruction.length) {
 		uint64_t address = range.start + done;
+		const size_t *literal_size = table_find(&scan->literals, &address, sizeof(address));
 
-		if (table_find(&scan->literals, &address, sizeof(address)))
+		if (literal_size) {
+			instruction.length = *literal_size;
 			continue;
+		}
 		cursor.bytes = bytes + done;
 		cursor.size = range.size - done;
 		cursor.address = address;
@@ -183,7 +186,7 @@ static bool follows_lock_prefix(const struct scan *scan, uint64_t address)
 
 bool function_decode(struct object *object, struct code_range body, struct function_code *code)
 {
-	struct scan scan = { object, code, .literals = TABLE_OF(char) };
+	struct scan scan = { object, code, .literals = TABLE_OF(size_t) };
 
 	if (!body.size)
 		body.size = frame_rules_extent(object, body.start);

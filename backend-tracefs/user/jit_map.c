@@ -2,27 +2,33 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "backend-tracefs/user/plain_file.h"
+
 enum {
-	LARGEST_MAP = 256 << 20,
+	ALLOWANCE = 512 << 20, /* of bytes read and entries kept, over all of a map's versions */
+	LONGEST_LINE = 1 << 16,
 	LARGEST_STATUS = 1 << 16
 };
 
 struct entry {
 	uint64_t start, size;
 	const char *name;
-	size_t line;
+	off_t place; /* in the file */
 };
+
+typedef VEC(struct entry) entry_list;
 
 struct jit_map {
 	int32_t pid;
 	int fd;
-	uid_t user;  /* the process's, which may have gone when the file comes */
-	off_t taken; /* bytes of whole lines */
+	uid_t user;    /* the process's, which may have gone when the file comes */
+	off_t taken;   /* bytes of whole lines */
+	int64_t spent; /* of the allowance */
 	struct strbuf last_line;
-	VEC(struct entry) entries;
+	entry_list entries; /* by address, with no overlap */
 	struct arena arena;
 };
 
@@ -44,18 +50,17 @@ static bool is_credible(const struct jit_map *map, const struct stat *file)
 {
 	uid_t owner = file->st_uid;
 
-	return S_ISREG(file->st_mode) && (owner == 0 || owner == geteuid() || owner == map->user);
+	return owner == 0 || owner == geteuid() || owner == map->user;
 }
 
 static void try_path(struct jit_map *map, const char *path)
 {
 	struct stat about;
 
-	if (map->fd >= 0 || lstat(path, &about) < 0 || !is_credible(map, &about))
+	if (map->fd >= 0)
 		return;
-	map->fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	/* It may have been replaced in between. */
-	if (map->fd >= 0 && (fstat(map->fd, &about) < 0 || !is_credible(map, &about))) {
+	map->fd = open_plain_file(path, O_NOFOLLOW, &about);
+	if (map->fd >= 0 && !is_credible(map, &about)) {
 		close(map->fd);
 		map->fd = -1;
 	}
@@ -109,16 +114,17 @@ void jit_map_free(struct jit_map *map)
 }
 
 /* "7f31c4000180 a0 name of the function" */
-static void add_entry(struct jit_map *map, char *line)
+static void add_entry(struct jit_map *map, char *line, entry_list *fresh)
 {
-	struct entry entry = { .line = map->entries.count };
+	struct entry entry = { .place = map->taken };
 
 	entry.start = strtoull(line, &line, 16);
 	entry.size = strtoull(line, &line, 16);
 	if (!entry.size || *line != ' ')
 		return;
 	entry.name = arena_strdup(&map->arena, line + 1);
-	vec_push(&map->entries, entry);
+	map->spent += sizeof(entry);
+	vec_push(fresh, entry);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -127,7 +133,7 @@ static int compare_entries(const void *left, const void *right)
 
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
-	return a->line < b->line ? -1 : 1;
+	return a->place < b->place ? -1 : 1;
 }
 
 /* Java writes the whole file again each time that it is asked. */
@@ -144,35 +150,81 @@ static void forget_if_rewritten(struct jit_map *map)
 	strbuf_truncate(&map->last_line, 0);
 }
 
-static void read_new_lines(struct jit_map *map)
+/* Returns false if a limit stops it. */
+static bool read_new_lines(struct jit_map *map, entry_list *fresh)
 {
-	size_t known = map->entries.count;
-	STRBUF(text);
+	autofree char *text = xmalloc(LONGEST_LINE);
+	struct stat about;
 
-	if (lseek(map->fd, map->taken, SEEK_SET) < 0 ||
-	    strbuf_read_fd(&text, map->fd, LARGEST_MAP - map->taken) < 0 || !text.length)
-		return;
-	for (char *line = text.bytes, *end;
-	     (end = memchr(line, '\n', text.bytes + text.length - line)); line = end + 1) {
-		strbuf_truncate(&map->last_line, 0);
-		strbuf_add(&map->last_line, line, end + 1 - line);
-		*end = '\0';
-		add_entry(map, line);
-		map->taken += end + 1 - line;
+	if (fstat(map->fd, &about) < 0 || about.st_size - map->taken > ALLOWANCE - map->spent)
+		return false;
+	while (map->spent <= ALLOWANCE) {
+		ssize_t size = pread(map->fd, text, LONGEST_LINE, map->taken);
+		char *line = text;
+
+		for (char *end; size > 0 && (end = memchr(line, '\n', text + size - line));
+		     line = end + 1) {
+			strbuf_truncate(&map->last_line, 0);
+			strbuf_add(&map->last_line, line, end + 1 - line);
+			*end = '\0';
+			add_entry(map, line, fresh);
+			map->taken += end + 1 - line;
+		}
+		map->spent += line - text;
+		if (size < LONGEST_LINE || line == text)
+			return size >= 0 && size < LONGEST_LINE;
 	}
-	if (map->entries.count > known)
-		qsort(map->entries.items, map->entries.count, sizeof(struct entry),
-		      compare_entries);
+	return false;
+}
+
+/* A runtime uses its memory again, so of two entries that overlap the later line holds. */
+static void keep_entry(entry_list *kept, struct entry entry)
+{
+	struct entry *last = kept->count ? vec_last(kept) : NULL;
+
+	if (!last || entry.start - last->start >= last->size)
+		vec_push(kept, entry);
+	else if (last->place < entry.place)
+		*last = entry;
+}
+
+/* New code mostly lies above the old, which then need not be sorted again. */
+static void merge_entries(entry_list *kept, entry_list *fresh)
+{
+	uint64_t lowest = UINT64_MAX;
+
+	if (!fresh->count)
+		return;
+	vec_each(entry, fresh)
+		lowest = MIN(lowest, entry->start);
+	while (kept->count && vec_last(kept)->start >= lowest)
+		vec_push(fresh, kept->items[--kept->count]);
+	qsort(fresh->items, fresh->count, sizeof(*fresh->items), compare_entries);
+	vec_each(entry, fresh)
+		keep_entry(kept, *entry);
+}
+
+static bool catch_up(struct jit_map *map)
+{
+	entry_list fresh = { 0 };
+
+	if (map->fd < 0)
+		look_for_file(map);
+	forget_if_rewritten(map);
+
+	bool is_whole = read_new_lines(map, &fresh);
+
+	merge_entries(&map->entries, &fresh);
+	vec_free(&fresh);
+	return is_whole;
 }
 
 bool jit_map_name(struct jit_map *map, uint64_t address, struct symbol_name *name)
 {
 	size_t after = 0;
 
-	if (map->fd < 0)
-		look_for_file(map);
-	forget_if_rewritten(map);
-	read_new_lines(map);
+	if (!catch_up(map))
+		return false;
 	for (size_t end = map->entries.count; after < end;) {
 		size_t middle = after + (end - after) / 2;
 

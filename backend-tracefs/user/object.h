@@ -29,7 +29,7 @@ struct object {
 	uint64_t inode;
 	dev_t device; /* known once it is open */
 	int fd;	      /* -1 until it is opened */
-	Elf *elf;     /* NULL if it is not open, or no ELF file */
+	Elf *elf;     /* NULL if it is not open, no ELF file, or past elf_limits.h */
 	GElf_Ehdr header;
 	const struct instruction_set *code; /* NULL unless it is a 64-bit file of a known kind */
 	struct arena arena;
@@ -48,7 +48,7 @@ struct object *object_create(const char *path, uint64_t inode);
 /* For its symbols, on another thread. It reads through the first one's descriptor. */
 struct object *object_twin(const struct object *object);
 void object_free(struct object *object);
-/* Does nothing unless the path leads to a regular file. */
+/* Does nothing unless the path leads to a file that holds data. */
 void object_open(struct object *object, const char *path, bool checks_inode);
 /* Both must be open. */
 bool object_is_same_file(const struct object *a, const struct object *b);

@@ -3,14 +3,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
+#include "backend-tracefs/process/procfs.h"
 #include "backend-tracefs/user/jit_map.h"
-#include "dcore/base/text.h"
 
 #define VDSO "[vdso]"
-#define DELETED " (deleted)"
 
 void objects_free(struct objects *objects)
 {
@@ -21,16 +20,18 @@ void objects_free(struct objects *objects)
 	table_free(&objects->by_identity);
 }
 
-static struct object *intern(struct objects *objects, const char *path, uint64_t inode)
+/* Two containers can each have a file of their own with one path and one inode number. */
+static struct object *intern(struct objects *objects, struct mapped_file file)
 {
-	autofree char *key = xasprintf("%" PRIu64 " %s", inode, path);
+	autofree char *key =
+		xasprintf("%ju %" PRIu64 " %s", (uintmax_t)file.device, file.inode, file.path);
 
 	objects->by_identity.value_size = sizeof(struct object *);
 
 	struct object **known = table_insert(&objects->by_identity, key, strlen(key), NULL);
 
 	if (!*known)
-		*known = object_create(path, inode);
+		*known = object_create(file.path, file.inode);
 	return *known;
 }
 
@@ -42,7 +43,8 @@ struct object *objects_load(struct objects *objects, const char *path)
 	if (!real || stat(real, &about) < 0)
 		return NULL;
 
-	struct object *object = intern(objects, real, about.st_ino);
+	struct object *object =
+		intern(objects, (struct mapped_file){ about.st_dev, about.st_ino, real });
 
 	object_open(object, real, false);
 	return object->elf ? object : NULL;
@@ -74,18 +76,17 @@ void space_free(struct space *space)
 	free(space);
 }
 
-struct mapping mapping_describe(struct objects *objects, uint64_t start, uint64_t end,
-				uint64_t offset, int protection, uint64_t inode, const char *path)
+struct mapping mapping_describe(struct objects *objects, struct mapping mapping,
+				struct mapped_file file)
 {
-	struct mapping mapping = { start, end, offset, .is_code = protection & PROT_EXEC };
 	/* A 32-bit process has another vDSO than this one. */
-	bool is_vdso = !strcmp(path, VDSO) && start > UINT32_MAX;
+	bool is_vdso = !strcmp(file.path, VDSO) && mapping.start > UINT32_MAX;
 
-	if (mapping.is_code && (is_vdso || (inode && *path == '/'))) {
-		autofree char *name = xstrndup(
-			path, strlen(path) - (text_ends_with(path, DELETED) ? strlen(DELETED) : 0));
+	if (mapping.is_code && (is_vdso || (file.inode && *file.path == '/'))) {
+		autofree char *name = xstrndup(file.path, procfs_path_length(file.path));
 
-		mapping.object = intern(objects, name, inode);
+		file.path = name;
+		mapping.object = intern(objects, file);
 	}
 	if (is_vdso)
 		mapping.offset = 0;
@@ -159,13 +160,15 @@ bool space_would_change(const struct space *space, struct mapping mapping)
 static struct mapping parse_line(struct objects *objects, char *line)
 {
 	uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
-	int protection = line[3] == 'x' ? PROT_EXEC : 0;
+	bool is_code = line[3] == 'x';
 	uint64_t offset = strtoull(line + strlen(" r-xp"), &line, 16);
-	uint64_t inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
+	unsigned major = strtoul(line, &line, 16), minor = strtoul(line + 1, &line, 16);
+	uint64_t inode = strtoull(line, &line, 10);
 
 	line += strspn(line, " ");
 	line[strcspn(line, "\n")] = '\0';
-	return mapping_describe(objects, start, end, offset, protection, inode, line);
+	return mapping_describe(objects, (struct mapping){ start, end, offset, .is_code = is_code },
+				(struct mapped_file){ makedev(major, minor), inode, line });
 }
 
 struct space *space_read(struct objects *objects, int32_t pid)

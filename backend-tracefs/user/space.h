@@ -31,9 +31,16 @@ struct space *space_create(int32_t pid);
 struct space *space_copy(const struct space *space, int32_t pid);
 void space_free(struct space *space);
 
-/* `protection` is of PROT_ bits, and `path` is as /proc or perf spells it. */
-struct mapping mapping_describe(struct objects *objects, uint64_t start, uint64_t end,
-				uint64_t offset, int protection, uint64_t inode, const char *path);
+/* As /proc or perf gives it. */
+struct mapped_file {
+	dev_t device;
+	uint64_t inode;
+	const char *path;
+};
+
+/* Finds the object for a mapping whose other members are set. */
+struct mapping mapping_describe(struct objects *objects, struct mapping mapping,
+				struct mapped_file file);
 /* Replaces whatever was there. */
 void space_map(struct space *space, struct mapping mapping);
 /* Whether that would change what an address of code means. */

@@ -1,6 +1,9 @@
 #include "backend-tracefs/user/spaces.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "backend-tracefs/perf/watch.h"
@@ -86,7 +89,7 @@ static void note_exit(struct spaces *spaces, int32_t pid)
 {
 	int32_t *oldest = &spaces->exited[spaces->exit_count++ % REMEMBERED_EXITS];
 
-	if (*oldest && kill(*oldest, 0) < 0)
+	if (*oldest && kill(*oldest, 0) < 0 && errno == ESRCH)
 		replace(spaces, *oldest, NULL);
 	*oldest = pid;
 }
@@ -98,9 +101,13 @@ static void on_record(void *context, const struct perf_event_header *record)
 	const struct task_record *task = (const void *)record;
 
 	if (record->type == PERF_RECORD_MMAP2) {
+		struct mapping mapping = { map->start, map->start + map->size, map->offset,
+					   .is_code = map->protection & PROT_EXEC };
+		struct mapped_file file = { makedev(map->major, map->minor), map->inode,
+					    map->path };
+
 		add_mapping(spaces, map->pid, map->tid,
-			    mapping_describe(&spaces->objects, map->start, map->start + map->size,
-					     map->offset, map->protection, map->inode, map->path));
+			    mapping_describe(&spaces->objects, mapping, file));
 	} else if (record->type == PERF_RECORD_COMM &&
 		   (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
 		const struct space *old = current(spaces, task->pid);

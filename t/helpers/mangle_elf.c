@@ -69,6 +69,8 @@ static void use_function(struct object *object, struct user_symbol *symbol,
 	symbol_title(object, symbol);
 	object_symbol_at(object, symbol->address + 1);
 	survivors->frames += can_step(object, symbol->address);
+	function_entry(object, symbol->address);
+	instruction_is_return(object, symbol->address);
 	if (!object_can_be_probed(object))
 		return;
 	object_ifunc_slot(object, symbol->address);

@@ -40,6 +40,20 @@ static void a_mapping_replaces_just_what_it_covers(UNUSED void **state)
 	space_free(space);
 }
 
+static void files_on_two_devices_are_two_objects(UNUSED void **state)
+{
+	struct objects objects = { 0 };
+	struct object *found[3];
+
+	for (size_t i = 0; i < COUNT_OF(found); i++)
+		found[i] = mapping_describe(&objects, (struct mapping){ .end = 1, .is_code = true },
+					    (struct mapped_file){ i % 2, 2, "/app" })
+				   .object;
+	assert_ptr_not_equal(found[0], found[1]);
+	assert_ptr_equal(found[0], found[2]);
+	objects_free(&objects);
+}
+
 /* As a fetch, with any index and the lowest bit written in; or empty if it is refused. */
 static void assert_operand(struct object *object, const char *text, const char *expected)
 {
@@ -148,6 +162,21 @@ static void a_map_of_generated_code_may_grow_or_be_rewritten(UNUSED void **state
 	write_map(path, "w", "100 10 compiled again\n300 10 third\n");
 	assert_string_equal(generated_name(map, 0x104), "compiled again");
 	assert_string_equal(generated_name(map, 0x204), "");
+	write_map(path, "a", "2f8 100 larger\n104 4 inner\n400 10 half a li");
+	assert_string_equal(generated_name(map, 0x304), "larger");
+	assert_string_equal(generated_name(map, 0x320), "larger");
+	assert_string_equal(generated_name(map, 0x104), "inner");
+	assert_string_equal(generated_name(map, 0x100), "");
+	assert_string_equal(generated_name(map, 0x400), "");
+	write_map(path, "a", "ne\n");
+	assert_string_equal(generated_name(map, 0x400), "half a line");
+	for (int i = 1; i <= 5000; i++) {
+		autofree char *line = xasprintf("%x 8 one of more than a read takes\n", i << 12);
+
+		write_map(path, "a", line);
+	}
+	for (int i = 1; i <= 5000; i++)
+		assert_string_equal(generated_name(map, i << 12), "one of more than a read takes");
 	unlink(path);
 	jit_map_free(map);
 }
@@ -177,6 +206,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_mapping_replaces_just_what_it_covers),
+		cmocka_unit_test(files_on_two_devices_are_two_objects),
 		cmocka_unit_test(operands_become_fetches_or_are_refused),
 		cmocka_unit_test(arm64_operands_do_too),
 		cmocka_unit_test(a_map_of_generated_code_may_grow_or_be_rewritten),

@@ -11,8 +11,6 @@
 #include "backend-tracefs/stream/live_source.h"
 #include "dcore/base/text.h"
 
-#define DELETED " (deleted)"
-
 enum {
 	FDINFO_HEAD = 256
 };
@@ -45,8 +43,8 @@ static bool read_link(const char *link, char target[PATH_MAX])
 	if (length < 0)
 		return false;
 	target[length] = '\0';
-	if (text_ends_with(target, DELETED) && access(target, F_OK) < 0)
-		target[length - strlen(DELETED)] = '\0';
+	if (procfs_path_length(target) < (size_t)length && access(target, F_OK) < 0)
+		target[procfs_path_length(target)] = '\0';
 	return true;
 }
 
