@@ -61,7 +61,7 @@ static bool is_read_by_name(const char *name)
 					     ".rela.dyn",     ".eh_frame",     ".eh_frame_hdr",
 					     ".note.stapsdt", ".gnu_debuglink" };
 
-	for (size_t i = 0; name && i < COUNT_OF(names); i++)
+	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (!strcmp(name, names[i]))
 			return true;
 	return false;
@@ -70,15 +70,22 @@ static bool is_read_by_name(const char *name)
 static bool named_sections_fit(Elf *elf, uint64_t *left)
 {
 	GElf_Shdr header;
-	size_t names = 0;
+	size_t names = 0, frame_indexes = 0;
 
 	elf_getshdrstrndx(elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-		    is_read_by_name(elf_strptr(elf, names, header.sh_name)) &&
-		    !spend(left, header.sh_size))
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(elf, names, header.sh_name)
+					   : NULL;
+
+		if (!name || !is_read_by_name(name))
+			continue;
+		if (header.sh_type != SHT_NOBITS && !spend(left, header.sh_size))
 			return false;
-	return true;
+		frame_indexes += !strcmp(name, ".eh_frame_hdr");
+	}
+	/* Of two, libdw would use the one that frame_limits.h has not checked. */
+	return frame_indexes <= 1;
 }
 
 static bool note_segments_fit(Elf *elf, uint64_t *left)

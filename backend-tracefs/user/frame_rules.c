@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 
 #include "backend-tracefs/user/elf_limits.h"
+#include "backend-tracefs/user/frame_index.h"
+#include "backend-tracefs/user/frame_limits.h"
 
 enum {
 	DEEPEST_EXPRESSION = 8
@@ -78,14 +80,46 @@ static void learn_rule(struct object *object, Dwarf_Frame *found, struct rule *r
 	rule->saved = arena_copy(&object->arena, saved, rule->saved_count * sizeof(*saved));
 }
 
-static bool has_index_segment(const struct object *object)
+static struct loaded_bytes section_bytes(const struct object *object, const char *name)
 {
-	GElf_Phdr segment;
+	GElf_Shdr header;
+	Elf_Data *data = elf_rawdata(object_section(object, name, &header), NULL);
 
+	return data ? (struct loaded_bytes){ data->d_buf, data->d_size, header.sh_addr }
+		    : (struct loaded_bytes){ 0 };
+}
+
+static bool find_index_segment(const struct object *object, GElf_Phdr *segment)
+{
 	for (int i = 0; i < object->header.e_phnum; i++)
-		if (gelf_getphdr(object->elf, i, &segment) && segment.p_type == PT_GNU_EH_FRAME)
+		if (gelf_getphdr(object->elf, i, segment) && segment->p_type == PT_GNU_EH_FRAME)
 			return true;
 	return false;
+}
+
+/* The index says where the frames begin, and nothing says where they end. */
+static bool segment_fits(Elf *elf, const GElf_Phdr *segment)
+{
+	size_t size;
+	char *file = elf_rawfile(elf, &size);
+
+	if (!file || segment->p_offset > size || segment->p_filesz > size - segment->p_offset)
+		return false;
+
+	struct loaded_bytes index = { file + segment->p_offset, segment->p_filesz,
+				      segment->p_vaddr };
+	const struct frame_index *table = frame_index_in(index.bytes, index.size);
+
+	if (!table)
+		return false;
+
+	uint64_t distance = offsetof(struct frame_index, rules) + table->rules,
+		 start = segment->p_offset + distance;
+
+	return start < size && frame_programs_fit(elf,
+						  (struct loaded_bytes){ file + start, size - start,
+									 index.address + distance },
+						  index);
 }
 
 /*
@@ -96,17 +130,20 @@ static struct frame_rules *open_rules(const struct object *object)
 {
 	struct frame_rules *rules = xmalloc(sizeof(*rules));
 	GElf_Shdr header;
+	GElf_Phdr segment;
 	struct stat about;
 
 	*rules = (struct frame_rules){ .by_address = TABLE_OF(struct rule) };
 	if (!object->code)
 		return rules;
 	if (object_section(object, ".eh_frame", &header)) {
-		rules->tables = dwarf_getcfi_elf(object->elf);
-	} else if (has_index_segment(object) && fstat(object->fd, &about) == 0 &&
+		if (frame_programs_fit(object->elf, section_bytes(object, ".eh_frame"),
+				       section_bytes(object, ".eh_frame_hdr")))
+			rules->tables = dwarf_getcfi_elf(object->elf);
+	} else if (find_index_segment(object, &segment) && fstat(object->fd, &about) == 0 &&
 		   about.st_size <= LARGEST_ELF_READ) {
-		rules->whole_file = elf_open_within_limits(object->fd);
-		if (elf_rawfile(rules->whole_file, NULL))
+		rules->whole_file = elf_begin(object->fd, ELF_C_READ, NULL);
+		if (segment_fits(rules->whole_file, &segment))
 			rules->tables = dwarf_getcfi_elf(rules->whole_file);
 	}
 	return rules;
@@ -273,39 +310,23 @@ enum frame_height frame_rules_height(struct object *object, uint64_t address)
 		       : FRAME_BUILT;
 }
 
-/* .eh_frame_hdr, as every linker writes it. A row's start is from the section's own address. */
-struct index_row {
-	int32_t start, rules;
-};
-
-struct index {
-	uint8_t encodings[4];
-	int32_t rules;
-	uint32_t count;
-	struct index_row rows[];
-};
-
 static int compare_start(const void *key, const void *row)
 {
-	int64_t a = *(const int64_t *)key, b = ((const struct index_row *)row)->start;
+	int64_t a = *(const int64_t *)key, b = ((const struct frame_index_row *)row)->start;
 
 	return a < b ? -1 : a > b;
 }
 
 uint64_t frame_rules_extent(struct object *object, uint64_t start)
 {
-	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(object_section(object, ".eh_frame_hdr", &header), NULL);
-	const struct index *index = data && data->d_size > sizeof(*index) ? data->d_buf : NULL;
+	struct loaded_bytes section = section_bytes(object, ".eh_frame_hdr");
+	const struct frame_index *index = frame_index_in(section.bytes, section.size);
 
-	if (!index || memcmp(index->encodings, usual, sizeof(usual)) != 0 || !index->count ||
-	    index->count > (data->d_size - sizeof(*index)) / sizeof(*index->rows))
+	if (!index || !index->count)
 		return 0;
 
-	int64_t key = start - header.sh_addr;
-	const struct index_row *row =
+	int64_t key = start - section.address;
+	const struct frame_index_row *row =
 		bsearch(&key, index->rows, index->count - 1, sizeof(*row), compare_start);
 
 	return row ? (int64_t)row[1].start - row->start : 0;

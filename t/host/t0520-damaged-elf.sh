@@ -34,4 +34,18 @@ survives() {
 
 check 'damaged copies of a library are read or refused' survives whole.so
 check 'and of a stripped one' survives stripped.so
+
+# With a frame built, the jump is no way out. With no rules to say so, it may be.
+unwind_program() {
+	printf '%s\n' '.globl f; .type f, @function; f: .cfi_startproc' "$2" \
+		'push %rax; .cfi_def_cfa_offset 16; jmp *%rax; .cfi_endproc; .size f, . - f' > "$1.s"
+	gcc -shared -nostdlib "$1.s" -o "$1.so"
+}
+unwind_program plain '.cfi_remember_state; .cfi_undefined 200; .cfi_restore_state'
+unwind_program wide '.cfi_undefined 1000000'
+unwind_program deep '.rept 1000; .cfi_remember_state; .endr'
+# shellcheck disable=SC2016
+run -c true --library plain.so --library wide.so --library deep.so -ln 'pid$target:*.so:f:return'
+check 'an unwind program that asks for much memory is not run' \
+	test "$(awk 'NR > 1 { print $3 }' stdout | xargs)" = 'wide.so deep.so'
 done_testing
