@@ -29,6 +29,7 @@ static const struct arch arches[] = {
 		.current_task_names = { "__entry_task" },
 		.result_register = "%x0",
 		.link_register = "%x30",
+		.result_address_is_apart = true,
 		.loses_split_words = true,
 		.library = { "fcntl-arm.d", "registers-arm64.d" },
 		.compat_abi = SCMP_ARCH_ARM,

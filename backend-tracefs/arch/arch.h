@@ -18,6 +18,7 @@ struct arch {
 	const char *link_register; /* a fetch of a function's caller at its entry, if it has one */
 	const char *library[3];	   /* its files in dcore/library/processor/. NULL ends the list. */
 	uint32_t abi;		   /* libseccomp's name for its system call numbers */
+	bool result_address_is_apart; /* that of a large result is not passed as an argument */
 	/* A uprobe's fetch of a word that is partly unreadable gets none of it. */
 	bool loses_split_words;
 

@@ -39,5 +39,6 @@ bool x86_can_probe(struct code_cursor *cursor)
 const char *x86_lacks_decoder(void)
 {
 	return "this static build has no x86 decoder (Zydis), which finding a function's "
-	       "instructions needs: use entry probes, or the ordinary build";
+	       "instructions needs: name the pid provider's entry or return, or use the ordinary "
+	       "build";
 }

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/escort.h"
-#include "backend-tracefs/kernel/tracefs.h"
 #include "backend-tracefs/perf/sampled_taps.h"
 #include "backend-tracefs/user/user_stack.h"
 #include "dcore/base/text.h"
@@ -410,32 +409,4 @@ int locate_captures(struct plan *plan, struct diag *diag)
 		if (locate_tap_captures(*tap, diag) < 0)
 			return -1;
 	return 0;
-}
-
-/* Each line of kprobe_profile is a name, its hits and its misses. */
-static uint64_t misses_of(struct plan *plan, struct strbuf *profile, const char *kprobe)
-{
-	if (!profile->length && strbuf_read_file(profile, plan->system->tracefs, "kprobe_profile",
-						 LARGEST_KERNEL_FILE) < 0)
-		return 0;
-
-	autofree char *name = xasprintf(" %s ", kprobe);
-	char *line = strstr(strbuf_text(profile), name);
-
-	if (!line || strtoull(line + strlen(name), &line, 10) == ULLONG_MAX)
-		return 0;
-	return strtoull(line, NULL, 10);
-}
-
-uint64_t count_missed_hits(struct plan *plan)
-{
-	uint64_t missed = plan->missed_count;
-	STRBUF(profile);
-
-	vec_each(tap, &plan->taps)
-		if (!(*tap)->event)
-			missed += misses_of(plan, &profile, (*tap)->parts.items[0]->name);
-	vec_each(name, &plan->counting_kprobes)
-		missed += misses_of(plan, &profile, *name);
-	return missed;
 }

@@ -17,5 +17,3 @@ int define_taps(struct plan *plan, struct diag *diag);
 /* Learns where each capture lies. For a live run, the events must exist by now. */
 int locate_captures(struct plan *plan, struct diag *diag);
 int locate_tap_captures(struct tap *tap, struct diag *diag);
-/* How many hits the kernel's own counts show its probes to have missed. */
-uint64_t count_missed_hits(struct plan *plan);

@@ -9,7 +9,8 @@
 enum {
 	/* Each runs at every hit of every uprobe. */
 	MOST_ESCORTS = 64,
-	RECORD_HEADER = 16, /* the common fields and the address */
+	RECORD_HEADER = 16,	   /* the common fields and the address */
+	RETURN_RECORD_HEADER = 24, /* and the return address */
 	RUN_TAG = 0x6d << 24
 };
 
@@ -34,9 +35,10 @@ static uint64_t first_mark(const struct plan *plan)
 
 void escort_mark(struct tap *tap, size_t index)
 {
-	autofree char *constant = xasprintf("\\%#" PRIx64, first_mark(tap->plan) | index);
-
 	tap->mark_value = first_mark(tap->plan) | index;
+
+	autofree char *constant = xasprintf("\\%#" PRIx64, tap->mark_value);
+
 	tap->mark = tap_fetch(tap, constant, "x64");
 }
 
@@ -48,14 +50,18 @@ uint32_t marked_index(const struct capture *mark, const uint8_t *record)
 struct site escort_site(const struct tap *tap)
 {
 	return (struct site){ SITE_FUNCTION,
-			      arena_printf(&tap->plan->arena, "mark==%#" PRIx64, tap->mark_value),
+			      arena_printf(&tap->plan->arena, "%s==%#" PRIx64,
+					   tap->program->is_return ? "rmark" : "mark",
+					   tap->mark_value),
 			      ESCORT_FUNCTION };
 }
 
 const char *escort_relay(struct tap *tap, const char *expression)
 {
+	size_t header = tap->program->is_return ? RETURN_RECORD_HEADER : RECORD_HEADER;
+
 	return arena_printf(&tap->plan->arena, "+%zu($arg3)",
-			    RECORD_HEADER + tap_fetch(tap, expression, "u64")->bytes_before);
+			    header + tap_fetch(tap, expression, "u64")->bytes_before);
 }
 
 static void hold(void *context, const struct hit *hit)
@@ -134,11 +140,12 @@ struct tap *plan_shared_escort(struct tap *tap, struct loc loc, struct diag *dia
 	struct plan *plan = tap->plan;
 
 	if (!plan->shared_escort || plan->all_on_time) {
-		struct site site = { SITE_FUNCTION,
-				     arena_printf(&plan->arena,
-						  "mark>=%#" PRIx64 "&&mark<=%#" PRIx64,
-						  first_mark(plan), first_mark(plan) | UINT32_MAX),
-				     ESCORT_FUNCTION };
+		uint64_t first = first_mark(plan), last = first | UINT32_MAX;
+		const char *filter = arena_printf(&plan->arena,
+						  "(mark>=%#" PRIx64 "&&mark<=%#" PRIx64
+						  ")||(rmark>=%#" PRIx64 "&&rmark<=%#" PRIx64 ")",
+						  first, last, first, last);
+		struct site site = { SITE_FUNCTION, filter, ESCORT_FUNCTION };
 
 		if (check_room(plan, loc, diag) < 0)
 			return NULL;

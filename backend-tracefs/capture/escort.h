@@ -12,8 +12,9 @@
 
 #include "backend-tracefs/capture/tap.h"
 
-/* The fetch that an escort's events must have, for its filter to test. */
-#define ESCORT_FETCH "mark=+16($arg3):x64"
+/* What an escort's events must fetch, for its filter to test. A uretprobe's mark is a word later.
+ */
+#define ESCORT_FETCH "mark=+16($arg3):x64 rmark=+24($arg3):x64"
 
 /* NULL unless the site is an escort's. */
 static inline const char *escort_filter(struct site site)

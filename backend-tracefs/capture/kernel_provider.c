@@ -3,16 +3,31 @@
 #include "dcore/base/text.h"
 #include "dcore/probe/builtin.h"
 
+/* NULL for a probe that is built in. */
+static struct kernel_provider *provider_of(const struct probe *probe)
+{
+	return probe_is_builtin(probe)
+		       ? NULL
+		       : CONTAINER_OF(probe->owner, struct kernel_provider, provider);
+}
+
 void probe_bindings(const struct probe *probe, binding_list *bindings)
 {
-	if (probe_is_builtin(probe))
-		return;
+	struct kernel_provider *provider = provider_of(probe);
 
-	struct kernel_provider *provider =
-		CONTAINER_OF(probe->owner, struct kernel_provider, provider);
-
-	if (provider->bind)
+	if (provider && provider->bind)
 		provider->bind(provider, probe, bindings);
+}
+
+void plan_probe_bindings(struct plan *plan, const struct enabled_probe *probe,
+			 binding_list *bindings, struct diag *diag)
+{
+	struct kernel_provider *provider = provider_of(probe->probe);
+
+	if (provider && provider->plan_bindings)
+		provider->plan_bindings(plan, probe, bindings, diag);
+	else
+		probe_bindings(probe->probe, bindings);
 }
 
 bool runs_in_vm(const struct enabled_probe *probe)

@@ -37,6 +37,10 @@ struct kernel_provider {
 	void (*bind)(struct kernel_provider *provider, const struct probe *probe,
 		     binding_list *bindings);
 	void (*free)(struct kernel_provider *provider);
+	/* Optional. In place of `bind`, where a site exists only once it is planned, as in
+	 * programs. */
+	void (*plan_bindings)(struct plan *plan, const struct enabled_probe *probe,
+			      binding_list *bindings, struct diag *diag);
 };
 
 static inline bool is_field_source(const struct binding *binding, const char *source)
@@ -46,6 +50,9 @@ static inline bool is_field_source(const struct binding *binding, const char *so
 
 /* Appends nothing for a probe that no site stands behind. */
 void probe_bindings(const struct probe *probe, binding_list *bindings);
+/* The same, also for a probe whose sites must be planned first. */
+void plan_probe_bindings(struct plan *plan, const struct enabled_probe *probe,
+			 binding_list *bindings, struct diag *diag);
 /* Whether any of the probe's clauses is left to the VM. */
 bool runs_in_vm(const struct enabled_probe *probe);
 /* The place of the probe's first clause. */

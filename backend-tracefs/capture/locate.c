@@ -1,12 +1,10 @@
 #include "backend-tracefs/capture/locate.h"
 
-#include "backend-tracefs/kernel/current_task.h"
-
 #include <sys/sysinfo.h>
 
 #include "backend-tracefs/capture/escort.h"
 #include "backend-tracefs/capture/program_memory.h"
-#include "backend-tracefs/providers/program/programs.h"
+#include "backend-tracefs/kernel/current_task.h"
 
 /* Each earlier site costs two probes and two tables. */
 enum {
@@ -130,15 +128,6 @@ static bool are_different_syscalls(const struct enabled_probe *a, const struct e
 	return !strcmp(a->probe->provider, "syscall") && !strcmp(b->probe->provider, "syscall");
 }
 
-static void bind_earlier(const struct search *search, const struct enabled_probe *probe,
-			 binding_list *bindings)
-{
-	if (probe->probe->id >= FIRST_PROGRAM_ID)
-		program_bindings(search->plan, probe, bindings, search->diag);
-	else
-		probe_bindings(probe->probe, bindings);
-}
-
 /* Where the clause ran before: at this call's entry if it is on that, or else anywhere. */
 static void find_earlier_sites(const struct search *search, const struct clause *clause,
 			       earlier_site_list *sites)
@@ -149,7 +138,7 @@ static void find_earlier_sites(const struct search *search, const struct clause 
 	vec_each(probe, &search->plan->program->probes) {
 		bindings.count = 0;
 		if (!found_entry && clause_is_on(clause, *probe))
-			bind_earlier(search, *probe, &bindings);
+			plan_probe_bindings(search->plan, *probe, &bindings, search->diag);
 		vec_each(binding, &bindings) {
 			if (found_entry)
 				break;

@@ -6,7 +6,6 @@
 #include "backend-tracefs/capture/tap.h"
 #include "backend-tracefs/kernel/live_catalog.h"
 #include "backend-tracefs/perf/watch.h"
-#include "dcore/output/printer.h"
 
 enum {
 	SMALLEST_BUFFER_KB = 8,
@@ -28,6 +27,7 @@ struct plan *plan_create(struct system *system, const struct program *program)
 	plan->tracer_pid = system->recording ? 0 : getpid();
 	plan->group = arena_printf(&plan->arena, RUN_PREFIX "%d", plan->tracer_pid);
 	plan->taps_by_site = TABLE_OF(struct tap *);
+	plan->drops = TABLE_OF(uint64_t);
 	plan->watches = watches_create(system);
 	return plan;
 }
@@ -50,6 +50,7 @@ void plan_free(struct plan *plan)
 	vec_free(&plan->channels);
 	vec_free(&plan->counting_kprobes);
 	table_free(&plan->taps_by_site);
+	table_free(&plan->drops);
 	steps_free(&plan->steps);
 	needs_free(plan->needs);
 	arena_free(&plan->arena);
@@ -166,6 +167,31 @@ void plan_finish_channels(struct plan *plan)
 		if ((*channel)->pid)
 			plan_pid_list(plan, *channel);
 	}
+}
+
+void plan_count_drops(struct plan *plan, const char *reason, uint64_t count)
+{
+	if (count)
+		*(uint64_t *)table_insert(&plan->drops, reason, strlen(reason), NULL) += count;
+}
+
+/* Among lost records may be the end of the first hit's call and the start of another. */
+bool plan_pair_is_whole(struct plan *plan, uint64_t gap_count)
+{
+	bool is_whole = gap_count == plan->gap_count;
+
+	plan_count_drops(plan, "records were lost during a call or a wait", !is_whole);
+	return is_whole;
+}
+
+void plan_report_drops(struct plan *plan)
+{
+	const uint64_t *count;
+
+	table_each(count, &plan->drops)
+		plan->printer->drops(plan->printer, DROP_RECORD, -1, *count,
+				     table_key(&plan->drops, count, NULL));
+	table_free(&plan->drops);
 }
 
 void plan_move_thread(const struct plan *plan, int32_t tid, int32_t new_tid)

@@ -64,8 +64,9 @@ struct plan {
 	unsigned name_count;
 	VEC(struct channel *) channels;
 	VEC(struct tap *) taps;
-	VEC(struct tap *) sampled_taps; /* whose hits come through perf */
-	struct tap *shared_escort;	/* see escort.h */
+	VEC(struct tap *) sampled_taps;	  /* whose hits come through perf */
+	struct tap *shared_escort;	  /* see escort.h */
+	struct table *uretprobe_nestings; /* by thread; NULL if the run has no uretprobe */
 	struct table taps_by_site;
 	struct watches *watches;
 	struct spaces *spaces;
@@ -84,8 +85,7 @@ struct plan {
 	bool has_stopped;
 	struct vm *vm;
 	struct printer *printer;
-	uint64_t undecided_count;    /* hits that may or may not have been firings, since the last
-					report */
+	struct table drops;	     /* by reason: see plan_count_drops() */
 	struct firing_holder holder; /* set only while it holds some */
 	uint64_t start_time;
 	uint64_t all_on_time;  /* a hit before this may have begun before its buffer was on */
@@ -116,6 +116,12 @@ void plan_trigger(struct plan *plan, const struct channel *channel, const char *
 		  const char *event, const char *text, bool has_variables);
 /* Adds the writes that make, start and stop the instances. */
 void plan_finish_channels(struct plan *plan);
+
+/* Counts firings that were given up, for the next report. */
+void plan_count_drops(struct plan *plan, const char *reason, uint64_t count);
+/* For a firing made of two hits, given `gap_count` as of the first. Counts it if it is not. */
+bool plan_pair_is_whole(struct plan *plan, uint64_t gap_count);
+void plan_report_drops(struct plan *plan);
 
 /* A thread's self-> variables follow it to a new id, or with 0 go with it. */
 void plan_move_thread(const struct plan *plan, int32_t tid, int32_t new_tid);

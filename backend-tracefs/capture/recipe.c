@@ -359,8 +359,8 @@ static void fire_recipe(void *context, const struct hit *hit)
 	plan_fire(recipe->tap->plan, recipe_firing(recipe, hit));
 }
 
-int plan_binding(struct plan *plan, const struct enabled_probe *probe,
-		 const struct binding *binding, struct diag *diag)
+static int plan_binding(struct plan *plan, const struct enabled_probe *probe,
+			const struct binding *binding, struct diag *diag)
 {
 	struct recipe *recipe = recipe_plan(plan, probe, binding, diag);
 

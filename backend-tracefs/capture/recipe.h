@@ -16,9 +16,7 @@ struct narrowing recipe_narrowing(const struct recipe *recipe, const struct bind
 struct firing *recipe_firing(struct recipe *recipe, const struct hit *hit);
 /* Gives the clauses some bytes of the provider's own, and returns their address. */
 uint64_t recipe_add_memory(struct recipe *recipe, const void *bytes, uint32_t size, bool is_text);
-/* Plans a probe that fires at every hit of one binding, or of each of its own. */
-int plan_binding(struct plan *plan, const struct enabled_probe *probe,
-		 const struct binding *binding, struct diag *diag);
+/* Plans a probe that fires at every hit of each of its bindings. */
 int plan_bound_probe(struct plan *plan, const struct enabled_probe *probe, struct diag *diag);
 /* The slots that the probe's clauses read. */
 uint64_t probe_slots(const struct plan *plan, const struct enabled_probe *probe);

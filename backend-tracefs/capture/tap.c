@@ -67,19 +67,17 @@ struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct
 
 struct tap *plan_exact_tap(struct plan *plan, struct site site, struct diag *diag)
 {
-	autofree char *names = xstrdup(site.name);
-	char *rest = names;
-
 	if (!system_catalog(plan->system, diag))
 		return NULL;
-	do {
-		site.name = strsep(&rest, "|");
-		if (site.kind == SITE_TRACEPOINT || system_lacks(plan->system, FEATURE_KPROBE) ||
-		    system_has_function(plan->system, site.name))
-			return plan_tap(plan, site, NO_LOC, diag);
-	} while (rest);
-	diag_fail(diag, "this needs a probe on %s(), but the kernel has no such function", names);
-	return NULL;
+
+	autofree char *obstacle = site_obstacle(plan->system, site, true);
+
+	if (obstacle) {
+		diag_fail(diag, "%s", obstacle);
+		return NULL;
+	}
+	site.name = site_find(plan->system, site);
+	return plan_tap(plan, site, NO_LOC, diag);
 }
 
 void tap_free(struct tap *tap)

@@ -8,16 +8,8 @@
 #pragma once
 
 #include "backend-tracefs/capture/narrowing.h"
+#include "backend-tracefs/capture/site.h"
 #include "backend-tracefs/perf/counter.h"
-
-enum site_kind {
-	SITE_TRACEPOINT,
-	SITE_FUNCTION,
-	SITE_RETURN,
-	/* The hits of these are perf samples. */
-	SITE_COUNTER,
-	SITE_PROGRAM,
-};
 
 /* An instruction in a file. Both numbers are offsets in it. */
 struct program_site {
@@ -25,31 +17,8 @@ struct program_site {
 	const struct object *object;
 	uint64_t offset;
 	uint64_t semaphore; /* a counter for the kernel to raise while it is probed, or 0 */
+	bool is_return;	    /* a uretprobe on the function that starts there */
 };
-
-struct site {
-	enum site_kind kind;
-	const char *system; /* of a tracepoint; for a function, NULL or an escort's filter */
-	const char *name;   /* of the tracepoint or the function */
-};
-
-static inline bool site_is_sampled(struct site site)
-{
-	return site.kind >= SITE_COUNTER;
-}
-
-#define TRACEPOINT(system, name)              \
-	{                                     \
-		SITE_TRACEPOINT, system, name \
-	}
-#define FUNCTION(name)                    \
-	{                                 \
-		SITE_FUNCTION, NULL, name \
-	}
-#define RETURN_FROM(name)               \
-	{                               \
-		SITE_RETURN, NULL, name \
-	}
 
 enum {
 	MOST_PARTS = 63,
@@ -161,10 +130,7 @@ struct tap {
 
 /* `loc` is the place to blame if the system cannot offer the site. */
 struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct diag *diag);
-/*
- * The same, for the first that exists of some functions ("a|b") whose arguments are to be read:
- * a compiler's copy of one will not do.
- */
+/* The same, for a site that may have alternatives, and whose arguments are to be read. */
 struct tap *plan_exact_tap(struct plan *plan, struct site site, struct diag *diag);
 void tap_free(struct tap *tap);
 void tap_listen(struct tap *tap, struct listener listener);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/misses.h"
 #include "backend-tracefs/capture/sentry.h"
 #include "backend-tracefs/engine/pump.h"
 #include "backend-tracefs/engine/run.h"

@@ -280,10 +280,7 @@ void pump_report_drops(struct pump *pump)
 		}
 		*loss = (struct loss){ 0 };
 	}
-	if (pump->plan->undecided_count)
-		printer->drops(printer, DROP_RECORD, -1, pump->plan->undecided_count,
-			       "it is not known which process a thread was in");
-	pump->plan->undecided_count = 0;
+	plan_report_drops(pump->plan);
 	vm_report_drops(pump->plan->vm);
 }
 

@@ -112,56 +112,50 @@ const struct kernel_symbol *kernel_symbols_get(struct kernel_symbols *symbols, s
 	return symbols->listed.items[index];
 }
 
-struct query {
-	const char *name, *module;
-	bool (*fits)(const struct kernel_symbol *symbol, const struct query *query);
-};
-
-static const struct kernel_symbol *find_first(struct kernel_symbols *symbols, struct query query)
+static bool is_named(const struct kernel_symbol *symbol, const char *module, const char *name)
 {
-	const struct kernel_symbol *symbol;
-
-	name_index_each(link, &symbols->by_stem, query.name, stem_length(query.name))
-		if (query.fits(symbols->listed.items[link->number], &query))
-			return symbols->listed.items[link->number];
-	while ((symbol = kernel_symbols_get(symbols, symbols->listed.count)))
-		if (query.fits(symbol, &query))
-			break;
-	return symbol;
-}
-
-static bool is_named(const struct kernel_symbol *symbol, const struct query *query)
-{
-	return !strcmp(symbol->name, query->name) &&
-	       (!query->module || !strcmp(symbol->module, query->module));
+	return !strcmp(symbol->name, name) && (!module || !strcmp(symbol->module, module));
 }
 
 const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, const char *module,
 						const char *name)
 {
-	return find_first(symbols, (struct query){ name, module, is_named });
+	const struct kernel_symbol *symbol;
+
+	name_index_each(link, &symbols->by_stem, name, stem_length(name))
+		if (is_named(symbols->listed.items[link->number], module, name))
+			return symbols->listed.items[link->number];
+	while ((symbol = kernel_symbols_get(symbols, symbols->listed.count)))
+		if (is_named(symbol, module, name))
+			break;
+	return symbol;
 }
 
-static bool is_whole_copy(const char *suffix)
+static bool is_whole_copy(const struct kernel_symbol *symbol, const char *name)
 {
-	return (text_starts_with(suffix, ".isra.") || text_starts_with(suffix, ".constprop.")) &&
-	       !strstr(suffix, ".cold");
-}
-
-static bool is_function_or_copy(const struct kernel_symbol *symbol, const struct query *query)
-{
-	if (!symbol->is_code || !text_starts_with(symbol->name, query->name))
+	if (!symbol->is_code || !text_starts_with(symbol->name, name))
 		return false;
 
-	const char *suffix = symbol->name + strlen(query->name);
+	const char *suffix = symbol->name + strlen(name);
 
-	return !*suffix || is_whole_copy(suffix);
+	return (text_starts_with(suffix, ".isra.") || text_starts_with(suffix, ".constprop.")) &&
+	       !strstr(suffix, ".cold") && !strstr(suffix, ".part.");
 }
 
-const struct kernel_symbol *kernel_symbols_find_function(struct kernel_symbols *symbols,
-							 const char *name)
+const struct kernel_symbol *kernel_symbols_find_copy(struct kernel_symbols *symbols,
+						     const char *name, size_t *count)
 {
-	return find_first(symbols, (struct query){ name, .fits = is_function_or_copy });
+	const struct kernel_symbol *copy = NULL;
+
+	kernel_symbols_get(symbols, SIZE_MAX);
+	*count = 0;
+	name_index_each(link, &symbols->by_stem, name, stem_length(name)) {
+		if (is_whole_copy(symbols->listed.items[link->number], name)) {
+			copy = symbols->listed.items[link->number];
+			++*count;
+		}
+	}
+	return copy;
 }
 
 /* Of several names for one address, the kernel lists its favourite first. That one sorts last. */

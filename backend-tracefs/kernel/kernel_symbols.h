@@ -26,9 +26,9 @@ void kernel_symbols_free(struct kernel_symbols *symbols);
 /* `module` is NULL for any. */
 const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, const char *module,
 						const char *name);
-/* A function, or else the compiler's copy of it, such as "name.isra.0". */
-const struct kernel_symbol *kernel_symbols_find_function(struct kernel_symbols *symbols,
-							 const char *name);
+/* One of the compiler's whole copies of a function, such as "name.isra.0"; and how many it made. */
+const struct kernel_symbol *kernel_symbols_find_copy(struct kernel_symbols *symbols,
+						     const char *name, size_t *count);
 /* Every symbol in turn, for an index from 0; then NULL. */
 const struct kernel_symbol *kernel_symbols_get(struct kernel_symbols *symbols, size_t index);
 /* The symbol that an address lies in, or NULL. After its first call, no call changes anything. */

@@ -190,16 +190,3 @@ bool system_has_function(struct system *system, const char *name)
 
 	return symbol && symbol->is_code;
 }
-
-const char *system_function(struct system *system, const char *names)
-{
-	autofree char *copy = xstrdup(names);
-	const struct kernel_symbol *symbol = NULL;
-	char *rest = copy;
-
-	if (system_lacks(system, FEATURE_KPROBE))
-		return NULL;
-	while (!symbol && rest)
-		symbol = kernel_symbols_find_function(system_symbols(system), strsep(&rest, "|"));
-	return symbol ? symbol->name : NULL;
-}

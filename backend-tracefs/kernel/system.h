@@ -62,8 +62,3 @@ const char *system_function_probes_are_off(void);
 bool system_runs_32_bit_programs(struct system *system);
 /* Whether a kprobe can be put on a function of the running kernel. */
 bool system_has_function(struct system *system, const char *name);
-/*
- * The kernel's name for the first of some functions ("sched_tick|scheduler_tick") that a kprobe
- * can be put on, or NULL. It may be the compiler's copy, with its later arguments rearranged.
- */
-const char *system_function(struct system *system, const char *names);

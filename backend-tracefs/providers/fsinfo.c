@@ -118,11 +118,10 @@ static bool with_bytes(const struct stable_firing *event)
 	if (!call)
 		return false;
 
-	bool is_whole = call->gap_count == state->plan->gap_count;
+	bool is_whole = plan_pair_is_whole(state->plan, call->gap_count);
 
 	give_file(event, call->file, call->offset);
 	table_remove(&state->calls, call);
-	state->plan->missed_count += !is_whole;
 	return is_whole;
 }
 

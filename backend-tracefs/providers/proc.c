@@ -26,7 +26,8 @@ static const struct task *own_task(const struct stable_firing *event)
 
 	if (task && task->process)
 		return task;
-	recipe_tap(event->recipe)->plan->undecided_count++;
+	plan_count_drops(recipe_tap(event->recipe)->plan,
+			 "it is not known which process a thread was in", 1);
 	return NULL;
 }
 
@@ -101,8 +102,11 @@ static const struct stable_row rows[] = {
 	  .signature = &of_thread },
 	{ "start", FUNCTION("schedule_tail"), .adjust = is_first_thread },
 	{ "lwp-start", .site = FUNCTION("schedule_tail") },
-	/* The name is the first member of struct filename. */
-	{ "exec", FUNCTION("do_execveat_common"), { "+0($arg2)" }, .signature = &of_path },
+	/*
+	 * The name is the first member of struct filename. A copy can lose only an argument that
+	 * is constant, unused or merely looked into, and the first two both vary and are passed on.
+	 */
+	{ "exec", FUNCTION("do_execveat_common"), { "+0($arg2)" }, &of_path, .suits_copy = true },
 	{ "exec-success", .site = TRACEPOINT("sched", "sched_process_exec") },
 	{ "exec-failure",
 	  RETURN_FROM("do_execveat_common"),

@@ -12,6 +12,10 @@ enum {
 	EXTRA = 5
 };
 
+/*
+ * The task table has these states too, but keeping them there puts every switch in the tables'
+ * buffer, where a loss costs the run all that it knows of processes.
+ */
 struct sched_state {
 	struct table awake; /* by thread: THREAD_QUEUED or THREAD_ON_CPU */
 	const struct capture *previous_state, *next_tid, *woken_tid, *new_tid;

@@ -184,7 +184,7 @@ struct kernel_provider *sdt_provider_create(struct provider_context *context)
 	struct sdt_provider *sdt = xcalloc(1, sizeof(*sdt));
 
 	sdt->base = (struct kernel_provider){
-		{ .match = match, .signature = signature }, plan_probes, bind, free_provider
+		{ .match = match, .signature = signature }, plan_probes, bind, .free = free_provider
 	};
 	sdt->context = context;
 	sdt->probes = TABLE_OF(struct sdt_probe);

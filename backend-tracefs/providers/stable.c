@@ -24,6 +24,8 @@ struct planned_row {
 	struct recipe *recipe;
 };
 
+const struct signature increment_signature = SIGNATURE(PLAIN_ARGUMENT(INCREMENT, "uint64_t"));
+
 /* Where Solaris keeps these probes. Published scripts name them. */
 static const char *const modules[] = { "vmlinux", "genunix", "unix", "ip" };
 
@@ -37,37 +39,18 @@ static const struct stable_row *rows_end(const struct stable_provider *stable)
 	return stable->table->rows + stable->table->row_count;
 }
 
-/* The name of the row's site in this kernel, or NULL. */
-static const char *site_name(struct system *system, const struct stable_row *row)
+static char *row_obstacle(struct system *system, const struct stable_row *row)
 {
-	if (row->site.kind != SITE_TRACEPOINT)
-		return system_function(system, row->site.name);
+	bool reads_arguments = false;
 
-	autofree char *names = xstrdup(row->site.name);
-	const struct event_format *event = NULL;
-
-	for (char *rest = names; rest && !event;)
-		event = system_event(system, row->site.system, strsep(&rest, "|"));
-	return event ? event->name : NULL;
+	for (int slot = 0; slot < STABLE_SOURCES; slot++)
+		reads_arguments |= row->sources[slot] && strstr(row->sources[slot], "$arg");
+	return site_obstacle(system, row->site, reads_arguments && !row->suits_copy);
 }
 
-static char *describe_absence(struct system *system, const struct stable_row *row)
+static bool is_left_out(struct system *system, const struct stable_row *row)
 {
-	struct site site = row->site;
-	int length = strcspn(site.name, "|");
-
-	if (site.kind == SITE_TRACEPOINT && system->recording)
-		return xasprintf("the recording lacks its event; record it with 'trace-cmd record "
-				 "-e %s:%.*s'",
-				 site.system, length, site.name);
-	if (site.kind == SITE_TRACEPOINT)
-		return xasprintf("the kernel lacks the event %s:%.*s", site.system, length,
-				 site.name);
-
-	const char *lack = system_lacks(system, FEATURE_KPROBE);
-
-	return xasprintf("it needs a probe on %.*s(), but %s", length, site.name,
-			 lack ? lack : "the kernel has no such function");
+	return row->is_optional && !site_find(system, row->site);
 }
 
 /* NULL if the probe can fire. */
@@ -80,14 +63,16 @@ static char *find_obstacle(const struct stable_provider *stable, const struct st
 		return xstrdup(probe->first_row->refusal);
 	for (const struct stable_row *row = probe->first_row; row < rows_end(stable); row++) {
 		if (strcmp(row->name, probe->probe.name) != 0 ||
-		    row->use == FOR_CLAUSES_WITH_CONTEXT)
+		    row->use == FOR_CLAUSES_WITH_CONTEXT || is_left_out(system, row))
 			continue;
-		if (site_name(system, row))
-			has_site = true;
-		else if (!row->is_optional)
-			return describe_absence(system, row);
+
+		char *obstacle = row_obstacle(system, row);
+
+		if (obstacle)
+			return obstacle;
+		has_site = true;
 	}
-	return has_site ? NULL : describe_absence(system, probe->first_row);
+	return has_site ? NULL : row_obstacle(system, probe->first_row);
 }
 
 static bool matches_place(const struct probe_description *description)
@@ -151,7 +136,7 @@ static bool is_constant(const char *source)
 }
 
 /* Only the `wanted` slots are resolved, so that one that needs BTF matters only if it is read. */
-static bool bind_row(struct stable_provider *stable, const struct stable_row *row, uint64_t wanted,
+static void bind_row(struct stable_provider *stable, const struct stable_row *row, uint64_t wanted,
 		     struct binding *binding, struct diag *diag)
 {
 	struct system *system = stable->context->system;
@@ -159,8 +144,8 @@ static bool bind_row(struct stable_provider *stable, const struct stable_row *ro
 	*binding = (struct binding){ .site = row->site,
 				     .sees_tracer = stable->table->sees_tracer || row->sees_tracer,
 				     .is_whole = !row->adjust };
-	binding->site.name = site_name(system, row);
-	for (int slot = 0; binding->site.name && slot < STABLE_SOURCES; slot++) {
+	binding->site.name = site_find(system, row->site);
+	for (int slot = 0; slot < STABLE_SOURCES; slot++) {
 		const char *source = row->sources[slot];
 
 		binding->is_whole &= !is_constant(source);
@@ -169,7 +154,6 @@ static bool bind_row(struct stable_provider *stable, const struct stable_row *ro
 		binding->sources[slot] = resolve_fetch(system, &stable->arena, source, diag);
 		binding->always |= (uint64_t) !!row->adjust << slot;
 	}
-	return binding->site.name && !diag_failed(diag);
 }
 
 static void bind(struct kernel_provider *provider, const struct probe *probe,
@@ -179,11 +163,14 @@ static void bind(struct kernel_provider *provider, const struct probe *probe,
 	struct binding binding;
 
 	for (const struct stable_row *row = stable->table->rows; row < rows_end(stable); row++) {
-		DIAG(ignored);
+		DIAG(failure);
 
-		if (!strcmp(row->name, probe->name) && row->use != FOR_CLAUSES_WITH_CONTEXT &&
-		    bind_row(stable, row, UINT64_MAX, &binding, &ignored))
-			vec_push(bindings, binding);
+		if (strcmp(row->name, probe->name) != 0 || row->use == FOR_CLAUSES_WITH_CONTEXT ||
+		    is_left_out(stable->context->system, row))
+			continue;
+		bind_row(stable, row, UINT64_MAX, &binding, &failure);
+		binding.is_whole &= !diag_failed(&failure);
+		vec_push(bindings, binding);
 	}
 }
 
@@ -226,19 +213,18 @@ static int plan_row(struct stable_provider *stable, struct plan *plan, const str
 	struct binding binding;
 	DIAG(cause);
 
-	if (row->use != FOR_ALL && row->use != use)
+	if ((row->use != FOR_ALL && row->use != use) || is_left_out(plan->system, row))
 		return 0;
-	if (!bind_row(stable, row, slots_to_bind(plan, row, probe), &binding, &cause)) {
-		if (!binding.site.name && row->is_optional)
-			return 0;
 
-		autofree char *reason = binding.site.name
-						? xstrndup(cause.text.bytes, cause.text.length - 1)
-						: describe_absence(plan->system, row);
+	autofree char *reason = row_obstacle(plan->system, row);
 
+	if (!reason)
+		bind_row(stable, row, slots_to_bind(plan, row, probe), &binding, &cause);
+	if (diag_failed(&cause))
+		reason = xstrndup(cause.text.bytes, cause.text.length - 1);
+	if (reason)
 		return diag_error(diag, probe_loc(probe), NULL, "%s:::%s cannot fire: %s",
 				  stable->table->name, row->name, reason);
-	}
 
 	struct planned_row planned = { stable, plan, row,
 				       recipe_plan(plan, probe, &binding, diag) };
@@ -247,7 +233,7 @@ static int plan_row(struct stable_provider *stable, struct plan *plan, const str
 		return -1;
 	tap_listen(recipe_tap(planned.recipe),
 		   (struct listener){ fire, arena_copy(&plan->arena, &planned, sizeof(planned)),
-				      row->filter, .sees_tracer = binding.sees_tracer,
+				      .sees_tracer = binding.sees_tracer,
 				      .narrowing = recipe_narrowing(planned.recipe, &binding) });
 	return 0;
 }
@@ -295,7 +281,7 @@ struct kernel_provider *stable_provider_create(struct provider_context *context,
 	struct stable_provider *stable = xcalloc(1, sizeof(*stable));
 
 	stable->base = (struct kernel_provider){
-		{ .match = match, .signature = signature }, plan_probes, bind, free_provider
+		{ .match = match, .signature = signature }, plan_probes, bind, .free = free_provider
 	};
 	stable->context = context;
 	stable->table = table;

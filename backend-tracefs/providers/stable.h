@@ -28,6 +28,13 @@ enum {
 #define THREAD_ARGUMENT(from) TRANSLATED_ARGUMENT(from, "__thread_id_t", "lwpsinfo_t *")
 #define PROCESS_ARGUMENT(from) TRANSLATED_ARGUMENT(from, "__thread_id_t", "psinfo_t *")
 
+/* Of a probe that fires when a counter rises. */
+enum {
+	INCREMENT
+};
+
+extern const struct signature increment_signature;
+
 /* A firing that a row's hook may change or turn down. */
 struct stable_firing {
 	struct provider_context *context;
@@ -47,7 +54,7 @@ enum row_use {
 
 struct stable_row {
 	const char *name;
-	struct site site; /* | in its name separates alternatives: the first that exists is used */
+	struct site site; /* with alternatives, as in site.h */
 	/*
 	 * By slot, as in a binding. Also a struct's member, as in place.h, or "=" and a number.
 	 * Slots past the probe's arguments can carry what `adjust` needs.
@@ -56,10 +63,10 @@ struct stable_row {
 	const struct signature *signature; /* that of the probe's first row counts */
 	/* Optional. Returns whether the probe fires. With it, every source is captured. */
 	bool (*adjust)(const struct stable_firing *firing);
-	const char *filter; /* as a listener's, on a tracepoint's fields */
-	int64_t detail;	    /* for `adjust` */
-	bool is_optional;   /* the probe is whole without this site, as without IPv6 */
-	bool sees_tracer;   /* even if its table does not */
+	int64_t detail;	  /* for `adjust` */
+	bool is_optional; /* the probe is whole without this site, as without IPv6 */
+	bool sees_tracer; /* even if its table does not */
+	bool suits_copy;  /* no copy of the function can move the arguments that are read */
 	enum row_use use;
 	const char *refusal; /* why Linux has no such probe; the row has nothing else */
 };

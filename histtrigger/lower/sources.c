@@ -171,17 +171,21 @@ static bool add_syscall_sources(struct job *job, struct plan *plan, enum directi
 {
 	const struct probe *model = NULL;
 	size_t count = 0;
+	bool meets_exec = false;
 
 	vec_each(each, &job->probes) {
 		if (!is_syscall_in((*each)->probe, direction))
 			continue;
 		model = (*each)->probe;
 		count++;
-		vec_each(call, &syscall_probe_of(model)->function->calls)
+		vec_each(call, &syscall_probe_of(model)->function->calls) {
 			if (call->condition != ALWAYS)
 				return refuse(job,
 					      "the classic view tells fork from clone in the VM",
 					      "add -x syscallnames=linux");
+			meets_exec |=
+				direction == RETURN && syscall_returns_for_exec(plan->system, call);
+		}
 	}
 	if (model && syscall_prefers_raw(plan->system, direction, count) &&
 	    (direction == RETURN || !plan_needs(plan, job->clause)->slots)) {
@@ -194,6 +198,11 @@ static bool add_syscall_sources(struct job *job, struct plan *plan, enum directi
 		add_raw_sources(job, plan, model, method);
 		return true;
 	}
+	if (meets_exec)
+		return refuse(job,
+			      "on this processor only the VM can tell the return of listxattr from "
+			      "that of a 32-bit program's exec",
+			      NULL);
 	vec_each(each, &job->probes)
 		if (is_syscall_in((*each)->probe, direction))
 			add_own_sources(job, plan, (*each)->probe);

@@ -7,12 +7,29 @@
 
 STATIC=$BUILD/static/dtracefs
 
-DTRACEFS=$STATIC run -c "$BUILD/workloads/functions" -qn 'pid$target::eight:entry { trace(arg7); }'
-expect_output 'entry probes need no decoder' -8
-DTRACEFS=$STATIC run -c "$BUILD/workloads/functions" -qn 'pid$target::eight:return { trace(arg1); }'
-if [ "$HOSTTYPE" = aarch64 ]; then
-	expect_output 'nor do return probes on arm64' 20
-else
-	expect_error 'return probes do, and say so' 'static build has no x86 decoder'
+DTRACEFS=$STATIC
+FUNCTIONS=$BUILD/workloads/functions
+
+run -c "$FUNCTIONS" -qn 'pid$target::eight:entry { printf("%d\n", arg7); }
+	pid$target::eight:return { printf("%d %s\n", arg1, curthread->comm); }
+	pid$target::fill:entry { self->buffer = arg0; }
+	pid$target::fill:return { printf("%s\n", copyinstr(self->buffer)); }
+	pid$target::leave:return, pid$target::twice:return, pid$target::recurse:return,
+	pid$target:a.out:_start:*r* { @[probefunc, probename] = count(); }'
+expect_output 'entry and return probes need no decoder' "-8
+20 functions
+f1
+f2
+_start entry 1
+twice return 2
+leave return 3
+recurse return $(by_machine 64 201)"
+if [ "$HOSTTYPE" = x86_64 ]; then
+	expect_message 'uretprobes come with a warning' 'by uretprobes, which can crash'
+	expect_message 'the calls that they skip are counted' '137 drops.*nested too deeply'
+	run -c "$FUNCTIONS" -qn 'pid$target::eight:return { trace(arg0); }'
+	expect_error 'they have no offset' 'offset of the return, is not known'
+	run -c "$FUNCTIONS" -qn 'pid$target::main:return { } pid$target::eight:entry { ustack(); }'
+	expect_error 'and allow no user stack' 'hide the frames'
 fi
 done_testing

@@ -9,8 +9,7 @@
 /* With more probes than this, setting up a tracer is quicker than a kprobe for each. */
 enum {
 	FEW_PROBES = 16,
-	MOST_ARGUMENTS = 16,
-	REGISTER_SIZE = 8
+	MOST_ARGUMENTS = 16
 };
 
 struct fbt_provider {
@@ -130,19 +129,29 @@ static int match(struct provider *provider, const struct probe_description *desc
 	return 0;
 }
 
-/* What comes after a struct passed by value is not in the register that its number suggests. */
-static size_t describe_parameters(const struct type *function, struct probe_argument *arguments)
+/* Whether the caller's first argument is where to put a result that fits no pair of registers. */
+static bool takes_result_address(struct system *system, const struct type *function)
 {
-	size_t count = 0;
+	const struct arch *arch = system_arch(system);
 
-	for (; count < function->member_count && count < MOST_ARGUMENTS; count++) {
+	return function->target->size > 2 * sizeof(long) &&
+	       !(arch && arch->result_address_is_apart);
+}
+
+/* What comes after a struct passed by value is not in the register that its number suggests. */
+static size_t describe_parameters(struct system *system, const struct type *function,
+				  struct probe_argument *arguments)
+{
+	size_t count = 0, first = takes_result_address(system, function);
+
+	for (; count < function->member_count && first + count < MOST_ARGUMENTS; count++) {
 		const struct member *parameter = &function->members[count];
 		const struct type *type = parameter->type;
 
-		if (!type->size || type->size > REGISTER_SIZE || !powerof2(type->size))
+		if (!type->size || type->size > sizeof(long) || !powerof2(type->size))
 			break;
 		arguments[count] = (struct probe_argument){
-			parameter->name, count,
+			parameter->name, first + count,
 			.type = type_is_scalar(type) ? type : type_integer(type->size, false)
 		};
 	}
@@ -169,7 +178,8 @@ static struct signature describe(struct fbt_provider *fbt, const struct fbt_prob
 
 	if (probe->edge == FBT_ENTRY)
 		return (struct signature){ arguments,
-					   .count = describe_parameters(type, arguments) };
+					   .count = describe_parameters(fbt->context->system, type,
+									arguments) };
 	arguments[0] = (struct probe_argument){ .slot = 0, .type_name = "int" };
 	arguments[1] = (struct probe_argument){ "ret", 1, .type = type->target };
 	return (struct signature){ arguments, .count = type_is_scalar(type->target) ? 2 : 1 };
@@ -328,7 +338,7 @@ struct kernel_provider *fbt_provider_create(struct provider_context *context)
 	struct fbt_provider *fbt = xcalloc(1, sizeof(*fbt));
 
 	fbt->base = (struct kernel_provider){
-		{ .match = match, .signature = signature }, plan_probes, bind, free_provider
+		{ .match = match, .signature = signature }, plan_probes, bind, .free = free_provider
 	};
 	fbt->context = context;
 	return &fbt->base;

@@ -47,6 +47,4 @@ int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, st
 void graph_count_overrun(struct plan *plan, struct table *known, const struct hit *hit,
 			 const struct capture *overrun);
 
-struct provider_context;
-
 struct kernel_provider *captured_fbt_provider_create(struct provider_context *context);

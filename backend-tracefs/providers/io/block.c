@@ -3,7 +3,6 @@
 #include "backend-tracefs/providers/probe_file.h"
 
 enum {
-	REPORT_PERIOD = 1000 * 1000 * 1000,
 	MOST_RELAYED = 1 << 16,
 	RWBS_SIZE = 16
 };
@@ -99,12 +98,12 @@ void block_layer_mind_gaps(struct block_layer *block)
 static void tell_waiters(const struct block_layer *block)
 {
 	vec_each(transfer, &block->finished) {
-		struct transfer *wait =
+		struct io_wait *wait =
 			table_find(&block->waits, &transfer->tid, sizeof(transfer->tid));
 
-		if (wait && wait->serial == transfer->serial) {
-			wait->remaining = 0;
-			wait->error = transfer->error;
+		if (wait && wait->transfer.serial == transfer->serial) {
+			wait->transfer.remaining = 0;
+			wait->transfer.error = transfer->error;
 		}
 	}
 }
@@ -127,21 +126,11 @@ static void hear(void *context, const struct hit *hit)
 	tell_waiters(event->block);
 }
 
-static void report_count(struct printer *printer, uint64_t *count, const char *advice)
-{
-	if (*count)
-		printer->drops(printer, DROP_RECORD, -1, *count, advice);
-	*count = 0;
-}
-
 static void report(void *context, uint64_t now)
 {
 	struct block_layer *block = context;
 	struct printer *printer = block->plan->printer;
 
-	if (now < block->next_report)
-		return;
-	block->next_report = now + REPORT_PERIOD;
 	if (now == UINT64_MAX)
 		transfers_abandon(&block->transfers, true);
 	if (block->lacks_submitters)
@@ -150,10 +139,12 @@ static void report(void *context, uint64_t now)
 	block->lacks_submitters = false;
 	if (!block->counts_unpaired)
 		return;
-	report_count(printer, &block->transfers.unfinished,
-		     "io:::done did not fire for I/O whose completion was not seen");
-	report_count(printer, &block->transfers.unstarted,
-		     "io:::done did not fire for I/O whose start was not seen");
+	plan_count_drops(block->plan,
+			 "io:::done did not fire for I/O whose completion was not seen",
+			 block->transfers.unfinished);
+	plan_count_drops(block->plan, "io:::done did not fire for I/O whose start was not seen",
+			 block->transfers.unstarted);
+	block->transfers.unfinished = block->transfers.unstarted = 0;
 }
 
 static int follow(struct block_event event, const char *name, struct loc loc, struct diag *diag)

@@ -6,14 +6,19 @@
 /* A recording may hold only the second, which can fire in a kernel thread. */
 #define QUEUE_EVENTS "block_bio_queue|block_rq_issue"
 
+struct io_wait {
+	struct transfer transfer; /* a copy */
+	uint64_t gap_count;	  /* the plan's, when it began */
+};
+
 /* A zeroed one is ready to be planned. */
 struct block_layer {
 	struct plan *plan;
 	struct transfers transfers;
 	struct submissions *submissions; /* NULL if no clause reads a file */
 	struct table *relayed;		 /* sectors that a volume is about to queue */
-	struct table waits;		 /* by thread: a copy of the transfer that it waits for */
-	uint64_t gap_count, next_report;
+	struct table waits;		 /* of struct io_wait, by thread */
+	uint64_t gap_count;
 	bool lacks_submitters;
 	bool counts_unpaired; /* io:::done is enabled */
 	/* Of the event that is being heard. */

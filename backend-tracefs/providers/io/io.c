@@ -14,8 +14,7 @@ enum {
 	SERIAL_SLOT = 0,
 	BUFFER_SLOT = 10,
 	DEVICE_SLOT,
-	FILE_SLOT,
-	SECTOR_SIZE = 512
+	FILE_SLOT
 };
 
 enum buffer_flag {
@@ -96,23 +95,27 @@ static bool fire_each_finished(const struct stable_firing *event)
 	return false;
 }
 
-static struct transfer *wait_of(const struct io_state *state, int32_t tid)
+static struct io_wait *wait_of(const struct io_state *state, int32_t tid)
 {
 	return table_find(&state->block.waits, &tid, sizeof(tid));
 }
 
 static bool waits(const struct stable_firing *event)
 {
-	return describe(event, wait_of(event->state, event->hit->tid));
+	const struct io_state *state = event->state;
+	const struct io_wait *wait = wait_of(state, event->hit->tid);
+
+	return wait && plan_pair_is_whole(state->block.plan, wait->gap_count) &&
+	       describe(event, &wait->transfer);
 }
 
 static void end_wait(struct io_state *state, int32_t tid)
 {
-	struct transfer *wait = wait_of(state, tid);
+	struct io_wait *wait = wait_of(state, tid);
 
 	if (!wait)
 		return;
-	file_release(wait->file);
+	file_release(wait->transfer.file);
 	table_remove(&state->block.waits, wait);
 }
 
@@ -127,8 +130,8 @@ static void on_sleep(void *context, const struct hit *hit)
 
 	if (!transfer)
 		return;
-	*(struct transfer *)table_insert(&state->block.waits, &hit->tid, sizeof(hit->tid), NULL) =
-		*transfer;
+	*(struct io_wait *)table_insert(&state->block.waits, &hit->tid, sizeof(hit->tid), NULL) =
+		(struct io_wait){ *transfer, state->block.plan->gap_count };
 	file_share(transfer->file);
 }
 
@@ -181,7 +184,7 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	DIAG(cause);
 
 	state->devices.value_size = sizeof(struct device);
-	state->block.waits.value_size = sizeof(struct transfer);
+	state->block.waits.value_size = sizeof(struct io_wait);
 	if (!block->plan && block_layer_plan(block, plan, probe_loc(probe), diag) < 0)
 		return -1;
 	block->counts_unpaired |= !strcmp(probe->probe->name, "done");
@@ -196,10 +199,10 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 static void free_state(void *opaque)
 {
 	struct io_state *state = opaque;
-	struct transfer *wait;
+	struct io_wait *wait;
 
 	table_each(wait, &state->block.waits)
-		file_release(wait->file);
+		file_release(wait->transfer.file);
 	table_free(&state->block.waits);
 	table_free(&state->devices);
 	block_layer_free(&state->block);

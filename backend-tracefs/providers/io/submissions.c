@@ -6,7 +6,6 @@
 #include "backend-tracefs/providers/probe_file.h"
 
 enum {
-	SECTOR_SIZE = 512,
 	/* The low bits of a page's mapping that show it to be something else. */
 	NOT_A_MAPPING = 3,
 	FS_REQUIRES_DEV = 1
@@ -131,12 +130,12 @@ static void capture_direct(struct submissions *submissions, struct tap *tap, str
 static int plan_site(struct submissions *submissions, struct plan *plan, struct mounts *mounts,
 		     bool is_direct, struct diag *diag)
 {
-	const char *function = is_direct ? "iomap_dio_submit_bio" : "submit_bio";
+	struct site site = FUNCTION(is_direct ? "iomap_dio_submit_bio" : "submit_bio");
 
-	if (is_direct && !system_has_function(plan->system, function))
+	if (is_direct && !site_find(plan->system, site))
 		return 0;
 
-	struct tap *tap = plan_exact_tap(plan, (struct site)FUNCTION(function), diag);
+	struct tap *tap = plan_exact_tap(plan, site, diag);
 
 	if (!tap)
 		return -1;

@@ -10,6 +10,10 @@
 #include "backend-tracefs/process/files/file.h"
 #include "dcore/base/vec.h"
 
+enum {
+	SECTOR_SIZE = 512
+};
+
 struct extent {
 	uint32_t device;
 	uint64_t sector, count;

@@ -69,10 +69,7 @@ static void end_wait(struct lockstat_state *state, struct waiter waiter, uint64_
 	if (!wait)
 		return;
 	end_phase(wait, now);
-	/* Among lost records may be the end of this wait and the start of another. */
-	if (wait->gap_count != state->plan->gap_count)
-		state->plan->missed_count++;
-	else if (is_taken)
+	if (plan_pair_is_whole(state->plan, wait->gap_count) && is_taken)
 		state->ended = *wait;
 	table_remove(&state->waits, wait);
 }
@@ -188,18 +185,13 @@ static const struct stable_row rows[] = {
 	{ "thread-spin", .refusal = "Linux has no thread locks; trace lockstat:::spin-spin" },
 };
 
-static int follow_spins(struct lockstat_state *state, struct plan *plan, struct loc loc,
-			struct diag *diag)
+static int follow_spins(struct lockstat_state *state, struct plan *plan, struct diag *diag)
 {
 	for (const struct stable_row *row = rows; row < rows + COUNT_OF(rows); row++) {
-		const char *name = row->adjust == takes_spinlock
-					   ? system_function(plan->system, row->site.name)
-					   : NULL;
-
-		if (!name)
+		if (row->adjust != takes_spinlock || !site_find(plan->system, row->site))
 			continue;
 
-		struct tap *tap = plan_tap(plan, (struct site)FUNCTION(name), loc, diag);
+		struct tap *tap = plan_exact_tap(plan, (struct site)FUNCTION(row->site.name), diag);
 
 		if (!tap)
 			return -1;
@@ -239,7 +231,7 @@ static int prepare(UNUSED struct provider_context *context, void *opaque, struct
 	state->plan = plan;
 	state->waits = TABLE_OF(struct wait);
 	if (!strcmp(probe->probe->name, "spin-spin"))
-		return follow_spins(state, plan, probe_loc(probe), diag);
+		return follow_spins(state, plan, diag);
 	return state->result ? 0 : follow_contention(state, plan, probe_loc(probe), diag);
 }
 

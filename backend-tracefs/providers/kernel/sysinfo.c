@@ -5,7 +5,6 @@
 #include "backend-tracefs/providers/stable.h"
 
 enum {
-	INCREMENT,
 	/* What a hook tests. */
 	VALUE = 5
 };
@@ -32,19 +31,19 @@ static bool goes_idle(const struct stable_firing *event)
 	return !event->firing->slots[VALUE];
 }
 
-static const struct signature of_increment = SIGNATURE(PLAIN_ARGUMENT(INCREMENT, "uint64_t"));
-
-#define EACH(name, ...)                                                 \
-	{                                                               \
-		name, __VA_ARGS__, { "=1" }, .signature = &of_increment \
+#define EACH(name, ...)                                                        \
+	{                                                                      \
+		name, __VA_ARGS__, { "=1" }, .signature = &increment_signature \
 	}
-#define WHEN(name, site, field, ...)                                                          \
-	{                                                                                     \
-		name, site, { "=1", [VALUE] = (field) }, &of_increment, .adjust = __VA_ARGS__ \
+#define WHEN(name, site, field, ...)                                           \
+	{                                                                      \
+		name, site, { "=1", [VALUE] = (field) }, &increment_signature, \
+			.adjust = __VA_ARGS__                                  \
 	}
-#define BYTES_FROM(name, function)                                                                 \
-	{                                                                                          \
-		name, RETURN_FROM(function), { "$retval:s64" }, &of_increment, .adjust = succeeded \
+#define BYTES_FROM(name, function)                                                    \
+	{                                                                             \
+		name, RETURN_FROM(function), { "$retval:s64" }, &increment_signature, \
+			.adjust = succeeded                                           \
 	}
 #define NEW_TASK TRACEPOINT("task", "task_newtask")
 #define SWITCH TRACEPOINT("sched", "sched_switch")
@@ -66,7 +65,7 @@ static const struct stable_row rows[] = {
 	WHEN("sysvfork", NEW_TASK, "clone_flags", forks, .detail = CLONE_VFORK),
 	EACH("nthreads", NEW_TASK),
 	EACH("sysexec", TRACEPOINT("sched", "sched_process_exec")),
-	{ "pswitch", SWITCH, { "=1" }, &of_increment, .sees_tracer = true },
+	{ "pswitch", SWITCH, { "=1" }, &increment_signature, .sees_tracer = true },
 	WHEN("inv_swtch", SWITCH, "prev_state", is_involuntary, .sees_tracer = true),
 	WHEN("idlethread", SWITCH, "next_pid", goes_idle, .sees_tracer = true),
 	EACH("xcalls",

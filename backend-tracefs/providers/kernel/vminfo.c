@@ -5,7 +5,6 @@
 #include "backend-tracefs/providers/stable.h"
 
 enum {
-	INCREMENT,
 	/* What a hook tests. */
 	VALUE = 5,
 	BYTES,
@@ -43,18 +42,16 @@ static bool transfers_pages(const struct stable_firing *event)
 	return is_transfer(event);
 }
 
-static const struct signature of_increment = SIGNATURE(PLAIN_ARGUMENT(INCREMENT, "uint64_t"));
-
 #define ON_FAULT(name, hook)                                                             \
 	{                                                                                \
 		name, RETURN_FROM("handle_mm_fault"), { "=1", [VALUE] = "$retval:u32" }, \
-			&of_increment, .adjust = (hook)                                  \
+			&increment_signature, .adjust = (hook)                           \
 	}
 #define ON_TRANSFER(name, hook, operation)                                                       \
 	{                                                                                        \
 		name, FUNCTION("submit_bio"),                                                    \
 			{ "=1", [VALUE] = "bio($arg1)->bi_opf", "bio($arg1)->bi_iter.bi_size" }, \
-			&of_increment, hook, .detail = (operation)                               \
+			&increment_signature, hook, .detail = (operation)                        \
 	}
 
 static const char by_kind[] = "Linux does not sort paging by kind of page; trace vminfo:::pgpgin "

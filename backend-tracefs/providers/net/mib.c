@@ -9,7 +9,6 @@
 #include "backend-tracefs/providers/net/packet.h"
 
 enum {
-	INCREMENT,
 	/* What most hooks test. */
 	VALUE = PACKET_SPARE,
 	SECOND_VALUE,
@@ -172,50 +171,49 @@ static bool receives_early(const struct stable_firing *event)
 	return data.start > 0 && counts(event, data.end - data.start);
 }
 
-static const struct signature of_increment = SIGNATURE(PLAIN_ARGUMENT(INCREMENT, "uint64_t"));
-
-#define EACH_CALL(name, function, ...)                                                      \
-	{                                                                                   \
-		name, FUNCTION(function), { "=1" }, .signature = &of_increment, __VA_ARGS__ \
+#define EACH_CALL(name, function, ...)                                                             \
+	{                                                                                          \
+		name, FUNCTION(function), { "=1" }, .signature = &increment_signature, __VA_ARGS__ \
 	}
-#define WHEN(name, site, value, hook, ...)                                                      \
-	{                                                                                       \
-		name, site, { [VALUE] = (value) }, &of_increment, .adjust = (hook), __VA_ARGS__ \
+#define WHEN(name, site, value, hook, ...)                                                 \
+	{                                                                                  \
+		name, site, { [VALUE] = (value) }, &increment_signature, .adjust = (hook), \
+									 __VA_ARGS__       \
 	}
 #define ON_RESULT(name, function, ...) WHEN(name, RETURN_FROM(function), "$retval:s32", __VA_ARGS__)
-#define ON_CHANGE(name, from, to)                                                      \
-	{                                                                              \
-		name, TRACEPOINT("sock", "inet_sock_set_state"),                       \
-			{ [PROTOCOL] = "protocol", [VALUE] = "oldstate", "newstate" }, \
-			&of_increment, changes_tcp_state, .detail = BOTH(from, to)     \
+#define ON_CHANGE(name, from, to)                                                         \
+	{                                                                                 \
+		name, TRACEPOINT("sock", "inet_sock_set_state"),                          \
+			{ [PROTOCOL] = "protocol", [VALUE] = "oldstate", "newstate" },    \
+			&increment_signature, changes_tcp_state, .detail = BOTH(from, to) \
 	}
 /* The control block is a struct tcp_skb_cb. */
-#define ON_TRANSMIT(name, hook, slot)                         \
-	{                                                     \
-		name, FUNCTION("__tcp_transmit_skb"),         \
-			{ [PAYLOAD] = "sk_buff($arg2)->len",  \
-			  "sk_buff($arg2)->cb[0]:u32",        \
-			  "sk_buff($arg2)->cb[4]:u32",        \
-			  "sk_buff($arg2)->cb[8]:u16",        \
-			  "tcp_sock($arg1)->snd_nxt" },       \
-			&of_increment, hook, .detail = (slot) \
+#define ON_TRANSMIT(name, hook, slot)                                \
+	{                                                            \
+		name, FUNCTION("__tcp_transmit_skb"),                \
+			{ [PAYLOAD] = "sk_buff($arg2)->len",         \
+			  "sk_buff($arg2)->cb[0]:u32",               \
+			  "sk_buff($arg2)->cb[4]:u32",               \
+			  "sk_buff($arg2)->cb[8]:u16",               \
+			  "tcp_sock($arg1)->snd_nxt" },              \
+			&increment_signature, hook, .detail = (slot) \
 	}
-#define ON_ARRIVAL_AT(name, function, skb, sk, ...)                           \
-	{                                                                     \
-		name, FUNCTION(function),                                     \
-			{ RECEIVED_PACKET(skb, sk),                           \
-			  [VALUE] = MEMBER_OF("tcp_sock", sk, "rcv_nxt"),     \
-			  MEMBER_OF("sock_common", sk, "skc_state") },        \
-			&of_increment, __VA_ARGS__, .detail = PACKET_RECEIVED \
+#define ON_ARRIVAL_AT(name, function, skb, sk, ...)                                  \
+	{                                                                            \
+		name, FUNCTION(function),                                            \
+			{ RECEIVED_PACKET(skb, sk),                                  \
+			  [VALUE] = MEMBER_OF("tcp_sock", sk, "rcv_nxt"),            \
+			  MEMBER_OF("sock_common", sk, "skc_state") },               \
+			&increment_signature, __VA_ARGS__, .detail = PACKET_RECEIVED \
 	}
 #define ON_ARRIVAL(name, hook)                                                    \
 	ON_ARRIVAL_AT(name, "tcp_v4_do_rcv", "$arg2", "$arg1", hook),             \
 		ON_ARRIVAL_AT(name, "tcp_child_process", "$arg3", "$arg2", hook), \
 		ON_ARRIVAL_AT(name, "tcp_v6_do_rcv", "$arg2", "$arg1", hook, .is_optional = true)
-#define ON_ICMP_ERROR(name, function, type, code, ...)                                         \
-	{                                                                                      \
-		name, FUNCTION(function), { [VALUE] = "$arg2:u8", "$arg3:u8" }, &of_increment, \
-			values_are, .detail = BOTH(type, code), __VA_ARGS__                    \
+#define ON_ICMP_ERROR(name, function, type, code, ...)                                            \
+	{                                                                                         \
+		name, FUNCTION(function), { [VALUE] = "$arg2:u8", "$arg3:u8" },                   \
+			&increment_signature, values_are, .detail = BOTH(type, code), __VA_ARGS__ \
 	}
 #define ON_IP_INPUT(name, function, ...)                                          \
 	WHEN(name, FUNCTION(function), "sk_buff($arg1)->__pkt_type_offset[0]:u8", \
@@ -226,7 +224,7 @@ static const struct signature of_increment = SIGNATURE(PLAIN_ARGUMENT(INCREMENT,
 	{                                                                                   \
 		"icmpOut" suffix, FUNCTION("__ip_local_out"),                               \
 			{ WHOLE_PACKET("$arg3"), [VALUE] = ("=" PACKET_QUOTE(type)) },      \
-			&of_increment, sends_icmp_type, .detail = PACKET_SENT               \
+			&increment_signature, sends_icmp_type, .detail = PACKET_SENT        \
 	}
 #define NOTHING_MORE(skb, sk)
 
@@ -248,7 +246,7 @@ static const struct stable_row rows[] = {
 	ON_TRANSMIT("tcpRetransSegs", sends_again, SEGMENTS),
 	{ "tcpRetransSegs", TRACEPOINT("tcp", "tcp_retransmit_synack"), .sources = { "=1" } },
 	ON_TRANSMIT("tcpRetransBytes", sends_again, PAYLOAD),
-	SENT_SEGMENTS("tcpOutRsts", NOTHING_MORE, &of_increment, .adjust = sends_reset),
+	SENT_SEGMENTS("tcpOutRsts", NOTHING_MORE, &increment_signature, .adjust = sends_reset),
 	ON_ARRIVAL("tcpInDataInorderBytes", receives_in_order),
 	ON_ARRIVAL("tcpInDataDupBytes", receives_again),
 	ON_ARRIVAL("tcpInDataUnorderBytes", receives_early),

@@ -275,6 +275,15 @@ static void on_time_wait(void *context, const struct hit *hit)
 	imply_state(state, hit_value(hit, state->closing_socket), TCP_TIME_WAIT);
 }
 
+/* A recording's event can have any shape. */
+static bool has_address(struct system *system, const char *name)
+{
+	const struct event_field *field =
+		event_field_find(system_event(system, "sock", "inet_sock_set_state"), name);
+
+	return field && field->storage == FIELD_ARRAY && field->size == sizeof(struct in6_addr);
+}
+
 static int prepare(struct provider_context *context, void *opaque, struct plan *plan,
 		   const struct enabled_probe *probe, struct diag *diag)
 {
@@ -284,8 +293,13 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	state->plan = plan;
 	state->arrivals = TABLE_OF(struct arrival);
 	state->implied_states = TABLE_OF(int);
-	if (strcmp(probe->probe->name, "state-change") != 0 ||
-	    !system_has_function(context->system, site.name))
+	if (strcmp(probe->probe->name, "state-change") != 0)
+		return 0;
+	if (!has_address(context->system, "saddr_v6") || !has_address(context->system, "daddr_v6"))
+		return diag_error(diag, probe_loc(probe), NULL,
+				  "tcp:::state-change cannot fire: its event lacks the addresses "
+				  "saddr_v6 and daddr_v6");
+	if (!system_has_function(context->system, site.name))
 		return 0;
 
 	struct tap *tap = plan_tap(plan, site, probe_loc(probe), diag);

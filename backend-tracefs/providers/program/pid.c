@@ -1,33 +1,17 @@
-/*
- * pid.c - pid123:MODULE:FUNCTION:entry, return, and the offset of any instruction.
- *
- * A return probe is on each instruction that leaves the function. The kernel's own kind rewrites
- * the return address, which exceptions, Go's stacks and user stacks do not survive.
+/* pid.c - finds the probes pid123:MODULE:FUNCTION:entry, return, and the offset of any instruction.
  */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "backend-tracefs/providers/program/awaited.h"
+#include "backend-tracefs/providers/program/pid_sites.h"
+#include "backend-tracefs/providers/program/uretprobes.h"
 #include "backend-tracefs/user/frame_rules.h"
 #include "backend-tracefs/user/go.h"
-#include "dcore/base/text.h"
 
 enum {
 	NAMED_SKIPS = 3
-};
-
-enum pid_probe_kind {
-	AT_ENTRY_POINT,
-	AT_OFFSET,
-	AT_RETURN
-};
-
-struct pid_probe {
-	struct program_probe base;
-	enum pid_probe_kind kind;
-	struct code_range body;
-	uint64_t address;
 };
 
 struct search {
@@ -86,6 +70,20 @@ static void offer_return(struct search *search, const struct function *function,
 		offer(search, function, "return", AT_RETURN, place);
 }
 
+static void offer_uretprobe(struct search *search, const struct function *function)
+{
+	struct object *object = search->module->object;
+	uint64_t start = function->body.start;
+	const char *hazard = uretprobe_hazard(object, start, function->title);
+
+	if (hazard)
+		skip(search, function, "return", hazard);
+	else
+		offer(search, function, "return", AFTER_RETURN,
+		      (struct instruction_place){ start,
+						  instruction_can_be_probed(object, start) });
+}
+
 static void match_inside(struct search *search, const struct function *function)
 {
 	const char *pattern = search->description->name;
@@ -94,6 +92,10 @@ static void match_inside(struct search *search, const struct function *function)
 
 	if (!wants_return && !may_be_offset(pattern))
 		return;
+	if (search->module->object->code->lacks_decoder()) {
+		offer_uretprobe(search, function);
+		return;
+	}
 	if (!function_decode(search->module->object, function->body, &code)) {
 		skip(search, function, pattern, "its instructions cannot be told apart");
 		return;
@@ -249,13 +251,33 @@ static void report_skips(struct search *search)
 	strbuf_free(&search->skips);
 }
 
+static int check_without_decoder(struct provider_context *context,
+				 const struct probe_description *description,
+				 const module_list *modules, struct diag *diag)
+{
+	const char *lack = instruction_set_native()->lacks_decoder();
+
+	if (lack && may_be_offset(description->name))
+		return diag_error(diag, description->loc, NULL, "%s", lack);
+	if (lack && probe_part_matches(description->name, "return"))
+		return uretprobes_admit(context, modules, description->loc, diag);
+	return 0;
+}
+
 static void match_late_module(struct program_provider *provider,
 			      const struct probe_description *description,
 			      const struct module *module, probe_list *matches)
 {
 	struct search search = { provider, description, module, .matches = matches };
+	struct module copy = *module;
+	const module_list alone = { &copy, .count = 1 };
+	DIAG(refusal);
 
-	match_module(&search);
+	if (check_without_decoder(provider->context, description, &alone, &refusal) < 0)
+		provider_warn(provider->context, "%.*s", (int)strcspn(refusal.text.bytes, "\n"),
+			      refusal.text.bytes);
+	else
+		match_module(&search);
 	report_skips(&search);
 }
 
@@ -274,14 +296,9 @@ static int match(struct provider *provider, const struct probe_description *desc
 
 	const module_list *modules = modules_of(search.provider, pid, description->loc, diag);
 
-	if (!modules)
+	if (!modules ||
+	    check_without_decoder(search.provider->context, description, modules, diag) < 0)
 		return -1;
-
-	const char *lack = instruction_set_native()->lacks_decoder();
-
-	if (lack &&
-	    (probe_part_matches(description->name, "return") || may_be_offset(description->name)))
-		return diag_error(diag, description->loc, NULL, "%s", lack);
 	vec_each(module, modules) {
 		search.module = module;
 		if (module_matches(description->module, module))
@@ -305,130 +322,13 @@ static const struct signature *signature(UNUSED struct provider *provider,
 	return &untyped;
 }
 
-struct planned {
-	struct recipe *recipe;
-	struct exit_test test;
-};
-
-static void fire(void *context, const struct hit *hit)
-{
-	const struct planned *planned = context;
-
-	if (exit_is_taken(&planned->test, hit))
-		plan_fire(recipe_tap(planned->recipe)->plan, recipe_firing(planned->recipe, hit));
-}
-
-static const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)
-{
-	return CONTAINER_OF(probe->probe, struct pid_probe, base.probe);
-}
-
-/* Returns false if its site cannot be planned. */
-static bool bind_place(struct plan *plan, const struct enabled_probe *probe, uint64_t address,
-		       struct binding *binding, struct diag *diag)
-{
-	const struct pid_probe *own = pid_probe_of(probe);
-	const struct module *module = &own->base.module;
-	struct tap *tap = plan_program_tap(plan, module, address, 0, probe_loc(probe), diag);
-
-	if (!tap)
-		return false;
-	binding->site = tap->site;
-	if (own->kind != AT_OFFSET)
-		binding->call = arena_printf(&plan->arena, "%d %d %" PRIx64, module->pid,
-					     module->object->fd, own->body.start);
-	return true;
-}
-
-static void bind_instruction(struct plan *plan, const struct enabled_probe *probe,
-			     binding_list *bindings, struct diag *diag)
-{
-	const struct pid_probe *own = pid_probe_of(probe);
-	struct object *object = own->base.module.object;
-	const char *const *arguments = function_arguments(object, own->body.start);
-	struct binding binding = { 0 };
-
-	/* Further on, the stack is not as the call left it. */
-	for (size_t i = 0; i < CALL_ARGUMENTS; i++)
-		if (own->kind != AT_OFFSET || *arguments[i] == '%')
-			binding.sources[i] = arguments[i];
-	if (bind_place(plan, probe, own->address, &binding, diag))
-		vec_push(bindings, binding);
-}
-
-/* A return has a binding for each exit of `code`, in order. The caller frees that. */
-static void bind_places(struct plan *plan, const struct enabled_probe *probe,
-			struct function_code *code, binding_list *bindings, struct diag *diag)
-{
-	const struct pid_probe *own = pid_probe_of(probe);
-	struct object *object = own->base.module.object;
-
-	*code = (struct function_code){ 0 };
-	if (own->kind == AT_RETURN)
-		function_decode(object, own->body, code);
-	else
-		bind_instruction(plan, probe, bindings, diag);
-	vec_each(exit, &code->exits) {
-		struct binding binding = { .sources = {
-						   arena_printf(&plan->arena, "\\%#" PRIx64,
-								exit->address - own->body.start),
-						   object->code->result } };
-
-		if (!bind_place(plan, probe, exit->address, &binding, diag))
-			break;
-		vec_push(bindings, binding);
-	}
-}
-
-static void bind(struct plan *plan, const struct enabled_probe *probe, binding_list *bindings,
-		 struct diag *diag)
-{
-	struct function_code code;
-
-	bind_places(plan, probe, &code, bindings, diag);
-	function_code_free(&code);
-}
-
-static void plan_probe(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
-{
-	binding_list bindings = { 0 };
-	struct function_code code;
-
-	bind_places(plan, probe, &code, &bindings, diag);
-	for (size_t i = 0; i < bindings.count && !diag_failed(diag); i++) {
-		struct planned *planned = arena_new(&plan->arena, struct planned);
-
-		planned->recipe = recipe_plan(plan, probe, &bindings.items[i], diag);
-		if (!planned->recipe)
-			break;
-
-		struct tap *tap = recipe_tap(planned->recipe);
-
-		if (i < code.exits.count)
-			planned->test = exit_test_plan(tap, &code, &code.exits.items[i]);
-		tap_listen(tap, (struct listener){ fire, .context = planned });
-	}
-	function_code_free(&code);
-	vec_free(&bindings);
-}
-
-/* One instruction can be a function's entry and its return, which must fire in that order. */
-static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *plan,
-		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
-{
-	for (enum pid_probe_kind kind = AT_ENTRY_POINT; kind <= AT_RETURN; kind++)
-		for (size_t i = 0; i < count && !diag_failed(diag); i++)
-			if (pid_probe_of(probes[i])->kind == kind)
-				plan_probe(plan, probes[i], diag);
-	return diag_failed(diag) ? -1 : 0;
-}
-
 struct kernel_provider *pid_provider_create(struct provider_context *context)
 {
 	static const struct program_kind kind = {
-		{ { .match = match, .signature = signature }, .plan = plan_probes },
+		{ { .match = match, .signature = signature },
+		  .plan = pid_plan,
+		  .plan_bindings = pid_bind },
 		sizeof(struct pid_probe),
-		bind,
 		match_late_module,
 		&untyped,
 	};

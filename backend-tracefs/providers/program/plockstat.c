@@ -83,6 +83,7 @@ struct call {
 	uint64_t lock;
 	int64_t detail; /* a mutex's recursion, or whether a rwlock is for writing */
 	bool has_blocked;
+	uint64_t gap_count; /* the plan's, when it began */
 };
 
 struct lock_site {
@@ -186,7 +187,12 @@ static void fire(const struct lock_site *site, enum lock_moment moment, const st
 
 static struct call *call_of(const struct lock_site *site, const struct hit *hit)
 {
-	return table_find(site->set->calls, &hit->tid, sizeof(hit->tid));
+	struct call *call = table_find(site->set->calls, &hit->tid, sizeof(hit->tid));
+
+	if (!call || plan_pair_is_whole(site->set->plan, call->gap_count))
+		return call;
+	table_remove(site->set->calls, call);
+	return NULL;
 }
 
 static void on_lock(void *context, const struct hit *hit)
@@ -196,7 +202,8 @@ static void on_lock(void *context, const struct hit *hit)
 
 	*call = (struct call){ hit_value(hit, site->first),
 			       .detail = site->second ? hit_value(hit, site->second) == hit->tid
-						      : site->is_writer };
+						      : site->is_writer,
+			       .gap_count = site->set->plan->gap_count };
 }
 
 static void on_futex(void *context, const struct hit *hit)

@@ -34,15 +34,6 @@ struct kernel_provider *program_provider_create(struct provider_context *context
 	return &provider->base;
 }
 
-void program_bindings(struct plan *plan, const struct enabled_probe *probe, binding_list *bindings,
-		      struct diag *diag)
-{
-	const struct program_kind *kind = program_provider_of(probe->probe->owner)->kind;
-
-	if (kind->bind)
-		kind->bind(plan, probe, bindings, diag);
-}
-
 void *program_probe(struct program_provider *provider, const struct module *module,
 		    uint64_t address, const char *provider_name, const char *function,
 		    const char *name)
@@ -209,6 +200,24 @@ static int check_room(struct plan *plan, struct loc loc, struct diag *diag)
 	return check_uprobe_count(plan->program->options, count, loc, diag);
 }
 
+static struct tap *plan_site(struct plan *plan, struct program_site site, struct loc loc,
+			     struct diag *diag)
+{
+	autofree char *name = xasprintf("%d %d %" PRIx64 "%s", site.pid, site.object->fd,
+					site.offset, site.is_return ? " return" : "");
+	struct tap *tap = plan_tap(plan, (struct site){ SITE_PROGRAM, .name = name }, loc, diag);
+
+	if (!tap || check_room(plan, loc, diag) < 0)
+		return NULL;
+	if (tap->parts.items[0]->name) {
+		diag_error(diag, loc, NULL, "a place in %s has a probe already", site.object->path);
+		return NULL;
+	}
+	if (!tap->program || site.semaphore)
+		tap->program = arena_copy(&plan->arena, &site, sizeof(site));
+	return tap;
+}
+
 struct tap *plan_program_tap(struct plan *plan, const struct module *module, uint64_t address,
 			     uint64_t semaphore, struct loc loc, struct diag *diag)
 {
@@ -220,40 +229,13 @@ struct tap *plan_program_tap(struct plan *plan, const struct module *module, uin
 			   site.object->path);
 		return NULL;
 	}
-
-	autofree char *name = xasprintf("%d %d %" PRIx64, site.pid, site.object->fd, site.offset);
-	struct tap *tap = plan_tap(plan, (struct site){ SITE_PROGRAM, .name = name }, loc, diag);
-
-	if (!tap || check_room(plan, loc, diag) < 0)
-		return NULL;
-	if (tap->parts.items[0]->name) {
-		diag_error(diag, loc, NULL, "a place in %s has a probe already", site.object->path);
-		return NULL;
-	}
-	if (!tap->program || semaphore)
-		tap->program = arena_copy(&plan->arena, &site, sizeof(site));
-	return tap;
+	return plan_site(plan, site, loc, diag);
 }
 
-struct exit_test exit_test_plan(struct tap *tap, const struct function_code *code,
-				const struct function_exit *exit)
+struct tap *plan_return_tap(const struct tap *entry, struct loc loc, struct diag *diag)
 {
-	struct exit_test test = { *exit, code->body, .cold = code->cold };
+	struct program_site site = *entry->program;
 
-	if (exit->tested)
-		test.value = tap_fetch(tap, exit->tested, "u64");
-	return test;
-}
-
-bool exit_is_taken(const struct exit_test *test, const struct hit *hit)
-{
-	if (!test->value)
-		return true;
-
-	uint64_t value = hit_value(hit, test->value);
-	uint64_t target = value - hit->sample->pc + test->exit.address;
-
-	if (test->exit.kind == EXIT_IF_CONDITION)
-		return instruction_set_native()->is_taken(test->exit.condition, value);
-	return !range_holds(test->body, target) && !range_holds(test->cold, target);
+	site.is_return = true;
+	return plan_site(entry->plan, site, loc, diag);
 }

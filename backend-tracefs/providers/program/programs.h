@@ -30,9 +30,6 @@ struct program_provider;
 struct program_kind {
 	struct kernel_provider hooks;
 	size_t probe_size; /* of its own probe */
-	/* Optional. Appends a binding for each of the probe's places, and plans their sites. */
-	void (*bind)(struct plan *plan, const struct enabled_probe *probe, binding_list *bindings,
-		     struct diag *diag);
 	/* For awaited.h: the matches in one file, and what args[] is before any file is there. */
 	void (*match_module)(struct program_provider *provider,
 			     const struct probe_description *description,
@@ -61,9 +58,6 @@ static inline const struct program_probe *program_probe_of(const struct probe *p
 
 struct kernel_provider *program_provider_create(struct provider_context *context,
 						const struct program_kind *kind);
-/* As probe_bindings(), for a probe in a program, whose sites are planned too. */
-void program_bindings(struct plan *plan, const struct enabled_probe *probe, binding_list *bindings,
-		      struct diag *diag);
 /*
  * The one probe with these parts at this address. It is zeroed beyond `struct program_probe` if it
  * is new. The provider's name gets the pid added.
@@ -89,14 +83,5 @@ int check_uprobe_count(const struct options *options, size_t count, struct loc l
 /* The site of an instruction. `semaphore` is an address, or 0. Sets the diag past the limit. */
 struct tap *plan_program_tap(struct plan *plan, const struct module *module, uint64_t address,
 			     uint64_t semaphore, struct loc loc, struct diag *diag);
-
-/* Tells whether a hit at one of a function's exits really leaves it. */
-struct exit_test {
-	struct function_exit exit;
-	struct code_range body, cold;
-	const struct capture *value; /* the flags or the register, if the exit depends on one */
-};
-
-struct exit_test exit_test_plan(struct tap *tap, const struct function_code *code,
-				const struct function_exit *exit);
-bool exit_is_taken(const struct exit_test *test, const struct hit *hit);
+/* The site of a uretprobe, given that of its function's first instruction. */
+struct tap *plan_return_tap(const struct tap *entry, struct loc loc, struct diag *diag);

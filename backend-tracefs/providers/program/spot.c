@@ -6,10 +6,6 @@
 #include "backend-tracefs/user/operand.h"
 #include "dcore/base/text.h"
 
-enum {
-	REPORT_PERIOD = 1000 * 1000 * 1000
-};
-
 struct note_argument {
 	unsigned size;
 	bool is_signed;
@@ -30,14 +26,8 @@ struct special_argument {
 	const struct tap *escort;	     /* if that is who reads it */
 };
 
-struct unread_count {
-	struct plan *plan;
-	uint64_t count, next_report;
-};
-
 struct planned_spot {
 	struct recipe *recipe;
-	struct unread_count *unread;
 	struct special_argument specials[MOST_NOTE_ARGUMENTS];
 	size_t special_count;
 };
@@ -208,15 +198,19 @@ static bool settle(const struct special_argument *special, const struct hit *hit
 static void fire(void *context, const struct hit *hit)
 {
 	const struct planned_spot *spot = context;
+	struct plan *plan = recipe_tap(spot->recipe)->plan;
 	struct firing *firing = recipe_firing(spot->recipe, hit);
 
 	for (size_t i = 0; i < spot->special_count; i++) {
 		if (!settle(&spot->specials[i], hit, &firing->slots[spot->specials[i].slot])) {
-			spot->unread->count++;
+			plan_count_drops(plan,
+					 "an argument of a static probe lay in memory that could "
+					 "not be read",
+					 1);
 			return;
 		}
 	}
-	plan_fire(spot->unread->plan, firing);
+	plan_fire(plan, firing);
 }
 
 /* The program never loads an argument that is in memory, so its address may be a bad one. */
@@ -241,14 +235,13 @@ static void plan_special(struct planned_spot *spot, unsigned slot,
 }
 
 int spot_plan(struct plan *plan, const struct enabled_probe *probe, const struct probe_note *note,
-	      struct unread_count *unread, struct diag *diag)
+	      struct diag *diag)
 {
 	struct planned_spot *spot = arena_new(&plan->arena, struct planned_spot);
 	struct note_arguments arguments;
 	struct binding binding;
 	struct tap *tap = bind_arguments(plan, probe, note, &arguments, &binding, diag);
 
-	spot->unread = unread;
 	spot->recipe = tap ? recipe_plan(plan, probe, &binding, diag) : NULL;
 	if (!spot->recipe)
 		return -1;
@@ -256,26 +249,4 @@ int spot_plan(struct plan *plan, const struct enabled_probe *probe, const struct
 		plan_special(spot, i, &arguments.items[i], binding.escorted[i]);
 	tap_listen(tap, (struct listener){ fire, .context = spot });
 	return 0;
-}
-
-static void report_unread(void *context, uint64_t now)
-{
-	struct unread_count *unread = context;
-	struct printer *printer = unread->plan->printer;
-
-	if (!unread->count || now < unread->next_report)
-		return;
-	printer->drops(printer, DROP_RECORD, -1, unread->count,
-		       "an argument of a static probe lay in memory that could not be read");
-	unread->count = 0;
-	unread->next_report = now + REPORT_PERIOD;
-}
-
-struct unread_count *unread_count_plan(struct plan *plan)
-{
-	struct unread_count *unread = arena_new(&plan->arena, struct unread_count);
-
-	unread->plan = plan;
-	vec_push(&plan->timers, (struct timer){ report_unread, unread });
-	return unread;
 }

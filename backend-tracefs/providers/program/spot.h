@@ -8,12 +8,9 @@ enum {
 	MOST_NOTE_ARGUMENTS = 16
 };
 
-/* Counts the firings whose arguments could not be read, and reports them. One serves a plan. */
-struct unread_count *unread_count_plan(struct plan *plan);
-
 struct signature spot_signature(struct arena *arena, const struct probe_note *note);
 /* Plans the site too. */
 int spot_bind(struct plan *plan, const struct enabled_probe *probe, const struct probe_note *note,
 	      struct binding *binding, struct diag *diag);
 int spot_plan(struct plan *plan, const struct enabled_probe *probe, const struct probe_note *note,
-	      struct unread_count *unread, struct diag *diag);
+	      struct diag *diag);

@@ -173,12 +173,10 @@ static void bind(struct plan *plan, const struct enabled_probe *probe, binding_l
 static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *plan,
 		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
-	struct unread_count *unread = unread_count_plan(plan);
-
 	for (size_t i = 0; i < count; i++)
 		for (const struct spot *spot = usdt_probe_of(probes[i]->probe)->spots; spot;
 		     spot = spot->next)
-			if (spot_plan(plan, probes[i], &spot->note, unread, diag) < 0)
+			if (spot_plan(plan, probes[i], &spot->note, diag) < 0)
 				return -1;
 	return 0;
 }
@@ -196,9 +194,10 @@ struct kernel_provider *usdt_provider_create(struct provider_context *context)
 	};
 	static const struct signature unknown = { words, .count = COUNT_OF(words) };
 	static const struct program_kind kind = {
-		{ { .match = match, .signature = signature }, .plan = plan_probes },
+		{ { .match = match, .signature = signature },
+		  .plan = plan_probes,
+		  .plan_bindings = bind },
 		sizeof(struct usdt_probe),
-		bind,
 		match_module,
 		&unknown,
 	};

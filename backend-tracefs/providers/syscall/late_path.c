@@ -155,12 +155,8 @@ static void on_lookup(void *context, const struct hit *hit)
 static bool watch_lookup(struct late_paths *paths, const char *functions)
 {
 	struct plan *plan = paths->plan;
-	const char *function = system_function(plan->system, functions);
 	DIAG(ignored);
-	struct tap *tap = function
-				  ? plan_tap(plan, (struct site){ SITE_FUNCTION, .name = function },
-					     NO_LOC, &ignored)
-				  : NULL;
+	struct tap *tap = plan_exact_tap(plan, (struct site)FUNCTION(functions), &ignored);
 
 	if (!tap)
 		return false;

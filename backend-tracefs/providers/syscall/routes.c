@@ -23,7 +23,8 @@ struct route {
 	uint64_t path_slots;
 	const struct capture *result;
 	const struct capture *clone_flags; /* at entry, where the call has a condition */
-	struct route *next;		   /* for the same number */
+	struct table *entered; /* the set of threads in the call, if an exec can return as it */
+	struct route *next;    /* for the same number */
 };
 
 /* A tap that all calls pass, with the route for each number. */
@@ -38,7 +39,12 @@ struct junction {
 	size_t route_count;
 	struct narrowing wanted;  /* by any route */
 	struct junction *returns; /* of the 32-bit entries: where their numbers are needed next */
-	struct table *numbers;	  /* of the 32-bit returns: by thread, the call that it is in */
+	struct table *calls;	  /* of the 32-bit returns: by thread, the one that it is in */
+};
+
+struct compat_call {
+	uint32_t number;
+	uint64_t gap_count; /* the plan's, when it began */
 };
 
 struct router {
@@ -62,6 +68,15 @@ bool syscall_has_compat_probe(struct system *system)
 {
 	return system_runs_32_bit_programs(system) &&
 	       system_has_function(system, system_arch(system)->compat_dispatch);
+}
+
+bool syscall_returns_for_exec(struct system *system, const struct call *call)
+{
+	const struct arch *arch = system_arch(system);
+
+	return arch && arch->exec_keeps_number &&
+	       call->numbers[ABI_NATIVE] == arch->compat_execve &&
+	       system_runs_32_bit_programs(system);
 }
 
 /* The result is an id in the caller's own namespace, so it cannot be looked up. */
@@ -164,19 +179,21 @@ static void on_compat_entry(void *context, const struct hit *hit)
 
 	follow_number(junction, ABI_COMPAT, number, hit);
 	if (junction->returns)
-		*(uint32_t *)table_insert(junction->returns->numbers, &hit->tid, sizeof(hit->tid),
-					  NULL) = number;
+		*(struct compat_call *)table_insert(junction->returns->calls, &hit->tid,
+						    sizeof(hit->tid), NULL) =
+			(struct compat_call){ number, junction->tap->plan->gap_count };
 }
 
 static void on_compat_return(void *context, const struct hit *hit)
 {
 	const struct junction *junction = context;
-	uint32_t *number = table_find(junction->numbers, &hit->tid, sizeof(hit->tid));
+	struct compat_call *call = table_find(junction->calls, &hit->tid, sizeof(hit->tid));
 
-	if (!number)
+	if (!call)
 		return;
-	follow_number(junction, ABI_COMPAT, *number, hit);
-	table_remove(junction->numbers, number);
+	if (plan_pair_is_whole(junction->tap->plan, call->gap_count))
+		follow_number(junction, ABI_COMPAT, call->number, hit);
+	table_remove(junction->calls, call);
 }
 
 /* clone3 has its flags in memory. Its caller has just written them, so they can be read. */
@@ -215,20 +232,57 @@ static struct route *new_route(struct router *router, const struct enabled_probe
 	return route;
 }
 
+static void note_entry(void *context, const struct hit *hit)
+{
+	table_insert(((struct route *)context)->entered, &hit->tid, sizeof(hit->tid), NULL);
+}
+
+static void follow_unless_exec(void *context, const struct hit *hit)
+{
+	const struct route *route = context;
+	void *entry = table_find(route->entered, &hit->tid, sizeof(hit->tid));
+
+	if (entry)
+		table_remove(route->entered, entry);
+	if (entry || hit_value(hit, route->result))
+		follow(context, hit);
+}
+
+/* Such an exec's return is a success that had no entry. A recording may lack the entries. */
+static int follow_entries(struct router *router, struct route *route)
+{
+	struct binding entry;
+
+	if (route->direction != RETURN || !syscall_returns_for_exec(router->system, route->call) ||
+	    !syscall_bind_call(router->system, route->call, ENTRY, &entry))
+		return 0;
+
+	struct tap *tap = plan_tap(router->plan, entry.site, NO_LOC, router->diag);
+
+	if (!tap)
+		return -1;
+	route->entered = plan_table(router->plan, sizeof(char));
+	tap_listen(tap, (struct listener){ note_entry, .context = route });
+	return 0;
+}
+
 static int add_own_route(struct router *router, const struct enabled_probe *probe,
 			 const struct call *call, const struct binding *binding)
 {
 	struct route *route = new_route(router, probe, call, binding);
 
-	if (!route)
+	if (!route || follow_entries(router, route) < 0)
 		return -1;
 
 	struct tap *tap = recipe_tap(route->recipe);
 
 	if (call->condition != ALWAYS && route->direction == ENTRY)
-		route->clone_flags = capture_clone_flags(tap, call, tap->event->fields[1].name);
+		route->clone_flags = capture_clone_flags(
+			tap, call,
+			tap->event->field_count > 1 ? tap->event->fields[1].name : "clone_flags");
 	route->path_slots = late_paths_watch(router->late_paths, probe, binding);
-	tap_listen(tap, (struct listener){ follow, route, .narrowing = route->wanted });
+	tap_listen(tap, (struct listener){ route->entered ? follow_unless_exec : follow, route,
+					   .narrowing = route->wanted });
 	return 0;
 }
 
@@ -425,7 +479,7 @@ static int open_compat_junctions(struct router *router)
 	tap_listen(entries->tap,
 		   (struct listener){ on_compat_entry, entries, .narrowing = wanted });
 	if (returns) {
-		returns->numbers = &router->syscalls->compat_numbers;
+		returns->calls = plan_table(router->plan, sizeof(struct compat_call));
 		tap_listen(returns->tap,
 			   (struct listener){ on_compat_return, returns, .narrowing = wanted });
 	}

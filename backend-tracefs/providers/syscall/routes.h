@@ -13,3 +13,5 @@
 bool syscall_prefers_raw(struct system *system, enum direction direction, size_t probe_count);
 /* Whether the calls of 32-bit processes can be had without the raw tracepoint. */
 bool syscall_has_compat_probe(struct system *system);
+/* Whether the call's own return event also fires when a 32-bit program execs a 64-bit one. */
+bool syscall_returns_for_exec(struct system *system, const struct call *call);

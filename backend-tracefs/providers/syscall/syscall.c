@@ -315,7 +315,6 @@ static void free_provider(struct kernel_provider *provider)
 	vec_each(function, &syscalls->functions)
 		vec_free(&(*function)->calls);
 	vec_free(&syscalls->functions);
-	table_free(&syscalls->compat_numbers);
 	arena_free(&syscalls->arena);
 	free(syscalls);
 }
@@ -325,9 +324,8 @@ struct kernel_provider *syscall_provider_create(struct provider_context *context
 	struct syscall_provider *syscalls = xcalloc(1, sizeof(*syscalls));
 
 	syscalls->base = (struct kernel_provider){
-		{ preview, match, signature }, syscall_plan, bind, free_provider
+		{ preview, match, signature }, syscall_plan, bind, .free = free_provider
 	};
 	syscalls->context = context;
-	syscalls->compat_numbers = TABLE_OF(uint32_t);
 	return &syscalls->base;
 }

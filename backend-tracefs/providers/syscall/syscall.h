@@ -54,7 +54,6 @@ struct syscall_provider {
 	bool is_classic;
 	VEC(struct syscall_function *) functions; /* listed on first use */
 	const bool *held_numbers[DIRECTIONS];	  /* see held_calls.h */
-	struct table compat_numbers;		  /* by thread: the 32-bit call that it is in */
 };
 
 /* The call's own tracepoint, or NULL. */

@@ -1,0 +1,34 @@
+#include "backend-tracefs/capture/misses.h"
+
+#include "backend-tracefs/capture/tap.h"
+#include "backend-tracefs/kernel/tracefs.h"
+
+/* Each line of kprobe_profile is a name, its hits and its misses. */
+static uint64_t misses_of(struct plan *plan, struct strbuf *profile, const char *kprobe)
+{
+	if (!profile->length && strbuf_read_file(profile, plan->system->tracefs, "kprobe_profile",
+						 LARGEST_KERNEL_FILE) < 0)
+		return 0;
+
+	autofree char *name = xasprintf(" %s ", kprobe);
+	char *line = strstr(strbuf_text(profile), name);
+
+	if (!line)
+		return 0;
+	line += strlen(name);
+	line += strspn(line, " ");
+	return strtoull(line + strcspn(line, " "), NULL, 10);
+}
+
+uint64_t count_missed_hits(struct plan *plan)
+{
+	uint64_t missed = plan->missed_count;
+	STRBUF(profile);
+
+	vec_each(tap, &plan->taps)
+		if (!(*tap)->event)
+			missed += misses_of(plan, &profile, (*tap)->parts.items[0]->name);
+	vec_each(name, &plan->counting_kprobes)
+		missed += misses_of(plan, &profile, *name);
+	return missed;
+}

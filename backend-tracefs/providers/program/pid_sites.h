@@ -1,0 +1,30 @@
+/*
+ * pid_sites.h - the uprobes behind each of the pid provider's probes.
+ *
+ * A return probe is on each instruction that leaves the function. The kernel's own kind, in
+ * uretprobes.h, is only for a build that cannot find them.
+ */
+#pragma once
+
+#include "backend-tracefs/providers/program/programs.h"
+
+/* One instruction can be a function's entry and its return, which must fire in this order. */
+enum pid_probe_kind {
+	AT_ENTRY_POINT,
+	AT_OFFSET,
+	AT_RETURN,
+	AFTER_RETURN /* by a uretprobe */
+};
+
+struct pid_probe {
+	struct program_probe base;
+	enum pid_probe_kind kind;
+	struct code_range body;
+	uint64_t address;
+};
+
+/* The provider's hooks. */
+int pid_plan(struct kernel_provider *provider, struct plan *plan,
+	     const struct enabled_probe *const *probes, size_t count, struct diag *diag);
+void pid_bind(struct plan *plan, const struct enabled_probe *probe, binding_list *bindings,
+	      struct diag *diag);
