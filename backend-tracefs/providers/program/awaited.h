@@ -1,9 +1,8 @@
 /*
  * awaited.h - under -Z, probes in files that are mapped after the run has begun.
  *
- * A description that may match later is given a stand-in probe, so that its clauses are compiled
- * and their tables kept. When a new file has probes that match, each gets the clauses of the
- * stand-ins that it matches, and is planned and turned on then.
+ * Follows what the processes load, stopping a command of -c where it can, so that the stand-ins
+ * (stand_ins.h) are in time. Says so where they may not have been.
  */
 #pragma once
 

@@ -1,0 +1,130 @@
+/* Which function stands behind a stable probe, in kernels whose compilers have made copies. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "backend-tracefs/providers/providers.h"
+
+/* A kernel with kprobes and these functions, which are parted by blanks. */
+struct kernel {
+	struct options options;
+	struct catalog catalog;
+	struct system system;
+	struct strbuf kallsyms;
+};
+
+static struct system *boot(struct kernel *kernel, const char *functions)
+{
+	autofree char *names = xstrdup(functions);
+
+	*kernel = (struct kernel){ .catalog.machine = NULL };
+	for (char *rest = names; rest;)
+		strbuf_printf(&kernel->kallsyms, "ffffffff81000000 t %s\n", strsep(&rest, " "));
+	system_init(&kernel->system, &kernel->options, NULL);
+	kernel->system.catalog = &kernel->catalog;
+	kernel->system.has_tried_kprobes = true;
+	kernel->system.symbols = kernel_symbols_create(
+		fmemopen(kernel->kallsyms.bytes, kernel->kallsyms.length, "r"));
+	return &kernel->system;
+}
+
+static void halt(struct kernel *kernel)
+{
+	kernel->system.catalog = NULL;
+	system_free(&kernel->system);
+	strbuf_free(&kernel->kallsyms);
+}
+
+static void expect_choice(const char *functions, const char *expected)
+{
+	struct kernel kernel;
+	const char *name = site_find(boot(&kernel, functions), (struct site)FUNCTION("new|old"));
+
+	assert_string_equal(name ?: "none", expected);
+	halt(&kernel);
+}
+
+static void the_first_alternative_that_exists_is_chosen(UNUSED void **state)
+{
+	expect_choice("old new", "new");
+	expect_choice("old newer", "old");
+	expect_choice("old new.isra.0", "new.isra.0");
+}
+
+static void a_function_is_chosen_before_its_copy(UNUSED void **state)
+{
+	expect_choice("new.constprop.0 new", "new");
+}
+
+static void a_piece_of_a_function_is_no_copy(UNUSED void **state)
+{
+	expect_choice("new.part.0 new.cold new.isra.0.cold new.isra.0.part.0 old.part.0.isra.0",
+		      "none");
+}
+
+/* `refusal` is part of the error, or NULL if the probe must match. */
+static void expect_match(struct kernel_provider *(*create)(struct provider_context *),
+			 const char *provider_name, const char *name, const char *functions,
+			 const char *refusal)
+{
+	struct kernel kernel;
+	struct provider_context context = { .system = boot(&kernel, functions) };
+	struct kernel_provider *provider = create(&context);
+	struct probe_description description = {
+		.provider = provider_name, .module = "", .function = "", .name = name
+	};
+	probe_list matches = { 0 };
+	DIAG(diag);
+
+	provider->provider.match(&provider->provider, &description, &matches, &diag);
+	assert_int_equal(matches.count, !refusal);
+	if (refusal && !strstr(strbuf_text(&diag.text), refusal))
+		fail_msg("%s", strbuf_text(&diag.text));
+	vec_free(&matches);
+	provider->free(provider);
+	halt(&kernel);
+}
+
+static void arguments_are_not_read_from_a_copy(UNUSED void **state)
+{
+	expect_match(udp_provider_create, "udp", "send", "ip_send_skb", NULL);
+	expect_match(udp_provider_create, "udp", "send", "ip_send_skb.isra.0",
+		     "the arguments of ip_send_skb()");
+}
+
+static void nor_is_an_optional_site_left_out_for_being_one(UNUSED void **state)
+{
+	expect_match(udp_provider_create, "udp", "send", "ip_send_skb ip6_send_skb.constprop.0",
+		     "the arguments of ip6_send_skb()");
+}
+
+static void a_copy_serves_where_no_argument_can_have_moved(UNUSED void **state)
+{
+	expect_match(proc_provider_create, "proc", "lwp-start", "schedule_tail.isra.0", NULL);
+	expect_match(proc_provider_create, "proc", "exec", "do_execveat_common.isra.0", NULL);
+}
+
+static void one_of_several_copies_would_miss_calls(UNUSED void **state)
+{
+	expect_match(proc_provider_create, "proc", "exec",
+		     "do_execveat_common.constprop.0 do_execveat_common.constprop.1", "2 copies");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_first_alternative_that_exists_is_chosen),
+		cmocka_unit_test(a_function_is_chosen_before_its_copy),
+		cmocka_unit_test(a_piece_of_a_function_is_no_copy),
+		cmocka_unit_test(arguments_are_not_read_from_a_copy),
+		cmocka_unit_test(nor_is_an_optional_site_left_out_for_being_one),
+		cmocka_unit_test(a_copy_serves_where_no_argument_can_have_moved),
+		cmocka_unit_test(one_of_several_copies_would_miss_calls),
+	};
+
+	cmocka_set_message_output(CM_OUTPUT_TAP);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
