@@ -49,6 +49,10 @@ check '-F indents by call' diff - <(cut -c4- stdout | sed -n '2,$s/ *$//p' | gre
   <- ${CALL}lseek
 END
 
+run --explain -x pushdown=off -n 'fbt::rtc_ktime_to_tm:entry { trace(args[0]); }'
+check 'on x86-64 the address for a large result comes before the arguments' \
+	grep -qF "rtc_ktime_to_tm f0=\$arg$(by_machine 2 1):" stdout
+
 run -qn 'fbt::ksys_*:return { @ = sum(arg1); }' -x maxkprobes=5 -c true
 expect_error 'too many kprobes are refused, with the option' 'the limit is 5'
 

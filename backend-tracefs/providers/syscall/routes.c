@@ -2,7 +2,6 @@
 
 #include <sched.h>
 
-#include "backend-tracefs/capture/memory.h"
 #include "backend-tracefs/providers/syscall/late_path.h"
 
 enum {
