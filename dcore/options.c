@@ -5,13 +5,13 @@
 #include <string.h>
 #include <strings.h>
 
+#include "dcore/base/nearest.h"
+#include "dcore/base/period.h"
 #include "dcore/base/text.h"
-#include "dcore/probe/builtin.h"
 
 #define KIB INT64_C(1024)
 #define MIB (KIB * KIB)
 #define GIB (KIB * MIB)
-#define SECOND INT64_C(1000000000)
 
 enum value_kind {
 	VALUE_FLAG,
@@ -56,10 +56,10 @@ static const struct option_row rows[] = {
 	{ "dynvarsize", VALUE_SIZE, AT(dynvarsize), .initial = 256 * MIB },
 	{ "empty", VALUE_FLAG, .offset = AT(empty) },
 	{ "flowindent", VALUE_FLAG, AT(flowindent), .can_change = true },
-	{ "maxkprobes", VALUE_COUNT, AT(maxkprobes), .initial = 500 },
-	{ "maxuprobes", VALUE_COUNT, AT(maxuprobes), .initial = 50000 },
 	{ "histsize", VALUE_COUNT, AT(histsize), .initial = 32 * KIB, .least = 128,
 	  .most = 128 * KIB },
+	{ "maxkprobes", VALUE_COUNT, AT(maxkprobes), .initial = 500 },
+	{ "maxuprobes", VALUE_COUNT, AT(maxuprobes), .initial = 50000 },
 	{ "nspec", VALUE_COUNT, AT(nspec), .initial = 1, .most = MIB },
 	{ "oformat", VALUE_CHOICE, AT(oformat),
 	  .words = "text, json, folded, openmetrics, openmetrics-strict" },
@@ -89,10 +89,10 @@ static const struct option_row rows[] = {
 	{ "define", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "incdir", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "libdir", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "stdc", VALUE_CHOICE, NO_EFFECT, .words = "a, c, s, t" },
 	{ "undef", VALUE_TEXT, .offset = NO_EFFECT },
 
 	/* These tune parts of DTrace that have no counterpart here. Scripts may still set them. */
-
 	{ "aggrate", VALUE_RATE, NO_EFFECT, .can_change = true },
 	{ "bufresize", VALUE_CHOICE, NO_EFFECT, .words = "auto, manual" },
 	{ "cleanrate", VALUE_RATE, .offset = NO_EFFECT },
@@ -108,7 +108,6 @@ static const struct option_row rows[] = {
 	{ "modpath", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "quietresize", VALUE_FLAG, .offset = NO_EFFECT },
 	{ "statusrate", VALUE_RATE, NO_EFFECT, .can_change = true },
-	{ "stdc", VALUE_CHOICE, NO_EFFECT, .words = "a, c, s, t" },
 	{ "temporal", VALUE_FLAG, .offset = NO_EFFECT },
 	{ "tregs", VALUE_COUNT, .offset = NO_EFFECT },
 	{ "version", VALUE_CHOICE, NO_EFFECT,
@@ -147,7 +146,7 @@ static bool parse_amount(enum value_kind kind, const char *text, int64_t *number
 	char *suffix;
 
 	if (kind == VALUE_RATE) {
-		*number = (int64_t)probe_parse_period(text);
+		*number = (int64_t)period_parse(text);
 		return *number > 0;
 	}
 	errno = 0;
@@ -193,7 +192,6 @@ static bool parse_value(const struct option_row *row, const char *text, int64_t 
 		return parse_set(row->words, text, value);
 	case VALUE_TEXT:
 		return true;
-
 	default:
 		return parse_amount(row->kind, text, value) && *value >= row->least &&
 		       (!row->most || *value <= row->most);

@@ -10,11 +10,13 @@ enum buffer_policy {
 	BUFFER_FILL,
 	BUFFER_RING
 };
+
 enum pushdown_mode {
 	PUSHDOWN_AUTO,
 	PUSHDOWN_OFF,
 	PUSHDOWN_REQUIRE
 };
+
 enum syscall_view {
 	SYSCALL_VIEW_AUTO,
 	SYSCALL_VIEW_LINUX,

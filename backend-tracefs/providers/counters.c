@@ -4,8 +4,8 @@
 #include "backend-tracefs/capture/recipe.h"
 #include "backend-tracefs/perf/sample.h"
 #include "backend-tracefs/providers/providers.h"
+#include "dcore/base/period.h"
 #include "dcore/base/text.h"
-#include "dcore/probe/builtin.h"
 
 #define PROFILE_PREFIX "profile-"
 
@@ -68,7 +68,7 @@ static bool parse_profile(const char *name, struct counter *counter)
 {
 	*counter = (struct counter){ PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK };
 	if (text_starts_with(name, PROFILE_PREFIX))
-		counter->period = probe_parse_period(name + strlen(PROFILE_PREFIX));
+		counter->period = period_parse(name + strlen(PROFILE_PREFIX));
 	return counter->period;
 }
 

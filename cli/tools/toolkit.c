@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "dcore/base/text.h"
+#include "dcore/base/nearest.h"
 #include "dcore/library/embedded.h"
 
 /* mk/toolkit.mk lists the files. */

@@ -33,8 +33,7 @@ void changes_free(struct changes *changes);
 /* As aggregate_add_many(). Of a distribution, `value` is that of each event. */
 bool changes_add(struct changes *changes, size_t index, const void *key, size_t key_size,
 		 __int128 value, int64_t count);
-/* Fills in the gains of each aggregation, and starts again. Returns about how many bytes they hold.
- */
+/* Fills in each aggregation's gains, and starts again. Returns about how many bytes they hold. */
 size_t changes_take(struct changes *changes, struct gains *gains);
 
 /* A row's key starts with the aggregation's own. The bucket is 0 unless it is a distribution. */

@@ -153,15 +153,15 @@ static struct digest digest_of(const struct sorting *sorting, const struct ranke
 void snapshot_sort(struct aggregation_snapshot *snapshot, struct row_order order)
 {
 	size_t columns = snapshot->column_count;
-	autofree struct ranked_row *rows = xcalloc(snapshot->row_count + 1, sizeof(*rows));
-	autofree struct rank *ranks = xcalloc(snapshot->row_count * columns + 1, sizeof(*ranks));
+	autofree struct ranked_row *rows = xcalloc(snapshot->row_count, sizeof(*rows));
+	autofree struct rank *ranks = xcalloc(snapshot->row_count * columns, sizeof(*ranks));
 
 	if (order.first_key >= snapshot->key_count)
 		order.first_key = 0;
 	if (order.first_column >= columns)
 		order.first_column = 0;
 
-	autofree struct digest *digests = xcalloc(snapshot->row_count + 1, sizeof(*digests));
+	autofree struct digest *digests = xcalloc(snapshot->row_count, sizeof(*digests));
 	struct sorting sorting = { snapshot, order };
 
 	for (size_t i = 0; i < snapshot->row_count; i++) {

@@ -51,6 +51,3 @@ void snapshot_sort(struct aggregation_snapshot *snapshot, struct row_order order
 void snapshot_free(struct aggregation_snapshot *snapshot);
 /* A value or a bucket's count, as it is printed. */
 int64_t snapshot_normalized(const struct snapshot_column *column, int64_t amount);
-
-/* trunc(): keeps the `count` rows with the largest values, or the smallest if it is negative. */
-void aggregate_truncate(struct aggregate *aggregate, struct host *host, int64_t count);

@@ -1,6 +1,9 @@
 #include "dcore/analysis/needs.h"
 
+#include <linux/if_infiniband.h>
+#include <net/ethernet.h>
 #include <net/if_arp.h>
+#include <netinet/in.h>
 #include <sys/param.h>
 
 #include "dcore/format/format.h"
@@ -202,12 +205,8 @@ static void visit_copyinstr(struct analysis *analysis, const struct ir *node)
 /* An expression whose value is the address of text. */
 static void visit_text_address(struct analysis *analysis, const struct ir *node)
 {
-	const struct ir *inner = node;
-
-	while (inner->kind == IR_CONVERT && type_is_scalar(inner->operands[0]->type))
-		inner = inner->operands[0];
-	if (inner->kind == IR_SUBROUTINE && inner->subroutine == SUBR_COPYIN)
-		visit_copyinstr(analysis, inner);
+	if (ir_is_call_of(ir_bare(node), SUBR_COPYIN))
+		visit_copyinstr(analysis, ir_bare(node));
 	else
 		read_text(analysis, visit(analysis, node), SPACE_KERNEL, INT64_MAX, node->loc);
 }
@@ -227,12 +226,6 @@ static void visit_reader(struct analysis *analysis, const struct ir *node, size_
 
 static struct candidates visit_subroutine(struct analysis *analysis, const struct ir *node)
 {
-	enum {
-		IPV4_SIZE = 4,
-		IPV6_SIZE = 16,
-		ETHERNET_SIZE = 6,
-		INFINIBAND_SIZE = 20
-	};
 	struct ir *const *operands = node->operands;
 
 	switch (node->subroutine) {
@@ -247,19 +240,20 @@ static struct candidates visit_subroutine(struct analysis *analysis, const struc
 			     constant_or(operands[2], analysis->options->copysize));
 		return nothing;
 	case SUBR_INET_NTOA:
-		visit_reader(analysis, node, 0, IPV4_SIZE);
+		visit_reader(analysis, node, 0, sizeof(struct in_addr));
 		return nothing;
 	case SUBR_INET_NTOA6:
-		visit_reader(analysis, node, 0, IPV6_SIZE);
+		visit_reader(analysis, node, 0, sizeof(struct in6_addr));
 		return nothing;
 	case SUBR_INET_NTOP:
 		visit_reader(analysis, node, 1,
-			     constant_or(operands[0], 0) == AF_INET ? IPV4_SIZE : IPV6_SIZE);
+			     constant_or(operands[0], 0) == AF_INET ? sizeof(struct in_addr)
+								    : sizeof(struct in6_addr));
 		return nothing;
 	case SUBR_LINK_NTOP:
 		visit_reader(analysis, node, 1,
-			     constant_or(operands[0], 0) == ARPHRD_INFINIBAND ? INFINIBAND_SIZE
-									      : ETHERNET_SIZE);
+			     constant_or(operands[0], 0) == ARPHRD_INFINIBAND ? INFINIBAND_ALEN
+									      : ETH_ALEN);
 		return nothing;
 	default:
 		visit_operands(analysis, node, 0);

@@ -21,8 +21,7 @@ struct origin {
 	enum origin_kind kind;
 	unsigned slot;
 	const struct memory_read *read;
-	/* Which clause got the argument or made the read. A variable may take it to another probe.
-	 */
+	/* The one that got the argument or made the read, which may be on another probe. */
 	const struct clause *clause;
 	int64_t offset;
 };

@@ -6,20 +6,15 @@
 #include "dcore/base/text.h"
 
 enum {
-	CONTEXT_BYTES = 72
-}; /* of a long line, shown on each side of the caret */
-
-static bool continues_character(char byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
+	CONTEXT_BYTES = 72, /* of a long line, shown on each side of the caret */
+};
 
 static size_t count_characters(const char *from, const char *to)
 {
 	size_t count = 0;
 
 	for (; from < to; from++)
-		count += !continues_character(*from);
+		count += !text_continues_character(*from);
 	return count;
 }
 
@@ -41,11 +36,12 @@ static void add_caret(struct strbuf *out, struct loc loc)
 
 	if (caret - start > CONTEXT_BYTES) {
 		strbuf_puts(&before, "...");
-		for (start = caret - CONTEXT_BYTES; start < caret && continues_character(*start);)
+		for (start = caret - CONTEXT_BYTES;
+		     start < caret && text_continues_character(*start);)
 			start++;
 	}
 	if (end - caret > CONTEXT_BYTES)
-		for (end = caret + CONTEXT_BYTES; continues_character(*end);)
+		for (end = caret + CONTEXT_BYTES; text_continues_character(*end);)
 			end++;
 	add_source_text(&before, start, caret);
 
@@ -76,17 +72,24 @@ static void add_message(struct diag *diag, struct loc loc, const char *label, co
 		add_caret(&diag->text, loc);
 }
 
-int diag_error(struct diag *diag, struct loc loc, const char *tag, const char *format, ...)
+void diag_verror(struct diag *diag, struct loc loc, const char *tag, const char *format,
+		 va_list arguments)
 {
 	if (diag->errors++)
-		return -1;
+		return;
 
 	autofree char *label = tag ? xasprintf("[%s] ", tag) : xstrdup("");
-	va_list arguments;
 
 	diag->tag = tag;
-	va_start(arguments, format);
 	add_message(diag, loc, label, format, arguments);
+}
+
+int diag_error(struct diag *diag, struct loc loc, const char *tag, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	diag_verror(diag, loc, tag, format, arguments);
 	va_end(arguments);
 	return -1;
 }
@@ -96,9 +99,9 @@ int diag_fail(struct diag *diag, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	autofree char *message = xvasprintf(format, arguments);
+	diag_verror(diag, NO_LOC, NULL, format, arguments);
 	va_end(arguments);
-	return diag_error(diag, NO_LOC, NULL, "%s", message);
+	return -1;
 }
 
 int diag_errno(struct diag *diag, const char *format, ...)

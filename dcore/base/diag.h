@@ -26,6 +26,8 @@ struct diag {
 	int errors;
 };
 
+void diag_verror(struct diag *diag, struct loc loc, const char *tag, const char *format,
+		 va_list arguments) PRINTF_LIKE(4, 0);
 /* These three return -1. A message has no final full stop or newline. */
 int diag_error(struct diag *diag, struct loc loc, const char *tag, const char *format, ...)
 	PRINTF_LIKE(4, 5);

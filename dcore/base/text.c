@@ -1,7 +1,15 @@
 #include "dcore/base/text.h"
 
 #include <string.h>
-#include <sys/param.h>
+
+uint32_t text_code_point(const char *bytes, size_t length)
+{
+	uint32_t code = (unsigned char)bytes[0] & (length == 1 ? 0x7f : 0x7f >> length);
+
+	for (size_t i = 1; i < length; i++)
+		code = code << 6 | (bytes[i] & 0x3f);
+	return code;
+}
 
 size_t text_character_length(const char *bytes, size_t available)
 {
@@ -15,14 +23,12 @@ size_t text_character_length(const char *bytes, size_t available)
 
 	if (length < 2 || length > 4 || length > available)
 		return 0;
-
-	unsigned code = lead & (0x7f >> length);
-
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
+	for (size_t i = 1; i < length; i++)
+		if (!text_continues_character(bytes[i]))
 			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
+
+	uint32_t code = text_code_point(bytes, length);
+
 	if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
 		return 0;
 	return length;
@@ -63,51 +69,4 @@ bool text_ends_with(const char *text, const char *suffix)
 	size_t length = strlen(text), wanted = strlen(suffix);
 
 	return length >= wanted && !strcmp(text + length - wanted, suffix);
-}
-
-enum {
-	LONGEST_WORD = 63
-};
-
-/* Insertions, deletions, replacements and swaps of neighbours. */
-static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
-{
-	unsigned char cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
-
-	for (size_t i = 0; i <= a_length; i++) {
-		for (size_t j = 0; j <= b_length; j++) {
-			if (!i || !j) {
-				cost[i][j] = i + j;
-				continue;
-			}
-			int best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-
-			best = MIN(best, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
-			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				best = MIN(best, cost[i - 2][j - 2] + 1);
-			cost[i][j] = best;
-		}
-	}
-	return cost[a_length][b_length];
-}
-
-void nearest_offer(struct nearest *nearest, const char *name)
-{
-	size_t word_length = strlen(nearest->word), name_length = strlen(name);
-	size_t allowed = (word_length + 1) / 3;
-
-	if (MAX(word_length, name_length) > LONGEST_WORD || name_length > word_length + allowed ||
-	    word_length > name_length + allowed)
-		return;
-
-	size_t distance = edit_distance(nearest->word, word_length, name, name_length);
-
-	/* The wrong case is one slip, however long the word. */
-	if (distance && !strcasecmp(nearest->word, name))
-		distance = 1;
-
-	if (distance && distance <= allowed && (!nearest->best || distance < nearest->distance)) {
-		nearest->best = name;
-		nearest->distance = distance;
-	}
 }

@@ -10,6 +10,10 @@
 #include "dcore/compile.h"
 #include "dcore/syntax/parse.h"
 
+enum {
+	MAX_TYPE_BYTES = INT32_MAX
+};
+
 /* What is known of the clause being checked. */
 struct clause_context {
 	const struct probe *probe; /* whose args it sees, or NULL if it is on none */
@@ -70,6 +74,7 @@ const char *source_text(struct checker *checker, const struct ast *ast);
 void *suggest(struct checker *checker, const char *prefix, const struct nearest *nearest);
 /* As suggest(), for a name that an assignment would have declared. */
 void *explain_undefined(struct checker *checker, const char *prefix, const struct nearest *nearest);
+void *reject_too_deep(struct checker *checker, struct loc loc);
 /* Brackets each function that can lead back to itself. */
 bool descend(struct checker *checker, struct loc loc);
 void ascend(struct checker *checker);
@@ -183,11 +188,13 @@ struct ir *translate_handle(struct checker *checker, struct ir *record);
 /* Makes curthread a kthread_t if only that has the member. Other values pass through. */
 struct ir *thread_with_member(struct checker *checker, struct ir *value, const char *name);
 
-/* expand.c */
+/* inline.c */
 /* `index` is NULL unless the inline is an array. */
 struct ir *expand_inline(struct checker *checker, struct symbol *symbol, const struct ast *index,
 			 struct loc loc);
 int check_inline_declaration(struct checker *checker, struct symbol *symbol);
+
+/* translator.c */
 int check_translator_declaration(struct checker *checker, struct translator *translator);
 struct ir *translate(struct checker *checker, const struct type *output, struct ir *input,
 		     struct loc loc);

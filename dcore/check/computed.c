@@ -5,7 +5,8 @@
  * library's translator from that pointer. Unlike a translated pointer, it can be kept in a
  * variable.
  */
-#include "dcore/check/convert.h"
+#include "dcore/base/text.h"
+#include "dcore/check/node.h"
 
 bool is_handle(const struct ir *record)
 {

@@ -277,7 +277,7 @@ struct ir *check_value(struct checker *checker, const struct ast *ast)
 static struct ir **check_each(struct checker *checker, const struct ast *list, size_t count,
 			      checking *check)
 {
-	struct ir **results = arena_array(checker->arena, struct ir *, count + 1);
+	struct ir **results = arena_array(checker->arena, struct ir *, count);
 
 	for (size_t i = 0; i < count; i++, list = list->next) {
 		results[i] = check(checker, list);

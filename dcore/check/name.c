@@ -1,7 +1,8 @@
 /* name.c - find what a name in an expression stands for. */
 #include <string.h>
 
-#include "dcore/check/convert.h"
+#include "dcore/base/text.h"
+#include "dcore/check/node.h"
 
 static const char *const scope_prefixes[] = { "", "self->", "this->" };
 

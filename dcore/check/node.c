@@ -46,8 +46,7 @@ struct ir *new_ir(struct checker *checker, enum ir_kind kind, const struct type 
 		has_effects |= operand->has_effects;
 	}
 	if (depth > MAX_DEPTH)
-		reject(checker, loc, "D_LIMIT",
-		       "nested too deeply once expanded: the limit is %d levels", IR_MAX_DEPTH);
+		reject_too_deep(checker, loc);
 
 	struct node *node = new_node(checker, loc, weight);
 
@@ -236,20 +235,11 @@ struct ir *new_after(struct checker *checker, struct ir *first, struct ir *value
 	return value;
 }
 
-/* Strips the conversions that change no bit. */
-static struct ir *same_bits(struct ir *value)
-{
-	while (value->kind == IR_CONVERT && value->type->size == 8 &&
-	       type_is_scalar(value->operands[0]->type))
-		value = value->operands[0];
-	return value;
-}
-
 struct ir *new_narrowing(struct checker *checker, const struct type *type, struct ir *value)
 {
 	if (is_constant(value))
 		return new_integer(checker, type, value->integer, value->loc);
-	value = same_bits(value);
+	value = &node_of(ir_bare(value))->ir;
 	if (value->type == type && !node_of(value)->wide && !ir_is_bit_field(value))
 		return value;
 	return new_ir(checker, IR_CONVERT, type, value->loc, OPERANDS(value));
@@ -258,7 +248,7 @@ struct ir *new_narrowing(struct checker *checker, const struct type *type, struc
 struct ir *new_offset(struct checker *checker, const struct type *pointer, struct ir *address,
 		      struct ir *bytes)
 {
-	struct ir *sum = same_bits(address);
+	const struct ir *sum = ir_bare(address);
 
 	if (is_constant(bytes) && sum->kind == IR_BINARY && sum->op == OP_ADD &&
 	    sum->type->size == 8 && is_constant(sum->operands[1])) {

@@ -190,7 +190,7 @@ static bool lay_out(struct checker *checker, const struct ast_type *ast, struct 
 	if (field)
 		return false;
 	layout.type.size = roundup(howmany(layout.bits, 8), layout.type.alignment);
-	if (!layout.type.size || layout.type.size > INT32_MAX)
+	if (!layout.type.size || layout.type.size > MAX_TYPE_BYTES)
 		return reject(checker, ast->loc, "D_LIMIT",
 			      "a type holds at least one byte and less than 2 GiB");
 	*record = layout.type;

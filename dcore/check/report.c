@@ -8,9 +8,8 @@ void *reject(struct checker *checker, struct loc loc, const char *tag, const cha
 	va_list arguments;
 
 	va_start(arguments, format);
-	autofree char *message = xvasprintf(format, arguments);
+	diag_verror(checker->diag, loc, tag, format, arguments);
 	va_end(arguments);
-	diag_error(checker->diag, loc, tag, "%s", message);
 	return NULL;
 }
 
@@ -51,13 +50,17 @@ void *explain_undefined(struct checker *checker, const char *prefix, const struc
 	return suggest(checker, prefix, nearest);
 }
 
+void *reject_too_deep(struct checker *checker, struct loc loc)
+{
+	return reject(checker, loc, "D_LIMIT",
+		      "nested too deeply once expanded: the limit is %d levels", IR_MAX_DEPTH);
+}
+
 /* The parser bounds each tree, but inlines, translators and typedefs join trees together. */
 bool descend(struct checker *checker, struct loc loc)
 {
 	if (checker->nesting == IR_MAX_DEPTH)
-		return reject(checker, loc, "D_LIMIT",
-			      "nested too deeply once expanded: the limit is %d levels",
-			      IR_MAX_DEPTH);
+		return reject_too_deep(checker, loc);
 	checker->nesting++;
 	return true;
 }

@@ -1,8 +1,8 @@
 /* scope.h - what names stand for. A script's names hide a library's. */
 #pragma once
 
+#include "dcore/base/nearest.h"
 #include "dcore/base/table.h"
-#include "dcore/base/text.h"
 #include "dcore/syntax/ast.h"
 
 /* The first three are the scopes of variables, and the rest the namespaces of types. */

@@ -1,11 +1,8 @@
 /* types.c - from the way a type is written to the type. */
 #include <string.h>
 
+#include "dcore/base/text.h"
 #include "dcore/check/checker.h"
-
-enum {
-	MAX_TYPE_BYTES = INT32_MAX
-};
 
 static const char *const space_prefixes[] = { "", "struct ", "union ", "enum " };
 

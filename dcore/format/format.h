@@ -23,5 +23,5 @@ enum format_use {
 	FORMAT_USES_USER_ADDRESS, /* %A, which needs FACT_ADDRESS_SPACE */
 };
 
-/* What a format from format_for_values() does with its argument number `index`, from 0. */
+/* What a format does with its argument or key number `index`, from 0. */
 enum format_use format_use_of(const struct format *format, size_t index);

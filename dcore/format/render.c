@@ -1,15 +1,13 @@
 #include "dcore/format/render.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
+#include "dcore/base/period.h"
 #include "dcore/base/text.h"
 #include "dcore/format/conversion.h"
-
-#define NANOSECONDS INT64_C(1000000000)
 
 enum {
 	LAST_CHARACTER = 0x10ffff,
@@ -174,7 +172,7 @@ static void add_address(struct renderer *renderer, const struct datum *value, bo
 static void add_time(struct renderer *renderer, int64_t nanoseconds, bool is_rfc822,
 		     struct field field)
 {
-	time_t seconds = nanoseconds / NANOSECONDS;
+	time_t seconds = nanoseconds / (int64_t)SECOND;
 	struct tm local;
 	char text[128];
 

@@ -10,7 +10,6 @@ enum fact {
 
 enum fact_shape {
 	FACT_SHAPE_PLAIN,
-
 	FACT_SHAPE_CALLED
 };
 

@@ -68,7 +68,6 @@ enum action {
 	ACTION_TRACE,
 	ACTION_TRACEMEM,
 	ACTION_TRUNC,
-	ACTION_COUNT
 };
 
 enum aggregating_function {

@@ -158,3 +158,17 @@ static inline const struct ir *ir_whole(const struct ir *node)
 		node = node->operands[0];
 	return node;
 }
+
+/* Skips the conversions that change no bit. */
+static inline const struct ir *ir_bare(const struct ir *node)
+{
+	while (node->kind == IR_CONVERT && type_is_scalar(node->type) && node->type->size == 8 &&
+	       type_is_scalar(node->operands[0]->type))
+		node = node->operands[0];
+	return node;
+}
+
+static inline bool ir_is_call_of(const struct ir *node, enum subroutine subroutine)
+{
+	return node->kind == IR_SUBROUTINE && node->subroutine == subroutine;
+}

@@ -78,8 +78,7 @@ static void range_include(struct bucket_range *range, const struct histogram *hi
 	}
 }
 
-/* Adds the empty bucket on each side. With nothing in it, a range is the three that DTrace shows.
- */
+/* Adds the empty bucket on each side. An empty range becomes the three that DTrace shows. */
 static struct bucket_range range_shown(struct bucket_range range, const struct histogram *histogram)
 {
 	if (range.first == SIZE_MAX) {

@@ -1,12 +1,10 @@
 #include "dcore/probe/builtin.h"
 
-#include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
+#include "dcore/base/period.h"
 #include "dcore/base/text.h"
 
-#define SECOND UINT64_C(1000000000)
 #define TICK_PREFIX "tick-"
 
 enum {
@@ -21,43 +19,11 @@ struct builtin_provider {
 	unsigned tick_count;
 };
 
-uint64_t probe_parse_period(const char *text)
-{
-	static const struct {
-		const char *brief, *full;
-		uint64_t nanoseconds; /* 0 for a frequency */
-	} units[] = {
-		{ "", "hz", 0 },
-		{ "ns", "nsec", 1 },
-		{ "us", "usec", 1000 },
-		{ "ms", "msec", 1000000 },
-		{ "s", "sec", SECOND },
-		{ "m", "min", 60 * SECOND },
-		{ "h", "hour", 3600 * SECOND },
-		{ "d", "day", 86400 * SECOND },
-	};
-	char *unit;
-	uint64_t count = strtoull(text, &unit, 10);
-
-	if (!isdigit((unsigned char)*text) || !count)
-		return 0;
-	for (size_t i = 0; i < COUNT_OF(units); i++) {
-		uint64_t each = units[i].nanoseconds;
-
-		if (strcasecmp(unit, units[i].brief) != 0 && strcasecmp(unit, units[i].full) != 0)
-			continue;
-		if (!each)
-			return count > SECOND ? 1 : SECOND / count;
-		return count > INT64_MAX / each ? 0 : count * each;
-	}
-	return 0;
-}
-
 static uint64_t period_of_name(const char *name)
 {
 	if (!text_starts_with(name, TICK_PREFIX))
 		return 0;
-	return probe_parse_period(name + strlen(TICK_PREFIX));
+	return period_parse(name + strlen(TICK_PREFIX));
 }
 
 static void add_probe(struct builtin_provider *builtin, uint32_t id, const char *provider,

@@ -8,5 +8,3 @@ void builtin_provider_free(struct provider *provider);
 bool probe_is_builtin(const struct probe *probe);
 /* In nanoseconds; 0 unless it is a tick probe. */
 uint64_t probe_tick_period(const struct probe *probe);
-/* The N of tick-N or profile-N, such as "97" or "10ms", in nanoseconds; 0 if it is malformed. */
-uint64_t probe_parse_period(const char *text);

@@ -3,8 +3,6 @@
 
 #include "dcore/ir/ir.h"
 #include "dcore/probe/provider.h"
-#include "dcore/syntax/source.h"
-#include "dcore/syntax/token.h"
 
 /* The comment on each kind lists the members it uses. */
 enum ast_kind {
@@ -130,7 +128,6 @@ struct ast_clause {
 	struct ast_clause *next;
 };
 
-/* One source. */
 /* From a provider block, which describes probes for the build of a program. */
 struct ast_probe {
 	const char *provider, *name;
@@ -139,6 +136,7 @@ struct ast_probe {
 	struct ast_probe *next;
 };
 
+/* One source. */
 struct ast_unit {
 	struct ast_probe *probes;
 	struct ast_declaration *declarations;

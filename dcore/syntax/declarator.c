@@ -117,7 +117,7 @@ struct ast_type *parse_type_name(struct parser *parser)
 
 static struct ast_type *parse_suffix(struct parser *parser)
 {
-	struct ast_type *type = new_type(parser, AST_TYPE_ARRAY, NULL);
+	struct ast_type *type = new_type(parser, AST_TYPE_ARRAY);
 
 	if (accept(parser, '(')) {
 		type->kind = AST_TYPE_FUNCTION;
@@ -172,7 +172,7 @@ static struct ast_type **parse_derivations(struct parser *parser, struct ast_fie
 	if (parser->token->kind != '*')
 		return leave(parser, parse_direct(parser, field, hole));
 
-	struct ast_type *pointer = new_type(parser, AST_TYPE_POINTER, NULL);
+	struct ast_type *pointer = new_type(parser, AST_TYPE_POINTER);
 
 	do {
 		take(parser);

@@ -1,4 +1,5 @@
 /* directive.c - #pragma, and the other lines with a # that the preprocessor leaves. */
+#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 #include <strings.h>

@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-#include "dcore/base/text.h"
-
 enum place {
 	BETWEEN_ITEMS,
 	IN_DECLARATION,

@@ -1,8 +1,6 @@
 /* lexer.h - what the parts of the lexer share. */
 #pragma once
 
-#include <ctype.h>
-
 #include "dcore/syntax/parse.h"
 
 typedef VEC(struct token) token_list;

@@ -1,4 +1,5 @@
 /* literal.c - integer, character and string constants. */
+#include <ctype.h>
 #include <string.h>
 
 #include "dcore/syntax/lexer.h"

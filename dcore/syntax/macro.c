@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "dcore/base/text.h"
+#include "dcore/base/nearest.h"
 #include "dcore/syntax/lexer.h"
 
 struct macro {

@@ -10,6 +10,8 @@
 #include "dcore/options.h"
 #include "dcore/syntax/ast.h"
 #include "dcore/syntax/process_ids.h"
+#include "dcore/syntax/source.h"
+#include "dcore/syntax/token.h"
 
 enum {
 	MAX_SOURCE_BYTES = 4 << 20,

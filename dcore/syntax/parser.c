@@ -11,9 +11,8 @@ void *syntax_error(struct parser *parser, struct loc loc, const char *tag, const
 	va_list arguments;
 
 	va_start(arguments, format);
-	autofree char *message = xvasprintf(format, arguments);
+	diag_verror(parser->syntax->diag, loc, tag, format, arguments);
 	va_end(arguments);
-	diag_error(parser->syntax->diag, loc, tag, "%s", message);
 	return NULL;
 }
 

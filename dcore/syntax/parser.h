@@ -57,7 +57,7 @@ struct specifiers {
 };
 
 bool parse_specifiers(struct parser *parser, struct specifiers *specifiers);
-struct ast_type *new_type(struct parser *parser, enum ast_type_kind kind, struct ast_type *target);
+struct ast_type *new_type(struct parser *parser, enum ast_type_kind kind);
 
 /* declarator.c */
 /* The name is NULL where there is none. */

@@ -11,13 +11,12 @@ struct words {
 	struct ast_attributes attributes;
 };
 
-struct ast_type *new_type(struct parser *parser, enum ast_type_kind kind, struct ast_type *target)
+struct ast_type *new_type(struct parser *parser, enum ast_type_kind kind)
 {
 	struct ast_type *type = arena_new(parser->syntax->arena, struct ast_type);
 
 	type->kind = kind;
 	type->loc = parser->token->loc;
-	type->target = target;
 	return type;
 }
 
@@ -83,7 +82,7 @@ static bool parse_members(struct parser *parser, struct ast_field **next)
 
 static struct ast_type *parse_tagged(struct parser *parser)
 {
-	struct ast_type *type = new_type(parser, AST_TYPE_NAMED, NULL);
+	struct ast_type *type = new_type(parser, AST_TYPE_NAMED);
 	int keyword = take(parser)->kind;
 
 	type->space = keyword == TOKEN_STRUCT  ? NAMESPACE_STRUCT
@@ -135,8 +134,8 @@ static bool parse_base(struct parser *parser, struct words *words)
 		return words->named;
 	case TOKEN_NAME:
 	case TOKEN_STRING:
-		words->named = new_type(
-			parser, token->kind == TOKEN_NAME ? AST_TYPE_NAMED : AST_TYPE_STRING, NULL);
+		words->named = new_type(parser, token->kind == TOKEN_NAME ? AST_TYPE_NAMED
+									  : AST_TYPE_STRING);
 		words->named->name = take(parser)->text;
 		return true;
 	default:
@@ -252,7 +251,7 @@ bool parse_specifiers(struct parser *parser, struct specifiers *specifiers)
 		return false;
 	*specifiers = (struct specifiers){ words.class, words.named, words.attributes };
 	if (!words.named) {
-		specifiers->type = new_type(parser, AST_TYPE_BASIC, NULL);
+		specifiers->type = new_type(parser, AST_TYPE_BASIC);
 		specifiers->type->basic = basic_type(&words);
 		specifiers->type->loc = loc;
 	}

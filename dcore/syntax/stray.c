@@ -25,15 +25,6 @@ static const struct {
 	{ 0xfeff, 0xfeff, "byte-order mark", "delete it" },
 };
 
-static uint32_t code_point(const char *bytes, size_t length)
-{
-	uint32_t code = (unsigned char)bytes[0] & (length == 1 ? 0x7f : 0x7f >> length);
-
-	for (size_t i = 1; i < length; i++)
-		code = code << 6 | (bytes[i] & 0x3f);
-	return code;
-}
-
 int lex_stray_character(struct lexer *lexer)
 {
 	struct diag *diag = lexer->syntax->diag;
@@ -44,7 +35,7 @@ int lex_stray_character(struct lexer *lexer)
 		return diag_error(diag, loc, "D_SYNTAX", "stray byte 0x%02x, which is not UTF-8",
 				  (unsigned char)*lexer->at);
 
-	uint32_t code = code_point(lexer->at, length);
+	uint32_t code = text_code_point(lexer->at, length);
 
 	for (size_t i = 0; i < COUNT_OF(lookalikes); i++)
 		if (code >= lookalikes[i].first && code <= lookalikes[i].last)

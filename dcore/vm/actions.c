@@ -7,6 +7,7 @@
 #include <signal.h>
 
 #include "dcore/aggregate/key.h"
+#include "dcore/aggregate/truncate.h"
 #include "dcore/vm/machine.h"
 #include "dcore/vm/shell.h"
 

@@ -33,7 +33,7 @@ void variables_init(struct variables *variables, const struct program *program,
 	*variables = (struct variables){
 		.code = code,
 		.room = program->options->dynvarsize,
-		.global_tables = xcalloc(code->global_tables + 1, sizeof(struct table)),
+		.global_tables = xcalloc(code->global_tables, sizeof(struct table)),
 		.threads.value_size = sizeof(struct thread) + code->self_slots * sizeof(int64_t) +
 				      code->self_tables * sizeof(struct table),
 		.sweep_at = SPARE_THREADS,

@@ -1,13 +1,5 @@
 #include "histtrigger/translate/ir_shape.h"
 
-const struct ir *ir_bare(const struct ir *node)
-{
-	while (node->kind == IR_CONVERT && type_is_scalar(node->type) && node->type->size == 8 &&
-	       type_is_scalar(node->operands[0]->type))
-		node = node->operands[0];
-	return node;
-}
-
 bool ir_is_fact(const struct ir *node, enum fact fact)
 {
 	node = ir_bare(node);

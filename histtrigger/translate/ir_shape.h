@@ -3,8 +3,6 @@
 
 #include "dcore/ir/ir.h"
 
-/* Skips the conversions that change no bit. */
-const struct ir *ir_bare(const struct ir *node);
 bool ir_is_fact(const struct ir *node, enum fact fact);
 bool ir_is_zero(const struct ir *node);
 bool ir_contains(const struct ir *node, enum ir_kind kind);

@@ -4,8 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define MILLISECOND UINT64_C(1000000)
-#define SECOND (1000 * MILLISECOND)
+#include "dcore/base/period.h"
 
 struct pace {
 	uint64_t period;      /* at first */

@@ -9,20 +9,12 @@ char *copy_literal(struct generator *generator, const struct ir *node)
 	return arena_strndup(&generator->code->arena, node->string, generator->options->strsize);
 }
 
-static const struct ir *without_pointer_casts(const struct ir *node)
-{
-	while (node->kind == IR_CONVERT && type_is_scalar(node->operands[0]->type) &&
-	       node->type->size == sizeof(uint64_t))
-		node = node->operands[0];
-	return node;
-}
-
 /* stringof(copyin(p, n)) is copyinstr(p, n), which needs only the text to have been captured. */
 static uint32_t generate_text_at(struct generator *generator, const struct ir *pointer)
 {
-	const struct ir *source = without_pointer_casts(pointer);
+	const struct ir *source = ir_bare(pointer);
 
-	if (source->kind != IR_SUBROUTINE || source->subroutine != SUBR_COPYIN)
+	if (!ir_is_call_of(source, SUBR_COPYIN))
 		return emit(generator, DO_READ_TEXT, pointer, generate_value(generator, pointer), 0,
 			    generator->options->strsize);
 
@@ -122,13 +114,13 @@ uint32_t generate_conversion(struct generator *generator, const struct ir *node)
 
 static bool continues_strtok(const struct ir *node, size_t operand)
 {
-	return node->kind == IR_SUBROUTINE && node->subroutine == SUBR_STRTOK && !operand &&
+	return ir_is_call_of(node, SUBR_STRTOK) && !operand &&
 	       node->operands[0]->kind == IR_INTEGER;
 }
 
 uint32_t generate_list(struct generator *generator, const struct ir *node, size_t count)
 {
-	autofree uint32_t *values = xcalloc(count + 1, sizeof(*values));
+	autofree uint32_t *values = xcalloc(count, sizeof(*values));
 
 	for (size_t i = 0; i < count; i++) {
 		const struct ir *operand = node->operands[i];

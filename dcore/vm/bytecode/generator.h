@@ -29,9 +29,6 @@ size_t largest_size(const struct generator *generator, const struct type *type);
 
 /* expression.c */
 uint32_t generate_value(struct generator *generator, const struct ir *node);
-/* Whether the string stays the same, at its address, for the whole run. */
-bool is_lasting_text(const struct generator *generator, const struct ir *node);
-uint32_t generate_address_space(struct generator *generator, const struct ir *node, bool is_user);
 uint32_t generate_arithmetic(struct generator *generator, const struct ir *node,
 			     const struct type *type, uint32_t left, uint32_t right);
 /* Jumps that are yet to be given their target. Zeroed, there are none. */
@@ -42,6 +39,14 @@ struct jumps {
 void generate_jump_if(struct generator *generator, const struct ir *condition, bool truth,
 		      struct jumps *jumps);
 void land_jumps(struct generator *generator, struct jumps jumps);
+
+/* firing.c */
+uint32_t generate_fact(struct generator *generator, const struct ir *node);
+uint32_t generate_stack(struct generator *generator, const struct ir *node);
+uint32_t generate_symbol(struct generator *generator, const struct ir *node);
+uint32_t generate_address_space(struct generator *generator, const struct ir *node, bool is_user);
+/* Whether the string stays the same, at its address, for the whole run. */
+bool is_lasting_text(const struct generator *generator, const struct ir *node);
 
 /* conversion.c */
 uint32_t generate_conversion(struct generator *generator, const struct ir *node);

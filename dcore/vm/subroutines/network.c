@@ -1,16 +1,13 @@
 /* network.c - the subroutines for byte order and network addresses. */
 #include <arpa/inet.h>
 #include <endian.h>
+#include <linux/if_infiniband.h>
+#include <net/ethernet.h>
 #include <net/if_arp.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "dcore/vm/subroutines/call.h"
-
-enum {
-	ETHERNET_ADDRESS_SIZE = 6,
-	INFINIBAND_ADDRESS_SIZE = 20,
-};
 
 bool call_swap16(struct call *call)
 {
@@ -73,10 +70,10 @@ bool call_link_ntop(struct call *call)
 	if (hardware != ARPHRD_ETHER && hardware != ARPHRD_INFINIBAND)
 		return call_is_illegal(call);
 
-	size_t size = hardware == ARPHRD_ETHER ? ETHERNET_ADDRESS_SIZE : INFINIBAND_ADDRESS_SIZE;
+	size_t size = hardware == ARPHRD_ETHER ? ETH_ALEN : INFINIBAND_ALEN;
 	const uint8_t *bytes =
 		memory_read(&call->vm->memory, SPACE_KERNEL, call->arguments[1].bits, size);
-	char text[3 * INFINIBAND_ADDRESS_SIZE + 1];
+	char text[3 * INFINIBAND_ALEN + 1];
 
 	if (!bytes)
 		return false;

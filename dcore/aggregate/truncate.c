@@ -1,0 +1,59 @@
+#include "dcore/aggregate/truncate.h"
+
+#include "dcore/aggregate/key.h"
+#include "dcore/aggregate/snapshot.h"
+#include "dcore/base/vec.h"
+
+static void identify_row(struct strbuf *identity, struct host *host,
+			 const struct aggregation *aggregation, const struct snapshot_row *row)
+{
+	STRBUF(key);
+
+	for (const struct datum *part = row->keys; part < row->keys + aggregation->key_count;
+	     part++)
+		if (type_is_scalar(part->type))
+			strbuf_add(&key, &part->integer, sizeof(part->integer));
+		else
+			strbuf_add(&key, part->bytes, part->size);
+	key_identify(identity, host, aggregation, strbuf_text(&key));
+}
+
+/* Fills `kept` with the identities of the rows that trunc() keeps. */
+static void choose_rows(struct table *kept, const struct aggregate *aggregate, struct host *host,
+			int64_t count)
+{
+	struct aggregation_snapshot *snapshot =
+		snapshot_take(&aggregate, 1, host, (struct row_order){ .reversed = count > 0 });
+	uint64_t wanted = count < 0 ? -(uint64_t)count : (uint64_t)count;
+
+	for (size_t i = 0; i < snapshot->row_count && i < wanted; i++) {
+		STRBUF(identity);
+
+		identify_row(&identity, host, aggregate->definition, &snapshot->rows[i]);
+		table_insert(kept, strbuf_text(&identity), identity.length, NULL);
+	}
+	snapshot_free(snapshot);
+}
+
+void aggregate_truncate(struct aggregate *aggregate, struct host *host, int64_t count)
+{
+	struct table kept = TABLE_OF(char);
+	VEC(struct tally *) doomed = { 0 };
+	STRBUF(identity);
+	struct tally *tally;
+
+	if (count)
+		choose_rows(&kept, aggregate, host, count);
+	table_each(tally, &aggregate->rows) {
+		strbuf_truncate(&identity, 0);
+		if (count)
+			key_identify(&identity, host, aggregate->definition,
+				     table_key(&aggregate->rows, tally, NULL));
+		if (!table_find(&kept, strbuf_text(&identity), identity.length))
+			vec_push(&doomed, tally);
+	}
+	vec_each(row, &doomed)
+		aggregate_remove(aggregate, *row);
+	vec_free(&doomed);
+	table_free(&kept);
+}

@@ -1,0 +1,7 @@
+/* truncate.h - trunc(). Rows that print as one are ranked, and kept or removed, as one. */
+#pragma once
+
+#include "dcore/aggregate/aggregate.h"
+
+/* Keeps the `count` rows with the largest values, or the smallest if it is negative. */
+void aggregate_truncate(struct aggregate *aggregate, struct host *host, int64_t count);
