@@ -1,6 +1,5 @@
 #include "backend-tracefs/process/task.h"
 
-#include <stdio.h>
 #include <string.h>
 
 struct task *task_table_search(struct task_table *table, int32_t tid)

@@ -62,6 +62,18 @@ check 'generated code is named, in another mount namespace' \
 	grep -zq '\[jit\]`Generated::method.hidden`generate' stdout
 check 'a larger copy reaches further' test "$(tail -n 3 stdout | grep -cE '^(libc.so.6`getuid|hidden`)')" = 3
 
+# Each tmpfs numbers its files from the start, so these two have one path and one inode number.
+objcopy --redefine-sym generate=renamed stacks other
+cat > twins.sh <<'EOF'
+for program in stacks other; do
+	unshare -m sh -c "mount -t tmpfs none /tmp && cp $program /tmp/twin && exec /tmp/twin jit"
+done
+EOF
+run -wc 'sh twins.sh' -qn 'syscall::getsid:entry /execname == "twin"/ { printf("%A\n", ufunc(ucaller)); }
+	syscall::pause:entry /execname == "twin"/ { raise(SIGKILL); }'
+expect_output 'the files of two containers are told apart' 'twin`generate
+twin`renamed'
+
 run -c "$BUILD/workloads/frames32" -qn 'syscall::getppid:entry /pid == $target/ { ustack(3); }'
 simplify
 expect_output 'a 32-bit stack' 'frames32`inner

@@ -1,7 +1,6 @@
 #include "backend-tracefs/offline/dat/additions.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 #include "backend-tracefs/offline/dat/dat_file.h"
 #include "backend-tracefs/offline/wire.h"
