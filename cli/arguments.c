@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "backend-tracefs/arch/arch.h"
 #include "dcore/base/text.h"
 
 enum {
@@ -109,6 +110,18 @@ static int take_operand(struct arguments *arguments, char *word, struct diag *di
 	return 0;
 }
 
+static int take_arch(struct arguments *arguments, const char *name, struct diag *diag)
+{
+	arguments->arch = name;
+	if (arch_find(name))
+		return 0;
+	diag_fail(diag,
+		  "--arch takes a name as uname -m gives it, such as x86_64, aarch64 or armv7l, "
+		  "not '%s'",
+		  name);
+	return STATUS_FAILED;
+}
+
 static int take_flag(struct arguments *arguments, int flag, const char *word, struct diag *diag)
 {
 	for (size_t i = 0; i < COUNT_OF(option_flags); i++)
@@ -153,8 +166,7 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 		arguments->heatmap = optarg;
 		return 0;
 	case FLAG_ARCH:
-		arguments->arch = optarg;
-		return 0;
+		return take_arch(arguments, optarg, diag);
 	case 'l':
 		arguments->lists = true;
 		return 0;

@@ -62,13 +62,6 @@ static int start_targets(struct session *session)
 static int open_session(struct session *session)
 {
 	struct arguments *arguments = session->arguments;
-
-	if (arguments->arch && !arch_find(arguments->arch))
-		return diag_fail(session->diag,
-				 "--arch takes a name as uname -m gives it, such as "
-				 "x86_64, aarch64 or armv7l, not '%s'",
-				 arguments->arch);
-
 	struct parse_watcher *watcher = progress_watcher_create(session->interrupted);
 
 	session->backend = backend_create(&arguments->options, arguments->replays.items,

@@ -21,6 +21,8 @@ run -n
 expect_error 'and a missing value' 'value must follow -n' 2
 run --replay "$SAMPLE" -c true -n BEGIN
 expect_error 'and -c on a recording' 'cannot go with --replay' 2
+run --replay "$SAMPLE" --arch intel -n BEGIN
+expect_error 'an unknown processor is refused' "as uname -m gives it.*not 'intel'"
 for flag in -A -a; do
 	run $flag -n BEGIN
 	expect_error "$flag is refused with the reason" 'anonymous tracing'
