@@ -87,7 +87,8 @@ for how in stopped unread; do
 	on_terminal $how "$DTRACEFS" --top -x viewrate=50ms -qn "tick-1ms { $(printf 'printf("%%x", rand()); %.0s' {1..24}) }"
 	expect_output 'so does --top' '0 restored'
 done
-on_terminal unread sh -c 'exec "$@" 2>&1 > /dev/null' - "$DTRACEFS" -wqn 'tick-1ms, END { freopen("%60000d%60000d", 1, 2); }'
+on_terminal unread sh -c 'exec "$@" 2>&1 > /dev/null' - "$DTRACEFS" -wqn \
+	'tick-1ms { freopen("%1000d", 1); } END { freopen("%60000d%60000d", 1, 2); }'
 expect_output 'a run fails if only its messages are lost' '1 restored'
 
 done_testing
