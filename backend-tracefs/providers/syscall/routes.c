@@ -16,7 +16,8 @@ struct route {
 	struct recipe *recipe;
 	const struct call *call;
 	enum direction direction;
-	bool is_missed; /* by a hist on the call's own tracepoint */
+	bool is_missed;	   /* by a hist on the call's own tracepoint */
+	bool lacks_memory; /* that its clauses read */
 	struct narrowing wanted;
 	struct late_paths *late_paths;
 	uint64_t path_slots;
@@ -33,7 +34,7 @@ struct junction {
 	const struct capture *number;
 	struct route *routes[ABIS][SYSCALL_NUMBERS + 1];
 	bool has_name[ABIS][SYSCALL_NUMBERS];
-	bool tells_abis_apart;
+	bool tells_abis_apart, has_told_of_memory;
 	const struct arch *renumbers_execs; /* of the returns, where an exec keeps its number */
 	size_t route_count;
 	struct narrowing wanted;  /* by any route */
@@ -130,13 +131,29 @@ static ALWAYS_INLINE void follow(void *context, const struct hit *hit)
 	late_paths_fire(route->late_paths, firing, route->path_slots);
 }
 
-static ALWAYS_INLINE void follow_number(const struct junction *junction, enum abi abi,
-					uint64_t number, const struct hit *hit)
+static OUT_OF_LINE void tell_of_memory(struct junction *junction)
+{
+	struct plan *plan = junction->tap->plan;
+	autofree char *text = xasprintf(
+		"what the arguments of a 32-bit process's calls point to is not copied, so reading "
+		"it is an error: that needs a probe on %s(), but %s",
+		system_arch(plan->system)->compat_dispatch,
+		system_lacks(plan->system, FEATURE_KPROBE) ?: "the kernel has no such function");
+
+	junction->has_told_of_memory = true;
+	plan->printer->notice(plan->printer, text);
+}
+
+static ALWAYS_INLINE void follow_number(struct junction *junction, enum abi abi, uint64_t number,
+					const struct hit *hit)
 {
 	if (number >= SYSCALL_NUMBERS || !junction->has_name[abi][number])
 		number = OTHER_NUMBERS;
-	for (struct route *route = junction->routes[abi][number]; route; route = route->next)
+	for (struct route *route = junction->routes[abi][number]; route; route = route->next) {
+		if (route->lacks_memory && !junction->has_told_of_memory)
+			tell_of_memory(junction);
 		follow(route, hit);
+	}
 }
 
 /* Whether this is the return of an exec into the other ABI, under the old one's number. */
@@ -151,7 +168,7 @@ static bool ends_change_of_abi(const struct arch *arch, struct task *task, int64
 
 static void on_raw(void *context, const struct hit *hit)
 {
-	const struct junction *junction = context;
+	struct junction *junction = context;
 	int64_t number = hit_value(hit, junction->number);
 	enum abi abi = ABI_NATIVE;
 
@@ -173,7 +190,7 @@ static void on_raw(void *context, const struct hit *hit)
 
 static void on_compat_entry(void *context, const struct hit *hit)
 {
-	const struct junction *junction = context;
+	struct junction *junction = context;
 	uint32_t number = hit_value(hit, junction->number);
 
 	follow_number(junction, ABI_COMPAT, number, hit);
@@ -185,7 +202,7 @@ static void on_compat_entry(void *context, const struct hit *hit)
 
 static void on_compat_return(void *context, const struct hit *hit)
 {
-	const struct junction *junction = context;
+	struct junction *junction = context;
 	struct compat_call *call = table_find(junction->calls, &hit->tid, sizeof(hit->tid));
 
 	if (!call)
@@ -318,6 +335,15 @@ static void join(struct router *router, struct junction **junction, struct route
 	(*junction)->route_count++;
 }
 
+static bool reads_user_memory(const struct plan *plan, const struct enabled_probe *probe)
+{
+	vec_each(enabling, &probe->enablings)
+		vec_each(read, &plan_needs(plan, enabling->clause)->reads)
+			if ((*read)->space == SPACE_USER)
+				return true;
+	return false;
+}
+
 static int add_raw_route(struct router *router, const struct enabled_probe *probe,
 			 const struct call *call, enum abi abi)
 {
@@ -344,6 +370,9 @@ static int add_raw_route(struct router *router, const struct enabled_probe *prob
 	/* clone3's are in memory, out of reach here, so its entry keeps its Linux name. */
 	if (call->condition != ALWAYS && direction == ENTRY && !strcmp(call->linux_name, "clone"))
 		route->clone_flags = tap_field(recipe_tap(route->recipe), "args");
+	/* No fetch can name an element of the event's array of arguments. */
+	route->lacks_memory =
+		abi == ABI_COMPAT && direction == ENTRY && reads_user_memory(router->plan, probe);
 	join(router, &router->raw[direction], route, abi);
 	return 0;
 }
