@@ -56,6 +56,15 @@ skip() {
 	echo "ok $test_count - $1 # SKIP $2"
 }
 
+# check_plan NAME COMMAND...: as `check`, for how a result is reached on a kernel with every feature.
+check_plan() {
+	if [ -n "${MISSING_OPTION:-}" ]; then
+		skip "$1" "the plan may differ without $MISSING_OPTION"
+	else
+		check "$@"
+	fi
+}
+
 # Blank lines go, and each run of spaces becomes one.
 squeeze() {
 	awk 'NF { $1 = $1; print }'

@@ -45,6 +45,13 @@ run_workload() {
 	echo 3000 > /proc/sys/kernel/ns_last_pid
 }
 
+# Ends it, and waits for the tracers too.
+release_workload() {
+	exec 3>&- 4<&-
+	wait
+	cat kernel.err vm.err >> stderr
+}
+
 # without_collision COMMAND...: the kernel drops a hit if its CPU meets a row that a paused CPU is
 # making. The run says so and has nothing to compare, so it is made anew.
 without_collision() {
@@ -64,6 +71,7 @@ run_both() {
 run_both_once() {
 	local seed=$1 mode=$2 counter
 	shift 2
+	: > stderr
 	hold_workload "$seed" "$BUILD/workloads/seek32"
 	start_tracer kernel "$DTRACEFS" -q -x "pushdown=$mode" -x histsize=2048 -p $workload "$@"
 	counter=$tracer
@@ -71,12 +79,10 @@ run_both_once() {
 	run_workload
 	# shellcheck disable=SC2034 # for the caller
 	held=$(events_in_tables "$counter")
-	exec 3>&- 4<&-
-	wait
+	release_workload
 }
 
 paths_agree() {
 	diff -a -u -F '^program' vm.out kernel.out | head -n 60
-	cat kernel.err vm.err
 	cmp -s vm.out kernel.out && [ -s vm.out ] && [ ! -s kernel.err ] && [ ! -s vm.err ]
 }

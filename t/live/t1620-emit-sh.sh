@@ -52,7 +52,7 @@ expect_output 'but not one that could pass for the end of an event' /bin/sh
 expect_message 'which is a drop' ': 1 drop on CPU'
 
 "$BUILD/workloads/programs" 0 14 > programs.d
-"$DTRACEFS" --emit-sh -x histsize=2048 -qs programs.d > programs.sh
+"$DTRACEFS" --emit-sh -x histsize=2048 -qs programs.d > programs.sh 2> stderr
 run_script_and_vm() {
 	local script
 	hold_workload 5
@@ -61,8 +61,7 @@ run_script_and_vm() {
 	start_tracer vm "$DTRACEFS" -x pushdown=off -qs programs.d
 	run_workload
 	kill -TERM "$script" "$tracer"
-	exec 3>&- 4<&-
-	wait
+	release_workload
 }
 without_collision run_script_and_vm
 check 'generated programs agree, when ended by a signal' paths_agree
