@@ -26,7 +26,7 @@ eventually() {
 
 # start PROGRAM [FLAG]...: runs dtracefs in the background until its probes are on. Sets $tracer.
 start() {
-	: > stdout
+	: > stdout 2> stderr
 	"$DTRACEFS" -qn 'BEGIN { printf("ready\n"); }' -n "$@" > stdout 2> stderr &
 	tracer=$!
 	eventually is_ready_or_gone

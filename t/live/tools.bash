@@ -29,6 +29,7 @@ has_begun_or_failed() {
 # process id, and leaves its output in the file `said`.
 during() {
 	local tool words
+	: > stderr
 	for tool in "${!tracers[@]}"; do
 		eventually has_begun_or_failed "$tool"
 	done
