@@ -11,6 +11,9 @@
 
 #define TRY_REQUIRE "-x pushdown=require takes the kernel all the same"
 #define ALLOW_EDGE "-x pushdown=require allows an edge that is late by the time of a read"
+#define STOP_BY_TRIGGER                                                                         \
+	"-x pushdown=require can stop it at a probe that counts nothing, if a filter can test " \
+	"the predicate and the clause surely exits"
 
 #define each_job(job, pushdown)                     \
 	for (struct job * (job) = (pushdown)->jobs; \
@@ -168,10 +171,14 @@ static void check_feeds(struct job *job)
 }
 
 /* Why `other`, which uses the job's timer too, keeps the job in the VM; or NULL. */
-static const char *timer_conflict(const struct job *job, const struct job *other)
+static const char *timer_conflict(struct arena *arena, const struct job *job,
+				  const struct job *other)
 {
 	if (other->timer != job->timer || !job_is_in_kernel(other))
-		return "its self-> variable is also used by this clause, which stays in the VM";
+		return arena_printf(arena,
+				    "its self-> variable is also used by this clause, which stays "
+				    "in the VM: %s",
+				    other->obstacle.reason ?: "it has another timer");
 	if (other != job && jobs_share_probe(job, other))
 		return "this clause uses its self-> variable at the same probe";
 	if (other->may_miss != job->may_miss)
@@ -188,7 +195,8 @@ static void check_timers(struct pushdown *pushdown, const struct usage *usage)
 				continue;
 			vec_each(user, &usage->users[job->timer->index]) {
 				const char *conflict =
-					timer_conflict(job, &pushdown->jobs[(*user)->index]);
+					timer_conflict(&pushdown->plan->arena, job,
+						       &pushdown->jobs[(*user)->index]);
 
 				if (conflict)
 					keep_in_vm(job, (*user)->loc, conflict, NULL);
@@ -197,25 +205,27 @@ static void check_timers(struct pushdown *pushdown, const struct usage *usage)
 	}
 }
 
-/* Whether a trigger can stop the counting at just the firing that calls exit(). */
-static bool lower_exit(struct pushdown *pushdown, struct job *exit)
+/* Makes a trigger stop the counting at just the firing that calls exit(), or says why none can. */
+static const char *lower_exit(struct pushdown *pushdown, struct job *exit)
 {
 	each_job(job, pushdown)
 		if (job != exit && (job_is_in_kernel(job) || job->role == ROLE_EXITS) &&
 		    jobs_share_probe(job, exit))
-			return false;
+			return "another clause counts or exits at its probe";
 	if (exit->aggregates || !ir_always_exits(exit->clause->body))
-		return false;
+		return "the clause aggregates, or does not surely exit";
 
 	struct obstacle why_in_vm = exit->obstacle;
 
 	exit->obstacle = (struct obstacle){ 0 };
 	job_lower(exit, pushdown->plan);
 	check_feeds(exit);
-	if (!exit->obstacle.reason)
-		return true;
-	exit->obstacle = why_in_vm;
-	return false;
+
+	const char *cause = exit->obstacle.reason;
+
+	if (cause)
+		exit->obstacle = why_in_vm;
+	return cause;
 }
 
 static struct obstacle exit_obstacle(struct pushdown *pushdown, const struct usage *usage)
@@ -226,14 +236,19 @@ static struct obstacle exit_obstacle(struct pushdown *pushdown, const struct usa
 		return (struct obstacle){ usage->exit_at_start, late, "call exit() from a tick" };
 	if (!is_required(pushdown) && is_needed(usage->exit_at_tick))
 		return (struct obstacle){ usage->exit_at_tick, late, ALLOW_EDGE };
-	each_job(job, pushdown)
-		if (job->role == ROLE_EXITS && job->probes.count &&
-		    !(is_required(pushdown) && lower_exit(pushdown, job)))
-			return (struct obstacle){
-				job->clause->loc, late,
-				"-x pushdown=require can stop it at a probe that counts nothing, "
-				"if a filter can test the predicate and the clause surely exits"
-			};
+	each_job(job, pushdown) {
+		if (job->role != ROLE_EXITS || !job->probes.count)
+			continue;
+		if (!is_required(pushdown))
+			return (struct obstacle){ job->clause->loc, late, STOP_BY_TRIGGER };
+
+		const char *cause = lower_exit(pushdown, job);
+
+		if (cause)
+			return (struct obstacle){ job->clause->loc,
+						  .reason = arena_printf(&pushdown->plan->arena,
+									 "%s: %s", late, cause) };
+	}
 	return (struct obstacle){ 0 };
 }
 

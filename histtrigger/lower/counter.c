@@ -332,7 +332,7 @@ bool counters_make(struct translator *translator, const struct ir *statement,
 
 	if (!translate_statement(&maker, &model))
 		return false;
-	for (int packs = !(plan->program->options->without & FEATURE_EPROBE); packs >= 0; packs--) {
+	for (int packs = !system_lacks(plan->system, FEATURE_EPROBE); packs >= 0; packs--) {
 		counters->count = before;
 		maker.packs_text = packs;
 		maker.overflows = false;

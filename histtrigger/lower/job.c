@@ -193,7 +193,11 @@ void job_lower(struct job *job, struct plan *plan)
 	}
 	if (job_times_past_exit(job) && !system_has_function(plan->system, THREAD_START))
 		obstruct(&job->obstacle, job->clause->loc,
-			 "only a kprobe on " THREAD_START "() could zero its timer in a new thread",
+			 arena_printf(&plan->arena,
+				      "only a kprobe on " THREAD_START
+				      "() could zero its timer in a new thread: %s",
+				      system_lacks(plan->system, FEATURE_KPROBE)
+					      ?: "the kernel has no such function"),
 			 NULL);
 }
 

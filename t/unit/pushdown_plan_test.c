@@ -1,5 +1,4 @@
-/* Where clauses run and what is written for them, planned against a folder that poses as tracefs.
- */
+/* Where clauses run and what is written for them, planned against a mock tracefs. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -114,11 +113,13 @@ static void describe(struct fixture *fixture, const struct pushdown *pushdown)
 			strbuf_printf(&fixture->writes, "%s %s\n", step->path, step->text);
 }
 
-static void plan_program(struct fixture *fixture, const char *text)
+/* Returns why -x pushdown=require refuses it, if it does. */
+static char *try_program(struct fixture *fixture, const char *text)
 {
 	struct options options;
 	struct pushdown pushdown;
 	DIAG(diag);
+	DIAG(refusal);
 
 	options_init(&options);
 	options.without = FEATURE_BTF;
@@ -140,7 +141,7 @@ static void plan_program(struct fixture *fixture, const char *text)
 
 	plan->tracer_pid = 1;
 	plan->group = "g";
-	if (pushdown_plan(&pushdown, plan, &diag) == 0)
+	if (pushdown_plan(&pushdown, plan, &refusal) == 0)
 		backend_plan(backend, plan, &diag);
 	describe(fixture, &pushdown);
 	pushdown_free(&pushdown);
@@ -148,6 +149,14 @@ static void plan_program(struct fixture *fixture, const char *text)
 	program_free(program);
 	backend_free(backend);
 	assert_string_equal(strbuf_text(&diag.text), "");
+	return strbuf_take(&refusal.text);
+}
+
+static void plan_program(struct fixture *fixture, const char *text)
+{
+	autofree char *refusal = try_program(fixture, text);
+
+	assert_string_equal(refusal, "");
 }
 
 static void assert_holds(const char *program, const struct strbuf *text, const char *part)
@@ -186,6 +195,28 @@ static void a_clause_is_lowered_only_if_nothing_could_differ(void **state)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		plan_program(fixture, cases[i][0]);
 		assert_holds(cases[i][0], &fixture->places, cases[i][1]);
+	}
+}
+
+#define WITHOUT(feature) REQUIRE_KERNEL "#pragma D option without=" feature "\n"
+
+static void a_refusal_names_the_feature_that_is_missing(void **state)
+{
+	static const char *const cases[][2] = {
+		{ WITHOUT("hist") BEGUN "{ @ = count(); }", "CONFIG_HIST_TRIGGERS" },
+		{ WITHOUT("eprobe") BEGUN "{ @[execname] = count(); }", "CONFIG_PROBE_EVENTS" },
+		{ WITHOUT("eprobe") BEGUN "{ @ = count(); }" DONE "/pid == 7/ { exit(0); }",
+		  "CONFIG_PROBE_EVENTS" },
+		{ WITHOUT("eprobe") TIMER(ENTER, LEAVE), "CONFIG_PROBE_EVENTS" },
+		{ WITHOUT("kprobe") TIMER(ENTER, DONE), "CONFIG_KPROBE_EVENTS" },
+		{ WITHOUT("kprobe") TIMER(BEGUN, LEAVE), "CONFIG_KPROBE_EVENTS" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		autofree char *refusal = try_program(*state, cases[i][0]);
+
+		if (!strstr(refusal, cases[i][1]))
+			fail_msg("%s\nlacks '%s' in:\n%s", cases[i][0], cases[i][1], refusal);
 	}
 }
 
@@ -256,6 +287,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_clause_is_lowered_only_if_nothing_could_differ),
+		cmocka_unit_test(a_refusal_names_the_feature_that_is_missing),
 		cmocka_unit_test(a_table_has_the_rows_that_it_can_need),
 		cmocka_unit_test(a_filter_keeps_every_firing_that_could_be_noticed),
 		cmocka_unit_test(a_name_is_inherited_only_if_every_setter_tests_it),
