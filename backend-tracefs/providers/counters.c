@@ -23,7 +23,7 @@ struct counter_probe {
 
 struct counter_provider {
 	struct kernel_provider base;
-	struct system *system;
+	struct provider_context *context;
 	struct arena arena;
 	struct table probes; /* by name */
 };
@@ -100,7 +100,8 @@ static char *parse_cpc(const char *name, struct counter *counter)
 static int check_counter(struct counter_provider *counters, const struct counter *counter,
 			 const struct probe_description *description, struct diag *diag)
 {
-	const char *lack = system_lacks(counters->system, FEATURE_PERF), *name = description->name;
+	const char *lack = system_lacks(counters->context->system, FEATURE_PERF),
+		   *name = description->name;
 	struct loc loc = description->loc;
 	bool is_hardware = counter->type != PERF_TYPE_SOFTWARE;
 	uint64_t least = is_hardware ? SMALLEST_HARDWARE_COUNT : 1;
@@ -153,6 +154,15 @@ static int match_listed(struct counter_provider *counters,
 	return diag_failed(diag) ? -1 : 0;
 }
 
+static bool names_listed(const struct probe_description *description)
+{
+	for (size_t i = 0; may_describe(description, "profile") && i < COUNT_OF(listed_profiles);
+	     i++)
+		if (probe_part_matches(description->name, listed_profiles[i]))
+			return true;
+	return !strcmp(description->provider, "cpc");
+}
+
 /* A probe comes to exist by being named. */
 static int match(struct provider *provider, const struct probe_description *description,
 		 probe_list *matches, struct diag *diag)
@@ -176,9 +186,17 @@ static int match(struct provider *provider, const struct probe_description *desc
 			"%s is not EVENT-user-COUNT, EVENT-kernel-COUNT or EVENT-all-COUNT "
 			"with an event that 'dtracefs -lP cpc' lists",
 			name);
-	if (system_lacks(counters->system, FEATURE_PERF))
-		return 0;
-	return match_listed(counters, description, matches, diag);
+
+	const char *lack = system_lacks(counters->context->system, FEATURE_PERF);
+
+	if (!lack)
+		return match_listed(counters, description, matches, diag);
+	if (!counters->context->system->recording && names_listed(description)) {
+		autofree char *text = xasprintf("left out the profile-N and cpc probes: %s", lack);
+
+		provider_warn_once(counters->context, text);
+	}
+	return 0;
 }
 
 static void on_sample(void *context, const struct hit *hit)
@@ -250,7 +268,7 @@ struct kernel_provider *counter_provider_create(struct provider_context *context
 	counters->base = (struct kernel_provider){ { .match = match },
 						   plan_counters,
 						   .free = free_provider };
-	counters->system = context->system;
+	counters->context = context;
 	counters->probes = TABLE_OF(struct counter_probe);
 	return &counters->base;
 }

@@ -25,3 +25,16 @@ void provider_warn(struct provider_context *context, const char *format, ...)
 	text_escape(&context->warnings, text, strlen(text));
 	strbuf_putc(&context->warnings, '\n');
 }
+
+void provider_warn_once(struct provider_context *context, const char *text)
+{
+	if (!strstr(strbuf_text(&context->warnings), text))
+		provider_warn(context, "%s", text);
+}
+
+void provider_warn_of(struct provider_context *context, const struct diag *error)
+{
+	const char *text = strbuf_text(&error->text);
+
+	provider_warn(context, "%.*s", (int)strcspn(text, "\n"), text);
+}

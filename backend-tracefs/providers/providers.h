@@ -51,3 +51,7 @@ struct kernel_provider *lockstat_provider_create(struct provider_context *contex
 bool provider_is_asked(struct provider_context *context, const char *name,
 		       const struct probe_description *description, struct diag *diag);
 void provider_warn(struct provider_context *context, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Says nothing if the same has been said. */
+void provider_warn_once(struct provider_context *context, const char *text);
+/* Makes a warning of an error's first line. */
+void provider_warn_of(struct provider_context *context, const struct diag *error);

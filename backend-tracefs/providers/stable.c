@@ -83,6 +83,22 @@ static bool matches_place(const struct probe_description *description)
 	return false;
 }
 
+/* Counts that leave some probes out would look whole. */
+static void warn_of_omission(const struct stable_provider *stable, size_t count,
+			     const char *example)
+{
+	autofree char *text =
+		xasprintf("left out %zu of %s's probes, which this kernel cannot give: %s", count,
+			  stable->table->name, example);
+
+	provider_warn_once(stable->context, text);
+}
+
+static char *describe_refusal(const struct probe *probe, const char *obstacle)
+{
+	return xasprintf("%s:::%s cannot fire: %s", probe->provider, probe->name, obstacle);
+}
+
 static int match(struct provider *provider, const struct probe_description *description,
 		 probe_list *matches, struct diag *diag)
 {
@@ -91,7 +107,8 @@ static int match(struct provider *provider, const struct probe_description *desc
 	bool is_named =
 		!strcmp(description->provider, name) && !stable->context->system->options->zdefs;
 	autofree char *refusal = NULL;
-	size_t before = matches->count;
+	autofree char *omission = NULL;
+	size_t before = matches->count, omitted = 0;
 
 	if (!matches_place(description)) {
 		if (!is_named)
@@ -113,11 +130,15 @@ static int match(struct provider *provider, const struct probe_description *desc
 		if (!obstacle)
 			vec_push(matches, &probe->probe);
 		else if (!refusal)
-			refusal = xasprintf("%s:::%s cannot fire: %s", name, probe->probe.name,
-					    obstacle);
+			refusal = describe_refusal(&probe->probe, obstacle);
+		if (obstacle && !probe->first_row->refusal && !omitted++)
+			omission = describe_refusal(&probe->probe, obstacle);
 	}
 	if (refusal && is_named && matches->count == before)
-		return diag_error(diag, description->loc, "D_PDESC_ZERO", "%s", refusal);
+		return diag_error(diag, description->loc, "D_PDESC_ZERO", "%s",
+				  omission ?: refusal);
+	if (omitted && !stable->context->system->recording)
+		warn_of_omission(stable, omitted, omission);
 	return 0;
 }
 

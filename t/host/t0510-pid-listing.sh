@@ -48,4 +48,9 @@ run -c ./program --library program.c -ln 'pid$target:::entry'
 expect_error '--library takes an ELF file' 'program.c is not an ELF file'
 run -c ./program -x without=perf -ln 'pid$target:::entry'
 expect_error 'without perf, the option is named' CONFIG_PERF_EVENTS
+run -x without=perf -ln 'shop*:::'
+expect_error 'also for static probes in every process' CONFIG_PERF_EVENTS
+run -x without=perf -Zqn 'shop*:::, profile:::profile-* { } BEGIN { exit(0); }'
+expect_message 'and under -Z' 'programs cannot be probed.*CONFIG_PERF_EVENTS'
+expect_message 'as it is for a pattern of sampling probes' 'left out the profile-N.*CONFIG_PERF_EVENTS'
 done_testing

@@ -65,6 +65,22 @@ static void a_piece_of_a_function_is_no_copy(UNUSED void **state)
 		      "none");
 }
 
+static size_t count_matches(struct kernel_provider *provider, const char *provider_name,
+			    const char *name, struct diag *diag)
+{
+	struct probe_description description = {
+		.provider = provider_name, .module = "", .function = "", .name = name
+	};
+	probe_list matches = { 0 };
+
+	provider->provider.match(&provider->provider, &description, &matches, diag);
+
+	size_t count = matches.count;
+
+	vec_free(&matches);
+	return count;
+}
+
 /* `refusal` is part of the error, or NULL if the probe must match. */
 static void expect_match(struct kernel_provider *(*create)(struct provider_context *),
 			 const char *provider_name, const char *name, const char *functions,
@@ -73,17 +89,11 @@ static void expect_match(struct kernel_provider *(*create)(struct provider_conte
 	struct kernel kernel;
 	struct provider_context context = { .system = boot(&kernel, functions) };
 	struct kernel_provider *provider = create(&context);
-	struct probe_description description = {
-		.provider = provider_name, .module = "", .function = "", .name = name
-	};
-	probe_list matches = { 0 };
 	DIAG(diag);
 
-	provider->provider.match(&provider->provider, &description, &matches, &diag);
-	assert_int_equal(matches.count, !refusal);
+	assert_int_equal(count_matches(provider, provider_name, name, &diag), !refusal);
 	if (refusal && !strstr(strbuf_text(&diag.text), refusal))
 		fail_msg("%s", strbuf_text(&diag.text));
-	vec_free(&matches);
 	provider->free(provider);
 	halt(&kernel);
 }
@@ -113,6 +123,27 @@ static void one_of_several_copies_would_miss_calls(UNUSED void **state)
 		     "do_execveat_common.constprop.0 do_execveat_common.constprop.1", "2 copies");
 }
 
+/* Of vminfo's probes, 2 are on this function, 4 on another, and the rest are not in Linux. */
+static void a_pattern_tells_once_of_what_this_kernel_lacks(UNUSED void **state)
+{
+	struct kernel kernel;
+	struct provider_context context = { .system = boot(&kernel, "handle_mm_fault") };
+	struct kernel_provider *provider = vminfo_provider_create(&context);
+	DIAG(diag);
+
+	assert_int_equal(count_matches(provider, "vminfo", "*_fault", &diag), 2);
+	assert_string_equal(strbuf_text(&context.warnings), "");
+	for (int i = 0; i < 2; i++)
+		assert_int_equal(count_matches(provider, "vminfo", "", &diag), 2);
+	assert_string_equal(strbuf_text(&context.warnings),
+			    "left out 4 of vminfo's probes, which this kernel cannot give: "
+			    "vminfo:::pgin cannot fire: it needs a probe on submit_bio(), but the "
+			    "kernel has no such function\n");
+	strbuf_free(&context.warnings);
+	provider->free(provider);
+	halt(&kernel);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -123,6 +154,7 @@ int main(void)
 		cmocka_unit_test(nor_is_an_optional_site_left_out_for_being_one),
 		cmocka_unit_test(a_copy_serves_where_no_argument_can_have_moved),
 		cmocka_unit_test(one_of_several_copies_would_miss_calls),
+		cmocka_unit_test(a_pattern_tells_once_of_what_this_kernel_lacks),
 	};
 
 	cmocka_set_message_output(CM_OUTPUT_TAP);

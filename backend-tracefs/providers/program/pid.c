@@ -274,8 +274,7 @@ static void match_late_module(struct program_provider *provider,
 	DIAG(refusal);
 
 	if (check_without_decoder(provider->context, description, &alone, &refusal) < 0)
-		provider_warn(provider->context, "%.*s", (int)strcspn(refusal.text.bytes, "\n"),
-			      refusal.text.bytes);
+		provider_warn_of(provider->context, &refusal);
 	else
 		match_module(&search);
 	report_skips(&search);

@@ -55,9 +55,9 @@ int uretprobes_admit(struct provider_context *context, const module_list *module
 						   "entry probes, or the ordinary build",
 					  language);
 	}
-	if (!context->only_lists && !strstr(strbuf_text(&context->warnings), PREAMBLE))
-		provider_warn(context, PREAMBLE ", which can crash a program that unwinds or "
-						"switches its stack inside a probed call");
+	if (!context->only_lists)
+		provider_warn_once(context, PREAMBLE ", which can crash a program that unwinds or "
+						     "switches its stack inside a probed call");
 	return 0;
 }
 

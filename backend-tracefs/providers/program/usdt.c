@@ -120,18 +120,30 @@ static int match_numbered(struct program_provider *provider, struct probe_descri
 }
 
 /* A pattern such as sys* may be meant for other providers, so it cannot fail, or wait, then. */
-static void match_everywhere(struct program_provider *provider,
-			     const struct probe_description *description, probe_list *matches)
+static int match_everywhere(struct program_provider *provider,
+			    const struct probe_description *description, probe_list *matches,
+			    struct diag *diag)
 {
+	const struct system *system = provider->context->system;
 	bool is_others = false;
-	DIAG(ignored);
+	DIAG(failure);
 
 	vec_each(probe, matches)
 		is_others |= (*probe)->id != PROBE_AWAITED && (*probe)->id < FIRST_PROGRAM_ID &&
 			     probe_matches(description, *probe);
-	if (match_process(provider, description, EVERY_PROCESS, matches, &ignored) >= 0 &&
-	    !is_others)
+
+	bool has_searched =
+		match_process(provider, description, EVERY_PROCESS, matches, &failure) >= 0;
+
+	if (is_others || system->recording)
+		return 0;
+	if (has_searched)
 		await_description(provider, description, EVERY_PROCESS, matches);
+	else if (system->options->zdefs)
+		provider_warn_of(provider->context, &failure);
+	else
+		return diag_forward(diag, &failure);
+	return 0;
 }
 
 static int match(struct provider *base, const struct probe_description *description,
@@ -145,7 +157,7 @@ static int match(struct provider *base, const struct probe_description *descript
 	if (*text && isdigit((unsigned char)text[strlen(text) - 1]))
 		return match_numbered(provider, *description, matches, diag);
 	if (strlen(text) > 1 && text_ends_with(text, "*"))
-		match_everywhere(provider, description, matches);
+		return match_everywhere(provider, description, matches, diag);
 	return 0;
 }
 
