@@ -17,14 +17,9 @@ int clean(struct diag *diag)
 	leftovers_find(tracefs, leases, &dead);
 	if (!dead.count)
 		puts("No dead run has left anything.");
-	vec_each(run, &dead) {
+	vec_each(run, &dead)
 		if (leftovers_remove(tracefs, *run, diag) == 0)
 			printf("Removed what process %d left.\n", *run);
-		else
-			diag_note(diag, NO_LOC,
-				  "another program may have a file of that instance open, or may "
-				  "have enabled that event");
-	}
 	vec_free(&dead);
 	return diag_failed(diag) ? -1 : 0;
 }

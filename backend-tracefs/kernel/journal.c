@@ -57,15 +57,13 @@ static bool undo_step(struct journal *journal, const struct step *undo)
 static int undo_all(struct journal *journal, struct diag *diag)
 {
 	bool is_undone = true;
-	DIAG(cause);
 
+	if (leftovers_check_removable(journal->tracefs, getpid(), diag) < 0)
+		return -1;
 	journal->pauses = 0;
 	for (size_t i = journal->undos.count; i-- > 0;)
 		is_undone &= undo_step(journal, &journal->undos.items[i]);
-	if (is_undone || leftovers_remove(journal->tracefs, getpid(), &cause) == 0)
-		return 0;
-	diag_note(&cause, NO_LOC, "once nothing else uses it, 'dtracefs clean' removes it");
-	return diag_add(diag, &cause);
+	return is_undone ? 0 : leftovers_remove(journal->tracefs, getpid(), diag);
 }
 
 /* An earlier run with the same id counts as dead. Another's that will not go is no obstacle. */
@@ -149,8 +147,14 @@ int journal_close(struct journal *journal, struct diag *diag)
 	if (!journal)
 		return 0;
 
-	int result = undo_all(journal, diag);
+	DIAG(cause);
+	int result = undo_all(journal, &cause);
 
+	if (result < 0) {
+		diag_note(&cause, NO_LOC,
+			  "once that has changed, 'dtracefs clean' removes what is left");
+		diag_add(diag, &cause);
+	}
 	watcher_stop(&journal->watcher);
 	close(journal->leases);
 	vec_free(&journal->undos);

@@ -8,6 +8,7 @@
 
 #include "backend-tracefs/kernel/lease.h"
 #include "backend-tracefs/kernel/live_catalog.h"
+#include "backend-tracefs/kernel/system.h"
 #include "backend-tracefs/kernel/tracefs.h"
 #include "dcore/base/arena.h"
 #include "dcore/base/text.h"
@@ -175,8 +176,12 @@ static int remove_instance(int tracefs, const char *instance)
 
 static void check_removal(int result, const struct leftover *leftover, struct diag *diag)
 {
-	if (result < 0 && errno != ENOENT && errno != ENODEV)
-		diag_errno(diag, "cannot remove %s from tracefs", leftover->name);
+	if (result == 0 || errno == ENOENT || errno == ENODEV || diag_failed(diag))
+		return;
+	diag_errno(diag, "cannot remove %s from tracefs", leftover->name);
+	diag_note(diag, NO_LOC,
+		  "another program may have a file of that instance open, or may have enabled "
+		  "that event");
 }
 
 /* Returns whether the run had anything. */
@@ -205,11 +210,47 @@ static bool remove_listed(int tracefs, pid_t run, struct diag *diag)
 	return found;
 }
 
+static bool probes_functions(int tracefs, pid_t run, const leftover_list *instances)
+{
+	autofree char *group = xasprintf(":" RUN_PREFIX "%d/", run);
+	STRBUF(kprobes);
+
+	vec_each(instance, instances) {
+		autofree char *tracer = xasprintf("%s/current_tracer", instance->name);
+
+		if (instance->run == run && file_starts_with(tracefs, tracer, "function"))
+			return true;
+	}
+	read_lines(tracefs, "kprobe_events", &kprobes);
+	return strstr(strbuf_text(&kprobes), group);
+}
+
+int leftovers_check_removable(int tracefs, pid_t run, struct diag *diag)
+{
+	const char *switched_off = system_function_probes_are_off();
+
+	if (!switched_off)
+		return 0;
+
+	INVENTORY(inventory, tracefs);
+
+	if (!probes_functions(tracefs, run, &inventory.instances))
+		return 0;
+	vec_each(instance, &inventory.instances)
+		if (instance->run == run)
+			write_in(tracefs, instance->name, "tracing_on", "0");
+	return diag_fail(diag,
+			 "the probes of process %d stay in tracefs, since removing them can crash "
+			 "the kernel while %s",
+			 run, switched_off);
+}
+
 /* A listing skips lines if someone else removes earlier ones while it is being read. */
 int leftovers_remove(int tracefs, pid_t run, struct diag *diag)
 {
 	DIAG(failure);
 
+	leftovers_check_removable(tracefs, run, &failure);
 	for (int i = 0; i < MOST_LISTINGS && !diag_failed(&failure); i++)
 		if (!remove_listed(tracefs, run, &failure))
 			break;

@@ -14,5 +14,10 @@ typedef VEC(pid_t) run_list;
 
 /* Adds the runs that have state in tracefs and are dead, and takes their leases. */
 void leftovers_find(int tracefs, int leases, run_list *dead);
+/*
+ * Linux loses track of a probe on a function that is removed while function tracing is off: ftrace
+ * dies at its next use, and kprobes then corrupt memory. So this stops such a run, and fails.
+ */
+int leftovers_check_removable(int tracefs, pid_t run, struct diag *diag);
 /* The caller holds the lease. What is in use stays, switched off, and is an error. */
 int leftovers_remove(int tracefs, pid_t run, struct diag *diag);

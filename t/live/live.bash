@@ -44,6 +44,14 @@ stop() {
 	sed -i 1d stdout
 }
 
+# For a test that cannot go on without the run that it has started.
+end_if_refused() {
+	was_refused stderr || return 0
+	skip 'the rest' "refused, with $MISSING_OPTION"
+	done_testing
+	exit
+}
+
 # expect_lines NAME PREFIX TEXT: the lines that start with PREFIX are TEXT, once it is taken off.
 expect_lines() {
 	check "$1" diff -u <(squeeze <<< "$3") <(sed -n "s/^$2 //p" stdout | squeeze)

@@ -5,7 +5,7 @@
 # shellcheck source=t/live/safety.bash
 . "$(dirname "$0")/safety.bash"
 
-CALLS='fbt::__x64_sys_lseek:entry /execname == "tasks"/ { n++; } END { printf("%d\n", n); }'
+CALLS='fbt::__x64_sys_lseek:entry /execname == "tasks" && arg0/ { n++; } END { printf("%d\n", n); }'
 
 # end_by_itself: waits for the run that was started.
 end_by_itself() {
@@ -15,6 +15,7 @@ end_by_itself() {
 }
 
 start "$CALLS"
+end_if_refused
 "$TASKS" marks 30
 trace-cmd reset
 end_by_itself
@@ -26,8 +27,14 @@ echo 1 > $TRACEFS/tracing_on
 start "$CALLS"
 echo 0 > /proc/sys/kernel/ftrace_enabled
 stop INT 2> /dev/null
-echo 1 > /proc/sys/kernel/ftrace_enabled
 expect_error 'a switch is noticed at the last moment too' 'switched probes off .*ftrace_enabled'
+expect_error 'the probes stay, since the kernel would lose track of them' 'probes of process .* stay'
+run clean
+expect_error 'clean leaves them too' 'stay in tracefs.*sysctl kernel.ftrace_enabled=1'
+echo 1 > /proc/sys/kernel/ftrace_enabled
+run -qn "$CALLS" -c "$TASKS marks 30"
+expect_output 'once it is on again, kprobes work' 30
+check 'and those have gone' tracefs_is_clean
 
 start "$MARK { @ = count(); }" -x pushdown=require
 exec 3> "$TRACEFS/instances/dtracefs_${tracer}_events/tracing_on"
