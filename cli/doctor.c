@@ -93,7 +93,7 @@ static const char *pmu_lack(struct system *system)
 static const struct feature features[] = {
 	{ "tracepoints", "sdt, sched, proc and io; execname and pid", .file = "events/sched",
 	  .option = "CONFIG_EVENT_TRACING" },
-	{ "syscall events", "syscall", .file = "events/syscalls",
+	{ "syscall events", "syscall", .file = "events/syscalls/enable",
 	  .option = "CONFIG_FTRACE_SYSCALLS" },
 	{ "kprobes", "fbt arguments, fds[], uid, psargs, tcp, ip, udp",
 	  .optional = FEATURE_KPROBE },

@@ -56,10 +56,10 @@ skip() {
 	echo "ok $test_count - $1 # SKIP $2"
 }
 
-# check_plan NAME COMMAND...: as `check`, for how a result is reached on a kernel with every feature.
-check_plan() {
+# check_with_all_features NAME COMMAND...: as `check`, for what holds only on a kernel with every feature.
+check_with_all_features() {
 	if [ -n "${MISSING_OPTION:-}" ]; then
-		skip "$1" "the plan may differ without $MISSING_OPTION"
+		skip "$1" "it may differ without $MISSING_OPTION"
 	else
 		check "$@"
 	fi

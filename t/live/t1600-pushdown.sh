@@ -23,13 +23,13 @@ sdt:syscalls::sys_exit_lseek /tid > 20000 && execname != "a"/ { @mean = avg(args
 syscall::prctl:entry /tid > 20000/ { @names[execname] = stddev(arg0); }
 EOF
 run --explain -s tuned.d
-check_plan 'stateless counts go to the kernel by default' test "$(places)" = 'kernel kernel kernel kernel VM'
-check_plan '--explain says why one does not' grep -q 'because: .*stddev' stdout
-check_plan '--explain lists the writes' grep -q 'raw_syscalls/sys_enter/trigger << hist:' stdout
+check_with_all_features 'stateless counts go to the kernel by default' test "$(places)" = 'kernel kernel kernel kernel VM'
+check_with_all_features '--explain says why one does not' grep -q 'because: .*stddev' stdout
+check_with_all_features '--explain lists the writes' grep -q 'raw_syscalls/sys_enter/trigger << hist:' stdout
 check '--explain changes nothing' tracefs_is_clean
 run_both 1 auto -n "$READY" -s tuned.d
 check 'a program that is part kernel, part VM agrees' paths_agree
-check_plan 'hist tables held its data' test "$held" -gt 2000
+check_with_all_features 'hist tables held its data' test "$held" -gt 2000
 
 # Each name is the one that the thread had at the entry; prctl changes it before the return.
 cat > filtered.d <<'EOF'

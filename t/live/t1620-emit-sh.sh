@@ -65,10 +65,10 @@ run_script_and_vm() {
 }
 without_collision run_script_and_vm
 check 'generated programs agree, when ended by a signal' paths_agree
-check 'the scripts pass shellcheck' shellcheck calls.sh target.sh fields.sh
+check_with_all_features 'the scripts pass shellcheck' shellcheck calls.sh target.sh fields.sh
 
 sed 's/^release=.*/release=0.1/' target.sh > other.sh
-check 'offsets are not used on another kernel' \
+check_with_all_features 'offsets are not used on another kernel' \
 	grep -q 'only for Linux 0.1' <("${in_busybox[@]}" other.sh true 2>&1)
 
 run --emit-sh -n 'syscall::read:entry { n++; }'

@@ -17,15 +17,17 @@ sleep_as() {
 }
 
 original=$(tracefs_state)
-"$DTRACEFS" --emit-sh -qn "BEGIN { printf(\"ready\\n\"); } $MARK { @ = count(); }" > script.sh
+"$DTRACEFS" --emit-sh -qn "BEGIN { printf(\"ready\\n\"); } $MARK { @ = count(); }" > script.sh 2> stderr
+end_if_refused
 through unshare -pf --mount-proc sh script.sh true
 expect_error 'a script, which is known by its id, refuses a pid namespace' 'pid namespace'
+start "$TIMED" -x pushdown=require
+end_if_refused
+dead=$tracer
 sh script.sh > script.out &
 script=$!
 "$DTRACEFS" -qn "BEGIN { printf(\"ready\\n\"); } $COUNT" > alive.out &
 alive=$!
-start "$TIMED" -x pushdown=require
-dead=$tracer
 eventually grep -q ready script.out
 eventually grep -q ready alive.out
 mkdir $TRACEFS/instances/dtracefs_{"0${dead}_x","$dead",mine_x}

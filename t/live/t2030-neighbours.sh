@@ -57,6 +57,6 @@ for row in 'kprobes KPROBE_EVENTS' 'event PROBE_EVENTS' 'hist HIST_TRIGGERS' 'pe
 	check "doctor names CONFIG_${row#* }" grep -q "CONFIG_${row#* }" <(grep -A 1 "^${row% *} .* missing " stdout)
 done
 run doctor
-check 'and finds what this kernel has' test "$status:$(grep -v '^graph\|^hardware' stdout | grep -c ' ok  ')" = 0:14
+check_with_all_features 'and finds what this kernel has' test "$status:$(grep -v '^graph\|^hardware' stdout | grep -c ' ok  ')" = 0:14
 
 done_testing
