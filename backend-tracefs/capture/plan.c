@@ -112,8 +112,14 @@ static void plan_buffer_size(struct plan *plan, const struct channel *channel)
 	autofree char *text = xasprintf("%lld", (long long)size);
 
 	/* Resizing is slow, and the tables' few events have room in a new instance's 1.4 MiB. */
-	if (!channel->feeds_tables || size > DEFAULT_BUFFER_KB)
-		plan_write(plan, PHASE_CREATE, channel, "buffer_size_kb", text);
+	if (channel->feeds_tables && size <= DEFAULT_BUFFER_KB)
+		return;
+	/*
+	 * The top-level buffer is tiny until an enable file is first written. Before Linux 6.7,
+	 * resizing an instance earlier than that would leave it so, for every other tool.
+	 */
+	plan_write(plan, PHASE_CREATE, channel, "events/enable", "0");
+	plan_write(plan, PHASE_CREATE, channel, "buffer_size_kb", text);
 }
 
 static void plan_buffer(struct plan *plan, const struct channel *channel)

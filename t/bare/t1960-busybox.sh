@@ -41,6 +41,7 @@ dtracefs --emit-sh -qn 'syscall::write:entry /execname == "dd" && arg2 == 7/ { @
 sh /count.sh $DD > $OUT/script.stdout 2> $OUT/script.stderr
 echo $? > $OUT/script.status
 keep clean clean
+cat /sys/kernel/tracing/buffer_size_kb > $OUT/top-level-kb
 END
 	recall tools
 	check 'it has every tool' diff <(cd "$TESTS/../toolkit" && basename -s .d -- *.d) <(cut -d' ' -f1 stdout)
@@ -58,6 +59,7 @@ END
 	expect_output 'a script of --emit-sh runs' 350
 	recall clean
 	expect_output 'nothing is left' 'No dead run has left anything.'
+	check "the first run of a boot leaves the top-level buffer its size" grep -qE '14[01][0-9]\)?$' kept/top-level-kb
 
 	boot -a lockdown=confidentiality << 'END'
 mount -t tracefs tracefs /sys/kernel/tracing
