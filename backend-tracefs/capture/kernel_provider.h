@@ -37,8 +37,7 @@ struct kernel_provider {
 	void (*bind)(struct kernel_provider *provider, const struct probe *probe,
 		     binding_list *bindings);
 	void (*free)(struct kernel_provider *provider);
-	/* Optional. In place of `bind`, where a site exists only once it is planned, as in
-	 * programs. */
+	/* Optional. For a saved pointer, in place of `bind`: it may plan the sites, or refuse. */
 	void (*plan_bindings)(struct plan *plan, const struct enabled_probe *probe,
 			      binding_list *bindings, struct diag *diag);
 };
@@ -50,7 +49,7 @@ static inline bool is_field_source(const struct binding *binding, const char *so
 
 /* Appends nothing for a probe that no site stands behind. */
 void probe_bindings(const struct probe *probe, binding_list *bindings);
-/* The same, also for a probe whose sites must be planned first. */
+/* The same, for a probe at which a pointer is saved, also in a program. */
 void plan_probe_bindings(struct plan *plan, const struct enabled_probe *probe,
 			 binding_list *bindings, struct diag *diag);
 /* Whether any of the probe's clauses is left to the VM. */

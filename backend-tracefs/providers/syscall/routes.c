@@ -335,13 +335,39 @@ static void join(struct router *router, struct junction **junction, struct route
 	(*junction)->route_count++;
 }
 
-static bool reads_user_memory(const struct plan *plan, const struct enabled_probe *probe)
+/* The first read through a pointer that the raw events cannot follow, or NULL. */
+static const struct memory_read *read_needing_own_event(const struct plan *plan,
+							const struct enabled_probe *probe)
 {
-	vec_each(enabling, &probe->enablings)
-		vec_each(read, &plan_needs(plan, enabling->clause)->reads)
-			if ((*read)->space == SPACE_USER)
-				return true;
-	return false;
+	bool is_entry = syscall_probe_of(probe->probe)->direction == ENTRY;
+
+	vec_each(enabling, &probe->enablings) {
+		vec_each(read, &plan_needs(plan, enabling->clause)->reads) {
+			const struct origin *origin = &(*read)->address;
+			bool is_saved = origin->clause && !clause_is_on(origin->clause, probe);
+
+			/* No fetch can name an element of the entry's array of arguments. */
+			if (is_saved || (is_entry && origin->kind == ORIGIN_ARGUMENT))
+				return *read;
+		}
+	}
+	return NULL;
+}
+
+static int check_own_events(struct system *system, struct loc loc, struct diag *diag)
+{
+	if (system->recording || system_event(system, "syscalls", "sys_enter_read"))
+		return 0;
+	return diag_error(diag, loc, NULL,
+			  "a system call's pointers can be followed only at its own event, and the "
+			  "kernel has none (CONFIG_FTRACE_SYSCALLS)");
+}
+
+void syscall_plan_bindings(struct plan *plan, const struct enabled_probe *probe,
+			   binding_list *bindings, struct diag *diag)
+{
+	if (check_own_events(plan->system, probe_loc(probe), diag) == 0)
+		probe_bindings(probe->probe, bindings);
 }
 
 static int add_raw_route(struct router *router, const struct enabled_probe *probe,
@@ -351,9 +377,12 @@ static int add_raw_route(struct router *router, const struct enabled_probe *prob
 						 "args[3]", "args[4]", "args[5]" };
 	enum direction direction = syscall_probe_of(probe->probe)->direction;
 	const struct event_format *event = syscall_raw_event(router->system, direction);
+	const struct memory_read *read = read_needing_own_event(router->plan, probe);
 
 	if (!event)
 		return 0;
+	if (read && check_own_events(router->system, read->loc, router->diag) < 0)
+		return -1;
 
 	struct binding binding = { .site = { SITE_TRACEPOINT, event->system, event->name },
 				   .cannot_carry = true };
@@ -370,9 +399,7 @@ static int add_raw_route(struct router *router, const struct enabled_probe *prob
 	/* clone3's are in memory, out of reach here, so its entry keeps its Linux name. */
 	if (call->condition != ALWAYS && direction == ENTRY && !strcmp(call->linux_name, "clone"))
 		route->clone_flags = tap_field(recipe_tap(route->recipe), "args");
-	/* No fetch can name an element of the event's array of arguments. */
-	route->lacks_memory =
-		abi == ABI_COMPAT && direction == ENTRY && reads_user_memory(router->plan, probe);
+	route->lacks_memory = read && abi == ABI_COMPAT && direction == ENTRY;
 	join(router, &router->raw[direction], route, abi);
 	return 0;
 }

@@ -323,9 +323,11 @@ struct kernel_provider *syscall_provider_create(struct provider_context *context
 {
 	struct syscall_provider *syscalls = xcalloc(1, sizeof(*syscalls));
 
-	syscalls->base = (struct kernel_provider){
-		{ preview, match, signature }, syscall_plan, bind, .free = free_provider
-	};
+	syscalls->base = (struct kernel_provider){ { preview, match, signature },
+						   syscall_plan,
+						   bind,
+						   free_provider,
+						   syscall_plan_bindings };
 	syscalls->context = context;
 	return &syscalls->base;
 }

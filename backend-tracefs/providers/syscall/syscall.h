@@ -66,6 +66,8 @@ bool syscall_bind_call(struct system *system, const struct call *call, enum dire
 		       struct binding *binding);
 int syscall_plan(struct kernel_provider *provider, struct plan *plan,
 		 const struct enabled_probe *const *probes, size_t count, struct diag *diag);
+void syscall_plan_bindings(struct plan *plan, const struct enabled_probe *probe,
+			   binding_list *bindings, struct diag *diag);
 
 bool probe_is_syscall(const struct probe *probe);
 /* Marks each number that is not the probe "unknown". */
