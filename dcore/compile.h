@@ -17,6 +17,7 @@ struct compile_request {
 	size_t provider_count;
 	struct kernel_names *kernel_names;  /* or NULL */
 	const char *const *processor_files; /* of the library, until a NULL; or NULL */
+	struct strbuf *warnings;	    /* gains whole lines; or NULL */
 };
 
 /* Parses every source before it matches any probe. The program keeps its own copy of the text. */

@@ -84,6 +84,7 @@ void backend_offer(struct backend *backend, struct compile_request *request)
 	request->providers = backend->providers.items;
 	request->provider_count = backend->providers.count;
 	request->kernel_names = &backend->system.names;
+	request->warnings = &backend->context.warnings;
 	if (backend->recorder)
 		recorder_watch(backend->recorder, request);
 	if (backend->player)

@@ -19,7 +19,7 @@ struct provider_context {
 	size_t library_count;
 	bool only_lists; /* the probes that match will not be enabled */
 	uint32_t stable_probe_count, program_probe_count; /* to number them by */
-	struct strbuf warnings;				  /* whole lines, about descriptions */
+	struct strbuf warnings;				  /* whole lines */
 	/* Why kernel probes could not be matched against a description that named no provider. */
 	struct diag unavailable;
 };

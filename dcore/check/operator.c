@@ -1,4 +1,8 @@
 /* operator.c - check arithmetic, comparison and logic. */
+#include <string.h>
+
+#include "dcore/base/linux.h"
+#include "dcore/base/text.h"
 #include "dcore/check/convert.h"
 
 static const struct operator_row {
@@ -145,6 +149,24 @@ static struct ir *subtract_pointers(struct checker *checker, const struct ast *a
 	return size ? new_binary(checker, OP_DIVIDE, LONG_TYPE, ast->loc, bytes, size) : NULL;
 }
 
+/* The kernel cuts a name short, so the script would find nothing and never know why. */
+static void warn_of_long_name(struct checker *checker, const struct ir *name, const struct ir *text)
+{
+	struct strbuf *warnings = checker->request->warnings;
+	STRBUF(line);
+
+	if (!warnings || name->kind != IR_FACT || name->fact != FACT_EXECNAME ||
+	    text->kind != IR_STRING || strlen(text->string) <= LONGEST_EXECNAME)
+		return;
+	strbuf_printf(&line, "execname has at most %d bytes, so it is never \"", LONGEST_EXECNAME);
+	text_escape(&line, text->string, strlen(text->string));
+	strbuf_puts(&line, "\": use \"");
+	text_escape(&line, text->string, LONGEST_EXECNAME);
+	strbuf_puts(&line, "\"\n");
+	if (!strstr(strbuf_text(warnings), line.bytes))
+		strbuf_puts(warnings, line.bytes);
+}
+
 static struct ir *compare(struct checker *checker, const struct ast *ast, enum ir_operator op,
 			  struct ir *left, struct ir *right)
 {
@@ -157,6 +179,10 @@ static struct ir *compare(struct checker *checker, const struct ast *ast, enum i
 	}
 	if (!type || (type->kind != TYPE_POINTER && type->kind != TYPE_STRING))
 		return reject_operands(checker, ast, left, right);
+	if (op == OP_EQUAL || op == OP_NOT_EQUAL) {
+		warn_of_long_name(checker, left, right);
+		warn_of_long_name(checker, right, left);
+	}
 	return compute_in(checker, type, op, ast->loc, left, right);
 }
 

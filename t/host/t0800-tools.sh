@@ -166,4 +166,10 @@ while read -r tool _; do
 	check "$tool has a live test" grep -qE "^(shows|run) $tool " "$TESTS"/{live,long}/t18*.sh
 	check 'and its help fits one screen' fits_one_screen <("$DTRACEFS" "$tool" --help)
 done < <(cat stdout)
+run procsystime --replay "$TESTS/../examples/sample.dat" -n systemd-journald
+expect_message 'a name that is too long to match gets a warning' 'never "systemd-journald": use "systemd-journal"$'
+check 'only one' test "$(grep -c never stderr)" = 1
+run procsystime --replay "$TESTS/../examples/sample.dat" -n systemd-journal
+check 'and one that fits gets none' test "$status" = 0 -a ! -s stderr
+
 done_testing
