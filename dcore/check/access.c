@@ -186,6 +186,8 @@ static struct ir *check_record(struct checker *checker, const struct ast *ast)
 	const struct type *type = value->type;
 	bool is_pointer = type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY;
 
+	if (type == &untyped_symbol)
+		return reject_untyped(checker, ast->first);
 	if (ast->op == TOKEN_ARROW && !is_pointer)
 		return reject(checker, ast->loc, "D_OP_PTR", "-> needs a pointer, not %s%s",
 			      describe(checker, value), type_is_record(type) ? "; use ." : "");

@@ -120,6 +120,8 @@ struct ir *check_value(struct checker *checker, const struct ast *ast);
 struct ir **check_values(struct checker *checker, const struct ast *list, size_t count);
 struct ir *check_condition(struct checker *checker, const struct ast *ast, const char *tag);
 struct ir *check_statement(struct checker *checker, const struct ast *ast);
+/* For a kernel symbol whose type is not recorded. */
+void *reject_untyped(struct checker *checker, const struct ast *symbol);
 /* Both fail, with the tag, unless it is an integer constant. */
 int read_constant(struct checker *checker, struct ir *constant, struct loc loc, const char *tag,
 		  const char *what, int64_t *value);

@@ -11,13 +11,18 @@ static struct ir *check_text(struct checker *checker, const struct ast *ast)
 	return text;
 }
 
-static void *reject_untyped(struct checker *checker, const struct ast *symbol)
+void *reject_untyped(struct checker *checker, const struct ast *symbol)
 {
 	int length = (int)(symbol->end - symbol->start);
+	struct kernel_names *kernel = checker->request->kernel_names;
+	const char *reason = kernel->missing_types_reason(kernel);
 
-	return reject(checker, symbol->loc, "D_SYM_NOTYPES",
-		      "the kernel does not record the type of %.*s; write *(TYPE *)&%.*s", length,
-		      symbol->start, length, symbol->start);
+	reject(checker, symbol->loc, "D_SYM_NOTYPES",
+	       "the kernel does not record the type of %.*s; write *(TYPE *)&%.*s", length,
+	       symbol->start, length, symbol->start);
+	if (reason)
+		diag_note(checker->diag, NO_LOC, "%s", reason);
+	return NULL;
 }
 
 static struct ir *check_cast(struct checker *checker, const struct ast *ast)
