@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/kernel/lease.h"
 #include "backend-tracefs/kernel/leftovers.h"
 #include "backend-tracefs/kernel/tracefs.h"

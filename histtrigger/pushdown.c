@@ -1,5 +1,6 @@
 #include "histtrigger/pushdown.h"
 
+#include "backend-tracefs/kernel/features.h"
 #include "dcore/probe/builtin.h"
 #include "histtrigger/cost.h"
 #include "histtrigger/filter.h"

@@ -1,5 +1,7 @@
 #include "backend-tracefs/capture/place.h"
 
+#include "backend-tracefs/kernel/features.h"
+
 const char *place_value(struct arena *arena, struct place place)
 {
 	return arena_printf(arena, "%+lld(%s)", (long long)place.offset, place.base);

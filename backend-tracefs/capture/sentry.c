@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backend-tracefs/capture/tap.h"
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/kernel/tracefs.h"
 
 /* A file that must keep each of its lines. */

@@ -1,5 +1,7 @@
 #include "backend-tracefs/capture/site.h"
 
+#include "backend-tracefs/kernel/features.h"
+
 struct candidate {
 	const char *name;
 	size_t copy_count; /* 0 unless the name is a copy's */

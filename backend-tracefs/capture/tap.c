@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/escort.h"
+#include "backend-tracefs/kernel/features.h"
 
 /* What the kernel takes in one event, less room for the parts' own additions. */
 enum {

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/kernel/lease.h"
 #include "backend-tracefs/kernel/live_catalog.h"
-#include "backend-tracefs/kernel/system.h"
 #include "backend-tracefs/kernel/tracefs.h"
 #include "dcore/base/arena.h"
 #include "dcore/base/text.h"

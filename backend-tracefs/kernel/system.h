@@ -12,9 +12,6 @@
 #include "backend-tracefs/offline/recording.h"
 #include "dcore/options.h"
 
-#define FUNCTION_TRACING_SWITCH "/proc/sys/kernel/ftrace_enabled"
-#define KPROBES_SWITCH "/sys/kernel/debug/kprobes/enabled"
-
 struct per_cpu_place {
 	uint64_t areas; /* the table of each CPU's offset, or 0 if it is not known */
 	uint64_t variable;
@@ -52,13 +49,3 @@ const struct arch *system_arch(struct system *system);
 struct kernel_types *system_types(struct system *system);
 struct kernel_symbols *system_symbols(struct system *system);
 struct kernel_memory *system_memory(struct system *system, struct diag *diag);
-
-/* Why the feature cannot be used, naming its CONFIG option; or NULL if it can. */
-const char *system_lacks(struct system *system, enum kernel_feature feature);
-/* As for FEATURE_HIST, and the constants and buckets that aggregations need besides. */
-const char *system_lacks_hist_arithmetic(struct system *system);
-/* Why no probe on a function would fire, or NULL. */
-const char *system_function_probes_are_off(void);
-bool system_runs_32_bit_programs(struct system *system);
-/* Whether a kprobe can be put on a function of the running kernel. */
-bool system_has_function(struct system *system, const char *name);

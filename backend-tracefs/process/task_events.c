@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/place.h"
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/process/procfs.h"
 #include "backend-tracefs/process/tasks.h"
 

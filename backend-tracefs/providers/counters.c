@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/perf/sample.h"
 #include "backend-tracefs/providers/providers.h"
 #include "dcore/base/period.h"

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/process/procfs.h"
 #include "backend-tracefs/user/jit_map.h"

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/locate.h"
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/user/spaces.h"
 #include "backend-tracefs/user/unwind.h"
 

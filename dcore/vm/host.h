@@ -3,10 +3,6 @@
 
 #include "dcore/vm/firing.h"
 
-enum {
-	LONGEST_EXECNAME = 15 /* in characters */
-};
-
 /* An integer or a string, as its type says. */
 union scalar_or_text {
 	int64_t integer;

@@ -5,6 +5,7 @@
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/capture/place.h"
+#include "backend-tracefs/kernel/features.h"
 
 enum {
 	MOST_RELAYED = 12,	  /* a trigger has room for 16 variables and references */

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "backend-tracefs/kernel/features.h"
+
 enum {
 	FEW_VALUES = 4096, /* so few that each may have a row */
 	POWERS_OF_TWO = 64

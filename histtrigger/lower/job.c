@@ -1,5 +1,6 @@
 #include "histtrigger/lower/job.h"
 
+#include "backend-tracefs/kernel/features.h"
 #include "histtrigger/lower/chain.h"
 #include "histtrigger/translate/ir_shape.h"
 

@@ -1,4 +1,5 @@
 /* sources.c - the places in the kernel where a clause's probes fire. */
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/providers/syscall/routes.h"
 #include "histtrigger/lower/job.h"
 

@@ -1,4 +1,5 @@
 /* events.c - clauses that only print. Each firing is relayed to an event that the script reads. */
+#include "backend-tracefs/kernel/features.h"
 #include "histtrigger/lower/chain.h"
 #include "histtrigger/shell/writer.h"
 

@@ -51,7 +51,7 @@ bool ir_is_quiet(const struct ir *node)
 	return !may_fault_itself(node);
 }
 
-/* A fault later in the clause takes its exit() back, so every statement must be safe. */
+/* A fault would keep the clause from its exit(), so every statement must be safe. */
 bool ir_always_exits(const struct ir *body)
 {
 	bool exits = false;

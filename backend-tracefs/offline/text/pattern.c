@@ -1,10 +1,10 @@
 #include "backend-tracefs/offline/text/pattern.h"
 
 #include "dcore/base/alloc.h"
+#include "dcore/base/linux.h"
 
 enum {
 	MAX_TASK_NAME = 32,
-	MINOR_BITS = 20,
 	STATE_IDLE = 0x80,
 	STATE_PREEMPTED = 0x100,
 };

@@ -12,10 +12,6 @@
 #define CUT_PATH "..."
 
 /* In the kernel's own device numbers. */
-enum {
-	MINOR_BITS = 20
-};
-
 struct file {
 	const char *path, *folder, *name;
 	const char *system;

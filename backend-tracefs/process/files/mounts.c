@@ -5,9 +5,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/process/files/file.h"
 #include "backend-tracefs/process/procfs.h"
 #include "backend-tracefs/stream/live_source.h"
+#include "dcore/base/linux.h"
 #include "dcore/base/text.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/kernel/tracefs.h"
 #include "dcore/base/text.h"
 

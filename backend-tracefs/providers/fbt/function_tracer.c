@@ -1,4 +1,5 @@
 /* function_tracer.c - fbt probes from the function and graph tracers, which take any number. */
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/kernel/tracefs.h"
 #include "backend-tracefs/providers/fbt/fbt.h"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "backend-tracefs/process/files/file.h"
+#include "dcore/base/linux.h"
 #include "dcore/base/strbuf.h"
 
 enum {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "backend-tracefs/providers/probe_file.h"
+#include "dcore/base/linux.h"
 
 enum {
 	/* The low bits of a page's mapping that show it to be something else. */

@@ -6,6 +6,7 @@
  */
 #include <netinet/ip_icmp.h>
 
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/providers/net/packet.h"
 
 enum {

@@ -4,6 +4,7 @@
  * No one site sees every segment together with its socket. One that arrives goes to a socket, to a
  * half-open request, to a time-wait entry or to none of these, and each way has its row.
  */
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/providers/net/packet.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/kernel/tracefs.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/process/loader.h"

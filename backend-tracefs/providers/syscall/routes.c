@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/providers/syscall/late_path.h"
 
 enum {

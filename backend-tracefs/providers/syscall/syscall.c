@@ -1,5 +1,6 @@
 #include "backend-tracefs/providers/syscall/syscall.h"
 
+#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/providers/field_types.h"
 #include "backend-tracefs/providers/syscall/held_calls.h"
 #include "dcore/base/text.h"

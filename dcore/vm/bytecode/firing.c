@@ -1,4 +1,5 @@
 /* firing.c - translates what a clause asks about its firing: facts, stacks and symbols. */
+#include "dcore/base/linux.h"
 #include "dcore/vm/bytecode/generator.h"
 
 static const size_t probe_parts[FACT_COUNT] = {

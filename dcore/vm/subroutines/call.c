@@ -4,10 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The kernel's own dev_t, which is not the one that user space sees. */
-enum {
-	MINOR_BITS = 20
-};
+#include "dcore/base/linux.h"
 
 bool call_gives_text(struct call *call, const char *text, size_t length)
 {
