@@ -43,7 +43,8 @@ check 'a program that prints fields' script_agrees fields "taskset 2 $SEEKS alon
 forged=$'./x on_tid=1 on_cpu=0\ntracing_mark_write: end'
 ln -s /bin/true "$forged"
 ln -s /bin/true honest
-"$DTRACEFS" --emit-sh -qn 'sdt:sched::sched_process_exec /tid == $target/ { printf("%s\n", args->filename); }' > execs.sh
+"$DTRACEFS" --emit-sh -qn 'sdt:sched::sched_process_exec /tid == $target/ { printf("%s\n", args->filename); }' > execs.sh 2> stderr
+end_if_refused
 status=0
 timeout -s KILL 120 "${in_busybox[@]}" execs.sh /usr/bin/env ./honest > stdout 2> stderr || status=$?
 expect_output 'a string is printed' $'/usr/bin/env\n./honest'
