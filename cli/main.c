@@ -86,6 +86,8 @@ static int run_command_line(int argc, char **argv, struct diag *diag)
 						  : arguments_parse)(&arguments, argc, argv, diag);
 
 	setlocale(LC_CTYPE, "");
+	/* If the parent left it ignored, the preprocessor's exit status would be lost. */
+	signal(SIGCHLD, SIG_DFL);
 	if (!status && check_distinct_files(&arguments, diag) < 0)
 		status = STATUS_FAILED;
 	if (!status && arguments.shows_help)

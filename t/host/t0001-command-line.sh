@@ -126,6 +126,9 @@ expect_message 'and built-in variables' 'FACT .* execname$'
 printf '#!%s -qCs\rBEGIN { trace(7); exit(0); }\r' "$DTRACEFS" > old-mac.d
 run -qCs old-mac.d
 expect_output '-C keeps what follows a #! line that ends in CR' 7
+env --ignore-signal=CHLD "$DTRACEFS" -qCs old-mac.d > stdout 2> stderr
+status=$?
+expect_output '-C works under a parent that ignores SIGCHLD' 7
 
 for words in --help -V tools 'tools opensnoop' 'clean --help' '--explain -n BEGIN' '-ev -n BEGIN'; do
 	read -ra words <<< "$words"
