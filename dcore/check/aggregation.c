@@ -119,7 +119,7 @@ static bool match_keys(struct checker *checker, struct aggregation *aggregation,
 
 		if (!key_type(checker, keys[i]))
 			return false;
-		if (!fits(keys[i], *type)) {
+		if (!fits_key(keys[i], *type)) {
 			reject(checker, keys[i]->loc, "D_PROTO_ARG",
 			       "key %zu of @%s must be %s, not %s", i + 1, aggregation->name,
 			       spell(checker, *type), describe(checker, keys[i]));

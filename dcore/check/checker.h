@@ -169,6 +169,7 @@ struct ir **check_keys(struct checker *checker, const struct ast *index, const s
 		       size_t count);
 /* The type under which a value is filed as a key. */
 const struct type *key_type(struct checker *checker, const struct ir *key);
+bool fits_key(const struct ir *key, const struct type *type);
 int limit_keys(struct checker *checker, size_t count, struct loc loc);
 /* A new clause-local variable that holds the value; `store` is the assignment to it. */
 struct ir *spill(struct checker *checker, struct ir *value, struct ir **store);

@@ -1,4 +1,6 @@
 /* variable.c - make variables, and check their keys. */
+#include <string.h>
+
 #include "dcore/check/convert.h"
 
 enum {
@@ -61,6 +63,14 @@ const struct type *key_type(struct checker *checker, const struct ir *key)
 	return type_is_char_array(type) && !type_is_byte_array(type) ? checker->string_type : type;
 }
 
+/* Text that was cut to the length of a byte array would make two keys one. */
+bool fits_key(const struct ir *key, const struct type *type)
+{
+	if (!type_is_byte_array(type) || is_null(key) || types_agree(key->type, type))
+		return fits(key, type);
+	return key->kind == IR_STRING && strlen(key->string) <= type->length;
+}
+
 struct ir **check_keys(struct checker *checker, const struct ast *index, const struct type **types,
 		       size_t count)
 {
@@ -73,7 +83,7 @@ struct ir **check_keys(struct checker *checker, const struct ast *index, const s
 	for (size_t i = 0; keys && i < count; i++) {
 		if (!key_type(checker, keys[i]))
 			return NULL;
-		if (!fits(keys[i], types[i]))
+		if (!fits_key(keys[i], types[i]))
 			return reject(checker, keys[i]->loc, "D_PROTO_ARG",
 				      "key %zu of %s must be %s, not %s", i + 1, index->first->text,
 				      spell(checker, types[i]), describe(checker, keys[i]));

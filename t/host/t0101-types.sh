@@ -85,12 +85,16 @@ gives 'nor a key in another format' "$addresses BEGIN { @[a] = count(); }" '0a00
 gives 'unsigned bytes may still be text' '
 	unsigned char t[8]; BEGIN { t = "ab"; trace(t); printf(" %s %d", t, t == "ab"); @[t] = count(); }' \
 	$'ab ab 1\nab 1'
+gives 'and a literal that fits finds their key' '
+	unsigned char t[2]; BEGIN { t = "ab"; seen[t] = 1; printf("%d %d", seen["ab"], seen["a"]); }' '1 0'
 
 refusals <<'END'
 D_OP_INCOMPAT uint8_t a[4], b[4]; BEGIN { trace(a == b); }
 D_OP_INCOMPAT uint8_t a[4], b[16]; BEGIN { b = a; }
 D_OP_INCOMPAT uint8_t a[4]; BEGIN { a = copyin(arg0, 4); }
 D_PROTO_ARG uint8_t a[4], b[16]; BEGIN { @[a] = count(); @[b] = count(); }
+D_PROTO_ARG uint8_t a[4]; BEGIN { @[a] = count(); @[execname] = count(); }
+D_PROTO_ARG uint8_t a[4]; BEGIN { seen[a] = 1; trace(seen["longer"]); }
 D_DECL_IDRED int x; char x;
 D_DECL_IDRED int pid;
 D_DECL_TYPERED struct s { int a; }; struct s { int b; };
