@@ -26,7 +26,8 @@ leave return 3
 recurse return $(by_machine 64 201)"
 if [ "$HOSTTYPE" = x86_64 ]; then
 	expect_message 'uretprobes come with a warning' 'by uretprobes, which can crash'
-	expect_message 'the calls that they skip are counted' '137 drops.*nested too deeply'
+	check 'the calls that they skip are counted' \
+		test "$(awk '/ drops? .*nested too deeply/ { sum += $2 } END { print sum }' stderr)" = 137
 	run -c "$FUNCTIONS" -qn 'pid$target::eight:return { trace(arg0); }'
 	expect_error 'they have no offset' 'offset of the return, is not known'
 	run -c "$FUNCTIONS" -qn 'pid$target::main:return { } pid$target::eight:entry { ustack(); }'
