@@ -11,7 +11,6 @@
 /* Stands for the start of a path that could not be followed to the root. */
 #define CUT_PATH "..."
 
-/* In the kernel's own device numbers. */
 struct file {
 	const char *path, *folder, *name;
 	const char *system;
