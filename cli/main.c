@@ -2,6 +2,8 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "backend-tracefs/engine/run.h"
+#include "backend-tracefs/stream/live_source.h"
 #include "cli/distinct_files.h"
 #include "cli/probe_files/probe_files.h"
 #include "cli/session.h"
@@ -10,6 +12,10 @@
 #include "cli/tools/command.h"
 
 #define VERSION "0.1.0"
+
+enum {
+	REPEAT_NANOSECONDS = 1000 * 1000 * 1000
+};
 
 static const char help[] =
 	"Usage: dtracefs [FLAG]... -n PROGRAM | -s FILE [ARGUMENT]...\n"
@@ -39,9 +45,18 @@ static const char help[] =
 
 static volatile sig_atomic_t interrupted;
 
+/* timeout(1) and sudo can deliver one request twice, so a second must come a second later. */
 static void on_interrupt(UNUSED int signal)
 {
-	interrupted = true;
+	static uint64_t first;
+	uint64_t now = live_clock();
+
+	if (!interrupted) {
+		first = now;
+		interrupted = INTERRUPTED;
+	} else if (now - first >= REPEAT_NANOSECONDS) {
+		interrupted = INTERRUPTED_AGAIN;
+	}
 }
 
 static void on_wake(UNUSED int signal)

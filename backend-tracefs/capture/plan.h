@@ -83,6 +83,7 @@ struct plan {
 
 	/* Set when the run starts. */
 	bool has_stopped;
+	bool skips_firings; /* the user will not wait for those that are left */
 	struct vm *vm;
 	struct printer *printer;
 	struct table drops;	     /* by reason: see plan_count_drops() */
@@ -145,16 +146,18 @@ static inline bool plan_is_own_thread(const struct plan *plan, int32_t tid)
 	return tid && (tid == plan->tracer_pid || tid == plan->viewer_tid);
 }
 
-static inline void plan_run(const struct plan *plan, const struct firing *firing)
+static inline void plan_run(struct plan *plan, const struct firing *firing)
 {
-	if (plan->scribe)
+	if (plan->skips_firings)
+		plan_count_drops(plan, "not run after a second interrupt", 1);
+	else if (plan->scribe)
 		plan->scribe->fire(plan->scribe, firing);
 	else
 		vm_fire(plan->vm, firing);
 }
 
 /* Runs a kernel probe's clauses, unless the firing is from before BEGIN or another CPU's. */
-static inline void plan_fire(const struct plan *plan, const struct firing *firing)
+static inline void plan_fire(struct plan *plan, const struct firing *firing)
 {
 	int64_t only_cpu = plan->program->options->cpu;
 

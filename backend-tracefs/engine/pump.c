@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/assembler.h"
+#include "backend-tracefs/engine/run.h"
 #include "backend-tracefs/stream/live_source.h"
 #include "dcore/probe/builtin.h"
 
@@ -53,6 +54,12 @@ static bool should_stop(const struct pump *pump)
 	return vm_has_exited(pump->plan->vm, NULL) || (*pump->interrupted && !is_live(pump));
 }
 
+/* Slow clauses or a slow terminal can put the present minutes away. */
+static void heed_impatience(struct pump *pump)
+{
+	pump->plan->skips_firings = *pump->interrupted == INTERRUPTED_AGAIN && is_live(pump);
+}
+
 static OUT_OF_LINE void report_progress(struct pump *pump)
 {
 	double size = 0, read = 0;
@@ -69,6 +76,7 @@ static bool take(void *context, size_t source, const struct record *records, siz
 {
 	struct pump *pump = context;
 
+	heed_impatience(pump);
 	if (pump->sources[source]->consume)
 		pump->sources[source]->consume(pump->sources[source], records, count);
 	else
@@ -241,6 +249,7 @@ void pump_run(struct pump *pump, uint64_t limit)
 		merge_run(pump->merge, tick->due - 1);
 		if (should_stop(pump) || (!is_live(pump) && !is_due_in_recording(pump, tick)))
 			break;
+		heed_impatience(pump);
 		fire_builtin(pump, tick->probe, tick->due);
 		if (__builtin_add_overflow(tick->due, tick->period, &tick->due))
 			break;
@@ -298,6 +307,7 @@ void pump_end(struct pump *pump, uint64_t time)
 
 		pump->plan->printer->notice(pump->plan->printer, text);
 	}
+	pump->plan->skips_firings = false;
 	vm_begin_ending(pump->plan->vm);
 	fire_builtin(pump, program_find_probe(pump->plan->program, PROBE_END), time);
 	vm_finish(pump->plan->vm);

@@ -6,6 +6,12 @@
 #include "backend-tracefs/engine/backend.h"
 #include "backend-tracefs/process/target.h"
 
+/* The values of `interrupted`. After the second, firings that have not run are counted as drops. */
+enum {
+	INTERRUPTED = 1,
+	INTERRUPTED_AGAIN
+};
+
 struct run {
 	struct backend *backend;
 	struct plan *plan;	/* with its VM and printer set */

@@ -123,11 +123,12 @@ static void move_thread(struct scribe *scribe, int32_t tid, int32_t new_tid)
 	entry_end(&recorder->entries);
 }
 
+/* A replay must not fire the ticks that the run has skipped. */
 static void advance(void *context, uint64_t now)
 {
 	struct recorder *recorder = context;
 
-	if (now != UINT64_MAX)
+	if (now != UINT64_MAX && !recorder->plan->skips_firings)
 		recorder->entries.turn = MAX(recorder->entries.turn, now);
 }
 

@@ -35,4 +35,13 @@ stop INT
 expect_error 'Ctrl-C ends a run that is never read, and says what is lost' 'reader .* has taken nothing'
 check 'and leaves nothing' tracefs_is_clean
 
+start "$MARK"' { ran++; system("kill %d; sleep 0.1", $pid); } END { printf("%d\n", ran); }' -w
+end_if_refused
+kill -STOP "$tracer"
+"$TASKS" marks 5000
+stop CONT
+dropped=$(awk '/ drops .*second interrupt/ { sum += $2 } END { print sum + 0 }' stderr)
+check 'a second interrupt cuts slow clauses short' test "$dropped" -gt 4000
+expect_output 'and those that ran plus the drops are what was sent' $((5000 - dropped))
+
 done_testing

@@ -145,7 +145,8 @@ static int attend(struct view *view, const char *failure)
 	if (screen->has_quit || *screen->subject->interrupted) {
 		screen->has_quit = true;
 		terminal_close(&screen->terminal);
-		kill(getpid(), SIGINT);
+		if (!*screen->subject->interrupted)
+			kill(getpid(), SIGINT);
 		return -1;
 	}
 	screen->failure = failure;
