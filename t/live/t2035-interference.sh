@@ -14,9 +14,10 @@ end_by_itself() {
 	wait "$tracer" || status=$?
 }
 
-start "$CALLS"
+start "$CALLS"' fbt::__x64_sys_lseek:entry /n == 30 && !told++/ { printf("seen\n"); }'
 end_if_refused
 "$TASKS" marks 30
+eventually grep -q seen stdout
 trace-cmd reset
 end_by_itself
 expect_error 'trace-cmd reset ends the run' 'switched probes off .*set_event no longer has'

@@ -2,7 +2,7 @@
 # A kernel thread is named after its birth on 6.1, and at its birth on 6.12.
 
 # shellcheck source=t/live/live.bash
-. "$(dirname "$0")/../live/live.bash"
+. "$(dirname "$0")/live.bash"
 
 run -qn 'sched:::off-cpu /execname == "kpktgend_0"/ { @[curpsinfo->pr_psargs] = count(); }
 	END { printa("%s\n", @); }' -c "sh -c 'modprobe pktgen && rmmod pktgen'"

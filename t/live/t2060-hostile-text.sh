@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/safety.bash
-. "$(dirname "$0")/../live/safety.bash"
+. "$(dirname "$0")/safety.bash"
 
 # Each is a program's path, and so its name, and a string in the script.
 NAMES=('"||CPU>=0||"' "'||CPU>=0||'" "\"'||CPU>=0" $'\np:evil vfs_read' ')||(CPU>=0' '*' 'a#b' "a\\" ' if CPU<0' $'\n{ COMM: x, }')
