@@ -57,6 +57,16 @@ expect_lines() {
 	check "$1" diff -u <(squeeze <<< "$3") <(sed -n "s/^$2 //p" stdout | squeeze)
 }
 
+# drops_add_up SEEN SENT: with the drops on standard error. Without kprobes, each exec leaves a
+# record in the same buffer, which can be among them.
+drops_add_up() {
+	local total comparison=-eq
+	total=$(awk -v sum="$1" '/^dtracefs: [0-9]+ drops? on CPU [01]$/ { sum += $2 } END { print sum + 0 }' stderr)
+	[ "${MISSING_OPTION:-}" != CONFIG_KPROBE_EVENTS ] || comparison=-ge
+	echo "$1 seen, $total with the drops"
+	test "$total" $comparison "$2"
+}
+
 tracefs_is_clean() {
 	[ -z "$(ls $TRACEFS/instances)$(cat $TRACEFS/dynamic_events)" ]
 }

@@ -59,9 +59,8 @@ kill -STOP "$tracer"
 "$TASKS" marks 50000
 kill -CONT "$tracer"
 stop INT
-dropped=$(awk '/^dtracefs: [0-9]+ drops? on CPU [01]$/ { sum += $2 } END { print sum + 0 }' stderr)
-check 'a flood is reported as drops' test "$dropped" -gt 40000
-check 'seen plus dropped is what was sent' test $(($(cat stdout) + dropped)) = 50000
+check 'a flood overruns the buffer' test "$(cat stdout)" -lt 10000
+check 'seen plus dropped is what was sent' drops_add_up "$(cat stdout)" 50000
 
 start 'syscall::lseek:entry /arg0 == 777/ { printf("%d %s\n", arg1, execname); }' -b 16k
 kill -STOP "$tracer"

@@ -26,8 +26,7 @@ grep -c '[0-9]' <&3 > seen &
 eventually grep -q drops stderr
 stop INT
 wait
-dropped=$(awk '/^dtracefs: [0-9]+ drops? on CPU [01]$/ { sum += $2 } END { print sum + 0 }' stderr)
-check 'once it is read, seen plus dropped is what was sent' diff <(echo $((50000 - dropped))) seen
+check 'once it is read, seen plus dropped is what was sent' drops_add_up "$(cat seen)" 50000
 
 start_unread
 "$TASKS" marks 1000
