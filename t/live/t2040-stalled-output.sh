@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A flood into a tiny buffer, while nothing reads the output.
+# shellcheck disable=SC2016
 
 # shellcheck source=t/live/safety.bash
 . "$(dirname "$0")/safety.bash"
