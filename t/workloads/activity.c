@@ -103,9 +103,20 @@ static void interrupt_other_cpu(void)
 	pthread_join(spinner, NULL);
 }
 
-static void count(long pages)
+__attribute__((noinline)) static long faults_of_touching(int part, char *memory, long pages)
 {
 	struct rusage before, after;
+
+	getrusage(RUSAGE_THREAD, &before);
+	mark(part);
+	touch(memory, pages);
+	mark(0);
+	getrusage(RUSAGE_THREAD, &after);
+	return after.ru_minflt - before.ru_minflt;
+}
+
+static void count(long pages)
+{
 	char *memory = map_pages(pages, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 
 	move_to_cpu(0);
@@ -116,15 +127,15 @@ static void count(long pages)
 	mark(3);
 	page();
 	mark(0);
-	getrusage(RUSAGE_THREAD, &before);
-	mark(4);
-	touch(memory, pages);
-	mark(0);
-	getrusage(RUSAGE_THREAD, &after);
+	/* A fork has write-protected the stack, which could fault just outside the marks. */
+	faults_of_touching(0, memory, 0);
+
+	long faults = faults_of_touching(4, memory, pages);
+
 	mark(5);
 	interrupt_other_cpu();
 	mark(0);
-	printf("faults %ld\n", after.ru_minflt - before.ru_minflt);
+	printf("faults %ld\n", faults);
 }
 
 struct caller {
