@@ -164,11 +164,14 @@ static void weigh_job(struct pushdown *pushdown, struct job *job)
 			   TRY_REQUIRE);
 }
 
-static void check_feeds(struct job *job)
+static void check_feeds(const struct pushdown *pushdown, struct job *job)
 {
 	vec_each(feed, &job->feeds)
 		if (!job->obstacle.reason)
-			feed_is_possible(feed, &job->obstacle, job->clause->loc);
+			feed_is_possible(feed,
+					 triggers_later_relays(pushdown->jobs, pushdown->job_count,
+							       job, feed),
+					 &job->obstacle, job->clause->loc);
 }
 
 /* Why `other`, which uses the job's timer too, keeps the job in the VM; or NULL. */
@@ -220,7 +223,7 @@ static const char *lower_exit(struct pushdown *pushdown, struct job *exit)
 
 	exit->obstacle = (struct obstacle){ 0 };
 	job_lower(exit, pushdown->plan);
-	check_feeds(exit);
+	check_feeds(pushdown, exit);
 
 	const char *cause = exit->obstacle.reason;
 
@@ -270,7 +273,7 @@ static void decide(struct pushdown *pushdown, const struct usage *usage)
 	each_job(job, pushdown) {
 		if (job_is_in_kernel(job) && !is_required(pushdown))
 			weigh_job(pushdown, job);
-		check_feeds(job);
+		check_feeds(pushdown, job);
 	}
 	check_timers(pushdown, usage);
 	if (uses_kernel(pushdown))

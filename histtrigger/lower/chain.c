@@ -10,6 +10,7 @@
 enum {
 	MOST_RELAYED = 12,	  /* a trigger has room for 16 variables and references */
 	LONGEST_CONDITION = 3400, /* the kernel takes 4095 bytes in all */
+	MOST_NESTED_EVENTS = 5,	  /* a buffer with more open at once makes the kernel warn */
 	LONGEST_EARLY_FILTER = 900,
 	FEWEST_CPUS_FOR_SCRIPT = 64 /* it may run on a larger machine than made it */
 };
@@ -113,10 +114,13 @@ static const char *missing_feature(const struct feed *feed)
 	return lack;
 }
 
-static const char *passed_limit(const struct feed *feed)
+static const char *passed_limit(const struct feed *feed, unsigned later_relays)
 {
-	bool has_eprobe = feed_passage(feed).eprobes, is_long = is_too_long(feed->when);
+	struct passage passage = feed_passage(feed);
+	bool has_eprobe = passage.eprobes, is_long = is_too_long(feed->when);
 
+	if (1 + passage.eprobes + passage.relays + later_relays > MOST_NESTED_EVENTS)
+		return "with pid or execname, its events would nest deeper than the kernel allows";
 	vec_each(counter, &feed->counters) {
 		is_long |= is_too_long((*counter)->when);
 		if (counter_text_columns(*counter) > 1 && has_eprobe)
@@ -130,9 +134,10 @@ static const char *passed_limit(const struct feed *feed)
 	return is_long ? "the filter would be longer than the kernel takes" : NULL;
 }
 
-bool feed_is_possible(const struct feed *feed, struct obstacle *obstacle, struct loc loc)
+bool feed_is_possible(const struct feed *feed, unsigned later_relays, struct obstacle *obstacle,
+		      struct loc loc)
 {
-	const char *reason = passed_limit(feed) ?: missing_feature(feed);
+	const char *reason = passed_limit(feed, later_relays) ?: missing_feature(feed);
 
 	return !reason || obstruct(obstacle, loc, reason, NULL);
 }

@@ -30,8 +30,9 @@ struct stage {
 /* How many CPUs a table needs room for. Each row costs memory, and time at the start. */
 int table_cpu_count(const struct plan *plan);
 struct passage feed_passage(const struct feed *feed);
-/* Whether this kernel can build the chain. This may load its types. */
-bool feed_is_possible(const struct feed *feed, struct obstacle *obstacle, struct loc loc);
+/* Whether this kernel can build the chain, and so many relays after it. This may load its types. */
+bool feed_is_possible(const struct feed *feed, unsigned later_relays, struct obstacle *obstacle,
+		      struct loc loc);
 
 /* The first relay of a chain, whose table shows how many hits set out. */
 struct departure {

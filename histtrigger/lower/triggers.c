@@ -281,6 +281,26 @@ static size_t count_starts(const struct job *jobs, size_t count, const struct va
 	return starts;
 }
 
+/* quantize() has a relay for values below 0, which a whole elapsed time never takes. */
+static bool may_relay(const struct hist_counter *counter)
+{
+	return counter->arithmetic &&
+	       !(counter->reading == READ_LOG2 && counter->value.input->kind == INPUT_ELAPSED &&
+		 counter->value.size == sizeof(int64_t));
+}
+
+unsigned triggers_later_relays(const struct job *jobs, size_t count, const struct job *job,
+			       const struct feed *feed)
+{
+	bool computes = false;
+
+	if (job->role == ROLE_STARTS_TIMER)
+		return count_starts(jobs, count, job->timer) > 1;
+	vec_each(counter, &feed->counters)
+		computes |= may_relay(*counter);
+	return (job->role == ROLE_STOPS_TIMER) + computes;
+}
+
 void triggers_add(struct plan *plan, struct job *jobs, size_t count, counter_list *counters)
 {
 	static const enum job_role order[] = { ROLE_STARTS_TIMER, ROLE_STOPS_TIMER, ROLE_COUNTS,

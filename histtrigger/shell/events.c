@@ -155,7 +155,7 @@ static int write_feed(struct writer *writer, struct strbuf *out, struct job *job
 	for (size_t i = 0; i < count && !result; i++)
 		result = translate_arm(writer, job, feed, &feed->source->variants[i], &arms[i]);
 	if (!result && !job->obstacle.reason &&
-	    feed_is_possible(feed, &job->obstacle, job->clause->loc)) {
+	    feed_is_possible(feed, 1, &job->obstacle, job->clause->loc)) {
 		struct stage stage = chain_build(feed, NULL);
 
 		for (size_t i = 0; i < count && !result; i++)

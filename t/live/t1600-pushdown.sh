@@ -79,6 +79,15 @@ run -x pushdown=require -c "$SEEKS sleeps 3" -qn '
 	}'
 check 'a timed sleep takes at least its length' grep -Eq '>= 20000000 \|@{40} 3 ' stdout
 
+timed() {
+	run --explain -x pushdown=require -n "syscall::read:entry { self->t = timestamp; }
+		syscall::read:return /self->t/ { @[execname] = $1; self->t = 0; }"
+}
+timed 'quantize(timestamp - self->t)'
+check 'five events may nest' test "$status $(places)" = '0 kernel kernel'
+timed 'lquantize(timestamp - self->t, 5, 70000, 1000)'
+expect_error 'six would make the kernel warn, and are refused' 'nest deeper than the kernel allows'
+
 run_both 3 require -n "$READY" -n '
 	sdt:sched::sched_process_exec /tid > 20000/ { @files[args->filename, args->pid] = count(); }
 	sdt:task::task_rename /tid > 20000 && args->oldcomm != "a  " && args->newcomm != "a  " &&

@@ -59,6 +59,7 @@ static const struct place places[] = {
 struct writer {
 	unsigned short state[3];
 	const struct place *place;
+	bool reads_task; /* for its pid or its name */
 };
 
 static unsigned choose(struct writer *writer, size_t count)
@@ -100,6 +101,7 @@ static void write_test(struct writer *writer)
 	int64_t constant = edge_value(writer->state);
 	unsigned kind = choose(writer, 8);
 
+	writer->reads_task |= kind <= 1;
 	if (kind == 0)
 		fputs(PICK(writer->state, contexts), stdout);
 	else if (kind == 1)
@@ -134,6 +136,7 @@ static int choose_key(struct writer *writer, const char **key)
 				     "pid", "errno",	any_value(writer), name,  name };
 
 	*key = PICK(writer->state, keys);
+	writer->reads_task |= *key == name || !strcmp(*key, "pid");
 	if (*key == keys[0] || *key == keys[1])
 		return 0;
 	if (!strcmp(*key, "probefunc"))
@@ -175,6 +178,10 @@ static void write_aggregation(struct writer *writer, int number)
 					      (is_extreme && writer->place->can_interrupt));
 	const char *value = index ? any_value(writer) : "";
 
+	/* The task, a timer and a distribution together can nest too deep. */
+	if (writer->place->start && strstr(function, "quantize") &&
+	    (writer->reads_task || writer->place->is_all_calls))
+		function = "avg";
 	/* Even a sum of the CPU takes a key. */
 	if (!room && !strcmp(function, "sum") && !strcmp(value, "cpu"))
 		value = "tid";
@@ -201,7 +208,8 @@ static void write_predicate(struct writer *writer)
 /* No two runs measure the same time, so only its sign is compared. */
 static void write_program(int number)
 {
-	struct writer writer = { { number, number >> 16, 7 }, &places[number % COUNT_OF(places)] };
+	struct writer writer = { { number, number >> 16, 7 },
+				 .place = &places[number % COUNT_OF(places)] };
 	const struct place *place = writer.place;
 
 	for (int i = 0; i < 8; i++)
