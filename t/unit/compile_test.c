@@ -83,6 +83,11 @@ static bool find_enumerator(struct kernel_names *kernel, const char *name, int64
 	return !strcmp(name, "TCP_CLOSE");
 }
 
+static const char *missing_types_reason(struct kernel_names *kernel UNUSED)
+{
+	return "there are only a few";
+}
+
 static int find_symbol(struct kernel_names *kernel, const char *module UNUSED, const char *name,
 		       struct loc loc UNUSED, uint64_t *address, const struct type **type,
 		       struct diag *diag UNUSED)
@@ -101,6 +106,7 @@ static int set_up(void **state)
 	fixture->provider = (struct provider){ preview, match, signature };
 	fixture->kernel.find_type = find_type;
 	fixture->kernel.find_enumerator = find_enumerator;
+	fixture->kernel.missing_types_reason = missing_types_reason;
 	fixture->kernel.find_symbol = find_symbol;
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		fixture->probes[i] = (struct probe){
@@ -263,6 +269,8 @@ static void a_kernel_symbol_is_a_load_at_a_constant(void **state)
 			 SYMBOL_ADDRESS_IN_KERNEL);
 	try_to_compile(fixture, "a { trace(`untyped); }");
 	assert_string_equal(fixture->diag.tag, "D_SYM_NOTYPES");
+	try_to_compile(fixture, "a { trace(`untyped.member); }");
+	assert_non_null(strstr(strbuf_text(&fixture->diag.text), "note: there are only a few"));
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
