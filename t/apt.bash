@@ -13,3 +13,25 @@ fetch_package_lists() {
 	mkdir -p apt/{lists,archives}/partial
 	apt-get "${apt[@]}" -qq update
 }
+
+# switch_suite SUITE: after fetch_package_lists, leaves apt with only that suite of Debian, from the
+# mirror that the machine uses for its own.
+switch_suite() {
+	local mirror
+	# shellcheck disable=SC2016 # apt's field
+	mirror=$(apt-get "${apt[@]}" indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian')
+	if [ -z "$mirror" ]; then
+		echo "$0: this machine's apt sources name no Debian mirror" >&2
+		return 1
+	fi
+	mkdir -p apt/sources
+	cat > apt/sources/debian.sources <<- END
+		Types: deb
+		URIs: ${mirror%%$'\n'*}
+		Suites: $1
+		Components: main
+		Signed-By: /usr/share/keyrings/debian-archive-keyring.gpg
+	END
+	apt+=(-o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$PWD/apt/sources")
+	apt-get "${apt[@]}" -qq update
+}
