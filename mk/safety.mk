@@ -16,5 +16,5 @@ test-without: all static workloads
 		BUILD='$(abspath $(BUILD))' t/guest/without $$feature $$series \
 			$(BUILD)/without/$$feature/$$series $(LIVE) || exit; \
 	done; done
-	@prove --exec t/guest/report $(foreach feature,$(WITHOUT),$(foreach series,$(KERNELS), \
-		$(addprefix $(BUILD)/without/$(feature)/$(series)/,$(notdir $(LIVE)))))
+	@prove -Q --exec cat $(foreach feature,$(WITHOUT),$(foreach series,$(KERNELS), \
+		$(addprefix $(BUILD)/without/$(feature)/$(series)/,$(notdir $(LIVE:=.tap)))))

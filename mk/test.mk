@@ -27,11 +27,11 @@ test-plain: all static unit-tests
 test-sanitized: sanitized | test-plain
 	@$(call prove_host,$(BUILD)/sanitized)
 
-LIVE_RESULTS = $(foreach series,$(KERNELS),$(addprefix $(BUILD)/live/$(series)/,$(notdir $(LIVE))))
+LIVE_RESULTS = $(foreach series,$(KERNELS),$(addprefix $(BUILD)/live/$(series)/,$(notdir $(LIVE:=.tap))))
 
 # What the failed checks said comes last, where the end of a log shows it.
 test-live: $(BOOTS)
-	@prove --exec t/guest/report $(LIVE_RESULTS) || \
+	@prove -Q --exec cat $(LIVE_RESULTS) || \
 		{ grep -ahE '^(not ok|# )' $(LIVE_RESULTS) | head -n 200; false; }
 
 # Live tests that take too long for make test.

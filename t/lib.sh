@@ -19,6 +19,7 @@ cd "$SCRATCH" || exit 1
 : > stderr
 status=0
 test_count=0
+failure_count=0
 
 # Runs dtracefs. Leaves the files stdout and stderr, and $status.
 run() {
@@ -43,6 +44,7 @@ check() {
 		echo "ok $test_count - $name # SKIP refused, with $MISSING_OPTION"
 		return
 	fi
+	failure_count=$((failure_count + 1))
 	echo "not ok $test_count - $name"
 	{
 		cat check.log
@@ -109,6 +111,13 @@ fits_one_screen() {
 # by_machine X86_64 ARM64: prints the one for this processor.
 by_machine() {
 	if [ "$HOSTTYPE" = aarch64 ]; then echo "$2"; else echo "$1"; fi
+}
+
+# bail_out REASON: fails a test that cannot go on.
+bail_out() {
+	check "$1" false
+	done_testing
+	exit 1
 }
 
 done_testing() {

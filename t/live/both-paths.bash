@@ -1,11 +1,6 @@
 #!/usr/bin/env bash
 # Sourced after live.bash: runs one script in the kernel and in the VM at once, over one workload.
 
-# Each trigger waits for RCU when it is added and when it is removed, and these tests have hundreds.
-was_expedited=$(< /sys/kernel/rcu_expedited)
-trap 'echo "$was_expedited" > /sys/kernel/rcu_expedited; rm -rf "$SCRATCH"' EXIT
-echo 1 > /sys/kernel/rcu_expedited
-
 # start_tracer NAME COMMAND...: returns once BEGIN has printed, or the run has failed.
 start_tracer() {
 	local name=$1

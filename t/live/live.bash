@@ -13,15 +13,49 @@ TASKS=$BUILD/workloads/tasks
 POINTERS=$BUILD/workloads/pointers
 RUN_SECONDS=240
 
-# eventually COMMAND...: waits for it to succeed.
+# A pipe that stays empty: to start sleep(1) would take the emulated CPU from what is waited for.
+exec {idle_pipe}<> <(:)
+pause() {
+	read -r -t 0.1 -u "$idle_pipe" || true
+}
+
+# eventually COMMAND...: waits for it to succeed, though not for long once the test has failed anyway.
 eventually() {
-	local tries
-	for ((tries = 0; tries < 1200; tries++)); do
-		"$@" && return
-		! was_refused stderr || break
-		sleep 0.1
+	local deadline=$((SECONDS + (failure_count ? 5 : 120)))
+	until "$@"; do
+		((SECONDS < deadline)) && ! was_refused stderr || return 1
+		pause
 	done
-	return 1
+}
+
+has_ended() {
+	! kill -0 "$1" 2> /dev/null
+}
+
+# while_running PID COMMAND...: as `eventually`, for what only that process can bring about.
+while_running() {
+	eventually has_ended_or "$@" && "${@:2}"
+}
+
+has_ended_or() {
+	has_ended "$1" || "${@:2}"
+}
+
+# has_text FILE TEXT: starts no process.
+has_text() {
+	local text=''
+	[ ! -e "$1" ] || read -r -d '' text < "$1"
+	[[ $text == *"$2"* ]]
+}
+
+# await FILE TEXT: waits for the run that `start` began to print that.
+await() {
+	while_running "$tracer" has_text "$@"
+}
+
+# For tests of user addresses. The others run faster without.
+randomize_addresses() {
+	echo 2 > /proc/sys/kernel/randomize_va_space
 }
 
 # start PROGRAM [FLAG]...: runs dtracefs in the background until its probes are on. Sets $tracer.
@@ -29,11 +63,7 @@ start() {
 	: > stdout 2> stderr
 	"$DTRACEFS" -qn 'BEGIN { printf("ready\n"); }' -n "$@" > stdout 2> stderr &
 	tracer=$!
-	eventually is_ready_or_gone
-}
-
-is_ready_or_gone() {
-	grep -q ready stdout || ! kill -0 "$tracer" 2> /dev/null
+	await stdout ready
 }
 
 # stop SIGNAL: ends that run, and leaves its results as `run` does.

@@ -11,11 +11,8 @@ COUNT="$MARK"' { n++; } END { printf("%d\n", n); }'
 BUSY='syscall::read:entry { self->p = arg1; }
 	syscall::read:return /self->p && arg0 == 777/ { trace(copyinstr(self->p)); }'
 
-# A buffer that has not been used shows the size that it will have, and then gets a little more.
 tracefs_state() {
-	awk '{ print int($NF / 100) * 100, "KiB" }' $TRACEFS/buffer_size_kb
-	(cd $TRACEFS && ls instances && cat dynamic_events set_event set_event_pid tracing_on \
-		current_tracer trace_clock trace_options enabled_functions)
+	"$TESTS/guest/tracing-state"
 }
 
 # tracefs_is STATE

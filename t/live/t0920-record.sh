@@ -20,7 +20,7 @@ keep_replay drops.dat stdout stderr "$status" -qn 'BEGIN { printf("ready\n"); }'
 
 start 'syscall::write:entry /arg2 == 77/ { printf("%s %d\n", execname, ++n); }' --record killed.dat
 "${WRITES[@]}" count=300
-eventually grep -q 'dd 300' stdout
+await stdout 'dd 300'
 stop KILL
 run --replay killed.dat -qn 'syscall::write:entry /arg2 == 77/ { @[execname] = count(); }'
 expect_error 'a killed run leaves an unfinished file' 'killed.dat is unfinished'

@@ -42,7 +42,7 @@ expect_output 'ticks fall between the right events' '0 1'
 
 start 'syscall::lseek:entry /arg0 == 777/ { printf("mark %d\n", arg1); }'
 "$TASKS" mark 42
-check 'a lone event is printed while the run goes on' eventually grep -q 'mark 42' stdout
+check 'a lone event is printed while the run goes on' await stdout 'mark 42'
 stop INT
 
 sleep 1000 &
@@ -66,7 +66,7 @@ start 'syscall::lseek:entry /arg0 == 777/ { printf("%d %s\n", arg1, execname); }
 kill -STOP "$tracer"
 "$TASKS" rename-often 60000
 kill -CONT "$tracer"
-eventually grep -q 'drops on CPU' stderr
+await stderr 'drops on CPU'
 "$TASKS" mark 2
 stop INT
 check 'names are errors after process events were lost' grep -q 'events about processes were lost' stderr

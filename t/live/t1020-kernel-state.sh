@@ -22,7 +22,7 @@ check 'and the semaphore is down' grep -q 'enabled 0' <(./shop 2>&1)
 
 : > stdout
 BUSY=$BUSY DTRACEFS=$DTRACEFS script -qfc 'exec "$DTRACEFS" -n "$BUSY"' /dev/null > stdout &
-eventually grep -q matched stdout
+while_running $! has_text stdout matched
 check 'a run on a terminal has state' test -n "$(ls $TRACEFS/instances)"
 kill -KILL $!
 wait $! 2> /dev/null

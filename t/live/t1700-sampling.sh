@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
 # profile-N and cpc.
 # shellcheck disable=SC2016 # dollars and backquotes here are D
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=t/live/recorded.bash
-. "$TESTS/live/recorded.bash"
+. "$(dirname "$0")/live.bash"
 
+randomize_addresses
 cp "$BUILD/workloads/stacks" .
 
 # A stalled guest misses samples, so only the most that there can be is known.

@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
 # User stacks and symbols at kernel probes.
 # shellcheck disable=SC2016 # dollars and backquotes here are D
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=t/live/recorded.bash
-. "$TESTS/live/recorded.bash"
+. "$(dirname "$0")/live.bash"
 
+randomize_addresses
 cp "$BUILD/workloads/stacks" .
 
 # Leaves out offsets and libc's inner frames, and counts a frame's repeats.

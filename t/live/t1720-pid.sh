@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
 # The pid provider.
 # shellcheck disable=SC2016 # dollars and backquotes here are D
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=t/live/recorded.bash
-. "$TESTS/live/recorded.bash"
+. "$(dirname "$0")/live.bash"
 
+randomize_addresses
 cp "$BUILD"/workloads/functions .
 
 read -r branch jump end <<< "$(by_machine '3 1e 25' '4 18 20')"
@@ -78,19 +77,20 @@ opcode() {
 	dd if="/proc/$1/mem" bs=1 count=1 skip=$((0x$start + 0x$2 + $(by_machine 0 3))) status=none | od -An -tx1
 }
 
-wait_for_threads() {
-	until [ "$(find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l)" = 2 ]; do sleep 0.1; done
+has_two_threads() {
+	local threads=("/proc/$1/task"/*)
+	[ ${#threads[@]} = 2 ]
 }
 
 ./functions wait &
 traced=$!
 ./functions wait &
 other=$!
-wait_for_threads $traced
-wait_for_threads $other
+eventually has_two_threads $traced
+eventually has_two_threads $other
 tick=$(nm functions | awk '$3 == "tick" { print $1 }')
 {
-	until [ -e begun ]; do sleep 0.1; done
+	until [ -e begun ]; do pause; done
 	echo "$(opcode $traced "$tick") $(opcode $other "$tick")" > bytes
 	touch go
 } &

@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
 # Static probes in programs, and plockstat.
 # shellcheck disable=SC2016 # dollars and backquotes here are D
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=t/live/recorded.bash
-. "$TESTS/live/recorded.bash"
+. "$(dirname "$0")/live.bash"
 
+randomize_addresses
 cp "$BUILD"/workloads/{shop,plugin.so,locks} .
 
 run_recorded -c './shop ./plugin.so' --library plugin.so -qs /dev/stdin <<'EOF'

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/live.bash"
 
+randomize_addresses
 cp "$BUILD"/workloads/{shop,plugin.so,generator} .
 
 run_recorded -Z -c 'env ./shop ./plugin.so' -qs /dev/stdin <<'EOF'
@@ -25,7 +26,7 @@ expect_message 'what may come is not counted as a match' 'matched 0 probes'
 generator=$!
 start "plugin$generator:::forms"' /!seen++/ { printf("fired %d\n", arg0); }' -Z
 touch go
-eventually grep -q fired stdout || kill $generator
+await stdout fired || kill $generator
 rm go
 stop KILL
 wait

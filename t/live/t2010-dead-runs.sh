@@ -21,15 +21,15 @@ original=$(tracefs_state)
 end_if_refused
 through unshare -pf --mount-proc sh script.sh true
 expect_error 'a script, which is known by its id, refuses a pid namespace' 'pid namespace'
-start "$TIMED" -x pushdown=require
+start "$TIMED" -x pushdown=require || bail_out 'the run did not start'
 end_if_refused
 dead=$tracer
 sh script.sh > script.out &
 script=$!
 "$DTRACEFS" -qn "BEGIN { printf(\"ready\\n\"); } $COUNT" > alive.out &
 alive=$!
-eventually grep -q ready script.out
-eventually grep -q ready alive.out
+while_running $script has_text script.out ready
+while_running $alive has_text alive.out ready
 mkdir $TRACEFS/instances/dtracefs_{"0${dead}_x","$dead",mine_x}
 echo "p:other/dtracefs_${dead}_1 do_sys_openat2" >> $TRACEFS/dynamic_events
 watcher=$(last_child "$dead")

@@ -30,7 +30,7 @@ for option in "${RUNS[@]}"; do
 	tracers[$option]=$!
 done
 for option in "${RUNS[@]}"; do
-	eventually test -s "$option.out"
+	while_running "${tracers[$option]}" test -s "$option.out"
 done
 "$TASKS" threads 50
 kill -INT "${tracers[@]}"

@@ -9,7 +9,7 @@ CALLS='fbt::__x64_sys_lseek:entry /execname == "tasks" && arg0/ { n++; } END { p
 
 # end_by_itself: waits for the run that was started.
 end_by_itself() {
-	eventually grep -q . stderr || kill "$tracer"
+	while_running "$tracer" test -s stderr || kill "$tracer"
 	status=0
 	wait "$tracer" || status=$?
 }
@@ -17,7 +17,7 @@ end_by_itself() {
 start "$CALLS"' fbt::__x64_sys_lseek:entry /n == 30 && !told++/ { printf("seen\n"); }'
 end_if_refused
 "$TASKS" marks 30
-eventually grep -q seen stdout
+await stdout seen
 trace-cmd reset
 end_by_itself
 expect_error 'trace-cmd reset ends the run' 'switched probes off .*set_event no longer has'

@@ -12,7 +12,7 @@ start_unread() {
 	"$DTRACEFS" -b 16k -qn "BEGIN { printf(\"ready\\n\"); } $MARK { printf(\"%1000d\\n\", arg1); }" > pipe 2> stderr &
 	tracer=$!
 	exec 3< pipe
-	read -r -u 3 _
+	read -r -u 3 _ || bail_out 'the run did not start'
 }
 
 resident_kb() {
@@ -24,7 +24,7 @@ before=$(resident_kb)
 "$TASKS" marks 50000
 check 'memory does not grow by the 50 MB that are not read' test $(($(resident_kb) - before)) -lt 5000
 grep -c '[0-9]' <&3 > seen &
-eventually grep -q drops stderr
+await stderr drops
 stop INT
 wait
 check 'once it is read, seen plus dropped is what was sent' drops_add_up "$(cat seen)" 50000

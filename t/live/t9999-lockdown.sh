@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lockdown is named as the cause. It lasts until the next boot, so this test must be the last.
+# Lockdown is named as the cause. It lasts until the next boot, and hides tracefs from the harness.
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/safety.bash
@@ -7,10 +7,12 @@
 
 SECURITY=/sys/kernel/security
 
+before=$(tracefs_state)
 mount -t securityfs securityfs $SECURITY
 echo integrity > $SECURITY/lockdown
 run -qn "$COUNT" -c "$TASKS marks 30"
 expect_output 'the integrity level allows tracing' 30
+check 'tracefs is as it was' tracefs_is "$before"
 
 echo confidentiality > $SECURITY/lockdown
 run -n "$COUNT"

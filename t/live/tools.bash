@@ -21,17 +21,13 @@ watch() {
 	tracers[$1]=$!
 }
 
-has_begun_or_failed() {
-	[ -s "$1.out" ] || ! kill -0 "${tracers[$1]}" 2> /dev/null
-}
-
 # during COMMAND...: runs it once the tools are tracing, and then ends them. Sets $worker to its
 # process id, and leaves its output in the file `said`.
 during() {
 	local tool words
 	: > stderr
 	for tool in "${!tracers[@]}"; do
-		eventually has_begun_or_failed "$tool"
+		while_running "${tracers[$tool]}" test -s "$tool.out"
 	done
 	"$@" > said &
 	worker=$!
