@@ -6,7 +6,7 @@ PKG_CONFIG ?= pkg-config
 WERROR ?= $(if $(CI),-Werror)
 
 LAYERS := cli viz histtrigger backend-tracefs dcore
-STATIC_PACKAGES := ncursesw libtraceevent libseccomp libbpf libdw libelf libzstd zlib
+STATIC_PACKAGES := ncursesw libtracefs libtraceevent libseccomp libbpf libdw libelf libzstd zlib
 PACKAGES = $(STATIC_PACKAGES) libtracecmd
 
 find_files = $(sort $(shell find $(wildcard $1) -name '$2'))

@@ -2,14 +2,14 @@
 
 #include <stdio.h>
 
-#include "backend-tracefs/kernel/lease.h"
-#include "backend-tracefs/kernel/leftovers.h"
-#include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/tracefs/files.h"
+#include "backend-tracefs/tracefs/lease.h"
+#include "backend-tracefs/tracefs/leftovers.h"
 
 int clean(struct diag *diag)
 {
-	autoclose int tracefs = tracefs_open(diag);
-	autoclose int leases = tracefs < 0 ? -1 : leases_open(tracefs, diag);
+	autotracefs struct tracefs_instance *tracefs = tracing_open(diag);
+	autoclose int leases = !tracefs ? -1 : leases_open(tracefs, diag);
 	run_list dead = { 0 };
 
 	if (leases < 0)

@@ -5,11 +5,11 @@
 #include <sys/utsname.h>
 
 #include "backend-tracefs/kernel/features.h"
-#include "backend-tracefs/kernel/lease.h"
-#include "backend-tracefs/kernel/leftovers.h"
-#include "backend-tracefs/kernel/tracefs.h"
 #include "backend-tracefs/perf/counter.h"
 #include "backend-tracefs/providers/fbt/fbt.h"
+#include "backend-tracefs/tracefs/files.h"
+#include "backend-tracefs/tracefs/lease.h"
+#include "backend-tracefs/tracefs/leftovers.h"
 
 enum {
 	NAME_WIDTH = 17,
@@ -26,14 +26,14 @@ struct feature {
 
 static const char *function_tracer_lack(UNUSED struct system *system)
 {
-	return system_function_probes_are_off();
+	return function_probes_are_off();
 }
 
 static const char *graph_tracer_lack(struct system *system)
 {
 	if (function_tracer_sees(system, FBT_RETURN))
 		return NULL;
-	return system_function_probes_are_off()
+	return function_probes_are_off()
 		       ?: "it needs Linux 6.10 with CONFIG_FUNCTION_GRAPH_TRACER, and no graph "
 			  "filter at the top level";
 }
@@ -119,7 +119,7 @@ static const struct feature features[] = {
 
 static const char *lack_of(struct system *system, const struct feature *feature)
 {
-	if (feature->file && !tracefs_has(system->tracefs, feature->file))
+	if (feature->file && !tracing_has(system->tracefs, feature->file))
 		return arena_printf(&system->arena, "the kernel needs %s", feature->option);
 	if (feature->optional)
 		return system_lacks(system, feature->optional);
@@ -148,7 +148,7 @@ static void print_features(struct system *system, bool can_look)
 	}
 }
 
-static void mention_leftovers(int tracefs, struct diag *diag)
+static void mention_leftovers(struct tracefs_instance *tracefs, struct diag *diag)
 {
 	autoclose int leases = leases_open(tracefs, diag);
 	run_list dead = { 0 };

@@ -1,7 +1,7 @@
 /* doctor.h - `dtracefs doctor`: what this kernel can do, and what it would need for the rest. */
 #pragma once
 
-#include "dcore/options.h"
+#include "dcore/options/options.h"
 
 /* Changes nothing. Fails, once the list is printed, if there can be no tracing at all. */
 int doctor(const struct options *options, struct diag *diag);

@@ -76,8 +76,8 @@ static void explain_kernel_job(const struct job *job, FILE *out)
 {
 	size_t tables = 0;
 
-	vec_each(feed, &job->feeds)
-		tables += feed->counters.count;
+	vec_each(at, &job->sites)
+		tables += at->counters.count;
 	if (job->role == ROLE_STARTS_TIMER)
 		print_line(out,
 			   "    runs in:   the kernel, which keeps self->%s in a hist variable",

@@ -43,7 +43,7 @@ int list_probes(const probe_list *probes, bool with_arguments, FILE *out, struct
 	vec_each(each, probes) {
 		const struct probe *probe = *each;
 
-		if (probe->id == PROBE_AWAITED)
+		if (probe->id == PROBE_DEFERRED)
 			continue;
 
 		autofree char *row = xasprintf("%5u %10s %17s %33s %s", probe->id, probe->provider,

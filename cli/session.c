@@ -11,7 +11,7 @@
 #include "cli/stability.h"
 #include "cli/views.h"
 #include "dcore/base/text.h"
-#include "dcore/output/outlet.h"
+#include "dcore/output/stream.h"
 #include "histtrigger/shell/script.h"
 #include "viz/progress.h"
 
@@ -75,7 +75,7 @@ static int open_session(struct session *session)
 	if (session->backend->player)
 		setenv("TZ", player_time_zone(session->backend->player), true);
 	session->out =
-		arguments->output ? outlet_open(arguments->output, session->interrupted) : stdout;
+		arguments->output ? output_open(arguments->output, session->interrupted) : stdout;
 	if (!session->out)
 		return diag_errno(session->diag, "cannot open %s", arguments->output);
 	return start_targets(session);
@@ -345,7 +345,7 @@ static int carry_out(struct session *session)
 	if (arguments->explains)
 		explain(&session->pushdown, session->out);
 	if (arguments->only_compiles || arguments->explains)
-		return outlet_flush(session->out, session->diag);
+		return output_flush(session->out, session->diag);
 	if (!session->program->probes.count && !arguments->options.zdefs)
 		return diag_fail(session->diag, "the program has no probes");
 	return execute(session);

@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "cli/sources.h"
+#include "cli/input/sources.h"
 
 /* Returns the exit status. */
 int session_run(struct arguments *arguments, source_list *sources,

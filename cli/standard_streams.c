@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "dcore/output/outlet.h"
+#include "dcore/output/stream.h"
 
 /* What holds a closed stream's place can be neither read nor written. */
 struct standard_streams standard_streams_open(void)
@@ -17,8 +17,8 @@ struct standard_streams standard_streams_open(void)
 
 void standard_streams_guard(const volatile sig_atomic_t *interrupted)
 {
-	stdout = outlet_guard(stdout, interrupted);
-	stderr = outlet_guard(stderr, interrupted);
+	stdout = output_guard(stdout, interrupted);
+	stderr = output_guard(stderr, interrupted);
 }
 
 static int unguard(FILE **stream, FILE *plain)
@@ -31,7 +31,7 @@ static int unguard(FILE **stream, FILE *plain)
 
 int standard_streams_close(const struct standard_streams *streams, struct diag *diag)
 {
-	int result = outlet_flush(stdout, diag);
+	int result = output_flush(stdout, diag);
 
 	if (diag_failed(diag))
 		fprintf(stderr, "%s: %s", program_invocation_short_name, strbuf_text(&diag->text));

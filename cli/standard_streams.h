@@ -12,7 +12,7 @@ struct standard_streams {
 
 /* Call it before any file is opened, which could take the descriptor of a stream that is closed. */
 struct standard_streams standard_streams_open(void);
-/* Makes both outlets. */
+/* Makes both guarded streams. */
 void standard_streams_guard(const volatile sig_atomic_t *interrupted);
 /* Prints the diag's error. Fails if output was lost, or if nobody would read the messages. */
 int standard_streams_close(const struct standard_streams *streams, struct diag *diag);

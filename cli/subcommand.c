@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/arguments.h"
 #include "cli/clean.h"
 #include "cli/doctor.h"
+#include "cli/input/arguments.h"
 #include "dcore/base/text.h"
 
 static const char doctor_help[] =

@@ -5,9 +5,9 @@
 
 #include "viz/file.h"
 #include "viz/formats/formats.h"
-#include "viz/label.h"
 #include "viz/pictures/pictures.h"
 #include "viz/progress.h"
+#include "viz/text/label.h"
 #include "viz/top/terminal.h"
 #include "viz/top/top.h"
 #include "viz/top/transcript.h"

@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "backend-tracefs/engine/backend.h"
-#include "cli/arguments.h"
+#include "cli/input/arguments.h"
 #include "dcore/output/printer.h"
 
 struct views;

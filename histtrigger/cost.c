@@ -16,23 +16,23 @@ enum {
 };
 
 /* A statement's counters come together, and share the hits out among themselves. */
-static unsigned count_statements(const struct feed *feed)
+static unsigned count_statements(const struct site_job *at)
 {
 	unsigned count = 0;
 
-	vec_each(counter, &feed->counters)
-		count += (*counter)->variant == feed->counters.items[0]->variant &&
-			 (counter == feed->counters.items ||
+	vec_each(counter, &at->counters)
+		count += (*counter)->variant == at->counters.items[0]->variant &&
+			 (counter == at->counters.items ||
 			  counter[-1]->aggregation != (*counter)->aggregation);
 	return count;
 }
 
-static unsigned feed_cost(const struct job *job, const struct feed *feed)
+static unsigned site_job_cost(const struct job *job, const struct site_job *at)
 {
-	struct passage passage = feed_passage(feed);
-	unsigned hists = count_statements(feed), filters = feed->counters.count - hists;
+	struct passage passage = site_job_passage(at);
+	unsigned hists = count_statements(at), filters = at->counters.count - hists;
 
-	vec_each(counter, &feed->counters)
+	vec_each(counter, &at->counters)
 		passage.relays += (*counter)->arithmetic && (*counter)->reading == READ_COLUMN;
 	passage.relays += job->role == ROLE_STOPS_TIMER;
 	hists += job->role == ROLE_STARTS_TIMER;
@@ -44,9 +44,9 @@ unsigned cost_in_kernel(const struct job *job)
 {
 	unsigned cost = 0;
 
-	vec_each(feed, &job->feeds)
-		if (!feed->source->variants[0].takes_away)
-			cost = MAX(cost, feed_cost(job, feed));
+	vec_each(at, &job->sites)
+		if (!at->source->variants[0].takes_away)
+			cost = MAX(cost, site_job_cost(job, at));
 	return cost;
 }
 
@@ -59,7 +59,7 @@ bool is_slow_to_start(const struct job *job)
 {
 	size_t tables = 0;
 
-	vec_each(feed, &job->feeds)
-		tables += feed->counters.count;
+	vec_each(at, &job->sites)
+		tables += at->counters.count;
 	return tables > MOST_QUICK_TABLES;
 }

@@ -1,6 +1,6 @@
 #include "histtrigger/filter.h"
 
-#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/providers/syscall/syscall.h"
 #include "histtrigger/translate/ir_shape.h"
 #include "histtrigger/translate/translate.h"
@@ -186,7 +186,7 @@ static struct hit_source *source_for(struct plan *plan, const struct enabled_pro
 }
 
 static void add_inherited_names(struct inference *inference, const struct enabled_probe *probe,
-				struct narrowing *narrowing)
+				struct prefilter *prefilter)
 {
 	struct arena *arena = &inference->translator.source->plan->arena;
 	STRBUF(renaming);
@@ -198,15 +198,15 @@ static void add_inherited_names(struct inference *inference, const struct enable
 	if (!named || inference->lost_name->kind == CONDITION_FALSE)
 		return;
 	spell_renaming(&renaming, arena, inference->lost_name);
-	narrowing->named_filter = named;
-	narrowing->renaming = arena_strdup(arena, strbuf_text(&renaming));
+	prefilter->named_filter = named;
+	prefilter->renaming = arena_strdup(arena, strbuf_text(&renaming));
 }
 
 /*
  * A pid list changes over a little before the switch of threads does, so only a system call may
  * sit behind one; and it does not hold back a trigger that takes a stack.
  */
-struct narrowing filter_for_vm(struct plan *plan, const struct enabled_probe *probe,
+struct prefilter filter_for_vm(struct plan *plan, const struct enabled_probe *probe,
 			       const struct binding *binding)
 {
 	struct obstacle ignored = { 0 };
@@ -217,13 +217,13 @@ struct narrowing filter_for_vm(struct plan *plan, const struct enabled_probe *pr
 	};
 	const struct condition *wanted = wanted_by_clauses(&inference, probe);
 	autofree char *is_target = xasprintf("==%d", plan->target);
-	struct narrowing narrowing = { .filter = spell(&plan->arena, wanted) };
+	struct prefilter prefilter = { .filter = spell(&plan->arena, wanted) };
 
 	if (wanted->kind == CONDITION_FALSE)
 		return NO_HITS;
-	narrowing.is_target_only = plan->target && probe_is_syscall(probe->probe) &&
+	prefilter.is_target_only = plan->target && probe_is_syscall(probe->probe) &&
 				   !probe_reads_context(plan, probe) &&
 				   implies_test(wanted, is_target);
-	add_inherited_names(&inference, probe, &narrowing);
-	return narrowing;
+	add_inherited_names(&inference, probe, &prefilter);
+	return prefilter;
 }

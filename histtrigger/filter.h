@@ -9,5 +9,5 @@
 #include "backend-tracefs/capture/kernel_provider.h"
 
 /* A plan's `narrow` hook. */
-struct narrowing filter_for_vm(struct plan *plan, const struct enabled_probe *probe,
+struct prefilter filter_for_vm(struct plan *plan, const struct enabled_probe *probe,
 			       const struct binding *binding);

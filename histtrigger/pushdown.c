@@ -74,8 +74,8 @@ static const char *general_obstacle(const struct pushdown *pushdown)
 
 static void check_reads(struct pushdown *pushdown, const struct usage *usage, struct job *job)
 {
-	vec_each(feed, &job->feeds) {
-		vec_each(counter, &feed->counters) {
+	vec_each(at, &job->sites) {
+		vec_each(counter, &at->counters) {
 			const struct early_use *use = &usage->early[(*counter)->aggregation->index];
 			bool is_viewed = pushdown->plan->viewer_tid;
 
@@ -164,14 +164,14 @@ static void weigh_job(struct pushdown *pushdown, struct job *job)
 			   TRY_REQUIRE);
 }
 
-static void check_feeds(const struct pushdown *pushdown, struct job *job)
+static void check_sites(const struct pushdown *pushdown, struct job *job)
 {
-	vec_each(feed, &job->feeds)
+	vec_each(at, &job->sites)
 		if (!job->obstacle.reason)
-			feed_is_possible(feed,
-					 triggers_later_relays(pushdown->jobs, pushdown->job_count,
-							       job, feed),
-					 &job->obstacle, job->clause->loc);
+			site_job_is_possible(
+				at,
+				triggers_later_relays(pushdown->jobs, pushdown->job_count, job, at),
+				&job->obstacle, job->clause->loc);
 }
 
 /* Why `other`, which uses the job's timer too, keeps the job in the VM; or NULL. */
@@ -223,7 +223,7 @@ static const char *lower_exit(struct pushdown *pushdown, struct job *exit)
 
 	exit->obstacle = (struct obstacle){ 0 };
 	job_lower(exit, pushdown->plan);
-	check_feeds(pushdown, exit);
+	check_sites(pushdown, exit);
 
 	const char *cause = exit->obstacle.reason;
 
@@ -273,7 +273,7 @@ static void decide(struct pushdown *pushdown, const struct usage *usage)
 	each_job(job, pushdown) {
 		if (job_is_in_kernel(job) && !is_required(pushdown))
 			weigh_job(pushdown, job);
-		check_feeds(pushdown, job);
+		check_sites(pushdown, job);
 	}
 	check_timers(pushdown, usage);
 	if (uses_kernel(pushdown))

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "dcore/output/outlet.h"
+#include "dcore/output/stream.h"
 
 /* Where a file's next text is written. */
 struct draft {
@@ -71,7 +71,7 @@ int file_replace(const char *path, const struct strbuf *text,
 		 const volatile sig_atomic_t *interrupted, struct diag *diag)
 {
 	DRAFT(draft, path);
-	FILE *file = draft.final_path ? draft_open(&draft) : outlet_open(path, interrupted);
+	FILE *file = draft.final_path ? draft_open(&draft) : output_open(path, interrupted);
 
 	if (!file)
 		return diag_errno(diag, "cannot write %s", path);

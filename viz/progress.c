@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "viz/history/pace.h"
-#include "viz/human.h"
+#include "viz/text/human.h"
 #include "viz/wrapper.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "backend-tracefs/offline/input_file.h"
+#include "backend-tracefs/offline/input/input_file.h"
 #include "dcore/output/printer.h"
 
 /* For the parsing that comes first, which it gives up once `interrupted` is set. */

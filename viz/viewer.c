@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "viz/label.h"
+#include "viz/text/label.h"
 #include "viz/wrapper.h"
 
 /* In bytes. */

@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
-#include "backend-tracefs/capture/escort.h"
-#include "backend-tracefs/perf/sampled_taps.h"
-#include "backend-tracefs/user/user_stack.h"
+#include "backend-tracefs/capture/companion.h"
+#include "backend-tracefs/capture/sampled_taps.h"
+#include "backend-tracefs/capture/user_stack.h"
 #include "dcore/base/text.h"
 
 enum {
@@ -53,8 +53,8 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 			      site.name);
 	if (*fetches)
 		strbuf_printf(&text, " %s", fetches);
-	if (escort_filter(site))
-		strbuf_puts(&text, " " ESCORT_FETCH);
+	if (companion_filter(site))
+		strbuf_puts(&text, " " COMPANION_FETCH);
 	if (condition)
 		strbuf_printf(&text, " if %s", condition);
 	add_definition(plan, strbuf_text(&text), undo);
@@ -77,17 +77,17 @@ const char *tracer_filter(struct plan *plan, struct site site)
 }
 
 /* A listener's own filter on a kprobe names fetches, which only one of its parts has. */
-static struct narrowing wanted_hits(const struct tap *tap)
+static struct prefilter wanted_hits(const struct tap *tap)
 {
 	struct arena *arena = &tap->plan->arena;
-	struct narrowing any = NO_HITS;
+	struct prefilter any = NO_HITS;
 
 	if (!tap->event && (tap->carries.count || tap->ustack))
-		return (struct narrowing){ 0 };
+		return (struct prefilter){ 0 };
 	vec_each(listener, &tap->listeners) {
 		const char *own = tap->event || tap->parts.count == 1 ? listener->filter : NULL;
 
-		narrowing_widen(arena, &any, narrowing_with(arena, listener->narrowing, own));
+		prefilter_widen(arena, &any, prefilter_with(arena, listener->prefilter, own));
 	}
 	return any;
 }
@@ -113,8 +113,8 @@ static const char *tap_filter(const struct tap *tap, const char *wanted)
 	/* A tracepoint's record comes before its eprobes', but with a filter it may come after. */
 	if (has_event_and_eprobes(tap))
 		return NULL;
-	if (escort_filter(tap->site))
-		return escort_filter(tap->site);
+	if (companion_filter(tap->site))
+		return companion_filter(tap->site);
 	if (sees_tracer(tap))
 		return wanted;
 
@@ -143,15 +143,15 @@ char *list_fetches(const struct part *part)
 	return strbuf_take(&list);
 }
 
-static void write_event_file(struct plan *plan, const struct channel *channel,
+static void write_event_file(struct plan *plan, const struct instance *instance,
 			     const struct part *part, const char *file, const char *text)
 {
 	autofree char *path = xasprintf("events/%s/%s/%s", part->system, part->name, file);
 
-	plan_write(plan, PHASE_ENABLE, channel, path, text);
+	plan_write(plan, PHASE_ENABLE, instance, path, text);
 }
 
-static void define_part(struct tap *tap, const struct channel *channel, struct part *part,
+static void define_part(struct tap *tap, const struct instance *instance, struct part *part,
 			const char *filter)
 {
 	struct plan *plan = tap->plan;
@@ -172,29 +172,30 @@ static void define_part(struct tap *tap, const struct channel *channel, struct p
 		part->name = define_event(plan, site, fetches, is_eprobe ? filter : NULL);
 	}
 	if (filter && !is_eprobe)
-		write_event_file(plan, channel, part, "filter", filter);
-	write_event_file(plan, channel, part, "enable", "1");
+		write_event_file(plan, instance, part, "filter", filter);
+	write_event_file(plan, instance, part, "enable", "1");
 	if (tap->wants_stack && part->index == 0) {
 		autofree char *trigger = filter && !is_eprobe
 						 ? xasprintf("stacktrace if %s", filter)
 						 : xstrdup("stacktrace");
 
-		plan_trigger(plan, channel, part->system, part->name, trigger, false);
+		plan_trigger(plan, instance, part->system, part->name, trigger, false);
 	}
 }
 
-static void add_carry_trigger(struct plan *plan, const struct channel *channel, struct site site,
+static void add_carry_trigger(struct plan *plan, const struct instance *instance, struct site site,
 			      const char *event, const char *text)
 {
-	autofree char *trigger = escort_filter(site)
-					 ? xasprintf("%s if %s", text, escort_filter(site))
+	autofree char *trigger = companion_filter(site)
+					 ? xasprintf("%s if %s", text, companion_filter(site))
 					 : xstrdup(text);
 
-	plan_trigger(plan, channel, plan->group, event, trigger, true);
+	plan_trigger(plan, instance, plan->group, event, trigger, true);
 }
 
 /* A fetch cannot add, but a hist can. A kprobe keeps its CPU, so one entry for each will do. */
-static void define_sum(struct plan *plan, const struct channel *channel, const struct carry *carry)
+static void define_sum(struct plan *plan, const struct instance *instance,
+		       const struct carry *carry)
 {
 	autofree char *fetches =
 		xasprintf("base=%s:u64 index=%s:u64", carry->expression, carry->index);
@@ -203,7 +204,7 @@ static void define_sum(struct plan *plan, const struct channel *channel, const s
 		xasprintf("hist:keys=common_cpu:%s=base+index*%u:onmatch(%s.%s).trace(%s,$%s)",
 			  adder, carry->scale, plan->group, adder, carry->synthetic, adder);
 
-	add_carry_trigger(plan, channel, carry->from, adder, pass);
+	add_carry_trigger(plan, instance, carry->from, adder, pass);
 }
 
 /*
@@ -211,8 +212,8 @@ static void define_sum(struct plan *plan, const struct channel *channel, const s
  * event. Its table is never freed. Task addresses are reused sooner than thread ids, so they are
  * the better key, but only an eprobe can fetch one.
  */
-static void define_saved(struct tap *tap, const struct channel *channel, const struct carry *carry,
-			 const char *filter)
+static void define_saved(struct tap *tap, const struct instance *instance,
+			 const struct carry *carry, const char *filter)
 {
 	struct plan *plan = tap->plan;
 	bool by_task = tap->event && carry->from.kind == SITE_TRACEPOINT;
@@ -226,26 +227,26 @@ static void define_saved(struct tap *tap, const struct channel *channel, const s
 	autofree char *pass = xasprintf("%s:onmatch(%s.%s).trace(%s,$%s)", table, plan->group,
 					sender, carry->synthetic, sender);
 
-	add_carry_trigger(plan, channel, carry->from, sender, save);
-	add_carry_trigger(plan, channel, tap->site, receiver, pass);
+	add_carry_trigger(plan, instance, carry->from, sender, save);
+	add_carry_trigger(plan, instance, tap->site, receiver, pass);
 }
 
-static void define_carry(struct tap *tap, const struct channel *channel, const struct carry *carry,
-			 const char *filter)
+static void define_carry(struct tap *tap, const struct instance *instance,
+			 const struct carry *carry, const char *filter)
 {
 	define_synthetic(tap->plan, carry->synthetic, "u64 pointer");
 	if (carry->index)
-		define_sum(tap->plan, channel, carry);
+		define_sum(tap->plan, instance, carry);
 	else
-		define_saved(tap, channel, carry, filter);
+		define_saved(tap, instance, carry, filter);
 }
 
-static void define_required_parts(struct tap *tap, const struct channel *channel,
+static void define_required_parts(struct tap *tap, const struct instance *instance,
 				  const char *filter)
 {
 	vec_each(part, &tap->parts)
 		if (!part_is_optional(*part))
-			define_part(tap, channel, *part, filter);
+			define_part(tap, instance, *part, filter);
 }
 
 /* The stack follows the first part, which must be one that always comes. */
@@ -279,37 +280,37 @@ static void define_user_stack(struct tap *tap, const char *filter)
  * Once a thread has lost a name that the filter relies on, the kernel itself turns on the same
  * event in another instance, for the hits that the filter keeps out.
  */
-static void define_fallback(struct tap *tap, const struct narrowing *wanted)
+static void define_fallback(struct tap *tap, const struct prefilter *wanted)
 {
 	struct plan *plan = tap->plan;
-	struct channel *channel = plan_channel(plan, RENAMED_CHANNEL);
+	struct instance *instance = plan_instance(plan, RENAMED_INSTANCE);
 	autofree char *rest = xasprintf("!(%s)", wanted->named_filter);
 	autofree char *trigger = xasprintf("enable_event:%s:%s if %s", tap->site.system,
 					   tap->site.name, wanted->renaming);
 
-	channel->has_records = true;
-	write_event_file(plan, channel, tap->parts.items[0], "filter", tap_filter(tap, rest));
-	plan_trigger(plan, channel, "task", "task_rename", trigger, true);
+	instance->has_records = true;
+	write_event_file(plan, instance, tap->parts.items[0], "filter", tap_filter(tap, rest));
+	plan_trigger(plan, instance, "task", "task_rename", trigger, true);
 }
 
-static bool can_fall_back(const struct tap *tap, const struct narrowing *wanted)
+static bool can_fall_back(const struct tap *tap, const struct prefilter *wanted)
 {
 	return wanted->renaming && wanted->named_filter && !wanted->is_target_only &&
 	       tap->parts.count == 1 && tap->parts.items[0]->role == PART_EVENT &&
 	       !tap->wants_stack && !tap->ustack && !tap->keeps_table;
 }
 
-static struct channel *channel_for(const struct tap *tap, const struct narrowing *wanted)
+static struct instance *instance_for(const struct tap *tap, const struct prefilter *wanted)
 {
 	if (tap->keeps_table)
-		return plan_channel(tap->plan, TABLE_CHANNEL);
+		return plan_instance(tap->plan, TABLE_INSTANCE);
 	if (!wanted->is_target_only)
-		return plan_channel(tap->plan, MAIN_CHANNEL);
+		return plan_instance(tap->plan, MAIN_INSTANCE);
 
-	struct channel *channel = plan_channel(tap->plan, TARGET_CHANNEL);
+	struct instance *instance = plan_instance(tap->plan, TARGET_INSTANCE);
 
-	channel->pid = tap->plan->target;
-	return channel;
+	instance->pid = tap->plan->target;
+	return instance;
 }
 
 /*
@@ -319,25 +320,25 @@ static struct channel *channel_for(const struct tap *tap, const struct narrowing
  */
 static void define_tap(struct tap *tap)
 {
-	struct narrowing wanted = wanted_hits(tap);
-	struct channel *channel = channel_for(tap, &wanted);
+	struct prefilter wanted = wanted_hits(tap);
+	struct instance *instance = instance_for(tap, &wanted);
 	bool trusts_names = can_fall_back(tap, &wanted);
 	const char *filter = tap_filter(tap, trusts_names ? wanted.named_filter : wanted.filter);
 
-	channel->has_records = true;
+	instance->has_records = true;
 	tap->lets_tracer_through = has_event_and_eprobes(tap) && !sees_tracer(tap);
 	put_required_part_first(tap);
 	if (tap->ustack && tap->site.kind != SITE_FUNCTION)
 		define_user_stack(tap, filter);
 	if (tap->site.kind == SITE_FUNCTION)
-		define_required_parts(tap, channel, filter);
+		define_required_parts(tap, instance, filter);
 	vec_each(part, &tap->parts)
 		if (part_is_optional(*part))
-			define_part(tap, channel, *part, filter);
+			define_part(tap, instance, *part, filter);
 	vec_each(carry, &tap->carries)
-		define_carry(tap, channel, *carry, filter);
+		define_carry(tap, instance, *carry, filter);
 	if (tap->site.kind != SITE_FUNCTION)
-		define_required_parts(tap, channel, filter);
+		define_required_parts(tap, instance, filter);
 	else if (tap->ustack)
 		define_user_stack(tap, filter);
 	if (trusts_names)
@@ -352,7 +353,7 @@ int define_taps(struct plan *plan, struct diag *diag)
 		if (tap->refusal)
 			return diag_fail(diag, "cannot trace %s: %s", tap->site.name, tap->refusal);
 		tap_merge_parts(tap);
-		if (!plan->system->recording && !tap->tracer_channel && !tap->link)
+		if (!plan->system->recording && !tap->tracer_instance && !tap->link)
 			define_tap(tap);
 	}
 	/* Last, so that they fire before a kretprobe overwrites the link register. */

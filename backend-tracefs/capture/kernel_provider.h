@@ -16,9 +16,9 @@ struct binding {
 	/* Each slot's value: a tracepoint's field ("fd", "args[2]") or a fetch ("+8($arg1):u32").
 	 */
 	const char *sources[PROVIDER_SLOTS];
-	/* NULL, or by slot: where one that has no source is in memory, if an escort can reach it.
+	/* NULL, or by slot: where one that has no source is in memory, if a companion can reach it.
 	 */
-	const struct place *escorted;
+	const struct place *by_companion;
 	uint64_t always;  /* slots that are filled though no clause reads them */
 	const char *call; /* the same at a call's entry and at its return */
 	bool sees_tracer;

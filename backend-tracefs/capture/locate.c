@@ -2,7 +2,7 @@
 
 #include <sys/sysinfo.h>
 
-#include "backend-tracefs/capture/escort.h"
+#include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/capture/program_memory.h"
 #include "backend-tracefs/kernel/current_task.h"
 
@@ -48,9 +48,10 @@ static void locate_argument(const struct search *search, unsigned slot, location
 	const struct binding *binding = search->binding;
 	const char *source = slot < PROVIDER_SLOTS ? binding->sources[slot] : NULL;
 
-	if (binding->escorted && slot < PROVIDER_SLOTS && binding->escorted[slot].carry) {
-		struct place place = { place_value(&search->plan->arena, binding->escorted[slot]),
-				       .carry = binding->escorted[slot].carry };
+	if (binding->by_companion && slot < PROVIDER_SLOTS && binding->by_companion[slot].carry) {
+		struct place place = { place_value(&search->plan->arena,
+						   binding->by_companion[slot]),
+				       .carry = binding->by_companion[slot].carry };
 
 		vec_push(found, (struct location){ place, ANY_CPU });
 	}
@@ -152,7 +153,7 @@ static void find_earlier_sites(const struct search *search, const struct clause 
 	vec_free(&bindings);
 }
 
-/* In a program, both ends of a carry are escorts. */
+/* In a program, both ends of a carry are companions. */
 static const struct carry *plan_carry(const struct search *search, struct site from,
 				      const char *expression)
 {
@@ -161,11 +162,11 @@ static const struct carry *plan_carry(const struct search *search, struct site f
 	if (from.kind == SITE_PROGRAM) {
 		struct tap *sender = plan_tap(search->plan, from, search->loc, search->diag);
 
-		expression = escort_relay(sender, expression);
-		from = escort_site(sender);
+		expression = companion_relay(sender, expression);
+		from = companion_site(sender);
 	}
 	if (tap->site.kind == SITE_PROGRAM)
-		tap = plan_own_escort(tap, search->loc, search->diag);
+		tap = plan_own_companion(tap, search->loc, search->diag);
 	return tap ? tap_carry(tap, (struct carry){ from, .expression = expression }) : NULL;
 }
 
@@ -202,9 +203,9 @@ static int locate_carried(const struct search *search, const struct origin *orig
 	earlier_site_list sites = { 0 };
 	int result = 0;
 
-	/* A probe that was found late is not among the program's, and can have no escort. */
+	/* A probe that was found late is not among the program's, and can have no companion. */
 	if (search->tap && search->plan->all_on_time &&
-	    !plan_own_escort(search->tap, search->loc, search->diag))
+	    !plan_own_companion(search->tap, search->loc, search->diag))
 		return -1;
 	if (search->plan->system->recording)
 		return diag_error(

@@ -1,13 +1,12 @@
 #include "backend-tracefs/capture/misses.h"
 
 #include "backend-tracefs/capture/tap.h"
-#include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/tracefs/files.h"
 
 /* Each line of kprobe_profile is a name, its hits and its misses. */
 static uint64_t misses_of(struct plan *plan, struct strbuf *profile, const char *kprobe)
 {
-	if (!profile->length && strbuf_read_file(profile, plan->system->tracefs, "kprobe_profile",
-						 LARGEST_KERNEL_FILE) < 0)
+	if (!profile->length && tracing_load(plan->system->tracefs, "kprobe_profile", profile) < 0)
 		return 0;
 
 	autofree char *name = xasprintf(" %s ", kprobe);

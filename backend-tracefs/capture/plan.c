@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "backend-tracefs/capture/tap.h"
-#include "backend-tracefs/kernel/live_catalog.h"
 #include "backend-tracefs/perf/watch.h"
+#include "backend-tracefs/tracefs/live_catalog.h"
 
 enum {
 	SMALLEST_BUFFER_KB = 8,
@@ -47,7 +47,7 @@ void plan_free(struct plan *plan)
 	vec_free(&plan->sampled_taps);
 	watches_free(plan->watches);
 	vec_free(&plan->taps);
-	vec_free(&plan->channels);
+	vec_free(&plan->instances);
 	vec_free(&plan->counting_kprobes);
 	table_free(&plan->taps_by_site);
 	table_free(&plan->drops);
@@ -57,21 +57,21 @@ void plan_free(struct plan *plan)
 	free(plan);
 }
 
-struct channel *plan_channel(struct plan *plan, const char *purpose)
+struct instance *plan_instance(struct plan *plan, const char *purpose)
 {
 	autofree char *path = xasprintf("instances/%s_%s", plan->group, purpose);
 
-	vec_each(known, &plan->channels)
+	vec_each(known, &plan->instances)
 		if (!strcmp((*known)->path, path))
 			return *known;
 
-	struct channel *channel = arena_new(&plan->arena, struct channel);
+	struct instance *instance = arena_new(&plan->arena, struct instance);
 
-	channel->path = arena_strdup(&plan->arena, path);
-	channel->feeds_tables = !strcmp(purpose, TABLE_CHANNEL);
+	instance->path = arena_strdup(&plan->arena, path);
+	instance->keeps_tables = !strcmp(purpose, TABLE_INSTANCE);
 	steps_add(&plan->steps, PHASE_CREATE, (struct step){ STEP_MKDIR, .path = path });
-	plan_write(plan, PHASE_CREATE, channel, "tracing_on", "0");
-	return vec_push(&plan->channels, channel);
+	plan_write(plan, PHASE_CREATE, instance, "tracing_on", "0");
+	return vec_push(&plan->instances, instance);
 }
 
 struct table *plan_table(struct plan *plan, size_t value_size)
@@ -86,24 +86,24 @@ const char *plan_new_name(struct plan *plan)
 	return arena_printf(&plan->arena, "%s_%u", plan->group, ++plan->name_count);
 }
 
-void plan_write(struct plan *plan, enum phase phase, const struct channel *channel,
+void plan_write(struct plan *plan, enum phase phase, const struct instance *instance,
 		const char *file, const char *text)
 {
-	autofree char *path = xasprintf("%s/%s", channel->path, file);
+	autofree char *path = xasprintf("%s/%s", instance->path, file);
 
 	steps_add(&plan->steps, phase, (struct step){ STEP_WRITE, path, .text = text });
 }
 
-void plan_trigger(struct plan *plan, const struct channel *channel, const char *system,
+void plan_trigger(struct plan *plan, const struct instance *instance, const char *system,
 		  const char *event, const char *text, bool has_variables)
 {
-	autofree char *path = xasprintf("%s/events/%s/%s/trigger", channel->path, system, event);
+	autofree char *path = xasprintf("%s/events/%s/%s/trigger", instance->path, system, event);
 	autofree char *undo = has_variables ? xasprintf("!%s", text) : NULL;
 
 	steps_add(&plan->steps, PHASE_ENABLE, (struct step){ STEP_APPEND, path, text, undo });
 }
 
-static void plan_buffer_size(struct plan *plan, const struct channel *channel)
+static void plan_buffer_size(struct plan *plan, const struct instance *instance)
 {
 	const struct options *options = plan->program->options;
 	/* Under ring and fill, bufsize bounds the output, and a small one must not cause drops. */
@@ -112,17 +112,17 @@ static void plan_buffer_size(struct plan *plan, const struct channel *channel)
 	autofree char *text = xasprintf("%lld", (long long)size);
 
 	/* Resizing is slow, and the tables' few events have room in a new instance's 1.4 MiB. */
-	if (channel->feeds_tables && size <= DEFAULT_BUFFER_KB)
+	if (instance->keeps_tables && size <= DEFAULT_BUFFER_KB)
 		return;
 	/*
 	 * The top-level buffer is tiny until an enable file is first written. Before Linux 6.7,
 	 * resizing an instance earlier than that would leave it so, for every other tool.
 	 */
-	plan_write(plan, PHASE_CREATE, channel, "events/enable", "0");
-	plan_write(plan, PHASE_CREATE, channel, "buffer_size_kb", text);
+	plan_write(plan, PHASE_CREATE, instance, "events/enable", "0");
+	plan_write(plan, PHASE_CREATE, instance, "buffer_size_kb", text);
 }
 
-static void plan_buffer(struct plan *plan, const struct channel *channel)
+static void plan_buffer(struct plan *plan, const struct instance *instance)
 {
 	/*
 	 * An instance starts with the top level's options, which anyone may have changed.
@@ -132,46 +132,46 @@ static void plan_buffer(struct plan *plan, const struct channel *channel)
 	static const char *const options[] = { "overwrite", "nostacktrace" };
 
 	for (size_t i = 0; i < COUNT_OF(options); i++)
-		plan_write(plan, PHASE_CREATE, channel, "trace_options", options[i]);
-	plan_write(plan, PHASE_CREATE, channel, "trace_clock", "mono");
-	plan_buffer_size(plan, channel);
-	plan_write(plan, PHASE_CREATE, channel, "buffer_percent", "5");
-	plan_write(plan, channel->feeds_tables ? PHASE_FOLLOW : PHASE_START, channel, "tracing_on",
-		   "1");
+		plan_write(plan, PHASE_CREATE, instance, "trace_options", options[i]);
+	plan_write(plan, PHASE_CREATE, instance, "trace_clock", "mono");
+	plan_buffer_size(plan, instance);
+	plan_write(plan, PHASE_CREATE, instance, "buffer_percent", "5");
+	plan_write(plan, instance->keeps_tables ? PHASE_FOLLOW : PHASE_START, instance,
+		   "tracing_on", "1");
 	/* With hists, the gate stops the records at the same moment as them. */
-	if (!channel->feeds_tables && !channel->has_hists)
-		plan_write(plan, PHASE_STOP, channel, "tracing_on", "0");
+	if (!instance->keeps_tables && !instance->has_hists)
+		plan_write(plan, PHASE_STOP, instance, "tracing_on", "0");
 }
 
 /* tracing_on does not stop a hist. A pid list stops them all at once, and the records too. */
-static void plan_gate(struct plan *plan, const struct channel *channel)
+static void plan_gate(struct plan *plan, const struct instance *instance)
 {
-	plan_write(plan, PHASE_CREATE, channel, "set_event_pid", NOBODY);
+	plan_write(plan, PHASE_CREATE, instance, "set_event_pid", NOBODY);
 	/* Triggers in a stopped instance share a spare buffer, with another clock and no nesting.
 	 */
-	if (!channel->has_records)
-		plan_write(plan, PHASE_START, channel, "tracing_on", "1");
-	plan_write(plan, PHASE_START, channel, "set_event_pid", "");
-	plan_write(plan, PHASE_STOP, channel, "set_event_pid", NOBODY);
+	if (!instance->has_records)
+		plan_write(plan, PHASE_START, instance, "tracing_on", "1");
+	plan_write(plan, PHASE_START, instance, "set_event_pid", "");
+	plan_write(plan, PHASE_STOP, instance, "set_event_pid", NOBODY);
 }
 
-static void plan_pid_list(struct plan *plan, const struct channel *channel)
+static void plan_pid_list(struct plan *plan, const struct instance *instance)
 {
-	autofree char *pid = xasprintf("%d", channel->pid);
+	autofree char *pid = xasprintf("%d", instance->pid);
 
-	plan_write(plan, PHASE_CREATE, channel, "trace_options", "event-fork");
-	plan_write(plan, PHASE_CREATE, channel, "set_event_pid", pid);
+	plan_write(plan, PHASE_CREATE, instance, "trace_options", "event-fork");
+	plan_write(plan, PHASE_CREATE, instance, "set_event_pid", pid);
 }
 
-void plan_finish_channels(struct plan *plan)
+void plan_finish_instances(struct plan *plan)
 {
-	vec_each(channel, &plan->channels) {
-		if ((*channel)->has_records)
-			plan_buffer(plan, *channel);
-		if ((*channel)->has_hists)
-			plan_gate(plan, *channel);
-		if ((*channel)->pid)
-			plan_pid_list(plan, *channel);
+	vec_each(instance, &plan->instances) {
+		if ((*instance)->has_records)
+			plan_buffer(plan, *instance);
+		if ((*instance)->has_hists)
+			plan_gate(plan, *instance);
+		if ((*instance)->pid)
+			plan_pid_list(plan, *instance);
 	}
 }
 

@@ -5,17 +5,17 @@
  */
 #pragma once
 
-#include "backend-tracefs/kernel/steps.h"
 #include "backend-tracefs/kernel/system.h"
+#include "backend-tracefs/tracefs/steps.h"
 #include "dcore/analysis/needs.h"
 #include "dcore/base/table.h"
 #include "dcore/output/printer.h"
 #include "dcore/vm/vm.h"
 
 /* One tracefs instance of the run. */
-struct channel {
+struct instance {
 	const char *path;  /* from the root of tracefs */
-	bool feeds_tables; /* starts before the others, and a loss in it makes the tables unknown */
+	bool keeps_tables; /* starts before the others, and a loss in it makes the tables unknown */
 	bool has_records;
 	bool has_hists;
 	int32_t pid; /* if not 0, it sees only that process and those that it starts */
@@ -28,7 +28,7 @@ struct timer {
 };
 
 struct binding;
-struct narrowing;
+struct prefilter;
 
 /* May keep a firing, to run it later. Returns whether it did. */
 struct firing_holder {
@@ -62,10 +62,10 @@ struct plan {
 	int32_t tracer_pid;	 /* 0 if a recording does not say */
 	int32_t viewer_tid;	 /* the tracer's other thread, or 0 */
 	unsigned name_count;
-	VEC(struct channel *) channels;
+	VEC(struct instance *) instances;
 	VEC(struct tap *) taps;
 	VEC(struct tap *) sampled_taps;	  /* whose hits come through perf */
-	struct tap *shared_escort;	  /* see escort.h */
+	struct tap *shared_companion;	  /* see companion.h */
 	struct table *uretprobe_nestings; /* by thread; NULL if the run has no uretprobe */
 	struct table taps_by_site;
 	struct watches *watches;
@@ -78,7 +78,7 @@ struct plan {
 	VEC(const char *) counting_kprobes; /* those that only hists listen to */
 	int32_t target;			    /* the process with whose exit the run ends, or 0 */
 	/* Optional. Finds what holds of every hit at which the VM has work to do. */
-	struct narrowing (*narrow)(struct plan *plan, const struct enabled_probe *probe,
+	struct prefilter (*narrow)(struct plan *plan, const struct enabled_probe *probe,
 				   const struct binding *binding);
 
 	/* Set when the run starts. */
@@ -98,25 +98,25 @@ struct plan {
 struct plan *plan_create(struct system *system, const struct program *program);
 void plan_free(struct plan *plan);
 
-#define MAIN_CHANNEL "events"
-#define TARGET_CHANNEL "target"
-#define RENAMED_CHANNEL "renamed"
-#define TABLE_CHANNEL "tables"
+#define MAIN_INSTANCE "events"
+#define TARGET_INSTANCE "target"
+#define RENAMED_INSTANCE "renamed"
+#define TABLE_INSTANCE "tables"
 
 /* The instance for a purpose, which is made on first request. */
-struct channel *plan_channel(struct plan *plan, const char *purpose);
+struct instance *plan_instance(struct plan *plan, const char *purpose);
 /* An empty table that lasts as long as the plan. */
 struct table *plan_table(struct plan *plan, size_t value_size);
 /* A name for a dynamic event that no other run has. */
 const char *plan_new_name(struct plan *plan);
 /* Adds a write to a file of an instance. */
-void plan_write(struct plan *plan, enum phase phase, const struct channel *channel,
+void plan_write(struct plan *plan, enum phase phase, const struct instance *instance,
 		const char *file, const char *text);
 /* Adds a trigger. One that defines or uses a variable must be removed by name. */
-void plan_trigger(struct plan *plan, const struct channel *channel, const char *system,
+void plan_trigger(struct plan *plan, const struct instance *instance, const char *system,
 		  const char *event, const char *text, bool has_variables);
 /* Adds the writes that make, start and stop the instances. */
-void plan_finish_channels(struct plan *plan);
+void plan_finish_instances(struct plan *plan);
 
 /* Counts firings that were given up, for the next report. */
 void plan_count_drops(struct plan *plan, const char *reason, uint64_t count);
@@ -132,7 +132,7 @@ void plan_announce_exit(const struct plan *plan, struct printer *printer, int32_
 /* Uprobes are defined there, though they need no instance. */
 static inline bool plan_changes_tracefs(const struct plan *plan)
 {
-	return plan->channels.count || plan->steps.phases[PHASE_DEFINE].count;
+	return plan->instances.count || plan->steps.phases[PHASE_DEFINE].count;
 }
 
 static inline const struct clause_needs *plan_needs(const struct plan *plan,

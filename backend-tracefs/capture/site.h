@@ -20,7 +20,7 @@ enum site_kind {
 
 struct site {
 	enum site_kind kind;
-	const char *system; /* of a tracepoint; for a function, NULL or an escort's filter */
+	const char *system; /* of a tracepoint; for a function, NULL or a companion's filter */
 	const char *name;   /* of the tracepoint or the function */
 };
 

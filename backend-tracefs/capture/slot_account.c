@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/capture/extractor.h"
 
 enum {
 	SPARE_REGISTERS = 6

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "backend-tracefs/capture/escort.h"
+#include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/kernel/features.h"
 
 /* What the kernel takes in one event, less room for the parts' own additions. */
@@ -61,7 +61,7 @@ struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct
 	tap.site.name = arena_strdup(&plan->arena, site.name);
 	*known = arena_copy(&plan->arena, &tap, sizeof(tap));
 	if (site.kind == SITE_PROGRAM)
-		escort_mark(*known, plan->sampled_taps.count);
+		companion_mark(*known, plan->sampled_taps.count);
 	return site_is_sampled(site) ? vec_push(&plan->sampled_taps, *known)
 				     : vec_push(&plan->taps, *known);
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "backend-tracefs/capture/narrowing.h"
+#include "backend-tracefs/capture/prefilter.h"
 #include "backend-tracefs/capture/site.h"
 #include "backend-tracefs/perf/counter.h"
 
@@ -99,7 +99,7 @@ struct listener {
 	bool sees_tracer; /* also what dtracefs itself does */
 	bool keeps_table; /* hears each hit first, from the buffer of the tables */
 	bool hears_last;  /* instead, where the event comes before the change that it announces */
-	struct narrowing narrowing;
+	struct prefilter prefilter;
 };
 
 struct tap {
@@ -110,11 +110,11 @@ struct tap {
 	 */
 	const struct counter *counter;
 	const struct program_site *program;
-	/* See escort.h. A program's tap has the first three, and an escort the last. */
+	/* See companion.h. A program's tap has the first three, and a companion the last. */
 	const struct capture *mark;
 	uint64_t mark_value;
-	struct tap *own_escort;
-	struct escort *escort;
+	struct tap *own_companion;
+	struct companion *companion;
 	VEC(struct part *) parts;
 	VEC(struct carry *) carries;
 	VEC(struct listener) listeners;
@@ -123,9 +123,9 @@ struct tap {
 	const struct capture *link;  /* the caller, where the stack does not hold it yet */
 	bool lets_tracer_through;    /* no kernel filter hides it, so the assembler must */
 	struct stack_walker *ustack; /* NULL unless a clause takes one */
-	const struct channel
-		*tracer_channel; /* if the event is a tracer's, with no switch of its own */
-	const char *refusal;	 /* the first request that could not be met */
+	const struct instance
+		*tracer_instance; /* if the event is a tracer's, with no switch of its own */
+	const char *refusal;	  /* the first request that could not be met */
 };
 
 /* `loc` is the place to blame if the system cannot offer the site. */

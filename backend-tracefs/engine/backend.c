@@ -3,23 +3,24 @@
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/engine/host.h"
-#include "backend-tracefs/kernel/confinement.h"
+#include "backend-tracefs/offline/open.h"
 #include "backend-tracefs/process/files/files.h"
 #include "backend-tracefs/process/machine.h"
 #include "backend-tracefs/process/scheduling.h"
 #include "backend-tracefs/record/player.h"
 #include "backend-tracefs/record/recorder.h"
 #include "backend-tracefs/record/setup.h"
+#include "backend-tracefs/tracefs/confinement.h"
 #include "dcore/probe/builtin.h"
 
 static struct kernel_provider *(*const provider_makers[])(struct provider_context *) = {
-	syscall_provider_create, sdt_provider_create,	  fbt_provider_create,
-	proc_provider_create,	 sched_provider_create,	  counter_provider_create,
-	io_provider_create,	 fsinfo_provider_create,  ip_provider_create,
-	tcp_provider_create,	 udp_provider_create,	  mib_provider_create,
-	vminfo_provider_create,	 sysinfo_provider_create, lockstat_provider_create,
-	pid_provider_create,	 usdt_provider_create,	  plockstat_provider_create,
-	awaited_provider_create,
+	syscall_provider_create,  sdt_provider_create,	   fbt_provider_create,
+	proc_provider_create,	  sched_provider_create,   counter_provider_create,
+	io_provider_create,	  fsinfo_provider_create,  ip_provider_create,
+	tcp_provider_create,	  udp_provider_create,	   mib_provider_create,
+	vminfo_provider_create,	  sysinfo_provider_create, lockstat_provider_create,
+	pid_provider_create,	  usdt_provider_create,	   plockstat_provider_create,
+	deferred_provider_create,
 };
 
 static void add_model(struct backend *backend, struct model *model)
@@ -262,7 +263,7 @@ int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 			return -1;
 	if (define_taps(plan, diag) < 0)
 		return -1;
-	plan_finish_channels(plan);
+	plan_finish_instances(plan);
 	return 0;
 }
 

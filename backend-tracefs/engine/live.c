@@ -3,16 +3,16 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/interference.h"
 #include "backend-tracefs/capture/misses.h"
-#include "backend-tracefs/capture/sentry.h"
-#include "backend-tracefs/engine/pump.h"
+#include "backend-tracefs/engine/event_loop.h"
 #include "backend-tracefs/engine/run.h"
-#include "backend-tracefs/kernel/journal.h"
-#include "backend-tracefs/kernel/online_cpus.h"
-#include "backend-tracefs/kernel/pid_list.h"
 #include "backend-tracefs/perf/watch.h"
-#include "backend-tracefs/providers/program/awaited.h"
+#include "backend-tracefs/providers/program/deferred.h"
 #include "backend-tracefs/stream/live_source.h"
+#include "backend-tracefs/tracefs/journal.h"
+#include "backend-tracefs/tracefs/online_cpus.h"
+#include "backend-tracefs/tracefs/pid_list.h"
 
 enum {
 	MILLISECOND = 1000 * 1000,
@@ -28,8 +28,8 @@ struct live_run {
 	VEC(struct record_source *) record_sources;
 	VEC(struct pollfd) waits;
 	online_cpus perf_cpus; /* empty if there are no perf events */
-	struct sentry *sentry;
-	struct pump *pump;
+	struct interference *interference;
+	struct event_loop *loop;
 	uint64_t start, next_report, reported_misses;
 	struct diag *diag;
 };
@@ -49,12 +49,12 @@ static int take_steps(struct live_run *live, enum phase phase)
 
 static int open_sources(struct live_run *live)
 {
-	for (size_t i = 0; i < live->plan->channels.count; i++) {
-		const struct channel *channel = live->plan->channels.items[i];
+	for (size_t i = 0; i < live->plan->instances.count; i++) {
+		const struct instance *instance = live->plan->instances.items[i];
+		autofree char *folder = tracing_path(live->plan->system->tracefs, instance->path);
 
-		if (channel->has_records &&
-		    ring_sources_open(live->plan->system->tracefs, channel->path, i, &live->sources,
-				      live->diag) < 0)
+		if (instance->has_records &&
+		    ring_sources_open(folder, i, &live->sources, live->diag) < 0)
 			return -1;
 	}
 	vec_each(source, &live->sources) {
@@ -68,7 +68,7 @@ static int set_up(struct live_run *live)
 {
 	struct plan *plan = live->plan;
 
-	if ((plan_changes_tracefs(plan) || awaited_is_any(live->run->backend->context.awaited)) &&
+	if ((plan_changes_tracefs(plan) || deferred_is_any(live->run->backend->context.deferred)) &&
 	    !(live->journal = journal_open(plan->system->tracefs, live->diag)))
 		return -1;
 	if (watches_get(plan->watches, 0))
@@ -83,16 +83,18 @@ static int set_up(struct live_run *live)
 		if (take_steps(live, phase) < 0)
 			return -1;
 	}
-	vec_each(channel, &plan->channels)
-		if ((*channel)->pid && pid_list_add_threads(plan->system->tracefs, (*channel)->path,
-							    (*channel)->pid, live->diag) < 0)
+	vec_each(instance, &plan->instances)
+		if ((*instance)->pid &&
+		    pid_list_add_threads(plan->system->tracefs, (*instance)->path, (*instance)->pid,
+					 live->diag) < 0)
 			return -1;
 	if (locate_captures(plan, live->diag) < 0 || open_sources(live) < 0)
 		return -1;
 	tell(live, (struct run_news){ RUN_HAS_SOURCES, .sources = live->record_sources.items,
 				      .source_count = live->record_sources.count });
-	live->pump = pump_create(live->run->backend, plan, live->record_sources.items,
-				 live->record_sources.count, live->run->interrupted, live->diag);
+	live->loop =
+		event_loop_create(live->run->backend, plan, live->record_sources.items,
+				  live->record_sources.count, live->run->interrupted, live->diag);
 	if (watches_start(plan->watches, live->diag) < 0 || take_steps(live, PHASE_FOLLOW) < 0)
 		return -1;
 	backend_seed(live->run->backend);
@@ -103,14 +105,14 @@ static int set_up(struct live_run *live)
 	if (take_steps(live, PHASE_START) < 0)
 		return -1;
 	plan->all_on_time = live_clock();
-	live->sentry = sentry_create(plan);
+	live->interference = interference_create(plan);
 	return 0;
 }
 
 static void tear_down(struct live_run *live)
 {
-	pump_free(live->pump);
-	sentry_free(live->sentry);
+	event_loop_free(live->loop);
+	interference_free(live->interference);
 	vec_each(source, &live->sources)
 		(*source)->close(*source);
 	vec_free(&live->sources);
@@ -123,7 +125,7 @@ static void tear_down(struct live_run *live)
 /* Until a buffer is filling up, a tick is due, a signal comes, or it is time to look anyway. */
 static void wait_for_work(struct live_run *live)
 {
-	uint64_t now = live_clock(), tick = pump_next_tick(live->pump);
+	uint64_t now = live_clock(), tick = event_loop_next_tick(live->loop);
 	uint64_t period = MAX(live->plan->program->options->switchrate, MILLISECOND);
 	uint64_t wait = MIN(MIN(period, LONGEST_WAIT), tick > now ? tick - now : 0);
 
@@ -136,7 +138,7 @@ static void wait_for_work(struct live_run *live)
 
 static void catch_up(struct live_run *live)
 {
-	pump_run(live->pump, live->sources.count ? live_watermark() : live_clock());
+	event_loop_run(live->loop, live->sources.count ? live_watermark() : live_clock());
 }
 
 static void report_losses(struct live_run *live)
@@ -150,7 +152,7 @@ static void report_losses(struct live_run *live)
 			       "inside another");
 	live->reported_misses = missed;
 	watches_report(live->plan->watches, printer);
-	pump_report_drops(live->pump);
+	event_loop_report_drops(live->loop);
 	tell(live, (struct run_news){ .kind = RUN_REPORTED });
 	online_cpus_check(&live->perf_cpus, live->diag);
 	live->next_report = live_clock() + SECOND;
@@ -182,7 +184,7 @@ static void begin(struct live_run *live)
 {
 	live->run->started(live->run->context);
 	tell(live, (struct run_news){ RUN_BEGINS, .time = live->start });
-	pump_begin(live->pump, live->start);
+	event_loop_begin(live->loop, live->start);
 }
 
 static void end(struct live_run *live)
@@ -193,7 +195,7 @@ static void end(struct live_run *live)
 	uint64_t now = live_clock();
 
 	tell(live, (struct run_news){ RUN_ENDS, .time = now });
-	pump_end(live->pump, now);
+	event_loop_end(live->loop, now);
 }
 
 static bool is_over(struct live_run *live)
@@ -205,40 +207,41 @@ static bool is_over(struct live_run *live)
 
 static void trace(struct live_run *live)
 {
-	struct awaited *awaited = live->run->backend->context.awaited;
+	struct deferred *deferred = live->run->backend->context.deferred;
 	uint64_t first;
 
-	awaited_start(awaited, live->journal);
+	deferred_start(deferred, live->journal);
 	for (size_t i = 0; i < live->run->target_count; i++)
 		target_release(&live->run->targets[i]);
 	live->next_report = live_clock() + SECOND;
 	while (!is_over(live)) {
 		uint64_t now = live_clock();
 
-		if (pump_peek(live->pump, &first) ||
-		    now >= MIN(pump_next_tick(live->pump), live->next_report))
+		if (event_loop_peek(live->loop, &first) ||
+		    now >= MIN(event_loop_next_tick(live->loop), live->next_report))
 			catch_up(live);
 		else
 			wait_for_work(live);
 		if (now >= live->next_report) {
 			report_losses(live);
-			sentry_check(live->sentry, live->diag);
+			interference_check(live->interference, live->diag);
 		}
-		awaited_attend(awaited);
+		deferred_attend(deferred);
 	}
 	/* One round more, to tell a hit that lacks a record from one that the stop cuts short. */
 	if (!vm_has_exited(live->plan->vm, NULL) && !diag_failed(live->diag))
 		catch_up(live);
-	sentry_check(live->sentry, live->diag);
-	awaited_stop(awaited);
+	interference_check(live->interference, live->diag);
+	deferred_stop(deferred);
 	take_steps(live, PHASE_STOP);
 	live->plan->has_stopped = true;
 	if (vm_has_exited(live->plan->vm, NULL) || diag_failed(live->diag))
 		return;
 	catch_up(live);
 	for (size_t i = 0; i < live->sources.count; i++)
-		pump_count_drops(live->pump, i,
-				 live->sources.items[i]->unreported_loss(live->sources.items[i]));
+		event_loop_count_drops(
+			live->loop, i,
+			live->sources.items[i]->unreported_loss(live->sources.items[i]));
 }
 
 int run_live(const struct run *run, struct diag *diag)

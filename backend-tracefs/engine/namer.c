@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
+#include "backend-tracefs/process/spaces.h"
 #include "backend-tracefs/user/jit_map.h"
-#include "backend-tracefs/user/spaces.h"
 
 struct shared_space {
 	struct space *fresh;	 /* not yet taken up by the naming thread; or NULL */

@@ -1,6 +1,6 @@
 /* replay.c - runs a plan over a recording. */
 #include "backend-tracefs/capture/define.h"
-#include "backend-tracefs/engine/pump.h"
+#include "backend-tracefs/engine/event_loop.h"
 #include "backend-tracefs/engine/run.h"
 #include "backend-tracefs/record/player.h"
 
@@ -18,7 +18,7 @@ static void list_sources(const struct run *run, source_list *sources)
 		vec_push(sources, player_source(player));
 }
 
-static void play(const struct run *run, struct pump *pump, struct diag *diag)
+static void play(const struct run *run, struct event_loop *loop, struct diag *diag)
 {
 	struct player *player = run->backend->player;
 	uint64_t time = 0;
@@ -26,17 +26,17 @@ static void play(const struct run *run, struct pump *pump, struct diag *diag)
 	if (player)
 		time = player_start(player, diag);
 	else
-		pump_peek(pump, &time);
-	pump_begin(pump, time);
-	pump_run(pump, UINT64_MAX);
-	time = pump_time(pump);
+		event_loop_peek(loop, &time);
+	event_loop_begin(loop, time);
+	event_loop_run(loop, UINT64_MAX);
+	time = event_loop_time(loop);
 	if (player && !*run->interrupted)
 		player_stop(player, &time, diag);
 	if (run->plan->missed_count)
 		run->plan->printer->drops(run->plan->printer, DROP_RECORD, -1,
 					  run->plan->missed_count,
 					  "calls were nested too deeply for the graph tracer");
-	pump_end(pump, time);
+	event_loop_end(loop, time);
 }
 
 int run_replay(const struct run *run, struct diag *diag)
@@ -50,13 +50,13 @@ int run_replay(const struct run *run, struct diag *diag)
 		return -1;
 	list_sources(run, &sources);
 
-	struct pump *pump = pump_create(run->backend, run->plan, sources.items, sources.count,
-					run->interrupted, diag);
+	struct event_loop *loop = event_loop_create(run->backend, run->plan, sources.items,
+						    sources.count, run->interrupted, diag);
 
 	run->started(run->context);
 	backend_seed(run->backend);
-	play(run, pump, diag);
-	pump_free(pump);
+	play(run, loop, diag);
+	event_loop_free(loop);
 	vec_free(&sources);
 	return printer->flush(printer, diag) < 0 || diag_failed(diag) ? -1 : 0;
 }

@@ -3,31 +3,23 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/tracefs/files.h"
 
 static bool readme_mentions(struct system *system, const char *text)
 {
 	if (!system->readme.length)
-		strbuf_read_file(&system->readme, system->tracefs, "README", LARGEST_KERNEL_FILE);
+		tracing_load(system->tracefs, "README", &system->readme);
 	return strstr(strbuf_text(&system->readme), text);
-}
-
-const char *system_function_probes_are_off(void)
-{
-	if (file_starts_with(AT_FDCWD, FUNCTION_TRACING_SWITCH, "0"))
-		return "function tracing is switched off (sysctl kernel.ftrace_enabled=1 turns it "
-		       "on)";
-	return NULL;
 }
 
 /* With either switch off, a kprobe is accepted and never fires. */
 static const char *kprobes_lack(const struct system *system, bool allowed)
 {
-	if (!allowed || !tracefs_has(system->tracefs, "kprobe_events"))
+	if (!allowed || !tracing_has(system->tracefs, "kprobe_events"))
 		return "the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)";
-	if (file_starts_with(AT_FDCWD, KPROBES_SWITCH, "0"))
+	if (file_starts_with(KPROBES_SWITCH, "0"))
 		return "kprobes are switched off (in " KPROBES_SWITCH ")";
-	return system_function_probes_are_off();
+	return function_probes_are_off();
 }
 
 const char *system_lacks(struct system *system, enum kernel_feature feature)
@@ -41,7 +33,7 @@ const char *system_lacks(struct system *system, enum kernel_feature feature)
 		       "--record)";
 	switch (feature) {
 	case FEATURE_HIST:
-		if (allowed && tracefs_has(system->tracefs, "events/sched/sched_switch/hist"))
+		if (allowed && tracing_has(system->tracefs, "events/sched/sched_switch/hist"))
 			return NULL;
 		return "the kernel has no hist triggers (CONFIG_HIST_TRIGGERS)";
 	case FEATURE_KPROBE:

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "backend-tracefs/kernel/confinement.h"
+#include "backend-tracefs/tracefs/confinement.h"
 
 /* /proc/kcore is a core file of the running kernel. */
 struct kernel_memory {

@@ -3,16 +3,16 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "backend-tracefs/kernel/live_catalog.h"
 #include "backend-tracefs/kernel/system_names.h"
-#include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/tracefs/files.h"
+#include "backend-tracefs/tracefs/live_catalog.h"
 
 void system_init(struct system *system, const struct options *options, struct recording *recording)
 {
 	*system = (struct system){
 		.options = options,
 		.recording = recording,
-		.tracefs = -1,
+
 		.names = system_names,
 		.catalog = recording ? recording->catalog : NULL,
 	};
@@ -30,13 +30,13 @@ void system_free(struct system *system)
 		system->recording->close(system->recording);
 	} else if (system->catalog) {
 		live_catalog_free(system->catalog);
-		close(system->tracefs);
+		tracing_close(&system->tracefs);
 	}
 }
 
 struct catalog *system_catalog(struct system *system, struct diag *diag)
 {
-	if (!system->catalog && (system->tracefs = tracefs_open(diag)) >= 0)
+	if (!system->catalog && (system->tracefs = tracing_open(diag)))
 		system->catalog = live_catalog_create(system->tracefs);
 	return system->catalog;
 }

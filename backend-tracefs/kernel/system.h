@@ -9,8 +9,9 @@
 #include "backend-tracefs/kernel/kernel_memory.h"
 #include "backend-tracefs/kernel/kernel_symbols.h"
 #include "backend-tracefs/kernel/kernel_types.h"
-#include "backend-tracefs/offline/recording.h"
-#include "dcore/options.h"
+#include "backend-tracefs/offline/input/recording.h"
+#include "backend-tracefs/tracefs/files.h"
+#include "dcore/options/options.h"
 
 struct per_cpu_place {
 	uint64_t areas; /* the table of each CPU's offset, or 0 if it is not known */
@@ -19,9 +20,9 @@ struct per_cpu_place {
 
 struct system {
 	const struct options *options;
-	struct recording *recording; /* NULL when live */
-	int tracefs;		     /* open once there is a live catalog */
-	const char *machine;	     /* the user's word for where the recording was made, or NULL */
+	struct recording *recording;	  /* NULL when live */
+	struct tracefs_instance *tracefs; /* open once there is a live catalog */
+	const char *machine; /* the user's word for where the recording was made, or NULL */
 	struct kernel_names names;
 	/* The first whose format made no sense, and so seemed absent. */
 	struct diag unreadable_event;

@@ -1,7 +1,7 @@
 /* census.h - what only a pass over a recording's records can tell. */
 #pragma once
 
-#include "backend-tracefs/offline/capture_file.h"
+#include "backend-tracefs/offline/input/capture_file.h"
 
 bool census_holds(struct recording *recording, const struct event_format *event);
 void census_list_threads(struct recording *recording);

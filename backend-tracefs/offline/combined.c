@@ -6,7 +6,8 @@
  */
 #include <sys/param.h>
 
-#include "backend-tracefs/offline/capture_file.h"
+#include "backend-tracefs/offline/input/capture_file.h"
+#include "backend-tracefs/offline/open.h"
 #include "backend-tracefs/stream/byte_order.h"
 
 struct combined_file {

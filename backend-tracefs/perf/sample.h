@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "dcore/vm/firing.h"
+#include "dcore/host/firing.h"
 
 /* A thread's registers and the top of its stack, as it left user space. */
 struct user_state {

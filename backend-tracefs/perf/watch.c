@@ -9,7 +9,7 @@
 #include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/perf/counter.h"
 #include "backend-tracefs/perf/ring.h"
-#include "backend-tracefs/process/procfs.h"
+#include "backend-tracefs/task/procfs.h"
 
 enum {
 	MAPPING_BUFFER_SIZE = 1 << 20,

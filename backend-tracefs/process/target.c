@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "backend-tracefs/kernel/confinement.h"
-#include "backend-tracefs/process/procfs.h"
+#include "backend-tracefs/task/procfs.h"
+#include "backend-tracefs/tracefs/confinement.h"
 #include "dcore/base/vec.h"
 
 typedef VEC(char *) word_list;

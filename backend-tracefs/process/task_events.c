@@ -4,35 +4,35 @@
 
 #include "backend-tracefs/capture/place.h"
 #include "backend-tracefs/kernel/features.h"
-#include "backend-tracefs/process/procfs.h"
 #include "backend-tracefs/process/tasks.h"
+#include "backend-tracefs/task/procfs.h"
 
 enum {
 	MOST_CAPTURES = 4
 };
 
-struct hearing {
+struct subscription {
 	struct tasks *tasks;
 	struct plan *plan;
 	const struct capture *captures[MOST_CAPTURES];
 };
 
-static int64_t captured(const struct hearing *hearing, const struct hit *hit, int which)
+static int64_t captured(const struct subscription *subscription, const struct hit *hit, int which)
 {
-	return hit_value(hit, hearing->captures[which]);
+	return hit_value(hit, subscription->captures[which]);
 }
 
-static struct task *find(const struct hearing *hearing, int32_t tid)
+static struct task *find(const struct subscription *subscription, int32_t tid)
 {
-	return task_find(&hearing->tasks->table, tid);
+	return task_find(&subscription->tasks->table, tid);
 }
 
-static void rename_task(const struct hearing *hearing, struct task *task, const struct hit *hit,
-			int which)
+static void rename_task(const struct subscription *subscription, struct task *task,
+			const struct hit *hit, int which)
 {
 	char name[TASK_NAME_SIZE];
 
-	if (hit_text(hit, hearing->captures[which], name, sizeof(name)))
+	if (hit_text(hit, subscription->captures[which], name, sizeof(name)))
 		task_set_name(task, name);
 }
 
@@ -66,20 +66,20 @@ static void fork_process(struct task_table *table, struct task *child, const str
 /* pid, comm, and clone_flags if the event has them. */
 static void on_new_task(void *context, const struct hit *hit)
 {
-	const struct hearing *hearing = context;
-	int32_t tid = captured(hearing, hit, 0);
-	struct task *child = find(hearing, tid);
+	const struct subscription *subscription = context;
+	int32_t tid = captured(subscription, hit, 0);
+	struct task *child = find(subscription, tid);
 
 	if (tid == hit->tid || tid <= 0 || (child && child->seeded_at > hit->timestamp))
 		return;
-	plan_move_thread(hearing->plan, tid, 0);
-	child = task_add(&hearing->tasks->table, tid);
-	rename_task(hearing, child, hit, 1);
-	if (!hearing->captures[2])
+	plan_move_thread(subscription->plan, tid, 0);
+	child = task_add(&subscription->tasks->table, tid);
+	rename_task(subscription, child, hit, 1);
+	if (!subscription->captures[2])
 		return;
 
-	uint64_t flags = captured(hearing, hit, 2);
-	struct task *parent = find(hearing, hit->tid);
+	uint64_t flags = captured(subscription, hit, 2);
+	struct task *parent = find(subscription, hit->tid);
 	struct process *process = parent ? parent->process : NULL;
 
 	if (parent) {
@@ -87,7 +87,7 @@ static void on_new_task(void *context, const struct hit *hit)
 		parent->last_made_thread = flags & CLONE_THREAD;
 	}
 	if (!(flags & CLONE_THREAD))
-		fork_process(&hearing->tasks->table, child, process, flags);
+		fork_process(&subscription->tasks->table, child, process, flags);
 	else if (process)
 		task_join_process(child, process);
 	if (is_kernel_thread(parent) && !(flags & CLONE_THREAD))
@@ -97,12 +97,12 @@ static void on_new_task(void *context, const struct hit *hit)
 /* newcomm, and pid on kernels where one thread can rename another. */
 static void on_rename(void *context, const struct hit *hit)
 {
-	const struct hearing *hearing = context;
-	int32_t tid = hearing->captures[1] ? captured(hearing, hit, 1) : hit->tid;
-	struct task *task = find(hearing, tid);
+	const struct subscription *subscription = context;
+	int32_t tid = subscription->captures[1] ? captured(subscription, hit, 1) : hit->tid;
+	struct task *task = find(subscription, tid);
 	bool follows_name = is_kernel_thread(task);
 
-	rename_task(hearing, task ? task : task_add(&hearing->tasks->table, tid), hit, 0);
+	rename_task(subscription, task ? task : task_add(&subscription->tasks->table, tid), hit, 0);
 	if (follows_name)
 		use_name_as_arguments(task);
 }
@@ -110,16 +110,16 @@ static void on_rename(void *context, const struct hit *hit)
 /* old_pid. A later thread that calls exec swaps ids with the first, which has exited. */
 static void on_exec(void *context, const struct hit *hit)
 {
-	const struct hearing *hearing = context;
-	int32_t old_tid = captured(hearing, hit, 0);
-	struct task *task = find(hearing, hit->tid), *old = find(hearing, old_tid);
+	const struct subscription *subscription = context;
+	int32_t old_tid = captured(subscription, hit, 0);
+	struct task *task = find(subscription, hit->tid), *old = find(subscription, old_tid);
 
 	if (old_tid != hit->tid)
-		plan_move_thread(hearing->plan, old_tid, hit->tid);
+		plan_move_thread(subscription->plan, old_tid, hit->tid);
 	if (!task)
-		task = task_add(&hearing->tasks->table, hit->tid);
+		task = task_add(&subscription->tasks->table, hit->tid);
 	if (!task->process)
-		task_start_process(&hearing->tasks->table, task, hit->tid);
+		task_start_process(&subscription->tasks->table, task, hit->tid);
 	if (old && old != task)
 		task_mark_exited(old);
 	task->has_exited = false;
@@ -133,26 +133,27 @@ static void on_exec(void *context, const struct hit *hit)
 /* For a recording with no task_rename: filename, whose last part becomes the name. */
 static void on_exec_name(void *context, const struct hit *hit)
 {
-	const struct hearing *hearing = context;
-	struct task *task = find(hearing, hit->tid);
+	const struct subscription *subscription = context;
+	struct task *task = find(subscription, hit->tid);
 	char path[PATH_MAX];
 
-	if (task && hit_text(hit, hearing->captures[0], path, sizeof(path)))
+	if (task && hit_text(hit, subscription->captures[0], path, sizeof(path)))
 		task_set_name(task, basename(path));
 }
 
 /* For the same: the thread that is switched to, and its name. */
 static void on_switch_name(void *context, const struct hit *hit)
 {
-	const struct hearing *hearing = context;
+	const struct subscription *subscription = context;
 
 	for (int which = 0; which < MOST_CAPTURES; which += 2) {
-		int32_t tid = captured(hearing, hit, which);
-		struct task *task = find(hearing, tid);
+		int32_t tid = captured(subscription, hit, which);
+		struct task *task = find(subscription, tid);
 
 		if (tid)
-			rename_task(hearing, task ? task : task_add(&hearing->tasks->table, tid),
-				    hit, which + 1);
+			rename_task(subscription,
+				    task ? task : task_add(&subscription->tasks->table, tid), hit,
+				    which + 1);
 	}
 }
 
@@ -167,41 +168,41 @@ static void on_exit_thread(void *context, const struct hit *hit)
 /* pid. A thread still runs for a moment after its exit event, but not after this one. */
 static void on_free(void *context, const struct hit *hit)
 {
-	const struct hearing *hearing = context;
-	int32_t tid = captured(hearing, hit, 0);
-	struct task *task = find(hearing, tid);
+	const struct subscription *subscription = context;
+	int32_t tid = captured(subscription, hit, 0);
+	struct task *task = find(subscription, tid);
 
 	if (task && task->has_exited) {
-		plan_move_thread(hearing->plan, tid, 0);
-		task_remove(&hearing->tasks->table, task);
+		plan_move_thread(subscription->plan, tid, 0);
+		task_remove(&subscription->tasks->table, task);
 	}
 }
 
 static void on_credentials(void *context, const struct hit *hit)
 {
-	const struct hearing *hearing = context;
-	struct task *task = find(hearing, hit->tid);
+	const struct subscription *subscription = context;
+	struct task *task = find(subscription, hit->tid);
 
 	if (task)
-		task->credentials =
-			(struct credentials){ captured(hearing, hit, 0), captured(hearing, hit, 1),
-					      captured(hearing, hit, 2), captured(hearing, hit, 3),
-					      true };
+		task->credentials = (struct credentials){ captured(subscription, hit, 0),
+							  captured(subscription, hit, 1),
+							  captured(subscription, hit, 2),
+							  captured(subscription, hit, 3), true };
 }
 
 /* The start and end of the arguments, their count, and their first bytes. */
 static void on_arguments(void *context, const struct hit *hit)
 {
-	const struct hearing *hearing = context;
-	struct task *task = find(hearing, hit->tid);
-	uint64_t length = captured(hearing, hit, 1) - captured(hearing, hit, 0);
+	const struct subscription *subscription = context;
+	struct task *task = find(subscription, hit->tid);
+	uint64_t length = captured(subscription, hit, 1) - captured(subscription, hit, 0);
 	uint32_t size;
-	const uint8_t *words = hit_bytes(hit, hearing->captures[3], &size);
+	const uint8_t *words = hit_bytes(hit, subscription->captures[3], &size);
 
 	if (!task || !task->process || !words)
 		return;
 	process_set_arguments(task->process, (const char *)words, MIN(length, size));
-	task->process->argument_count = captured(hearing, hit, 2);
+	task->process->argument_count = captured(subscription, hit, 2);
 }
 
 static void on_32_bit_start(void *context, const struct hit *hit)
@@ -224,14 +225,14 @@ static void on_room_search(void *context, const struct hit *hit)
 /* id. The kernel ends an exec with the number that execve has for the new program. */
 static void on_exec_return(void *context, const struct hit *hit)
 {
-	const struct hearing *hearing = context;
-	struct task *task = find(hearing, hit->tid);
+	const struct subscription *subscription = context;
+	struct task *task = find(subscription, hit->tid);
 
 	if (!task || !task->is_in_exec)
 		return;
 
-	const struct arch *arch = system_arch(hearing->tasks->system);
-	int64_t number = captured(hearing, hit, 0);
+	const struct arch *arch = system_arch(subscription->tasks->system);
+	int64_t number = captured(subscription, hit, 0);
 
 	task->is_in_exec = false;
 	if (number == arch->compat_execve)
@@ -268,14 +269,15 @@ static const struct tracepoint_row basic_events[] = {
 	  .better = "task_rename" },
 };
 
-static struct hearing *listen_at(struct tasks *tasks, struct tap *tap, struct listener listener)
+static struct subscription *listen_at(struct tasks *tasks, struct tap *tap,
+				      struct listener listener)
 {
-	struct hearing *hearing = arena_new(&tap->plan->arena, struct hearing);
+	struct subscription *subscription = arena_new(&tap->plan->arena, struct subscription);
 
-	*hearing = (struct hearing){ .tasks = tasks, .plan = tap->plan };
-	listener.context = hearing;
+	*subscription = (struct subscription){ .tasks = tasks, .plan = tap->plan };
+	listener.context = subscription;
 	tap_listen(tap, listener);
-	return hearing;
+	return subscription;
 }
 
 static bool has_fields(const struct event_format *event, const struct tracepoint_row *row)
@@ -302,7 +304,7 @@ static int plan_row(struct tasks *tasks, struct plan *plan, const struct tracepo
 	if (!tap)
 		return -1;
 
-	struct hearing *hearing =
+	struct subscription *subscription =
 		listen_at(tasks, tap,
 			  (struct listener){ row->hear, .keeps_table = true,
 					     .hears_last = row->precedes_change });
@@ -311,7 +313,7 @@ static int plan_row(struct tasks *tasks, struct plan *plan, const struct tracepo
 		const char *name = row->fields[i] + (*row->fields[i] == '?');
 
 		if (name == row->fields[i] || event_field_find(tap->event, name))
-			hearing->captures[i] = tap_field(tap, name);
+			subscription->captures[i] = tap_field(tap, name);
 	}
 	return 0;
 }
@@ -330,11 +332,11 @@ static int plan_credentials(struct tasks *tasks, struct plan *plan, struct diag 
 	if (!tap)
 		return -1;
 
-	struct hearing *hearing =
+	struct subscription *subscription =
 		listen_at(tasks, tap, (struct listener){ on_credentials, .keeps_table = true });
 
 	for (size_t i = 0; i < COUNT_OF(members); i++)
-		hearing->captures[i] = tap_fetch_source(tap, members[i]);
+		subscription->captures[i] = tap_fetch_source(tap, members[i]);
 	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 
@@ -348,13 +350,14 @@ static int plan_arguments(struct tasks *tasks, struct plan *plan, struct diag *d
 				     "linux_binprm($arg1)->vma->vm_mm->arg_start", &start, diag))
 		return -1;
 
-	struct hearing *hearing =
+	struct subscription *subscription =
 		listen_at(tasks, tap, (struct listener){ on_arguments, .keeps_table = true });
 
-	hearing->captures[0] = tap_fetch(tap, place_value(&plan->arena, start), "u64");
-	hearing->captures[1] = tap_fetch_source(tap, "linux_binprm($arg1)->vma->vm_mm->arg_end");
-	hearing->captures[2] = tap_fetch_source(tap, "linux_binprm($arg1)->argc");
-	hearing->captures[3] =
+	subscription->captures[0] = tap_fetch(tap, place_value(&plan->arena, start), "u64");
+	subscription->captures[1] =
+		tap_fetch_source(tap, "linux_binprm($arg1)->vma->vm_mm->arg_end");
+	subscription->captures[2] = tap_fetch_source(tap, "linux_binprm($arg1)->argc");
+	subscription->captures[3] =
 		tap_fetch_bytes(tap, NULL, place_value(&plan->arena, start), 0, LONGEST_ARGUMENTS);
 	return 0;
 }

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "backend-tracefs/process/procfs.h"
+#include "backend-tracefs/task/procfs.h"
 
 enum {
 	DEEPEST_ANCESTRY = 4096

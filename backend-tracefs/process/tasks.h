@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend-tracefs/process/model.h"
-#include "backend-tracefs/process/task.h"
+#include "backend-tracefs/task/task.h"
 
 struct tasks {
 	struct model model;

@@ -1,7 +1,7 @@
 /* counters.c - profile-N and cpc: probes that fire when one of perf's counters overflows. */
 #include <errno.h>
 
-#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/perf/sample.h"
 #include "backend-tracefs/providers/providers.h"
@@ -202,12 +202,12 @@ static int match(struct provider *provider, const struct probe_description *desc
 
 static void on_sample(void *context, const struct hit *hit)
 {
-	struct recipe *recipe = context;
-	struct firing *firing = recipe_firing(recipe, hit);
+	struct extractor *extractor = context;
+	struct firing *firing = extractor_firing(extractor, hit);
 
 	firing->slots[0] = hit->sample->in_user ? 0 : hit->sample->pc;
 	firing->slots[1] = hit->sample->in_user ? hit->sample->pc : 0;
-	plan_fire(recipe_tap(recipe)->plan, firing);
+	plan_fire(extractor_tap(extractor)->plan, firing);
 }
 
 static const struct counter *counter_of(const struct enabled_probe *probe)
@@ -243,12 +243,13 @@ static int plan_counters(UNUSED struct kernel_provider *provider, struct plan *p
 		const struct counter_probe *probe =
 			CONTAINER_OF(probes[i]->probe, struct counter_probe, probe);
 		struct binding binding = { .site = { SITE_COUNTER, .name = probe->probe.name } };
-		struct recipe *recipe = recipe_plan(plan, probes[i], &binding, diag);
+		struct extractor *extractor = extractor_plan(plan, probes[i], &binding, diag);
 
-		if (!recipe || check_distinct(probes, i, diag) < 0)
+		if (!extractor || check_distinct(probes, i, diag) < 0)
 			return -1;
-		recipe_tap(recipe)->counter = &probe->counter;
-		tap_listen(recipe_tap(recipe), (struct listener){ on_sample, .context = recipe });
+		extractor_tap(extractor)->counter = &probe->counter;
+		tap_listen(extractor_tap(extractor),
+			   (struct listener){ on_sample, .context = extractor });
 	}
 	return 0;
 }

@@ -66,7 +66,7 @@ static void give_file(const struct stable_firing *event, struct file *file, int6
 	struct fsinfo_state *state = event->state;
 
 	event->firing->slots[FILE_SLOT] =
-		probe_file_add(event->recipe, &state->memory, file, offset);
+		probe_file_add(event->extractor, &state->memory, file, offset);
 	file_release(file);
 }
 

@@ -5,8 +5,8 @@ static void copy_text(char *to, size_t capacity, const char *text)
 	*(char *)mempcpy(to, text, strnlen(text, capacity - 1)) = '\0';
 }
 
-uint64_t probe_file_add(struct recipe *recipe, struct probe_file *memory, const struct file *file,
-			int64_t offset)
+uint64_t probe_file_add(struct extractor *extractor, struct probe_file *memory,
+			const struct file *file, int64_t offset)
 {
 	static const struct file none = { NO_FILE, NO_FILE, NO_FILE, NO_FILE, .mount = NO_FILE };
 
@@ -18,7 +18,7 @@ uint64_t probe_file_add(struct recipe *recipe, struct probe_file *memory, const 
 	copy_text(memory->folder, sizeof(memory->folder), file->folder);
 	copy_text(memory->path, sizeof(memory->path), file->path);
 	copy_text(memory->mount, sizeof(memory->mount), file->mount ? file->mount : UNKNOWN_FILE);
-	return recipe_add_memory(recipe, memory, sizeof(*memory), false);
+	return extractor_add_memory(extractor, memory, sizeof(*memory), false);
 }
 
 int probe_file_refuse(const struct enabled_probe *probe, const struct diag *cause,

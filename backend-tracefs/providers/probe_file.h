@@ -20,8 +20,8 @@ struct probe_file {
 };
 
 /* Fills `memory`, and returns its address for the firing. `file` is NULL if there is none. */
-uint64_t probe_file_add(struct recipe *recipe, struct probe_file *memory, const struct file *file,
-			int64_t offset);
+uint64_t probe_file_add(struct extractor *extractor, struct probe_file *memory,
+			const struct file *file, int64_t offset);
 /* Reports, at the probe, why its file cannot be captured. Returns -1. */
 int probe_file_refuse(const struct enabled_probe *probe, const struct diag *cause,
 		      struct diag *diag);

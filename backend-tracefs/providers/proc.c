@@ -26,7 +26,7 @@ static const struct task *own_task(const struct stable_firing *event)
 
 	if (task && task->process)
 		return task;
-	plan_count_drops(recipe_tap(event->recipe)->plan,
+	plan_count_drops(extractor_tap(event->extractor)->plan,
 			 "it is not known which process a thread was in", 1);
 	return NULL;
 }
@@ -75,8 +75,8 @@ static bool describe_signal(const struct stable_firing *event)
 	information[0] = slots[0];
 	information[1] = slots[EXTRA];
 	information[2] = slots[EXTRA + 1];
-	slots[1] = recipe_add_memory(event->recipe, information,
-				     SIGNAL_WORDS * sizeof(*information), false);
+	slots[1] = extractor_add_memory(event->extractor, information,
+					SIGNAL_WORDS * sizeof(*information), false);
 	return true;
 }
 

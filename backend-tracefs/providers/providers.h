@@ -2,9 +2,9 @@
 #pragma once
 
 #include "backend-tracefs/capture/kernel_provider.h"
+#include "backend-tracefs/process/spaces.h"
 #include "backend-tracefs/process/target.h"
 #include "backend-tracefs/process/tasks.h"
-#include "backend-tracefs/user/spaces.h"
 
 /* What providers share. It outlasts them. */
 struct provider_context {
@@ -12,7 +12,7 @@ struct provider_context {
 	struct tasks *tasks;
 	struct spaces *spaces;
 	struct mounts *mounts;
-	struct awaited *awaited;
+	struct deferred *deferred;
 	struct target *targets;
 	size_t target_count;
 	const char *const *libraries; /* files to search as if the processes had loaded them */
@@ -32,7 +32,7 @@ struct kernel_provider *counter_provider_create(struct provider_context *context
 struct kernel_provider *pid_provider_create(struct provider_context *context);
 struct kernel_provider *usdt_provider_create(struct provider_context *context);
 struct kernel_provider *plockstat_provider_create(struct provider_context *context);
-struct kernel_provider *awaited_provider_create(struct provider_context *context);
+struct kernel_provider *deferred_provider_create(struct provider_context *context);
 struct kernel_provider *sched_provider_create(struct provider_context *context);
 struct kernel_provider *io_provider_create(struct provider_context *context);
 struct kernel_provider *fsinfo_provider_create(struct provider_context *context);

@@ -1,10 +1,10 @@
 /* sdt.c - sdt:SYSTEM::EVENT is any tracepoint, with its fields as the arguments. */
 #include <sys/param.h>
 
-#include "backend-tracefs/capture/recipe.h"
-#include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/providers/field_types.h"
 #include "backend-tracefs/providers/providers.h"
+#include "backend-tracefs/tracefs/files.h"
 
 struct sdt_probe {
 	struct probe probe;
@@ -73,7 +73,7 @@ static bool has_hwlat(const struct system *system)
 	DIAG(ignored);
 	STRBUF(tracers);
 
-	return tracefs_read(system->tracefs, "available_tracers", &tracers, &ignored) == 0 &&
+	return tracing_read(system->tracefs, "available_tracers", &tracers, &ignored) == 0 &&
 	       strstr(strbuf_text(&tracers), "hwlat");
 }
 
@@ -149,11 +149,11 @@ static int start_hwlat(struct plan *plan, const struct enabled_probe *probe, str
 	if (!tap)
 		return -1;
 
-	struct channel *channel = plan_channel(plan, "hwlat");
+	struct instance *instance = plan_instance(plan, "hwlat");
 
-	channel->has_records = true;
-	tap->tracer_channel = channel;
-	plan_write(plan, PHASE_ENABLE, channel, "current_tracer", "hwlat");
+	instance->has_records = true;
+	tap->tracer_instance = instance;
+	plan_write(plan, PHASE_ENABLE, instance, "current_tracer", "hwlat");
 	return 0;
 }
 

@@ -21,7 +21,7 @@ struct planned_row {
 	struct stable_provider *stable;
 	struct plan *plan;
 	const struct stable_row *row;
-	struct recipe *recipe;
+	struct extractor *extractor;
 };
 
 const struct signature increment_signature = SIGNATURE(PLAIN_ARGUMENT(INCREMENT, "uint64_t"));
@@ -203,8 +203,8 @@ static void fire(void *context, const struct hit *hit)
 					planned->stable->state,
 					row,
 					hit,
-					planned->recipe,
-					recipe_firing(planned->recipe, hit) };
+					planned->extractor,
+					extractor_firing(planned->extractor, hit) };
 
 	for (int slot = 0; slot < STABLE_SOURCES; slot++)
 		if (is_constant(row->sources[slot]))
@@ -248,14 +248,15 @@ static int plan_row(struct stable_provider *stable, struct plan *plan, const str
 				  stable->table->name, row->name, reason);
 
 	struct planned_row planned = { stable, plan, row,
-				       recipe_plan(plan, probe, &binding, diag) };
+				       extractor_plan(plan, probe, &binding, diag) };
 
-	if (!planned.recipe)
+	if (!planned.extractor)
 		return -1;
-	tap_listen(recipe_tap(planned.recipe),
-		   (struct listener){ fire, arena_copy(&plan->arena, &planned, sizeof(planned)),
-				      .sees_tracer = binding.sees_tracer,
-				      .narrowing = recipe_narrowing(planned.recipe, &binding) });
+	tap_listen(
+		extractor_tap(planned.extractor),
+		(struct listener){ fire, arena_copy(&plan->arena, &planned, sizeof(planned)),
+				   .sees_tracer = binding.sees_tracer,
+				   .prefilter = extractor_prefilter(planned.extractor, &binding) });
 	return 0;
 }
 

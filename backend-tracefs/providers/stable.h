@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/providers/providers.h"
 
 enum {
@@ -41,7 +41,7 @@ struct stable_firing {
 	void *state; /* the provider's */
 	const struct stable_row *row;
 	const struct hit *hit;
-	struct recipe *recipe;
+	struct extractor *extractor;
 	struct firing *firing;
 };
 

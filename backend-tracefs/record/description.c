@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
+#include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/capture/locate.h"
-#include "backend-tracefs/capture/recipe.h"
 #include "backend-tracefs/record/type_graph.h"
 #include "dcore/base/text.h"
 #include "dcore/probe/builtin.h"
@@ -273,7 +273,7 @@ static void describe_filters(struct setup *setup, const struct tap *tap)
 	bool is_filtered = true, is_narrowed = false;
 
 	vec_each(listener, &tap->listeners) {
-		const struct narrowing *wanted = &listener->narrowing;
+		const struct prefilter *wanted = &listener->prefilter;
 		bool narrows = wanted->filter || wanted->named_filter || wanted->is_target_only;
 
 		is_filtered &= narrows || listener->filter;

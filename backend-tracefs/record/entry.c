@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/kernel_provider.h"
-#include "backend-tracefs/offline/recording.h"
+#include "backend-tracefs/offline/input/recording.h"
 
 enum {
 	IN_USER_SPACE = 1,

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "backend-tracefs/record/setup.h"
-#include "dcore/vm/host.h"
+#include "dcore/host/host.h"
 
 enum entry_kind {
 	ENTRY_START = 0, /* as a firing of no probe, in the tracer */

@@ -1,6 +1,6 @@
 #include "backend-tracefs/record/entry_reader.h"
 
-#include "backend-tracefs/offline/wire.h"
+#include "backend-tracefs/offline/input/wire.h"
 
 static void list_entries(struct entry_reader *reader)
 {

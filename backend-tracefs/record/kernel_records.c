@@ -3,18 +3,18 @@
 #include <inttypes.h>
 
 #include "backend-tracefs/capture/kernel_stack.h"
-#include "backend-tracefs/offline/wire.h"
+#include "backend-tracefs/offline/input/wire.h"
 
 enum {
 	MOST_TASK_NAMES = 1 << 15
 };
 
 /* trace-cmd puts an instance's name before each line, so the busiest is made the top level. */
-static const struct channel *top_channel(const struct plan *plan)
+static const struct instance *top_instance(const struct plan *plan)
 {
-	vec_each(channel, &plan->channels)
-		if ((*channel)->has_records && !(*channel)->feeds_tables)
-			return *channel;
+	vec_each(instance, &plan->instances)
+		if ((*instance)->has_records && !(*instance)->keeps_tables)
+			return *instance;
 	return NULL;
 }
 
@@ -33,13 +33,13 @@ void kernel_records_init(struct kernel_records *records, const struct plan *plan
 			if ((*source)->consume)
 				continue;
 
-			const struct channel *channel = plan->channels.items[(*source)->buffer];
+			const struct instance *instance = plan->instances.items[(*source)->buffer];
 			size_t index = records->stream_count;
 
-			if ((channel == top_channel(plan)) != is_top)
+			if ((instance == top_instance(plan)) != is_top)
 				continue;
 			records->streams[index] = (struct written_stream){
-				is_top ? "" : strrchr(channel->path, '_') + 1, (*source)->cpu
+				is_top ? "" : strrchr(instance->path, '_') + 1, (*source)->cpu
 			};
 			page_tee_init(&records->tees[index], *source, records->file, index);
 			*source = &records->tees[records->stream_count++].source;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backend-tracefs/capture/plan.h"
-#include "backend-tracefs/process/task.h"
 #include "backend-tracefs/record/page_tee.h"
+#include "backend-tracefs/task/task.h"
 
 struct kernel_records {
 	const struct plan *plan;

@@ -51,11 +51,11 @@ static void take_late_probe(struct player *player, struct cursor *cursor)
 	late->enabled.index = player->plan->program->probes.count + player->late_probes.count - 1;
 	while (wire_has_more(cursor)) {
 		size_t index = wire_take_below(cursor, player->setup.probes.count);
-		const struct enabled_probe *stand_in =
+		const struct enabled_probe *placeholder =
 			cursor->has_failed ? NULL : player->enabled[index];
 
-		if (stand_in && stand_in->probe->id == PROBE_AWAITED)
-			vec_each(enabling, &stand_in->enablings)
+		if (placeholder && placeholder->probe->id == PROBE_DEFERRED)
+			vec_each(enabling, &placeholder->enablings)
 				enabled_probe_add(&late->enabled, *enabling);
 	}
 }

@@ -55,7 +55,7 @@ static bool shares_enabling(const struct enabled_probe *a, const struct enabled_
 	return false;
 }
 
-/* A probe that is found late has the clauses of some stand-ins, and so what those read. */
+/* A probe that is found late has the clauses of some placeholders, and so what those read. */
 static void add_late_probe(struct recorder *recorder, const struct enabled_probe *probe)
 {
 	struct setup *setup = &recorder->description.setup;
@@ -64,12 +64,12 @@ static void add_late_probe(struct recorder *recorder, const struct enabled_probe
 
 	wire_put(entry, setup->probes.count);
 	setup_put_title(entry, probe->probe);
-	vec_each(stand_in, &recorder->plan->program->probes) {
-		if (!shares_enabling(probe, *stand_in))
+	vec_each(placeholder, &recorder->plan->program->probes) {
+		if (!shares_enabling(probe, *placeholder))
 			continue;
-		wire_put(entry, (*stand_in)->index);
-		saved.slots |= setup->probes.items[(*stand_in)->index].slots;
-		saved.facts |= setup->probes.items[(*stand_in)->index].facts;
+		wire_put(entry, (*placeholder)->index);
+		saved.slots |= setup->probes.items[(*placeholder)->index].slots;
+		saved.facts |= setup->probes.items[(*placeholder)->index].facts;
 	}
 	entry_end(&recorder->entries);
 	vec_push(&setup->probes, saved);

@@ -7,7 +7,7 @@
 /* Of other threads, which the kernel's records can tell of. */
 #define REBUILT_FACTS (FACT_BIT(FACT_TASK_PID) | FACT_BIT(FACT_TASK_NAME))
 
-/* The answers for a firing that the pump is about to make: BEGIN, END or a tick. */
+/* The answers for a firing that the loop is about to make: BEGIN, END or a tick. */
 struct cue {
 	struct strbuf entry;
 	struct saved_firing saved;

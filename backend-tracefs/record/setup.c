@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "backend-tracefs/capture/kernel_provider.h"
-#include "backend-tracefs/offline/recording.h"
+#include "backend-tracefs/offline/input/recording.h"
 #include "backend-tracefs/record/type_graph.h"
 
 enum {

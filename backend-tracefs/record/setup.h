@@ -1,7 +1,7 @@
 /* setup.h - what a recording says of its run before the first firing: all a compiler asks. */
 #pragma once
 
-#include "backend-tracefs/offline/wire.h"
+#include "backend-tracefs/offline/input/wire.h"
 #include "dcore/analysis/needs.h"
 #include "dcore/compile.h"
 

@@ -3,7 +3,7 @@
 
 #include "backend-tracefs/kernel/system.h"
 #include "dcore/base/table.h"
-#include "dcore/vm/host.h"
+#include "dcore/host/host.h"
 
 struct symbol_log {
 	struct system *system;

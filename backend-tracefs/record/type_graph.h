@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "backend-tracefs/offline/wire.h"
+#include "backend-tracefs/offline/input/wire.h"
 #include "dcore/base/table.h"
 #include "dcore/base/vec.h"
 #include "dcore/types/type.h"

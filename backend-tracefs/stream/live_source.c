@@ -83,12 +83,12 @@ static void close_ring(struct live_source *live)
 	free(ring);
 }
 
-int ring_sources_open(int tracefs, const char *instance, unsigned buffer, live_source_list *sources,
+int ring_sources_open(const char *instance, unsigned buffer, live_source_list *sources,
 		      struct diag *diag)
 {
 	for (int cpu = 0;; cpu++) {
 		autofree char *path = xasprintf("%s/per_cpu/cpu%d", instance, cpu);
-		int folder = openat(tracefs, path, O_PATH | O_CLOEXEC);
+		int folder = open(path, O_PATH | O_CLOEXEC);
 
 		if (folder < 0)
 			return cpu && errno == ENOENT ? 0

@@ -15,7 +15,7 @@ struct live_source {
 typedef VEC(struct live_source *) live_source_list;
 
 /* Appends a source for each CPU of an instance, whose path is from the root of tracefs. */
-int ring_sources_open(int tracefs, const char *instance, unsigned buffer, live_source_list *sources,
+int ring_sources_open(const char *instance, unsigned buffer, live_source_list *sources,
 		      struct diag *diag);
 
 /* CLOCK_MONOTONIC, which is every live source's clock. */

@@ -2,7 +2,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "backend-tracefs/offline/wire.h"
+#include "backend-tracefs/offline/input/wire.h"
 #include "backend-tracefs/user/frame_index.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* jit_map.h - names for generated code, from the /tmp/perf-PID.map that a runtime writes. */
 #pragma once
 
-#include "dcore/vm/host.h"
+#include "dcore/host/host.h"
 
 struct jit_map;
 

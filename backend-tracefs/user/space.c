@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "backend-tracefs/process/procfs.h"
+#include "backend-tracefs/task/procfs.h"
 #include "backend-tracefs/user/jit_map.h"
 
 #define VDSO "[vdso]"

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "backend-tracefs/process/spaces.h"
 #include "backend-tracefs/user/frame_rules.h"
 #include "backend-tracefs/user/go.h"
 #include "backend-tracefs/user/instructions.h"
-#include "backend-tracefs/user/spaces.h"
 
 static uint64_t program_counter(const struct frame *frame)
 {

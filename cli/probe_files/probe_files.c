@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "cli/input/sources.h"
 #include "cli/probe_files/header.h"
 #include "cli/probe_files/object.h"
-#include "cli/sources.h"
 #include "dcore/base/text.h"
 #include "dcore/syntax/parse.h"
 

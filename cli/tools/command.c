@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "cli/sources.h"
+#include "cli/input/sources.h"
 #include "cli/tools/toolkit.h"
 #include "dcore/base/text.h"
 

@@ -1,7 +1,7 @@
 /* command.h - `dtracefs TOOL ...` and `dtracefs tools`, as a plain command line. */
 #pragma once
 
-#include "cli/arguments.h"
+#include "cli/input/arguments.h"
 
 /* Whether the command line starts with a tool's name or file, and not with a script's argument. */
 bool is_tool_command(int argc, char **argv);

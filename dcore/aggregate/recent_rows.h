@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "dcore/aggregate/tally.h"
-#include "dcore/vm/host.h"
+#include "dcore/host/host.h"
 
 enum {
 	RECENT_ROW_BITS = 8,

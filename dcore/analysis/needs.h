@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "dcore/vm/firing.h"
+#include "dcore/host/firing.h"
 
 enum origin_kind {
 	ORIGIN_CONSTANT,

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "dcore/check/request.h"
 #include "dcore/check/scope.h"
-#include "dcore/compile.h"
 #include "dcore/syntax/parse.h"
 
 enum {

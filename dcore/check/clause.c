@@ -159,7 +159,7 @@ int enable_clause(struct checker *checker, const struct ast_clause *ast, struct 
 				      : check_unused(checker, ast);
 	source->matched += checker->enablings - before;
 	vec_each(probe, &probes)
-		if ((*probe)->id == PROBE_AWAITED &&
+		if ((*probe)->id == PROBE_DEFERRED &&
 		    table_find(&checker->enabled_probes, probe, sizeof(*probe)))
 			source->matched--;
 	vec_free(&probes);

@@ -1,7 +1,7 @@
 /* datum.h - one typed value on its way to a printer. */
 #pragma once
 
-#include "dcore/vm/host.h"
+#include "dcore/host/host.h"
 
 /* The value of a stack, and with one frame that of a symbol. Names are looked up to print. */
 struct call_stack {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dcore/ir/ir.h"
-#include "dcore/options.h"
+#include "dcore/options/options.h"
 #include "dcore/probe/provider.h"
 
 /* A clause that uses args is checked once for each signature among its probes. */

@@ -9,8 +9,8 @@
 #include "dcore/base/table.h"
 #include "dcore/base/text.h"
 #include "dcore/output/layout.h"
-#include "dcore/output/outlet.h"
 #include "dcore/output/printer.h"
+#include "dcore/output/stream.h"
 
 enum {
 	PROBE_WIDTH = 32,
@@ -261,11 +261,12 @@ static int reopen(struct printer *printer, const char *path, struct diag *diag)
 	struct text_printer *text = text_of(printer);
 
 	flush_text(text);
-	/* An outlet has given up, and each firing that is left must not wait as long again. */
+	/* A guarded stream has given up, and each firing that is left must not wait as long again.
+	 */
 	if (text->write_error == EINTR)
 		return 0;
 
-	FILE *out = *path ? outlet_open(path, text->interrupted) : text->first_out;
+	FILE *out = *path ? output_open(path, text->interrupted) : text->first_out;
 
 	if (!out) {
 		note_failure(text, errno == EINTR);

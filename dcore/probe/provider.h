@@ -21,7 +21,7 @@ struct probe {
 typedef VEC(const struct probe *) probe_list;
 
 enum {
-	PROBE_AWAITED, /* stands for probes that may come during the run, and never fires */
+	PROBE_DEFERRED, /* stands for probes that may come during the run, and never fires */
 	PROBE_BEGIN,
 	PROBE_END,
 	PROBE_ERROR

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "dcore/base/table.h"
-#include "dcore/options.h"
+#include "dcore/options/options.h"
 #include "dcore/syntax/ast.h"
 #include "dcore/syntax/process_ids.h"
 #include "dcore/syntax/source.h"

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "dcore/vm/host.h"
+#include "dcore/host/host.h"
 
 struct aggregation_snapshot;
 struct gains;

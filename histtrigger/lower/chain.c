@@ -35,14 +35,14 @@ static input_set of_kinds(const struct hit_source *source, input_set inputs, uns
 	return found;
 }
 
-static bool has_kinds(const struct feed *feed, unsigned kinds)
+static bool has_kinds(const struct site_job *at, unsigned kinds)
 {
-	return of_kinds(feed->source, feed->inputs, kinds);
+	return of_kinds(at->source, at->inputs, kinds);
 }
 
-static bool is_on_tracepoint(const struct feed *feed)
+static bool is_on_tracepoint(const struct site_job *at)
 {
-	return feed->source->binding.site.kind == SITE_TRACEPOINT;
+	return at->source->binding.site.kind == SITE_TRACEPOINT;
 }
 
 int table_cpu_count(const struct plan *plan)
@@ -51,14 +51,14 @@ int table_cpu_count(const struct plan *plan)
 }
 
 /* A kprobe cannot fetch the task's address. */
-struct passage feed_passage(const struct feed *feed)
+struct passage site_job_passage(const struct site_job *at)
 {
-	bool reads_task = has_kinds(feed, KIND(INPUT_FROM_TASK));
-	bool finds_task = reads_task || has_kinds(feed, KIND(INPUT_TASK));
-	bool fetches = is_on_tracepoint(feed) && has_kinds(feed, FETCHED_AT_SITE);
+	bool reads_task = has_kinds(at, KIND(INPUT_FROM_TASK));
+	bool finds_task = reads_task || has_kinds(at, KIND(INPUT_TASK));
+	bool fetches = is_on_tracepoint(at) && has_kinds(at, FETCHED_AT_SITE);
 
 	return (struct passage){ (finds_task || fetches) + reads_task,
-				 (finds_task && !is_on_tracepoint(feed)) + reads_task };
+				 (finds_task && !is_on_tracepoint(at)) + reads_task };
 }
 
 static bool find_task_member(struct plan *plan, const char *member, struct place *place)
@@ -99,45 +99,44 @@ static bool is_too_long(const struct condition *condition)
 	return text.length > LONGEST_CONDITION;
 }
 
-static const char *missing_feature(const struct feed *feed)
+static const char *missing_feature(const struct site_job *at)
 {
-	struct plan *plan = feed->source->plan;
-	const char *lack =
-		is_on_tracepoint(feed) ? NULL : system_lacks(plan->system, FEATURE_KPROBE);
+	struct plan *plan = at->source->plan;
+	const char *lack = is_on_tracepoint(at) ? NULL : system_lacks(plan->system, FEATURE_KPROBE);
 
-	if (!lack && feed_passage(feed).eprobes)
+	if (!lack && site_job_passage(at).eprobes)
 		lack = system_lacks(plan->system, FEATURE_EPROBE);
-	each_input(input, feed->source, lack ? 0 : feed->inputs)
+	each_input(input, at->source, lack ? 0 : at->inputs)
 		if (!fetch_of(plan, input))
 			return "a thread's pid and word size can be found only with the kernel's "
 			       "types (CONFIG_DEBUG_INFO_BTF)";
 	return lack;
 }
 
-static const char *passed_limit(const struct feed *feed, unsigned later_relays)
+static const char *passed_limit(const struct site_job *at, unsigned later_relays)
 {
-	struct passage passage = feed_passage(feed);
-	bool has_eprobe = passage.eprobes, is_long = is_too_long(feed->when);
+	struct passage passage = site_job_passage(at);
+	bool has_eprobe = passage.eprobes, is_long = is_too_long(at->when);
 
 	if (1 + passage.eprobes + passage.relays + later_relays > MOST_NESTED_EVENTS)
 		return "with pid or execname, its events would nest deeper than the kernel allows";
-	vec_each(counter, &feed->counters) {
+	vec_each(counter, &at->counters) {
 		is_long |= is_too_long((*counter)->when);
 		if (counter_text_columns(*counter) > 1 && has_eprobe)
 			return "a table can have only one fetched string as a key";
 	}
-	each_input(input, feed->source, has_eprobe ? feed->inputs : 0)
+	each_input(input, at->source, has_eprobe ? at->inputs : 0)
 		if (input->is_text && !input->size)
 			return "an eprobe would lose the hits with a very long string";
-	if (__builtin_popcountll(feed->inputs) > MOST_RELAYED)
+	if (__builtin_popcountll(at->inputs) > MOST_RELAYED)
 		return "the clause reads too many values";
 	return is_long ? "the filter would be longer than the kernel takes" : NULL;
 }
 
-bool feed_is_possible(const struct feed *feed, unsigned later_relays, struct obstacle *obstacle,
-		      struct loc loc)
+bool site_job_is_possible(const struct site_job *at, unsigned later_relays,
+			  struct obstacle *obstacle, struct loc loc)
 {
-	const char *reason = passed_limit(feed, later_relays) ?: missing_feature(feed);
+	const char *reason = passed_limit(at, later_relays) ?: missing_feature(at);
 
 	return !reason || obstruct(obstacle, loc, reason, NULL);
 }
@@ -172,12 +171,12 @@ void stage_trigger(const struct stage *stage, const char *action, const struct c
 		   bool needs_undo)
 {
 	struct plan *plan = stage->source->plan;
-	struct channel *channel = plan_channel(plan, MAIN_CHANNEL);
+	struct instance *instance = plan_instance(plan, MAIN_INSTANCE);
 	autofree char *filter = spell_filter(stage, when);
 	autofree char *text = xasprintf("%s%s%s", action, *filter ? " if " : "", filter);
 
-	channel->has_hists = true;
-	plan_trigger(plan, channel, stage->system, stage->name, text, needs_undo);
+	instance->has_hists = true;
+	plan_trigger(plan, instance, stage->system, stage->name, text, needs_undo);
 }
 
 static void declare_field(struct strbuf *fields, const struct stage *from, const struct stage *to,
@@ -304,19 +303,19 @@ static struct stage add_eprobe(const struct stage *stage, input_set inputs,
 			       .inputs = inputs };
 }
 
-static struct stage first_stage(const struct feed *feed)
+static struct stage first_stage(const struct site_job *at)
 {
-	struct plan *plan = feed->source->plan;
-	struct site site = feed->source->binding.site;
-	struct stage stage = { feed->source, site.system, site.name,
-			       .is_tracepoint = is_on_tracepoint(feed), .is_first = true };
+	struct plan *plan = at->source->plan;
+	struct site site = at->source->binding.site;
+	struct stage stage = { at->source, site.system, site.name,
+			       .is_tracepoint = is_on_tracepoint(at), .is_first = true };
 
 	if (stage.is_tracepoint) {
-		stage.inputs = of_kinds(feed->source, feed->inputs, KIND(INPUT_FIELD));
+		stage.inputs = of_kinds(at->source, at->inputs, KIND(INPUT_FIELD));
 		return stage;
 	}
 
-	input_set inputs = of_kinds(feed->source, feed->inputs, FETCHED_AT_SITE);
+	input_set inputs = of_kinds(at->source, at->inputs, FETCHED_AT_SITE);
 	autofree char *fetches = spell_fetches(&stage, inputs);
 
 	stage.system = plan->group;
@@ -336,22 +335,22 @@ static struct stage relay_all(const struct stage *stage, struct departure *depar
 	return stage_relay(stage, relay);
 }
 
-struct stage chain_build(const struct feed *feed, struct departure *departure)
+struct stage chain_build(const struct site_job *at, struct departure *departure)
 {
-	struct hit_source *source = feed->source;
-	struct stage stage = first_stage(feed);
+	struct hit_source *source = at->source;
+	struct stage stage = first_stage(at);
 	const struct condition *all = condition_constant(true);
-	input_set wanted = of_kinds(source, feed->inputs, ~(ON_EVERY_EVENT | KIND(INPUT_ELAPSED)));
+	input_set wanted = of_kinds(source, at->inputs, ~(ON_EVERY_EVENT | KIND(INPUT_ELAPSED)));
 	input_set late = of_kinds(source, wanted, KIND(INPUT_FROM_TASK));
 	input_set early =
 		(wanted & ~late) | (late ? input_bit(source_context(source, INPUT_TASK)) : 0);
 
-	if (!feed_passage(feed).eprobes)
+	if (!site_job_passage(at).eprobes)
 		return stage;
 	if (stage.is_tracepoint) {
 		stage = add_eprobe(
 			&stage, early,
-			condition_weaken(&source->plan->arena, feed->when, test_is_known_at_site));
+			condition_weaken(&source->plan->arena, at->when, test_is_known_at_site));
 	} else {
 		stage = relay_all(&stage, departure);
 		stage = add_eprobe(&stage, early, all);

@@ -1,5 +1,5 @@
 /*
- * chain.h - brings a feed's inputs together on one kernel event.
+ * chain.h - brings a site's inputs together on one kernel event.
  *
  * A trigger sees only its event's fields. An eprobe adds fetches, but cannot sit on another probe;
  * so a trigger relays the values to a synthetic event, where the next eprobe can.
@@ -29,10 +29,10 @@ struct stage {
 
 /* How many CPUs a table needs room for. Each row costs memory, and time at the start. */
 int table_cpu_count(const struct plan *plan);
-struct passage feed_passage(const struct feed *feed);
+struct passage site_job_passage(const struct site_job *at);
 /* Whether this kernel can build the chain, and so many relays after it. This may load its types. */
-bool feed_is_possible(const struct feed *feed, unsigned later_relays, struct obstacle *obstacle,
-		      struct loc loc);
+bool site_job_is_possible(const struct site_job *at, unsigned later_relays,
+			  struct obstacle *obstacle, struct loc loc);
 
 /* The first relay of a chain, whose table shows how many hits set out. */
 struct departure {
@@ -41,7 +41,7 @@ struct departure {
 };
 
 /* Adds the events, and returns the last. It has every input but the elapsed time. */
-struct stage chain_build(const struct feed *feed, struct departure *departure);
+struct stage chain_build(const struct site_job *at, struct departure *departure);
 
 /* A value that a relay computes, to stand for an input from then on. */
 struct computed {

@@ -50,10 +50,10 @@ void job_classify(struct job *job, const struct clause_needs *needs)
 }
 
 static bool lower_statement(struct translator *translator, const struct ir *statement,
-			    const struct condition *when, struct feed *feed);
+			    const struct condition *when, struct site_job *at);
 
 static bool lower_branches(struct translator *translator, const struct ir *choice,
-			   const struct condition *when, struct feed *feed)
+			   const struct condition *when, struct site_job *at)
 {
 	struct arena *arena = &translator->source->plan->arena;
 	const struct condition *test = translate_predicate(translator, choice->operands[0]);
@@ -62,9 +62,9 @@ static bool lower_branches(struct translator *translator, const struct ir *choic
 		obstruct(translator->obstacle, choice->loc, "it assigns under a condition", NULL);
 	return !translator->obstacle->reason &&
 	       lower_statement(translator, choice->operands[1], condition_and(arena, when, test),
-			       feed) &&
+			       at) &&
 	       lower_statement(translator, choice->operands[2],
-			       condition_and(arena, when, condition_not(arena, test)), feed);
+			       condition_and(arena, when, condition_not(arena, test)), at);
 }
 
 static bool lower_assignment(struct translator *translator, const struct ir *assignment)
@@ -83,18 +83,18 @@ static bool lower_assignment(struct translator *translator, const struct ir *ass
 }
 
 static bool lower_statement(struct translator *translator, const struct ir *statement,
-			    const struct condition *when, struct feed *feed)
+			    const struct condition *when, struct site_job *at)
 {
 	switch (statement->kind) {
 	case IR_AGGREGATE:
-		return counters_make(translator, statement, when, &feed->counters);
+		return counters_make(translator, statement, when, &at->counters);
 	case IR_CHOICE:
-		return lower_branches(translator, statement, when, feed);
+		return lower_branches(translator, statement, when, at);
 	case IR_ASSIGN:
 		return lower_assignment(translator, statement);
 	case IR_SEQUENCE:
 		for (size_t i = 0; i < statement->operand_count; i++)
-			if (!lower_statement(translator, statement->operands[i], when, feed))
+			if (!lower_statement(translator, statement->operands[i], when, at))
 				return false;
 		return true;
 	default:
@@ -103,65 +103,65 @@ static bool lower_statement(struct translator *translator, const struct ir *stat
 	}
 }
 
-static void lower_variant(struct job *job, struct feed *feed, const struct variant *variant)
+static void lower_variant(struct job *job, struct site_job *at, const struct variant *variant)
 {
-	struct arena *arena = &feed->source->plan->arena;
+	struct arena *arena = &at->source->plan->arena;
 	bool stops_timer = job->role == ROLE_STOPS_TIMER;
-	struct translator translator = { feed->source, variant, &job->obstacle,
+	struct translator translator = { at->source, variant, &job->obstacle,
 					 .start_time = stops_timer ? job->timer : NULL };
 	const struct condition *when = translate_firing(&translator, job->clause);
 	const struct ir *body = job->clause->body;
 
-	feed->when = condition_or(arena, feed->when, when);
+	at->when = condition_or(arena, at->when, when);
 	if (job->role != ROLE_COUNTS && !stops_timer)
 		return;
 	/* The trigger that stops the timer makes the predicate's test. */
-	if (stops_timer && when->kind != CONDITION_FALSE && feed->source->variant_count == 1)
+	if (stops_timer && when->kind != CONDITION_FALSE && at->source->variant_count == 1)
 		when = condition_constant(true);
 	for (size_t i = 0; i < body->operand_count - stops_timer && !job->obstacle.reason; i++)
-		lower_statement(&translator, body->operands[i], when, feed);
+		lower_statement(&translator, body->operands[i], when, at);
 }
 
-static void lower_feed(struct job *job, struct feed *feed)
+static void lower_site_job(struct job *job, struct site_job *at)
 {
-	struct hit_source *source = feed->source;
+	struct hit_source *source = at->source;
 
-	feed->when = condition_constant(false);
+	at->when = condition_constant(false);
 	if (job->timer)
-		feed->inputs = input_bit(source_context(source, INPUT_TASK));
+		at->inputs = input_bit(source_context(source, INPUT_TASK));
 	for (size_t i = 0; i < source->variant_count; i++)
-		lower_variant(job, feed, &source->variants[i]);
+		lower_variant(job, at, &source->variants[i]);
 	if (job->role != ROLE_COUNTS)
-		feed->inputs |= condition_inputs(feed->when);
+		at->inputs |= condition_inputs(at->when);
 	if (job->timer &&
-	    (condition_inputs(feed->when) & input_bit(source_context(source, INPUT_ELAPSED))))
+	    (condition_inputs(at->when) & input_bit(source_context(source, INPUT_ELAPSED))))
 		obstruct(&job->obstacle, job->clause->predicate->loc,
 			 "the kernel cannot read the timer without zeroing it",
 			 "test the time with if, inside the clause");
-	vec_each(counter, &feed->counters)
-		feed->inputs |= counter_inputs(*counter) | condition_inputs((*counter)->when);
+	vec_each(counter, &at->counters)
+		at->inputs |= counter_inputs(*counter) | condition_inputs((*counter)->when);
 }
 
-static void free_feeds(struct job *job)
+static void free_sites(struct job *job)
 {
-	vec_each(feed, &job->feeds)
-		vec_free(&feed->counters);
-	vec_free(&job->feeds);
+	vec_each(at, &job->sites)
+		vec_free(&at->counters);
+	vec_free(&job->sites);
 }
 
 static void lower_by(struct job *job, struct plan *plan, enum compat_method method)
 {
-	free_feeds(job);
+	free_sites(job);
 	job_find_sources(job, plan, method);
-	vec_each(feed, &job->feeds)
+	vec_each(at, &job->sites)
 		if (!job->obstacle.reason)
-			lower_feed(job, feed);
+			lower_site_job(job, at);
 }
 
-/* The two feeds have the same clause over the same names, so their counters come in one order. */
-static bool pair_counters(const struct feed *raw, const struct feed *compat)
+/* The two sites have the same clause over the same names, so their counters come in one order. */
+static bool pair_counters(const struct site_job *raw, const struct site_job *compat)
 {
-	if (feed_passage(raw).eprobes || feed_passage(compat).eprobes)
+	if (site_job_passage(raw).eprobes || site_job_passage(compat).eprobes)
 		return false;
 	for (size_t i = 0; i < raw->counters.count; i++)
 		compat->counters.items[i]->corrects = raw->counters.items[i];
@@ -181,12 +181,12 @@ void job_lower(struct job *job, struct plan *plan)
 	bool may_subtract = job->role == ROLE_COUNTS && aggregates_only_counts(job->clause->body);
 
 	lower_by(job, plan, may_subtract ? COMPAT_BY_SUBTRACTION : COMPAT_BY_STATUS);
-	for (size_t i = 1; i < job->feeds.count; i++) {
-		const struct feed *feed = &job->feeds.items[i];
+	for (size_t i = 1; i < job->sites.count; i++) {
+		const struct site_job *at = &job->sites.items[i];
 
 		/* What stops the kprobe, such as a key more, may not stop the tracepoint alone. */
-		if (feed->source->variants[0].takes_away &&
-		    (job->obstacle.reason || !pair_counters(feed - 1, feed))) {
+		if (at->source->variants[0].takes_away &&
+		    (job->obstacle.reason || !pair_counters(at - 1, at))) {
 			job->obstacle = (struct obstacle){ 0 };
 			lower_by(job, plan, COMPAT_BY_STATUS);
 			break;
@@ -204,15 +204,15 @@ void job_lower(struct job *job, struct plan *plan)
 
 bool job_times_past_exit(const struct job *job)
 {
-	vec_each(feed, &job->feeds)
-		if (job->timer && !source_is_syscall(feed->source))
+	vec_each(at, &job->sites)
+		if (job->timer && !source_is_syscall(at->source))
 			return true;
 	return false;
 }
 
 void job_free(struct job *job)
 {
-	free_feeds(job);
+	free_sites(job);
 	vec_free(&job->probes);
 }
 

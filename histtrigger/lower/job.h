@@ -4,7 +4,7 @@
 #include "histtrigger/lower/counter.h"
 
 /* What a clause does at one source. */
-struct feed {
+struct site_job {
 	struct hit_source *source;
 	const struct condition *when; /* just when the clause runs */
 	counter_list counters;
@@ -25,8 +25,8 @@ struct job {
 	bool aggregates;
 	enum job_role role;
 	const struct variable *timer;
-	VEC(struct feed) feeds;
-	bool may_miss; /* some firings never reach the feeds, and are left to the VM */
+	VEC(struct site_job) sites;
+	bool may_miss; /* some firings never reach the sites, and are left to the VM */
 	struct obstacle obstacle;
 };
 
@@ -41,7 +41,7 @@ enum compat_method {
 
 /* Finds the clause's role from its shape. */
 void job_classify(struct job *job, const struct clause_needs *needs);
-/* Makes the feeds, or sets the obstacle. */
+/* Makes the sites, or sets the obstacle. */
 void job_lower(struct job *job, struct plan *plan);
 void job_free(struct job *job);
 /* Whether the clause may use its timer in a thread that is exiting. */
@@ -50,7 +50,7 @@ bool jobs_share_probe(const struct job *a, const struct job *b);
 
 /* Whether tracefs has a part in each of its probes; if not, it sets the obstacle. */
 bool job_may_have_sources(struct job *job);
-/* Adds a feed with only its source for each place where its probes fire, or sets the obstacle. */
+/* Adds a site with only its source for each place where its probes fire, or sets the obstacle. */
 void job_find_sources(struct job *job, struct plan *plan, enum compat_method method);
 
 static inline bool job_is_in_kernel(const struct job *job)

@@ -11,7 +11,8 @@ static bool refuse(struct job *job, const char *reason, const char *advice)
 static struct hit_source *add_source(struct job *job, struct plan *plan,
 				     const struct binding *binding, const struct probe *probe)
 {
-	return vec_push(&job->feeds, (struct feed){ .source = source_create(plan, binding, probe) })
+	return vec_push(&job->sites,
+			(struct site_job){ .source = source_create(plan, binding, probe) })
 		.source;
 }
 
@@ -212,8 +213,8 @@ static bool add_syscall_sources(struct job *job, struct plan *plan, enum directi
 
 static bool has_raw_source(const struct job *job)
 {
-	vec_each(feed, &job->feeds)
-		if (feed->source->number)
+	vec_each(at, &job->sites)
+		if (at->source->number)
 			return true;
 	return false;
 }
@@ -226,8 +227,8 @@ void job_find_sources(struct job *job, struct plan *plan, enum compat_method met
 		if (!probe_is_syscall((*each)->probe) &&
 		    !add_bound_sources(job, plan, (*each)->probe))
 			return;
-	vec_each(feed, &job->feeds)
-		kprobes += feed->source->binding.site.kind != SITE_TRACEPOINT;
+	vec_each(at, &job->sites)
+		kprobes += at->source->binding.site.kind != SITE_TRACEPOINT;
 	if (kprobes > plan->program->options->maxkprobes)
 		refuse(job, "it would need a kprobe on too many functions", "raise -x maxkprobes");
 	else if (add_syscall_sources(job, plan, ENTRY, method) &&

@@ -47,13 +47,13 @@ static void register_counter(struct builder *builder, struct hist_counter *count
 
 	counter->path =
 		arena_printf(&plan->arena, "%s/events/%s/%s/hist",
-			     plan_channel(plan, MAIN_CHANNEL)->path, stage->system, stage->name);
+			     plan_instance(plan, MAIN_INSTANCE)->path, stage->system, stage->name);
 	counter->index = builder->counters->count;
 	vec_push(builder->counters, counter);
 }
 
-static struct hist_counter *add_bookkeeper(struct builder *builder, const struct stage *stage,
-					   const char *tag)
+static struct hist_counter *add_loss_counter(struct builder *builder, const struct stage *stage,
+					     const char *tag)
 {
 	struct hist_counter *counter = arena_new(&builder->plan->arena, struct hist_counter);
 
@@ -63,16 +63,16 @@ static struct hist_counter *add_bookkeeper(struct builder *builder, const struct
 }
 
 /* The kernel lets events nest only so deep, and says nothing of the rest. So both ends count. */
-static struct stage add_chain(struct builder *builder, const struct feed *feed)
+static struct stage add_chain(struct builder *builder, const struct site_job *at)
 {
 	struct departure departure = { 0 };
-	struct stage stage = chain_build(feed, builder->can_be_paused ? NULL : &departure);
+	struct stage stage = chain_build(at, builder->can_be_paused ? NULL : &departure);
 
 	if (!departure.tag)
 		return stage;
 
-	struct hist_counter *start = add_bookkeeper(builder, &departure.stage, departure.tag);
-	struct hist_counter *end = add_bookkeeper(builder, &stage, plan_new_name(builder->plan));
+	struct hist_counter *start = add_loss_counter(builder, &departure.stage, departure.tag);
+	struct hist_counter *end = add_loss_counter(builder, &stage, plan_new_name(builder->plan));
 	autofree char *action = xasprintf("hist:name=%s:keys=common_cpu:size=%d", end->tag,
 					  MAX(table_cpu_count(builder->plan), SMALLEST_TABLE));
 
@@ -173,16 +173,16 @@ static void clear_clock_for_next_thread(struct plan *plan, const struct clock *c
 	const struct site start = FUNCTION(THREAD_START);
 	const struct binding binding = { clock->runs_past_exit ? start : exit,
 					 .sees_tracer = true };
-	struct feed feed = { source_create(plan, &binding, NULL),
-			     .when = condition_constant(true) };
+	struct site_job at = { source_create(plan, &binding, NULL),
+			       .when = condition_constant(true) };
 
-	feed.inputs = input_bit(source_context(feed.source, INPUT_TASK));
+	at.inputs = input_bit(source_context(at.source, INPUT_TASK));
 
-	struct stage stage = chain_build(&feed, NULL);
+	struct stage stage = chain_build(&at, NULL);
 	autofree char *action = xasprintf("hist:keys=task:size=%d:%s=$%s+1", SMALLEST_TABLE,
 					  plan_new_name(plan), clock->variable);
 
-	stage_trigger(&stage, action, feed.when, true);
+	stage_trigger(&stage, action, at.when, true);
 }
 
 static void hold_clock(struct builder *builder, struct clock *clock, const struct condition *when)
@@ -197,57 +197,57 @@ static void hold_clock(struct builder *builder, struct clock *clock, const struc
 		xasprintf("hist:%s:%s=common_timestamp", clock->table, clock->variable);
 
 	stage_trigger(&clock->holder, action, when, true);
-	add_bookkeeper(builder, &clock->holder, clock->variable);
+	add_loss_counter(builder, &clock->holder, clock->variable);
 	clear_clock_for_next_thread(plan, clock);
 }
 
 /* A variable belongs to one event, so several that set it are relayed to one. */
-static void start_clock(struct builder *builder, const struct job *job, const struct feed *feed,
+static void start_clock(struct builder *builder, const struct job *job, const struct site_job *at,
 			bool is_alone)
 {
 	struct clock *clock = &builder->clocks[job->timer->index];
-	struct stage stage = add_chain(builder, feed);
-	input_set task = input_bit(source_context(feed->source, INPUT_TASK));
+	struct stage stage = add_chain(builder, at);
+	input_set task = input_bit(source_context(at->source, INPUT_TASK));
 
 	if (!is_alone)
-		stage = stage_relay(
-			&stage, (struct relay){ feed->when, task, .target = clock->holder.name });
+		stage = stage_relay(&stage,
+				    (struct relay){ at->when, task, .target = clock->holder.name });
 	if (clock->variable)
 		return;
 	clock->holder = stage;
-	hold_clock(builder, clock, is_alone ? feed->when : condition_constant(true));
+	hold_clock(builder, clock, is_alone ? at->when : condition_constant(true));
 }
 
 /* Using a variable in arithmetic clears it, and a hit that finds it clear goes no further. */
-static struct stage stop_clock(const struct clock *clock, const struct feed *feed,
+static struct stage stop_clock(const struct clock *clock, const struct site_job *at,
 			       const struct stage *stage)
 {
-	const struct input *elapsed = source_context(feed->source, INPUT_ELAPSED);
+	const struct input *elapsed = source_context(at->source, INPUT_ELAPSED);
 	autofree char *expression = xasprintf("common_timestamp-$%s", clock->variable);
 	input_set inputs = input_bit(elapsed);
 
-	vec_each(counter, &feed->counters)
+	vec_each(counter, &at->counters)
 		inputs |= counter_inputs(*counter) | condition_inputs((*counter)->when);
-	return stage_relay(stage, (struct relay){ feed->when,
+	return stage_relay(stage, (struct relay){ at->when,
 						  inputs,
 						  { elapsed, expression },
 						  clock->table,
 						  .match = &clock->holder });
 }
 
-static void add_counting(struct builder *builder, const struct job *job, const struct feed *feed)
+static void add_counting(struct builder *builder, const struct job *job, const struct site_job *at)
 {
 	const struct clock *clock = job->timer ? &builder->clocks[job->timer->index] : NULL;
 
-	if (clock ? !clock->variable : !feed->counters.count)
+	if (clock ? !clock->variable : !at->counters.count)
 		return;
 
-	struct stage stage = add_chain(builder, feed);
+	struct stage stage = add_chain(builder, at);
 	bool is_new = true;
 
 	if (clock)
-		stage = stop_clock(clock, feed, &stage);
-	vec_each(counter, &feed->counters)
+		stage = stop_clock(clock, at, &stage);
+	vec_each(counter, &at->counters)
 		add_counter(builder, *counter, stage);
 	vec_each(known, &builder->countings)
 		is_new &= strcmp(known->name, stage.name) != 0 ||
@@ -256,18 +256,18 @@ static void add_counting(struct builder *builder, const struct job *job, const s
 		vec_push(&builder->countings, stage);
 }
 
-static void add_exit(struct builder *builder, const struct feed *feed)
+static void add_exit(struct builder *builder, const struct site_job *at)
 {
 	if (!builder->countings.count)
 		return;
 
-	struct stage stage = chain_build(feed, NULL);
+	struct stage stage = chain_build(at, NULL);
 
 	vec_each(counting, &builder->countings) {
 		autofree char *action =
 			xasprintf("disable_hist:%s:%s", counting->system, counting->name);
 
-		stage_trigger(&stage, action, feed->when, true);
+		stage_trigger(&stage, action, at->when, true);
 	}
 }
 
@@ -277,7 +277,7 @@ static size_t count_starts(const struct job *jobs, size_t count, const struct va
 
 	for (size_t i = 0; i < count; i++)
 		if (jobs[i].role == ROLE_STARTS_TIMER && jobs[i].timer == timer)
-			starts += jobs[i].feeds.count;
+			starts += jobs[i].sites.count;
 	return starts;
 }
 
@@ -290,13 +290,13 @@ static bool may_relay(const struct hist_counter *counter)
 }
 
 unsigned triggers_later_relays(const struct job *jobs, size_t count, const struct job *job,
-			       const struct feed *feed)
+			       const struct site_job *at)
 {
 	bool computes = false;
 
 	if (job->role == ROLE_STARTS_TIMER)
 		return count_starts(jobs, count, job->timer) > 1;
-	vec_each(counter, &feed->counters)
+	vec_each(counter, &at->counters)
 		computes |= may_relay(*counter);
 	return (job->role == ROLE_STOPS_TIMER) + computes;
 }
@@ -318,14 +318,14 @@ void triggers_add(struct plan *plan, struct job *jobs, size_t count, counter_lis
 		for (const struct job *job = jobs; job < jobs + count; job++) {
 			if (job->role != order[i] || job->obstacle.reason)
 				continue;
-			vec_each(feed, &job->feeds) {
+			vec_each(at, &job->sites) {
 				if (job->role == ROLE_STARTS_TIMER)
-					start_clock(&builder, job, feed,
+					start_clock(&builder, job, at,
 						    count_starts(jobs, count, job->timer) == 1);
 				else if (job->role == ROLE_EXITS)
-					add_exit(&builder, feed);
+					add_exit(&builder, at);
 				else
-					add_counting(&builder, job, feed);
+					add_counting(&builder, job, at);
 			}
 		}
 	}

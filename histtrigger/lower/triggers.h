@@ -5,8 +5,8 @@
 
 /* Appends each table that must be read. One with no aggregation only shows what was lost. */
 void triggers_add(struct plan *plan, struct job *jobs, size_t count, counter_list *counters);
-/* How many relays a hit of one job's feed can pass after its chain. */
+/* How many relays a hit of one job's site can pass after its chain. */
 unsigned triggers_later_relays(const struct job *jobs, size_t count, const struct job *job,
-			       const struct feed *feed);
+			       const struct site_job *at);
 /* What to tell the user when a table is full. */
 const char *table_advice(const struct options *options);

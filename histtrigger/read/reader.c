@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/locate.h"
-#include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/tracefs/files.h"
 #include "histtrigger/lower/triggers.h"
 #include "histtrigger/read/hist_file.h"
 
@@ -84,7 +84,7 @@ static void read_file(struct reader *reader, struct hist_file *file)
 	STRBUF(text);
 
 	if (file->is_final ||
-	    tracefs_read(reader->plan->system->tracefs, path, &text, reader->diag) < 0)
+	    tracing_read(reader->plan->system->tracefs, path, &text, reader->diag) < 0)
 		return;
 	file->is_final = reader->plan->has_stopped;
 	vec_each(counter, &file->counters) {

@@ -3,7 +3,7 @@
 #include "histtrigger/lower/chain.h"
 #include "histtrigger/shell/writer.h"
 
-/* One variant of one feed. */
+/* One variant of one site. */
 struct arm {
 	const struct condition *when;
 	input_set inputs;
@@ -80,10 +80,10 @@ static int write_statement(struct writer *writer, struct translator *translator,
 	return writer_action(writer, &arm->commands, action, words);
 }
 
-static int translate_arm(struct writer *writer, struct job *job, struct feed *feed,
+static int translate_arm(struct writer *writer, struct job *job, struct site_job *at,
 			 const struct variant *variant, struct arm *arm)
 {
-	struct translator translator = { feed->source, variant, .obstacle = &job->obstacle };
+	struct translator translator = { at->source, variant, .obstacle = &job->obstacle };
 	const struct ir *body = job->clause->body;
 
 	if (variant->by_number && !writer->plan->program->options->quiet)
@@ -95,8 +95,8 @@ static int translate_arm(struct writer *writer, struct job *job, struct feed *fe
 		if (write_statement(writer, &translator, body->operands[i], arm) < 0)
 			return -1;
 	writer_end_record(writer, &arm->commands);
-	feed->when = condition_or(writer->arena, feed->when, arm->when);
-	feed->inputs |= arm->inputs | condition_inputs(arm->when);
+	at->when = condition_or(writer->arena, at->when, arm->when);
+	at->inputs |= arm->inputs | condition_inputs(arm->when);
 	return 0;
 }
 
@@ -107,11 +107,11 @@ static int write_arm(struct writer *writer, struct strbuf *out, const struct job
 	struct stage event =
 		stage_relay(stage, (struct relay){ arm->when, arm->inputs, .is_printed = true });
 	autofree char *enable = xasprintf("events/synthetic/%s/enable", event.name);
-	struct channel *channel = plan_channel(writer->plan, MAIN_CHANNEL);
+	struct instance *instance = plan_instance(writer->plan, MAIN_INSTANCE);
 	unsigned texts = 0;
 
-	channel->has_records = true;
-	plan_write(writer->plan, PHASE_ENABLE, channel, enable, "1");
+	instance->has_records = true;
+	plan_write(writer->plan, PHASE_ENABLE, instance, enable, "1");
 	strbuf_printf(out, "\t%s:*)\n", writer_quote(writer, event.name));
 	for (int i = MOST_INPUTS - 1; i >= 0; i--) {
 		const struct input *input = event.inputs >> i & 1 ? stage->source->inputs[i] : NULL;
@@ -145,18 +145,19 @@ static int write_arms(struct writer *writer, struct strbuf *out, const struct jo
 	return write_arm(writer, out, job, stage, arm);
 }
 
-static int write_feed(struct writer *writer, struct strbuf *out, struct job *job, struct feed *feed)
+static int write_site_job(struct writer *writer, struct strbuf *out, struct job *job,
+			  struct site_job *at)
 {
 	struct arm arms[MOST_VARIANTS] = { 0 };
-	size_t count = feed->source->variant_count;
+	size_t count = at->source->variant_count;
 	int result = 0;
 
-	feed->when = condition_constant(false);
+	at->when = condition_constant(false);
 	for (size_t i = 0; i < count && !result; i++)
-		result = translate_arm(writer, job, feed, &feed->source->variants[i], &arms[i]);
+		result = translate_arm(writer, job, at, &at->source->variants[i], &arms[i]);
 	if (!result && !job->obstacle.reason &&
-	    feed_is_possible(feed, 1, &job->obstacle, job->clause->loc)) {
-		struct stage stage = chain_build(feed, NULL);
+	    site_job_is_possible(at, 1, &job->obstacle, job->clause->loc)) {
+		struct stage stage = chain_build(at, NULL);
 
 		for (size_t i = 0; i < count && !result; i++)
 			if (arms[i].when && arms[i].when->kind != CONDITION_FALSE)
@@ -171,9 +172,9 @@ int write_printing_job(struct writer *writer, struct strbuf *out, struct job *jo
 {
 	const struct obstacle *obstacle = &job->obstacle;
 
-	if (!job->feeds.count)
+	if (!job->sites.count)
 		job->obstacle = (struct obstacle){ 0 };
-	if (job->feeds.count || !job_may_have_sources(job))
+	if (job->sites.count || !job_may_have_sources(job))
 		return writer_refuse(writer, job->clause->loc, obstacle->reason, NULL);
 
 	const char *lack = system_lacks_hist_arithmetic(writer->plan->system);
@@ -182,8 +183,8 @@ int write_printing_job(struct writer *writer, struct strbuf *out, struct job *jo
 		return writer_refuse(writer, job->clause->loc, lack, NULL);
 	writer->uses[SCRIPT_EVENTS] = true;
 	job_find_sources(job, writer->plan, COMPAT_BY_STATUS);
-	vec_each(feed, &job->feeds)
-		if (write_feed(writer, out, job, feed) < 0)
+	vec_each(at, &job->sites)
+		if (write_site_job(writer, out, job, at) < 0)
 			return -1;
 	return obstacle->reason
 		       ? writer_refuse(writer, obstacle->loc, obstacle->reason, obstacle->advice)

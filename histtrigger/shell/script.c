@@ -3,8 +3,8 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
-#include "backend-tracefs/kernel/lease.h"
-#include "backend-tracefs/kernel/live_catalog.h"
+#include "backend-tracefs/tracefs/lease.h"
+#include "backend-tracefs/tracefs/live_catalog.h"
 #include "dcore/base/text.h"
 #include "dcore/probe/builtin.h"
 #include "histtrigger/shell/parts.h"
@@ -122,7 +122,7 @@ static int write_bodies(struct writer *writer, struct bodies *bodies)
 		    write_printing_job(writer, &bodies->arms, job) < 0)
 			return -1;
 	}
-	if (!writer->plan->channels.count)
+	if (!writer->plan->instances.count)
 		return writer_refuse(writer, NO_LOC, "the program traces nothing", NULL);
 	if (write_builtin(writer, &bodies->begin, PROBE_BEGIN, NULL) < 0)
 		return -1;
@@ -177,9 +177,9 @@ static void write_checks(struct writer *writer, struct strbuf *out)
 
 	for (struct job *job = pushdown->jobs; job < pushdown->jobs + pushdown->job_count; job++) {
 		may_miss |= job->may_miss;
-		vec_each(feed, &job->feeds)
-			for (size_t i = 0; i < feed->source->input_count; i++)
-				has_offsets |= feed->source->inputs[i]->member != NULL;
+		vec_each(at, &job->sites)
+			for (size_t i = 0; i < at->source->input_count; i++)
+				has_offsets |= at->source->inputs[i]->member != NULL;
 	}
 	uname(&kernel);
 	strbuf_printf(out, "[ \"$(uname -m)\" = %s ] || fail 'it was made for another processor'\n",
@@ -198,7 +198,8 @@ static void write_checks(struct writer *writer, struct strbuf *out)
 /* The shell that reads the events prints everything, so that the heading comes once. */
 static void write_phases(struct writer *writer, struct strbuf *out, const struct bodies *bodies)
 {
-	const char *instance = writer_quote(writer, plan_channel(writer->plan, MAIN_CHANNEL)->path);
+	const char *instance =
+		writer_quote(writer, plan_instance(writer->plan, MAIN_INSTANCE)->path);
 	const char *show = writer->uses[SCRIPT_TRACED_TEXT] ? " | show" : "";
 	bool prints = writer->uses[SCRIPT_EVENTS], begins = bodies->begin.length;
 
@@ -264,7 +265,7 @@ int script_write(struct pushdown *pushdown, struct plan *plan, int32_t stand_in,
 	plan->program->options->pushdown = PUSHDOWN_REQUIRE;
 	if (pushdown_plan(pushdown, plan, diag) == 0 && check_program(&writer) == 0 &&
 	    write_bodies(&writer, &bodies) == 0) {
-		plan_finish_channels(plan);
+		plan_finish_instances(plan);
 		assemble(&writer, out, &bodies);
 	}
 	strbuf_free(&bodies.begin);

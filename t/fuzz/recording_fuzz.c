@@ -1,5 +1,5 @@
 /* recording_fuzz.c - any bytes, read as a trace.dat or as ftrace text, to the last field. */
-#include "backend-tracefs/offline/capture_file.h"
+#include "backend-tracefs/offline/input/capture_file.h"
 #include "t/unit/recording_dump.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "backend-tracefs/providers/program/spot.h"
+#include "backend-tracefs/providers/program/usdt_site.h"
 #include "backend-tracefs/user/frame_rules.h"
 #include "backend-tracefs/user/go.h"
 #include "backend-tracefs/user/operand.h"
@@ -88,7 +88,7 @@ static void use_note(struct object *object, const struct probe_note *note)
 {
 	struct operand operand;
 
-	spot_signature(&object->arena, note);
+	usdt_site_signature(&object->arena, note);
 	for (const char *at = note->arguments; (at = strchr(at, '@')); at++) {
 		autofree char *text = xstrndup(at + 1, strcspn(at + 1, " "));
 

@@ -11,9 +11,9 @@
 
 #include <cmocka.h>
 
+#include "backend-tracefs/process/spaces.h"
 #include "backend-tracefs/user/instructions.h"
 #include "backend-tracefs/user/jit_map.h"
-#include "backend-tracefs/user/spaces.h"
 #include "backend-tracefs/user/unwind.h"
 
 enum {

@@ -8,7 +8,7 @@
 
 #include "t/unit/page_builder.h"
 #include "viz/history/ledger.h"
-#include "viz/human.h"
+#include "viz/text/human.h"
 
 enum {
 	EVENTS = 3000,

@@ -12,10 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "backend-tracefs/kernel/journal.h"
-#include "backend-tracefs/kernel/lease.h"
-#include "backend-tracefs/kernel/leftovers.h"
-#include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/tracefs/files.h"
+#include "backend-tracefs/tracefs/journal.h"
+#include "backend-tracefs/tracefs/lease.h"
+#include "backend-tracefs/tracefs/leftovers.h"
 
 /* No process has these ids. */
 #define DEAD 2000000001
@@ -24,6 +24,7 @@
 struct folder {
 	char path[sizeof(P_tmpdir "/leftovers-XXXXXX")];
 	int fd;
+	struct tracefs_instance *tracefs;
 };
 
 static int make_folder(void **state)
@@ -35,6 +36,7 @@ static int make_folder(void **state)
 	folder->fd = open(folder->path, O_PATH);
 	close(openat(folder->fd, "tracing_on", O_CREAT, 0600));
 	close(openat(folder->fd, "dynamic_events", O_CREAT, 0600));
+	folder->tracefs = tracefs_instance_alloc(folder->path, NULL);
 	return mkdirat(folder->fd, "instances", 0700);
 }
 
@@ -49,6 +51,7 @@ static int remove_folder(void **state)
 	autofree struct folder *folder = *state;
 
 	close(folder->fd);
+	tracing_close(&folder->tracefs);
 	return nftw(folder->path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
@@ -63,15 +66,15 @@ static void only_the_exact_names_of_dead_runs_are_found(void **state)
 		"instances/dtracefs_99999999999_x",
 		"instances/mydtracefs_2000000003_x",
 	};
-	int tracefs = ((struct folder *)*state)->fd;
+	struct tracefs_instance *tracefs = ((struct folder *)*state)->tracefs;
 	DIAG(diag);
 	autoclose int others = leases_open(tracefs, &diag);
 	autoclose int leases = leases_open(tracefs, &diag);
 	run_list dead = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(instances); i++)
-		assert_int_equal(mkdirat(tracefs, instances[i], 0700), 0);
-	tracefs_write(tracefs, "dynamic_events", O_APPEND,
+		assert_int_equal(tracing_mkdir(tracefs, instances[i]), 0);
+	tracing_write(tracefs, "dynamic_events", O_APPEND,
 		      "p:other/dtracefs_2000000003_1 f\n"
 		      "p:dtracefs_2000000003/tool f\n"
 		      "p:other/tool /a:dtracefs_2000000003/dtracefs_2000000003_1:0x1\n"
@@ -88,7 +91,7 @@ static void only_the_exact_names_of_dead_runs_are_found(void **state)
 
 static void a_second_line_is_not_written(void **state)
 {
-	int tracefs = ((struct folder *)*state)->fd;
+	struct tracefs_instance *tracefs = ((struct folder *)*state)->tracefs;
 	struct steps steps = { 0 };
 	DIAG(diag);
 	STRBUF(written);
@@ -104,7 +107,7 @@ static void a_second_line_is_not_written(void **state)
 	assert_int_equal(journal_run(journal, &steps, PHASE_DEFINE, &diag), -1);
 	assert_non_null(strstr(strbuf_text(&diag.text), "not one command"));
 	assert_int_equal(journal_close(journal, &diag), 0);
-	tracefs_read(tracefs, "dynamic_events", &written, &diag);
+	tracing_read(tracefs, "dynamic_events", &written, &diag);
 	assert_string_equal(strbuf_text(&written), "a;b;-b;-a;");
 	steps_free(&steps);
 }

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "backend-tracefs/kernel/live_catalog.h"
+#include "backend-tracefs/tracefs/live_catalog.h"
 #include "dcore/compile.h"
 #include "histtrigger/pushdown.h"
 
@@ -127,7 +127,7 @@ static char *try_program(struct fixture *fixture, const char *text)
 	struct backend *backend = backend_create(&options, NULL, 0, NULL, &diag);
 	struct source source = { "test", text, strlen(text), SOURCE_SCRIPT, .part = PART_NAME };
 
-	backend->system.tracefs = open(fixture->folder, O_PATH | O_CLOEXEC);
+	backend->system.tracefs = tracefs_instance_alloc(fixture->folder, NULL);
 	backend->system.catalog = live_catalog_create(backend->system.tracefs);
 
 	struct program *program = compile(

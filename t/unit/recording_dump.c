@@ -1,4 +1,5 @@
 #include "t/unit/recording_dump.h"
+#include "backend-tracefs/offline/open.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>

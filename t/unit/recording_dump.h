@@ -1,7 +1,7 @@
 /* recording_dump.h - everything that a recording yields, as text that a test can compare. */
 #pragma once
 
-#include "backend-tracefs/offline/recording.h"
+#include "backend-tracefs/offline/input/recording.h"
 
 /* Opens a copy of the bytes as a file. */
 struct recording *recording_from_bytes(const void *bytes, size_t size, struct diag *diag);

@@ -6,7 +6,7 @@
 #include "dcore/base/text.h"
 #include "dcore/output/layout.h"
 #include "viz/formats/formats.h"
-#include "viz/label.h"
+#include "viz/text/label.h"
 #include "viz/wrapper.h"
 
 struct json_printer {

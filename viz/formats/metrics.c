@@ -10,8 +10,8 @@
 #include "dcore/base/text.h"
 #include "viz/file.h"
 #include "viz/formats/formats.h"
-#include "viz/human.h"
-#include "viz/label.h"
+#include "viz/text/human.h"
+#include "viz/text/label.h"
 
 #define PREFIX "dtracefs_"
 #define DROPS PREFIX "tracer_drops"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "viz/label.h"
+#include "viz/text/label.h"
 
 static enum level_kind kind_of(const struct type *type)
 {

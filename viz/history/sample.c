@@ -1,7 +1,7 @@
 #include "viz/history/sample.h"
 
 #include "dcore/aggregate/key.h"
-#include "viz/label.h"
+#include "viz/text/label.h"
 
 void sample_take(struct sample *sample, struct vm *vm, const struct program *program)
 {

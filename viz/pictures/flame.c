@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #include "viz/history/levels.h"
-#include "viz/human.h"
-#include "viz/label.h"
 #include "viz/pictures/pictures.h"
 #include "viz/pictures/svg.h"
+#include "viz/text/human.h"
+#include "viz/text/label.h"
 
 enum {
 	FRAME_HEIGHT = 18,

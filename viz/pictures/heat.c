@@ -4,10 +4,10 @@
 #include <sys/param.h>
 
 #include "viz/history/bands.h"
-#include "viz/human.h"
-#include "viz/label.h"
 #include "viz/pictures/pictures.h"
 #include "viz/pictures/svg.h"
+#include "viz/text/human.h"
+#include "viz/text/label.h"
 
 enum {
 	MOST_FRAMES = 250,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "viz/file.h"
-#include "viz/human.h"
+#include "viz/text/human.h"
 
 enum {
 	LONGEST_TITLE = 100,

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "viz/history/bands.h"
-#include "viz/human.h"
+#include "viz/text/human.h"
 #include "viz/top/screen.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "viz/human.h"
+#include "viz/text/human.h"
 #include "viz/top/screen.h"
 
 enum {

@@ -6,8 +6,8 @@
 #include <sys/param.h>
 
 #include "viz/history/levels.h"
-#include "viz/human.h"
-#include "viz/label.h"
+#include "viz/text/human.h"
+#include "viz/text/label.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

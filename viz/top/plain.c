@@ -3,7 +3,7 @@
 
 #include "dcore/format/render.h"
 #include "viz/file.h"
-#include "viz/human.h"
+#include "viz/text/human.h"
 #include "viz/top/listing.h"
 #include "viz/top/top.h"
 

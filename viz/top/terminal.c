@@ -6,7 +6,7 @@
 #include <term.h>
 #include <unistd.h>
 
-#include "dcore/output/outlet.h"
+#include "dcore/output/stream.h"
 
 enum {
 	OWN_COLOUR = -1, /* the terminal's */
@@ -182,7 +182,7 @@ void terminal_close(struct terminal *terminal)
 /* ncurses never gives up a write, so this does to the terminal what typing Ctrl-C would. */
 void terminal_unblock(void)
 {
-	if (!is_stalled(OUTLET_PATIENCE_SECONDS * 1000))
+	if (!is_stalled(OUTPUT_PATIENCE_SECONDS * 1000))
 		return;
 	tcflush(STDOUT_FILENO, TCOFLUSH);
 	/* TCOON undoes a Ctrl-S only after a TCOOFF. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "backend-tracefs/offline/dat/dat_file.h"
-#include "backend-tracefs/offline/wire.h"
+#include "backend-tracefs/offline/input/wire.h"
 #include "backend-tracefs/stream/ring_page.h"
 
 enum {

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "backend-tracefs/offline/dat/dat_format.h"
-#include "backend-tracefs/offline/recording.h"
-#include "backend-tracefs/offline/span.h"
+#include "backend-tracefs/offline/input/recording.h"
+#include "backend-tracefs/offline/input/span.h"
 
 struct capture_file;
 struct dat_file;

@@ -1,7 +1,7 @@
 /* binary_printf.h - finishes a trace_printk(), whose record has only the packed arguments. */
 #pragma once
 
-#include "backend-tracefs/offline/dat/cursor.h"
+#include "backend-tracefs/offline/input/cursor.h"
 #include "dcore/base/strbuf.h"
 
 /* Stops with a visible mark where the arguments or the format cannot be followed. */

@@ -1,7 +1,7 @@
 /* compression.h - the compressed blocks of a version 7 trace.dat. */
 #pragma once
 
-#include "backend-tracefs/offline/span.h"
+#include "backend-tracefs/offline/input/span.h"
 
 enum compression {
 	COMPRESSION_NONE,

@@ -1,10 +1,10 @@
 /* dat_file.h - the checked structure of a trace.dat, version 6 or 7: all but its pages. */
 #pragma once
 
-#include "backend-tracefs/offline/dat/cursor.h"
 #include "backend-tracefs/offline/dat/dat_format.h"
 #include "backend-tracefs/offline/dat/unpacker.h"
-#include "backend-tracefs/offline/spool.h"
+#include "backend-tracefs/offline/input/cursor.h"
+#include "backend-tracefs/offline/input/spool.h"
 
 /* Where the pages of one CPU are said to be. That may be outside the file. */
 struct dat_extent {

@@ -1,7 +1,7 @@
 /* dat_reader.h - replays a trace.dat. */
 #pragma once
 
-#include "backend-tracefs/offline/capture_file.h"
+#include "backend-tracefs/offline/input/capture_file.h"
 
 bool dat_recognises(const struct input_file *file);
 /* Fails only if damage leaves no events to read. */

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "backend-tracefs/offline/file_window.h"
+#include "backend-tracefs/offline/input/file_window.h"
 #include "backend-tracefs/stream/ring_page.h"
 
 enum {

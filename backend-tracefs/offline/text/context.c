@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <sys/param.h>
 
-#include "backend-tracefs/offline/recording.h"
+#include "backend-tracefs/offline/input/recording.h"
 
 enum {
 	TASK_COLUMNS = 16,

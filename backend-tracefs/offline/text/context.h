@@ -1,7 +1,7 @@
 /* context.h - the columns that begin a line of ftrace text: who, where and when. */
 #pragma once
 
-#include "backend-tracefs/offline/span.h"
+#include "backend-tracefs/offline/input/span.h"
 
 struct line_context {
 	struct span buffer; /* the instance that `trace-cmd report` names, or empty */

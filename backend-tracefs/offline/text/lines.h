@@ -1,8 +1,8 @@
 /* lines.h - the lines of ftrace text in a file, which may be a systrace HTML page. */
 #pragma once
 
-#include "backend-tracefs/offline/input_file.h"
-#include "backend-tracefs/offline/span.h"
+#include "backend-tracefs/offline/input/input_file.h"
+#include "backend-tracefs/offline/input/span.h"
 
 struct text_line {
 	struct span text;   /* without its line ending */

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "backend-tracefs/offline/file_catalog.h"
+#include "backend-tracefs/offline/input/file_catalog.h"
 #include "backend-tracefs/offline/text/context.h"
 #include "backend-tracefs/offline/text/symbols.h"
 #include "backend-tracefs/offline/text/text_event.h"

@@ -1,12 +1,12 @@
 /*
- * symbols.h - stand-in addresses for the functions that text gives only by name.
+ * symbols.h - placeholder addresses for the functions that text gives only by name.
  *
  * They are small numbers that no kernel address can be mistaken for, and come with a kallsyms that
  * turns them back into the names.
  */
 #pragma once
 
-#include "backend-tracefs/offline/span.h"
+#include "backend-tracefs/offline/input/span.h"
 #include "dcore/base/strbuf.h"
 #include "dcore/base/table.h"
 

@@ -1,7 +1,7 @@
 /* text_event.h - one event as a line of text gives it: a name, and values with names. */
 #pragma once
 
-#include "backend-tracefs/offline/span.h"
+#include "backend-tracefs/offline/input/span.h"
 
 enum value_type {
 	VALUE_SHORT,

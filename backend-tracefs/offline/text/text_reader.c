@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "backend-tracefs/offline/spool.h"
+#include "backend-tracefs/offline/input/spool.h"
 #include "backend-tracefs/offline/text/graph.h"
 #include "backend-tracefs/offline/text/lines.h"
 #include "backend-tracefs/offline/text/message.h"

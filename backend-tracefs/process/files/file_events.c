@@ -19,7 +19,7 @@ struct change {
 	struct files *files;
 	struct holdings *own; /* the current thread's */
 	const struct hit *hit;
-	const struct hearing *hearing;
+	const struct subscription *subscription;
 	int64_t values[MOST_VALUES];
 };
 
@@ -33,7 +33,7 @@ struct change_row {
 	int64_t only; /* if not 0, what the first value must be */
 };
 
-struct hearing {
+struct subscription {
 	struct files *files;
 	const struct change_row *row;
 	const struct capture *values[MOST_VALUES], *bitmap;
@@ -133,7 +133,7 @@ static void finish_unshare(const struct change *change)
 static void install(const struct change *change)
 {
 	struct file *file = file_intern(&change->files->by_address, change->values[1],
-					hit_file(change->hit, change->hearing->file));
+					hit_file(change->hit, change->subscription->file));
 
 	descriptors_set(change->own->tables[OPEN_FILES], change->values[0],
 			(struct descriptor){ file, true });
@@ -172,7 +172,7 @@ static void close_on_exec(const struct change *change)
 {
 	struct descriptors **table = &change->own->tables[OPEN_FILES];
 	uint32_t size;
-	const uint8_t *bitmap = hit_bytes(change->hit, change->hearing->bitmap, &size);
+	const uint8_t *bitmap = hit_bytes(change->hit, change->subscription->bitmap, &size);
 
 	drop_copy(change->own);
 	descriptors_unshare(table);
@@ -206,11 +206,11 @@ static void set_nonblocking(const struct change *change)
 
 static void change_directory(const struct change *change)
 {
-	bool is_root = change->hearing->row->detail == FILE_ROOT_DIRECTORY;
+	bool is_root = change->subscription->row->detail == FILE_ROOT_DIRECTORY;
 
-	descriptors_set(change->own->tables[DIRECTORIES],
-			is_root ? ROOT_DIRECTORY : WORKING_DIRECTORY,
-			(struct descriptor){ hit_file(change->hit, change->hearing->file), true });
+	descriptors_set(
+		change->own->tables[DIRECTORIES], is_root ? ROOT_DIRECTORY : WORKING_DIRECTORY,
+		(struct descriptor){ hit_file(change->hit, change->subscription->file), true });
 }
 
 static const struct change_row rows[] = {
@@ -259,15 +259,16 @@ static const struct change_row rows[] = {
 
 static void hear(void *context, const struct hit *hit)
 {
-	const struct hearing *hearing = context;
-	struct change change = { hearing->files, .hit = hit, .hearing = hearing };
+	const struct subscription *subscription = context;
+	struct change change = { subscription->files, .hit = hit, .subscription = subscription };
 
 	for (int i = 0; i < MOST_VALUES; i++)
-		change.values[i] = hearing->values[i] ? hit_value(hit, hearing->values[i]) : 0;
-	if (hearing->row->only && change.values[0] != hearing->row->only)
+		change.values[i] =
+			subscription->values[i] ? hit_value(hit, subscription->values[i]) : 0;
+	if (subscription->row->only && change.values[0] != subscription->row->only)
 		return;
-	change.own = holdings_of(&hearing->files->threads, hit->tid);
-	hearing->row->apply(&change);
+	change.own = holdings_of(&subscription->files->threads, hit->tid);
+	subscription->row->apply(&change);
 }
 
 static const struct capture *tap_bitmap(struct tap *tap, const char *pointer)
@@ -281,24 +282,25 @@ static const struct capture *tap_bitmap(struct tap *tap, const char *pointer)
 static int plan_row(struct files *files, struct plan *plan, const struct change_row *row,
 		    struct diag *diag)
 {
-	struct hearing *hearing = arena_new(&plan->arena, struct hearing);
+	struct subscription *subscription = arena_new(&plan->arena, struct subscription);
 	struct tap *tap = plan_exact_tap(plan, row->site, diag);
-	struct listener listener = { hear, hearing, .keeps_table = true };
+	struct listener listener = { hear, subscription, .keeps_table = true };
 
 	if (!tap)
 		return -1;
-	*hearing = (struct hearing){ .files = files, .row = row };
+	*subscription = (struct subscription){ .files = files, .row = row };
 	for (int i = 0; i < MOST_VALUES; i++)
 		if (row->values[i])
-			hearing->values[i] = tap->event ? tap_field(tap, row->values[i])
-							: tap_fetch_source(tap, row->values[i]);
+			subscription->values[i] = tap->event
+							  ? tap_field(tap, row->values[i])
+							  : tap_fetch_source(tap, row->values[i]);
 	if (row->source.file || row->source.path)
-		hearing->file = tap_file(tap, files->mounts, row->source);
+		subscription->file = tap_file(tap, files->mounts, row->source);
 	if (row->bitmap)
-		hearing->bitmap = tap_bitmap(tap, row->bitmap);
-	if (row->only && hearing->values[0])
-		listener.filter = arena_printf(&plan->arena, "%s==%lld", hearing->values[0]->name,
-					       (long long)row->only);
+		subscription->bitmap = tap_bitmap(tap, row->bitmap);
+	if (row->only && subscription->values[0])
+		listener.filter = arena_printf(&plan->arena, "%s==%lld",
+					       subscription->values[0]->name, (long long)row->only);
 	tap_listen(tap, listener);
 	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "backend-tracefs/process/files/files.h"
-#include "backend-tracefs/process/procfs.h"
 #include "backend-tracefs/stream/live_source.h"
+#include "backend-tracefs/task/procfs.h"
 #include "dcore/base/text.h"
 
 enum {

@@ -7,8 +7,8 @@
 
 #include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/process/files/file.h"
-#include "backend-tracefs/process/procfs.h"
 #include "backend-tracefs/stream/live_source.h"
+#include "backend-tracefs/task/procfs.h"
 #include "dcore/base/linux.h"
 #include "dcore/base/text.h"
 

@@ -6,10 +6,10 @@
  */
 #include <inttypes.h>
 
-#include "backend-tracefs/capture/recipe.h"
-#include "backend-tracefs/kernel/live_catalog.h"
+#include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/providers/fbt/fbt.h"
 #include "backend-tracefs/providers/providers.h"
+#include "backend-tracefs/tracefs/live_catalog.h"
 #include "dcore/base/text.h"
 
 /* A kprobe on a function lies after its landing pad, where it has one. */
@@ -31,7 +31,7 @@ struct captured_probe {
 	struct probe probe;
 	struct marker *marker;
 	const struct kernel_symbol *symbol;
-	struct recipe *recipe; /* if it is enabled */
+	struct extractor *extractor; /* if it is enabled */
 };
 
 struct captured_provider {
@@ -238,10 +238,10 @@ static void on_marker(void *context, const struct hit *hit)
 
 	if (listening->overrun)
 		graph_count_overrun(listening->plan, listening->overruns, hit, listening->overrun);
-	if (!probe || !*probe || !(*probe)->recipe)
+	if (!probe || !*probe || !(*probe)->extractor)
 		return;
 
-	struct firing *firing = recipe_firing((*probe)->recipe, hit);
+	struct firing *firing = extractor_firing((*probe)->extractor, hit);
 
 	if (listening->marker->edge == FBT_RETURN)
 		firing->slots[0] = -1;
@@ -304,12 +304,12 @@ static int plan_probe(struct plan *plan, const struct enabled_probe *probe, stru
 
 	if (probe_slots(plan, probe) & ~known)
 		return refuse_arguments(probe, marker, diag);
-	own->recipe = recipe_plan(plan, probe, &binding, diag);
-	if (!own->recipe)
+	own->extractor = extractor_plan(plan, probe, &binding, diag);
+	if (!own->extractor)
 		return -1;
 	table_insert(heard, &marker, sizeof(marker), &is_new);
 	if (is_new)
-		listen_at(recipe_tap(own->recipe), marker);
+		listen_at(extractor_tap(own->extractor), marker);
 	return 0;
 }
 

@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
-#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/kernel/features.h"
-#include "backend-tracefs/kernel/tracefs.h"
+#include "backend-tracefs/tracefs/files.h"
 #include "dcore/base/text.h"
 
 /* With more probes than this, setting up a tracer is quicker than a kprobe for each. */
@@ -61,7 +61,7 @@ static int list_functions(struct fbt_provider *fbt, struct diag *diag)
 	struct table by_name = TABLE_OF(struct fbt_function *);
 	uint32_t line = 0;
 
-	if (tracefs_read(fbt->context->system->tracefs, "available_filter_functions", &fbt->listing,
+	if (tracing_read(fbt->context->system->tracefs, "available_filter_functions", &fbt->listing,
 			 diag) < 0)
 		return -1;
 	for (char *rest = fbt->listing.bytes; rest;)
@@ -89,7 +89,7 @@ static const struct probe *probe_for(struct fbt_provider *fbt, struct fbt_functi
 
 static const char *why_unavailable(struct system *system)
 {
-	if (!tracefs_has(system->tracefs, "available_filter_functions"))
+	if (!tracing_has(system->tracefs, "available_filter_functions"))
 		return "the kernel does not list its functions for tracing (CONFIG_DYNAMIC_FTRACE)";
 	return NULL;
 }

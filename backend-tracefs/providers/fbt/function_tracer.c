@@ -1,7 +1,7 @@
 /* function_tracer.c - fbt probes from the function and graph tracers, which take any number. */
 #include "backend-tracefs/kernel/features.h"
-#include "backend-tracefs/kernel/tracefs.h"
 #include "backend-tracefs/providers/fbt/fbt.h"
+#include "backend-tracefs/tracefs/files.h"
 
 /* One kind of the tracer's records. */
 struct edge_listener {
@@ -15,17 +15,17 @@ struct edge_listener {
 };
 
 /* These are the top level's settings, but every instance's graph tracer obeys them. */
-static bool graph_is_unrestricted(int tracefs)
+static bool graph_is_unrestricted(struct tracefs_instance *tracefs)
 {
-	return file_starts_with(tracefs, "set_graph_function", "#### all") &&
-	       file_starts_with(tracefs, "set_graph_notrace", "#### no") &&
-	       file_starts_with(tracefs, "max_graph_depth", "0") &&
-	       file_starts_with(tracefs, "tracing_thresh", "0");
+	return tracing_starts_with(tracefs, "set_graph_function", "#### all") &&
+	       tracing_starts_with(tracefs, "set_graph_notrace", "#### no") &&
+	       tracing_starts_with(tracefs, "max_graph_depth", "0") &&
+	       tracing_starts_with(tracefs, "tracing_thresh", "0");
 }
 
 bool function_tracer_sees(struct system *system, enum fbt_edge edge)
 {
-	if (system_function_probes_are_off())
+	if (function_probes_are_off())
 		return false;
 	if (edge == FBT_ENTRY)
 		return system_event(system, "ftrace", "function");
@@ -96,7 +96,7 @@ static void on_graph_return(void *context, const struct hit *hit)
 	on_edge(context, hit);
 }
 
-static int listen_to_edge(struct plan *plan, struct channel *channel,
+static int listen_to_edge(struct plan *plan, struct instance *instance,
 			  const enabled_probe_list *probes, enum fbt_edge edge, const char *event,
 			  struct diag *diag)
 {
@@ -123,7 +123,7 @@ static int listen_to_edge(struct plan *plan, struct channel *channel,
 			*(const struct enabled_probe **)table_insert(listener->by_name, name,
 								     strlen(name), NULL) = *probe;
 	}
-	tap->tracer_channel = channel;
+	tap->tracer_instance = instance;
 	tap_listen(tap, (struct listener){ edge == FBT_RETURN ? on_graph_return : on_edge,
 					   .context = listener });
 	return 0;
@@ -146,7 +146,7 @@ int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, st
 			"tracing this many functions needs the addresses in /proc/kallsyms: run as "
 			"root, with the sysctl kernel.kptr_restrict below 2");
 
-	struct channel *channel = plan_channel(plan, "functions");
+	struct instance *instance = plan_instance(plan, "functions");
 	bool has_returns = false;
 	STRBUF(lines);
 
@@ -159,13 +159,13 @@ int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, st
 		     function = function->twin)
 			strbuf_printf(&lines, "%u ", function->line);
 	}
-	channel->has_records = true;
-	plan_write(plan, PHASE_ENABLE, channel, "set_ftrace_filter", strbuf_text(&lines));
-	plan_write(plan, PHASE_ENABLE, channel, "current_tracer",
+	instance->has_records = true;
+	plan_write(plan, PHASE_ENABLE, instance, "set_ftrace_filter", strbuf_text(&lines));
+	plan_write(plan, PHASE_ENABLE, instance, "current_tracer",
 		   has_returns ? "function_graph" : "function");
 	if (!has_returns)
-		return listen_to_edge(plan, channel, probes, FBT_ENTRY, "function", diag);
-	if (listen_to_edge(plan, channel, probes, FBT_ENTRY, "funcgraph_entry", diag) < 0)
+		return listen_to_edge(plan, instance, probes, FBT_ENTRY, "function", diag);
+	if (listen_to_edge(plan, instance, probes, FBT_ENTRY, "funcgraph_entry", diag) < 0)
 		return -1;
-	return listen_to_edge(plan, channel, probes, FBT_RETURN, "funcgraph_exit", diag);
+	return listen_to_edge(plan, instance, probes, FBT_RETURN, "funcgraph_exit", diag);
 }

@@ -67,11 +67,11 @@ static bool describe(const struct stable_firing *event, const struct transfer *t
 
 	state->buffer = describe_buffer(transfer);
 	slots[SERIAL_SLOT] = transfer->serial;
-	slots[BUFFER_SLOT] =
-		recipe_add_memory(event->recipe, &state->buffer, sizeof(state->buffer), false);
-	slots[DEVICE_SLOT] = recipe_add_memory(event->recipe, device, sizeof(*device), false);
+	slots[BUFFER_SLOT] = extractor_add_memory(event->extractor, &state->buffer,
+						  sizeof(state->buffer), false);
+	slots[DEVICE_SLOT] = extractor_add_memory(event->extractor, device, sizeof(*device), false);
 	if (state->block.submissions)
-		slots[FILE_SLOT] = probe_file_add(event->recipe, &state->file, transfer->file,
+		slots[FILE_SLOT] = probe_file_add(event->extractor, &state->file, transfer->file,
 						  transfer->offset);
 	return true;
 }

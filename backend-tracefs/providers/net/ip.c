@@ -26,7 +26,7 @@ static bool describe_packet(const struct stable_firing *event)
 	packet_publish(packet, event, 0);
 	slots[IPV4_HEADER] = slots[IPV6_HEADER] = 0;
 	slots[is_ipv4 ? IPV4_HEADER : IPV6_HEADER] =
-		recipe_add_memory(event->recipe, packet->ip, size, false);
+		extractor_add_memory(event->extractor, packet->ip, size, false);
 	return true;
 }
 

@@ -112,7 +112,7 @@ static void publish(const struct stable_firing *event, unsigned slot, bool is_kn
 		    const void *bytes, uint32_t size)
 {
 	event->firing->slots[slot] =
-		is_known ? recipe_add_memory(event->recipe, bytes, size, false) : 0;
+		is_known ? extractor_add_memory(event->extractor, bytes, size, false) : 0;
 }
 
 void packet_publish(const struct packet *packet, const struct stable_firing *event,

@@ -177,7 +177,7 @@ static bool publish_change(const struct stable_firing *event, int from, int to)
 	ends->remote_port = slots[REMOTE_PORT];
 	ends->state = to;
 	slots[OLD_STATE] = from;
-	slots[PACKET_ENDS] = recipe_add_memory(event->recipe, ends, sizeof(*ends), false);
+	slots[PACKET_ENDS] = extractor_add_memory(event->extractor, ends, sizeof(*ends), false);
 	return true;
 }
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "backend-tracefs/providers/program/awaited.h"
+#include "backend-tracefs/providers/program/deferred.h"
 #include "backend-tracefs/providers/program/pid_sites.h"
 #include "backend-tracefs/providers/program/uretprobes.h"
 #include "backend-tracefs/user/frame_rules.h"
@@ -307,7 +307,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 	if (check_uprobe_count(search.provider->context->system->options, search.offset_count,
 			       description->loc, diag) < 0)
 		return -1;
-	await_description(search.provider, description, pid, matches);
+	defer_description(search.provider, description, pid, matches);
 	return 0;
 }
 

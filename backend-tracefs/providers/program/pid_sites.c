@@ -14,7 +14,7 @@ struct exit_test {
 };
 
 struct planned {
-	struct recipe *recipe;
+	struct extractor *extractor;
 	struct exit_test test;
 };
 
@@ -46,7 +46,8 @@ static void fire(void *context, const struct hit *hit)
 	const struct planned *planned = context;
 
 	if (exit_is_taken(&planned->test, hit))
-		plan_fire(recipe_tap(planned->recipe)->plan, recipe_firing(planned->recipe, hit));
+		plan_fire(extractor_tap(planned->extractor)->plan,
+			  extractor_firing(planned->extractor, hit));
 }
 
 static const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)
@@ -143,11 +144,11 @@ static void plan_probe(struct plan *plan, const struct enabled_probe *probe, str
 	for (size_t i = 0; i < bindings.count && !diag_failed(diag); i++) {
 		struct planned *planned = arena_new(&plan->arena, struct planned);
 
-		planned->recipe = recipe_plan(plan, probe, &bindings.items[i], diag);
-		if (!planned->recipe)
+		planned->extractor = extractor_plan(plan, probe, &bindings.items[i], diag);
+		if (!planned->extractor)
 			break;
 
-		struct tap *tap = recipe_tap(planned->recipe);
+		struct tap *tap = extractor_tap(planned->extractor);
 
 		if (i < code.exits.count)
 			planned->test = exit_test_plan(tap, &code, &code.exits.items[i]);

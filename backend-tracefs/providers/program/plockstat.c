@@ -88,7 +88,7 @@ struct call {
 
 struct lock_site {
 	struct lock_set *set;
-	struct recipe *recipes[MOMENTS];
+	struct extractor *extractors[MOMENTS];
 	const struct capture *first, *second; /* what each kind of site fetches */
 	bool is_writer;
 };
@@ -173,10 +173,10 @@ static const struct signature *signature(UNUSED struct provider *provider,
 static void fire(const struct lock_site *site, enum lock_moment moment, const struct hit *hit,
 		 const struct call *call, int64_t outcome)
 {
-	if (!site->recipes[moment])
+	if (!site->extractors[moment])
 		return;
 
-	struct firing *firing = recipe_firing(site->recipes[moment], hit);
+	struct firing *firing = extractor_firing(site->extractors[moment], hit);
 	bool is_mutex = site->set->kind == MUTEX;
 
 	firing->slots[0] = call->lock;
@@ -258,8 +258,8 @@ static struct lock_site *listen_at(struct lock_set *set, struct tap *tap, unsign
 	site->set = set;
 	for (enum lock_moment moment = 0; moment < MOMENTS; moment++)
 		if ((moments >> moment & 1) && set->probes[moment])
-			site->recipes[moment] =
-				recipe_plan(set->plan, set->probes[moment], &binding, set->diag);
+			site->extractors[moment] =
+				extractor_plan(set->plan, set->probes[moment], &binding, set->diag);
 	tap_listen(tap, (struct listener){ hear, .context = site });
 	return site;
 }

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "backend-tracefs/kernel/features.h"
-#include "backend-tracefs/kernel/tracefs.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/process/loader.h"
-#include "backend-tracefs/process/procfs.h"
+#include "backend-tracefs/task/procfs.h"
+#include "backend-tracefs/tracefs/files.h"
 #include "dcore/base/text.h"
 
 static void free_provider(struct kernel_provider *base)
@@ -195,7 +195,7 @@ static int check_room(struct plan *plan, struct loc loc, struct diag *diag)
 	bool is_first =
 		count == 1 || plan->sampled_taps.items[count - 2]->site.kind != SITE_PROGRAM;
 
-	if (is_first && !tracefs_has(plan->system->tracefs, "uprobe_events"))
+	if (is_first && !tracing_has(plan->system->tracefs, "uprobe_events"))
 		return diag_error(diag, loc, NULL,
 				  "the kernel has no uprobe events (CONFIG_UPROBE_EVENTS)");
 	return check_uprobe_count(plan->program->options, count, loc, diag);

@@ -1,7 +1,7 @@
 /* programs.h - what the pid, USDT and plockstat providers share: processes, files and uprobes. */
 #pragma once
 
-#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/providers/providers.h"
 #include "backend-tracefs/user/instructions.h"
 
@@ -30,7 +30,7 @@ struct program_provider;
 struct program_kind {
 	struct kernel_provider hooks;
 	size_t probe_size; /* of its own probe */
-	/* For awaited.h: the matches in one file, and what args[] is before any file is there. */
+	/* For deferred.h: the matches in one file, and what args[] is before any file is there. */
 	void (*match_module)(struct program_provider *provider,
 			     const struct probe_description *description,
 			     const struct module *module, probe_list *matches);

@@ -6,32 +6,32 @@
  */
 #include <ctype.h>
 
-#include "backend-tracefs/providers/program/awaited.h"
-#include "backend-tracefs/providers/program/spot.h"
+#include "backend-tracefs/providers/program/deferred.h"
+#include "backend-tracefs/providers/program/usdt_site.h"
 #include "dcore/base/text.h"
 
 /* A compiler makes several of one probe when it copies the code. */
-struct spot {
+struct note_site {
 	struct probe_note note;
-	struct spot *next;
+	struct note_site *next;
 };
 
 struct usdt_probe {
 	struct program_probe base;
-	struct spot *spots;
+	struct note_site *sites;
 	struct signature signature;
 };
 
-static void add_spot(struct arena *arena, struct usdt_probe *probe, const struct probe_note *note)
+static void add_site(struct arena *arena, struct usdt_probe *probe, const struct probe_note *note)
 {
-	struct spot spot = { *note, probe->spots };
+	struct note_site site = { *note, probe->sites };
 
-	for (const struct spot *known = probe->spots; known; known = known->next)
+	for (const struct note_site *known = probe->sites; known; known = known->next)
 		if (known->note.address == note->address)
 			return;
-	if (!probe->spots)
-		probe->signature = spot_signature(arena, note);
-	probe->spots = arena_copy(arena, &spot, sizeof(spot));
+	if (!probe->sites)
+		probe->signature = usdt_site_signature(arena, note);
+	probe->sites = arena_copy(arena, &site, sizeof(site));
 }
 
 static void match_note(struct program_provider *provider,
@@ -51,7 +51,7 @@ static void match_note(struct program_provider *provider,
 	struct usdt_probe *probe =
 		program_probe(provider, module, 0, note->provider, function, note->name);
 
-	add_spot(&provider->arena, probe, note);
+	add_site(&provider->arena, probe, note);
 	vec_each(known, matches)
 		if (*known == &probe->base.probe)
 			return;
@@ -113,7 +113,7 @@ static int match_numbered(struct program_provider *provider, struct probe_descri
 		count = match_process(provider, &description, pid, matches,
 				      diag_failed(&failure) ? &ignored : &failure);
 		if (count >= 0)
-			await_description(provider, &description, pid, matches);
+			defer_description(provider, &description, pid, matches);
 		found_process |= count >= 0;
 	}
 	return !found_process && diag_failed(&failure) ? diag_forward(diag, &failure) : 0;
@@ -129,7 +129,7 @@ static int match_everywhere(struct program_provider *provider,
 	DIAG(failure);
 
 	vec_each(probe, matches)
-		is_others |= (*probe)->id != PROBE_AWAITED && (*probe)->id < FIRST_PROGRAM_ID &&
+		is_others |= (*probe)->id != PROBE_DEFERRED && (*probe)->id < FIRST_PROGRAM_ID &&
 			     probe_matches(description, *probe);
 
 	bool has_searched =
@@ -138,7 +138,7 @@ static int match_everywhere(struct program_provider *provider,
 	if (is_others || system->recording)
 		return 0;
 	if (has_searched)
-		await_description(provider, description, EVERY_PROCESS, matches);
+		defer_description(provider, description, EVERY_PROCESS, matches);
 	else if (system->options->zdefs)
 		provider_warn_of(provider->context, &failure);
 	else
@@ -177,8 +177,9 @@ static void bind(struct plan *plan, const struct enabled_probe *probe, binding_l
 {
 	struct binding binding;
 
-	for (const struct spot *spot = usdt_probe_of(probe->probe)->spots;
-	     spot && spot_bind(plan, probe, &spot->note, &binding, diag) == 0; spot = spot->next)
+	for (const struct note_site *site = usdt_probe_of(probe->probe)->sites;
+	     site && usdt_site_bind(plan, probe, &site->note, &binding, diag) == 0;
+	     site = site->next)
 		vec_push(bindings, binding);
 }
 
@@ -186,9 +187,9 @@ static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *pla
 		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
 	for (size_t i = 0; i < count; i++)
-		for (const struct spot *spot = usdt_probe_of(probes[i]->probe)->spots; spot;
-		     spot = spot->next)
-			if (spot_plan(plan, probes[i], &spot->note, diag) < 0)
+		for (const struct note_site *site = usdt_probe_of(probes[i]->probe)->sites; site;
+		     site = site->next)
+			if (usdt_site_plan(plan, probes[i], &site->note, diag) < 0)
 				return -1;
 	return 0;
 }

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "backend-tracefs/capture/recipe.h"
+#include "backend-tracefs/capture/extractor.h"
 
 struct late_paths;
 

@@ -14,12 +14,12 @@ enum {
 struct route {
 	struct syscall_provider *syscalls;
 	struct plan *plan;
-	struct recipe *recipe;
+	struct extractor *extractor;
 	const struct call *call;
 	enum direction direction;
 	bool is_missed;	   /* by a hist on the call's own tracepoint */
 	bool lacks_memory; /* that its clauses read */
-	struct narrowing wanted;
+	struct prefilter wanted;
 	struct late_paths *late_paths;
 	uint64_t path_slots;
 	const struct capture *result;
@@ -29,7 +29,7 @@ struct route {
 };
 
 /* A tap that all calls pass, with the route for each number. */
-struct junction {
+struct dispatcher {
 	struct tasks *tasks;
 	struct tap *tap;
 	const struct capture *number;
@@ -38,9 +38,9 @@ struct junction {
 	bool tells_abis_apart, has_told_of_memory;
 	const struct arch *renumbers_execs; /* of the returns, where an exec keeps its number */
 	size_t route_count;
-	struct narrowing wanted;  /* by any route */
-	struct junction *returns; /* of the 32-bit entries: where their numbers are needed next */
-	struct table *calls;	  /* of the 32-bit returns: by thread, the one that it is in */
+	struct prefilter wanted;    /* by any route */
+	struct dispatcher *returns; /* of the 32-bit entries: where their numbers are needed next */
+	struct table *calls;	    /* of the 32-bit returns: by thread, the one that it is in */
 };
 
 struct compat_call {
@@ -55,7 +55,7 @@ struct router {
 	struct late_paths *late_paths;
 	bool prefers_raw[DIRECTIONS];
 	bool counts_in_kernel; /* on the calls' own tracepoints */
-	struct junction *raw[DIRECTIONS], *compat[DIRECTIONS];
+	struct dispatcher *raw[DIRECTIONS], *compat[DIRECTIONS];
 	struct diag *diag;
 };
 
@@ -120,7 +120,7 @@ static ALWAYS_INLINE void follow(void *context, const struct hit *hit)
 	if (route->call->condition != ALWAYS && !meets_condition(route, hit, result))
 		return;
 
-	struct firing *firing = recipe_firing(route->recipe, hit);
+	struct firing *firing = extractor_firing(route->extractor, hit);
 
 	if (route->direction == RETURN) {
 		bool failed = result < 0 && result >= -LARGEST_ERRNO;
@@ -132,27 +132,27 @@ static ALWAYS_INLINE void follow(void *context, const struct hit *hit)
 	late_paths_fire(route->late_paths, firing, route->path_slots);
 }
 
-static OUT_OF_LINE void tell_of_memory(struct junction *junction)
+static OUT_OF_LINE void tell_of_memory(struct dispatcher *dispatcher)
 {
-	struct plan *plan = junction->tap->plan;
+	struct plan *plan = dispatcher->tap->plan;
 	autofree char *text = xasprintf(
 		"what the arguments of a 32-bit process's calls point to is not copied, so reading "
 		"it is an error: that needs a probe on %s(), but %s",
 		system_arch(plan->system)->compat_dispatch,
 		system_lacks(plan->system, FEATURE_KPROBE) ?: "the kernel has no such function");
 
-	junction->has_told_of_memory = true;
+	dispatcher->has_told_of_memory = true;
 	plan->printer->notice(plan->printer, text);
 }
 
-static ALWAYS_INLINE void follow_number(struct junction *junction, enum abi abi, uint64_t number,
-					const struct hit *hit)
+static ALWAYS_INLINE void follow_number(struct dispatcher *dispatcher, enum abi abi,
+					uint64_t number, const struct hit *hit)
 {
-	if (number >= SYSCALL_NUMBERS || !junction->has_name[abi][number])
+	if (number >= SYSCALL_NUMBERS || !dispatcher->has_name[abi][number])
 		number = OTHER_NUMBERS;
-	for (struct route *route = junction->routes[abi][number]; route; route = route->next) {
-		if (route->lacks_memory && !junction->has_told_of_memory)
-			tell_of_memory(junction);
+	for (struct route *route = dispatcher->routes[abi][number]; route; route = route->next) {
+		if (route->lacks_memory && !dispatcher->has_told_of_memory)
+			tell_of_memory(dispatcher);
 		follow(route, hit);
 	}
 }
@@ -169,13 +169,13 @@ static bool ends_change_of_abi(const struct arch *arch, struct task *task, int64
 
 static void on_raw(void *context, const struct hit *hit)
 {
-	struct junction *junction = context;
-	int64_t number = hit_value(hit, junction->number);
+	struct dispatcher *dispatcher = context;
+	int64_t number = hit_value(hit, dispatcher->number);
 	enum abi abi = ABI_NATIVE;
 
-	if (junction->tells_abis_apart) {
-		struct task *task = task_find(&junction->tasks->table, hit->tid);
-		const struct arch *arch = junction->renumbers_execs;
+	if (dispatcher->tells_abis_apart) {
+		struct task *task = task_find(&dispatcher->tasks->table, hit->tid);
+		const struct arch *arch = dispatcher->renumbers_execs;
 
 		if (task && task->process && task->process->bits == 32)
 			abi = ABI_COMPAT;
@@ -186,31 +186,31 @@ static void on_raw(void *context, const struct hit *hit)
 	}
 	/* A return from a signal handler has no number, and is not the call's own return. */
 	if (number != -1)
-		follow_number(junction, abi, number, hit);
+		follow_number(dispatcher, abi, number, hit);
 }
 
 static void on_compat_entry(void *context, const struct hit *hit)
 {
-	struct junction *junction = context;
-	uint32_t number = hit_value(hit, junction->number);
+	struct dispatcher *dispatcher = context;
+	uint32_t number = hit_value(hit, dispatcher->number);
 
-	follow_number(junction, ABI_COMPAT, number, hit);
-	if (junction->returns)
-		*(struct compat_call *)table_insert(junction->returns->calls, &hit->tid,
+	follow_number(dispatcher, ABI_COMPAT, number, hit);
+	if (dispatcher->returns)
+		*(struct compat_call *)table_insert(dispatcher->returns->calls, &hit->tid,
 						    sizeof(hit->tid), NULL) =
-			(struct compat_call){ number, junction->tap->plan->gap_count };
+			(struct compat_call){ number, dispatcher->tap->plan->gap_count };
 }
 
 static void on_compat_return(void *context, const struct hit *hit)
 {
-	struct junction *junction = context;
-	struct compat_call *call = table_find(junction->calls, &hit->tid, sizeof(hit->tid));
+	struct dispatcher *dispatcher = context;
+	struct compat_call *call = table_find(dispatcher->calls, &hit->tid, sizeof(hit->tid));
 
 	if (!call)
 		return;
-	if (plan_pair_is_whole(junction->tap->plan, call->gap_count))
-		follow_number(junction, ABI_COMPAT, call->number, hit);
-	table_remove(junction->calls, call);
+	if (plan_pair_is_whole(dispatcher->tap->plan, call->gap_count))
+		follow_number(dispatcher, ABI_COMPAT, call->number, hit);
+	table_remove(dispatcher->calls, call);
 }
 
 /* clone3 has its flags in memory. Its caller has just written them, so they can be read. */
@@ -231,18 +231,18 @@ static const struct capture *capture_clone_flags(struct tap *tap, const struct c
 static struct route *new_route(struct router *router, const struct enabled_probe *probe,
 			       const struct call *call, const struct binding *binding)
 {
-	struct recipe *recipe = recipe_plan(router->plan, probe, binding, router->diag);
+	struct extractor *extractor = extractor_plan(router->plan, probe, binding, router->diag);
 
-	if (!recipe)
+	if (!extractor)
 		return NULL;
 
 	struct route *route = arena_new(&router->plan->arena, struct route);
-	struct tap *tap = recipe_tap(recipe);
+	struct tap *tap = extractor_tap(extractor);
 
-	*route = (struct route){ router->syscalls, router->plan, recipe, call,
+	*route = (struct route){ router->syscalls, router->plan, extractor, call,
 				 .direction = syscall_probe_of(probe->probe)->direction };
 	route->late_paths = router->late_paths;
-	route->wanted = narrowing_of(router->plan, probe, binding);
+	route->wanted = prefilter_of(router->plan, probe, binding);
 	if (route->direction == RETURN)
 		route->result =
 			tap->event ? tap_field(tap, "ret") : tap_fetch(tap, "$retval", "s64");
@@ -291,7 +291,7 @@ static int add_own_route(struct router *router, const struct enabled_probe *prob
 	if (!route || follow_entries(router, route) < 0)
 		return -1;
 
-	struct tap *tap = recipe_tap(route->recipe);
+	struct tap *tap = extractor_tap(route->extractor);
 
 	if (call->condition != ALWAYS && route->direction == ENTRY)
 		route->clone_flags = capture_clone_flags(
@@ -299,20 +299,20 @@ static int add_own_route(struct router *router, const struct enabled_probe *prob
 			tap->event->field_count > 1 ? tap->event->fields[1].name : "clone_flags");
 	route->path_slots = late_paths_watch(router->late_paths, probe, binding);
 	tap_listen(tap, (struct listener){ route->entered ? follow_unless_exec : follow, route,
-					   .narrowing = route->wanted });
+					   .prefilter = route->wanted });
 	return 0;
 }
 
-static struct junction *new_junction(struct router *router, struct tap *tap)
+static struct dispatcher *new_dispatcher(struct router *router, struct tap *tap)
 {
-	struct junction *junction = arena_new(&router->plan->arena, struct junction);
+	struct dispatcher *dispatcher = arena_new(&router->plan->arena, struct dispatcher);
 
-	junction->tasks = router->syscalls->context->tasks;
-	junction->tap = tap;
-	junction->wanted = NO_HITS;
+	dispatcher->tasks = router->syscalls->context->tasks;
+	dispatcher->tap = tap;
+	dispatcher->wanted = NO_HITS;
 	for (enum abi abi = ABI_NATIVE; abi < ABIS; abi++)
-		syscall_named_numbers(router->syscalls, abi, junction->has_name[abi]);
-	return junction;
+		syscall_named_numbers(router->syscalls, abi, dispatcher->has_name[abi]);
+	return dispatcher;
 }
 
 static bool has_own_event(struct router *router, const struct call *call, enum direction direction)
@@ -320,20 +320,20 @@ static bool has_own_event(struct router *router, const struct call *call, enum d
 	return !router->counts_in_kernel || syscall_event(router->system, call, direction);
 }
 
-static void join(struct router *router, struct junction **junction, struct route *route,
+static void join(struct router *router, struct dispatcher **dispatcher, struct route *route,
 		 enum abi abi)
 {
-	if (!*junction)
-		*junction = new_junction(router, recipe_tap(route->recipe));
+	if (!*dispatcher)
+		*dispatcher = new_dispatcher(router, extractor_tap(route->extractor));
 
-	struct route **first = &(*junction)->routes[abi][route->call->numbers[abi]];
+	struct route **first = &(*dispatcher)->routes[abi][route->call->numbers[abi]];
 
 	route->is_missed =
 		abi == ABI_COMPAT || !has_own_event(router, route->call, route->direction);
-	narrowing_widen(&router->plan->arena, &(*junction)->wanted, route->wanted);
+	prefilter_widen(&router->plan->arena, &(*dispatcher)->wanted, route->wanted);
 	route->next = *first;
 	*first = route;
-	(*junction)->route_count++;
+	(*dispatcher)->route_count++;
 }
 
 /* The first read through a pointer that the raw events cannot follow, or NULL. */
@@ -399,7 +399,7 @@ static int add_raw_route(struct router *router, const struct enabled_probe *prob
 		return -1;
 	/* clone3's are in memory, out of reach here, so its entry keeps its Linux name. */
 	if (call->condition != ALWAYS && direction == ENTRY && !strcmp(call->linux_name, "clone"))
-		route->clone_flags = tap_field(recipe_tap(route->recipe), "args");
+		route->clone_flags = tap_field(extractor_tap(route->extractor), "args");
 	route->lacks_memory = read && abi == ABI_COMPAT && direction == ENTRY;
 	join(router, &router->raw[direction], route, abi);
 	return 0;
@@ -431,7 +431,7 @@ static int add_compat_route(struct router *router, const struct enabled_probe *p
 	if (!route)
 		return -1;
 	if (call->condition != ALWAYS && direction == ENTRY)
-		route->clone_flags = capture_clone_flags(recipe_tap(route->recipe), call,
+		route->clone_flags = capture_clone_flags(extractor_tap(route->extractor), call,
 							 compat_argument(router, 0));
 	join(router, &router->compat[direction], route, ABI_COMPAT);
 	return 0;
@@ -477,43 +477,44 @@ static int route_call(struct router *router, const struct enabled_probe *probe,
 	return diag_failed(router->diag) ? -1 : 0;
 }
 
-static const char *number_filter(struct plan *plan, const struct junction *junction)
+static const char *number_filter(struct plan *plan, const struct dispatcher *dispatcher)
 {
-	const struct arch *arch = junction->renumbers_execs;
+	const struct arch *arch = dispatcher->renumbers_execs;
 	STRBUF(filter);
 
-	if (junction->route_count > MOST_FILTERED_NUMBERS ||
-	    junction->routes[ABI_NATIVE][OTHER_NUMBERS])
+	if (dispatcher->route_count > MOST_FILTERED_NUMBERS ||
+	    dispatcher->routes[ABI_NATIVE][OTHER_NUMBERS])
 		return NULL;
 	for (int number = 0; number < SYSCALL_NUMBERS; number++)
-		if (junction->routes[ABI_NATIVE][number] || junction->routes[ABI_COMPAT][number] ||
+		if (dispatcher->routes[ABI_NATIVE][number] ||
+		    dispatcher->routes[ABI_COMPAT][number] ||
 		    (arch &&
 		     (arch_is_exec(arch->abi, number) || arch_is_exec(arch->compat_abi, number))))
 			strbuf_printf(&filter, "%sid==%d", filter.length ? "||" : "", number);
 	return filter.length ? arena_strdup(&plan->arena, filter.bytes) : NULL;
 }
 
-static int open_raw_junction(struct router *router, struct junction *junction)
+static int open_raw_dispatcher(struct router *router, struct dispatcher *dispatcher)
 {
-	junction->number = tap_field(junction->tap, "id");
-	junction->tells_abis_apart = system_runs_32_bit_programs(router->system);
-	if (junction->tells_abis_apart && junction == router->raw[RETURN] &&
+	dispatcher->number = tap_field(dispatcher->tap, "id");
+	dispatcher->tells_abis_apart = system_runs_32_bit_programs(router->system);
+	if (dispatcher->tells_abis_apart && dispatcher == router->raw[RETURN] &&
 	    system_arch(router->system)->exec_keeps_number)
-		junction->renumbers_execs = system_arch(router->system);
-	if (junction->tells_abis_apart &&
-	    tasks_follow(junction->tasks, router->plan, TASK_BITS, router->diag) < 0)
+		dispatcher->renumbers_execs = system_arch(router->system);
+	if (dispatcher->tells_abis_apart &&
+	    tasks_follow(dispatcher->tasks, router->plan, TASK_BITS, router->diag) < 0)
 		return -1;
-	tap_listen(junction->tap,
-		   (struct listener){ on_raw, junction,
-				      .filter = number_filter(router->plan, junction),
-				      .narrowing = junction->wanted });
+	tap_listen(dispatcher->tap,
+		   (struct listener){ on_raw, dispatcher,
+				      .filter = number_filter(router->plan, dispatcher),
+				      .prefilter = dispatcher->wanted });
 	return 0;
 }
 
 /* A kretprobe cannot see the number, so it is kept from the entry. */
-static int open_compat_junctions(struct router *router)
+static int open_compat_dispatchers(struct router *router)
 {
-	struct junction *entries = router->compat[ENTRY], *returns = router->compat[RETURN];
+	struct dispatcher *entries = router->compat[ENTRY], *returns = router->compat[RETURN];
 
 	if (!entries) {
 		struct tap *tap =
@@ -521,23 +522,23 @@ static int open_compat_junctions(struct router *router)
 
 		if (!tap)
 			return -1;
-		entries = new_junction(router, tap);
+		entries = new_dispatcher(router, tap);
 	}
 	entries->number =
 		tap_fetch(entries->tap, system_arch(router->system)->compat_number, "u32");
 	entries->returns = returns;
 	if (returns)
-		narrowing_widen(&router->plan->arena, &entries->wanted, returns->wanted);
+		prefilter_widen(&router->plan->arena, &entries->wanted, returns->wanted);
 
 	/* Each return needs its entry, so only what holds of both can leave any out. */
-	struct narrowing wanted = { .is_target_only = entries->wanted.is_target_only };
+	struct prefilter wanted = { .is_target_only = entries->wanted.is_target_only };
 
 	tap_listen(entries->tap,
-		   (struct listener){ on_compat_entry, entries, .narrowing = wanted });
+		   (struct listener){ on_compat_entry, entries, .prefilter = wanted });
 	if (returns) {
 		returns->calls = plan_table(router->plan, sizeof(struct compat_call));
 		tap_listen(returns->tap,
-			   (struct listener){ on_compat_return, returns, .narrowing = wanted });
+			   (struct listener){ on_compat_return, returns, .prefilter = wanted });
 	}
 	return 0;
 }
@@ -561,7 +562,8 @@ int syscall_plan(struct kernel_provider *provider, struct plan *plan,
 			if (route_call(&router, probes[i], call) < 0)
 				return -1;
 	for (enum direction direction = ENTRY; direction < DIRECTIONS; direction++)
-		if (router.raw[direction] && open_raw_junction(&router, router.raw[direction]) < 0)
+		if (router.raw[direction] &&
+		    open_raw_dispatcher(&router, router.raw[direction]) < 0)
 			return -1;
-	return router.compat[ENTRY] || router.compat[RETURN] ? open_compat_junctions(&router) : 0;
+	return router.compat[ENTRY] || router.compat[RETURN] ? open_compat_dispatchers(&router) : 0;
 }

@@ -120,7 +120,7 @@ struct survey survey_program(struct arena *arena, const struct program *program)
 	vec_free(&surveyor.text_assignments);
 	vec_each(enabled, &program->probes)
 		survey->longest_probe_part =
-			(*enabled)->probe->id == PROBE_AWAITED
+			(*enabled)->probe->id == PROBE_DEFERRED
 				? SIZE_MAX
 				: MAX(survey->longest_probe_part, longest_part((*enabled)->probe));
 	return *survey;

@@ -1,0 +1,395 @@
+#include "backend-tracefs/capture/extractor.h"
+
+#include "backend-tracefs/capture/companion.h"
+#include "backend-tracefs/capture/kernel_stack.h"
+#include "backend-tracefs/capture/locate.h"
+#include "backend-tracefs/capture/slot_account.h"
+#include "backend-tracefs/capture/user_stack.h"
+
+enum {
+	PROVIDER_SNAPSHOTS = 8,
+	RECORD_WINDOW = 1 << 16
+};
+
+struct slot_rule {
+	unsigned slot;
+	const struct capture *capture;
+	int element; /* of an array field, or -1 */
+};
+
+struct read_rule {
+	const struct memory_capture *memory;
+	int cpu;
+	const struct tap *tap; /* the extractor's own, or a companion */
+};
+
+struct extractor {
+	struct tap *tap;
+	struct slot_rule *slots;
+	size_t slot_count;
+	struct read_rule *reads;
+	size_t read_count;
+	const struct capture **current_tasks; /* by CPU, or NULL */
+	struct tap *task_tap;		      /* that fetches them */
+	int cpu_count;
+	struct snapshot *snapshots;
+	struct firing firing;
+};
+
+typedef VEC(struct read_rule) read_rule_list;
+
+uint64_t probe_slots(const struct plan *plan, const struct enabled_probe *probe)
+{
+	uint64_t slots = 0;
+
+	vec_each(enabling, &probe->enablings)
+		slots |= plan_needs(plan, enabling->clause)->slots;
+	return slots;
+}
+
+bool probe_reads_memory(const struct plan *plan, const struct enabled_probe *probe)
+{
+	vec_each(enabling, &probe->enablings) {
+		const struct clause_needs *needs = plan_needs(plan, enabling->clause);
+
+		if (needs->reads.count || is_needed(needs->facts[FACT_CURTHREAD]))
+			return true;
+	}
+	return false;
+}
+
+bool probe_reads_context(const struct plan *plan, const struct enabled_probe *probe)
+{
+	vec_each(enabling, &probe->enablings) {
+		const struct clause_needs *needs = plan_needs(plan, enabling->clause);
+
+		if (is_needed(needs->stack) || is_needed(needs->ustack) ||
+		    is_needed(needs->facts[FACT_CURTHREAD]))
+			return true;
+	}
+	return false;
+}
+
+static struct slot_rule plan_slot(struct tap *tap, const struct binding *binding, unsigned slot)
+{
+	const char *source = binding->sources[slot];
+
+	if (!is_field_source(binding, source))
+		return (struct slot_rule){ slot, tap_fetch_source(tap, source), -1 };
+
+	const char *bracket = strchrnul(source, '[');
+	autofree char *field = xstrndup(source, bracket - source);
+
+	return (struct slot_rule){ slot, tap_field(tap, field),
+				   *bracket ? (int)strtol(bracket + 1, NULL, 10) : -1 };
+}
+
+static void plan_slots(struct extractor *extractor, const struct binding *binding)
+{
+	struct plan *plan = extractor->tap->plan;
+	uint64_t wanted = probe_slots(plan, extractor->firing.probe) | binding->always |
+			  spare_slots(extractor->tap, extractor->firing.probe, binding);
+
+	extractor->slots =
+		arena_array(&plan->arena, struct slot_rule, __builtin_popcountll(wanted));
+	for (unsigned slot = 0; slot < PROVIDER_SLOTS; slot++)
+		if ((wanted >> slot & 1) && binding->sources[slot])
+			extractor->slots[extractor->slot_count++] =
+				plan_slot(extractor->tap, binding, slot);
+}
+
+/* `reason` is NULL if there is no obstacle. */
+static int check_obstacle(const struct extractor *extractor, const char *reason, struct loc loc,
+			  struct diag *diag)
+{
+	const struct probe *probe = extractor->firing.probe->probe;
+
+	if (!reason)
+		return 0;
+	return diag_error(diag, loc, NULL, "cannot capture this at %s:%s:%s:%s: %s",
+			  probe->provider, probe->module, probe->function, probe->name, reason);
+}
+
+static int check_tap(const struct extractor *extractor, struct loc loc, struct diag *diag)
+{
+	return check_obstacle(extractor, extractor->tap->refusal, loc, diag);
+}
+
+static int check_sample(const struct extractor *extractor, struct loc loc, struct diag *diag)
+{
+	if (extractor->tap->site.kind != SITE_COUNTER)
+		return 0;
+	return check_obstacle(extractor,
+			      "a sample holds registers and stacks, and no memory: use curpsinfo "
+			      "and curlwpsinfo, or read it at a tick probe or another kernel probe",
+			      loc, diag);
+}
+
+/* The tap that can make the read, or NULL. */
+static struct tap *plan_reader(struct extractor *extractor, const struct memory_read *read,
+			       const struct location *location, struct diag *diag)
+{
+	const struct memory_read *first = read;
+	bool enters_kernel = read->space == SPACE_KERNEL;
+
+	if (extractor->tap->site.kind != SITE_PROGRAM)
+		return extractor->tap;
+	while (first->address.kind == ORIGIN_READ) {
+		first = first->address.read;
+		enters_kernel |= first->space == SPACE_KERNEL;
+	}
+	if (enters_kernel && first->address.kind == ORIGIN_ARGUMENT &&
+	    (!location->place.carry || companion_filter(location->place.carry->from))) {
+		check_obstacle(extractor,
+			       "a program's argument points into the process, whose memory is read "
+			       "with copyin() and copyinstr()",
+			       read->loc, diag);
+		return NULL;
+	}
+	if (location->place.carry)
+		return extractor->tap->own_companion;
+	return enters_kernel || first->address.kind == ORIGIN_CURTHREAD
+		       ? plan_shared_companion(extractor->tap, read->loc, diag)
+		       : extractor->tap;
+}
+
+static int plan_read(struct extractor *extractor, const struct binding *binding,
+		     const struct memory_read *read, read_rule_list *rules, struct diag *diag)
+{
+	if (check_sample(extractor, read->loc, diag) < 0)
+		return -1;
+
+	location_list locations = { 0 };
+	int result = locate_read(extractor->tap, extractor->firing.probe, binding, read, &locations,
+				 diag);
+
+	for (size_t i = 0; i < locations.count && !result; i++) {
+		const struct location *location = &locations.items[i];
+		struct tap *tap = plan_reader(extractor, read, location, diag);
+
+		if (tap)
+			vec_push(rules,
+				 (struct read_rule){ tap_read(tap, location->place, read->space,
+							      read->size, read->is_text),
+						     location->cpu, tap });
+		result = tap ? check_obstacle(extractor, tap->refusal, read->loc, diag) : -1;
+	}
+	vec_free(&locations);
+	return result < 0 ? -1 : check_tap(extractor, read->loc, diag);
+}
+
+static int plan_current_task(struct extractor *extractor, struct loc loc, struct diag *diag)
+{
+	struct plan *plan = extractor->tap->plan;
+
+	if (check_sample(extractor, loc, diag) < 0)
+		return -1;
+	extractor->task_tap = extractor->tap->site.kind == SITE_PROGRAM
+				      ? plan_shared_companion(extractor->tap, loc, diag)
+				      : extractor->tap;
+	if (!extractor->task_tap)
+		return -1;
+	extractor->cpu_count = possible_cpu_count();
+	extractor->current_tasks =
+		arena_array(&plan->arena, const struct capture *, extractor->cpu_count);
+	for (int cpu = 0; cpu < extractor->cpu_count; cpu++) {
+		const char *task = current_task_fetch(plan, cpu, loc, diag);
+
+		if (!task)
+			return -1;
+		extractor->current_tasks[cpu] = tap_fetch(extractor->task_tap, task, "u64");
+	}
+	return check_obstacle(extractor, extractor->task_tap->refusal, loc, diag);
+}
+
+static int plan_stack(struct extractor *extractor, struct loc loc, struct diag *diag)
+{
+	struct system *system = extractor->tap->plan->system;
+	const struct arch *arch = system_arch(system);
+
+	extractor->tap->wants_stack = true;
+	if (extractor->tap->site.kind == SITE_FUNCTION && !system->recording && arch &&
+	    arch->link_register)
+		extractor->tap->link = tap_fetch(extractor->tap, arch->link_register, "u64");
+	if (site_is_sampled(extractor->tap->site) || kernel_stack_format(system))
+		return 0;
+	return diag_error(diag, loc, NULL,
+			  system->recording
+				  ? "the recording has no stacks: record with 'trace-cmd record -T'"
+				  : "the kernel records no stacks (CONFIG_STACKTRACE)");
+}
+
+static int plan_clause(struct extractor *extractor, const struct binding *binding,
+		       const struct clause_needs *needs, read_rule_list *rules, struct diag *diag)
+{
+	if (is_needed(needs->unknown_address)) {
+		diag_error(diag, needs->unknown_address, NULL,
+			   "this address is computed at run time, so its memory cannot be copied "
+			   "when the probe fires");
+		diag_note(diag, NO_LOC,
+			  "use constant offsets from an argument, curthread or a kernel symbol; or "
+			  "copy a block with copyin() or bcopy(), and index the copy");
+		return -1;
+	}
+	if (is_needed(needs->ustack) && user_stack_plan(extractor->tap, needs->ustack, diag) < 0)
+		return -1;
+	if (is_needed(needs->stack) && plan_stack(extractor, needs->stack, diag) < 0)
+		return -1;
+	vec_each(read, &needs->reads)
+		if (plan_read(extractor, binding, *read, rules, diag) < 0)
+			return -1;
+	if (is_needed(needs->facts[FACT_CURTHREAD]) &&
+	    plan_current_task(extractor, needs->facts[FACT_CURTHREAD], diag) < 0)
+		return -1;
+	return 0;
+}
+
+struct extractor *extractor_plan(struct plan *plan, const struct enabled_probe *probe,
+				 const struct binding *binding, struct diag *diag)
+{
+	struct extractor *extractor = arena_new(&plan->arena, struct extractor);
+	read_rule_list rules = { 0 };
+
+	extractor->firing.probe = probe;
+	extractor->tap = plan_tap(plan, binding->site, probe_loc(probe), diag);
+	if (!extractor->tap)
+		return NULL;
+	plan_slots(extractor, binding);
+
+	int result = check_tap(extractor, probe_loc(probe), diag);
+
+	vec_each(enabling, &probe->enablings)
+		if (!result)
+			result = plan_clause(extractor, binding, plan_needs(plan, enabling->clause),
+					     &rules, diag);
+	extractor->reads =
+		arena_copy(&plan->arena, rules.items, rules.count * sizeof(*rules.items));
+	extractor->read_count = rules.count;
+	extractor->snapshots =
+		arena_array(&plan->arena, struct snapshot,
+			    rules.count + extractor->slot_count + PROVIDER_SNAPSHOTS);
+	extractor->firing.snapshots = extractor->snapshots;
+	vec_free(&rules);
+	return result < 0 ? NULL : extractor;
+}
+
+struct tap *extractor_tap(const struct extractor *extractor)
+{
+	return extractor->tap;
+}
+
+struct prefilter extractor_prefilter(const struct extractor *extractor,
+				     const struct binding *binding)
+{
+	return binding->is_whole
+		       ? prefilter_of(extractor->tap->plan, extractor->firing.probe, binding)
+		       : (struct prefilter){ 0 };
+}
+
+uint64_t extractor_add_memory(struct extractor *extractor, const void *bytes, uint32_t size,
+			      bool is_text)
+{
+	struct plan *plan = extractor->tap->plan;
+	/* An address is never given twice, so one that a clause has saved cannot find new data. */
+	uint64_t address =
+		RECORD_MEMORY_BASE + plan->memory_count++ * RECORD_WINDOW % MEMORY_RANGE_SIZE;
+
+	extractor->snapshots[extractor->firing.snapshot_count++] =
+		(struct snapshot){ SPACE_KERNEL, address, bytes, size, .ends_string = is_text };
+	return address;
+}
+
+static int64_t array_slot(struct extractor *extractor, const struct slot_rule *rule,
+			  const struct hit *hit)
+{
+	const struct event_field *field = &rule->capture->field;
+	uint32_t size;
+	const uint8_t *bytes = hit_bytes(hit, rule->capture, &size);
+
+	if (!bytes)
+		return 0;
+	if (rule->element < 0)
+		return extractor_add_memory(extractor, bytes, size, field->is_text);
+
+	struct event_field element = { .offset = rule->element * field->element_size,
+				       .size = field->element_size,
+				       .is_swapped = field->is_swapped };
+
+	return element.offset + element.size <= size ? event_field_value(&element, bytes) : 0;
+}
+
+/* NULL if it is a companion's, and was lost. */
+static const struct hit *hit_at(const struct tap *tap, const struct hit *hit)
+{
+	return tap->companion ? companion_hit(tap, hit) : hit;
+}
+
+struct firing *extractor_firing(struct extractor *extractor, const struct hit *hit)
+{
+	struct firing *firing = &extractor->firing;
+
+	firing->timestamp = hit->timestamp;
+	firing->cpu = hit->cpu;
+	firing->tid = hit->tid;
+	firing->stack = hit->stack;
+	firing->ustack_walker = extractor->tap->ustack;
+	firing->snapshot_count = 0;
+	firing->slots[SLOT_FLAGS] = hit->flags;
+	for (size_t i = 0; i < extractor->slot_count; i++) {
+		const struct slot_rule *rule = &extractor->slots[i];
+
+		firing->slots[rule->slot] = rule->capture->field.storage == FIELD_SCALAR
+						    ? hit_value(hit, rule->capture)
+						    : array_slot(extractor, rule, hit);
+	}
+	if (hit->cpu < extractor->cpu_count) {
+		const struct hit *source = hit_at(extractor->task_tap, hit);
+
+		firing->slots[SLOT_CURTHREAD] =
+			source ? hit_value(source, extractor->current_tasks[hit->cpu]) : 0;
+	}
+	for (size_t i = 0; i < extractor->read_count; i++) {
+		const struct read_rule *rule = &extractor->reads[i];
+		const struct hit *source = hit_at(rule->tap, hit);
+
+		if (source && (rule->cpu == ANY_CPU || rule->cpu == hit->cpu))
+			firing->snapshot_count +=
+				hit_snapshot(source, rule->memory,
+					     &extractor->snapshots[firing->snapshot_count]);
+	}
+	return firing;
+}
+
+static void fire_extractor(void *context, const struct hit *hit)
+{
+	struct extractor *extractor = context;
+
+	plan_fire(extractor->tap->plan, extractor_firing(extractor, hit));
+}
+
+static int plan_binding(struct plan *plan, const struct enabled_probe *probe,
+			const struct binding *binding, struct diag *diag)
+{
+	struct extractor *extractor = extractor_plan(plan, probe, binding, diag);
+
+	if (!extractor)
+		return -1;
+	tap_listen(extractor->tap,
+		   (struct listener){ fire_extractor, extractor,
+				      .sees_tracer = binding->sees_tracer,
+				      .prefilter = extractor_prefilter(extractor, binding) });
+	return 0;
+}
+
+int plan_bound_probe(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+{
+	binding_list bindings = { 0 };
+
+	if (runs_in_vm(probe))
+		probe_bindings(probe->probe, &bindings);
+	vec_each(binding, &bindings)
+		if (plan_binding(plan, probe, binding, diag) < 0)
+			break;
+	vec_free(&bindings);
+	return diag_failed(diag) ? -1 : 0;
+}

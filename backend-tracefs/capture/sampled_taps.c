@@ -1,0 +1,180 @@
+#include "backend-tracefs/capture/sampled_taps.h"
+
+#include <inttypes.h>
+
+#include "backend-tracefs/capture/companion.h"
+#include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/program_memory.h"
+#include "backend-tracefs/capture/user_stack.h"
+#include "backend-tracefs/user/object.h"
+
+/*
+ * Each event costs descriptors and a pause to remove, so places with like fetches share one. But
+ * the kernel compares each new place with all the others of its event.
+ */
+enum {
+	MOST_PLACES = 2048
+};
+
+typedef VEC(struct tap *) tap_list;
+
+static void deliver(const struct tap *tap, const struct perf_sample *sample)
+{
+	struct hit_part part = { sample->raw, sample->raw_size };
+	struct hit hit = {
+		.timestamp = sample->time,
+		.cpu = sample->cpu,
+		.tid = sample->tid,
+		.flags = tap->site.kind == SITE_COUNTER ? IN_HARD_IRQ : 0,
+		.parts = &part,
+		.stack = sample->stack,
+		.sample = sample,
+	};
+
+	if (tap->ustack)
+		user_stack_set(tap->ustack, sample);
+	if (!tap->mark || !lacks_companion(tap, &hit))
+		vec_each(listener, &tap->listeners)
+			listener->hear(listener->context, &hit);
+	if (tap->mark)
+		companions_dismiss(tap, &hit);
+}
+
+static void on_counter(void *context, const struct perf_sample *sample)
+{
+	deliver(context, sample);
+}
+
+static void define_counter(struct tap *tap)
+{
+	const struct counter *counter = tap->counter;
+	struct watch *watch = watches_add(tap->plan->watches, WATCH_FIRINGS, tap->site.name);
+
+	counter_describe(counter, &watch->attributes);
+	watch->attributes.task = true; /* to know who an exiting thread was */
+	if (tap->wants_stack) {
+		watch->attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		watch->attributes.exclude_callchain_user = true;
+	}
+	if (tap->ustack)
+		user_stack_ask(watch, tap->plan->program->options);
+	watch->on_sample = on_counter;
+	watch->context = tap;
+}
+
+/* The context is the event's first tap. */
+static void on_uprobe(void *context, const struct perf_sample *sample)
+{
+	const struct tap *first = context;
+	const struct plan *plan = first->plan;
+	uint32_t index = marked_index(first->mark, sample->raw);
+
+	if (index < plan->sampled_taps.count && sample->pid != plan->tracer_pid)
+		deliver(plan->sampled_taps.items[index], sample);
+}
+
+/* Taps with one key can share an event. */
+static char *sharing_key(const struct tap *tap)
+{
+	STRBUF(key);
+
+	strbuf_printf(&key, "%d %d %d", tap->program->pid, tap->program->is_return,
+		      tap->ustack != NULL);
+	vec_each(capture, &tap->parts.items[0]->captures)
+		strbuf_puts(&key, strrchr((*capture)->definition, ':'));
+	return strbuf_take(&key);
+}
+
+static void add_watch(struct tap *first, const char *event)
+{
+	struct plan *plan = first->plan;
+	const struct program_site *site = first->program;
+	autofree char *title = site->pid ? xasprintf("the probes in process %d", site->pid)
+					 : xasprintf("the probes in %s", site->object->name);
+	struct watch *watch = watches_add(plan->watches, WATCH_FIRINGS, title);
+
+	watch_trace_event(watch, (struct event_name){ plan->group, event });
+	if (first->ustack)
+		user_stack_ask(watch, plan->program->options);
+	watch->pid = site->pid;
+	watch->on_sample = on_uprobe;
+	watch->context = first;
+}
+
+/* The file is named by its descriptor, which reaches it in any mount namespace. */
+static void add_place(struct tap *tap, const char *event, bool is_first)
+{
+	struct plan *plan = tap->plan;
+	const struct program_site *site = tap->program;
+	struct part *part = tap->parts.items[0];
+	autofree char *fetches = list_fetches(part);
+	autofree char *undo = is_first ? xasprintf("-:%s/%s", plan->group, event) : NULL;
+	STRBUF(text);
+
+	strbuf_printf(&text, "%c:%s/%s /proc/self/fd/%d:%#" PRIx64, site->is_return ? 'r' : 'p',
+		      plan->group, event, site->object->fd, site->offset);
+	if (site->semaphore)
+		strbuf_printf(&text, "(%#" PRIx64 ")", site->semaphore);
+	strbuf_printf(&text, " %s", fetches);
+	steps_add(&plan->steps, PHASE_DEFINE,
+		  (struct step){ STEP_APPEND, "uprobe_events", strbuf_text(&text), undo });
+	part->system = plan->group;
+	part->name = event;
+}
+
+/* The kernel finds an event by searching all places in order, so each one's first comes early. */
+static void define_uprobes(struct plan *plan, struct table *sharers)
+{
+	tap_list *taps;
+
+	table_each(taps, sharers) {
+		for (size_t i = 0; i < taps->count; i += MOST_PLACES) {
+			const char *event = plan_new_name(plan);
+
+			add_place(taps->items[i], event, true);
+			add_watch(taps->items[i], event);
+		}
+	}
+	table_each(taps, sharers)
+		for (size_t i = 0; i < taps->count; i++)
+			if (i % MOST_PLACES)
+				add_place(taps->items[i],
+					  taps->items[i - i % MOST_PLACES]->parts.items[0]->name,
+					  false);
+}
+
+static int add_sharer(struct table *sharers, struct tap *tap, struct diag *diag)
+{
+	tap_end_witnesses(tap);
+	if (tap->refusal)
+		return diag_fail(diag, "cannot trace a place in %s: %s", tap->program->object->name,
+				 tap->refusal);
+
+	autofree char *key = sharing_key(tap);
+	tap_list *taps = table_insert(sharers, key, strlen(key), NULL);
+
+	vec_push(taps, tap);
+	return 0;
+}
+
+int define_sampled_taps(struct plan *plan, size_t first, struct diag *diag)
+{
+	struct table sharers = TABLE_OF(tap_list);
+	tap_list *taps;
+	int result = 0;
+
+	for (size_t i = first; i < plan->sampled_taps.count && !result; i++) {
+		struct tap *tap = plan->sampled_taps.items[i];
+
+		if (tap->site.kind == SITE_COUNTER)
+			define_counter(tap);
+		else
+			result = add_sharer(&sharers, tap, diag);
+	}
+	if (!result)
+		define_uprobes(plan, &sharers);
+	table_each(taps, &sharers)
+		vec_free(taps);
+	table_free(&sharers);
+	return result;
+}

@@ -1,0 +1,320 @@
+#include "backend-tracefs/engine/event_loop.h"
+
+#include <sys/param.h>
+
+#include "backend-tracefs/capture/assembler.h"
+#include "backend-tracefs/engine/run.h"
+#include "backend-tracefs/stream/live_source.h"
+#include "dcore/probe/builtin.h"
+
+/* In a recording, a longer silence than this many ticks is taken for a damaged timestamp. */
+enum {
+	LONGEST_SILENCE = 10 * 1000 * 1000
+};
+
+enum {
+	PROGRESS_STEP = 256 /* records */
+};
+
+struct tick {
+	const struct enabled_probe *probe;
+	uint64_t period, due;
+};
+
+struct loss {
+	uint64_t count;
+	bool has_uncounted;
+};
+
+struct event_loop {
+	struct backend *backend;
+	struct plan *plan;
+	struct record_source *const *sources;
+	size_t source_count;
+	struct loss *losses; /* by source, since the last report */
+	struct assembler *assembler;
+	struct merge *merge;
+	VEC(struct tick) ticks;
+	uint64_t printer_due;
+	uint64_t record_count;
+	uint64_t last_limit;
+	bool tables_need_seed;
+	const volatile sig_atomic_t *interrupted;
+	struct diag *diag;
+};
+
+static bool is_live(const struct event_loop *loop)
+{
+	return !loop->backend->system.recording;
+}
+
+/* A live run goes on to the present when interrupted; a replay has no present. */
+static bool should_stop(const struct event_loop *loop)
+{
+	return vm_has_exited(loop->plan->vm, NULL) || (*loop->interrupted && !is_live(loop));
+}
+
+/* Slow clauses or a slow terminal can put the present minutes away. */
+static void heed_impatience(struct event_loop *loop)
+{
+	loop->plan->skips_firings = *loop->interrupted == INTERRUPTED_AGAIN && is_live(loop);
+}
+
+static OUT_OF_LINE void report_progress(struct event_loop *loop)
+{
+	double size = 0, read = 0;
+
+	for (size_t i = 0; i < loop->source_count; i++) {
+		size += (double)loop->sources[i]->size;
+		read += (double)MIN(loop->sources[i]->size_read, loop->sources[i]->size);
+	}
+	if (size > 0 && loop->plan->printer->progress)
+		loop->plan->printer->progress(loop->plan->printer, loop->record_count, read / size);
+}
+
+static bool take(void *context, size_t source, const struct record *records, size_t count)
+{
+	struct event_loop *loop = context;
+
+	heed_impatience(loop);
+	if (loop->sources[source]->consume)
+		loop->sources[source]->consume(loop->sources[source], records, count);
+	else
+		assembler_take(loop->assembler, source, records, count);
+	loop->record_count += count;
+	if (loop->record_count % PROGRESS_STEP < count)
+		report_progress(loop);
+	return !should_stop(loop);
+}
+
+static void lost(void *context, size_t source, uint64_t count)
+{
+	struct event_loop *loop = context;
+
+	assembler_interrupt(loop->assembler, source);
+	loop->plan->gap_count++;
+	loop->losses[source].count += count;
+	loop->losses[source].has_uncounted |= !count && !is_live(loop);
+	if (is_live(loop) && !loop->sources[source]->consume &&
+	    loop->plan->instances.items[loop->sources[source]->buffer]->keeps_tables) {
+		loop->backend->tables_whole_from = UINT64_MAX;
+		loop->tables_need_seed = true;
+	}
+}
+
+struct event_loop *event_loop_create(struct backend *backend, struct plan *plan,
+				     struct record_source *const *sources, size_t count,
+				     const volatile sig_atomic_t *interrupted, struct diag *diag)
+{
+	struct event_loop *loop = xmalloc(sizeof(*loop));
+
+	*loop = (struct event_loop){
+		.backend = backend,
+		.plan = plan,
+		.sources = sources,
+		.source_count = count,
+		.losses = xcalloc(count, sizeof(*loop->losses)),
+		.assembler = assembler_create(plan, sources, count),
+		.merge = merge_create(sources, count, (struct merge_consumer){ take, lost, loop },
+				      diag),
+		.interrupted = interrupted,
+		.diag = diag,
+	};
+	return loop;
+}
+
+void event_loop_free(struct event_loop *loop)
+{
+	if (!loop)
+		return;
+	merge_free(loop->merge);
+	assembler_free(loop->assembler);
+	vec_free(&loop->ticks);
+	free(loop->losses);
+	free(loop);
+}
+
+/* These probes run as the tracer's own thread, on the first CPU that is traced. */
+static void fire_builtin(struct event_loop *loop, const struct enabled_probe *probe, uint64_t time)
+{
+	struct firing firing = {
+		.probe = probe,
+		.timestamp = time,
+		.cpu = MAX(loop->plan->program->options->cpu, 0),
+		.tid = loop->plan->tracer_pid,
+		.reads_live = true,
+	};
+
+	if (probe)
+		plan_run(loop->plan, &firing);
+}
+
+static void advance_printer(struct event_loop *loop, struct moment moment)
+{
+	struct printer *printer = loop->plan->printer;
+
+	moment.vm = loop->plan->vm;
+	loop->printer_due = printer->advance ? printer->advance(printer, &moment) : UINT64_MAX;
+}
+
+void event_loop_begin(struct event_loop *loop, uint64_t time)
+{
+	vec_each(probe, &loop->plan->program->probes) {
+		uint64_t period = probe_tick_period((*probe)->probe);
+
+		if (period)
+			vec_push(&loop->ticks, (struct tick){ *probe, period, time + period });
+	}
+	loop->plan->start_time = time;
+	advance_printer(loop, (struct moment){ .time = time, .kind = MOMENT_FIRST });
+	fire_builtin(loop, program_find_probe(loop->plan->program, PROBE_BEGIN), time);
+}
+
+bool event_loop_peek(struct event_loop *loop, uint64_t *time)
+{
+	merge_refresh(loop->merge);
+	return merge_next_time(loop->merge, time);
+}
+
+/* Of ticks that are due together, the one that the program names first. */
+static struct tick *next_tick(const struct event_loop *loop)
+{
+	struct tick *next = NULL;
+
+	vec_each(tick, &loop->ticks)
+		if (!next || tick->due < next->due)
+			next = tick;
+	return next;
+}
+
+uint64_t event_loop_next_tick(const struct event_loop *loop)
+{
+	const struct tick *tick = next_tick(loop);
+
+	return MIN(tick ? tick->due : UINT64_MAX, loop->printer_due);
+}
+
+static bool is_due_in_recording(struct event_loop *loop, const struct tick *tick)
+{
+	uint64_t next;
+
+	if (!merge_next_time(loop->merge, &next))
+		return false;
+	if ((next - tick->due) / tick->period <= LONGEST_SILENCE)
+		return true;
+	diag_fail(loop->diag, "the recording jumps from %llu to %llu ns, which is too far for %s",
+		  (unsigned long long)merge_time(loop->merge), (unsigned long long)next,
+		  tick->probe->probe->name);
+	return false;
+}
+
+static void advance_timers(struct event_loop *loop, uint64_t now)
+{
+	vec_each(timer, &loop->plan->timers)
+		timer->advance(timer->context, now);
+}
+
+/* A recording's silence is crossed in one step. Returns false where there is no more to run. */
+static bool run_to_printer(struct event_loop *loop, const struct tick *tick)
+{
+	uint64_t time = loop->printer_due, next;
+
+	merge_run(loop->merge, time);
+	if (should_stop(loop))
+		return false;
+	if (!is_live(loop)) {
+		if (!merge_next_time(loop->merge, &next))
+			return false;
+		time = (tick ? MIN(next, tick->due) : next) - 1;
+	}
+	advance_printer(loop, (struct moment){ .time = time, .kind = MOMENT_DUE });
+	return true;
+}
+
+void event_loop_run(struct event_loop *loop, uint64_t limit)
+{
+	merge_refresh(loop->merge);
+	while (!should_stop(loop)) {
+		struct tick *tick = next_tick(loop);
+
+		if (loop->printer_due < (tick ? MIN(tick->due, limit) : limit)) {
+			if (run_to_printer(loop, tick))
+				continue;
+			break;
+		}
+		if (!tick || tick->due > limit) {
+			merge_run(loop->merge, limit);
+			break;
+		}
+		merge_run(loop->merge, tick->due - 1);
+		if (should_stop(loop) || (!is_live(loop) && !is_due_in_recording(loop, tick)))
+			break;
+		heed_impatience(loop);
+		fire_builtin(loop, tick->probe, tick->due);
+		if (__builtin_add_overflow(tick->due, tick->period, &tick->due))
+			break;
+	}
+	if (!should_stop(loop))
+		assembler_expire(loop->assembler, loop->last_limit);
+	loop->last_limit = limit;
+	advance_timers(loop, limit);
+	if (loop->tables_need_seed) {
+		backend_seed(loop->backend);
+		loop->backend->tables_whole_from = live_clock();
+		loop->tables_need_seed = false;
+	}
+}
+
+void event_loop_count_drops(struct event_loop *loop, size_t source, uint64_t count)
+{
+	loop->losses[source].count += count;
+}
+
+void event_loop_report_drops(struct event_loop *loop)
+{
+	struct printer *printer = loop->plan->printer;
+
+	for (size_t i = 0; i < loop->source_count; i++) {
+		struct loss *loss = &loop->losses[i];
+		int cpu = loop->sources[i]->cpu;
+
+		loss->count += assembler_take_drops(loop->assembler, i);
+		if (loss->count)
+			printer->drops(printer, DROP_RECORD, cpu, loss->count, NULL);
+		if (loss->has_uncounted) {
+			autofree char *text =
+				xasprintf("an unknown number of drops on CPU %d", cpu);
+
+			printer->notice(printer, text);
+		}
+		*loss = (struct loss){ 0 };
+	}
+	plan_report_drops(loop->plan);
+	vm_report_drops(loop->plan->vm);
+}
+
+void event_loop_end(struct event_loop *loop, uint64_t time)
+{
+	uint64_t late = merge_late_count(loop->merge);
+
+	advance_timers(loop, UINT64_MAX);
+	if (!is_live(loop) && !should_stop(loop))
+		assembler_expire(loop->assembler, UINT64_MAX);
+	event_loop_report_drops(loop);
+	if (late) {
+		autofree char *text =
+			xasprintf("%llu records ran out of time order", (unsigned long long)late);
+
+		loop->plan->printer->notice(loop->plan->printer, text);
+	}
+	loop->plan->skips_firings = false;
+	vm_begin_ending(loop->plan->vm);
+	fire_builtin(loop, program_find_probe(loop->plan->program, PROBE_END), time);
+	vm_finish(loop->plan->vm);
+	advance_printer(loop, (struct moment){ .time = time, .kind = MOMENT_LAST });
+}
+
+uint64_t event_loop_time(const struct event_loop *loop)
+{
+	return MAX(merge_time(loop->merge), loop->plan->start_time);
+}

@@ -1,0 +1,29 @@
+/* event_loop.h - runs records and ticks in one order of time, and keeps count of what is lost. */
+#pragma once
+
+#include <signal.h>
+
+#include "backend-tracefs/engine/backend.h"
+#include "backend-tracefs/stream/merge.h"
+
+struct event_loop;
+
+/* A source that fails is reported in the diag. `interrupted` is set by a signal handler. */
+struct event_loop *event_loop_create(struct backend *backend, struct plan *plan,
+				     struct record_source *const *sources, size_t count,
+				     const volatile sig_atomic_t *interrupted, struct diag *diag);
+void event_loop_free(struct event_loop *loop);
+
+/* Fires BEGIN, from which ticks are counted. */
+void event_loop_begin(struct event_loop *loop, uint64_t time);
+/* Takes in what the sources have now. Gives the time of the first record, if there is one. */
+bool event_loop_peek(struct event_loop *loop, uint64_t *time);
+/* When a tick or the printer is next due, or UINT64_MAX. */
+uint64_t event_loop_next_tick(const struct event_loop *loop);
+/* Runs everything up to `limit`, or with UINT64_MAX until the sources end. */
+void event_loop_run(struct event_loop *loop, uint64_t limit);
+void event_loop_count_drops(struct event_loop *loop, size_t source, uint64_t count);
+void event_loop_report_drops(struct event_loop *loop);
+/* Fires END and prints the aggregations. */
+void event_loop_end(struct event_loop *loop, uint64_t time);
+uint64_t event_loop_time(const struct event_loop *loop);

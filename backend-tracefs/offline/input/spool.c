@@ -1,0 +1,204 @@
+/* spool.c - stream N begins in block N, and each block says where its stream goes on. */
+#include "backend-tracefs/offline/input/spool.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "backend-tracefs/offline/input/temporary_file.h"
+
+enum {
+	BLOCK_SIZE = 1 << 17
+};
+
+struct block {
+	uint64_t next; /* 0 in the last */
+	uint64_t lost;
+	uint32_t follows_loss;
+	uint32_t used;
+	uint8_t entries[];
+};
+
+/* The record's bytes follow, padded to 8. */
+struct entry {
+	uint64_t timestamp, size;
+};
+
+#define BLOCK_ROOM (BLOCK_SIZE - sizeof(struct block))
+
+struct lane {
+	struct stream_id id;
+	struct block *block; /* being filled */
+	uint64_t position;   /* where that will go, in blocks */
+};
+
+struct spool {
+	struct format_reader reader;
+	int fd;
+	uint64_t block_count;
+	struct lane lanes[];
+};
+
+struct spool_stream {
+	struct stream stream;
+	int fd;
+	uint64_t position;
+	bool has_ended;
+	struct block *block;
+	VEC(struct record) records;
+};
+
+static struct block *block_of(struct lane *lane)
+{
+	if (!lane->block)
+		lane->block = xcalloc(1, BLOCK_SIZE);
+	return lane->block;
+}
+
+static int flush(struct spool *spool, struct lane *lane, bool is_last, struct diag *diag)
+{
+	struct block *block = block_of(lane);
+
+	block->next = is_last ? 0 : spool->block_count++;
+	if (write_temporary_file(spool->fd, block, sizeof(*block) + block->used,
+				 lane->position * BLOCK_SIZE, diag) < 0)
+		return -1;
+	lane->position = block->next;
+	*block = (struct block){ 0 };
+	return 0;
+}
+
+int spool_add(struct spool *spool, size_t stream, const struct record *record, struct diag *diag)
+{
+	struct block *block = block_of(&spool->lanes[stream]);
+	struct entry entry = { record->timestamp, record->size };
+	size_t size = sizeof(entry) + roundup(entry.size, 8);
+
+	if (size > BLOCK_ROOM)
+		return diag_fail(diag, "a record of %u bytes is too long to replay", record->size);
+	if (block->used + size > BLOCK_ROOM && flush(spool, &spool->lanes[stream], false, diag) < 0)
+		return -1;
+	memcpy(block->entries + block->used, &entry, sizeof(entry));
+	memcpy(block->entries + block->used + sizeof(entry), record->data, record->size);
+	block->used += size;
+	return 0;
+}
+
+int spool_add_loss(struct spool *spool, size_t stream, uint64_t lost, struct diag *diag)
+{
+	struct block *block = block_of(&spool->lanes[stream]);
+
+	if ((block->used || block->follows_loss) &&
+	    flush(spool, &spool->lanes[stream], false, diag) < 0)
+		return -1;
+	block->follows_loss = true;
+	block->lost = lost;
+	return 0;
+}
+
+int spool_finish(struct spool *spool, struct diag *diag)
+{
+	for (size_t i = 0; i < spool->reader.stream_count; i++) {
+		if (flush(spool, &spool->lanes[i], true, diag) < 0)
+			return -1;
+		free(spool->lanes[i].block);
+		spool->lanes[i].block = NULL;
+	}
+	return 0;
+}
+
+static void list_records(struct spool_stream *stream)
+{
+	const struct block *block = stream->block;
+	struct entry entry;
+
+	stream->records.count = 0;
+	for (size_t at = 0; at < block->used; at += roundup(entry.size, 8)) {
+		memcpy(&entry, block->entries + at, sizeof(entry));
+		at += sizeof(entry);
+		vec_push(&stream->records,
+			 (struct record){ entry.timestamp, block->entries + at, entry.size });
+	}
+}
+
+static enum source_status next(struct record_source *source, struct record_batch *batch,
+			       struct diag *diag)
+{
+	struct spool_stream *stream = CONTAINER_OF(source, struct spool_stream, stream.source);
+
+	if (stream->has_ended)
+		return SOURCE_ENDED;
+	if (!stream->block)
+		stream->block = xmalloc(BLOCK_SIZE);
+
+	struct block *block = stream->block;
+	ssize_t size = pread(stream->fd, block, BLOCK_SIZE, stream->position * BLOCK_SIZE);
+
+	stream->has_ended = true;
+	if (size < (ssize_t)sizeof(*block) || block->used > size - sizeof(*block)) {
+		diag_errno(diag, "cannot read a temporary file back");
+		return SOURCE_FAILED;
+	}
+	list_records(stream);
+	stream->position = block->next;
+	stream->has_ended = !block->next;
+	source->size_read = block->next ? block->next * BLOCK_SIZE : source->size;
+	*batch = (struct record_batch){ stream->records.items, stream->records.count,
+					block->follows_loss, block->lost };
+	return SOURCE_BATCH;
+}
+
+static void close_stream(struct stream *base)
+{
+	struct spool_stream *stream = CONTAINER_OF(base, struct spool_stream, stream);
+
+	vec_free(&stream->records);
+	free(stream->block);
+	free(stream);
+}
+
+static struct stream *open_stream(struct format_reader *reader, size_t index)
+{
+	struct spool *spool = CONTAINER_OF(reader, struct spool, reader);
+	struct spool_stream *stream = xmalloc(sizeof(*stream));
+	struct stream_id id = spool->lanes[index].id;
+	/* The streams' blocks are mixed all through the file. */
+	uint64_t size = lseek(spool->fd, 0, SEEK_END);
+
+	*stream = (struct spool_stream){
+		.stream = { { .next = next, .cpu = id.cpu, .buffer = id.buffer, .size = size },
+			    close_stream },
+		.fd = spool->fd,
+		.position = index,
+	};
+	return &stream->stream;
+}
+
+static void close_spool(struct format_reader *reader)
+{
+	struct spool *spool = CONTAINER_OF(reader, struct spool, reader);
+
+	for (size_t i = 0; i < reader->stream_count; i++)
+		free(spool->lanes[i].block);
+	close(spool->fd);
+	free(spool);
+}
+
+struct spool *spool_create(const struct stream_id *ids, size_t count, struct diag *diag)
+{
+	int fd = open_temporary_file(diag);
+
+	if (fd < 0)
+		return NULL;
+
+	struct spool *spool = xmalloc(sizeof(*spool) + count * sizeof(struct lane));
+
+	*spool = (struct spool){ { count, open_stream, close_spool }, fd, count };
+	for (size_t i = 0; i < count; i++)
+		spool->lanes[i] = (struct lane){ .id = ids[i], .position = i };
+	return spool;
+}
+
+struct format_reader *spool_reader(struct spool *spool)
+{
+	return &spool->reader;
+}

@@ -1,0 +1,252 @@
+#include "backend-tracefs/providers/program/usdt_site.h"
+
+#include "backend-tracefs/capture/companion.h"
+#include "backend-tracefs/capture/memory.h"
+#include "backend-tracefs/capture/slot_account.h"
+#include "backend-tracefs/user/operand.h"
+#include "dcore/base/text.h"
+
+struct note_argument {
+	unsigned size;
+	bool is_signed;
+	const char *text;
+	struct operand operand;
+};
+
+struct note_arguments {
+	struct note_argument items[MOST_NOTE_ARGUMENTS];
+	size_t count;
+};
+
+/* An argument that a plain fetch does not settle. */
+struct special_argument {
+	unsigned slot, size, low_bit;
+	bool is_signed;
+	const struct memory_capture *memory; /* NULL for a part of a register */
+	const struct tap *companion;	     /* if that is who reads it */
+};
+
+struct planned_site {
+	struct extractor *extractor;
+	struct special_argument specials[MOST_NOTE_ARGUMENTS];
+	size_t special_count;
+};
+
+/* An arm64 operand has blanks between its brackets. */
+static char *next_word(char **rest)
+{
+	char *word = *rest + strspn(*rest, " "), *end = word + strcspn(word, " [");
+
+	if (*end == '[')
+		end = strchrnul(strchrnul(end, ']'), ' ');
+	*rest = end + (*end != '\0');
+	*end = '\0';
+	return *word ? word : NULL;
+}
+
+/* "-4@%eax 8f@8(%rbx)". The oldest notes give no sizes. */
+static struct note_arguments split_arguments(struct arena *arena, const char *text)
+{
+	char *rest = arena_strdup(arena, text), *word;
+	struct note_arguments arguments = { .count = 0 };
+
+	while (arguments.count < MOST_NOTE_ARGUMENTS && (word = next_word(&rest))) {
+		char *end;
+		long size = strtol(word, &end, 10);
+
+		end += *end == 'f';
+		arguments.items[arguments.count++] =
+			*end == '@' ? (struct note_argument){ size < 0 ? -(unsigned)size
+								       : (unsigned)size,
+							      size < 0, .text = end + 1 }
+				    : (struct note_argument){ sizeof(int64_t), true, .text = word };
+	}
+	return arguments;
+}
+
+static bool has_integer_size(const struct note_argument *argument)
+{
+	return argument->size <= sizeof(int64_t) && __builtin_popcount(argument->size) == 1;
+}
+
+struct signature usdt_site_signature(struct arena *arena, const struct probe_note *note)
+{
+	struct note_arguments parsed = split_arguments(arena, note->arguments);
+	struct probe_argument *arguments = arena_array(arena, struct probe_argument, parsed.count);
+
+	for (size_t i = 0; i < parsed.count; i++) {
+		const struct note_argument *argument = &parsed.items[i];
+
+		arguments[i] = (struct probe_argument){
+			.slot = i,
+			.type_name =
+				arena_printf(arena, "%sint%u_t", argument->is_signed ? "" : "u",
+					     has_integer_size(argument) ? 8 * argument->size : 64),
+		};
+	}
+	return (struct signature){ arguments, .count = parsed.count };
+}
+
+static int refuse(const struct enabled_probe *probe, size_t slot, const char *text,
+		  const char *reason, struct diag *diag)
+{
+	STRBUF(operand);
+
+	text_escape(&operand, text, strlen(text));
+	return diag_error(diag, probe_loc(probe), NULL,
+			  "arg%zu of this probe is in %s, and %s: build the program with a header "
+			  "from 'dtracefs -h', or with -DSTAP_SDT_ARG_CONSTRAINT=nr",
+			  slot, strbuf_text(&operand), reason);
+}
+
+static struct place place_of(struct arena *arena, const struct operand *operand)
+{
+	return (struct place){ arena_strdup(arena, operand->base), .offset = operand->offset };
+}
+
+static const char *source_of(struct arena *arena, const struct note_argument *argument)
+{
+	const struct operand *operand = &argument->operand;
+
+	return arena_printf(arena, "%s:%s",
+			    operand->is_in_memory ? place_value(arena, place_of(arena, operand))
+						  : operand->base,
+			    operand->low_bit ? "u64"
+					     : fetch_type(argument->size, argument->is_signed));
+}
+
+static int plan_sum(struct tap *tap, const struct operand *operand, struct place *place,
+		    struct loc loc, struct diag *diag)
+{
+	struct tap *companion = plan_own_companion(tap, loc, diag);
+
+	if (!companion)
+		return -1;
+
+	struct carry sum = { companion->site, companion_relay(tap, operand->base),
+			     .scale = operand->scale };
+
+	sum.index = companion_relay(tap, operand->index);
+	*place = (struct place){ "$pointer", operand->offset, .carry = tap_carry(companion, sum) };
+	return 0;
+}
+
+/* Leaves out the arguments that no clause reads. */
+static struct tap *bind_arguments(struct plan *plan, const struct enabled_probe *probe,
+				  const struct probe_note *note, struct note_arguments *arguments,
+				  struct binding *binding, struct diag *diag)
+{
+	const struct module *module = &program_probe_of(probe->probe)->module;
+	struct tap *tap = plan_program_tap(plan, module, note->address, note->semaphore,
+					   probe_loc(probe), diag);
+
+	if (!tap)
+		return NULL;
+
+	struct place *by_companion = arena_array(&plan->arena, struct place, PROVIDER_SLOTS);
+
+	*arguments = split_arguments(&plan->arena, note->arguments);
+	*binding = (struct binding){ tap->site, .by_companion = by_companion };
+	for (size_t i = 0; i < arguments->count && !diag_failed(diag); i++) {
+		struct note_argument *argument = &arguments->items[i];
+
+		if (!probe_takes_slots(plan, probe, UINT64_C(1) << i))
+			continue;
+
+		const char *obstacle = has_integer_size(argument)
+					       ? operand_parse(&argument->operand, argument->text,
+							       module->object, note->address)
+					       : "no integer has its size";
+
+		if (obstacle)
+			refuse(probe, i, argument->text, obstacle, diag);
+		else if (*argument->operand.index)
+			plan_sum(tap, &argument->operand, &by_companion[i], probe_loc(probe), diag);
+		else
+			binding->sources[i] = source_of(&plan->arena, argument);
+	}
+	return diag_failed(diag) ? NULL : tap;
+}
+
+int usdt_site_bind(struct plan *plan, const struct enabled_probe *probe,
+		   const struct probe_note *note, struct binding *binding, struct diag *diag)
+{
+	struct note_arguments arguments;
+
+	return bind_arguments(plan, probe, note, &arguments, binding, diag) ? 0 : -1;
+}
+
+static bool settle(const struct special_argument *special, const struct hit *hit, int64_t *slot)
+{
+	unsigned spare = 64 - 8 * special->size;
+	uint64_t bits = (uint64_t)*slot >> special->low_bit;
+	struct snapshot snapshot;
+
+	if (special->companion)
+		hit = companion_hit(special->companion, hit);
+	if (special->memory) {
+		if (!hit || !hit_snapshot(hit, special->memory, &snapshot) ||
+		    snapshot.size < special->size)
+			return false;
+		memcpy(&bits, snapshot.bytes, special->size);
+	}
+	bits <<= spare;
+	*slot = special->is_signed ? (int64_t)bits >> spare : (int64_t)(bits >> spare);
+	return true;
+}
+
+static void fire(void *context, const struct hit *hit)
+{
+	const struct planned_site *site = context;
+	struct plan *plan = extractor_tap(site->extractor)->plan;
+	struct firing *firing = extractor_firing(site->extractor, hit);
+
+	for (size_t i = 0; i < site->special_count; i++) {
+		if (!settle(&site->specials[i], hit, &firing->slots[site->specials[i].slot])) {
+			plan_count_drops(plan,
+					 "an argument of a static probe lay in memory that could "
+					 "not be read",
+					 1);
+			return;
+		}
+	}
+	plan_fire(plan, firing);
+}
+
+/* The program never loads an argument that is in memory, so its address may be a bad one. */
+static void plan_special(struct planned_site *site, unsigned slot,
+			 const struct note_argument *argument, struct place by_companion)
+{
+	const struct operand *operand = &argument->operand;
+	struct special_argument special = { slot, argument->size, operand->low_bit,
+					    .is_signed = argument->is_signed };
+	struct tap *tap = extractor_tap(site->extractor);
+
+	if (by_companion.carry) {
+		special.companion = tap->own_companion;
+		special.memory = tap_read(tap->own_companion, by_companion, SPACE_USER,
+					  argument->size, false);
+	} else if (operand->is_in_memory && !operand->is_surely_readable) {
+		special.memory = tap_read(tap, place_of(&tap->plan->arena, operand), SPACE_USER,
+					  argument->size, false);
+	}
+	if (special.memory || special.low_bit)
+		site->specials[site->special_count++] = special;
+}
+
+int usdt_site_plan(struct plan *plan, const struct enabled_probe *probe,
+		   const struct probe_note *note, struct diag *diag)
+{
+	struct planned_site *site = arena_new(&plan->arena, struct planned_site);
+	struct note_arguments arguments;
+	struct binding binding;
+	struct tap *tap = bind_arguments(plan, probe, note, &arguments, &binding, diag);
+
+	site->extractor = tap ? extractor_plan(plan, probe, &binding, diag) : NULL;
+	if (!site->extractor)
+		return -1;
+	for (size_t i = 0; i < arguments.count; i++)
+		plan_special(site, i, &arguments.items[i], binding.by_companion[i]);
+	tap_listen(tap, (struct listener){ fire, .context = site });
+	return 0;
+}

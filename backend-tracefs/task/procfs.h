@@ -1,0 +1,21 @@
+/* procfs.h - what /proc says about threads now. */
+#pragma once
+
+#include "backend-tracefs/task/task.h"
+
+enum {
+	LONGEST_ARGUMENTS = 512
+};
+
+/* `details` is a set of task_detail. */
+void procfs_seed_all(struct task_table *table, unsigned details);
+void procfs_seed_process(struct task_table *table, int32_t pid, unsigned details);
+/* UNKNOWN_ID if the process has gone. */
+int32_t procfs_parent(int32_t pid);
+/* Whether the process has a thread that has not exited. */
+bool procfs_is_running(int32_t pid);
+/* Of a path as /proc gives it, without the mark of a file that has been deleted. */
+size_t procfs_path_length(const char *path);
+/* Calls `visit` for each entry of a folder whose name is a number. */
+void procfs_each_number(const char *path, void (*visit)(void *context, int32_t number),
+			void *context);

@@ -1,0 +1,12 @@
+/* preprocess.h - -C: runs a script through the C preprocessor. */
+#pragma once
+
+#include "cli/input/arguments.h"
+
+enum {
+	LARGEST_SCRIPT = 16 << 20
+};
+
+/* Replaces the text. Lines keep their file names and numbers. */
+int preprocess(const struct arguments *arguments, const char *path, struct strbuf *text,
+	       struct diag *diag);
