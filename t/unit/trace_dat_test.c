@@ -296,6 +296,33 @@ static void printk_arguments_unpack(UNUSED void **state)
 	assert_printk("%n", "\0\0\0\0", 4, "[unreadable arguments]");
 }
 
+/* Each comment has what tep_print_event() of libtraceevent 1.7.1 does with such a record. */
+static void printk_arguments_that_libtraceevent_misreads(UNUSED void **state)
+{
+	assert_printk("%c%c %d", "ab\0\0\0\0\0\7", 8, "ab 7"); /* >c<>c<, then "ab" as the number */
+	assert_printk("%hd %hd %d", "\0\1\0\2\0\0\0\3", 8, "1 2 3"); /* 1 d d */
+	assert_printk("%s %hhu", "ab\0\7", 4, "ab 7");		     /* ab u */
+	assert_printk("%+d", "\0\0\0\1", 4, "+1");		     /* >+<d */
+	assert_printk("%s", "abcd", 4, "[unreadable arguments]");    /* reads past the record */
+	assert_printk("%d %llu", "\0\0\0\1\0\0\0\1", 8, "1 [unreadable arguments]"); /* the same */
+}
+
+/* libtraceevent 1.7.1's kbuffer accepts this page, and reads on past its end. */
+static void a_page_that_claims_too_much_is_damage(UNUSED void **state)
+{
+	struct record records[BUILT_PAGE_SIZE / 8];
+	struct record_batch batch;
+	struct page_builder page;
+
+	page_begin(&page, 8, false, 0);
+	page_add_record(&page, 0, "12345678", 8);
+	page_finish(&page, 0);
+	assert_true(ring_page_decode(&page.layout, page.bytes, records, &batch));
+	store_integer(page.bytes + 8, 1 << 16, 8, false);
+	assert_false(ring_page_decode(&page.layout, page.bytes, records, &batch));
+	assert_int_equal(batch.count, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -310,6 +337,8 @@ int main(void)
 		cmocka_unit_test(a_damaged_format_is_an_error),
 		cmocka_unit_test(the_machine_is_never_the_hosts),
 		cmocka_unit_test(printk_arguments_unpack),
+		cmocka_unit_test(printk_arguments_that_libtraceevent_misreads),
+		cmocka_unit_test(a_page_that_claims_too_much_is_damage),
 	};
 
 	/* cmocka's own skip() prints "not ok". */

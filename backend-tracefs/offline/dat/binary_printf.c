@@ -1,6 +1,7 @@
 /*
  * binary_printf.c - the kernel packs each number at a multiple of its size, or of 4 if that is
- * less, and copies strings in line. It also renders in line each %p that follows its pointer.
+ * less, and copies strings in line. A %p that has to read through its pointer, such as %pI4, is
+ * formatted at once and stored as a string too.
  */
 #include "backend-tracefs/offline/dat/binary_printf.h"
 

@@ -80,7 +80,10 @@ static uint64_t number_after(struct span text, const char *label)
 	return number;
 }
 
-/* The kernel's word size is that of `commit`. The file's own header has the recorder's. */
+/*
+ * The kernel's word size is that of `commit`. The file's own header has the recorder's.
+ * tep_parse_header_page() reports success on a damaged text too, and then gives wrong sizes.
+ */
 static bool read_page_header(struct parser *parser, struct cursor *cursor)
 {
 	bool is_named = span_equals(cursor_string(cursor), "header_page");

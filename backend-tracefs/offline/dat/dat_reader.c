@@ -66,6 +66,7 @@ static bool take_thread_line(struct span *list, int32_t *tid, struct span *value
 	return false;
 }
 
+/* libtraceevent can look a name up in saved_cmdlines, but cannot list the threads. */
 static void read_threads(struct capture_file *capture, const struct dat_file *file)
 {
 	struct span names = file->cmdlines, tgids = file->tgids, value;

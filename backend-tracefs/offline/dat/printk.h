@@ -3,6 +3,9 @@
  *
  * Their records hold the address of a format, which the file's table of printk formats resolves.
  * Records are rewritten only once someone has asked the catalog for the event.
+ *
+ * libtraceevent can parse that table, but gives a format out only through tep_print_event(), which
+ * gets values wrong; see binary_printf.h.
  */
 #pragma once
 

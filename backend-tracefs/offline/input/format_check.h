@@ -1,4 +1,7 @@
-/* format_check.h - keeps damaged format files from libtraceevent, whose parser crashes on them. */
+/*
+ * format_check.h - keeps damaged format files from libtraceevent. Its parser crashes on some: in
+ * 1.7.1, on a control character between the brackets of "field:int a[6];".
+ */
 #pragma once
 
 #include "backend-tracefs/offline/input/span.h"
