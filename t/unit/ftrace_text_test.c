@@ -4,6 +4,7 @@
 
 #include <cmocka.h>
 
+#include "backend-tracefs/offline/input/span.h"
 #include "t/unit/recording_dump.h"
 
 #define AT "            bash-12      [001] d..2.     5.000123: "
@@ -58,6 +59,25 @@ static void known_events_get_the_kernels_fields(UNUSED void **state)
 		  "syscalls/sys_enter_exit_group __syscall_nr=-1 error_code=0" },
 		{ "sys_enter_close:    fd: 0x00000011",
 		  "syscalls/sys_enter_close __syscall_nr=-1 fd=17" },
+		{ "sys_openat(dfd: 10, filename: 16 \"a\", flags: O_RDWR|O_CREAT|0x200000, mode: "
+		  "0644)",
+		  "syscalls/sys_enter_openat __syscall_nr=-1 dfd=10 filename=16 flags=2097218 "
+		  "mode=420" },
+		{ "sys_write(fd: 1, buf: 0x10 (22:2c:20, ...) \"\", \"..., count: 0x10)",
+		  "syscalls/sys_enter_write __syscall_nr=-1 fd=1 buf=16 count=16" },
+		{ "sys_link(oldname: 1 \"\"), \", newname: 2 \"\", b: 3\")",
+		  "syscalls/sys_enter_link __syscall_nr=-1 oldname=1 newname=2" },
+		{ "sys_enter_close:  __syscall_nr=3 fd=10",
+		  "syscalls/sys_enter_close __syscall_nr=3 fd=10" },
+		{ "sys_enter_futex: op=FUTEX_CMP_REQUEUE|FUTEX_PRIVATE_FLAG uaddr=0x00000010 "
+		  "val=10 "
+		  "val2=11 uaddr2=0x00000020 val3=0x0000000c",
+		  "syscalls/sys_enter_futex __syscall_nr=-1 uaddr=16 op=132 val=10 utime=11 "
+		  "uaddr2=32 val3=12" },
+		{ "sched_process_exit: comm=a pid=1 b pid=5 prio=120 group_dead=true",
+		  "sched/sched_process_exit comm='a pid=1 b' pid=5 prio=120 group_dead=1" },
+		{ "task_rename: oldcomm=a newcomm=b oom_score_adj=0",
+		  "task/task_rename oldcomm='a' newcomm='b' oom_score_adj=0" },
 		{ "sys_read -> 0xfffffffffffffff5",
 		  "syscalls/sys_exit_read __syscall_nr=-1 ret=-11" },
 		{ "sys_exit_read:  0xfffffff5", "syscalls/sys_exit_read __syscall_nr=-1 ret=-11" },
@@ -86,6 +106,94 @@ static void known_events_get_the_kernels_fields(UNUSED void **state)
 
 		assert_dump(line, expected);
 	}
+}
+
+static void doubtful_arguments_are_left_out(UNUSED void **state)
+{
+	static const char *const lines[] = {
+		"sys_mkdirat(dfd: 1, pathname: 2 \"a\", mode: 7 \"\", mode: 5)",
+		"sys_link(oldname: 1 \"a\", b: 3 \", newname: 2 \"c\")",
+		"sys_link(oldname: 1 \"a\")",
+		"sys_write(fd: 1, buf: 2 (61:62) \"a\", count: 2)",
+		"sys_enter_chdir: filename: 0x10 \"cut sho",
+		"sys_enter_futex: op=FUTEX_NEW uaddr=0x10",
+		"sys_openat(dfd: 1, filename: 2 \"\", flags: O_RDONLY|O_NEW)",
+		"sys_openat(dfd: 1, filename: 2 \"\", flags: O_RDONLY|O_DIRECTORY, mode: 0000)",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(lines); i++) {
+		autofree char *text = xasprintf(AT "e:\n" AT "%s\n", lines[i]);
+		autofree char *dump = dump_text(text);
+
+		assert_non_null(strstr(dump, ": 1 line was not understood"));
+		assert_null(strstr(dump, "syscalls/"));
+	}
+}
+
+static void an_event_of_x86_gives_open_flags_their_numbers(UNUSED void **state)
+{
+	assert_dump(AT "sys_openat(dfd: 1, filename: 2 \"\", flags: O_RDONLY|O_NOFOLLOW)\n" AT
+		       "sys_arch_prctl -> 0x0\n",
+		    RECORD
+		    "syscalls/sys_enter_openat __syscall_nr=-1 dfd=1 filename=2 flags=131072 "
+		    "mode=0\n" RECORD "syscalls/sys_exit_arch_prctl __syscall_nr=-1 ret=0\n");
+}
+
+/* A switch for each word of `letters`. After a 0, it is the idle task that leaves. */
+static void assert_states(bool is_from_trace_cmd, const char *letters, const char *expected,
+			  size_t warning_count)
+{
+	STRBUF(text);
+	STRBUF(dump);
+	STRBUF(states);
+
+	for (struct span rest = span_of(letters); !span_is_empty(rest);) {
+		int tid = span_take(&rest, "0") ? 0 : 12;
+		struct span word = span_take_until(&rest, ' ');
+
+		strbuf_printf(&text,
+			      is_from_trace_cmd ? AT "sched_switch: a:%d [120] %.*s ==> b:1 [120]\n"
+						: AT
+				      "sched_switch: prev_comm=a prev_pid=%d prev_prio=120 "
+				      "prev_state=%.*s ==> next_comm=b next_pid=1 next_prio=120\n",
+			      tid, SPAN_ARGS(word));
+	}
+
+	struct recording *recording = open_text(strbuf_text(&text));
+
+	assert_int_equal(recording->warnings.count, warning_count);
+	recording_dump(recording, &dump);
+	recording->close(recording);
+	for (struct span rest = span_of(strbuf_text(&dump));
+	     span_find_after(rest, "prev_state=", &rest);) {
+		struct span number = span_take_word(&rest);
+
+		strbuf_printf(&states, "%s%.*s", states.length ? " " : "", SPAN_ARGS(number));
+	}
+	assert_string_equal(strbuf_text(&states), expected);
+}
+
+static void the_kernels_state_letters(UNUSED void **state)
+{
+	assert_states(false, "0R R+ S D T t X Z P I", "0 256 1 2 4 8 16 32 64 128", 0);
+	/* Before 4.14. */
+	assert_states(false, "0R R+ S D|K T|K t|K x P D|N D|K|N W", "0 256 1 2 4 8 16 64 128 128 0",
+		      0);
+	/* One bit too high. */
+	assert_states(false, "D T t X Z P I R+ 0S", "1 2 4 8 16 32 64 256 0", 1);
+}
+
+static void trace_cmds_state_letters(UNUSED void **state)
+{
+	/* By position, from 4.14 and before it. */
+	assert_states(true, "0R S D T t Z X x W", "0 1 2 4 8 16 32 64 128", 0);
+	assert_states(true, "0R S D|W T|W x", "0 1 2 4 16", 0);
+	assert_states(true, "0S D Z X x", "0 1 8 16 32", 1);
+	/* As the kernel has them. */
+	assert_states(true, "0R S X Z P I R+", "0 1 16 32 64 128 256", 0);
+	assert_states(true, "0R S D|K x D|N R+", "0 1 2 16 128 256", 0);
+	/* Either. */
+	assert_states(true, "0R Z", "0 16", 1);
 }
 
 static void a_task_may_be_called_anything(UNUSED void **state)
@@ -209,6 +317,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(known_events_get_the_kernels_fields),
+		cmocka_unit_test(doubtful_arguments_are_left_out),
+		cmocka_unit_test(an_event_of_x86_gives_open_flags_their_numbers),
+		cmocka_unit_test(the_kernels_state_letters),
+		cmocka_unit_test(trace_cmds_state_letters),
 		cmocka_unit_test(a_task_may_be_called_anything),
 		cmocka_unit_test(threads_have_their_first_names),
 		cmocka_unit_test(a_field_fits_every_line_or_is_left_out),

@@ -9,7 +9,9 @@
  *   d decimal            x hexadecimal        c a task's name     s any text    w a word
  *   A six arguments      D major,minor        H [un]handled       I class,hint,level
  *   T a task's state, as the kernel prints it         P the same, as trace-cmd does
+ *   B false or true
  *
+ * So "irq=%0d ret=%1H" reads "irq=30 ret=handled" as 30 for field 0 and 1 for field 1.
  * A field that the matching pattern does not have is left out of the event.
  */
 struct known_event {

@@ -5,41 +5,7 @@
 #include "backend-tracefs/offline/text/inference.h"
 #include "backend-tracefs/offline/text/lines.h"
 #include "backend-tracefs/offline/text/pattern.h"
-
-/* The text does not give a named call's number. This is the kernel's value for "none". */
-static void begin_syscall(struct text_event *event, const char *prefix, struct span call)
-{
-	event_begin(event, "syscalls", call);
-	event->name_prefix = prefix;
-	event_add_number(event, "__syscall_nr", VALUE_INT, -1);
-}
-
-/* "fd: 3, buf: 7ffc", in hexadecimal with or without 0x. */
-static bool parse_syscall_entry(struct span call, struct span text, struct text_event *event)
-{
-	begin_syscall(event, "sys_enter_", call);
-	while (!span_is_empty(text)) {
-		struct text_value value = { span_take_word(&text), .type = VALUE_UNSIGNED_LONG };
-
-		if (span_is_empty(value.name) || !span_take(&text, ": ") ||
-		    !span_take_number(&text, 16, &value.number) ||
-		    !(span_is_empty(text) || span_take(&text, ", ")))
-			return false;
-		event_add(event, value);
-	}
-	return true;
-}
-
-static bool parse_syscall_exit(struct span call, struct span text, struct text_event *event)
-{
-	uint64_t result;
-
-	if (!span_starts_with(text, "0x") || !span_take_number(&text, 16, &result))
-		return false;
-	begin_syscall(event, "sys_exit_", call);
-	event_add_number(event, "ret", VALUE_RETURN, result);
-	return span_is_empty(text);
-}
+#include "backend-tracefs/offline/text/syscall_text.h"
 
 static bool make_print(struct span name, struct span caller, struct span text,
 		       struct text_event *event)
@@ -188,9 +154,10 @@ static bool parse_named(struct span name, struct span text, struct span frames,
 		return make_kernel_stack(frames, event);
 	if (span_equals(name, "user_stack") && span_starts_with(bare, "=> "))
 		return make_user_stack((struct span){ bare.at, frames.end }, context, event);
-	if (span_take(&call, "sys_enter_") && parse_syscall_entry(call, bare, event))
-		return true;
-	if (span_take(&call, "sys_exit_") && parse_syscall_exit(call, bare, event))
+	/* Guessed fields would not do: the syscall provider takes them by position. */
+	if (span_take(&call, "sys_enter_"))
+		return syscall_parse_entry(call, bare, event);
+	if (span_take(&call, "sys_exit_") && syscall_parse_exit(call, bare, event))
 		return true;
 	return parse_tracepoint(name, bare, event);
 }
@@ -213,10 +180,10 @@ bool message_parse(struct span text, struct span frames, const struct line_conte
 	rest.end = bare.end;
 	if (span_take(&name, "sys_")) {
 		if (span_take(&rest, " -> "))
-			return parse_syscall_exit(name, rest, event);
+			return syscall_parse_exit(name, rest, event);
 		if (span_take(&rest, "("))
 			return span_drop_suffix(&rest, ")") &&
-			       parse_syscall_entry(name, rest, event);
+			       syscall_parse_entry(name, rest, event);
 	}
 	/* No event has a dot in its name, so this is a function that called trace_printk(). */
 	if (span_starts_with(rest, ".") && span_take_until(&rest, ' ').end[-1] == ':')

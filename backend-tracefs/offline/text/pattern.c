@@ -1,12 +1,11 @@
 #include "backend-tracefs/offline/text/pattern.h"
 
+#include "backend-tracefs/offline/text/task_state.h"
 #include "dcore/base/alloc.h"
 #include "dcore/base/linux.h"
 
 enum {
-	MAX_TASK_NAME = 32,
-	STATE_IDLE = 0x80,
-	STATE_PREEMPTED = 0x100,
+	MAX_TASK_NAME = 32
 };
 
 struct match {
@@ -56,33 +55,6 @@ static bool take_io_priority(struct span *text, uint64_t *priority)
 	return true;
 }
 
-/*
- * Gives the bits that kernels have used since 4.14. The letters of older kernels for a kind of
- * sleep (K, W, n) add nothing. trace-cmd names the bits by position, with letters of its own.
- */
-static bool take_state(struct span *text, bool is_trace_cmd, uint64_t *state)
-{
-	static const char *const letters[] = { "R", "S", "D", "T", "t", "X", "Z", "P",
-					       "I", "x", "W", "K", "n", "N", NULL };
-	static const uint8_t kernel_bits[] = { 0, 1, 2, 4, 8, 16, 32, 64, 128, 16, 0, 0, 0, 128 };
-	static const uint8_t trace_cmd_bits[] = {
-		0, 1, 2, 4, 8, 32, 16, 64, 128, 64, 128, 0, 0, 0
-	};
-	uint64_t letter;
-
-	*state = 0;
-	do {
-		if (!take_choice(text, letters, &letter))
-			return false;
-		*state |= (is_trace_cmd ? trace_cmd_bits : kernel_bits)[letter];
-	} while (span_take(text, "|"));
-	if (*state & STATE_IDLE)
-		*state = STATE_IDLE;
-	if (span_take(text, "+"))
-		*state |= STATE_PREEMPTED;
-	return true;
-}
-
 static bool take_value(struct span *text, char conversion, uint64_t *number)
 {
 	uint64_t arguments[SYSCALL_ARGUMENTS];
@@ -96,6 +68,8 @@ static bool take_value(struct span *text, char conversion, uint64_t *number)
 		return !span_is_empty(span_take_word(text));
 	case 'A':
 		return take_syscall_arguments(text, arguments);
+	case 'B':
+		return take_choice(text, (const char *const[]){ "false", "true", NULL }, number);
 	case 'D':
 		return take_device(text, number);
 	case 'H':
@@ -104,7 +78,7 @@ static bool take_value(struct span *text, char conversion, uint64_t *number)
 	case 'I':
 		return take_io_priority(text, number);
 	default:
-		return take_state(text, conversion == 'P', number);
+		return take_state_letters(text, conversion == 'P', number);
 	}
 }
 

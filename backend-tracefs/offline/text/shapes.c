@@ -4,6 +4,7 @@
 
 #include "backend-tracefs/offline/text/lines.h"
 #include "backend-tracefs/offline/text/pattern.h"
+#include "backend-tracefs/offline/text/syscall_text.h"
 #include "backend-tracefs/stream/byte_order.h"
 
 enum {
@@ -25,6 +26,7 @@ static const struct value_layout {
 	unsigned size;
 	bool is_signed;
 } layouts[] = {
+	[VALUE_BOOL] = { "bool", "", 1, false },
 	[VALUE_SHORT] = { "short", "", 2, true },
 	[VALUE_UNSIGNED_SHORT] = { "unsigned short", "", 2, false },
 	[VALUE_INT] = { "int", "", 4, true },
@@ -36,6 +38,8 @@ static const struct value_layout {
 	[VALUE_U64] = { "u64", "", 8, false },
 	[VALUE_SECTOR] = { "sector_t", "", 8, false },
 	[VALUE_RETURN] = { "long", "", 8, true },
+	[VALUE_TASK_STATE] = { "long", "", 8, true },
+	[VALUE_OPEN_FLAGS] = { "unsigned long", "", 8, false },
 	[VALUE_SYMBOL] = { "unsigned long", "", 8, false },
 	[VALUE_STRING] = { "__data_loc char[]", "", 4, false },
 	[VALUE_MESSAGE] = { "char", "[]", 0, false },
@@ -132,6 +136,22 @@ static void narrow_fields(struct shape *shape, const struct text_event *event)
 	shape->fields.count = kept;
 }
 
+/* What the event tells about the kernel that printed it, and so about other lines. */
+static void note_clues(struct shapes *shapes, const struct text_event *event)
+{
+	for (size_t i = 1; i < event->count; i++) {
+		const struct text_value *value = &event->values[i];
+
+		if (*event->name_prefix)
+			shapes->has_wide_syscall_value |= value->number > UINT32_MAX;
+		else if (value->type == VALUE_TASK_STATE)
+			task_state_note(&shapes->state_clues, value->number,
+					!find_value(event, span_of("prev_pid"))->number);
+	}
+	shapes->is_x86 |= span_equals(event->name, "arch_prctl") ||
+			  span_equals(event->name, "local_timer_entry");
+}
+
 void shapes_learn(struct shapes *shapes, const struct text_event *event, bool may_be_cut)
 {
 	bool is_new = false;
@@ -148,8 +168,7 @@ void shapes_learn(struct shapes *shapes, const struct text_event *event, bool ma
 		take_fields(shape, event);
 	else if (shape->is_inferred == event->is_inferred && !may_be_cut)
 		narrow_fields(shape, event);
-	for (size_t i = 1; *event->name_prefix && i < event->count; i++)
-		shapes->has_wide_syscall_value |= event->values[i].number > UINT32_MAX;
+	note_clues(shapes, event);
 }
 
 static void print_field(struct strbuf *text, const struct value_layout *layout, struct span name,
@@ -220,10 +239,10 @@ static uint64_t signed_return(const struct shapes *shapes, uint64_t number)
 	return is_narrow_error ? (uint64_t)(int32_t)number : number;
 }
 
-static void encode_value(struct shapes *shapes, const struct shape_field *field,
+static bool encode_value(struct shapes *shapes, const struct shape_field *field,
 			 const struct text_value *value, struct strbuf *record)
 {
-	uint64_t arguments[SYSCALL_ARGUMENTS];
+	uint64_t arguments[SYSCALL_ARGUMENTS], flags;
 	struct span text = value->text;
 
 	switch (field->type) {
@@ -249,9 +268,20 @@ static void encode_value(struct shapes *shapes, const struct shape_field *field,
 	case VALUE_RETURN:
 		store(record, field, signed_return(shapes, value->number));
 		break;
+	case VALUE_TASK_STATE:
+		store(record, field, task_state_decode(&shapes->state_clues, value->number));
+		break;
+	case VALUE_OPEN_FLAGS:
+		if (!open_flags_decode(text, shapes->is_x86, &flags)) {
+			shapes->has_undecoded_flags = true;
+			return false;
+		}
+		store(record, field, flags);
+		break;
 	default:
 		store(record, field, value->number);
 	}
+	return true;
 }
 
 bool shapes_encode(struct shapes *shapes, const struct text_event *event,
@@ -271,9 +301,9 @@ bool shapes_encode(struct shapes *shapes, const struct text_event *event,
 	vec_each(field, &shape->fields) {
 		const struct text_value *value = find_value(event, field->name);
 
-		if (!value || !can_hold(field->type, value->type))
+		if (!value || !can_hold(field->type, value->type) ||
+		    !encode_value(shapes, field, value, record))
 			return false;
-		encode_value(shapes, field, value, record);
 	}
 	return record->length <= MAX_RECORD_SIZE;
 }

@@ -9,6 +9,7 @@
 #include "backend-tracefs/offline/input/file_catalog.h"
 #include "backend-tracefs/offline/text/context.h"
 #include "backend-tracefs/offline/text/symbols.h"
+#include "backend-tracefs/offline/text/task_state.h"
 #include "backend-tracefs/offline/text/text_event.h"
 
 struct shapes {
@@ -16,6 +17,9 @@ struct shapes {
 	VEC(struct shape *) list;
 	struct text_symbols symbols;
 	bool has_wide_syscall_value; /* so the kernel's long has 64 bits */
+	bool is_x86;		     /* it has an event that no other processor has */
+	struct state_clues state_clues;
+	bool has_undecoded_flags; /* an openat was left out for want of is_x86 */
 };
 
 void shapes_init(struct shapes *shapes);

@@ -4,6 +4,7 @@
 #include "backend-tracefs/offline/input/span.h"
 
 enum value_type {
+	VALUE_BOOL,
 	VALUE_SHORT,
 	VALUE_UNSIGNED_SHORT,
 	VALUE_INT,
@@ -14,12 +15,14 @@ enum value_type {
 	VALUE_UNSIGNED_LONG,
 	VALUE_U64,
 	VALUE_SECTOR,
-	VALUE_RETURN,	 /* a long that was printed without its sign */
-	VALUE_SYMBOL,	 /* an address, of which there is only the text */
-	VALUE_STRING,	 /* the text */
-	VALUE_MESSAGE,	 /* the text and a newline, to the record's end */
-	VALUE_ARGUMENTS, /* the text is six hexadecimal numbers */
-	VALUE_FRAMES,	 /* the text is "=> function" lines */
+	VALUE_RETURN,	  /* a long that was printed without its sign */
+	VALUE_TASK_STATE, /* a set of letters; see task_state.h */
+	VALUE_OPEN_FLAGS, /* the text begins with names such as O_RDWR|O_CREAT */
+	VALUE_SYMBOL,	  /* an address, of which there is only the text */
+	VALUE_STRING,	  /* the text */
+	VALUE_MESSAGE,	  /* the text and a newline, to the record's end */
+	VALUE_ARGUMENTS,  /* the text is six hexadecimal numbers */
+	VALUE_FRAMES,	  /* the text is "=> function" lines */
 	/* Guessed from how a value looks. Each has its text too. */
 	VALUE_DECIMAL,
 	VALUE_HEXADECIMAL,
@@ -42,6 +45,7 @@ struct text_event {
 	const char *name_prefix;
 	struct span name;
 	bool is_inferred; /* its fields are guessed from the line, not known from the kernel */
+	bool lacks_unused_argument; /* a system call's, for which it has 0 */
 	size_t count;
 	struct text_value values[MAX_VALUES];
 };
@@ -52,6 +56,7 @@ static inline void event_begin(struct text_event *event, const char *system, str
 	event->name_prefix = "";
 	event->name = name;
 	event->is_inferred = false;
+	event->lacks_unused_argument = false;
 	event->count = 0;
 }
 

@@ -39,7 +39,7 @@ struct converter {
 	struct text_event event;
 	struct strbuf record;
 	uint64_t event_count, overwritten;
-	bool has_header, is_graph, counts_ticks;
+	bool has_header, is_graph, counts_ticks, lacks_unused_arguments;
 	uint64_t unreadable_count;
 	struct text_line unreadable[LINES_SHOWN];
 };
@@ -79,6 +79,7 @@ static void learn(struct converter *converter, const struct line_context *contex
 	if (!thread->tgid)
 		thread->tgid = context->tgid;
 	converter->counts_ticks |= context->is_count;
+	converter->lacks_unused_arguments |= converter->event.lacks_unused_argument;
 	shapes_learn(&converter->shapes, &converter->event, converter->line.is_unfinished);
 }
 
@@ -265,6 +266,11 @@ static void show_unreadable(const struct converter *converter, size_t most, stru
 		diag_note(diag, NO_LOC, "line %" PRIu64 ": %.*s", converter->unreadable[i].number,
 			  (int)MIN(span_length(text), COLUMNS_SHOWN), text.at);
 	}
+	if (converter->shapes.has_undecoded_flags)
+		diag_note(
+			diag, NO_LOC,
+			"the numbers of O_DIRECTORY and four other flags depend on the processor, "
+			"which this text does not show; a trace.dat has the numbers");
 	if (converter->is_graph)
 		diag_note(diag, NO_LOC,
 			  "function_graph text needs the options funcgraph-abstime, funcgraph-cpu, "
@@ -275,6 +281,7 @@ static int report(struct converter *converter)
 {
 	struct capture_file *capture = converter->capture;
 	uint64_t unreadable = converter->unreadable_count;
+	const char *doubt = task_state_doubt(&converter->shapes.state_clues);
 
 	if (!converter->event_count && (unreadable || !converter->has_header)) {
 		diag_fail(converter->diag,
@@ -296,6 +303,11 @@ static int report(struct converter *converter)
 			     converter->overwritten);
 	if (converter->counts_ticks)
 		capture_warn(capture, "times are a clock's counts, not nanoseconds");
+	if (converter->lacks_unused_arguments)
+		capture_warn(capture, "arguments that an openat or a futex does not use are not in "
+				      "the text, and read as 0");
+	if (doubt)
+		capture_warn(capture, "%s", doubt);
 	return 0;
 }
 
