@@ -1,8 +1,8 @@
 /*
  * combined.c - several recordings as one.
  *
- * Each file numbers its events in its own way, so records are copied and given common numbers.
- * An event must have the same layout in every file that holds it.
+ * Each file has its own event IDs, so records are copied and their common_type is changed to an ID
+ * that all share. An event must have the same layout in every file that holds it.
  */
 #include <sys/param.h>
 

@@ -1,8 +1,8 @@
-/* recording.c - picks the reader for a file by its first bytes, and owns what that builds. */
+/* open.c - picks the reader for a file by its first bytes, and owns what that builds. */
 #include "backend-tracefs/offline/open.h"
-#include "backend-tracefs/offline/census.h"
 #include "backend-tracefs/offline/dat/dat_reader.h"
 #include "backend-tracefs/offline/input/capture_file.h"
+#include "backend-tracefs/offline/scan.h"
 #include "backend-tracefs/offline/text/text_reader.h"
 
 struct thread_facts *capture_thread(struct capture_file *capture, int32_t tid)
@@ -49,7 +49,7 @@ static void close_recording(struct recording *recording)
 {
 	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
 
-	census_free(capture->census);
+	scan_free(capture->scan);
 	vec_each(source, &recording->sources) {
 		if (*source != &capture->damage_source) {
 			struct stream *stream = CONTAINER_OF(*source, struct stream, source);
@@ -90,10 +90,10 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 
 	capture->recording = (struct recording){
 		.catalog = &capture->catalog.catalog,
-		.holds = census_holds,
-		.list_threads = census_list_threads,
-		.each_record = census_each_record,
-		.check = census_check,
+		.holds = scan_holds,
+		.list_threads = scan_list_threads,
+		.each_record = scan_each_record,
+		.check = scan_check,
 		.close = close_recording,
 	};
 	capture->file = *file;

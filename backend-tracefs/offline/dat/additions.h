@@ -1,5 +1,6 @@
 /*
- * additions.h - reads the blocks that --record adds to a trace.dat.
+ * additions.h - reads what --record adds to a trace.dat: sections of dtracefs's own, called blocks,
+ * which trace-cmd skips. docs/recording-format.md has their layout.
  *
  * They are written as the run goes and each stands alone, so they can be read from a file that was
  * never finished. Each has a checksum, and damage costs only the blocks that it touches.

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "backend-tracefs/offline/dat/salvage.h"
+#include "backend-tracefs/offline/dat/truncated_file.h"
 
 enum {
 	MIN_PAGE_SIZE = 256,
@@ -334,7 +334,7 @@ static uint64_t end_of_section(const struct parser *parser, uint64_t offset, uns
 	return dat_file_offset(parser->file, &cursor) + size;
 }
 
-static void salvage(struct parser *parser, uint64_t offset)
+static void recover_extents(struct parser *parser, uint64_t offset)
 {
 	struct dat_file *file = parser->file;
 	struct cursor cursor = dat_file_at(file, offset);
@@ -343,7 +343,7 @@ static void salvage(struct parser *parser, uint64_t offset)
 	section.size = read_section_header(&cursor, OPTION_BUFFER, &section.is_compressed);
 	section.offset = dat_file_offset(file, &cursor);
 	if (!cursor.has_failed && !file->buffers.count)
-		salvage_extents(file, &parser->busy_cpus, section);
+		truncated_file_find_extents(file, &parser->busy_cpus, section);
 }
 
 /* Gives the place of the next list, or 0 after the last. */
@@ -385,7 +385,7 @@ static int read_option_lists(struct parser *parser, uint64_t offset)
 	}
 	if (!offset && parser->file->buffers.count)
 		return check_last_section(parser, end);
-	salvage(parser, end);
+	recover_extents(parser, end);
 	return damaged(parser, "the options, which say where the events are,", offset ?: end);
 }
 

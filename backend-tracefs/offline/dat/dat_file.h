@@ -4,7 +4,7 @@
 #include "backend-tracefs/offline/dat/dat_format.h"
 #include "backend-tracefs/offline/dat/unpacker.h"
 #include "backend-tracefs/offline/input/cursor.h"
-#include "backend-tracefs/offline/input/spool.h"
+#include "backend-tracefs/offline/input/spill_file.h"
 
 /* Where the pages of one CPU are said to be. That may be outside the file. */
 struct dat_extent {

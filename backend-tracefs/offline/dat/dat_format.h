@@ -48,7 +48,7 @@ enum addition_kind {
 	ADDITION_PAGES = 16, /* plus the stream's number */
 };
 
-/* Guards the two numbers that a reader trusts without unpacking the block. */
+/* Checks the two numbers that a reader trusts without unpacking the block. */
 static inline uint32_t addition_check(uint32_t kind, uint64_t section_size)
 {
 	return ~(kind + (uint32_t)section_size);

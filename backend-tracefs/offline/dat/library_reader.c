@@ -1,6 +1,7 @@
 /*
- * library_reader.c - the library crashes on damaged files, and not all damage can be seen from
- * outside. So it runs in a child process, after our own checks, and fills a spool.
+ * library_reader.c - libtracecmd crashes on damaged files, and not all damage can be seen from
+ * outside. So it runs in a child process, after our own checks, and writes the records to a spill
+ * file.
  */
 #include "backend-tracefs/offline/dat/library_reader.h"
 
@@ -41,7 +42,8 @@ static struct tracecmd_input *open_buffer(struct tracecmd_input *top, struct spa
 	return NULL;
 }
 
-static bool copy_cpu(struct tracecmd_input *buffer, int cpu, struct spool *spool, size_t stream)
+static bool copy_cpu(struct tracecmd_input *buffer, int cpu, struct spill_file *spill,
+		     size_t stream)
 {
 	DIAG(diag);
 
@@ -49,16 +51,16 @@ static bool copy_cpu(struct tracecmd_input *buffer, int cpu, struct spool *spool
 	     !diag_failed(&diag) && (from = tracecmd_read_data(buffer, cpu));
 	     tracecmd_free_record(from)) {
 		if (from->missed_events)
-			spool_add_loss(spool, stream,
+			spill_add_loss(spill, stream,
 				       from->missed_events > 0 ? from->missed_events : 0, &diag);
-		spool_add(spool, stream, &(struct record){ from->ts, from->data, from->size },
+		spill_add(spill, stream, &(struct record){ from->ts, from->data, from->size },
 			  &diag);
 	}
 	return !diag_failed(&diag);
 }
 
 /* Runs in the child, whose exit frees everything. */
-static bool copy_file(const struct dat_file *file, struct spool *spool)
+static bool copy_file(const struct dat_file *file, struct spill_file *spill)
 {
 	rlim_t seconds = BASE_SECONDS + file->input->size / BYTES_PER_SECOND;
 	struct tracecmd_input *top, *buffer = NULL;
@@ -74,19 +76,19 @@ static bool copy_file(const struct dat_file *file, struct spool *spool)
 
 		if (i == 0 || id.buffer != file->extents.items[i - 1].id.buffer)
 			buffer = open_buffer(top, file->buffers.items[id.buffer].name);
-		if (!buffer || !copy_cpu(buffer, id.cpu, spool, i))
+		if (!buffer || !copy_cpu(buffer, id.cpu, spill, i))
 			return false;
 	}
-	return top && spool_finish(spool, &diag) == 0;
+	return top && spill_finish(spill, &diag) == 0;
 }
 
-static int copy_in_child(const struct dat_file *file, struct spool *spool, struct diag *diag)
+static int copy_in_child(const struct dat_file *file, struct spill_file *spill, struct diag *diag)
 {
 	pid_t child = fork();
 	int status;
 
 	if (child == 0)
-		_exit(!copy_file(file, spool));
+		_exit(!copy_file(file, spill));
 	if (child < 0 || waitpid(child, &status, 0) < 0)
 		return diag_errno(diag, "cannot run libtracecmd on %s", file->input->name);
 	if (status != 0)
@@ -105,14 +107,14 @@ struct format_reader *library_reader_open(const struct dat_file *file, struct di
 		ids[i] = file->extents.items[i].id;
 	}
 
-	struct spool *spool = spool_create(ids, file->extents.count, diag);
+	struct spill_file *spill = spill_create(ids, file->extents.count, diag);
 
-	if (!spool)
+	if (!spill)
 		return NULL;
 
-	struct format_reader *reader = spool_reader(spool);
+	struct format_reader *reader = spill_reader(spill);
 
-	if (copy_in_child(file, spool, diag) == 0)
+	if (copy_in_child(file, spill, diag) == 0)
 		return reader;
 	reader->close(reader);
 	return NULL;

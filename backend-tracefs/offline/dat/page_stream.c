@@ -1,5 +1,6 @@
 /*
- * page_stream.c - pages come from a window on the file, or from chunks decompressed ahead.
+ * page_stream.c - pages are read from the file through a file_window, or, if they are compressed,
+ * from chunks that the unpacker has decompressed ahead.
  *
  * Pages stand alone, so a damaged one costs only its own records. The stream marks the gap as a
  * loss, reads on, and fails at its end with the place of the first damage.

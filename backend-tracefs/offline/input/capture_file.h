@@ -27,7 +27,7 @@ struct capture_file {
 	struct table threads;		    /* of struct thread_facts, by tid */
 	struct diag damage;		    /* that is in no one stream */
 	struct record_source damage_source; /* reports it */
-	struct census *census;
+	struct scan *scan;
 };
 
 struct thread_facts {

@@ -1,4 +1,6 @@
-/* file_catalog.h - a catalog over format texts that are in memory, each parsed on first use. */
+/*
+ * file_catalog.h - a catalog of events whose format files are in memory, each parsed on first use.
+ */
 #pragma once
 
 #include "backend-tracefs/events/catalog.h"

@@ -1,8 +1,8 @@
 /*
  * file_window.h - reads forward through part of a file, and keeps little of it resident.
  *
- * Reading through the mapping is faster, but the kernel maps up to megabytes around each reader.
- * So where there are many readers, each copies into a buffer of its own.
+ * Reading through the file's mmap() is faster, but on a fault the kernel maps up to megabytes
+ * around the address. So where there are many readers, each copies into a buffer of its own.
  */
 #pragma once
 

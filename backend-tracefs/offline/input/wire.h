@@ -1,4 +1,7 @@
-/* wire.h - the numbers, bytes and texts in dtracefs's additions to a trace.dat. No byte order. */
+/*
+ * wire.h - the encoding of numbers, bytes and texts in the sections that --record adds to a
+ * trace.dat. Numbers are LEB128, so it has no byte order.
+ */
 #pragma once
 
 #include "backend-tracefs/offline/input/cursor.h"

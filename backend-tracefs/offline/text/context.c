@@ -1,5 +1,6 @@
 /*
- * context.c - a task's name may hold anything, so a line is read outward from its CPU column.
+ * context.c - a task's name may hold anything, even "x-1 [0] 1: y". So a line is read outward from
+ * its CPU column, trying each "[" until the columns on both sides fit.
  */
 #include "backend-tracefs/offline/text/context.h"
 

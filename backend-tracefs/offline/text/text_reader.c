@@ -1,17 +1,17 @@
 /*
  * text_reader.c - reads the text twice: first to learn its events, CPUs and threads, then to write
- * each event to the spool as a record.
+ * each event to the spill file as a record.
  */
 #include "backend-tracefs/offline/text/text_reader.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "backend-tracefs/offline/input/spool.h"
+#include "backend-tracefs/offline/input/spill_file.h"
 #include "backend-tracefs/offline/text/graph.h"
 #include "backend-tracefs/offline/text/lines.h"
 #include "backend-tracefs/offline/text/message.h"
-#include "backend-tracefs/offline/text/shapes.h"
+#include "backend-tracefs/offline/text/text_formats.h"
 
 enum {
 	MAX_LINE_LENGTH = 1 << 14,
@@ -29,8 +29,8 @@ struct text_stream {
 struct converter {
 	struct capture_file *capture;
 	struct diag *diag;
-	struct spool *spool; /* NULL in the first pass */
-	struct shapes shapes;
+	struct spill_file *spill; /* NULL in the first pass */
+	struct text_formats formats;
 	struct table buffers; /* of unsigned, by name */
 	struct table streams; /* of struct text_stream, by struct stream_id */
 	VEC(struct stream_id) stream_ids;
@@ -58,7 +58,7 @@ static struct text_stream *stream_of(struct converter *converter, struct span bu
 			*number = converter->buffers.count;
 		id.buffer = *number;
 	}
-	if (converter->spool || converter->streams.count == MAX_CPUS)
+	if (converter->spill || converter->streams.count == MAX_CPUS)
 		return table_find(&converter->streams, &id, sizeof(id));
 
 	struct text_stream *stream = table_insert(&converter->streams, &id, sizeof(id), &is_new);
@@ -80,7 +80,7 @@ static void learn(struct converter *converter, const struct line_context *contex
 		thread->tgid = context->tgid;
 	converter->counts_ticks |= context->is_count;
 	converter->lacks_unused_arguments |= converter->event.lacks_unused_argument;
-	shapes_learn(&converter->shapes, &converter->event, converter->line.is_unfinished);
+	text_formats_learn(&converter->formats, &converter->event, converter->line.is_unfinished);
 }
 
 /* Takes converter->event. */
@@ -91,15 +91,15 @@ static bool add_event(struct converter *converter, const struct line_context *co
 
 	if (!stream)
 		return false;
-	if (!converter->spool) {
+	if (!converter->spill) {
 		learn(converter, context);
 		return true;
 	}
-	if (!shapes_encode(&converter->shapes, &converter->event, context, record))
+	if (!text_formats_encode(&converter->formats, &converter->event, context, record))
 		return false;
 	if (context->is_count || stream->last_time - context->timestamp > ROUNDING_ERROR)
 		stream->last_time = context->timestamp;
-	spool_add(converter->spool, stream->index,
+	spill_add(converter->spill, stream->index,
 		  &(struct record){ stream->last_time, (uint8_t *)record->bytes, record->length },
 		  converter->diag);
 	converter->event_count++;
@@ -110,8 +110,8 @@ static bool add_loss(struct converter *converter, struct span buffer, int cpu, u
 {
 	struct text_stream *stream = stream_of(converter, buffer, cpu);
 
-	if (stream && converter->spool)
-		spool_add_loss(converter->spool, stream->index, lost, converter->diag);
+	if (stream && converter->spill)
+		spill_add_loss(converter->spill, stream->index, lost, converter->diag);
 	return stream;
 }
 
@@ -180,7 +180,7 @@ static void read_header(struct converter *converter, struct span text)
 
 	converter->has_header |= span_starts_with(text, "# tracer: ");
 	converter->is_graph |= span_equals(text, "# tracer: function_graph");
-	if (!converter->spool && span_take(&text, "# entries-in-buffer/entries-written: ") &&
+	if (!converter->spill && span_take(&text, "# entries-in-buffer/entries-written: ") &&
 	    span_take_digits(&text, 10, &kept) && span_take(&text, "/") &&
 	    span_take_digits(&text, 10, &written) && written > kept)
 		converter->overwritten += written - kept;
@@ -236,7 +236,7 @@ static void report_progress(struct converter *converter, const struct line_reade
 	const struct input_file *file = reader->file;
 	double left = (double)span_length(reader->rest) / (double)file->size;
 
-	input_file_note_progress(file, (converter->spool ? 1 : 0.5) - left / 2, converter->diag);
+	input_file_note_progress(file, (converter->spill ? 1 : 0.5) - left / 2, converter->diag);
 }
 
 static int read_lines(struct converter *converter)
@@ -248,7 +248,7 @@ static int read_lines(struct converter *converter)
 	     i++) {
 		if (i % PROGRESS_STEP == 0)
 			report_progress(converter, &reader);
-		if (read_line(converter) || !converter->spool)
+		if (read_line(converter) || !converter->spill)
 			continue;
 		if (converter->unreadable_count < LINES_SHOWN)
 			converter->unreadable[converter->unreadable_count] = converter->line;
@@ -266,7 +266,7 @@ static void show_unreadable(const struct converter *converter, size_t most, stru
 		diag_note(diag, NO_LOC, "line %" PRIu64 ": %.*s", converter->unreadable[i].number,
 			  (int)MIN(span_length(text), COLUMNS_SHOWN), text.at);
 	}
-	if (converter->shapes.has_undecoded_flags)
+	if (converter->formats.has_undecoded_flags)
 		diag_note(
 			diag, NO_LOC,
 			"the numbers of O_DIRECTORY and four other flags depend on the processor, "
@@ -281,7 +281,7 @@ static int report(struct converter *converter)
 {
 	struct capture_file *capture = converter->capture;
 	uint64_t unreadable = converter->unreadable_count;
-	const char *doubt = task_state_doubt(&converter->shapes.state_clues);
+	const char *doubt = task_state_doubt(&converter->formats.state_clues);
 
 	if (!converter->event_count && (unreadable || !converter->has_header)) {
 		diag_fail(converter->diag,
@@ -314,17 +314,17 @@ static int report(struct converter *converter)
 static int convert(struct converter *converter)
 {
 	struct capture_file *capture = converter->capture;
-	struct strbuf *kallsyms = &converter->shapes.symbols.kallsyms;
+	struct strbuf *kallsyms = &converter->formats.symbols.kallsyms;
 
 	if (read_lines(converter) < 0)
 		return -1;
-	shapes_publish(&converter->shapes, &capture->catalog, &capture->arena);
-	converter->spool = spool_create(converter->stream_ids.items, converter->stream_ids.count,
+	text_formats_publish(&converter->formats, &capture->catalog, &capture->arena);
+	converter->spill = spill_create(converter->stream_ids.items, converter->stream_ids.count,
 					converter->diag);
-	if (!converter->spool || read_lines(converter) < 0 ||
-	    spool_finish(converter->spool, converter->diag) < 0)
+	if (!converter->spill || read_lines(converter) < 0 ||
+	    spill_finish(converter->spill, converter->diag) < 0)
 		return -1;
-	text_symbols_finish(&converter->shapes.symbols);
+	text_symbols_finish(&converter->formats.symbols);
 	if (kallsyms->length) {
 		capture->recording.kallsyms =
 			arena_copy(&capture->arena, kallsyms->bytes, kallsyms->length);
@@ -375,12 +375,12 @@ struct format_reader *text_reader_open(struct capture_file *capture, struct diag
 
 	if (refuse_other_formats(&capture->file, diag) < 0)
 		return NULL;
-	shapes_init(&converter.shapes);
+	text_formats_init(&converter.formats);
 
 	bool is_converted = convert(&converter) == 0;
-	struct format_reader *reader = converter.spool ? spool_reader(converter.spool) : NULL;
+	struct format_reader *reader = converter.spill ? spill_reader(converter.spill) : NULL;
 
-	shapes_free(&converter.shapes);
+	text_formats_free(&converter.formats);
 	table_free(&converter.buffers);
 	table_free(&converter.streams);
 	vec_free(&converter.stream_ids);

@@ -1,4 +1,4 @@
-#include "backend-tracefs/offline/text/shapes.h"
+#include "backend-tracefs/offline/text/text_formats.h"
 
 #include <sys/param.h>
 
@@ -8,7 +8,7 @@
 #include "backend-tracefs/stream/byte_order.h"
 
 enum {
-	MAX_SHAPES = UINT16_MAX,
+	MAX_FORMATS = UINT16_MAX,
 	MAX_NAME_LENGTH = 128,
 	MAX_RECORD_SIZE = UINT16_MAX, /* a __data_loc has 16 bits of offset and of length */
 	MIN_FRAMES = 8,		      /* the kernel's stack records have room for as many */
@@ -49,27 +49,28 @@ static const struct value_layout {
 	[VALUE_HEXADECIMAL] = { "u64", "", 8, false },
 };
 
-struct shape_field {
+struct text_field {
 	struct span name;
 	enum value_type type;
 	uint32_t offset;
 };
 
-struct shape {
+struct text_format {
 	const char *system;
 	uint16_t id;
 	bool is_inferred;
-	VEC(struct shape_field) fields;
+	VEC(struct text_field) fields;
 	uint32_t fixed_size;
 };
 
-void shapes_init(struct shapes *shapes)
+void text_formats_init(struct text_formats *formats)
 {
-	*shapes = (struct shapes){ .by_name = TABLE_OF(struct shape),
-				   .symbols.addresses = TABLE_OF(uint64_t) };
+	*formats = (struct text_formats){ .by_name = TABLE_OF(struct text_format),
+					  .symbols.addresses = TABLE_OF(uint64_t) };
 }
 
-static struct shape *find_shape(struct shapes *shapes, const struct text_event *event, bool *is_new)
+static struct text_format *find_format(struct text_formats *formats, const struct text_event *event,
+				       bool *is_new)
 {
 	size_t prefix_length = strlen(event->name_prefix);
 	size_t length = prefix_length + span_length(event->name);
@@ -79,9 +80,9 @@ static struct shape *find_shape(struct shapes *shapes, const struct text_event *
 		return NULL;
 	memcpy(mempcpy(name, event->name_prefix, prefix_length), event->name.at,
 	       span_length(event->name));
-	return is_new && shapes->list.count < MAX_SHAPES
-		       ? table_insert(&shapes->by_name, name, length, is_new)
-		       : table_find(&shapes->by_name, name, length);
+	return is_new && formats->list.count < MAX_FORMATS
+		       ? table_insert(&formats->by_name, name, length, is_new)
+		       : table_find(&formats->by_name, name, length);
 }
 
 /* The first of that name. */
@@ -108,67 +109,68 @@ static bool can_hold(enum value_type field, enum value_type value)
 	       (is_guessed_number(value) && (field == VALUE_STRING || is_guessed_number(field)));
 }
 
-static void take_fields(struct shape *shape, const struct text_event *event)
+static void take_fields(struct text_format *format, const struct text_event *event)
 {
-	shape->system = event->system;
-	shape->is_inferred = event->is_inferred;
-	shape->fields.count = 0;
+	format->system = event->system;
+	format->is_inferred = event->is_inferred;
+	format->fields.count = 0;
 	for (const struct text_value *value = event->values; value < event->values + event->count;
 	     value++)
 		if (find_value(event, value->name) == value)
-			vec_push(&shape->fields,
-				 (struct shape_field){ value->name, value->type, 0 });
+			vec_push(&format->fields,
+				 (struct text_field){ value->name, value->type, 0 });
 }
 
-static void narrow_fields(struct shape *shape, const struct text_event *event)
+static void narrow_fields(struct text_format *format, const struct text_event *event)
 {
 	size_t kept = 0;
 
-	vec_each(field, &shape->fields) {
+	vec_each(field, &format->fields) {
 		const struct text_value *value = find_value(event, field->name);
 
 		if (value && is_guessed_number(field->type) &&
 		    (value->type == VALUE_STRING || value->type == VALUE_HEXADECIMAL))
 			field->type = value->type;
 		if (value && can_hold(field->type, value->type))
-			shape->fields.items[kept++] = *field;
+			format->fields.items[kept++] = *field;
 	}
-	shape->fields.count = kept;
+	format->fields.count = kept;
 }
 
 /* What the event tells about the kernel that printed it, and so about other lines. */
-static void note_clues(struct shapes *shapes, const struct text_event *event)
+static void note_clues(struct text_formats *formats, const struct text_event *event)
 {
 	for (size_t i = 1; i < event->count; i++) {
 		const struct text_value *value = &event->values[i];
 
 		if (*event->name_prefix)
-			shapes->has_wide_syscall_value |= value->number > UINT32_MAX;
+			formats->has_wide_syscall_value |= value->number > UINT32_MAX;
 		else if (value->type == VALUE_TASK_STATE)
-			task_state_note(&shapes->state_clues, value->number,
+			task_state_note(&formats->state_clues, value->number,
 					!find_value(event, span_of("prev_pid"))->number);
 	}
-	shapes->is_x86 |= span_equals(event->name, "arch_prctl") ||
-			  span_equals(event->name, "local_timer_entry");
+	formats->is_x86 |= span_equals(event->name, "arch_prctl") ||
+			   span_equals(event->name, "local_timer_entry");
 }
 
-void shapes_learn(struct shapes *shapes, const struct text_event *event, bool may_be_cut)
+void text_formats_learn(struct text_formats *formats, const struct text_event *event,
+			bool may_be_cut)
 {
 	bool is_new = false;
-	struct shape *shape = find_shape(shapes, event, &is_new);
+	struct text_format *format = find_format(formats, event, &is_new);
 
-	if (!shape)
+	if (!format)
 		return;
 	if (is_new) {
-		vec_push(&shapes->list, shape);
-		shape->id = shapes->list.count;
+		vec_push(&formats->list, format);
+		format->id = formats->list.count;
 	}
 	/* Where some lines fit the kernel's known form, the others are damaged. */
-	if (is_new || (shape->is_inferred && !event->is_inferred))
-		take_fields(shape, event);
-	else if (shape->is_inferred == event->is_inferred && !may_be_cut)
-		narrow_fields(shape, event);
-	note_clues(shapes, event);
+	if (is_new || (format->is_inferred && !event->is_inferred))
+		take_fields(format, event);
+	else if (format->is_inferred == event->is_inferred && !may_be_cut)
+		narrow_fields(format, event);
+	note_clues(formats, event);
 }
 
 static void print_field(struct strbuf *text, const struct value_layout *layout, struct span name,
@@ -179,18 +181,18 @@ static void print_field(struct strbuf *text, const struct value_layout *layout, 
 		      layout->is_signed);
 }
 
-static void lay_out(struct shape *shape, const char *name, struct strbuf *text)
+static void lay_out(struct text_format *format, const char *name, struct strbuf *text)
 {
 	static const struct value_layout byte = { "unsigned char", "", 1, false };
 	uint32_t offset = sizeof(struct common_fields);
 
-	strbuf_printf(text, "name: %s\nID: %u\nformat:\n", name, shape->id);
+	strbuf_printf(text, "name: %s\nID: %u\nformat:\n", name, format->id);
 	print_field(text, &layouts[VALUE_UNSIGNED_SHORT], span_of("common_type"), 0);
 	print_field(text, &byte, span_of("common_flags"), 2);
 	print_field(text, &byte, span_of("common_preempt_count"), 3);
 	print_field(text, &layouts[VALUE_INT], span_of("common_pid"), 4);
 	strbuf_putc(text, '\n');
-	vec_each(field, &shape->fields) {
+	vec_each(field, &format->fields) {
 		const struct value_layout *layout = &layouts[field->type];
 
 		field->offset = roundup(offset, layout->size ? MIN(layout->size, 8) : 8);
@@ -198,21 +200,22 @@ static void lay_out(struct shape *shape, const char *name, struct strbuf *text)
 		print_field(text, layout, field->name, field->offset);
 	}
 	strbuf_puts(text, "\nprint fmt: \"\"\n");
-	shape->fixed_size = offset;
+	format->fixed_size = offset;
 }
 
-void shapes_publish(struct shapes *shapes, struct file_catalog *catalog, struct arena *arena)
+void text_formats_publish(struct text_formats *formats, struct file_catalog *catalog,
+			  struct arena *arena)
 {
-	vec_each(shape, &shapes->list) {
+	vec_each(format, &formats->list) {
 		STRBUF(text);
 
-		lay_out(*shape, table_key(&shapes->by_name, *shape, NULL), &text);
-		file_catalog_add(catalog, span_of((*shape)->system),
+		lay_out(*format, table_key(&formats->by_name, *format, NULL), &text);
+		file_catalog_add(catalog, span_of((*format)->system),
 				 span_of(arena_strdup(arena, strbuf_text(&text))));
 	}
 }
 
-static void store(struct strbuf *record, const struct shape_field *field, uint64_t number)
+static void store(struct strbuf *record, const struct text_field *field, uint64_t number)
 {
 	unsigned size = layouts[field->type].size;
 	size_t skip = HOST_IS_BIG_ENDIAN ? sizeof(number) - size : 0;
@@ -220,26 +223,26 @@ static void store(struct strbuf *record, const struct shape_field *field, uint64
 	memcpy(record->bytes + field->offset, (const char *)&number + skip, size);
 }
 
-static void add_frames(struct shapes *shapes, struct span frames, struct strbuf *record)
+static void add_frames(struct text_formats *formats, struct span frames, struct strbuf *record)
 {
 	for (int i = 0; i < MIN_FRAMES || !span_is_empty(frames); i++) {
 		struct span line = span_trim(take_line(&frames));
 		uint64_t address =
-			span_take(&line, "=>") ? text_symbols_address(&shapes->symbols, line) : 0;
+			span_take(&line, "=>") ? text_symbols_address(&formats->symbols, line) : 0;
 
 		strbuf_add(record, &address, sizeof(address));
 	}
 }
 
 /* A 32-bit kernel prints -1 as 0xffffffff. */
-static uint64_t signed_return(const struct shapes *shapes, uint64_t number)
+static uint64_t signed_return(const struct text_formats *formats, uint64_t number)
 {
-	bool is_narrow_error = !shapes->has_wide_syscall_value && number > UINT32_MAX - MAX_ERRNO;
+	bool is_narrow_error = !formats->has_wide_syscall_value && number > UINT32_MAX - MAX_ERRNO;
 
 	return is_narrow_error ? (uint64_t)(int32_t)number : number;
 }
 
-static bool encode_value(struct shapes *shapes, const struct shape_field *field,
+static bool encode_value(struct text_formats *formats, const struct text_field *field,
 			 const struct text_value *value, struct strbuf *record)
 {
 	uint64_t arguments[SYSCALL_ARGUMENTS], flags;
@@ -260,20 +263,20 @@ static bool encode_value(struct shapes *shapes, const struct shape_field *field,
 		memcpy(record->bytes + field->offset, arguments, sizeof(arguments));
 		break;
 	case VALUE_FRAMES:
-		add_frames(shapes, text, record);
+		add_frames(formats, text, record);
 		break;
 	case VALUE_SYMBOL:
-		store(record, field, text_symbols_address(&shapes->symbols, text));
+		store(record, field, text_symbols_address(&formats->symbols, text));
 		break;
 	case VALUE_RETURN:
-		store(record, field, signed_return(shapes, value->number));
+		store(record, field, signed_return(formats, value->number));
 		break;
 	case VALUE_TASK_STATE:
-		store(record, field, task_state_decode(&shapes->state_clues, value->number));
+		store(record, field, task_state_decode(&formats->state_clues, value->number));
 		break;
 	case VALUE_OPEN_FLAGS:
-		if (!open_flags_decode(text, shapes->is_x86, &flags)) {
-			shapes->has_undecoded_flags = true;
+		if (!open_flags_decode(text, formats->is_x86, &flags)) {
+			formats->has_undecoded_flags = true;
 			return false;
 		}
 		store(record, field, flags);
@@ -284,36 +287,36 @@ static bool encode_value(struct shapes *shapes, const struct shape_field *field,
 	return true;
 }
 
-bool shapes_encode(struct shapes *shapes, const struct text_event *event,
-		   const struct line_context *context, struct strbuf *record)
+bool text_formats_encode(struct text_formats *formats, const struct text_event *event,
+			 const struct line_context *context, struct strbuf *record)
 {
-	const struct shape *shape = find_shape(shapes, event, NULL);
+	const struct text_format *format = find_format(formats, event, NULL);
 
-	if (!shape || shape->is_inferred != event->is_inferred)
+	if (!format || format->is_inferred != event->is_inferred)
 		return false;
 
-	struct common_fields common = { shape->id, context->flags, context->preempt_count,
+	struct common_fields common = { format->id, context->flags, context->preempt_count,
 					context->tid };
 
 	strbuf_truncate(record, 0);
 	strbuf_add(record, &common, sizeof(common));
-	strbuf_repeat(record, '\0', shape->fixed_size - sizeof(common));
-	vec_each(field, &shape->fields) {
+	strbuf_repeat(record, '\0', format->fixed_size - sizeof(common));
+	vec_each(field, &format->fields) {
 		const struct text_value *value = find_value(event, field->name);
 
 		if (!value || !can_hold(field->type, value->type) ||
-		    !encode_value(shapes, field, value, record))
+		    !encode_value(formats, field, value, record))
 			return false;
 	}
 	return record->length <= MAX_RECORD_SIZE;
 }
 
-void shapes_free(struct shapes *shapes)
+void text_formats_free(struct text_formats *formats)
 {
-	vec_each(shape, &shapes->list)
-		vec_free(&(*shape)->fields);
-	vec_free(&shapes->list);
-	table_free(&shapes->by_name);
-	table_free(&shapes->symbols.addresses);
-	strbuf_free(&shapes->symbols.kallsyms);
+	vec_each(format, &formats->list)
+		vec_free(&(*format)->fields);
+	vec_free(&formats->list);
+	table_free(&formats->by_name);
+	table_free(&formats->symbols.addresses);
+	strbuf_free(&formats->symbols.kallsyms);
 }

@@ -1,4 +1,4 @@
-#include "backend-tracefs/offline/dat/salvage.h"
+#include "backend-tracefs/offline/dat/truncated_file.h"
 
 #include <sys/param.h>
 
@@ -38,8 +38,8 @@ static bool skip_pages(const struct dat_file *file, struct cursor *cursor, uint6
 	return true;
 }
 
-void salvage_extents(struct dat_file *file, const busy_cpu_list *busy_cpus,
-		     struct dat_extent section)
+void truncated_file_find_extents(struct dat_file *file, const busy_cpu_list *busy_cpus,
+				 struct dat_extent section)
 {
 	struct cursor cursor = dat_file_at(file, section.offset);
 	struct dat_extent extent = section;

@@ -1,5 +1,5 @@
-/* spool.c - stream N begins in block N, and each block says where its stream goes on. */
-#include "backend-tracefs/offline/input/spool.h"
+/* spill_file.c - stream N begins in block N, and each block says where its stream goes on. */
+#include "backend-tracefs/offline/input/spill_file.h"
 
 #include <sys/param.h>
 #include <unistd.h>
@@ -25,20 +25,20 @@ struct entry {
 
 #define BLOCK_ROOM (BLOCK_SIZE - sizeof(struct block))
 
-struct lane {
+struct stream_writer {
 	struct stream_id id;
 	struct block *block; /* being filled */
 	uint64_t position;   /* where that will go, in blocks */
 };
 
-struct spool {
+struct spill_file {
 	struct format_reader reader;
 	int fd;
 	uint64_t block_count;
-	struct lane lanes[];
+	struct stream_writer writers[];
 };
 
-struct spool_stream {
+struct spill_stream {
 	struct stream stream;
 	int fd;
 	uint64_t position;
@@ -47,35 +47,38 @@ struct spool_stream {
 	VEC(struct record) records;
 };
 
-static struct block *block_of(struct lane *lane)
+static struct block *block_of(struct stream_writer *writer)
 {
-	if (!lane->block)
-		lane->block = xcalloc(1, BLOCK_SIZE);
-	return lane->block;
+	if (!writer->block)
+		writer->block = xcalloc(1, BLOCK_SIZE);
+	return writer->block;
 }
 
-static int flush(struct spool *spool, struct lane *lane, bool is_last, struct diag *diag)
+static int flush(struct spill_file *spill, struct stream_writer *writer, bool is_last,
+		 struct diag *diag)
 {
-	struct block *block = block_of(lane);
+	struct block *block = block_of(writer);
 
-	block->next = is_last ? 0 : spool->block_count++;
-	if (write_temporary_file(spool->fd, block, sizeof(*block) + block->used,
-				 lane->position * BLOCK_SIZE, diag) < 0)
+	block->next = is_last ? 0 : spill->block_count++;
+	if (write_temporary_file(spill->fd, block, sizeof(*block) + block->used,
+				 writer->position * BLOCK_SIZE, diag) < 0)
 		return -1;
-	lane->position = block->next;
+	writer->position = block->next;
 	*block = (struct block){ 0 };
 	return 0;
 }
 
-int spool_add(struct spool *spool, size_t stream, const struct record *record, struct diag *diag)
+int spill_add(struct spill_file *spill, size_t stream, const struct record *record,
+	      struct diag *diag)
 {
-	struct block *block = block_of(&spool->lanes[stream]);
+	struct block *block = block_of(&spill->writers[stream]);
 	struct entry entry = { record->timestamp, record->size };
 	size_t size = sizeof(entry) + roundup(entry.size, 8);
 
 	if (size > BLOCK_ROOM)
 		return diag_fail(diag, "a record of %u bytes is too long to replay", record->size);
-	if (block->used + size > BLOCK_ROOM && flush(spool, &spool->lanes[stream], false, diag) < 0)
+	if (block->used + size > BLOCK_ROOM &&
+	    flush(spill, &spill->writers[stream], false, diag) < 0)
 		return -1;
 	memcpy(block->entries + block->used, &entry, sizeof(entry));
 	memcpy(block->entries + block->used + sizeof(entry), record->data, record->size);
@@ -83,30 +86,30 @@ int spool_add(struct spool *spool, size_t stream, const struct record *record, s
 	return 0;
 }
 
-int spool_add_loss(struct spool *spool, size_t stream, uint64_t lost, struct diag *diag)
+int spill_add_loss(struct spill_file *spill, size_t stream, uint64_t lost, struct diag *diag)
 {
-	struct block *block = block_of(&spool->lanes[stream]);
+	struct block *block = block_of(&spill->writers[stream]);
 
 	if ((block->used || block->follows_loss) &&
-	    flush(spool, &spool->lanes[stream], false, diag) < 0)
+	    flush(spill, &spill->writers[stream], false, diag) < 0)
 		return -1;
 	block->follows_loss = true;
 	block->lost = lost;
 	return 0;
 }
 
-int spool_finish(struct spool *spool, struct diag *diag)
+int spill_finish(struct spill_file *spill, struct diag *diag)
 {
-	for (size_t i = 0; i < spool->reader.stream_count; i++) {
-		if (flush(spool, &spool->lanes[i], true, diag) < 0)
+	for (size_t i = 0; i < spill->reader.stream_count; i++) {
+		if (flush(spill, &spill->writers[i], true, diag) < 0)
 			return -1;
-		free(spool->lanes[i].block);
-		spool->lanes[i].block = NULL;
+		free(spill->writers[i].block);
+		spill->writers[i].block = NULL;
 	}
 	return 0;
 }
 
-static void list_records(struct spool_stream *stream)
+static void list_records(struct spill_stream *stream)
 {
 	const struct block *block = stream->block;
 	struct entry entry;
@@ -123,7 +126,7 @@ static void list_records(struct spool_stream *stream)
 static enum source_status next(struct record_source *source, struct record_batch *batch,
 			       struct diag *diag)
 {
-	struct spool_stream *stream = CONTAINER_OF(source, struct spool_stream, stream.source);
+	struct spill_stream *stream = CONTAINER_OF(source, struct spill_stream, stream.source);
 
 	if (stream->has_ended)
 		return SOURCE_ENDED;
@@ -149,7 +152,7 @@ static enum source_status next(struct record_source *source, struct record_batch
 
 static void close_stream(struct stream *base)
 {
-	struct spool_stream *stream = CONTAINER_OF(base, struct spool_stream, stream);
+	struct spill_stream *stream = CONTAINER_OF(base, struct spill_stream, stream);
 
 	vec_free(&stream->records);
 	free(stream->block);
@@ -158,47 +161,47 @@ static void close_stream(struct stream *base)
 
 static struct stream *open_stream(struct format_reader *reader, size_t index)
 {
-	struct spool *spool = CONTAINER_OF(reader, struct spool, reader);
-	struct spool_stream *stream = xmalloc(sizeof(*stream));
-	struct stream_id id = spool->lanes[index].id;
+	struct spill_file *spill = CONTAINER_OF(reader, struct spill_file, reader);
+	struct spill_stream *stream = xmalloc(sizeof(*stream));
+	struct stream_id id = spill->writers[index].id;
 	/* The streams' blocks are mixed all through the file. */
-	uint64_t size = lseek(spool->fd, 0, SEEK_END);
+	uint64_t size = lseek(spill->fd, 0, SEEK_END);
 
-	*stream = (struct spool_stream){
+	*stream = (struct spill_stream){
 		.stream = { { .next = next, .cpu = id.cpu, .buffer = id.buffer, .size = size },
 			    close_stream },
-		.fd = spool->fd,
+		.fd = spill->fd,
 		.position = index,
 	};
 	return &stream->stream;
 }
 
-static void close_spool(struct format_reader *reader)
+static void close_spill(struct format_reader *reader)
 {
-	struct spool *spool = CONTAINER_OF(reader, struct spool, reader);
+	struct spill_file *spill = CONTAINER_OF(reader, struct spill_file, reader);
 
 	for (size_t i = 0; i < reader->stream_count; i++)
-		free(spool->lanes[i].block);
-	close(spool->fd);
-	free(spool);
+		free(spill->writers[i].block);
+	close(spill->fd);
+	free(spill);
 }
 
-struct spool *spool_create(const struct stream_id *ids, size_t count, struct diag *diag)
+struct spill_file *spill_create(const struct stream_id *ids, size_t count, struct diag *diag)
 {
 	int fd = open_temporary_file(diag);
 
 	if (fd < 0)
 		return NULL;
 
-	struct spool *spool = xmalloc(sizeof(*spool) + count * sizeof(struct lane));
+	struct spill_file *spill = xmalloc(sizeof(*spill) + count * sizeof(struct stream_writer));
 
-	*spool = (struct spool){ { count, open_stream, close_spool }, fd, count };
+	*spill = (struct spill_file){ { count, open_stream, close_spill }, fd, count };
 	for (size_t i = 0; i < count; i++)
-		spool->lanes[i] = (struct lane){ .id = ids[i], .position = i };
-	return spool;
+		spill->writers[i] = (struct stream_writer){ .id = ids[i], .position = i };
+	return spill;
 }
 
-struct format_reader *spool_reader(struct spool *spool)
+struct format_reader *spill_reader(struct spill_file *spill)
 {
-	return &spool->reader;
+	return &spill->reader;
 }

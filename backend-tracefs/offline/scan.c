@@ -1,10 +1,12 @@
 /*
- * census.c - which events a recording holds, and what its threads were called at first.
+ * scan.c - reads through a recording to learn which events it holds, and what its threads were
+ * called at first.
  *
- * A file lists each thread under the last name that the kernel saw. The name at the start is the
- * one in the earliest record that has one; if an exec comes before any, it is unknown.
+ * A file lists each thread under the last name that the kernel saw, so a bash that went on to exec
+ * ls is listed as ls. The name at the start is the one in the earliest record that has one, such as
+ * sched_switch's prev_comm; if an exec comes before any, it is unknown.
  */
-#include "backend-tracefs/offline/census.h"
+#include "backend-tracefs/offline/scan.h"
 
 #include "backend-tracefs/stream/byte_order.h"
 
@@ -45,12 +47,12 @@ static uint16_t event_id(const struct record *record, bool is_swapped)
 }
 
 /* An event that names a thread, or with no `name` shows that it has just lost its name. */
-static const struct witness {
+static const struct name_source {
 	const char *system, *event;
 	const char *tid; /* the record's own thread if the event has no such field */
 	const char *name;
 	const char *only_if_zero;
-} witnesses[] = {
+} name_sources[] = {
 	{ "task", "task_rename", "pid", "oldcomm", NULL },
 	{ "task", "task_newtask", "pid", "comm", NULL },
 	{ "sched", "sched_switch", "prev_pid", "prev_comm", NULL },
@@ -69,7 +71,7 @@ static const struct witness {
 	{ "syscalls", "sys_exit_execveat", "pid", NULL, "ret" },
 };
 
-struct bound_witness {
+struct bound_name_source {
 	const struct event_format *format;
 	const struct event_field *tid, *name, *only_if_zero;
 };
@@ -77,14 +79,14 @@ struct bound_witness {
 enum presence {
 	UNSEEN,
 	HELD,
-	HELD_WITNESS
+	HELD_WITH_NAMES
 };
 
 /* One pass answers every question. It goes only as far as those so far have needed. */
-struct census {
+struct scan {
 	struct pass pass;
-	struct bound_witness witnesses[COUNT_OF(witnesses)];
-	size_t witness_count;
+	struct bound_name_source name_sources[COUNT_OF(name_sources)];
+	size_t name_source_count;
 	uint8_t presence[EVENT_IDS];
 };
 
@@ -95,28 +97,28 @@ static const struct event_field *scalar_field(const struct event_format *format,
 	return field && field->storage == FIELD_SCALAR ? field : NULL;
 }
 
-static bool bind_witness(struct catalog *catalog, const struct witness *witness,
-			 struct bound_witness *bound)
+static bool bind_name_source(struct catalog *catalog, const struct name_source *source,
+			     struct bound_name_source *bound)
 {
 	DIAG(ignored);
 
-	bound->format = catalog->find(catalog, witness->system, witness->event, &ignored);
+	bound->format = catalog->find(catalog, source->system, source->event, &ignored);
 	if (!bound->format || bound->format->id >= EVENT_IDS)
 		return false;
-	bound->tid = scalar_field(bound->format, witness->tid) ?: &bound->format->common_pid;
-	bound->name = witness->name ? event_field_find(bound->format, witness->name) : NULL;
-	bound->only_if_zero = scalar_field(bound->format, witness->only_if_zero);
-	return !witness->name || (bound->name && bound->name->is_text);
+	bound->tid = scalar_field(bound->format, source->tid) ?: &bound->format->common_pid;
+	bound->name = source->name ? event_field_find(bound->format, source->name) : NULL;
+	bound->only_if_zero = scalar_field(bound->format, source->only_if_zero);
+	return !source->name || (bound->name && bound->name->is_text);
 }
 
-static void hear(struct capture_file *capture, const struct bound_witness *witness,
-		 const struct record *record)
+static void note_name(struct capture_file *capture, const struct bound_name_source *source,
+		      const struct record *record)
 {
-	if (record->size < witness->format->fixed_size ||
-	    (witness->only_if_zero && event_field_value(witness->only_if_zero, record->data)))
+	if (record->size < source->format->fixed_size ||
+	    (source->only_if_zero && event_field_value(source->only_if_zero, record->data)))
 		return;
 
-	int32_t tid = event_field_value(witness->tid, record->data);
+	int32_t tid = event_field_value(source->tid, record->data);
 	struct thread_facts *facts = capture_thread(capture, tid);
 	const char *name = NULL;
 	uint32_t size;
@@ -125,8 +127,8 @@ static void hear(struct capture_file *capture, const struct bound_witness *witne
 		return;
 	facts->is_dated = true;
 	facts->date = record->timestamp;
-	if (witness->name)
-		name = (const char *)event_field_bytes(witness->name, record->data, record->size,
+	if (source->name)
+		name = (const char *)event_field_bytes(source->name, record->data, record->size,
 						       &size);
 	if (name)
 		capture_name_thread(capture, tid,
@@ -135,64 +137,65 @@ static void hear(struct capture_file *capture, const struct bound_witness *witne
 		facts->thread.name = NULL;
 }
 
-static struct census *census_of(struct capture_file *capture)
+static struct scan *scan_of(struct capture_file *capture)
 {
-	if (capture->census)
-		return capture->census;
+	if (capture->scan)
+		return capture->scan;
 
-	struct census *census = capture->census = xcalloc(1, sizeof(*census));
+	struct scan *scan = capture->scan = xcalloc(1, sizeof(*scan));
 
-	census->pass.reader = capture->reader;
-	for (size_t i = 0; i < COUNT_OF(witnesses); i++)
-		census->witness_count += bind_witness(capture->recording.catalog, &witnesses[i],
-						      &census->witnesses[census->witness_count]);
-	return census;
+	scan->pass.reader = capture->reader;
+	for (size_t i = 0; i < COUNT_OF(name_sources); i++)
+		scan->name_source_count +=
+			bind_name_source(capture->recording.catalog, &name_sources[i],
+					 &scan->name_sources[scan->name_source_count]);
+	return scan;
 }
 
 static void examine(struct capture_file *capture, uint16_t id, const struct record *record)
 {
-	struct census *census = capture->census;
+	struct scan *scan = capture->scan;
 
-	census->presence[id] = HELD;
-	for (size_t i = 0; i < census->witness_count; i++) {
-		if (census->witnesses[i].format->id == id) {
-			census->presence[id] = HELD_WITNESS;
-			hear(capture, &census->witnesses[i], record);
+	scan->presence[id] = HELD;
+	for (size_t i = 0; i < scan->name_source_count; i++) {
+		if (scan->name_sources[i].format->id == id) {
+			scan->presence[id] = HELD_WITH_NAMES;
+			note_name(capture, &scan->name_sources[i], record);
 		}
 	}
 }
 
 /* Returns false at the end of the recording. */
-static bool survey_batch(struct capture_file *capture)
+static bool scan_batch(struct capture_file *capture)
 {
-	struct census *census = capture->census;
+	struct scan *scan = capture->scan;
 	bool is_swapped = capture->recording.catalog->is_swapped;
 	struct record_batch batch;
 
-	if (!pass_next(&census->pass, &batch))
+	if (!pass_next(&scan->pass, &batch))
 		return false;
 	for (size_t i = 0; i < batch.count; i++) {
 		uint16_t id = event_id(&batch.records[i], is_swapped);
 
-		if (census->presence[id] != HELD)
+		if (scan->presence[id] != HELD)
 			examine(capture, id, &batch.records[i]);
 	}
 	return true;
 }
 
-bool census_holds(struct recording *recording, const struct event_format *event)
+bool scan_holds(struct recording *recording, const struct event_format *event)
 {
 	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
-	const struct census *census = census_of(capture);
+	const struct scan *scan = scan_of(capture);
 
 	if (event->id >= EVENT_IDS)
 		return false;
-	while (census->presence[event->id] == UNSEEN && survey_batch(capture))
+	while (scan->presence[event->id] == UNSEEN && scan_batch(capture))
 		continue;
-	return census->presence[event->id] != UNSEEN;
+	return scan->presence[event->id] != UNSEEN;
 }
 
-int census_check(struct recording *recording, struct diag *diag)
+int scan_check(struct recording *recording, struct diag *diag)
 {
 	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
 	struct pass pass = { .reader = capture->reader, .damage = diag };
@@ -205,8 +208,8 @@ int census_check(struct recording *recording, struct diag *diag)
 	return diag_failed(diag) ? -1 : 0;
 }
 
-void census_each_record(struct recording *recording, const struct event_format *event,
-			record_visitor *visit, void *context)
+void scan_each_record(struct recording *recording, const struct event_format *event,
+		      record_visitor *visit, void *context)
 {
 	struct pass pass = {
 		.reader = CONTAINER_OF(recording, struct capture_file, recording)->reader
@@ -224,21 +227,21 @@ void census_each_record(struct recording *recording, const struct event_format *
 	}
 }
 
-void census_free(struct census *census)
+void scan_free(struct scan *scan)
 {
-	if (census && census->pass.stream)
-		census->pass.stream->close(census->pass.stream);
-	free(census);
+	if (scan && scan->pass.stream)
+		scan->pass.stream->close(scan->pass.stream);
+	free(scan);
 }
 
-void census_list_threads(struct recording *recording)
+void scan_list_threads(struct recording *recording)
 {
 	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
 	struct thread_facts *facts;
 
 	if (recording->threads.count)
 		return;
-	while (census_of(capture)->witness_count && survey_batch(capture))
+	while (scan_of(capture)->name_source_count && scan_batch(capture))
 		continue;
 	/* Thread 0 is a different one on each CPU. */
 	table_each(facts, &capture->threads)
