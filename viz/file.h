@@ -8,8 +8,10 @@
 
 /* Fails if file_replace() would, as far as can be told without changing the file. */
 int file_check(const char *path, struct diag *diag);
-/* A reader of a regular file sees all of the old text or all of the new. Another is a guarded
- * stream. */
+/*
+ * A reader of a regular file sees all of the old text or all of the new. A pipe or a terminal is
+ * written as dcore/output/stream.h describes.
+ */
 int file_replace(const char *path, const struct strbuf *text,
 		 const volatile sig_atomic_t *interrupted, struct diag *diag);
 int file_append(FILE *file, const struct strbuf *text, struct diag *diag);

@@ -1,8 +1,8 @@
 /*
- * view.h - one way to show the history of a run's aggregations.
+ * view.h - one way to show the history of a run's aggregations, such as --top or --heatmap.
  *
- * The viewer keeps each view's ledger and calls its hooks on a thread of their own, so a view
- * may be slow, or block, without costing the run a record.
+ * The viewer keeps each view's history (its `ledger`) and calls its hooks on a thread of their own,
+ * so a view may be slow, or block, without costing the run a record.
  */
 #pragma once
 
@@ -27,10 +27,9 @@ struct view {
 	 * May be NULL. Called several times a second, and when the last call's result is readable.
 	 * Returns the descriptor that the view waits on, or -1 if it need not outlast the run.
 	 */
-	int (*attend)(struct view *view, const char *failure);
-	/* May be NULL. Called on the tracing thread, again and again while it waits for the views.
-	 */
-	void (*hurry)(struct view *view);
+	int (*poll_input)(struct view *view, const char *failure);
+	/* May be NULL. Called repeatedly on the tracing thread, while that waits for views. */
+	void (*while_waiting)(struct view *view);
 	/* May be NULL. Frees what it holds apart from its ledger and itself. */
 	void (*close)(struct view *view);
 };

@@ -69,8 +69,8 @@ static bool take_turn(struct view_thread *thread)
 		show(thread, sample);
 	vec_free(&samples);
 	for (size_t i = 0; i < thread->view_count; i++)
-		if (thread->views[i]->attend)
-			waits[1].fd = thread->views[i]->attend(thread->views[i], failure);
+		if (thread->views[i]->poll_input)
+			waits[1].fd = thread->views[i]->poll_input(thread->views[i], failure);
 	if (is_closing && waits[1].fd < 0)
 		return false;
 	poll(waits, COUNT_OF(waits), waits[1].fd < 0 ? -1 : LONGEST_WAIT_MS);
@@ -175,8 +175,8 @@ static void await_change(struct view_thread *thread)
 		return;
 	pthread_mutex_unlock(&thread->lock);
 	for (size_t i = 0; i < thread->view_count; i++)
-		if (thread->views[i]->hurry)
-			thread->views[i]->hurry(thread->views[i]);
+		if (thread->views[i]->while_waiting)
+			thread->views[i]->while_waiting(thread->views[i]);
 	pthread_mutex_lock(&thread->lock);
 }
 

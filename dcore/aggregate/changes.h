@@ -1,7 +1,9 @@
 /*
- * changes.h - what each aggregation has gained lately, whatever clear() and trunc() have done.
+ * changes.h - what has been added to each aggregation since a view last asked, whatever clear() and
+ * trunc() have done meanwhile.
  *
- * They are handed over without a pass over their rows, and may then be read on another thread.
+ * These `gains` are kept in tables of their own, so they are handed over without a pass over their
+ * rows, and may then be read on another thread.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* key.h - a tuple as the bytes that a table files it under, each part no longer than its value. */
+/*
+ * key.h - packs a tuple such as [execname, pid] into the bytes of a hash table's key. A string
+ * takes only its own length, not strsize.
+ */
 #pragma once
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /*
- * recent_rows.h - finds a row that was used lately, without spelling out and hashing its key.
+ * recent_rows.h - a cache that finds a row used lately, without packing and hashing its key.
  *
- * A key's parts choose an entry by their values, which for text are addresses. That is only a
- * guess, so the entry is then compared with the key.
+ * The cache is indexed by the values of the key's parts, which for a string is its address. The
+ * same address may hold other text by now, so the entry is then compared with the key.
  */
 #pragma once
 

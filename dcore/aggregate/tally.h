@@ -1,4 +1,7 @@
-/* tally.h - the state behind one value of any aggregating function but a distribution. */
+/*
+ * tally.h - the running count and sums behind one value of count(), sum(), min(), max(), avg() or
+ * stddev(). Two tallies combine exactly, which two averages would not.
+ */
 #pragma once
 
 #include "dcore/ir/ir.h"

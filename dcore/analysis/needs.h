@@ -1,9 +1,13 @@
 /*
  * needs.h - what each clause reads from the traced system.
  *
- * A clause runs after its probe, so memory must be copied while the probe fires. This finds every
- * address that is a chain of constant offsets and loads. It may name more than a run will read:
- * the VM looks snapshots up by address, so a spare one is harmless and a missing one is an error.
+ * A clause runs in user space after its probe, so memory must be copied while the probe fires. This
+ * finds every address that is a chain of constant offsets and loads, as a kprobe's fetch argument
+ * is: args[0]->a->b is a read at arg0 plus the offset of a, and then one at that result plus the
+ * offset of b.
+ *
+ * It may name more than a run will read: the VM looks the copies up by address, so a spare one is
+ * harmless and a missing one is an error.
  */
 #pragma once
 

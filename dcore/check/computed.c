@@ -1,9 +1,10 @@
 /*
- * computed.c - members of the Solaris kernel's structures, which solaris.d works out.
+ * computed.c - members of the Solaris kernel's structures, such as curthread->t_procp, which Linux
+ * lacks and solaris.d computes.
  *
- * A pointer to a struct whose tag starts with __handle_ is no address: its members come from the
- * library's translator from that pointer. Unlike a translated pointer, it can be kept in a
- * variable.
+ * A pointer to a struct whose tag starts with __handle_ is not an address: `p->m` expands to member
+ * m of the library's translator from p's type. Unlike the result of xlate, such a pointer can be
+ * kept in a variable.
  */
 #include "dcore/base/text.h"
 #include "dcore/check/node.h"

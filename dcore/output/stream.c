@@ -11,54 +11,54 @@
 #include <unistd.h>
 
 enum {
-	LOOK_MS = 100, /* it looks again and again, because the signal may go to another thread */
-	MOST_LOOKS = OUTPUT_PATIENCE_SECONDS * 1000 / LOOK_MS
+	POLL_MS = 100, /* short, because the signal may go to another thread */
+	MOST_POLLS = OUTPUT_PATIENCE_SECONDS * 1000 / POLL_MS
 };
 
-struct guard {
+struct writer {
 	FILE *stream;
 	int fd;
 	bool is_socket, has_given_up;
 	const volatile sig_atomic_t *interrupted;
 };
 
-static void give_up(struct guard *guard)
+static void give_up(struct writer *writer)
 {
-	guard->has_given_up = true;
-	if (fileno(guard->stream) != STDERR_FILENO)
+	writer->has_given_up = true;
+	if (fileno(writer->stream) != STDERR_FILENO)
 		fprintf(stderr,
 			"%s: the reader of the output has taken nothing for %d seconds, so the "
 			"rest is lost\n",
 			program_invocation_short_name, OUTPUT_PATIENCE_SECONDS);
 }
 
-static bool wait_for_room(struct guard *guard)
+static bool wait_for_room(struct writer *writer)
 {
-	struct pollfd room = { guard->fd, .events = POLLOUT };
+	struct pollfd room = { writer->fd, .events = POLLOUT };
 
-	for (int looks = 0; !guard->has_given_up;) {
-		int ready = poll(&room, 1, LOOK_MS);
+	for (int polls = 0; !writer->has_given_up;) {
+		int ready = poll(&room, 1, POLL_MS);
 
 		if (ready > 0)
 			return true;
-		if (!ready && *guard->interrupted && ++looks == MOST_LOOKS)
-			give_up(guard);
+		if (!ready && *writer->interrupted && ++polls == MOST_POLLS)
+			give_up(writer);
 	}
 	errno = EINTR;
 	return false;
 }
 
 /* A pipe that has room has it for PIPE_BUF bytes. */
-static ssize_t write_outlet(void *cookie, const char *bytes, size_t size)
+static ssize_t write_stream(void *cookie, const char *bytes, size_t size)
 {
-	struct guard *guard = cookie;
+	struct writer *writer = cookie;
 	size_t done = 0;
 
-	while (done < size && wait_for_room(guard)) {
+	while (done < size && wait_for_room(writer)) {
 		ssize_t count =
-			guard->is_socket
-				? send(guard->fd, bytes + done, size - done, MSG_DONTWAIT)
-				: write(guard->fd, bytes + done, MIN(size - done, PIPE_BUF));
+			writer->is_socket
+				? send(writer->fd, bytes + done, size - done, MSG_DONTWAIT)
+				: write(writer->fd, bytes + done, MIN(size - done, PIPE_BUF));
 
 		if (count < 0 && errno != EAGAIN)
 			break;
@@ -67,16 +67,16 @@ static ssize_t write_outlet(void *cookie, const char *bytes, size_t size)
 	return done;
 }
 
-static int close_outlet(void *cookie)
+static int close_stream(void *cookie)
 {
-	autofree struct guard *guard = cookie;
+	autofree struct writer *writer = cookie;
 
-	if (guard->fd != fileno(guard->stream))
-		close(guard->fd);
-	if (fclose(guard->stream) == EOF)
+	if (writer->fd != fileno(writer->stream))
+		close(writer->fd);
+	if (fclose(writer->stream) == EOF)
 		return EOF;
 	errno = EINTR;
-	return guard->has_given_up ? EOF : 0;
+	return writer->has_given_up ? EOF : 0;
 }
 
 /* 0 for what is not a terminal. */
@@ -114,21 +114,21 @@ FILE *output_guard(FILE *stream, const volatile sig_atomic_t *interrupted)
 	    !(is_terminal || S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
 		return stream;
 
-	struct guard *guard = xmalloc(sizeof(*guard));
+	struct writer *writer = xmalloc(sizeof(*writer));
 
-	*guard = (struct guard){ stream, S_ISSOCK(file.st_mode) ? fd : open_again(fd),
-				 S_ISSOCK(file.st_mode), .interrupted = interrupted };
+	*writer = (struct writer){ stream, S_ISSOCK(file.st_mode) ? fd : open_again(fd),
+				   S_ISSOCK(file.st_mode), .interrupted = interrupted };
 
-	FILE *guarded = fopencookie(
-		guard, "w",
-		(cookie_io_functions_t){ .write = write_outlet, .close = close_outlet });
+	FILE *wrapped = fopencookie(
+		writer, "w",
+		(cookie_io_functions_t){ .write = write_stream, .close = close_stream });
 
-	if (!guarded)
+	if (!wrapped)
 		abort(); /* out of memory */
 	/* Whoever writes traced text asks fileno() whether this is a terminal. */
-	guarded->_fileno = fd;
-	setvbuf(guarded, NULL, fd == STDERR_FILENO ? _IONBF : is_terminal ? _IOLBF : _IOFBF, 0);
-	return guarded;
+	wrapped->_fileno = fd;
+	setvbuf(wrapped, NULL, fd == STDERR_FILENO ? _IONBF : is_terminal ? _IOLBF : _IOFBF, 0);
+	return wrapped;
 }
 
 static bool lacks_reader(const char *path)
@@ -142,14 +142,14 @@ FILE *output_open(const char *path, const volatile sig_atomic_t *interrupted)
 {
 	int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, fd;
 
-	for (int looks = 0; (fd = open(path, flags | O_NONBLOCK, DEFFILEMODE)) < 0;) {
+	for (int polls = 0; (fd = open(path, flags | O_NONBLOCK, DEFFILEMODE)) < 0;) {
 		if (!lacks_reader(path))
 			return NULL;
-		if (*interrupted && ++looks > MOST_LOOKS) {
+		if (*interrupted && ++polls > MOST_POLLS) {
 			errno = EINTR;
 			return NULL;
 		}
-		poll(NULL, 0, LOOK_MS);
+		poll(NULL, 0, POLL_MS);
 	}
 	fcntl(fd, F_SETFL, flags);
 

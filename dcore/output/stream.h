@@ -1,9 +1,10 @@
 /*
- * stream.h - output whose reader cannot hold up the end of a run.
+ * stream.h - output that cannot keep a run from ending when its reader has stopped.
  *
- * A guarded stream waits for a pipe, a socket or a terminal as long as it takes. But once
- * `interrupted` is set and the reader takes nothing for two seconds, it says so, and from then on
- * fails with EINTR.
+ * In `dtracefs ... | less`, a write blocks once the pipe is full, and Ctrl-C would never end the
+ * run. The streams made here wait for a pipe, a socket or a terminal as long as it takes. But once
+ * `interrupted` is set and the reader takes nothing for two seconds, they say so, and from then on
+ * fail with EINTR.
  */
 #pragma once
 

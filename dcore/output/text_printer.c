@@ -261,8 +261,7 @@ static int reopen(struct printer *printer, const char *path, struct diag *diag)
 	struct text_printer *text = text_of(printer);
 
 	flush_text(text);
-	/* A guarded stream has given up, and each firing that is left must not wait as long again.
-	 */
+	/* The output timed out, and each firing that is left must not wait as long again. */
 	if (text->write_error == EINTR)
 		return 0;
 

@@ -1,8 +1,8 @@
 /*
  * actions.c - what a clause does to the world outside its variables.
  *
- * As in DTrace, an action that steers tracing is taken at once. The others are steps, which
- * wait until the clause has ended without a fault and then take effect in order.
+ * As in DTrace, an action that steers tracing is taken at once. The others, such as printf(), are
+ * queued as `steps`, which take effect in order once the clause has ended without a fault.
  */
 #include <signal.h>
 

@@ -1,9 +1,11 @@
 /*
  * memory.h - every address that a D program can use.
  *
- * A program never holds a real pointer. Its addresses lead to the firing's snapshots, or to
- * windows on the VM's own memory, and each access is checked against one of them. A temporary
- * window's address is not given out twice, so a pointer that outlives its window faults.
+ * A program never holds a real pointer. An address leads either to traced memory that was copied
+ * when the probe fired (a snapshot), or to a window: a range of made-up addresses that stands for
+ * some of the VM's own memory, such as that of alloca(). Each access is checked against one of
+ * them. A temporary window's address is not given out twice, so a pointer that outlives its window
+ * faults.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* bands.h - the buckets of a distribution that are in use, fitted into the lines of a picture. */
+/*
+ * bands.h - groups a distribution's buckets into the lines of a picture. If 40 buckets are in use
+ * and there are 10 lines, each line shows a band of 4.
+ */
 #pragma once
 
 #include <sys/param.h>

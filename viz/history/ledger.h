@@ -1,10 +1,13 @@
 /*
- * ledger.h - every aggregation's history, frame by frame.
+ * ledger.h - the history of every aggregation: what was added to each row in each frame of time
+ * (see pace.h).
  *
- * It holds tallies and not results, so the value over any run of frames is exact, for avg() and
- * stddev() too. To bound its memory it merges frames, which never changes a total.
+ * It holds counts and sums (tally.h) and not results, so the value over any run of frames is exact,
+ * for avg() and stddev() too. To bound its memory it merges frames, which never changes a total.
  *
- * An interval is a frame; or all the frames of an overdue sample, which cannot be told apart.
+ * An interval is what a view shows as one step, and is usually one frame. If the view fell behind
+ * for three frames, their events came in one overdue sample and cannot be told apart, so those
+ * three are one interval.
  */
 #pragma once
 

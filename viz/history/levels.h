@@ -1,4 +1,7 @@
-/* levels.h - a row's keys as a path from a root: plain keys, user frames, then kernel frames. */
+/*
+ * levels.h - a row's keys as the levels of a flame graph, from the root: plain keys, user stack
+ * frames, then kernel ones.
+ */
 #pragma once
 
 #include "viz/history/ledger.h"

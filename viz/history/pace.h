@@ -1,4 +1,7 @@
-/* pace.h - how a view cuts time into frames. Frame N is the time after N periods, up to N + 1. */
+/*
+ * pace.h - how a view cuts time into frames of equal length. With a period of 1 s, frame 0 is the
+ * time after 0 s up to and including 1 s. These are not the frames of a stack.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -132,7 +132,7 @@ static void redraw(struct top_screen *screen)
 	screen->redraw_at = start + MAX(REDRAW_PERIOD, DRAWING_SHARE * cost);
 }
 
-static int attend(struct view *view, const char *failure)
+static int poll_input(struct view *view, const char *failure)
 {
 	struct top_screen *screen = screen_of(view);
 	bool is_due = pace_clock() >= screen->redraw_at, was_pressed = false;
@@ -157,7 +157,7 @@ static int attend(struct view *view, const char *failure)
 	return fileno(screen->terminal.keyboard);
 }
 
-static void hurry(struct view *view)
+static void while_waiting(struct view *view)
 {
 	if (*screen_of(view)->subject->interrupted)
 		terminal_unblock();
@@ -183,8 +183,8 @@ struct view *top_screen_create(const struct subject *subject)
 	struct top_screen *screen = view_create(sizeof(*screen), subject, pace);
 
 	screen->view.update = update;
-	screen->view.attend = attend;
-	screen->view.hurry = hurry;
+	screen->view.poll_input = poll_input;
+	screen->view.while_waiting = while_waiting;
 	screen->view.close = close_screen;
 	screen->subject = subject;
 	screen->open_rows = TABLE_OF(char);

@@ -7,7 +7,7 @@ static void record_sized(struct generator *generator, const struct ir *node,
 			 const struct type *type, uint32_t value, uint32_t size)
 {
 	struct bytecode *code = generator->code;
-	bool is_own = survey_is_own(&generator->survey, node);
+	bool is_own = prepass_is_script_text(&generator->prepass, node);
 
 	vec_push(&code->datums, (struct datum){ type, node->text, .is_own = is_own });
 	emit(generator, DO_RECORD, node, value, size, code->datums.count - 1);

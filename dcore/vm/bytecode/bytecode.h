@@ -1,5 +1,5 @@
 /*
- * bytecode.h - a program made ready to run: instructions, registers, and its variables' homes.
+ * bytecode.h - a program made ready to run: instructions, registers, and where variables live.
  *
  * All clauses share one file of registers, in which no register has two uses. Constants and most
  * scalar variables live there, so an instruction reads them directly.

@@ -1,4 +1,4 @@
-/* conversion.c - translates the passage of values between scalars, strings and arrays. */
+/* conversion.c - translates conversions between scalars, strings and arrays. */
 #include <string.h>
 #include <sys/param.h>
 

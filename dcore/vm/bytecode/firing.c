@@ -1,4 +1,4 @@
-/* firing.c - translates what a clause asks about its firing: facts, stacks and symbols. */
+/* firing.c - translates reads of built-in variables, stacks and symbols. */
 #include "dcore/base/linux.h"
 #include "dcore/vm/bytecode/generator.h"
 
@@ -13,7 +13,7 @@ bool is_lasting_text(const struct generator *generator, const struct ir *node)
 {
 	return node->kind == IR_STRING ||
 	       (node->kind == IR_FACT && probe_parts[node->fact] &&
-		generator->survey.longest_probe_part <= (size_t)generator->options->strsize);
+		generator->prepass.longest_probe_part <= (size_t)generator->options->strsize);
 }
 
 static uint32_t generate_probe_part(struct generator *generator, const struct ir *node,

@@ -1,4 +1,4 @@
-/* generate.c - gives each variable a home, and translates each clause. */
+/* generate.c - decides where each variable lives, and translates each clause. */
 #include "dcore/vm/bytecode/generator.h"
 
 const struct opcode_info opcode_infos[] = {
@@ -61,8 +61,8 @@ size_t largest_size(const struct generator *generator, const struct type *type)
 	if (type->kind == TYPE_STRING)
 		return generator->options->strsize + 1;
 	if (type_has_frames(type))
-		return call_stack_size(type->kind == TYPE_SYMBOL ? 1
-								 : generator->survey.deepest_stack);
+		return call_stack_size(
+			type->kind == TYPE_SYMBOL ? 1 : generator->prepass.deepest_stack);
 	return type->size;
 }
 
@@ -143,7 +143,7 @@ void bytecode_generate(struct bytecode *code, const struct program *program)
 	struct generator generator = { .code = code, .options = program->options };
 
 	*code = (struct bytecode){ 0 };
-	generator.survey = survey_program(&code->arena, program);
+	generator.prepass = prepass_run(&code->arena, program);
 	code->homes = arena_array(&code->arena, struct home, program->variables.count);
 	find_homes(&generator, program, true);
 	code->local_registers = code->registers.count;

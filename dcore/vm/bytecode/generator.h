@@ -2,11 +2,11 @@
 #pragma once
 
 #include "dcore/vm/bytecode/bytecode.h"
-#include "dcore/vm/bytecode/survey.h"
+#include "dcore/vm/bytecode/prepass.h"
 
 struct generator {
 	struct bytecode *code;
-	struct survey survey;
+	struct prepass prepass;
 	const struct options *options;
 	uint32_t action;
 	uint32_t zero; /* the constant, which also stands for no value */

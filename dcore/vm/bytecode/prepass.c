@@ -1,10 +1,10 @@
-#include "dcore/vm/bytecode/survey.h"
+#include "dcore/vm/bytecode/prepass.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-struct surveyor {
-	struct survey survey;
+struct walk {
+	struct prepass prepass;
 	const struct options *options;
 	VEC(const struct ir *) text_assignments;
 };
@@ -32,29 +32,30 @@ static bool only_rearranges_text(enum subroutine subroutine)
 	}
 }
 
-static bool has_own_text_operands(const struct survey *survey, const struct ir *node)
+static bool has_own_text_operands(const struct prepass *prepass, const struct ir *node)
 {
 	for (size_t i = 0; i < node->operand_count; i++)
 		if (node->operands[i]->type->kind == TYPE_STRING &&
-		    !survey_is_own(survey, node->operands[i]))
+		    !prepass_is_script_text(prepass, node->operands[i]))
 			return false;
 	return true;
 }
 
-bool survey_is_own(const struct survey *survey, const struct ir *node)
+bool prepass_is_script_text(const struct prepass *prepass, const struct ir *node)
 {
 	switch (node->kind) {
 	case IR_INTEGER:
 	case IR_STRING:
 		return true;
 	case IR_VARIABLE:
-		return node->type->kind == TYPE_STRING && !survey->is_traced[node->variable->index];
+		return node->type->kind == TYPE_STRING &&
+		       !prepass->is_traced[node->variable->index];
 	case IR_CHOICE:
-		return survey_is_own(survey, node->operands[1]) &&
-		       survey_is_own(survey, node->operands[2]);
+		return prepass_is_script_text(prepass, node->operands[1]) &&
+		       prepass_is_script_text(prepass, node->operands[2]);
 	case IR_SUBROUTINE:
 		return only_rearranges_text(node->subroutine) &&
-		       has_own_text_operands(survey, node);
+		       has_own_text_operands(prepass, node);
 	default:
 		return false;
 	}
@@ -67,32 +68,32 @@ static bool points_into_text(const struct ir *node)
 	       type_is_scalar(node->type);
 }
 
-static void visit(struct surveyor *surveyor, const struct ir *node)
+static void visit(struct walk *walk, const struct ir *node)
 {
-	struct survey *survey = &surveyor->survey;
+	struct prepass *prepass = &walk->prepass;
 
 	if (points_into_text(node) && node->operands[0]->kind == IR_VARIABLE)
-		survey->is_traced[node->operands[0]->variable->index] = true;
+		prepass->is_traced[node->operands[0]->variable->index] = true;
 	if (node->kind == IR_STACK)
-		survey->deepest_stack = MAX(survey->deepest_stack,
-					    stack_frame_limit(node->type, surveyor->options));
+		prepass->deepest_stack =
+			MAX(prepass->deepest_stack, stack_frame_limit(node->type, walk->options));
 	if (node->kind == IR_ASSIGN && node->operands[0]->kind == IR_VARIABLE &&
 	    node->operands[0]->type->kind == TYPE_STRING)
-		vec_push(&surveyor->text_assignments, node);
+		vec_push(&walk->text_assignments, node);
 	for (size_t i = 0; i < node->operand_count; i++)
-		visit(surveyor, node->operands[i]);
+		visit(walk, node->operands[i]);
 }
 
 /* Returns whether it found any more variables that traced text can reach. */
-static bool spread_traced_text(struct surveyor *surveyor)
+static bool spread_traced_text(struct walk *walk)
 {
 	bool has_spread = false;
 
-	vec_each(assignment, &surveyor->text_assignments) {
+	vec_each(assignment, &walk->text_assignments) {
 		struct ir **sides = (*assignment)->operands;
-		bool *is_traced = &surveyor->survey.is_traced[sides[0]->variable->index];
+		bool *is_traced = &walk->prepass.is_traced[sides[0]->variable->index];
 
-		if (!*is_traced && !survey_is_own(&surveyor->survey, sides[1]))
+		if (!*is_traced && !prepass_is_script_text(&walk->prepass, sides[1]))
 			*is_traced = has_spread = true;
 	}
 	return has_spread;
@@ -104,24 +105,24 @@ static size_t longest_part(const struct probe *probe)
 		   MAX(strlen(probe->function), strlen(probe->name)));
 }
 
-struct survey survey_program(struct arena *arena, const struct program *program)
+struct prepass prepass_run(struct arena *arena, const struct program *program)
 {
-	struct surveyor surveyor = { .options = program->options };
-	struct survey *survey = &surveyor.survey;
+	struct walk walk = { .options = program->options };
+	struct prepass *prepass = &walk.prepass;
 
-	survey->is_traced = arena_array(arena, bool, program->variables.count);
+	prepass->is_traced = arena_array(arena, bool, program->variables.count);
 	vec_each(clause, &program->clauses) {
 		if ((*clause)->predicate)
-			visit(&surveyor, (*clause)->predicate);
-		visit(&surveyor, (*clause)->body);
+			visit(&walk, (*clause)->predicate);
+		visit(&walk, (*clause)->body);
 	}
-	while (spread_traced_text(&surveyor))
+	while (spread_traced_text(&walk))
 		;
-	vec_free(&surveyor.text_assignments);
+	vec_free(&walk.text_assignments);
 	vec_each(enabled, &program->probes)
-		survey->longest_probe_part =
+		prepass->longest_probe_part =
 			(*enabled)->probe->id == PROBE_DEFERRED
 				? SIZE_MAX
-				: MAX(survey->longest_probe_part, longest_part((*enabled)->probe));
-	return *survey;
+				: MAX(prepass->longest_probe_part, longest_part((*enabled)->probe));
+	return *prepass;
 }
