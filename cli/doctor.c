@@ -4,9 +4,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/perf/counter.h"
-#include "backend-tracefs/providers/fbt/fbt.h"
+#include "backend-tracefs/system/live_system.h"
 #include "backend-tracefs/tracefs/files.h"
 #include "backend-tracefs/tracefs/lease.h"
 #include "backend-tracefs/tracefs/leftovers.h"
@@ -21,21 +20,12 @@ struct feature {
 	const char *name, *enables;
 	const char *file, *option;
 	const char *(*lack)(struct system *system);
-	enum kernel_feature optional;
+	enum kernel_feature feature; /* unless there is a file or a function */
 };
 
-static const char *function_tracer_lack(UNUSED struct system *system)
+static const char *function_tracer_lack(struct system *system)
 {
-	return function_probes_are_off();
-}
-
-static const char *graph_tracer_lack(struct system *system)
-{
-	if (function_tracer_sees(system, FBT_RETURN))
-		return NULL;
-	return function_probes_are_off()
-		       ?: "it needs Linux 6.10 with CONFIG_FUNCTION_GRAPH_TRACER, and no graph "
-			  "filter at the top level";
+	return system_lacks(system, FEATURE_FUNCTION_TRACER);
 }
 
 static const char *address_lack(struct system *system, const char *symbol, const char *absence)
@@ -96,22 +86,21 @@ static const struct feature features[] = {
 	  .option = "CONFIG_EVENT_TRACING" },
 	{ "syscall events", "syscall", .file = "events/syscalls/enable",
 	  .option = "CONFIG_FTRACE_SYSCALLS" },
-	{ "kprobes", "fbt arguments, fds[], uid, psargs, tcp, ip, udp",
-	  .optional = FEATURE_KPROBE },
+	{ "kprobes", "fbt arguments, fds[], uid, psargs, tcp, ip, udp", .feature = FEATURE_KPROBE },
 	{ "event probes", "copyinstr() and pointers at syscall and sdt probes",
-	  .optional = FEATURE_EPROBE },
+	  .feature = FEATURE_EPROBE },
 	{ "hist triggers", "counting in the kernel; pointers kept in self->",
-	  .lack = system_lacks_hist_arithmetic },
+	  .feature = FEATURE_HIST_ARITHMETIC },
 	{ "function tracer", "fbt, and wide wildcards of entry probes",
 	  "available_filter_functions", "CONFIG_DYNAMIC_FTRACE", .lack = function_tracer_lack },
-	{ "graph tracer", "wide wildcards of fbt return probes", .lack = graph_tracer_lack },
+	{ "graph tracer", "wide wildcards of fbt return probes", .feature = FEATURE_GRAPH_TRACER },
 	{ "stack traces", "stack() and caller", .file = "events/ftrace/kernel_stack",
 	  .option = "CONFIG_STACKTRACE" },
 	{ "perf events", "profile, cpc, ustack() and usym()", .lack = perf_lack },
 	{ "hardware counters", "cpc cycles, instructions and cache misses", .lack = pmu_lack },
 	{ "uprobes", "pid, USDT and plockstat", "uprobe_events", "CONFIG_UPROBE_EVENTS",
 	  .lack = perf_lack },
-	{ "BTF", "kernel types: args[] of fbt, curthread->, fds[]", .optional = FEATURE_BTF },
+	{ "BTF", "kernel types: args[] of fbt, curthread->, fds[]", .feature = FEATURE_BTF },
 	{ "function symbols", "names in stack(), func() and mod()", .lack = function_symbols_lack },
 	{ "data symbols", "`variables and curthread", .lack = data_symbols_lack },
 	{ "kernel memory", "curthread; `variables in BEGIN, END and ticks", .lack = memory_lack },
@@ -119,10 +108,10 @@ static const struct feature features[] = {
 
 static const char *lack_of(struct system *system, const struct feature *feature)
 {
-	if (feature->file && !tracing_has(system->tracefs, feature->file))
+	if (feature->file && !tracing_has(live_system_tracefs(system), feature->file))
 		return arena_printf(&system->arena, "the kernel needs %s", feature->option);
-	if (feature->optional)
-		return system_lacks(system, feature->optional);
+	if (!feature->file && !feature->lack)
+		return system_lacks(system, feature->feature);
 	return feature->lack ? feature->lack(system) : NULL;
 }
 
@@ -165,14 +154,14 @@ static void mention_leftovers(struct tracefs_instance *tracefs, struct diag *dia
 int doctor(const struct options *options, struct diag *diag)
 {
 	struct utsname kernel;
-	struct system system;
+	struct system *system = live_system_create(options);
 
 	uname(&kernel);
 	printf("Linux %s on %s\n\n", kernel.release, kernel.machine);
-	system_init(&system, options, NULL);
-	print_features(&system, system_catalog(&system, diag));
+
+	print_features(system, system_catalog(system, diag));
 	if (!diag_failed(diag))
-		mention_leftovers(system.tracefs, diag);
-	system_free(&system);
+		mention_leftovers(live_system_tracefs(system), diag);
+	system_free(system);
 	return diag_failed(diag) ? -1 : 0;
 }

@@ -166,14 +166,36 @@ static void explain_writes(const struct plan *plan, FILE *out)
 	explain_undoing(&plan->steps, out);
 }
 
-static void explain_watches(const struct watches *watches, FILE *out)
+static void explain_watches(const struct plan *plan, FILE *out)
 {
-	const struct watch *watch;
-
-	for (size_t i = 0; (watch = watches_get(watches, i)); i++)
-		print_line(out, "perf event: %s", watch->title);
-	if (watches_get(watches, 0))
+	vec_each(watch, &plan->watches)
+		print_line(out, "perf event: %s", (*watch)->title);
+	if (plan->watches.count)
 		fputc('\n', out);
+}
+
+static void explain_need(const struct plan *plan, const char *need, FILE *out)
+{
+	print_line(out, "route for %s:", need);
+	vec_each(note, &plan->route_notes)
+		if (!strcmp(note->need, need) && note->obstacle)
+			print_line(out, "    not:       %s: %s", note->route, note->obstacle);
+	vec_each(note, &plan->route_notes)
+		if (!strcmp(note->need, need) && !note->obstacle)
+			print_line(out, "    taken:     %s", note->route);
+	fputc('\n', out);
+}
+
+static void explain_routes(const struct plan *plan, FILE *out)
+{
+	vec_each(note, &plan->route_notes) {
+		const struct route_note *first = plan->route_notes.items;
+
+		while (strcmp(first->need, note->need) != 0)
+			first++;
+		if (first == note)
+			explain_need(plan, note->need, out);
+	}
 }
 
 void explain(const struct pushdown *pushdown, FILE *out)
@@ -190,6 +212,7 @@ void explain(const struct pushdown *pushdown, FILE *out)
 		fputc('\n', out);
 	}
 	explain_view(plan->program, out);
-	explain_watches(plan->watches, out);
+	explain_routes(plan, out);
+	explain_watches(plan, out);
 	explain_writes(plan, out);
 }

@@ -2,7 +2,7 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include "backend-tracefs/engine/run.h"
+#include "backend-tracefs/engine/event_loop.h"
 #include "backend-tracefs/stream/live_source.h"
 #include "cli/distinct_files.h"
 #include "cli/probe_files/probe_files.h"

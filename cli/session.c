@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "backend-tracefs/engine/run.h"
+#include "backend-tracefs/engine/live.h"
+#include "backend-tracefs/offline/open.h"
 #include "backend-tracefs/record/player.h"
 #include "backend-tracefs/record/recorder.h"
 #include "cli/explain.h"
@@ -27,7 +28,8 @@ struct session {
 	source_list *sources;
 	const volatile sig_atomic_t *interrupted;
 	VEC(struct target) targets;
-	struct backend *backend;
+	struct driver *driver;
+	struct backend *backend; /* the driver's */
 	struct program *program;
 	struct plan *plan;
 	struct views *views;
@@ -59,21 +61,40 @@ static int start_targets(struct session *session)
 	return 0;
 }
 
+static struct driver *open_driver(struct session *session)
+{
+	const struct arguments *arguments = session->arguments;
+
+	if (!arguments->replays.count) {
+		struct driver *live = live_driver_create(&arguments->options);
+
+		return arguments->record ? recorder_wrap(live, arguments->record) : live;
+	}
+
+	struct parse_watcher *watcher = progress_watcher_create(session->interrupted);
+	struct recording *recording = recording_open_all(
+		arguments->replays.items, arguments->replays.count, watcher, session->diag);
+
+	progress_watcher_free(watcher);
+	if (!recording)
+		return NULL;
+
+	struct driver *replay =
+		replay_driver_create(&arguments->options, recording, arguments->arch);
+
+	return recording->additions ? player_wrap(replay, recording, session->diag) : replay;
+}
+
 static int open_session(struct session *session)
 {
 	struct arguments *arguments = session->arguments;
-	struct parse_watcher *watcher = progress_watcher_create(session->interrupted);
 
-	session->backend = backend_create(&arguments->options, arguments->replays.items,
-					  arguments->replays.count, watcher, session->diag);
-	progress_watcher_free(watcher);
-	if (!session->backend)
+	session->driver = open_driver(session);
+	if (!session->driver)
 		return -1;
-	session->backend->system.machine = arguments->arch;
-	if (arguments->record)
-		backend_record(session->backend, arguments->record);
-	if (session->backend->player)
-		setenv("TZ", player_time_zone(session->backend->player), true);
+	session->backend = session->driver->backend;
+	if (session->driver->time_zone)
+		setenv("TZ", session->driver->time_zone, true);
 	session->out =
 		arguments->output ? output_open(arguments->output, session->interrupted) : stdout;
 	if (!session->out)
@@ -92,7 +113,8 @@ static void close_session(struct session *session)
 	plan_free(session->plan);
 	if (session->program)
 		program_free(session->program);
-	backend_free(session->backend);
+	if (session->driver)
+		session->driver->free(session->driver);
 	vec_free(&session->targets);
 }
 
@@ -119,12 +141,11 @@ static void print_warnings(const struct session *session)
 
 static void mention_damage(struct session *session)
 {
-	struct recording *recording = session->backend->system.recording;
+	struct system *system = session->backend->system;
 	const char *tag = session->diag->tag;
 	DIAG(damage);
 
-	if (recording && tag && !strcmp(tag, "D_PDESC_ZERO") &&
-	    recording->check(recording, &damage) < 0)
+	if (tag && !strcmp(tag, "D_PDESC_ZERO") && system->ops->check(system, &damage) < 0)
 		mention(session, "it may have been lost", &damage);
 }
 
@@ -167,13 +188,13 @@ static int compile_program(struct session *session)
 	vec_each(program, &arguments->programs)
 		if (program->flag == 's')
 			arguments->macros.items[0] = (char *)program->text;
-	backend_offer(session->backend, &request);
+	session->driver->offer(session->driver, &request);
 	if (choose_replayed_target(session, &request.target) < 0)
 		return -1;
 	session->program = compile(&request, session->diag);
 	print_warnings(session);
 	mention(session, "kernel probes were not searched", &session->backend->context.unavailable);
-	mention(session, "an event was left out", &session->backend->system.unreadable_event);
+	mention(session, "an event was left out", &session->backend->system->unreadable_event);
 	mention_damage(session);
 	return session->program ? 0 : -1;
 }
@@ -182,16 +203,16 @@ static int list(struct session *session)
 {
 	const struct probe_description all = { "", "", "", "", NO_LOC };
 	struct backend *backend = session->backend;
-	struct recording *recording = backend->system.recording;
+
 	probe_list probes = { 0 };
 
 	if (session->program) {
 		vec_each(probe, &session->program->probes)
 			vec_push(&probes, (*probe)->probe);
-	} else if (system_catalog(&backend->system, session->diag)) {
+	} else if (system_catalog(backend->system, session->diag)) {
 		struct compile_request request = { 0 };
 
-		backend_offer(backend, &request);
+		session->driver->offer(session->driver, &request);
 		for (size_t i = 0; i < request.provider_count; i++)
 			request.providers[i]->match(request.providers[i], &all, &probes,
 						    session->diag);
@@ -200,8 +221,8 @@ static int list(struct session *session)
 		list_probes(&probes, session->arguments->options.verbose, session->out,
 			    session->diag);
 	vec_free(&probes);
-	if (recording && !diag_failed(session->diag))
-		recording->check(recording, session->diag);
+	if (!diag_failed(session->diag))
+		backend->system->ops->check(backend->system, session->diag);
 	return diag_failed(session->diag) ? -1 : 0;
 }
 
@@ -235,7 +256,7 @@ static int open_views(struct session *session)
 {
 	struct views_request request = {
 		session->arguments, session->program, vec_last(session->sources),
-		session->backend,   session->out,     session->interrupted,
+		session->driver,    session->out,     session->interrupted,
 	};
 
 	session->views = views_open(&request, session->diag);
@@ -244,12 +265,13 @@ static int open_views(struct session *session)
 
 static int make_plan(struct session *session)
 {
-	session->plan = plan_create(&session->backend->system, session->program);
+	session->plan = plan_create(session->backend->system, session->program);
 	session->plan->viewer_tid = views_thread_id(session->views);
 	if (session->targets.count == 1)
 		session->plan->target = session->targets.items[0].pid;
-	if (session->backend->recorder)
-		recorder_join(session->backend->recorder, session->plan);
+	if (session->driver->begin_plan &&
+	    session->driver->begin_plan(session->driver, session->plan, session->diag) < 0)
+		return -1;
 	if (pushdown_plan(&session->pushdown, session->plan, session->diag) < 0)
 		return -1;
 	session->backend->kernel_counts = session->pushdown.counts;
@@ -258,30 +280,25 @@ static int make_plan(struct session *session)
 
 static int execute(struct session *session)
 {
-	struct backend *backend = session->backend;
-	struct plan *plan = session->plan;
-	struct run run = { backend,
-			   plan,
-			   session->targets.items,
-			   session->targets.count,
-			   session->interrupted,
-			   .started = on_started,
-			   .context = session,
-			   .printer = views_printer(session->views) };
+	struct driver *driver = session->driver;
+	struct run_request request = { session->targets.items,
+				       session->targets.count,
+				       session->interrupted,
+				       on_started,
+				       session,
+				       .printer = views_printer(session->views) };
+	struct run *run = run_create(session->plan, driver->host, request.printer);
 	int status = 0;
 
-	plan->printer = run.printer;
-	plan->vm = vm_create(session->program, backend->vm_host, plan->printer);
-	if ((backend->recorder && recorder_open(backend->recorder, session->diag) < 0) ||
-	    (backend->system.recording ? run_replay : run_live)(&run, session->diag) < 0)
+	if (driver->run(driver, run, &request, session->diag) < 0)
 		status = -1;
-	else if (vm_has_exited(plan->vm, &status))
+	else if (vm_has_exited(run->vm, &status))
 		status &= 0xff;
 	if (views_finish(session->views, session->diag) < 0)
 		status = -1;
-	if (backend->recorder && recorder_finish(backend->recorder, session->diag) < 0)
+	if (driver->finish && driver->finish(driver, session->diag) < 0)
 		status = -1;
-	vm_free(plan->vm);
+	run_free(run);
 	return status;
 }
 
@@ -291,7 +308,7 @@ static int write_script(struct session *session, int32_t stand_in, struct strbuf
 	if (compile_program(session) < 0)
 		return -1;
 
-	struct plan *plan = plan_create(&session->backend->system, session->program);
+	struct plan *plan = plan_create(session->backend->system, session->program);
 	struct pushdown pushdown = { 0 };
 
 	plan->target = stand_in;

@@ -110,7 +110,7 @@ static struct printer *create_printer(struct views *views)
 	const struct views_request *request = &views->request;
 	const struct arguments *arguments = request->arguments;
 	const struct options *options = &arguments->options;
-	struct host *host = request->backend->vm_host;
+	struct host *host = request->driver->host;
 	bool is_displaced =
 		is_totals_format(options) || (arguments->shows_top && !arguments->output);
 	FILE *out = is_displaced ? views->transcript.results ?: stderr : request->out;
@@ -158,7 +158,7 @@ struct views *views_open(const struct views_request *request, struct diag *diag)
 		return NULL;
 	}
 	if (views->thread && !views->subject.is_replay)
-		views->namer = namer_create(request->backend);
+		views->namer = namer_create(request->driver->backend);
 	views->printer = create_printer(views);
 	return views;
 }

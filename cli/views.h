@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "backend-tracefs/engine/backend.h"
+#include "backend-tracefs/engine/driver.h"
 #include "cli/input/arguments.h"
 #include "dcore/output/printer.h"
 
@@ -13,7 +13,7 @@ struct views_request {
 	const struct arguments *arguments;
 	const struct program *program;
 	const struct source *source; /* which names the run */
-	struct backend *backend;
+	struct driver *driver;
 	FILE *out;
 	const volatile sig_atomic_t *interrupted;
 };

@@ -8,6 +8,6 @@
 
 #include "backend-tracefs/capture/kernel_provider.h"
 
-/* A plan's `narrow` hook. */
+/* A plan's `find_prefilter`. */
 struct prefilter filter_for_vm(struct plan *plan, const struct enabled_probe *probe,
 			       const struct binding *binding);

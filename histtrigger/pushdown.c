@@ -1,6 +1,5 @@
 #include "histtrigger/pushdown.h"
 
-#include "backend-tracefs/kernel/features.h"
 #include "dcore/probe/builtin.h"
 #include "histtrigger/cost.h"
 #include "histtrigger/filter.h"
@@ -63,13 +62,13 @@ static const char *general_obstacle(const struct pushdown *pushdown)
 
 	if (options_of(pushdown)->pushdown == PUSHDOWN_OFF)
 		return "pushdown is off";
-	if (system->recording)
-		return "a recording has no kernel to count in";
-	if (pushdown->plan->scribe)
+	if (system_lacks(system, FEATURE_CONTROL))
+		return system_lacks(system, FEATURE_CONTROL);
+	if (pushdown->plan->is_recorded)
 		return "--record saves every firing";
 	if (options_of(pushdown)->bufpolicy == BUFFER_FILL)
 		return "the kernel would go on counting after bufpolicy=fill had ended the run";
-	return system_lacks_hist_arithmetic(system);
+	return system_lacks(system, FEATURE_HIST_ARITHMETIC);
 }
 
 static void check_reads(struct pushdown *pushdown, const struct usage *usage, struct job *job)
@@ -324,8 +323,9 @@ int pushdown_plan(struct pushdown *pushdown, struct plan *plan, struct diag *dia
 		if (job_is_in_kernel(job))
 			mark_enablings(job);
 	triggers_add(plan, pushdown->jobs, pushdown->job_count, &pushdown->counters);
-	if (options_of(pushdown)->pushdown != PUSHDOWN_OFF && !plan->system->recording)
-		plan->narrow = filter_for_vm;
+	if (options_of(pushdown)->pushdown != PUSHDOWN_OFF &&
+	    system_has(plan->system, FEATURE_CONTROL))
+		plan->find_prefilter = filter_for_vm;
 	if (pushdown->counters.count)
 		pushdown->counts = reader_create(plan, &pushdown->counters, diag);
 	return 0;

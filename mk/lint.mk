@@ -12,7 +12,7 @@ lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-layers:
-	@mk/check-layers $(LAYERS)
+	@mk/check-layers mk/layers.txt $(call find_files,$(LAYERS),*.[ch])
 
 lint-shell:
 	@shellcheck --external-sources $(SHELL_FILES)

@@ -1,8 +1,7 @@
 /* arch.h - what differs between processors. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "backend-tracefs/fetch/fetch.h"
 
 enum {
 	SYSCALL_ARGUMENTS = 6,
@@ -13,9 +12,10 @@ struct arch {
 	const char *machine; /* a glob of what uname -m says */
 	/* Per-CPU variables that begin with the running task's address. NULL ends the list. */
 	const char *current_task_names[3];
-	/* A fetch of a function's result. Newer kernels refuse $retval if the function is void. */
+	/* Where a function leaves its result. Newer kernels refuse $retval if the function is void.
+	 */
 	const char *result_register;
-	const char *link_register; /* a fetch of a function's caller at its entry, if it has one */
+	const char *link_register; /* holds a function's caller at its entry, if there is one */
 	const char *library[3];	   /* its files in dcore/library/processor/. NULL ends the list. */
 	uint32_t abi;		   /* libseccomp's name for its system call numbers */
 	bool result_address_is_apart; /* that of a large result is not passed as an argument */
@@ -23,11 +23,13 @@ struct arch {
 	bool loses_split_words;
 
 	/* 32-bit processes on a 64-bit kernel. */
-	const char *compat_marker;   /* a file that exists if the kernel runs them, or NULL */
-	const char *compat_exec;     /* the function that starts one */
-	const char *compat_dispatch; /* a function that makes its calls, given the registers */
-	const char *compat_number;   /* a fetch of the call's number there */
-	const char *compat_status;   /* a task's member with a bit that is set during its calls */
+	const char *compat_marker;	  /* a file that exists if the kernel runs them, or NULL */
+	enum kernel_function compat_exec; /* the function that starts one */
+	enum kernel_function
+		compat_dispatch; /* a function that makes its calls, given the registers */
+	const struct fetch *compat_number; /* the call's number there */
+	enum kernel_member
+		compat_status; /* a task's member with a bit that is set during its calls */
 	uint32_t compat_status_bit;
 	uint32_t compat_abi;				    /* or 0 */
 	int compat_execve;				    /* that call's number */

@@ -37,10 +37,15 @@ static const struct encoding B = { 0xfc000000, 0x14000000 }, B_COND = { 0xff0000
 			     MSR = { 0xfff00000, 0xd5100000 }, HINT = { 0xfffff01f, 0xd503201f },
 			     READ_DAIF = { 0xffffffe0, 0xd53b4220 };
 
-static const char *const register_fetches[] = {
-	"%x0",	"%x1",	"%x2",	"%x3",	"%x4",	"%x5",	"%x6",	"%x7",	"%x8",	"%x9",	"%x10",
-	"%x11", "%x12", "%x13", "%x14", "%x15", "%x16", "%x17", "%x18", "%x19", "%x20", "%x21",
-	"%x22", "%x23", "%x24", "%x25", "%x26", "%x27", "%x28", "%x29", "%x30", "\\0"
+static const struct fetch *const flags_register = REGISTER("pstate");
+static const struct fetch *const register_fetches[] = {
+	REGISTER("x0"),	 REGISTER("x1"),  REGISTER("x2"),  REGISTER("x3"),  REGISTER("x4"),
+	REGISTER("x5"),	 REGISTER("x6"),  REGISTER("x7"),  REGISTER("x8"),  REGISTER("x9"),
+	REGISTER("x10"), REGISTER("x11"), REGISTER("x12"), REGISTER("x13"), REGISTER("x14"),
+	REGISTER("x15"), REGISTER("x16"), REGISTER("x17"), REGISTER("x18"), REGISTER("x19"),
+	REGISTER("x20"), REGISTER("x21"), REGISTER("x22"), REGISTER("x23"), REGISTER("x24"),
+	REGISTER("x25"), REGISTER("x26"), REGISTER("x27"), REGISTER("x28"), REGISTER("x29"),
+	REGISTER("x30"), CONSTANT(0)
 };
 
 static bool is(uint32_t word, struct encoding encoding)
@@ -93,7 +98,7 @@ static void describe_flow(uint32_t word, uint64_t address, struct instruction *i
 		instruction->flow = FLOW_BRANCH;
 		instruction->target = address + 4 * signed_field(word, 5, is(word, TBZ) ? 14 : 19);
 		instruction->tested =
-			is(word, B_COND) ? "%pstate" : register_fetches[field(word, 0, 5)];
+			is(word, B_COND) ? flags_register : register_fetches[field(word, 0, 5)];
 		instruction->condition = word;
 	}
 }
@@ -187,9 +192,10 @@ const struct instruction_set arm64_instructions = {
 	.is_taken = is_taken,
 	.breakpoint = 0xd4200000, /* brk #0 */
 	.breakpoint_size = 4,
-	.arguments = { "%x0", "%x1", "%x2", "%x3", "%x4", "%x5", "%x6", "%x7", "+0(%sp)",
-		       "+8(%sp)" },
-	.result = "%x0",
+	.arguments = { REGISTER("x0"), REGISTER("x1"), REGISTER("x2"), REGISTER("x3"),
+		       REGISTER("x4"), REGISTER("x5"), REGISTER("x6"), REGISTER("x7"),
+		       LOAD(REGISTER("sp"), 0), LOAD(REGISTER("sp"), 8) },
+	.result = REGISTER("x0"),
 	.sampled_registers = (UINT64_C(1) << sizeof(register_numbers)) - 1,
 	.register_numbers = register_numbers,
 	.register_count = sizeof(register_numbers),

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "backend-tracefs/fetch/fetch.h"
+
 enum {
 	LONGEST_INSTRUCTION = 15,
 	CALL_ARGUMENTS = 10,
@@ -28,7 +30,7 @@ struct instruction {
 	bool can_probe; /* the kernel takes a uprobe here, and the program survives it */
 	enum flow flow;
 	uint64_t target;
-	const char *tested; /* a register, as a fetch */
+	const struct fetch *tested; /* a register */
 	uint32_t condition;
 	uint64_t reference; /* an address that it works out, or 0 */
 	uint64_t literal;   /* that of a constant which it loads from among the code, or 0 */
@@ -61,8 +63,8 @@ struct instruction_set {
 	unsigned passed_pc_offset;
 
 	/* Fetches, at a function's entry and at its return. */
-	const char *arguments[CALL_ARGUMENTS];
-	const char *result;
+	const struct fetch *arguments[CALL_ARGUMENTS];
+	const struct fetch *result;
 
 	/* The registers that perf must sample, and DWARF's number for each in turn. */
 	uint64_t sampled_registers;

@@ -12,9 +12,13 @@ static const uint8_t branch_opcodes[] = { 0x0f, 0x90, 0x9d, 0xc2, 0xc3, 0xca,
 					  0xcb, 0xe8, 0xe9, 0xeb, 0xff };
 
 /* In the order of their encodings. */
-static const char *const register_fetches[] = { "%ax",	"%cx",	"%dx",	"%bx", "%sp",  "%bp",
-						"%si",	"%di",	"%r8",	"%r9", "%r10", "%r11",
-						"%r12", "%r13", "%r14", "%r15" };
+static const struct fetch *const flags_register = REGISTER("flags");
+static const struct fetch *const register_fetches[] = {
+	REGISTER("ax"),	 REGISTER("cx"),  REGISTER("dx"),  REGISTER("bx"),
+	REGISTER("sp"),	 REGISTER("bp"),  REGISTER("si"),  REGISTER("di"),
+	REGISTER("r8"),	 REGISTER("r9"),  REGISTER("r10"), REGISTER("r11"),
+	REGISTER("r12"), REGISTER("r13"), REGISTER("r14"), REGISTER("r15")
+};
 
 struct decoded {
 	ZydisDecoder decoder;
@@ -81,7 +85,7 @@ static void describe(const struct decoded *decoded, uint64_t next, struct instru
 	    parts->opcode >> 4 == (parts->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 7 : 8)) {
 		instruction->flow = FLOW_BRANCH;
 		instruction->target = next + parts->raw.imm[0].value.s;
-		instruction->tested = "%flags";
+		instruction->tested = flags_register;
 		instruction->condition = parts->opcode & 0xf;
 	} else if (parts->mnemonic == ZYDIS_MNEMONIC_JMP && parts->raw.imm[0].is_relative) {
 		instruction->flow = FLOW_JUMP;

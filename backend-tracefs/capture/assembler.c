@@ -14,7 +14,7 @@ enum {
 
 #define PART_BIT(index) (UINT64_C(1) << (index))
 
-struct route {
+struct destination {
 	const struct event_format *format;
 	const struct tap *tap; /* NULL for a stack record */
 	size_t part;
@@ -27,7 +27,7 @@ struct route {
 
 /* A hit under way. Its records are copied, since the rest may be in the next batch. */
 struct pending {
-	const struct route *first;
+	const struct destination *first;
 	int32_t tid;
 	uint64_t present;
 	unsigned rank; /* of the latest record */
@@ -47,9 +47,9 @@ struct stream {
 };
 
 struct assembler {
-	struct plan *plan;
+	struct run *run;
 	bool is_swapped;
-	const struct route **routes; /* by common_type */
+	const struct destination **destinations; /* by common_type */
 	struct kernel_stack *stack;
 	struct stream *streams;
 	size_t stream_count;
@@ -63,11 +63,12 @@ static bool has_usual_common_fields(const struct event_format *format)
 	       !pid->is_swapped && flags->offset == USUAL_FLAGS_OFFSET && flags->size == 1;
 }
 
-static void add_route(struct assembler *assembler, struct route route)
+static void add_destination(struct assembler *assembler, struct destination destination)
 {
-	route.is_plain = route.is_whole_hit && has_usual_common_fields(route.format);
-	assembler->routes[route.format->id % EVENT_TYPES] =
-		arena_copy(&assembler->plan->arena, &route, sizeof(route));
+	destination.is_plain =
+		destination.is_whole_hit && has_usual_common_fields(destination.format);
+	assembler->destinations[destination.format->id % EVENT_TYPES] =
+		arena_copy(&assembler->run->arena, &destination, sizeof(destination));
 }
 
 /* A stack record has only as many frames as it needs, so it may be shorter than its format. */
@@ -87,7 +88,7 @@ static unsigned rank_of(const struct tap *tap, const struct part *part)
 	return 2 + (tap->site.kind == SITE_FUNCTION ? MOST_PARTS - part->index : part->index);
 }
 
-static void route_tap(struct assembler *assembler, const struct tap *tap)
+static void add_tap(struct assembler *assembler, const struct tap *tap)
 {
 	uint64_t required = tap->wants_stack ? PART_BIT(STACK_PART) : 0;
 
@@ -95,41 +96,46 @@ static void route_tap(struct assembler *assembler, const struct tap *tap)
 		if (!part_is_optional(*part))
 			required |= PART_BIT((*part)->index);
 	vec_each(part, &tap->parts)
-		add_route(assembler, (struct route){ (*part)->format, tap, (*part)->index, required,
-						     tap->parts.count == 1 && !tap->wants_stack,
-						     (*part)->format->fixed_size,
-						     .rank = rank_of(tap, *part) });
+		add_destination(assembler,
+				(struct destination){
+					(*part)->format, tap, (*part)->index, required,
+					tap->parts.count == 1 && !tap->wants_stack,
+					(*part)->format->fixed_size, .rank = rank_of(tap, *part) });
 	if (tap->wants_stack && !assembler->stack) {
-		assembler->stack = kernel_stack_create(assembler->plan->system);
+		assembler->stack = kernel_stack_create(assembler->run->plan->system);
 
-		const struct event_format *format = kernel_stack_format(assembler->plan->system);
+		const struct event_format *format =
+			kernel_stack_format(assembler->run->plan->system);
 
-		if (!assembler->routes[format->id % EVENT_TYPES])
-			add_route(assembler,
-				  (struct route){ format, .part = STACK_PART,
-						  .least_size = end_of_common_fields(format) });
+		if (!assembler->destinations[format->id % EVENT_TYPES])
+			add_destination(
+				assembler,
+				(struct destination){ format, .part = STACK_PART,
+						      .least_size = end_of_common_fields(format) });
 	}
 }
 
-struct assembler *assembler_create(struct plan *plan, struct record_source *const *sources,
+struct assembler *assembler_create(struct run *run, struct record_source *const *sources,
 				   size_t source_count)
 {
+	const struct plan *plan = run->plan;
 	struct assembler *assembler = xmalloc(sizeof(*assembler));
 
 	*assembler = (struct assembler){
-		.plan = plan,
-		.is_swapped = plan->system->catalog && plan->system->catalog->is_swapped,
-		.routes = xcalloc(EVENT_TYPES, sizeof(*assembler->routes)),
+		.run = run,
+		.is_swapped =
+			plan->system->kernel.events && plan->system->kernel.events->is_swapped,
+		.destinations = xcalloc(EVENT_TYPES, sizeof(*assembler->destinations)),
 		.streams = xcalloc(source_count, sizeof(*assembler->streams)),
 		.stream_count = source_count,
 	};
 	for (size_t i = 0; i < source_count; i++) {
 		struct stream *stream = &assembler->streams[i];
 
-		stream->hit = (struct hit){ .cpu = sources[i]->cpu, .parts = &stream->part };
+		stream->hit = (struct hit){ run, .cpu = sources[i]->cpu, .parts = &stream->part };
 	}
 	vec_each(tap, &plan->taps)
-		route_tap(assembler, *tap);
+		add_tap(assembler, *tap);
 	return assembler;
 }
 
@@ -142,7 +148,7 @@ void assembler_free(struct assembler *assembler)
 			strbuf_free(&assembler->streams[i].levels[level].bytes);
 	kernel_stack_free(assembler->stack);
 	free(assembler->streams);
-	free(assembler->routes);
+	free(assembler->destinations);
 	free(assembler);
 }
 
@@ -195,68 +201,68 @@ static void complete(struct assembler *assembler, struct stream *stream, struct 
 		hit.stack = kernel_stack_decode(assembler->stack, tap->site,
 						pending_part(pending, STACK_PART),
 						tap->link ? hit_value(&hit, tap->link) : 0);
-	if (lacks_witness &&
-	    (pending->follows_loss || hit.timestamp < assembler->plan->all_on_time))
+	if (lacks_witness && (pending->follows_loss || hit.timestamp < assembler->run->all_on_time))
 		stream->drops++;
 	else if (!tap->lets_tracer_through || (hit.flags & IN_INTERRUPT) ||
-		 !plan_is_own_thread(assembler->plan, hit.tid))
+		 !plan_is_own_thread(assembler->run->plan, hit.tid))
 		deliver(tap, &hit);
 	pending->follows_loss = false;
 	reset(pending);
 }
 
-static void gather(struct assembler *assembler, struct stream *stream, const struct route *route,
-		   const struct hit *hit)
+static void gather(struct assembler *assembler, struct stream *stream,
+		   const struct destination *destination, const struct hit *hit)
 {
 	struct pending *pending = &stream->levels[context_level(hit->flags)];
 	bool continues = pending->first && pending->tid == hit->tid &&
-			 !(pending->present & PART_BIT(route->part));
+			 !(pending->present & PART_BIT(destination->part));
 
-	if (!route->tap) {
+	if (!destination->tap) {
 		if (!continues || !pending->first->tap->wants_stack ||
 		    !(pending->present & PART_BIT(0)))
 			return;
 	} else {
 		/* Without the ranks, one lost record would join each hit's end to the next one's
 		 * start. */
-		if (!continues || pending->first->tap != route->tap ||
-		    route->rank < pending->rank) {
+		if (!continues || pending->first->tap != destination->tap ||
+		    destination->rank < pending->rank) {
 			abandon(stream, pending);
-			pending->first = route;
+			pending->first = destination;
 			pending->tid = hit->tid;
 		}
-		pending->rank = route->rank;
+		pending->rank = destination->rank;
 	}
 	pending->timestamp = hit->timestamp;
-	pending->parts[route->part].offset = pending->bytes.length;
-	pending->parts[route->part].size = hit->parts->size;
+	pending->parts[destination->part].offset = pending->bytes.length;
+	pending->parts[destination->part].size = hit->parts->size;
 	strbuf_add(&pending->bytes, hit->parts->data, hit->parts->size);
-	pending->present |= PART_BIT(route->part);
+	pending->present |= PART_BIT(destination->part);
 	if (!(pending->first->required & ~pending->present))
 		complete(assembler, stream, pending, hit);
 }
 
 static OUT_OF_LINE void take_any(struct assembler *assembler, struct stream *stream,
-				 const struct route *route, const struct record *record)
+				 const struct destination *destination, const struct record *record)
 {
-	if (record->size < route->least_size) {
+	if (record->size < destination->least_size) {
 		stream->drops++;
 		return;
 	}
 
 	struct hit_part part = { record->data, record->size };
 	struct hit hit = {
+		.run = assembler->run,
 		.timestamp = record->timestamp,
 		.cpu = stream->hit.cpu,
-		.tid = event_field_value(&route->format->common_pid, record->data),
-		.flags = event_field_value(&route->format->common_flags, record->data),
+		.tid = event_field_value(&destination->format->common_pid, record->data),
+		.flags = event_field_value(&destination->format->common_flags, record->data),
 		.parts = &part,
 	};
 
-	if (route->tap && route->is_whole_hit)
-		deliver(route->tap, &hit);
+	if (destination->tap && destination->is_whole_hit)
+		deliver(destination->tap, &hit);
 	else
-		gather(assembler, stream, route, &hit);
+		gather(assembler, stream, destination, &hit);
 }
 
 void assembler_take(struct assembler *assembler, size_t source, const struct record *records,
@@ -268,20 +274,20 @@ void assembler_take(struct assembler *assembler, size_t source, const struct rec
 		if (record->size < sizeof(uint16_t))
 			continue;
 
-		const struct route *route =
-			assembler->routes[load_16(record->data, assembler->is_swapped)];
+		const struct destination *destination =
+			assembler->destinations[load_16(record->data, assembler->is_swapped)];
 
-		if (!route)
+		if (!destination)
 			continue;
-		if (!route->is_plain || record->size < route->least_size) {
-			take_any(assembler, stream, route, record);
+		if (!destination->is_plain || record->size < destination->least_size) {
+			take_any(assembler, stream, destination, record);
 			continue;
 		}
 		stream->part = (struct hit_part){ record->data, record->size };
 		stream->hit.timestamp = record->timestamp;
 		stream->hit.tid = load_32(record->data + USUAL_PID_OFFSET, false);
 		stream->hit.flags = record->data[USUAL_FLAGS_OFFSET];
-		deliver(route->tap, &stream->hit);
+		deliver(destination->tap, &stream->hit);
 	}
 }
 

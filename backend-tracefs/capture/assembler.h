@@ -12,7 +12,7 @@
 struct assembler;
 
 /* The plan's captures must have been located. */
-struct assembler *assembler_create(struct plan *plan, struct record_source *const *sources,
+struct assembler *assembler_create(struct run *run, struct record_source *const *sources,
 				   size_t source_count);
 void assembler_free(struct assembler *assembler);
 

@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
-#include "backend-tracefs/capture/locate.h"
-
-#define COMPANION_FUNCTION "perf_tp_event"
+/* Of perf_tp_event(). */
+#define RECORD FETCH(FETCH_ARGUMENT, .number = 3)
 
 enum {
 	/* Each runs at every hit of every uprobe. */
@@ -36,10 +35,24 @@ static uint64_t first_mark(const struct plan *plan)
 void companion_mark(struct tap *tap, size_t index)
 {
 	tap->mark_value = first_mark(tap->plan) | index;
+	tap->mark = tap_fetch(tap, AS(CONSTANT(tap->mark_value), BITS(8, 0)));
+}
 
-	autofree char *constant = xasprintf("\\%#" PRIx64, tap->mark_value);
+void companion_list_marks(struct speller *speller, struct strbuf *fetches)
+{
+	const struct fetch *mark =
+		speller_resolve(speller, AS(LOAD(RECORD, RECORD_HEADER), BITS(8, 0)));
+	const struct fetch *return_mark =
+		speller_resolve(speller, AS(LOAD(RECORD, RETURN_RECORD_HEADER), BITS(8, 0)));
 
-	tap->mark = tap_fetch(tap, constant, "x64");
+	strbuf_printf(fetches, " mark=%s rmark=%s", speller_spell(speller, mark),
+		      speller_spell(speller, return_mark));
+}
+
+static struct site site_with(const char *filter)
+{
+	return (struct site){ SITE_FUNCTION, .name = function_names[FN_perf_tp_event].forms[0].name,
+			      .function = FN_perf_tp_event, .filter = filter };
 }
 
 uint32_t marked_index(const struct capture *mark, const uint8_t *record)
@@ -49,29 +62,27 @@ uint32_t marked_index(const struct capture *mark, const uint8_t *record)
 
 struct site companion_site(const struct tap *tap)
 {
-	return (struct site){ SITE_FUNCTION,
-			      arena_printf(&tap->plan->arena, "%s==%#" PRIx64,
-					   tap->program->is_return ? "rmark" : "mark",
-					   tap->mark_value),
-			      COMPANION_FUNCTION };
+	return site_with(arena_printf(&tap->plan->arena, "%s==%#" PRIx64,
+				      tap->program->is_return ? "rmark" : "mark", tap->mark_value));
 }
 
-const char *companion_relay(struct tap *tap, const char *expression)
+const struct fetch *companion_relay(struct tap *tap, const struct fetch *fetch)
 {
 	size_t header = tap->program->is_return ? RETURN_RECORD_HEADER : RECORD_HEADER;
 
-	return arena_printf(&tap->plan->arena, "+%zu($arg3)",
-			    header + tap_fetch(tap, expression, "u64")->bytes_before);
+	return fetch_keep(
+		&tap->plan->arena,
+		AS(LOAD(RECORD, header + tap_fetch(tap, AS(fetch, U64))->bytes_before), U64));
 }
 
 static void hold(void *context, const struct hit *hit)
 {
 	struct companion *companion = context;
-	struct plan *plan = companion->tap->plan;
+	struct run *run = hit->run;
 	size_t count = companion->tap->parts.count, size = 0;
 
 	if (!companion->by_cpu[hit->cpu])
-		companion->by_cpu[hit->cpu] = arena_new(&plan->arena, struct held_hit);
+		companion->by_cpu[hit->cpu] = arena_new(&run->arena, struct held_hit);
 
 	struct held_hit *held = companion->by_cpu[hit->cpu];
 
@@ -79,7 +90,7 @@ static void hold(void *context, const struct hit *hit)
 		size += hit->parts[i].size;
 	if (size > held->capacity) {
 		held->capacity = 2 * size;
-		held->bytes = arena_alloc(&plan->arena, held->capacity);
+		held->bytes = arena_alloc(&run->arena, held->capacity);
 	}
 	size = 0;
 	for (size_t i = 0; i < count; size += hit->parts[i++].size) {
@@ -92,7 +103,7 @@ static void hold(void *context, const struct hit *hit)
 	held->hit = *hit;
 	held->hit.parts = held->parts;
 	held->is_present = true;
-	held->gap_count = plan->gap_count;
+	held->gap_count = run->gap_count;
 }
 
 static int check_room(const struct plan *plan, struct loc loc, struct diag *diag)
@@ -100,7 +111,7 @@ static int check_room(const struct plan *plan, struct loc loc, struct diag *diag
 	size_t count = 0;
 
 	/* A running plan's buffers and routes are fixed. */
-	if (plan->all_on_time)
+	if (plan->extends)
 		return diag_error(diag, loc, NULL,
 				  "this needs a kprobe too, which cannot be added to a run that "
 				  "has begun: name the file with --library");
@@ -123,7 +134,7 @@ static struct tap *plan_companion(struct plan *plan, struct site site, struct lo
 		return tap;
 	tap->companion = arena_new(&plan->arena, struct companion);
 	*tap->companion = (struct companion){ tap, arena_array(&plan->arena, struct held_hit *,
-							       possible_cpu_count()) };
+							       plan->system->kernel.cpu_count) };
 	tap_listen(tap, (struct listener){ hold, .context = tap->companion });
 	return tap;
 }
@@ -139,13 +150,13 @@ struct tap *plan_shared_companion(struct tap *tap, struct loc loc, struct diag *
 {
 	struct plan *plan = tap->plan;
 
-	if (!plan->shared_companion || plan->all_on_time) {
+	if (!plan->shared_companion || plan->extends) {
 		uint64_t first = first_mark(plan), last = first | UINT32_MAX;
 		const char *filter = arena_printf(&plan->arena,
 						  "(mark>=%#" PRIx64 "&&mark<=%#" PRIx64
 						  ")||(rmark>=%#" PRIx64 "&&rmark<=%#" PRIx64 ")",
 						  first, last, first, last);
-		struct site site = { SITE_FUNCTION, filter, COMPANION_FUNCTION };
+		struct site site = site_with(filter);
 
 		if (check_room(plan, loc, diag) < 0)
 			return NULL;
@@ -159,7 +170,7 @@ const struct hit *companion_hit(const struct tap *companion, const struct hit *h
 	const struct held_hit *held = companion->companion->by_cpu[hit->cpu];
 
 	return held && held->is_present && held->hit.tid == hit->tid &&
-			       held->gap_count == companion->plan->gap_count
+			       held->gap_count == hit->run->gap_count
 		       ? &held->hit
 		       : NULL;
 }
@@ -171,10 +182,9 @@ static bool is_missing(const struct tap *companion, const struct hit *hit)
 
 bool lacks_companion(const struct tap *tap, const struct hit *hit)
 {
-	const struct plan *plan = tap->plan;
-
-	return (hit->timestamp < plan->all_on_time || plan->has_stopped) &&
-	       (is_missing(tap->own_companion, hit) || is_missing(plan->shared_companion, hit));
+	return (hit->timestamp < hit->run->all_on_time || hit->run->has_stopped) &&
+	       (is_missing(tap->own_companion, hit) ||
+		is_missing(tap->plan->shared_companion, hit));
 }
 
 static void dismiss(const struct tap *companion, int cpu)

@@ -12,25 +12,18 @@
 
 #include "backend-tracefs/capture/tap.h"
 
-/* What a companion's events must fetch, for its filter to test. A uretprobe's mark is a word later.
- */
-#define COMPANION_FETCH "mark=+16($arg3):x64 rmark=+24($arg3):x64"
+/* Appends what a companion's events must fetch, for its site's filter to test. */
+void companion_list_marks(struct speller *speller, struct strbuf *fetches);
 
-/* NULL unless the site is a companion's. */
-static inline const char *companion_filter(struct site site)
-{
-	return site.kind == SITE_FUNCTION ? site.system : NULL;
-}
-
-/* Gives a program's tap its mark, before any other fetch. `index` is its place in sampled_taps. */
+/* Gives a program's tap its mark, before any other fetch. `index` counts the run's sampled taps. */
 void companion_mark(struct tap *tap, size_t index);
 /* That index, from a record of the tap whose mark this is or of one that shares its event. */
 uint32_t marked_index(const struct capture *mark, const uint8_t *record);
 
 /* Where the kernel sees the hits of this tap alone. */
 struct site companion_site(const struct tap *tap);
-/* Spells one of the tap's fetch expressions for that site. */
-const char *companion_relay(struct tap *tap, const char *expression);
+/* How that site reads a value that the tap fetches. */
+const struct fetch *companion_relay(struct tap *tap, const struct fetch *fetch);
 
 /* The tap at that site, and one that sees the hits of all programs. NULL if it cannot be had. */
 struct tap *plan_own_companion(struct tap *tap, struct loc loc, struct diag *diag);

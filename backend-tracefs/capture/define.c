@@ -20,7 +20,14 @@ enum {
  * A last string that always fails. Its offset shows whether the one before it took any room, and
  * its length how much room was set aside and not used.
  */
-#define SENTINEL "end=+0(+u0(\\0x8000000000000000)):string"
+#define SENTINEL AS(LOAD(USER_LOAD(CONSTANT(INT64_MIN), 0), 0), STRING)
+
+void list_fetch(struct strbuf *list, struct speller *speller, const char *name,
+		const struct fetch *fetch)
+{
+	strbuf_printf(list, "%s%s=%s", list->length ? " " : "", name,
+		      speller_spell(speller, speller_resolve(speller, fetch)));
+}
 
 static void add_definition(struct plan *plan, const char *text, const char *undo)
 {
@@ -42,6 +49,7 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 	const char *name = plan_new_name(plan);
 	autofree char *undo = xasprintf("-:%s/%s", plan->group, name);
 	size_t active = MAX(ALL_ACTIVE / MAX(plan->taps.count, 1), FEWEST_ACTIVE);
+	struct speller speller = plan_speller(plan, site);
 	STRBUF(text);
 
 	if (site.kind == SITE_TRACEPOINT)
@@ -53,8 +61,8 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 			      site.name);
 	if (*fetches)
 		strbuf_printf(&text, " %s", fetches);
-	if (companion_filter(site))
-		strbuf_puts(&text, " " COMPANION_FETCH);
+	if (site.filter)
+		companion_list_marks(&speller, &text);
 	if (condition)
 		strbuf_printf(&text, " if %s", condition);
 	add_definition(plan, strbuf_text(&text), undo);
@@ -113,8 +121,8 @@ static const char *tap_filter(const struct tap *tap, const char *wanted)
 	/* A tracepoint's record comes before its eprobes', but with a filter it may come after. */
 	if (has_event_and_eprobes(tap))
 		return NULL;
-	if (companion_filter(tap->site))
-		return companion_filter(tap->site);
+	if (tap->site.filter)
+		return tap->site.filter;
 	if (sees_tracer(tap))
 		return wanted;
 
@@ -125,11 +133,13 @@ static const char *tap_filter(const struct tap *tap, const char *wanted)
 
 static bool is_fetched_text(const struct capture *capture)
 {
-	return capture->definition && text_ends_with(capture->definition, "string");
+	return capture->fetch && fetch_kind(capture->fetch->type) == FETCH_STRING;
 }
 
-char *list_fetches(const struct part *part)
+char *list_fetches(struct tap *tap, const struct part *part)
 {
+	/* A uprobe takes the sentinel's u too. */
+	struct speller speller = plan_speller(tap->plan, (struct site){ .kind = SITE_FUNCTION });
 	bool has_text = false;
 	STRBUF(list);
 
@@ -139,7 +149,8 @@ char *list_fetches(const struct part *part)
 		has_text |= is_fetched_text(*capture);
 	}
 	if (has_text)
-		strbuf_puts(&list, " " SENTINEL);
+		list_fetch(&list, &speller, "end", SENTINEL);
+	tap_refuse(tap, speller.obstacle);
 	return strbuf_take(&list);
 }
 
@@ -159,14 +170,14 @@ static void define_part(struct tap *tap, const struct instance *instance, struct
 	struct site site = tap->site;
 
 	if (part->carry) {
-		site = (struct site){ SITE_TRACEPOINT, "synthetic", part->carry->synthetic };
+		site = TRACEPOINT("synthetic", part->carry->synthetic);
 		filter = NULL;
 	}
 	if (part->role == PART_EVENT) {
 		part->system = site.system;
 		part->name = site.name;
 	} else {
-		autofree char *fetches = list_fetches(part);
+		autofree char *fetches = list_fetches(tap, part);
 
 		part->system = plan->group;
 		part->name = define_event(plan, site, fetches, is_eprobe ? filter : NULL);
@@ -186,9 +197,8 @@ static void define_part(struct tap *tap, const struct instance *instance, struct
 static void add_carry_trigger(struct plan *plan, const struct instance *instance, struct site site,
 			      const char *event, const char *text)
 {
-	autofree char *trigger = companion_filter(site)
-					 ? xasprintf("%s if %s", text, companion_filter(site))
-					 : xstrdup(text);
+	autofree char *trigger =
+		site.filter ? xasprintf("%s if %s", text, site.filter) : xstrdup(text);
 
 	plan_trigger(plan, instance, plan->group, event, trigger, true);
 }
@@ -197,9 +207,13 @@ static void add_carry_trigger(struct plan *plan, const struct instance *instance
 static void define_sum(struct plan *plan, const struct instance *instance,
 		       const struct carry *carry)
 {
-	autofree char *fetches =
-		xasprintf("base=%s:u64 index=%s:u64", carry->expression, carry->index);
-	const char *adder = define_event(plan, carry->from, fetches, NULL);
+	struct speller speller = plan_speller(plan, carry->from);
+	STRBUF(fetches);
+
+	list_fetch(&fetches, &speller, "base", AS(carry->pointer, U64));
+	list_fetch(&fetches, &speller, "index", AS(carry->index, U64));
+
+	const char *adder = define_event(plan, carry->from, fetches.bytes, NULL);
 	autofree char *pass =
 		xasprintf("hist:keys=common_cpu:%s=base+index*%u:onmatch(%s.%s).trace(%s,$%s)",
 			  adder, carry->scale, plan->group, adder, carry->synthetic, adder);
@@ -217,12 +231,23 @@ static void define_saved(struct tap *tap, const struct instance *instance,
 {
 	struct plan *plan = tap->plan;
 	bool by_task = tap->event && carry->from.kind == SITE_TRACEPOINT;
-	const char *task = by_task ? "task=$COMM:u64" : "";
+
 	autofree char *table = xasprintf("hist:keys=%s:size=%d", by_task ? "task" : "common_pid",
 					 by_task ? CARRIED_TASKS : CARRIED_THREAD_IDS);
-	autofree char *fetches = xasprintf("value=%s:u64 %s", carry->expression, task);
-	const char *sender = define_event(plan, carry->from, fetches, NULL);
-	const char *receiver = define_event(plan, tap->site, task, tap->event ? filter : NULL);
+	struct speller speller = plan_speller(plan, carry->from);
+	STRBUF(sent);
+	STRBUF(key);
+
+	list_fetch(&sent, &speller, "value", AS(carry->pointer, U64));
+	if (by_task) {
+		list_fetch(&sent, &speller, "task", AS(TASK_NAME, U64));
+		list_fetch(&key, &speller, "task", AS(TASK_NAME, U64));
+	}
+	tap_refuse(tap, speller.obstacle);
+
+	const char *sender = define_event(plan, carry->from, sent.bytes, NULL);
+	const char *receiver =
+		define_event(plan, tap->site, strbuf_text(&key), tap->event ? filter : NULL);
 	autofree char *save = xasprintf("%s:%s=value", table, sender);
 	autofree char *pass = xasprintf("%s:onmatch(%s.%s).trace(%s,$%s)", table, plan->group,
 					sender, carry->synthetic, sender);
@@ -350,22 +375,25 @@ int define_taps(struct plan *plan, struct diag *diag)
 	vec_each(each, &plan->taps) {
 		struct tap *tap = *each;
 
-		if (tap->refusal)
-			return diag_fail(diag, "cannot trace %s: %s", tap->site.name, tap->refusal);
 		tap_merge_parts(tap);
-		if (!plan->system->recording && !tap->tracer_instance && !tap->link)
+		if (system_has(plan->system, FEATURE_CONTROL) && !tap->tracer_instance &&
+		    !tap->link)
 			define_tap(tap);
 	}
 	/* Last, so that they fire before a kretprobe overwrites the link register. */
 	vec_each(tap, &plan->taps)
 		if ((*tap)->link)
 			define_tap(*tap);
-	return define_sampled_taps(plan, 0, diag);
+	vec_each(tap, &plan->taps)
+		if ((*tap)->refusal)
+			return diag_fail(diag, "cannot trace %s: %s", (*tap)->site.name,
+					 (*tap)->refusal);
+	return define_sampled_taps(plan, diag);
 }
 
-static int locate_part(struct plan *plan, struct part *part, struct diag *diag)
+static int locate_part(const struct plan *plan, struct part *part, struct diag *diag)
 {
-	struct catalog *catalog = plan->system->catalog;
+	struct catalog *catalog = plan->system->kernel.events;
 
 	part->format = catalog->find(catalog, part->system, part->name, diag);
 	if (!part->format)
@@ -390,7 +418,7 @@ static int locate_part(struct plan *plan, struct part *part, struct diag *diag)
 	return 0;
 }
 
-int locate_tap_captures(struct tap *tap, struct diag *diag)
+static int locate_tap_captures(struct tap *tap, struct diag *diag)
 {
 	vec_each(part, &tap->parts) {
 		if ((*part)->role == PART_EVENT)
@@ -401,7 +429,7 @@ int locate_tap_captures(struct tap *tap, struct diag *diag)
 	return 0;
 }
 
-int locate_captures(struct plan *plan, struct diag *diag)
+int locate_captures(const struct plan *plan, struct diag *diag)
 {
 	vec_each(tap, &plan->sampled_taps)
 		if (locate_tap_captures(*tap, diag) < 0)

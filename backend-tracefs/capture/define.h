@@ -10,10 +10,12 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 void define_synthetic(struct plan *plan, const char *name, const char *fields);
 /* A filter that hides what dtracefs itself does at the site. */
 const char *tracer_filter(struct plan *plan, struct site site);
+/* Appends "name=+8($arg1):u32" to a definition's fetches. */
+void list_fetch(struct strbuf *list, struct speller *speller, const char *name,
+		const struct fetch *fetch);
 /* A part's fetches, as a definition spells them. The caller frees the text. */
-char *list_fetches(const struct part *part);
+char *list_fetches(struct tap *tap, const struct part *part);
 /* Adds the writes for every tap. */
 int define_taps(struct plan *plan, struct diag *diag);
 /* Learns where each capture lies. For a live run, the events must exist by now. */
-int locate_captures(struct plan *plan, struct diag *diag);
-int locate_tap_captures(struct tap *tap, struct diag *diag);
+int locate_captures(const struct plan *plan, struct diag *diag);

@@ -13,7 +13,8 @@ enum {
 
 struct slot_rule {
 	unsigned slot;
-	const struct capture *capture;
+	const struct capture *capture; /* NULL for a constant */
+	int64_t constant;
 	int element; /* of an array field, or -1 */
 };
 
@@ -34,6 +35,7 @@ struct extractor {
 	int cpu_count;
 	struct snapshot *snapshots;
 	struct firing firing;
+	struct run *run; /* of the last hit */
 };
 
 typedef VEC(struct read_rule) read_rule_list;
@@ -72,16 +74,13 @@ bool probe_reads_context(const struct plan *plan, const struct enabled_probe *pr
 
 static struct slot_rule plan_slot(struct tap *tap, const struct binding *binding, unsigned slot)
 {
-	const char *source = binding->sources[slot];
+	const struct fetch *source = binding->sources[slot];
 
-	if (!is_field_source(binding, source))
-		return (struct slot_rule){ slot, tap_fetch_source(tap, source), -1 };
-
-	const char *bracket = strchrnul(source, '[');
-	autofree char *field = xstrndup(source, bracket - source);
-
-	return (struct slot_rule){ slot, tap_field(tap, field),
-				   *bracket ? (int)strtol(bracket + 1, NULL, 10) : -1 };
+	if (source->op == FETCH_CONSTANT)
+		return (struct slot_rule){ slot, .constant = source->number };
+	return (struct slot_rule){ slot, tap_fetch(tap, source),
+				   .element =
+					   source->op == FETCH_ELEMENT ? (int)source->number : -1 };
 }
 
 static void plan_slots(struct extractor *extractor, const struct binding *binding)
@@ -139,7 +138,7 @@ static struct tap *plan_reader(struct extractor *extractor, const struct memory_
 		enters_kernel |= first->space == SPACE_KERNEL;
 	}
 	if (enters_kernel && first->address.kind == ORIGIN_ARGUMENT &&
-	    (!location->place.carry || companion_filter(location->place.carry->from))) {
+	    (!location->place.carry || location->place.carry->from.filter)) {
 		check_obstacle(extractor,
 			       "a program's argument points into the process, whose memory is read "
 			       "with copyin() and copyinstr()",
@@ -168,10 +167,9 @@ static int plan_read(struct extractor *extractor, const struct binding *binding,
 		struct tap *tap = plan_reader(extractor, read, location, diag);
 
 		if (tap)
-			vec_push(rules,
-				 (struct read_rule){ tap_read(tap, location->place, read->space,
-							      read->size, read->is_text),
-						     location->cpu, tap });
+			vec_push(rules, (struct read_rule){ tap_read(tap, location->place,
+								     read->size, read->is_text),
+							    location->cpu, tap });
 		result = tap ? check_obstacle(extractor, tap->refusal, read->loc, diag) : -1;
 	}
 	vec_free(&locations);
@@ -189,15 +187,15 @@ static int plan_current_task(struct extractor *extractor, struct loc loc, struct
 				      : extractor->tap;
 	if (!extractor->task_tap)
 		return -1;
-	extractor->cpu_count = possible_cpu_count();
+	extractor->cpu_count = plan->system->kernel.cpu_count;
 	extractor->current_tasks =
 		arena_array(&plan->arena, const struct capture *, extractor->cpu_count);
 	for (int cpu = 0; cpu < extractor->cpu_count; cpu++) {
-		const char *task = current_task_fetch(plan, cpu, loc, diag);
+		const struct fetch *task = current_task_fetch(plan, cpu, loc, diag);
 
 		if (!task)
 			return -1;
-		extractor->current_tasks[cpu] = tap_fetch(extractor->task_tap, task, "u64");
+		extractor->current_tasks[cpu] = tap_fetch(extractor->task_tap, task);
 	}
 	return check_obstacle(extractor, extractor->task_tap->refusal, loc, diag);
 }
@@ -208,15 +206,13 @@ static int plan_stack(struct extractor *extractor, struct loc loc, struct diag *
 	const struct arch *arch = system_arch(system);
 
 	extractor->tap->wants_stack = true;
-	if (extractor->tap->site.kind == SITE_FUNCTION && !system->recording && arch &&
-	    arch->link_register)
-		extractor->tap->link = tap_fetch(extractor->tap, arch->link_register, "u64");
+	if (extractor->tap->site.kind == SITE_FUNCTION && arch && arch->link_register)
+		extractor->tap->link = tap_fetch(extractor->tap, REGISTER(arch->link_register));
 	if (site_is_sampled(extractor->tap->site) || kernel_stack_format(system))
 		return 0;
-	return diag_error(diag, loc, NULL,
-			  system->recording
-				  ? "the recording has no stacks: record with 'trace-cmd record -T'"
-				  : "the kernel records no stacks (CONFIG_STACKTRACE)");
+	return diag_error(diag, loc, NULL, "%s",
+			  system_lacks(system, FEATURE_STACKS)
+				  ?: "its records of stacks have no frames");
 }
 
 static int plan_clause(struct extractor *extractor, const struct binding *binding,
@@ -289,10 +285,9 @@ struct prefilter extractor_prefilter(const struct extractor *extractor,
 uint64_t extractor_add_memory(struct extractor *extractor, const void *bytes, uint32_t size,
 			      bool is_text)
 {
-	struct plan *plan = extractor->tap->plan;
 	/* An address is never given twice, so one that a clause has saved cannot find new data. */
-	uint64_t address =
-		RECORD_MEMORY_BASE + plan->memory_count++ * RECORD_WINDOW % MEMORY_RANGE_SIZE;
+	uint64_t address = RECORD_MEMORY_BASE +
+			   extractor->run->memory_count++ * RECORD_WINDOW % MEMORY_RANGE_SIZE;
 
 	extractor->snapshots[extractor->firing.snapshot_count++] =
 		(struct snapshot){ SPACE_KERNEL, address, bytes, size, .ends_string = is_text };
@@ -328,6 +323,7 @@ struct firing *extractor_firing(struct extractor *extractor, const struct hit *h
 {
 	struct firing *firing = &extractor->firing;
 
+	extractor->run = hit->run;
 	firing->timestamp = hit->timestamp;
 	firing->cpu = hit->cpu;
 	firing->tid = hit->tid;
@@ -338,9 +334,12 @@ struct firing *extractor_firing(struct extractor *extractor, const struct hit *h
 	for (size_t i = 0; i < extractor->slot_count; i++) {
 		const struct slot_rule *rule = &extractor->slots[i];
 
-		firing->slots[rule->slot] = rule->capture->field.storage == FIELD_SCALAR
-						    ? hit_value(hit, rule->capture)
-						    : array_slot(extractor, rule, hit);
+		if (!rule->capture)
+			firing->slots[rule->slot] = rule->constant;
+		else if (rule->capture->field.storage == FIELD_SCALAR)
+			firing->slots[rule->slot] = hit_value(hit, rule->capture);
+		else
+			firing->slots[rule->slot] = array_slot(extractor, rule, hit);
 	}
 	if (hit->cpu < extractor->cpu_count) {
 		const struct hit *source = hit_at(extractor->task_tap, hit);
@@ -362,9 +361,7 @@ struct firing *extractor_firing(struct extractor *extractor, const struct hit *h
 
 static void fire_extractor(void *context, const struct hit *hit)
 {
-	struct extractor *extractor = context;
-
-	plan_fire(extractor->tap->plan, extractor_firing(extractor, hit));
+	run_fire(hit->run, extractor_firing(context, hit));
 }
 
 static int plan_binding(struct plan *plan, const struct enabled_probe *probe,

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "backend-tracefs/capture/tap.h"
-#include "backend-tracefs/kernel/features.h"
-#include "backend-tracefs/tracefs/files.h"
+#include "backend-tracefs/tracefs/confinement.h"
 
 /* A file that must keep each of its lines. */
 struct setting {
@@ -47,12 +46,12 @@ static bool probes_functions(const struct plan *plan)
 	return plan->counting_kprobes.count;
 }
 
-struct interference *interference_create(const struct plan *plan)
+struct interference *interference_create(const struct plan *plan, struct tracefs_instance *tracefs)
 {
 	static const char *const files[] = { "set_event", "tracing_on", "current_tracer" };
 	struct interference *interference = xcalloc(1, sizeof(*interference));
 
-	interference->tracefs = plan->system->tracefs;
+	interference->tracefs = tracefs;
 	vec_each(instance, &plan->instances)
 		for (size_t i = 0; i < COUNT_OF(files); i++)
 			note(interference, arena_printf(&interference->arena, "%s/%s",

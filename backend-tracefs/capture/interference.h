@@ -7,10 +7,11 @@
 #pragma once
 
 #include "backend-tracefs/capture/plan.h"
+#include "backend-tracefs/tracefs/files.h"
 
 struct interference;
 
 /* Notes how things stand, once the plan's probes are on. */
-struct interference *interference_create(const struct plan *plan);
+struct interference *interference_create(const struct plan *plan, struct tracefs_instance *tracefs);
 void interference_free(struct interference *interference);
 int interference_check(const struct interference *interference, struct diag *diag);

@@ -13,9 +13,7 @@ enum {
 /* How one probe comes from one site. */
 struct binding {
 	struct site site;
-	/* Each slot's value: a tracepoint's field ("fd", "args[2]") or a fetch ("+8($arg1):u32").
-	 */
-	const char *sources[PROVIDER_SLOTS];
+	const struct fetch *sources[PROVIDER_SLOTS]; /* each slot's value, or NULL */
 	/* NULL, or by slot: where one that has no source is in memory, if a companion can reach it.
 	 */
 	const struct place *by_companion;
@@ -41,11 +39,6 @@ struct kernel_provider {
 	void (*plan_bindings)(struct plan *plan, const struct enabled_probe *probe,
 			      binding_list *bindings, struct diag *diag);
 };
-
-static inline bool is_field_source(const struct binding *binding, const char *source)
-{
-	return binding->site.kind == SITE_TRACEPOINT && !strpbrk(source, "$\\@");
-}
 
 /* Appends nothing for a probe that no site stands behind. */
 void probe_bindings(const struct probe *probe, binding_list *bindings);

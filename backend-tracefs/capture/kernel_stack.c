@@ -91,7 +91,7 @@ static size_t read_frames(struct kernel_stack *stack, struct hit_part record)
 {
 	struct event_field frame = *stack->callers;
 
-	frame.size = stack->system->catalog->long_size;
+	frame.size = stack->system->kernel.word_size;
 	frame.is_signed = false;
 	if (record.size < frame.offset)
 		return 0;

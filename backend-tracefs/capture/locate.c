@@ -1,15 +1,12 @@
 #include "backend-tracefs/capture/locate.h"
 
-#include <sys/sysinfo.h>
-
 #include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/capture/program_memory.h"
 #include "backend-tracefs/kernel/current_task.h"
 
 /* Each earlier site costs two probes and two tables. */
 enum {
-	MOST_EARLIER_SITES = 8,
-	LONGEST_TYPE = sizeof(":ustring") - 1
+	MOST_EARLIER_SITES = 8
 };
 
 struct search {
@@ -23,55 +20,55 @@ struct search {
 
 static int locate(const struct search *search, const struct origin *origin, location_list *found);
 
-int possible_cpu_count(void)
-{
-	return get_nprocs_conf();
-}
-
-const char *current_task_fetch(struct plan *plan, int cpu, struct loc loc, struct diag *diag)
+const struct fetch *current_task_fetch(struct plan *plan, int cpu, struct loc loc,
+				       struct diag *diag)
 {
 	uint64_t address;
 
 	if (current_task_pointer(plan->system, cpu, &address, diag) == 0)
-		return arena_printf(&plan->arena, "@%#llx", (unsigned long long)address);
+		return fetch_keep(&plan->arena, FETCH(FETCH_VARIABLE, .number = address));
 	diag_note(diag, loc, "curthread needs it");
 	return NULL;
 }
 
-static void add_location(location_list *found, const char *base, int cpu, bool is_surely_valid)
+static void add_location(location_list *found, const struct fetch *base, int cpu,
+			 bool is_surely_valid)
 {
 	vec_push(found, (struct location){ { base, .is_surely_valid = is_surely_valid }, cpu });
+}
+
+/* What the pointer at a place points to. */
+static struct place place_after(struct plan *plan, struct place place)
+{
+	return (struct place){ fetch_keep(&plan->arena, AT(place)), .carry = place.carry };
 }
 
 static void locate_argument(const struct search *search, unsigned slot, location_list *found)
 {
 	const struct binding *binding = search->binding;
-	const char *source = slot < PROVIDER_SLOTS ? binding->sources[slot] : NULL;
+	const struct fetch *source = slot < PROVIDER_SLOTS ? binding->sources[slot] : NULL;
 
 	if (binding->by_companion && slot < PROVIDER_SLOTS && binding->by_companion[slot].carry) {
-		struct place place = { place_value(&search->plan->arena,
-						   binding->by_companion[slot]),
-				       .carry = binding->by_companion[slot].carry };
+		struct place place = place_after(search->plan, binding->by_companion[slot]);
 
 		vec_push(found, (struct location){ place, ANY_CPU });
 	}
 	if (!source)
 		return;
-	if (!is_field_source(binding, source)) {
-		add_location(found,
-			     arena_strndup(&search->plan->arena, source, strcspn(source, ":")),
-			     ANY_CPU, false);
+	if (!fetch_is_field(source)) {
+		add_location(found, source, ANY_CPU, false);
 		return;
 	}
 
 	const struct event_format *event =
 		system_event(search->plan->system, binding->site.system, binding->site.name);
-	const struct event_field *field = event ? event_field_find(event, source) : NULL;
+	const struct event_field *field =
+		event && source->op == FETCH_FIELD ? event_field_find(event, source->name) : NULL;
 
 	/* No fetch can name an array's element. In a recording that is the lesser obstacle. */
-	if (field ? field->storage == FIELD_SCALAR : search->plan->system->recording != NULL)
-		add_location(found, arena_printf(&search->plan->arena, "$%s", source), ANY_CPU,
-			     false);
+	if (field ? field->storage == FIELD_SCALAR
+		  : !system_has(search->plan->system, FEATURE_CONTROL))
+		add_location(found, source, ANY_CPU, false);
 }
 
 static int locate_root(const struct search *search, const struct origin *origin,
@@ -82,17 +79,16 @@ static int locate_root(const struct search *search, const struct origin *origin,
 
 	switch (origin->kind) {
 	case ORIGIN_CONSTANT:
-		add_location(
-			found,
-			arena_printf(&plan->arena, "\\%#llx", (unsigned long long)origin->offset),
-			ANY_CPU, false);
+		add_location(found, fetch_keep(&plan->arena, CONSTANT(origin->offset)), ANY_CPU,
+			     false);
 		return 0;
 	case ORIGIN_ARGUMENT:
 		locate_argument(search, origin->slot, found);
 		return 0;
 	case ORIGIN_CURTHREAD:
-		for (int cpu = 0; cpu < possible_cpu_count(); cpu++) {
-			const char *task = current_task_fetch(plan, cpu, search->loc, search->diag);
+		for (int cpu = 0; cpu < plan->system->kernel.cpu_count; cpu++) {
+			const struct fetch *task =
+				current_task_fetch(plan, cpu, search->loc, search->diag);
 
 			if (!task)
 				return -1;
@@ -104,9 +100,10 @@ static int locate_root(const struct search *search, const struct origin *origin,
 		if (locate(search, &origin->read->address, found) < 0)
 			return -1;
 		for (struct location *at = found->items + first; first < found->count;
-		     at++, first++)
-			at->place = (struct place){ place_value(&plan->arena, at->place),
-						    .carry = at->place.carry };
+		     at++, first++) {
+			at->place.space = origin->read->space;
+			at->place = place_after(plan, at->place);
+		}
 		return 0;
 	}
 }
@@ -155,19 +152,22 @@ static void find_earlier_sites(const struct search *search, const struct clause 
 
 /* In a program, both ends of a carry are companions. */
 static const struct carry *plan_carry(const struct search *search, struct site from,
-				      const char *expression)
+				      const struct fetch *pointer)
 {
 	struct tap *tap = search->tap;
+	struct speller speller = plan_speller(search->plan, from);
 
+	pointer = speller_resolve(&speller, pointer);
+	tap_refuse(tap, speller.obstacle);
 	if (from.kind == SITE_PROGRAM) {
 		struct tap *sender = plan_tap(search->plan, from, search->loc, search->diag);
 
-		expression = companion_relay(sender, expression);
+		pointer = companion_relay(sender, pointer);
 		from = companion_site(sender);
 	}
 	if (tap->site.kind == SITE_PROGRAM)
 		tap = plan_own_companion(tap, search->loc, search->diag);
-	return tap ? tap_carry(tap, (struct carry){ from, .expression = expression }) : NULL;
+	return tap ? tap_carry(tap, (struct carry){ from, .pointer = pointer }) : NULL;
 }
 
 static int carry_from(const struct search *search, const struct earlier_site *site,
@@ -183,7 +183,7 @@ static int carry_from(const struct search *search, const struct earlier_site *si
 	int result = locate_root(&earlier, origin, &there);
 
 	vec_each(location, &there) {
-		struct place place = { .base = "$pointer" };
+		struct place place = { .base = fetch_keep(&search->plan->arena, CARRIED_POINTER) };
 
 		if (location->cpu != ANY_CPU || location->place.carry)
 			continue;
@@ -204,10 +204,10 @@ static int locate_carried(const struct search *search, const struct origin *orig
 	int result = 0;
 
 	/* A probe that was found late is not among the program's, and can have no companion. */
-	if (search->tap && search->plan->all_on_time &&
+	if (search->tap && search->plan->extends &&
 	    !plan_own_companion(search->tap, search->loc, search->diag))
 		return -1;
-	if (search->plan->system->recording)
+	if (!system_has(search->plan->system, FEATURE_CONTROL))
 		return diag_error(
 			search->diag, search->loc, NULL,
 			"this pointer was saved at another probe, and the recording holds "
@@ -244,9 +244,9 @@ static int locate(const struct search *search, const struct origin *origin, loca
 
 static bool is_too_long(const struct tap *tap, const struct location *location)
 {
-	size_t added = tap->site.kind == SITE_PROGRAM ? PROGRAM_WITNESS_LENGTH : LONGEST_TYPE;
-
-	return strlen(place_value(&tap->plan->arena, location->place)) + added > LONGEST_FETCH;
+	if (tap->site.kind == SITE_PROGRAM)
+		return program_witness_room(tap, location->place) < 0;
+	return tap_room_after(tap, AS(AT(location->place), STRING)) < 0;
 }
 
 int locate_read(struct tap *tap, const struct enabled_probe *probe, const struct binding *binding,
@@ -256,6 +256,8 @@ int locate_read(struct tap *tap, const struct enabled_probe *probe, const struct
 
 	if (locate(&search, &read->address, locations) < 0)
 		return -1;
+	vec_each(location, locations)
+		location->place.space = read->space;
 	/* The analysis may have followed a list further than the clause will. */
 	if (read->is_one_of_several && locations->count && is_too_long(tap, locations->items))
 		locations->count = 0;

@@ -1,4 +1,4 @@
-/* locate.h - spells the address of a clause's read as a fetch expression at one site. */
+/* locate.h - finds the address of a clause's read, as a fetch at one site. */
 #pragma once
 
 #include "backend-tracefs/capture/kernel_provider.h"
@@ -20,5 +20,5 @@ typedef VEC(struct location) location_list;
 int locate_read(struct tap *tap, const struct enabled_probe *probe, const struct binding *binding,
 		const struct memory_read *read, location_list *locations, struct diag *diag);
 
-int possible_cpu_count(void);
-const char *current_task_fetch(struct plan *plan, int cpu, struct loc loc, struct diag *diag);
+const struct fetch *current_task_fetch(struct plan *plan, int cpu, struct loc loc,
+				       struct diag *diag);

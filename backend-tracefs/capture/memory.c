@@ -15,38 +15,38 @@ struct memory_capture {
 	const struct program_witnesses *in_program; /* in place of the other witnesses */
 };
 
-static const struct capture *add_witness(struct tap *tap, struct place place,
-					 enum address_space space, uint32_t distance)
+static const struct capture *add_witness(struct tap *tap, struct place place, uint32_t distance)
 {
 	place.offset += distance;
 	/* A string in a carried part is always optional, so its absence must mean one thing. */
-	return tap_fetch_in(tap, space == SPACE_USER || place.carry ? PART_WITNESS : PART_TEXT,
-			    place.carry, place_value(&tap->plan->arena, place),
-			    space == SPACE_USER ? "ustring" : "string");
+	return tap_fetch_in(tap,
+			    place.space == SPACE_USER || place.carry ? PART_WITNESS : PART_TEXT,
+			    place.carry, AS(AT(place), STRING));
 }
 
-const struct memory_capture *tap_read(struct tap *tap, struct place place, enum address_space space,
-				      uint32_t size, bool is_text)
+const struct memory_capture *tap_read(struct tap *tap, struct place place, uint32_t size,
+				      bool is_text)
 {
 	struct memory_capture *memory = arena_new(&tap->plan->arena, struct memory_capture);
 
-	*memory = (struct memory_capture){ space, place.offset, MIN(size, LARGEST_READ), is_text,
-					   .base = tap_fetch_in(tap, PART_DATA, place.carry,
-								place.base, "u64") };
+	*memory = (struct memory_capture){
+		place.space, place.offset, MIN(size, LARGEST_READ), is_text,
+		.base = tap_fetch_in(tap, PART_DATA, place.carry, AS_ADDRESS(place.base))
+	};
 	if (tap->site.kind == SITE_PROGRAM) {
-		memory->bytes = tap_fetch_bytes(tap, NULL, place.base, place.offset, memory->size);
+		memory->bytes = tap_fetch_bytes(tap, place, memory->size);
 		memory->in_program = tap_witness_range(tap, place, memory->size);
 		return memory;
 	}
 	if (is_text || !place.is_surely_valid)
-		memory->first_witness = add_witness(tap, place, space, 0);
+		memory->first_witness = add_witness(tap, place, 0);
 	if (memory->first_witness && memory->first_witness->part->role == PART_WITNESS)
-		memory->witnessed_base = tap_fetch_beside(tap, memory->first_witness, place.base);
+		memory->witnessed_base =
+			tap_fetch_beside(tap, memory->first_witness, AS_ADDRESS(place.base));
 	if (!is_text && !place.is_surely_valid && size > sizeof(uint64_t))
-		memory->last_witness = add_witness(tap, place, space, memory->size - 1);
+		memory->last_witness = add_witness(tap, place, memory->size - 1);
 	if (!is_text || memory->witnessed_base)
-		memory->bytes =
-			tap_fetch_bytes(tap, place.carry, place.base, place.offset, memory->size);
+		memory->bytes = tap_fetch_bytes(tap, place, memory->size);
 	return memory;
 }
 

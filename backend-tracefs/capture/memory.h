@@ -17,8 +17,8 @@ enum {
 struct memory_capture;
 
 /* Text is copied up to its NUL or to `size` bytes. */
-const struct memory_capture *tap_read(struct tap *tap, struct place place, enum address_space space,
-				      uint32_t size, bool is_text);
+const struct memory_capture *tap_read(struct tap *tap, struct place place, uint32_t size,
+				      bool is_text);
 /* Returns false if nothing could be read. */
 bool hit_snapshot(const struct hit *hit, const struct memory_capture *memory,
 		  struct snapshot *snapshot);

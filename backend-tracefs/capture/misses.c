@@ -4,9 +4,10 @@
 #include "backend-tracefs/tracefs/files.h"
 
 /* Each line of kprobe_profile is a name, its hits and its misses. */
-static uint64_t misses_of(struct plan *plan, struct strbuf *profile, const char *kprobe)
+static uint64_t misses_of(struct tracefs_instance *tracefs, struct strbuf *profile,
+			  const char *kprobe)
 {
-	if (!profile->length && tracing_load(plan->system->tracefs, "kprobe_profile", profile) < 0)
+	if (!profile->length && tracing_load(tracefs, "kprobe_profile", profile) < 0)
 		return 0;
 
 	autofree char *name = xasprintf(" %s ", kprobe);
@@ -19,15 +20,16 @@ static uint64_t misses_of(struct plan *plan, struct strbuf *profile, const char 
 	return strtoull(line + strcspn(line, " "), NULL, 10);
 }
 
-uint64_t count_missed_hits(struct plan *plan)
+uint64_t count_missed_hits(const struct run *run, struct tracefs_instance *tracefs)
 {
-	uint64_t missed = plan->missed_count;
+	const struct plan *plan = run->plan;
+	uint64_t missed = run->missed_count;
 	STRBUF(profile);
 
 	vec_each(tap, &plan->taps)
 		if (!(*tap)->event)
-			missed += misses_of(plan, &profile, (*tap)->parts.items[0]->name);
+			missed += misses_of(tracefs, &profile, (*tap)->parts.items[0]->name);
 	vec_each(name, &plan->counting_kprobes)
-		missed += misses_of(plan, &profile, *name);
+		missed += misses_of(tracefs, &profile, *name);
 	return missed;
 }

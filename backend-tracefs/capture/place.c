@@ -1,92 +1,44 @@
 #include "backend-tracefs/capture/place.h"
 
-#include "backend-tracefs/kernel/features.h"
-
-const char *place_value(struct arena *arena, struct place place)
+struct place place_behind(struct tap *tap, const struct fetch *pointer)
 {
-	return arena_printf(arena, "%+lld(%s)", (long long)place.offset, place.base);
+	return (struct place){ .base = fetch_keep(&tap->plan->arena, pointer) };
 }
 
-const struct type *place_of_member(struct system *system, struct arena *arena, const char *member,
-				   struct place *place, struct diag *diag)
+static int64_t offset_of(struct tap *tap, enum kernel_member member)
 {
-	const char *root = strchr(member, '(') + 1, *root_end = strrchr(member, ')');
-	const char *path = root_end + strlen(")->");
-	autofree char *struct_name = xstrndup(member, root - 1 - member);
-	const char *lack = system_lacks(system, FEATURE_BTF);
+	const struct member_layout *layout = system_member(tap->plan->system, member);
 
-	if (lack) {
-		diag_fail(diag, "it needs the layout of struct %s, but %s", struct_name, lack);
-		return NULL;
-	}
-
-	const struct type *type =
-		kernel_types_find(system_types(system), NULL, NAMESPACE_STRUCT, struct_name);
-
-	*place = (struct place){ .base = arena_strndup(arena, root, root_end - root) };
-	for (const char *rest = path; type && *rest;) {
-		autofree char *name = xstrndup(rest, strcspn(rest, ".-"));
-
-		type = kernel_member(type, name, &place->offset);
-		rest += strlen(name);
-		if (type && *rest == '-') {
-			*place = (struct place){ .base = place_value(arena, *place) };
-			type = type->target;
-		}
-		rest += strspn(rest, ".->");
-	}
-	if (!type)
-		diag_fail(diag, "this kernel's struct %s has no %s", struct_name, path);
-	return type;
+	if (!layout)
+		tap_refuse(tap, system_member_absence(tap->plan->system, member));
+	return layout ? layout->offset : 0;
 }
 
-/* `member` ends where `bracket` points, at "[OFFSET]:TYPE". */
-static const char *resolve_bytes(struct system *system, struct arena *arena, const char *member,
-				 const char *bracket, struct diag *diag)
+struct place member_at(struct tap *tap, struct place place, enum kernel_member member)
 {
-	autofree char *path = xstrndup(member, bracket - member);
-	struct place place;
-	const struct type *type = place_of_member(system, arena, path, &place, diag);
-
-	if (!type)
-		return NULL;
-	if (type->kind == TYPE_POINTER)
-		place = (struct place){ .base = place_value(arena, place) };
-	place.offset += strtoll(bracket + 1, NULL, 10);
-	return arena_printf(arena, "%s%s", place_value(arena, place), strchr(bracket, ':'));
+	place.offset += offset_of(tap, member);
+	return place;
 }
 
-const char *resolve_fetch(struct system *system, struct arena *arena, const char *source,
-			  struct diag *diag)
+struct place container_at(struct tap *tap, struct place place, enum kernel_member member)
 {
-	if (!strstr(source, ")->"))
-		return source;
-	if (strstr(source, "]:"))
-		return resolve_bytes(system, arena, source, strchr(source, '['), diag);
-
-	struct place place;
-	const struct type *type = place_of_member(system, arena, source, &place, diag);
-
-	if (type && !type_is_scalar(type))
-		diag_fail(diag, "%s is not a number or a pointer in this kernel", source);
-	if (!type || !type_is_scalar(type))
-		return NULL;
-	return arena_printf(arena, "%s:%s", place_value(arena, place),
-			    fetch_type(type->size, type->is_signed));
+	place.offset -= offset_of(tap, member);
+	return place;
 }
 
-const struct capture *tap_fetch_source(struct tap *tap, const char *source)
+struct place target_at(struct tap *tap, struct place place, enum kernel_member member)
 {
-	struct arena *arena = &tap->plan->arena;
-	DIAG(diag);
-	const char *fetch = resolve_fetch(tap->plan->system, arena, source, &diag);
+	place = member_at(tap, place, member);
+	return place_behind(tap, AT(place));
+}
 
-	if (!fetch && !tap->refusal)
-		tap->refusal = arena_strndup(arena, diag.text.bytes, diag.text.length - 1);
-	fetch = fetch ? fetch : "\\0";
+const struct capture *tap_member_at(struct tap *tap, struct place place, enum kernel_member member)
+{
+	return tap_fetch(tap, FETCH(FETCH_LOAD, .from = place.base, .number = place.offset,
+				    .member = member));
+}
 
-	const char *colon = strchrnul(fetch, ':');
-	autofree char *expression = xstrndup(fetch, colon - fetch);
-
-	return tap_fetch(tap, expression, *colon ? colon + 1 : "u64");
+const struct capture *tap_text_at(struct tap *tap, struct place place)
+{
+	return tap_fetch(tap, AS(AT(place), STRING));
 }

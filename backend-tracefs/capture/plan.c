@@ -1,10 +1,9 @@
 #include "backend-tracefs/capture/plan.h"
 
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "backend-tracefs/capture/tap.h"
-#include "backend-tracefs/perf/watch.h"
+#include "backend-tracefs/perf/ring.h"
 #include "backend-tracefs/tracefs/live_catalog.h"
 
 enum {
@@ -24,12 +23,39 @@ struct plan *plan_create(struct system *system, const struct program *program)
 	plan->program = program;
 	plan->needs = needs_analyse(program);
 	plan->slot_accounts = arena_array(&plan->arena, struct slot_account, program->probes.count);
-	plan->tracer_pid = system->recording ? 0 : getpid();
+	plan->tracer_pid = system->tracer_pid;
 	plan->group = arena_printf(&plan->arena, RUN_PREFIX "%d", plan->tracer_pid);
 	plan->taps_by_site = TABLE_OF(struct tap *);
-	plan->drops = TABLE_OF(uint64_t);
-	plan->watches = watches_create(system);
 	return plan;
+}
+
+struct plan *plan_extend(const struct plan *earlier)
+{
+	struct plan *plan = xmalloc(sizeof(*plan));
+
+	*plan = (struct plan){
+		earlier->system,
+		earlier->program,
+		earlier->needs,
+		earlier,
+		earlier->group,
+		.tracer_pid = earlier->tracer_pid,
+		.viewer_tid = earlier->viewer_tid,
+		.spaces = earlier->spaces,
+		.shared_companion = earlier->shared_companion,
+		.taps_by_site = TABLE_OF(struct tap *),
+		.name_count = earlier->name_count,
+	};
+	return plan;
+}
+
+size_t plan_earlier_sampled_taps(const struct plan *plan)
+{
+	size_t count = 0;
+
+	while ((plan = plan->extends))
+		count += plan->sampled_taps.count;
+	return count;
 }
 
 void plan_free(struct plan *plan)
@@ -45,14 +71,17 @@ void plan_free(struct plan *plan)
 	vec_each(tap, &plan->sampled_taps)
 		tap_free(*tap);
 	vec_free(&plan->sampled_taps);
-	watches_free(plan->watches);
+	vec_free(&plan->watches);
+	vec_free(&plan->sinks);
+	vec_free(&plan->route_notes);
 	vec_free(&plan->taps);
 	vec_free(&plan->instances);
 	vec_free(&plan->counting_kprobes);
 	table_free(&plan->taps_by_site);
-	table_free(&plan->drops);
+
 	steps_free(&plan->steps);
-	needs_free(plan->needs);
+	if (!plan->extends)
+		needs_free(plan->needs);
 	arena_free(&plan->arena);
 	free(plan);
 }
@@ -101,6 +130,14 @@ void plan_trigger(struct plan *plan, const struct instance *instance, const char
 	autofree char *undo = has_variables ? xasprintf("!%s", text) : NULL;
 
 	steps_add(&plan->steps, PHASE_ENABLE, (struct step){ STEP_APPEND, path, text, undo });
+}
+
+struct watch *plan_watch(struct plan *plan, enum watch_purpose purpose, const char *title)
+{
+	struct watch watch = { purpose, arena_strdup(&plan->arena, title),
+			       .attributes = perf_ring_attributes() };
+
+	return vec_push(&plan->watches, arena_copy(&plan->arena, &watch, sizeof(watch)));
 }
 
 static void plan_buffer_size(struct plan *plan, const struct instance *instance)
@@ -173,47 +210,4 @@ void plan_finish_instances(struct plan *plan)
 		if ((*instance)->pid)
 			plan_pid_list(plan, *instance);
 	}
-}
-
-void plan_count_drops(struct plan *plan, const char *reason, uint64_t count)
-{
-	if (count)
-		*(uint64_t *)table_insert(&plan->drops, reason, strlen(reason), NULL) += count;
-}
-
-/* Among lost records may be the end of the first hit's call and the start of another. */
-bool plan_pair_is_whole(struct plan *plan, uint64_t gap_count)
-{
-	bool is_whole = gap_count == plan->gap_count;
-
-	plan_count_drops(plan, "records were lost during a call or a wait", !is_whole);
-	return is_whole;
-}
-
-void plan_report_drops(struct plan *plan)
-{
-	const uint64_t *count;
-
-	table_each(count, &plan->drops)
-		plan->printer->drops(plan->printer, DROP_RECORD, -1, *count,
-				     table_key(&plan->drops, count, NULL));
-	table_free(&plan->drops);
-}
-
-void plan_move_thread(const struct plan *plan, int32_t tid, int32_t new_tid)
-{
-	if (new_tid)
-		vm_renumber_thread(plan->vm, tid, new_tid);
-	else
-		vm_forget_thread(plan->vm, tid);
-	if (plan->scribe)
-		plan->scribe->move_thread(plan->scribe, tid, new_tid);
-}
-
-void plan_announce_exit(const struct plan *plan, struct printer *printer, int32_t pid)
-{
-	autofree char *text = xasprintf("pid %d has exited", pid);
-
-	if (!plan->program->options->quiet)
-		printer->notice(printer, text);
 }

@@ -7,7 +7,8 @@ enum {
 struct prefilter prefilter_of(struct plan *plan, const struct enabled_probe *probe,
 			      const struct binding *binding)
 {
-	return plan->narrow ? plan->narrow(plan, probe, binding) : (struct prefilter){ 0 };
+	return plan->find_prefilter ? plan->find_prefilter(plan, probe, binding)
+				    : (struct prefilter){ 0 };
 }
 
 static const char *both(struct arena *arena, const char *a, const char *b)

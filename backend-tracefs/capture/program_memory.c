@@ -5,8 +5,9 @@
 #include "backend-tracefs/capture/memory.h"
 
 /* Added to any pointer, text or small number, it gives an address that no process has. */
-#define FAR_AWAY "+0x5bad000000000000"
-#define CONTROL FAR_AWAY "(\\0)"
+#define FAR_AWAY 0x5bad000000000000
+#define WITNESS_OF(pointer) AS(LOAD(pointer, FAR_AWAY), STRING)
+#define CONTROL WITNESS_OF(CONSTANT(0))
 
 struct program_witnesses {
 	/* The words that end and start at the first byte: one of them lies wholly in its page. */
@@ -19,11 +20,13 @@ struct program_witnesses {
 static const struct capture *add_witness(struct tap *tap, struct place place, int64_t distance)
 {
 	place.offset += distance;
+	return tap_fetch(tap, WITNESS_OF(AT(place)));
+}
 
-	autofree char *expression =
-		xasprintf(FAR_AWAY "(%s)", place_value(&tap->plan->arena, place));
-
-	return tap_fetch(tap, expression, "string");
+int program_witness_room(const struct tap *tap, struct place place)
+{
+	place.offset += LARGEST_READ;
+	return tap_room_after(tap, WITNESS_OF(AT(place)));
 }
 
 const struct program_witnesses *tap_witness_range(struct tap *tap, struct place place,
@@ -32,7 +35,7 @@ const struct program_witnesses *tap_witness_range(struct tap *tap, struct place 
 	struct program_witnesses *witnesses =
 		arena_new(&tap->plan->arena, struct program_witnesses);
 
-	witnesses->control = tap_fetch(tap, CONTROL, "string");
+	witnesses->control = tap_fetch(tap, CONTROL);
 	witnesses->ending = add_witness(tap, place, 1 - (int64_t)sizeof(uint64_t));
 	witnesses->starting = add_witness(tap, place, 0);
 	witnesses->last = add_witness(tap, place, size - 1);
@@ -45,9 +48,9 @@ void tap_end_witnesses(struct tap *tap)
 	bool has_witnesses = false;
 
 	vec_each(capture, &tap->parts.items[0]->captures)
-		has_witnesses |= !strcmp((*capture)->definition, CONTROL ":string");
+		has_witnesses |= fetch_kind((*capture)->fetch->type) == FETCH_STRING;
 	if (has_witnesses)
-		tap_fetch(tap, "$comm", "string");
+		tap_fetch(tap, AS(TASK_NAME, STRING));
 }
 
 static bool has_no_length(const struct hit *hit, const struct capture *witness)

@@ -10,15 +10,12 @@
 
 #include "backend-tracefs/capture/place.h"
 
-enum {
-	/* What a witness adds to the expression of an address, its type included. */
-	PROGRAM_WITNESS_LENGTH = sizeof("+0x5bad000000000000():string") - 1 + 3
-};
-
 struct program_witnesses;
 
 const struct program_witnesses *tap_witness_range(struct tap *tap, struct place place,
 						  uint32_t size);
+/* As tap_room_after(), for the longest witness of a read at the place. */
+int program_witness_room(const struct tap *tap, struct place place);
 /* Adds what the witnesses need after them. It must be the tap's last fetch. */
 void tap_end_witnesses(struct tap *tap);
 /* Cuts the snapshot to what could be read. Returns false if that is nothing. */

@@ -18,10 +18,11 @@ enum {
 
 typedef VEC(struct tap *) tap_list;
 
-static void deliver(const struct tap *tap, const struct perf_sample *sample)
+static void deliver(const struct tap *tap, struct run *run, const struct perf_sample *sample)
 {
 	struct hit_part part = { sample->raw, sample->raw_size };
 	struct hit hit = {
+		.run = run,
 		.timestamp = sample->time,
 		.cpu = sample->cpu,
 		.tid = sample->tid,
@@ -32,7 +33,7 @@ static void deliver(const struct tap *tap, const struct perf_sample *sample)
 	};
 
 	if (tap->ustack)
-		user_stack_set(tap->ustack, sample);
+		user_stack_set(tap->ustack, &hit);
 	if (!tap->mark || !lacks_companion(tap, &hit))
 		vec_each(listener, &tap->listeners)
 			listener->hear(listener->context, &hit);
@@ -40,15 +41,15 @@ static void deliver(const struct tap *tap, const struct perf_sample *sample)
 		companions_dismiss(tap, &hit);
 }
 
-static void on_counter(void *context, const struct perf_sample *sample)
+static void on_counter(void *context, struct run *run, const struct perf_sample *sample)
 {
-	deliver(context, sample);
+	deliver(context, run, sample);
 }
 
 static void define_counter(struct tap *tap)
 {
 	const struct counter *counter = tap->counter;
-	struct watch *watch = watches_add(tap->plan->watches, WATCH_FIRINGS, tap->site.name);
+	struct watch *watch = plan_watch(tap->plan, WATCH_FIRINGS, tap->site.name);
 
 	counter_describe(counter, &watch->attributes);
 	watch->attributes.task = true; /* to know who an exiting thread was */
@@ -63,14 +64,14 @@ static void define_counter(struct tap *tap)
 }
 
 /* The context is the event's first tap. */
-static void on_uprobe(void *context, const struct perf_sample *sample)
+static void on_uprobe(void *context, struct run *run, const struct perf_sample *sample)
 {
 	const struct tap *first = context;
 	const struct plan *plan = first->plan;
-	uint32_t index = marked_index(first->mark, sample->raw);
+	size_t index = marked_index(first->mark, sample->raw) - plan_earlier_sampled_taps(plan);
 
 	if (index < plan->sampled_taps.count && sample->pid != plan->tracer_pid)
-		deliver(plan->sampled_taps.items[index], sample);
+		deliver(plan->sampled_taps.items[index], run, sample);
 }
 
 /* Taps with one key can share an event. */
@@ -81,7 +82,7 @@ static char *sharing_key(const struct tap *tap)
 	strbuf_printf(&key, "%d %d %d", tap->program->pid, tap->program->is_return,
 		      tap->ustack != NULL);
 	vec_each(capture, &tap->parts.items[0]->captures)
-		strbuf_puts(&key, strrchr((*capture)->definition, ':'));
+		spell_type(&key, (*capture)->fetch->type);
 	return strbuf_take(&key);
 }
 
@@ -91,7 +92,7 @@ static void add_watch(struct tap *first, const char *event)
 	const struct program_site *site = first->program;
 	autofree char *title = site->pid ? xasprintf("the probes in process %d", site->pid)
 					 : xasprintf("the probes in %s", site->object->name);
-	struct watch *watch = watches_add(plan->watches, WATCH_FIRINGS, title);
+	struct watch *watch = plan_watch(plan, WATCH_FIRINGS, title);
 
 	watch_trace_event(watch, (struct event_name){ plan->group, event });
 	if (first->ustack)
@@ -107,7 +108,7 @@ static void add_place(struct tap *tap, const char *event, bool is_first)
 	struct plan *plan = tap->plan;
 	const struct program_site *site = tap->program;
 	struct part *part = tap->parts.items[0];
-	autofree char *fetches = list_fetches(part);
+	autofree char *fetches = list_fetches(tap, part);
 	autofree char *undo = is_first ? xasprintf("-:%s/%s", plan->group, event) : NULL;
 	STRBUF(text);
 
@@ -157,13 +158,13 @@ static int add_sharer(struct table *sharers, struct tap *tap, struct diag *diag)
 	return 0;
 }
 
-int define_sampled_taps(struct plan *plan, size_t first, struct diag *diag)
+int define_sampled_taps(struct plan *plan, struct diag *diag)
 {
 	struct table sharers = TABLE_OF(tap_list);
 	tap_list *taps;
 	int result = 0;
 
-	for (size_t i = first; i < plan->sampled_taps.count && !result; i++) {
+	for (size_t i = 0; i < plan->sampled_taps.count && !result; i++) {
 		struct tap *tap = plan->sampled_taps.items[i];
 
 		if (tap->site.kind == SITE_COUNTER)

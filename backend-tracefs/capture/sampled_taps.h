@@ -8,5 +8,5 @@
 
 #include "backend-tracefs/capture/tap.h"
 
-/* Adds the definitions and the watches of the plan's sampled taps, from the `first` on. */
-int define_sampled_taps(struct plan *plan, size_t first, struct diag *diag);
+/* Adds the definitions and the watches of the plan's sampled taps. */
+int define_sampled_taps(struct plan *plan, struct diag *diag);

@@ -11,7 +11,7 @@ enum {
 /* NULL unless the run is recorded, and for a probe that has come late. */
 static struct slot_account *account_of(struct plan *plan, const struct enabled_probe *probe)
 {
-	return plan->scribe && probe->index < plan->program->probes.count
+	return plan->is_recorded && probe->index < plan->program->probes.count
 		       ? &plan->slot_accounts[probe->index]
 		       : NULL;
 }
@@ -27,18 +27,16 @@ bool probe_takes_slots(struct plan *plan, const struct enabled_probe *probe, uin
 	return false;
 }
 
-static const struct event_field *field_of(const struct tap *tap, const char *source)
+static const struct event_field *field_of(const struct tap *tap, const struct fetch *source)
 {
-	autofree char *name = xstrndup(source, strcspn(source, "["));
-
-	return tap->event ? event_field_find(tap->event, name) : NULL;
+	return tap->event && fetch_is_field(source) ? event_field_find(tap->event, source->name)
+						    : NULL;
 }
 
 /* In a program, a fetch from memory would need a witness. */
-static bool is_register(const struct tap *tap, const char *source)
+static bool is_register(const struct tap *tap, const struct fetch *source)
 {
-	return !tap->event && !strstr(source, "->") &&
-	       !(site_is_sampled(tap->site) && strchr(source, '('));
+	return !tap->event && !(site_is_sampled(tap->site) && fetch_has_load(source));
 }
 
 uint64_t spare_slots(const struct tap *tap, const struct enabled_probe *probe,
@@ -52,7 +50,7 @@ uint64_t spare_slots(const struct tap *tap, const struct enabled_probe *probe,
 	account->is_planned = true;
 	account->fetched |= site_is_sampled(tap->site) ? UINT64_MAX : 0;
 	for (unsigned slot = 0; slot < PROVIDER_SLOTS; slot++) {
-		const char *source = binding->sources[slot];
+		const struct fetch *source = binding->sources[slot];
 		uint64_t bit = UINT64_C(1) << slot;
 
 		if (!source)
@@ -60,9 +58,10 @@ uint64_t spare_slots(const struct tap *tap, const struct enabled_probe *probe,
 
 		const struct event_field *field = field_of(tap, source);
 
-		if (!field || field->storage == FIELD_SCALAR || strchr(source, '['))
+		if (!field || field->storage == FIELD_SCALAR || source->op == FETCH_ELEMENT)
 			account->fetched |= bit;
-		if (field || (slot < SPARE_REGISTERS && is_register(tap, source)))
+		if (field || source->op == FETCH_CONSTANT ||
+		    (slot < SPARE_REGISTERS && is_register(tap, source)))
 			spare |= bit;
 		else if (!(binding->always & bit))
 			account->withheld |= bit;

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/companion.h"
-#include "backend-tracefs/kernel/features.h"
 
 /* What the kernel takes in one event, less room for the parts' own additions. */
 enum {
@@ -34,25 +33,41 @@ static int check_site(struct plan *plan, struct tap *tap, struct loc loc, struct
 	tap->event = system_event(plan->system, site.system, site.name);
 	if (tap->event)
 		return 0;
-	if (!plan->system->recording)
-		return diag_error(diag, loc, NULL,
-				  "this needs the event %s:%s, which the kernel lacks", site.system,
-				  site.name);
-	diag_error(diag, loc, NULL, "this needs the event %s:%s, which the recording lacks",
-		   site.system, site.name);
-	diag_note(diag, NO_LOC, "record it with 'trace-cmd record -e %s:%s'", site.system,
-		  site.name);
+	diag_error(diag, loc, NULL, "this needs the event %s:%s, which the %s lacks", site.system,
+		   site.name, plan->system->noun);
+	if (plan->system->record_command)
+		diag_note(diag, NO_LOC, "record it with '%s %s:%s'", plan->system->record_command,
+			  site.system, site.name);
 	return -1;
+}
+
+static char *key_of(struct site site)
+{
+	return xasprintf("%d %s %s %s", site.kind, site.system ?: "", site.name, site.filter ?: "");
+}
+
+const struct tap *plan_find_tap(const struct plan *plan, struct site site)
+{
+	autofree char *key = key_of(site);
+
+	for (; plan; plan = plan->extends) {
+		struct tap **known = table_find(&plan->taps_by_site, key, strlen(key));
+
+		if (known && *known)
+			return *known;
+	}
+	return NULL;
 }
 
 struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct diag *diag)
 {
-	autofree char *key =
-		xasprintf("%d %s %s", site.kind, site.system ? site.system : "", site.name);
+	autofree char *key = key_of(site);
 	struct tap **known = table_insert(&plan->taps_by_site, key, strlen(key), NULL);
 
-	if (*known)
+	if (*known) {
+		(*known)->site.function = (*known)->site.function ?: site.function;
 		return *known;
+	}
 
 	struct tap tap = { .plan = plan, .site = site };
 
@@ -61,24 +76,23 @@ struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct
 	tap.site.name = arena_strdup(&plan->arena, site.name);
 	*known = arena_copy(&plan->arena, &tap, sizeof(tap));
 	if (site.kind == SITE_PROGRAM)
-		companion_mark(*known, plan->sampled_taps.count);
+		companion_mark(*known, plan_earlier_sampled_taps(plan) + plan->sampled_taps.count);
 	return site_is_sampled(site) ? vec_push(&plan->sampled_taps, *known)
 				     : vec_push(&plan->taps, *known);
 }
 
-struct tap *plan_exact_tap(struct plan *plan, struct site site, struct diag *diag)
+struct tap *plan_named_tap(struct plan *plan, struct site site, struct diag *diag)
 {
 	if (!system_catalog(plan->system, diag))
 		return NULL;
 
-	autofree char *obstacle = site_obstacle(plan->system, site, true);
+	const char *obstacle = site_obstacle(plan->system, site, true);
 
 	if (obstacle) {
 		diag_fail(diag, "%s", obstacle);
 		return NULL;
 	}
-	site.name = site_find(plan->system, site);
-	return plan_tap(plan, site, NO_LOC, diag);
+	return plan_tap(plan, site_resolve(plan->system, site), NO_LOC, diag);
 }
 
 void tap_free(struct tap *tap)
@@ -106,7 +120,7 @@ void tap_listen(struct tap *tap, struct listener listener)
 	}
 }
 
-static void refuse(struct tap *tap, const char *reason)
+void tap_refuse(struct tap *tap, const char *reason)
 {
 	if (!tap->refusal)
 		tap->refusal = reason;
@@ -130,9 +144,9 @@ static struct part *part_with_room(struct tap *tap, enum part_role role, const s
 		    has_room(tap, *known, count, size))
 			return *known;
 	if (tap->parts.count == (site_is_sampled(tap->site) ? 1 : MOST_PARTS))
-		refuse(tap, "it reads more than can be copied at one probe");
+		tap_refuse(tap, "it reads more than can be copied at one probe");
 	if (role != PART_EVENT && (tap->event || carry))
-		refuse(tap, system_lacks(tap->plan->system, FEATURE_EPROBE));
+		tap_refuse(tap, system_lacks(tap->plan->system, FEATURE_EPROBE));
 
 	struct part *part = arena_new(&tap->plan->arena, struct part);
 
@@ -144,8 +158,7 @@ static void append_capture(struct tap *tap, struct part *part, struct capture *c
 {
 	capture->part = part;
 	if (capture->definition) {
-		if (strlen(capture->definition) > LONGEST_FETCH)
-			refuse(tap, "the chain of pointers is too long for the kernel to follow");
+
 		capture->name = arena_printf(&tap->plan->arena, "f%zu", part->captures.count);
 		part->definition_length += strlen(capture->name) + strlen(capture->definition) + 2;
 	}
@@ -154,14 +167,39 @@ static void append_capture(struct tap *tap, struct part *part, struct capture *c
 	vec_push(&part->captures, capture);
 }
 
-static struct capture *add_fetch(struct tap *tap, struct part *part, const char *definition,
+static struct capture spell_capture(struct tap *tap, const struct fetch *fetch)
+{
+	struct speller speller = plan_speller(tap->plan, tap->site);
+	struct capture capture = { .fetch = speller_resolve(&speller, fetch) };
+
+	capture.definition = speller_spell(&speller, capture.fetch);
+	tap_refuse(tap, speller.obstacle);
+	return capture;
+}
+
+int tap_room_after(const struct tap *tap, const struct fetch *fetch)
+{
+	struct speller speller = plan_speller(tap->plan, tap->site);
+
+	return LONGEST_FETCH -
+	       (int)strlen(speller_spell(&speller, speller_resolve(&speller, fetch)));
+}
+
+static struct capture *add_fetch(struct tap *tap, struct part *part, struct capture wanted,
 				 size_t size)
 {
-	struct capture *capture = arena_new(&tap->plan->arena, struct capture);
+	struct capture *capture = arena_copy(&tap->plan->arena, &wanted, sizeof(wanted));
 
-	capture->definition = arena_strdup(&tap->plan->arena, definition);
 	append_capture(tap, part, capture, size);
 	return capture;
+}
+
+static const struct capture *find_fetch(const struct part *part, const struct fetch *fetch)
+{
+	vec_each(known, &part->captures)
+		if (fetch_equal((*known)->fetch, fetch))
+			return *known;
+	return NULL;
 }
 
 const struct capture *tap_field(struct tap *tap, const char *name)
@@ -179,93 +217,99 @@ const struct capture *tap_field(struct tap *tap, const char *name)
 	if (field)
 		capture->field = *field;
 	else
-		refuse(tap, arena_printf(&tap->plan->arena, "the event has no field '%s'", name));
+		tap_refuse(tap,
+			   arena_printf(&tap->plan->arena, "the event has no field '%s'", name));
 	append_capture(tap, part, capture, 0);
 	return capture;
 }
 
-/* "u32" is 4, "x64[8]" is 64, and a string is given room for a file name. */
-static size_t type_size(const char *type)
+/* A string is given room for a file name. */
+static size_t size_of(fetch_type type)
 {
-	char *rest;
-	size_t bits = strtoul(type + 1, &rest, 10);
-
-	if (!bits)
-		return NAME_MAX + 1 + sizeof(uint32_t);
-	return bits / 8 * (*rest == '[' ? strtoul(rest + 1, NULL, 10) : 1);
+	return fetch_kind(type) == FETCH_STRING
+		       ? NAME_MAX + 1 + sizeof(uint32_t)
+		       : (size_t)fetch_width(type) * MAX(fetch_length(type), 1);
 }
 
 const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const struct carry *carry,
-				   const char *expression, const char *type)
+				   const struct fetch *fetch)
 {
-	autofree char *definition = xasprintf("%s:%s", expression, type);
-	bool is_witness = site_is_sampled(tap->site) && !strcmp(type, "string");
-	size_t size = role == PART_DATA && !is_witness ? type_size(type) : sizeof(uint32_t);
+	struct capture wanted = spell_capture(tap, fetch);
+	bool is_witness =
+		site_is_sampled(tap->site) && fetch_kind(wanted.fetch->type) == FETCH_STRING;
+	size_t size =
+		role == PART_DATA && !is_witness ? size_of(wanted.fetch->type) : sizeof(uint32_t);
 
 	vec_each(part, &tap->parts) {
-		if ((*part)->role != role || (*part)->carry != carry)
-			continue;
-		vec_each(known, &(*part)->captures)
-			if (!strcmp((*known)->definition, definition))
-				return *known;
+		const struct capture *known = (*part)->role == role && (*part)->carry == carry
+						      ? find_fetch(*part, wanted.fetch)
+						      : NULL;
+
+		if (known)
+			return known;
 	}
-	return add_fetch(tap, part_with_room(tap, role, carry, 1, size), definition, size);
+	return add_fetch(tap, part_with_room(tap, role, carry, 1, size), wanted, size);
 }
 
-const struct capture *tap_fetch(struct tap *tap, const char *expression, const char *type)
+const struct capture *tap_fetch(struct tap *tap, const struct fetch *fetch)
 {
-	return tap_fetch_in(tap, PART_DATA, NULL, expression, type);
+	return fetch_is_field(fetch) ? tap_field(tap, fetch->name)
+				     : tap_fetch_in(tap, PART_DATA, NULL, fetch);
 }
 
 const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *witness,
-				       const char *expression)
+				       const struct fetch *fetch)
 {
-	autofree char *definition = xasprintf("%s:u64", expression);
+	struct capture wanted = spell_capture(tap, fetch);
 
-	vec_each(known, &witness->part->captures)
-		if (!strcmp((*known)->definition, definition))
-			return *known;
-	return add_fetch(tap, witness->part, definition, sizeof(uint64_t));
+	return find_fetch(witness->part, wanted.fetch)
+		       ?: add_fetch(tap, witness->part, wanted, size_of(wanted.fetch->type));
 }
 
-/* The longest array that starts `size` bytes. Returns how many of them it covers. */
-static uint32_t array_type(uint32_t size, uint32_t widest, char **type)
+/* The type that covers the most of `size` bytes. */
+static fetch_type largest_type(uint32_t size, uint32_t widest, uint32_t longest)
 {
 	uint32_t element = size >= widest ? widest : 1;
-	uint32_t count = MIN(size / element, LONGEST_ARRAY);
 
-	if (size <= widest && powerof2(size)) {
-		*type = xasprintf("x%u", 8 * size);
-		return size;
-	}
-	*type = xasprintf("x%u[%u]", 8 * element, count);
-	return element * count;
+	if (size <= widest && powerof2(size))
+		return BITS(size, 0);
+	return BITS(element, longest > 1 ? MIN(size / element, longest) : 0);
 }
 
-const struct capture *tap_fetch_bytes(struct tap *tap, const struct carry *carry, const char *base,
-				      int64_t offset, uint32_t size)
+static uint32_t longest_array(const struct tap *tap, struct place place)
+{
+	struct system *system = tap->plan->system;
+	bool is_user = place.space == SPACE_USER && tap->site.kind != SITE_PROGRAM;
+
+	return system_has(system, FEATURE_FETCH_ARRAYS) &&
+			       (!is_user || system_has(system, FEATURE_USER_ARRAYS))
+		       ? LONGEST_ARRAY
+		       : 1;
+}
+
+const struct capture *tap_fetch_bytes(struct tap *tap, struct place place, uint32_t size)
 {
 	bool is_bytewise =
 		tap->site.kind == SITE_PROGRAM && system_arch(tap->plan->system)->loses_split_words;
-	uint32_t widest = is_bytewise ? 1 : sizeof(uint64_t);
+	uint32_t widest = is_bytewise ? 1 : sizeof(uint64_t), longest = longest_array(tap, place);
 	const struct capture *first = NULL;
 	struct part *part = NULL;
 
-	for (uint32_t done = 0, step; done < size; done += step) {
-		autofree char *expression = xasprintf("%+lld(%s)", (long long)offset + done, base);
-		autofree char *type = NULL;
+	for (uint32_t done = 0, step; done < size; done += step, place.offset += step) {
+		const struct fetch *fetch =
+			AS(AT(place), largest_type(size - done, widest, longest));
 
-		step = array_type(size - done, widest, &type);
+		step = size_of(fetch->type);
 		if (step == size)
-			return tap_fetch_in(tap, PART_DATA, carry, expression, type);
+			return tap_fetch_in(tap, PART_DATA, place.carry, fetch);
 		if (!part)
-			part = part_with_room(tap, PART_DATA, carry,
-					      size / (widest * LONGEST_ARRAY) + 2, size);
+			part = part_with_room(tap, PART_DATA, place.carry,
+					      size / (widest * longest) + 2, size);
 
-		autofree char *definition = xasprintf("%s:%s", expression, type);
-		const struct capture *capture = add_fetch(tap, part, definition, step);
+		const struct capture *capture =
+			add_fetch(tap, part, spell_capture(tap, fetch), step);
 
-		first = first ? first : capture;
+		first = first ?: capture;
 	}
 	return first;
 }
@@ -279,7 +323,8 @@ static bool is_same_carry(const struct carry *a, const struct carry *b)
 {
 	return a->from.kind == b->from.kind && is_same_text(a->from.system, b->from.system) &&
 	       is_same_text(a->from.name, b->from.name) &&
-	       is_same_text(a->expression, b->expression) && is_same_text(a->index, b->index) &&
+	       is_same_text(a->from.filter, b->from.filter) &&
+	       fetch_equal(a->pointer, b->pointer) && fetch_equal(a->index, b->index) &&
 	       a->scale == b->scale;
 }
 
@@ -293,20 +338,11 @@ const struct carry *tap_carry(struct tap *tap, struct carry wanted)
 
 	wanted.synthetic = plan_new_name(plan);
 	if (wanted.index)
-		refuse(tap, system_lacks_hist_arithmetic(plan->system));
-	refuse(tap, system_lacks(plan->system, FEATURE_HIST));
+		tap_refuse(tap, system_lacks(plan->system, FEATURE_HIST_ARITHMETIC));
+	tap_refuse(tap, system_lacks(plan->system, FEATURE_HIST));
 	/* Optional parts need a required one that comes after them. */
 	part_with_room(tap, PART_DATA, NULL, 1, 0);
 	return vec_push(&tap->carries, arena_copy(&plan->arena, &wanted, sizeof(wanted)));
-}
-
-const char *fetch_type(unsigned size, bool is_signed)
-{
-	static const char *const names[][2] = {
-		{ "u8", "s8" }, { "u16", "s16" }, { "u32", "s32" }, { "u64", "s64" }
-	};
-
-	return names[__builtin_ctz(size)][is_signed];
 }
 
 static struct part *find_part(const struct tap *tap, enum part_role role)
@@ -335,10 +371,12 @@ void tap_merge_parts(struct tap *tap)
 		return;
 	vec_each(moving, &event->captures) {
 		struct capture *capture = *moving;
+		struct capture fetched = spell_capture(
+			tap, AS(FIELD(capture->name),
+				INTEGER(capture->field.size, capture->field.is_signed)));
 
-		capture->definition =
-			arena_printf(&tap->plan->arena, "$%s:%s", capture->name,
-				     fetch_type(capture->field.size, capture->field.is_signed));
+		capture->fetch = fetched.fetch;
+		capture->definition = fetched.definition;
 		append_capture(tap, data, capture, capture->field.size);
 	}
 	vec_free(&event->captures);

@@ -8,7 +8,8 @@
 #pragma once
 
 #include "backend-tracefs/capture/prefilter.h"
-#include "backend-tracefs/capture/site.h"
+#include "backend-tracefs/capture/run.h"
+#include "backend-tracefs/kernel/speller.h"
 #include "backend-tracefs/perf/counter.h"
 
 /* An instruction in a file. Both numbers are offsets in it. */
@@ -22,7 +23,7 @@ struct program_site {
 
 enum {
 	MOST_PARTS = 63,
-	LONGEST_FETCH = 63, /* the kernel's limit on an expression with its type */
+
 	/* Bits of common_flags. */
 	IN_HARD_IRQ = 0x08,
 	IN_SOFT_IRQ = 0x10,
@@ -47,15 +48,17 @@ enum part_role {
 
 /*
  * A pointer that the same thread had at an earlier site, or that is a sum at this one. Its fetches
- * call it $pointer.
+ * start from CARRIED_POINTER.
  */
 struct carry {
 	struct site from;
-	const char *expression;
-	const char *index; /* what is scaled and added to make a sum, or NULL */
+	const struct fetch *pointer; /* resolved at that site, as the index is */
+	const struct fetch *index;   /* what is scaled and added to make a sum, or NULL */
 	unsigned scale;
 	const char *synthetic; /* the event that delivers it */
 };
+
+#define CARRIED_POINTER FIELD("pointer")
 
 struct part {
 	enum part_role role;
@@ -70,8 +73,9 @@ struct part {
 
 struct capture {
 	struct part *part;
-	const char *name;	/* of its field in the record */
-	const char *definition; /* "+8($arg1):u32"; NULL for a tracepoint's field */
+	const char *name;	   /* of its field in the record */
+	const struct fetch *fetch; /* resolved; NULL for a tracepoint's field */
+	const char *definition;	   /* its spelling: "+8($arg1):u32" */
 	struct event_field field;
 	size_t bytes_before;		     /* of its part's earlier fetches */
 	const struct event_field *next_text; /* of a fetched string: the one after it */
@@ -83,6 +87,7 @@ struct hit_part {
 };
 
 struct hit {
+	struct run *run;
 	uint64_t timestamp;
 	int32_t cpu, tid;
 	uint8_t flags;
@@ -128,31 +133,39 @@ struct tap {
 	const char *refusal;	  /* the first request that could not be met */
 };
 
-/* `loc` is the place to blame if the system cannot offer the site. */
+/* The site must have a name. `loc` is the place to blame if the system cannot offer the site. */
 struct tap *plan_tap(struct plan *plan, struct site site, struct loc loc, struct diag *diag);
-/* The same, for a site that may have alternatives, and whose arguments are to be read. */
-struct tap *plan_exact_tap(struct plan *plan, struct site site, struct diag *diag);
+/* The same, for a tracepoint or a function of the table of names whose arguments are to be read. */
+struct tap *plan_named_tap(struct plan *plan, struct site site, struct diag *diag);
+/* NULL unless the plan, or one that it extends, has a tap there. */
+const struct tap *plan_find_tap(const struct plan *plan, struct site site);
 void tap_free(struct tap *tap);
 void tap_listen(struct tap *tap, struct listener listener);
 
 /* A request that cannot be met sets `refusal`, which fails the plan later. None gives NULL. */
 const struct capture *tap_field(struct tap *tap, const char *name);
-/* `type` is the kernel's: "u32", "x64[8]", or "string" for text that is surely short. */
-const struct capture *tap_fetch(struct tap *tap, const char *expression, const char *type);
+/* A tracepoint's field is taken from its own record. A string must surely be short. */
+const struct capture *tap_fetch(struct tap *tap, const struct fetch *fetch);
 const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const struct carry *carry,
-				   const char *expression, const char *type);
+				   const struct fetch *fetch);
 /* `size` bytes that lie together in the record, starting at the field returned. */
-const struct capture *tap_fetch_bytes(struct tap *tap, const struct carry *carry, const char *base,
-				      int64_t offset, uint32_t size);
+const struct capture *tap_fetch_bytes(struct tap *tap, struct place place, uint32_t size);
 /* Fetches an address into the same record as a witness. */
 const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *witness,
-				       const char *expression);
+				       const struct fetch *fetch);
+/* How many more characters the kernel would take in the fetch. It may be below 0. */
+int tap_room_after(const struct tap *tap, const struct fetch *fetch);
+/* Keeps the first reason. Takes NULL. */
+void tap_refuse(struct tap *tap, const char *reason);
 /* Fills in `synthetic`. */
 const struct carry *tap_carry(struct tap *tap, struct carry wanted);
 /* Moves a tracepoint's fields into its eprobe where it can, to have one record for two. */
 void tap_merge_parts(struct tap *tap);
-/* "s32", "u8" and so on. */
-const char *fetch_type(unsigned size, bool is_signed);
+
+static inline struct speller plan_speller(struct plan *plan, struct site site)
+{
+	return (struct speller){ plan->system, &plan->arena, .site = site };
+}
 
 static inline bool part_is_optional(const struct part *part)
 {

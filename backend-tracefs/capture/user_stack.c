@@ -2,9 +2,6 @@
 
 #include <sys/param.h>
 
-#include "backend-tracefs/capture/locate.h"
-#include "backend-tracefs/kernel/features.h"
-#include "backend-tracefs/process/spaces.h"
 #include "backend-tracefs/user/unwind.h"
 
 enum {
@@ -21,7 +18,7 @@ struct waiting {
 
 struct user_stack {
 	struct stack_walker walker;
-	struct plan *plan;
+	struct run *run;		  /* of the last hit */
 	const struct perf_sample *sample; /* NULL if it was lost */
 	uint64_t hit_time;
 	bool is_walked;
@@ -39,18 +36,22 @@ static struct stack_trace walk(struct stack_walker *walker, const struct firing 
 {
 	static const uint64_t lost = FRAME_LOST;
 	struct user_stack *stack = stack_of(walker);
-	struct plan *plan = stack->plan;
+	struct run *run = stack->run;
 
 	/* A firing that was put off, or given to another thread, is not this sample's. */
 	if (!stack->sample || firing->timestamp != stack->hit_time ||
 	    firing->tid != stack->sample->tid)
 		return (struct stack_trace){ &lost, 1 };
-	if (!stack->is_walked)
-		stack->trace =
-			(struct stack_trace){ plan->user_frames,
-					      unwind(spaces_find(plan->spaces, stack->sample->pid),
-						     &stack->sample->user, plan->user_frames,
-						     MOST_FRAMES) };
+	if (stack->is_walked)
+		return stack->trace;
+	if (!run->user_frames)
+		run->user_frames = arena_array(&run->arena, uint64_t, MOST_FRAMES);
+
+	struct space *space = run->plan->spaces->find(run->plan->spaces, stack->sample->pid);
+
+	stack->trace =
+		(struct stack_trace){ run->user_frames, unwind(space, &stack->sample->user,
+							       run->user_frames, MOST_FRAMES) };
 	stack->is_walked = true;
 	return stack->trace;
 }
@@ -79,11 +80,9 @@ int user_stack_plan(struct tap *tap, struct loc loc, struct diag *diag)
 
 	struct user_stack *stack = arena_new(&plan->arena, struct user_stack);
 
-	*stack = (struct user_stack){ { walk }, .plan = plan };
+	*stack = (struct user_stack){ .walker = { walk } };
 	tap->ustack = &stack->walker;
-	if (!plan->user_frames)
-		plan->user_frames = arena_array(&plan->arena, uint64_t, MOST_FRAMES);
-	return spaces_follow(plan->spaces, plan, diag);
+	return plan->spaces->follow(plan->spaces, plan, diag);
 }
 
 static size_t copy_size(const struct options *options)
@@ -98,22 +97,24 @@ void user_stack_ask(struct watch *watch, const struct options *options)
 	watch->attributes.sample_stack_user = copy_size(options);
 }
 
-static void set_sample(struct user_stack *stack, const struct perf_sample *sample, uint64_t time)
+static void set_sample(struct user_stack *stack, const struct perf_sample *sample,
+		       const struct hit *hit)
 {
+	stack->run = hit->run;
 	stack->sample = sample;
-	stack->hit_time = time;
+	stack->hit_time = hit->timestamp;
 	stack->is_walked = false;
 }
 
-void user_stack_set(struct stack_walker *walker, const struct perf_sample *sample)
+void user_stack_set(struct stack_walker *walker, const struct hit *hit)
 {
-	set_sample(stack_of(walker), sample, sample->time);
+	set_sample(stack_of(walker), hit->sample, hit);
 }
 
-static void keep_sample(void *context, const struct perf_sample *sample)
+static void keep_sample(void *context, struct run *run, const struct perf_sample *sample)
 {
 	struct user_stack *stack = context;
-	struct plan *plan = stack->plan;
+
 	struct waiting *waiting =
 		&stack->waiting[sample->cpu][context_level(sample->raw[FLAGS_OFFSET])];
 	struct user_state *user = &waiting->sample.user;
@@ -124,8 +125,8 @@ static void keep_sample(void *context, const struct perf_sample *sample)
 	if (!user->registers)
 		return;
 	if (!waiting->copy)
-		waiting->copy = arena_alloc(&plan->arena,
-					    register_bytes + copy_size(plan->program->options));
+		waiting->copy = arena_alloc(
+			&run->arena, register_bytes + copy_size(run->plan->program->options));
 	user->registers = memcpy(waiting->copy, user->registers, register_bytes);
 	user->stack =
 		memcpy((uint8_t *)waiting->copy + register_bytes, user->stack, user->stack_size);
@@ -148,7 +149,7 @@ static void claim_sample(void *context, const struct hit *hit)
 	/* perf has no id for a thread in the last steps of its exit. */
 	if (waiting->sample.tid == UNKNOWN_ID)
 		waiting->sample.tid = hit->tid;
-	set_sample(stack, waiting->is_present ? &waiting->sample : NULL, hit->timestamp);
+	set_sample(stack, waiting->is_present ? &waiting->sample : NULL, hit);
 	waiting->is_present = false;
 }
 
@@ -157,10 +158,10 @@ void user_stack_pair(struct tap *tap, struct event_name event, const char *filte
 	struct plan *plan = tap->plan;
 	struct user_stack *stack = stack_of(tap->ustack);
 	autofree char *title = xasprintf("the user stacks of %s", tap->site.name);
-	struct watch *watch = watches_add(plan->watches, WATCH_STACKS, title);
+	struct watch *watch = plan_watch(plan, WATCH_STACKS, title);
 	struct listener first = { claim_sample, .context = stack };
 
-	stack->cpu_count = possible_cpu_count();
+	stack->cpu_count = plan->system->kernel.cpu_count;
 	stack->waiting = arena_alloc(&plan->arena, stack->cpu_count * sizeof(*stack->waiting));
 	watch_trace_event(watch, event);
 	user_stack_ask(watch, plan->program->options);

@@ -9,12 +9,20 @@
 #include "backend-tracefs/capture/tap.h"
 #include "backend-tracefs/perf/watch.h"
 
+/* Who follows each process's mappings. */
+struct address_spaces {
+	/* Keeps them up to date from the run's start. */
+	int (*follow)(struct address_spaces *spaces, struct plan *plan, struct diag *diag);
+	/* As of the record that is being run. NULL if it is not known. */
+	struct space *(*find)(struct address_spaces *spaces, int32_t pid);
+};
+
 /* Sets tap->ustack. `loc` is the use to blame. */
 int user_stack_plan(struct tap *tap, struct loc loc, struct diag *diag);
 /* Makes a watch's samples hold what a walk needs. */
 void user_stack_ask(struct watch *watch, const struct options *options);
-/* Says which sample belongs to the hit that the tap's listeners are about to hear. */
-void user_stack_set(struct stack_walker *walker, const struct perf_sample *sample);
+/* Takes the sample of the hit that the tap's listeners are about to hear. */
+void user_stack_set(struct stack_walker *walker, const struct hit *hit);
 /*
  * For a tap whose records come through tracefs, once it has all its listeners: samples an event
  * that fires just before them at each hit, and pairs the two.

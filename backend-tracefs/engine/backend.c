@@ -1,27 +1,12 @@
 #include "backend-tracefs/engine/backend.h"
 
 #include "backend-tracefs/capture/define.h"
-#include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/engine/host.h"
-#include "backend-tracefs/offline/open.h"
 #include "backend-tracefs/process/files/files.h"
 #include "backend-tracefs/process/machine.h"
 #include "backend-tracefs/process/scheduling.h"
-#include "backend-tracefs/record/player.h"
-#include "backend-tracefs/record/recorder.h"
-#include "backend-tracefs/record/setup.h"
 #include "backend-tracefs/tracefs/confinement.h"
 #include "dcore/probe/builtin.h"
-
-static struct kernel_provider *(*const provider_makers[])(struct provider_context *) = {
-	syscall_provider_create,  sdt_provider_create,	   fbt_provider_create,
-	proc_provider_create,	  sched_provider_create,   counter_provider_create,
-	io_provider_create,	  fsinfo_provider_create,  ip_provider_create,
-	tcp_provider_create,	  udp_provider_create,	   mib_provider_create,
-	vminfo_provider_create,	  sysinfo_provider_create, lockstat_provider_create,
-	pid_provider_create,	  usdt_provider_create,	   plockstat_provider_create,
-	deferred_provider_create,
-};
 
 static void add_model(struct backend *backend, struct model *model)
 {
@@ -30,22 +15,23 @@ static void add_model(struct backend *backend, struct model *model)
 		backend->answerers[*fact] = model;
 }
 
-struct backend *backend_create(const struct options *options, const char *const *replays,
-			       size_t replay_count, struct parse_watcher *watcher,
-			       struct diag *diag)
+struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 {
-	struct recording *recording =
-		replay_count ? recording_open_all(replays, replay_count, watcher, diag) : NULL;
-
-	if (replay_count && !recording)
-		return NULL;
-
+	provider_maker *const provider_makers[] = {
+		syscall_provider_create,  sdt_provider_create,	   make_fbt,
+		proc_provider_create,	  sched_provider_create,   counter_provider_create,
+		io_provider_create,	  fsinfo_provider_create,  ip_provider_create,
+		tcp_provider_create,	  udp_provider_create,	   mib_provider_create,
+		vminfo_provider_create,	  sysinfo_provider_create, lockstat_provider_create,
+		pid_provider_create,	  usdt_provider_create,	   plockstat_provider_create,
+		deferred_provider_create,
+	};
 	struct backend *backend = xcalloc(1, sizeof(*backend));
 
-	system_init(&backend->system, options, recording);
+	backend->system = system;
 	host_init(backend);
-	backend->context.system = &backend->system;
-	backend->context.tasks = tasks_create(&backend->system);
+	backend->context.system = backend->system;
+	backend->context.tasks = tasks_create(backend->system);
 	add_model(backend, &backend->context.tasks->model);
 	add_model(backend, scheduling_create(backend->context.tasks));
 	backend->context.spaces = spaces_create(backend->context.tasks);
@@ -61,35 +47,7 @@ struct backend *backend_create(const struct options *options, const char *const 
 		vec_push(&backend->kernel_providers, provider);
 		vec_push(&backend->providers, &provider->provider);
 	}
-	backend->vm_host = &backend->host;
-	if (!recording || !recording->additions)
-		return backend;
-	backend->player = player_create(backend, diag);
-	if (!backend->player) {
-		backend_free(backend);
-		return NULL;
-	}
-	backend->vm_host = player_host(backend->player);
 	return backend;
-}
-
-void backend_record(struct backend *backend, const char *path)
-{
-	backend->recorder = recorder_create(backend, path);
-	backend->vm_host = recorder_host(backend->recorder);
-	backend->listener = recorder_listener(backend->recorder);
-}
-
-void backend_offer(struct backend *backend, struct compile_request *request)
-{
-	request->providers = backend->providers.items;
-	request->provider_count = backend->providers.count;
-	request->kernel_names = &backend->system.names;
-	request->warnings = &backend->context.warnings;
-	if (backend->recorder)
-		recorder_watch(backend->recorder, request);
-	if (backend->player)
-		player_offer(backend->player, request);
 }
 
 void backend_preview(struct backend *backend, const struct probe_description *description)
@@ -112,8 +70,7 @@ void backend_free(struct backend *backend)
 {
 	if (!backend)
 		return;
-	recorder_free(backend->recorder);
-	player_free(backend->player);
+
 	vec_each(provider, &backend->kernel_providers)
 		(*provider)->free(*provider);
 	vec_each(model, &backend->models)
@@ -124,7 +81,7 @@ void backend_free(struct backend *backend)
 	vec_free(&backend->models);
 	diag_clear(&backend->context.unavailable);
 	strbuf_free(&backend->context.warnings);
-	system_free(&backend->system);
+	system_free(backend->system);
 	free(backend);
 }
 
@@ -148,10 +105,10 @@ static void note_uses(struct fact_uses *uses, const struct clause_needs *needs, 
 			uses->live_memory = (*read)->loc;
 }
 
-static void note_recorded_facts(struct loc *first, struct loc loc)
+static void note_recorded_facts(const struct plan *plan, struct loc *first, struct loc loc)
 {
 	for (enum fact fact = 0; fact < FACT_COUNT; fact++)
-		if ((BASIC_FACTS & FACT_BIT(fact)) && !is_needed(first[fact]))
+		if ((plan->recorded_facts >> fact & 1) && !is_needed(first[fact]))
 			first[fact] = loc;
 }
 
@@ -167,10 +124,9 @@ static void find_uses(const struct backend *backend, const struct plan *plan,
 		bool is_live = probe_is_builtin((*probe)->probe) &&
 			       !(traces && (*probe)->probe->id == PROBE_ERROR);
 
-		if (backend->player && player_answers_for(backend->player, (*probe)->probe))
+		if (backend_has_saved(backend, (*probe)->probe))
 			continue;
-		if (backend->recorder)
-			note_recorded_facts(is_live ? uses->live : uses->traced, probe_loc(*probe));
+		note_recorded_facts(plan, is_live ? uses->live : uses->traced, probe_loc(*probe));
 		vec_each(enabling, &(*probe)->enablings)
 			if (!enabling->kernel_sees_all)
 				note_uses(uses, plan_needs(plan, enabling->clause), is_live);
@@ -190,7 +146,7 @@ static int blame(struct diag *diag, struct loc loc, const struct diag *cause)
 static int check_ids(const struct backend *backend, enum fact fact, bool is_live_only,
 		     struct diag *diag)
 {
-	if (backend->system.recording)
+	if (system_lacks(backend->system, FEATURE_PROCFS))
 		return 0;
 	if (fact == FACT_TID && !is_live_only)
 		return check_kernel_process_ids(diag);
@@ -215,7 +171,7 @@ static int plan_facts(struct backend *backend, struct plan *plan, struct diag *d
 			   : host_require(backend, fact, &cause)) < 0)
 			return blame(diag, loc, &cause);
 	}
-	if (is_needed(uses.live_memory) && !system_memory(&backend->system, &cause))
+	if (is_needed(uses.live_memory) && !system_memory(backend->system, &cause))
 		return blame(diag, uses.live_memory, &cause);
 	/* A thread's variables must go with it, since its id will be used again. */
 	return uses.uses_thread_variables ? tasks_follow(backend->context.tasks, plan, 0, diag) : 0;
@@ -237,25 +193,19 @@ static int plan_provider(struct kernel_provider *provider, struct plan *plan, st
 
 static int check_cpu_option(const struct backend *backend, struct diag *diag)
 {
-	const struct system *system = &backend->system;
+	struct system *system = backend->system;
 	int64_t cpu = system->options->cpu;
-	bool exists = cpu < (system->recording ? 0 : possible_cpu_count());
 
-	if (backend->player)
-		exists = cpu < player_cpu_count(backend->player);
-	else if (system->recording)
-		vec_each(source, &system->recording->sources)
-			exists |= (*source)->cpu == cpu;
-	return exists ? 0
-		      : diag_fail(diag, "option cpu: the %s has no CPU %lld",
-				  system->recording ? "recording" : "machine", (long long)cpu);
+	if (cpu < 0 || system->ops->has_cpu(system, cpu))
+		return 0;
+	return diag_fail(diag, "option cpu: the %s has no CPU %lld", system->noun, (long long)cpu);
 }
 
 int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 {
-	plan->spaces = backend->context.spaces;
+	plan->spaces = spaces_for_stacks(backend->context.spaces);
 	if (check_cpu_option(backend, diag) < 0 ||
-	    (backend->player && player_plan(backend->player, plan, diag) < 0) ||
+
 	    plan_facts(backend, plan, diag) < 0)
 		return -1;
 	vec_each(provider, &backend->kernel_providers)
@@ -267,9 +217,12 @@ int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 	return 0;
 }
 
-void backend_seed(struct backend *backend)
+void backend_seed(struct backend *backend, struct run *run)
 {
-	vec_each(model, &backend->models)
+	backend->run = run;
+	vec_each(model, &backend->models) {
+		(*model)->run = run;
 		if ((*model)->seed)
 			(*model)->seed(*model);
+	}
 }

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/assembler.h"
-#include "backend-tracefs/engine/run.h"
+
 #include "backend-tracefs/stream/live_source.h"
 #include "dcore/probe/builtin.h"
 
@@ -28,7 +28,8 @@ struct loss {
 
 struct event_loop {
 	struct backend *backend;
-	struct plan *plan;
+	struct run *run;
+	bool is_live;
 	struct record_source *const *sources;
 	size_t source_count;
 	struct loss *losses; /* by source, since the last report */
@@ -43,21 +44,16 @@ struct event_loop {
 	struct diag *diag;
 };
 
-static bool is_live(const struct event_loop *loop)
-{
-	return !loop->backend->system.recording;
-}
-
 /* A live run goes on to the present when interrupted; a replay has no present. */
 static bool should_stop(const struct event_loop *loop)
 {
-	return vm_has_exited(loop->plan->vm, NULL) || (*loop->interrupted && !is_live(loop));
+	return vm_has_exited(loop->run->vm, NULL) || (*loop->interrupted && !loop->is_live);
 }
 
 /* Slow clauses or a slow terminal can put the present minutes away. */
 static void heed_impatience(struct event_loop *loop)
 {
-	loop->plan->skips_firings = *loop->interrupted == INTERRUPTED_AGAIN && is_live(loop);
+	loop->run->skips_firings = *loop->interrupted == INTERRUPTED_AGAIN && loop->is_live;
 }
 
 static OUT_OF_LINE void report_progress(struct event_loop *loop)
@@ -68,8 +64,8 @@ static OUT_OF_LINE void report_progress(struct event_loop *loop)
 		size += (double)loop->sources[i]->size;
 		read += (double)MIN(loop->sources[i]->size_read, loop->sources[i]->size);
 	}
-	if (size > 0 && loop->plan->printer->progress)
-		loop->plan->printer->progress(loop->plan->printer, loop->record_count, read / size);
+	if (size > 0 && loop->run->printer->progress)
+		loop->run->printer->progress(loop->run->printer, loop->record_count, read / size);
 }
 
 static bool take(void *context, size_t source, const struct record *records, size_t count)
@@ -92,32 +88,32 @@ static void lost(void *context, size_t source, uint64_t count)
 	struct event_loop *loop = context;
 
 	assembler_interrupt(loop->assembler, source);
-	loop->plan->gap_count++;
+	loop->run->gap_count++;
 	loop->losses[source].count += count;
-	loop->losses[source].has_uncounted |= !count && !is_live(loop);
-	if (is_live(loop) && !loop->sources[source]->consume &&
-	    loop->plan->instances.items[loop->sources[source]->buffer]->keeps_tables) {
+	loop->losses[source].has_uncounted |= !count && !loop->is_live;
+	if (loop->is_live && !loop->sources[source]->consume &&
+	    loop->run->plan->instances.items[loop->sources[source]->buffer]->keeps_tables) {
 		loop->backend->tables_whole_from = UINT64_MAX;
 		loop->tables_need_seed = true;
 	}
 }
 
-struct event_loop *event_loop_create(struct backend *backend, struct plan *plan,
-				     struct record_source *const *sources, size_t count,
-				     const volatile sig_atomic_t *interrupted, struct diag *diag)
+struct event_loop *event_loop_create(const struct loop_setup *setup, struct diag *diag)
 {
+	size_t count = setup->source_count;
 	struct event_loop *loop = xmalloc(sizeof(*loop));
 
 	*loop = (struct event_loop){
-		.backend = backend,
-		.plan = plan,
-		.sources = sources,
+		.backend = setup->backend,
+		.run = setup->run,
+		.is_live = setup->is_live,
+		.sources = setup->sources,
 		.source_count = count,
 		.losses = xcalloc(count, sizeof(*loop->losses)),
-		.assembler = assembler_create(plan, sources, count),
-		.merge = merge_create(sources, count, (struct merge_consumer){ take, lost, loop },
-				      diag),
-		.interrupted = interrupted,
+		.assembler = assembler_create(setup->run, setup->sources, count),
+		.merge = merge_create(setup->sources, count,
+				      (struct merge_consumer){ take, lost, loop }, diag),
+		.interrupted = setup->interrupted,
 		.diag = diag,
 	};
 	return loop;
@@ -140,34 +136,34 @@ static void fire_builtin(struct event_loop *loop, const struct enabled_probe *pr
 	struct firing firing = {
 		.probe = probe,
 		.timestamp = time,
-		.cpu = MAX(loop->plan->program->options->cpu, 0),
-		.tid = loop->plan->tracer_pid,
+		.cpu = MAX(loop->run->plan->program->options->cpu, 0),
+		.tid = loop->run->plan->tracer_pid,
 		.reads_live = true,
 	};
 
 	if (probe)
-		plan_run(loop->plan, &firing);
+		run_fire_builtin(loop->run, &firing);
 }
 
 static void advance_printer(struct event_loop *loop, struct moment moment)
 {
-	struct printer *printer = loop->plan->printer;
+	struct printer *printer = loop->run->printer;
 
-	moment.vm = loop->plan->vm;
+	moment.vm = loop->run->vm;
 	loop->printer_due = printer->advance ? printer->advance(printer, &moment) : UINT64_MAX;
 }
 
 void event_loop_begin(struct event_loop *loop, uint64_t time)
 {
-	vec_each(probe, &loop->plan->program->probes) {
+	vec_each(probe, &loop->run->plan->program->probes) {
 		uint64_t period = probe_tick_period((*probe)->probe);
 
 		if (period)
 			vec_push(&loop->ticks, (struct tick){ *probe, period, time + period });
 	}
-	loop->plan->start_time = time;
+	loop->run->start_time = time;
 	advance_printer(loop, (struct moment){ .time = time, .kind = MOMENT_FIRST });
-	fire_builtin(loop, program_find_probe(loop->plan->program, PROBE_BEGIN), time);
+	fire_builtin(loop, program_find_probe(loop->run->plan->program, PROBE_BEGIN), time);
 }
 
 bool event_loop_peek(struct event_loop *loop, uint64_t *time)
@@ -210,8 +206,8 @@ static bool is_due_in_recording(struct event_loop *loop, const struct tick *tick
 
 static void advance_timers(struct event_loop *loop, uint64_t now)
 {
-	vec_each(timer, &loop->plan->timers)
-		timer->advance(timer->context, now);
+	vec_each(timer, &loop->run->plan->timers)
+		timer->advance(timer->context, loop->run, now);
 }
 
 /* A recording's silence is crossed in one step. Returns false where there is no more to run. */
@@ -222,7 +218,7 @@ static bool run_to_printer(struct event_loop *loop, const struct tick *tick)
 	merge_run(loop->merge, time);
 	if (should_stop(loop))
 		return false;
-	if (!is_live(loop)) {
+	if (!loop->is_live) {
 		if (!merge_next_time(loop->merge, &next))
 			return false;
 		time = (tick ? MIN(next, tick->due) : next) - 1;
@@ -247,7 +243,7 @@ void event_loop_run(struct event_loop *loop, uint64_t limit)
 			break;
 		}
 		merge_run(loop->merge, tick->due - 1);
-		if (should_stop(loop) || (!is_live(loop) && !is_due_in_recording(loop, tick)))
+		if (should_stop(loop) || (!loop->is_live && !is_due_in_recording(loop, tick)))
 			break;
 		heed_impatience(loop);
 		fire_builtin(loop, tick->probe, tick->due);
@@ -259,7 +255,7 @@ void event_loop_run(struct event_loop *loop, uint64_t limit)
 	loop->last_limit = limit;
 	advance_timers(loop, limit);
 	if (loop->tables_need_seed) {
-		backend_seed(loop->backend);
+		backend_seed(loop->backend, loop->run);
 		loop->backend->tables_whole_from = live_clock();
 		loop->tables_need_seed = false;
 	}
@@ -272,7 +268,7 @@ void event_loop_count_drops(struct event_loop *loop, size_t source, uint64_t cou
 
 void event_loop_report_drops(struct event_loop *loop)
 {
-	struct printer *printer = loop->plan->printer;
+	struct printer *printer = loop->run->printer;
 
 	for (size_t i = 0; i < loop->source_count; i++) {
 		struct loss *loss = &loop->losses[i];
@@ -289,8 +285,8 @@ void event_loop_report_drops(struct event_loop *loop)
 		}
 		*loss = (struct loss){ 0 };
 	}
-	plan_report_drops(loop->plan);
-	vm_report_drops(loop->plan->vm);
+	run_report_drops(loop->run);
+	vm_report_drops(loop->run->vm);
 }
 
 void event_loop_end(struct event_loop *loop, uint64_t time)
@@ -298,23 +294,23 @@ void event_loop_end(struct event_loop *loop, uint64_t time)
 	uint64_t late = merge_late_count(loop->merge);
 
 	advance_timers(loop, UINT64_MAX);
-	if (!is_live(loop) && !should_stop(loop))
+	if (!loop->is_live && !should_stop(loop))
 		assembler_expire(loop->assembler, UINT64_MAX);
 	event_loop_report_drops(loop);
 	if (late) {
 		autofree char *text =
 			xasprintf("%llu records ran out of time order", (unsigned long long)late);
 
-		loop->plan->printer->notice(loop->plan->printer, text);
+		loop->run->printer->notice(loop->run->printer, text);
 	}
-	loop->plan->skips_firings = false;
-	vm_begin_ending(loop->plan->vm);
-	fire_builtin(loop, program_find_probe(loop->plan->program, PROBE_END), time);
-	vm_finish(loop->plan->vm);
+	loop->run->skips_firings = false;
+	vm_begin_ending(loop->run->vm);
+	fire_builtin(loop, program_find_probe(loop->run->plan->program, PROBE_END), time);
+	vm_finish(loop->run->vm);
 	advance_printer(loop, (struct moment){ .time = time, .kind = MOMENT_LAST });
 }
 
 uint64_t event_loop_time(const struct event_loop *loop)
 {
-	return MAX(merge_time(loop->merge), loop->plan->start_time);
+	return MAX(merge_time(loop->merge), loop->run->start_time);
 }

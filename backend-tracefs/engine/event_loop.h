@@ -6,12 +6,25 @@
 #include "backend-tracefs/engine/backend.h"
 #include "backend-tracefs/stream/merge.h"
 
+/* The values of `interrupted`. After the second, firings that have not run are counted as drops. */
+enum {
+	INTERRUPTED = 1,
+	INTERRUPTED_AGAIN
+};
+
+struct loop_setup {
+	struct backend *backend;
+	struct run *run;
+	struct record_source *const *sources;
+	size_t source_count;
+	bool is_live;				  /* the sources have a present, and no end */
+	const volatile sig_atomic_t *interrupted; /* set by a signal handler */
+};
+
 struct event_loop;
 
-/* A source that fails is reported in the diag. `interrupted` is set by a signal handler. */
-struct event_loop *event_loop_create(struct backend *backend, struct plan *plan,
-				     struct record_source *const *sources, size_t count,
-				     const volatile sig_atomic_t *interrupted, struct diag *diag);
+/* A source that fails is reported in the diag. */
+struct event_loop *event_loop_create(const struct loop_setup *setup, struct diag *diag);
 void event_loop_free(struct event_loop *loop);
 
 /* Fires BEGIN, from which ticks are counted. */

@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
-#include <time.h>
 
 #include "backend-tracefs/kernel/current_task.h"
-#include "backend-tracefs/stream/live_source.h"
 
 /* The VM answers those before it. */
 #define FIRST_HOST_FACT FACT_WALLTIMESTAMP
@@ -20,12 +18,12 @@ int host_require(struct backend *backend, enum fact fact, struct diag *diag)
 {
 	switch (fact) {
 	case FACT_WALLTIMESTAMP:
-		if (!backend->system.recording || backend->system.recording->has_wall_clock)
-			return 0;
-		return diag_fail(diag, "the recording does not say what the time of day was; "
-				       "'trace-cmd record --date' and --record do");
+		return system_has(backend->system, FEATURE_WALL_CLOCK)
+			       ? 0
+			       : diag_fail(diag, "%s",
+					   system_lacks(backend->system, FEATURE_WALL_CLOCK));
 	case FACT_CURTHREAD:
-		return system_memory(&backend->system, diag) ? 0 : -1;
+		return system_memory(backend->system, diag) ? 0 : -1;
 	case FACT_IPL:
 	case FACT_CALLER:
 	case FACT_STACKDEPTH:
@@ -62,7 +60,7 @@ static const char *answer_from_firing(struct backend *backend, const struct firi
 	case FACT_CURTHREAD:
 		*answer = firing->slots[SLOT_CURTHREAD];
 		if (firing->reads_live)
-			return own_task(&backend->system, answer);
+			return own_task(backend->system, answer);
 		return *answer ? NULL : "curthread was not captured at this probe";
 	case FACT_IPL:
 		*answer = !!(firing->slots[SLOT_FLAGS] & IN_INTERRUPT);
@@ -96,7 +94,7 @@ static size_t read_kernel(struct host *host, uint64_t address, void *bytes, size
 {
 	DIAG(ignored);
 	struct kernel_memory *memory =
-		(int64_t)address < 0 ? system_memory(&backend_of(host)->system, &ignored) : NULL;
+		(int64_t)address < 0 ? system_memory(backend_of(host)->system, &ignored) : NULL;
 
 	return memory ? kernel_memory_read(memory, address, bytes, size) : 0;
 }
@@ -107,7 +105,7 @@ static struct symbol_name name_address(struct host *host, uint64_t address_space
 		return spaces_name(backend_of(host)->context.spaces, address_space, address);
 
 	const struct kernel_symbol *symbol =
-		kernel_symbols_at(system_symbols(&backend_of(host)->system), address);
+		kernel_symbols_at(system_symbols(backend_of(host)->system), address);
 
 	if (!symbol)
 		return (struct symbol_name){ 0 };
@@ -119,7 +117,7 @@ static const char *send_signal(struct host *host, const struct firing *firing, i
 	union scalar_or_text pid;
 	const char *unknown = answer(host, firing, FACT_PID, 0, &pid);
 
-	if (backend_of(host)->system.recording)
+	if (system_lacks(backend_of(host)->system, FEATURE_PROCFS))
 		return "a process in a recording cannot be signalled";
 	if (unknown)
 		return unknown;
@@ -133,16 +131,11 @@ static void refresh(struct host *host, const struct aggregation *aggregation)
 	struct kernel_counts *counts = backend_of(host)->kernel_counts;
 
 	if (counts)
-		counts->refresh(counts, aggregation);
+		counts->refresh(counts, backend_of(host)->run, aggregation);
 }
 
 void host_init(struct backend *backend)
 {
-	struct timespec wall;
 
-	clock_gettime(CLOCK_REALTIME, &wall);
-	if (!backend->system.recording)
-		backend->wall_clock_offset =
-			wall.tv_sec * INT64_C(1000000000) + wall.tv_nsec - live_clock();
 	backend->host = (struct host){ answer, read_kernel, name_address, send_signal, refresh };
 }

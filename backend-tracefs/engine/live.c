@@ -1,15 +1,17 @@
-/* live.c - runs a plan on this kernel. */
+#include "backend-tracefs/engine/live.h"
+
 #include <poll.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/capture/interference.h"
 #include "backend-tracefs/capture/misses.h"
 #include "backend-tracefs/engine/event_loop.h"
-#include "backend-tracefs/engine/run.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/providers/program/deferred.h"
 #include "backend-tracefs/stream/live_source.h"
+#include "backend-tracefs/system/live_system.h"
 #include "backend-tracefs/tracefs/journal.h"
 #include "backend-tracefs/tracefs/online_cpus.h"
 #include "backend-tracefs/tracefs/pid_list.h"
@@ -21,8 +23,12 @@ enum {
 };
 
 struct live_run {
-	const struct run *run;
-	struct plan *plan;
+	struct backend *backend;
+	const struct run_request *request;
+	const struct plan *plan;
+	struct run *run;
+	struct tracefs_instance *tracefs; /* NULL if nothing has needed it */
+	struct watches *watches;
 	struct journal *journal; /* NULL if the kernel is not touched */
 	live_source_list sources;
 	VEC(struct record_source *) record_sources;
@@ -36,7 +42,7 @@ struct live_run {
 
 static int tell(struct live_run *live, struct run_news news)
 {
-	struct run_listener *listener = live->run->backend->listener;
+	struct run_listener *listener = live->request->listener;
 
 	return listener ? listener->hear(listener, &news, live->diag) : 0;
 }
@@ -51,7 +57,7 @@ static int open_sources(struct live_run *live)
 {
 	for (size_t i = 0; i < live->plan->instances.count; i++) {
 		const struct instance *instance = live->plan->instances.items[i];
-		autofree char *folder = tracing_path(live->plan->system->tracefs, instance->path);
+		autofree char *folder = tracing_path(live->tracefs, instance->path);
 
 		if (instance->has_records &&
 		    ring_sources_open(folder, i, &live->sources, live->diag) < 0)
@@ -66,46 +72,47 @@ static int open_sources(struct live_run *live)
 
 static int set_up(struct live_run *live)
 {
-	struct plan *plan = live->plan;
+	const struct plan *plan = live->plan;
 
-	if ((plan_changes_tracefs(plan) || deferred_is_any(live->run->backend->context.deferred)) &&
-	    !(live->journal = journal_open(plan->system->tracefs, live->diag)))
+	if ((plan_changes_tracefs(plan) || deferred_is_any(live->backend->context.deferred)) &&
+	    !(live->journal = journal_open(live->tracefs, live->diag)))
 		return -1;
-	if (watches_get(plan->watches, 0))
+	if (plan->watches.count)
 		online_cpus_note(&live->perf_cpus);
 	for (enum phase phase = 0; phase < PHASE_FOLLOW; phase++) {
-		if (*live->run->interrupted)
+		if (*live->request->interrupted)
 			return diag_fail(live->diag, "interrupted before tracing began");
 		/* At a tracepoint, a user stack's sample must come before the hit's records. */
 		if (phase == PHASE_ENABLE &&
-		    watches_open(plan->watches, &live->sources, live->diag) < 0)
+		    watches_open(live->watches, &plan->watches, &live->sources, live->diag) < 0)
 			return -1;
 		if (take_steps(live, phase) < 0)
 			return -1;
 	}
 	vec_each(instance, &plan->instances)
-		if ((*instance)->pid &&
-		    pid_list_add_threads(plan->system->tracefs, (*instance)->path, (*instance)->pid,
-					 live->diag) < 0)
+		if ((*instance)->pid && pid_list_add_threads(live->tracefs, (*instance)->path,
+							     (*instance)->pid, live->diag) < 0)
 			return -1;
 	if (locate_captures(plan, live->diag) < 0 || open_sources(live) < 0)
 		return -1;
 	tell(live, (struct run_news){ RUN_HAS_SOURCES, .sources = live->record_sources.items,
 				      .source_count = live->record_sources.count });
-	live->loop =
-		event_loop_create(live->run->backend, plan, live->record_sources.items,
-				  live->record_sources.count, live->run->interrupted, live->diag);
-	if (watches_start(plan->watches, live->diag) < 0 || take_steps(live, PHASE_FOLLOW) < 0)
+	live->loop = event_loop_create(&(struct loop_setup){ live->backend, live->run,
+							     live->record_sources.items,
+							     live->record_sources.count, true,
+							     live->request->interrupted },
+				       live->diag);
+	if (watches_start(live->watches, live->diag) < 0 || take_steps(live, PHASE_FOLLOW) < 0)
 		return -1;
-	backend_seed(live->run->backend);
+	backend_seed(live->backend, live->run);
 	if (tell(live, (struct run_news){ .kind = RUN_IS_SEEDED }) < 0)
 		return -1;
 	/* Whoever sees BEGIN's output must find the probes on. Their records wait for it. */
 	live->start = live_clock();
 	if (take_steps(live, PHASE_START) < 0)
 		return -1;
-	plan->all_on_time = live_clock();
-	live->interference = interference_create(plan);
+	live->run->all_on_time = live_clock();
+	live->interference = interference_create(plan, live->tracefs);
 	return 0;
 }
 
@@ -115,6 +122,7 @@ static void tear_down(struct live_run *live)
 	interference_free(live->interference);
 	vec_each(source, &live->sources)
 		(*source)->close(*source);
+	watches_free(live->watches);
 	vec_free(&live->sources);
 	vec_free(&live->record_sources);
 	vec_free(&live->waits);
@@ -138,20 +146,23 @@ static void wait_for_work(struct live_run *live)
 
 static void catch_up(struct live_run *live)
 {
-	event_loop_run(live->loop, live->sources.count ? live_watermark() : live_clock());
+	uint64_t limit = live->sources.count ? live_watermark() : live_clock();
+
+	event_loop_run(live->loop, limit);
+	tell(live, (struct run_news){ RUN_ADVANCED, .time = limit });
 }
 
 static void report_losses(struct live_run *live)
 {
-	uint64_t missed = count_missed_hits(live->plan);
-	struct printer *printer = live->plan->printer;
+	uint64_t missed = count_missed_hits(live->run, live->tracefs);
+	struct printer *printer = live->run->printer;
 
 	if (missed > live->reported_misses)
 		printer->drops(printer, DROP_RECORD, -1, missed - live->reported_misses,
 			       "the kernel missed them: too many calls at once, or one probe "
 			       "inside another");
 	live->reported_misses = missed;
-	watches_report(live->plan->watches, printer);
+	watches_report(live->watches, printer);
 	event_loop_report_drops(live->loop);
 	tell(live, (struct run_news){ .kind = RUN_REPORTED });
 	online_cpus_check(&live->perf_cpus, live->diag);
@@ -160,29 +171,29 @@ static void report_losses(struct live_run *live)
 
 static bool targets_have_exited(struct live_run *live)
 {
-	bool all = live->run->target_count;
+	bool all = live->request->target_count;
 
-	for (size_t i = 0; i < live->run->target_count; i++)
-		all &= target_has_exited(&live->run->targets[i]);
+	for (size_t i = 0; i < live->request->target_count; i++)
+		all &= target_has_exited(&live->request->targets[i]);
 	return all;
 }
 
 /* The notice itself is not recorded, since a replay may have another -q. */
 static void announce_exits(struct live_run *live)
 {
-	for (size_t i = 0; i < live->run->target_count; i++) {
-		const struct target *target = &live->run->targets[i];
+	for (size_t i = 0; i < live->request->target_count; i++) {
+		const struct target *target = &live->request->targets[i];
 
 		if (!target->has_exited)
 			continue;
 		tell(live, (struct run_news){ RUN_TARGET_EXITED, .pid = target->pid });
-		plan_announce_exit(live->plan, live->run->printer, target->pid);
+		run_announce_exit(live->run, live->request->printer, target->pid);
 	}
 }
 
 static void begin(struct live_run *live)
 {
-	live->run->started(live->run->context);
+	live->request->started(live->request->context);
 	tell(live, (struct run_news){ RUN_BEGINS, .time = live->start });
 	event_loop_begin(live->loop, live->start);
 }
@@ -200,19 +211,19 @@ static void end(struct live_run *live)
 
 static bool is_over(struct live_run *live)
 {
-	return live->plan->printer->flush(live->plan->printer, live->diag) < 0 ||
-	       diag_failed(live->diag) || vm_has_exited(live->plan->vm, NULL) ||
-	       *live->run->interrupted || targets_have_exited(live);
+	return live->run->printer->flush(live->run->printer, live->diag) < 0 ||
+	       diag_failed(live->diag) || vm_has_exited(live->run->vm, NULL) ||
+	       *live->request->interrupted || targets_have_exited(live);
 }
 
 static void trace(struct live_run *live)
 {
-	struct deferred *deferred = live->run->backend->context.deferred;
+	struct deferred *deferred = live->backend->context.deferred;
 	uint64_t first;
 
-	deferred_start(deferred, live->journal);
-	for (size_t i = 0; i < live->run->target_count; i++)
-		target_release(&live->run->targets[i]);
+	deferred_start(deferred, live->run, live->journal, live->watches);
+	for (size_t i = 0; i < live->request->target_count; i++)
+		target_release(&live->request->targets[i]);
 	live->next_report = live_clock() + SECOND;
 	while (!is_over(live)) {
 		uint64_t now = live_clock();
@@ -229,13 +240,13 @@ static void trace(struct live_run *live)
 		deferred_attend(deferred);
 	}
 	/* One round more, to tell a hit that lacks a record from one that the stop cuts short. */
-	if (!vm_has_exited(live->plan->vm, NULL) && !diag_failed(live->diag))
+	if (!vm_has_exited(live->run->vm, NULL) && !diag_failed(live->diag))
 		catch_up(live);
 	interference_check(live->interference, live->diag);
 	deferred_stop(deferred);
 	take_steps(live, PHASE_STOP);
-	live->plan->has_stopped = true;
-	if (vm_has_exited(live->plan->vm, NULL) || diag_failed(live->diag))
+	live->run->has_stopped = true;
+	if (vm_has_exited(live->run->vm, NULL) || diag_failed(live->diag))
 		return;
 	catch_up(live);
 	for (size_t i = 0; i < live->sources.count; i++)
@@ -244,17 +255,37 @@ static void trace(struct live_run *live)
 			live->sources.items[i]->unreported_loss(live->sources.items[i]));
 }
 
-int run_live(const struct run *run, struct diag *diag)
+static int run_live(struct driver *driver, struct run *run, const struct run_request *request,
+		    struct diag *diag)
 {
-	struct live_run live = { .run = run, .plan = run->plan, .diag = diag };
-	struct printer *printer = run->plan->printer;
+	struct system *system = driver->backend->system;
+	struct live_run live = { driver->backend,
+				 request,
+				 run->plan,
+				 run,
+				 live_system_tracefs(system),
+				 watches_create(system, run),
+				 .diag = diag };
 
 	if (set_up(&live) == 0) {
 		begin(&live);
 		trace(&live);
 		end(&live);
-		printer->flush(printer, diag);
+		run->printer->flush(run->printer, diag);
 	}
 	tear_down(&live);
 	return diag_failed(diag) ? -1 : 0;
+}
+
+struct driver *live_driver_create(const struct options *options)
+{
+	struct driver *driver =
+		driver_create(backend_create(live_system_create(options), fbt_provider_create));
+	struct timespec wall;
+
+	clock_gettime(CLOCK_REALTIME, &wall);
+	driver->backend->wall_clock_offset =
+		wall.tv_sec * (int64_t)SECOND + wall.tv_nsec - live_clock();
+	driver->run = run_live;
+	return driver;
 }

@@ -1,62 +1,80 @@
-/* replay.c - runs a plan over a recording. */
+#include "backend-tracefs/engine/replay.h"
+
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/engine/event_loop.h"
-#include "backend-tracefs/engine/run.h"
-#include "backend-tracefs/record/player.h"
+#include "backend-tracefs/system/recorded_system.h"
 
 typedef VEC(struct record_source *) source_list;
 
 /* The kernel's records are left unread if the saved firings are all that the plan needs. */
-static void list_sources(const struct run *run, source_list *sources)
+static void list_sources(const struct recording *recording, const struct saved_firings *saved,
+			 const struct plan *plan, source_list *sources)
 {
-	struct player *player = run->backend->player;
-
-	if (!player || run->plan->taps.count)
-		vec_each(source, &run->backend->system.recording->sources)
+	if (!saved || plan->taps.count)
+		vec_each(source, &recording->sources)
 			vec_push(sources, *source);
-	if (player)
-		vec_push(sources, player_source(player));
+	if (saved)
+		vec_push(sources, saved->source);
 }
 
-static void play(const struct run *run, struct event_loop *loop, struct diag *diag)
+static void play(struct event_loop *loop, struct saved_firings *saved, struct run *run,
+		 const struct run_request *request, struct diag *diag)
 {
-	struct player *player = run->backend->player;
 	uint64_t time = 0;
 
-	if (player)
-		time = player_start(player, diag);
+	if (saved)
+		time = saved->start(saved, diag);
 	else
 		event_loop_peek(loop, &time);
 	event_loop_begin(loop, time);
 	event_loop_run(loop, UINT64_MAX);
 	time = event_loop_time(loop);
-	if (player && !*run->interrupted)
-		player_stop(player, &time, diag);
-	if (run->plan->missed_count)
-		run->plan->printer->drops(run->plan->printer, DROP_RECORD, -1,
-					  run->plan->missed_count,
-					  "calls were nested too deeply for the graph tracer");
+	if (saved && !*request->interrupted)
+		saved->stop(saved, &time, diag);
+	if (run->missed_count)
+		run->printer->drops(run->printer, DROP_RECORD, -1, run->missed_count,
+				    "calls were nested too deeply for the graph tracer");
 	event_loop_end(loop, time);
 }
 
-int run_replay(const struct run *run, struct diag *diag)
+int replay_with(struct driver *driver, struct saved_firings *saved, struct run *run,
+		const struct run_request *request, struct diag *diag)
 {
-	struct printer *printer = run->plan->printer;
+	const struct recording *recording = recorded_system_recording(driver->backend->system);
+	struct printer *printer = run->printer;
 	source_list sources = { 0 };
 
-	vec_each(warning, &run->backend->system.recording->warnings)
+	vec_each(warning, &recording->warnings)
 		printer->notice(printer, *warning);
 	if (locate_captures(run->plan, diag) < 0)
 		return -1;
-	list_sources(run, &sources);
+	list_sources(recording, saved, run->plan, &sources);
 
-	struct event_loop *loop = event_loop_create(run->backend, run->plan, sources.items,
-						    sources.count, run->interrupted, diag);
+	struct event_loop *loop = event_loop_create(
+		&(struct loop_setup){ driver->backend, run, sources.items, sources.count,
+				      .interrupted = request->interrupted },
+		diag);
 
-	run->started(run->context);
-	backend_seed(run->backend);
-	play(run, loop, diag);
+	request->started(request->context);
+	backend_seed(driver->backend, run);
+	play(loop, saved, run, request, diag);
 	event_loop_free(loop);
 	vec_free(&sources);
 	return printer->flush(printer, diag) < 0 || diag_failed(diag) ? -1 : 0;
+}
+
+static int replay(struct driver *driver, struct run *run, const struct run_request *request,
+		  struct diag *diag)
+{
+	return replay_with(driver, NULL, run, request, diag);
+}
+
+struct driver *replay_driver_create(const struct options *options, struct recording *recording,
+				    const char *machine)
+{
+	struct system *system = recorded_system_create(options, recording, machine);
+	struct driver *driver = driver_create(backend_create(system, captured_fbt_provider_create));
+
+	driver->run = replay;
+	return driver;
 }

@@ -8,6 +8,7 @@ struct run_news {
 		RUN_HAS_SOURCES,   /* none has been read yet, and the listener may replace any */
 		RUN_IS_SEEDED,	   /* the tables describe the present */
 		RUN_BEGINS,	   /* just before BEGIN, at `time` */
+		RUN_ADVANCED,	   /* all up to `time` has run */
 		RUN_REPORTED,	   /* the VM has just told of its drops */
 		RUN_TARGET_EXITED, /* `pid` has exited */
 		RUN_ENDS,	   /* just before END, at `time` */

@@ -17,6 +17,12 @@ enum {
 	MOST_MIGRATIONS = 100
 };
 
+/* Where each CPU has a variable. */
+struct per_cpu_place {
+	uint64_t areas; /* the table of each CPU's offset, or 0 if it is not known */
+	uint64_t variable;
+};
+
 /* 0 for memory that cannot be read. */
 static uint64_t read_word(struct system *system, uint64_t address)
 {
@@ -53,17 +59,12 @@ static uint64_t own_task(struct system *system, struct per_cpu_place place)
 }
 
 /* Returns false if the kernel's types lack the member. */
-static bool add_offset(struct system *system, const char *container, const char *member,
-		       uint64_t *address)
+static bool add_offset(struct system *system, enum kernel_member member, uint64_t *address)
 {
-	const struct type *type =
-		kernel_types_find(system_types(system), "vmlinux", NAMESPACE_STRUCT, container);
-	int64_t offset = 0;
+	const struct member_layout *layout = system_member(system, member);
 
-	if (!type || !kernel_member(type, member, &offset))
-		return false;
-	*address += offset;
-	return true;
+	*address += layout ? layout->offset : 0;
+	return layout;
 }
 
 static bool leads_here(struct system *system, struct per_cpu_place place)
@@ -72,7 +73,7 @@ static bool leads_here(struct system *system, struct per_cpu_place place)
 	uint64_t address = own_task(system, place);
 
 	prctl(PR_GET_NAME, own);
-	return address && add_offset(system, "task_struct", "comm", &address) &&
+	return address && add_offset(system, MEMBER_task_struct_comm, &address) &&
 	       kernel_memory_read(system->memory, address, found, sizeof(found)) &&
 	       !strncmp(own, found, sizeof(own));
 }
@@ -145,16 +146,29 @@ static struct per_cpu_place find_place(struct system *system)
 	return place;
 }
 
+static uint64_t *find_pointers(struct system *system)
+{
+	struct per_cpu_place place = find_place(system);
+	uint64_t *pointers = arena_array(&system->arena, uint64_t, system->kernel.cpu_count);
+
+	for (int cpu = 0; cpu < system->kernel.cpu_count; cpu++)
+		if (!place.areas || !find_pointer(system, place, cpu, &pointers[cpu]))
+			return NULL;
+	return pointers;
+}
+
 int current_task_pointer(struct system *system, int cpu, uint64_t *address, struct diag *diag)
 {
-	if (!system_memory(system, diag))
+	struct kernel_description *kernel = &system->kernel;
+
+	if (!kernel->current_tasks && !system_memory(system, diag))
 		return -1;
-	if (!system->current_task.areas)
-		system->current_task = find_place(system);
-	if (!system->current_task.areas ||
-	    !find_pointer(system, system->current_task, cpu, address))
+	if (!kernel->current_tasks)
+		kernel->current_tasks = find_pointers(system);
+	if (!kernel->current_tasks || cpu >= kernel->cpu_count)
 		return diag_fail(diag, "cannot find the current task in this kernel's per-CPU "
 				       "variables (CONFIG_KALLSYMS_ALL)");
+	*address = kernel->current_tasks[cpu];
 	return 0;
 }
 
@@ -164,13 +178,13 @@ uint64_t current_task_stack_size(struct system *system)
 	uint32_t pages = 0;
 	DIAG(ignored);
 
-	if (current_task_pointer(system, 0, &address, &ignored) < 0)
+	if (!system_memory(system, &ignored))
 		return 0;
-	address = own_task(system, system->current_task);
-	if (!add_offset(system, "task_struct", "stack_vm_area", &address))
+	address = own_task(system, find_place(system));
+	if (!add_offset(system, MEMBER_task_struct_stack_vm_area, &address))
 		return 0;
 	address = read_word(system, address);
-	if (add_offset(system, "vm_struct", "nr_pages", &address))
+	if (add_offset(system, MEMBER_vm_struct_nr_pages, &address))
 		kernel_memory_read(system->memory, address, &pages, sizeof(pages));
 	return (uint64_t)pages * getpagesize();
 }

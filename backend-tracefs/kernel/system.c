@@ -1,44 +1,44 @@
 #include "backend-tracefs/kernel/system.h"
 
-#include <sys/utsname.h>
-#include <unistd.h>
+#include "backend-tracefs/kernel/d_names.h"
 
-#include "backend-tracefs/kernel/system_names.h"
-#include "backend-tracefs/tracefs/files.h"
-#include "backend-tracefs/tracefs/live_catalog.h"
-
-void system_init(struct system *system, const struct options *options, struct recording *recording)
+void system_init(struct system *system, const struct system_ops *ops, const struct options *options)
 {
 	*system = (struct system){
-		.options = options,
-		.recording = recording,
+		ops,
+		options,
 
-		.names = system_names,
-		.catalog = recording ? recording->catalog : NULL,
+		.names = d_names,
+		.noun = "kernel",
 	};
 }
 
 void system_free(struct system *system)
 {
+	if (!system)
+		return;
 	kernel_memory_close(system->memory);
-	kernel_symbols_free(system->symbols);
-	kernel_types_free(system->types);
+	kernel_symbols_free(system->kernel.symbols);
+	kernel_types_free(system->kernel.types);
 	arena_free(&system->arena);
-	strbuf_free(&system->readme);
 	diag_clear(&system->unreadable_event);
-	if (system->recording) {
-		system->recording->close(system->recording);
-	} else if (system->catalog) {
-		live_catalog_free(system->catalog);
-		tracing_close(&system->tracefs);
-	}
+	system->ops->free(system);
+}
+
+const char *system_lacks(struct system *system, enum kernel_feature feature)
+{
+	struct feature_state *state = &system->kernel.features[feature];
+
+	if (!state->is_known)
+		*state = (struct feature_state){ true, system->ops->find_lack(system, feature) };
+	return state->lack;
 }
 
 struct catalog *system_catalog(struct system *system, struct diag *diag)
 {
-	if (!system->catalog && (system->tracefs = tracing_open(diag)))
-		system->catalog = live_catalog_create(system->tracefs);
-	return system->catalog;
+	if (!system->kernel.events)
+		system->kernel.events = system->ops->open_events(system, diag);
+	return system->kernel.events;
 }
 
 const struct event_format *system_event(struct system *system, const char *group, const char *name)
@@ -47,57 +47,32 @@ const struct event_format *system_event(struct system *system, const char *group
 	struct catalog *catalog = system_catalog(system, &ignored);
 	const struct event_format *event =
 		catalog ? catalog->find(catalog, group, name, &system->unreadable_event) : NULL;
-	struct recording *recording = system->recording;
 
-	return event && (!recording || recording->holds(recording, event)) ? event : NULL;
+	return event && system->ops->can_give(system, event) ? event : NULL;
 }
 
 const struct arch *system_arch(struct system *system)
 {
-	struct utsname kernel;
-
-	if (system->recording)
-		return arch_find(system->machine ? system->machine : system->catalog->machine);
-	uname(&kernel);
-	return arch_find(kernel.machine);
+	return arch_find(system->kernel.machine);
 }
 
 struct kernel_types *system_types(struct system *system)
 {
-	const char *absence = NULL;
-
-	if (system->recording)
-		absence = "the recording holds no kernel types (--record saves those that a script "
-			  "uses)";
-	else if (system->options->without & FEATURE_BTF)
-		absence = "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)";
-	if (!system->types)
-		system->types = kernel_types_create(absence);
-	return system->types;
-}
-
-static FILE *open_kallsyms(const struct recording *recording)
-{
-	if (!recording)
-		return fopen("/proc/kallsyms", "re");
-	if (!recording->kallsyms_size)
-		return NULL;
-	return fmemopen((char *)recording->kallsyms, recording->kallsyms_size, "r");
+	if (!system->kernel.types)
+		system->kernel.types = system->ops->open_types(system);
+	return system->kernel.types;
 }
 
 struct kernel_symbols *system_symbols(struct system *system)
 {
-	if (!system->symbols)
-		system->symbols = kernel_symbols_create(open_kallsyms(system->recording));
-	return system->symbols;
+	if (!system->kernel.symbols)
+		system->kernel.symbols = kernel_symbols_create(system->ops->open_symbols(system));
+	return system->kernel.symbols;
 }
 
 struct kernel_memory *system_memory(struct system *system, struct diag *diag)
 {
-	if (system->recording)
-		diag_fail(diag, "the recording holds no kernel memory (--record saves what a "
-				"script reads)");
-	else if (!system->memory)
-		system->memory = kernel_memory_open(diag);
+	if (!system->memory)
+		system->memory = system->ops->open_memory(system, diag);
 	return system->memory;
 }

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/perf/counter.h"
 #include "backend-tracefs/perf/ring.h"
 #include "backend-tracefs/task/procfs.h"
@@ -39,8 +38,9 @@ struct ring_group {
 
 struct watches {
 	struct system *system;
+	struct run *run;
 	struct arena arena;
-	VEC(struct watch *) all;
+	VEC(const struct watch *) all;
 	int cpu_count;
 	struct ring_group groups[WATCH_PURPOSES];
 	struct table openings;	  /* by id */
@@ -49,11 +49,12 @@ struct watches {
 	uint64_t throttled, misnamed, lost_stacks;
 };
 
-struct watches *watches_create(struct system *system)
+struct watches *watches_create(struct system *system, struct run *run)
 {
 	struct watches *watches = xcalloc(1, sizeof(*watches));
 
 	watches->system = system;
+	watches->run = run;
 	watches->openings = TABLE_OF(struct opening);
 	watches->threads = TABLE_OF(char);
 	return watches;
@@ -68,15 +69,6 @@ void watches_free(struct watches *watches)
 	free(watches);
 }
 
-struct watch *watches_add(struct watches *watches, enum watch_purpose purpose, const char *title)
-{
-	struct watch *watch = arena_new(&watches->arena, struct watch);
-
-	*watch = (struct watch){ purpose, arena_strdup(&watches->arena, title),
-				 .attributes = perf_ring_attributes() };
-	return vec_push(&watches->all, watch);
-}
-
 void watch_trace_event(struct watch *watch, struct event_name event)
 {
 	watch->event = event;
@@ -84,16 +76,6 @@ void watch_trace_event(struct watch *watch, struct event_name event)
 	watch->attributes.sample_period = 1;
 	/* Without the period, an event that counts nanoseconds gives a sample for each. */
 	watch->attributes.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD;
-}
-
-size_t watches_count(const struct watches *watches)
-{
-	return watches->all.count;
-}
-
-const struct watch *watches_get(const struct watches *watches, size_t index)
-{
-	return index < watches->all.count ? watches->all.items[index] : NULL;
 }
 
 /* A thread that began while descriptors were being opened may have its own and inherited ones. */
@@ -118,7 +100,7 @@ static void hear_sample(struct watches *watches, const struct opening *opening, 
 		sample.tid = watches->last_exits[cpu][1];
 	}
 	if (!is_duplicate(watches, opening, sample.tid))
-		watch->on_sample(watch->context, &sample);
+		watch->on_sample(watch->context, watches->run, &sample);
 }
 
 /* Only a clock's period says how many samples a pause was worth. */
@@ -224,7 +206,8 @@ static int open_rings(struct watches *watches, const struct watch *watch, live_s
 	return 0;
 }
 
-static int open_for_thread(struct watches *watches, const struct watch *watch, int32_t thread)
+static int open_for_thread(struct watches *watches, const struct watch *watch,
+			   const struct perf_event_attr *attributes, int32_t thread)
 {
 	for (int cpu = 0; cpu < watches->cpu_count; cpu++) {
 		struct perf_ring *ring = watches->groups[watch->purpose].rings[cpu];
@@ -233,7 +216,7 @@ static int open_for_thread(struct watches *watches, const struct watch *watch, i
 		if (!ring)
 			continue;
 
-		int fd = perf_open(&watch->attributes, thread, cpu);
+		int fd = perf_open(attributes, thread, cpu);
 
 		if (fd < 0 || perf_ring_adopt(ring, fd) < 0 ||
 		    ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
@@ -248,6 +231,7 @@ static int open_for_thread(struct watches *watches, const struct watch *watch, i
 struct thread_search {
 	struct watches *watches;
 	const struct watch *watch;
+	struct perf_event_attr attributes;
 	int error;
 	bool found_new;
 };
@@ -260,17 +244,19 @@ static void visit_thread(void *context, int32_t tid)
 
 	table_insert(&search->watches->threads, &key, sizeof(key), &is_new);
 	search->found_new |= is_new;
-	if (is_new && !search->error && open_for_thread(search->watches, search->watch, tid) < 0)
+	if (is_new && !search->error &&
+	    open_for_thread(search->watches, search->watch, &search->attributes, tid) < 0)
 		search->error = errno;
 }
 
 /* New threads inherit the events, unless their parent had none yet. */
-static int open_for_process(struct watches *watches, struct watch *watch)
+static int open_for_process(struct watches *watches, const struct watch *watch,
+			    const struct perf_event_attr *attributes)
 {
 	autofree char *threads = xasprintf("/proc/%d/task", watch->pid);
-	struct thread_search search = { watches, watch, .found_new = true };
+	struct thread_search search = { watches, watch, *attributes, .found_new = true };
 
-	watch->attributes.inherit = watch->attributes.inherit_thread = true;
+	search.attributes.inherit = search.attributes.inherit_thread = true;
 	for (int i = 0; i < MOST_THREAD_SEARCHES && search.found_new; i++) {
 		search.found_new = false;
 		procfs_each_number(threads, visit_thread, &search);
@@ -279,18 +265,20 @@ static int open_for_process(struct watches *watches, struct watch *watch)
 	return search.error ? -1 : 0;
 }
 
-static int open_watch(struct watches *watches, struct watch *watch, struct diag *diag)
+static int open_watch(struct watches *watches, const struct watch *watch, struct diag *diag)
 {
+	struct perf_event_attr attributes = watch->attributes;
+
 	if (watch->event.name) {
 		const struct event_format *event =
 			system_event(watches->system, watch->event.system, watch->event.name);
 
 		if (!event)
 			return diag_fail(diag, "the event for %s has gone", watch->title);
-		watch->attributes.config = event->id;
+		attributes.config = event->id;
 	}
-	if ((watch->pid ? open_for_process(watches, watch)
-			: open_for_thread(watches, watch, ALL_THREADS)) < 0)
+	if ((watch->pid ? open_for_process(watches, watch, &attributes)
+			: open_for_thread(watches, watch, &attributes, ALL_THREADS)) < 0)
 		return refused(watch->title, diag);
 	return 0;
 }
@@ -305,12 +293,15 @@ void allow_many_descriptors(void)
 	}
 }
 
-int watches_open(struct watches *watches, live_source_list *sources, struct diag *diag)
+int watches_open(struct watches *watches, const watch_list *list, live_source_list *sources,
+		 struct diag *diag)
 {
-	if (!watches->all.count)
+	if (!list->count)
 		return 0;
+	vec_each(watch, list)
+		vec_push(&watches->all, *watch);
 	allow_many_descriptors();
-	watches->cpu_count = possible_cpu_count();
+	watches->cpu_count = watches->system->kernel.cpu_count;
 	watches->last_exits =
 		arena_alloc(&watches->arena, watches->cpu_count * sizeof(*watches->last_exits));
 	vec_each(watch, &watches->all)
@@ -335,10 +326,10 @@ int watches_start(struct watches *watches, struct diag *diag)
 	return 0;
 }
 
-int watches_start_late(struct watches *watches, size_t first, struct diag *diag)
+int watches_start_late(struct watches *watches, const watch_list *list, struct diag *diag)
 {
-	for (size_t i = first; i < watches->all.count; i++)
-		if (open_watch(watches, watches->all.items[i], diag) < 0)
+	vec_each(watch, list)
+		if (open_watch(watches, vec_push(&watches->all, *watch), diag) < 0)
 			return -1;
 	return watches_start(watches, diag);
 }

@@ -10,6 +10,8 @@
 #include "backend-tracefs/stream/live_source.h"
 #include "dcore/output/printer.h"
 
+struct run;
+
 /* A full buffer means something different for each, so each has buffers of its own. */
 enum watch_purpose {
 	WATCH_FIRINGS,
@@ -28,32 +30,32 @@ struct watch {
 	bool is_urgent;		 /* one record is worth waking for; its purpose's first decides */
 
 	/* Each may be NULL. */
-	void (*on_sample)(void *context, const struct perf_sample *sample);
+	void (*on_sample)(void *context, struct run *run, const struct perf_sample *sample);
 	void (*on_record)(void *context, const struct perf_event_header *record);
 	void (*on_loss)(void *context);
 	void *context;
 };
 
-struct watches;
+typedef VEC(struct watch *) watch_list;
 
-struct watches *watches_create(struct system *system);
-/* The sources that were opened must have been closed. */
-void watches_free(struct watches *watches);
-
-/* The watch may be adjusted until it is opened. */
-struct watch *watches_add(struct watches *watches, enum watch_purpose purpose, const char *title);
 /* Makes it a watch on every hit of a trace event. */
 void watch_trace_event(struct watch *watch, struct event_name event);
-size_t watches_count(const struct watches *watches);
-/* Each watch in turn, for an index from 0; then NULL. */
-const struct watch *watches_get(const struct watches *watches, size_t index);
+
+/* The descriptors and buffers of a run's watches. */
+struct watches;
+
+/* `run` is only passed on. */
+struct watches *watches_create(struct system *system, struct run *run);
+/* The sources that were opened must have been closed. */
+void watches_free(struct watches *watches);
 
 /* There is a descriptor for each event, CPU and thread, and for each file with symbols. */
 void allow_many_descriptors(void);
 /* Any dynamic events must exist by now. Nothing is recorded until watches_start(). */
-int watches_open(struct watches *watches, live_source_list *sources, struct diag *diag);
+int watches_open(struct watches *watches, const watch_list *list, live_source_list *sources,
+		 struct diag *diag);
 int watches_start(struct watches *watches, struct diag *diag);
-/* Opens and starts those from the `first` on, in a run that has a watch of their purpose. */
-int watches_start_late(struct watches *watches, size_t first, struct diag *diag);
+/* Opens and starts more, in a run that has a watch of their purpose. */
+int watches_start_late(struct watches *watches, const watch_list *list, struct diag *diag);
 /* Tells of the losses, since the last call, that are not a source's drops. */
 void watches_report(struct watches *watches, struct printer *printer);

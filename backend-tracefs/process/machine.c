@@ -11,7 +11,7 @@ static const enum fact facts[] = { FACT_PAGE_SIZE, FACT_LOAD_AVERAGE, FACT_BUFFE
 static int require(UNUSED struct model *model, struct plan *plan, UNUSED enum fact fact,
 		   UNUSED bool is_live_only, struct diag *diag)
 {
-	return plan->system->recording
+	return system_lacks(plan->system, FEATURE_PROCFS)
 		       ? diag_fail(diag, "a recording does not hold the machine's load or memory")
 		       : 0;
 }

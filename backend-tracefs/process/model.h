@@ -1,7 +1,7 @@
 /* model.h - a part of the traced system that is followed through events, to answer facts. */
 #pragma once
 
-#include "backend-tracefs/capture/plan.h"
+#include "backend-tracefs/capture/run.h"
 
 struct model {
 	/* The facts that it answers, ended by FACT_COUNT. */
@@ -18,4 +18,5 @@ struct model {
 	const char *(*answer)(struct model *model, const struct firing *firing, enum fact fact,
 			      int64_t index, union scalar_or_text *value);
 	void (*free)(struct model *model);
+	const struct run *run; /* set before it is seeded */
 };

@@ -65,7 +65,7 @@ static uint64_t time_since_switch(struct scheduling *scheduling, int32_t tid, in
 		vec_push(&scheduling->switches, (struct last_switch){ 0 });
 
 	const struct last_switch *last = &scheduling->switches.items[cpu];
-	uint64_t since = MAX(last->time, scheduling->plan->start_time);
+	uint64_t since = MAX(last->time, scheduling->model.run->start_time);
 
 	return now > since && (!last->time || last->next_tid == tid) ? now - since : 0;
 }
@@ -121,8 +121,7 @@ static void on_free(void *context, const struct hit *hit)
 static struct tap *listen_to(struct scheduling *scheduling, const char *event,
 			     void (*hear)(void *, const struct hit *), struct diag *diag)
 {
-	struct tap *tap = plan_tap(scheduling->plan,
-				   (struct site){ SITE_TRACEPOINT, "sched", event }, NO_LOC, diag);
+	struct tap *tap = plan_tap(scheduling->plan, TRACEPOINT("sched", event), NO_LOC, diag);
 
 	if (tap)
 		tap_listen(tap, (struct listener){ hear, scheduling, .keeps_table = true });
@@ -185,7 +184,7 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 	if (fact == FACT_VTIMESTAMP) {
 		/* Never 0, which a script takes for a variable that is not set. */
 		if (firing->reads_live)
-			value->integer = scheduling->plan->system->recording ? 1 : own_cpu_time();
+			value->integer = scheduling->tasks->system->tracer_pid ? own_cpu_time() : 1;
 		else
 			value->integer = 1 + *cpu_time(scheduling, firing->tid, firing->cpu) +
 					 time_since_switch(scheduling, firing->tid, firing->cpu,
@@ -223,7 +222,7 @@ struct model *scheduling_create(struct tasks *tasks)
 {
 	struct scheduling *scheduling = xcalloc(1, sizeof(*scheduling));
 
-	scheduling->model = (struct model){ facts, require, NULL, answer, free_scheduling };
+	scheduling->model = (struct model){ facts, require, NULL, answer, .free = free_scheduling };
 	scheduling->tasks = tasks;
 	scheduling->cpu_times = TABLE_OF(uint64_t);
 	return &scheduling->model;

@@ -6,7 +6,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/task/procfs.h"
 #include "backend-tracefs/user/jit_map.h"
@@ -17,6 +16,7 @@ enum {
 
 struct spaces {
 	struct model model;
+	struct address_spaces for_stacks;
 	struct tasks *tasks;
 	struct objects objects;
 	struct table by_pid;
@@ -151,7 +151,7 @@ static void seed(struct model *model)
 		procfs_each_number("/proc", seed_process, spaces);
 }
 
-static void seed_after_loss(void *context, UNUSED uint64_t now)
+static void seed_after_loss(void *context, UNUSED struct run *run, UNUSED uint64_t now)
 {
 	struct spaces *spaces = context;
 
@@ -169,7 +169,7 @@ int spaces_follow(struct spaces *spaces, struct plan *plan, struct diag *diag)
 	if (lack)
 		return diag_fail(diag, "user addresses need each process's mappings, but %s", lack);
 	if (!spaces->watch) {
-		struct watch *watch = watches_add(plan->watches, WATCH_MAPPINGS, "mappings");
+		struct watch *watch = plan_watch(plan, WATCH_MAPPINGS, "mappings");
 
 		watch->attributes.mmap = watch->attributes.mmap2 = watch->attributes.task = true;
 		watch->attributes.comm = watch->attributes.comm_exec = true;
@@ -230,7 +230,7 @@ static const char *answer_space(struct spaces *spaces, const struct firing *firi
 	int32_t pid = task && task->process ? task->process->pid : UNKNOWN_ID;
 
 	if (firing->reads_live) {
-		pid = spaces->tasks->system->recording ? 0 : getpid();
+		pid = spaces->tasks->system->tracer_pid;
 		if (!current(spaces, pid))
 			seed_process(spaces, pid);
 	}
@@ -329,7 +329,7 @@ struct spaces *spaces_create(struct tasks *tasks)
 {
 	struct spaces *spaces = xcalloc(1, sizeof(*spaces));
 
-	spaces->model = (struct model){ space_facts, require, seed, answer, free_spaces };
+	spaces->model = (struct model){ space_facts, require, seed, answer, .free = free_spaces };
 	spaces->tasks = tasks;
 	spaces->by_pid = TABLE_OF(struct space *);
 	return spaces;
@@ -338,6 +338,22 @@ struct spaces *spaces_create(struct tasks *tasks)
 struct model *spaces_model(struct spaces *spaces)
 {
 	return &spaces->model;
+}
+
+static int follow_for_stacks(struct address_spaces *face, struct plan *plan, struct diag *diag)
+{
+	return spaces_follow(CONTAINER_OF(face, struct spaces, for_stacks), plan, diag);
+}
+
+static struct space *find_for_stacks(struct address_spaces *face, int32_t pid)
+{
+	return spaces_find(CONTAINER_OF(face, struct spaces, for_stacks), pid);
+}
+
+struct address_spaces *spaces_for_stacks(struct spaces *spaces)
+{
+	spaces->for_stacks = (struct address_spaces){ follow_for_stacks, find_for_stacks };
+	return &spaces->for_stacks;
 }
 
 struct objects *spaces_objects(struct spaces *spaces)

@@ -7,17 +7,15 @@
  */
 #pragma once
 
+#include "backend-tracefs/capture/user_stack.h"
 #include "backend-tracefs/process/tasks.h"
-#include "backend-tracefs/user/space.h"
-
-/* The last frame of a stack that was not followed to its end, and the only one of a lost one. */
-#define FRAME_MORE UINT64_C(0xfffffffffffffffe)
-#define FRAME_LOST UINT64_C(0xfffffffffffffffd)
+#include "backend-tracefs/user/unwind.h"
 
 struct spaces;
 
 struct spaces *spaces_create(struct tasks *tasks);
 struct model *spaces_model(struct spaces *spaces);
+struct address_spaces *spaces_for_stacks(struct spaces *spaces);
 struct objects *spaces_objects(struct spaces *spaces);
 
 /* Hears of each file whose code a process maps, or is found to have. `tid` is then 0. */

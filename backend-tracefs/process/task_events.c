@@ -2,8 +2,8 @@
 #include <sched.h>
 #include <sys/param.h>
 
-#include "backend-tracefs/capture/place.h"
-#include "backend-tracefs/kernel/features.h"
+#include "backend-tracefs/capture/route.h"
+#include "backend-tracefs/capture/tap.h"
 #include "backend-tracefs/process/tasks.h"
 #include "backend-tracefs/task/procfs.h"
 
@@ -13,7 +13,6 @@ enum {
 
 struct subscription {
 	struct tasks *tasks;
-	struct plan *plan;
 	const struct capture *captures[MOST_CAPTURES];
 };
 
@@ -72,7 +71,7 @@ static void on_new_task(void *context, const struct hit *hit)
 
 	if (tid == hit->tid || tid <= 0 || (child && child->seeded_at > hit->timestamp))
 		return;
-	plan_move_thread(subscription->plan, tid, 0);
+	run_move_thread(hit->run, tid, 0);
 	child = task_add(&subscription->tasks->table, tid);
 	rename_task(subscription, child, hit, 1);
 	if (!subscription->captures[2])
@@ -115,7 +114,7 @@ static void on_exec(void *context, const struct hit *hit)
 	struct task *task = find(subscription, hit->tid), *old = find(subscription, old_tid);
 
 	if (old_tid != hit->tid)
-		plan_move_thread(subscription->plan, old_tid, hit->tid);
+		run_move_thread(hit->run, old_tid, hit->tid);
 	if (!task)
 		task = task_add(&subscription->tasks->table, hit->tid);
 	if (!task->process)
@@ -173,7 +172,7 @@ static void on_free(void *context, const struct hit *hit)
 	struct task *task = find(subscription, tid);
 
 	if (task && task->has_exited) {
-		plan_move_thread(subscription->plan, tid, 0);
+		run_move_thread(hit->run, tid, 0);
 		task_remove(&subscription->tasks->table, task);
 	}
 }
@@ -274,7 +273,7 @@ static struct subscription *listen_at(struct tasks *tasks, struct tap *tap,
 {
 	struct subscription *subscription = arena_new(&tap->plan->arena, struct subscription);
 
-	*subscription = (struct subscription){ .tasks = tasks, .plan = tap->plan };
+	*subscription = (struct subscription){ .tasks = tasks };
 	listener.context = subscription;
 	tap_listen(tap, listener);
 	return subscription;
@@ -294,12 +293,11 @@ static int plan_row(struct tasks *tasks, struct plan *plan, const struct tracepo
 {
 	if (row->better && system_event(plan->system, "task", row->better))
 		return 0;
-	if (plan->system->recording &&
+	if (system_lacks(plan->system, FEATURE_CONTROL) &&
 	    !has_fields(system_event(plan->system, row->system, row->name), row))
 		return 0;
 
-	struct tap *tap = plan_tap(plan, (struct site){ SITE_TRACEPOINT, row->system, row->name },
-				   NO_LOC, diag);
+	struct tap *tap = plan_tap(plan, TRACEPOINT(row->system, row->name), NO_LOC, diag);
 
 	if (!tap)
 		return -1;
@@ -318,16 +316,11 @@ static int plan_row(struct tasks *tasks, struct plan *plan, const struct tracepo
 	return 0;
 }
 
-static struct tap *function_tap(struct plan *plan, const char *function, struct diag *diag)
-{
-	return plan_tap(plan, (struct site){ SITE_FUNCTION, .name = function }, NO_LOC, diag);
-}
-
 static int plan_credentials(struct tasks *tasks, struct plan *plan, struct diag *diag)
 {
-	static const char *const members[] = { "cred($arg1)->uid.val", "cred($arg1)->euid.val",
-					       "cred($arg1)->gid.val", "cred($arg1)->egid.val" };
-	struct tap *tap = function_tap(plan, "commit_creds", diag);
+	const struct fetch *const ids[] = { MEMBER(ARG(1), cred, uid), MEMBER(ARG(1), cred, euid),
+					    MEMBER(ARG(1), cred, gid), MEMBER(ARG(1), cred, egid) };
+	struct tap *tap = plan_named_tap(plan, FUNCTION(commit_creds), diag);
 
 	if (!tap)
 		return -1;
@@ -335,57 +328,76 @@ static int plan_credentials(struct tasks *tasks, struct plan *plan, struct diag 
 	struct subscription *subscription =
 		listen_at(tasks, tap, (struct listener){ on_credentials, .keeps_table = true });
 
-	for (size_t i = 0; i < COUNT_OF(members); i++)
-		subscription->captures[i] = tap_fetch_source(tap, members[i]);
+	for (size_t i = 0; i < COUNT_OF(ids); i++)
+		subscription->captures[i] = tap_fetch(tap, ids[i]);
 	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 
 /* The arguments are copied inside the exec, so it does not matter how soon the process ends. */
 static int plan_arguments(struct tasks *tasks, struct plan *plan, struct diag *diag)
 {
-	struct tap *tap = function_tap(plan, "finalize_exec", diag);
-	struct place start;
+	struct tap *tap = plan_named_tap(plan, FUNCTION(finalize_exec), diag);
+	const struct fetch *memory =
+		MEMBER(MEMBER(ARG(1), linux_binprm, vma), vm_area_struct, vm_mm);
+	struct place start = { MEMBER(memory, mm_struct, arg_start), .space = SPACE_USER };
 
-	if (!tap || !place_of_member(plan->system, &plan->arena,
-				     "linux_binprm($arg1)->vma->vm_mm->arg_start", &start, diag))
+	if (!tap)
 		return -1;
 
 	struct subscription *subscription =
 		listen_at(tasks, tap, (struct listener){ on_arguments, .keeps_table = true });
 
-	subscription->captures[0] = tap_fetch(tap, place_value(&plan->arena, start), "u64");
-	subscription->captures[1] =
-		tap_fetch_source(tap, "linux_binprm($arg1)->vma->vm_mm->arg_end");
-	subscription->captures[2] = tap_fetch_source(tap, "linux_binprm($arg1)->argc");
-	subscription->captures[3] =
-		tap_fetch_bytes(tap, NULL, place_value(&plan->arena, start), 0, LONGEST_ARGUMENTS);
-	return 0;
+	subscription->captures[0] = tap_fetch(tap, start.base);
+	subscription->captures[1] = tap_fetch(tap, MEMBER(memory, mm_struct, arg_end));
+	subscription->captures[2] = tap_fetch(tap, MEMBER(ARG(1), linux_binprm, argc));
+	subscription->captures[3] = tap_fetch_bytes(tap, start, LONGEST_ARGUMENTS);
+	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 
-static int plan_bits(struct tasks *tasks, struct plan *plan, struct diag *diag)
+enum bits_route {
+	BY_COMPAT_START,
+	BY_ROOM_SEARCH,
+	BY_EXEC_RETURN
+};
+
+static const char *compat_start_obstacle(struct plan *plan, const void *arch)
 {
-	static const struct tracepoint_row room_search = { "mmap", "vm_unmapped_area",
-							   on_room_search,
-							   .fields = { "high_limit" } };
-	const struct arch *arch = system_arch(plan->system);
+	return site_obstacle(plan->system, ENTRY_OF(((const struct arch *)arch)->compat_exec),
+			     true);
+}
 
-	if (!system_runs_32_bit_programs(plan->system))
-		return 0;
-	if (system_has_function(plan->system, arch->compat_exec)) {
-		struct tap *tap = function_tap(plan, arch->compat_exec, diag);
+static const char *room_search_obstacle(UNUSED struct plan *plan, const void *arch)
+{
+	return ((const struct arch *)arch)->exec_keeps_number
+		       ? NULL
+		       : "an exec's return tells the same on this processor";
+}
 
-		if (tap)
-			listen_at(tasks, tap,
-				  (struct listener){ on_32_bit_start, .keeps_table = true });
-		return tap ? 0 : -1;
-	}
-	if (arch->exec_keeps_number)
-		return plan_row(tasks, plan, &room_search, diag);
-	if (!system_event(plan->system, "raw_syscalls", "sys_exit"))
-		return 0;
+static const char *exec_return_obstacle(struct plan *plan, UNUSED const void *arch)
+{
+	return site_obstacle(plan->system, TRACEPOINT("raw_syscalls", "sys_exit"), false);
+}
 
-	struct site site = { SITE_TRACEPOINT, "raw_syscalls", "sys_exit" };
-	struct tap *tap = plan_tap(plan, site, NO_LOC, diag);
+static const struct route bits_routes[] = {
+	[BY_COMPAT_START] = { "a kprobe where a 32-bit program starts", compat_start_obstacle },
+	[BY_ROOM_SEARCH] = { "the search for room for its vDSO", room_search_obstacle },
+	[BY_EXEC_RETURN] = { "the number under which its exec returns", exec_return_obstacle },
+};
+
+static int follow_compat_starts(struct tasks *tasks, struct plan *plan, const struct arch *arch,
+				struct diag *diag)
+{
+	struct tap *tap = plan_named_tap(plan, ENTRY_OF(arch->compat_exec), diag);
+
+	if (tap)
+		listen_at(tasks, tap, (struct listener){ on_32_bit_start, .keeps_table = true });
+	return tap ? 0 : -1;
+}
+
+static int follow_exec_returns(struct tasks *tasks, struct plan *plan, const struct arch *arch,
+			       struct diag *diag)
+{
+	struct tap *tap = plan_tap(plan, TRACEPOINT("raw_syscalls", "sys_exit"), NO_LOC, diag);
 	const char *filter = arena_printf(&plan->arena, "id==%d||id==%d", arch->compat_execve,
 					  arch_syscall_number(arch->abi, "execve"));
 
@@ -394,6 +406,28 @@ static int plan_bits(struct tasks *tasks, struct plan *plan, struct diag *diag)
 	listen_at(tasks, tap, (struct listener){ on_exec_return, .filter = filter })->captures[0] =
 		tap_field(tap, "id");
 	return 0;
+}
+
+static int plan_bits(struct tasks *tasks, struct plan *plan, struct diag *diag)
+{
+	static const struct route_list routes = { "a process's word size", bits_routes,
+						  COUNT_OF(bits_routes) };
+	static const struct tracepoint_row room_search = { "mmap", "vm_unmapped_area",
+							   on_room_search,
+							   .fields = { "high_limit" } };
+	const struct arch *arch = system_arch(plan->system);
+
+	switch (system_has(plan->system, FEATURE_COMPAT) ? route_choose(plan, &routes, arch)
+							 : NO_ROUTE) {
+	case BY_COMPAT_START:
+		return follow_compat_starts(tasks, plan, arch, diag);
+	case BY_ROOM_SEARCH:
+		return plan_row(tasks, plan, &room_search, diag);
+	case BY_EXEC_RETURN:
+		return follow_exec_returns(tasks, plan, arch, diag);
+	default:
+		return 0;
+	}
 }
 
 int task_events_plan(struct tasks *tasks, struct plan *plan, enum task_detail detail,

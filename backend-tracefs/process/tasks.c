@@ -1,8 +1,6 @@
 #include "backend-tracefs/process/tasks.h"
 
-#include <unistd.h>
-
-#include "backend-tracefs/task/procfs.h"
+#include <string.h>
 
 enum {
 	DEEPEST_ANCESTRY = 4096
@@ -59,27 +57,6 @@ static int require(struct model *model, struct plan *plan, enum fact fact, bool 
 	return is_live_only ? 0 : tasks_follow(tasks_of(model), plan, detail_for(fact), diag);
 }
 
-static void seed_from_recording(struct task_table *table, struct recording *recording)
-{
-	recording->list_threads(recording);
-	for (int leaders = 1; leaders >= 0; leaders--) {
-		vec_each(thread, &recording->threads) {
-			if ((thread->tid == thread->tgid) != leaders)
-				continue;
-
-			struct task *task = task_add(table, thread->tid);
-			struct task *leader = task_find(table, thread->tgid);
-
-			if (thread->name)
-				task_set_name(task, thread->name);
-			if (leader && leader->process)
-				task_join_process(task, leader->process);
-			else if (thread->tgid)
-				task_start_process(table, task, thread->tgid);
-		}
-	}
-}
-
 /* Every CPU's idle thread has id 0, and is in no list. */
 static void add_idle_task(struct task_table *table)
 {
@@ -99,12 +76,8 @@ static void seed(struct model *model)
 	task_table_clear(&tasks->table);
 	if (!tasks->details)
 		return;
-	if (tasks->system->recording)
-		seed_from_recording(&tasks->table, tasks->system->recording);
-	else if (tasks->followed)
-		procfs_seed_all(&tasks->table, tasks->details);
-	else
-		procfs_seed_process(&tasks->table, getpid(), tasks->details);
+	tasks->system->ops->seed_tasks(tasks->system, &tasks->table, tasks->details,
+				       !tasks->followed);
 	add_idle_task(&tasks->table);
 }
 
@@ -113,9 +86,10 @@ static int32_t parent_of(struct tasks *tasks, struct process *process)
 {
 	if (process_has_parent(&tasks->table, process))
 		return process->ppid;
-	if (tasks->system->recording)
+	if (system_lacks(tasks->system, FEATURE_PROCFS))
 		return UNKNOWN_ID;
-	process_set_parent(&tasks->table, process, procfs_parent(process->pid));
+	process_set_parent(&tasks->table, process,
+			   tasks->system->ops->find_parent(tasks->system, process->pid));
 	return process->ppid;
 }
 
@@ -130,7 +104,7 @@ static const char *answer_progeny(struct tasks *tasks, struct process *process, 
 		if (task && task->process)
 			pid = parent_of(tasks, task->process);
 		else
-			pid = tasks->system->recording ? UNKNOWN_ID : procfs_parent(pid);
+			pid = tasks->system->ops->find_parent(tasks->system, pid);
 	}
 	*answer = pid == ancestor;
 	return pid == UNKNOWN_ID ? "the process's ancestry is not known" : NULL;
@@ -149,13 +123,13 @@ static const char *answer_credentials(const struct credentials *ids, enum fact f
 }
 
 /* Live, every program that is not of the native size has been seen to be so. */
-static const char *answer_bits(const struct recording *recording, const struct process *process,
+static const char *answer_bits(struct system *system, const struct process *process,
 			       int64_t *answer)
 {
-	int native = 8 * (recording ? recording->catalog->long_size : sizeof(long));
+	int native = 8 * system->kernel.word_size;
 
 	*answer = process->bits ?: native;
-	return recording && native == 64 && !process->bits
+	return system_lacks(system, FEATURE_PROCFS) && native == 64 && !process->bits
 		       ? "the recording does not say whether the process has 32 or 64 bits"
 		       : NULL;
 }
@@ -175,7 +149,7 @@ static const char *answer_process(struct tasks *tasks, struct process *process, 
 	case FACT_PROGENYOF:
 		return answer_progeny(tasks, process, index, &value->integer);
 	case FACT_TASK_BITS:
-		return answer_bits(tasks->system->recording, process, &value->integer);
+		return answer_bits(tasks->system, process, &value->integer);
 	case FACT_TASK_ARGC:
 		value->integer = process->argument_count;
 		break;
@@ -207,7 +181,7 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 		return answer_credentials(&task->credentials, fact, &value->integer);
 	if (task && task->process)
 		return answer_process(tasks, task->process, fact, index, value);
-	return tasks->system->recording
+	return system_lacks(tasks->system, FEATURE_PROCFS)
 		       ? "the recording does not say which process the thread is in (tid is known)"
 		       : "the thread's process is not known";
 }
@@ -222,7 +196,7 @@ struct tasks *tasks_create(struct system *system)
 {
 	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
 
-	tasks->model = (struct model){ task_facts, require, seed, answer, free_tasks };
+	tasks->model = (struct model){ task_facts, require, seed, answer, .free = free_tasks };
 	tasks->system = system;
 	tasks->table.tasks = TABLE_OF(struct task);
 	return tasks;

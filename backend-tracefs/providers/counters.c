@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "backend-tracefs/capture/extractor.h"
-#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/perf/sample.h"
 #include "backend-tracefs/providers/providers.h"
 #include "dcore/base/period.h"
@@ -192,7 +191,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 
 	if (!lack)
 		return match_listed(counters, description, matches, diag);
-	if (!counters->context->system->recording && names_listed(description)) {
+	if (system_has(counters->context->system, FEATURE_CONTROL) && names_listed(description)) {
 		autofree char *text = xasprintf("left out the profile-N and cpc probes: %s", lack);
 
 		provider_warn_once(counters->context, text);
@@ -207,7 +206,7 @@ static void on_sample(void *context, const struct hit *hit)
 
 	firing->slots[0] = hit->sample->in_user ? 0 : hit->sample->pc;
 	firing->slots[1] = hit->sample->in_user ? hit->sample->pc : 0;
-	plan_fire(extractor_tap(extractor)->plan, firing);
+	run_fire(hit->run, firing);
 }
 
 static const struct counter *counter_of(const struct enabled_probe *probe)

@@ -26,12 +26,12 @@ enum naming {
 };
 
 static const struct file_source sources[] = {
-	[FILE_FIRST] = { .file = "$arg1" },
-	[PATH_FIRST] = { .path = "$arg1" },
-	[DENTRY_FIRST] = { .dentry = "$arg1" },
-	[DENTRY_SECOND] = { .dentry = "$arg2" },
-	[IN_FOLDER] = { .path = "$arg1", .dentry = "$arg2" },
-	[IN_SECOND_FOLDER] = { .path = "$arg2", .dentry = "$arg3" },
+	[FILE_FIRST] = { .file = ARG(1) },
+	[PATH_FIRST] = { .path = ARG(1) },
+	[DENTRY_FIRST] = { .dentry = ARG(1) },
+	[DENTRY_SECOND] = { .dentry = ARG(2) },
+	[IN_FOLDER] = { .path = ARG(1), .dentry = ARG(2) },
+	[IN_SECOND_FOLDER] = { .path = ARG(2), .dentry = ARG(3) },
 };
 
 struct call {
@@ -48,7 +48,6 @@ struct operation {
 };
 
 struct fsinfo_state {
-	struct plan *plan;
 	struct table operations; /* by row */
 	struct table calls;	 /* by thread: the read or write that it is in */
 	struct probe_file memory;
@@ -99,7 +98,7 @@ static void on_call(void *context, const struct hit *hit)
 	*call = (struct call){
 		hit_file(hit, operation->file),
 		hit_value(hit, operation->position) ? hit_value(hit, operation->offset) : NO_OFFSET,
-		state->plan->gap_count,
+		hit->run->gap_count,
 	};
 }
 
@@ -118,7 +117,7 @@ static bool with_bytes(const struct stable_firing *event)
 	if (!call)
 		return false;
 
-	bool is_whole = plan_pair_is_whole(state->plan, call->gap_count);
+	bool is_whole = run_pair_is_whole(event->hit->run, call->gap_count);
 
 	give_file(event, call->file, call->offset);
 	table_remove(&state->calls, call);
@@ -129,10 +128,10 @@ static const struct signature of_file = SIGNATURE(FILE_ARGUMENT(FILE_SLOT));
 static const struct signature of_transfer =
 	SIGNATURE(FILE_ARGUMENT(FILE_SLOT), PLAIN_ARGUMENT(BYTES_SLOT, "ssize_t"));
 
-#define TRANSFER(name, function)                                                             \
-	{                                                                                    \
-		name, RETURN_FROM(function), { [BYTES_SLOT] = "$retval:s64" }, &of_transfer, \
-			with_bytes, .detail = FILE_FIRST                                     \
+#define TRANSFER(name, function)                                                               \
+	{                                                                                      \
+		name, RETURN_FROM(function), { [BYTES_SLOT] = AS(RESULT, S64) }, &of_transfer, \
+			with_bytes, .detail = FILE_FIRST                                       \
 	}
 #define OPERATION(name, function, naming)                                             \
 	{                                                                             \
@@ -141,35 +140,35 @@ static const struct signature of_transfer =
 	}
 
 static const struct stable_row rows[] = {
-	TRANSFER("read", "vfs_read"),
-	TRANSFER("read", "vfs_readv"),
-	TRANSFER("write", "vfs_write"),
-	TRANSFER("write", "vfs_writev"),
+	TRANSFER("read", vfs_read),
+	TRANSFER("read", vfs_readv),
+	TRANSFER("write", vfs_write),
+	TRANSFER("write", vfs_writev),
 	{ "create",
-	  FUNCTION("do_dentry_open"),
-	  { [EXTRA] = "file($arg1)->f_flags" },
+	  FUNCTION(do_dentry_open),
+	  { [EXTRA] = MEMBER(ARG(1), file, f_flags) },
 	  &of_file,
 	  if_creating,
 	  .detail = FILE_FIRST },
-	OPERATION("open", "do_dentry_open", FILE_FIRST),
-	OPERATION("close", "filp_flush|filp_close", FILE_FIRST),
+	OPERATION("open", do_dentry_open, FILE_FIRST),
+	OPERATION("close", filp_flush, FILE_FIRST),
 	/* The directory's path is the first member of struct nameidata. */
-	OPERATION("lookup", "lookup_fast", PATH_FIRST),
-	OPERATION("remove", "security_path_unlink", IN_FOLDER),
-	OPERATION("mkdir", "security_path_mkdir", IN_FOLDER),
-	OPERATION("rmdir", "security_path_rmdir", IN_FOLDER),
-	OPERATION("rename", "security_path_rename", IN_FOLDER),
-	OPERATION("link", "security_path_link", IN_SECOND_FOLDER),
-	OPERATION("symlink", "security_path_symlink", IN_FOLDER),
-	OPERATION("readlink", "security_inode_readlink", DENTRY_FIRST),
-	OPERATION("readdir", "iterate_dir", FILE_FIRST),
-	OPERATION("getattr", "security_inode_getattr", PATH_FIRST),
-	OPERATION("setattr", "notify_change", DENTRY_SECOND),
-	OPERATION("ioctl", "security_file_ioctl", FILE_FIRST),
-	OPERATION("space", "vfs_fallocate", FILE_FIRST),
+	OPERATION("lookup", lookup_fast, PATH_FIRST),
+	OPERATION("remove", security_path_unlink, IN_FOLDER),
+	OPERATION("mkdir", security_path_mkdir, IN_FOLDER),
+	OPERATION("rmdir", security_path_rmdir, IN_FOLDER),
+	OPERATION("rename", security_path_rename, IN_FOLDER),
+	OPERATION("link", security_path_link, IN_SECOND_FOLDER),
+	OPERATION("symlink", security_path_symlink, IN_FOLDER),
+	OPERATION("readlink", security_inode_readlink, DENTRY_FIRST),
+	OPERATION("readdir", iterate_dir, FILE_FIRST),
+	OPERATION("getattr", security_inode_getattr, PATH_FIRST),
+	OPERATION("setattr", notify_change, DENTRY_SECOND),
+	OPERATION("ioctl", security_file_ioctl, FILE_FIRST),
+	OPERATION("space", vfs_fallocate, FILE_FIRST),
 	{ "map",
-	  FUNCTION("security_mmap_file"),
-	  { [EXTRA] = "$arg1" },
+	  FUNCTION(security_mmap_file),
+	  { [EXTRA] = ARG(1) },
 	  &of_file,
 	  if_of_file,
 	  .detail = FILE_FIRST },
@@ -186,17 +185,17 @@ static const struct stable_row rows[] = {
 /* The fourth argument points to the file's position, unless the file is a stream. */
 static void follow_calls(struct tap *tap, struct operation *operation)
 {
-	operation->position = tap_fetch(tap, "$arg4", "u64");
-	operation->offset = tap_fetch(tap, "+0($arg4)", "s64");
+	operation->position = tap_fetch(tap, ARG(4));
+	operation->offset = tap_fetch(tap, AS(LOAD(ARG(4), 0), S64));
 	tap_listen(tap, (struct listener){ on_call, .context = operation });
 }
 
 static int plan_file(struct provider_context *context, struct fsinfo_state *state,
-		     const struct stable_row *row, struct diag *diag)
+		     struct plan *plan, const struct stable_row *row, struct diag *diag)
 {
-	struct tap *tap = plan_exact_tap(state->plan, (struct site)FUNCTION(row->site.name), diag);
+	struct tap *tap = plan_named_tap(plan, ENTRY_OF(row->site.function), diag);
 
-	if (!tap || mounts_follow(context->mounts, state->plan, diag) < 0)
+	if (!tap || mounts_follow(context->mounts, plan, diag) < 0)
 		return -1;
 
 	struct operation *operation = table_insert(&state->operations, &row, sizeof(row), NULL);
@@ -214,14 +213,13 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	struct fsinfo_state *state = opaque;
 	DIAG(cause);
 
-	state->plan = plan;
 	state->operations.value_size = sizeof(struct operation);
 	state->calls.value_size = sizeof(struct call);
 	if (!probe_takes_slots(plan, probe, 1 << FILE_SLOT))
 		return 0;
 	for (const struct stable_row *row = rows; row < rows + COUNT_OF(rows); row++)
 		if (!strcmp(row->name, probe->probe->name) &&
-		    plan_file(context, state, row, &cause) < 0)
+		    plan_file(context, state, plan, row, &cause) < 0)
 			return probe_file_refuse(probe, &cause, diag);
 	return 0;
 }

@@ -26,8 +26,7 @@ static const struct task *own_task(const struct stable_firing *event)
 
 	if (task && task->process)
 		return task;
-	plan_count_drops(extractor_tap(event->extractor)->plan,
-			 "it is not known which process a thread was in", 1);
+	run_count_drops(event->hit->run, "it is not known which process a thread was in", 1);
 	return NULL;
 }
 
@@ -93,24 +92,24 @@ static const struct signature of_handling =
 static const struct stable_row rows[] = {
 	{ "create",
 	  TRACEPOINT("task", "task_newtask"),
-	  { "pid", [EXTRA] = "clone_flags" },
+	  { FIELD("pid"), [EXTRA] = FIELD("clone_flags") },
 	  &of_process,
 	  .adjust = makes_process },
 	{ "lwp-create",
 	  TRACEPOINT("task", "task_newtask"),
-	  { "pid", "pid" },
+	  { FIELD("pid"), FIELD("pid") },
 	  .signature = &of_thread },
-	{ "start", FUNCTION("schedule_tail"), .adjust = is_first_thread },
-	{ "lwp-start", .site = FUNCTION("schedule_tail") },
+	{ "start", FUNCTION(schedule_tail), .adjust = is_first_thread },
+	{ "lwp-start", .site = FUNCTION(schedule_tail) },
 	/*
 	 * The name is the first member of struct filename. A copy can lose only an argument that
 	 * is constant, unused or merely looked into, and the first two both vary and are passed on.
 	 */
-	{ "exec", FUNCTION("do_execveat_common"), { "+0($arg2)" }, &of_path, .suits_copy = true },
+	{ "exec", FUNCTION(do_execveat_common), { LOAD(ARG(2), 0) }, &of_path, .suits_copy = true },
 	{ "exec-success", .site = TRACEPOINT("sched", "sched_process_exec") },
 	{ "exec-failure",
-	  RETURN_FROM("do_execveat_common"),
-	  { "$retval" },
+	  RETURN_FROM(do_execveat_common),
+	  { RESULT },
 	  &of_number,
 	  .adjust = exec_failed },
 	{ "lwp-exit", .site = TRACEPOINT("sched", "sched_process_exit") },
@@ -118,19 +117,19 @@ static const struct stable_row rows[] = {
 	  .adjust = is_last_thread },
 	{ "signal-send",
 	  TRACEPOINT("signal", "signal_generate"),
-	  { "pid", "pid", "sig", [EXTRA] = "result" },
+	  { FIELD("pid"), FIELD("pid"), FIELD("sig"), [EXTRA] = FIELD("result") },
 	  &of_sending,
 	  is_ignored_or_not,
 	  .detail = false },
 	{ "signal-discard",
 	  TRACEPOINT("signal", "signal_generate"),
-	  { "pid", "pid", "sig", [EXTRA] = "result" },
+	  { FIELD("pid"), FIELD("pid"), FIELD("sig"), [EXTRA] = FIELD("result") },
 	  &of_sending,
 	  is_ignored_or_not,
 	  .detail = true },
 	{ "signal-handle",
 	  TRACEPOINT("signal", "signal_deliver"),
-	  { "sig", NULL, "sa_handler", [EXTRA] = "errno", "code" },
+	  { FIELD("sig"), NULL, FIELD("sa_handler"), [EXTRA] = FIELD("errno"), FIELD("code") },
 	  &of_handling,
 	  .adjust = describe_signal },
 	{ "signal-clear",
@@ -165,12 +164,12 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	if (!is_exit || !probe_takes_slots(plan, probe, UINT64_MAX))
 		return 0;
 
-	struct tap *tap = plan_tap(plan, (struct site)FUNCTION("do_exit"), probe_loc(probe), diag);
+	struct tap *tap = plan_named_tap(plan, FUNCTION(do_exit), diag);
 
 	if (!tap)
 		return -1;
 	state->tasks = context->tasks;
-	state->exit_status = tap_fetch(tap, "$arg1", "s32");
+	state->exit_status = tap_fetch(tap, AS(ARG(1), S32));
 	tap_listen(tap, (struct listener){ note_exit_status, state, .keeps_table = true });
 	return 0;
 }

@@ -27,6 +27,8 @@ struct provider_context {
 struct kernel_provider *syscall_provider_create(struct provider_context *context);
 struct kernel_provider *sdt_provider_create(struct provider_context *context);
 struct kernel_provider *fbt_provider_create(struct provider_context *context);
+/* For functions that another tool has captured. */
+struct kernel_provider *captured_fbt_provider_create(struct provider_context *context);
 struct kernel_provider *proc_provider_create(struct provider_context *context);
 struct kernel_provider *counter_provider_create(struct provider_context *context);
 struct kernel_provider *pid_provider_create(struct provider_context *context);

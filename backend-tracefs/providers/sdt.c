@@ -4,7 +4,6 @@
 #include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/providers/field_types.h"
 #include "backend-tracefs/providers/providers.h"
-#include "backend-tracefs/tracefs/files.h"
 
 struct sdt_probe {
 	struct probe probe;
@@ -63,18 +62,9 @@ static char *with_underscores(const char *pattern)
 	return copy;
 }
 
-static bool is_tracer_record(const struct system *system, const char *group)
+static bool is_tracer_record(struct system *system, const char *group)
 {
-	return !system->recording && !strcmp(group, "ftrace");
-}
-
-static bool has_hwlat(const struct system *system)
-{
-	DIAG(ignored);
-	STRBUF(tracers);
-
-	return tracing_read(system->tracefs, "available_tracers", &tracers, &ignored) == 0 &&
-	       strstr(strbuf_text(&tracers), "hwlat");
+	return system_has(system, FEATURE_CONTROL) && !strcmp(group, "ftrace");
 }
 
 /*
@@ -85,7 +75,7 @@ static bool is_wanted(struct system *system, const struct event_name *event, con
 {
 	if (is_tracer_record(system, event->system))
 		return !strcmp(event->name, "hwlat") && !strcmp(pattern, "hwlat") &&
-		       has_hwlat(system);
+		       system_has(system, FEATURE_HWLAT_TRACER);
 	return probe_part_matches(pattern, event->name);
 }
 
@@ -101,8 +91,9 @@ static int match(struct provider *provider, const struct probe_description *desc
 
 	autofree char *name_pattern = with_underscores(description->name);
 	event_name_list events = { 0 };
-	int result = system->catalog->list(
-		system->catalog, *description->module ? description->module : "*", &events, diag);
+	int result = system->kernel.events->list(system->kernel.events,
+						 *description->module ? description->module : "*",
+						 &events, diag);
 
 	vec_each(name, &events) {
 		const struct event_format *event =
@@ -115,9 +106,9 @@ static int match(struct provider *provider, const struct probe_description *desc
 	}
 	vec_free(&events);
 	if (is_tracer_record(system, description->module) && !strcmp(name_pattern, "hwlat") &&
-	    !has_hwlat(system))
-		return diag_error(diag, description->loc, "D_PDESC_ZERO",
-				  "the kernel has no hwlat tracer (CONFIG_HWLAT_TRACER)");
+	    system_lacks(system, FEATURE_HWLAT_TRACER))
+		return diag_error(diag, description->loc, "D_PDESC_ZERO", "%s",
+				  system_lacks(system, FEATURE_HWLAT_TRACER));
 	return result;
 }
 
@@ -127,24 +118,24 @@ static const struct signature *signature(UNUSED struct provider *provider,
 	return &CONTAINER_OF(probe, struct sdt_probe, probe)->signature;
 }
 
-static void bind(UNUSED struct kernel_provider *provider, const struct probe *probe,
+static void bind(struct kernel_provider *provider, const struct probe *probe,
 		 binding_list *bindings)
 {
 	const struct event_format *event = CONTAINER_OF(probe, struct sdt_probe, probe)->event;
 	/* A switch away from the tracer is also a switch to someone else. */
-	struct binding binding = { .site = { SITE_TRACEPOINT, event->system, event->name },
+	struct binding binding = { .site = TRACEPOINT(event->system, event->name),
 				   .sees_tracer = !strcmp(event->system, "sched"),
 				   .is_whole = strcmp(event->system, "ftrace") != 0 };
 
 	for (size_t i = 0; i < argument_count(event); i++)
-		binding.sources[i] = event->fields[i].name;
+		binding.sources[i] = fetch_keep(&sdt_of(&provider->provider)->arena,
+						FIELD(event->fields[i].name));
 	vec_push(bindings, binding);
 }
 
 static int start_hwlat(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
 {
-	struct tap *tap =
-		plan_tap(plan, (struct site)TRACEPOINT("ftrace", "hwlat"), probe_loc(probe), diag);
+	struct tap *tap = plan_tap(plan, TRACEPOINT("ftrace", "hwlat"), probe_loc(probe), diag);
 
 	if (!tap)
 		return -1;

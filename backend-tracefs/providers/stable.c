@@ -1,6 +1,6 @@
 #include "backend-tracefs/providers/stable.h"
 
-#include "backend-tracefs/capture/place.h"
+#include "backend-tracefs/capture/route.h"
 #include "backend-tracefs/capture/slot_account.h"
 
 struct stable_probe {
@@ -19,7 +19,6 @@ struct stable_provider {
 
 struct planned_row {
 	struct stable_provider *stable;
-	struct plan *plan;
 	const struct stable_row *row;
 	struct extractor *extractor;
 };
@@ -39,40 +38,85 @@ static const struct stable_row *rows_end(const struct stable_provider *stable)
 	return stable->table->rows + stable->table->row_count;
 }
 
-static char *row_obstacle(struct system *system, const struct stable_row *row)
+static const char *row_obstacle(struct system *system, const struct stable_row *row)
 {
 	bool reads_arguments = false;
 
 	for (int slot = 0; slot < STABLE_SOURCES; slot++)
-		reads_arguments |= row->sources[slot] && strstr(row->sources[slot], "$arg");
+		reads_arguments |=
+			row->sources[slot] && fetch_base(row->sources[slot])->op == FETCH_PARAMETER;
 	return site_obstacle(system, row->site, reads_arguments && !row->suits_copy);
 }
 
-static bool is_left_out(struct system *system, const struct stable_row *row)
+/* Whether the row is one of those at which the probe fires, on that route. */
+static bool serves(struct system *system, const struct stable_row *row, const char *probe,
+		   int route)
 {
-	return row->is_optional && !site_find(system, row->site);
+	return row->route == route && !strcmp(row->name, probe) &&
+	       (!row->is_optional || site_resolve(system, row->site).name);
+}
+
+/* NULL if there is no such route. */
+static const struct stable_row *first_row_of(const struct stable_provider *stable,
+					     const char *probe, int route)
+{
+	for (const struct stable_row *row = stable->table->rows; row < rows_end(stable); row++)
+		if (row->route == route && !strcmp(row->name, probe))
+			return row;
+	return NULL;
+}
+
+static const char *route_obstacle(const struct stable_provider *stable,
+				  const struct stable_row *first, bool needs_context)
+{
+	struct system *system = stable->context->system;
+	const char *obstacle = NULL;
+	bool has_site = false;
+
+	for (const struct stable_row *row = first; row < rows_end(stable) && !obstacle; row++) {
+		if (!serves(system, row, first->name, first->route))
+			continue;
+		has_site = true;
+		obstacle = needs_context && row->is_in_other_thread
+				   ? "it fires in another thread, and a clause takes a stack or "
+				     "curthread"
+				   : row_obstacle(system, row);
+	}
+	return has_site ? obstacle : row_obstacle(system, first);
+}
+
+/* `plan` may be NULL. Without a route, `obstacle` is that of the first which suits the clauses. */
+static int choose_route(const struct stable_provider *stable, const char *probe, bool needs_context,
+			struct plan *plan, const char **obstacle)
+{
+	const struct stable_row *first;
+
+	*obstacle = NULL;
+	for (int route = 0; (first = first_row_of(stable, probe, route)); route++) {
+		const char *own = first->refusal ?: route_obstacle(stable, first, needs_context);
+
+		if (plan && first_row_of(stable, probe, 1))
+			route_note(
+				plan,
+				arena_printf(&plan->arena, "%s:::%s", stable->table->name, probe),
+				site_title(plan->system, first->site), own);
+		if (!own)
+			return route;
+		if (!(needs_context && first->is_in_other_thread))
+			*obstacle = *obstacle ?: own;
+	}
+	return NO_ROUTE;
 }
 
 /* NULL if the probe can fire. */
-static char *find_obstacle(const struct stable_provider *stable, const struct stable_probe *probe)
+static const char *find_obstacle(const struct stable_provider *stable,
+				 const struct stable_probe *probe)
 {
-	struct system *system = stable->context->system;
-	bool has_site = false;
+	const char *obstacle;
 
-	if (probe->first_row->refusal)
-		return xstrdup(probe->first_row->refusal);
-	for (const struct stable_row *row = probe->first_row; row < rows_end(stable); row++) {
-		if (strcmp(row->name, probe->probe.name) != 0 ||
-		    row->use == FOR_CLAUSES_WITH_CONTEXT || is_left_out(system, row))
-			continue;
-
-		char *obstacle = row_obstacle(system, row);
-
-		if (obstacle)
-			return obstacle;
-		has_site = true;
-	}
-	return has_site ? NULL : row_obstacle(system, probe->first_row);
+	return choose_route(stable, probe->probe.name, false, NULL, &obstacle) == NO_ROUTE
+		       ? obstacle
+		       : NULL;
 }
 
 static bool matches_place(const struct probe_description *description)
@@ -125,7 +169,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 		if (!provider_is_asked(stable->context, name, description, diag))
 			return diag_failed(diag) ? -1 : 0;
 
-		autofree char *obstacle = find_obstacle(stable, probe);
+		const char *obstacle = find_obstacle(stable, probe);
 
 		if (!obstacle)
 			vec_push(matches, &probe->probe);
@@ -137,7 +181,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 	if (refusal && is_named && matches->count == before)
 		return diag_error(diag, description->loc, "D_PDESC_ZERO", "%s",
 				  omission ?: refusal);
-	if (omitted && !stable->context->system->recording)
+	if (omitted && system_has(stable->context->system, FEATURE_CONTROL))
 		warn_of_omission(stable, omitted, omission);
 	return 0;
 }
@@ -151,46 +195,48 @@ static const struct signature *signature(UNUSED struct provider *provider,
 	return row->signature ? row->signature : &none;
 }
 
-static bool is_constant(const char *source)
-{
-	return source && *source == '=';
-}
-
-/* Only the `wanted` slots are resolved, so that one that needs BTF matters only if it is read. */
-static void bind_row(struct stable_provider *stable, const struct stable_row *row, uint64_t wanted,
-		     struct binding *binding, struct diag *diag)
+/*
+ * Only the `wanted` slots are resolved, so that one that needs BTF matters only if it is read.
+ * Returns why one cannot be, or NULL.
+ */
+static const char *bind_row(struct stable_provider *stable, const struct stable_row *row,
+			    uint64_t wanted, struct binding *binding)
 {
 	struct system *system = stable->context->system;
+	struct speller speller = { system, &stable->arena,
+				   .site = site_resolve(system, row->site) };
+	const char *obstacle = NULL;
 
-	*binding = (struct binding){ .site = row->site,
+	*binding = (struct binding){ speller.site,
 				     .sees_tracer = stable->table->sees_tracer || row->sees_tracer,
 				     .is_whole = !row->adjust };
-	binding->site.name = site_find(system, row->site);
 	for (int slot = 0; slot < STABLE_SOURCES; slot++) {
-		const char *source = row->sources[slot];
+		const struct fetch *source = row->sources[slot];
 
-		binding->is_whole &= !is_constant(source);
-		if (!source || is_constant(source) || !(row->adjust || (wanted >> slot & 1)))
+		if (!source || !(row->adjust || (wanted >> slot & 1)))
 			continue;
-		binding->sources[slot] = resolve_fetch(system, &stable->arena, source, diag);
-		binding->always |= (uint64_t) !!row->adjust << slot;
+		speller.obstacle = NULL;
+		source = speller_resolve(&speller, source);
+		obstacle = obstacle ?: speller.obstacle;
+		binding->sources[slot] = speller.obstacle ? NULL : source;
+		binding->always |= (uint64_t)(row->adjust || source->op == FETCH_CONSTANT) << slot;
+		binding->is_whole &= !speller.obstacle && source->op != FETCH_CONSTANT;
 	}
+	return obstacle;
 }
 
 static void bind(struct kernel_provider *provider, const struct probe *probe,
 		 binding_list *bindings)
 {
 	struct stable_provider *stable = stable_of(&provider->provider);
+	const char *obstacle;
+	int route = choose_route(stable, probe->name, false, NULL, &obstacle);
 	struct binding binding;
 
 	for (const struct stable_row *row = stable->table->rows; row < rows_end(stable); row++) {
-		DIAG(failure);
-
-		if (strcmp(row->name, probe->name) != 0 || row->use == FOR_CLAUSES_WITH_CONTEXT ||
-		    is_left_out(stable->context->system, row))
+		if (!serves(stable->context->system, row, probe->name, route))
 			continue;
-		bind_row(stable, row, UINT64_MAX, &binding, &failure);
-		binding.is_whole &= !diag_failed(&failure);
+		bind_row(stable, row, UINT64_MAX, &binding);
 		vec_push(bindings, binding);
 	}
 }
@@ -206,11 +252,8 @@ static void fire(void *context, const struct hit *hit)
 					planned->extractor,
 					extractor_firing(planned->extractor, hit) };
 
-	for (int slot = 0; slot < STABLE_SOURCES; slot++)
-		if (is_constant(row->sources[slot]))
-			firing.firing->slots[slot] = strtoll(row->sources[slot] + 1, NULL, 0);
 	if (!row->adjust || row->adjust(&firing))
-		plan_fire(planned->plan, firing.firing);
+		run_fire(hit->run, firing.firing);
 }
 
 /* Those that are read, and those that cost nothing to resolve. */
@@ -220,35 +263,29 @@ static uint64_t slots_to_bind(struct plan *plan, const struct stable_row *row,
 	uint64_t slots = 0;
 
 	for (int slot = 0; slot < STABLE_SOURCES && !row->adjust; slot++)
-		if (row->sources[slot] && (!strstr(row->sources[slot], "->") ||
+		if (row->sources[slot] && (!fetch_has_member(row->sources[slot]) ||
 					   probe_takes_slots(plan, probe, 1 << slot)))
 			slots |= 1 << slot;
 	return slots;
 }
 
+static int refuse(const struct enabled_probe *probe, const char *obstacle, struct diag *diag)
+{
+	autofree char *text = describe_refusal(probe->probe, obstacle);
+
+	return diag_error(diag, probe_loc(probe), NULL, "%s", text);
+}
+
 static int plan_row(struct stable_provider *stable, struct plan *plan, const struct stable_row *row,
 		    const struct enabled_probe *probe, struct diag *diag)
 {
-	enum row_use use = probe_reads_context(plan, probe) ? FOR_CLAUSES_WITH_CONTEXT
-							    : FOR_CLAUSES_WITHOUT_CONTEXT;
 	struct binding binding;
-	DIAG(cause);
+	const char *obstacle = bind_row(stable, row, slots_to_bind(plan, row, probe), &binding);
 
-	if ((row->use != FOR_ALL && row->use != use) || is_left_out(plan->system, row))
-		return 0;
+	if (obstacle)
+		return refuse(probe, obstacle, diag);
 
-	autofree char *reason = row_obstacle(plan->system, row);
-
-	if (!reason)
-		bind_row(stable, row, slots_to_bind(plan, row, probe), &binding, &cause);
-	if (diag_failed(&cause))
-		reason = xstrndup(cause.text.bytes, cause.text.length - 1);
-	if (reason)
-		return diag_error(diag, probe_loc(probe), NULL, "%s:::%s cannot fire: %s",
-				  stable->table->name, row->name, reason);
-
-	struct planned_row planned = { stable, plan, row,
-				       extractor_plan(plan, probe, &binding, diag) };
+	struct planned_row planned = { stable, row, extractor_plan(plan, probe, &binding, diag) };
 
 	if (!planned.extractor)
 		return -1;
@@ -265,14 +302,22 @@ static int plan_probes(struct kernel_provider *provider, struct plan *plan,
 {
 	struct stable_provider *stable = stable_of(&provider->provider);
 	const struct stable_table *table = stable->table;
+	int *routes = arena_array(&plan->arena, int, count);
+	const char *obstacle;
 
-	for (size_t i = 0; i < count && table->prepare; i++)
-		if (runs_in_vm(probes[i]) &&
+	for (size_t i = 0; i < count; i++) {
+		routes[i] = choose_route(stable, probes[i]->probe->name,
+					 probe_reads_context(plan, probes[i]), plan, &obstacle);
+		if (routes[i] == NO_ROUTE)
+			return refuse(probes[i], obstacle, diag);
+		if (table->prepare && runs_in_vm(probes[i]) &&
 		    table->prepare(stable->context, stable->state, plan, probes[i], diag) < 0)
 			return -1;
+	}
 	for (const struct stable_row *row = table->rows; row < rows_end(stable); row++)
 		for (size_t i = 0; i < count; i++)
-			if (!strcmp(row->name, probes[i]->probe->name) && runs_in_vm(probes[i]) &&
+			if (serves(plan->system, row, probes[i]->probe->name, routes[i]) &&
+			    runs_in_vm(probes[i]) &&
 			    plan_row(stable, plan, row, probes[i], diag) < 0)
 				return -1;
 	return 0;

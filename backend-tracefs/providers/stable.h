@@ -1,7 +1,8 @@
 /*
  * stable.h - providers that are tables: DTrace's probe names, mapped onto Linux's sites.
  *
- * A probe is one row for each site at which it fires. It is listed only if its sites exist.
+ * A probe is one row for each site at which it fires. Where there are several ways to get it, the
+ * rows are numbered by route, and the first route whose sites all exist is taken.
  */
 #pragma once
 
@@ -45,30 +46,21 @@ struct stable_firing {
 	struct firing *firing;
 };
 
-/* Which clauses a row serves, where a probe has a cheap site and one that sees more. */
-enum row_use {
-	FOR_ALL,
-	FOR_CLAUSES_WITHOUT_CONTEXT,
-	FOR_CLAUSES_WITH_CONTEXT
-};
-
 struct stable_row {
 	const char *name;
-	struct site site; /* with alternatives, as in site.h */
-	/*
-	 * By slot, as in a binding. Also a struct's member, as in place.h, or "=" and a number.
-	 * Slots past the probe's arguments can carry what `adjust` needs.
-	 */
-	const char *sources[STABLE_SOURCES];
+	struct site site;
+	/* By slot. Those past the probe's arguments can carry what `adjust` needs. */
+	const struct fetch *sources[STABLE_SOURCES];
 	const struct signature *signature; /* that of the probe's first row counts */
 	/* Optional. Returns whether the probe fires. With it, every source is captured. */
 	bool (*adjust)(const struct stable_firing *firing);
-	int64_t detail;	  /* for `adjust` */
-	bool is_optional; /* the probe is whole without this site, as without IPv6 */
-	bool sees_tracer; /* even if its table does not */
-	bool suits_copy;  /* no copy of the function can move the arguments that are read */
-	enum row_use use;
-	const char *refusal; /* why Linux has no such probe; the row has nothing else */
+	int64_t detail;		 /* for `adjust` */
+	bool is_optional;	 /* the probe is whole without this site, as without IPv6 */
+	bool sees_tracer;	 /* even if its table does not */
+	bool suits_copy;	 /* no copy of the function can move the arguments that are read */
+	uint8_t route;		 /* from 0, in the order of preference */
+	bool is_in_other_thread; /* than the probe's, so it cannot give a stack or curthread */
+	const char *refusal;	 /* why Linux has no such probe; the row has nothing else */
 };
 
 struct stable_table {

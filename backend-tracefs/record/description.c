@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "backend-tracefs/capture/extractor.h"
-#include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/record/type_graph.h"
 #include "dcore/base/text.h"
 #include "dcore/probe/builtin.h"
@@ -47,7 +46,7 @@ static int match(struct provider *provider, const struct probe_description *part
 
 static struct kernel_names *real_names(struct kernel_names *names)
 {
-	return &CONTAINER_OF(names, struct description, names)->backend->system.names;
+	return &CONTAINER_OF(names, struct description, names)->backend->system->names;
 }
 
 static void note_name(struct kernel_names *names, struct saved_name name)
@@ -295,7 +294,7 @@ static void load_types(const struct ir *node, struct table *seen)
 		load_types(node->operands[i], seen);
 }
 
-void description_complete(struct description *description, struct plan *plan)
+void description_complete(struct description *description, const struct plan *plan)
 {
 	struct setup *setup = &description->setup;
 	struct backend *backend = description->backend;
@@ -304,7 +303,7 @@ void description_complete(struct description *description, struct plan *plan)
 	setup->warnings = arena_strdup(&setup->arena, strbuf_text(&backend->context.warnings));
 	setup->time_zone = find_time_zone(&setup->arena);
 	setup->wall_clock_offset = backend->wall_clock_offset;
-	setup->cpu_count = possible_cpu_count();
+	setup->cpu_count = plan->system->kernel.cpu_count;
 	setup->is_narrowed = plan->program->options->cpu >= 0;
 	describe_probes(setup, plan);
 	describe_matches(description, plan->program);

@@ -18,4 +18,4 @@ void description_init(struct description *description, struct backend *backend);
 void description_free(struct description *description);
 void description_watch(struct description *description, struct compile_request *request);
 /* The setup's first probes are then those of the plan's program, in order. */
-void description_complete(struct description *description, struct plan *plan);
+void description_complete(struct description *description, const struct plan *plan);

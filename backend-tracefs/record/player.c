@@ -12,13 +12,15 @@ struct late_probe {
 };
 
 struct player {
+	struct driver driver, *replay;
+	struct saved_firings firings;
 	struct setup setup;
 	struct saved_provider provider;
 	struct backend *backend;
-	struct plan *plan;
+	struct run *run;
 	struct entry_reader reader;
 	struct saved_host saved;
-	struct scribe scribe;
+	struct sink sink;
 	struct record_source source;
 
 	const struct enabled_probe **enabled; /* by saved probe, or NULL */
@@ -27,17 +29,12 @@ struct player {
 	uint64_t stop_time;
 };
 
-static void fire(struct scribe *scribe, const struct firing *firing)
+static void fire(struct sink *sink, struct run *run, const struct firing *firing)
 {
-	struct player *player = CONTAINER_OF(scribe, struct player, scribe);
+	struct player *player = CONTAINER_OF(sink, struct player, sink);
 
 	player->saved.running = firing;
-	vm_fire(player->plan->vm, firing);
-}
-
-/* The entries say when a thread moves, or else the task table does. */
-static void move_thread(UNUSED struct scribe *scribe, UNUSED int32_t tid, UNUSED int32_t new_tid)
-{
+	sink_pass(sink, run, firing);
 }
 
 static void take_late_probe(struct player *player, struct cursor *cursor)
@@ -48,7 +45,8 @@ static void take_late_probe(struct player *player, struct cursor *cursor)
 	late->probe = setup_take_title(&player->setup, cursor);
 	late->probe.owner = &player->provider.base.provider;
 	late->enabled.probe = &late->probe;
-	late->enabled.index = player->plan->program->probes.count + player->late_probes.count - 1;
+	late->enabled.index =
+		player->run->plan->program->probes.count + player->late_probes.count - 1;
 	while (wire_has_more(cursor)) {
 		size_t index = wire_take_below(cursor, player->setup.probes.count);
 		const struct enabled_probe *placeholder =
@@ -85,7 +83,7 @@ static void take_firing(struct player *player, struct cursor *cursor, uint64_t t
 	firing_read(&player->saved.current, cursor, turn, &player->setup);
 	player->saved.current.firing.probe = probe;
 	if (!cursor->has_failed)
-		plan_fire(player->plan, &player->saved.current.firing);
+		run_fire(player->run, &player->saved.current.firing);
 }
 
 static void take_thread(struct player *player, struct cursor *cursor)
@@ -94,7 +92,7 @@ static void take_thread(struct player *player, struct cursor *cursor)
 
 	/* The task table does the same, if the kernel's records are keeping it. */
 	if (!player->backend->context.tasks->followed)
-		plan_move_thread(player->plan, tid, new_tid);
+		run_move_thread(player->run, tid, new_tid);
 }
 
 /* A file's words reach the terminal. */
@@ -129,7 +127,7 @@ static void take_notice(struct printer *printer, struct cursor *cursor)
 static void run_entry(struct player *player, const struct record *entry)
 {
 	struct cursor cursor = wire_cursor(entry->data, entry->size);
-	struct plan *plan = player->plan;
+	struct run *run = player->run;
 
 	switch (wire_take(&cursor)) {
 	case ENTRY_START:
@@ -155,16 +153,16 @@ static void run_entry(struct player *player, const struct record *entry)
 		take_thread(player, &cursor);
 		break;
 	case ENTRY_DROPS:
-		take_drops(plan->printer, &cursor);
+		take_drops(run->printer, &cursor);
 		break;
 	case ENTRY_NOTICE:
-		take_notice(plan->printer, &cursor);
+		take_notice(run->printer, &cursor);
 		break;
 	case ENTRY_REPORT:
-		vm_report_drops(plan->vm);
+		vm_report_drops(run->vm);
 		break;
 	case ENTRY_EXIT:
-		plan_announce_exit(plan, plan->printer, wire_take(&cursor));
+		run_announce_exit(run, run->printer, wire_take(&cursor));
 		break;
 	default:
 		cursor.has_failed = true;
@@ -183,7 +181,7 @@ static enum source_status next(struct record_source *source, struct record_batch
 {
 	struct player *player = CONTAINER_OF(source, struct player, source);
 	const struct record *first =
-		vm_has_exited(player->plan->vm, NULL) ? NULL : entry_reader_peek(&player->reader);
+		vm_has_exited(player->run->vm, NULL) ? NULL : entry_reader_peek(&player->reader);
 
 	if (!first)
 		return addition_walk_end(player->reader.additions, &player->reader.walk, diag);
@@ -191,96 +189,19 @@ static enum source_status next(struct record_source *source, struct record_batch
 							player->reader.position };
 	source->size_read = player->reader.walk.offset;
 	if (player->reader.walk.follows_gap)
-		player->plan->printer->notice(player->plan->printer,
-					      "an unknown number of drops, in a damaged block");
+		player->run->printer->notice(player->run->printer,
+					     "an unknown number of drops, in a damaged block");
 	player->reader.walk.follows_gap = false;
 	return SOURCE_BATCH;
 }
 
-/* What follows exit() is left for player_stop(). */
+/* What follows exit() is left for stop_playing(). */
 static void consume(struct record_source *source, UNUSED const struct record *records, size_t count)
 {
 	struct player *player = CONTAINER_OF(source, struct player, source);
 
-	while (count-- && !vm_has_exited(player->plan->vm, NULL))
+	while (count-- && !vm_has_exited(player->run->vm, NULL))
 		step(player);
-}
-
-struct player *player_create(struct backend *backend, struct diag *diag)
-{
-	const struct additions *additions = backend->system.recording->additions;
-	const struct input_file *input = additions->input;
-	struct player *player = xmalloc(sizeof(*player));
-
-	*player = (struct player){
-		.backend = backend,
-		.reader.additions = additions,
-		.scribe = { fire, move_thread },
-		.source = { .next = next, .size = input->size, .consume = consume },
-		.late_probes = TABLE_OF(struct late_probe),
-	};
-	saved_host_init(&player->saved, backend, &player->setup);
-	if (backend->system.catalog->is_swapped)
-		diag_fail(diag,
-			  "%s holds memory in the other byte order: replay it on a machine "
-			  "of its own kind",
-			  input->name);
-	else if (!setup_read(&player->setup, additions->setup))
-		diag_fail(diag, "%s is damaged in its list of probes and types", input->name);
-	if (diag_failed(diag)) {
-		player_free(player);
-		return NULL;
-	}
-	saved_provider_init(&player->provider, backend, &player->setup);
-	backend->wall_clock_offset = player->setup.wall_clock_offset;
-	backend->system.recording->has_wall_clock = true;
-	return player;
-}
-
-void player_free(struct player *player)
-{
-	struct late_probe *late;
-
-	if (!player)
-		return;
-	table_each(late, &player->late_probes)
-		vec_free(&late->enabled.enablings);
-	table_free(&player->late_probes);
-	saved_host_free(&player->saved);
-	saved_provider_free(&player->provider);
-	setup_free(&player->setup);
-	entry_reader_free(&player->reader);
-	free(player);
-}
-
-void player_offer(struct player *player, struct compile_request *request)
-{
-	saved_provider_offer(&player->provider, request);
-}
-
-struct host *player_host(struct player *player)
-{
-	return &player->saved.host;
-}
-
-struct record_source *player_source(struct player *player)
-{
-	return &player->source;
-}
-
-const char *player_time_zone(const struct player *player)
-{
-	return player->setup.time_zone;
-}
-
-int player_cpu_count(const struct player *player)
-{
-	return player->setup.cpu_count;
-}
-
-bool player_answers_for(const struct player *player, const struct probe *probe)
-{
-	return probe_is_builtin(probe) || probe->owner == &player->provider.base.provider;
 }
 
 static bool asks_of_other_threads(const struct plan *plan, const struct enabled_probe *probe)
@@ -293,10 +214,10 @@ static bool asks_of_other_threads(const struct plan *plan, const struct enabled_
 	return false;
 }
 
-static int plan_probe(struct player *player, const struct enabled_probe *probe, struct diag *diag)
+static int plan_probe(struct player *player, struct plan *plan, const struct enabled_probe *probe,
+		      struct diag *diag)
 {
 	const struct saved_probe *saved = saved_provider_find(&player->provider, probe->probe);
-	struct plan *plan = player->plan;
 
 	if (saved_provider_check(&player->provider, plan, probe, diag) < 0)
 		return -1;
@@ -310,17 +231,23 @@ static int plan_probe(struct player *player, const struct enabled_probe *probe, 
 	return 0;
 }
 
-int player_plan(struct player *player, struct plan *plan, struct diag *diag)
+static struct player *player_of(struct driver *driver)
 {
+	return CONTAINER_OF(driver, struct player, driver);
+}
+
+/* Refuses a program that needs more than the recording has. */
+static int begin_plan(struct driver *driver, struct plan *plan, struct diag *diag)
+{
+	struct player *player = player_of(driver);
 	struct arena *arena = &player->setup.arena;
 	size_t count = player->setup.probes.count;
 
-	player->plan = plan;
 	plan->tracer_pid = player->setup.ids.pid;
 	player->enabled = arena_array(arena, const struct enabled_probe *, count);
 	vec_each(probe, &plan->program->probes)
-		if (player_answers_for(player, (*probe)->probe) &&
-		    plan_probe(player, *probe, diag) < 0)
+		if (backend_has_saved(player->backend, (*probe)->probe) &&
+		    plan_probe(player, plan, *probe, diag) < 0)
 			return -1;
 	return 0;
 }
@@ -328,8 +255,8 @@ int player_plan(struct player *player, struct plan *plan, struct diag *diag)
 /* Another script must not take what the kernel let through for all that happened. */
 static void warn_of_filters(const struct player *player)
 {
-	const struct plan *plan = player->plan;
-	struct printer *printer = plan->printer;
+	const struct plan *plan = player->run->plan;
+	struct printer *printer = player->run->printer;
 
 	if (player->setup.is_narrowed && !player->provider.is_same_script)
 		printer->notice(printer,
@@ -346,13 +273,13 @@ static void warn_of_filters(const struct player *player)
 	}
 }
 
-uint64_t player_start(struct player *player, struct diag *diag)
+static uint64_t start_playing(struct saved_firings *firings, struct diag *diag)
 {
+	struct player *player = CONTAINER_OF(firings, struct player, firings);
 	const uint64_t *start = &player->saved.tracer.saved.firing.timestamp;
 	const struct record *entry;
 
-	player->plan->scribe = &player->scribe;
-	vm_seed_random(player->plan->vm, player->setup.random_seed);
+	vm_seed_random(player->run->vm, player->setup.random_seed);
 	warn_of_filters(player);
 	while ((entry = entry_reader_peek(&player->reader)) && !player->reader.walk.first_damage &&
 	       (!player->has_started || entry->timestamp < *start))
@@ -363,8 +290,10 @@ uint64_t player_start(struct player *player, struct diag *diag)
 	return player->has_started || !entry ? *start : entry->timestamp;
 }
 
-void player_stop(struct player *player, uint64_t *time, struct diag *diag)
+static void stop_playing(struct saved_firings *firings, uint64_t *time, struct diag *diag)
 {
+	struct player *player = CONTAINER_OF(firings, struct player, firings);
+
 	for (const struct record *entry; (entry = entry_reader_peek(&player->reader));) {
 		if (!player->has_stopped && entry->size && *entry->data == ENTRY_FIRING)
 			break;
@@ -373,4 +302,84 @@ void player_stop(struct player *player, uint64_t *time, struct diag *diag)
 	if (player->has_stopped)
 		*time = player->stop_time;
 	addition_walk_end(player->reader.additions, &player->reader.walk, diag);
+}
+
+static void offer(struct driver *driver, struct compile_request *request)
+{
+	struct player *player = player_of(driver);
+
+	player->replay->offer(player->replay, request);
+	saved_provider_offer(&player->provider, request);
+}
+
+static int play(struct driver *driver, struct run *run, const struct run_request *request,
+		struct diag *diag)
+{
+	struct player *player = player_of(driver);
+
+	player->run = run;
+	run_add_sink(run, &player->sink);
+	return replay_with(player->replay, &player->firings, run, request, diag);
+}
+
+static void free_player(struct driver *driver)
+{
+	struct player *player = player_of(driver);
+	struct late_probe *late;
+
+	table_each(late, &player->late_probes)
+		vec_free(&late->enabled.enablings);
+	table_free(&player->late_probes);
+	saved_host_free(&player->saved);
+	saved_provider_free(&player->provider);
+	setup_free(&player->setup);
+	entry_reader_free(&player->reader);
+	player->replay->free(player->replay);
+	free(player);
+}
+
+static int read_setup(struct player *player, const struct recording *recording, struct diag *diag)
+{
+	const char *name = recording->additions->input->name;
+
+	if (recording->catalog->is_swapped)
+		return diag_fail(diag,
+				 "%s holds memory in the other byte order: replay it on a machine "
+				 "of its own kind",
+				 name);
+	if (!setup_read(&player->setup, recording->additions->setup))
+		return diag_fail(diag, "%s is damaged in its list of probes and types", name);
+	return 0;
+}
+
+struct driver *player_wrap(struct driver *replay, struct recording *recording, struct diag *diag)
+{
+	struct backend *backend = replay->backend;
+	struct player *player = xmalloc(sizeof(*player));
+
+	*player = (struct player){
+		{ backend, &player->saved.host, .offer = offer, begin_plan, play,
+		  .free = free_player },
+		replay,
+		{ &player->source, start_playing, stop_playing },
+		.backend = backend,
+		.reader.additions = recording->additions,
+		.sink.fire = fire,
+		.source = { .next = next,
+			    .size = recording->additions->input->size,
+			    .consume = consume },
+		.late_probes = TABLE_OF(struct late_probe),
+	};
+	saved_host_init(&player->saved, backend, &player->setup);
+	if (read_setup(player, recording, diag) < 0) {
+		free_player(&player->driver);
+		return NULL;
+	}
+	saved_provider_init(&player->provider, backend, &player->setup);
+	player->driver.time_zone = player->setup.time_zone;
+	backend->saved_provider = &player->provider.base.provider;
+	backend->wall_clock_offset = player->setup.wall_clock_offset;
+	backend->system->kernel.cpu_count = player->setup.cpu_count;
+	recording->has_wall_clock = true;
+	return &player->driver;
 }

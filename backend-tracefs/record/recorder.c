@@ -12,9 +12,10 @@ enum {
 };
 
 struct recorder {
+	struct driver driver, *live;
 	struct description description;
 	struct backend *backend;
-	struct plan *plan;
+	struct run *run;
 	const char *path;
 	struct dat_writer *writer;
 	struct entry_writer entries;
@@ -24,7 +25,7 @@ struct recorder {
 
 	/* What the run sees of it. */
 	struct noting_host noting;
-	struct scribe scribe;
+	struct sink sink;
 	struct run_listener listener;
 	struct printer printer, *real_printer;
 };
@@ -64,7 +65,7 @@ static void add_late_probe(struct recorder *recorder, const struct enabled_probe
 
 	wire_put(entry, setup->probes.count);
 	setup_put_title(entry, probe->probe);
-	vec_each(placeholder, &recorder->plan->program->probes) {
+	vec_each(placeholder, &recorder->run->plan->program->probes) {
 		if (!shares_enabling(probe, *placeholder))
 			continue;
 		wire_put(entry, (*placeholder)->index);
@@ -77,7 +78,7 @@ static void add_late_probe(struct recorder *recorder, const struct enabled_probe
 
 static size_t number_of(struct recorder *recorder, const struct enabled_probe *probe)
 {
-	if (probe->index < recorder->plan->program->probes.count)
+	if (probe->index < recorder->run->plan->program->probes.count)
 		return probe->index;
 
 	size_t *number =
@@ -91,14 +92,14 @@ static size_t number_of(struct recorder *recorder, const struct enabled_probe *p
 }
 
 /* A replay fires BEGIN and the ticks itself, so it needs their answers just before. */
-static void fire(struct scribe *scribe, const struct firing *firing)
+static void fire(struct sink *sink, struct run *run, const struct firing *firing)
 {
-	struct recorder *recorder = CONTAINER_OF(scribe, struct recorder, scribe);
+	struct recorder *recorder = CONTAINER_OF(sink, struct recorder, sink);
 	size_t number = number_of(recorder, firing->probe);
 	const struct saved_probe *saved = &recorder->description.setup.probes.items[number];
 	bool is_end = saved->probe.id == PROBE_END;
 
-	if (vm_has_exited(recorder->plan->vm, NULL) && !is_end)
+	if (vm_has_exited(run->vm, NULL) && !is_end)
 		return;
 	if (!saved->is_builtin)
 		recorder->entries.turn = MAX(recorder->entries.turn, firing->timestamp);
@@ -106,16 +107,16 @@ static void fire(struct scribe *scribe, const struct firing *firing)
 		recorder->entries.turn = MAX(recorder->entries.last_turn, firing->timestamp - 1);
 	ask_ahead(recorder, firing, saved->facts);
 	noting_host_name_ahead(&recorder->noting, firing, saved->slots);
-	vm_fire(recorder->plan->vm, firing);
+	sink_pass(sink, run, firing);
 	wire_put(entry_begin(&recorder->entries, ENTRY_FIRING), number);
 	end_firing(recorder, firing, saved->slots);
 	if (!is_end)
 		recorder->entries.turn = MAX(recorder->entries.turn, firing->timestamp);
 }
 
-static void move_thread(struct scribe *scribe, int32_t tid, int32_t new_tid)
+static void move_thread(struct sink *sink, int32_t tid, int32_t new_tid)
 {
-	struct recorder *recorder = CONTAINER_OF(scribe, struct recorder, scribe);
+	struct recorder *recorder = CONTAINER_OF(sink, struct recorder, sink);
 	struct strbuf *entry = entry_begin(&recorder->entries, ENTRY_THREAD);
 
 	wire_put_signed(entry, tid);
@@ -124,11 +125,9 @@ static void move_thread(struct scribe *scribe, int32_t tid, int32_t new_tid)
 }
 
 /* A replay must not fire the ticks that the run has skipped. */
-static void advance(void *context, uint64_t now)
+static void advance(struct recorder *recorder, uint64_t now)
 {
-	struct recorder *recorder = context;
-
-	if (now != UINT64_MAX && !recorder->plan->skips_firings)
+	if (!recorder->run->skips_firings)
 		recorder->entries.turn = MAX(recorder->entries.turn, now);
 }
 
@@ -204,7 +203,7 @@ static int begin_file(struct recorder *recorder, struct diag *diag)
 static void add_start(struct recorder *recorder, uint64_t time)
 {
 	struct firing tracer = { .timestamp = time,
-				 .tid = recorder->plan->tracer_pid,
+				 .tid = recorder->run->plan->tracer_pid,
 				 .reads_live = true };
 
 	ask_ahead(recorder, &tracer, BASIC_FACTS);
@@ -219,13 +218,16 @@ static int hear(struct run_listener *listener, const struct run_news *news, stru
 
 	switch (news->kind) {
 	case RUN_HAS_SOURCES:
-		kernel_records_init(&recorder->records, recorder->plan, recorder->writer,
+		kernel_records_init(&recorder->records, recorder->run->plan, recorder->writer,
 				    news->sources, news->source_count);
 		break;
 	case RUN_IS_SEEDED:
 		return begin_file(recorder, diag);
 	case RUN_BEGINS:
 		add_start(recorder, news->time);
+		break;
+	case RUN_ADVANCED:
+		advance(recorder, news->time);
 		break;
 	case RUN_REPORTED:
 		entry_add(&recorder->entries, ENTRY_REPORT, 0);
@@ -240,83 +242,55 @@ static int hear(struct run_listener *listener, const struct run_news *news, stru
 	return 0;
 }
 
-struct recorder *recorder_create(struct backend *backend, const char *path)
+static struct recorder *recorder_behind(struct driver *driver)
 {
-	struct recorder *recorder = xmalloc(sizeof(*recorder));
-
-	*recorder = (struct recorder){
-		.backend = backend,
-		.path = path,
-		.scribe = { fire, move_thread },
-		.listener = { hear },
-		.printer = { .advance = advance_printer,
-			     .drops = note_drops,
-			     .notice = note_notice,
-			     .flush = flush },
-		.late_numbers = TABLE_OF(size_t),
-	};
-	description_init(&recorder->description, backend);
-	noting_host_init(&recorder->noting, &backend->host, &backend->system, &recorder->entries);
-	return recorder;
+	return CONTAINER_OF(driver, struct recorder, driver);
 }
 
-void recorder_free(struct recorder *recorder)
+static void offer(struct driver *driver, struct compile_request *request)
 {
-	if (!recorder)
-		return;
-	kernel_records_free(&recorder->records);
-	entry_writer_free(&recorder->entries);
-	noting_host_free(&recorder->noting);
-	dat_writer_free(recorder->writer);
-	description_free(&recorder->description);
-	table_free(&recorder->late_numbers);
-	free(recorder);
-}
+	struct recorder *recorder = recorder_behind(driver);
 
-void recorder_watch(struct recorder *recorder, struct compile_request *request)
-{
+	recorder->live->offer(recorder->live, request);
 	description_watch(&recorder->description, request);
 }
 
-struct host *recorder_host(struct recorder *recorder)
+static int begin_plan(UNUSED struct driver *driver, struct plan *plan, UNUSED struct diag *diag)
 {
-	return &recorder->noting.host;
+	plan->is_recorded = true;
+	plan->recorded_facts = BASIC_FACTS;
+	return 0;
 }
 
-struct run_listener *recorder_listener(struct recorder *recorder)
+/* From now on the printer's flush fails if a write has. */
+static int record(struct driver *driver, struct run *run, const struct run_request *request,
+		  struct diag *diag)
 {
-	return &recorder->listener;
-}
-
-void recorder_join(struct recorder *recorder, struct plan *plan)
-{
-	recorder->plan = plan;
-	plan->scribe = &recorder->scribe;
-}
-
-int recorder_open(struct recorder *recorder, struct diag *diag)
-{
-	struct plan *plan = recorder->plan;
+	struct recorder *recorder = recorder_behind(driver);
 	struct setup *setup = &recorder->description.setup;
+	struct run_request heard = *request;
 
 	recorder->writer = dat_writer_open(recorder->path, diag);
 	if (!recorder->writer)
 		return -1;
-	recorder->real_printer = plan->printer;
-	plan->printer = &recorder->printer;
-	vec_push(&plan->timers, (struct timer){ advance, recorder });
-	description_complete(&recorder->description, plan);
+	recorder->run = run;
+	recorder->real_printer = run->printer;
+	run->printer = &recorder->printer;
+	run_add_sink(run, &recorder->sink);
+	description_complete(&recorder->description, run->plan);
 	arc4random_buf(&setup->random_seed, sizeof(setup->random_seed));
-	vm_seed_random(plan->vm, setup->random_seed);
+	vm_seed_random(run->vm, setup->random_seed);
 	/* Loads the symbols now: the pause would lose records later. */
 	vec_each(probe, &setup->probes)
 		if (probe->has_stack)
-			kernel_symbols_at(system_symbols(plan->system), 0);
-	return 0;
+			kernel_symbols_at(system_symbols(run->plan->system), 0);
+	heard.listener = &recorder->listener;
+	return recorder->live->run(recorder->live, run, &heard, diag);
 }
 
-int recorder_finish(struct recorder *recorder, struct diag *diag)
+static int finish(struct driver *driver, struct diag *diag)
 {
+	struct recorder *recorder = recorder_behind(driver);
 	STRBUF(kallsyms);
 
 	if (!recorder->entries.file)
@@ -325,4 +299,42 @@ int recorder_finish(struct recorder *recorder, struct diag *diag)
 	symbol_log_list(&recorder->noting.symbols, &kallsyms);
 	kernel_records_finish(&recorder->records, &kallsyms);
 	return dat_writer_check(recorder->writer, diag);
+}
+
+static void free_recorder(struct driver *driver)
+{
+	struct recorder *recorder = recorder_behind(driver);
+
+	kernel_records_free(&recorder->records);
+	entry_writer_free(&recorder->entries);
+	noting_host_free(&recorder->noting);
+	dat_writer_free(recorder->writer);
+	description_free(&recorder->description);
+	table_free(&recorder->late_numbers);
+	recorder->live->free(recorder->live);
+	free(recorder);
+}
+
+struct driver *recorder_wrap(struct driver *live, const char *path)
+{
+	struct recorder *recorder = xmalloc(sizeof(*recorder));
+	struct backend *backend = live->backend;
+
+	*recorder = (struct recorder){
+		{ backend, &recorder->noting.host, .offer = offer, begin_plan, record, finish,
+		  free_recorder },
+		live,
+		.backend = backend,
+		.path = path,
+		.sink = { fire, .move_thread = move_thread },
+		.listener = { hear },
+		.printer = { .advance = advance_printer,
+			     .drops = note_drops,
+			     .notice = note_notice,
+			     .flush = flush },
+		.late_numbers = TABLE_OF(size_t),
+	};
+	description_init(&recorder->description, backend);
+	noting_host_init(&recorder->noting, live->host, backend->system, &recorder->entries);
+	return &recorder->driver;
 }

@@ -7,18 +7,7 @@
  */
 #pragma once
 
-#include "backend-tracefs/engine/backend.h"
-#include "dcore/compile.h"
+#include "backend-tracefs/engine/driver.h"
 
-struct recorder *recorder_create(struct backend *backend, const char *path);
-void recorder_free(struct recorder *recorder);
-struct host *recorder_host(struct recorder *recorder);
-struct run_listener *recorder_listener(struct recorder *recorder);
-
-/* These are called in this order. The file is not touched before recorder_open(). */
-void recorder_watch(struct recorder *recorder, struct compile_request *request);
-void recorder_join(struct recorder *recorder, struct plan *plan);
-/* Once the plan has its VM and printer. From now on the printer's flush fails if a write has. */
-int recorder_open(struct recorder *recorder, struct diag *diag);
-/* Once nothing more will be printed. */
-int recorder_finish(struct recorder *recorder, struct diag *diag);
+/* Takes over the live driver. The file is not touched before the run. */
+struct driver *recorder_wrap(struct driver *live, const char *path);

@@ -125,7 +125,7 @@ static int match(struct provider *base, const struct probe_description *parts, p
 				add_once(matches, &seen, &setup->probes.items[*index].probe);
 	match_others(provider, parts, matches, &seen, &cause);
 	table_free(&seen);
-	if (matches->count > before || provider->backend->system.options->zdefs)
+	if (matches->count > before || provider->backend->system->options->zdefs)
 		return 0;
 	return explain_absence(setup, parts, &cause, diag);
 }

@@ -38,15 +38,19 @@ bool function_entry_is_hidden(struct object *object, uint64_t address)
 	       go_function_at(object, address);
 }
 
-const char *const *function_arguments(struct object *object, uint64_t address)
+static const struct fetch *const in_registers[CALL_ARGUMENTS] = {
+	REGISTER("ax"), REGISTER("bx"), REGISTER("cx"),	 REGISTER("di"),  REGISTER("si"),
+	REGISTER("r8"), REGISTER("r9"), REGISTER("r10"), REGISTER("r11"), LOAD(REGISTER("sp"), 8)
+};
+static const struct fetch *const on_stack[CALL_ARGUMENTS] = {
+	LOAD(REGISTER("sp"), 8),  LOAD(REGISTER("sp"), 16), LOAD(REGISTER("sp"), 24),
+	LOAD(REGISTER("sp"), 32), LOAD(REGISTER("sp"), 40), LOAD(REGISTER("sp"), 48),
+	LOAD(REGISTER("sp"), 56), LOAD(REGISTER("sp"), 64), LOAD(REGISTER("sp"), 72),
+	LOAD(REGISTER("sp"), 80)
+};
+
+const struct fetch *const *function_arguments(struct object *object, uint64_t address)
 {
-	static const char *const in_registers[CALL_ARGUMENTS] = { "%ax",  "%bx",    "%cx", "%di",
-								  "%si",  "%r8",    "%r9", "%r10",
-								  "%r11", "+8(%sp)" };
-	static const char *const on_stack[CALL_ARGUMENTS] = { "+8(%sp)",  "+16(%sp)", "+24(%sp)",
-							      "+32(%sp)", "+40(%sp)", "+48(%sp)",
-							      "+56(%sp)", "+64(%sp)", "+72(%sp)",
-							      "+80(%sp)" };
 	const struct user_symbol *function = go_function_at(object, address);
 
 	if (!function || object->code != &x86_64_instructions)

@@ -6,7 +6,7 @@
 /* Whether it is Go's, and this build cannot find the entry below. */
 bool function_entry_is_hidden(struct object *object, uint64_t address);
 /* CALL_ARGUMENTS fetches for the function at an address, whatever its language. */
-const char *const *function_arguments(struct object *object, uint64_t address);
+const struct fetch *const *function_arguments(struct object *object, uint64_t address);
 /*
  * The first instruction that runs once in each call. A Go function starts again after its stack
  * has grown or it has been preempted, so there it is the one after the check for both.

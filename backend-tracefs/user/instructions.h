@@ -22,9 +22,9 @@ enum exit_kind {
 struct function_exit {
 	uint64_t address;
 	enum exit_kind kind;
-	uint64_t target;    /* of a direct jump, or 0 */
-	uint32_t condition; /* for the instruction set's is_taken() */
-	const char *tested; /* a fetch of the flags or the register that it depends on, or NULL */
+	uint64_t target;	    /* of a direct jump, or 0 */
+	uint32_t condition;	    /* for the instruction set's is_taken() */
+	const struct fetch *tested; /* the flags or the register that it depends on, or NULL */
 	bool can_probe;
 };
 

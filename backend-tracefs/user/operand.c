@@ -1,8 +1,7 @@
 #include "backend-tracefs/user/operand.h"
 
 #include <ctype.h>
-#include <inttypes.h>
-#include <stdio.h>
+
 #include <string.h>
 
 #include "dcore/base/text.h"
@@ -20,6 +19,12 @@ static const char *const registers[][5] = {
 	{ "r12", "r12", "r12d", "r12w", "r12b" }, { "r13", "r13", "r13d", "r13w", "r13b" },
 	{ "r14", "r14", "r14d", "r14w", "r14b" }, { "r15", "r15", "r15d", "r15w", "r15b" },
 };
+
+static const char *const arm64_registers[] = { "x0",  "x1",  "x2",  "x3",  "x4",  "x5",	 "x6",
+					       "x7",  "x8",  "x9",  "x10", "x11", "x12", "x13",
+					       "x14", "x15", "x16", "x17", "x18", "x19", "x20",
+					       "x21", "x22", "x23", "x24", "x25", "x26", "x27",
+					       "x28", "x29", "x30" };
 
 static const char *register_fetch_name(const char *name, size_t length)
 {
@@ -64,26 +69,26 @@ static const char *parse_sum(const char *text, struct object *object, uint64_t *
 }
 
 /* `text` starts at the percent sign. */
-static bool name_register(char fetch[LONGEST_OPERAND_PART], const char *text, size_t length)
+static bool name_register(struct fetch *fetch, const char *text, size_t length)
 {
 	const char *name =
 		length && *text == '%' ? register_fetch_name(text + 1, length - 1) : NULL;
 
 	if (name)
-		snprintf(fetch, LONGEST_OPERAND_PART, "%%%s", name);
+		*fetch = *REGISTER(name);
 	return name;
 }
 
 static const char *parse_register(struct operand *operand, const char *text)
 {
 	if (strlen(text) == strlen("%ah") && strchr("abcd", text[1]) && text[2] == 'h') {
-		snprintf(operand->base, sizeof(operand->base), "%%%cx", text[1]);
+		operand->base = *REGISTER(register_fetch_name((char[]){ text[1], 'x' }, 2));
 		operand->low_bit = 8;
 		return NULL;
 	}
 	if (text_starts_with(text, "%fs:") || text_starts_with(text, "%gs:"))
 		return "the kernel cannot fetch a thread-local variable";
-	return name_register(operand->base, text, strlen(text))
+	return name_register(&operand->base, text, strlen(text))
 		       ? NULL
 		       : "the kernel fetches only the general registers";
 }
@@ -93,13 +98,13 @@ static bool parse_registers(struct operand *operand, const char *text)
 {
 	size_t length = strcspn(++text, ",)");
 
-	snprintf(operand->base, sizeof(operand->base), "\\0");
-	if ((length || *text != ',') && !name_register(operand->base, text, length))
+	operand->base = *CONSTANT(0);
+	if ((length || *text != ',') && !name_register(&operand->base, text, length))
 		return false;
 	text += length;
 	if (*text == ',') {
 		length = strcspn(++text, ",)");
-		if (!name_register(operand->index, text, length))
+		if (!name_register(&operand->index, text, length))
 			return false;
 		text += length;
 		operand->scale = 1;
@@ -108,20 +113,19 @@ static bool parse_registers(struct operand *operand, const char *text)
 		operand->scale = text[1] - '0';
 		text += 2;
 	}
-	operand->is_surely_readable = !*operand->index && !strcmp(operand->base, "%sp");
+	operand->is_surely_readable =
+		!operand->scale && fetch_equal(&operand->base, REGISTER("sp"));
 	return !strcmp(text, ")");
 }
 
 /* Returns where the name ends, or NULL. */
-static const char *name_arm64_register(char fetch[LONGEST_OPERAND_PART], const char *text)
+static const char *name_arm64_register(struct fetch *fetch, const char *text)
 {
-	enum {
-		LAST_REGISTER = 30
-	};
+
 	char *end;
 
 	if (text_starts_with(text, "sp")) {
-		snprintf(fetch, LONGEST_OPERAND_PART, "%%sp");
+		*fetch = *REGISTER("sp");
 		return text + strlen("sp");
 	}
 	if (*text != 'x' || !isdigit((unsigned char)text[1]))
@@ -129,15 +133,17 @@ static const char *name_arm64_register(char fetch[LONGEST_OPERAND_PART], const c
 
 	unsigned long number = strtoul(text + 1, &end, 10);
 
-	snprintf(fetch, LONGEST_OPERAND_PART, "%%x%lu", number);
-	return number <= LAST_REGISTER ? end : NULL;
+	if (number >= COUNT_OF(arm64_registers))
+		return NULL;
+	*fetch = *REGISTER(arm64_registers[number]);
+	return end;
 }
 
 /* What follows the base: "]", ", 16]", ", x1]" or ", x1, lsl 3]". */
 static bool parse_arm64_offset(struct operand *operand, const char *text)
 {
 	if (text_starts_with(text, ", x")) {
-		text = name_arm64_register(operand->index, text + strlen(", "));
+		text = name_arm64_register(&operand->index, text + strlen(", "));
 		operand->scale = 1;
 		if (text && text_starts_with(text, ", lsl ")) {
 			text += strlen(", lsl ");
@@ -152,7 +158,8 @@ static bool parse_arm64_offset(struct operand *operand, const char *text)
 		operand->offset = strtoll(text + (*text == '#'), &end, 0);
 		text = end;
 	}
-	operand->is_surely_readable = !*operand->index && !strcmp(operand->base, "%sp");
+	operand->is_surely_readable =
+		!operand->scale && fetch_equal(&operand->base, REGISTER("sp"));
 	return text && !strcmp(text, "]");
 }
 
@@ -160,15 +167,14 @@ static bool parse_arm64(struct operand *operand, const char *text)
 {
 	operand->is_in_memory = *text == '[';
 
-	const char *rest = name_arm64_register(operand->base, text + operand->is_in_memory);
+	const char *rest = name_arm64_register(&operand->base, text + operand->is_in_memory);
 	char *end;
 
 	if (operand->is_in_memory)
 		return rest && parse_arm64_offset(operand, rest);
 	if (rest)
 		return !*rest;
-	snprintf(operand->base, sizeof(operand->base), "\\%#llx",
-		 strtoull(text + (*text == '#'), &end, 0));
+	operand->base = *CONSTANT(strtoull(text + (*text == '#'), &end, 0));
 	return !*end;
 }
 
@@ -190,7 +196,7 @@ const char *operand_parse(struct operand *operand, const char *text, struct obje
 	if (!rest)
 		return "the file has no symbol of that name, or more than one";
 	if (*text == '$') {
-		snprintf(operand->base, sizeof(operand->base), "\\%#" PRIx64, sum);
+		operand->base = *CONSTANT(sum);
 		return *rest ? UNKNOWN_FORM : NULL;
 	}
 	operand->is_in_memory = true;
@@ -198,7 +204,7 @@ const char *operand_parse(struct operand *operand, const char *text, struct obje
 	if (*rest && strcmp(rest, "(%rip)") != 0)
 		return parse_registers(operand, rest) ? NULL : UNKNOWN_FORM;
 	/* The probe's own address finds the object's data, wherever it was loaded. */
-	snprintf(operand->base, sizeof(operand->base), "%%ip");
+	operand->base = *REGISTER("ip");
 	operand->offset = sum - address;
 	operand->is_surely_readable = true;
 	return NULL;

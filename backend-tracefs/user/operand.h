@@ -3,15 +3,11 @@
 
 #include "backend-tracefs/user/object.h"
 
-enum {
-	LONGEST_OPERAND_PART = 24
-};
-
-/* `base` itself, or the memory at base + index * scale + offset. Both are fetch expressions. */
+/* `base` itself, or the memory at base + index * scale + offset.  */
 struct operand {
-	char base[LONGEST_OPERAND_PART];
-	char index[LONGEST_OPERAND_PART]; /* may be empty */
-	unsigned scale;
+	struct fetch base; /* a register or a constant */
+	struct fetch index;
+	unsigned scale; /* 0 if there is no index */
 	int64_t offset;
 	bool is_in_memory;
 	bool is_surely_readable; /* it is on the stack or in the file's own data */

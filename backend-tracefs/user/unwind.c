@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "backend-tracefs/process/spaces.h"
 #include "backend-tracefs/user/frame_rules.h"
 #include "backend-tracefs/user/go.h"
 #include "backend-tracefs/user/instructions.h"

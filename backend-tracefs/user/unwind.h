@@ -4,6 +4,10 @@
 #include "backend-tracefs/perf/sample.h"
 #include "backend-tracefs/user/space.h"
 
+/* The last frame of a stack that was not followed to its end, and the only one of a lost one. */
+#define FRAME_MORE UINT64_C(0xfffffffffffffffe)
+#define FRAME_LOST UINT64_C(0xfffffffffffffffd)
+
 /*
  * Returns how many frames there are, innermost first. The last is FRAME_MORE unless the outermost
  * was reached. The state holds the native instruction set's sampled registers. `space` is NULL if

@@ -32,12 +32,12 @@ enum output_format {
 };
 
 /* Bits of `without`. */
-enum kernel_feature {
-	FEATURE_HIST = 1 << 0,
-	FEATURE_EPROBE = 1 << 1,
-	FEATURE_KPROBE = 1 << 2,
-	FEATURE_BTF = 1 << 3,
-	FEATURE_PERF = 1 << 4,
+enum {
+	WITHOUT_HIST = 1 << 0,
+	WITHOUT_EPROBE = 1 << 1,
+	WITHOUT_KPROBE = 1 << 2,
+	WITHOUT_BTF = 1 << 3,
+	WITHOUT_PERF = 1 << 4,
 };
 
 /* Sizes are in bytes, and rates are periods in nanoseconds. */

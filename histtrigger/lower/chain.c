@@ -3,9 +3,6 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/define.h"
-#include "backend-tracefs/capture/locate.h"
-#include "backend-tracefs/capture/place.h"
-#include "backend-tracefs/kernel/features.h"
 
 enum {
 	MOST_RELAYED = 12,	  /* a trigger has room for 16 variables and references */
@@ -47,7 +44,7 @@ static bool is_on_tracepoint(const struct site_job *at)
 
 int table_cpu_count(const struct plan *plan)
 {
-	return MAX(possible_cpu_count(), plan->tracer_name ? FEWEST_CPUS_FOR_SCRIPT : 0);
+	return MAX(plan->system->kernel.cpu_count, plan->tracer_name ? FEWEST_CPUS_FOR_SCRIPT : 0);
 }
 
 /* A kprobe cannot fetch the task's address. */
@@ -61,26 +58,18 @@ struct passage site_job_passage(const struct site_job *at)
 				 (finds_task && !is_on_tracepoint(at)) + reads_task };
 }
 
-static bool find_task_member(struct plan *plan, const char *member, struct place *place)
+/* NULL if the kernel's types do not say where the member is. The task is known by its name. */
+static const struct fetch *fetch_of(struct plan *plan, const struct input *input)
 {
-	autofree char *path = xasprintf("task_struct(task)->%s", member);
-	DIAG(ignored);
-
-	return place_of_member(plan->system, &plan->arena, path, place, &ignored);
-}
-
-/* NULL if the kernel's types do not say where the member is. */
-static const char *fetch_of(struct plan *plan, const struct input *input)
-{
-	struct place name, place;
-
 	if (!input->member)
-		return input->fetch ?: arena_printf(&plan->arena, "$%s", input->stem);
-	if (!find_task_member(plan, "comm", &name) ||
-	    !find_task_member(plan, input->member, &place))
-		return NULL;
-	return place_value(&plan->arena,
-			   (struct place){ "$task", .offset = place.offset - name.offset });
+		return input->fetch ?: fetch_keep(&plan->arena, FIELD(input->stem));
+
+	const struct member_layout *name = system_member(plan->system, MEMBER_task_struct_comm);
+	const struct member_layout *wanted = system_member(plan->system, input->member);
+
+	return name && wanted ? fetch_keep(&plan->arena,
+					   LOAD(FIELD("task"), wanted->offset - name->offset))
+			      : NULL;
 }
 
 static void name_carried(struct strbuf *out, const struct input *input)
@@ -185,14 +174,14 @@ static void declare_field(struct strbuf *fields, const struct stage *from, const
 	const char *name = stage_field(to, input);
 
 	strbuf_puts(fields, fields->length ? "; " : "");
-	if (!input->is_text)
-		strbuf_printf(fields, "%s %s",
-			      is_computed ? "u64" : fetch_type(input->size, input->is_signed),
-			      name);
-	else if (from->is_tracepoint && input->size)
+	if (!input->is_text) {
+		spell_type(fields, is_computed ? U64 : INTEGER(input->size, input->is_signed));
+		strbuf_printf(fields, " %s", name);
+	} else if (from->is_tracepoint && input->size) {
 		strbuf_printf(fields, "char %s[%u]", name, input->size);
-	else
+	} else {
 		strbuf_printf(fields, "char %s[]", name);
+	}
 }
 
 /* A relay's trigger and its synthetic event, as they are being written. */
@@ -270,20 +259,21 @@ struct stage stage_relay(const struct stage *stage, struct relay relay)
 }
 
 /* Fetches the inputs that the stage lacks, and copies those that it has. */
-static char *spell_fetches(const struct stage *from, input_set inputs)
+static char *spell_fetches(const struct stage *from, struct site site, input_set inputs)
 {
+	struct plan *plan = from->source->plan;
+	struct speller speller = plan_speller(plan, site);
 	const struct stage to = { .source = from->source };
 	STRBUF(list);
 
 	each_input(input, from->source, inputs) {
-		strbuf_printf(&list, "%s%s=", list.length ? " " : "", stage_field(&to, input));
-		if (from->inputs & input_bit(input))
-			strbuf_printf(&list, "$%s", stage_field(from, input));
-		else
-			strbuf_puts(&list, fetch_of(from->source->plan, input));
-		strbuf_printf(&list, ":%s",
-			      input->is_text ? "string"
-					     : fetch_type(input->size, input->is_signed));
+		const struct fetch *fetch = from->inputs & input_bit(input)
+						    ? FIELD(stage_field(from, input))
+						    : fetch_of(plan, input);
+
+		list_fetch(&list, &speller, stage_field(&to, input),
+			   AS(fetch,
+			      input->is_text ? STRING : INTEGER(input->size, input->is_signed)));
 	}
 	return strbuf_take(&list);
 }
@@ -292,8 +282,8 @@ static struct stage add_eprobe(const struct stage *stage, input_set inputs,
 			       const struct condition *when)
 {
 	struct plan *plan = stage->source->plan;
-	struct site site = { SITE_TRACEPOINT, stage->system, stage->name };
-	autofree char *fetches = spell_fetches(stage, inputs);
+	struct site site = TRACEPOINT(stage->system, stage->name);
+	autofree char *fetches = spell_fetches(stage, site, inputs);
 	autofree char *filter = spell_filter(stage, when);
 
 	if (strlen(filter) > LONGEST_EARLY_FILTER)
@@ -316,7 +306,7 @@ static struct stage first_stage(const struct site_job *at)
 	}
 
 	input_set inputs = of_kinds(at->source, at->inputs, FETCHED_AT_SITE);
-	autofree char *fetches = spell_fetches(&stage, inputs);
+	autofree char *fetches = spell_fetches(&stage, site, inputs);
 
 	stage.system = plan->group;
 	stage.name = vec_push(&plan->counting_kprobes, define_event(plan, site, fetches, NULL));

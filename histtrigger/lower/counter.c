@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "backend-tracefs/kernel/features.h"
-
 enum {
 	FEW_VALUES = 4096, /* so few that each may have a row */
 	POWERS_OF_TWO = 64
@@ -204,11 +202,10 @@ static bool make_whole(struct maker *maker, struct operand *value)
 		return true;
 	if (input->kind != INPUT_FIELD && input->kind != INPUT_FETCH)
 		return false;
-	value->input = source_input(
-		maker->source,
-		(struct input){ INPUT_FETCH, input->stem,
-				input->fetch ?: arena_printf(maker->arena, "$%s", input->stem),
-				value->size, .is_signed = value->is_signed });
+	value->input = source_input(maker->source,
+				    (struct input){ INPUT_FETCH, input->stem,
+						    input->fetch ?: FIELD(input->stem), value->size,
+						    .is_signed = value->is_signed });
 	return value->input;
 }
 

@@ -1,6 +1,5 @@
 #include "histtrigger/lower/job.h"
 
-#include "backend-tracefs/kernel/features.h"
 #include "histtrigger/lower/chain.h"
 #include "histtrigger/translate/ir_shape.h"
 
@@ -149,56 +148,31 @@ static void free_sites(struct job *job)
 	vec_free(&job->sites);
 }
 
-static void lower_by(struct job *job, struct plan *plan, enum compat_method method)
+/* Both sites have the same clause over the same names, so their counters come in one order. */
+static void pair_counters(const struct site_job *raw, const struct site_job *compat)
 {
-	free_sites(job);
-	job_find_sources(job, plan, method);
-	vec_each(at, &job->sites)
-		if (!job->obstacle.reason)
-			lower_site_job(job, at);
-}
-
-/* The two sites have the same clause over the same names, so their counters come in one order. */
-static bool pair_counters(const struct site_job *raw, const struct site_job *compat)
-{
-	if (site_job_passage(raw).eprobes || site_job_passage(compat).eprobes)
-		return false;
 	for (size_t i = 0; i < raw->counters.count; i++)
 		compat->counters.items[i]->corrects = raw->counters.items[i];
-	return true;
-}
-
-static bool aggregates_only_counts(const struct ir *node)
-{
-	for (size_t i = 0; i < node->operand_count; i++)
-		if (!aggregates_only_counts(node->operands[i]))
-			return false;
-	return node->kind != IR_AGGREGATE || node->aggregation->function == AGG_COUNT;
 }
 
 void job_lower(struct job *job, struct plan *plan)
 {
-	bool may_subtract = job->role == ROLE_COUNTS && aggregates_only_counts(job->clause->body);
-
-	lower_by(job, plan, may_subtract ? COMPAT_BY_SUBTRACTION : COMPAT_BY_STATUS);
-	for (size_t i = 1; i < job->sites.count; i++) {
-		const struct site_job *at = &job->sites.items[i];
-
-		/* What stops the kprobe, such as a key more, may not stop the tracepoint alone. */
-		if (at->source->variants[0].takes_away &&
-		    (job->obstacle.reason || !pair_counters(at - 1, at))) {
-			job->obstacle = (struct obstacle){ 0 };
-			lower_by(job, plan, COMPAT_BY_STATUS);
-			break;
-		}
+	free_sites(job);
+	job_find_sources(job, plan);
+	vec_each(at, &job->sites) {
+		if (!job->obstacle.reason)
+			lower_site_job(job, at);
+		if (!job->obstacle.reason && at->source->variants[0].takes_away)
+			pair_counters(at - 1, at);
 	}
-	if (job_times_past_exit(job) && !system_has_function(plan->system, THREAD_START))
+
+	const char *obstacle =
+		job_times_past_exit(job) ? site_obstacle(plan->system, THREAD_START, false) : NULL;
+
+	if (obstacle)
 		obstruct(&job->obstacle, job->clause->loc,
 			 arena_printf(&plan->arena,
-				      "only a kprobe on " THREAD_START
-				      "() could zero its timer in a new thread: %s",
-				      system_lacks(plan->system, FEATURE_KPROBE)
-					      ?: "the kernel has no such function"),
+				      "its timer must be zeroed in each new thread: %s", obstacle),
 			 NULL);
 }
 

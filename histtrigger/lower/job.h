@@ -30,14 +30,8 @@ struct job {
 	struct obstacle obstacle;
 };
 
-/* How the calls of 32-bit processes are told apart on the event that all calls pass. */
-enum compat_method {
-	COMPAT_BY_SUBTRACTION, /* cheap, but only for counts of entries */
-	COMPAT_BY_STATUS
-};
-
 /* The first function that a new thread runs. */
-#define THREAD_START "schedule_tail"
+#define THREAD_START FUNCTION(schedule_tail)
 
 /* Finds the clause's role from its shape. */
 void job_classify(struct job *job, const struct clause_needs *needs);
@@ -51,7 +45,7 @@ bool jobs_share_probe(const struct job *a, const struct job *b);
 /* Whether tracefs has a part in each of its probes; if not, it sets the obstacle. */
 bool job_may_have_sources(struct job *job);
 /* Adds a site with only its source for each place where its probes fire, or sets the obstacle. */
-void job_find_sources(struct job *job, struct plan *plan, enum compat_method method);
+void job_find_sources(struct job *job, struct plan *plan);
 
 static inline bool job_is_in_kernel(const struct job *job)
 {

@@ -1,5 +1,4 @@
 /* sources.c - the places in the kernel where a clause's probes fire. */
-#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/providers/syscall/routes.h"
 #include "histtrigger/lower/job.h"
 
@@ -54,22 +53,17 @@ static bool reads_outcome(const struct plan *plan, const struct clause *clause,
 	       (needs->slots || is_needed(needs->facts[FACT_ERRNO]));
 }
 
-/* A call's own tracepoint skips 32-bit processes, and a few calls have none. */
-static void add_own_sources(struct job *job, struct plan *plan, const struct probe *probe)
+static void add_own_source(struct job *job, struct plan *plan, const struct probe *probe,
+			   const struct call *call)
 {
-	const struct syscall_probe *own = syscall_probe_of(probe);
 	struct binding binding;
 
-	job->may_miss = true;
-	vec_each(call, &own->function->calls) {
-		if (!syscall_bind_call(plan->system, call, own->direction, &binding))
-			continue;
+	syscall_bind_call(plan->system, call, syscall_probe_of(probe)->direction, &binding);
 
-		struct hit_source *source = add_source(job, plan, &binding, probe);
+	struct hit_source *source = add_source(job, plan, &binding, probe);
 
-		if (reads_outcome(plan, job->clause, probe))
-			source_split_outcomes(source);
-	}
+	if (reads_outcome(plan, job->clause, probe))
+		source_split_outcomes(source);
 }
 
 static bool is_syscall_in(const struct probe *probe, enum direction direction)
@@ -120,8 +114,9 @@ static void add_numbered_variant(struct job *job, struct hit_source *source, enu
 /* The raw event counts 32-bit calls under 64-bit names. A kprobe counts them under both. */
 static void add_compat_source(struct job *job, struct plan *plan, const struct probe *model)
 {
-	struct binding binding = { .site = { SITE_FUNCTION,
-					     .name = system_arch(plan->system)->compat_dispatch } };
+	struct binding binding = { .site = site_resolve(
+					   plan->system,
+					   ENTRY_OF(system_arch(plan->system)->compat_dispatch)) };
 	struct hit_source *source = add_source(job, plan, &binding, model);
 
 	source->number = source_input(
@@ -133,24 +128,68 @@ static void add_compat_source(struct job *job, struct plan *plan, const struct p
 	add_numbered_variant(job, source, ABI_COMPAT, condition_constant(true));
 }
 
-static void add_raw_sources(struct job *job, struct plan *plan, const struct probe *model,
-			    enum compat_method method)
+static bool aggregates_only_counts(const struct ir *node)
+{
+	for (size_t i = 0; i < node->operand_count; i++)
+		if (!aggregates_only_counts(node->operands[i]))
+			return false;
+	return node->kind != IR_AGGREGATE || node->aggregation->function == AGG_COUNT;
+}
+
+struct compat_need {
+	const struct job *job;
+	enum direction direction;
+};
+
+static const char *subtraction_obstacle(struct plan *plan, const void *opaque)
+{
+	const struct compat_need *need = opaque;
+	const struct job *job = need->job;
+	const struct loc *facts = plan_needs(plan, job->clause)->facts;
+
+	if (need->direction != ENTRY || job->role != ROLE_COUNTS || !job->aggregates ||
+	    !aggregates_only_counts(job->clause->body))
+		return "only counts of entries can be subtracted";
+	if (is_needed(facts[FACT_PID]) || is_needed(facts[FACT_EXECNAME]))
+		return "the clause has an eprobe for pid or execname anyway";
+	return syscall_dispatcher_obstacle(plan->system, ENTRY);
+}
+
+static const char *status_obstacle(UNUSED struct plan *plan, UNUSED const void *need)
+{
+	return NULL;
+}
+
+/* How the calls of 32-bit processes are told apart on the event that all calls pass. */
+static bool subtracts_compat_calls(const struct job *job, struct plan *plan,
+				   enum direction direction)
+{
+	static const struct route routes[] = {
+		{ "counting them again where they are dispatched", subtraction_obstacle },
+		{ "the thread's status, read by an eprobe", status_obstacle },
+	};
+	static const struct route_list list = { "32-bit calls in a hist", routes,
+						COUNT_OF(routes) };
+
+	return route_choose(plan, &list, &(struct compat_need){ job, direction }) == 0;
+}
+
+static void add_raw_sources(struct job *job, struct plan *plan, const struct probe *model)
 {
 	enum direction direction = syscall_probe_of(model)->direction;
 	const struct event_format *event = syscall_raw_event(plan->system, direction);
-	struct binding binding = { .site = { SITE_TRACEPOINT, event->system, event->name } };
+	struct binding binding = { .site = TRACEPOINT(event->system, event->name) };
 	const struct arch *arch = system_arch(plan->system);
-	bool has_compat = system_runs_32_bit_programs(plan->system);
+	bool has_compat = system_has(plan->system, FEATURE_COMPAT);
 
 	if (direction == RETURN)
-		binding.sources[0] = binding.sources[1] = "ret";
+		binding.sources[0] = binding.sources[1] = syscall_result;
 
 	struct hit_source *source = add_source(job, plan, &binding, model);
 
 	source->number = source_field(source, "id");
 	source->variant_count = 0;
-	if (!has_compat || (method == COMPAT_BY_SUBTRACTION && direction == ENTRY &&
-			    syscall_has_compat_probe(plan->system))) {
+	if (!has_compat || subtracts_compat_calls(job, plan, direction)) {
 		add_numbered_variant(job, source, ABI_NATIVE, condition_constant(true));
 		if (has_compat)
 			add_compat_source(job, plan, model);
@@ -168,47 +207,67 @@ static void add_raw_sources(struct job *job, struct plan *plan, const struct pro
 		source_split_outcomes(source);
 }
 
-static bool add_syscall_sources(struct job *job, struct plan *plan, enum direction direction,
-				enum compat_method method)
+static bool add_shared_source(struct job *job, struct plan *plan, const struct probe *model)
 {
-	const struct probe *model = NULL;
+	if (syscall_probe_of(model)->direction == RETURN &&
+	    system_has(plan->system, FEATURE_COMPAT) &&
+	    system_arch(plan->system)->exec_keeps_number)
+		return refuse(job,
+			      "on this processor only the VM can name the return of an exec into a "
+			      "32-bit program",
+			      "name fewer calls");
+	add_raw_sources(job, plan, model);
+	return true;
+}
+
+/* Returns how many of the job's probes are in that direction. */
+static size_t survey_calls(struct job *job, enum direction direction)
+{
 	size_t count = 0;
-	bool meets_exec = false;
 
 	vec_each(each, &job->probes) {
 		if (!is_syscall_in((*each)->probe, direction))
 			continue;
-		model = (*each)->probe;
 		count++;
-		vec_each(call, &syscall_probe_of(model)->function->calls) {
+		vec_each(call, &syscall_probe_of((*each)->probe)->function->calls)
 			if (call->condition != ALWAYS)
+				refuse(job, "the classic view tells fork from clone in the VM",
+				       "add -x syscallnames=linux");
+	}
+	return count;
+}
+
+/* The VM gets the calls on any other route than their own event, and those of 32-bit processes. */
+static bool add_syscall_sources(struct job *job, struct plan *plan, enum direction direction)
+{
+	struct call_need need = { .direction = direction,
+				  .probe_count = survey_calls(job, direction) };
+
+	if (direction == ENTRY && plan_needs(plan, job->clause)->slots)
+		need.beyond_raw = "a hist cannot name an element of its array of arguments";
+	vec_each(each, &job->probes) {
+		const struct probe *probe = (*each)->probe;
+
+		if (job->obstacle.reason || !is_syscall_in(probe, direction))
+			continue;
+		vec_each(call, &syscall_probe_of(probe)->function->calls) {
+			need.call = call;
+
+			int route = syscall_route(plan, ABI_NATIVE, &need);
+
+			if (route == BY_SHARED_EVENT)
+				return add_shared_source(job, plan, probe);
+			if (direction == RETURN && syscall_returns_for_exec(plan->system, call))
 				return refuse(job,
-					      "the classic view tells fork from clone in the VM",
-					      "add -x syscallnames=linux");
-			meets_exec |=
-				direction == RETURN && syscall_returns_for_exec(plan->system, call);
+					      "on this processor only the VM can tell the return "
+					      "of listxattr from that of a 32-bit program's exec",
+					      NULL);
+			job->may_miss = true;
+			if (route == BY_OWN_EVENT)
+				add_own_source(job, plan, probe, call);
 		}
 	}
-	if (model && syscall_prefers_raw(plan->system, direction, count) &&
-	    (direction == RETURN || !plan_needs(plan, job->clause)->slots)) {
-		if (direction == RETURN && system_runs_32_bit_programs(plan->system) &&
-		    system_arch(plan->system)->exec_keeps_number)
-			return refuse(job,
-				      "on this processor only the VM can name the return of an "
-				      "exec into a 32-bit program",
-				      "name fewer calls");
-		add_raw_sources(job, plan, model, method);
-		return true;
-	}
-	if (meets_exec)
-		return refuse(job,
-			      "on this processor only the VM can tell the return of listxattr from "
-			      "that of a 32-bit program's exec",
-			      NULL);
-	vec_each(each, &job->probes)
-		if (is_syscall_in((*each)->probe, direction))
-			add_own_sources(job, plan, (*each)->probe);
-	return true;
+	return !job->obstacle.reason;
 }
 
 static bool has_raw_source(const struct job *job)
@@ -219,7 +278,7 @@ static bool has_raw_source(const struct job *job)
 	return false;
 }
 
-void job_find_sources(struct job *job, struct plan *plan, enum compat_method method)
+void job_find_sources(struct job *job, struct plan *plan)
 {
 	int64_t kprobes = 0;
 
@@ -231,9 +290,8 @@ void job_find_sources(struct job *job, struct plan *plan, enum compat_method met
 		kprobes += at->source->binding.site.kind != SITE_TRACEPOINT;
 	if (kprobes > plan->program->options->maxkprobes)
 		refuse(job, "it would need a kprobe on too many functions", "raise -x maxkprobes");
-	else if (add_syscall_sources(job, plan, ENTRY, method) &&
-		 add_syscall_sources(job, plan, RETURN, method) && job->may_miss &&
-		 has_raw_source(job))
+	else if (add_syscall_sources(job, plan, ENTRY) && add_syscall_sources(job, plan, RETURN) &&
+		 job->may_miss && has_raw_source(job))
 		refuse(job, "its entry and return probes need different kinds of event",
 		       "give each a clause of its own");
 }

@@ -170,8 +170,9 @@ static void add_counter(struct builder *builder, struct hist_counter *counter, s
 static void clear_clock_for_next_thread(struct plan *plan, const struct clock *clock)
 {
 	const struct site exit = TRACEPOINT("sched", "sched_process_exit");
-	const struct site start = FUNCTION(THREAD_START);
-	const struct binding binding = { clock->runs_past_exit ? start : exit,
+	const struct site start = THREAD_START;
+	const struct binding binding = { clock->runs_past_exit ? site_resolve(plan->system, start)
+							       : exit,
 					 .sees_tracer = true };
 	struct site_job at = { source_create(plan, &binding, NULL),
 			       .when = condition_constant(true) };

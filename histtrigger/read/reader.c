@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/locate.h"
-#include "backend-tracefs/tracefs/files.h"
+#include "backend-tracefs/system/live_system.h"
 #include "histtrigger/lower/triggers.h"
 #include "histtrigger/read/hist_file.h"
 
@@ -33,7 +33,8 @@ struct hist_file {
 
 struct reader {
 	struct kernel_counts counts;
-	struct plan *plan;
+	const struct plan *plan;
+	const struct run *run; /* that last asked */
 	const counter_list *counters;
 	struct table_state *states; /* by the counter's index */
 	struct table files;	    /* by path */
@@ -84,9 +85,9 @@ static void read_file(struct reader *reader, struct hist_file *file)
 	STRBUF(text);
 
 	if (file->is_final ||
-	    tracing_read(reader->plan->system->tracefs, path, &text, reader->diag) < 0)
+	    tracing_read(live_system_tracefs(reader->plan->system), path, &text, reader->diag) < 0)
 		return;
-	file->is_final = reader->plan->has_stopped;
+	file->is_final = reader->run->has_stopped;
 	vec_each(counter, &file->counters) {
 		reader->states[(*counter)->index].hits = 0;
 		table_each(row, &reader->states[(*counter)->index].rows)
@@ -180,9 +181,9 @@ static void warn_of_wrap(struct reader *reader, const struct hist_counter *count
 	    counter->aggregation->function != AGG_AVG)
 		return;
 	reader->has_warned_of_wrap = true;
-	reader->plan->printer->notice(reader->plan->printer,
-				      "an avg() in the kernel has passed 2^31 events: it is exact "
-				      "only if their total is below 2^63");
+	reader->run->printer->notice(reader->run->printer,
+				     "an avg() in the kernel has passed 2^31 events: it is exact "
+				     "only if their total is below 2^63");
 }
 
 static void merge_row(struct reader *reader, const struct hist_counter *counter, const char *key,
@@ -209,7 +210,7 @@ static void merge_row(struct reader *reader, const struct hist_counter *counter,
 		is_readable =
 			decode_key(reader, &arena, counter, &counter->keys[i], &cells, &keys[i]);
 	if (is_readable)
-		vm_merge_row(reader->plan->vm, aggregation, keys, row->count - row->merged_count,
+		vm_merge_row(reader->run->vm, aggregation, keys, row->count - row->merged_count,
 			     adds_up ? total - row->merged_total : total);
 	else
 		reader->unreadable += row->count - row->merged_count;
@@ -249,17 +250,18 @@ static void merge_counter(struct reader *reader, const struct hist_counter *coun
 /* Stopping can cut one hit short on each CPU. */
 static void report_lost_on_the_way(struct reader *reader)
 {
-	struct printer *printer = reader->plan->printer;
+	struct printer *printer = reader->run->printer;
 	uint64_t lost = 0;
 
-	if (!reader->plan->has_stopped || reader->has_checked_chains)
+	if (!reader->run->has_stopped || reader->has_checked_chains)
 		return;
 	reader->has_checked_chains = true;
 	vec_each(counter, reader->counters) {
 		const struct hist_counter *start = (*counter)->departures;
 		uint64_t arrived = reader->states[(*counter)->index].hits;
 
-		if (start && reader->states[start->index].hits > arrived + possible_cpu_count())
+		if (start && reader->states[start->index].hits >
+				     arrived + reader->plan->system->kernel.cpu_count)
 			lost += reader->states[start->index].hits - arrived;
 	}
 	if (lost)
@@ -269,7 +271,7 @@ static void report_lost_on_the_way(struct reader *reader)
 
 static void report_drops(struct reader *reader)
 {
-	struct printer *printer = reader->plan->printer;
+	struct printer *printer = reader->run->printer;
 	uint64_t overflowed = 0, collided = 0;
 
 	vec_each(counter, reader->counters) {
@@ -297,9 +299,12 @@ static bool has_aggregation(const counter_list *counters, const struct aggregati
 }
 
 /* Files are read in the order of their counters, so a correction is never older than its row. */
-static void refresh(struct kernel_counts *counts, const struct aggregation *aggregation)
+static void refresh(struct kernel_counts *counts, struct run *run,
+		    const struct aggregation *aggregation)
 {
 	struct reader *reader = CONTAINER_OF(counts, struct reader, counts);
+
+	reader->run = run;
 
 	if (!has_aggregation(reader->counters, aggregation))
 		return;
@@ -326,7 +331,7 @@ struct kernel_counts *reader_create(struct plan *plan, const counter_list *count
 
 	*reader = (struct reader){ { refresh },
 				   plan,
-				   counters,
+				   .counters = counters,
 				   xcalloc(counters->count, sizeof(*reader->states)),
 				   TABLE_OF(struct hist_file),
 				   .diag = diag };

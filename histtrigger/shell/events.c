@@ -1,5 +1,4 @@
 /* events.c - clauses that only print. Each firing is relayed to an event that the script reads. */
-#include "backend-tracefs/kernel/features.h"
 #include "histtrigger/lower/chain.h"
 #include "histtrigger/shell/writer.h"
 
@@ -177,12 +176,12 @@ int write_printing_job(struct writer *writer, struct strbuf *out, struct job *jo
 	if (job->sites.count || !job_may_have_sources(job))
 		return writer_refuse(writer, job->clause->loc, obstacle->reason, NULL);
 
-	const char *lack = system_lacks_hist_arithmetic(writer->plan->system);
+	const char *lack = system_lacks(writer->plan->system, FEATURE_HIST_ARITHMETIC);
 
 	if (lack)
 		return writer_refuse(writer, job->clause->loc, lack, NULL);
 	writer->uses[SCRIPT_EVENTS] = true;
-	job_find_sources(job, writer->plan, COMPAT_BY_STATUS);
+	job_find_sources(job, writer->plan);
 	vec_each(at, &job->sites)
 		if (write_site_job(writer, out, job, at) < 0)
 			return -1;

@@ -179,7 +179,7 @@ static void write_checks(struct writer *writer, struct strbuf *out)
 		may_miss |= job->may_miss;
 		vec_each(at, &job->sites)
 			for (size_t i = 0; i < at->source->input_count; i++)
-				has_offsets |= at->source->inputs[i]->member != NULL;
+				has_offsets |= at->source->inputs[i]->member != NO_MEMBER;
 	}
 	uname(&kernel);
 	strbuf_printf(out, "[ \"$(uname -m)\" = %s ] || fail 'it was made for another processor'\n",

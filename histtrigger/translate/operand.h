@@ -16,12 +16,12 @@ enum input_kind {
 
 struct input {
 	enum input_kind kind;
-	const char *stem;  /* a field's name, or a word for what is fetched */
-	const char *fetch; /* with no type */
-	unsigned size;	   /* of an integer or a char array; 0 for a string of any length */
+	const char *stem;	   /* a field's name, or a word for what is fetched */
+	const struct fetch *fetch; /* its type does not count */
+	unsigned size;		   /* of an integer or a char array; 0 for a string of any length */
 	bool is_signed, is_text;
-	const char *member; /* of the task, in place of a fetch */
-	uint8_t index;	    /* among its source's */
+	enum kernel_member member; /* of the task, in place of a fetch */
+	uint8_t index;		   /* among its source's */
 };
 
 /* A bit for each index. */

@@ -1,6 +1,6 @@
 #include "histtrigger/translate/source.h"
 
-#include "backend-tracefs/capture/place.h"
+#include "backend-tracefs/capture/tap.h"
 #include "backend-tracefs/providers/syscall/syscall.h"
 #include "dcore/base/text.h"
 
@@ -23,7 +23,7 @@ bool source_is_syscall(const struct hit_source *source)
 
 static struct operand result_of(struct hit_source *source)
 {
-	const struct input fetched = { INPUT_FETCH, "ret", "$retval", 8, .is_signed = true };
+	const struct input fetched = { INPUT_FETCH, "ret", RESULT, 8, .is_signed = true };
 
 	return operand_of(source_field(source, "ret") ?: source_input(source, fetched));
 }
@@ -58,7 +58,7 @@ void source_split_outcomes(struct hit_source *source)
 static bool is_same_input(const struct input *a, const struct input *b)
 {
 	return a->kind == b->kind && a->size == b->size && a->is_signed == b->is_signed &&
-	       !strcmp(a->fetch ?: a->stem, b->fetch ?: b->stem);
+	       fetch_equal(a->fetch, b->fetch) && (a->fetch || !strcmp(a->stem, b->stem));
 }
 
 const struct input *source_input(struct hit_source *source, struct input input)
@@ -68,6 +68,8 @@ const struct input *source_input(struct hit_source *source, struct input input)
 			return source->inputs[i];
 	if (source->input_count == MOST_INPUTS)
 		return NULL;
+	if (input.fetch)
+		input.fetch = fetch_keep(&source->plan->arena, input.fetch);
 	input.index = source->input_count++;
 	source->inputs[input.index] = arena_copy(&source->plan->arena, &input, sizeof(input));
 	return source->inputs[input.index];
@@ -98,23 +100,23 @@ const struct input *source_field(struct hit_source *source, const char *name)
 	return source_input(source, input);
 }
 
-/* An event's own field named comm would hide $comm, but none is named COMM. */
 const struct input *source_context(struct hit_source *source, enum input_kind kind)
 {
+	const struct fetch *name = TASK_NAME;
 	struct input input = { kind, "elapsed", .size = 8 };
 
 	if (kind == INPUT_CPU || kind == INPUT_TID)
 		input = (struct input){ kind, kind == INPUT_CPU ? "CPU" : "common_pid", .size = 4,
 					.is_signed = true };
 	else if (kind == INPUT_NAME)
-		input = (struct input){ kind, "COMM", "$COMM", NAME_SIZE, .is_text = true };
+		input = (struct input){ kind, "COMM", name, NAME_SIZE, .is_text = true };
 	else if (kind == INPUT_TASK)
-		input = (struct input){ kind, "task", "$COMM", .size = 8 };
+		input = (struct input){ kind, "task", name, .size = 8 };
 	return source_input(source, input);
 }
 
 const struct input *source_task_member(struct hit_source *source, const char *stem,
-				       const char *member)
+				       enum kernel_member member)
 {
 	return source_input(source, (struct input){ INPUT_FROM_TASK, stem, .size = 4,
 						    .is_signed = true, .member = member });
@@ -123,50 +125,46 @@ const struct input *source_task_member(struct hit_source *source, const char *st
 const struct input *source_word(struct hit_source *source, const struct input *text, unsigned index)
 {
 	bool is_name = text->kind == INPUT_NAME;
-	const char *fetch = arena_printf(&source->plan->arena, "+%u($%s)", WORD_SIZE * index,
-					 is_name ? "task" : text->stem);
+	const struct fetch *fetch =
+		LOAD(FIELD(is_name ? "task" : text->stem), (int64_t)WORD_SIZE * index);
 
 	return source_input(source, (struct input){ is_name ? INPUT_FROM_TASK : INPUT_FETCH,
 						    is_name ? "name" : text->stem, fetch,
 						    .size = WORD_SIZE });
 }
 
-static const struct input *source_fetch(struct hit_source *source, const char *text)
+static const struct input *source_fetch(struct hit_source *source, const struct fetch *fetch)
 {
-	struct arena *arena = &source->plan->arena;
-	DIAG(ignored);
-	const char *fetch = resolve_fetch(source->plan->system, arena, text, &ignored);
+	struct speller speller = plan_speller(source->plan, source->binding.site);
 
-	if (!fetch)
+	fetch = speller_resolve(&speller, fetch);
+	if (speller.obstacle || fetch_kind(fetch->type) == FETCH_STRING ||
+	    fetch_length(fetch->type))
 		return NULL;
-
-	const char *colon = strchrnul(fetch, ':');
-	const char *type = *colon ? colon + 1 : "u64";
-	unsigned size = strtoul(type + 1, NULL, 10) / 8;
-
-	if (!size || strchr(type, '['))
-		return NULL;
-	return source_input(source, (struct input){ INPUT_FETCH, "arg",
-						    arena_strndup(arena, fetch, colon - fetch),
-						    size, .is_signed = *type == 's' });
+	return source_input(source,
+			    (struct input){ INPUT_FETCH, "arg", fetch, fetch_width(fetch->type),
+					    .is_signed = fetch_kind(fetch->type) == FETCH_SIGNED });
 }
 
 bool source_argument(struct hit_source *source, const struct variant *variant, unsigned slot,
 		     struct operand *operand)
 {
-	const char *text = slot < PROVIDER_SLOTS ? source->binding.sources[slot] : NULL;
+	const struct fetch *fetch = slot < PROVIDER_SLOTS ? source->binding.sources[slot] : NULL;
 
 	/* A provider may fill such a slot itself. */
-	if (!text && source->binding.site.kind == SITE_RETURN)
+	if (!fetch && source->binding.site.kind == SITE_RETURN)
 		return false;
-	if (!text || variant->outcome == OUTCOME_FAILURE) {
-		*operand = operand_number(text ? -1 : 0);
+	if (!fetch || variant->outcome == OUTCOME_FAILURE) {
+		*operand = operand_number(fetch ? -1 : 0);
+		return true;
+	}
+	if (fetch->op == FETCH_CONSTANT) {
+		*operand = operand_number(fetch->number);
 		return true;
 	}
 
-	const struct input *input = is_field_source(&source->binding, text)
-					    ? source_field(source, text)
-					    : source_fetch(source, text);
+	const struct input *input = fetch->op == FETCH_FIELD ? source_field(source, fetch->name)
+							     : source_fetch(source, fetch);
 
 	if (input)
 		*operand = operand_of(input);

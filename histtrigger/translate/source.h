@@ -43,9 +43,9 @@ void source_split_outcomes(struct hit_source *source);
 const struct input *source_input(struct hit_source *source, struct input input);
 const struct input *source_field(struct hit_source *source, const char *name);
 const struct input *source_context(struct hit_source *source, enum input_kind kind);
-/* `member` is a 32-bit integer of the current task, such as "tgid". */
+/* `member` is a 32-bit integer of the current task. */
 const struct input *source_task_member(struct hit_source *source, const char *stem,
-				       const char *member);
+				       enum kernel_member member);
 /* Eight bytes of the thread's name or of a char array, as an integer. */
 const struct input *source_word(struct hit_source *source, const struct input *text,
 				unsigned index);

@@ -36,7 +36,8 @@ static bool give_string(const char *text, struct operand *value)
 static bool translate_pid(struct translator *translator, const struct ir *node,
 			  struct operand *value)
 {
-	const struct input *pid = source_task_member(translator->source, "pid", "tgid");
+	const struct input *pid =
+		source_task_member(translator->source, "pid", MEMBER_task_struct_tgid);
 
 	if (!give_input(translator, node, pid, value))
 		return false;

@@ -40,24 +40,24 @@ static void flow_and_probing_are_as_the_kernel_has_them(UNUSED void **state)
 		int distance;
 		const char *tested;
 	} cases[] = {
-		{ 0xd65f03c0, FLOW_RETURN, true, 0, "" },	  /* ret */
-		{ 0xd65f0bff, FLOW_RETURN, false, 0, "" },	  /* retaa */
-		{ 0xd61f0220, FLOW_REGISTER, true, 0, "%x17" },	  /* br */
-		{ 0xd61f083f, FLOW_REGISTER, false, 0, "%x1" },	  /* braaz */
-		{ 0xd63f0040, FLOW_ON, true, 0, "" },		  /* blr */
-		{ 0x94000010, FLOW_ON, true, 0, "" },		  /* bl */
-		{ 0x17fffffe, FLOW_JUMP, true, -8, "" },	  /* b */
-		{ 0x54000061, FLOW_BRANCH, true, 12, "%pstate" }, /* b.ne */
-		{ 0x34ffffe3, FLOW_BRANCH, true, -4, "%x3" },	  /* cbz */
-		{ 0xb7180045, FLOW_BRANCH, true, 8, "%x5" },	  /* tbnz */
-		{ 0xd4000001, FLOW_ON, false, 0, "" },		  /* svc */
-		{ 0x58000081, FLOW_ON, false, 0, "" },		  /* ldr, a literal */
-		{ 0xd503233f, FLOW_ON, true, 0, "" },		  /* paciasp */
-		{ 0xd503245f, FLOW_ON, true, 0, "" },		  /* bti c */
-		{ 0xd50323bf, FLOW_ON, false, 0, "" },		  /* autiasp */
-		{ 0xd51bd040, FLOW_ON, false, 0, "" },		  /* msr */
-		{ 0xd53bd040, FLOW_ON, true, 0, "" },		  /* mrs */
-		{ 0xa9bf7bfd, FLOW_ON, true, 0, "" },		  /* stp */
+		{ 0xd65f03c0, FLOW_RETURN, true, 0, "" },	 /* ret */
+		{ 0xd65f0bff, FLOW_RETURN, false, 0, "" },	 /* retaa */
+		{ 0xd61f0220, FLOW_REGISTER, true, 0, "x17" },	 /* br */
+		{ 0xd61f083f, FLOW_REGISTER, false, 0, "x1" },	 /* braaz */
+		{ 0xd63f0040, FLOW_ON, true, 0, "" },		 /* blr */
+		{ 0x94000010, FLOW_ON, true, 0, "" },		 /* bl */
+		{ 0x17fffffe, FLOW_JUMP, true, -8, "" },	 /* b */
+		{ 0x54000061, FLOW_BRANCH, true, 12, "pstate" }, /* b.ne */
+		{ 0x34ffffe3, FLOW_BRANCH, true, -4, "x3" },	 /* cbz */
+		{ 0xb7180045, FLOW_BRANCH, true, 8, "x5" },	 /* tbnz */
+		{ 0xd4000001, FLOW_ON, false, 0, "" },		 /* svc */
+		{ 0x58000081, FLOW_ON, false, 0, "" },		 /* ldr, a literal */
+		{ 0xd503233f, FLOW_ON, true, 0, "" },		 /* paciasp */
+		{ 0xd503245f, FLOW_ON, true, 0, "" },		 /* bti c */
+		{ 0xd50323bf, FLOW_ON, false, 0, "" },		 /* autiasp */
+		{ 0xd51bd040, FLOW_ON, false, 0, "" },		 /* msr */
+		{ 0xd53bd040, FLOW_ON, true, 0, "" },		 /* mrs */
+		{ 0xa9bf7bfd, FLOW_ON, true, 0, "" },		 /* stp */
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -66,7 +66,7 @@ static void flow_and_probing_are_as_the_kernel_has_them(UNUSED void **state)
 		assert_int_equal(found.flow, cases[i].flow);
 		assert_int_equal(found.can_probe, cases[i].can_probe);
 		assert_int_equal(found.target, cases[i].distance ? ADDRESS + cases[i].distance : 0);
-		assert_string_equal(found.tested ? found.tested : "", cases[i].tested);
+		assert_string_equal(found.tested ? found.tested->name : "", cases[i].tested);
 	}
 }
 

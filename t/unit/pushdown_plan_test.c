@@ -11,17 +11,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "backend-tracefs/system/live_system.h"
 #include "backend-tracefs/tracefs/live_catalog.h"
 #include "dcore/compile.h"
 #include "histtrigger/pushdown.h"
 
-#define FIELD(declaration, offset, size, is_signed) \
+#define FORMAT_FIELD(declaration, offset, size, is_signed) \
 	"\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed ";\n"
-#define COMMON_FIELDS                                        \
-	FIELD("unsigned short common_type", 0, 2, 0)         \
-	FIELD("unsigned char common_flags", 2, 1, 0)         \
-	FIELD("unsigned char common_preempt_count", 3, 1, 0) \
-	FIELD("int common_pid", 4, 4, 1) "\n"
+#define COMMON_FIELDS                                               \
+	FORMAT_FIELD("unsigned short common_type", 0, 2, 0)         \
+	FORMAT_FIELD("unsigned char common_flags", 2, 1, 0)         \
+	FORMAT_FIELD("unsigned char common_preempt_count", 3, 1, 0) \
+	FORMAT_FIELD("int common_pid", 4, 4, 1) "\n"
 #define BEGUN "sdt:disk::begun "
 #define DONE "sdt:disk::done "
 #define ENTER "sdt:syscalls::enter "
@@ -30,18 +31,19 @@
 static const struct {
 	const char *path, *fields;
 } events[] = {
-	{ "disk/begun", FIELD("u64 sector", 8, 8, 0) FIELD("s8 error", 16, 1, 1)
-				FIELD("__data_loc char[] path", 20, 4, 0) },
-	{ "disk/done", FIELD("u64 sector", 8, 8, 0) },
-	{ "syscalls/enter", FIELD("int number", 8, 4, 1) },
-	{ "syscalls/leave", FIELD("int number", 8, 4, 1) },
-	{ "task/task_newtask", FIELD("pid_t pid", 8, 4, 1) FIELD("char comm[16]", 12, 16, 0)
-				       FIELD("unsigned long clone_flags", 32, 8, 0) },
+	{ "disk/begun", FORMAT_FIELD("u64 sector", 8, 8, 0) FORMAT_FIELD("s8 error", 16, 1, 1)
+				FORMAT_FIELD("__data_loc char[] path", 20, 4, 0) },
+	{ "disk/done", FORMAT_FIELD("u64 sector", 8, 8, 0) },
+	{ "syscalls/enter", FORMAT_FIELD("int number", 8, 4, 1) },
+	{ "syscalls/leave", FORMAT_FIELD("int number", 8, 4, 1) },
+	{ "task/task_newtask",
+	  FORMAT_FIELD("pid_t pid", 8, 4, 1) FORMAT_FIELD("char comm[16]", 12, 16, 0)
+		  FORMAT_FIELD("unsigned long clone_flags", 32, 8, 0) },
 	{ "task/task_rename",
-	  FIELD("char oldcomm[16]", 8, 16, 0) FIELD("char newcomm[16]", 24, 16, 0) },
-	{ "sched/sched_process_exec", FIELD("pid_t old_pid", 8, 4, 1) },
-	{ "sched/sched_process_exit", FIELD("pid_t pid", 8, 4, 1) },
-	{ "sched/sched_process_free", FIELD("pid_t pid", 8, 4, 1) },
+	  FORMAT_FIELD("char oldcomm[16]", 8, 16, 0) FORMAT_FIELD("char newcomm[16]", 24, 16, 0) },
+	{ "sched/sched_process_exec", FORMAT_FIELD("pid_t old_pid", 8, 4, 1) },
+	{ "sched/sched_process_exit", FORMAT_FIELD("pid_t pid", 8, 4, 1) },
+	{ "sched/sched_process_free", FORMAT_FIELD("pid_t pid", 8, 4, 1) },
 };
 
 struct fixture {
@@ -71,8 +73,7 @@ static int make_tracefs(void **state)
 	snprintf(fixture->folder, sizeof(fixture->folder), "%s/tracefs-XXXXXX",
 		 getenv("TMPDIR") ?: "/tmp");
 	assert_non_null(mkdtemp(fixture->folder));
-	write_file(fixture->folder, "README", "<attached-group> a numeric literal");
-	write_file(fixture->folder, "events/sched/sched_switch/hist", "");
+
 	for (size_t i = 0; i < COUNT_OF(events); i++) {
 		autofree char *path = xasprintf("events/%s/format", events[i].path);
 		autofree char *text = xasprintf("name: %s\nID: %zu\nformat:\n" COMMON_FIELDS
@@ -122,13 +123,19 @@ static char *try_program(struct fixture *fixture, const char *text)
 	DIAG(refusal);
 
 	options_init(&options);
-	options.without = FEATURE_BTF;
+	options.without = WITHOUT_BTF;
 
-	struct backend *backend = backend_create(&options, NULL, 0, NULL, &diag);
+	struct system *system = live_system_create(&options);
+	struct backend *backend = backend_create(system, fbt_provider_create);
+	autotracefs struct tracefs_instance *tracefs =
+		tracefs_instance_alloc(fixture->folder, NULL);
 	struct source source = { "test", text, strlen(text), SOURCE_SCRIPT, .part = PART_NAME };
 
-	backend->system.tracefs = tracefs_instance_alloc(fixture->folder, NULL);
-	backend->system.catalog = live_catalog_create(backend->system.tracefs);
+	system->kernel.events = live_catalog_create(tracefs);
+	for (int feature = 0; feature < FEATURE_COUNT; feature++)
+		system->kernel.features[feature].is_known = feature != FEATURE_BTF;
+	system->kernel.features[FEATURE_KPROBE].lack =
+		"the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)";
 
 	struct program *program = compile(
 		&(struct compile_request){ &source, 1, .options = &options,
@@ -137,7 +144,11 @@ static char *try_program(struct fixture *fixture, const char *text)
 
 	assert_string_equal(strbuf_text(&diag.text), "");
 
-	struct plan *plan = plan_create(&backend->system, program);
+	if (options.without & WITHOUT_HIST)
+		system->kernel.features[FEATURE_HIST_ARITHMETIC].is_known =
+			system->kernel.features[FEATURE_HIST].is_known = false;
+
+	struct plan *plan = plan_create(system, program);
 
 	plan->tracer_pid = 1;
 	plan->group = "g";

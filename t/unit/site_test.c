@@ -7,12 +7,13 @@
 #include <cmocka.h>
 
 #include "backend-tracefs/providers/providers.h"
+#include "backend-tracefs/system/live_system.h"
 
 /* A kernel with kprobes and these functions, which are parted by blanks. */
 struct kernel {
 	struct options options;
 	struct catalog catalog;
-	struct system system;
+	struct system *system;
 	struct strbuf kallsyms;
 };
 
@@ -23,25 +24,25 @@ static struct system *boot(struct kernel *kernel, const char *functions)
 	*kernel = (struct kernel){ .catalog.machine = NULL };
 	for (char *rest = names; rest;)
 		strbuf_printf(&kernel->kallsyms, "ffffffff81000000 t %s\n", strsep(&rest, " "));
-	system_init(&kernel->system, &kernel->options, NULL);
-	kernel->system.catalog = &kernel->catalog;
-	kernel->system.has_tried_kprobes = true;
-	kernel->system.symbols = kernel_symbols_create(
+	kernel->system = live_system_create(&kernel->options);
+	kernel->system->kernel.events = &kernel->catalog;
+	kernel->system->kernel.features[FEATURE_KPROBE].is_known = true;
+	kernel->system->kernel.symbols = kernel_symbols_create(
 		fmemopen(kernel->kallsyms.bytes, kernel->kallsyms.length, "r"));
-	return &kernel->system;
+	return kernel->system;
 }
 
 static void halt(struct kernel *kernel)
 {
-	kernel->system.catalog = NULL;
-	system_free(&kernel->system);
+	kernel->system->kernel.events = NULL;
+	system_free(kernel->system);
 	strbuf_free(&kernel->kallsyms);
 }
 
 static void expect_choice(const char *functions, const char *expected)
 {
 	struct kernel kernel;
-	const char *name = site_find(boot(&kernel, functions), (struct site)FUNCTION("new|old"));
+	const char *name = site_resolve(boot(&kernel, functions), FUNCTION(filp_flush)).name;
 
 	assert_string_equal(name ?: "none", expected);
 	halt(&kernel);
@@ -49,19 +50,20 @@ static void expect_choice(const char *functions, const char *expected)
 
 static void the_first_alternative_that_exists_is_chosen(UNUSED void **state)
 {
-	expect_choice("old new", "new");
-	expect_choice("old newer", "old");
-	expect_choice("old new.isra.0", "new.isra.0");
+	expect_choice("filp_close filp_flush", "filp_flush");
+	expect_choice("filp_close filp_flusher", "filp_close");
+	expect_choice("filp_close filp_flush.isra.0", "filp_flush.isra.0");
 }
 
 static void a_function_is_chosen_before_its_copy(UNUSED void **state)
 {
-	expect_choice("new.constprop.0 new", "new");
+	expect_choice("filp_flush.constprop.0 filp_flush", "filp_flush");
 }
 
 static void a_piece_of_a_function_is_no_copy(UNUSED void **state)
 {
-	expect_choice("new.part.0 new.cold new.isra.0.cold new.isra.0.part.0 old.part.0.isra.0",
+	expect_choice("filp_flush.part.0 filp_flush.cold filp_flush.isra.0.cold "
+		      "filp_flush.isra.0.part.0 filp_close.part.0.isra.0",
 		      "none");
 }
 

@@ -54,6 +54,13 @@ static void files_on_two_devices_are_two_objects(UNUSED void **state)
 	objects_free(&objects);
 }
 
+static const char *text_of(struct object *object, const struct fetch *fetch)
+{
+	if (fetch->op == FETCH_CONSTANT)
+		return arena_printf(&object->arena, "\\%#llx", (unsigned long long)fetch->number);
+	return arena_printf(&object->arena, "%%%s", fetch->name);
+}
+
 /* As a fetch, with any index and the lowest bit written in; or empty if it is refused. */
 static void assert_operand(struct object *object, const char *text, const char *expected)
 {
@@ -62,14 +69,16 @@ static void assert_operand(struct object *object, const char *text, const char *
 
 	if (operand_parse(&operand, text, object, 100))
 		strbuf_puts(&found, "");
-	else if (*operand.index)
-		strbuf_printf(&found, "%+lld(%s+%s*%u)", (long long)operand.offset, operand.base,
-			      operand.index, operand.scale);
+	else if (operand.scale)
+		strbuf_printf(&found, "%+lld(%s+%s*%u)", (long long)operand.offset,
+			      text_of(object, &operand.base), text_of(object, &operand.index),
+			      operand.scale);
 	else if (operand.is_in_memory)
-		strbuf_printf(&found, "%+lld(%s)", (long long)operand.offset, operand.base);
+		strbuf_printf(&found, "%+lld(%s)", (long long)operand.offset,
+			      text_of(object, &operand.base));
 	else
-		strbuf_printf(&found, operand.low_bit ? "%s>>%u" : "%s", operand.base,
-			      operand.low_bit);
+		strbuf_printf(&found, operand.low_bit ? "%s>>%u" : "%s",
+			      text_of(object, &operand.base), operand.low_bit);
 	assert_string_equal(strbuf_text(&found), expected);
 }
 

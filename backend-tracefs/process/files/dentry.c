@@ -6,19 +6,18 @@ void tap_dentry(struct tap *tap, struct place dentry, struct place root,
 		struct dentry_capture *capture)
 {
 	*capture = (struct dentry_capture){
-		.addresses = { tap_fetch(tap, dentry.base, "u64") },
+		.addresses = { tap_fetch(tap, dentry.base) },
 		.first_offset = dentry.offset,
-		.root = tap_fetch(tap, root.base, "u64"),
+		.root = tap_fetch(tap, root.base),
 	};
 	while (capture->depth < MOST_NAMES) {
-		const char *name = place_value(&tap->plan->arena,
-					       target_at(tap, dentry, "dentry", "d_name.name"));
+		struct place name = target_at(tap, dentry, MEMBER_dentry_d_name);
 
-		if (capture->depth && strlen(name) + strlen(":string") > LONGEST_FETCH)
+		if (capture->depth && tap_room_after(tap, AS(AT(name), STRING)) < 0)
 			break;
-		capture->names[capture->depth++] = tap_fetch(tap, name, "string");
-		dentry = target_at(tap, dentry, "dentry", "d_parent");
-		capture->addresses[capture->depth] = tap_fetch(tap, dentry.base, "u64");
+		capture->names[capture->depth++] = tap_text_at(tap, name);
+		dentry = target_at(tap, dentry, MEMBER_dentry_d_parent);
+		capture->addresses[capture->depth] = tap_fetch(tap, dentry.base);
 	}
 }
 

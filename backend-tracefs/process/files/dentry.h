@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "backend-tracefs/process/files/members.h"
+#include "backend-tracefs/capture/place.h"
 
 enum {
 	MOST_NAMES = 10

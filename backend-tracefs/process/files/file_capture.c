@@ -6,11 +6,10 @@ static struct file_capture *start_capture(struct tap *tap, struct mounts *mounts
 					  struct place system)
 {
 	struct file_capture *capture = arena_new(&tap->plan->arena, struct file_capture);
-	struct place type = target_at(tap, system, "super_block", "s_type");
+	struct place type = target_at(tap, system, MEMBER_super_block_s_type);
 
 	capture->mounts = mounts;
-	capture->system =
-		tap_fetch_at(tap, target_at(tap, type, "file_system_type", "name"), "string");
+	capture->system = tap_text_at(tap, target_at(tap, type, MEMBER_file_system_type_name));
 	return capture;
 }
 
@@ -19,20 +18,21 @@ static struct file_capture *tap_on_device(struct tap *tap, struct mounts *mounts
 {
 	struct file_capture *capture = start_capture(tap, mounts, system);
 
-	tap_dentry(tap, dentry, target_at(tap, system, "super_block", "s_root"), &capture->dentry);
-	capture->device = tap_fetch_at(tap, member_at(tap, system, "super_block", "s_dev"), "u32");
+	tap_dentry(tap, dentry, target_at(tap, system, MEMBER_super_block_s_root),
+		   &capture->dentry);
+	capture->device = tap_member_at(tap, system, MEMBER_super_block_s_dev);
 	return capture;
 }
 
 static struct file_capture *tap_on_mount(struct tap *tap, struct mounts *mounts,
 					 struct place dentry, struct place path)
 {
-	struct place mount = target_at(tap, path, "path", "mnt");
+	struct place mount = target_at(tap, path, MEMBER_path_mnt);
 	struct file_capture *capture =
-		start_capture(tap, mounts, target_at(tap, dentry, "dentry", "d_sb"));
+		start_capture(tap, mounts, target_at(tap, dentry, MEMBER_dentry_d_sb));
 
-	tap_dentry(tap, dentry, target_at(tap, mount, "vfsmount", "mnt_root"), &capture->dentry);
-	capture->mount = tap_mount(tap, container_at(tap, mount, "mount", "mnt"));
+	tap_dentry(tap, dentry, target_at(tap, mount, MEMBER_vfsmount_mnt_root), &capture->dentry);
+	capture->mount = tap_mount(tap, container_at(tap, mount, MEMBER_mount_mnt));
 	return capture;
 }
 
@@ -43,30 +43,30 @@ const struct file_capture *tap_file(struct tap *tap, struct mounts *mounts,
 	struct place dentry = { .base = source.dentry };
 
 	if (source.file)
-		path = member_at(tap, file, "file", "f_path");
+		path = member_at(tap, file, MEMBER_file_f_path);
 	if (!path.base)
-		return tap_on_device(tap, mounts, dentry, target_at(tap, dentry, "dentry", "d_sb"));
+		return tap_on_device(tap, mounts, dentry,
+				     target_at(tap, dentry, MEMBER_dentry_d_sb));
 	if (!dentry.base)
-		dentry = target_at(tap, path, "path", "dentry");
+		dentry = target_at(tap, path, MEMBER_path_dentry);
 
 	struct file_capture *capture = tap_on_mount(tap, mounts, dentry, path);
 
 	if (source.file) {
-		struct place inode = target_at(tap, dentry, "dentry", "d_inode");
+		struct place inode = target_at(tap, dentry, MEMBER_dentry_d_inode);
 
-		capture->inode_number =
-			tap_fetch_at(tap, member_at(tap, inode, "inode", "i_ino"), "u64");
-		capture->flags = tap_fetch_at(tap, member_at(tap, file, "file", "f_flags"), "u32");
+		capture->inode_number = tap_member_at(tap, inode, MEMBER_inode_i_ino);
+		capture->flags = tap_member_at(tap, file, MEMBER_file_f_flags);
 	}
 	return capture;
 }
 
 const struct file_capture *tap_inode(struct tap *tap, struct mounts *mounts, struct place inode)
 {
-	struct place alias = target_at(tap, inode, "inode", "i_dentry.first");
+	struct place alias = target_at(tap, inode, MEMBER_inode_i_dentry);
 
-	return tap_on_device(tap, mounts, container_at(tap, alias, "dentry", "d_u.d_alias"),
-			     target_at(tap, inode, "inode", "i_sb"));
+	return tap_on_device(tap, mounts, container_at(tap, alias, MEMBER_dentry_d_alias),
+			     target_at(tap, inode, MEMBER_inode_i_sb));
 }
 
 /* Named as /proc names them. */

@@ -6,9 +6,10 @@
 
 /* How a function's arguments name a file. */
 struct file_source {
-	const char *file;   /* a fetch that gives a struct file *, */
-	const char *path;   /* or a struct path *, */
-	const char *dentry; /* or a struct dentry *, which takes the place of the path's own */
+	const struct fetch *file; /* a struct file *, */
+	const struct fetch *path; /* or a struct path *, */
+	const struct fetch
+		*dentry; /* or a struct dentry *, which takes the place of the path's own */
 };
 
 struct file_capture {

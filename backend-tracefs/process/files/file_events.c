@@ -27,9 +27,9 @@ struct change_row {
 	enum file_detail detail;
 	struct site site;
 	void (*apply)(const struct change *change);
-	const char *values[MOST_VALUES]; /* a tracepoint's fields, or fetches */
+	const struct fetch *values[MOST_VALUES];
 	struct file_source source;
-	const char *bitmap;
+	const struct fetch *bitmap;
 	int64_t only; /* if not 0, what the first value must be */
 };
 
@@ -213,48 +213,49 @@ static void change_directory(const struct change *change)
 		(struct descriptor){ hit_file(change->hit, change->subscription->file), true });
 }
 
+#define DESCRIPTOR_TABLE MEMBER(ARG(1), files_struct, fdt)
+
 static const struct change_row rows[] = {
 	{ FILE_THREADS, TRACEPOINT("task", "task_newtask"), start_thread,
-	  .values = { "pid", "clone_flags" } },
+	  .values = { FIELD("pid"), FIELD("clone_flags") } },
 	{ FILE_THREADS, TRACEPOINT("sched", "sched_process_free"), free_thread,
-	  .values = { "pid" } },
-	{ FILE_THREADS, FUNCTION("begin_new_exec"), .apply = begin_exec },
-	{ FILE_THREADS, FUNCTION("ksys_unshare"), begin_call, .values = { [1] = "$arg1" } },
-	{ FILE_THREADS, RETURN_FROM("ksys_unshare"), finish_unshare, .values = { "$retval:s32" } },
-	{ FILE_DESCRIPTORS, FUNCTION("dup_fd"), .apply = copy_for_child },
+	  .values = { FIELD("pid") } },
+	{ FILE_THREADS, FUNCTION(begin_new_exec), .apply = begin_exec },
+	{ FILE_THREADS, FUNCTION(ksys_unshare), begin_call, .values = { [1] = ARG(1) } },
+	{ FILE_THREADS, RETURN_FROM(ksys_unshare), finish_unshare, .values = { AS(RESULT, S32) } },
+	{ FILE_DESCRIPTORS, FUNCTION(dup_fd), .apply = copy_for_child },
 	{ FILE_DESCRIPTORS,
-	  FUNCTION("fd_install"),
+	  FUNCTION(fd_install),
 	  install,
-	  { "$arg1:u32", "$arg2" },
-	  .source.file = "$arg2" },
+	  { AS(ARG(1), U32), ARG(2) },
+	  .source.file = ARG(2) },
 	{ FILE_DESCRIPTORS,
-	  FUNCTION("do_dup2"),
+	  FUNCTION(do_dup2),
 	  install,
-	  { "$arg3:u32", "$arg2" },
-	  .source.file = "$arg2" },
-	{ FILE_DESCRIPTORS, FUNCTION("file_close_fd_locked|pick_file"), close_one,
-	  .values = { "$arg2:u32" } },
-	{ FILE_DESCRIPTORS, FUNCTION("__close_range"), close_many,
-	  .values = { "$arg1:u32", "$arg2:u32", "$arg3:u32" } },
+	  { AS(ARG(3), U32), ARG(2) },
+	  .source.file = ARG(2) },
+	{ FILE_DESCRIPTORS, FUNCTION(file_close_fd_locked), close_one,
+	  .values = { AS(ARG(2), U32) } },
+	{ FILE_DESCRIPTORS, FUNCTION(__close_range), close_many,
+	  .values = { AS(ARG(1), U32), AS(ARG(2), U32), AS(ARG(3), U32) } },
 	{ FILE_DESCRIPTORS,
-	  FUNCTION("do_close_on_exec"),
+	  FUNCTION(do_close_on_exec),
 	  close_on_exec,
-	  { "files_struct($arg1)->fdt->max_fds" },
-	  .bitmap = "files_struct($arg1)->fdt->close_on_exec" },
+	  { MEMBER(DESCRIPTOR_TABLE, fdtable, max_fds) },
+	  .bitmap = MEMBER(DESCRIPTOR_TABLE, fdtable, close_on_exec) },
 	{ FILE_FLAGS,
-	  FUNCTION("do_fcntl"),
+	  FUNCTION(do_fcntl),
 	  begin_call,
-	  { "$arg2:u32", "$arg1:u32", "$arg3:u32" },
+	  { AS(ARG(2), U32), AS(ARG(1), U32), AS(ARG(3), U32) },
 	  .only = F_SETFL },
-	{ FILE_FLAGS, RETURN_FROM("do_fcntl"), finish_set_flags, .values = { "$retval:s32" } },
+	{ FILE_FLAGS, RETURN_FROM(do_fcntl), finish_set_flags, .values = { AS(RESULT, S32) } },
 	{ FILE_FLAGS,
-	  FUNCTION("do_vfs_ioctl"),
+	  FUNCTION(do_vfs_ioctl),
 	  set_nonblocking,
-	  { "$arg3:u32", "$arg2:u32", "+u0($arg4):s32" },
+	  { AS(ARG(3), U32), AS(ARG(2), U32), AS(USER_LOAD(ARG(4), 0), S32) },
 	  .only = FIONBIO },
-	{ FILE_WORKING_DIRECTORY, FUNCTION("set_fs_pwd"), change_directory,
-	  .source.path = "$arg2" },
-	{ FILE_ROOT_DIRECTORY, FUNCTION("set_fs_root"), change_directory, .source.path = "$arg2" },
+	{ FILE_WORKING_DIRECTORY, FUNCTION(set_fs_pwd), change_directory, .source.path = ARG(2) },
+	{ FILE_ROOT_DIRECTORY, FUNCTION(set_fs_root), change_directory, .source.path = ARG(2) },
 };
 
 static void hear(void *context, const struct hit *hit)
@@ -271,19 +272,11 @@ static void hear(void *context, const struct hit *hit)
 	subscription->row->apply(&change);
 }
 
-static const struct capture *tap_bitmap(struct tap *tap, const char *pointer)
-{
-	const char *fetch = tap_fetch_source(tap, pointer)->definition;
-	autofree char *address = xstrndup(fetch, strcspn(fetch, ":"));
-
-	return tap_fetch_bytes(tap, NULL, address, 0, BITMAP_SIZE);
-}
-
 static int plan_row(struct files *files, struct plan *plan, const struct change_row *row,
 		    struct diag *diag)
 {
 	struct subscription *subscription = arena_new(&plan->arena, struct subscription);
-	struct tap *tap = plan_exact_tap(plan, row->site, diag);
+	struct tap *tap = plan_named_tap(plan, row->site, diag);
 	struct listener listener = { hear, subscription, .keeps_table = true };
 
 	if (!tap)
@@ -291,13 +284,12 @@ static int plan_row(struct files *files, struct plan *plan, const struct change_
 	*subscription = (struct subscription){ .files = files, .row = row };
 	for (int i = 0; i < MOST_VALUES; i++)
 		if (row->values[i])
-			subscription->values[i] = tap->event
-							  ? tap_field(tap, row->values[i])
-							  : tap_fetch_source(tap, row->values[i]);
+			subscription->values[i] = tap_fetch(tap, row->values[i]);
 	if (row->source.file || row->source.path)
 		subscription->file = tap_file(tap, files->mounts, row->source);
 	if (row->bitmap)
-		subscription->bitmap = tap_bitmap(tap, row->bitmap);
+		subscription->bitmap =
+			tap_fetch_bytes(tap, (struct place){ .base = row->bitmap }, BITMAP_SIZE);
 	if (row->only && subscription->values[0])
 		listener.filter = arena_printf(&plan->arena, "%s==%lld",
 					       subscription->values[0]->name, (long long)row->only);

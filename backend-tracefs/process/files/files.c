@@ -32,7 +32,7 @@ static int require(struct model *model, struct plan *plan, enum fact fact, bool 
 	struct files *files = files_of(model);
 	unsigned missing = details_for(fact) & ~files->followed;
 
-	if (plan->system->recording)
+	if (system_lacks(plan->system, FEATURE_PROCFS))
 		return diag_fail(diag, "the recording does not say what files a process had open "
 				       "(to record that, run this script with --record)");
 	if (is_live_only)
@@ -139,7 +139,7 @@ struct model *files_create(struct tasks *tasks, struct mounts *mounts)
 	struct files *files = xmalloc(sizeof(*files));
 
 	*files = (struct files){
-		.model = { facts, require, seed, answer, free_files },
+		.model = { facts, require, seed, answer, .free = free_files },
 		.tasks = tasks,
 		.mounts = mounts,
 		.threads = TABLE_OF(struct holdings),

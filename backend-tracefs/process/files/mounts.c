@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/process/files/file.h"
 #include "backend-tracefs/stream/live_source.h"
 #include "backend-tracefs/task/procfs.h"
@@ -146,11 +145,11 @@ static bool read_list(struct mounts *mounts, int32_t tid)
 
 struct mount_capture tap_mount(struct tap *tap, struct place mount)
 {
-	struct place parent = target_at(tap, mount, "mount", "mnt_parent");
+	struct place parent = target_at(tap, mount, MEMBER_mount_mnt_parent);
 
 	return (struct mount_capture){
-		tap_fetch_at(tap, member_at(tap, mount, "mount", "mnt_id"), "s32"),
-		tap_fetch_at(tap, member_at(tap, parent, "mount", "mnt_id"), "s32"),
+		tap_member_at(tap, mount, MEMBER_mount_mnt_id),
+		tap_member_at(tap, parent, MEMBER_mount_mnt_id),
 	};
 }
 
@@ -275,37 +274,39 @@ static void follow_attachments(struct mounts *mounts, struct tap *tap, struct pl
 
 	at->mounts = mounts;
 	at->parent = tap_mount(tap, parent);
-	tap_dentry(tap, point, target_at(tap, parent, "mount", "mnt.mnt_root"), &at->point);
-	at->id = tap_fetch_source(tap, "mount($arg1)->mnt_id");
-	at->root = tap_fetch_source(tap, "mount($arg1)->mnt.mnt_root");
-	at->device = tap_fetch_source(tap, "mount($arg1)->mnt.mnt_sb->s_dev");
-	at->system_root = tap_fetch_source(tap, "mount($arg1)->mnt.mnt_sb->s_root");
+	tap_dentry(tap, point, target_at(tap, parent, MEMBER_mount_mnt_root), &at->point);
+	at->id = tap_fetch(tap, MEMBER(ARG(1), mount, mnt_id));
+	at->root = tap_fetch(tap, MEMBER(ARG(1), mount, mnt_root));
+	at->device = tap_fetch(tap, MEMBER(MEMBER(ARG(1), mount, mnt_sb), super_block, s_dev));
+	at->system_root =
+		tap_fetch(tap, MEMBER(MEMBER(ARG(1), mount, mnt_sb), super_block, s_root));
 	tap_listen(tap, (struct listener){ on_attach, at, .keeps_table = true });
 }
 
 /* These call each other, and the compiler inlines some of the calls: each is needed for some. */
 static int follow_attachers(struct mounts *mounts, struct plan *plan, struct diag *diag)
 {
-	static const char *const functions[] = { "commit_tree", "__attach_mnt", "attach_mnt" };
-	struct place first = { .base = "$arg1" }, second = { .base = "$arg2" };
-	struct place third = { .base = "$arg3" };
+	static const enum kernel_function functions[] = { FN_commit_tree, FN___attach_mnt,
+							  FN_attach_mnt };
+	struct place first = { .base = ARG(1) }, second = { .base = ARG(2) };
+	struct place third = { .base = ARG(3) };
 
 	for (size_t i = 0; i < COUNT_OF(functions); i++) {
-		if (i && !system_has_function(plan->system, functions[i]))
+		if (i && site_obstacle(plan->system, ENTRY_OF(functions[i]), true))
 			continue;
 
-		struct tap *tap = plan_exact_tap(plan, (struct site)FUNCTION(functions[i]), diag);
+		struct tap *tap = plan_named_tap(plan, ENTRY_OF(functions[i]), diag);
 
 		if (!tap)
 			return -1;
 		/* Only attach_mnt(mount, parent, point) has yet to fill in the mount. */
 		if (i + 1 < COUNT_OF(functions))
 			follow_attachments(mounts, tap,
-					   target_at(tap, first, "mount", "mnt_parent"),
-					   target_at(tap, first, "mount", "mnt_mountpoint"));
+					   target_at(tap, first, MEMBER_mount_mnt_parent),
+					   target_at(tap, first, MEMBER_mount_mnt_mountpoint));
 		else
 			follow_attachments(mounts, tap, second,
-					   target_at(tap, third, "mountpoint", "m_dentry"));
+					   target_at(tap, third, MEMBER_mountpoint_m_dentry));
 		if (tap->refusal)
 			return diag_fail(diag, "%s", tap->refusal);
 	}
@@ -318,11 +319,11 @@ int mounts_follow(struct mounts *mounts, struct plan *plan, struct diag *diag)
 		return 0;
 	mounts->is_followed = true;
 
-	struct tap *cleanup = plan_exact_tap(plan, (struct site)FUNCTION("cleanup_mnt"), diag);
+	struct tap *cleanup = plan_named_tap(plan, FUNCTION(cleanup_mnt), diag);
 
 	if (!cleanup)
 		return -1;
-	mounts->gone_id = tap_fetch_source(cleanup, "mount($arg1)->mnt_id");
+	mounts->gone_id = tap_fetch(cleanup, MEMBER(ARG(1), mount, mnt_id));
 	tap_listen(cleanup, (struct listener){ on_cleanup, mounts, .keeps_table = true });
 	return follow_attachers(mounts, plan, diag);
 }

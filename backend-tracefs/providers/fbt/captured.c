@@ -50,7 +50,6 @@ struct search {
 };
 
 struct listening {
-	struct plan *plan;
 	const struct marker *marker;
 	const struct capture *address, *overrun;
 	struct table *overruns;
@@ -106,7 +105,7 @@ static bool note_address(void *context, const struct record *record)
 static void search_event(struct captured_provider *provider, const struct event_format *event,
 			 const char *field, enum fbt_edge edge)
 {
-	struct recording *recording = provider->context->system->recording;
+	struct system *system = provider->context->system;
 	const struct event_field *address = event ? event_field_find(event, field) : NULL;
 
 	if (!address || address->storage != FIELD_SCALAR)
@@ -117,7 +116,7 @@ static void search_event(struct captured_provider *provider, const struct event_
 	struct search search = { provider, arena_copy(&provider->arena, &marker, sizeof(marker)) };
 
 	vec_push(&provider->markers, search.marker);
-	recording->each_record(recording, event, note_address, &search);
+	system->ops->preview_records(system, event, note_address, &search);
 }
 
 static int compare_probes(const void *left, const void *right)
@@ -136,7 +135,7 @@ static void find_probes(struct captured_provider *provider)
 	DIAG(ignored);
 
 	provider->has_searched = true;
-	system->catalog->list(system->catalog, "*", &events, &ignored);
+	system->kernel.events->list(system->kernel.events, "*", &events, &ignored);
 	vec_each(name, &events) {
 		const struct event_format *event =
 			text_starts_with(name->system, RUN_PREFIX)
@@ -164,7 +163,8 @@ static int explain_absence(const struct captured_provider *provider,
 {
 	const char *function = *description->function ? description->function : "*";
 
-	if (provider->markers.count && !provider->context->system->recording->kallsyms_size)
+	if (provider->markers.count &&
+	    !kernel_symbols_get(system_symbols(provider->context->system), 0))
 		return diag_error(diag, description->loc, "D_PDESC_ZERO",
 				  "the recording has no kernel symbols, so its functions are known "
 				  "only by address (-lP fbt lists them)");
@@ -237,7 +237,7 @@ static void on_marker(void *context, const struct hit *hit)
 		table_find(&listening->marker->probes, &address, sizeof(address));
 
 	if (listening->overrun)
-		graph_count_overrun(listening->plan, listening->overruns, hit, listening->overrun);
+		graph_count_overrun(listening->overruns, hit, listening->overrun);
 	if (!probe || !*probe || !(*probe)->extractor)
 		return;
 
@@ -246,16 +246,15 @@ static void on_marker(void *context, const struct hit *hit)
 	if (listening->marker->edge == FBT_RETURN)
 		firing->slots[0] = -1;
 	else
-		drop_own_frame(listening->plan->system, *probe, &firing->stack);
-	plan_fire(listening->plan, firing);
+		drop_own_frame(hit->run->plan->system, *probe, &firing->stack);
+	run_fire(hit->run, firing);
 }
 
 static void listen_at(struct tap *tap, const struct marker *marker)
 {
 	struct listening *listening = arena_new(&tap->plan->arena, struct listening);
 
-	*listening = (struct listening){ tap->plan, marker,
-					 .address = tap_field(tap, marker->address->name) };
+	*listening = (struct listening){ marker, .address = tap_field(tap, marker->address->name) };
 	if (!marker->is_kprobe && event_field_find(marker->event, "overrun")) {
 		listening->overrun = tap_field(tap, "overrun");
 		listening->overruns = plan_table(tap->plan, sizeof(uint64_t));
@@ -264,7 +263,7 @@ static void listen_at(struct tap *tap, const struct marker *marker)
 }
 
 /* A kprobe's format does not say what its fields were fetched from. Only a name can tell. */
-static const char *result_field(const struct marker *marker)
+static const struct fetch *result_field(struct arena *arena, const struct marker *marker)
 {
 	static const char *const names[] = { "retval", "ret" };
 
@@ -272,7 +271,7 @@ static const char *result_field(const struct marker *marker)
 		const struct event_field *field = event_field_find(marker->event, names[i]);
 
 		if (field && field->storage == FIELD_SCALAR)
-			return names[i];
+			return fetch_keep(arena, FIELD(names[i]));
 	}
 	return NULL;
 }
@@ -295,9 +294,8 @@ static int plan_probe(struct plan *plan, const struct enabled_probe *probe, stru
 {
 	struct captured_probe *own = CONTAINER_OF(probe->probe, struct captured_probe, probe);
 	const struct marker *marker = own->marker;
-	struct binding binding = { .site = { SITE_TRACEPOINT, marker->event->system,
-					     marker->event->name },
-				   .sources[RESULT_SLOT] = result_field(marker) };
+	struct binding binding = { .site = TRACEPOINT(marker->event->system, marker->event->name),
+				   .sources[RESULT_SLOT] = result_field(&plan->arena, marker) };
 	uint64_t known = (marker->edge == FBT_RETURN) | !!binding.sources[RESULT_SLOT]
 								<< RESULT_SLOT;
 	bool is_new;

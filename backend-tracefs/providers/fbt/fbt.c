@@ -3,8 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/extractor.h"
-#include "backend-tracefs/kernel/features.h"
-#include "backend-tracefs/tracefs/files.h"
+#include "backend-tracefs/capture/route.h"
 #include "dcore/base/text.h"
 
 /* With more probes than this, setting up a tracer is quicker than a kprobe for each. */
@@ -59,10 +58,10 @@ static void add_function(struct fbt_provider *fbt, struct table *by_name, char *
 static int list_functions(struct fbt_provider *fbt, struct diag *diag)
 {
 	struct table by_name = TABLE_OF(struct fbt_function *);
+	struct system *system = fbt->context->system;
 	uint32_t line = 0;
 
-	if (tracing_read(fbt->context->system->tracefs, "available_filter_functions", &fbt->listing,
-			 diag) < 0)
+	if (system->ops->list_functions(system, &fbt->listing, diag) < 0)
 		return -1;
 	for (char *rest = fbt->listing.bytes; rest;)
 		add_function(fbt, &by_name, strsep(&rest, "\n"), ++line);
@@ -87,13 +86,6 @@ static const struct probe *probe_for(struct fbt_provider *fbt, struct fbt_functi
 	return &probe->probe;
 }
 
-static const char *why_unavailable(struct system *system)
-{
-	if (!tracing_has(system->tracefs, "available_filter_functions"))
-		return "the kernel does not list its functions for tracing (CONFIG_DYNAMIC_FTRACE)";
-	return NULL;
-}
-
 bool fbt_matches_module(const char *pattern, const char *module)
 {
 	/* Solaris has the core kernel in these two. */
@@ -113,7 +105,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 	    !provider_is_asked(fbt->context, "fbt", description, diag))
 		return diag_failed(diag) ? -1 : 0;
 
-	const char *reason = why_unavailable(fbt->context->system);
+	const char *reason = system_lacks(fbt->context->system, FEATURE_FUNCTION_LIST);
 
 	if (reason && !strcmp(description->provider, "fbt"))
 		return diag_error(diag, description->loc, "D_PDESC_ZERO", "%s", reason);
@@ -196,26 +188,34 @@ static const struct signature *signature(struct provider *provider, const struct
 	return &own->signature;
 }
 
+#define NUMBERED(position) FETCH(FETCH_ARGUMENT, .number = (position))
+
+static const struct fetch *const numbered[MOST_ARGUMENTS] = {
+	NUMBERED(1),  NUMBERED(2),  NUMBERED(3),  NUMBERED(4),	NUMBERED(5),  NUMBERED(6),
+	NUMBERED(7),  NUMBERED(8),  NUMBERED(9),  NUMBERED(10), NUMBERED(11), NUMBERED(12),
+	NUMBERED(13), NUMBERED(14), NUMBERED(15), NUMBERED(16)
+};
+/* Which return instruction it was is not known. */
+static const struct fetch *const unknown_offset = CONSTANT(-1);
+
 static void add_binding(struct fbt_provider *fbt, const struct fbt_probe *probe, const char *place,
 			binding_list *bindings)
 {
-	static const char *const arguments[MOST_ARGUMENTS] = {
-		"$arg1", "$arg2",  "$arg3",  "$arg4",  "$arg5",	 "$arg6",  "$arg7",  "$arg8",
-		"$arg9", "$arg10", "$arg11", "$arg12", "$arg13", "$arg14", "$arg15", "$arg16",
-	};
+
 	struct binding binding = { .site = { SITE_FUNCTION, .name = place },
 				   .call = place,
 				   .is_whole = true };
 
 	if (probe->edge == FBT_ENTRY) {
-		memcpy(binding.sources, arguments, sizeof(arguments));
+		memcpy(binding.sources, numbered, sizeof(numbered));
 	} else {
 		const struct arch *arch = system_arch(fbt->context->system);
 
 		binding.site.kind = SITE_RETURN;
-		binding.sources[0] = "\\-1"; /* which return instruction it was is not known */
-		binding.sources[1] =
-			arch && arch->result_register ? arch->result_register : "$retval";
+		binding.sources[0] = unknown_offset;
+		binding.sources[1] = fetch_keep(
+			&fbt->arena,
+			arch && arch->result_register ? REGISTER(arch->result_register) : RESULT);
 	}
 	vec_push(bindings, binding);
 }
@@ -260,11 +260,39 @@ static void bind(struct kernel_provider *provider, const struct probe *probe,
 		add_binding(fbt, own, function->name, bindings);
 }
 
-static bool needs_kprobe(struct plan *plan, const struct enabled_probe *probe)
+struct fbt_need {
+	const struct enabled_probe *probe;
+	size_t probe_count;
+};
+
+static const char *tracer_obstacle(struct plan *plan, const void *opaque)
 {
-	return probe_slots(plan, probe) || probe_reads_memory(plan, probe) ||
-	       probe_reads_context(plan, probe);
+	const struct fbt_need *need = opaque;
+	bool is_entry = fbt_probe_of(need->probe->probe)->edge == FBT_ENTRY;
+
+	if (need->probe_count <= FEW_PROBES && system_has(plan->system, FEATURE_KPROBE))
+		return "a few kprobes are quicker to set up";
+	if (probe_slots(plan, need->probe) || probe_reads_memory(plan, need->probe) ||
+	    probe_reads_context(plan, need->probe))
+		return "it gives no arguments, memory or stacks";
+	return system_lacks(plan->system,
+			    is_entry ? FEATURE_FUNCTION_TRACER : FEATURE_GRAPH_TRACER);
 }
+
+static const char *kprobe_obstacle(struct plan *plan, UNUSED const void *need)
+{
+	return system_lacks(plan->system, FEATURE_KPROBE);
+}
+
+enum {
+	BY_TRACER,
+	BY_KPROBE
+};
+
+static const struct route routes[] = {
+	[BY_TRACER] = { "the function or graph tracer", tracer_obstacle },
+	[BY_KPROBE] = { "a kprobe each", kprobe_obstacle },
+};
 
 static int plan_kprobes(struct plan *plan, const enabled_probe_list *probes, struct diag *diag)
 {
@@ -292,22 +320,18 @@ static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *pla
 		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
 	enabled_probe_list traced = { 0 }, probed = { 0 };
-	bool is_wide = count > FEW_PROBES || system_lacks(plan->system, FEATURE_KPROBE);
-	bool has_tracer[] = { is_wide && function_tracer_sees(plan->system, FBT_ENTRY), false };
-	bool has_looked = false;
+	static const struct route_list choices = { "fbt probes", routes, COUNT_OF(routes) };
 
 	for (size_t i = 0; i < count; i++) {
-		enum fbt_edge edge = fbt_probe_of(probes[i]->probe)->edge;
-
 		if (!runs_in_vm(probes[i]))
 			continue;
-		if (edge == FBT_RETURN && is_wide && !has_looked) {
-			has_tracer[edge] = function_tracer_sees(plan->system, edge);
-			has_looked = true;
-		}
 
+		/* With no route, the kprobe's tap says why. */
 		enabled_probe_list *list =
-			has_tracer[edge] && !needs_kprobe(plan, probes[i]) ? &traced : &probed;
+			route_choose(plan, &choices, &(struct fbt_need){ probes[i], count }) ==
+					BY_TRACER
+				? &traced
+				: &probed;
 
 		vec_push(list, probes[i]);
 	}
@@ -333,8 +357,6 @@ static void free_provider(struct kernel_provider *provider)
 
 struct kernel_provider *fbt_provider_create(struct provider_context *context)
 {
-	if (context->system->recording)
-		return captured_fbt_provider_create(context);
 
 	struct fbt_provider *fbt = xcalloc(1, sizeof(*fbt));
 

@@ -39,12 +39,8 @@ static inline const struct fbt_probe *fbt_probe_of(const struct probe *probe)
 
 typedef VEC(const struct enabled_probe *) enabled_probe_list;
 
-/* Whether an instance can have the tracer that sees this edge of many functions at once. */
-bool function_tracer_sees(struct system *system, enum fbt_edge edge);
-/* Traces the probes with it. It gives no arguments and no stacks. */
+/* Traces the probes with the function tracer, or the graph tracer. Both give no arguments and no
+ * stacks. */
 int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, struct diag *diag);
-/* Adds to the plan's missed firings what a return's `overrun` tells. `known` is by thread. */
-void graph_count_overrun(struct plan *plan, struct table *known, const struct hit *hit,
-			 const struct capture *overrun);
-
-struct kernel_provider *captured_fbt_provider_create(struct provider_context *context);
+/* Adds to the run's missed firings what a return's `overrun` tells. `known` is by thread. */
+void graph_count_overrun(struct table *known, const struct hit *hit, const struct capture *overrun);

@@ -1,11 +1,9 @@
 /* function_tracer.c - fbt probes from the function and graph tracers, which take any number. */
-#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/providers/fbt/fbt.h"
-#include "backend-tracefs/tracefs/files.h"
 
 /* One kind of the tracer's records. */
 struct edge_listener {
-	struct plan *plan;
+	struct system *system;
 	const struct capture *address;
 	const struct capture *overrun; /* of returns: calls nested too deeply to follow */
 	struct table *by_name;	       /* "module`function" */
@@ -13,26 +11,6 @@ struct edge_listener {
 	struct table *overruns; /* by thread */
 	struct firing firing;
 };
-
-/* These are the top level's settings, but every instance's graph tracer obeys them. */
-static bool graph_is_unrestricted(struct tracefs_instance *tracefs)
-{
-	return tracing_starts_with(tracefs, "set_graph_function", "#### all") &&
-	       tracing_starts_with(tracefs, "set_graph_notrace", "#### no") &&
-	       tracing_starts_with(tracefs, "max_graph_depth", "0") &&
-	       tracing_starts_with(tracefs, "tracing_thresh", "0");
-}
-
-bool function_tracer_sees(struct system *system, enum fbt_edge edge)
-{
-	if (function_probes_are_off())
-		return false;
-	if (edge == FBT_ENTRY)
-		return system_event(system, "ftrace", "function");
-	/* Before this function came, only the top-level buffer could have the graph tracer. */
-	return graph_is_unrestricted(system->tracefs) &&
-	       kernel_symbols_find(system_symbols(system), "vmlinux", "allocate_fgraph_ops");
-}
 
 static char *full_name(const char *module, const char *function)
 {
@@ -49,7 +27,7 @@ static const struct enabled_probe *probe_at(struct edge_listener *listener, uint
 		return *probe;
 
 	const struct kernel_symbol *symbol =
-		kernel_symbols_at(system_symbols(listener->plan->system), address);
+		kernel_symbols_at(system_symbols(listener->system), address);
 	autofree char *name = symbol ? full_name(symbol->module, symbol->name) : NULL;
 	const struct enabled_probe **named =
 		name ? table_find(listener->by_name, name, strlen(name)) : NULL;
@@ -62,7 +40,7 @@ static void on_edge(void *context, const struct hit *hit)
 	struct edge_listener *listener = context;
 	struct firing *firing = &listener->firing;
 
-	if (plan_is_own_thread(listener->plan, hit->tid) && !(hit->flags & IN_INTERRUPT))
+	if (plan_is_own_thread(hit->run->plan, hit->tid) && !(hit->flags & IN_INTERRUPT))
 		return;
 	firing->probe = probe_at(listener, hit_value(hit, listener->address));
 	firing->timestamp = hit->timestamp;
@@ -70,12 +48,11 @@ static void on_edge(void *context, const struct hit *hit)
 	firing->tid = hit->tid;
 	firing->slots[SLOT_FLAGS] = hit->flags;
 	if (firing->probe)
-		plan_fire(listener->plan, firing);
+		run_fire(hit->run, firing);
 }
 
 /* A thread's count of calls that were too deep only grows. Each hid an entry and a return. */
-void graph_count_overrun(struct plan *plan, struct table *known, const struct hit *hit,
-			 const struct capture *overrun)
+void graph_count_overrun(struct table *known, const struct hit *hit, const struct capture *overrun)
 {
 	uint64_t count = hit_value(hit, overrun);
 
@@ -84,7 +61,7 @@ void graph_count_overrun(struct plan *plan, struct table *known, const struct hi
 
 	uint64_t *last = table_insert(known, &hit->tid, sizeof(hit->tid), NULL);
 
-	plan->missed_count += 2 * (count >= *last ? count - *last : count);
+	hit->run->missed_count += 2 * (count >= *last ? count - *last : count);
 	*last = count;
 }
 
@@ -92,7 +69,7 @@ static void on_graph_return(void *context, const struct hit *hit)
 {
 	struct edge_listener *listener = context;
 
-	graph_count_overrun(listener->plan, listener->overruns, hit, listener->overrun);
+	graph_count_overrun(listener->overruns, hit, listener->overrun);
 	on_edge(context, hit);
 }
 
@@ -100,8 +77,8 @@ static int listen_to_edge(struct plan *plan, struct instance *instance,
 			  const enabled_probe_list *probes, enum fbt_edge edge, const char *event,
 			  struct diag *diag)
 {
-	struct tap *tap = plan_tap(plan, (struct site){ SITE_TRACEPOINT, "ftrace", event },
-				   probe_loc(probes->items[0]), diag);
+	struct tap *tap =
+		plan_tap(plan, TRACEPOINT("ftrace", event), probe_loc(probes->items[0]), diag);
 
 	if (!tap)
 		return -1;
@@ -109,7 +86,7 @@ static int listen_to_edge(struct plan *plan, struct instance *instance,
 	struct edge_listener *listener = arena_new(&plan->arena, struct edge_listener);
 
 	*listener = (struct edge_listener){
-		.plan = plan,
+		.system = plan->system,
 		.address = tap_field(tap, strcmp(event, "function") ? "func" : "ip"),
 		.overrun = edge == FBT_RETURN ? tap_field(tap, "overrun") : NULL,
 		.by_name = plan_table(plan, sizeof(const struct enabled_probe *)),

@@ -86,11 +86,11 @@ static void forget_event(struct block_layer *block)
 	block->started = NULL;
 }
 
-void block_layer_mind_gaps(struct block_layer *block)
+void block_layer_mind_gaps(struct block_layer *block, const struct run *run)
 {
-	if (block->gap_count == block->plan->gap_count)
+	if (block->gap_count == run->gap_count)
 		return;
-	block->gap_count = block->plan->gap_count;
+	block->gap_count = run->gap_count;
 	transfers_abandon(&block->transfers, false);
 	table_free(block->relayed);
 }
@@ -108,28 +108,29 @@ static void tell_waiters(const struct block_layer *block)
 	}
 }
 
-/* Flushes, discards and commands move no data. */
+/* Flushes, discards and commands move no data; nor do those with a Z, for zones and zeroes. */
 static void hear(void *context, const struct hit *hit)
 {
 	const struct block_event *event = context;
 	char rwbs[RWBS_SIZE];
 
 	forget_event(event->block);
-	block_layer_mind_gaps(event->block);
+	block_layer_mind_gaps(event->block, hit->run);
 	hit_text(hit, event->rwbs, rwbs, sizeof(rwbs));
 
 	struct extent extent = { hit_value(hit, event->device), hit_value(hit, event->sector),
 				 (uint32_t)hit_value(hit, event->count), !!strchr(rwbs, 'W') };
 
-	if (extent.count && extent.sector + extent.count > extent.sector && strpbrk(rwbs, "RW"))
+	if (extent.count && extent.sector + extent.count > extent.sector && strpbrk(rwbs, "RW") &&
+	    !strchr(rwbs, 'Z'))
 		event->apply(event, hit, extent);
 	tell_waiters(event->block);
 }
 
-static void report(void *context, uint64_t now)
+static void report(void *context, struct run *run, uint64_t now)
 {
 	struct block_layer *block = context;
-	struct printer *printer = block->plan->printer;
+	struct printer *printer = run->printer;
 
 	if (now == UINT64_MAX)
 		transfers_abandon(&block->transfers, true);
@@ -139,18 +140,18 @@ static void report(void *context, uint64_t now)
 	block->lacks_submitters = false;
 	if (!block->counts_unpaired)
 		return;
-	plan_count_drops(block->plan,
-			 "io:::done did not fire for I/O whose completion was not seen",
-			 block->transfers.unfinished);
-	plan_count_drops(block->plan, "io:::done did not fire for I/O whose start was not seen",
-			 block->transfers.unstarted);
+	run_count_drops(run, "io:::done did not fire for I/O whose completion was not seen",
+			block->transfers.unfinished);
+	run_count_drops(run, "io:::done did not fire for I/O whose start was not seen",
+			block->transfers.unstarted);
 	block->transfers.unfinished = block->transfers.unstarted = 0;
 }
 
-static int follow(struct block_event event, const char *name, struct loc loc, struct diag *diag)
+static int follow(struct plan *plan, struct block_event event, const char *name, struct loc loc,
+		  struct diag *diag)
 {
-	struct plan *plan = event.block->plan;
-	struct tap *tap = plan_tap(plan, (struct site)TRACEPOINT("block", name), loc, diag);
+
+	struct tap *tap = plan_tap(plan, TRACEPOINT("block", name), loc, diag);
 
 	if (!tap)
 		return -1;
@@ -182,7 +183,7 @@ int block_layer_plan(struct block_layer *block, struct plan *plan, struct loc lo
 		{ "block_bio_complete", { .apply = complete_end } },
 	};
 
-	block->plan = plan;
+	block->is_planned = true;
 	block->relayed = plan_table(plan, sizeof(unsigned));
 	block->lacks_submitters = !system_event(plan->system, "block", events[0].name);
 	vec_push(&plan->timers, (struct timer){ report, block });
@@ -193,7 +194,7 @@ int block_layer_plan(struct block_layer *block, struct plan *plan, struct loc lo
 
 		event.block = block;
 		if ((!i || system_event(plan->system, "block", name)) &&
-		    follow(event, name, loc, diag) < 0)
+		    follow(plan, event, name, loc, diag) < 0)
 			return -1;
 	}
 	return 0;

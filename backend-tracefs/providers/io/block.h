@@ -3,17 +3,14 @@
 
 #include "backend-tracefs/providers/io/submissions.h"
 
-/* A recording may hold only the second, which can fire in a kernel thread. */
-#define QUEUE_EVENTS "block_bio_queue|block_rq_issue"
-
 struct io_wait {
 	struct transfer transfer; /* a copy */
-	uint64_t gap_count;	  /* the plan's, when it began */
+	uint64_t gap_count;	  /* the run's, when it began */
 };
 
 /* A zeroed one is ready to be planned. */
 struct block_layer {
-	struct plan *plan;
+	bool is_planned;
 	struct transfers transfers;
 	struct submissions *submissions; /* NULL if no clause reads a file */
 	struct table *relayed;		 /* sectors that a volume is about to queue */
@@ -30,5 +27,5 @@ struct block_layer {
 int block_layer_plan(struct block_layer *block, struct plan *plan, struct loc loc,
 		     struct diag *diag);
 /* Gives up on what was under way if records have been lost since the last call. */
-void block_layer_mind_gaps(struct block_layer *block);
+void block_layer_mind_gaps(struct block_layer *block, const struct run *run);
 void block_layer_free(struct block_layer *block);

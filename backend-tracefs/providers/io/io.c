@@ -62,8 +62,9 @@ static bool describe(const struct stable_firing *event, const struct transfer *t
 	if (!transfer || transfer->is_relayed)
 		return false;
 
-	const struct device *device = device_find(&state->devices, transfer->extent.device,
-						  !event->context->system->recording);
+	const struct device *device =
+		device_find(&state->devices, transfer->extent.device,
+			    system_has(event->context->system, FEATURE_PROCFS));
 
 	state->buffer = describe_buffer(transfer);
 	slots[SERIAL_SLOT] = transfer->serial;
@@ -90,7 +91,7 @@ static bool fire_each_finished(const struct stable_firing *event)
 	vec_each(transfer, &block->finished) {
 		event->firing->snapshot_count = own_snapshots;
 		if (describe(event, transfer))
-			plan_fire(block->plan, event->firing);
+			run_fire(event->hit->run, event->firing);
 	}
 	return false;
 }
@@ -105,7 +106,7 @@ static bool waits(const struct stable_firing *event)
 	const struct io_state *state = event->state;
 	const struct io_wait *wait = wait_of(state, event->hit->tid);
 
-	return wait && plan_pair_is_whole(state->block.plan, wait->gap_count) &&
+	return wait && run_pair_is_whole(event->hit->run, wait->gap_count) &&
 	       describe(event, &wait->transfer);
 }
 
@@ -123,7 +124,7 @@ static void on_sleep(void *context, const struct hit *hit)
 {
 	struct io_state *state = context;
 
-	block_layer_mind_gaps(&state->block);
+	block_layer_mind_gaps(&state->block, hit->run);
 	end_wait(state, hit->tid);
 
 	const struct transfer *transfer = transfers_oldest_of(&state->block.transfers, hit->tid);
@@ -131,7 +132,7 @@ static void on_sleep(void *context, const struct hit *hit)
 	if (!transfer)
 		return;
 	*(struct io_wait *)table_insert(&state->block.waits, &hit->tid, sizeof(hit->tid), NULL) =
-		(struct io_wait){ *transfer, state->block.plan->gap_count };
+		(struct io_wait){ *transfer, hit->run->gap_count };
 	file_share(transfer->file);
 }
 
@@ -149,15 +150,18 @@ static const struct signature of_buffer =
 		  FILE_ARGUMENT(FILE_SLOT));
 
 static const struct stable_row rows[] = {
-	{ "start", TRACEPOINT("block", QUEUE_EVENTS), .signature = &of_buffer, .adjust = starts },
+	{ "start", TRACEPOINT("block", "block_bio_queue"), .signature = &of_buffer,
+	  .adjust = starts },
+	/* A recording may hold only this, which can fire in a kernel thread. */
+	{ "start", TRACEPOINT("block", "block_rq_issue"), .adjust = starts, .route = 1 },
 	{ "done", TRACEPOINT("block", "block_rq_complete"), .signature = &of_buffer,
 	  .adjust = fire_each_finished },
 	{ "done", TRACEPOINT("block", "block_bio_complete"), .adjust = fire_each_finished,
 	  .is_optional = true },
-	{ "wait-start", FUNCTION("io_schedule"), .signature = &of_buffer, .adjust = waits },
-	{ "wait-start", FUNCTION("io_schedule_timeout"), .adjust = waits },
-	{ "wait-done", RETURN_FROM("io_schedule"), .signature = &of_buffer, .adjust = has_waited },
-	{ "wait-done", RETURN_FROM("io_schedule_timeout"), .adjust = has_waited },
+	{ "wait-start", FUNCTION(io_schedule), .signature = &of_buffer, .adjust = waits },
+	{ "wait-start", FUNCTION(io_schedule_timeout), .adjust = waits },
+	{ "wait-done", RETURN_FROM(io_schedule), .signature = &of_buffer, .adjust = has_waited },
+	{ "wait-done", RETURN_FROM(io_schedule_timeout), .adjust = has_waited },
 };
 
 static int follow_waits(struct io_state *state, struct plan *plan, struct diag *diag)
@@ -167,7 +171,7 @@ static int follow_waits(struct io_state *state, struct plan *plan, struct diag *
 		if (row->adjust != waits)
 			continue;
 
-		struct tap *tap = plan_exact_tap(plan, row->site, diag);
+		struct tap *tap = plan_named_tap(plan, row->site, diag);
 
 		if (!tap)
 			return -1;
@@ -185,7 +189,7 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 
 	state->devices.value_size = sizeof(struct device);
 	state->block.waits.value_size = sizeof(struct io_wait);
-	if (!block->plan && block_layer_plan(block, plan, probe_loc(probe), diag) < 0)
+	if (!block->is_planned && block_layer_plan(block, plan, probe_loc(probe), diag) < 0)
 		return -1;
 	block->counts_unpaired |= !strcmp(probe->probe->name, "done");
 	if (probe_takes_slots(plan, probe, 1 << FILE_SLOT) && !block->submissions &&

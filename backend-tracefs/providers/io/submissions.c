@@ -97,20 +97,23 @@ void submissions_claim(struct submissions *submissions, struct transfer *transfe
 
 static void capture_cached(struct submissions *submissions, struct tap *tap, struct mounts *mounts)
 {
-	struct place vector = target_at(tap, (struct place){ .base = "$arg1" }, "bio", "bi_io_vec");
-	struct place page = target_at(tap, vector, "bio_vec", "bv_page");
-	struct place mapping = target_at(tap, page, "folio", "mapping");
-	struct place inode = target_at(tap, mapping, "address_space", "host");
-	autofree char *flags = xasprintf("inode(%s)->i_sb->s_type->fs_flags", inode.base);
+	struct place vector =
+		target_at(tap, (struct place){ .base = ARG(1) }, MEMBER_bio_bi_io_vec);
+	struct place page = target_at(tap, vector, MEMBER_bio_vec_bv_page);
+	struct place mapping = target_at(tap, page, MEMBER_folio_mapping);
+	struct place inode = target_at(tap, mapping, MEMBER_address_space_host);
+	struct place type =
+		target_at(tap, target_at(tap, inode, MEMBER_inode_i_sb), MEMBER_super_block_s_type);
 
-	submissions->bio = tap_fetch(tap, "$arg1", "u64");
-	submissions->size = tap_fetch_source(tap, "bio($arg1)->bi_iter.bi_size");
-	submissions->disk = tap_fetch_source(tap, "bio($arg1)->bi_bdev->bd_dev");
-	submissions->page_offset = tap_fetch_source(tap, "bio($arg1)->bi_io_vec->bv_offset");
-	submissions->page_index = tap_fetch_at(tap, member_at(tap, page, "folio", "index"), "u64");
-	submissions->mapping = tap_fetch(tap, mapping.base, "u64");
-	submissions->mode = tap_fetch_at(tap, member_at(tap, inode, "inode", "i_mode"), "u16");
-	submissions->system_flags = tap_fetch_source(tap, flags);
+	submissions->bio = tap_fetch(tap, ARG(1));
+	submissions->size = tap_fetch(tap, MEMBER(ARG(1), bio, bi_size));
+	submissions->disk =
+		tap_fetch(tap, MEMBER(MEMBER(ARG(1), bio, bi_bdev), block_device, bd_dev));
+	submissions->page_offset = tap_member_at(tap, vector, MEMBER_bio_vec_bv_offset);
+	submissions->page_index = tap_member_at(tap, page, MEMBER_folio_index);
+	submissions->mapping = tap_fetch(tap, mapping.base);
+	submissions->mode = tap_member_at(tap, inode, MEMBER_inode_i_mode);
+	submissions->system_flags = tap_member_at(tap, type, MEMBER_file_system_type_fs_flags);
 	submissions->cached = tap_inode(tap, mounts, inode);
 	tap_listen(tap, (struct listener){ on_submit, submissions, .sees_tracer = true });
 }
@@ -119,24 +122,24 @@ static void capture_cached(struct submissions *submissions, struct tap *tap, str
 static void capture_direct(struct submissions *submissions, struct tap *tap, struct mounts *mounts)
 {
 	struct place control =
-		target_at(tap, (struct place){ .base = "$arg2" }, "iomap_dio", "iocb");
-	struct file_source source = { .file = target_at(tap, control, "kiocb", "ki_filp").base };
+		target_at(tap, (struct place){ .base = ARG(2) }, MEMBER_iomap_dio_iocb);
+	struct file_source source = { .file = target_at(tap, control, MEMBER_kiocb_ki_filp).base };
 
 	submissions->direct = tap_file(tap, mounts, source);
-	submissions->direct_bio = tap_fetch(tap, "$arg3", "u64");
-	submissions->direct_offset = tap_fetch(tap, "$arg4", "s64");
+	submissions->direct_bio = tap_fetch(tap, ARG(3));
+	submissions->direct_offset = tap_fetch(tap, AS(ARG(4), S64));
 	tap_listen(tap, (struct listener){ on_direct, submissions, .sees_tracer = true });
 }
 
 static int plan_site(struct submissions *submissions, struct plan *plan, struct mounts *mounts,
 		     bool is_direct, struct diag *diag)
 {
-	struct site site = FUNCTION(is_direct ? "iomap_dio_submit_bio" : "submit_bio");
+	struct site site = is_direct ? FUNCTION(iomap_dio_submit_bio) : FUNCTION(submit_bio);
 
-	if (is_direct && !site_find(plan->system, site))
+	if (is_direct && !site_resolve(plan->system, site).name)
 		return 0;
 
-	struct tap *tap = plan_exact_tap(plan, site, diag);
+	struct tap *tap = plan_named_tap(plan, site, diag);
 
 	if (!tap)
 		return -1;

@@ -28,13 +28,12 @@ struct waiter {
 struct wait {
 	uint64_t lock, since;
 	uint32_t flags;
-	uint64_t gap_count; /* the plan's, when it began */
+	uint64_t gap_count; /* the run's, when it began */
 	bool has_phase[2];  /* by whether it spun */
 	uint64_t time[2];
 };
 
 struct lockstat_state {
-	struct plan *plan;
 	struct table waits; /* by waiter */
 	struct wait ended;  /* of the hit that is being heard; zeroed unless the lock was taken */
 	const struct capture *begun_lock, *flags, *ended_lock, *result;
@@ -46,13 +45,14 @@ static void end_phase(struct wait *wait, uint64_t now)
 	wait->time[wait->flags & SPINS] += now - wait->since;
 }
 
-static void begin_wait(struct lockstat_state *state, struct waiter waiter, struct wait begun)
+static void begin_wait(struct lockstat_state *state, const struct hit *hit, struct waiter waiter,
+		       struct wait begun)
 {
 	struct wait *wait = table_insert(&state->waits, &waiter, sizeof(waiter), NULL);
 
 	if (!(wait->flags & begun.flags & MUTEX)) {
 		*wait = begun;
-		wait->gap_count = state->plan->gap_count;
+		wait->gap_count = hit->run->gap_count;
 		return;
 	}
 	end_phase(wait, begun.since);
@@ -60,7 +60,7 @@ static void begin_wait(struct lockstat_state *state, struct waiter waiter, struc
 	wait->flags = begun.flags;
 }
 
-static void end_wait(struct lockstat_state *state, struct waiter waiter, uint64_t now,
+static void end_wait(struct lockstat_state *state, const struct hit *hit, struct waiter waiter,
 		     bool is_taken)
 {
 	struct wait *wait = table_find(&state->waits, &waiter, sizeof(waiter));
@@ -68,8 +68,8 @@ static void end_wait(struct lockstat_state *state, struct waiter waiter, uint64_
 	state->ended = (struct wait){ 0 };
 	if (!wait)
 		return;
-	end_phase(wait, now);
-	if (plan_pair_is_whole(state->plan, wait->gap_count) && is_taken)
+	end_phase(wait, hit->timestamp);
+	if (run_pair_is_whole(hit->run, wait->gap_count) && is_taken)
 		state->ended = *wait;
 	table_remove(&state->waits, wait);
 }
@@ -84,7 +84,7 @@ static void on_contention(void *context, const struct hit *hit)
 	struct lockstat_state *state = context;
 	struct waiter waiter = waiter_for(hit, state->begun_lock);
 
-	begin_wait(state, waiter,
+	begin_wait(state, hit, waiter,
 		   (struct wait){ waiter.lock, hit->timestamp,
 				  .flags = hit_value(hit, state->flags) });
 }
@@ -93,8 +93,7 @@ static void on_contention_end(void *context, const struct hit *hit)
 {
 	struct lockstat_state *state = context;
 
-	end_wait(state, waiter_for(hit, state->ended_lock), hit->timestamp,
-		 !hit_value(hit, state->result));
+	end_wait(state, hit, waiter_for(hit, state->ended_lock), !hit_value(hit, state->result));
 }
 
 /* A return does not name its lock, but only an interrupt can come between it and its call. */
@@ -112,7 +111,7 @@ static void on_spin(void *context, const struct hit *hit)
 {
 	const struct spin_site *site = context;
 
-	begin_wait(site->state, spinner(hit),
+	begin_wait(site->state, hit, spinner(hit),
 		   (struct wait){ hit_value(hit, site->lock), hit->timestamp, .flags = SPINS });
 }
 
@@ -145,7 +144,7 @@ static bool takes_mutex(const struct stable_firing *event)
 
 static bool takes_spinlock(const struct stable_firing *event)
 {
-	end_wait(event->state, spinner(event->hit), event->hit->timestamp, true);
+	end_wait(event->state, event->hit, spinner(event->hit), true);
 	return reports_phase(event);
 }
 
@@ -169,9 +168,9 @@ static const struct stable_row rows[] = {
 	{ "rw-spin", CONTENTION_END, .signature = &of_rwlock, takes_rwlock, .detail = SPINS },
 	{ "rw-block", CONTENTION_END, .signature = &of_semaphore, .adjust = takes_rwlock },
 	/* The tracepoints miss a spinlock's first waiter, and in some virtual machines all. */
-	{ "spin-spin", RETURN_FROM("native_queued_spin_lock_slowpath|queued_spin_lock_slowpath"),
-	  .signature = &of_spinlock, takes_spinlock, .detail = SPINS },
-	{ "spin-spin", RETURN_FROM("__pv_queued_spin_lock_slowpath"), .adjust = takes_spinlock,
+	{ "spin-spin", RETURN_FROM(queued_spin_lock_slowpath), .signature = &of_spinlock,
+	  takes_spinlock, .detail = SPINS },
+	{ "spin-spin", RETURN_FROM(__pv_queued_spin_lock_slowpath), .adjust = takes_spinlock,
 	  .detail = SPINS, .is_optional = true },
 	{ "adaptive-acquire", .refusal = uncontended },
 	{ "adaptive-acquire-error", .refusal = uncontended },
@@ -188,15 +187,15 @@ static const struct stable_row rows[] = {
 static int follow_spins(struct lockstat_state *state, struct plan *plan, struct diag *diag)
 {
 	for (const struct stable_row *row = rows; row < rows + COUNT_OF(rows); row++) {
-		if (row->adjust != takes_spinlock || !site_find(plan->system, row->site))
+		if (row->adjust != takes_spinlock || !site_resolve(plan->system, row->site).name)
 			continue;
 
-		struct tap *tap = plan_exact_tap(plan, (struct site)FUNCTION(row->site.name), diag);
+		struct tap *tap = plan_named_tap(plan, ENTRY_OF(row->site.function), diag);
 
 		if (!tap)
 			return -1;
 
-		struct spin_site site = { state, tap_fetch(tap, "$arg1", "u64") };
+		struct spin_site site = { state, tap_fetch(tap, ARG(1)) };
 
 		tap_listen(tap,
 			   (struct listener){ on_spin, .context = arena_copy(&plan->arena, &site,
@@ -208,9 +207,8 @@ static int follow_spins(struct lockstat_state *state, struct plan *plan, struct 
 static int follow_contention(struct lockstat_state *state, struct plan *plan, struct loc loc,
 			     struct diag *diag)
 {
-	struct tap *begin =
-		plan_tap(plan, (struct site)TRACEPOINT("lock", "contention_begin"), loc, diag);
-	struct tap *end = begin ? plan_tap(plan, (struct site)CONTENTION_END, loc, diag) : NULL;
+	struct tap *begin = plan_tap(plan, TRACEPOINT("lock", "contention_begin"), loc, diag);
+	struct tap *end = begin ? plan_tap(plan, CONTENTION_END, loc, diag) : NULL;
 
 	if (!end)
 		return -1;
@@ -228,7 +226,6 @@ static int prepare(UNUSED struct provider_context *context, void *opaque, struct
 {
 	struct lockstat_state *state = opaque;
 
-	state->plan = plan;
 	state->waits = TABLE_OF(struct wait);
 	if (!strcmp(probe->probe->name, "spin-spin"))
 		return follow_spins(state, plan, diag);

@@ -31,19 +31,19 @@ static bool goes_idle(const struct stable_firing *event)
 	return !event->firing->slots[VALUE];
 }
 
-#define EACH(name, ...)                                                        \
-	{                                                                      \
-		name, __VA_ARGS__, { "=1" }, .signature = &increment_signature \
-	}
-#define WHEN(name, site, field, ...)                                           \
-	{                                                                      \
-		name, site, { "=1", [VALUE] = (field) }, &increment_signature, \
-			.adjust = __VA_ARGS__                                  \
-	}
-#define BYTES_FROM(name, function)                                                    \
+#define EACH(name, ...)                                                               \
 	{                                                                             \
-		name, RETURN_FROM(function), { "$retval:s64" }, &increment_signature, \
-			.adjust = succeeded                                           \
+		name, __VA_ARGS__, { CONSTANT(1) }, .signature = &increment_signature \
+	}
+#define WHEN(name, site, field, ...)                                                  \
+	{                                                                             \
+		name, site, { CONSTANT(1), [VALUE] = (field) }, &increment_signature, \
+			.adjust = __VA_ARGS__                                         \
+	}
+#define BYTES_FROM(name, function)                                                      \
+	{                                                                               \
+		name, RETURN_FROM(function), { AS(RESULT, S64) }, &increment_signature, \
+			.adjust = succeeded                                             \
 	}
 #define NEW_TASK TRACEPOINT("task", "task_newtask")
 #define SWITCH TRACEPOINT("sched", "sched_switch")
@@ -53,24 +53,23 @@ static const char locks[] = "Linux keeps no such count; trace the lockstat probe
 static const char no_event[] = "Linux has no event for it";
 
 static const struct stable_row rows[] = {
-	EACH("sysread", FUNCTION("vfs_read")),
-	EACH("sysread", FUNCTION("vfs_readv")),
-	EACH("syswrite", FUNCTION("vfs_write")),
-	EACH("syswrite", FUNCTION("vfs_writev")),
-	BYTES_FROM("readch", "vfs_read"),
-	BYTES_FROM("readch", "vfs_readv"),
-	BYTES_FROM("writech", "vfs_write"),
-	BYTES_FROM("writech", "vfs_writev"),
-	WHEN("sysfork", NEW_TASK, "clone_flags", forks, .detail = 0),
-	WHEN("sysvfork", NEW_TASK, "clone_flags", forks, .detail = CLONE_VFORK),
+	EACH("sysread", FUNCTION(vfs_read)),
+	EACH("sysread", FUNCTION(vfs_readv)),
+	EACH("syswrite", FUNCTION(vfs_write)),
+	EACH("syswrite", FUNCTION(vfs_writev)),
+	BYTES_FROM("readch", vfs_read),
+	BYTES_FROM("readch", vfs_readv),
+	BYTES_FROM("writech", vfs_write),
+	BYTES_FROM("writech", vfs_writev),
+	WHEN("sysfork", NEW_TASK, FIELD("clone_flags"), forks, .detail = 0),
+	WHEN("sysvfork", NEW_TASK, FIELD("clone_flags"), forks, .detail = CLONE_VFORK),
 	EACH("nthreads", NEW_TASK),
 	EACH("sysexec", TRACEPOINT("sched", "sched_process_exec")),
-	{ "pswitch", SWITCH, { "=1" }, &increment_signature, .sees_tracer = true },
-	WHEN("inv_swtch", SWITCH, "prev_state", is_involuntary, .sees_tracer = true),
-	WHEN("idlethread", SWITCH, "next_pid", goes_idle, .sees_tracer = true),
-	EACH("xcalls",
-	     FUNCTION("native_send_call_func_single_ipi|arch_send_call_function_single_ipi")),
-	EACH("xcalls", FUNCTION("native_send_call_func_ipi|arch_send_call_function_ipi_mask")),
+	{ "pswitch", SWITCH, { CONSTANT(1) }, &increment_signature, .sees_tracer = true },
+	WHEN("inv_swtch", SWITCH, FIELD("prev_state"), is_involuntary, .sees_tracer = true),
+	WHEN("idlethread", SWITCH, FIELD("next_pid"), goes_idle, .sees_tracer = true),
+	EACH("xcalls", FUNCTION(send_call_func_single_ipi)),
+	EACH("xcalls", FUNCTION(send_call_func_ipi)),
 	{ "bawrite", .refusal = buffers },
 	{ "bread", .refusal = buffers },
 	{ "bwrite", .refusal = buffers },

@@ -42,16 +42,17 @@ static bool transfers_pages(const struct stable_firing *event)
 	return is_transfer(event);
 }
 
-#define ON_FAULT(name, hook)                                                             \
-	{                                                                                \
-		name, RETURN_FROM("handle_mm_fault"), { "=1", [VALUE] = "$retval:u32" }, \
-			&increment_signature, .adjust = (hook)                           \
+#define ON_FAULT(name, hook)                                                                    \
+	{                                                                                       \
+		name, RETURN_FROM(handle_mm_fault), { CONSTANT(1), [VALUE] = AS(RESULT, U32) }, \
+			&increment_signature, .adjust = (hook)                                  \
 	}
-#define ON_TRANSFER(name, hook, operation)                                                       \
-	{                                                                                        \
-		name, FUNCTION("submit_bio"),                                                    \
-			{ "=1", [VALUE] = "bio($arg1)->bi_opf", "bio($arg1)->bi_iter.bi_size" }, \
-			&increment_signature, hook, .detail = (operation)                        \
+#define ON_TRANSFER(name, hook, operation)                                    \
+	{                                                                     \
+		name, FUNCTION(submit_bio),                                   \
+			{ CONSTANT(1), [VALUE] = MEMBER(ARG(1), bio, bi_opf), \
+			  MEMBER(ARG(1), bio, bi_size) },                     \
+			&increment_signature, hook, .detail = (operation)     \
 	}
 
 static const char by_kind[] = "Linux does not sort paging by kind of page; trace vminfo:::pgpgin "

@@ -35,25 +35,25 @@ static const struct signature of_packet =
 		  TRANSLATED_ARGUMENT(IPV4_HEADER, "struct __ipv4_header *", "ipv4info_t *"),
 		  TRANSLATED_ARGUMENT(IPV6_HEADER, "struct __ipv6_header *", "ipv6info_t *"));
 
-#define SEND(function, ...)                                                        \
-	{                                                                          \
-		"send", FUNCTION(function), { WHOLE_PACKET("$arg3") }, &of_packet, \
-			describe_packet, .detail = PACKET_SENT, __VA_ARGS__        \
+#define SEND(function, ...)                                                                        \
+	{                                                                                          \
+		"send", FUNCTION(function), { WHOLE_PACKET(ARG(3)) }, &of_packet, describe_packet, \
+			.detail = PACKET_SENT, __VA_ARGS__                                         \
 	}
-#define RECEIVE(function, ...)                                                        \
-	{                                                                             \
-		"receive", FUNCTION(function), { WHOLE_PACKET("$arg1") }, &of_packet, \
-			describe_packet, .detail = PACKET_ARRIVED, __VA_ARGS__        \
+#define RECEIVE(function, ...)                                                       \
+	{                                                                            \
+		"receive", FUNCTION(function), { WHOLE_PACKET(ARG(1)) }, &of_packet, \
+			describe_packet, .detail = PACKET_ARRIVED, __VA_ARGS__       \
 	}
 
 static const struct stable_row rows[] = {
-	SEND("ip_output"),
-	SEND("ip_mc_output"),
-	SEND("ip6_output", .is_optional = true),
-	RECEIVE("ip_local_deliver"),
-	RECEIVE("ip_forward"),
-	RECEIVE("ip6_input", .is_optional = true),
-	RECEIVE("ip6_forward", .is_optional = true),
+	SEND(ip_output),
+	SEND(ip_mc_output),
+	SEND(ip6_output, .is_optional = true),
+	RECEIVE(ip_local_deliver),
+	RECEIVE(ip_forward),
+	RECEIVE(ip6_input, .is_optional = true),
+	RECEIVE(ip6_forward, .is_optional = true),
 };
 
 struct kernel_provider *ip_provider_create(struct provider_context *context)

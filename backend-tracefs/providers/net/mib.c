@@ -6,7 +6,6 @@
  */
 #include <netinet/ip_icmp.h>
 
-#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/providers/net/packet.h"
 
 enum {
@@ -172,105 +171,109 @@ static bool receives_early(const struct stable_firing *event)
 	return data.start > 0 && counts(event, data.end - data.start);
 }
 
-#define EACH_CALL(name, function, ...)                                                             \
-	{                                                                                          \
-		name, FUNCTION(function), { "=1" }, .signature = &increment_signature, __VA_ARGS__ \
+#define EACH_CALL(name, function, ...)                                                        \
+	{                                                                                     \
+		name, FUNCTION(function), { CONSTANT(1) }, .signature = &increment_signature, \
+							   __VA_ARGS__                        \
 	}
 #define WHEN(name, site, value, hook, ...)                                                 \
 	{                                                                                  \
 		name, site, { [VALUE] = (value) }, &increment_signature, .adjust = (hook), \
 									 __VA_ARGS__       \
 	}
-#define ON_RESULT(name, function, ...) WHEN(name, RETURN_FROM(function), "$retval:s32", __VA_ARGS__)
+#define ON_RESULT(name, function, ...) \
+	WHEN(name, RETURN_FROM(function), AS(RESULT, S32), __VA_ARGS__)
 #define ON_CHANGE(name, from, to)                                                         \
 	{                                                                                 \
 		name, TRACEPOINT("sock", "inet_sock_set_state"),                          \
-			{ [PROTOCOL] = "protocol", [VALUE] = "oldstate", "newstate" },    \
+			{ [PROTOCOL] = FIELD("protocol"),                                 \
+			  [VALUE] = FIELD("oldstate"),                                    \
+			  FIELD("newstate") },                                            \
 			&increment_signature, changes_tcp_state, .detail = BOTH(from, to) \
 	}
 /* The control block is a struct tcp_skb_cb. */
-#define ON_TRANSMIT(name, hook, slot)                                \
-	{                                                            \
-		name, FUNCTION("__tcp_transmit_skb"),                \
-			{ [PAYLOAD] = "sk_buff($arg2)->len",         \
-			  "sk_buff($arg2)->cb[0]:u32",               \
-			  "sk_buff($arg2)->cb[4]:u32",               \
-			  "sk_buff($arg2)->cb[8]:u16",               \
-			  "tcp_sock($arg1)->snd_nxt" },              \
-			&increment_signature, hook, .detail = (slot) \
+#define ON_TRANSMIT(name, hook, slot)                                   \
+	{                                                               \
+		name, FUNCTION(__tcp_transmit_skb),                     \
+			{ [PAYLOAD] = MEMBER(ARG(2), sk_buff, len),     \
+			  AS(MEMBER_BYTE(ARG(2), sk_buff, cb, 0), U32), \
+			  AS(MEMBER_BYTE(ARG(2), sk_buff, cb, 4), U32), \
+			  AS(MEMBER_BYTE(ARG(2), sk_buff, cb, 8), U16), \
+			  MEMBER(ARG(1), tcp_sock, snd_nxt) },          \
+			&increment_signature, hook, .detail = (slot)    \
 	}
-#define ON_ARRIVAL_AT(name, function, skb, sk, ...)                                  \
-	{                                                                            \
-		name, FUNCTION(function),                                            \
-			{ RECEIVED_PACKET(skb, sk),                                  \
-			  [VALUE] = MEMBER_OF("tcp_sock", sk, "rcv_nxt"),            \
-			  MEMBER_OF("sock_common", sk, "skc_state") },               \
-			&increment_signature, __VA_ARGS__, .detail = PACKET_RECEIVED \
+#define ON_ARRIVAL_AT(name, function, skb, sk, ...)                                          \
+	{                                                                                    \
+		name, FUNCTION(function),                                                    \
+			{ RECEIVED_PACKET(skb, sk), [VALUE] = MEMBER(sk, tcp_sock, rcv_nxt), \
+			  MEMBER(sk, sock_common, skc_state) },                              \
+			&increment_signature, __VA_ARGS__, .detail = PACKET_RECEIVED         \
 	}
-#define ON_ARRIVAL(name, hook)                                                    \
-	ON_ARRIVAL_AT(name, "tcp_v4_do_rcv", "$arg2", "$arg1", hook),             \
-		ON_ARRIVAL_AT(name, "tcp_child_process", "$arg3", "$arg2", hook), \
-		ON_ARRIVAL_AT(name, "tcp_v6_do_rcv", "$arg2", "$arg1", hook, .is_optional = true)
+#define ON_ARRIVAL(name, hook)                                                \
+	ON_ARRIVAL_AT(name, tcp_v4_do_rcv, ARG(2), ARG(1), hook),             \
+		ON_ARRIVAL_AT(name, tcp_child_process, ARG(3), ARG(2), hook), \
+		ON_ARRIVAL_AT(name, tcp_v6_do_rcv, ARG(2), ARG(1), hook, .is_optional = true)
 #define ON_ICMP_ERROR(name, function, type, code, ...)                                            \
 	{                                                                                         \
-		name, FUNCTION(function), { [VALUE] = "$arg2:u8", "$arg3:u8" },                   \
+		name, FUNCTION(function), { [VALUE] = AS(ARG(2), U8), AS(ARG(3), U8) },           \
 			&increment_signature, values_are, .detail = BOTH(type, code), __VA_ARGS__ \
 	}
 #define ON_IP_INPUT(name, function, ...)                                          \
-	WHEN(name, FUNCTION(function), "sk_buff($arg1)->__pkt_type_offset[0]:u8", \
+	WHEN(name, FUNCTION(function), AS(MEMBER(ARG(1), sk_buff, pkt_type), U8), \
 	     is_for_this_host, __VA_ARGS__)
-#define ICMP_TYPE(suffix, type)                                                             \
-	WHEN("icmpIn" suffix, FUNCTION("icmp_rcv"), "sk_buff($arg1)->data[0]:u8", value_is, \
-	     .detail = (type)),                                                             \
-	{                                                                                   \
-		"icmpOut" suffix, FUNCTION("__ip_local_out"),                               \
-			{ WHOLE_PACKET("$arg3"), [VALUE] = ("=" PACKET_QUOTE(type)) },      \
-			&increment_signature, sends_icmp_type, .detail = PACKET_SENT        \
+#define ICMP_TYPE(suffix, type)                                                                   \
+	WHEN("icmpIn" suffix, FUNCTION(icmp_rcv), AS(LOAD(MEMBER(ARG(1), sk_buff, data), 0), U8), \
+	     value_is, .detail = (type)),                                                         \
+	{                                                                                         \
+		"icmpOut" suffix, FUNCTION(__ip_local_out),                                       \
+			{ WHOLE_PACKET(ARG(3)), [VALUE] = CONSTANT(type) }, &increment_signature, \
+			sends_icmp_type, .detail = PACKET_SENT                                    \
 	}
 #define NOTHING_MORE(skb, sk)
 
 static const char no_site[] = "no one function of Linux bumps this counter; read /proc/net/snmp";
 
 static const struct stable_row rows[] = {
-	ON_RESULT("tcpActiveOpens", "tcp_connect", value_is, .detail = 0),
+	ON_RESULT("tcpActiveOpens", tcp_connect, value_is, .detail = 0),
 	ON_CHANGE("tcpPassiveOpens", TCP_LISTEN, TCP_SYN_RECV),
 	ON_CHANGE("tcpEstabResets", TCP_ESTABLISHED, TCP_CLOSE),
 	ON_CHANGE("tcpEstabResets", TCP_CLOSE_WAIT, TCP_CLOSE),
-	EACH_CALL("tcpInSegs", "tcp_v4_rcv"),
-	EACH_CALL("tcpInSegs", "tcp_v6_rcv", .is_optional = true),
+	EACH_CALL("tcpInSegs", tcp_v4_rcv),
+	EACH_CALL("tcpInSegs", tcp_v6_rcv, .is_optional = true),
 	ON_TRANSMIT("tcpOutSegs", sends_first_time, SEGMENTS),
-	EACH_CALL("tcpOutSegs", "tcp_make_synack"),
-	EACH_CALL("tcpOutSegs", "ip_send_unicast_reply"),
-	EACH_CALL("tcpOutSegs", "tcp_v6_send_response", .is_optional = true),
+	EACH_CALL("tcpOutSegs", tcp_make_synack),
+	EACH_CALL("tcpOutSegs", ip_send_unicast_reply),
+	EACH_CALL("tcpOutSegs", tcp_v6_send_response, .is_optional = true),
 	ON_TRANSMIT("tcpOutDataSegs", sends_new_data, SEGMENTS),
 	ON_TRANSMIT("tcpOutDataBytes", sends_new_data, PAYLOAD),
 	ON_TRANSMIT("tcpRetransSegs", sends_again, SEGMENTS),
-	{ "tcpRetransSegs", TRACEPOINT("tcp", "tcp_retransmit_synack"), .sources = { "=1" } },
+	{ "tcpRetransSegs", TRACEPOINT("tcp", "tcp_retransmit_synack"),
+	  .sources = { CONSTANT(1) } },
 	ON_TRANSMIT("tcpRetransBytes", sends_again, PAYLOAD),
 	SENT_SEGMENTS("tcpOutRsts", NOTHING_MORE, &increment_signature, .adjust = sends_reset),
 	ON_ARRIVAL("tcpInDataInorderBytes", receives_in_order),
 	ON_ARRIVAL("tcpInDataDupBytes", receives_again),
 	ON_ARRIVAL("tcpInDataUnorderBytes", receives_early),
 
-	WHEN("udpInDatagrams", FUNCTION("skb_consume_udp"), "$arg3:s32", is_no_peek),
-	ON_RESULT("udpInErrors", "__udp_enqueue_schedule_skb", value_is_set),
-	WHEN("udpInCksumErrs", TRACEPOINT("skb", "kfree_skb"), "reason", is_checksum_drop),
+	WHEN("udpInDatagrams", FUNCTION(skb_consume_udp), AS(ARG(3), S32), is_no_peek),
+	ON_RESULT("udpInErrors", __udp_enqueue_schedule_skb, value_is_set),
+	WHEN("udpInCksumErrs", TRACEPOINT("skb", "kfree_skb"), FIELD("reason"), is_checksum_drop),
 	/* A sum that is checked while recvmsg() copies. Only UDP passes a destructor. */
-	WHEN("udpInCksumErrs", FUNCTION("__sk_queue_drop_skb"), "$arg5", value_is_set),
-	ON_ICMP_ERROR("udpNoPorts", "__icmp_send", ICMP_DEST_UNREACH, ICMP_PORT_UNREACH),
-	ON_ICMP_ERROR("udpNoPorts", "icmp6_send", ICMP6_UNREACHABLE, ICMP6_NO_PORT,
+	WHEN("udpInCksumErrs", FUNCTION(__sk_queue_drop_skb), ARG(5), value_is_set),
+	ON_ICMP_ERROR("udpNoPorts", __icmp_send, ICMP_DEST_UNREACH, ICMP_PORT_UNREACH),
+	ON_ICMP_ERROR("udpNoPorts", icmp6_send, ICMP6_UNREACHABLE, ICMP6_NO_PORT,
 		      .is_optional = true),
-	ON_RESULT("udpOutDatagrams", "udp_send_skb", value_is, .detail = 0),
-	ON_RESULT("udpOutDatagrams", "udp_v6_send_skb", value_is, .is_optional = true),
-	ON_RESULT("udpOutErrors", "udp_send_skb", value_is_set),
-	ON_RESULT("udpOutErrors", "udp_v6_send_skb", value_is_set, .is_optional = true),
+	ON_RESULT("udpOutDatagrams", udp_send_skb, value_is, .detail = 0),
+	ON_RESULT("udpOutDatagrams", udp_v6_send_skb, value_is, .is_optional = true),
+	ON_RESULT("udpOutErrors", udp_send_skb, value_is_set),
+	ON_RESULT("udpOutErrors", udp_v6_send_skb, value_is_set, .is_optional = true),
 
-	ON_IP_INPUT("ipInReceives", "ip_rcv_core"),
-	EACH_CALL("ipOutRequests", "__ip_local_out"),
-	ON_IP_INPUT("ipv6InReceives", "ip6_rcv_core"),
+	ON_IP_INPUT("ipInReceives", ip_rcv_core),
+	EACH_CALL("ipOutRequests", __ip_local_out),
+	ON_IP_INPUT("ipv6InReceives", ip6_rcv_core),
 
-	EACH_CALL("icmpInMsgs", "icmp_rcv"),
-	EACH_CALL("icmpOutMsgs", "icmp_out_count"),
+	EACH_CALL("icmpInMsgs", icmp_rcv),
+	EACH_CALL("icmpOutMsgs", icmp_out_count),
 	ICMP_TYPE("DestUnreachs", ICMP_DEST_UNREACH),
 	ICMP_TYPE("Echos", ICMP_ECHO),
 	ICMP_TYPE("EchoReps", ICMP_ECHOREPLY),

@@ -38,28 +38,27 @@ enum packet_stage {
 	PACKET_RECEIVED, /* data points past the IP header, at or after the next one */
 };
 
-#define MEMBER_OF(type, pointer, path) (type "(" pointer ")->" path)
+#define SOCKET_OF(skb) MEMBER(skb, sk_buff, sk)
 
 /* In a window that starts this far before the data, the longest IPv4 header still fits. */
 #define PACKET_LOOK_BACK 76
-#define PACKET_QUOTE(number) #number
-#define PACKET_SOURCES_FROM(skb, start)                                                        \
-	[PACKET_ADDRESS] = (skb),                                                              \
-	[PACKET_WINDOW] = MEMBER_OF("sk_buff", skb, "data[-" PACKET_QUOTE(start) "]:x64[12]"), \
-	[PACKET_HEAD] = MEMBER_OF("sk_buff", skb, "head"),                                     \
-	[PACKET_DATA] = MEMBER_OF("sk_buff", skb, "data"),                                     \
-	[PACKET_NETWORK_OFFSET] = MEMBER_OF("sk_buff", skb, "network_header"),                 \
-	[PACKET_TRANSPORT_OFFSET] = MEMBER_OF("sk_buff", skb, "transport_header"),             \
-	[PACKET_LENGTH] = MEMBER_OF("sk_buff", skb, "len")
+
+#define PACKET_SOURCES_FROM(skb, start)                                                         \
+	[PACKET_ADDRESS] = (skb),                                                               \
+	[PACKET_WINDOW] = AS(LOAD(MEMBER(skb, sk_buff, data), -(start)), BITS(8, 12)),          \
+	[PACKET_HEAD] = MEMBER(skb, sk_buff, head), [PACKET_DATA] = MEMBER(skb, sk_buff, data), \
+	[PACKET_NETWORK_OFFSET] = MEMBER(skb, sk_buff, network_header),                         \
+	[PACKET_TRANSPORT_OFFSET] = MEMBER(skb, sk_buff, transport_header),                     \
+	[PACKET_LENGTH] = MEMBER(skb, sk_buff, len)
 /* For PACKET_SENT and PACKET_ARRIVED, where the packet names its socket. */
-#define WHOLE_PACKET(skb) \
-	PACKET_SOURCES_FROM(skb, 0), [PACKET_SOCKET] = MEMBER_OF("sk_buff", skb, "sk")
+#define WHOLE_PACKET(skb) PACKET_SOURCES_FROM(skb, 0), [PACKET_SOCKET] = SOCKET_OF(skb)
 /* For PACKET_RECEIVED. */
-#define RECEIVED_PACKET(skb, sk) PACKET_SOURCES_FROM(skb, PACKET_LOOK_BACK), [PACKET_SOCKET] = (sk)
+#define RECEIVED_PACKET(skb, socket) \
+	PACKET_SOURCES_FROM(skb, PACKET_LOOK_BACK), [PACKET_SOCKET] = (socket)
 /* For ip6_xmit(), through which every TCP segment over IPv6 leaves. */
-#define IPV6_SEGMENT                                                             \
-	WHOLE_PACKET("$arg2"), [PACKET_FLOW] = "flowi6($arg3)->daddr[0]:x64[4]", \
-			       [PACKET_FLOW_PROTOCOL] = "flowi6($arg3)->__fl_common.flowic_proto"
+#define IPV6_SEGMENT                                                                         \
+	WHOLE_PACKET(ARG(2)), [PACKET_FLOW] = AS(MEMBER(ARG(3), flowi6, daddr), BITS(8, 4)), \
+			      [PACKET_FLOW_PROTOCOL] = MEMBER(ARG(3), flowi6, proto)
 
 /* D's struct __ip_route. IPv4 addresses are in their IPv4-mapped form. */
 struct ip_route {
@@ -95,14 +94,14 @@ bool packet_find_segment(struct packet *packet, struct tcphdr *header,
 			 const struct stable_firing *event);
 
 /* The rows for the segments that leave. more(SKB, SK) gives further sources. */
-#define SENT_SEGMENTS(name, more, ...)                                                             \
-	{ name,                                                                                    \
-	  FUNCTION("__ip_local_out"),                                                              \
-	  { WHOLE_PACKET("$arg3"), more("$arg3", "$arg2") },                                       \
-	  __VA_ARGS__ },                                                                           \
-	{                                                                                          \
-		name, FUNCTION("ip6_xmit"), { IPV6_SEGMENT, more("$arg2", "$arg1") }, __VA_ARGS__, \
-			.is_optional = true                                                        \
+#define SENT_SEGMENTS(name, more, ...)                                                         \
+	{ name,                                                                                \
+	  FUNCTION(__ip_local_out),                                                            \
+	  { WHOLE_PACKET(ARG(3)), more(ARG(3), ARG(2)) },                                      \
+	  __VA_ARGS__ },                                                                       \
+	{                                                                                      \
+		name, FUNCTION(ip6_xmit), { IPV6_SEGMENT, more(ARG(2), ARG(1)) }, __VA_ARGS__, \
+			.is_optional = true                                                    \
 	}
 
 #define PACKET_ARGUMENTS                                                        \

@@ -4,7 +4,6 @@
  * No one site sees every segment together with its socket. One that arrives goes to a socket, to a
  * half-open request, to a time-wait entry or to none of these, and each way has its row.
  */
-#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/providers/net/packet.h"
 
 enum {
@@ -38,7 +37,6 @@ struct tcp_state {
 	struct table arrivals;	     /* by CPU: the last one */
 	struct table implied_states; /* by socket: one that it is in, but that no event has shown */
 	const struct capture *closing_socket;
-	const struct plan *plan;
 	uint64_t gap_count;
 };
 
@@ -147,23 +145,23 @@ static bool is_refused(const struct stable_firing *event)
 }
 
 /* After a loss of records, an address may be another socket's. */
-static struct table *implied_states(struct tcp_state *state)
+static struct table *implied_states(struct tcp_state *state, const struct hit *hit)
 {
-	if (state->gap_count != state->plan->gap_count)
+	if (state->gap_count != hit->run->gap_count)
 		table_free(&state->implied_states);
-	state->gap_count = state->plan->gap_count;
+	state->gap_count = hit->run->gap_count;
 	return &state->implied_states;
 }
 
 static int *implied_state(const struct stable_firing *event)
 {
-	return table_find(implied_states(state_of(event)), &event->firing->slots[PACKET_SOCKET],
-			  sizeof(int64_t));
+	return table_find(implied_states(state_of(event), event->hit),
+			  &event->firing->slots[PACKET_SOCKET], sizeof(int64_t));
 }
 
-static void imply_state(struct tcp_state *state, int64_t socket, int implied)
+static void imply_state(struct tcp_state *state, const struct hit *hit, int64_t socket, int implied)
 {
-	*(int *)table_insert(implied_states(state), &socket, sizeof(socket), NULL) = implied;
+	*(int *)table_insert(implied_states(state, hit), &socket, sizeof(socket), NULL) = implied;
 }
 
 static bool publish_change(const struct stable_firing *event, int from, int to)
@@ -205,7 +203,7 @@ static bool changes_state(const struct stable_firing *event)
 	if (from != TCP_LISTEN || to != TCP_SYN_RECV)
 		return publish_change(event, from, to);
 	/* The new socket still has its listener's addresses, so wait for its next event. */
-	imply_state(state_of(event), slots[PACKET_SOCKET], to);
+	imply_state(state_of(event), event->hit, slots[PACKET_SOCKET], to);
 	return false;
 }
 
@@ -221,29 +219,28 @@ static const struct signature of_change =
 		  PLAIN_ARGUMENT(PACKET_HEADER, "void *"),
 		  TRANSLATED_ARGUMENT(OLD_STATE, "__tcp_state_t", "tcplsinfo_t *"));
 
-#define SENDER_STATE(skb) [SOCKET_STATE] = MEMBER_OF("sk_buff", skb, "sk->__sk_common.skc_state")
-#define SENDER(skb, sk) SENDER_STATE(skb), [CONDITION] = MEMBER_OF("sk_buff", skb, "sk->sk_type")
-#define CONNECTOR(skb, sk) \
-	SENDER_STATE(skb), [CONDITION] = MEMBER_OF("tcp_sock", sk, "total_retrans")
-#define RECEIVED(name, function, skb, sk, condition, ...)                             \
-	{                                                                             \
-		name, FUNCTION(function),                                             \
-			{ RECEIVED_PACKET(skb, sk),                                   \
-			  [SOCKET_STATE] = MEMBER_OF("sock_common", sk, "skc_state"), \
-			  [CONDITION] = (condition) },                                \
-			&of_segment, __VA_ARGS__, .detail = PACKET_RECEIVED           \
+#define SENDER_STATE(skb) [SOCKET_STATE] = MEMBER(SOCKET_OF(skb), sock_common, skc_state)
+#define SENDER(skb, sk) SENDER_STATE(skb), [CONDITION] = MEMBER(SOCKET_OF(skb), sock, sk_type)
+#define CONNECTOR(skb, sk) SENDER_STATE(skb), [CONDITION] = MEMBER(sk, tcp_sock, total_retrans)
+#define RECEIVED(name, function, skb, sk, condition, ...)                      \
+	{                                                                      \
+		name, FUNCTION(function),                                      \
+			{ RECEIVED_PACKET(skb, sk),                            \
+			  [SOCKET_STATE] = MEMBER(sk, sock_common, skc_state), \
+			  [CONDITION] = (condition) },                         \
+			&of_segment, __VA_ARGS__, .detail = PACKET_RECEIVED    \
 	}
 #define STATE_CHANGE(hook)                                                 \
 	{                                                                  \
 		"state-change", TRACEPOINT("sock", "inet_sock_set_state"), \
-			{ [PACKET_SOCKET] = "skaddr",                      \
-			  [OLD_STATE] = "oldstate",                        \
-			  "newstate",                                      \
-			  "protocol",                                      \
-			  "sport",                                         \
-			  "dport",                                         \
-			  "saddr_v6",                                      \
-			  "daddr_v6" },                                    \
+			{ [PACKET_SOCKET] = FIELD("skaddr"),               \
+			  [OLD_STATE] = FIELD("oldstate"),                 \
+			  FIELD("newstate"),                               \
+			  FIELD("protocol"),                               \
+			  FIELD("sport"),                                  \
+			  FIELD("dport"),                                  \
+			  FIELD("saddr_v6"),                               \
+			  FIELD("daddr_v6") },                             \
 			&of_change, .adjust = (hook)                       \
 	}
 
@@ -251,19 +248,19 @@ static const struct stable_row rows[] = {
 	SENT_SEGMENTS("connect-request", CONNECTOR, &of_segment, .adjust = sends_first_syn),
 	SENT_SEGMENTS("accept-refused", SENDER, &of_segment, .adjust = sends_refusal),
 	SENT_SEGMENTS("send", SENDER, &of_segment, .adjust = sends),
-	RECEIVED("receive", "tcp_v4_do_rcv", "$arg2", "$arg1", NULL, receives),
-	RECEIVED("receive", "tcp_v6_do_rcv", "$arg2", "$arg1", NULL, receives_ipv6,
+	RECEIVED("receive", tcp_v4_do_rcv, ARG(2), ARG(1), NULL, receives),
+	RECEIVED("receive", tcp_v6_do_rcv, ARG(2), ARG(1), NULL, receives_ipv6,
 		 .is_optional = true),
-	RECEIVED("receive", "tcp_check_req", "$arg2", "$arg3", NULL, receives),
-	RECEIVED("receive", "tcp_timewait_state_process", "$arg2", "$arg1", NULL, receives),
+	RECEIVED("receive", tcp_check_req, ARG(2), ARG(3), NULL, receives),
+	RECEIVED("receive", tcp_timewait_state_process, ARG(2), ARG(1), NULL, receives),
 	/* With a socket, the segment has been seen already. */
-	RECEIVED("receive", "tcp_v4_send_reset", "$arg2", "$arg1", "$arg1", receives),
-	RECEIVED("receive", "tcp_v6_send_reset", "$arg2", "$arg1", "$arg1", receives,
+	RECEIVED("receive", tcp_v4_send_reset, ARG(2), ARG(1), ARG(1), receives),
+	RECEIVED("receive", tcp_v6_send_reset, ARG(2), ARG(1), ARG(1), receives,
 		 .is_optional = true),
-	RECEIVED("connect-established", "tcp_init_transfer", "$arg3", "$arg1", "$arg2:s32",
+	RECEIVED("connect-established", tcp_init_transfer, ARG(3), ARG(1), AS(ARG(2), S32),
 		 connects),
-	RECEIVED("accept-established", "tcp_init_transfer", "$arg3", "$arg1", "$arg2:s32", accepts),
-	RECEIVED("connect-refused", "tcp_reset", "$arg2", "$arg1", NULL, is_refused),
+	RECEIVED("accept-established", tcp_init_transfer, ARG(3), ARG(1), AS(ARG(2), S32), accepts),
+	RECEIVED("connect-refused", tcp_reset, ARG(2), ARG(1), NULL, is_refused),
 	STATE_CHANGE(enters_implied_state),
 	STATE_CHANGE(changes_state),
 };
@@ -273,7 +270,7 @@ static void on_time_wait(void *context, const struct hit *hit)
 {
 	struct tcp_state *state = context;
 
-	imply_state(state, hit_value(hit, state->closing_socket), TCP_TIME_WAIT);
+	imply_state(state, hit, hit_value(hit, state->closing_socket), TCP_TIME_WAIT);
 }
 
 /* A recording's event can have any shape. */
@@ -289,9 +286,8 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 		   const struct enabled_probe *probe, struct diag *diag)
 {
 	struct tcp_state *state = opaque;
-	struct site site = FUNCTION("tcp_time_wait");
+	struct site site = FUNCTION(tcp_time_wait);
 
-	state->plan = plan;
 	state->arrivals = TABLE_OF(struct arrival);
 	state->implied_states = TABLE_OF(int);
 	if (strcmp(probe->probe->name, "state-change") != 0)
@@ -300,14 +296,14 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 		return diag_error(diag, probe_loc(probe), NULL,
 				  "tcp:::state-change cannot fire: its event lacks the addresses "
 				  "saddr_v6 and daddr_v6");
-	if (!system_has_function(context->system, site.name))
+	if (site_obstacle(context->system, site, true))
 		return 0;
 
-	struct tap *tap = plan_tap(plan, site, probe_loc(probe), diag);
+	struct tap *tap = plan_named_tap(plan, site, diag);
 
 	if (!tap)
 		return -1;
-	state->closing_socket = tap_fetch(tap, "$arg1", "u64");
+	state->closing_socket = tap_fetch(tap, ARG(1));
 	tap_listen(tap, (struct listener){ on_time_wait, .context = state });
 	return 0;
 }

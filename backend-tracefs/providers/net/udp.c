@@ -25,25 +25,26 @@ static const struct signature of_datagram =
 		  TRANSLATED_ARGUMENT(PACKET_HEADER, "struct __udp_header *", "udpinfo_t *"));
 
 #define SENT_DATAGRAM(skb) \
-	WHOLE_PACKET(skb), [SOCKET_PROTOCOL] = MEMBER_OF("sk_buff", skb, "sk->sk_protocol")
+	WHOLE_PACKET(skb), [SOCKET_PROTOCOL] = MEMBER(SOCKET_OF(skb), sock, sk_protocol)
 
 static const struct stable_row rows[] = {
 	{ "send",
-	  FUNCTION("ip_send_skb"),
-	  { SENT_DATAGRAM("$arg2") },
+	  FUNCTION(ip_send_skb),
+	  { SENT_DATAGRAM(ARG(2)) },
 	  &of_datagram,
 	  describe_datagram,
 	  .detail = PACKET_SENT },
 	{ "send",
-	  FUNCTION("ip6_send_skb"),
-	  { SENT_DATAGRAM("$arg1") },
+	  FUNCTION(ip6_send_skb),
+	  { SENT_DATAGRAM(ARG(1)) },
 	  &of_datagram,
 	  describe_datagram,
 	  .detail = PACKET_SENT,
 	  .is_optional = true },
 	{ "receive",
-	  FUNCTION("__udp_enqueue_schedule_skb"),
-	  { RECEIVED_PACKET("$arg2", "$arg1"), [SOCKET_PROTOCOL] = "sock($arg1)->sk_protocol" },
+	  FUNCTION(__udp_enqueue_schedule_skb),
+	  { RECEIVED_PACKET(ARG(2), ARG(1)), [SOCKET_PROTOCOL] =
+						     MEMBER(ARG(1), sock, sk_protocol) },
 	  &of_datagram,
 	  describe_datagram,
 	  .detail = PACKET_RECEIVED },

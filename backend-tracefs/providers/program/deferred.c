@@ -2,7 +2,7 @@
 
 #include "backend-tracefs/perf/load_stop.h"
 #include "backend-tracefs/providers/program/placeholders.h"
-#include "backend-tracefs/tracefs/files.h"
+
 #include "dcore/base/text.h"
 
 /* A file's code was mapped. `tid` is 0 if it is not known by whom. */
@@ -25,19 +25,14 @@ struct deferred {
 	VEC(struct arrival) arrivals;
 	struct table newcomers; /* by struct file_key */
 	struct table unread;	/* the set of objects that could not be opened */
+	struct run *run;
 	struct journal *journal;
+	struct watches *watches;
 };
 
 static struct deferred *deferred_of(struct kernel_provider *provider)
 {
 	return CONTAINER_OF(provider, struct deferred, base);
-}
-
-static bool has_uprobes(struct system *system)
-{
-	DIAG(ignored);
-
-	return system_catalog(system, &ignored) && tracing_has(system->tracefs, "uprobe_events");
 }
 
 void defer_description(struct program_provider *provider,
@@ -48,7 +43,7 @@ void defer_description(struct program_provider *provider,
 	struct deferred *deferred = context->deferred;
 
 	if (!context->system->options->zdefs || !strcmp(description->module, "a.out") ||
-	    !has_uprobes(context->system))
+	    system_lacks(context->system, FEATURE_UPROBE))
 		return;
 	vec_push(matches, placeholders_add(&deferred->placeholders, &deferred->base.provider,
 					   provider, description, pid));
@@ -91,11 +86,14 @@ bool deferred_is_any(const struct deferred *deferred)
 	return deferred->placeholders.plan;
 }
 
-void deferred_start(struct deferred *deferred, struct journal *journal)
+void deferred_start(struct deferred *deferred, struct run *run, struct journal *journal,
+		    struct watches *watches)
 {
 	const struct provider_context *context = deferred->context;
 
+	deferred->run = run;
 	deferred->journal = journal;
+	deferred->watches = watches;
 	for (size_t i = 0; i < context->target_count; i++) {
 		const struct target *target = &context->targets[i];
 		struct load_stop stop;
@@ -108,7 +106,7 @@ void deferred_start(struct deferred *deferred, struct journal *journal)
 
 static void tell(const struct deferred *deferred, const struct object *object, const char *news)
 {
-	struct printer *printer = deferred->placeholders.plan->printer;
+	struct printer *printer = deferred->run->printer;
 	STRBUF(text);
 
 	text_escape(&text, object->path, strlen(object->path));
@@ -133,7 +131,8 @@ static void welcome(struct deferred *deferred, int32_t pid, struct object *objec
 		tell(deferred, object, warnings->bytes + told);
 	if (!count)
 		return;
-	if (placeholders_turn_on(&deferred->placeholders, count, deferred->journal, &diag) < 0) {
+	if (placeholders_turn_on(&deferred->placeholders, count, deferred->journal,
+				 deferred->watches, &diag) < 0) {
 		autofree char *news =
 			xasprintf("its probes are not traced: %s", strbuf_text(&diag.text));
 

@@ -19,7 +19,8 @@ void defer_description(struct program_provider *provider,
 /* Whether the plan has a placeholder, so that its run needs a journal. */
 bool deferred_is_any(const struct deferred *deferred);
 /* Before the commands of -c are let go. */
-void deferred_start(struct deferred *deferred, struct journal *journal);
+void deferred_start(struct deferred *deferred, struct run *run, struct journal *journal,
+		    struct watches *watches);
 /* Between the rounds of a live run: turns on the probes of the files that have come. */
 void deferred_attend(struct deferred *deferred);
 /* Lets the commands run freely again, and tells of files that could not be searched. */

@@ -24,7 +24,7 @@ static struct exit_test exit_test_plan(struct tap *tap, const struct function_co
 	struct exit_test test = { *exit, code->body, .cold = code->cold };
 
 	if (exit->tested)
-		test.value = tap_fetch(tap, exit->tested, "u64");
+		test.value = tap_fetch(tap, exit->tested);
 	return test;
 }
 
@@ -46,8 +46,7 @@ static void fire(void *context, const struct hit *hit)
 	const struct planned *planned = context;
 
 	if (exit_is_taken(&planned->test, hit))
-		plan_fire(extractor_tap(planned->extractor)->plan,
-			  extractor_firing(planned->extractor, hit));
+		run_fire(hit->run, extractor_firing(planned->extractor, hit));
 }
 
 static const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)
@@ -79,12 +78,12 @@ static void bind_instruction(struct plan *plan, const struct enabled_probe *prob
 {
 	const struct pid_probe *own = pid_probe_of(probe);
 	struct object *object = own->base.module.object;
-	const char *const *arguments = function_arguments(object, own->body.start);
+	const struct fetch *const *arguments = function_arguments(object, own->body.start);
 	struct binding binding = { 0 };
 
 	/* Further on, the stack is not as the call left it. */
 	for (size_t i = 0; i < CALL_ARGUMENTS; i++)
-		if (own->kind != AT_OFFSET || *arguments[i] == '%')
+		if (own->kind != AT_OFFSET || arguments[i]->op == FETCH_REGISTER)
 			binding.sources[i] = arguments[i];
 	if (bind_place(plan, probe, own->address, &binding, diag))
 		vec_push(bindings, binding);
@@ -115,10 +114,11 @@ static void bind_places(struct plan *plan, const struct enabled_probe *probe,
 	else
 		bind_instruction(plan, probe, bindings, diag);
 	vec_each(exit, &code->exits) {
-		struct binding binding = { .sources = {
-						   arena_printf(&plan->arena, "\\%#" PRIx64,
-								exit->address - own->body.start),
-						   object->code->result } };
+		struct binding binding = {
+			.sources = { fetch_keep(&plan->arena,
+						CONSTANT(exit->address - own->body.start)),
+				     object->code->result }
+		};
 
 		if (!bind_place(plan, probe, exit->address, &binding, diag))
 			break;

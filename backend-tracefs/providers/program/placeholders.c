@@ -75,7 +75,7 @@ bool placeholders_cover(const struct placeholders *placeholders, int32_t pid)
 /* The buffers for firings are made at the start, and sized by what their watches take. */
 static void reserve_buffers(struct plan *plan, const struct enabled_probe *probe)
 {
-	struct watch *watch = watches_add(plan->watches, WATCH_FIRINGS, "probes that come later");
+	struct watch *watch = plan_watch(plan, WATCH_FIRINGS, "probes that come later");
 
 	vec_each(enabling, &probe->enablings)
 		if (is_needed(plan_needs(plan, enabling->clause)->ustack))
@@ -132,7 +132,8 @@ size_t placeholders_search(struct placeholders *placeholders, int32_t pid, struc
 	return placeholders->probes.count - before;
 }
 
-static int plan_probes(struct placeholders *placeholders, size_t first, struct diag *diag)
+static int plan_probes(struct placeholders *placeholders, struct plan *plan, size_t first,
+		       struct diag *diag)
 {
 	VEC(const struct enabled_probe *) own = { 0 };
 	struct table planned = TABLE_OF(char);
@@ -149,7 +150,7 @@ static int plan_probes(struct placeholders *placeholders, size_t first, struct d
 		for (size_t k = i; k < placeholders->probes.count; k++)
 			if (placeholders->probes.items[k]->probe->owner == owner)
 				vec_push(&own, placeholders->probes.items[k]);
-		provider->plan(provider, placeholders->plan, own.items, own.count, diag);
+		provider->plan(provider, plan, own.items, own.count, diag);
 	}
 	table_free(&planned);
 	vec_free(&own);
@@ -157,24 +158,21 @@ static int plan_probes(struct placeholders *placeholders, size_t first, struct d
 }
 
 int placeholders_turn_on(struct placeholders *placeholders, size_t count, struct journal *journal,
-			 struct diag *diag)
+			 struct watches *watches, struct diag *diag)
 {
-	struct plan *plan = placeholders->plan;
-	struct steps steps = plan->steps;
-	size_t first_tap = plan->sampled_taps.count, first_watch = watches_count(plan->watches);
+	struct plan *plan =
+		plan_extend(placeholders->extensions.count ? *vec_last(&placeholders->extensions)
+							   : placeholders->plan);
 
-	plan->steps = (struct steps){ 0 };
-	if (plan_probes(placeholders, placeholders->probes.count - count, diag) == 0 &&
-	    define_sampled_taps(plan, first_tap, diag) == 0)
-		journal_run(journal, &plan->steps, PHASE_DEFINE, diag);
-	steps_free(&plan->steps);
-	plan->steps = steps;
-	for (size_t i = first_tap; i < plan->sampled_taps.count && !diag_failed(diag); i++)
-		locate_tap_captures(plan->sampled_taps.items[i], diag);
-	if (!diag_failed(diag) && watches_start_late(plan->watches, first_watch, diag) == 0)
+	vec_push(&placeholders->extensions, plan);
+	if (plan_probes(placeholders, plan, placeholders->probes.count - count, diag) == 0 &&
+	    define_sampled_taps(plan, diag) == 0 &&
+	    journal_run(journal, &plan->steps, PHASE_DEFINE, diag) == 0 &&
+	    locate_captures(plan, diag) == 0 &&
+	    watches_start_late(watches, &plan->watches, diag) == 0)
 		return 0;
-	for (size_t i = first_tap; i < plan->sampled_taps.count; i++)
-		plan->sampled_taps.items[i]->listeners.count = 0;
+	vec_each(tap, &plan->sampled_taps)
+		(*tap)->listeners.count = 0;
 	return -1;
 }
 
@@ -184,6 +182,9 @@ void placeholders_free(struct placeholders *placeholders)
 		table_free(&(*placeholder)->searched);
 	vec_each(probe, &placeholders->probes)
 		vec_free(&(*probe)->enablings);
+	vec_each(plan, &placeholders->extensions)
+		plan_free(*plan);
+	vec_free(&placeholders->extensions);
 	vec_free(&placeholders->all);
 	vec_free(&placeholders->probes);
 	arena_free(&placeholders->arena);

@@ -14,7 +14,8 @@
 struct placeholders {
 	struct arena arena;
 	VEC(struct placeholder *) all;
-	struct plan *plan;		    /* NULL unless one is enabled */
+	const struct plan *plan;	    /* the run's; NULL unless one is enabled */
+	VEC(struct plan *) extensions;	    /* one for each file that has had probes */
 	VEC(struct enabled_probe *) probes; /* that have been found for them */
 };
 
@@ -41,5 +42,5 @@ bool placeholders_cover(const struct placeholders *placeholders, int32_t pid);
 size_t placeholders_search(struct placeholders *placeholders, int32_t pid, struct object *object);
 /* Plans and starts the `count` that were found last. */
 int placeholders_turn_on(struct placeholders *placeholders, size_t count, struct journal *journal,
-			 struct diag *diag);
+			 struct watches *watches, struct diag *diag);
 void placeholders_free(struct placeholders *placeholders);

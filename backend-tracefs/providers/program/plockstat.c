@@ -182,14 +182,14 @@ static void fire(const struct lock_site *site, enum lock_moment moment, const st
 	firing->slots[0] = call->lock;
 	firing->slots[1] = is_mutex && moment > RELEASE ? outcome : call->detail;
 	firing->slots[2] = is_mutex ? 0 : outcome;
-	plan_fire(site->set->plan, firing);
+	run_fire(hit->run, firing);
 }
 
 static struct call *call_of(const struct lock_site *site, const struct hit *hit)
 {
 	struct call *call = table_find(site->set->calls, &hit->tid, sizeof(hit->tid));
 
-	if (!call || plan_pair_is_whole(site->set->plan, call->gap_count))
+	if (!call || run_pair_is_whole(hit->run, call->gap_count))
 		return call;
 	table_remove(site->set->calls, call);
 	return NULL;
@@ -203,7 +203,7 @@ static void on_lock(void *context, const struct hit *hit)
 	*call = (struct call){ hit_value(hit, site->first),
 			       .detail = site->second ? hit_value(hit, site->second) == hit->tid
 						      : site->is_writer,
-			       .gap_count = site->set->plan->gap_count };
+			       .gap_count = hit->run->gap_count };
 }
 
 static void on_futex(void *context, const struct hit *hit)
@@ -304,7 +304,7 @@ static void plan_returns(struct lock_set *set, struct code_range body, int depth
 			listen_at(set, tap, 1 << ACQUIRE | 1 << BLOCKED | 1 << ERROR, on_return);
 
 		if (site)
-			site->first = tap_fetch(tap, set->module->object->code->result, "s32");
+			site->first = tap_fetch(tap, AS(set->module->object->code->result, S32));
 	}
 	function_code_free(&code);
 }
@@ -318,15 +318,14 @@ static void plan_function(struct lock_set *set, const struct user_symbol *symbol
 	if (!site)
 		return;
 
-	const char *lock = set->module->object->code->arguments[0];
+	const struct fetch *lock = set->module->object->code->arguments[0];
 	int mutex_member = is_unlock ? MUTEX_COUNT : MUTEX_OWNER;
-	autofree char *member =
-		xasprintf("+%d(%s)", set->kind == MUTEX ? mutex_member : RWLOCK_WRITER, lock);
+	int offset = set->kind == MUTEX ? mutex_member : RWLOCK_WRITER;
 
-	site->first = tap_fetch(tap, lock, "u64");
+	site->first = tap_fetch(tap, lock);
 	site->is_writer = text_ends_with(symbol->name, "wrlock");
 	if (set->kind == MUTEX || is_unlock)
-		site->second = tap_fetch(tap, member, "s32");
+		site->second = tap_fetch(tap, AS(LOAD(lock, offset), S32));
 	if (!is_unlock)
 		plan_returns(set, (struct code_range){ symbol->address, symbol->size }, 0);
 }
@@ -352,8 +351,7 @@ static void plan_set(struct lock_set *set)
 		return;
 
 	struct tap *tap =
-		plan_tap(set->plan, (struct site){ SITE_TRACEPOINT, "syscalls", "sys_enter_futex" },
-			 set->loc, set->diag);
+		plan_tap(set->plan, TRACEPOINT("syscalls", "sys_enter_futex"), set->loc, set->diag);
 	struct lock_site *site = listen_at(set, tap, 1 << BLOCK, on_futex);
 
 	if (site)

@@ -3,11 +3,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/process/loader.h"
 #include "backend-tracefs/task/procfs.h"
-#include "backend-tracefs/tracefs/files.h"
+
 #include "dcore/base/text.h"
 
 static void free_provider(struct kernel_provider *base)
@@ -191,13 +190,11 @@ int check_uprobe_count(const struct options *options, size_t count, struct loc l
 
 static int check_room(struct plan *plan, struct loc loc, struct diag *diag)
 {
-	size_t count = plan->sampled_taps.count;
-	bool is_first =
-		count == 1 || plan->sampled_taps.items[count - 2]->site.kind != SITE_PROGRAM;
+	size_t count = plan_earlier_sampled_taps(plan) + plan->sampled_taps.count;
+	const char *lack = system_lacks(plan->system, FEATURE_UPROBE);
 
-	if (is_first && !tracing_has(plan->system->tracefs, "uprobe_events"))
-		return diag_error(diag, loc, NULL,
-				  "the kernel has no uprobe events (CONFIG_UPROBE_EVENTS)");
+	if (lack)
+		return diag_error(diag, loc, NULL, "%s", lack);
 	return check_uprobe_count(plan->program->options, count, loc, diag);
 }
 
@@ -206,14 +203,17 @@ static struct tap *plan_site(struct plan *plan, struct program_site site, struct
 {
 	autofree char *name = xasprintf("%d %d %" PRIx64 "%s", site.pid, site.object->fd,
 					site.offset, site.is_return ? " return" : "");
-	struct tap *tap = plan_tap(plan, (struct site){ SITE_PROGRAM, .name = name }, loc, diag);
+	struct site place = { SITE_PROGRAM, .name = name };
 
-	if (!tap || check_room(plan, loc, diag) < 0)
-		return NULL;
-	if (tap->parts.items[0]->name) {
+	if (plan_find_tap(plan->extends, place)) {
 		diag_error(diag, loc, NULL, "a place in %s has a probe already", site.object->path);
 		return NULL;
 	}
+
+	struct tap *tap = plan_tap(plan, place, loc, diag);
+
+	if (!tap || check_room(plan, loc, diag) < 0)
+		return NULL;
 	if (!tap->program || site.semaphore)
 		tap->program = arena_copy(&plan->arena, &site, sizeof(site));
 	return tap;

@@ -44,6 +44,7 @@ struct program_provider {
 	struct arena arena;
 	struct table modules; /* by pid */
 	struct table probes;
+	struct table *uretprobe_nestings; /* by thread; NULL if the run has no uretprobe */
 };
 
 static inline struct program_provider *program_provider_of(struct provider *provider)

@@ -20,7 +20,7 @@ struct nesting {
 };
 
 struct nesting_site {
-	struct plan *plan;
+	struct table *nestings;
 	const struct capture *stack_pointer, *return_address;
 };
 
@@ -88,13 +88,13 @@ static struct nesting *unwind_to(struct table *nestings, int32_t tid, uint64_t a
 static void on_call(void *context, const struct hit *hit)
 {
 	const struct nesting_site *site = context;
-	struct table *nestings = site->plan->uretprobe_nestings;
+	struct table *nestings = site->nestings;
 	struct nesting *nesting = table_find(nestings, &hit->tid, sizeof(hit->tid));
 	uint64_t stack_pointer = hit_value(hit, site->stack_pointer);
 	bool is_tail_call = hit_value(hit, site->return_address) % SMALLEST_PAGE == 0;
 
 	if (nesting && nesting->depth == DEEPEST_NESTING) {
-		plan_count_drops(site->plan, "calls were nested too deeply for uretprobes", 1);
+		run_count_drops(hit->run, "calls were nested too deeply for uretprobes", 1);
 		return;
 	}
 	nesting = unwind_to(nestings, hit->tid, stack_pointer + !is_tail_call);
@@ -104,7 +104,7 @@ static void on_call(void *context, const struct hit *hit)
 static void on_return(void *context, const struct hit *hit)
 {
 	const struct nesting_site *site = context;
-	struct table *nestings = site->plan->uretprobe_nestings;
+	struct table *nestings = site->nestings;
 	struct nesting *nesting =
 		unwind_to(nestings, hit->tid, hit_value(hit, site->stack_pointer));
 
@@ -112,16 +112,16 @@ static void on_return(void *context, const struct hit *hit)
 		table_remove(nestings, nesting);
 }
 
-static void follow_nesting(struct tap *tap)
+static void follow_nesting(struct program_provider *provider, struct tap *tap)
 {
 	struct plan *plan = tap->plan;
 	struct nesting_site *site = arena_new(&plan->arena, struct nesting_site);
 	bool is_return = tap->program->is_return;
 
-	if (!plan->uretprobe_nestings)
-		plan->uretprobe_nestings = plan_table(plan, sizeof(struct nesting));
-	*site = (struct nesting_site){ plan, tap_fetch(tap, "%sp", "u64"),
-				       is_return ? NULL : tap_fetch(tap, "+0(%sp)", "u64") };
+	if (!provider->uretprobe_nestings)
+		provider->uretprobe_nestings = plan_table(plan, sizeof(struct nesting));
+	*site = (struct nesting_site){ provider->uretprobe_nestings, tap_fetch(tap, REGISTER("sp")),
+				       is_return ? NULL : tap_fetch(tap, LOAD(REGISTER("sp"), 0)) };
 	tap_listen(tap, (struct listener){ is_return ? on_return : on_call, .context = site });
 }
 
@@ -131,7 +131,8 @@ static int check_program(struct plan *plan, const struct enabled_probe *probe, s
 		return diag_error(diag, probe_loc(probe), NULL,
 				  PREAMBLE ", so arg0, the offset of the return, is not known: "
 					   "use the ordinary build");
-	if (plan->uretprobe_nestings) /* the rest has been checked for an earlier one */
+	if (program_provider_of(probe->probe->owner)
+		    ->uretprobe_nestings) /* the rest has been checked for an earlier one */
 		return 0;
 	vec_each(other, &plan->program->probes) {
 		vec_each(enabling, &(*other)->enablings) {
@@ -151,6 +152,7 @@ struct tap *uretprobe_plan(struct plan *plan, const struct enabled_probe *probe,
 			   struct diag *diag)
 {
 	const struct module *module = &program_probe_of(probe->probe)->module;
+	struct program_provider *provider = program_provider_of(probe->probe->owner);
 	struct loc loc = probe_loc(probe);
 	struct tap *calls = check_program(plan, probe, diag) == 0
 				    ? plan_program_tap(plan, module, address, 0, loc, diag)
@@ -159,8 +161,8 @@ struct tap *uretprobe_plan(struct plan *plan, const struct enabled_probe *probe,
 
 	/* A function can be bound more than once. */
 	if (returns && !returns->listeners.count) {
-		follow_nesting(calls);
-		follow_nesting(returns);
+		follow_nesting(provider, calls);
+		follow_nesting(provider, returns);
 	}
 	return returns;
 }

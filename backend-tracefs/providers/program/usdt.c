@@ -124,7 +124,7 @@ static int match_everywhere(struct program_provider *provider,
 			    const struct probe_description *description, probe_list *matches,
 			    struct diag *diag)
 {
-	const struct system *system = provider->context->system;
+	struct system *system = provider->context->system;
 	bool is_others = false;
 	DIAG(failure);
 
@@ -135,7 +135,7 @@ static int match_everywhere(struct program_provider *provider,
 	bool has_searched =
 		match_process(provider, description, EVERY_PROCESS, matches, &failure) >= 0;
 
-	if (is_others || system->recording)
+	if (is_others || system_lacks(system, FEATURE_CONTROL))
 		return 0;
 	if (has_searched)
 		defer_description(provider, description, EVERY_PROCESS, matches);

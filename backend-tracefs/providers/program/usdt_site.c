@@ -101,18 +101,22 @@ static int refuse(const struct enabled_probe *probe, size_t slot, const char *te
 
 static struct place place_of(struct arena *arena, const struct operand *operand)
 {
-	return (struct place){ arena_strdup(arena, operand->base), .offset = operand->offset };
+	return (struct place){ fetch_keep(arena, &operand->base), operand->offset,
+			       .space = SPACE_USER };
 }
 
-static const char *source_of(struct arena *arena, const struct note_argument *argument)
+static const struct fetch *source_of(struct arena *arena, const struct note_argument *argument)
 {
 	const struct operand *operand = &argument->operand;
+	fetch_type type = operand->low_bit ? U64 : INTEGER(argument->size, argument->is_signed);
 
-	return arena_printf(arena, "%s:%s",
-			    operand->is_in_memory ? place_value(arena, place_of(arena, operand))
-						  : operand->base,
-			    operand->low_bit ? "u64"
-					     : fetch_type(argument->size, argument->is_signed));
+	if (operand->is_in_memory)
+		return fetch_keep(arena, AS(LOAD(&operand->base, operand->offset), type));
+	if (operand->base.op == FETCH_CONSTANT)
+		return fetch_keep(arena,
+				  CONSTANT(scalar_narrow(operand->base.number, argument->size,
+							 argument->is_signed)));
+	return fetch_keep(arena, AS(&operand->base, type));
 }
 
 static int plan_sum(struct tap *tap, const struct operand *operand, struct place *place,
@@ -123,11 +127,12 @@ static int plan_sum(struct tap *tap, const struct operand *operand, struct place
 	if (!companion)
 		return -1;
 
-	struct carry sum = { companion->site, companion_relay(tap, operand->base),
+	struct carry sum = { companion->site, companion_relay(tap, &operand->base),
 			     .scale = operand->scale };
 
-	sum.index = companion_relay(tap, operand->index);
-	*place = (struct place){ "$pointer", operand->offset, .carry = tap_carry(companion, sum) };
+	sum.index = companion_relay(tap, &operand->index);
+	*place = (struct place){ fetch_keep(&tap->plan->arena, CARRIED_POINTER), operand->offset,
+				 SPACE_USER, .carry = tap_carry(companion, sum) };
 	return 0;
 }
 
@@ -160,7 +165,7 @@ static struct tap *bind_arguments(struct plan *plan, const struct enabled_probe 
 
 		if (obstacle)
 			refuse(probe, i, argument->text, obstacle, diag);
-		else if (*argument->operand.index)
+		else if (argument->operand.scale)
 			plan_sum(tap, &argument->operand, &by_companion[i], probe_loc(probe), diag);
 		else
 			binding->sources[i] = source_of(&plan->arena, argument);
@@ -198,19 +203,19 @@ static bool settle(const struct special_argument *special, const struct hit *hit
 static void fire(void *context, const struct hit *hit)
 {
 	const struct planned_site *site = context;
-	struct plan *plan = extractor_tap(site->extractor)->plan;
+
 	struct firing *firing = extractor_firing(site->extractor, hit);
 
 	for (size_t i = 0; i < site->special_count; i++) {
 		if (!settle(&site->specials[i], hit, &firing->slots[site->specials[i].slot])) {
-			plan_count_drops(plan,
-					 "an argument of a static probe lay in memory that could "
-					 "not be read",
-					 1);
+			run_count_drops(hit->run,
+					"an argument of a static probe lay in memory that could "
+					"not be read",
+					1);
 			return;
 		}
 	}
-	plan_fire(plan, firing);
+	run_fire(hit->run, firing);
 }
 
 /* The program never loads an argument that is in memory, so its address may be a bad one. */
@@ -224,11 +229,10 @@ static void plan_special(struct planned_site *site, unsigned slot,
 
 	if (by_companion.carry) {
 		special.companion = tap->own_companion;
-		special.memory = tap_read(tap->own_companion, by_companion, SPACE_USER,
-					  argument->size, false);
+		special.memory = tap_read(tap->own_companion, by_companion, argument->size, false);
 	} else if (operand->is_in_memory && !operand->is_surely_readable) {
-		special.memory = tap_read(tap, place_of(&tap->plan->arena, operand), SPACE_USER,
-					  argument->size, false);
+		special.memory =
+			tap_read(tap, place_of(&tap->plan->arena, operand), argument->size, false);
 	}
 	if (special.memory || special.low_bit)
 		site->specials[site->special_count++] = special;

@@ -28,7 +28,7 @@ static const bool *find_held(struct syscall_provider *syscalls, enum direction d
 
 	syscall_named_numbers(syscalls, ABI_NATIVE, survey.has_name);
 	if (survey.number && survey.number->storage == FIELD_SCALAR)
-		system->recording->each_record(system->recording, event, note_number, &survey);
+		system->ops->preview_records(system, event, note_number, &survey);
 	return survey.is_held;
 }
 

@@ -21,6 +21,7 @@ struct held_firing {
 };
 
 struct late_paths {
+	struct sink sink;
 	struct plan *plan;
 	struct table *held; /* by thread */
 	unsigned watched;   /* a bit for each of `lookups` */
@@ -33,8 +34,8 @@ struct lookup_listener {
 };
 
 /* Each takes a struct filename second, which begins with the copy and the user's pointer. */
-static const char *const lookups[] = { "do_filp_open", "filename_lookup",
-				       "__filename_parentat|filename_parentat" };
+static const enum kernel_function lookups[] = { FN_do_filp_open, FN_filename_lookup,
+						FN_filename_parentat };
 enum {
 	OPENS = 1 << 0,
 	LOOKS_UP = 1 << 1 | 1 << 2
@@ -65,34 +66,34 @@ static struct snapshot *copy_firing(struct arena *arena, struct firing *copy,
 	return snapshots;
 }
 
-static void release(struct late_paths *paths, struct held_firing *entry)
+static void release(struct late_paths *paths, struct run *run, struct held_firing *entry)
 {
 	struct held_firing held = *entry;
 
 	table_remove(paths->held, entry);
-	if (!paths->held->count)
-		paths->plan->holder = (struct firing_holder){ 0 };
-	plan_fire(paths->plan, &held.firing);
+
+	run_fire(run, &held.firing);
 	vec_each(firing, &held.later)
-		plan_fire(paths->plan, firing);
+		run_fire(run, firing);
 	vec_free(&held.later);
 	arena_free(&held.arena);
 }
 
-static bool queue_behind(void *context, const struct firing *firing)
+static void queue_behind(struct sink *sink, struct run *run, const struct firing *firing)
 {
-	struct late_paths *paths = context;
-	struct held_firing *held = table_find(paths->held, &firing->tid, sizeof(firing->tid));
+	struct late_paths *paths = CONTAINER_OF(sink, struct late_paths, sink);
+	struct held_firing *held =
+		paths->held->count ? table_find(paths->held, &firing->tid, sizeof(firing->tid))
+				   : NULL;
 
-	if (held && held->later.count == LONGEST_QUEUE) {
-		release(paths, held);
-		return false;
-	}
-	if (held) {
+	if (held && held->later.count < LONGEST_QUEUE) {
 		vec_push(&held->later, (struct firing){ 0 });
 		copy_firing(&held->arena, vec_last(&held->later), firing);
+		return;
 	}
-	return held;
+	if (held)
+		release(paths, run, held);
+	sink_pass(sink, run, firing);
 }
 
 static struct held_firing *oldest(struct late_paths *paths)
@@ -105,20 +106,22 @@ static struct held_firing *oldest(struct late_paths *paths)
 	return first;
 }
 
-static void give_up_waiting(void *context, uint64_t now)
+static void give_up_waiting(void *context, struct run *run, uint64_t now)
 {
 	struct late_paths *paths = context;
 
 	for (struct held_firing *held;
 	     (held = oldest(paths)) && held->firing.timestamp + LONGEST_WAIT < now;)
-		release(paths, held);
+		release(paths, run, held);
 }
 
 struct late_paths *late_paths_create(struct plan *plan)
 {
 	struct late_paths *paths = arena_new(&plan->arena, struct late_paths);
 
-	*paths = (struct late_paths){ plan, .held = plan_table(plan, sizeof(struct held_firing)) };
+	*paths = (struct late_paths){ { .fire = queue_behind },
+				      plan,
+				      .held = plan_table(plan, sizeof(struct held_firing)) };
 	vec_push(&plan->timers, (struct timer){ give_up_waiting, paths });
 	return paths;
 }
@@ -149,34 +152,34 @@ static void on_lookup(void *context, const struct hit *hit)
 		held->missing &= ~(UINT64_C(1) << slot);
 	}
 	if (!held->missing)
-		release(listener->paths, held);
+		release(listener->paths, hit->run, held);
 }
 
-static bool watch_lookup(struct late_paths *paths, const char *functions)
+static bool watch_lookup(struct late_paths *paths, enum kernel_function function)
 {
 	struct plan *plan = paths->plan;
 	DIAG(ignored);
-	struct tap *tap = plan_exact_tap(plan, (struct site)FUNCTION(functions), &ignored);
+	struct tap *tap = plan_named_tap(plan, ENTRY_OF(function), &ignored);
 
 	if (!tap)
 		return false;
 
 	struct lookup_listener *listener = arena_new(&plan->arena, struct lookup_listener);
-	autofree char *address = xasprintf("+%zu($arg2)", sizeof(long));
 
 	listener->paths = paths;
 	listener->size = MIN(plan->program->options->strsize, LARGEST_READ);
-	listener->name = tap_fetch(tap, "$arg2", "u64");
-	listener->address = tap_fetch(tap, address, "u64");
-	listener->bytes = tap_fetch_bytes(tap, NULL, "+0($arg2)", 0, listener->size);
+	listener->name = tap_fetch(tap, ARG(2));
+	listener->address = tap_fetch(tap, LOAD(ARG(2), plan->system->kernel.word_size));
+	listener->bytes =
+		tap_fetch_bytes(tap, (struct place){ .base = LOAD(ARG(2), 0) }, listener->size);
 	tap_listen(tap, (struct listener){ on_lookup, .context = listener });
 	return true;
 }
 
-static bool is_path(const char *field)
+static bool is_path(const struct fetch *source)
 {
-	for (size_t i = 0; field && i < COUNT_OF(path_fields); i++)
-		if (!fnmatch(path_fields[i], field, 0))
+	for (size_t i = 0; source && source->name && i < COUNT_OF(path_fields); i++)
+		if (!fnmatch(path_fields[i], source->name, 0))
 			return true;
 	return false;
 }
@@ -206,11 +209,14 @@ uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *
 	uint64_t slots = slots_read_as_paths(paths->plan, probe, binding);
 	bool opens = !fnmatch("open*", binding->call, 0) || !fnmatch("exec*", binding->call, 0) ||
 		     !strcmp(binding->call, "creat");
+	bool was_watching = paths->watched;
 	unsigned wanted = !slots ? 0 : opens ? OPENS : LOOKS_UP;
 
 	for (size_t i = 0; i < COUNT_OF(lookups); i++)
 		if ((wanted & ~paths->watched) >> i & 1 && watch_lookup(paths, lookups[i]))
 			paths->watched |= 1U << i;
+	if (paths->watched && !was_watching)
+		vec_push(&paths->plan->sinks, &paths->sink);
 	return wanted & paths->watched ? slots : 0;
 }
 
@@ -230,11 +236,10 @@ static void hold(struct late_paths *paths, const struct firing *firing, uint64_t
 
 	held->snapshots = copy_firing(&held->arena, &held->firing, firing);
 	held->missing = missing;
-	paths->plan->holder = (struct firing_holder){ queue_behind, paths };
 }
 
-static OUT_OF_LINE void fire_or_hold(struct late_paths *paths, const struct firing *firing,
-				     uint64_t path_slots)
+static OUT_OF_LINE void fire_or_hold(struct late_paths *paths, struct run *run,
+				     const struct firing *firing, uint64_t path_slots)
 {
 	uint64_t missing = 0;
 
@@ -244,7 +249,7 @@ static OUT_OF_LINE void fire_or_hold(struct late_paths *paths, const struct firi
 			table_find(paths->held, &firing->tid, sizeof(firing->tid));
 
 		if (held)
-			release(paths, held);
+			release(paths, run, held);
 	}
 	for (int slot = 0; path_slots >> slot; slot++)
 		if ((path_slots >> slot & 1) && (uint64_t)firing->slots[slot] >= NULL_PAGE_SIZE &&
@@ -253,13 +258,14 @@ static OUT_OF_LINE void fire_or_hold(struct late_paths *paths, const struct firi
 	if (missing)
 		hold(paths, firing, missing);
 	else
-		plan_fire(paths->plan, firing);
+		run_fire(run, firing);
 }
 
-void late_paths_fire(struct late_paths *paths, const struct firing *firing, uint64_t path_slots)
+void late_paths_fire(struct late_paths *paths, struct run *run, const struct firing *firing,
+		     uint64_t path_slots)
 {
 	if (path_slots || paths->held->count)
-		fire_or_hold(paths, firing, path_slots);
+		fire_or_hold(paths, run, firing, path_slots);
 	else
-		plan_fire(paths->plan, firing);
+		run_fire(run, firing);
 }

@@ -16,4 +16,5 @@ struct late_paths *late_paths_create(struct plan *plan);
 uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *probe,
 			  const struct binding *binding);
 /* Fires now, or keeps a copy of the firing if a path in one of the slots is missing. */
-void late_paths_fire(struct late_paths *paths, const struct firing *firing, uint64_t path_slots);
+void late_paths_fire(struct late_paths *paths, struct run *run, const struct firing *firing,
+		     uint64_t path_slots);

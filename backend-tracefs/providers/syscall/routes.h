@@ -4,14 +4,31 @@
  * A few calls each use their own tracepoint, and many share the raw one. A call's own tracepoint
  * skips 32-bit processes, so theirs come through a kprobe. The raw one has them, but under their
  * own numbering and unmarked, so the task table tells them apart.
+ *
+ * The VM's plan and the hist plan both ask here.
  */
 #pragma once
 
+#include "backend-tracefs/capture/route.h"
 #include "backend-tracefs/providers/syscall/syscall.h"
 
-/* Whether this many probes in one direction should share the raw tracepoint. */
-bool syscall_prefers_raw(struct system *system, enum direction direction, size_t probe_count);
-/* Whether the calls of 32-bit processes can be had without the raw tracepoint. */
-bool syscall_has_compat_probe(struct system *system);
+struct call_need {
+	const struct call *call;
+	enum direction direction;
+	size_t probe_count; /* that could share an event with this one */
+	/* What the clauses read that the raw event does not give, or NULL. */
+	const char *beyond_raw;
+};
+
+enum call_route {
+	BY_SHARED_EVENT,
+	BY_OWN_EVENT, /* for a 32-bit call, a kprobe on the function that dispatches it */
+	BY_RAW_EVENT, /* the shared one after all, with what it can give */
+};
+
+/* An enum call_route, or NO_ROUTE. */
+int syscall_route(struct plan *plan, enum abi abi, const struct call_need *need);
+/* Why the calls of 32-bit processes cannot be had without the raw tracepoint, or NULL. */
+const char *syscall_dispatcher_obstacle(struct system *system, enum direction direction);
 /* Whether the call's own return event also fires when a 32-bit program execs a 64-bit one. */
 bool syscall_returns_for_exec(struct system *system, const struct call *call);

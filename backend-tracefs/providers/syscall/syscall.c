@@ -1,6 +1,5 @@
 #include "backend-tracefs/providers/syscall/syscall.h"
 
-#include "backend-tracefs/kernel/features.h"
 #include "backend-tracefs/providers/field_types.h"
 #include "backend-tracefs/providers/syscall/held_calls.h"
 #include "dcore/base/text.h"
@@ -18,6 +17,8 @@ static const struct {
 	{ "stat", "newstat" },	 { "lstat", "newlstat" },      { "fstat", "newfstat" },
 	{ "uname", "newuname" }, { "sendfile", "sendfile64" }, { "umount2", "umount" },
 };
+
+const struct fetch *const syscall_result = FIELD("ret");
 
 static struct syscall_provider *syscalls_of(struct provider *provider)
 {
@@ -43,13 +44,17 @@ const struct event_format *syscall_raw_event(struct system *system, enum directi
 	return system_event(system, "raw_syscalls", direction == ENTRY ? "sys_enter" : "sys_exit");
 }
 
-/* The event's field for a probe's argument, or NULL. The call's number comes before them. */
+/* The event's field for a probe's argument, or NULL. The call's number comes before them, and
+ * copies of user data may come after.
+ */
 static const struct event_field *argument_field(const struct event_format *event,
 						const struct call *call, size_t slot)
 {
 	size_t index = call->order[slot] - '0' + 1;
 
-	return index < event->field_count ? &event->fields[index] : NULL;
+	return index < event->field_count && event->fields[index].storage == FIELD_SCALAR
+		       ? &event->fields[index]
+		       : NULL;
 }
 
 bool syscall_bind_call(struct system *system, const struct call *call, enum direction direction,
@@ -59,14 +64,15 @@ bool syscall_bind_call(struct system *system, const struct call *call, enum dire
 
 	if (!event)
 		return false;
-	*binding = (struct binding){ .site = { SITE_TRACEPOINT, event->system, event->name },
+	*binding = (struct binding){ .site = TRACEPOINT(event->system, event->name),
 				     .call = call->linux_name };
 	if (direction == RETURN)
-		binding->sources[0] = binding->sources[1] = "ret";
+		binding->sources[0] = binding->sources[1] = syscall_result;
 	for (size_t slot = 0; direction == ENTRY && call->order[slot]; slot++) {
 		const struct event_field *field = argument_field(event, call, slot);
 
-		binding->sources[slot] = field ? field->name : NULL;
+		binding->sources[slot] =
+			field ? fetch_keep(&system->arena, FIELD(field->name)) : NULL;
 	}
 	return true;
 }
@@ -137,7 +143,7 @@ static void add_numbered_calls(struct syscall_provider *syscalls, struct table *
 /* Without numbers, a recording's own events say which calls there are. */
 static void add_recorded_calls(struct syscall_provider *syscalls, struct table *by_name)
 {
-	struct catalog *catalog = syscalls->context->system->catalog;
+	struct catalog *catalog = syscalls->context->system->kernel.events;
 	event_name_list events = { 0 };
 	DIAG(ignored);
 
@@ -171,7 +177,7 @@ static void list_functions(struct syscall_provider *syscalls)
 		add_numbered_calls(syscalls, &by_name, ABI_NATIVE, arch->abi);
 	else
 		add_recorded_calls(syscalls, &by_name);
-	if (arch && system_runs_32_bit_programs(system))
+	if (arch && system_has(system, FEATURE_COMPAT))
 		add_numbered_calls(syscalls, &by_name, ABI_COMPAT, arch->compat_abi);
 	table_free(&by_name);
 }
@@ -180,7 +186,7 @@ static bool can_fire(struct syscall_provider *syscalls, const struct syscall_pro
 		     bool has_raw)
 {
 	struct system *system = syscalls->context->system;
-	bool must_be_held = system->recording && syscalls->context->only_lists;
+	bool must_be_held = system->ops->preview_records && syscalls->context->only_lists;
 
 	vec_each(call, &probe->function->calls)
 		if ((has_raw &&
@@ -193,7 +199,7 @@ static bool can_fire(struct syscall_provider *syscalls, const struct syscall_pro
 static int explain_absence(struct system *system, const struct probe_description *description,
 			   struct diag *diag)
 {
-	if (!system->recording)
+	if (!system->record_command)
 		return diag_error(diag, description->loc, "D_PDESC_ZERO",
 				  "the kernel has no system call events (CONFIG_FTRACE_SYSCALLS)");
 	if (syscall_raw_event(system, ENTRY) && !system_arch(system))
@@ -202,7 +208,7 @@ static int explain_absence(struct system *system, const struct probe_description
 				  "which processor: add --arch, as in --arch x86_64");
 	diag_error(diag, description->loc, "D_PDESC_ZERO",
 		   "the recording lacks the system call events that this needs");
-	diag_note(diag, NO_LOC, "record them with 'trace-cmd record -e raw_syscalls'");
+	diag_note(diag, NO_LOC, "record them with '%s raw_syscalls'", system->record_command);
 	return -1;
 }
 

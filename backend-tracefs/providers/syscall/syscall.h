@@ -56,6 +56,9 @@ struct syscall_provider {
 	const bool *held_numbers[DIRECTIONS];	  /* see held_calls.h */
 };
 
+/* At either event of a return. */
+extern const struct fetch *const syscall_result;
+
 /* The call's own tracepoint, or NULL. */
 const struct event_format *syscall_event(struct system *system, const struct call *call,
 					 enum direction direction);

@@ -1,4 +1,4 @@
-#include "backend-tracefs/kernel/system_names.h"
+#include "backend-tracefs/kernel/d_names.h"
 
 #include "backend-tracefs/kernel/current_task.h"
 #include "backend-tracefs/kernel/known_variables.h"
@@ -80,7 +80,8 @@ static int find_symbol(struct kernel_names *names, const char *module, const cha
 	if (!symbol)
 		return diag_error(diag, loc, "D_IDENT_UNDEF", "the kernel has no symbol %s`%s%s",
 				  module ? module : "", name,
-				  system->recording || address_of(system, "init_task")
+				  !system_has(system, FEATURE_PROCFS) ||
+						  address_of(system, "init_task")
 					  ? ""
 					  : ", and lists no variables (CONFIG_KALLSYMS_ALL)");
 	if (!symbol->address)
@@ -99,5 +100,5 @@ static int find_symbol(struct kernel_names *names, const char *module, const cha
 	return 0;
 }
 
-const struct kernel_names system_names = { find_type, find_enumerator, find_symbol,
-					   missing_types_reason };
+const struct kernel_names d_names = { find_type, find_enumerator, find_symbol,
+				      missing_types_reason };

@@ -1,0 +1,94 @@
+#include "backend-tracefs/capture/run.h"
+
+#include <string.h>
+
+static void fire_in_vm(UNUSED struct sink *sink, struct run *run, const struct firing *firing)
+{
+	vm_fire(run->vm, firing);
+}
+
+static void move_in_vm(struct sink *sink, int32_t tid, int32_t new_tid)
+{
+	struct vm *vm = CONTAINER_OF(sink, struct run, vm_sink)->vm;
+
+	if (new_tid)
+		vm_renumber_thread(vm, tid, new_tid);
+	else
+		vm_forget_thread(vm, tid);
+}
+
+struct run *run_create(const struct plan *plan, struct host *host, struct printer *printer)
+{
+	struct run *run = xmalloc(sizeof(*run));
+
+	*run = (struct run){
+		plan,
+		vm_create(plan->program, host, printer),
+		printer,
+		&run->vm_sink,
+		{ fire_in_vm, .move_thread = move_in_vm },
+		plan->program->options->cpu,
+		.drops = TABLE_OF(uint64_t),
+	};
+	vec_each(sink, &plan->sinks)
+		run_add_sink(run, *sink);
+	return run;
+}
+
+void run_free(struct run *run)
+{
+	vm_free(run->vm);
+	table_free(&run->drops);
+	arena_free(&run->arena);
+	free(run);
+}
+
+void run_add_sink(struct run *run, struct sink *sink)
+{
+	struct sink **link = &run->sinks;
+
+	while (*link != &run->vm_sink)
+		link = &(*link)->next;
+	sink->next = *link;
+	*link = sink;
+}
+
+void run_count_drops(struct run *run, const char *reason, uint64_t count)
+{
+	if (count)
+		*(uint64_t *)table_insert(&run->drops, reason, strlen(reason), NULL) += count;
+}
+
+/* Among lost records may be the end of the first hit's call and the start of another. */
+bool run_pair_is_whole(struct run *run, uint64_t gap_count)
+{
+	bool is_whole = gap_count == run->gap_count;
+
+	run_count_drops(run, "records were lost during a call or a wait", !is_whole);
+	return is_whole;
+}
+
+void run_report_drops(struct run *run)
+{
+	const uint64_t *count;
+
+	table_each(count, &run->drops)
+		run->printer->drops(run->printer, DROP_RECORD, -1, *count,
+				    table_key(&run->drops, count, NULL));
+	table_free(&run->drops);
+}
+
+void run_move_thread(struct run *run, int32_t tid, int32_t new_tid)
+{
+	for (struct sink *sink = run->sinks; sink; sink = sink->next)
+		if (sink->move_thread)
+			sink->move_thread(sink, tid, new_tid);
+}
+
+void run_announce_exit(const struct run *run, struct printer *printer, int32_t pid)
+{
+	autofree char *text = xasprintf("pid %d has exited", pid);
+
+	if (!run->plan->program->options->quiet)
+		printer->notice(printer, text);
+}

@@ -1,0 +1,73 @@
+/* run.h - what changes while a plan is carried out, and the chain of sinks that firings go down. */
+#pragma once
+
+#include "backend-tracefs/capture/plan.h"
+#include "dcore/output/printer.h"
+#include "dcore/vm/vm.h"
+
+/* It passes on what it gets to `next`, though it may keep a firing for a while. The VM is last. */
+struct sink {
+	void (*fire)(struct sink *sink, struct run *run, const struct firing *firing);
+	/* Optional; the run passes it on. A thread has a new id, or with 0 has gone. */
+	void (*move_thread)(struct sink *sink, int32_t tid, int32_t new_tid);
+	struct sink *next;
+};
+
+struct run {
+	const struct plan *plan;
+	struct vm *vm;
+	struct printer *printer;
+	struct sink *sinks;
+	struct sink vm_sink;
+	int64_t only_cpu; /* of -x cpu, or -1 */
+
+	uint64_t start_time;
+	uint64_t all_on_time; /* a hit before this may have begun before its buffer was on */
+	bool has_stopped;
+	bool skips_firings; /* the user will not wait for those that are left */
+
+	struct table drops;    /* by reason: see run_count_drops() */
+	uint64_t missed_count; /* firings that a tracer is known to have skipped */
+	uint64_t gap_count;    /* times that records were lost, so that pairs may be broken */
+	uint64_t memory_count; /* of the addresses given to data in records */
+	uint64_t *user_frames; /* of the stack that was walked last */
+	struct arena arena;
+};
+
+struct run *run_create(const struct plan *plan, struct host *host, struct printer *printer);
+void run_free(struct run *run);
+/* Puts a sink just before the VM. */
+void run_add_sink(struct run *run, struct sink *sink);
+
+/* Counts firings that were given up, for the next report. */
+void run_count_drops(struct run *run, const char *reason, uint64_t count);
+/* For a firing made of two hits, given `gap_count` as of the first. Counts it if it is not. */
+bool run_pair_is_whole(struct run *run, uint64_t gap_count);
+void run_report_drops(struct run *run);
+
+/* A thread's self-> variables follow it to a new id, or with 0 go with it. */
+void run_move_thread(struct run *run, int32_t tid, int32_t new_tid);
+/* Says that a target has exited, unless the run is quiet. */
+void run_announce_exit(const struct run *run, struct printer *printer, int32_t pid);
+
+static inline void sink_pass(struct sink *sink, struct run *run, const struct firing *firing)
+{
+	sink->next->fire(sink->next, run, firing);
+}
+
+/* For BEGIN, END and ticks. */
+static inline void run_fire_builtin(struct run *run, const struct firing *firing)
+{
+	if (run->skips_firings)
+		run_count_drops(run, "not run after a second interrupt", 1);
+	else
+		run->sinks->fire(run->sinks, run, firing);
+}
+
+/* Runs a kernel probe's clauses, unless the firing is from before BEGIN or another CPU's. */
+static inline void run_fire(struct run *run, const struct firing *firing)
+{
+	if (firing->timestamp >= run->start_time &&
+	    (run->only_cpu < 0 || run->only_cpu == firing->cpu))
+		run_fire_builtin(run, firing);
+}

@@ -1,0 +1,45 @@
+/*
+ * driver.h - carries out a plan on the traced system, from BEGIN to END.
+ *
+ * One driver runs this kernel, and one a capture. In record/, the recorder wraps the first, and
+ * the player wraps the second for a file that the recorder has made.
+ */
+#pragma once
+
+#include <signal.h>
+
+#include "backend-tracefs/engine/backend.h"
+#include "backend-tracefs/engine/run_listener.h"
+#include "backend-tracefs/process/target.h"
+
+struct run_request {
+	struct target *targets; /* tracing ends when all have exited */
+	size_t target_count;
+	const volatile sig_atomic_t *interrupted; /* see event_loop.h */
+	/* Called once the probes are on, before any output is flushed. */
+	void (*started)(void *context);
+	void *context;
+	struct printer *printer;       /* the VM's; a recorder puts its own in the run */
+	struct run_listener *listener; /* or NULL */
+};
+
+/* The functions are called in this order. */
+struct driver {
+	struct backend *backend;
+	struct host *host;     /* for the VM */
+	const char *time_zone; /* the traced machine's, or NULL for this one's */
+
+	/* Tells a compiler where probes, types and names come from. */
+	void (*offer)(struct driver *driver, struct compile_request *request);
+	/* Optional. Comes before anything else is added to the plan. */
+	int (*begin_plan)(struct driver *driver, struct plan *plan, struct diag *diag);
+	/* Leaves tracefs as it was found. Damage is an error, after all that is whole has run. */
+	int (*run)(struct driver *driver, struct run *run, const struct run_request *request,
+		   struct diag *diag);
+	/* Optional. Once nothing more will be printed. */
+	int (*finish)(struct driver *driver, struct diag *diag);
+	void (*free)(struct driver *driver);
+};
+
+/* A driver that can only plan, until `run` is set. It takes over the backend. */
+struct driver *driver_create(struct backend *backend);

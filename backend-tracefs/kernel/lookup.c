@@ -1,0 +1,98 @@
+/* lookup.c - finds the entries of the table of names in one kernel's symbols and types. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "backend-tracefs/kernel/system.h"
+
+static const char *find_misfit(struct system *system, const struct function_form *form,
+			       const struct kernel_symbol *symbol)
+{
+	if (!form->takes.type)
+		return NULL;
+	if (system_lacks(system, FEATURE_BTF))
+		return arena_printf(&system->arena, "its arguments differ between kernels, and %s",
+				    system_lacks(system, FEATURE_BTF));
+
+	const struct type *type =
+		kernel_types_function(system_types(system), symbol->module, form->name);
+
+	if (!type)
+		return "the kernel's types do not show its arguments";
+
+	const struct type *argument = form->takes.position <= type->member_count
+					      ? type->members[form->takes.position - 1].type
+					      : NULL;
+
+	if (argument && argument->kind == TYPE_POINTER && argument->target->name &&
+	    !strcmp(argument->target->name, form->takes.type))
+		return NULL;
+	return arena_printf(&system->arena, "this kernel does not pass it the %s",
+			    form->takes.type);
+}
+
+static struct function_found find_function(struct system *system, const struct function_name *name)
+{
+	struct kernel_symbols *symbols = system_symbols(system);
+	struct function_found none = { .is_known = true };
+
+	for (const struct function_form *form = name->forms; form->name; form++) {
+		const struct kernel_symbol *symbol = kernel_symbols_find(symbols, NULL, form->name);
+		size_t copies = 0;
+
+		if (!symbol || !symbol->is_code)
+			symbol = kernel_symbols_find_copy(symbols, form->name, &copies);
+		if (symbol && !(none.misfit = find_misfit(system, form, symbol)))
+			return (struct function_found){ true, symbol->name, form - name->forms,
+							.copy_count = MIN(copies, UINT8_MAX) };
+	}
+	return none;
+}
+
+const struct function_found *system_function(struct system *system, enum kernel_function function)
+{
+	struct function_found *found = &system->kernel.functions[function];
+
+	if (!found->is_known)
+		*found = find_function(system, &function_names[function]);
+	return found;
+}
+
+static struct member_layout find_path(struct kernel_types *types, const char *path)
+{
+	autofree char *names = xstrdup(path);
+	char *rest = names;
+	const struct type *type =
+		kernel_types_find(types, NULL, NAMESPACE_STRUCT, strsep(&rest, "."));
+	struct member_layout layout = { .is_known = true };
+
+	while (type && rest)
+		type = kernel_member(type, strsep(&rest, "."), &layout.offset);
+	layout.exists = type;
+	layout.size = type && type_is_scalar(type) ? type->size : 0;
+	layout.is_signed = type && type->is_signed;
+	return layout;
+}
+
+const struct member_layout *system_member(struct system *system, enum kernel_member member)
+{
+	struct member_layout *layout = &system->kernel.members[member];
+
+	if (!layout->is_known)
+		for (const char *const *path = member_names[member].paths; *path && !layout->exists;
+		     path++)
+			*layout = find_path(system_types(system), *path);
+	return layout->exists ? layout : NULL;
+}
+
+const char *system_member_absence(struct system *system, enum kernel_member member)
+{
+	const char *path = member_names[member].paths[0];
+	const char *lack = system_lacks(system, FEATURE_BTF);
+	int length = strcspn(path, ".");
+
+	if (lack)
+		return arena_printf(&system->arena, "it needs the layout of struct %.*s, but %s",
+				    length, path, lack);
+	return arena_printf(&system->arena, "this kernel's struct %.*s has no %s", length, path,
+			    path + length + 1);
+}

@@ -1,0 +1,159 @@
+#include "backend-tracefs/system/live_features.h"
+
+#include <unistd.h>
+
+#include "backend-tracefs/tracefs/confinement.h"
+
+/* A feature needs each of the parts that its row has. */
+struct feature_test {
+	const char *lack; /* if it is in -x without, or the file or the words are missing */
+	unsigned without;
+	const char *file;  /* in tracefs */
+	const char *words; /* in its README */
+	const char *(*test)(struct feature_search *search);
+};
+
+static bool has_tracefs(struct feature_search *search)
+{
+	DIAG(ignored);
+
+	return system_catalog(search->system, &ignored);
+}
+
+static bool readme_mentions(struct feature_search *search, const char *words)
+{
+	if (!search->readme.length && has_tracefs(search))
+		tracing_load(search->tracefs, "README", &search->readme);
+	return strstr(strbuf_text(&search->readme), words);
+}
+
+/* With either switch off, a kprobe is accepted and never fires. */
+static const char *test_kprobes(UNUSED struct feature_search *search)
+{
+	if (file_starts_with(KPROBES_SWITCH, "0"))
+		return "kprobes are switched off (in " KPROBES_SWITCH ")";
+	return function_probes_are_off();
+}
+
+static const char *test_eprobe_pointers(struct feature_search *search)
+{
+	return system_lacks(search->system, FEATURE_EPROBE);
+}
+
+static const char *test_types(struct feature_search *search)
+{
+	return kernel_types_absence(system_types(search->system));
+}
+
+#define NO_PERF "the kernel has no perf events (CONFIG_PERF_EVENTS)"
+
+static const char *test_perf(UNUSED struct feature_search *search)
+{
+	return access("/proc/sys/kernel/perf_event_paranoid", F_OK) == 0 ? NULL : NO_PERF;
+}
+
+static const char *test_compat(struct feature_search *search)
+{
+	const struct arch *arch = system_arch(search->system);
+
+	if (arch && arch->compat_abi &&
+	    (arch->compat_marker
+		     ? access(arch->compat_marker, F_OK) == 0
+		     : system_function(search->system, arch->compat_dispatch)->name != NULL))
+		return NULL;
+	return "the kernel runs no 32-bit programs";
+}
+
+static const char *test_hist_arithmetic(struct feature_search *search)
+{
+	const char *lack = system_lacks(search->system, FEATURE_HIST);
+
+	if (lack || readme_mentions(search, "a numeric literal"))
+		return lack;
+	return "the kernel's hist triggers have no constants (Linux 5.16)";
+}
+
+static const char *test_function_tracer(UNUSED struct feature_search *search)
+{
+	return function_probes_are_off();
+}
+
+/* These are the top level's settings, but every instance's graph tracer obeys them. */
+static bool graph_is_unrestricted(struct tracefs_instance *tracefs)
+{
+	return tracing_starts_with(tracefs, "set_graph_function", "#### all") &&
+	       tracing_starts_with(tracefs, "set_graph_notrace", "#### no") &&
+	       tracing_starts_with(tracefs, "max_graph_depth", "0") &&
+	       tracing_starts_with(tracefs, "tracing_thresh", "0");
+}
+
+#define NO_GRAPH_TRACER                                                                          \
+	"it needs Linux 6.10 with CONFIG_FUNCTION_GRAPH_TRACER, and no graph filter at the top " \
+	"level"
+
+static const char *test_graph_tracer(struct feature_search *search)
+{
+	const char *lack = system_lacks(search->system, FEATURE_FUNCTION_TRACER);
+
+	if (lack || (graph_is_unrestricted(search->tracefs) &&
+		     system_function(search->system, FN_allocate_fgraph_ops)->name))
+		return lack;
+	return NO_GRAPH_TRACER;
+}
+
+#define NO_HWLAT "the kernel has no hwlat tracer (CONFIG_HWLAT_TRACER)"
+
+static const char *test_hwlat(struct feature_search *search)
+{
+	return tracefs_tracer_available(tracefs_instance_get_trace_dir(search->tracefs), "hwlat")
+		       ? NULL
+		       : NO_HWLAT;
+}
+
+static const struct feature_test tests[FEATURE_COUNT] = {
+	[FEATURE_HIST] = { "the kernel has no hist triggers (CONFIG_HIST_TRIGGERS)", WITHOUT_HIST,
+			   .file = "events/sched/sched_switch/hist" },
+	[FEATURE_EPROBE] = { "the kernel has no event probes (Linux 5.15, with "
+			     "CONFIG_PROBE_EVENTS)",
+			     WITHOUT_EPROBE, .words = "<attached-group>" },
+	[FEATURE_EPROBE_POINTERS] = { .test = test_eprobe_pointers },
+	[FEATURE_KPROBE] = { "the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)",
+			     WITHOUT_KPROBE, "kprobe_events", .test = test_kprobes },
+	[FEATURE_BTF] = { .test = test_types },
+	[FEATURE_PERF] = { NO_PERF, WITHOUT_PERF, .test = test_perf },
+	[FEATURE_COMPAT] = { .test = test_compat },
+	[FEATURE_STACKS] = { "the kernel records no stacks (CONFIG_STACKTRACE)",
+			     .file = "events/ftrace/kernel_stack/format" },
+	[FEATURE_UPROBE] = { "the kernel has no uprobe events (CONFIG_UPROBE_EVENTS)",
+			     .file = "uprobe_events" },
+	[FEATURE_HIST_ARITHMETIC] = { .test = test_hist_arithmetic },
+	[FEATURE_FUNCTION_LIST] = { "the kernel does not list its functions for tracing "
+				    "(CONFIG_DYNAMIC_FTRACE)",
+				    .file = "available_filter_functions" },
+	[FEATURE_FUNCTION_TRACER] = { "the kernel has no function tracer (CONFIG_FUNCTION_TRACER)",
+				      .file = "events/ftrace/function/format",
+				      .test = test_function_tracer },
+	[FEATURE_GRAPH_TRACER] = { NO_GRAPH_TRACER, .file = "set_graph_function",
+				   .test = test_graph_tracer },
+	[FEATURE_HWLAT_TRACER] = { NO_HWLAT, .file = "available_tracers", .test = test_hwlat },
+	[FEATURE_FETCH_ARGUMENTS] = { "the kernel's probes cannot name a function's arguments "
+				      "(Linux 4.20)",
+				      .words = "$arg<N>" },
+	[FEATURE_FETCH_CONSTANTS] = { "the kernel's probes have no constants (Linux 5.4)",
+				      .words = "\\imm-value" },
+	[FEATURE_FETCH_ARRAYS] = { "the kernel's probes cannot fetch arrays (Linux 4.20)",
+				   .words = "<array-size>" },
+	[FEATURE_FETCH_USER] = { "the kernel's probes cannot ask for user memory (Linux 5.3)",
+				 .words = "ustring" },
+};
+
+const char *feature_search_run(struct feature_search *search, enum kernel_feature feature)
+{
+	const struct feature_test *test = &tests[feature];
+
+	if ((search->system->options->without & test->without) ||
+	    (test->file && !(has_tracefs(search) && tracing_has(search->tracefs, test->file))) ||
+	    (test->words && !readme_mentions(search, test->words)))
+		return test->lack;
+	return test->test ? test->test(search) : NULL;
+}

@@ -1,0 +1,118 @@
+#include "backend-tracefs/system/live_system.h"
+
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "backend-tracefs/system/live_features.h"
+#include "backend-tracefs/task/procfs.h"
+#include "backend-tracefs/tracefs/live_catalog.h"
+
+struct live_system {
+	struct system system;
+	struct utsname name;
+	struct feature_search features;
+};
+
+static struct live_system *live_of(struct system *system)
+{
+	return CONTAINER_OF(system, struct live_system, system);
+}
+
+struct tracefs_instance *live_system_tracefs(struct system *system)
+{
+	return live_of(system)->features.tracefs;
+}
+
+static struct catalog *open_events(struct system *system, struct diag *diag)
+{
+	struct tracefs_instance *tracefs = live_of(system)->features.tracefs = tracing_open(diag);
+
+	return tracefs ? live_catalog_create(tracefs) : NULL;
+}
+
+static const char *find_lack(struct system *system, enum kernel_feature feature)
+{
+	return feature_search_run(&live_of(system)->features, feature);
+}
+
+static struct kernel_types *open_types(struct system *system)
+{
+	return kernel_types_create(system->options->without & WITHOUT_BTF
+					   ? "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)"
+					   : NULL);
+}
+
+static FILE *open_symbols(UNUSED struct system *system)
+{
+	return fopen("/proc/kallsyms", "re");
+}
+
+static int list_functions(struct system *system, struct strbuf *text, struct diag *diag)
+{
+	return tracing_read(live_system_tracefs(system), "available_filter_functions", text, diag);
+}
+
+static struct kernel_memory *open_memory(UNUSED struct system *system, struct diag *diag)
+{
+	return kernel_memory_open(diag);
+}
+
+static bool can_give(UNUSED struct system *system, UNUSED const struct event_format *event)
+{
+	return true;
+}
+
+static bool has_cpu(struct system *system, int64_t cpu)
+{
+	return cpu < system->kernel.cpu_count;
+}
+
+static void seed_tasks(struct system *system, struct task_table *table, unsigned details,
+		       bool only_own)
+{
+	if (only_own)
+		procfs_seed_process(table, system->tracer_pid, details);
+	else
+		procfs_seed_all(table, details);
+}
+
+static int32_t find_parent(UNUSED struct system *system, int32_t pid)
+{
+	return procfs_parent(pid);
+}
+
+static int check(UNUSED struct system *system, UNUSED struct diag *diag)
+{
+	return 0;
+}
+
+static void free_system(struct system *system)
+{
+	struct live_system *live = live_of(system);
+
+	if (system->kernel.events)
+		live_catalog_free(system->kernel.events);
+	strbuf_free(&live->features.readme);
+	tracing_close(&live->features.tracefs);
+	free(live);
+}
+
+struct system *live_system_create(const struct options *options)
+{
+	static const struct system_ops ops = {
+		open_events,	find_lack,   open_types,     open_symbols,
+		list_functions, open_memory, can_give,	     has_cpu,
+		seed_tasks,	find_parent, .check = check, .free = free_system,
+	};
+	struct live_system *live = xcalloc(1, sizeof(*live));
+	struct system *system = live->features.system = &live->system;
+
+	system_init(system, &ops, options);
+	uname(&live->name);
+	system->kernel.machine = live->name.machine;
+	system->kernel.word_size = sizeof(long);
+	system->kernel.cpu_count = get_nprocs_conf();
+	system->tracer_pid = getpid();
+	return system;
+}
