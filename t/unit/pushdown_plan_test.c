@@ -148,6 +148,9 @@ static char *try_program(struct fixture *fixture, const char *text)
 		system->kernel.features[FEATURE_HIST_ARITHMETIC].is_known =
 			system->kernel.features[FEATURE_HIST].is_known = false;
 
+	if (options.without & WITHOUT_EPROBE)
+		system->kernel.features[FEATURE_EPROBE].is_known = false;
+
 	struct plan *plan = plan_create(system, program);
 
 	plan->tracer_pid = 1;
@@ -198,7 +201,7 @@ static void a_clause_is_lowered_only_if_nothing_could_differ(void **state)
 		{ "#pragma D option without=hist\n" BEGUN "{ @ = count(); }", "no hist triggers" },
 		{ TIMER(ENTER, LEAVE), "times as much in the kernel" },
 		{ REQUIRE_KERNEL TIMER(ENTER, LEAVE), "kernel; kernel" },
-		{ TIMER(ENTER, DONE), "could zero its timer in a new thread" },
+		{ TIMER(ENTER, DONE), "must be zeroed in each new thread" },
 		{ REQUIRE_KERNEL BEGUN "{ @ = count(); } tick-1s { clear(@); }", "kernel; its" },
 	};
 	struct fixture *fixture = *state;
