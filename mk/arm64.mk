@@ -26,4 +26,4 @@ static-arm64: packages-arm64
 	@+$(make_for_arm64) static
 
 test-arm64: all packages-arm64
-	@+$(make_for_arm64) test-bare test-live KERNELS='$(ARM64_KERNELS:%=%-arm64)' LIVE='$(ARM64_LIVE)'
+	@+$(make_for_arm64) test-live KERNELS='$(ARM64_KERNELS:%=%-arm64)' LIVE='$(BARE) $(ARM64_LIVE)'

@@ -16,7 +16,9 @@ fuzz-recording: $(BUILD)/helpers/write_dat
 		$< -p1 $$flags > "$(RECORDING_CORPUS)/built$$flags" || exit; done
 	$(FUZZ_BUILD)/recording_fuzz -seed=$(FUZZ_SEED) -runs=$(RECORDING_FUZZ_RUNS) -timeout=30 \
 		-verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/ \
-		$(RECORDING_CORPUS)
+		$(RECORDING_CORPUS) > $(FUZZ_BUILD)/recording.log 2>&1 \
+		|| { cat $(FUZZ_BUILD)/recording.log; false; }
+	@grep '^stat::' $(FUZZ_BUILD)/recording.log
 
 RECORDING_FUZZ_SOURCES := t/fuzz/recording_fuzz.c t/unit/recording_dump.c \
 	backend-tracefs/events/event_format.c backend-tracefs/stream/ring_page.c \

@@ -5,13 +5,9 @@ $(BUILD)/obj/histtrigger/shell/parts.o: $(wildcard histtrigger/shell/parts/*.sh)
 
 .PHONY: test-pushdown bench-pushdown
 
-PROGRAMS ?= 1000
-
-test-pushdown: all workloads
-	@for series in $(KERNELS); do \
-		echo 'BUILD=$(abspath $(BUILD)) PROGRAMS=$(PROGRAMS) t/live/t1610-pushdown-generated.sh' | \
-			t/guest/run -k $$series -t 7200 > $(BUILD)/pushdown-$$series.tap; \
-	done; prove --exec cat $(KERNELS:%=$(BUILD)/pushdown-%.tap)
+test-pushdown: for-guests
+	@PROGRAMS=$${PROGRAMS:-1000} TEST_SECONDS=7200 \
+		$(call run_batches,$(call batches,$(KERNELS),t/live/t1610-pushdown-generated.sh))
 
 bench-pushdown: all workloads
 	@for series in $(KERNELS); do \

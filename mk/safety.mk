@@ -1,6 +1,4 @@
-# What the safety tests need, and the live tests on a kernel that seems to lack a feature.
-
-WITHOUT ?= hist eprobe kprobe btf perf
+# What the safety tests need, and ordinary programs on a kernel that seems to lack a feature.
 
 .PHONY: test-without
 
@@ -10,11 +8,5 @@ $(BUILD)/workloads/refuse.so: t/workloads/preload/refuse.c
 	@mkdir -p $(@D)
 	$(COMPILE) -shared -fPIC $< -o $@
 
-# It takes as long as test-live for each value.
-test-without: all static workloads
-	@for feature in $(WITHOUT); do for series in $(KERNELS); do \
-		BUILD='$(abspath $(BUILD))' t/guest/without $$feature $$series \
-			$(BUILD)/without/$$feature/$$series $(LIVE) || exit; \
-	done; done
-	@prove -Q --exec cat $(foreach feature,$(WITHOUT),$(foreach series,$(KERNELS), \
-		$(addprefix $(BUILD)/without/$(feature)/$(series)/,$(notdir $(LIVE:=.tap)))))
+test-without: for-guests
+	@$(call run_batches,$(call batches,$(KERNELS),t/long/t2090-without.sh))

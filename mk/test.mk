@@ -1,24 +1,44 @@
 # make test, and its parts.
 
+# make test runs every live test on KERNELS, and those of SHORT on SHORT_KERNELS (5.10 6.1-early).
 KERNELS ?= 6.1 6.12
+SHORT_KERNELS ?=
+ALL_KERNELS ?= 5.10 6.1-early 6.1 6.12 newest
+GUESTS ?= 2
+JOBS ?= $(shell nproc)
+
 BARE ?= $(sort $(wildcard t/bare/t*.sh))
 LIVE ?= $(sort $(wildcard t/live/t*.sh))
 LONG ?= $(sort $(wildcard t/long/t*.sh))
 HOST ?= $(sort $(wildcard t/host/t*.sh))
+SHORT ?= $(wildcard $(foreach topic,guest readme ordinary kernel-state,t/live/t*-$(topic).sh))
 
 WORKLOAD_SOURCES := $(wildcard t/workloads/*.c)
 WORKLOADS := $(WORKLOAD_SOURCES:t/workloads/%.c=$(BUILD)/workloads/%)
 HELPER_SOURCES := $(wildcard t/helpers/*.c)
-BOOTS := $(KERNELS:%=boot-%)
 
-.PHONY: test test-host test-plain test-sanitized test-live test-long test-bare workloads fuzz $(BOOTS)
+.PHONY: test test-host test-plain test-sanitized test-live test-short test-long test-bare test-kernels \
+	for-guests workloads fuzz
 
-test: test-host fuzz test-bare test-live
+ifeq ($(MAKELEVEL),0)
+ifneq ($(filter test test-%,$(MAKECMDGOALS)),)
+MAKEFLAGS += -j$(JOBS)
+endif
+endif
+
+# $(call batches,KERNELS,TESTS) and $(call run_batches,BATCHES). The longest batches should come first.
+batches = $(foreach kernel,$1,'$(kernel) $2')
+run_batches = BUILD='$(abspath $(BUILD))' t/guest/suite $(GUESTS) $1
+
+# Guests start only once all else that was asked for is done, so that they have the cores.
+test: test-host fuzz for-guests | $(filter lint,$(MAKECMDGOALS))
+	@$(call run_batches,$(call batches,$(KERNELS),$(LIVE)) $(call batches,$(SHORT_KERNELS),$(SHORT)) \
+		$(call batches,$(KERNELS),$(BARE)))
 
 test-host: test-plain test-sanitized
 
-# $(call prove_host,BUILD_FOLDER)
-prove_host = BUILD='$(abspath $1)' prove -j$$(nproc) --exec '' \
+# $(call prove_host,BUILD_FOLDER). Several tests mostly sleep, and the longest of them is the last.
+prove_host = BUILD='$(abspath $1)' prove -j$$((2 * $(JOBS))) --reverse --timer --exec '' \
 	$(UNIT_TESTS:$(BUILD)/%=$1/%) $(HOST)
 
 test-plain: all static unit-tests
@@ -27,28 +47,23 @@ test-plain: all static unit-tests
 test-sanitized: sanitized | test-plain
 	@$(call prove_host,$(BUILD)/sanitized)
 
-LIVE_RESULTS = $(foreach series,$(KERNELS),$(addprefix $(BUILD)/live/$(series)/,$(notdir $(LIVE:=.tap))))
+for-guests: all static workloads
 
-# What the failed checks said comes last, where the end of a log shows it.
-test-live: $(BOOTS)
-	@prove -Q --exec cat $(LIVE_RESULTS) || \
-		{ grep -ahE '^(not ok|# )' $(LIVE_RESULTS) | head -n 200; false; }
+test-live: for-guests
+	@$(call run_batches,$(call batches,$(KERNELS),$(LIVE)))
 
-# Live tests that take too long for make test.
-test-long:
-	@$(MAKE) test-live LIVE='$(LONG)'
+test-short: for-guests
+	@$(call run_batches,$(call batches,$(KERNELS),$(SHORT)))
 
-# Guests start only once all else that was asked for is done.
-BEFORE_GUESTS := $(filter lint,$(MAKECMDGOALS)) $(if $(filter test,$(MAKECMDGOALS)),test-host fuzz)
+test-long: for-guests
+	@$(call run_batches,$(call batches,$(KERNELS),$(LONG)))
 
-# Each of these boots guests of its own, which hold only busybox and the static build.
-test-bare: static | $(BEFORE_GUESTS)
-	@BUILD='$(abspath $(BUILD))' prove --exec '' $(BARE) :: $(KERNELS)
+test-bare: static
+	@$(call run_batches,$(call batches,$(KERNELS),$(BARE)))
 
-# Under -j the guests run side by side.
-$(BOOTS): boot-%: all static workloads | $(BEFORE_GUESTS) \
-		$(if $(filter test test-bare,$(MAKECMDGOALS)),test-bare)
-	@BUILD='$(abspath $(BUILD))' t/guest/batch $* $(BUILD)/live/$* $(LIVE)
+test-kernels: for-guests
+	@$(call run_batches,$(call batches,$(ALL_KERNELS),$(LONG)) $(call batches,$(ALL_KERNELS),$(LIVE)) \
+		$(call batches,$(ALL_KERNELS),$(BARE)))
 
 # Programs that the host tests run, built from the unit tests' support code.
 unit-tests: $(HELPER_SOURCES:t/%.c=$(BUILD)/%)

@@ -7,11 +7,14 @@
 
 PROJECT=$TESTS/..
 
-# Writes each example to found/NUMBER.sh, with .place and perhaps .expected, and the files to here.
+# extract_examples [PAGE]...: writes each example of those pages, or of all, to found/NUMBER.sh, with
+# .place and perhaps .expected, and the files to here.
+# shellcheck disable=SC2120 # the arguments are optional
 extract_examples() {
 	mkdir found
 	sed 's/\\-/-/g; s/\\(aq/'\''/g' "$PROJECT/docs/dtracefs.1" > dtracefs.1
-	awk -f "$TESTS/docs.awk" dtracefs.1 "$PROJECT"/{README.md,docs/*.md,docs/*/*.md}
+	[ $# -gt 0 ] || set -- dtracefs.1 "$PROJECT"/{README.md,docs/*.md,docs/*/*.md}
+	awk -f "$TESTS/docs.awk" "$@"
 }
 
 # What the examples take for granted.

@@ -27,11 +27,6 @@ run() {
 	timeout -k 5 "${RUN_SECONDS:-60}" "$DTRACEFS" "$@" > stdout 2> stderr || status=$?
 }
 
-# was_refused FILE...: under t/guest/without, whether these messages name the missing option.
-was_refused() {
-	[ -n "${MISSING_OPTION:-}" ] && grep -q "$MISSING_OPTION" "$@"
-}
-
 # check NAME COMMAND...
 check() {
 	local name=$1
@@ -39,9 +34,6 @@ check() {
 	test_count=$((test_count + 1))
 	if "$@" > check.log 2>&1; then
 		echo "ok $test_count - $name"
-		return
-	elif was_refused stderr check.log; then
-		echo "ok $test_count - $name # SKIP refused, with $MISSING_OPTION"
 		return
 	fi
 	failure_count=$((failure_count + 1))
@@ -56,15 +48,6 @@ check() {
 skip() {
 	test_count=$((test_count + 1))
 	echo "ok $test_count - $1 # SKIP $2"
-}
-
-# check_with_all_features NAME COMMAND...: as `check`, for what holds only on a kernel with every feature.
-check_with_all_features() {
-	if [ -n "${MISSING_OPTION:-}" ]; then
-		skip "$1" "it may differ without $MISSING_OPTION"
-	else
-		check "$@"
-	fi
 }
 
 # Blank lines go, and each run of spaces becomes one.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The static build, in a guest that holds only it and busybox. The arguments are kernel series.
+# The static build, in a guest that holds only it and busybox. The arguments are kernels.
 # shellcheck disable=SC2016
 
 # shellcheck source=t/lib.sh
@@ -14,7 +14,7 @@ boot() {
 		echo 'keep() { to=$OUT/$1; shift; dtracefs "$@" > $to.stdout 2> $to.stderr; echo $? > $to.status; }'
 		cat
 	} > script
-	check "$series boots${*:+ with $2}" "$TESTS/guest/run" -k "$series" -t 900 -b "$STATIC" -o kept "$@" < script
+	check "$kernel boots${*:+ with $2}" "$TESTS/guest/run" -k "$kernel" -t 900 -b "$STATIC" -o kept "$@" < script
 }
 
 recall() {
@@ -25,7 +25,7 @@ recall() {
 
 check 'it is at most 5 MB' test "$(stat -c %s "$STATIC")" -le 5000000
 
-for series; do
+for kernel; do
 	boot << 'END'
 DD='dd if=/dev/zero of=/dev/null bs=7 count=50'
 keep tools tools
@@ -41,6 +41,7 @@ dtracefs --emit-sh -qn 'syscall::write:entry /execname == "dd" && arg2 == 7/ { @
 sh /count.sh $DD > $OUT/script.stdout 2> $OUT/script.stderr
 echo $? > $OUT/script.status
 keep clean clean
+ls /sys/kernel/tracing/events/sched/sched_switch > $OUT/event-files
 cat /sys/kernel/tracing/buffer_size_kb > $OUT/top-level-kb
 END
 	recall tools
@@ -55,8 +56,12 @@ END
 	check 'a tool runs' grep -q 'open.*/no/such/file.* = -1' stdout
 	recall preprocessed
 	expect_error '-C says what it lacks' 'needs a C preprocessor'
-	recall script
-	expect_output 'a script of --emit-sh runs' 350
+	if grep -qx hist kept/event-files; then
+		recall script
+		expect_output 'a script of --emit-sh runs' 350
+	else
+		skip 'a script of --emit-sh runs' 'the kernel has no hist triggers'
+	fi
 	recall clean
 	expect_output 'nothing is left' 'No dead run has left anything.'
 	check "the first run of a boot leaves the top-level buffer its size" grep -qE '14[01][0-9]\)?$' kept/top-level-kb

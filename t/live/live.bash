@@ -23,7 +23,7 @@ pause() {
 eventually() {
 	local deadline=$((SECONDS + (failure_count ? 5 : 120)))
 	until "$@"; do
-		((SECONDS < deadline)) && ! was_refused stderr || return 1
+		((SECONDS < deadline)) || return 1
 		pause
 	done
 }
@@ -74,10 +74,30 @@ stop() {
 	sed -i 1d stdout
 }
 
-# For a test that cannot go on without the run that it has started.
-end_if_refused() {
-	was_refused stderr || return 0
-	skip 'the rest' "refused, with $MISSING_OPTION"
+# given NAME REASON COMMAND...: whether the kernel passes that test. If not, skips the checks of that
+# name. Only for what the kernel then cannot do by any route.
+given() {
+	"${@:3}" && return
+	skip "$1" "$2"
+	return 1
+}
+
+# first_function NAME...: the first that this kernel has, for a function that has been renamed.
+first_function() {
+	local name
+	for name; do
+		grep -m 1 -x "$name" $TRACEFS/available_filter_functions && return
+	done
+}
+
+# has_hist_triggers NAME
+has_hist_triggers() {
+	given "$1" 'the kernel has no hist triggers' test -e $TRACEFS/events/sched/sched_switch/hist
+}
+
+# needs_hist_triggers NAME: ends the test if there are none.
+needs_hist_triggers() {
+	has_hist_triggers "$1" && return
 	done_testing
 	exit
 }
@@ -87,14 +107,12 @@ expect_lines() {
 	check "$1" diff -u <(squeeze <<< "$3") <(sed -n "s/^$2 //p" stdout | squeeze)
 }
 
-# drops_add_up SEEN SENT: with the drops on standard error. Without kprobes, each exec leaves a
-# record in the same buffer, which can be among them.
+# drops_add_up SEEN SENT: with the drops on standard error.
 drops_add_up() {
-	local total comparison=-eq
+	local total
 	total=$(awk -v sum="$1" '/^dtracefs: [0-9]+ drops? on CPU [01]$/ { sum += $2 } END { print sum + 0 }' stderr)
-	[ "${MISSING_OPTION:-}" != CONFIG_KPROBE_EVENTS ] || comparison=-ge
 	echo "$1 seen, $total with the drops"
-	test "$total" $comparison "$2"
+	test "$total" = "$2"
 }
 
 tracefs_is_clean() {

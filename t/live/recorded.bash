@@ -5,7 +5,6 @@
 # --replay, dtracefs must give the same on the host. A script must be the file script.d.
 keep_replay() {
 	local kept
-	[ -e "$1" ] || ! was_refused "$3" || return 0
 	kept=$OUT/$(basename "$0").replays/$((++replay_count))
 	mkdir -p "$kept"
 	cp "$1" "$kept/recording.dat"

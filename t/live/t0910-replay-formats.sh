@@ -32,6 +32,8 @@ cat > workload <<'SCRIPT'
 dd if=/dev/vda of=/dev/null bs=8k count=3 iflag=direct status=none
 SCRIPT
 
+# An older kernel shrinks an unused top-level buffer for good when trace-cmd sizes an instance.
+echo 1408 > /sys/kernel/tracing/buffer_size_kb
 # shellcheck disable=SC2016
 echo 'r:formats/written vfs_write retval=$retval:s64' >> /sys/kernel/tracing/kprobe_events
 trace-cmd start "${events[@]}"

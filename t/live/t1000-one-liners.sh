@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The one-liners of the README, with DTrace's output.
+# Common one-liners, with DTrace's output.
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/live.bash

@@ -58,7 +58,7 @@ expect_lines 'a task translates to a process and a thread' xlate "1 1 tasks $(cu
 expect_message 'a NULL in a chain is an invalid address' 'ID 4 .*invalid address \(0x[0-9a-f]{3}\)'
 expect_message 'so is unmapped kernel memory' 'invalid address \(0xffffe00000000000\)'
 
-run -qn 'fbt::do_filp_open:entry /args[0] >= 777/ { printf("%d %s\n", args[0], stringof(args[1]->name)); }' \
+run -qn "fbt::$(first_function do_filp_open do_file_open):entry"' /args[0] >= 777/ { printf("%d %s\n", args[0], stringof(args[1]->name)); }' \
 	-c "$POINTERS long-names"
 expect_output 'a record that the kernel discards does not shift the others' $'777 a\n778 b\n779 c'
 check 'and each is a drop, the last too' test "$(awk '/ drops? on CPU/ { sum += $2 } END { print sum }' stderr)" = 3

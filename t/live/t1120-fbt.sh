@@ -9,16 +9,17 @@
 CALL=$(by_machine __x64_sys_ __arm64_sys_)
 FAMILY=$(by_machine ksys_ __arm64_sys_)
 INNER=$(by_machine ksys_lseek __fdget_pos)
+OPEN=$(first_function do_filp_open do_file_open)
 FD=$(by_machine arg0 'args[0]->regs[0]')
 OFFSET=$(by_machine 'args[1]' 'args[0]->regs[1]')
 
 run_recorded -qn "fbt::${FAMILY}lseek:entry /$FD == 777/ { @sum = sum($OFFSET); self->in = 1; }
 	fbt::${FAMILY}lseek:return /self->in/ { @result[args[1]] = count(); self->in = 0; }"'
 	fbt::mmput:return /pid == $target && arg1 == 777/ { self->in = 0; }
-	fbt::do_filp_open:entry /pid == $target/ {
+	fbt::'"$OPEN"':entry /pid == $target/ {
 		self->name = args[1]; @caller[func(caller), mod(caller), stackdepth > 2] = count(); @stack[stack(2)] = count();
 	}
-	fbt::do_filp_open:return /self->name/ {
+	fbt::'"$OPEN"':return /self->name/ {
 		printf("open %s %s\n", stringof(self->name->name), stringof(args[1]->f_path.dentry->d_name.name));
 		self->name = 0;
 	}
@@ -49,9 +50,11 @@ check '-F indents by call' diff - <(cut -c4- stdout | sed -n '2,$s/ *$//p' | gre
   <- ${CALL}lseek
 END
 
-run --explain -x pushdown=off -n 'fbt::rtc_ktime_to_tm:entry { trace(args[0]); }'
-check 'on x86-64 the address for a large result comes before the arguments' \
-	grep -qF "rtc_ktime_to_tm f0=\$arg$(by_machine 2 1):" stdout
+name='on x86-64 the address for a large result comes before the arguments'
+if given "$name" "the kernel's BTF leaves out such a function" grep -qa rtc_ktime_to_tm /sys/kernel/btf/vmlinux; then
+	run --explain -x pushdown=off -n 'fbt::rtc_ktime_to_tm:entry { trace(args[0]); }'
+	check "$name" grep -qF "rtc_ktime_to_tm f0=\$arg$(by_machine 2 1):" stdout
+fi
 
 run -qn 'fbt::ksys_*:return { @ = sum(arg1); }' -x maxkprobes=5 -c true
 expect_error 'too many kprobes are refused, with the option' 'the limit is 5'
@@ -62,14 +65,19 @@ echo 1 > /proc/sys/kernel/ftrace_enabled
 expect_error 'with function tracing switched off, it says so' 'kernel.ftrace_enabled'
 
 modprobe dummy
-run -qn 'fbt:dummy:dummy_dev_init:entry { printf("%s %s\n", probemod, args[0]->name); }
+run -qn 'fbt:dummy:dummy_dev_init:entry { printf("%s %s\n", probemod, ((struct net_device *)arg0)->name); }
 	fbt::c_start:entry /pid == $target/ { shared++; } END { printf("%d\n", shared > 0); }' \
 	-c "sh -c '/run/busybox ip link add name probed type dummy; read -r line < /proc/cpuinfo'"
-expect_output "a module's function has typed arguments, and a shared name fires" $'dummy probed\n1'
+expect_output "a module's function fires, and so does a shared name" $'dummy probed\n1'
+name="a module's function has typed arguments"
+if given "$name" 'the kernel has no BTF for modules' test -e /sys/kernel/btf/dummy; then
+	run -qn 'fbt:dummy:dummy_dev_init:entry { trace(args[0]->name); }' -c '/run/busybox ip link add name typed type dummy'
+	expect_output "$name" typed
+fi
 rmmod dummy
 
 run -x without=btf -qn 'struct name { char *text; };
-	fbt::do_filp_open:entry /pid == $target/ { printf("%s\n", stringof(((struct name *)arg1)->text)); }' -c true
+	fbt::'"$OPEN"':entry /pid == $target/ { printf("%s\n", stringof(((struct name *)arg1)->text)); }' -c true
 expect_output "without BTF, the script's own struct works" $'/etc/ld.so.cache\n'"$LIBC"
 
 done_testing

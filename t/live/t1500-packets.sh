@@ -61,7 +61,6 @@ END {
 }
 PROGRAM
 run_recorded -qs packets.d -c "$NETWORK behave"
-end_if_refused
 check 'nothing is dropped, and no read fails' test "$status" = 0 -a ! -s stderr
 
 expect_lines 'each way to open a connection has its segment' opened '

@@ -38,7 +38,6 @@ expected_totals() {
 }
 
 run_recorded -qn 'mib::: { @[probename] = sum(arg0); } END { printa("%s %@d\n", @); }' -c "$NETWORK misbehave"
-end_if_refused
 check 'nothing is dropped' test "$status" = 0 -a ! -s stderr
 read_counters
 expected_totals | sort > expected

@@ -33,7 +33,7 @@ expect_lines 'switches agree with the sched provider' switches '1 1 1'
 # The workload holds each lock for 200 ms after the waiter has gone to sleep. Spinning takes
 # luck, so the hammers go on until both kinds have been seen.
 run_recorded -qn 'syscall::write:entry, syscall::pwrite64:entry { self->start = timestamp; }
-	fbt::pipe_write:entry { self->lock = &((struct pipe_inode_info *)args[0]->ki_filp->private_data)->mutex; }
+	fbt::'"$(first_function pipe_write anon_pipe_write)"':entry { self->lock = &((struct pipe_inode_info *)args[0]->ki_filp->private_data)->mutex; }
 	lockstat:::adaptive-block /execname == "piper" && args[0] == self->lock/ {
 		printf("mutex %d %d\n", arg1 >= 200000000, arg1 <= timestamp - self->start);
 	}

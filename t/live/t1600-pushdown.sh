@@ -15,22 +15,6 @@ places() {
 	sed -n 's/^ *runs in: *the \(kernel\|VM\).*/\1/p' stdout | paste -sd ' '
 }
 
-cat > tuned.d <<'EOF'
-syscall:::entry /tid > 20000/ { @calls[probefunc] = count(); }
-syscall::lseek:entry /tid > 20000 && (int)arg2 == 0/ { @sum[cpu] = sum(arg1); }
-syscall::getpriority:return /tid > 20000/ { @errors[errno, probename] = count(); }
-sdt:syscalls::sys_exit_lseek /tid > 20000 && execname != "a"/ { @mean = avg(args->ret); }
-syscall::prctl:entry /tid > 20000/ { @names[execname] = stddev(arg0); }
-EOF
-run --explain -s tuned.d
-check_with_all_features 'stateless counts go to the kernel by default' test "$(places)" = 'kernel kernel kernel kernel VM'
-check_with_all_features '--explain says why one does not' grep -q 'because: .*stddev' stdout
-check_with_all_features '--explain lists the writes' grep -q 'raw_syscalls/sys_enter/trigger << hist:' stdout
-check '--explain changes nothing' tracefs_is_clean
-run_both 1 auto -n "$READY" -s tuned.d
-check 'a program that is part kernel, part VM agrees' paths_agree
-check_with_all_features 'hist tables held its data' test "$held" -gt 2000
-
 # Each name is the one that the thread had at the entry; prctl changes it before the return.
 cat > filtered.d <<'EOF'
 syscall::prctl:entry /execname == "plain"/ { self->renaming = 1; }
@@ -47,6 +31,27 @@ check 'filters hide nothing, from new threads or renamed ones' paths_agree
 
 run -qn 'syscall::lseek:entry /pid == $target/ { n++; } END { trace(n); }' -c "$SEEKS threads 50"
 expect_output "a pid list has all of the target's threads, and the VM leaves out its child" 200
+
+run -x without=hist -qn 'syscall::lseek:entry /arg0 == 777/ { @ = count(); }' -c "$SEEK32"
+expect_output 'a kernel without hist triggers uses the VM' 5
+
+needs_hist_triggers 'aggregation in the kernel'
+
+cat > tuned.d <<'EOF'
+syscall:::entry /tid > 20000/ { @calls[probefunc] = count(); }
+syscall::lseek:entry /tid > 20000 && (int)arg2 == 0/ { @sum[cpu] = sum(arg1); }
+syscall::getpriority:return /tid > 20000/ { @errors[errno, probename] = count(); }
+sdt:syscalls::sys_exit_lseek /tid > 20000 && execname != "a"/ { @mean = avg(args->ret); }
+syscall::prctl:entry /tid > 20000/ { @names[execname] = stddev(arg0); }
+EOF
+run --explain -s tuned.d
+check 'stateless counts go to the kernel by default' test "$(places)" = 'kernel kernel kernel kernel VM'
+check '--explain says why one does not' grep -q 'because: .*stddev' stdout
+check '--explain lists the writes' grep -q 'raw_syscalls/sys_enter/trigger << hist:' stdout
+check '--explain changes nothing' tracefs_is_clean
+run_both 1 auto -n "$READY" -s tuned.d
+check 'a program that is part kernel, part VM agrees' paths_agree
+check 'hist tables held its data' test "$held" -gt 2000
 
 run -x pushdown=require -x cpu=1 -c "$SEEKS cpus 30" -qn '
 	syscall::lseek:entry /arg0 == 777/ { @[arg1 ? "a" : "b"] = count(); }'
@@ -107,8 +112,4 @@ run -x pushdown=require -c "$SEEKS threads 50" -qn '
 	syscall::lseek:entry /pid == $target/ { @ = count(); }'
 echo 1 > $TRACEFS/tracing_on
 expect_output 'a chain of events works while the top level is stopped' 200
-
-run -x without=hist -qn 'syscall::lseek:entry /arg0 == 777/ { @ = count(); }' -c "$SEEK32"
-expect_output 'a kernel without hist triggers uses the VM' 5
-check 'tracefs is as it was' tracefs_is_clean
 done_testing

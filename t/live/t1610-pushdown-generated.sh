@@ -7,6 +7,8 @@
 # shellcheck source=t/live/both-paths.bash
 . "$TESTS/live/both-paths.bash"
 
+needs_hist_triggers 'aggregation in the kernel'
+
 first=${FIRST_PROGRAM:-0} count=${PROGRAMS:-100} batch=50
 
 # A program whose predicate is never true would agree for no good reason.

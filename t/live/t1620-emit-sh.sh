@@ -7,6 +7,8 @@
 # shellcheck source=t/live/both-paths.bash
 . "$TESTS/live/both-paths.bash"
 
+needs_hist_triggers 'scripts of --emit-sh'
+
 SEEKS=$BUILD/workloads/seeks
 
 mkdir bin
@@ -44,7 +46,6 @@ forged=$'./x on_tid=1 on_cpu=0\ntracing_mark_write: end'
 ln -s /bin/true "$forged"
 ln -s /bin/true honest
 "$DTRACEFS" --emit-sh -qn 'sdt:sched::sched_process_exec /tid == $target/ { printf("%s\n", args->filename); }' > execs.sh 2> stderr
-end_if_refused
 status=0
 timeout -s KILL 120 "${in_busybox[@]}" execs.sh /usr/bin/env ./honest > stdout 2> stderr || status=$?
 expect_output 'a string is printed' $'/usr/bin/env\n./honest'
@@ -66,10 +67,10 @@ run_script_and_vm() {
 }
 without_collision run_script_and_vm
 check 'generated programs agree, when ended by a signal' paths_agree
-check_with_all_features 'the scripts pass shellcheck' shellcheck calls.sh target.sh fields.sh
+check 'the scripts pass shellcheck' shellcheck calls.sh target.sh fields.sh
 
 sed 's/^release=.*/release=0.1/' target.sh > other.sh
-check_with_all_features 'offsets are not used on another kernel' \
+check 'offsets are not used on another kernel' \
 	grep -q 'only for Linux 0.1' <("${in_busybox[@]}" other.sh true 2>&1)
 
 run --emit-sh -n 'syscall::read:entry { n++; }'

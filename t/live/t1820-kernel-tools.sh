@@ -6,31 +6,32 @@
 . "$(dirname "$0")/tools.bash"
 
 # Nothing else on the machine calls semtimedop, so the counts are the workload's.
+find_nap_functions
 watch runqlat -n chores 9999
 watch cpudist -n chores 9999
 watch offcputime -n chores
-watch funccount '*__do_semtimedop'
-watch funclatency -u __do_semtimedop
-watch funcslower __do_semtimedop 20000
-watch functrace __do_semtimedop
-watch funcgraph __do_semtimedop schedule_hrtimeout_range
+watch funccount "*$NAP"
+watch funclatency -u "$NAP"
+watch funcslower "$NAP" 20000
+watch functrace "$NAP"
+watch funcgraph "$NAP" "$SLEEP"
 watch tpoint syscalls sys_enter_getpgid
 during "$CHORES" nap 12
 shows runqlat 'has a wait for each wake-up' "$(total_from 0) END { print (total >= 12) }" 1
 shows cpudist 'has a turn for each sleep' "$(total_from 0) END { print (total >= 12) }" 1
 shows offcputime 'has the sleep under its stack' \
-	'/__do_semtimedop/ { is_nap = 1 } $1 == "chores" { total += is_nap * $2; is_nap = 0 }
+	'/do_semtimedop/ { is_nap = 1 } $1 == "chores" { total += is_nap * $2; is_nap = 0 }
 	END { print (total >= 120000) }' 1
-shows funccount 'counts the calls' '/^__do/' '__do_semtimedop 12'
+shows funccount 'counts the calls' "/^$NAP/" "$NAP 12"
 shows funclatency 'has the time of each call' "$(total_from 16384) END { print total }" 12
 shows funcslower 'has each slow call' '$2 == worker && $3 >= 20000 { n++ } END { print n }' 12
-shows functrace 'has each call' '$1 == "chores-" worker { n[$NF]++ } END { print n["__do_semtimedop"] }' 12
+shows functrace 'has each call' '$1 == "chores-" worker { n[$NF]++ } END { print n["'"$NAP"'"] }' 12
 shows funcgraph 'nests and times the calls' \
 	'NR > 1 && NR < 6 { took = $3 + 0; sub(/.*\| /, ""); gsub(/  /, "."); print $0, (took >= 10000) }' \
-	'__do_semtimedop() { 0
-	.schedule_hrtimeout_range() { 0
-	.} /* schedule_hrtimeout_range */ 1
-	} /* __do_semtimedop */ 1'
+	"$NAP() { 0
+	.$SLEEP() { 0
+	.} /* $SLEEP */ 1
+	} /* $NAP */ 1"
 shows tpoint 'has the fields' '/\.pid/ { sub(/.*\)/, ""); print }' 12,
 
 watch hotuser

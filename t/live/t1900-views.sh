@@ -22,11 +22,13 @@ check 'the flame graph names kernel frames' grep -qF '`do_nanosleep: ' flame.svg
 check 'and user frames' grep -qE 'libc.so.6`\w*write: 100 ' flame.svg
 check 'the heat map has every read' grep -qF '>210 events<' heat.svg
 
-run --top -x pushdown=require -x oformat=openmetrics -o live.prom -x viewrate=200ms \
-	-c "$BUILD/workloads/sample" -qn 'syscall::write:entry /arg2 == 100/ { @in_kernel = sum(arg2); @sizes = quantize(arg2); }'
-check "a view has the kernel's totals" grep -qx 'dtracefs_in_kernel_total 10000' live.prom
-check 'but no sum of what it counted by bucket' grep -qx 'dtracefs_sizes_sum NaN' live.prom
-check 'and top says that the kernel counts' grep -q '^total of .* kernel: ' stdout
+if has_hist_triggers "a view of the kernel's totals"; then
+	run --top -x pushdown=require -x oformat=openmetrics -o live.prom -x viewrate=200ms \
+		-c "$BUILD/workloads/sample" -qn 'syscall::write:entry /arg2 == 100/ { @in_kernel = sum(arg2); @sizes = quantize(arg2); }'
+	check "a view has the kernel's totals" grep -qx 'dtracefs_in_kernel_total 10000' live.prom
+	check 'but no sum of what it counted by bucket' grep -qx 'dtracefs_sizes_sum NaN' live.prom
+	check 'and top says that the kernel counts' grep -q '^total of .* kernel: ' stdout
+fi
 
 # The program and its map are in a /tmp that only it can see, and it has no symbols.
 strip -o stripped "$BUILD/workloads/stacks"

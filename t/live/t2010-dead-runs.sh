@@ -17,18 +17,19 @@ sleep_as() {
 }
 
 original=$(tracefs_state)
-"$DTRACEFS" --emit-sh -qn "BEGIN { printf(\"ready\\n\"); } $MARK { @ = count(); }" > script.sh 2> stderr
-end_if_refused
-through unshare -pf --mount-proc sh script.sh true
-expect_error 'a script, which is known by its id, refuses a pid namespace' 'pid namespace'
-start "$TIMED" -x pushdown=require || bail_out 'the run did not start'
-end_if_refused
+script=''
+if has_hist_triggers 'triggers that are left, and a script of --emit-sh'; then
+	"$DTRACEFS" --emit-sh -qn "BEGIN { printf(\"ready\\n\"); } $MARK { @ = count(); }" > script.sh 2> stderr
+	through unshare -pf --mount-proc sh script.sh true
+	expect_error 'a script, which is known by its id, refuses a pid namespace' 'pid namespace'
+	sh script.sh > script.out &
+	script=$!
+	while_running $script has_text script.out ready
+fi
+start "$TIMED" ${script:+-x pushdown=require} || bail_out 'the run did not start'
 dead=$tracer
-sh script.sh > script.out &
-script=$!
 "$DTRACEFS" -qn "BEGIN { printf(\"ready\\n\"); } $COUNT" > alive.out &
 alive=$!
-while_running $script has_text script.out ready
 while_running $alive has_text alive.out ready
 mkdir $TRACEFS/instances/dtracefs_{"0${dead}_x","$dead",mine_x}
 echo "p:other/dtracefs_${dead}_1 do_sys_openat2" >> $TRACEFS/dynamic_events
@@ -43,7 +44,7 @@ run doctor
 check 'doctor finds the one dead run, though its id is in use again' grep -q "left state in tracefs (1)" stdout
 
 instance=$TRACEFS/instances/dtracefs_${dead}_events
-check 'it has left triggers' grep -q '^hist:' "$instance"/events/*dtracefs_"$dead"/*/trigger
+[ -z "$script" ] || check 'it has left triggers' grep -q '^hist:' "$instance"/events/*dtracefs_"$dead"/*/trigger
 run clean 3< "$instance/tracing_on"
 expect_error 'what is in use is named' "cannot remove instances/dtracefs_${dead}_events .*busy"
 check 'and is switched off' test -z "$(cat "$instance/set_event")"
@@ -53,10 +54,10 @@ run clean
 expect_output 'and then has nothing to do' 'No dead run has left anything.'
 
 "$TASKS" marks 30
-kill -TERM $alive $script $sleeper
+kill -TERM $alive ${script:+"$script"} $sleeper
 wait
 check 'a live run was left alone' test "$(squeeze < alive.out)" = $'ready\n30'
-check 'so was a script of --emit-sh' test "$(squeeze < script.out)" = $'ready\n30'
+[ -z "$script" ] || check 'so was a script of --emit-sh' test "$(squeeze < script.out)" = $'ready\n30'
 check 'so were instances with similar names' rmdir $TRACEFS/instances/dtracefs_{"0${dead}_x","$dead",mine_x}
 check "and another tool's probe" grep -q "^p:other/dtracefs_${dead}_1 " $TRACEFS/dynamic_events
 echo "-:other/dtracefs_${dead}_1" >> $TRACEFS/dynamic_events

@@ -57,6 +57,13 @@ for row in 'kprobes KPROBE_EVENTS' 'event PROBE_EVENTS' 'hist HIST_TRIGGERS' 'pe
 	check "doctor names CONFIG_${row#* }" grep -q "CONFIG_${row#* }" <(grep -A 1 "^${row% *} .* missing " stdout)
 done
 run doctor
-check_with_all_features 'and finds what this kernel has' test "$status:$(grep -v '^graph\|^hardware' stdout | grep -c ' ok  ')" = 0:14
+check 'and finds what every kernel has' \
+	test "$status:$(grep -vE '^(graph|hardware|event probes|hist)' stdout | grep -c ' ok  ')" = 0:12
+if has_hist_triggers 'doctor finds hist triggers'; then
+	check 'and hist triggers' grep -qE '^hist .* ok  ' stdout
+fi
+if given 'doctor finds event probes' 'the kernel has none' grep -q 'e\[:\[<group>' $TRACEFS/README; then
+	check 'and event probes' grep -qE '^event probes .* ok  ' stdout
+fi
 
 done_testing

@@ -15,7 +15,6 @@ end_by_itself() {
 }
 
 start "$CALLS"' fbt::__x64_sys_lseek:entry /n == 30 && !told++/ { printf("seen\n"); }'
-end_if_refused
 "$TASKS" marks 30
 await stdout seen
 trace-cmd reset
@@ -37,7 +36,7 @@ run -qn "$CALLS" -c "$TASKS marks 30"
 expect_output 'once it is on again, kprobes work' 30
 check 'and those have gone' tracefs_is_clean
 
-start "$MARK { @ = count(); }" -x pushdown=require
+start "$MARK { @ = count(); }"
 exec 3> "$TRACEFS/instances/dtracefs_${tracer}_events/tracing_on"
 echo 0 >&3
 end_by_itself

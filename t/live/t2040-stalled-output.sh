@@ -36,7 +36,6 @@ expect_error 'Ctrl-C ends a run that is never read, and says what is lost' 'read
 check 'and leaves nothing' tracefs_is_clean
 
 start "$MARK"' { ran++; system("kill %d; sleep 0.1", $pid); } END { printf("%d\n", ran); }' -w
-end_if_refused
 kill -STOP "$tracer"
 "$TASKS" marks 5000
 stop CONT

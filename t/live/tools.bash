@@ -9,6 +9,12 @@
 CHORES=$BUILD/workloads/chores
 declare -A tracers statuses
 
+# Sets $NAP to the kernel's function in which `chores nap` waits, and $SLEEP to the one that it calls.
+find_nap_functions() {
+	NAP=$(first_function __do_semtimedop do_semtimedop) SLEEP=schedule_hrtimeout_range
+	[ "$NAP" = __do_semtimedop ] || SLEEP=schedule_timeout
+}
+
 # watch TOOL[.LABEL] [FLAG]...: starts it in the background. With KEEPS_REPLAYS set it is recorded, and
 # must print the same when it is replayed, unless it is one that leaves something out then.
 watch() {
@@ -43,11 +49,16 @@ during() {
 	tracers=()
 }
 
-# shows TOOL NAME AWK_PROGRAM TEXT: the tool succeeded, and the program makes TEXT of its output.
-shows() {
+# extract TOOL AWK_PROGRAM: leaves its results as `run` does, with what the program makes of its output.
+extract() {
 	status=${statuses[$1]}
 	cp "$1.err" stderr
-	awk -v worker="$worker" "$3" "$1.out" > stdout
+	awk -v worker="$worker" "$2" "$1.out" > stdout
+}
+
+# shows TOOL NAME AWK_PROGRAM TEXT: the tool succeeded, and the program makes TEXT of its output.
+shows() {
+	extract "$1" "$3"
 	expect_output "$1 $2" "$4"
 }
 

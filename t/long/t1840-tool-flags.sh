@@ -56,14 +56,15 @@ shows iotop 'has the cgroup and a share' '/PPID/ { print $NF } $9 == "W" { print
 rmdir cgroups/shop
 umount cgroups
 
-watch funcgraph -aDm 1 __do_semtimedop schedule_hrtimeout_range
-watch funcslower -CP __do_semtimedop 0
-watch funcslower.elapsed __do_semtimedop 0
+find_nap_functions
+watch funcgraph -aDm 1 "$NAP" "$SLEEP"
+watch funcslower -CP "$NAP" 0
+watch funcslower.elapsed "$NAP" 0
 watch tcpretrans -l
 during "$CHORES" nap 1
 shows funcgraph 'has names, and neither durations nor deeper calls' 'NR > 1 && NF { $1 = $1 > 0; $2 = ""; print }' \
-	"1 chores $worker | __do_semtimedop() {
-	1 chores $worker | } /* __do_semtimedop */"
+	"1 chores $worker | $NAP() {
+	1 chores $worker | } /* $NAP */"
 elapsed=$(awk '$1 == "chores" { print $3 }' funcslower.elapsed.out)
 shows funcslower 'leaves out time asleep' "\$1 == \"chores\" { print (\$3 > 0 && \$3 < $elapsed) }" 1
 shows tcpretrans 'has no loss probe where nothing is lost' 'NF { print $NF }' STATE

@@ -54,8 +54,7 @@ static void use_disk(long unused)
 	MUST(pread(fd, bytes, PAGE, (2048 + 64 + 1024) * 512L));
 }
 
-/* Sleeps in select for 20 ms, that many times. */
-/* __do_semtimedop() sets its own deadline, so no call of it is shorter than the nap. */
+/* Sleeps that many times, for over 20 ms even where the kernel counts the time in jiffies. */
 static void nap(long times)
 {
 	int set = (int)MUST(semget(IPC_PRIVATE, 1, 0600));
@@ -63,7 +62,7 @@ static void nap(long times)
 	getpgid(times);
 	while (times--)
 		semtimedop(set, &(struct sembuf){ .sem_op = -1 }, 1,
-			   &(struct timespec){ .tv_nsec = 20000000 });
+			   &(struct timespec){ .tv_nsec = 25000000 });
 	MUST(semctl(set, 0, IPC_RMID));
 }
 
