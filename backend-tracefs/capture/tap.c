@@ -356,7 +356,8 @@ static struct part *find_part(const struct tap *tap, enum part_role role)
 static bool can_move(const struct tap *tap, const struct part *event, const struct part *data)
 {
 	vec_each(capture, &event->captures)
-		if ((*capture)->field.storage != FIELD_SCALAR)
+		if ((*capture)->field.storage != FIELD_SCALAR ||
+		    site_field_obstacle(tap->plan->system, tap->site, (*capture)->name))
 			return false;
 	return has_room(tap, data, event->captures.count, 8 * event->captures.count);
 }

@@ -31,6 +31,8 @@ struct function_found {
 	/* A compiler may replace a function with copies, such as "name.isra.0". 0 if it has not. */
 	uint8_t copy_count;
 	const char *misfit; /* why a function that has a form's name does not fit it, or NULL */
+	/* It may be blacklisted, or built without ftrace. That is found out only for a probe. */
+	bool is_tried, refuses_kprobe;
 };
 
 /* The same for members.def. */

@@ -57,6 +57,17 @@ const struct function_found *system_function(struct system *system, enum kernel_
 	return found;
 }
 
+bool system_refuses_kprobe(struct system *system, enum kernel_function function)
+{
+	const char *name = system_function(system, function)->name;
+	struct function_found *found = &system->kernel.functions[function];
+
+	if (!found->is_tried && name && system->ops->refuses_kprobe)
+		found->refuses_kprobe = system->ops->refuses_kprobe(system, name);
+	found->is_tried = true;
+	return found->refuses_kprobe;
+}
+
 static struct member_layout find_path(struct kernel_types *types, const char *path)
 {
 	autofree char *names = xstrdup(path);

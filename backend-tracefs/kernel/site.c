@@ -5,7 +5,8 @@ struct site site_resolve(struct system *system, struct site site)
 	if (site.kind == SITE_TRACEPOINT)
 		site.name = system_event(system, site.system, site.name) ? site.name : NULL;
 	else
-		site.name = system_has(system, FEATURE_KPROBE)
+		site.name = system_has(system, FEATURE_KPROBE) &&
+					    !system_refuses_kprobe(system, site.function)
 				    ? system_function(system, site.function)->name
 				    : NULL;
 	return site;
@@ -41,6 +42,12 @@ static const char *function_obstacle(struct system *system, struct site site, bo
 
 	const char *name = function_names[site.function].forms[found->form].name;
 
+	if (system_refuses_kprobe(system, site.function))
+		return arena_printf(
+			&system->arena,
+			"it needs a probe on %s(), which the kernel does not allow: the "
+			"function is blacklisted, or was built without ftrace",
+			name);
 	if (found->copy_count > 1)
 		return arena_printf(
 			&system->arena,
@@ -59,4 +66,20 @@ const char *site_obstacle(struct system *system, struct site site, bool reads_ar
 	if (site.kind != SITE_TRACEPOINT)
 		return function_obstacle(system, site, reads_arguments);
 	return site_resolve(system, site).name ? NULL : event_absence(system, site);
+}
+
+/* The kernel goes by the name of the type. */
+static bool is_text_pointer(const struct event_field *field)
+{
+	return field && field->storage == FIELD_SCALAR &&
+	       (!strcmp(field->c_type, "char *") || !strcmp(field->c_type, "const char *"));
+}
+
+const char *site_field_obstacle(struct system *system, struct site site, const char *field)
+{
+	const struct event_format *event = system_event(system, site.system, site.name);
+
+	return system_lacks(system, event && is_text_pointer(event_field_find(event, field))
+					    ? FEATURE_EPROBE_POINTERS
+					    : FEATURE_EPROBE);
 }

@@ -33,9 +33,11 @@ static inline bool site_is_sampled(struct site site)
 #define FUNCTION(name) ENTRY_OF(FN_##name)
 #define RETURN_FROM(name) RETURN_OF(FN_##name)
 
-/* For a tracepoint or a function of the table. The result has no name if the system lacks it. */
+/* For a tracepoint or a function of the table. The result has no name if it cannot be probed. */
 struct site site_resolve(struct system *system, struct site site);
 /* Why a probe there would be missing or wrong, or NULL. It lasts as long as the system. */
 const char *site_obstacle(struct system *system, struct site site, bool reads_arguments);
+/* Why an eprobe on a tracepoint could not fetch that field, or would get it wrong; or NULL. */
+const char *site_field_obstacle(struct system *system, struct site site, const char *field);
 /* "the event sched:sched_switch" or "a probe on do_exit()". It lasts as long as the system. */
 const char *site_title(struct system *system, struct site site);

@@ -119,6 +119,9 @@ static void spell_expression(struct speller *speller, struct strbuf *out, const 
 		strbuf_printf(out, "%%%s", fetch->name);
 		break;
 	case FETCH_FIELD:
+		if (speller->site.kind == SITE_TRACEPOINT)
+			obstruct(speller,
+				 site_field_obstacle(speller->system, speller->site, fetch->name));
 		strbuf_printf(out, "$%s", fetch->name);
 		break;
 	case FETCH_CONSTANT:

@@ -43,6 +43,8 @@ struct system_ops {
 	/* Fails if a run would find damage. */
 	int (*check)(struct system *system, struct diag *diag);
 	void (*free)(struct system *system);
+	/* Optional. Whether the kernel has the function and yet takes no kprobe on it. */
+	bool (*refuses_kprobe)(struct system *system, const char *function);
 };
 
 struct system {
@@ -74,6 +76,8 @@ struct catalog *system_catalog(struct system *system, struct diag *diag);
 /* NULL, with no error, unless the kernel has the event or the recording holds some of it. */
 const struct event_format *system_event(struct system *system, const char *group, const char *name);
 const struct function_found *system_function(struct system *system, enum kernel_function function);
+/* For a function that the kernel has. Asking may try a kprobe on it, so it needs FEATURE_KPROBE. */
+bool system_refuses_kprobe(struct system *system, enum kernel_function function);
 /* NULL if the kernel lacks the member, or its place is not known. */
 const struct member_layout *system_member(struct system *system, enum kernel_member member);
 /* Why that gave NULL. It lasts as long as the system. */

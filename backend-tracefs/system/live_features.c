@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "backend-tracefs/system/self_tests.h"
 #include "backend-tracefs/tracefs/confinement.h"
 
 /* A feature needs each of the parts that its row has. */
@@ -17,7 +18,50 @@ static bool has_tracefs(struct feature_search *search)
 {
 	DIAG(ignored);
 
-	return system_catalog(search->system, &ignored);
+	/* Given no instance, libtracefs would mount tracefs. */
+	return system_catalog(search->system, &ignored) && search->tracefs;
+}
+
+static enum verdict self_test(struct feature_search *search, const char *name, trial_body *body,
+			      const void *subject, struct diag *diag)
+{
+	static const char *const folders[] = { "/run", "/dev/shm", NULL };
+
+	if (!has_tracefs(search)) {
+		diag_fail(diag, "tracefs cannot be used");
+		return NO_VERDICT;
+	}
+	if (!search->has_read_verdicts)
+		boot_cache_open(&search->verdicts, folders);
+	search->has_read_verdicts = true;
+
+	enum verdict verdict = boot_cache_find(&search->verdicts, name)
+				       ?: trial_hold(search->tracefs, body, subject, diag);
+
+	boot_cache_add(&search->verdicts, name, verdict);
+	return verdict;
+}
+
+/* A feature that could not be tested is not relied on. */
+static const char *find_fault(struct feature_search *search, const char *name, trial_body *body,
+			      const char *fault)
+{
+	DIAG(cause);
+	enum verdict verdict = self_test(search, name, body, NULL, &cause);
+
+	if (verdict != NO_VERDICT)
+		return verdict == VERDICT_PASS ? NULL : fault;
+	return arena_printf(&search->system->arena, "the self-test '%s' could not be run: %.*s",
+			    name, (int)strcspn(cause.text.bytes, "\n"), cause.text.bytes);
+}
+
+/* With no verdict, the run itself will meet the error and report it. */
+bool feature_search_refuses_kprobe(struct feature_search *search, const char *function)
+{
+	autofree char *name = xasprintf("kprobe %s", function);
+	DIAG(ignored);
+
+	return self_test(search, name, try_kprobe_on, function, &ignored) == VERDICT_FAIL;
 }
 
 static bool readme_mentions(struct feature_search *search, const char *words)
@@ -37,7 +81,10 @@ static const char *test_kprobes(UNUSED struct feature_search *search)
 
 static const char *test_eprobe_pointers(struct feature_search *search)
 {
-	return system_lacks(search->system, FEATURE_EPROBE);
+	return system_lacks(search->system, FEATURE_EPROBE)
+		       ?: find_fault(search, "eprobe-pointers", try_eprobe_pointer,
+				     "the kernel's event probes read only one byte of a 'char *' "
+				     "field (a fault that was fixed in July 2026)");
 }
 
 static const char *test_types(struct feature_search *search)
@@ -156,4 +203,11 @@ const char *feature_search_run(struct feature_search *search, enum kernel_featur
 	    (test->words && !readme_mentions(search, test->words)))
 		return test->lack;
 	return test->test ? test->test(search) : NULL;
+}
+
+void feature_search_free(struct feature_search *search)
+{
+	boot_cache_close(&search->verdicts);
+	strbuf_free(&search->readme);
+	tracing_close(&search->tracefs);
 }

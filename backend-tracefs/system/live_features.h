@@ -1,14 +1,20 @@
-/* live_features.h - finds what the running kernel can do, by looking and never by its version. */
+/* live_features.h - finds what the running kernel can do, by looking and by trying. */
 #pragma once
 
 #include "backend-tracefs/kernel/system.h"
+#include "backend-tracefs/system/boot_cache.h"
 #include "backend-tracefs/tracefs/files.h"
 
 struct feature_search {
 	struct system *system;
 	struct tracefs_instance *tracefs; /* NULL until it has been opened */
 	struct strbuf readme;		  /* which lists the syntax that the kernel takes */
+	struct boot_cache verdicts;	  /* of self-tests */
+	bool has_read_verdicts;
 };
 
 /* As system_lacks(). */
 const char *feature_search_run(struct feature_search *search, enum kernel_feature feature);
+/* As the system's refuses_kprobe(). */
+bool feature_search_refuses_kprobe(struct feature_search *search, const char *function);
+void feature_search_free(struct feature_search *search);

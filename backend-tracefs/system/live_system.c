@@ -36,6 +36,11 @@ static const char *find_lack(struct system *system, enum kernel_feature feature)
 	return feature_search_run(&live_of(system)->features, feature);
 }
 
+static bool refuses_kprobe(struct system *system, const char *function)
+{
+	return feature_search_refuses_kprobe(&live_of(system)->features, function);
+}
+
 static struct kernel_types *open_types(struct system *system)
 {
 	return kernel_types_create(system->options->without & WITHOUT_BTF
@@ -93,8 +98,7 @@ static void free_system(struct system *system)
 
 	if (system->kernel.events)
 		live_catalog_free(system->kernel.events);
-	strbuf_free(&live->features.readme);
-	tracing_close(&live->features.tracefs);
+	feature_search_free(&live->features);
 	free(live);
 }
 
@@ -104,6 +108,7 @@ struct system *live_system_create(const struct options *options)
 		open_events,	find_lack,   open_types,     open_symbols,
 		list_functions, open_memory, can_give,	     has_cpu,
 		seed_tasks,	find_parent, .check = check, .free = free_system,
+		refuses_kprobe,
 	};
 	struct live_system *live = xcalloc(1, sizeof(*live));
 	struct system *system = live->features.system = &live->system;

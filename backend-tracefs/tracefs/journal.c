@@ -115,6 +115,7 @@ static int report_failure(struct journal *journal, const struct step *step, stru
 		diag_errno(diag, "the kernel refused '%s' in %s", step->text, step->path);
 	tracing_note_error_log(journal->tracefs, step->path, step->text, diag);
 	tracing_note_access(journal->tracefs, error, diag);
+	errno = error;
 	return -1;
 }
 

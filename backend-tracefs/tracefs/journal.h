@@ -13,7 +13,7 @@ struct journal;
 
 /* A process has one at a time. It first removes what dead runs left. */
 struct journal *journal_open(struct tracefs_instance *tracefs, struct diag *diag);
-/* Takes the steps of one phase, up to the first that fails. Others may follow at any time. */
+/* Takes the steps of one phase, up to the first that fails, with errno. Others may follow. */
 int journal_run(struct journal *journal, const struct steps *steps, enum phase phase,
 		struct diag *diag);
 /* Undoes all that was done. Every file of the run's instances must be closed first. */
