@@ -88,13 +88,28 @@ static bool is_too_long(const struct condition *condition)
 	return text.length > LONGEST_CONDITION;
 }
 
+static const char *eprobe_obstacle(const struct site_job *at)
+{
+	struct system *system = at->source->plan->system;
+	const char *lack = system_lacks(system, FEATURE_EPROBE);
+	input_set fields = of_kinds(at->source, at->inputs, KIND(INPUT_FIELD) | KIND(INPUT_FETCH));
+
+	each_input(input, at->source, is_on_tracepoint(at) ? fields : 0) {
+		const struct fetch *base = fetch_base(fetch_of(at->source->plan, input));
+
+		if (!lack && base->op == FETCH_FIELD)
+			lack = site_field_obstacle(system, at->source->binding.site, base->name);
+	}
+	return lack;
+}
+
 static const char *missing_feature(const struct site_job *at)
 {
 	struct plan *plan = at->source->plan;
 	const char *lack = is_on_tracepoint(at) ? NULL : system_lacks(plan->system, FEATURE_KPROBE);
 
 	if (!lack && site_job_passage(at).eprobes)
-		lack = system_lacks(plan->system, FEATURE_EPROBE);
+		lack = eprobe_obstacle(at);
 	each_input(input, at->source, lack ? 0 : at->inputs)
 		if (!fetch_of(plan, input))
 			return "a thread's pid and word size can be found only with the kernel's "
