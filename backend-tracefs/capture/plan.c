@@ -1,5 +1,6 @@
 #include "backend-tracefs/capture/plan.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/tap.h"
@@ -127,7 +128,10 @@ void plan_trigger(struct plan *plan, const struct instance *instance, const char
 		  const char *event, const char *text, bool has_variables)
 {
 	autofree char *path = xasprintf("%s/events/%s/%s/trigger", instance->path, system, event);
-	autofree char *undo = has_variables ? xasprintf("!%s", text) : NULL;
+	/* On many kernels an rmdir that takes a hist with it leaves a synthetic event busy for
+	 * good. */
+	bool outlasts_rmdir = has_variables || !strcmp(system, "synthetic");
+	autofree char *undo = outlasts_rmdir ? xasprintf("!%s", text) : NULL;
 
 	steps_add(&plan->steps, PHASE_ENABLE, (struct step){ STEP_APPEND, path, text, undo });
 }

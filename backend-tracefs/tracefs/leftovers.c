@@ -162,16 +162,16 @@ static size_t empty_trigger_files(struct tracefs_instance *tracefs, const char *
 	return count;
 }
 
-/* A hist with a variable keeps its instance busy, and so does a file that someone has open. */
+/* Hists go first: see plan_trigger(). An instance that someone has open stays, but is stopped. */
 static int remove_instance(struct tracefs_instance *tracefs, const char *instance)
 {
+	for (size_t before = SIZE_MAX, now;
+	     (now = empty_trigger_files(tracefs, instance)) && now < before;)
+		before = now;
 	if (tracing_rmdir(tracefs, instance) == 0)
 		return 0;
 	write_in(tracefs, instance, "tracing_on", "0");
 	write_in(tracefs, instance, "current_tracer", "nop");
-	for (size_t before = SIZE_MAX, now;
-	     (now = empty_trigger_files(tracefs, instance)) && now < before;)
-		before = now;
 	write_in(tracefs, instance, "events/enable", "0");
 	return tracing_rmdir(tracefs, instance);
 }

@@ -13,6 +13,15 @@ for signal in INT TERM; do
 	check "SIG$signal leaves nothing" tracefs_is_clean
 done
 
+# Its hist is on a synthetic event, which some kernels never free if the instance is removed first.
+DISTRIBUTION='syscall::write:entry { @ = quantize(arg2); }'
+run -qn "$DISTRIBUTION" -c /bin/true
+expect_output 'a distribution ends well' ''
+check 'and leaves nothing' tracefs_is_clean
+start "$DISTRIBUTION"
+stop KILL
+check 'nor does it after SIGKILL' eventually tracefs_is_clean
+
 cp "$BUILD/workloads/shop" .
 start "$BUSY shop*:::order-placed { }" --library shop
 check 'a USDT semaphore is raised' grep -q 'enabled 1' <(./shop 2>&1)
