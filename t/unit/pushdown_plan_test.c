@@ -1,182 +1,51 @@
-/* Where clauses run and what is written for them, planned against a mock tracefs. */
+/* Where clauses run and what is written for them, planned for a saved kernel. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include <cmocka.h>
-#include <fcntl.h>
-#include <ftw.h>
-#include <limits.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "backend-tracefs/system/live_system.h"
-#include "backend-tracefs/tracefs/live_catalog.h"
-#include "dcore/compile.h"
-#include "histtrigger/pushdown.h"
+#include "t/unit/planner.h"
 
-#define FORMAT_FIELD(declaration, offset, size, is_signed) \
-	"\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed ";\n"
-#define COMMON_FIELDS                                               \
-	FORMAT_FIELD("unsigned short common_type", 0, 2, 0)         \
-	FORMAT_FIELD("unsigned char common_flags", 2, 1, 0)         \
-	FORMAT_FIELD("unsigned char common_preempt_count", 3, 1, 0) \
-	FORMAT_FIELD("int common_pid", 4, 4, 1) "\n"
 #define BEGUN "sdt:disk::begun "
 #define DONE "sdt:disk::done "
 #define ENTER "sdt:syscalls::enter "
 #define LEAVE "sdt:syscalls::leave "
 
-static const struct {
-	const char *path, *fields;
-} events[] = {
-	{ "disk/begun", FORMAT_FIELD("u64 sector", 8, 8, 0) FORMAT_FIELD("s8 error", 16, 1, 1)
-				FORMAT_FIELD("__data_loc char[] path", 20, 4, 0) },
-	{ "disk/done", FORMAT_FIELD("u64 sector", 8, 8, 0) },
-	{ "syscalls/enter", FORMAT_FIELD("int number", 8, 4, 1) },
-	{ "syscalls/leave", FORMAT_FIELD("int number", 8, 4, 1) },
-	{ "task/task_newtask",
-	  FORMAT_FIELD("pid_t pid", 8, 4, 1) FORMAT_FIELD("char comm[16]", 12, 16, 0)
-		  FORMAT_FIELD("unsigned long clone_flags", 32, 8, 0) },
-	{ "task/task_rename",
-	  FORMAT_FIELD("char oldcomm[16]", 8, 16, 0) FORMAT_FIELD("char newcomm[16]", 24, 16, 0) },
-	{ "sched/sched_process_exec", FORMAT_FIELD("pid_t old_pid", 8, 4, 1) },
-	{ "sched/sched_process_exit", FORMAT_FIELD("pid_t pid", 8, 4, 1) },
-	{ "sched/sched_process_free", FORMAT_FIELD("pid_t pid", 8, 4, 1) },
-};
+#define SECTOR SAVED_FIELD("u64 sector", 8, 8, 0)
+#define NUMBER SAVED_FIELD("int number", 8, 4, 1)
+#define NO_KPROBES "feature kprobe no kprobe events (CONFIG_KPROBE_EVENTS)\n"
+#define EVENTS                                                               \
+	SAVED_EVENT("disk", "begun", 9001,                                   \
+		    SECTOR SAVED_FIELD("s8 error", 16, 1, 1)                 \
+			    SAVED_FIELD("__data_loc char[] path", 20, 4, 0)) \
+	SAVED_EVENT("disk", "done", 9002, SECTOR)                            \
+	SAVED_EVENT("syscalls", "enter", 9003, NUMBER)                       \
+	SAVED_EVENT("syscalls", "leave", 9004, NUMBER)
 
-struct fixture {
-	char folder[PATH_MAX];
-	struct strbuf places; /* "kernel", or the reason, for each clause */
-	struct strbuf writes; /* a line of "PATH TEXT" for each */
-};
-
-static void write_file(const char *folder, const char *name, const char *text)
+static struct planned plan_program(const char *program)
 {
-	autofree char *path = xasprintf("%s/%s", folder, name);
+	struct planned planned = plan_for_kernel("6.12", NO_KPROBES EVENTS, program);
 
-	for (char *slash = path + strlen(folder); (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = '\0';
-		mkdir(path, 0700);
-	}
-
-	autoclose int fd = creat(path, 0600);
-
-	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
+	assert_string_equal(strbuf_text(&planned.refusal), "");
+	return planned;
 }
 
-static int make_tracefs(void **state)
+static void assert_places(const char *program, const char *part)
 {
-	struct fixture *fixture = *state = xcalloc(1, sizeof(*fixture));
+	struct planned planned = plan_program(program);
 
-	snprintf(fixture->folder, sizeof(fixture->folder), "%s/tracefs-XXXXXX",
-		 getenv("TMPDIR") ?: "/tmp");
-	assert_non_null(mkdtemp(fixture->folder));
-
-	for (size_t i = 0; i < COUNT_OF(events); i++) {
-		autofree char *path = xasprintf("events/%s/format", events[i].path);
-		autofree char *text = xasprintf("name: %s\nID: %zu\nformat:\n" COMMON_FIELDS
-						"%s\nprint fmt: \"\"\n",
-						basename(events[i].path), i + 1, events[i].fields);
-
-		write_file(fixture->folder, path, text);
-	}
-	return 0;
+	assert_holds(&planned.places, part);
+	planned_free(&planned);
 }
 
-static int remove_entry(const char *path, UNUSED const struct stat *about, UNUSED int type,
-			UNUSED struct FTW *place)
+static void assert_writes(const char *program, const char *part)
 {
-	return remove(path);
-}
+	struct planned planned = plan_program(program);
 
-static int remove_tracefs(void **state)
-{
-	struct fixture *fixture = *state;
-	int result = nftw(fixture->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-
-	strbuf_free(&fixture->places);
-	strbuf_free(&fixture->writes);
-	free(fixture);
-	return result;
-}
-
-static void describe(struct fixture *fixture, const struct pushdown *pushdown)
-{
-	strbuf_free(&fixture->places);
-	strbuf_free(&fixture->writes);
-	for (size_t i = 0; i < pushdown->job_count; i++)
-		strbuf_printf(&fixture->places, "%s%s", i ? "; " : "",
-			      pushdown->jobs[i].obstacle.reason ?: "kernel");
-	for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
-		vec_each(step, &pushdown->plan->steps.phases[phase])
-			strbuf_printf(&fixture->writes, "%s %s\n", step->path, step->text);
-}
-
-/* Returns why -x pushdown=require refuses it, if it does. */
-static char *try_program(struct fixture *fixture, const char *text)
-{
-	struct options options;
-	struct pushdown pushdown;
-	DIAG(diag);
-	DIAG(refusal);
-
-	options_init(&options);
-	options.without = WITHOUT_BTF;
-
-	struct system *system = live_system_create(&options);
-	struct backend *backend = backend_create(system, fbt_provider_create);
-	autotracefs struct tracefs_instance *tracefs =
-		tracefs_instance_alloc(fixture->folder, NULL);
-	struct source source = { "test", text, strlen(text), SOURCE_SCRIPT, .part = PART_NAME };
-
-	system->kernel.events = live_catalog_create(tracefs);
-	for (int feature = 0; feature < FEATURE_COUNT; feature++)
-		system->kernel.features[feature].is_known = feature != FEATURE_BTF;
-	system->kernel.features[FEATURE_KPROBE].lack =
-		"the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)";
-
-	struct program *program = compile(
-		&(struct compile_request){ &source, 1, .options = &options,
-					   backend->providers.items, backend->providers.count },
-		&diag);
-
-	assert_string_equal(strbuf_text(&diag.text), "");
-
-	if (options.without & WITHOUT_HIST)
-		system->kernel.features[FEATURE_HIST_ARITHMETIC].is_known =
-			system->kernel.features[FEATURE_HIST].is_known = false;
-
-	if (options.without & WITHOUT_EPROBE)
-		system->kernel.features[FEATURE_EPROBE].is_known = false;
-
-	struct plan *plan = plan_create(system, program);
-
-	plan->tracer_pid = 1;
-	plan->group = "g";
-	if (pushdown_plan(&pushdown, plan, &refusal) == 0)
-		backend_plan(backend, plan, &diag);
-	describe(fixture, &pushdown);
-	pushdown_free(&pushdown);
-	plan_free(plan);
-	program_free(program);
-	backend_free(backend);
-	assert_string_equal(strbuf_text(&diag.text), "");
-	return strbuf_take(&refusal.text);
-}
-
-static void plan_program(struct fixture *fixture, const char *text)
-{
-	autofree char *refusal = try_program(fixture, text);
-
-	assert_string_equal(refusal, "");
-}
-
-static void assert_holds(const char *program, const struct strbuf *text, const char *part)
-{
-	if (!strstr(strbuf_text(text), part))
-		fail_msg("%s\nlacks '%s' in:\n%s", program, part, strbuf_text(text));
+	assert_holds(&planned.writes, part);
+	planned_free(&planned);
 }
 
 #define REQUIRE_KERNEL "#pragma D option pushdown=require\n"
@@ -184,7 +53,7 @@ static void assert_holds(const char *program, const struct strbuf *text, const c
 	start "{ self->t = timestamp; }" stop \
 	      "/self->t/ { @ = sum(timestamp - self->t); self->t = 0; }"
 
-static void a_clause_is_lowered_only_if_nothing_could_differ(void **state)
+static void a_clause_is_lowered_only_if_nothing_could_differ(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ BEGUN "{ @[cpu] = count(); } END { trunc(@, 1); }", "kernel; its probes fire" },
@@ -198,49 +67,56 @@ static void a_clause_is_lowered_only_if_nothing_could_differ(void **state)
 		{ BEGUN "{ @[arg0, arg1, tid, cpu] = count(); }", "at most three keys" },
 		{ BEGUN "{ @[execname] = count(); }", "times as much in the kernel" },
 		{ "#pragma D option bufpolicy=fill\n" BEGUN "{ @ = count(); }", "bufpolicy=fill" },
-		{ "#pragma D option without=hist\n" BEGUN "{ @ = count(); }", "no hist triggers" },
 		{ TIMER(ENTER, LEAVE), "times as much in the kernel" },
 		{ REQUIRE_KERNEL TIMER(ENTER, LEAVE), "kernel; kernel" },
 		{ TIMER(ENTER, DONE), "must be zeroed in each new thread" },
 		{ REQUIRE_KERNEL BEGUN "{ @ = count(); } tick-1s { clear(@); }", "kernel; its" },
 	};
-	struct fixture *fixture = *state;
 
-	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		plan_program(fixture, cases[i][0]);
-		assert_holds(cases[i][0], &fixture->places, cases[i][1]);
-	}
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_places(cases[i][0], cases[i][1]);
 }
 
-#define WITHOUT(feature) REQUIRE_KERNEL "#pragma D option without=" feature "\n"
+#define NO_HISTS "feature hist-arithmetic no hist triggers (CONFIG_HIST_TRIGGERS)\n"
+#define NO_EPROBES "feature eprobe no event probes (CONFIG_PROBE_EVENTS)\n"
 
-static void a_refusal_names_the_feature_that_is_missing(void **state)
+static void a_refusal_names_the_feature_that_is_missing(UNUSED void **state)
 {
-	static const char *const cases[][2] = {
-		{ WITHOUT("hist") BEGUN "{ @ = count(); }", "CONFIG_HIST_TRIGGERS" },
-		{ WITHOUT("eprobe") BEGUN "{ @[execname] = count(); }", "CONFIG_PROBE_EVENTS" },
-		{ WITHOUT("eprobe") BEGUN "{ @ = count(); }" DONE "/pid == 7/ { exit(0); }",
+	static const char *const cases[][3] = {
+		{ NO_HISTS EVENTS, BEGUN "{ @ = count(); }", "CONFIG_HIST_TRIGGERS" },
+		{ NO_EPROBES EVENTS, BEGUN "{ @[execname] = count(); }", "CONFIG_PROBE_EVENTS" },
+		{ NO_EPROBES EVENTS, BEGUN "{ @ = count(); }" DONE "/pid == 7/ { exit(0); }",
 		  "CONFIG_PROBE_EVENTS" },
-		{ WITHOUT("eprobe") TIMER(ENTER, LEAVE), "CONFIG_PROBE_EVENTS" },
-		{ WITHOUT("kprobe") TIMER(ENTER, DONE), "CONFIG_KPROBE_EVENTS" },
-		{ WITHOUT("kprobe") TIMER(BEGUN, LEAVE), "CONFIG_KPROBE_EVENTS" },
+		{ NO_EPROBES EVENTS, TIMER(ENTER, LEAVE), "CONFIG_PROBE_EVENTS" },
+		{ NO_KPROBES EVENTS, TIMER(ENTER, DONE), "CONFIG_KPROBE_EVENTS" },
+		{ NO_KPROBES EVENTS, TIMER(BEGUN, LEAVE), "CONFIG_KPROBE_EVENTS" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		autofree char *refusal = try_program(*state, cases[i][0]);
+		autofree char *program = xasprintf(REQUIRE_KERNEL "%s", cases[i][1]);
+		PLANNED(planned, "6.12", cases[i][0], program);
 
-		if (!strstr(refusal, cases[i][1]))
-			fail_msg("%s\nlacks '%s' in:\n%s", cases[i][0], cases[i][1], refusal);
+		assert_holds(&planned.refusal, cases[i][2]);
 	}
 }
 
-static void assert_writes(struct fixture *fixture, const char *program, const char *part)
+static void without_hists_the_vm_counts(UNUSED void **state)
 {
-	plan_program(fixture, program);
-	assert_holds(program, &fixture->writes, part);
+	PLANNED(planned, "5.10", EVENTS, BEGUN "{ @ = count(); }");
+
+	assert_holds(&planned.places, "no hist triggers");
+	assert_holds(&planned.writes, "disk/begun/enable 1\n");
 }
 
-static void a_table_has_the_rows_that_it_can_need(void **state)
+static void a_hist_on_a_synthetic_event_is_removed_before_its_instance(UNUSED void **state)
+{
+	PLANNED(planned, "6.12", NULL,
+		REQUIRE_KERNEL "syscall::write:entry { @ = quantize(arg2); }");
+
+	assert_holds(&planned.undos, "events/synthetic/");
+}
+
+static void a_table_has_the_rows_that_it_can_need(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ BEGUN "{ @[args->sector] = count(); }", "keys=sector:size=32768 " },
@@ -255,13 +131,13 @@ static void a_table_has_the_rows_that_it_can_need(void **state)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		autofree char *program = xasprintf(REQUIRE_KERNEL "%s", cases[i][0]);
 
-		assert_writes(*state, program, cases[i][1]);
+		assert_writes(program, cases[i][1]);
 	}
 }
 
 #define NOT_TRACER "/filter (common_pid!=1||common_flags&88)"
 
-static void a_filter_keeps_every_firing_that_could_be_noticed(void **state)
+static void a_filter_keeps_every_firing_that_could_be_noticed(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "/arg0 == 7 && arg0 % 3/", "&&(sector==7)" },
@@ -279,22 +155,20 @@ static void a_filter_keeps_every_firing_that_could_be_noticed(void **state)
 		autofree char *program = xasprintf("int n;" BEGUN "%s { trace(1); }", cases[i][0]);
 		autofree char *write = xasprintf("begun" NOT_TRACER "%s\n", cases[i][1]);
 
-		assert_writes(*state, program, write);
+		assert_writes(program, write);
 	}
 }
 
 #define SETTER BEGUN "/execname == \"sh\"/ { self->x = 1; }"
 #define GETTER DONE "/self->x/ { trace(1); self->x = 0; }"
 
-static void a_name_is_inherited_only_if_every_setter_tests_it(void **state)
+static void a_name_is_inherited_only_if_every_setter_tests_it(UNUSED void **state)
 {
-	struct fixture *fixture = *state;
-
-	assert_writes(fixture, SETTER GETTER, "done" NOT_TRACER "&&(COMM==\"sh\")\n");
-	assert_holds(SETTER GETTER, &fixture->writes,
-		     "enable_event:disk:done if oldcomm==\"sh\"&&newcomm!=\"sh\"\n");
-	assert_writes(fixture, SETTER GETTER BEGUN "/arg0/ { self->x++; }", "done" NOT_TRACER "\n");
-	assert_writes(fixture, SETTER DONE "/!self->x/ { trace(1); }", "done" NOT_TRACER "\n");
+	assert_writes(SETTER GETTER, "done" NOT_TRACER "&&(COMM==\"sh\")\n");
+	assert_writes(SETTER GETTER,
+		      "enable_event:disk:done if oldcomm==\"sh\"&&newcomm!=\"sh\"\n");
+	assert_writes(SETTER GETTER BEGUN "/arg0/ { self->x++; }", "done" NOT_TRACER "\n");
+	assert_writes(SETTER DONE "/!self->x/ { trace(1); }", "done" NOT_TRACER "\n");
 }
 
 int main(void)
@@ -302,11 +176,13 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_clause_is_lowered_only_if_nothing_could_differ),
 		cmocka_unit_test(a_refusal_names_the_feature_that_is_missing),
+		cmocka_unit_test(without_hists_the_vm_counts),
+		cmocka_unit_test(a_hist_on_a_synthetic_event_is_removed_before_its_instance),
 		cmocka_unit_test(a_table_has_the_rows_that_it_can_need),
 		cmocka_unit_test(a_filter_keeps_every_firing_that_could_be_noticed),
 		cmocka_unit_test(a_name_is_inherited_only_if_every_setter_tests_it),
 	};
 
 	cmocka_set_message_output(CM_OUTPUT_TAP);
-	return cmocka_run_group_tests(tests, make_tracefs, remove_tracefs);
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }
