@@ -30,7 +30,8 @@ static void describe_function(struct system *system, enum kernel_function functi
 
 	fprintf(out, "function %s ", function_names[function].title);
 	if (found->name)
-		fprintf(out, "%s %d %d\n", found->name, found->form, found->copy_count);
+		fprintf(out, "%s %d %d%s\n", found->name, found->form, found->copy_count,
+			system_refuses_kprobe(system, function) ? " refuses-kprobe" : "");
 	else
 		fprintf(out, "-%s%s\n", found->misfit ? " " : "", found->misfit ?: "");
 }
@@ -105,6 +106,8 @@ static struct function_found parse_function(char *line)
 		return (struct function_found){ true, .misfit = line };
 	found.form = take_number(&line);
 	found.copy_count = take_number(&line);
+	found.is_tried = true;
+	found.refuses_kprobe = !strcmp(take_word(&line), "refuses-kprobe");
 	return found;
 }
 

@@ -5,7 +5,8 @@
  *
  *   machine NAME WORD_SIZE CPUS
  *   feature TITLE [WHY IT IS LACKING]             titles are those of features.def
- *   function TITLE NAME FORM COPIES               or: function TITLE - [WHY NO FORM FITS]
+ *   function TITLE NAME FORM COPIES [refuses-kprobe]
+ *   function TITLE - [WHY NO FORM FITS]
  *   member TITLE OFFSET SIZE signed|unsigned      or: member TITLE -
  *   symbol ADDRESS KIND NAME [MODULE]             a line of /proc/kallsyms
  *   traceable NAME                                a line of available_filter_functions
