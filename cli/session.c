@@ -18,9 +18,9 @@
 
 /* Process ids that no process has. */
 enum {
-	FIRST_STAND_IN = 0x6aaaaaaa,
-	SECOND_STAND_IN = 0x15555555,
-	STAND_IN_GAP = 12345
+	FIRST_DUMMY_PID = 0x6aaaaaaa,
+	SECOND_DUMMY_PID = 0x15555555,
+	DUMMY_PID_GAP = 12345
 };
 
 struct session {
@@ -34,7 +34,7 @@ struct session {
 	struct plan *plan;
 	struct views *views;
 	struct pushdown pushdown;
-	int32_t stand_in; /* for the $target of a shell script, or 0 */
+	int32_t dummy_pid; /* for the $target of a shell script, or 0 */
 	FILE *out;
 	struct diag *diag;
 };
@@ -181,7 +181,7 @@ static int compile_program(struct session *session)
 		.arguments = arguments->macros.items,
 		.argument_count = arguments->macros.count,
 		.target =
-			session->targets.count ? session->targets.items[0].pid : session->stand_in,
+			session->targets.count ? session->targets.items[0].pid : session->dummy_pid,
 		.options = &arguments->options,
 	};
 
@@ -302,18 +302,19 @@ static int execute(struct session *session)
 	return status;
 }
 
-static int write_script(struct session *session, int32_t stand_in, struct strbuf *script)
+static int write_script(struct session *session, int32_t dummy_pid, struct strbuf *script)
 {
-	session->stand_in = stand_in;
+	session->dummy_pid = dummy_pid;
 	if (compile_program(session) < 0)
 		return -1;
 
 	struct plan *plan = plan_create(session->backend->system, session->program);
 	struct pushdown pushdown = { 0 };
 
-	plan->target = stand_in;
+	plan->target = dummy_pid;
 
-	int result = script_write(&pushdown, plan, stand_in + STAND_IN_GAP, script, session->diag);
+	int result =
+		script_write(&pushdown, plan, dummy_pid + DUMMY_PID_GAP, script, session->diag);
 
 	pushdown_free(&pushdown);
 	plan_free(plan);
@@ -328,8 +329,8 @@ static int emit_script(struct session *session)
 	STRBUF(script);
 	STRBUF(again);
 
-	if (write_script(session, FIRST_STAND_IN, &script) < 0 ||
-	    write_script(session, SECOND_STAND_IN, &again) < 0)
+	if (write_script(session, FIRST_DUMMY_PID, &script) < 0 ||
+	    write_script(session, SECOND_DUMMY_PID, &again) < 0)
 		return -1;
 	if (strcmp(script.bytes, again.bytes) != 0)
 		return diag_fail(session->diag,

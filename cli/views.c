@@ -180,7 +180,7 @@ int views_finish(struct views *views, struct diag *diag)
 
 	views->thread = NULL;
 	vec_each(view, &views->list)
-		drops = (*view)->ledger.drops ?: drops;
+		drops = (*view)->history.drops ?: drops;
 	if (drops)
 		views->printer->drops(views->printer, DROP_AGGREGATION, -1, drops,
 				      "a view keeps the keys that trunc() removes, up to aggsize");

@@ -1,8 +1,10 @@
 /*
  * filter.h - keeps the kernel from recording hits at which the VM would do nothing.
  *
- * A filter is only a necessary condition, since the VM still tests each predicate. A test of a
- * self-> variable implies what the clauses that set it require of the thread.
+ * A filter may let too much through, since the VM still tests each predicate: for
+ * `/arg0 == 7 && arg0 % 3/` it tests only the first half. A test of a self-> variable inherits the
+ * tests of the clauses that set it. If only `/execname == "sh"/` sets self->x, then `/self->x/`
+ * gets the filter COMM=="sh".
  */
 #pragma once
 

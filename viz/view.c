@@ -5,7 +5,7 @@ void *view_create(size_t size, const struct subject *subject, struct pace pace)
 	struct view *view = xcalloc(1, size);
 
 	pace.period = (uint64_t)subject->program->options->viewrate ?: pace.period;
-	ledger_init(&view->ledger, subject->program, pace);
+	history_init(&view->history, subject->program, pace);
 	return view;
 }
 
@@ -13,6 +13,6 @@ void view_free(struct view *view)
 {
 	if (view->close)
 		view->close(view);
-	ledger_free(&view->ledger);
+	history_free(&view->history);
 	free(view);
 }

@@ -1,14 +1,14 @@
 /*
  * view.h - one way to show the history of a run's aggregations, such as --top or --heatmap.
  *
- * The viewer keeps each view's history (its `ledger`) and calls its hooks on a thread of their own,
+ * The viewer keeps each view's history and calls its hooks on a thread of their own,
  * so a view may be slow, or block, without costing the run a record.
  */
 #pragma once
 
 #include <signal.h>
 
-#include "viz/history/ledger.h"
+#include "viz/history/history.h"
 
 /* What a view is told of the run. */
 struct subject {
@@ -19,9 +19,9 @@ struct subject {
 };
 
 struct view {
-	struct ledger ledger;
+	struct history history;
 	bool has_failed;
-	/* May be NULL. The ledger has taken the sample in. A failure ends it and the run. */
+	/* May be NULL. The history has taken the sample in. A failure ends it and the run. */
 	int (*update)(struct view *view, const struct sample *sample, struct diag *diag);
 	/*
 	 * May be NULL. Called several times a second, and when the last call's result is readable.
@@ -30,7 +30,7 @@ struct view {
 	int (*poll_input)(struct view *view, const char *failure);
 	/* May be NULL. Called repeatedly on the tracing thread, while that waits for views. */
 	void (*while_waiting)(struct view *view);
-	/* May be NULL. Frees what it holds apart from its ledger and itself. */
+	/* May be NULL. Frees what it holds apart from its history and itself. */
 	void (*close)(struct view *view);
 };
 

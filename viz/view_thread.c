@@ -37,7 +37,7 @@ static void show(struct view_thread *thread, struct sample *sample)
 	for (size_t i = 0; i < thread->view_count; i++) {
 		struct view *view = thread->views[i];
 
-		ledger_add(&view->ledger, sample);
+		history_add(&view->history, sample);
 		if (view->update && !view->has_failed)
 			view->has_failed = view->update(view, sample, &diag) < 0;
 	}

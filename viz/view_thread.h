@@ -5,7 +5,7 @@
 
 struct view_thread;
 
-/* The views stay the caller's, who must not touch their ledgers until the thread is closed. */
+/* The views stay the caller's, who must not touch their histories until the thread is closed. */
 struct view_thread *view_thread_open(struct view *const *views, size_t count, struct diag *diag);
 /* The thread's id, which the tracer must not trace. */
 int32_t view_thread_id(const struct view_thread *thread);

@@ -125,7 +125,7 @@ static uint64_t advance(struct printer *printer, const struct moment *moment)
 	uint64_t elapsed = MAX(moment->time, viewer->start) - viewer->start;
 
 	for (size_t i = 0; i < viewer->setup.view_count; i++)
-		due = MIN(due, pace_next(&viewer->setup.views[i]->ledger.pace, elapsed));
+		due = MIN(due, pace_next(&viewer->setup.views[i]->history.pace, elapsed));
 	return __builtin_add_overflow(due, viewer->start, &due) ? UINT64_MAX : due;
 }
 

@@ -1,7 +1,8 @@
 /*
  * entry.h - the entries of a recording: what the VM was given, in the order in which it ran.
  *
- * Each has a turn, a time that never goes back, by which a replay puts it among ticks.
+ * Each has a turn: the latest timestamp that had run by then. A firing that came late has a turn
+ * after its own timestamp. A replay goes by turns, so ticks fall where they did in the live run.
  */
 #pragma once
 

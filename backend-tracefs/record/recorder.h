@@ -1,9 +1,9 @@
 /*
  * recorder.h - saves a live run, so that a replay prints the same bytes.
  *
- * It stands between the VM and all the rest, and saves what passes: each firing, and each answer
- * about it. So a replay needs neither the providers nor the tables, files and kernel behind them.
- * The kernel's own records are saved too, for trace-cmd and for other scripts.
+ * It wraps the live driver, and saves all that reaches the VM: each firing, and each answer of the
+ * host, such as execname. So a replay needs no provider, no table of threads and no kernel. The
+ * kernel's own records are saved too, for trace-cmd and for other scripts.
  */
 #pragma once
 

@@ -1,10 +1,10 @@
 /*
  * lease.h - tells a run that is alive from one that is dead.
  *
- * A run's state is named by its process id, which proves nothing: the id may be another process's
- * by now. So a run locks the byte of one tracefs file that has its id as offset. The kernel lets go
- * when the last holder dies, the lock is the same in every namespace, and only those who may trace
- * can take it.
+ * A run's instances and events have its process id in their names, but by now that id may be
+ * another process's. So run 1234 also locks byte 1234 of tracefs's tracing_on. If the byte can be
+ * locked, the run is dead. The kernel drops the lock when its last holder dies, the lock is the
+ * same in every namespace, and only those who may trace can take it.
  */
 #pragma once
 

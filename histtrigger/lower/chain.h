@@ -1,8 +1,11 @@
 /*
- * chain.h - brings a site's inputs together on one kernel event.
+ * chain.h - brings all the values that a hist needs together on one kernel event.
  *
- * A trigger sees only its event's fields. An eprobe adds fetches, but cannot sit on another probe;
- * so a trigger relays the values to a synthetic event, where the next eprobe can.
+ * A trigger sees only its event's fields. An eprobe can fetch more, but cannot sit on a kprobe or
+ * on another eprobe. So a trigger relays what it has to a synthetic event, where the next eprobe
+ * can sit. Each event on the way is a stage. To count by pid at a tracepoint:
+ *
+ *     tracepoint -> eprobe (finds the task) -> synthetic event -> eprobe (loads tgid) -> hist
  */
 #pragma once
 

@@ -1,9 +1,11 @@
 /*
  * counter.h - one hist table, and what its rows mean to an aggregation.
  *
- * A table is keyed on raw values, and casts, arithmetic and names are applied when it is read.
- * Where the kernel's own function is exact for only some values, filters share the events out
- * among several tables.
+ * A table is keyed on raw values. Casts, arithmetic and names are applied when it is read, so
+ * `@[arg0 * 2] = count()` is keyed on arg0. Where the kernel's own function is exact for only some
+ * values, filters share the events out among several tables. For example `.log2` rounds up and has
+ * no sign, so quantize() counts exact powers of two in a second table, and negative values in a
+ * third.
  */
 #pragma once
 

@@ -253,15 +253,15 @@ static void assemble(struct writer *writer, struct strbuf *out, const struct bod
 	parts_add(writer, out, SECTION_RUN);
 }
 
-int script_write(struct pushdown *pushdown, struct plan *plan, int32_t stand_in, struct strbuf *out,
-		 struct diag *diag)
+int script_write(struct pushdown *pushdown, struct plan *plan, int32_t dummy_pid,
+		 struct strbuf *out, struct diag *diag)
 {
 	struct writer writer = { pushdown, plan, &plan->arena, .diag = diag };
 	struct bodies bodies = { 0 };
 
-	plan->tracer_pid = stand_in;
-	plan->group = arena_printf(&plan->arena, RUN_PREFIX "%d", stand_in);
-	plan->tracer_name = arena_printf(&plan->arena, SCRIPT_NAME_PREFIX "%d", stand_in);
+	plan->tracer_pid = dummy_pid;
+	plan->group = arena_printf(&plan->arena, RUN_PREFIX "%d", dummy_pid);
+	plan->tracer_name = arena_printf(&plan->arena, SCRIPT_NAME_PREFIX "%d", dummy_pid);
 	plan->program->options->pushdown = PUSHDOWN_REQUIRE;
 	if (pushdown_plan(pushdown, plan, diag) == 0 && check_program(&writer) == 0 &&
 	    write_bodies(&writer, &bodies) == 0) {

@@ -46,7 +46,7 @@ struct word {
 
 /* Returns -1. `advice` may be NULL. */
 int writer_refuse(struct writer *writer, struct loc loc, const char *reason, const char *advice);
-/* In double quotes. The stand-ins for the script's id and its target's become variables. */
+/* In double quotes. The dummy pids of the script and its target become variables. */
 const char *writer_quote(struct writer *writer, const char *text);
 /* An expression for a number, given one for its input. */
 const char *writer_number(struct writer *writer, const struct operand *operand, const char *input);

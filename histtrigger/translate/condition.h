@@ -2,7 +2,8 @@
  * condition.h - tests that an event filter can make, with D's meaning.
  *
  * A filter compares a whole field with a constant, by the field's own sign, and silently cuts a
- * constant that does not fit. These build the same truth for any cast of the field.
+ * constant that does not fit: on an s8, `error == 300` would match 44. These functions build the
+ * test that is true just when D's is, for any cast of the field. That one becomes "never".
  */
 #pragma once
 

@@ -48,9 +48,9 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 
 	if (!sample->is_last)
 		return 0;
-	vec_each(series, &view->ledger.series)
+	vec_each(series, &view->history.series)
 		vec_each(row, &series->rows)
-			vec_push(&lines, fold(series, *row, view->ledger.series.count > 1));
+			vec_push(&lines, fold(series, *row, view->history.series.count > 1));
 	if (lines.count)
 		qsort(lines.items, lines.count, sizeof(*lines.items), compare_lines);
 	vec_each(line, &lines) {

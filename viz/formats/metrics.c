@@ -112,14 +112,14 @@ static void name_metric(struct strbuf *name, const struct series *series)
 
 static void name_families(struct metrics_view *metrics)
 {
-	const struct ledger *ledger = &metrics->view.ledger;
+	const struct history *history = &metrics->view.history;
 	struct arena *arena = &metrics->arena;
 	struct table taken = TABLE_OF(char);
 
 	claim(arena, &taken, DROPS);
 	claim(arena, &taken, ERRORS);
-	metrics->families = arena_array(arena, struct family, ledger->series.count);
-	vec_each(series, &ledger->series) {
+	metrics->families = arena_array(arena, struct family, history->series.count);
+	vec_each(series, &history->series) {
 		STRBUF(name);
 
 		name_metric(&name, series);
@@ -268,12 +268,12 @@ static void add_own_counter(struct strbuf *out, const struct metrics_view *metri
 	}
 	add_heading(out, metrics, name, "counter", help);
 	add_line(out, name, "_total", &labels,
-		 decimal(ledger_activity(&metrics->view.ledger, kind, ALL_FRAMES), 0).text);
+		 decimal(history_activity(&metrics->view.history, kind, ALL_FRAMES), 0).text);
 }
 
 static void add_metrics(struct strbuf *out, struct metrics_view *metrics)
 {
-	vec_each(series, &metrics->view.ledger.series)
+	vec_each(series, &metrics->view.history.series)
 		add_family(out, metrics, series);
 	add_own_counter(out, metrics, DROPS,
 			"Events that were lost, and are missing from the other metrics.",
@@ -285,7 +285,7 @@ static void add_metrics(struct strbuf *out, struct metrics_view *metrics)
 static int update(struct view *view, const struct sample *sample, struct diag *diag)
 {
 	struct metrics_view *metrics = metrics_of(view);
-	uint64_t period = view->ledger.period;
+	uint64_t period = view->history.period;
 	bool is_due = !sample->to || sample->to / period > sample->from / period;
 	STRBUF(text);
 

@@ -17,12 +17,12 @@ struct bands bands_fit(struct row *const *rows, size_t row_count, size_t most)
 	return bands;
 }
 
-bool column_is_blurred(const struct ledger *ledger, const struct columns *columns, size_t column)
+bool column_is_blurred(const struct history *history, const struct columns *columns, size_t column)
 {
 	struct frames frames = column_frames(columns, column);
 
-	return ledger_interval(ledger, frames.first).first < frames.first ||
-	       ledger_interval(ledger, frames.last).last > frames.last;
+	return history_interval(history, frames.first).first < frames.first ||
+	       history_interval(history, frames.last).last > frames.last;
 }
 
 int64_t *bands_count(const struct bands *bands, struct row *const *rows, size_t row_count,

@@ -6,7 +6,7 @@
 
 #include <sys/param.h>
 
-#include "viz/history/ledger.h"
+#include "viz/history/history.h"
 
 struct bands {
 	size_t first_bucket, last_bucket;
@@ -51,7 +51,7 @@ static inline size_t column_count(const struct columns *columns)
 }
 
 /* Whether some of what the column shows may have happened in another. */
-bool column_is_blurred(const struct ledger *ledger, const struct columns *columns, size_t column);
+bool column_is_blurred(const struct history *history, const struct columns *columns, size_t column);
 /* The rows' counts, by column and then by band. The caller frees them. */
 int64_t *bands_count(const struct bands *bands, struct row *const *rows, size_t row_count,
 		     const struct columns *columns);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "viz/history/ledger.h"
+#include "viz/history/history.h"
 
 enum level_kind {
 	LEVEL_KEY,

@@ -247,9 +247,9 @@ static void add_controls(struct page *page)
 		PAGE_MARGIN, page->height, right, right - 200, flame_script);
 }
 
-static void paint(struct page *page, const struct ledger *ledger)
+static void paint(struct page *page, const struct history *history)
 {
-	vec_each(series, &ledger->series)
+	vec_each(series, &history->series)
 		draw_graph(page, series);
 	page->height += 24;
 	draw_legend(page);

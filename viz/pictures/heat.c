@@ -24,7 +24,7 @@ enum {
 
 struct map {
 	struct page *page;
-	const struct ledger *ledger;
+	const struct history *history;
 	const struct series *series;
 	struct bands bands;
 	int band_height, top, bottom;
@@ -60,14 +60,14 @@ static struct phrase fill_of(const struct map *map, int64_t count)
 
 static double x_of(const struct map *map, uint64_t time)
 {
-	return MAP_LEFT + (double)MAP_WIDTH * (double)time / (double)MAX(map->ledger->elapsed, 1);
+	return MAP_LEFT + (double)MAP_WIDTH * (double)time / (double)MAX(map->history->elapsed, 1);
 }
 
 static void draw_cell(const struct map *map, uint64_t frame, size_t band, int64_t count)
 {
 	const struct histogram *histogram = map->series->column.histogram;
-	uint64_t from = ledger_interval(map->ledger, frame).first * map->ledger->period;
-	uint64_t to = ledger_frame_end(map->ledger, frame);
+	uint64_t from = history_interval(map->history, frame).first * map->history->period;
+	uint64_t to = history_frame_end(map->history, frame);
 	size_t last = MIN(band_start(&map->bands, band + 1), histogram->bucket_count) - 1;
 	double width = x_of(map, MAX(to, 1)) - x_of(map, from);
 
@@ -90,7 +90,7 @@ static void draw_rule(const struct map *map, double x, double y, int across, int
 
 static void draw_time_axis(const struct map *map)
 {
-	uint64_t elapsed = map->ledger->elapsed, step = 1;
+	uint64_t elapsed = map->history->elapsed, step = 1;
 
 	/* 1, 2, 5, 10 and so on. */
 	for (int i = 0; elapsed / step > 12; i++)
@@ -104,7 +104,7 @@ static void draw_time_axis(const struct map *map)
 	}
 	svg_add_text(map->page, MAP_LEFT + MAP_WIDTH / 2.0, map->bottom + 38, "faint middle",
 		     phrase_of("time since BEGIN, %s a column",
-			       human_duration((double)map->ledger->period).text)
+			       human_duration((double)map->history->period).text)
 			     .text);
 }
 
@@ -153,7 +153,7 @@ static void gather_intervals(const struct map *map, int64_t *cells)
 {
 	size_t height = map->bands.count;
 
-	vec_each(frames, &map->ledger->long_intervals) {
+	vec_each(frames, &map->history->long_intervals) {
 		for (size_t i = frames->first * height; i < frames->last * height; i++) {
 			add_wrapping(&cells[frames->last * height + i % height], cells[i]);
 			cells[i] = 0;
@@ -164,7 +164,7 @@ static void gather_intervals(const struct map *map, int64_t *cells)
 static void draw_map(struct map *map, struct row *const *rows, size_t row_count,
 		     const char *heading)
 {
-	uint64_t frames = ledger_frame_count(map->ledger);
+	uint64_t frames = history_frame_count(map->history);
 	autofree int64_t *cells = bands_count(&map->bands, rows, row_count,
 					      &(struct columns){ { 0, frames - 1 }, 1 });
 	size_t cell_count = frames * map->bands.count;
@@ -230,10 +230,11 @@ static void draw_busiest_keys(struct map *map)
 		draw_key(map, ranks[i].row);
 }
 
-static void draw_series(struct page *page, const struct ledger *ledger, const struct series *series)
+static void draw_series(struct page *page, const struct history *history,
+			const struct series *series)
 {
 	size_t count = series->rows.count;
-	struct map map = { page, ledger, series,
+	struct map map = { page, history, series,
 			   .bands = bands_fit(series->rows.items, count, MOST_BANDS) };
 	autofree char *name = human_aggregation(series->aggregation);
 	autofree char *heading =
@@ -245,11 +246,11 @@ static void draw_series(struct page *page, const struct ledger *ledger, const st
 		draw_busiest_keys(&map);
 }
 
-static void paint(struct page *page, const struct ledger *ledger)
+static void paint(struct page *page, const struct history *history)
 {
-	vec_each(series, &ledger->series)
+	vec_each(series, &history->series)
 		if (aggregation_is_distribution(series->aggregation))
-			draw_series(page, ledger, series);
+			draw_series(page, history, series);
 }
 
 struct view *heat_view_create(const struct subject *subject, const char *path)

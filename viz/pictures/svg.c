@@ -81,12 +81,12 @@ void svg_add_heading(struct page *page, const char *label, const char *remark)
 
 static void add_title(struct page *page, const struct picture_view *picture)
 {
-	const struct ledger *ledger = &picture->view.ledger;
-	uint64_t drops = ledger_activity(ledger, ACTIVITY_DROPS, ALL_FRAMES);
-	uint64_t errors = ledger_activity(ledger, ACTIVITY_ERRORS, ALL_FRAMES);
+	const struct history *history = &picture->view.history;
+	uint64_t drops = history_activity(history, ACTIVITY_DROPS, ALL_FRAMES);
+	uint64_t errors = history_activity(history, ACTIVITY_ERRORS, ALL_FRAMES);
 	autofree char *summary =
 		xasprintf("%s %s · drops: %" PRIu64 " · errors: %" PRIu64,
-			  human_duration((double)ledger->elapsed).text,
+			  human_duration((double)history->elapsed).text,
 			  picture->subject->is_replay ? "replayed" : "traced", drops, errors);
 
 	open_text(page, PAGE_MARGIN, 30, "title");
@@ -105,7 +105,7 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 	if (!sample->is_last)
 		return 0;
 	add_title(&page, picture);
-	picture->paint(&page, &view->ledger);
+	picture->paint(&page, &view->history);
 	page.height += PAGE_MARGIN;
 	strbuf_printf(&file,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

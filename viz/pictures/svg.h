@@ -16,7 +16,7 @@ struct page {
 };
 
 /* Adds all that is under the title. */
-typedef void page_painter(struct page *page, const struct ledger *ledger);
+typedef void page_painter(struct page *page, const struct history *history);
 
 struct view *picture_view_create(const struct subject *subject, const char *path, struct pace pace,
 				 page_painter *paint);

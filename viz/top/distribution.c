@@ -80,12 +80,12 @@ static void draw_heat(const struct chart *chart, int column)
 	int64_t hottest = 0;
 
 	for (size_t i = 0; i < cell_count; i++) {
-		if (column_is_blurred(chart->query->ledger, &columns, i / chart->bands.count))
+		if (column_is_blurred(chart->query->history, &columns, i / chart->bands.count))
 			cells[i] = 0;
 		hottest = MAX(hottest, cells[i]);
 	}
 	for (size_t i = 0; i < column_count(&columns); i++)
-		if (column_is_blurred(chart->query->ledger, &columns, i))
+		if (column_is_blurred(chart->query->history, &columns, i))
 			terminal_put(&screen->terminal, chart->bottom, column + (int)i, STYLE_PLAIN,
 				     BLURRED);
 	for (size_t i = 0; i < cell_count; i++) {

@@ -65,7 +65,7 @@ static struct phrase spell_motion(const struct top_screen *screen)
 {
 	if (screen->motion != MOTION_FOLLOWING)
 		return phrase_of(screen->motion == MOTION_PAUSED ? "paused" : "playing");
-	if (screen->view.ledger.is_complete)
+	if (screen->view.history.is_complete)
 		return phrase_of("ended");
 	if (screen->subject->is_replay)
 		return phrase_of("reading (%d%%)", (int)(screen->share_read * 100));
@@ -75,26 +75,26 @@ static struct phrase spell_motion(const struct top_screen *screen)
 /* The time, and a line that shows how far into the run that is. */
 static void draw_time(const struct top_screen *screen, int line)
 {
-	const struct ledger *ledger = &screen->view.ledger;
+	const struct history *history = &screen->view.history;
 	const struct glyphs *glyphs = screen->listing.glyphs;
-	struct frames interval = ledger_interval(ledger, screen_frame(screen));
-	uint64_t time = ledger_frame_end(ledger, interval.last);
+	struct frames interval = history_interval(history, screen_frame(screen));
+	uint64_t time = history_frame_end(history, interval.last);
 	uint64_t frames = screen->is_cumulative ? 1 : interval.last + 1 - interval.first;
 	STRBUF(text);
 
 	strbuf_printf(&text, "%s %s", spell_motion(screen).text,
-		      spell_time(time, ledger->period).text);
+		      spell_time(time, history->period).text);
 	if (screen->motion != MOTION_FOLLOWING)
-		strbuf_printf(&text, " of %s", spell_time(ledger->elapsed, ledger->period).text);
+		strbuf_printf(&text, " of %s", spell_time(history->elapsed, history->period).text);
 	strbuf_printf(&text, "  %s %s  ",
 		      screen->is_cumulative ? "cumulative, in steps of" : "interval of",
-		      human_duration((double)(frames * ledger->period)).text);
+		      human_duration((double)(frames * history->period)).text);
 	put_rest(screen, line, 0, STYLE_STRONG, text.bytes);
 	if (screen->motion == MOTION_FOLLOWING && !screen->subject->is_replay)
 		return;
 
 	int column = (int)text.length, room = MAX(screen->terminal.width - column, 0);
-	int passed = (int)((double)room * (double)time / (double)MAX(ledger->elapsed, 1));
+	int passed = (int)((double)room * (double)time / (double)MAX(history->elapsed, 1));
 
 	strbuf_truncate(&text, 0);
 	glyphs_repeat(&text, glyphs->is_ascii ? "=" : "━", passed);
@@ -104,11 +104,11 @@ static void draw_time(const struct top_screen *screen, int line)
 
 static int draw_header(const struct top_screen *screen)
 {
-	const struct ledger *ledger = &screen->view.ledger;
-	struct query query = { ledger, .frame = screen_frame(screen),
+	const struct history *history = &screen->view.history;
+	struct query query = { history, .frame = screen_frame(screen),
 			       .is_cumulative = screen->is_cumulative };
-	bool has_lost = ledger_activity(ledger, ACTIVITY_DROPS, ALL_FRAMES) ||
-			ledger_activity(ledger, ACTIVITY_ERRORS, ALL_FRAMES);
+	bool has_lost = history_activity(history, ACTIVITY_DROPS, ALL_FRAMES) ||
+			history_activity(history, ACTIVITY_ERRORS, ALL_FRAMES);
 	autofree char *title = xasprintf("dtracefs  %s", screen->subject->title);
 	STRBUF(activity);
 
@@ -133,14 +133,14 @@ static struct phrase tab_name(const struct series *series)
 
 static void draw_tabs(const struct top_screen *screen, int line)
 {
-	const struct series *all = screen->view.ledger.series.items;
+	const struct series *all = screen->view.history.series.items;
 	size_t first = screen->tab_index, needed = strlen(tab_name(&all[first]).text);
 	int column = 0;
 
 	while (first &&
 	       (needed += strlen(tab_name(&all[first - 1]).text)) <= (size_t)screen->terminal.width)
 		first--;
-	for (size_t i = first; i < screen->view.ledger.series.count; i++) {
+	for (size_t i = first; i < screen->view.history.series.count; i++) {
 		struct phrase name = tab_name(&all[i]);
 
 		put_rest(screen, line, column, STYLE_PLAIN, name.text);
@@ -258,11 +258,11 @@ static void draw_table(struct top_screen *screen, struct tab *tab, int line, int
 /* From the bottom up. Returns its first line. */
 static int draw_pane(struct top_screen *screen, int line, int end)
 {
-	const struct ledger *ledger = &screen->view.ledger;
+	const struct history *history = &screen->view.history;
 	size_t count = pane_count_before(&screen->pane,
 					 screen->motion == MOTION_FOLLOWING
 						 ? UINT64_MAX
-						 : (screen_frame(screen) + 1) * ledger->period);
+						 : (screen_frame(screen) + 1) * history->period);
 	size_t all = screen->pane.lines.count;
 
 	if (!screen_shows_only_pane(screen)) {
@@ -295,7 +295,7 @@ static void draw_footer(const struct top_screen *screen, const struct tab *tab, 
 	else
 		strbuf_printf(&text, "? help  q quit  Tab next  <> sort  / filter  c %s  Space %s",
 			      screen->is_cumulative ? "interval" : "total",
-			      screen->view.ledger.is_complete ? "play" : "pause");
+			      screen->view.history.is_complete ? "play" : "pause");
 	put_rest(screen, line, 0, STYLE_TITLE, text.bytes);
 	terminal_put(&screen->terminal, line, screen->terminal.width - 1 - (int)strlen(place.text),
 		     STYLE_TITLE, place.text);

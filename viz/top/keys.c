@@ -121,7 +121,7 @@ static void press_in_table(struct top_screen *screen, struct tab *tab, int key)
 	case '\t':
 	case KEY_BTAB:
 		screen->tab_index =
-			cycle(screen->tab_index, screen->view.ledger.series.count, key == '\t');
+			cycle(screen->tab_index, screen->view.history.series.count, key == '\t');
 		screen->listing_is_stale = true;
 	}
 }
@@ -130,7 +130,7 @@ static void pause_or_go(struct top_screen *screen)
 {
 	bool is_at_end = screen_frame(screen) == screen_last_frame(screen);
 
-	if (screen->view.ledger.is_complete && screen->motion != MOTION_PLAYING) {
+	if (screen->view.history.is_complete && screen->motion != MOTION_PLAYING) {
 		screen_seek(screen, is_at_end ? 0 : (int64_t)screen_frame(screen));
 		screen->motion = MOTION_PLAYING;
 	} else if (screen->motion == MOTION_PAUSED) {
@@ -143,8 +143,8 @@ static void pause_or_go(struct top_screen *screen)
 static bool press_in_time(struct top_screen *screen, int key)
 {
 	int64_t frame = (int64_t)screen_frame(screen),
-		first = (int64_t)screen->view.ledger.first_frame;
-	int64_t start = (int64_t)ledger_interval(&screen->view.ledger, frame).first;
+		first = (int64_t)screen->view.history.first_frame;
+	int64_t start = (int64_t)history_interval(&screen->view.history, frame).first;
 	int64_t span = (int64_t)screen_last_frame(screen) + 1 - first;
 	int64_t leap = MAX(span / SEEK_STEPS, 1);
 

@@ -33,21 +33,21 @@ size_t series_column_count(const struct series *series)
 struct frames query_frames(const struct query *query)
 {
 	return query->is_cumulative ? (struct frames){ 0, query->frame }
-				    : ledger_interval(query->ledger, query->frame);
+				    : history_interval(query->history, query->frame);
 }
 
 /* The amount as a rate over the query's frames. */
 static double query_rate(const struct query *query, double amount)
 {
-	uint64_t start = query_frames(query).first * query->ledger->period;
-	uint64_t duration = ledger_frame_end(query->ledger, query->frame) - start;
+	uint64_t start = query_frames(query).first * query->history->period;
+	uint64_t duration = history_frame_end(query->history, query->frame) - start;
 
 	return duration ? amount * SECOND / (double)duration : NAN;
 }
 
 struct columns query_history(const struct query *query, uint64_t most)
 {
-	uint64_t kept = query->frame + 1 - query->ledger->first_frame;
+	uint64_t kept = query->frame + 1 - query->history->first_frame;
 	uint64_t shown = query->is_cumulative ? kept : MIN(kept, most);
 
 	return (struct columns){ { query->frame + 1 - shown, query->frame },
@@ -78,7 +78,8 @@ static double figure_of(const struct query *query, const struct row *row, enum f
 			       ? (double)bucket
 			       : NAN;
 	if (!series_adds_up(series))
-		return trunc(amount_in(series, row, ledger_interval(query->ledger, query->frame)));
+		return trunc(
+			amount_in(series, row, history_interval(query->history, query->frame)));
 
 	double amount = amount_in(series, row, query_frames(query));
 
@@ -296,7 +297,7 @@ void listing_add_sparkline(struct strbuf *out, const struct listing *listing, co
 	double amounts[LONGEST_SPARKLINE], highest = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		bool is_blurred = column_is_blurred(listing->query.ledger, &columns, i);
+		bool is_blurred = column_is_blurred(listing->query.history, &columns, i);
 
 		amounts[i] = is_blurred ? -1
 					: fabs(amount_in(listing->query.series, row,
@@ -323,8 +324,8 @@ static bool kernel_counts(const struct program *program)
 
 static struct phrase spell_activity(const struct query *query, enum activity kind)
 {
-	double rate = query_rate(query,
-				 (double)ledger_activity(query->ledger, kind, query_frames(query)));
+	double rate = query_rate(
+		query, (double)history_activity(query->history, kind, query_frames(query)));
 
 	return isnan(rate) ? phrase_of("-") : human_count(rate);
 }
@@ -337,8 +338,8 @@ void query_add_activity(struct strbuf *out, const struct query *query,
 			      spell_activity(query, ACTIVITY_KERNEL_UPDATES).text);
 	strbuf_printf(out, "VM: %s events/s  drops: %" PRIu64 "  errors: %" PRIu64,
 		      spell_activity(query, ACTIVITY_FIRINGS).text,
-		      ledger_activity(query->ledger, ACTIVITY_DROPS, ALL_FRAMES),
-		      ledger_activity(query->ledger, ACTIVITY_ERRORS, ALL_FRAMES));
+		      history_activity(query->history, ACTIVITY_DROPS, ALL_FRAMES),
+		      history_activity(query->history, ACTIVITY_ERRORS, ALL_FRAMES));
 }
 
 void row_add_callers(struct strbuf *out, const struct series *series, const struct row *row)

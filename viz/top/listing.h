@@ -17,7 +17,7 @@ enum figure {
 };
 
 struct query {
-	const struct ledger *ledger;
+	const struct history *history;
 	const struct series *series;
 	uint64_t frame;	    /* the last of an interval */
 	bool is_cumulative; /* rates and percentiles are since BEGIN, and not the frame's */

@@ -52,19 +52,19 @@ static void add_table(struct strbuf *out, const struct query *query)
 static void add_frame(struct strbuf *out, const struct plain_view *plain, uint64_t frame,
 		      bool is_cumulative)
 {
-	const struct ledger *ledger = &plain->view.ledger;
-	struct frames interval = ledger_interval(ledger, frame);
-	struct query query = { ledger, .frame = frame, .is_cumulative = is_cumulative,
+	const struct history *history = &plain->view.history;
+	struct frames interval = history_interval(history, frame);
+	struct query query = { history, .frame = frame, .is_cumulative = is_cumulative,
 			       .filter = "" };
 
 	strbuf_printf(out, "\n%s %.9gs  ", is_cumulative ? "total of" : "at",
-		      (double)ledger_frame_end(ledger, frame) / SECOND);
+		      (double)history_frame_end(history, frame) / SECOND);
 	if (!is_cumulative && interval.first < frame)
 		strbuf_printf(out, "since %.9gs  ",
-			      (double)(interval.first * ledger->period) / SECOND);
+			      (double)(interval.first * history->period) / SECOND);
 	query_add_activity(out, &query, plain->program);
 	end_line(out);
-	vec_each(series, &ledger->series) {
+	vec_each(series, &history->series) {
 		query.series = series;
 		query.sort_column = series->aggregation->key_count + is_cumulative;
 		add_table(out, &query);
@@ -75,15 +75,15 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 {
 	struct plain_view *plain = CONTAINER_OF(view, struct plain_view, view);
 	struct renderer text = { 0 };
-	uint64_t frame = ledger_interval(&view->ledger, sample->from / view->ledger.period).last;
+	uint64_t frame = history_interval(&view->history, sample->from / view->history.period).last;
 
 	if (isatty(fileno(plain->out)))
 		render_for_terminal(&text, strbuf_text(&sample->text), sample->text.length);
 	else
 		strbuf_add(&text.out, strbuf_text(&sample->text), sample->text.length);
 	if (sample->is_last)
-		add_frame(&text.out, plain, ledger_frame_count(&view->ledger) - 1, true);
-	else if (frame < ledger_frame_count(&view->ledger))
+		add_frame(&text.out, plain, history_frame_count(&view->history) - 1, true);
+	else if (frame < history_frame_count(&view->history))
 		add_frame(&text.out, plain, frame, false);
 
 	int result = file_append(plain->out, &text.out, diag);

@@ -20,29 +20,29 @@ static struct top_screen *screen_of(struct view *view)
 
 uint64_t screen_last_frame(const struct top_screen *screen)
 {
-	uint64_t count = ledger_frame_count(&screen->view.ledger);
+	uint64_t count = history_frame_count(&screen->view.history);
 
 	return count - !!count;
 }
 
 uint64_t screen_frame(const struct top_screen *screen)
 {
-	const struct ledger *ledger = &screen->view.ledger;
+	const struct history *history = &screen->view.history;
 	uint64_t last = screen_last_frame(screen);
 
 	if (screen->motion == MOTION_FOLLOWING)
 		return last;
 
-	uint64_t frame = MAX(screen->time / ledger->period, ledger->first_frame);
+	uint64_t frame = MAX(screen->time / history->period, history->first_frame);
 
-	return MIN(ledger_interval(ledger, frame).last, last);
+	return MIN(history_interval(history, frame).last, last);
 }
 
 void screen_seek(struct top_screen *screen, int64_t frame)
 {
 	uint64_t last = screen_last_frame(screen);
 
-	screen->time = MIN((uint64_t)MAX(frame, 0), last) * screen->view.ledger.period;
+	screen->time = MIN((uint64_t)MAX(frame, 0), last) * screen->view.history.period;
 	screen->motion = MOTION_PAUSED;
 	screen->listing_is_stale = true;
 }
@@ -50,7 +50,7 @@ void screen_seek(struct top_screen *screen, int64_t frame)
 /* A table that is sorted by its rate or its total goes over to the other. */
 void screen_set_cumulative(struct top_screen *screen, bool is_cumulative)
 {
-	vec_each(series, &screen->view.ledger.series) {
+	vec_each(series, &screen->view.history.series) {
 		struct tab *tab = &screen->tabs[series->aggregation->index];
 		size_t rate = series->aggregation->key_count + FIGURE_RATE;
 		size_t total = series->aggregation->key_count + FIGURE_TOTAL;
@@ -64,21 +64,21 @@ void screen_set_cumulative(struct top_screen *screen, bool is_cumulative)
 
 bool screen_shows_only_pane(const struct top_screen *screen)
 {
-	return !screen->view.ledger.series.count || screen->pane_size == PANE_WHOLE;
+	return !screen->view.history.series.count || screen->pane_size == PANE_WHOLE;
 }
 
 struct tab *screen_tab(struct top_screen *screen)
 {
-	const struct ledger *ledger = &screen->view.ledger;
+	const struct history *history = &screen->view.history;
 	struct tab *tab = &screen->tabs[screen->tab_index];
 	struct listing *listing = &screen->listing;
 
-	if (!ledger->series.count || !ledger_frame_count(ledger))
+	if (!history->series.count || !history_frame_count(history))
 		return NULL;
 	if (!screen->listing_is_stale)
 		return tab;
 	listing_build(listing,
-		      &(struct query){ ledger, &ledger->series.items[screen->tab_index],
+		      &(struct query){ history, &history->series.items[screen->tab_index],
 				       screen_frame(screen), screen->is_cumulative,
 				       tab->sort_column, tab->is_inverted,
 				       strbuf_text(&screen->filter) },

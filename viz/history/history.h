@@ -1,5 +1,5 @@
 /*
- * ledger.h - the history of every aggregation: what was added to each row in each frame of time
+ * history.h - what was added to each row of every aggregation in each frame of time
  * (see pace.h).
  *
  * It holds counts and sums (tally.h) and not results, so the value over any run of frames is exact,
@@ -46,7 +46,7 @@ struct frames {
 	uint64_t first, last;
 };
 
-struct ledger {
+struct history {
 	struct pace pace;
 	uint64_t period;
 	uint64_t elapsed;
@@ -62,16 +62,16 @@ struct ledger {
 
 #define ALL_FRAMES ((struct frames){ 0, UINT64_MAX })
 
-void ledger_init(struct ledger *ledger, const struct program *program, struct pace pace);
-void ledger_free(struct ledger *ledger);
+void history_init(struct history *history, const struct program *program, struct pace pace);
+void history_free(struct history *history);
 /* It must have its labels, and unless it is overdue, lie in one frame. */
-void ledger_add(struct ledger *ledger, const struct sample *sample);
+void history_add(struct history *history, const struct sample *sample);
 /* The one that a frame is in. */
-struct frames ledger_interval(const struct ledger *ledger, uint64_t frame);
+struct frames history_interval(const struct history *history, uint64_t frame);
 /* Those of the intervals that are over. The last of a complete run may be short. */
-uint64_t ledger_frame_count(const struct ledger *ledger);
-uint64_t ledger_frame_end(const struct ledger *ledger, uint64_t frame);
-uint64_t ledger_activity(const struct ledger *ledger, enum activity kind, struct frames frames);
+uint64_t history_frame_count(const struct history *history);
+uint64_t history_frame_end(const struct history *history, uint64_t frame);
+uint64_t history_activity(const struct history *history, enum activity kind, struct frames frames);
 
 /* Whether it is a count, a sum or a distribution, whose frames add up to the total. */
 bool series_adds_up(const struct series *series);

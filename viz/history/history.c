@@ -1,4 +1,4 @@
-#include "viz/history/ledger.h"
+#include "viz/history/history.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -9,9 +9,9 @@ enum {
 	ROW_OVERHEAD = 64,
 };
 
-void ledger_init(struct ledger *ledger, const struct program *program, struct pace pace)
+void history_init(struct history *history, const struct program *program, struct pace pace)
 {
-	*ledger = (struct ledger){
+	*history = (struct history){
 		.pace = pace,
 		.period = pace.period,
 		.activity = xcalloc(1, sizeof(struct row)),
@@ -20,7 +20,7 @@ void ledger_init(struct ledger *ledger, const struct program *program, struct pa
 	vec_each(aggregation, &program->aggregations) {
 		size_t size = sizeof(struct row) + (*aggregation)->key_count * sizeof(char *);
 
-		vec_push(&ledger->series,
+		vec_push(&history->series,
 			 (struct series){ *aggregation, .by_labels.value_size = size });
 	}
 }
@@ -57,18 +57,18 @@ static void free_points(struct row *row, enum aggregating_function function)
 	vec_free(&row->points);
 }
 
-void ledger_free(struct ledger *ledger)
+void history_free(struct history *history)
 {
-	vec_each(series, &ledger->series) {
+	vec_each(series, &history->series) {
 		vec_each(row, &series->rows)
 			free_points(*row, function_of(series));
 		vec_free(&series->rows);
 		table_free(&series->by_labels);
 	}
-	vec_free(&ledger->series);
-	vec_free(&ledger->long_intervals);
-	free_points(ledger->activity, AGG_COUNT);
-	free(ledger->activity);
+	vec_free(&history->series);
+	vec_free(&history->long_intervals);
+	free_points(history->activity, AGG_COUNT);
+	free(history->activity);
 }
 
 /* The index of the first point that is not before this frame and bucket. */
@@ -103,7 +103,7 @@ static struct point *insert_point(struct row *row, size_t place)
 	return point;
 }
 
-static void add_point(struct ledger *ledger, struct row *row, enum aggregating_function function,
+static void add_point(struct history *history, struct row *row, enum aggregating_function function,
 		      uint64_t frame, size_t bucket, struct tally tally)
 {
 	size_t place = place_of(row, frame, bucket);
@@ -121,7 +121,7 @@ static void add_point(struct ledger *ledger, struct row *row, enum aggregating_f
 		*point = (struct point){ frame, bucket,
 					 .tally = needs_tally(function) ? xmalloc(sizeof(tally))
 									: NULL };
-		ledger->point_count++;
+		history->point_count++;
 	}
 	if (needs_tally(function))
 		*point->tally = tally;
@@ -129,85 +129,86 @@ static void add_point(struct ledger *ledger, struct row *row, enum aggregating_f
 		point->amount = function == AGG_COUNT ? tally.count : tally.value;
 }
 
-static void merge_row(struct ledger *ledger, struct row *row, enum aggregating_function function,
+static void merge_row(struct history *history, struct row *row, enum aggregating_function function,
 		      uint64_t factor)
 {
 	struct row old = { .points = row->points };
-	uint64_t oldest = MAX(ledger->first_frame, 1) - 1;
+	uint64_t oldest = MAX(history->first_frame, 1) - 1;
 
 	memset(&row->points, 0, sizeof(row->points));
 	vec_each(point, &old.points)
-		add_point(ledger, row, function, MAX(point->frame / factor, oldest), point->bucket,
+		add_point(history, row, function, MAX(point->frame / factor, oldest), point->bucket,
 			  tally_of(function, point));
 	free_points(&old, function);
 }
 
-static void add_long_interval(struct ledger *ledger, struct frames frames)
+static void add_long_interval(struct history *history, struct frames frames)
 {
-	if (frames.first == frames.last || frames.last < ledger->first_frame)
+	if (frames.first == frames.last || frames.last < history->first_frame)
 		return;
-	if (ledger->long_intervals.count && vec_last(&ledger->long_intervals)->last >= frames.first)
-		vec_last(&ledger->long_intervals)->last = frames.last;
+	if (history->long_intervals.count &&
+	    vec_last(&history->long_intervals)->last >= frames.first)
+		vec_last(&history->long_intervals)->last = frames.last;
 	else
-		vec_push(&ledger->long_intervals, frames);
+		vec_push(&history->long_intervals, frames);
 }
 
-static void merge_long_intervals(struct ledger *ledger, uint64_t factor)
+static void merge_long_intervals(struct history *history, uint64_t factor)
 {
-	__auto_type old = ledger->long_intervals;
+	__auto_type old = history->long_intervals;
 
-	memset(&ledger->long_intervals, 0, sizeof(old));
+	memset(&history->long_intervals, 0, sizeof(old));
 	vec_each(frames, &old)
-		add_long_interval(ledger,
+		add_long_interval(history,
 				  (struct frames){ frames->first / factor, frames->last / factor });
 	vec_free(&old);
 }
 
 /* Makes one frame of every `factor`, and of all before the first. */
-static void merge_frames(struct ledger *ledger, uint64_t factor)
+static void merge_frames(struct history *history, uint64_t factor)
 {
-	ledger->period *= factor;
-	ledger->point_count = 0;
-	merge_long_intervals(ledger, factor);
-	merge_row(ledger, ledger->activity, AGG_COUNT, factor);
-	vec_each(series, &ledger->series)
+	history->period *= factor;
+	history->point_count = 0;
+	merge_long_intervals(history, factor);
+	merge_row(history, history->activity, AGG_COUNT, factor);
+	vec_each(series, &history->series)
 		vec_each(row, &series->rows)
-			merge_row(ledger, *row, function_of(series), factor);
+			merge_row(history, *row, function_of(series), factor);
 }
 
 /* It keeps whole intervals, and one that is over. */
-static void slide(struct ledger *ledger, uint64_t first)
+static void slide(struct history *history, uint64_t first)
 {
-	uint64_t last_over = MAX(ledger_frame_count(ledger), 1) - 1;
+	uint64_t last_over = MAX(history_frame_count(history), 1) - 1;
 
-	first = ledger_interval(ledger, MIN(first, last_over)).first;
-	if (first <= ledger->first_frame)
+	first = history_interval(history, MIN(first, last_over)).first;
+	if (first <= history->first_frame)
 		return;
-	ledger->first_frame = first;
-	merge_frames(ledger, 1);
+	history->first_frame = first;
+	merge_frames(history, 1);
 }
 
 /* `latest` is the frame last added to, which a silence after it must not slide away. */
-static void make_room(struct ledger *ledger, uint64_t latest)
+static void make_room(struct history *history, uint64_t latest)
 {
-	uint64_t period = pace_period(&ledger->pace, ledger->elapsed);
+	uint64_t period = pace_period(&history->pace, history->elapsed);
 
-	if (period > ledger->period)
-		merge_frames(ledger, period / ledger->period);
+	if (period > history->period)
+		merge_frames(history, period / history->period);
 
-	uint64_t kept =
-		ledger->pace.slides ? latest + 1 - ledger->first_frame : ledger_frame_count(ledger);
-	bool is_crowded = ledger->point_count > MOST_POINTS && kept > FEWEST_FRAMES;
+	uint64_t kept = history->pace.slides ? latest + 1 - history->first_frame
+					     : history_frame_count(history);
+	bool is_crowded = history->point_count > MOST_POINTS && kept > FEWEST_FRAMES;
 
-	if (ledger->pace.slides && (is_crowded || kept > 2 * ledger->pace.most_frames)) {
-		slide(ledger, latest + 1 - MIN(kept / 2, ledger->pace.most_frames));
+	if (history->pace.slides && (is_crowded || kept > 2 * history->pace.most_frames)) {
+		slide(history, latest + 1 - MIN(kept / 2, history->pace.most_frames));
 	} else if (is_crowded) {
-		merge_frames(ledger, period_after(ledger->period) / ledger->period);
+		merge_frames(history, period_after(history->period) / history->period);
 	}
 }
 
 /* Moves `*labels` past the row's. NULL if the row is new and there is no room for it. */
-static struct row *find_row(struct ledger *ledger, struct series *series, const char **labels)
+static struct row *find_row(struct history *history, struct series *series, const char **labels)
 {
 	size_t key_count = series->aggregation->key_count;
 	const char *start = *labels;
@@ -218,9 +219,9 @@ static struct row *find_row(struct ledger *ledger, struct series *series, const 
 	size_t size = *labels - start;
 	struct row *row = table_find(&series->by_labels, start, size);
 
-	if (row || ledger->room < (int64_t)size + ROW_OVERHEAD)
+	if (row || history->room < (int64_t)size + ROW_OVERHEAD)
 		return row;
-	ledger->room -= (int64_t)size + ROW_OVERHEAD;
+	history->room -= (int64_t)size + ROW_OVERHEAD;
 	row = table_insert(&series->by_labels, start, size, NULL);
 	start = table_key(&series->by_labels, row, NULL);
 	for (size_t i = 0; i < key_count; i++, start += strlen(start) + 1)
@@ -229,7 +230,7 @@ static struct row *find_row(struct ledger *ledger, struct series *series, const 
 	return row;
 }
 
-static void add_gains(struct ledger *ledger, struct series *series, const struct gains *gains,
+static void add_gains(struct history *history, struct series *series, const struct gains *gains,
 		      uint64_t frame, const char **labels)
 {
 	bool is_distribution = aggregation_is_distribution(series->aggregation);
@@ -239,72 +240,72 @@ static void add_gains(struct ledger *ledger, struct series *series, const struct
 		(struct snapshot_column){ series->aggregation, gains->histogram, gains->divisor };
 	series->has_rough_sums = gains->has_rough_totals;
 	table_each(gained, &gains->rows.rows) {
-		struct row *row = find_row(ledger, series, labels);
+		struct row *row = find_row(history, series, labels);
 		struct tally tally = { 0 };
 
 		tally_combine(function_of(series), &tally, gained);
 		series->has_fallen |= tally.count < 0 || tally.value < 0;
 		if (!row)
-			ledger->drops += tally.count;
+			history->drops += tally.count;
 		else if (tally.count || !is_distribution)
-			add_point(ledger, row, function_of(series), frame,
+			add_point(history, row, function_of(series), frame,
 				  gains_bucket(gains, gained), tally);
 		if (row && is_distribution)
 			row->sum += gained->total;
 	}
 }
 
-static uint64_t frame_at(const struct ledger *ledger, uint64_t time)
+static uint64_t frame_at(const struct history *history, uint64_t time)
 {
-	return ledger->pace.most_frames ? time / ledger->period : 0;
+	return history->pace.most_frames ? time / history->period : 0;
 }
 
-void ledger_add(struct ledger *ledger, const struct sample *sample)
+void history_add(struct history *history, const struct sample *sample)
 {
 	/* END may add to a frame that is just over. */
-	uint64_t end = MAX(sample->to, 1) - 1, first = frame_at(ledger, MIN(sample->from, end));
-	uint64_t frame = sample->is_overdue ? frame_at(ledger, end) : first;
+	uint64_t end = MAX(sample->to, 1) - 1, first = frame_at(history, MIN(sample->from, end));
+	uint64_t frame = sample->is_overdue ? frame_at(history, end) : first;
 	const char *labels = strbuf_text(&sample->labels);
 
-	add_long_interval(ledger, (struct frames){ first, frame });
+	add_long_interval(history, (struct frames){ first, frame });
 	for (enum activity kind = 0; kind < ACTIVITY_KINDS; kind++)
 		if (sample->activity[kind])
-			add_point(ledger, ledger->activity, AGG_COUNT, frame, kind,
+			add_point(history, history->activity, AGG_COUNT, frame, kind,
 				  (struct tally){ .count = (int64_t)sample->activity[kind] });
 	for (size_t i = 0; i < sample->aggregation_count; i++)
-		add_gains(ledger, &ledger->series.items[i], &sample->gains[i], frame, &labels);
-	ledger->elapsed = sample->to;
-	ledger->is_complete = sample->is_last;
-	if (ledger->pace.most_frames)
-		make_room(ledger, frame);
+		add_gains(history, &history->series.items[i], &sample->gains[i], frame, &labels);
+	history->elapsed = sample->to;
+	history->is_complete = sample->is_last;
+	if (history->pace.most_frames)
+		make_room(history, frame);
 }
 
-struct frames ledger_interval(const struct ledger *ledger, uint64_t frame)
+struct frames history_interval(const struct history *history, uint64_t frame)
 {
-	vec_each(frames, &ledger->long_intervals)
+	vec_each(frames, &history->long_intervals)
 		if (frames->first <= frame && frame <= frames->last)
 			return *frames;
 	return (struct frames){ frame, frame };
 }
 
-uint64_t ledger_frame_count(const struct ledger *ledger)
+uint64_t history_frame_count(const struct history *history)
 {
-	if (ledger->is_complete)
-		return (MAX(ledger->elapsed, 1) - 1) / ledger->period + 1;
-	return ledger_interval(ledger, ledger->elapsed / ledger->period).first;
+	if (history->is_complete)
+		return (MAX(history->elapsed, 1) - 1) / history->period + 1;
+	return history_interval(history, history->elapsed / history->period).first;
 }
 
-uint64_t ledger_frame_end(const struct ledger *ledger, uint64_t frame)
+uint64_t history_frame_end(const struct history *history, uint64_t frame)
 {
-	return frame < ledger->elapsed / ledger->period ? (frame + 1) * ledger->period
-							: ledger->elapsed;
+	return frame < history->elapsed / history->period ? (frame + 1) * history->period
+							  : history->elapsed;
 }
 
-uint64_t ledger_activity(const struct ledger *ledger, enum activity kind, struct frames frames)
+uint64_t history_activity(const struct history *history, enum activity kind, struct frames frames)
 {
-	int64_t counts[ACTIVITY_KINDS] = { [ACTIVITY_DROPS] = (int64_t)ledger->drops };
+	int64_t counts[ACTIVITY_KINDS] = { [ACTIVITY_DROPS] = (int64_t)history->drops };
 
-	row_add_buckets(ledger->activity, frames, counts);
+	row_add_buckets(history->activity, frames, counts);
 	return counts[kind];
 }
 

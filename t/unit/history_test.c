@@ -1,4 +1,4 @@
-/* ledger_test.c - however frames merge or slide, each holds what a plain count says. */
+/* history_test.c - however frames merge or slide, each holds what a plain count says. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "t/unit/page_builder.h"
-#include "viz/history/ledger.h"
+#include "viz/history/history.h"
 #include "viz/text/human.h"
 
 enum {
@@ -25,49 +25,49 @@ static uint64_t count_between(const uint64_t *times, uint64_t after, uint64_t un
 }
 
 /* Cuts samples as a replay does: when one is due, and just before the event that ends a silence. */
-static void feed(struct ledger *ledger, const uint64_t *times)
+static void feed(struct history *history, const uint64_t *times)
 {
 	struct sample sample = { 0 };
 
 	for (size_t i = 0; i < EVENTS; i++) {
-		if (times[i] > pace_next(&ledger->pace, sample.from)) {
+		if (times[i] > pace_next(&history->pace, sample.from)) {
 			sample.to = times[i] - 1;
-			ledger_add(ledger, &sample);
+			history_add(history, &sample);
 			sample = (struct sample){ .from = sample.to };
 		}
 		sample.activity[ACTIVITY_FIRINGS]++;
 	}
 	sample.to = times[EVENTS - 1];
 	sample.is_last = true;
-	ledger_add(ledger, &sample);
+	history_add(history, &sample);
 }
 
 static void check_frames(bool slides, uint64_t seed)
 {
 	struct program program = { .options = &(struct options){ 0 } };
 	uint64_t times[EVENTS], now = 1;
-	struct ledger ledger;
+	struct history history;
 
 	for (size_t i = 0; i < EVENTS; i++)
 		times[i] = now += next_random(&seed) % (next_random(&seed) % 100 ? 8 : 5000);
-	ledger_init(&ledger, &program, (struct pace){ 10, MOST_FRAMES, slides });
-	feed(&ledger, times);
+	history_init(&history, &program, (struct pace){ 10, MOST_FRAMES, slides });
+	feed(&history, times);
 
-	uint64_t count = ledger_frame_count(&ledger);
+	uint64_t count = history_frame_count(&history);
 
-	assert_in_range(count - ledger.first_frame, MOST_FRAMES / 5, MOST_FRAMES * (1 + slides));
-	assert_int_equal(ledger_frame_end(&ledger, count - 1), now);
-	for (uint64_t frame = ledger.first_frame; frame < count; frame++) {
-		uint64_t end = ledger_frame_end(&ledger, frame);
+	assert_in_range(count - history.first_frame, MOST_FRAMES / 5, MOST_FRAMES * (1 + slides));
+	assert_int_equal(history_frame_end(&history, count - 1), now);
+	for (uint64_t frame = history.first_frame; frame < count; frame++) {
+		uint64_t end = history_frame_end(&history, frame);
 
+		assert_int_equal(history_activity(&history, ACTIVITY_FIRINGS,
+						  (struct frames){ frame, frame }),
+				 count_between(times, frame * history.period, end));
 		assert_int_equal(
-			ledger_activity(&ledger, ACTIVITY_FIRINGS, (struct frames){ frame, frame }),
-			count_between(times, frame * ledger.period, end));
-		assert_int_equal(
-			ledger_activity(&ledger, ACTIVITY_FIRINGS, (struct frames){ 0, frame }),
+			history_activity(&history, ACTIVITY_FIRINGS, (struct frames){ 0, frame }),
 			count_between(times, 0, end));
 	}
-	ledger_free(&ledger);
+	history_free(&history);
 }
 
 static void merged_frames_are_exact(UNUSED void **state)
@@ -86,30 +86,30 @@ static void sliding_frames_are_exact(UNUSED void **state)
 static void check_long_intervals(bool slides, uint64_t seed)
 {
 	struct program program = { .options = &(struct options){ 0 } };
-	struct ledger ledger;
+	struct history history;
 
-	ledger_init(&ledger, &program, (struct pace){ 10, MOST_FRAMES, slides });
+	history_init(&history, &program, (struct pace){ 10, MOST_FRAMES, slides });
 	for (int i = 0; i < 200; i++) {
-		struct sample sample = { .from = ledger.elapsed,
+		struct sample sample = { .from = history.elapsed,
 					 .is_overdue = next_random(&seed) % 8 == 0 };
-		uint64_t rest = pace_next(&ledger.pace, sample.from) - sample.from;
+		uint64_t rest = pace_next(&history.pace, sample.from) - sample.from;
 
 		sample.to = sample.from + 1 + next_random(&seed) % (sample.is_overdue ? 600 : rest);
 		sample.activity[ACTIVITY_FIRINGS] = sample.to - sample.from;
-		ledger_add(&ledger, &sample);
+		history_add(&history, &sample);
 
-		uint64_t count = ledger_frame_count(&ledger);
+		uint64_t count = history_frame_count(&history);
 
-		assert_true(!ledger.first_frame || ledger.first_frame < count);
-		for (uint64_t frame = ledger.first_frame; frame < count; frame++) {
-			struct frames interval = ledger_interval(&ledger, frame);
+		assert_true(!history.first_frame || history.first_frame < count);
+		for (uint64_t frame = history.first_frame; frame < count; frame++) {
+			struct frames interval = history_interval(&history, frame);
 
 			assert_in_range(interval.last, frame, count - 1);
-			assert_int_equal(ledger_activity(&ledger, ACTIVITY_FIRINGS, interval),
-					 (interval.last + 1 - interval.first) * ledger.period);
+			assert_int_equal(history_activity(&history, ACTIVITY_FIRINGS, interval),
+					 (interval.last + 1 - interval.first) * history.period);
 		}
 	}
-	ledger_free(&ledger);
+	history_free(&history);
 }
 
 static void long_intervals_have_exact_rates(UNUSED void **state)
