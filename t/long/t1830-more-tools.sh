@@ -17,7 +17,7 @@ shows shortlived 'has the CPU time of a child, by name and by parent' \
 	"burner 1
 	$worker 1"
 shows kprobe 'has the arguments and the text of the calls that pass its filter' \
-	'NR > 1 && NF { n[$1 " " $6 " " $7]++ } END { for (call in n) print n[call], call }' "3 clerk-$worker 0x3e8) history"
+	'NR > 1 && NF { n[$1 " " $6 " " $7]++ } END { for (call in n) print n[call], call }' "3 clerk-$worker 0x3e8) ledger"
 shows kprobe.return 'has results and stacks' '/ = / { print $4, $6 } /`ksys_read/ { print "ksys_read" }' \
 	$'vfs_read 0x1f4\nksys_read\nvfs_read 0x1f4\nksys_read'
 run kprobe -v vfs_write
@@ -54,7 +54,7 @@ rwlock-wait shared wait_for_locks 1
 END
 
 run uprobe -c "$ERRANDS office" -e 'copyinstr(arg0)' libc 'creat' entry 'arg1 == 0600'
-check 'uprobe has the arguments and the text' grep -qE '^ +clerk-.* creat(64)?\(0x[0-9a-f]+, 0x180, .*\) history$' stdout
+check 'uprobe has the arguments and the text' grep -qE '^ +clerk-.* creat(64)?\(0x[0-9a-f]+, 0x180, .*\) ledger$' stdout
 run uprobe -sc "$ERRANDS office" libc creat return
 check 'uprobe has the result and the stack' test "$(grep -cE ' creat(64)? = 0x3$|errands`(run_office|keep_books)' stdout)" -ge 2
 

@@ -18,7 +18,7 @@ in_shop() {
 watch execsnoop -Zec errands
 watch execsnoop.dump -Ac errands
 watch opensnoop -Zgxn clerk
-watch opensnoop.json -aZn clerk -f history -x oformat=json
+watch opensnoop.json -aZn clerk -f ledger -x oformat=json
 watch statsnoop -An clerk
 during in_shop "$ERRANDS" office
 shows execsnoop 'has the cgroup' 'NR > 1' "shop 0 $worker $$ $ERRANDS office"
@@ -27,15 +27,15 @@ shows opensnoop 'has the cgroup, and the arguments last' 'NR < 3' \
 	"ZONE UID PID FD PATH ARGS
 	shop 0 $worker -1 missing $ERRANDS office"
 check 'opensnoop names its fields' diff - <(jq -c '.fields // empty | del(.time_us, .walltimestamp)' opensnoop.json.out | uniq) \
-	<<< '{"cgroupname":"shop","uid":0,"pid":'$worker',"fd":3,"errno":0,"path":"history","pr_psargs":"'"$ERRANDS"' office"}'
-shows statsnoop 'has every field' 'NR > 1 && NF { $2 = $2 > 0; print }' "shop 1 0 $worker $$ clerk 0 0 $PWD history $ERRANDS office"
+	<<< '{"cgroupname":"shop","uid":0,"pid":'$worker',"fd":3,"errno":0,"path":"ledger","pr_psargs":"'"$ERRANDS"' office"}'
+shows statsnoop 'has every field' 'NR > 1 && NF { $2 = $2 > 0; print }' "shop 1 0 $worker $$ clerk 0 0 $PWD ledger $ERRANDS office"
 
 watch rwsnoop -Zn clerk
 watch rwtop -CZn clerk 9999
 watch topsyscall -Csn clerk 9999
 watch tpoint -H syscalls sys_enter_write 'args->count == 1000'
 during in_shop "$ERRANDS" office
-shows rwsnoop 'has the cgroup' 'NR == 2' "shop 0 $worker clerk W 1000 $PWD/history"
+shows rwsnoop 'has the cgroup' 'NR == 2' "shop 0 $worker clerk W 1000 $PWD/ledger"
 shows rwtop 'has the cgroup and the load' '/load: [0-9]+\.[0-9][0-9], app_r: 0 KB, app_w: 2 KB/ { print "load" } /clerk/' \
 	"load
 	shop 0 $worker $$ clerk R 1000
@@ -80,6 +80,6 @@ run -qc "$ERRANDS office" -n 'syscall::creat:return /pid == $target/ {
 	}
 	END { printa("%A\n", @); }'
 sed -i 's/`.*creat.*/ creat/' stdout
-expect_output "curthread has Solaris's members, and %A names a plain key" "dtracefs $PWD $PWD/history
+expect_output "curthread has Solaris's members, and %A names a plain key" "dtracefs $PWD $PWD/ledger
 	libc.so.6 creat"
 done_testing

@@ -42,7 +42,7 @@ static pid_t fork_as(const char *child_name, const char *own_name)
 /* On descriptor 3: three writes of 1,000 bytes and two reads of 500. */
 static void keep_books(void)
 {
-	char name[] = "history", missing[] = "missing";
+	char name[] = "ledger", missing[] = "missing";
 	struct stat status;
 
 	become("clerk");
