@@ -5,9 +5,18 @@
 
 #include "dcore/base/alloc.h"
 
+static const struct call_handlers x86_64_handlers = {
+	.prefix = "__x64_sys_",
+	.compat_prefixes = { "__ia32_sys_", "__ia32_compat_sys_" },
+	.number_offset = 120,				  /* orig_ax */
+	.argument_offsets = { 112, 104, 96, 56, 72, 64 }, /* di si dx r10 r8 r9 */
+	.preserved_registers = { "bx", "bp", "r12", "r13", "r14", "r15" },
+};
+
 static const struct arch arches[] = {
 	{
 		.machine = "x86_64",
+		.handlers = &x86_64_handlers,
 		.abi = SCMP_ARCH_X86_64,
 		.result_register = "ax",
 		.library = { "fcntl-generic.d", "registers-x86.d" },
@@ -60,7 +69,8 @@ enum {
 static const char *const newer_calls[] = {
 	"statmount",	    "listmount",     "lsm_get_self_attr", "lsm_set_self_attr",
 	"lsm_list_modules", "mseal",	     "setxattrat",	  "getxattrat",
-	"listxattrat",	    "removexattrat", "open_tree_attr",
+	"listxattrat",	    "removexattrat", "open_tree_attr",	  "file_getattr",
+	"file_setattr",	    "listns",	     "rseq_slice_yield",  "fchroot",
 };
 
 const struct arch *arch_find(const char *machine)

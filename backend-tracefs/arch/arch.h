@@ -8,6 +8,13 @@ enum {
 	SYSCALL_NUMBERS = 1024
 };
 
+/* The functions that do each system call. Their only argument is the caller's saved registers. */
+struct call_handlers {
+	const char *prefix, *compat_prefixes[2];
+	uint8_t number_offset, argument_offsets[SYSCALL_ARGUMENTS]; /* in the registers */
+	const char *preserved_registers[7]; /* by any function. NULL ends the list. */
+};
+
 struct arch {
 	const char *machine; /* a glob of what uname -m says */
 	/* Per-CPU variables that begin with the running task's address. NULL ends the list. */
@@ -21,6 +28,7 @@ struct arch {
 	bool result_address_is_apart; /* that of a large result is not passed as an argument */
 	/* A uprobe's fetch of a word that is partly unreadable gets none of it. */
 	bool loses_split_words;
+	const struct call_handlers *handlers; /* NULL if they are not known */
 
 	/* 32-bit processes on a 64-bit kernel. */
 	const char *compat_marker;	  /* a file that exists if the kernel runs them, or NULL */

@@ -19,9 +19,13 @@ struct binding {
 	const struct place *by_companion;
 	uint64_t always;  /* slots that are filled though no clause reads them */
 	const char *call; /* the same at a call's entry and at its return */
+	/* NULL, or by slot: the arguments of that call's entry, as they can still be fetched here.
+	 */
+	const struct fetch *const *entry_sources;
 	bool sees_tracer;
-	bool cannot_carry; /* pointers saved at earlier probes are not followed here */
-	bool is_whole;	   /* every hit is a firing, and every slot is its source unchanged */
+	bool copies_nothing; /* no fetch can be made here, so each read of memory is an error */
+	bool cannot_carry;   /* pointers saved at earlier probes are not followed here */
+	bool is_whole;	     /* every hit is a firing, and every slot is its source unchanged */
 };
 
 typedef VEC(struct binding) binding_list;

@@ -120,8 +120,13 @@ static bool is_same_call(const struct binding *a, const struct binding *b)
 	return a->call && b->call && !strcmp(a->call, b->call);
 }
 
+static bool have_one_function(const struct enabled_probe *a, const struct enabled_probe *b)
+{
+	return !strcmp(a->probe->function, b->probe->function);
+}
+
 /* One system call has ended before another begins, so its pointers are of no use there. */
-static bool are_different_syscalls(const struct enabled_probe *a, const struct enabled_probe *b)
+static bool are_syscalls(const struct enabled_probe *a, const struct enabled_probe *b)
 {
 	return !strcmp(a->probe->provider, "syscall") && !strcmp(b->probe->provider, "syscall");
 }
@@ -135,7 +140,9 @@ static void find_earlier_sites(const struct search *search, const struct clause 
 
 	vec_each(probe, &search->plan->program->probes) {
 		bindings.count = 0;
-		if (!found_entry && clause_is_on(clause, *probe))
+		if (!found_entry && clause_is_on(clause, *probe) &&
+		    (!are_syscalls(*probe, search->probe) ||
+		     have_one_function(*probe, search->probe)))
 			plan_probe_bindings(search->plan, *probe, &bindings, search->diag);
 		vec_each(binding, &bindings) {
 			if (found_entry)
@@ -143,7 +150,7 @@ static void find_earlier_sites(const struct search *search, const struct clause 
 			found_entry = is_same_call(binding, search->binding);
 			if (found_entry)
 				sites->count = 0;
-			if (found_entry || !are_different_syscalls(*probe, search->probe))
+			if (found_entry || !are_syscalls(*probe, search->probe))
 				vec_push(sites, (struct earlier_site){ *probe, *binding });
 		}
 	}
@@ -197,12 +204,40 @@ static int carry_from(const struct search *search, const struct earlier_site *si
 	return result;
 }
 
+/* The call's entry probe, if the clause is on it and its arguments can be fetched again. */
+static const struct enabled_probe *entry_in_reach(const struct search *search,
+						  const struct clause *clause)
+{
+	vec_each(probe, &search->plan->program->probes)
+		if (search->binding->entry_sources && clause_is_on(clause, *probe) &&
+		    are_syscalls(*probe, search->probe) && have_one_function(*probe, search->probe))
+			return *probe;
+	return NULL;
+}
+
+/* Snapshots are found by address, so a pointer that has changed since is an error and no more. */
+static int fetch_again(const struct search *search, const struct enabled_probe *entry,
+		       const struct origin *origin, location_list *found)
+{
+	struct binding binding = { .site = search->binding->site };
+	struct search again = *search;
+
+	memcpy(binding.sources, search->binding->entry_sources,
+	       SYSCALL_ARGUMENTS * sizeof(*binding.sources));
+	again.probe = entry;
+	again.binding = &binding;
+	return locate_root(&again, origin, found);
+}
+
 static int locate_carried(const struct search *search, const struct origin *origin,
 			  location_list *found)
 {
+	const struct enabled_probe *entry = entry_in_reach(search, origin->clause);
 	earlier_site_list sites = { 0 };
 	int result = 0;
 
+	if (entry)
+		return fetch_again(search, entry, origin, found);
 	/* A probe that was found late is not among the program's, and can have no companion. */
 	if (search->tap && search->plan->extends &&
 	    !plan_own_companion(search->tap, search->loc, search->diag))

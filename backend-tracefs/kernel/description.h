@@ -53,5 +53,8 @@ struct kernel_description {
 	struct catalog *events;
 	struct kernel_symbols *symbols;
 	struct kernel_types *types;
+	/* What points to the caller's registers when a system call's handler returns, or NULL. */
+	const char *call_register;
+	bool is_call_register_known;
 	uint64_t *current_tasks; /* by CPU: the address of its pointer to the running task */
 };

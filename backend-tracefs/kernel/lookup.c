@@ -57,13 +57,18 @@ const struct function_found *system_function(struct system *system, enum kernel_
 	return found;
 }
 
+bool system_refuses_kprobe_on(struct system *system, const char *function)
+{
+	return system->ops->refuses_kprobe && system->ops->refuses_kprobe(system, function);
+}
+
 bool system_refuses_kprobe(struct system *system, enum kernel_function function)
 {
 	const char *name = system_function(system, function)->name;
 	struct function_found *found = &system->kernel.functions[function];
 
-	if (!found->is_tried && name && system->ops->refuses_kprobe)
-		found->refuses_kprobe = system->ops->refuses_kprobe(system, name);
+	if (!found->is_tried && name)
+		found->refuses_kprobe = system_refuses_kprobe_on(system, name);
 	found->is_tried = true;
 	return found->refuses_kprobe;
 }

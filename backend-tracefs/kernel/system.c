@@ -56,6 +56,27 @@ const struct arch *system_arch(struct system *system)
 	return arch_find(system->kernel.machine);
 }
 
+/* The handler's caller needs the pointer for the result, and keeps it where its compiler chose. */
+static const char *find_call_register(struct system *system)
+{
+	const struct arch *arch = system_arch(system);
+
+	if (!arch || !arch->handlers || !system->ops->is_call_register)
+		return NULL;
+	for (const char *const *name = arch->handlers->preserved_registers; *name; name++)
+		if (system->ops->is_call_register(system, *name))
+			return *name;
+	return NULL;
+}
+
+const char *system_call_register(struct system *system)
+{
+	if (!system->kernel.is_call_register_known)
+		system->kernel.call_register = find_call_register(system);
+	system->kernel.is_call_register_known = true;
+	return system->kernel.call_register;
+}
+
 struct kernel_types *system_types(struct system *system)
 {
 	if (!system->kernel.types)

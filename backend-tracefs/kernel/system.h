@@ -45,6 +45,8 @@ struct system_ops {
 	void (*free)(struct system *system);
 	/* Optional. Whether the kernel has the function and yet takes no kprobe on it. */
 	bool (*refuses_kprobe)(struct system *system, const char *function);
+	/* Optional. Whether that register is the description's `call_register`. */
+	bool (*is_call_register)(struct system *system, const char *name);
 };
 
 struct system {
@@ -78,6 +80,10 @@ const struct event_format *system_event(struct system *system, const char *group
 const struct function_found *system_function(struct system *system, enum kernel_function function);
 /* For a function that the kernel has. Asking may try a kprobe on it, so it needs FEATURE_KPROBE. */
 bool system_refuses_kprobe(struct system *system, enum kernel_function function);
+/* The same, for a function that is not in the table of names. */
+bool system_refuses_kprobe_on(struct system *system, const char *function);
+/* The description's `call_register`. Asking may try kprobes too. */
+const char *system_call_register(struct system *system);
 /* NULL if the kernel lacks the member, or its place is not known. */
 const struct member_layout *system_member(struct system *system, enum kernel_member member);
 /* Why that gave NULL. It lasts as long as the system. */

@@ -64,6 +64,17 @@ bool feature_search_refuses_kprobe(struct feature_search *search, const char *fu
 	return self_test(search, name, try_kprobe_on, function, &ignored) == VERDICT_FAIL;
 }
 
+bool feature_search_is_call_register(struct feature_search *search, const char *name)
+{
+	const struct call_handlers *handlers = system_arch(search->system)->handlers;
+	autofree char *test = xasprintf("call-register %s", name);
+	autofree char *probe = xasprintf("%sgetpgid first=+%d(%%%s):u64", handlers->prefix,
+					 handlers->argument_offsets[0], name);
+	DIAG(ignored);
+
+	return self_test(search, test, try_argument_at_return, probe, &ignored) == VERDICT_PASS;
+}
+
 static bool readme_mentions(struct feature_search *search, const char *words)
 {
 	if (!search->readme.length && has_tracefs(search))

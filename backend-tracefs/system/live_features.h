@@ -17,4 +17,6 @@ struct feature_search {
 const char *feature_search_run(struct feature_search *search, enum kernel_feature feature);
 /* As the system's refuses_kprobe(). */
 bool feature_search_refuses_kprobe(struct feature_search *search, const char *function);
+/* As the system's is_call_register(). */
+bool feature_search_is_call_register(struct feature_search *search, const char *name);
 void feature_search_free(struct feature_search *search);

@@ -41,6 +41,11 @@ static bool refuses_kprobe(struct system *system, const char *function)
 	return feature_search_refuses_kprobe(&live_of(system)->features, function);
 }
 
+static bool is_call_register(struct system *system, const char *name)
+{
+	return feature_search_is_call_register(&live_of(system)->features, name);
+}
+
 static struct kernel_types *open_types(struct system *system)
 {
 	return kernel_types_create(system->options->without & WITHOUT_BTF
@@ -105,10 +110,10 @@ static void free_system(struct system *system)
 struct system *live_system_create(const struct options *options)
 {
 	static const struct system_ops ops = {
-		open_events,	find_lack,   open_types,     open_symbols,
-		list_functions, open_memory, can_give,	     has_cpu,
-		seed_tasks,	find_parent, .check = check, .free = free_system,
-		refuses_kprobe,
+		open_events,	find_lack,	  open_types,	  open_symbols,
+		list_functions, open_memory,	  can_give,	  has_cpu,
+		seed_tasks,	find_parent,	  .check = check, .free = free_system,
+		refuses_kprobe, is_call_register,
 	};
 	struct live_system *live = xcalloc(1, sizeof(*live));
 	struct system *system = live->features.system = &live->system;

@@ -15,6 +15,20 @@ bool try_kprobe_on(struct trial *trial, const void *subject)
 	return false;
 }
 
+bool try_argument_at_return(struct trial *trial, const void *subject)
+{
+	const long mark = 0x5eed1e55;
+	const struct event_format *event =
+		trial_enable(trial, trial->group, trial_define(trial, "r", subject));
+
+	syscall(SYS_getpgid, mark);
+	trial_collect(trial);
+
+	const struct record *record = trial_record(trial, event);
+
+	return record && trial_value(record, event, "first") == mark;
+}
+
 bool try_eprobe_pointer(struct trial *trial, UNUSED const void *subject)
 {
 	char path[] = "/";

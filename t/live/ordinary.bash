@@ -50,13 +50,13 @@ system_calls() {
 	fi
 	program 'latency and errno' '' "$TASKS marks 30" "$MARK"' { self->t = timestamp; }
 		syscall::lseek:return /self->t/ { @[arg0, errno, timestamp > self->t] = count(); self->t = 0; }' '-1 9 1 30'
-	program 'a path' 'eprobe' 'head -c0 /etc/passwd' \
+	program 'a path' '' 'head -c0 /etc/passwd' \
 		'syscall::openat:entry /pid == $target/ { printf("%s\n", copyinstr(arg1)); }' \
 		$'/etc/ld.so.cache\n'"$LIBC"$'\n/etc/passwd'
-	program 'a pointer is whole beside its string' 'eprobe' "$POINTERS paths" \
+	program 'a pointer is whole beside its string' '' "$POINTERS paths" \
 		'syscall::openat:entry /arg0 == 777 && !seen++/ { printf("%s %d\n", copyinstr(arg1), arg1 > 0xffffffff); }' \
 		'first 1'
-	program "a read's buffer" 'eprobe hist' "$POINTERS buffers" 'syscall::read:entry /arg0 == 777/ { self->p = arg1; }
+	program "a read's buffer" '' "$POINTERS buffers" 'syscall::read:entry /arg0 == 777/ { self->p = arg1; }
 		syscall::read:return /self->p/ { printf("%s\n", stringof(copyin(self->p, arg0))); self->p = 0; }' \
 		$'alpha\nbe\ngamma delta'
 	program 'a 32-bit process' '' "sh -c '$WORKLOADS/calls32; :'" \
@@ -74,7 +74,7 @@ processes() {
 	program 'credentials' 'btf kprobe' "$TASKS credentials" "$MARK"' { printf("%d %d\n", uid, gid); }' $'0 0\n1234 99\n1234 99'
 	program 'sleeps' '' "$TASKS sleep-then-spin 3" "$MARK"' { phase = arg1; }
 		sched:::sleep /pid == $target && phase == 1/ { @ = count(); }' 3
-	program 'curthread' 'btf eprobe' "$TASKS mark 1" "$MARK"' { printf("%s %d\n", curthread->comm, curthread->pid == tid); }' \
+	program 'curthread' 'btf' "$TASKS mark 1" "$MARK"' { printf("%s %d\n", curthread->comm, curthread->pid == tid); }' \
 		'tasks 1'
 	program 'fds[] and cwd' 'btf kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=5 status=none' \
 		'syscall::read:entry /pid == $target && arg2 == 7/ { @[fds[arg0].fi_pathname, cwd] = count(); }' "/dev/zero $PWD 5"
@@ -121,7 +121,7 @@ toolkit() {
 	watch iosnoop "${flags[@]}" -d vda
 	during bash -c '"$0" disk; exec "$0" files' "$CHORES"
 	tool execsnoop 'btf kprobe' 'NR > 1 && NF { print $(NF - 1), $NF }' "$CHORES disk"$'\n'"$CHORES files"
-	tool opensnoop 'btf kprobe eprobe' 'NR > 1 && NF { print $3, $4, $5 }' "$(printf 'chores -1 missing\n%.0s' 1 2 3)"
+	tool opensnoop 'btf kprobe' 'NR > 1 && NF { print $3, $4, $5 }' "$(printf 'chores -1 missing\n%.0s' 1 2 3)"
 	tool syscount '' '$1 == worker && $2 == "getpgid" { print $3 }' 40
 	tool runqlat '' "$(total_from 0) END { print (total > 0) }" 1
 	tool iosnoop 'btf kprobe' '$NF == "<none>" { n[$3] += $5 } END { print n["R"], n["W"] }' '4096 32768'

@@ -8,8 +8,11 @@
 mount -t tmpfs none $TRACEFS/events/syscalls
 run -qn "$COUNT" -c "$TASKS marks 30"
 expect_output "without each call's own events, the shared ones count" 30
-run -n 'syscall::openat:entry { trace(copyinstr(arg1)); }' -c true
-expect_error 'but cannot copy memory' CONFIG_FTRACE_SYSCALLS
+FIRST_PATH='syscall::openat:entry /arg0 == 777 && !seen++/ { trace(copyinstr(arg1)); }'
+run -qn "$FIRST_PATH" -c "$POINTERS paths"
+expect_output "and a kprobe on the call's handler copies memory" first
+run -x without=kprobe -qn "$FIRST_PATH" -c true
+expect_error 'which the shared ones cannot' CONFIG_FTRACE_SYSCALLS
 run doctor
 check 'doctor names the option' grep -q CONFIG_FTRACE_SYSCALLS stdout
 

@@ -63,6 +63,8 @@ void describe_system(struct system *system, FILE *out)
 		describe_function(system, function, out);
 	for (enum kernel_member member = 1; member < MEMBER_COUNT; member++)
 		describe_member(system, member, out);
+	if (system_call_register(system))
+		fprintf(out, "call-register %s\n", system_call_register(system));
 }
 
 static char *take_word(char **line)
@@ -82,6 +84,12 @@ static void read_machine(struct kernel_description *kernel, char *line)
 	kernel->machine = take_word(&line);
 	kernel->word_size = take_number(&line);
 	kernel->cpu_count = take_number(&line);
+}
+
+static void read_call_register(struct kernel_description *kernel, const char *name)
+{
+	kernel->call_register = kernel->call_register ?: name;
+	kernel->is_call_register_known = true;
 }
 
 static bool read_feature(struct kernel_description *kernel, char *line)
@@ -193,6 +201,8 @@ static bool read_line(struct described_system *described, char *line, char **res
 		return read_event(described, line, rest);
 	if (!strcmp(kind, "machine"))
 		read_machine(kernel, line);
+	else if (!strcmp(kind, "call-register"))
+		read_call_register(kernel, line);
 	else if (!strcmp(kind, "symbol"))
 		strbuf_printf(&described->symbols, "%s\n", line);
 	else if (!strcmp(kind, "traceable"))

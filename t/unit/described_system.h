@@ -8,6 +8,7 @@
  *   function TITLE NAME FORM COPIES [refuses-kprobe]
  *   function TITLE - [WHY NO FORM FITS]
  *   member TITLE OFFSET SIZE signed|unsigned      or: member TITLE -
+ *   call-register NAME                            see kernel/description.h
  *   symbol ADDRESS KIND NAME [MODULE]             a line of /proc/kallsyms
  *   traceable NAME                                a line of available_filter_functions
  *   event GROUP                                   then a format file, up to its "print fmt" line
@@ -22,5 +23,5 @@
 /* `amendments` are lines of the same form, which win over the file's. Exits on a bad line. */
 struct system *described_system_create(const char *kernel, const char *amendments,
 				       const struct options *options);
-/* Writes the first four kinds of line, asking the system for all that it has not yet found. */
+/* Writes the first five kinds of line, asking the system for all that it has not yet found. */
 void describe_system(struct system *system, FILE *out);

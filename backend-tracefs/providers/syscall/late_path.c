@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/memory.h"
+#include "backend-tracefs/capture/route.h"
 
 /* A pointer that is simply bad is never copied. Reading a page from a disk takes less than this. */
 #define LONGEST_WAIT UINT64_C(1000000000)
@@ -33,12 +34,23 @@ struct lookup_listener {
 	uint32_t size;
 };
 
-/* Each takes a struct filename second, which begins with the copy and the user's pointer. */
-static const enum kernel_function lookups[] = { FN_do_filp_open, FN_filename_lookup,
-						FN_filename_parentat };
+/* Where there is a struct filename, which begins with the address of the kernel's copy. */
+struct lookup {
+	struct site site;
+	const struct fetch *name;
+	const struct fetch *address; /* the user's; or NULL if it is the struct's second word */
+};
+
+static const struct lookup lookups[] = {
+	{ RETURN_FROM(do_getname), RESULT, ARG(1) },
+	{ FUNCTION(do_filp_open), .name = ARG(2) },
+	{ FUNCTION(filename_lookup), .name = ARG(2) },
+	{ FUNCTION(filename_parentat), .name = ARG(2) },
+};
 enum {
-	OPENS = 1 << 0,
-	LOOKS_UP = 1 << 1 | 1 << 2
+	COPIES = 1 << 0,
+	OPENS = 1 << 1,
+	LOOKS_UP = 1 << 2 | 1 << 3
 };
 
 static const char *const path_fields[] = { "filename", "path*", "old*name", "new*name",
@@ -155,11 +167,11 @@ static void on_lookup(void *context, const struct hit *hit)
 		release(listener->paths, hit->run, held);
 }
 
-static bool watch_lookup(struct late_paths *paths, enum kernel_function function)
+static bool watch_lookup(struct late_paths *paths, const struct lookup *lookup)
 {
 	struct plan *plan = paths->plan;
 	DIAG(ignored);
-	struct tap *tap = plan_named_tap(plan, ENTRY_OF(function), &ignored);
+	struct tap *tap = plan_named_tap(plan, lookup->site, &ignored);
 
 	if (!tap)
 		return false;
@@ -168,10 +180,11 @@ static bool watch_lookup(struct late_paths *paths, enum kernel_function function
 
 	listener->paths = paths;
 	listener->size = MIN(plan->program->options->strsize, LARGEST_READ);
-	listener->name = tap_fetch(tap, ARG(2));
-	listener->address = tap_fetch(tap, LOAD(ARG(2), plan->system->kernel.word_size));
-	listener->bytes =
-		tap_fetch_bytes(tap, (struct place){ .base = LOAD(ARG(2), 0) }, listener->size);
+	listener->name = tap_fetch(tap, lookup->name);
+	listener->address = tap_fetch(
+		tap, lookup->address ?: LOAD(lookup->name, plan->system->kernel.word_size));
+	listener->bytes = tap_fetch_bytes(tap, (struct place){ .base = LOAD(lookup->name, 0) },
+					  listener->size);
 	tap_listen(tap, (struct listener){ on_lookup, .context = listener });
 	return true;
 }
@@ -203,17 +216,50 @@ static uint64_t slots_read_as_paths(struct plan *plan, const struct enabled_prob
 	return slots;
 }
 
-uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *probe,
-			  const struct binding *binding)
+static const char *copying_obstacle(struct plan *plan, UNUSED const void *need)
 {
-	uint64_t slots = slots_read_as_paths(paths->plan, probe, binding);
-	bool opens = !fnmatch("open*", binding->call, 0) || !fnmatch("exec*", binding->call, 0) ||
-		     !strcmp(binding->call, "creat");
+	return site_obstacle(plan->system, RETURN_FROM(do_getname), true);
+}
+
+static const char *lookup_obstacle(struct plan *plan, const void *opens)
+{
+	return site_obstacle(
+		plan->system,
+		*(const bool *)opens ? FUNCTION(do_filp_open) : FUNCTION(filename_lookup), true);
+}
+
+/* Kernels that copy every path in one function no longer keep the user's address with the copy. */
+static unsigned choose_lookups(struct plan *plan, const char *call)
+{
+	static const struct route routes[] = {
+		{ "a kretprobe where the kernel copies it", copying_obstacle },
+		{ "a kprobe where the kernel looks it up", lookup_obstacle },
+	};
+	static const struct route_list list = { "a path in an untouched page", routes,
+						COUNT_OF(routes) };
+	bool opens =
+		!fnmatch("open*", call, 0) || !fnmatch("exec*", call, 0) || !strcmp(call, "creat");
+	int route = route_choose(plan, &list, &opens);
+
+	return route == NO_ROUTE ? 0 : route == 0 ? COPIES : opens ? OPENS : LOOKS_UP;
+}
+
+uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *probe,
+			  const struct call *call)
+{
+	struct binding fields;
+
+	if (syscall_probe_of(probe->probe)->direction != ENTRY ||
+	    !probe_reads_memory(paths->plan, probe) ||
+	    !syscall_bind_call(paths->plan->system, call, ENTRY, &fields))
+		return 0;
+
+	uint64_t slots = slots_read_as_paths(paths->plan, probe, &fields);
 	bool was_watching = paths->watched;
-	unsigned wanted = !slots ? 0 : opens ? OPENS : LOOKS_UP;
+	unsigned wanted = slots ? choose_lookups(paths->plan, call->linux_name) : 0;
 
 	for (size_t i = 0; i < COUNT_OF(lookups); i++)
-		if ((wanted & ~paths->watched) >> i & 1 && watch_lookup(paths, lookups[i]))
+		if ((wanted & ~paths->watched) >> i & 1 && watch_lookup(paths, &lookups[i]))
 			paths->watched |= 1U << i;
 	if (paths->watched && !was_watching)
 		vec_push(&paths->plan->sinks, &paths->sink);

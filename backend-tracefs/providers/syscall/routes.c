@@ -1,7 +1,11 @@
 #include "backend-tracefs/providers/syscall/routes.h"
 
+#include "backend-tracefs/providers/syscall/handlers.h"
+
 enum {
-	MOST_OWN_EVENTS = 24
+	MOST_OWN_EVENTS = 24,
+	/* 32-bit calls are rare, and each may need several kprobes, which are slow to set up. */
+	MOST_COMPAT_HANDLED = 2 * MOST_OWN_EVENTS
 };
 
 static const char *raw_obstacle(struct plan *plan, const void *opaque)
@@ -23,12 +27,63 @@ static const char *shared_obstacle(struct plan *plan, const void *opaque)
 	return raw_obstacle(plan, need) ?: need->beyond_raw;
 }
 
+static const char *fetch_obstacle(struct system *system, const struct call_need *need,
+				  const struct binding *binding)
+{
+	const char *obstacle = system_lacks(system, FEATURE_EPROBE);
+
+	for (int slot = 0; slot < SYSCALL_ARGUMENTS && !obstacle; slot++)
+		if ((need->fetched_slots >> slot & 1) && binding->sources[slot])
+			obstacle = site_field_obstacle(system, binding->site,
+						       binding->sources[slot]->name);
+	return obstacle || !need->follows_saved ? obstacle : system_lacks(system, FEATURE_HIST);
+}
+
 static const char *own_event_obstacle(struct plan *plan, const void *opaque)
 {
 	const struct call_need *need = opaque;
+	struct binding binding;
 
-	return syscall_event(plan->system, need->call, need->direction) ? NULL
-									: "the call has none";
+	if (!syscall_bind_call(plan->system, need->call, need->direction, &binding))
+		return "the call has none";
+	/* A recording has no other route, and its obstacle is reported with the read. */
+	if (!need->fetches || system_lacks(plan->system, FEATURE_CONTROL))
+		return NULL;
+	return fetch_obstacle(plan->system, need, &binding);
+}
+
+const char *syscall_handlers_obstacle(struct plan *plan, enum abi abi, const struct call_need *need)
+{
+	const char *obstacle = handlers_obstacle(plan->system);
+
+	if (obstacle)
+		return obstacle;
+	if (abi == ABI_COMPAT)
+		return need->apart_count > MOST_COMPAT_HANDLED
+			       ? "it would need kprobes for too many calls; name fewer"
+			       : NULL;
+	if ((int64_t)need->apart_count > plan->program->options->maxkprobes)
+		return "it would need kprobes for too many calls; name fewer, or raise -x "
+		       "maxkprobes";
+	return NULL;
+}
+
+static const char *native_handler_obstacle(struct plan *plan, const void *opaque)
+{
+	const struct call_need *need = opaque;
+
+	if (!need->fetches)
+		return "an event gives all that is read";
+	return syscall_handlers_obstacle(plan, ABI_NATIVE, need)
+		       ?: handler_obstacle(plan->system, need->call, ABI_NATIVE);
+}
+
+static const char *compat_handler_obstacle(struct plan *plan, const void *opaque)
+{
+	const struct call_need *need = opaque;
+
+	return syscall_handlers_obstacle(plan, ABI_COMPAT, need)
+		       ?: handler_obstacle(plan->system, need->call, ABI_COMPAT);
 }
 
 const char *syscall_dispatcher_obstacle(struct system *system, enum direction direction)
@@ -47,17 +102,20 @@ static const char *dispatcher_obstacle(struct plan *plan, const void *need)
 }
 
 #define SHARED "the raw_syscalls event, shared by many calls"
+#define HANDLER "a kprobe on the call's handler"
 #define RAW "the raw_syscalls event, filtered"
 
 static const struct route native_routes[] = {
 	[BY_SHARED_EVENT] = { SHARED, shared_obstacle },
 	[BY_OWN_EVENT] = { "the call's own event", own_event_obstacle },
+	[BY_HANDLER] = { HANDLER, native_handler_obstacle },
 	[BY_RAW_EVENT] = { RAW, raw_obstacle },
 };
 
 static const struct route compat_routes[] = {
 	[BY_SHARED_EVENT] = { SHARED, shared_obstacle },
 	[BY_OWN_EVENT] = { "a kprobe where they are dispatched", dispatcher_obstacle },
+	[BY_HANDLER] = { HANDLER, compat_handler_obstacle },
 	[BY_RAW_EVENT] = { RAW, raw_obstacle },
 };
 
@@ -74,6 +132,12 @@ int syscall_route(struct plan *plan, enum abi abi, const struct call_need *need)
 	};
 
 	return route_choose(plan, &lists[abi][need->direction], need);
+}
+
+const char *syscall_route_obstacle(struct plan *plan, enum abi abi, enum call_route route,
+				   const struct call_need *need)
+{
+	return (abi == ABI_NATIVE ? native_routes : compat_routes)[route].obstacle(plan, need);
 }
 
 bool syscall_returns_for_exec(struct system *system, const struct call *call)

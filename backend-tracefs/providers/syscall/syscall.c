@@ -25,16 +25,19 @@ static struct syscall_provider *syscalls_of(struct provider *provider)
 	return CONTAINER_OF(provider, struct syscall_provider, base.provider);
 }
 
+const char *syscall_kernel_name(const struct call *call)
+{
+	for (size_t i = 0; i < COUNT_OF(event_names); i++)
+		if (!strcmp(event_names[i].call, call->linux_name))
+			return event_names[i].event;
+	return call->linux_name;
+}
+
 const struct event_format *syscall_event(struct system *system, const struct call *call,
 					 enum direction direction)
 {
-	const char *name = call->linux_name;
-
-	for (size_t i = 0; i < COUNT_OF(event_names); i++)
-		if (!strcmp(event_names[i].call, name))
-			name = event_names[i].event;
-
-	autofree char *event = xasprintf("sys_%s_%s", direction == ENTRY ? "enter" : "exit", name);
+	autofree char *event = xasprintf("sys_%s_%s", direction == ENTRY ? "enter" : "exit",
+					 syscall_kernel_name(call));
 
 	return system_event(system, "syscalls", event);
 }

@@ -59,6 +59,8 @@ struct syscall_provider {
 /* At either event of a return. */
 extern const struct fetch *const syscall_result;
 
+/* What its tracepoints and its handler are named after. */
+const char *syscall_kernel_name(const struct call *call);
 /* The call's own tracepoint, or NULL. */
 const struct event_format *syscall_event(struct system *system, const struct call *call,
 					 enum direction direction);

@@ -1,0 +1,516 @@
+/* plan.c - puts a listener for each call of each syscall probe on the route that suits it. */
+#include "backend-tracefs/providers/syscall/handlers.h"
+#include "backend-tracefs/providers/syscall/listeners.h"
+#include "backend-tracefs/providers/syscall/routes.h"
+#include "dcore/base/text.h"
+
+/* A function that several calls may pass. */
+struct shared_function {
+	struct site entry;
+	enum abi abi;
+	const struct fetch *number;
+	struct dispatcher *dispatchers[DIRECTIONS];
+};
+
+struct planner {
+	struct syscall_provider *syscalls;
+	struct system *system;
+	struct plan *plan;
+	struct late_paths *late_paths;
+	size_t probe_counts[DIRECTIONS]; /* of those that run in the VM */
+	size_t apart_counts[DIRECTIONS];
+	bool counts_in_kernel; /* on the calls' own tracepoints */
+	struct dispatcher *raw[DIRECTIONS];
+	VEC(struct shared_function) functions;
+	struct diag *diag;
+};
+
+static enum direction direction_of(const struct enabled_probe *probe)
+{
+	return syscall_probe_of(probe->probe)->direction;
+}
+
+static bool is_call(const struct call *call, const char *name)
+{
+	return !strcmp(call->linux_name, name);
+}
+
+/* clone3 has its flags in memory. Its caller has just written them, so they can be read. */
+static void capture_clone_flags(struct call_listener *listener, const struct fetch *first_argument)
+{
+	if (listener->call->condition != ALWAYS && listener->direction == ENTRY)
+		listener->clone_flags = tap_fetch(extractor_tap(listener->extractor),
+						  is_call(listener->call, "clone3")
+							  ? AS(USER_LOAD(first_argument, 0), U64)
+							  : first_argument);
+}
+
+static struct call_listener *new_listener(struct planner *planner,
+					  const struct enabled_probe *probe,
+					  const struct call *call, const struct binding *binding)
+{
+	struct extractor *extractor = extractor_plan(planner->plan, probe, binding, planner->diag);
+
+	if (!extractor)
+		return NULL;
+
+	struct call_listener *listener = arena_new(&planner->plan->arena, struct call_listener);
+	struct tap *tap = extractor_tap(extractor);
+
+	*listener = (struct call_listener){ planner->syscalls, extractor, call,
+					    .direction = direction_of(probe) };
+	listener->late_paths = planner->late_paths;
+	listener->wanted = prefilter_of(planner->plan, probe, binding);
+	if (listener->direction == RETURN)
+		listener->result = tap_fetch(tap, tap->event ? syscall_result : AS(RESULT, S64));
+	return listener;
+}
+
+/* Such an exec's return is a success that had no entry. A recording may lack the entries. */
+static struct tap *entry_to_tell_execs(struct planner *planner, const struct call_need *need)
+{
+	struct binding entry;
+
+	if (need->direction != RETURN || !syscall_returns_for_exec(planner->system, need->call) ||
+	    !syscall_bind_call(planner->system, need->call, ENTRY, &entry))
+		return NULL;
+	return plan_tap(planner->plan, entry.site, NO_LOC, planner->diag);
+}
+
+static void listen_at_own_event(struct planner *planner, const struct enabled_probe *probe,
+				const struct call_need *need)
+{
+	struct binding binding;
+
+	syscall_bind_call(planner->system, need->call, need->direction, &binding);
+
+	struct call_listener *listener = new_listener(planner, probe, need->call, &binding);
+
+	if (!listener)
+		return;
+
+	const struct event_format *event = extractor_tap(listener->extractor)->event;
+
+	capture_clone_flags(listener,
+			    FIELD(event->field_count > 1 ? event->fields[1].name : "clone_flags"));
+	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call);
+	listener_open(listener, entry_to_tell_execs(planner, need));
+}
+
+/* Whether a hist on the call's own tracepoint leaves the other firings to the VM. */
+static bool kernel_may_miss(const struct enabled_probe *probe)
+{
+	vec_each(enabling, &probe->enablings)
+		if (enabling->in_kernel && !enabling->kernel_sees_all)
+			return true;
+	return false;
+}
+
+static bool has_own_event(struct planner *planner, const struct call *call,
+			  enum direction direction)
+{
+	return !planner->counts_in_kernel || syscall_event(planner->system, call, direction);
+}
+
+static void join(struct planner *planner, struct dispatcher **dispatcher,
+		 struct call_listener *listener, enum abi abi)
+{
+	if (!*dispatcher)
+		*dispatcher =
+			dispatcher_create(planner->syscalls, extractor_tap(listener->extractor));
+	listener->is_missed =
+		abi == ABI_COMPAT || !has_own_event(planner, listener->call, listener->direction);
+	dispatcher_add(*dispatcher, listener, abi);
+}
+
+static void join_function(struct planner *planner, struct call_listener *listener, enum abi abi,
+			  const struct fetch *number)
+{
+	struct shared_function wanted = { extractor_tap(listener->extractor)->site, abi,
+					  .number = number };
+	struct shared_function *function = NULL;
+
+	wanted.entry.kind = SITE_FUNCTION;
+	vec_each(known, &planner->functions)
+		if (!strcmp(known->entry.name, wanted.entry.name))
+			function = known;
+	if (!function) {
+		vec_push(&planner->functions, wanted);
+		function = vec_last(&planner->functions);
+	}
+	join(planner, &function->dispatchers[listener->direction], listener, abi);
+}
+
+static bool reads_curthread(const struct plan *plan, const struct enabled_probe *probe)
+{
+	vec_each(enabling, &probe->enablings)
+		if (is_needed(plan_needs(plan, enabling->clause)->facts[FACT_CURTHREAD]))
+			return true;
+	return false;
+}
+
+/* A recording's obstacle is left for the extractor to report. */
+static bool raw_copies_nothing(struct system *system)
+{
+	return system_has(system, FEATURE_CONTROL) && system_lacks(system, FEATURE_EPROBE);
+}
+
+static struct call_listener *listen_at_raw_event(struct planner *planner,
+						 const struct enabled_probe *probe,
+						 const struct call_need *need, enum abi abi)
+{
+	const struct call *call = need->call;
+	const struct event_format *event = syscall_raw_event(planner->system, need->direction);
+	struct binding binding = {
+		.site = TRACEPOINT(event->system, event->name),
+		.copies_nothing = need->fetches && raw_copies_nothing(planner->system),
+		.cannot_carry = true,
+	};
+
+	for (size_t slot = 0; need->direction == ENTRY && call->order[slot]; slot++)
+		binding.sources[slot] =
+			fetch_keep(&planner->plan->arena, ELEMENT("args", call->order[slot] - '0'));
+	if (need->direction == RETURN)
+		binding.sources[0] = binding.sources[1] = syscall_result;
+
+	struct call_listener *listener = new_listener(planner, probe, call, &binding);
+
+	if (!listener)
+		return NULL;
+	/* clone3's are in memory, out of reach here, so its entry keeps its Linux name. */
+	if (call->condition != ALWAYS && need->direction == ENTRY && is_call(call, "clone"))
+		listener->clone_flags = tap_field(extractor_tap(listener->extractor), "args");
+	listener->lacks_curthread = binding.copies_nothing && reads_curthread(planner->plan, probe);
+	/* No fetch can name an element of the entry's array of arguments. */
+	if (need->fetched_slots && system_has(planner->system, FEATURE_CONTROL))
+		listener->memory_obstacle =
+			syscall_route_obstacle(planner->plan, abi, BY_HANDLER, need);
+	join(planner, &planner->raw[need->direction], listener, abi);
+	return listener;
+}
+
+/* The caller's registers keep the arguments while the call runs. */
+static const struct fetch *const *arguments_at_return(struct system *system,
+						      const struct call *call)
+{
+	const char *holder = system_call_register(system);
+	const struct fetch **sources =
+		arena_array(&system->arena, const struct fetch *, SYSCALL_ARGUMENTS);
+
+	if (!holder)
+		return NULL;
+	handler_arguments(system, call, REGISTER(holder), sources);
+	return sources;
+}
+
+static void add_handler_listener(struct planner *planner, const struct enabled_probe *probe,
+				 const struct call_need *need, enum call_results results)
+{
+	struct system *system = planner->system;
+	struct binding binding = handler_binding(system, need->call, need->direction);
+
+	if (need->direction == RETURN && need->follows_saved)
+		binding.entry_sources = arguments_at_return(system, need->call);
+
+	struct call_listener *listener = new_listener(planner, probe, need->call, &binding);
+
+	if (!listener)
+		return;
+	listener->results = results;
+	listener->is_missed = !has_own_event(planner, need->call, need->direction);
+	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call);
+	capture_clone_flags(listener,
+			    LOAD(ARG(1), system_arch(system)->handlers->argument_offsets[0]));
+	if (handler_is_shared(system, need->call))
+		join_function(planner, listener, ABI_NATIVE, handler_number(system));
+	else
+		listener_open(listener, NULL);
+}
+
+/* The tracepoints have an execveat that succeeds return as execve. */
+static void add_execveat_successes(struct planner *planner, const struct enabled_probe *probe,
+				   struct call_need need)
+{
+	struct call *call = arena_copy(&planner->plan->arena, need.call, sizeof(*call));
+
+	call->linux_name = "execveat";
+	need.call = call;
+	if (!handler_obstacle(planner->system, call, ABI_NATIVE))
+		add_handler_listener(planner, probe, &need, ONLY_ZERO);
+}
+
+/* A new thread returns from the call without having been in the handler. */
+static void add_new_threads(struct planner *planner, const struct enabled_probe *probe,
+			    const struct call_need *need)
+{
+	struct call_listener *listener =
+		syscall_raw_event(planner->system, RETURN)
+			? listen_at_raw_event(planner, probe, need, ABI_NATIVE)
+			: NULL;
+
+	if (listener)
+		listener->results = ONLY_ZERO;
+}
+
+/* A probe must fire for the same calls here as at the call's own tracepoint. */
+static void listen_at_handler(struct planner *planner, const struct enabled_probe *probe,
+			      const struct call_need *need)
+{
+	const struct call *call = need->call;
+	bool is_return = need->direction == RETURN;
+
+	add_handler_listener(planner, probe, need,
+			     is_return && is_call(call, "execveat") ? NOT_ZERO : ANY_RESULT);
+	if (!is_return || diag_failed(planner->diag))
+		return;
+	if (is_call(call, "execve"))
+		add_execveat_successes(planner, probe, *need);
+	else if (text_ends_with(call->linux_name, "fork") ||
+		 text_starts_with(call->linux_name, "clone"))
+		add_new_threads(planner, probe, need);
+}
+
+static void listen_at_compat_function(struct planner *planner, const struct enabled_probe *probe,
+				      const struct call *call, struct site site,
+				      const struct fetch *number)
+{
+	const uint8_t *offsets = system_arch(planner->system)->compat_argument_offsets;
+	struct binding binding = { .site = site, .cannot_carry = true };
+
+	if (direction_of(probe) == RETURN)
+		binding.site.kind = SITE_RETURN;
+	for (size_t slot = 0; direction_of(probe) == ENTRY && call->order[slot]; slot++)
+		binding.sources[slot] = fetch_keep(&planner->plan->arena,
+						   LOAD(ARG(1), offsets[call->order[slot] - '0']));
+
+	struct call_listener *listener = new_listener(planner, probe, call, &binding);
+
+	if (!listener)
+		return;
+	listener->path_slots = late_paths_watch(planner->late_paths, probe, call);
+	capture_clone_flags(listener, LOAD(ARG(1), offsets[0]));
+	join_function(planner, listener, ABI_COMPAT, number);
+}
+
+static void listen_at_compat_handlers(struct planner *planner, const struct enabled_probe *probe,
+				      const struct call *call)
+{
+	struct handlers handlers = handlers_find(planner->system, call, ABI_COMPAT);
+
+	for (size_t i = 0; i < handlers.count && !diag_failed(planner->diag); i++)
+		listen_at_compat_function(planner, probe, call,
+					  (struct site){ SITE_FUNCTION, .name = handlers.names[i] },
+					  handler_number(planner->system));
+}
+
+static void add_read(struct call_need *need, const struct enabled_probe *probe,
+		     const struct origin *origin)
+{
+	if (origin->clause && !clause_is_on(origin->clause, probe))
+		need->follows_saved = true;
+	else if (need->direction == ENTRY && origin->kind == ORIGIN_ARGUMENT &&
+		 origin->slot < SYSCALL_ARGUMENTS)
+		need->fetched_slots |= UINT64_C(1) << origin->slot;
+}
+
+static struct call_need need_of(struct planner *planner, const struct enabled_probe *probe,
+				const struct call *call)
+{
+	enum direction direction = direction_of(probe);
+	struct call_need need = {
+		call,
+		direction,
+		runs_in_vm(probe) ? planner->probe_counts[direction] : 0,
+		planner->apart_counts[direction],
+		.fetches = probe_reads_memory(planner->plan, probe),
+	};
+
+	if (need.fetches) {
+		need.beyond_raw = "a clause reads memory";
+	} else if (call->condition != ALWAYS && direction == ENTRY) {
+		need.beyond_raw = "the call's flags decide which probe fires";
+		need.fetches = is_call(call, "clone3");
+	}
+	vec_each(enabling, &probe->enablings)
+		vec_each(read, &plan_needs(planner->plan, enabling->clause)->reads)
+			add_read(&need, probe, &(*read)->address);
+	return need;
+}
+
+static struct loc first_read(const struct plan *plan, const struct enabled_probe *probe)
+{
+	vec_each(enabling, &probe->enablings)
+		vec_each(read, &plan_needs(plan, enabling->clause)->reads)
+			return (*read)->loc;
+	return probe_loc(probe);
+}
+
+/*
+ * A call that the raw event cannot serve in full may be one of many, and its errors are counted.
+ * But if no call could be served, the program is refused.
+ */
+static int check_raw_suffices(struct plan *plan, const struct enabled_probe *probe,
+			      const struct call_need *need, struct diag *diag)
+{
+	struct system *system = plan->system;
+	bool needs_more = need->fetched_slots || need->follows_saved ||
+			  (need->fetches && raw_copies_nothing(system));
+
+	if (!needs_more || system_lacks(system, FEATURE_CONTROL))
+		return 0;
+
+	const char *by_event = syscall_route_obstacle(plan, ABI_NATIVE, BY_OWN_EVENT, need);
+	const char *by_handlers = syscall_handlers_obstacle(plan, ABI_NATIVE, need);
+
+	if (!by_handlers)
+		return 0;
+	if (!system_event(system, "syscalls", "sys_enter_read"))
+		by_event = "the kernel has none (CONFIG_FTRACE_SYSCALLS)";
+	else if (!syscall_event(system, need->call, need->direction))
+		return 0;
+	diag_error(diag, first_read(plan, probe), NULL, "cannot copy memory at syscall::%s:%s",
+		   probe->probe->function, probe->probe->name);
+	diag_note(diag, NO_LOC, "not at the call's own event: %s", by_event);
+	diag_note(diag, NO_LOC, "nor by a kprobe on its handler: %s", by_handlers);
+	return -1;
+}
+
+void syscall_plan_bindings(struct plan *plan, const struct enabled_probe *probe,
+			   binding_list *bindings, struct diag *diag)
+{
+	enum direction direction = direction_of(probe);
+
+	vec_each(call, &syscall_probe_of(probe->probe)->function->calls) {
+		struct call_need need = { call, direction, .beyond_raw = "a pointer is saved",
+					  .fetches = true,
+					  .fetched_slots = probe_slots(plan, probe) };
+		int route = syscall_route(plan, ABI_NATIVE, &need);
+		struct binding binding;
+
+		if (route == BY_HANDLER)
+			vec_push(bindings, handler_binding(plan->system, call, direction));
+		else if (route != BY_OWN_EVENT && check_raw_suffices(plan, probe, &need, diag) < 0)
+			return;
+		else if (syscall_bind_call(plan->system, call, direction, &binding))
+			vec_push(bindings, binding);
+	}
+}
+
+/* A return from a signal handler is not the call's own, and the tracepoints have none. */
+static bool never_returns(const struct call_need *need)
+{
+	return need->direction == RETURN && text_ends_with(need->call->linux_name, "sigreturn");
+}
+
+static void listen_natively(struct planner *planner, const struct enabled_probe *probe,
+			    const struct call_need *need)
+{
+	int route = syscall_route(planner->plan, ABI_NATIVE, need);
+
+	if (route == BY_OWN_EVENT)
+		listen_at_own_event(planner, probe, need);
+	else if (route == BY_HANDLER && !never_returns(need))
+		listen_at_handler(planner, probe, need);
+	else if (need->call->numbers[ABI_NATIVE] != NO_NUMBER &&
+		 check_raw_suffices(planner->plan, probe, need, planner->diag) == 0 &&
+		 route != NO_ROUTE && route != BY_HANDLER)
+		listen_at_raw_event(planner, probe, need, ABI_NATIVE);
+}
+
+static void listen_to_compat(struct planner *planner, const struct enabled_probe *probe,
+			     const struct call_need *need)
+{
+	const struct arch *arch = system_arch(planner->system);
+	int route = syscall_route(planner->plan, ABI_COMPAT, need);
+
+	if (route == BY_SHARED_EVENT || route == BY_RAW_EVENT)
+		listen_at_raw_event(planner, probe, need, ABI_COMPAT);
+	else if (route == BY_HANDLER && !never_returns(need))
+		listen_at_compat_handlers(planner, probe, need->call);
+	else if (route == BY_OWN_EVENT && !never_returns(need))
+		listen_at_compat_function(
+			planner, probe, need->call,
+			site_resolve(planner->system, ENTRY_OF(arch->compat_dispatch)),
+			arch->compat_number);
+}
+
+static bool needs_listeners(const struct enabled_probe *probe)
+{
+	return runs_in_vm(probe) || kernel_may_miss(probe);
+}
+
+static int plan_call(struct planner *planner, const struct enabled_probe *probe,
+		     const struct call *call)
+{
+	struct call_need need = need_of(planner, probe, call);
+
+	if (!needs_listeners(probe))
+		return 0;
+	if (call->condition != ALWAYS && need.direction == RETURN &&
+	    tasks_follow(planner->syscalls->context->tasks, planner->plan, TASK_BASICS,
+			 planner->diag) < 0)
+		return -1;
+	if (runs_in_vm(probe) || !has_own_event(planner, call, need.direction))
+		listen_natively(planner, probe, &need);
+	if (call->numbers[ABI_COMPAT] != NO_NUMBER && !diag_failed(planner->diag))
+		listen_to_compat(planner, probe, &need);
+	return diag_failed(planner->diag) ? -1 : 0;
+}
+
+static void count_probes(struct planner *planner, const struct enabled_probe *const *probes,
+			 size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		planner->probe_counts[direction_of(probes[i])] += runs_in_vm(probes[i]);
+		planner->counts_in_kernel |= kernel_may_miss(probes[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct call *call = syscall_probe_of(probes[i]->probe)->function->calls.items;
+		struct call_need need = need_of(planner, probes[i], call);
+
+		planner->apart_counts[need.direction] +=
+			needs_listeners(probes[i]) &&
+			syscall_route_obstacle(planner->plan, ABI_NATIVE, BY_SHARED_EVENT, &need);
+	}
+}
+
+static int open_function(struct planner *planner, const struct shared_function *function)
+{
+	struct tap *tap = plan_tap(planner->plan, function->entry, NO_LOC, planner->diag);
+
+	if (!tap)
+		return -1;
+	dispatcher_open_function(function->dispatchers[ENTRY]
+					 ?: dispatcher_create(planner->syscalls, tap),
+				 function->dispatchers[RETURN], function->abi, function->number);
+	return 0;
+}
+
+static int plan_probes(struct planner *planner, const struct enabled_probe *const *probes,
+		       size_t count)
+{
+	count_probes(planner, probes, count);
+	for (size_t i = 0; i < count; i++)
+		vec_each(call, &syscall_probe_of(probes[i]->probe)->function->calls)
+			if (plan_call(planner, probes[i], call) < 0)
+				return -1;
+	for (enum direction direction = ENTRY; direction < DIRECTIONS; direction++)
+		if (planner->raw[direction] &&
+		    dispatcher_open_raw(planner->raw[direction], direction, planner->diag) < 0)
+			return -1;
+	vec_each(function, &planner->functions)
+		if (open_function(planner, function) < 0)
+			return -1;
+	return 0;
+}
+
+int syscall_plan(struct kernel_provider *provider, struct plan *plan,
+		 const struct enabled_probe *const *probes, size_t count, struct diag *diag)
+{
+	struct planner planner = { CONTAINER_OF(provider, struct syscall_provider, base),
+				   plan->system, plan, late_paths_create(plan), .diag = diag };
+	int result = plan_probes(&planner, probes, count);
+
+	vec_free(&planner.functions);
+	return result;
+}
