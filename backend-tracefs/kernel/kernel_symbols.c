@@ -21,6 +21,7 @@ struct kernel_symbols {
 	struct name_index by_stem;
 	VEC(struct kernel_symbol *) by_address;
 	const char *module; /* of the last line */
+	bool is_past_text;
 };
 
 struct kernel_symbols *kernel_symbols_create(FILE *kallsyms)
@@ -67,6 +68,22 @@ static const char *take_word(char **rest)
 	return word;
 }
 
+/*
+ * The letter is that of the section. Some kernels have a .data that is flagged as executable, and
+ * so list variables with a T. But nothing between the kernel's text and its init text is code.
+ */
+static bool is_code(struct kernel_symbols *symbols, char letter, const char *name,
+		    bool is_in_module)
+{
+	bool was_past_text = symbols->is_past_text;
+
+	if (is_in_module || !strcmp(name, "_sinittext"))
+		symbols->is_past_text = false;
+	else if (!strcmp(name, "_etext"))
+		symbols->is_past_text = true;
+	return strchr("tTwW", letter) && !(was_past_text && symbols->is_past_text);
+}
+
 /* "ffffffffc0001000 t name\t[module]" */
 static void add_line(struct kernel_symbols *symbols, char *line)
 {
@@ -76,6 +93,9 @@ static void add_line(struct kernel_symbols *symbols, char *line)
 
 	if (!*name)
 		return;
+
+	bool is_function = is_code(symbols, type, name, *module);
+
 	module = *module ? module : "vmlinux";
 	if (strcmp(module, symbols->module) != 0)
 		symbols->module = arena_strdup(&symbols->arena, module);
@@ -83,7 +103,7 @@ static void add_line(struct kernel_symbols *symbols, char *line)
 	struct kernel_symbol *symbol = arena_new(&symbols->arena, struct kernel_symbol);
 
 	*symbol = (struct kernel_symbol){ address, arena_strdup(&symbols->arena, name),
-					  symbols->module, strchr("tTwW", type),
+					  symbols->module, is_function,
 					  .line = symbols->listed.count };
 	name_index_add(&symbols->by_stem, name, stem_length(name), symbol->line);
 	vec_push(&symbols->listed, symbol);
