@@ -283,33 +283,42 @@ static void follow_attachments(struct mounts *mounts, struct tap *tap, struct pl
 	tap_listen(tap, (struct listener){ on_attach, at, .keeps_table = true });
 }
 
-/* These call each other, and the compiler inlines some of the calls: each is needed for some. */
-static int follow_attachers(struct mounts *mounts, struct plan *plan, struct diag *diag)
+static int follow_attacher(struct mounts *mounts, struct plan *plan, enum kernel_function function,
+			   struct diag *diag)
 {
-	static const enum kernel_function functions[] = { FN_commit_tree, FN___attach_mnt,
-							  FN_attach_mnt };
+	struct tap *tap = plan_named_tap(plan, ENTRY_OF(function), diag);
 	struct place first = { .base = ARG(1) }, second = { .base = ARG(2) };
 	struct place third = { .base = ARG(3) };
 
-	for (size_t i = 0; i < COUNT_OF(functions); i++) {
-		if (i && site_obstacle(plan->system, ENTRY_OF(functions[i]), true))
-			continue;
+	if (!tap)
+		return -1;
+	/* Only attach_mnt(mount, parent, point) has yet to fill in the mount. */
+	if (function == FN_attach_mnt)
+		follow_attachments(mounts, tap, second,
+				   target_at(tap, third, MEMBER_mountpoint_m_dentry));
+	else
+		follow_attachments(mounts, tap, target_at(tap, first, MEMBER_mount_mnt_parent),
+				   target_at(tap, first, MEMBER_mount_mnt_mountpoint));
+	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
+}
 
-		struct tap *tap = plan_named_tap(plan, ENTRY_OF(functions[i]), diag);
+/*
+ * Every attachment ends in make_visible(), but the compiler may have inlined that into the other
+ * two, or those into their callers. So each that is left is probed.
+ */
+static int follow_attachers(struct mounts *mounts, struct plan *plan, struct diag *diag)
+{
+	static const enum kernel_function functions[] = { FN_commit_tree, FN_make_visible,
+							  FN_attach_mnt };
+	enum kernel_function required = site_obstacle(plan->system, FUNCTION(commit_tree), true)
+						? FN_make_visible
+						: FN_commit_tree;
 
-		if (!tap)
+	for (size_t i = 0; i < COUNT_OF(functions); i++)
+		if ((functions[i] == required ||
+		     !site_obstacle(plan->system, ENTRY_OF(functions[i]), true)) &&
+		    follow_attacher(mounts, plan, functions[i], diag) < 0)
 			return -1;
-		/* Only attach_mnt(mount, parent, point) has yet to fill in the mount. */
-		if (i + 1 < COUNT_OF(functions))
-			follow_attachments(mounts, tap,
-					   target_at(tap, first, MEMBER_mount_mnt_parent),
-					   target_at(tap, first, MEMBER_mount_mnt_mountpoint));
-		else
-			follow_attachments(mounts, tap, second,
-					   target_at(tap, third, MEMBER_mountpoint_m_dentry));
-		if (tap->refusal)
-			return diag_fail(diag, "%s", tap->refusal);
-	}
 	return 0;
 }
 
