@@ -89,7 +89,9 @@ static void single_thread(void)
 	show(fd, "close");
 	open_at(copy, "b", 0);
 	show(copy, "dup2");
-	MUST(close_range(copy, copy, CLOSE_RANGE_CLOEXEC));
+	/* Linux 5.10 lacks the flag. The descriptor stays open either way. */
+	if (close_range(copy, copy, CLOSE_RANGE_CLOEXEC) < 0)
+		MUST(fcntl(copy, F_SETFD, FD_CLOEXEC));
 	show(copy, "marked");
 	MUST(close_range(3, ~0U, 0));
 	show(copy, "close_range");

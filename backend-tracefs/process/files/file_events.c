@@ -30,7 +30,8 @@ struct change_row {
 	const struct fetch *values[MOST_VALUES];
 	struct file_source source;
 	const struct fetch *bitmap;
-	int64_t only; /* if not 0, what the first value must be */
+	int64_t only;	  /* if not 0, what the first value must be */
+	bool is_optional; /* the kernel has no such change unless it has the function */
 };
 
 struct subscription {
@@ -236,8 +237,11 @@ static const struct change_row rows[] = {
 	  .source.file = ARG(2) },
 	{ FILE_DESCRIPTORS, FUNCTION(file_close_fd_locked), close_one,
 	  .values = { AS(ARG(2), U32) } },
-	{ FILE_DESCRIPTORS, FUNCTION(__close_range), close_many,
-	  .values = { AS(ARG(1), U32), AS(ARG(2), U32), AS(ARG(3), U32) } },
+	{ FILE_DESCRIPTORS,
+	  FUNCTION(__close_fd_get_file),
+	  close_one,
+	  { AS(ARG(1), U32) },
+	  .is_optional = true },
 	{ FILE_DESCRIPTORS,
 	  FUNCTION(do_close_on_exec),
 	  close_on_exec,
@@ -256,6 +260,22 @@ static const struct change_row rows[] = {
 	  .only = FIONBIO },
 	{ FILE_WORKING_DIRECTORY, FUNCTION(set_fs_pwd), change_directory, .source.path = ARG(2) },
 	{ FILE_ROOT_DIRECTORY, FUNCTION(set_fs_root), change_directory, .source.path = ARG(2) },
+};
+
+#define SAVED(name, offset) AS(MEMBER_BYTE(ARG(1), pt_regs, name, offset), U32)
+#define CLOSE_RANGE(function, ...)                                                          \
+	{                                                                                   \
+		FILE_DESCRIPTORS, FUNCTION(function), close_many, .values = { __VA_ARGS__ } \
+	}
+
+static const struct change_row close_range_row =
+	CLOSE_RANGE(__close_range, AS(ARG(1), U32), AS(ARG(2), U32), AS(ARG(3), U32));
+
+/* Where that function is folded into the system call's handlers, which get the saved registers. */
+static const struct change_row close_range_handlers[] = {
+	CLOSE_RANGE(__x64_sys_close_range, SAVED(di, 0), SAVED(si, 0), SAVED(dx, 0)),
+	CLOSE_RANGE(__ia32_sys_close_range, SAVED(bx, 0), SAVED(cx, 0), SAVED(dx, 0)),
+	CLOSE_RANGE(__arm64_sys_close_range, SAVED(regs, 0), SAVED(regs, 8), SAVED(regs, 16)),
 };
 
 static void hear(void *context, const struct hit *hit)
@@ -297,10 +317,32 @@ static int plan_row(struct files *files, struct plan *plan, const struct change_
 	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 
+static bool has_site(struct plan *plan, const struct change_row *row)
+{
+	return site_resolve(plan->system, row->site).name;
+}
+
+static int plan_close_range(struct files *files, struct plan *plan, struct diag *diag)
+{
+	bool is_folded = site_obstacle(plan->system, close_range_row.site, true);
+	bool has_handler = false;
+
+	for (size_t i = 0; is_folded && i < COUNT_OF(close_range_handlers); i++) {
+		if (!has_site(plan, &close_range_handlers[i]))
+			continue;
+		has_handler = true;
+		if (plan_row(files, plan, &close_range_handlers[i], diag) < 0)
+			return -1;
+	}
+	return has_handler ? 0 : plan_row(files, plan, &close_range_row, diag);
+}
+
 int file_events_plan(struct files *files, struct plan *plan, unsigned details, struct diag *diag)
 {
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
-		if ((rows[i].detail & details) && plan_row(files, plan, &rows[i], diag) < 0)
+		if ((rows[i].detail & details) &&
+		    (!rows[i].is_optional || has_site(plan, &rows[i])) &&
+		    plan_row(files, plan, &rows[i], diag) < 0)
 			return -1;
-	return 0;
+	return details & FILE_DESCRIPTORS ? plan_close_range(files, plan, diag) : 0;
 }
