@@ -8,8 +8,6 @@
 
 #include "backend-tracefs/kernel/name_index.h"
 
-#define BTF_FOLDER "/sys/kernel/btf"
-
 /* The kernel's types, or those that a module adds to them. */
 struct unit {
 	struct kernel_types *owner;
@@ -23,7 +21,7 @@ struct unit {
 
 struct kernel_types {
 	struct arena arena;
-	const char *absence;
+	const char *absence, *folder;
 	VEC(struct unit *) units; /* the kernel's is first */
 	bool has_all_modules;
 };
@@ -41,6 +39,15 @@ struct kernel_types *kernel_types_create(const char *absence)
 	struct kernel_types *types = xcalloc(1, sizeof(*types));
 
 	types->absence = absence;
+	types->folder = "/sys/kernel/btf";
+	return types;
+}
+
+struct kernel_types *kernel_types_create_from(const char *folder)
+{
+	struct kernel_types *types = kernel_types_create(NULL);
+
+	types->folder = arena_strdup(&types->arena, folder);
 	return types;
 }
 
@@ -64,7 +71,7 @@ static struct unit *load_unit(struct kernel_types *types, const char *name)
 			return *known;
 
 	struct unit *kernel = types->units.count ? types->units.items[0] : NULL;
-	autofree char *path = xasprintf(BTF_FOLDER "/%s", name);
+	autofree char *path = xasprintf("%s/%s", types->folder, name);
 
 	libbpf_set_print(NULL);
 
@@ -92,7 +99,7 @@ const char *kernel_types_absence(struct kernel_types *types)
 
 static void load_all_modules(struct kernel_types *types)
 {
-	DIR *folder = types->has_all_modules ? NULL : opendir(BTF_FOLDER);
+	DIR *folder = types->has_all_modules ? NULL : opendir(types->folder);
 
 	types->has_all_modules = true;
 	if (!folder)
@@ -390,6 +397,17 @@ bool kernel_types_enumerator(struct kernel_types *types, const char *name, int64
 	return false;
 }
 
+static const struct type *stored_type(const struct member *member)
+{
+	unsigned width = member->bit_width;
+
+	if (!width)
+		return member->type;
+	if (member->bit_offset % 8 || width % 8 || !powerof2(width))
+		return &type_void;
+	return type_integer(width / 8, member->type->is_signed);
+}
+
 const struct type *kernel_member(const struct type *container, const char *name, int64_t *offset)
 {
 	size_t count;
@@ -401,7 +419,7 @@ const struct type *kernel_member(const struct type *container, const char *name,
 		if (!members[i].name)
 			found = kernel_member(members[i].type, name, offset);
 		else if (!strcmp(members[i].name, name))
-			found = members[i].type;
+			found = stored_type(&members[i]);
 		if (found) {
 			*offset += members[i].bit_offset / 8;
 			return found;

@@ -7,6 +7,8 @@ struct kernel_types;
 
 /* `absence` says why there are none, or is NULL to look in /sys/kernel/btf. */
 struct kernel_types *kernel_types_create(const char *absence);
+/* The folder is laid out as /sys/kernel/btf is. */
+struct kernel_types *kernel_types_create_from(const char *folder);
 void kernel_types_free(struct kernel_types *types);
 /* Why there are no types, or NULL. */
 const char *kernel_types_absence(struct kernel_types *types);
@@ -23,5 +25,8 @@ const struct type *kernel_types_function(struct kernel_types *types, const char 
 bool kernel_types_per_cpu_offset(struct kernel_types *types, const char *name, int64_t *offset);
 bool kernel_types_enumerator(struct kernel_types *types, const char *name, int64_t *value);
 
-/* A member by name, also inside anonymous members. Adds its place to `*offset`. */
+/*
+ * A member by name, also inside anonymous members. Adds its place to `*offset`. A bit-field of
+ * whole bytes, as sk_protocol was before Linux 5.6, is an integer of that width. Any other is void.
+ */
 const struct type *kernel_member(const struct type *container, const char *name, int64_t *offset);
