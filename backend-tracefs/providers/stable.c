@@ -38,6 +38,22 @@ static const struct stable_row *rows_end(const struct stable_provider *stable)
 	return stable->table->rows + stable->table->row_count;
 }
 
+/* A hook needs all of its row's sources, whatever the clauses read. */
+static const char *field_obstacle(struct system *system, const struct stable_row *row)
+{
+	const struct event_format *event = system_event(system, row->site.system, row->site.name);
+
+	for (int slot = 0; slot < STABLE_SOURCES; slot++) {
+		const struct fetch *source = row->sources[slot];
+
+		if (source && fetch_is_field(source) && !event_field_find(event, source->name))
+			return arena_printf(&system->arena, "%s has no field '%s' in this %s",
+					    site_title(system, row->site), source->name,
+					    system->noun);
+	}
+	return NULL;
+}
+
 static const char *row_obstacle(struct system *system, const struct stable_row *row)
 {
 	bool reads_arguments = false;
@@ -45,7 +61,13 @@ static const char *row_obstacle(struct system *system, const struct stable_row *
 	for (int slot = 0; slot < STABLE_SOURCES; slot++)
 		reads_arguments |=
 			row->sources[slot] && fetch_base(row->sources[slot])->op == FETCH_PARAMETER;
-	return site_obstacle(system, row->site, reads_arguments && !row->suits_copy);
+
+	const char *obstacle =
+		site_obstacle(system, row->site, reads_arguments && !row->suits_copy);
+
+	if (obstacle || row->site.kind != SITE_TRACEPOINT || !row->adjust)
+		return obstacle;
+	return field_obstacle(system, row);
 }
 
 /* Whether the row is one of those at which the probe fires, on that route. */
@@ -284,6 +306,9 @@ static int plan_row(struct stable_provider *stable, struct plan *plan, const str
 
 	if (obstacle)
 		return refuse(probe, obstacle, diag);
+	if (stable->table->prepare_row &&
+	    stable->table->prepare_row(stable->state, plan, row, diag) < 0)
+		return -1;
 
 	struct planned_row planned = { stable, row, extractor_plan(plan, probe, &binding, diag) };
 

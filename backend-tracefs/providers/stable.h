@@ -72,6 +72,9 @@ struct stable_table {
 	/* Optional. Called for each enabled probe before its rows are planned. */
 	int (*prepare)(struct provider_context *context, void *state, struct plan *plan,
 		       const struct enabled_probe *probe, struct diag *diag);
+	/* Optional. The same for each of its rows on the route that is taken. */
+	int (*prepare_row)(void *state, struct plan *plan, const struct stable_row *row,
+			   struct diag *diag);
 	void (*free_state)(void *state);
 };
 
