@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "backend-tracefs/capture/tap.h"
+#include "backend-tracefs/process/switch_state.h"
 
 enum switch_field {
 	PREVIOUS_STATE,
@@ -27,6 +28,7 @@ struct scheduling {
 	struct tasks *tasks;
 	struct plan *plan;
 	const struct capture *fields[SWITCH_FIELDS];
+	struct state_bits state_bits;
 	const struct capture *woken_tid, *woken_priority, *freed_tid;
 	/* By thread. Not in the task table, which starts afresh after a loss. */
 	struct table cpu_times;
@@ -35,21 +37,6 @@ struct scheduling {
 
 static const enum fact facts[] = { FACT_VTIMESTAMP, FACT_TASK_PRIORITY, FACT_TASK_STATE,
 				   FACT_COUNT };
-
-enum thread_state state_after_switch(int64_t prev_state)
-{
-	enum {
-		STOPPED_OR_TRACED = 0x0c,
-		DEAD_OR_ZOMBIE = 0x30,
-		ANY_STATE = 0xff
-	};
-
-	if (prev_state & DEAD_OR_ZOMBIE)
-		return THREAD_DEAD;
-	if (prev_state & STOPPED_OR_TRACED)
-		return THREAD_STOPPED;
-	return prev_state & ANY_STATE ? THREAD_SLEEPING : THREAD_QUEUED;
-}
 
 static uint64_t *cpu_time(struct scheduling *scheduling, int32_t tid, int cpu)
 {
@@ -86,7 +73,8 @@ static void on_switch(void *context, const struct hit *hit)
 {
 	struct scheduling *scheduling = context;
 	const struct capture **fields = scheduling->fields;
-	enum thread_state state = state_after_switch(hit_value(hit, fields[PREVIOUS_STATE]));
+	enum thread_state state =
+		state_after_switch(&scheduling->state_bits, hit_value(hit, fields[PREVIOUS_STATE]));
 
 	*cpu_time(scheduling, hit->tid, hit->cpu) +=
 		time_since_switch(scheduling, hit->tid, hit->cpu, hit->timestamp);
@@ -133,6 +121,7 @@ static int follow_switches(struct scheduling *scheduling, struct diag *diag)
 	static const char *const names[] = { "prev_state", "prev_prio", "next_pid", "next_prio" };
 	struct tap *tap = listen_to(scheduling, "sched_switch", on_switch, diag);
 
+	scheduling->state_bits = state_bits_of(tap ? tap->event : NULL);
 	for (int i = 0; tap && i < SWITCH_FIELDS; i++)
 		scheduling->fields[i] = tap_field(tap, names[i]);
 	if (tap && system_event(scheduling->plan->system, "sched", "sched_process_free") &&

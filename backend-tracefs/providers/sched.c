@@ -4,7 +4,7 @@
  * In DTrace a run queue holds the threads that wait for a CPU. Linux keeps the running thread in
  * it too, so enqueue and dequeue are made from wake-ups, switches and migrations.
  */
-#include "backend-tracefs/process/scheduling.h"
+#include "backend-tracefs/process/switch_state.h"
 #include "backend-tracefs/providers/stable.h"
 
 /* The slot of what a hook needs besides the arguments. */
@@ -19,12 +19,15 @@ enum {
 struct sched_state {
 	struct table awake; /* by thread: THREAD_QUEUED or THREAD_ON_CPU */
 	const struct capture *previous_state, *next_tid, *woken_tid, *new_tid;
+	struct state_bits state_bits;
 	bool woke_sleeper; /* of the wake-up that is being heard */
 };
 
 static enum thread_state leaving_state(const struct stable_firing *event)
 {
-	return state_after_switch(event->firing->slots[EXTRA]);
+	const struct sched_state *state = event->state;
+
+	return state_after_switch(&state->state_bits, event->firing->slots[EXTRA]);
 }
 
 static bool is_sleep(const struct stable_firing *event)
@@ -146,7 +149,7 @@ static void on_switch(void *context, const struct hit *hit)
 	struct sched_state *state = context;
 	enum thread_state *previous = mark_awake(state, hit->tid, NULL);
 
-	*previous = state_after_switch(hit_value(hit, state->previous_state));
+	*previous = state_after_switch(&state->state_bits, hit_value(hit, state->previous_state));
 	if (*previous != THREAD_QUEUED)
 		table_remove(&state->awake, previous);
 	*mark_awake(state, hit_value(hit, state->next_tid), NULL) = THREAD_ON_CPU;
@@ -187,6 +190,7 @@ static int prepare(UNUSED struct provider_context *context, void *opaque, struct
 	struct sched_state *state = opaque;
 	struct loc loc = probe_loc(probe);
 
+	state->state_bits = state_bits_of(system_event(plan->system, "sched", "sched_switch"));
 	if (state->next_tid || !strstr(probe->probe->name, "queue"))
 		return 0;
 

@@ -1,7 +1,7 @@
 /* sysinfo.c - the sysinfo provider: counts of system activity. Slot 0 is the increment. */
 #include <sched.h>
 
-#include "backend-tracefs/process/scheduling.h"
+#include "backend-tracefs/process/switch_state.h"
 #include "backend-tracefs/providers/stable.h"
 
 enum {
@@ -23,7 +23,8 @@ static bool forks(const struct stable_firing *event)
 
 static bool is_involuntary(const struct stable_firing *event)
 {
-	return event->hit->tid && state_after_switch(event->firing->slots[VALUE]) == THREAD_QUEUED;
+	return event->hit->tid &&
+	       state_after_switch(event->state, event->firing->slots[VALUE]) == THREAD_QUEUED;
 }
 
 static bool goes_idle(const struct stable_firing *event)
@@ -87,9 +88,20 @@ static const struct stable_row rows[] = {
 	{ "wait_ticks_io", .refusal = no_event },
 };
 
+static int prepare_row(void *bits, struct plan *plan, const struct stable_row *row,
+		       UNUSED struct diag *diag)
+{
+	if (row->adjust == is_involuntary)
+		*(struct state_bits *)bits =
+			state_bits_of(system_event(plan->system, row->site.system, row->site.name));
+	return 0;
+}
+
 struct kernel_provider *sysinfo_provider_create(struct provider_context *context)
 {
-	static const struct stable_table table = { "sysinfo", rows, .row_count = COUNT_OF(rows) };
+	static const struct stable_table table = { "sysinfo", rows, COUNT_OF(rows),
+						   .state_size = sizeof(struct state_bits),
+						   .prepare_row = prepare_row };
 
 	return stable_provider_create(context, &table);
 }
