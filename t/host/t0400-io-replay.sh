@@ -64,6 +64,17 @@ expect_output 'flushes and discards are not I/O, and do not end any' '8,0 W 0 8 
 check 'nor are they unmatched' test ! -s stderr
 
 replay <<'END'
+1 queue 8,0 W 0 8
+2 queue 8,0 WZS 0 8
+3 complete 8,0 WZS 0 8
+4 queue 8,0 ZR 0 8
+5 complete 8,0 ZR 0 8
+6 complete 8,0 W 0 8
+END
+expect_output 'nor are writes of zeroes and zone resets, despite their W and R' '8,0 W 0 8 5s'
+check 'with nothing unmatched' test ! -s stderr
+
+replay <<'END'
 1 queue 8,0 W 100 8
 2 queue 8,0 R 500 8
 5 queue 8,0 R 500 8

@@ -60,6 +60,7 @@ static void queue(const struct block_event *event, const struct hit *hit, struct
 		.offset = NO_OFFSET,
 	};
 
+	transfer.is_relayed |= clones_claim(block->clones, hit);
 	if (block->submissions)
 		submissions_claim(block->submissions, &transfer);
 	block->started = transfers_start(&block->transfers, transfer);
@@ -185,6 +186,7 @@ int block_layer_plan(struct block_layer *block, struct plan *plan, struct loc lo
 
 	block->is_planned = true;
 	block->relayed = plan_table(plan, sizeof(unsigned));
+	block->clones = clones_plan(plan);
 	block->lacks_submitters = !system_event(plan->system, "block", events[0].name);
 	vec_push(&plan->timers, (struct timer){ report, block });
 	for (size_t i = 0; i < COUNT_OF(events); i++) {

@@ -1,6 +1,7 @@
 /* block.h - follows the block layer's events, and says which transfers each one began or ended. */
 #pragma once
 
+#include "backend-tracefs/providers/io/clones.h"
 #include "backend-tracefs/providers/io/submissions.h"
 
 struct io_wait {
@@ -13,6 +14,7 @@ struct block_layer {
 	bool is_planned;
 	struct transfers transfers;
 	struct submissions *submissions; /* NULL if no clause reads a file */
+	struct clones *clones;		 /* NULL if events show them all */
 	struct table *relayed;		 /* sectors that a volume is about to queue */
 	struct table waits;		 /* of struct io_wait, by thread */
 	uint64_t gap_count;

@@ -19,10 +19,16 @@ struct submission {
 	bool is_direct; /* and not yet seen by submit_bio() */
 };
 
+/* Two values that are equal if a bio goes to the device of its page's file system. */
+struct device_test {
+	const struct capture *of_bio, *of_file;
+};
+
 struct submissions {
 	struct table by_thread;
 	const struct file_capture *cached, *direct;
-	const struct capture *bio, *size, *disk, *mapping, *mode, *system_flags;
+	const struct capture *bio, *size, *mapping, *mode, *system_flags;
+	struct device_test disk, partition; /* the second is needed only by some kernels */
 	const struct capture *page_index, *page_offset;
 	const struct capture *direct_bio, *direct_offset;
 };
@@ -44,6 +50,11 @@ static void on_direct(void *context, const struct hit *hit)
 				     hit_value(hit, submissions->direct_bio), .is_direct = true };
 }
 
+static bool passes(struct device_test test, const struct hit *hit)
+{
+	return !test.of_bio || hit_value(hit, test.of_bio) == hit_value(hit, test.of_file);
+}
+
 /*
  * The numbers are sound only if the string at the end of the same pointers could be fetched.
  * A page of another device's file is only a buffer. Btrfs makes up its device numbers.
@@ -56,7 +67,8 @@ static bool is_file_page(const struct submissions *submissions, const struct hit
 	       !(hit_value(hit, submissions->mapping) & NOT_A_MAPPING) &&
 	       !S_ISBLK(hit_value(hit, submissions->mode)) &&
 	       (hit_value(hit, submissions->system_flags) & FS_REQUIRES_DEV) &&
-	       (device == hit_value(hit, submissions->disk) || !(device >> MINOR_BITS));
+	       (!(device >> MINOR_BITS) ||
+		(passes(submissions->disk, hit) && passes(submissions->partition, hit)));
 }
 
 static void on_submit(void *context, const struct hit *hit)
@@ -95,6 +107,29 @@ void submissions_claim(struct submissions *submissions, struct transfer *transfe
 	table_remove(&submissions->by_thread, submission);
 }
 
+/* A bio names a block device or, from Linux 4.14 to 5.11, a disk and a partition's number. */
+static void capture_device(struct submissions *submissions, struct tap *tap, struct place system)
+{
+	if (!system_member(tap->plan->system, MEMBER_bio_bi_disk)) {
+		submissions->disk = (struct device_test){
+			tap_fetch(tap, MEMBER(MEMBER(ARG(1), bio, bi_bdev), block_device, bd_dev)),
+			tap_member_at(tap, system, MEMBER_super_block_s_dev),
+		};
+		return;
+	}
+
+	struct place device = target_at(tap, system, MEMBER_super_block_s_bdev);
+
+	submissions->disk = (struct device_test){
+		tap_fetch(tap, MEMBER(ARG(1), bio, bi_disk)),
+		tap_member_at(tap, device, MEMBER_block_device_bd_disk),
+	};
+	submissions->partition = (struct device_test){
+		tap_fetch(tap, MEMBER(ARG(1), bio, bi_partno)),
+		tap_member_at(tap, device, MEMBER_block_device_bd_partno),
+	};
+}
+
 static void capture_cached(struct submissions *submissions, struct tap *tap, struct mounts *mounts)
 {
 	struct place vector =
@@ -102,13 +137,12 @@ static void capture_cached(struct submissions *submissions, struct tap *tap, str
 	struct place page = target_at(tap, vector, MEMBER_bio_vec_bv_page);
 	struct place mapping = target_at(tap, page, MEMBER_folio_mapping);
 	struct place inode = target_at(tap, mapping, MEMBER_address_space_host);
-	struct place type =
-		target_at(tap, target_at(tap, inode, MEMBER_inode_i_sb), MEMBER_super_block_s_type);
+	struct place system = target_at(tap, inode, MEMBER_inode_i_sb);
+	struct place type = target_at(tap, system, MEMBER_super_block_s_type);
 
 	submissions->bio = tap_fetch(tap, ARG(1));
 	submissions->size = tap_fetch(tap, MEMBER(ARG(1), bio, bi_size));
-	submissions->disk =
-		tap_fetch(tap, MEMBER(MEMBER(ARG(1), bio, bi_bdev), block_device, bd_dev));
+	capture_device(submissions, tap, system);
 	submissions->page_offset = tap_member_at(tap, vector, MEMBER_bio_vec_bv_offset);
 	submissions->page_index = tap_member_at(tap, page, MEMBER_folio_index);
 	submissions->mapping = tap_fetch(tap, mapping.base);
@@ -136,7 +170,8 @@ static int plan_site(struct submissions *submissions, struct plan *plan, struct 
 {
 	struct site site = is_direct ? FUNCTION(iomap_dio_submit_bio) : FUNCTION(submit_bio);
 
-	if (is_direct && !site_resolve(plan->system, site).name)
+	if (is_direct && !site_resolve(plan->system, site).name &&
+	    !system_function(plan->system, site.function)->misfit)
 		return 0;
 
 	struct tap *tap = plan_named_tap(plan, site, diag);
