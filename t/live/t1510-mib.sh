@@ -19,7 +19,7 @@ expected_totals() {
 		echo "icmp$name ${counters[Icmp$name]}"
 	done
 	echo "udpInErrors ${counters[UdpRcvbufErrors]}"
-	echo "udpInCksumErrs ${counters[UdpInCsumErrors]}"
+	[ -n "$omission" ] || echo "udpInCksumErrs ${counters[UdpInCsumErrors]}"
 	echo "ipInReceives ${counters[IpInReceives]}"
 	echo "ipOutRequests ${counters[IpOutRequests]}"
 	echo "ipv6InReceives ${counters[Ip6InReceives]}"
@@ -37,8 +37,14 @@ expected_totals() {
 	echo "tcpRetransBytes $((700 * counters[TcpRetransSegs]))"
 }
 
+omission=''
+given udpInCksumErrs 'the kernel gives no reason for dropping a packet' \
+	grep -q 'field:.* reason;' $TRACEFS/events/skb/kfree_skb/format ||
+	omission="dtracefs: left out 1 of mib's probes, which this kernel cannot give: mib:::udpInCksumErrs \
+cannot fire: the event skb:kfree_skb has no field 'reason' in this kernel"
+
 run_recorded -qn 'mib::: { @[probename] = sum(arg0); } END { printa("%s %@d\n", @); }' -c "$NETWORK misbehave"
-check 'nothing is dropped' test "$status" = 0 -a ! -s stderr
+check 'nothing is dropped' test "$status" = 0 -a "$(< stderr)" = "$omission"
 read_counters
 expected_totals | sort > expected
 check 'each total is right' diff -u expected <(squeeze < stdout | sort)

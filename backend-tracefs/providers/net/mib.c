@@ -32,6 +32,7 @@ enum {
 
 struct mib_state {
 	int64_t checksum_drop_reason;
+	struct table *counted_drops; /* packets that recvmsg() has dropped, and is about to free */
 };
 
 static bool counts(const struct stable_firing *event, int64_t increment)
@@ -74,10 +75,27 @@ static bool is_for_this_host(const struct stable_firing *event)
 		      (event->firing->slots[VALUE] & PACKET_TYPE_MASK) != PACKET_FOR_OTHER_HOST);
 }
 
+/* A sum that is checked while recvmsg() copies. Only UDP passes a destructor. */
+static bool is_dropped_by_reader(const struct stable_firing *event)
+{
+	const int64_t *slots = event->firing->slots;
+
+	if (slots[VALUE])
+		table_insert(((struct mib_state *)event->state)->counted_drops,
+			     &slots[SECOND_VALUE], sizeof(int64_t), NULL);
+	return value_is_set(event);
+}
+
+/* Newer kernels give this reason for what recvmsg() drops too, which has been counted already. */
 static bool is_checksum_drop(const struct stable_firing *event)
 {
-	return counts(event, event->firing->slots[VALUE] ==
-				     ((struct mib_state *)event->state)->checksum_drop_reason);
+	struct mib_state *state = event->state;
+	const int64_t *slots = event->firing->slots;
+	bool *counted = table_find(state->counted_drops, &slots[SECOND_VALUE], sizeof(int64_t));
+
+	if (counted)
+		table_remove(state->counted_drops, counted);
+	return counts(event, !counted && slots[VALUE] == state->checksum_drop_reason);
 }
 
 static int32_t sequence_distance(uint32_t from, uint32_t to)
@@ -257,9 +275,15 @@ static const struct stable_row rows[] = {
 
 	WHEN("udpInDatagrams", FUNCTION(skb_consume_udp), AS(ARG(3), S32), is_no_peek),
 	ON_RESULT("udpInErrors", __udp_enqueue_schedule_skb, value_is_set),
-	WHEN("udpInCksumErrs", TRACEPOINT("skb", "kfree_skb"), FIELD("reason"), is_checksum_drop),
-	/* A sum that is checked while recvmsg() copies. Only UDP passes a destructor. */
-	WHEN("udpInCksumErrs", FUNCTION(__sk_queue_drop_skb), ARG(5), value_is_set),
+	{ "udpInCksumErrs",
+	  TRACEPOINT("skb", "kfree_skb"),
+	  { [VALUE] = FIELD("reason"), FIELD("skbaddr") },
+	  &increment_signature,
+	  .adjust = is_checksum_drop },
+	{ "udpInCksumErrs",
+	  FUNCTION(__sk_queue_drop_skb),
+	  { [VALUE] = ARG(5), ARG(3) },
+	  .adjust = is_dropped_by_reader },
 	ON_ICMP_ERROR("udpNoPorts", __icmp_send, ICMP_DEST_UNREACH, ICMP_PORT_UNREACH),
 	ON_ICMP_ERROR("udpNoPorts", icmp6_send, ICMP6_UNREACHABLE, ICMP6_NO_PORT,
 		      .is_optional = true),
@@ -299,12 +323,16 @@ static const struct stable_row rows[] = {
 	{ "icmpOutErrors", .refusal = no_site },
 };
 
-static int prepare(struct provider_context *context, void *state, UNUSED struct plan *plan,
+static int prepare(struct provider_context *context, void *opaque, struct plan *plan,
 		   const struct enabled_probe *probe, struct diag *diag)
 {
-	if (strcmp(probe->probe->name, "udpInCksumErrs") != 0 ||
-	    kernel_types_enumerator(system_types(context->system), "SKB_DROP_REASON_UDP_CSUM",
-				    &((struct mib_state *)state)->checksum_drop_reason))
+	struct mib_state *state = opaque;
+
+	if (strcmp(probe->probe->name, "udpInCksumErrs") != 0)
+		return 0;
+	state->counted_drops = plan_table(plan, sizeof(bool));
+	if (kernel_types_enumerator(system_types(context->system), "SKB_DROP_REASON_UDP_CSUM",
+				    &state->checksum_drop_reason))
 		return 0;
 
 	const char *lack = system_lacks(context->system, FEATURE_BTF);
@@ -312,7 +340,7 @@ static int prepare(struct provider_context *context, void *state, UNUSED struct 
 	return diag_error(diag, probe_loc(probe), NULL,
 			  "mib:::udpInCksumErrs cannot fire: it needs the kernel's reasons for "
 			  "dropping packets, but %s",
-			  lack ? lack : "they came with Linux 5.17");
+			  lack ?: "its types have no SKB_DROP_REASON_UDP_CSUM");
 }
 
 struct kernel_provider *mib_provider_create(struct provider_context *context)
