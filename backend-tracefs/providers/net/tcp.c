@@ -31,10 +31,24 @@ struct arrival {
 	struct tcphdr header;
 };
 
+/* A thread, or the interrupts of one level on a CPU. */
+struct handler {
+	int32_t level, tid_or_cpu;
+};
+
+/* The segment that a handler is processing, for the functions that are not given it. */
+struct noted_segment {
+	int64_t address;
+	struct packet packet;
+	struct tcphdr header;
+	uint64_t gap_count;
+};
+
 struct tcp_state {
 	struct packet packet;
 	struct tcphdr header;
 	struct table arrivals;	     /* by CPU: the last one */
+	struct table noted_segments; /* by handler */
 	struct table implied_states; /* by socket: one that it is in, but that no event has shown */
 	const struct capture *closing_socket;
 	uint64_t gap_count;
@@ -45,8 +59,47 @@ static struct tcp_state *state_of(const struct stable_firing *event)
 	return event->state;
 }
 
+static struct handler handler_of(const struct hit *hit)
+{
+	int level = context_level(hit->flags);
+
+	return (struct handler){ level, level ? hit->cpu : hit->tid };
+}
+
+static bool notes_segment(const struct stable_firing *event)
+{
+	struct handler handler = handler_of(event->hit);
+	struct noted_segment *noted =
+		table_insert(&state_of(event)->noted_segments, &handler, sizeof(handler), NULL);
+
+	noted->address = event->firing->slots[PACKET_ADDRESS];
+	noted->gap_count = event->hit->run->gap_count;
+	if (!packet_find_segment(&noted->packet, &noted->header, event))
+		table_remove(&state_of(event)->noted_segments, noted);
+	return false;
+}
+
+static bool recall_segment(const struct stable_firing *event)
+{
+	struct tcp_state *state = state_of(event);
+	struct handler handler = handler_of(event->hit);
+	const struct noted_segment *noted =
+		table_find(&state->noted_segments, &handler, sizeof(handler));
+
+	if (!noted || !run_pair_is_whole(event->hit->run, noted->gap_count))
+		return false;
+	state->header = noted->header;
+	state->packet = (struct packet){ .transport = (const uint8_t *)&state->header,
+					 .route = noted->packet.route,
+					 .ends = noted->packet.ends };
+	event->firing->slots[PACKET_ADDRESS] = noted->address;
+	return true;
+}
+
 static bool find_segment(const struct stable_firing *event)
 {
+	if (!event->row->sources[PACKET_ADDRESS])
+		return recall_segment(event);
 	return packet_find_segment(&state_of(event)->packet, &state_of(event)->header, event);
 }
 
@@ -124,7 +177,11 @@ static bool receives_ipv6(const struct stable_firing *event)
 
 static bool establishes(const struct stable_firing *event, int opening)
 {
-	return event->firing->slots[CONDITION] == opening && event->firing->slots[PACKET_ADDRESS] &&
+	/* A socket that is being repaired opens with no segment. */
+	bool lacks_segment =
+		event->row->sources[PACKET_ADDRESS] && !event->firing->slots[PACKET_ADDRESS];
+
+	return event->firing->slots[CONDITION] == opening && !lacks_segment &&
 	       find_segment(event) && publish_in_state(event, TCP_ESTABLISHED);
 }
 
@@ -230,6 +287,16 @@ static const struct signature of_change =
 			  [CONDITION] = (condition) },                         \
 			&of_segment, __VA_ARGS__, .detail = PACKET_RECEIVED    \
 	}
+/* The second route, for a function that has the socket alone. Its caller has the segment. */
+#define RECEIVED_EARLIER(name, function, condition, hook)                                       \
+	RECEIVED(name, tcp_rcv_state_process, ARG(2), ARG(1), NULL, notes_segment, .route = 1), \
+	{                                                                                       \
+		name, FUNCTION(function),                                                       \
+			{ [PACKET_SOCKET] = ARG(1),                                             \
+			  [SOCKET_STATE] = MEMBER(ARG(1), sock_common, skc_state),              \
+			  [CONDITION] = (condition) },                                          \
+			.adjust = (hook), .route = 1                                            \
+	}
 #define STATE_CHANGE(hook)                                                 \
 	{                                                                  \
 		"state-change", TRACEPOINT("sock", "inet_sock_set_state"), \
@@ -261,6 +328,11 @@ static const struct stable_row rows[] = {
 		 connects),
 	RECEIVED("accept-established", tcp_init_transfer, ARG(3), ARG(1), AS(ARG(2), S32), accepts),
 	RECEIVED("connect-refused", tcp_reset, ARG(2), ARG(1), NULL, is_refused),
+	RECEIVED("connect-established", tcp_finish_connect, ARG(2), ARG(1),
+		 CONSTANT(OPENED_ACTIVELY), connects, .route = 1),
+	RECEIVED_EARLIER("accept-established", tcp_init_transfer_without_segment, AS(ARG(2), S32),
+			 accepts),
+	RECEIVED_EARLIER("connect-refused", tcp_reset_without_segment, NULL, is_refused),
 	STATE_CHANGE(enters_implied_state),
 	STATE_CHANGE(changes_state),
 };
@@ -289,6 +361,7 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	struct site site = FUNCTION(tcp_time_wait);
 
 	state->arrivals = TABLE_OF(struct arrival);
+	state->noted_segments = TABLE_OF(struct noted_segment);
 	state->implied_states = TABLE_OF(int);
 	if (strcmp(probe->probe->name, "state-change") != 0)
 		return 0;
@@ -313,6 +386,7 @@ static void free_state(void *opaque)
 	struct tcp_state *state = opaque;
 
 	table_free(&state->arrivals);
+	table_free(&state->noted_segments);
 	table_free(&state->implied_states);
 }
 
