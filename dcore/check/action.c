@@ -23,6 +23,12 @@ struct ir *finish_alloca(struct checker *checker, struct call *call)
 	return new_call(checker, call);
 }
 
+/* The choice was made when the first argument was checked. */
+struct ir *finish_argdefault(UNUSED struct checker *checker, struct call *call)
+{
+	return call->arguments[0];
+}
+
 struct ir *finish_refusal(struct checker *checker, struct call *call)
 {
 	const struct ir *reason = call->arguments[0];

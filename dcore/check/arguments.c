@@ -103,6 +103,23 @@ struct ir *check_argument_by_index(struct checker *checker, const struct ast *in
 	return argument_value(checker, &signature->arguments[number], index->first->loc);
 }
 
+struct ir *check_argument_or(struct checker *checker, const struct ast *member,
+			     const struct ast *otherwise)
+{
+	if (member->kind != AST_MEMBER || !is_args(member->first))
+		return reject(checker, member->loc, "D_PROTO_ARG",
+			      "argument 1 of argdefault() must have the form args->NAME");
+
+	const struct signature *signature = current_signature(checker, member->first->loc);
+
+	if (!signature)
+		return NULL;
+	for (size_t i = 0; i < signature->count; i++)
+		if (!strcmp(signature->arguments[i].name ?: "", member->text))
+			return check_value(checker, member);
+	return check_value(checker, otherwise);
+}
+
 struct ir *check_argument_by_name(struct checker *checker, const struct ast *member)
 {
 	const struct signature *signature = current_signature(checker, member->first->loc);

@@ -120,6 +120,8 @@ static struct ir *check_argument(struct checker *checker, const struct call *cal
 
 	if (function->finish == finish_print)
 		return check_printed(checker, ast);
+	if (function->finish == finish_argdefault && !index)
+		return check_argument_or(checker, ast, ast->next);
 	if (!parameter || !strcmp(parameter, ANY) || !strcmp(parameter, ANY_MORE))
 		return check_value(checker, ast);
 	if (strcmp(parameter, AGGREGATION) != 0)

@@ -67,6 +67,7 @@ int constant_argument(struct checker *checker, const struct call *call, size_t i
 /* action.c: the `finish` of each function that has one. */
 struct ir *finish_aggregation_action(struct checker *checker, struct call *call);
 struct ir *finish_alloca(struct checker *checker, struct call *call);
+struct ir *finish_argdefault(struct checker *checker, struct call *call);
 struct ir *finish_formatted(struct checker *checker, struct call *call);
 struct ir *finish_inet_ntoa6(struct checker *checker, struct call *call);
 struct ir *finish_print(struct checker *checker, struct call *call);

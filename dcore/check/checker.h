@@ -213,6 +213,9 @@ struct ir *new_argument(struct checker *checker, unsigned slot, struct loc loc);
 bool is_args(const struct ast *ast);
 struct ir *check_argument_by_index(struct checker *checker, const struct ast *index);
 struct ir *check_argument_by_name(struct checker *checker, const struct ast *member);
+/* args->NAME, or `otherwise` if the probe has no such argument. */
+struct ir *check_argument_or(struct checker *checker, const struct ast *member,
+			     const struct ast *otherwise);
 struct ir *check_all_arguments(struct checker *checker, struct loc loc);
 const struct signature *probe_signature(struct checker *checker, const struct probe *probe);
 /* Forgets a failure that may have come from there being no probe to give args its types. */

@@ -145,15 +145,31 @@ static int check_unused(struct checker *checker, const struct ast_clause *ast)
 	return forgive_unknown_args(checker);
 }
 
+/* Under -x anydefs, a description may match nothing if another of its clause's matches. */
+static int match_descriptions(struct checker *checker, const struct ast_clause *ast,
+			      probe_list *probes)
+{
+	struct diag *diag = checker->diag;
+	DIAG(first_miss);
+
+	for (const struct ast_description *each = ast->descriptions; each; each = each->next) {
+		if (match_description(checker, each, probes) == 0)
+			continue;
+		if (!checker->program->options->anydefs || !diag->tag ||
+		    strcmp(diag->tag, "D_PDESC_ZERO") != 0)
+			return -1;
+		diag_forward(&first_miss, diag);
+		diag_clear(diag);
+	}
+	return diag_failed(&first_miss) && !probes->count ? diag_forward(diag, &first_miss) : 0;
+}
+
 int enable_clause(struct checker *checker, const struct ast_clause *ast, struct source *source)
 {
 	size_t before = checker->enablings;
 	probe_list probes = { 0 };
-	int status = 0;
+	int status = match_descriptions(checker, ast, &probes);
 
-	for (const struct ast_description *each = ast->descriptions; each && !status;
-	     each = each->next)
-		status = match_description(checker, each, &probes);
 	if (!status)
 		status = probes.count ? enable_all(checker, ast, &probes)
 				      : check_unused(checker, ast);

@@ -122,6 +122,12 @@ const struct function functions[] = {
 	{ SYMBOL("umod", IN_PROCESS + SYMBOL_MODULE) },
 	{ SYMBOL("usym", IN_PROCESS + SYMBOL_FUNCTION) },
 
+	{ .name = "argdefault",
+	  .class = FUNCTION_OTHER,
+	  .finish = finish_argdefault,
+	  .required = 2,
+	  .parameters = { ANY, ANY } },
+
 	/* For the library: the value of a member that Linux cannot give, with the reason. */
 	{ .name = "__refuse",
 	  .class = FUNCTION_OTHER,

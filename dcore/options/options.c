@@ -45,6 +45,7 @@ static const struct option_row rows[] = {
 	{ "aggsortpos", VALUE_COUNT, AT(aggsortpos), .can_change = true },
 	{ "aggsortrev", VALUE_FLAG, AT(aggsortrev), .can_change = true },
 	{ "aggzoom", VALUE_FLAG, AT(aggzoom), .can_change = true },
+	{ "anydefs", VALUE_FLAG, .offset = AT(anydefs) },
 	{ "argref", VALUE_FLAG, .offset = AT(argref) },
 	{ "bufpolicy", VALUE_CHOICE, AT(bufpolicy), .words = "switch, fill, ring" },
 	{ "bufsize", VALUE_SIZE, AT(bufsize), .initial = 4 * MIB, .least = 64, .most = 16 * GIB },

@@ -43,7 +43,7 @@ enum {
 /* Sizes are in bytes, and rates are periods in nanoseconds. */
 struct options {
 	/* The compiler */
-	bool argref, cpp, defaultargs, destructive, empty, prune, verbose, zdefs;
+	bool anydefs, argref, cpp, defaultargs, destructive, empty, prune, verbose, zdefs;
 	/* The VM */
 	int64_t aggsize, dynvarsize, nspec, scratchsize, specsize, strsize;
 	int64_t stackframes, ustackframes;

@@ -18,6 +18,14 @@ gives 'a probe named twice in a clause fires it once' 'BEGIN, dtrace:::BEG*, 1 {
 gives 'under -Z, a clause on no probe still declares its variables' \
 	'dtrace:::NOPE { x = 1; } dtrace:::NOPE { trace(args[3]->n); } BEGIN { trace(x); }' 0 -Z
 
+gives 'under anydefs, one description of a clause is enough' 'dtrace:::NOPE, BEGIN { trace(1); }' 1 -x anydefs
+run -x anydefs -n 'dtrace:::NOPE, dtrace:::NONE { }'
+expect_error 'but none is not' 'NOPE.*\[D_PDESC_ZERO\]|\[D_PDESC_ZERO\].*NOPE'
+
+echo 'sh-7 [001] ..... 10.000101: ended: err=5' > event.txt
+run --replay event.txt -qn 'sdt:::ended { printf("%d %d", argdefault(args->err, 1), argdefault(args->other, 2)); }'
+expect_output 'argdefault() is the argument if the probe has it, or else the default' '5 2'
+
 run -n 'BEGIN { chill(1); }' -w
 expect_error 'what cannot act after the event is refused with the reason' \
 	'chill\(\) is not supported: a clause runs after its event'
@@ -27,6 +35,8 @@ D_FUNC_UNDEF BEGIN { nope(); }
 D_PROTO_LEN BEGIN { substr("s"); }
 D_PROTO_LEN BEGIN { panic(1); }
 D_PROTO_ARG BEGIN { strlen(1); }
+D_PROTO_ARG BEGIN { argdefault(arg0, 1); }
+D_PROTO_LEN BEGIN { argdefault(args->a); }
 D_PROTO_ARG BEGIN { progenyof("s"); }
 D_DESTRUCTIVE BEGIN { raise(9); }
 D_UNSUPPORTED BEGIN { trace(mutex_owned(0)); }
