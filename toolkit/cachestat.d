@@ -9,6 +9,9 @@
 #pragma tool note out. DIRTIES counts a large folio once. Overhead: two events for every buffered
 #pragma tool note read, and one for every page that is cached or dirtied.
 
+/* Older kernels have the second of each pair of probes, and cache only single pages. */
+#pragma D option anydefs
+
 int64_t pages_read, misses, dirties;
 
 inline int is_watched = NAME == "" || execname == NAME;
@@ -23,7 +26,7 @@ BEGIN
 	    IS_LIVE ? "   BUFFERS_MB  CACHED_MB" : "");
 }
 
-fbt::filemap_read:entry
+fbt::filemap_read:entry, fbt::generic_file_buffered_read:entry
 /is_watched/
 {
 	self->is_reading = 1;
@@ -32,7 +35,7 @@ fbt::filemap_read:entry
 }
 
 /* The result includes what a direct read had got before it fell back on the cache. */
-fbt::filemap_read:return
+fbt::filemap_read:return, fbt::generic_file_buffered_read:return
 /self->is_reading && args[1] > self->earlier/
 {
 	this->pages = (self->offset + args[1] - self->earlier - 1) / `_pagesize + 1;
@@ -41,16 +44,20 @@ fbt::filemap_read:return
 	@pages[this->event] = sum(this->pages);
 }
 
-fbt::filemap_read:return { self->is_reading = self->offset = self->earlier = 0; }
+fbt::filemap_read:return, fbt::generic_file_buffered_read:return
+{
+	self->is_reading = self->offset = self->earlier = 0;
+}
 
 sdt:filemap::mm_filemap_add_to_page_cache
 /self->is_reading/
 {
-	misses += 1 << args->order;
-	@pages["missed"] = sum(1 << args->order);
+	this->pages = 1 << argdefault(args->order, 0);
+	misses += this->pages;
+	@pages["missed"] = sum(this->pages);
 }
 
-sdt:writeback::writeback_dirty_folio
+sdt:writeback::writeback_dirty_folio, sdt:writeback::writeback_dirty_page
 /is_watched/
 {
 	dirties++;

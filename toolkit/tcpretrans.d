@@ -4,17 +4,19 @@
 #pragma tool note PID is whoever was on the CPU, which for a timer is by chance. A SYN-ACK that is
 #pragma tool note sent again is not shown. Overhead: an event for each retransmission.
 
+inline string unmapped[string address] = index(address, "::ffff:") ? address : substr(address, 7);
 inline string endpoint[string address, int port] = strjoin(strjoin(address, ":"), lltostr(port));
 inline string state_name[int state] = toupper(substr(tcp_state_string[state], 6));
 inline string kind = probeprov == "fbt" ? "L" : "R";
 
 BEGIN { printf("%-20s %7s %-22s -- %-22s STATE\n", "TIME", "PID", "LADDR:LPORT", "RADDR:RPORT"); }
 
+/* From Linux 6.17 the event also comes for an attempt that failed. */
 sdt:tcp::tcp_retransmit_skb
+/argdefault(args->err, 0) == 0/
 {
-	this->is_ipv4 = args->family == AF_INET;
-	this->local = this->is_ipv4 ? inet_ntop(AF_INET, args->saddr) : inet_ntop(AF_INET6, args->saddr_v6);
-	this->remote = this->is_ipv4 ? inet_ntop(AF_INET, args->daddr) : inet_ntop(AF_INET6, args->daddr_v6);
+	this->local = unmapped[inet_ntop(AF_INET6, args->saddr_v6)];
+	this->remote = unmapped[inet_ntop(AF_INET6, args->daddr_v6)];
 	this->local = endpoint[this->local, args->sport];
 	this->remote = endpoint[this->remote, args->dport];
 	this->state = state_name[args->state];
@@ -28,8 +30,8 @@ fbt::tcp_send_loss_probe:entry
 /PROBES/
 {
 	this->ends = xlate<sockinfo_t>((struct sock_common *)arg0);
-	this->local = endpoint[this->ends.si_laddr, this->ends.si_lport];
-	this->remote = endpoint[this->ends.si_raddr, this->ends.si_rport];
+	this->local = endpoint[unmapped[this->ends.si_laddr], this->ends.si_lport];
+	this->remote = endpoint[unmapped[this->ends.si_raddr], this->ends.si_rport];
 	this->state = state_name[((struct sock_common *)arg0)->skc_state];
 	printf("%-20Y %7d %-22s %s> %-22s %s\n", walltimestamp, pid, this->local, kind, this->remote,
 	    this->state);

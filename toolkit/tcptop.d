@@ -13,9 +13,9 @@ inline string endpoint[string address, int port] = strjoin(strjoin(address, ":")
 
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
+/* MSG_PEEK and MSG_ERRQUEUE take no data. The flags are named, since their position has changed. */
 fbt::tcp_sendmsg:entry, fbt::tcp_recvmsg:entry
-/(NAME == "" || execname == NAME) && (!PID || pid == PID) &&
-    !(probefunc == "tcp_recvmsg" && arg3 & 0x2002)/ /* MSG_PEEK and MSG_ERRQUEUE take no data */
+/(NAME == "" || execname == NAME) && (!PID || pid == PID) && !(argdefault(args->flags, 0) & 0x2002)/
 {
 	self->local = endpoint[ends.si_laddr, ends.si_lport];
 	self->remote = endpoint[ends.si_raddr, ends.si_rport];

@@ -57,4 +57,8 @@ shows tcpretrans 'has the connection and its state' '/R>/ { print $6, $7, $8, $9
 shows tcptop 'has the bytes each way' '$1 == worker && $3 ~ /:7.01$/ { print $3, $4, $5, $6 }' \
 	'127.0.0.1:7101 127.0.0.2:7001 300 1000
 	127.0.0.2:7001 127.0.0.1:7101 1000 300'
+
+watch tcpretrans
+during "$BUILD/workloads/network" lose-route
+shows tcpretrans 'leaves out an attempt that failed' '/::1:7108 +R> ::1:7008/ { n++ } END { print n }' "$(< said)"
 done_testing

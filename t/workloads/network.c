@@ -81,6 +81,7 @@ static void pass(int from, int to, ssize_t size)
 	char text[LARGEST_MESSAGE] = { 0 };
 
 	REQUIRE(write(from, text, size) == size);
+	REQUIRE(recv(to, text, size, MSG_PEEK | MSG_WAITALL) == size);
 	receive(to, size);
 }
 
@@ -268,12 +269,18 @@ static void send_segment(struct tcphdr header, uint32_t sequence, size_t size)
 	send_raw(IPPROTO_TCP, segment, size);
 }
 
+static struct tcp_info info_of(int fd)
+{
+	struct tcp_info info;
+
+	REQUIRE(!getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){ sizeof(info) }));
+	return info;
+}
+
 static void wait_for_retransmission(int fd)
 {
-	struct tcp_info info = { 0 };
-
-	while (!info.tcpi_total_retrans && !poll(NULL, 0, 20))
-		getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){ sizeof(info) });
+	while (!info_of(fd).tcpi_total_retrans)
+		poll(NULL, 0, 20);
 }
 
 static void deafen(int fd)
@@ -307,14 +314,19 @@ static void mishandle_segments(int number)
 	close(ends.client);
 }
 
+static void set_loopback_flags(short flags)
+{
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = flags };
+
+	REQUIRE(ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFFLAGS, &request) == 0);
+}
+
 static void enter_new_network(void)
 {
-	struct ifreq up = { .ifr_name = "lo", .ifr_flags = IFF_UP };
-
 	/* On one CPU, packets are taken in the order that they were sent. */
 	move_to_cpu(0);
 	REQUIRE(unshare(CLONE_NEWNET) == 0);
-	REQUIRE(ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFFLAGS, &up) == 0);
+	set_loopback_flags(IFF_UP);
 }
 
 static void save_counters(void)
@@ -376,11 +388,30 @@ static void repeat_syn(long unused)
 	drain();
 }
 
+/* Prints how often a segment was sent again, before an attempt that found no route. */
+static void lose_route(long unused)
+{
+	(void)unused;
+	enter_new_network();
+
+	struct connection ends = open_connection(AF_INET6, AF_INET6, 8);
+
+	deafen(ends.server);
+	REQUIRE(write(ends.client, "", 1) == 1);
+	wait_for_retransmission(ends.client);
+	set_loopback_flags(0);
+	for (int attempts = info_of(ends.client).tcpi_retransmits;
+	     info_of(ends.client).tcpi_retransmits == attempts;)
+		poll(NULL, 0, 20);
+	printf("%u\n", info_of(ends.client).tcpi_total_retrans);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = { { "behave", behave },
 					     { "misbehave", misbehave },
 					     { "repeat-syn", repeat_syn },
+					     { "lose-route", lose_route },
 					     { 0 } };
 
 	return run_mode(modes, argc, argv);
