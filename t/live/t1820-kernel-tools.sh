@@ -9,7 +9,6 @@
 find_nap_functions
 watch runqlat -n chores 9999
 watch cpudist -n chores 9999
-watch offcputime -n chores
 watch funccount "*$NAP"
 watch funclatency -u "$NAP"
 watch funcslower "$NAP" 20000
@@ -19,9 +18,6 @@ watch tpoint syscalls sys_enter_getpgid
 during "$CHORES" nap 12
 shows runqlat 'has a wait for each wake-up' "$(total_from 0) END { print (total >= 12) }" 1
 shows cpudist 'has a turn for each sleep' "$(total_from 0) END { print (total >= 12) }" 1
-shows offcputime 'has the sleep under its stack' \
-	'/do_semtimedop/ { is_nap = 1 } $1 == "chores" { total += is_nap * $2; is_nap = 0 }
-	END { print (total >= 120000) }' 1
 shows funccount 'counts the calls' "/^$NAP/" "$NAP 12"
 shows funclatency 'has the time of each call' "$(total_from 16384) END { print total }" 12
 shows funcslower 'has each slow call' '$2 == worker && $3 >= 20000 { n++ } END { print n }' 12
@@ -33,6 +29,13 @@ shows funcgraph 'nests and times the calls' \
 	.} /* $SLEEP */ 1
 	} /* $NAP */ 1"
 shows tpoint 'has the fields' '/\.pid/ { sub(/.*\)/, ""); print }' 12,
+
+# Alone, since before Linux 5.16 a stack ends at a function that has anyone's return probe.
+watch offcputime -n chores
+during "$CHORES" nap 12
+shows offcputime 'has the sleep under its stack' \
+	'/do_semtimedop/ { is_nap = 1 } $1 == "chores" { total += is_nap * $2; is_nap = 0 }
+	END { print (total >= 120000) }' 1
 
 watch hotuser
 watch hotkernel
