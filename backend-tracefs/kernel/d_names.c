@@ -56,11 +56,14 @@ static const struct type *type_of_symbol(struct system *system, const struct ker
 	struct kernel_types *types = system_types(system);
 	const struct type *known = known_variable_type(types, &system->arena, symbol->name);
 
-	if (symbol->is_code)
-		return kernel_types_function(types, symbol->module, symbol->name);
 	if (known && !strcmp(symbol->module, "vmlinux"))
 		return known;
-	return kernel_types_variable(types, symbol->module, symbol->name);
+
+	/* Some kernels' kallsyms marks all of their initialised data as code. */
+	const struct type *function =
+		symbol->is_code ? kernel_types_function(types, symbol->module, symbol->name) : NULL;
+
+	return function ?: kernel_types_variable(types, symbol->module, symbol->name);
 }
 
 static int find_symbol(struct kernel_names *names, const char *module, const char *name,
