@@ -211,6 +211,8 @@ void plan_finish_instances(struct plan *plan)
 			plan_buffer(plan, *instance);
 		if ((*instance)->has_hists)
 			plan_gate(plan, *instance);
+		if (plan->omits_user_data)
+			plan_write(plan, PHASE_CREATE, *instance, "syscall_user_buf_size", "0");
 		if ((*instance)->pid)
 			plan_pid_list(plan, *instance);
 	}

@@ -67,6 +67,7 @@ struct plan {
 	/* What the kernel is asked for. */
 	struct steps steps;
 	VEC(struct instance *) instances;
+	bool omits_user_data; /* which the kernel would copy into the records of system calls */
 	watch_list watches;
 	VEC(const char *) counting_kprobes; /* those that only hists listen to */
 

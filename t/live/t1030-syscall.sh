@@ -43,7 +43,7 @@ expect_output 'named probes see a 32-bit process' $'thirty-two\n-1 2\ngetppid en
 
 run -x without=kprobe -qn 'syscall::open:entry /execname == "calls32"/ { trace(copyinstr(arg0)); }' \
 	-c "sh -c '$CALLS32; :'"
-expect_message 'where its memory cannot be copied, the cause is named' '(is not copied|nor by a kprobe).*CONFIG_KPROBE_EVENTS'
+check 'where its memory cannot be copied, the cause is named' grep -qE '(is not copied|nor by a kprobe).*CONFIG_KPROBE_EVENTS' stderr
 
 if [ "$HOSTTYPE" = aarch64 ]; then
 	run -qn 'syscall::execve:return, syscall::fcntl64:return /execname == "calls32"/ { @[probefunc] = count(); }' \

@@ -67,7 +67,7 @@ run -n 'syscall::write:entry { trace(*(char *)(arg1 + arg2)); }'
 expect_error 'an address computed at run time is refused at its place' '-n:1:30: .*computed at run time'
 run -x without=eprobe,kprobe -n 'syscall::openat:entry { trace(copyinstr(arg1)); }'
 expect_error 'a missing feature is named' 'CONFIG_PROBE_EVENTS'
-expect_message 'for each route' 'CONFIG_KPROBE_EVENTS'
+expect_error 'for each route' 'CONFIG_KPROBE_EVENTS'
 run -x without=btf -n 'syscall::openat:entry { trace(curthread->pid); }'
 expect_error 'missing types are named' 'CONFIG_DEBUG_INFO_BTF'
 

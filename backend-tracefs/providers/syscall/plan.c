@@ -368,11 +368,10 @@ static int check_raw_suffices(struct plan *plan, const struct enabled_probe *pro
 		by_event = "the kernel has none (CONFIG_FTRACE_SYSCALLS)";
 	else if (!syscall_event(system, need->call, need->direction))
 		return 0;
-	diag_error(diag, first_read(plan, probe), NULL, "cannot copy memory at syscall::%s:%s",
-		   probe->probe->function, probe->probe->name);
-	diag_note(diag, NO_LOC, "not at the call's own event: %s", by_event);
-	diag_note(diag, NO_LOC, "nor by a kprobe on its handler: %s", by_handlers);
-	return -1;
+	return diag_error(
+		diag, first_read(plan, probe), NULL,
+		"cannot copy memory at the event of %s: %s; nor by a kprobe on its handler: %s",
+		need->call->linux_name, by_event, by_handlers);
 }
 
 void syscall_plan_bindings(struct plan *plan, const struct enabled_probe *probe,
@@ -504,6 +503,19 @@ static int plan_probes(struct planner *planner, const struct enabled_probe *cons
 	return 0;
 }
 
+/* The syscall probes never read what newer kernels copy into a call's record, but sdt probes can.
+ */
+static bool wastes_user_data(struct plan *plan)
+{
+	const struct event_format *event =
+		system_event(plan->system, "syscalls", "sys_enter_openat");
+
+	vec_each(probe, &plan->program->probes)
+		if (!strcmp((*probe)->probe->module, "syscalls"))
+			return false;
+	return event && event_field_find(event, "__filename_val");
+}
+
 int syscall_plan(struct kernel_provider *provider, struct plan *plan,
 		 const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
@@ -511,6 +523,8 @@ int syscall_plan(struct kernel_provider *provider, struct plan *plan,
 				   plan->system, plan, late_paths_create(plan), .diag = diag };
 	int result = plan_probes(&planner, probes, count);
 
+	plan->omits_user_data =
+		count && system_has(plan->system, FEATURE_CONTROL) && wastes_user_data(plan);
 	vec_free(&planner.functions);
 	return result;
 }
