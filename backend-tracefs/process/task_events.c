@@ -4,7 +4,7 @@
 
 #include "backend-tracefs/capture/route.h"
 #include "backend-tracefs/capture/tap.h"
-#include "backend-tracefs/process/tasks.h"
+#include "backend-tracefs/process/renames.h"
 #include "backend-tracefs/task/procfs.h"
 
 enum {
@@ -93,14 +93,26 @@ static void on_new_task(void *context, const struct hit *hit)
 		use_name_as_arguments(child);
 }
 
-/* newcomm, and pid on kernels where one thread can rename another. */
+static int32_t subject_of_rename(const struct subscription *subscription, const struct hit *hit)
+{
+	char old_name[TASK_NAME_SIZE];
+
+	if (subscription->captures[1])
+		return captured(subscription, hit, 1);
+	hit_text(hit, subscription->captures[2], old_name, sizeof(old_name));
+	return renamed_thread(subscription->tasks, hit->tid, old_name);
+}
+
+/* newcomm, pid if the event has it, and oldcomm. */
 static void on_rename(void *context, const struct hit *hit)
 {
 	const struct subscription *subscription = context;
-	int32_t tid = subscription->captures[1] ? captured(subscription, hit, 1) : hit->tid;
+	int32_t tid = subject_of_rename(subscription, hit);
 	struct task *task = find(subscription, tid);
 	bool follows_name = is_kernel_thread(task);
 
+	if (tid == UNKNOWN_ID)
+		return;
 	rename_task(subscription, task ? task : task_add(&subscription->tasks->table, tid), hit, 0);
 	if (follows_name)
 		use_name_as_arguments(task);
@@ -246,11 +258,12 @@ struct tracepoint_row {
 	const char *fields[MOST_CAPTURES]; /* one that starts with ? may be absent */
 	const char *better; /* an event of the task system that makes this row needless */
 	bool precedes_change;
+	bool restores_names; /* that a recording's renames leave in doubt, despite `better` */
 };
 
 static const struct tracepoint_row basic_events[] = {
 	{ "task", "task_newtask", on_new_task, .fields = { "pid", "comm", "clone_flags" } },
-	{ "task", "task_rename", on_rename, .fields = { "newcomm", "?pid" },
+	{ "task", "task_rename", on_rename, .fields = { "newcomm", "?pid", "oldcomm" },
 	  .precedes_change = true },
 	{ "sched", "sched_process_exec", on_exec, .fields = { "old_pid" } },
 	{ "sched", "sched_process_exit", .hear = on_exit_thread },
@@ -265,7 +278,8 @@ static const struct tracepoint_row basic_events[] = {
 	  "sched_switch",
 	  on_switch_name,
 	  { "prev_pid", "prev_comm", "next_pid", "next_comm" },
-	  .better = "task_rename" },
+	  .better = "task_rename",
+	  .restores_names = true },
 };
 
 static struct subscription *listen_at(struct tasks *tasks, struct tap *tap,
@@ -287,11 +301,26 @@ static bool has_fields(const struct event_format *event, const struct tracepoint
 	return event;
 }
 
+static bool renames_lack_pid(struct system *system)
+{
+	const struct event_format *event = system_event(system, "task", "task_rename");
+
+	return event && !event_field_find(event, "pid");
+}
+
+static bool is_needless(struct system *system, const struct tracepoint_row *row)
+{
+	if (row->restores_names && system_lacks(system, FEATURE_CONTROL) &&
+	    renames_lack_pid(system))
+		return false;
+	return row->better && system_event(system, "task", row->better);
+}
+
 /* A recording gives whichever of the events it holds. */
 static int plan_row(struct tasks *tasks, struct plan *plan, const struct tracepoint_row *row,
 		    struct diag *diag)
 {
-	if (row->better && system_event(plan->system, "task", row->better))
+	if (is_needless(plan->system, row))
 		return 0;
 	if (system_lacks(plan->system, FEATURE_CONTROL) &&
 	    !has_fields(system_event(plan->system, row->system, row->name), row))
@@ -444,6 +473,6 @@ int task_events_plan(struct tasks *tasks, struct plan *plan, enum task_detail de
 		for (size_t i = 0; i < COUNT_OF(basic_events); i++)
 			if (plan_row(tasks, plan, &basic_events[i], diag) < 0)
 				return -1;
-		return 0;
+		return renames_lack_pid(plan->system) ? renames_plan(tasks, plan, diag) : 0;
 	}
 }

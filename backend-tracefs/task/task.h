@@ -49,8 +49,9 @@ struct task {
 	struct process *process; /* NULL if unknown */
 	char name[TASK_NAME_SIZE];
 	struct credentials credentials;
-	int exit_status;    /* as wait(2) gives it, once the thread is exiting */
-	uint64_t seeded_at; /* when /proc showed it; 0 if an event did */
+	int exit_status;	 /* as wait(2) gives it, once the thread is exiting */
+	uint64_t seeded_at;	 /* when /proc showed it; 0 if an event did */
+	int32_t about_to_rename; /* that thread, or 0; see process/renames.h */
 	int priority;
 	enum thread_state state;
 	bool last_made_thread; /* its latest child was no process */

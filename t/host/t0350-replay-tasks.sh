@@ -32,6 +32,22 @@ expect_output "time across lost switches is charged to no one" $'1000\n1000'
 run --replay "$TESTS/../examples/sample.dat" -qn 'sdt:task::task_rename { trace(execname == args->oldcomm); exit(0); }'
 expect_output 'at a rename, the name is still the old one' 1
 
+# From Linux 6.14 to 6.19 the event has no pid.
+cat > rename.txt <<END
+a-7 (    7) [001] ..... 10.000001: sched_switch: prev_comm=a prev_pid=7 ${SWITCH/next_pid=10/next_pid=8}
+b-8 (    7) [001] ..... 10.000002: sched_switch: prev_comm=b prev_pid=8 prev_prio=120 prev_state=S ==> next_comm=a next_pid=7 next_prio=120
+a-7 (    7) [001] ..... 10.000003: task_rename: oldcomm=b newcomm=a oom_score_adj=0
+a-7 (    7) [001] ..... 10.000004: sys_exit: NR 0 = 1
+b-8 (    7) [000] ..... 10.000005: sys_exit: NR 0 = 2
+a-7 (    7) [001] ..... 10.000006: task_rename: oldcomm=a newcomm=c oom_score_adj=0
+a-7 (    7) [001] ..... 10.000007: sys_exit: NR 0 = 3
+a-7 (    7) [001] ..... 10.000008: sched_switch: prev_comm=a prev_pid=7 ${SWITCH/b next_pid=10/c next_pid=8}
+b-8 (    7) [001] ..... 10.000009: sys_exit: NR 0 = 4
+END
+run --replay rename.txt -qn 'sdt:::sys_exit { printf("%d %s\n", args->ret, execname); }'
+expect_output 'a rename with no pid is of the thread that had the name' $'1 a\n2 a\n4 c'
+expect_message 'if two had it, neither is known until a switch shows it' 'name is not known'
+
 cat > exec.txt <<'END'
 sh-7 (    7) [001] ..... 10.000001: sys_exit: NR 0 = 1
 sh-7 (    7) [001] ..... 10.000002: sched_process_exec: filename=/small pid=7 old_pid=7

@@ -38,6 +38,24 @@ expect_lines 'exit has the reason' exit $'exe 1\ntasks 2\ntasks 1'
 expect_lines 'signals are sent, handled and discarded' signal \
 	$'signal-send 10 1\nsignal-handle 10 10\nsignal-discard 12 1\nsignal-send 9 1'
 
+run -qn 'sdt:sched::sched_process_fork /pid == $target/ { printf("%s %s\n", args->parent_comm, args->child_comm); }' \
+	-c "$TASKS spawn 1"
+expect_output "an event's names are text, wherever the kernel keeps them" 'tasks tasks'
+
+# From Linux 6.14 to 6.19 the event has no pid.
+NAMES='syscall::lseek:entry /arg0 == 777/ { printf("%d %s\n", arg1, execname); }'
+RENAME_FORMAT=$TRACEFS/events/task/task_rename/format
+run -qn "$NAMES" -c "$TASKS rename-other"
+expect_output 'one thread renames another' $'1 other\n2 itself\n3 tasks'
+grep -v 'pid_t pid;' $RENAME_FORMAT | sed 's/^print fmt:.*/print fmt: ""/' > format
+mount --bind format $RENAME_FORMAT
+run -qn "$NAMES" -c "$TASKS rename-other"
+expect_output 'the same if the event does not say which' $'1 other\n2 itself\n3 tasks'
+run -x without=kprobe -qn "$NAMES" -c "$TASKS rename-other"
+expect_output 'with no kprobe to say it either, a thread can still name itself' '2 itself'
+check 'and the names in doubt are errors' test "$(grep -c 'name is not known' stderr)" = 2
+umount $RENAME_FORMAT
+
 # The kernel's own account of the spin is 200 ms; a busy host can only make ours longer.
 run_recorded -qn 'syscall::lseek:entry /arg0 == 777/ { phase = arg1; used[arg1] = vtimestamp; wall[arg1] = timestamp; }
 	sched:::sleep /pid == $target && phase == 1/ { sleeps++; }

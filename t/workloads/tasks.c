@@ -190,6 +190,28 @@ static void life_cycle(long unused)
 	wait_for(child);
 }
 
+static void *mark_when_named(void *named)
+{
+	pthread_barrier_wait(named);
+	mark(1);
+	prctl(PR_SET_NAME, "itself");
+	mark(2);
+	return NULL;
+}
+
+static void rename_other(long unused)
+{
+	pthread_barrier_t named;
+	pthread_t other;
+
+	pthread_barrier_init(&named, NULL, 2);
+	REQUIRE(pthread_create(&other, NULL, mark_when_named, &named) == 0);
+	REQUIRE(pthread_setname_np(other, "other") == 0);
+	pthread_barrier_wait(&named);
+	pthread_join(other, NULL);
+	mark(3 + unused);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
@@ -199,6 +221,7 @@ int main(int argc, char **argv)
 		{ "migrate", migrate },
 		{ "renames", renames },
 		{ "rename-often", rename_often },
+		{ "rename-other", rename_other },
 		{ "spawn", spawn },
 		{ "credentials", credentials },
 		{ "exec-in-thread", exec_in_thread },
