@@ -13,6 +13,11 @@ END
 run --replay fork.txt --arch x86_64 -x syscallnames=classic -qn 'syscall:::entry { printf("%s\n", probefunc); }'
 expect_output "a raw clone's flags tell a fork from a thread" $'fork\nclone'
 
+printf 'sh-7 [001] ..... 10.000%d: sys_enter: NR %d (0, 0, 0, 0, 0, 0)\n' {467..473}{,} > newer.txt
+run --replay newer.txt --arch x86_64 -qn 'syscall:::entry { printf("%s ", probefunc); }'
+expect_output 'the newest calls have names' \
+	'open_tree_attr file_getattr file_setattr listns rseq_slice_yield fchroot unknown'
+
 run --replay fork.txt -qn 'proc:::exit { printf("exit\n"); }'
 expect_message 'an exit that may be the last of its process is a drop' '1 drop.*which process'
 

@@ -41,6 +41,35 @@ run -qn 'syscall::getppid:, syscall::semget: /execname == "calls32"/ { @[probefu
 	syscall::open:return /execname == "calls32"/ { printf("%d %d\n", arg0, errno); }' -c "sh -c '$CALLS32; :'"
 expect_output 'named probes see a 32-bit process' $'thirty-two\n-1 2\ngetppid entry 7\ngetppid return 7'
 
+RENAMED='_llseek _newselect clock_gettime64 fcntl futex getuid getuid32 stat64 ugetrlimit uname'
+# shellcheck disable=SC2086 # a list
+run -x syscallnames=linux -qn "$(printf 'syscall::%s:, ' $RENAMED)"'syscall::getpid: /execname == "names32"/ {
+		@[probefunc] = count();
+	}' -c "sh -c '$BUILD/workloads/names32; :'"
+expect_output 'whatever the names of their handlers' "${RENAMED// / 2$'\n'} 2"
+
+# With no eprobe, a clause that reads memory is on the call's handler.
+if [ "$HOSTTYPE" = x86_64 ]; then
+	for without in perf eprobe; do
+		run -x without=$without -qn 'syscall::getppid:, syscall::execve*:return, syscall::rt_sigreturn:return
+			/progenyof($target)/ { @[curthread->comm, probefunc, probename, errno] = count(); }' \
+			-c "sh -c '$CALLS32; exec $TASKS exec-at'"
+		expect_output "each call fires once, under the name that its event has (without $without)" '
+			calls32 execve return 0 1
+			sh getppid entry 0 1
+			sh getppid return 0 1
+			tasks execve return 0 1
+			tasks execveat return 2 1
+			true execve return 0 1
+			calls32 getppid entry 0 7
+			calls32 getppid return 0 7'
+	done
+
+	run -x without=eprobe -qn 'syscall::clone:return /pid == $target || ppid == $target/ { trace(curthread->pid == tid); }' \
+		-c "$TASKS credentials"
+	expect_message "a new thread's return passes no handler, and is counted" 'drops? .*curthread could not be read'
+fi
+
 run -x without=kprobe -qn 'syscall::open:entry /execname == "calls32"/ { trace(copyinstr(arg0)); }' \
 	-c "sh -c '$CALLS32; :'"
 check 'where its memory cannot be copied, the cause is named' grep -qE '(is not copied|nor by a kprobe).*CONFIG_KPROBE_EVENTS' stderr

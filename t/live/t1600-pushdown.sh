@@ -45,9 +45,13 @@ sdt:syscalls::sys_exit_lseek /tid > 20000 && execname != "a"/ { @mean = avg(args
 syscall::prctl:entry /tid > 20000/ { @names[execname] = stddev(arg0); }
 EOF
 run --explain -s tuned.d
-check 'stateless counts go to the kernel by default' test "$(places)" = 'kernel kernel kernel kernel VM'
+check 'stateless counts go to the kernel by default' test "$(places | cut -d ' ' -f 2-)" = 'kernel kernel kernel VM'
+if given 'so does a wildcard' 'the kernel takes no kprobe where 32-bit calls are dispatched' \
+	grep -qxE 'ia32_sys_call|do_el0_svc_compat' $TRACEFS/available_filter_functions; then
+	check 'so does a wildcard' test "$(places | cut -d ' ' -f 1)" = kernel
+fi
 check '--explain says why one does not' grep -q 'because: .*stddev' stdout
-check '--explain lists the writes' grep -q 'raw_syscalls/sys_enter/trigger << hist:' stdout
+check '--explain lists the writes' grep -q 'syscalls/sys_enter_lseek/trigger << hist:' stdout
 check '--explain changes nothing' tracefs_is_clean
 run_both 1 auto -n "$READY" -s tuned.d
 check 'a program that is part kernel, part VM agrees' paths_agree

@@ -3,6 +3,7 @@
  *
  * A "mark" is a failing lseek(777, value, 0), which nothing else on the system makes.
  */
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -212,6 +213,22 @@ static void rename_other(long unused)
 	mark(3 + unused);
 }
 
+static void ignore_signal(int number)
+{
+	(void)number;
+}
+
+/* Handles a signal, and then makes an execveat that fails and one that does not. */
+static void exec_at(long unused)
+{
+	char *arguments[] = { "true", NULL };
+
+	signal(SIGUSR1, ignore_signal);
+	raise(SIGUSR1);
+	syscall(SYS_execveat, AT_FDCWD, "/no/such/program", arguments, NULL, unused);
+	syscall(SYS_execveat, AT_FDCWD, "/bin/true", arguments, NULL, unused);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
@@ -225,6 +242,7 @@ int main(int argc, char **argv)
 		{ "spawn", spawn },
 		{ "credentials", credentials },
 		{ "exec-in-thread", exec_in_thread },
+		{ "exec-at", exec_at },
 		{ "sleepers", sleepers },
 		{ "sleep-then-spin", sleep_then_spin },
 		{ "life-cycle", life_cycle },

@@ -19,10 +19,11 @@ static const char *const wider_suffixes[] = { "_time64", "32", "64" };
 static const struct {
 	const char *call, *handler;
 } compat_names[] = {
-	{ "_llseek", "llseek" },   { "_newselect", "select" }, { "mmap2", "mmap_pgoff" },
-	{ "oldfstat", "fstat" },   { "oldlstat", "lstat" },    { "oldolduname", "olduname" },
-	{ "oldstat", "stat" },	   { "olduname", "uname" },    { "ugetrlimit", "getrlimit" },
-	{ "umount", "oldumount" }, { "umount2", "umount" },
+	{ "_llseek", "llseek" },     { "_newselect", "select" }, { "mmap2", "mmap_pgoff" },
+	{ "oldfstat", "fstat" },     { "oldlstat", "lstat" },	 { "oldolduname", "olduname" },
+	{ "oldstat", "stat" },	     { "olduname", "uname" },	 { "ugetrlimit", "getrlimit" },
+	{ "umount", "oldumount" },   { "umount2", "umount" },	 { "vm86", "ni_syscall" },
+	{ "vm86old", "ni_syscall" },
 };
 
 const char *handlers_obstacle(struct system *system)
