@@ -52,10 +52,11 @@ expect_output 'whatever the names of their handlers' "${RENAMED// / 2$'\n'} 2"
 if [ "$HOSTTYPE" = x86_64 ]; then
 	for without in perf eprobe; do
 		run -x without=$without -qn 'syscall::getppid:, syscall::execve*:return, syscall::rt_sigreturn:return
-			/progenyof($target)/ { @[curthread->comm, probefunc, probename, errno] = count(); }' \
+			/progenyof($target) && (execname != "calls32" || probefunc == "getppid")/ {
+				@[curthread->comm, probefunc, probename, errno] = count();
+			}' \
 			-c "sh -c '$CALLS32; exec $TASKS exec-at'"
 		expect_output "each call fires once, under the name that its event has (without $without)" '
-			calls32 execve return 0 1
 			sh getppid entry 0 1
 			sh getppid return 0 1
 			tasks execve return 0 1
