@@ -125,8 +125,7 @@ static int check_room(const struct plan *plan, struct loc loc, struct diag *diag
 			  MOST_ESCORTS);
 }
 
-static struct tap *plan_companion(struct plan *plan, struct site site, struct loc loc,
-				  struct diag *diag)
+struct tap *plan_companion(struct plan *plan, struct site site, struct loc loc, struct diag *diag)
 {
 	struct tap *tap = plan_tap(plan, site, loc, diag);
 
@@ -135,7 +134,7 @@ static struct tap *plan_companion(struct plan *plan, struct site site, struct lo
 	tap->companion = arena_new(&plan->arena, struct companion);
 	*tap->companion = (struct companion){ tap, arena_array(&plan->arena, struct held_hit *,
 							       plan->system->kernel.cpu_count) };
-	tap_listen(tap, (struct listener){ hold, .context = tap->companion });
+	tap_listen(tap, (struct listener){ hold, tap->companion, .sees_tracer = true });
 	return tap;
 }
 
@@ -175,19 +174,19 @@ const struct hit *companion_hit(const struct tap *companion, const struct hit *h
 		       : NULL;
 }
 
-static bool is_missing(const struct tap *companion, const struct hit *hit)
+bool companion_is_off(const struct tap *companion, const struct hit *hit)
 {
-	return companion && !companion_hit(companion, hit);
+	return companion && (hit->timestamp < hit->run->all_on_time || hit->run->has_stopped) &&
+	       !companion_hit(companion, hit);
 }
 
 bool lacks_companion(const struct tap *tap, const struct hit *hit)
 {
-	return (hit->timestamp < hit->run->all_on_time || hit->run->has_stopped) &&
-	       (is_missing(tap->own_companion, hit) ||
-		is_missing(tap->plan->shared_companion, hit));
+	return companion_is_off(tap->own_companion, hit) ||
+	       companion_is_off(tap->plan->shared_companion, hit);
 }
 
-static void dismiss(const struct tap *companion, int cpu)
+void companion_dismiss(const struct tap *companion, int cpu)
 {
 	if (companion && companion->companion->by_cpu[cpu])
 		companion->companion->by_cpu[cpu]->is_present = false;
@@ -195,6 +194,6 @@ static void dismiss(const struct tap *companion, int cpu)
 
 void companions_dismiss(const struct tap *tap, const struct hit *hit)
 {
-	dismiss(tap->own_companion, hit->cpu);
-	dismiss(tap->plan->shared_companion, hit->cpu);
+	companion_dismiss(tap->own_companion, hit->cpu);
+	companion_dismiss(tap->plan->shared_companion, hit->cpu);
 }

@@ -29,6 +29,12 @@ const struct fetch *companion_relay(struct tap *tap, const struct fetch *fetch);
 struct tap *plan_own_companion(struct tap *tap, struct loc loc, struct diag *diag);
 struct tap *plan_shared_companion(struct tap *tap, struct loc loc, struct diag *diag);
 
+/* For a companion at another site: see iterator.h. The last two do as those below, and take NULL.
+ */
+struct tap *plan_companion(struct plan *plan, struct site site, struct loc loc, struct diag *diag);
+bool companion_is_off(const struct tap *companion, const struct hit *hit);
+void companion_dismiss(const struct tap *companion, int cpu);
+
 /* The companion's hit for a hit of the program's. NULL if it was lost. */
 const struct hit *companion_hit(const struct tap *companion, const struct hit *hit);
 /* Whether the hit came while the tap's companions were not yet on, or no longer. */

@@ -1,6 +1,7 @@
 #include "backend-tracefs/capture/extractor.h"
 
 #include "backend-tracefs/capture/companion.h"
+#include "backend-tracefs/capture/iterator.h"
 #include "backend-tracefs/capture/kernel_stack.h"
 #include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/capture/slot_account.h"
@@ -132,7 +133,9 @@ static struct tap *plan_reader(struct extractor *extractor, const struct memory_
 	bool enters_kernel = read->space == SPACE_KERNEL;
 
 	if (extractor->tap->site.kind != SITE_PROGRAM)
-		return extractor->tap;
+		return fetch_is_field(fetch_base(location->place.base))
+			       ? extractor->tap
+			       : plan_context_tap(extractor->tap);
 	while (first->address.kind == ORIGIN_READ) {
 		first = first->address.read;
 		enters_kernel |= first->space == SPACE_KERNEL;
@@ -184,7 +187,7 @@ static int plan_current_task(struct extractor *extractor, struct loc loc, struct
 		return -1;
 	extractor->task_tap = extractor->tap->site.kind == SITE_PROGRAM
 				      ? plan_shared_companion(extractor->tap, loc, diag)
-				      : extractor->tap;
+				      : plan_context_tap(extractor->tap);
 	if (!extractor->task_tap)
 		return -1;
 	extractor->cpu_count = plan->system->kernel.cpu_count;
@@ -363,7 +366,8 @@ struct firing *extractor_firing(struct extractor *extractor, const struct hit *h
 
 static void fire_extractor(void *context, const struct hit *hit)
 {
-	run_fire(hit->run, extractor_firing(context, hit));
+	if (!lacks_context(extractor_tap(context), hit))
+		run_fire(hit->run, extractor_firing(context, hit));
 }
 
 static int plan_binding(struct plan *plan, const struct enabled_probe *probe,

@@ -1,5 +1,6 @@
 #include "backend-tracefs/providers/stable.h"
 
+#include "backend-tracefs/capture/iterator.h"
 #include "backend-tracefs/capture/route.h"
 #include "backend-tracefs/capture/slot_account.h"
 
@@ -267,6 +268,10 @@ static void fire(void *context, const struct hit *hit)
 {
 	const struct planned_row *planned = context;
 	const struct stable_row *row = planned->row;
+
+	if (lacks_context(extractor_tap(planned->extractor), hit))
+		return;
+
 	struct stable_firing firing = { planned->stable->context,
 					planned->stable->state,
 					row,

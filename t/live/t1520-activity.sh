@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The vminfo, sysinfo and lockstat providers.
+# The vminfo, sysinfo and lockstat providers, and curthread at those that are tracepoints.
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/live.bash
@@ -49,6 +49,22 @@ expect_lines 'a wait for a mutex has the lock and the time' mutex '1 1'
 expect_lines 'its spinning is reported apart' spin 1
 expect_lines 'a wait for a semaphore has the time and the side' semaphore '1 1'
 expect_lines 'spinlocks and rwlocks are contended' hammer '1 1'
+
+# The table of threads listens to the first three of these events too.
+for flag in -q -xwithout=eprobe; do
+	run_recorded "$flag" -qn 'proc:::create, proc:::exec-success, proc:::lwp-exit
+		/(probename == "create" ? pid : ppid) == $target/ {
+			@[probename, curthread->pid == tid && curthread->comm == execname, `nr_cpu_ids] = count();
+		}
+		sched:::off-cpu { @wrong = sum(curthread->pid != tid); }
+		END { setopt("aggsortkey"); printa(@); printa(@wrong); }' -c "$TASKS spawn 3"
+	expect_output "a tracepoint has curthread and the kernel's variables ($flag)" '
+		create 1 2 3
+		exec-success 1 2 3
+		lwp-exit 1 2 3
+		0'
+	check 'with no error' test ! -s stderr
+done
 
 run -n 'lockstat:::adaptive-acquire'
 expect_error 'uncontended locks are refused' 'adaptive-acquire cannot fire: Linux has events only for locks that are waited for'

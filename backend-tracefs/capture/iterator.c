@@ -1,0 +1,53 @@
+#include "backend-tracefs/capture/iterator.h"
+
+#include "backend-tracefs/capture/companion.h"
+
+/* NULL unless the tap needs its iterator, and the kernel has one. */
+static const char *find_iterator(const struct tap *tap)
+{
+	struct system *system = tap->plan->system;
+
+	if (!tap->event || system_has(system, FEATURE_EPROBE) ||
+	    !system_has(system, FEATURE_KPROBE))
+		return NULL;
+
+	autofree char *name = xasprintf("__traceiter_%s", tap->site.name);
+	const struct kernel_symbol *symbol =
+		kernel_symbols_find(system_symbols(system), NULL, name);
+
+	return symbol ? symbol->name : NULL;
+}
+
+static void add_second_callback(const struct tap *tap)
+{
+	autofree char *enable = xasprintf("events/%s/%s/enable", tap->site.system, tap->site.name);
+	const struct instance *idle = plan_instance(tap->plan, "idle");
+
+	plan_write(tap->plan, PHASE_ENABLE, idle, "buffer_size_kb", "1");
+	plan_write(tap->plan, PHASE_ENABLE, idle, enable, "1");
+}
+
+static void dismiss(void *tap, const struct hit *hit)
+{
+	companion_dismiss(((struct tap *)tap)->own_companion, hit->cpu);
+}
+
+struct tap *plan_context_tap(struct tap *tap)
+{
+	const char *iterator = tap->own_companion ? NULL : find_iterator(tap);
+	DIAG(ignored);
+
+	if (iterator) {
+		tap->own_companion =
+			plan_companion(tap->plan, (struct site){ SITE_FUNCTION, .name = iterator },
+				       NO_LOC, &ignored);
+		add_second_callback(tap);
+		tap_listen(tap, (struct listener){ dismiss, tap, .hears_last = true });
+	}
+	return tap->own_companion ?: tap;
+}
+
+bool lacks_context(const struct tap *tap, const struct hit *hit)
+{
+	return tap->event && companion_is_off(tap->own_companion, hit);
+}
