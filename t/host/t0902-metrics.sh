@@ -48,10 +48,10 @@ dtracefs_balance gauge
 dtracefs_job_count_value_total counter' sed -n '/tracer/d; s/^# TYPE //p' stdout
 expect_text 'and these values' 'dtracefs_events_total{execname="reader",args_0_0="0"} 210
 dtracefs_read_bytes_total 205440
-dtracefs_size_bytes_bucket{le="255"} 30
+dtracefs_size_bytes_bucket{le="255.0"} 30
 dtracefs_size_bytes_bucket{le="+Inf"} 210
 dtracefs_job_count_value_total{execname="reader",execname_2="reader"} 210' \
-	grep -E '^dtracefs_(events|read|job)|le="(255|\+Inf)"' stdout
+	grep -E '^dtracefs_(events|read|job)|le="(255\.0|\+Inf)"' stdout
 
 check 'a histogram has its exact sum' grep -qx 'dtracefs_size_bytes_sum 205440' stdout
 
@@ -66,6 +66,10 @@ dtracefs_read_seconds_bucket{le="0.002"} 1
 dtracefs_read_seconds_bucket{le="+Inf"} 1
 dtracefs_read_seconds_sum 0.0015
 dtracefs_read_seconds_count 1' grep '^dtracefs.*seconds' stdout
+
+run -x oformat=openmetrics -qn 'BEGIN { @ = quantize(1); @wait_ns = quantize(1); exit(0); }'
+expect_text 'bounds are canonical numbers' $'1.0\n524287.0\n1.048575e+06\n1e-09\n6.5535e-05\n0.000131071' \
+	grep -Po '(?<=le=")(1\.0|524287\.0|1\.048575e\+06|1e-09|6\.5535e-05|0\.000131071)(?=")' stdout
 
 # As the reference parser reads them.
 strict_sums() {

@@ -175,6 +175,22 @@ static struct phrase decimal(__int128 number, int places)
 	return phrase_of("%s%s", number < 0 ? "-" : "", first);
 }
 
+/* OpenMetrics wants Go's shortest %g, with ".0" if that has neither a point nor an exponent. */
+static struct phrase canonical(struct phrase number)
+{
+	double value = strtod(number.text, NULL);
+	struct phrase text = { 0 };
+
+	for (int digits = 0; !*text.text || strtod(text.text, NULL) != value; digits++)
+		text = phrase_of("%.*e", digits, value);
+
+	long exponent = strtol(strchr(text.text, 'e') + 1, NULL, 10);
+
+	if (exponent < -4 || exponent >= 6)
+		return text;
+	return phrase_of("%s%s", number.text, strchr(number.text, '.') ? "" : ".0");
+}
+
 static void add_line(struct strbuf *out, const char *name, const char *suffix,
 		     const struct strbuf *labels, const char *value)
 {
@@ -206,7 +222,8 @@ static void add_histogram(struct strbuf *out, const struct metrics_view *metrics
 			continue;
 		reaches_below_zero |= family->bounds[i] < 0;
 		add_label(labels, "le",
-			  is_last ? "+Inf" : decimal(family->bounds[i], family->places).text);
+			  is_last ? "+Inf"
+				  : canonical(decimal(family->bounds[i], family->places)).text);
 		add_line(out, family->name, "_bucket", labels, decimal(reached, 0).text);
 		strbuf_truncate(labels, own_length);
 	}
