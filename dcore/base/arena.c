@@ -2,8 +2,10 @@
 
 #include <stdalign.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
+	FIRST_BLOCK_SIZE = 256, /* most arenas hold little */
 	BLOCK_SIZE = 32 * 1024
 };
 
@@ -17,7 +19,9 @@ void *arena_alloc(struct arena *arena, size_t size)
 {
 	size = (size + alignof(max_align_t) - 1) & -alignof(max_align_t);
 	if (!arena->newest || arena->newest->size - arena->used < size) {
-		size_t capacity = size > BLOCK_SIZE ? size : BLOCK_SIZE;
+		size_t usual =
+			arena->newest ? MIN(2 * arena->newest->size, BLOCK_SIZE) : FIRST_BLOCK_SIZE;
+		size_t capacity = MAX(size, usual);
 		struct arena_block *block = xcalloc(1, sizeof(*block) + capacity);
 
 		block->older = arena->newest;

@@ -7,7 +7,8 @@
 #include "dcore/output/layout.h"
 
 enum {
-	MARGIN = 44
+	MARGIN = 44,
+	LINES_FOR_A_BYTE = 64 /* nested unions show the same bytes again, exponentially often */
 };
 
 struct walk {
@@ -17,6 +18,7 @@ struct walk {
 	size_t limit;	  /* printsize: a member that starts past it is cut off */
 	bool omits_zeros; /* as Oracle's DTrace does through a pointer: kernel structs are large */
 	bool is_cut;
+	size_t lines;
 	size_t content_end; /* in `out`, before the braces that have closed since */
 };
 
@@ -157,7 +159,8 @@ static void mark_cut(struct walk *walk, int depth)
 
 static void add_member(struct walk *walk, const struct member *member, int depth)
 {
-	if (member->bit_offset / 8 >= walk->limit) {
+	if (member->bit_offset / 8 >= walk->limit ||
+	    walk->lines++ / LINES_FOR_A_BYTE >= walk->limit) {
 		mark_cut(walk, depth);
 		return;
 	}

@@ -48,4 +48,8 @@ expect_output 'a large program within the limits runs' 45015001
 run -qn "int a[int]; BEGIN { trace($(repeat 100 'a[')0$(repeat 100 ']++')); exit(0); }"
 expect_output 'so do updates within updates' 50
 
+run -qn "union u0 { char c; }; $(for i in {1..40}; do echo "union u$i { union u$((i - 1)) a, b; };"; done)
+	union u40 v; BEGIN { print(v); exit(0); }"
+check 'print() of unions that double is cut, and says so' grep -q '^ *\.\.\.$' stdout
+
 done_testing
