@@ -40,6 +40,28 @@ sed '3s/^/\x1b[32m/' trace.txt > coloured.txt
 run --replay coloured.txt -qn 'sdt::: { @ = count(); }'
 expect_error 'what stands before a line is not taken for part of its name' 'line 3: .*my server'
 
+cat > numbers.txt <<'TEXT'
+  sh-7  [000] .....  1.000001: mm_filemap_fault: dev=8:1 ino=20 ofs=4096
+  sh-7  [000] .....  1.000002: writeback_single_inode: bdi 8:0: ino=20 index=10
+  sh-7  [000] .....  1.000003: regmap_reg_write: spi0.1 reg=0a val=10
+  sh-7  [000] .....  1.000004: acme_fetch: addr=20 count=20 mask=7
+TEXT
+run --replay numbers.txt -qn 'sdt:::mm_filemap_fault, sdt:::writeback_single_inode { printf("%d ", args->ino); }
+	sdt:::regmap_reg_write { printf("%d %d ", args->reg, args->val); } sdt:::acme_fetch { printf("%d %d", args->count, args->mask); }'
+expect_output 'a number is in the radix in which the kernel prints that field' '32 20 10 16 20 7'
+run --replay numbers.txt -qn 'sdt:::acme_fetch { printf("%d", args->addr); }'
+expect_error "an unknown event's number that could be in either is only text" 'string'
+
+states='sched:::sleep, sched:::preempt { printf("%s ", probename); }'
+cat > vendor.txt <<'TEXT'
+  sh-7  [000] d..2  1.000001: sched_switch: prev_comm=sh prev_pid=7 prev_prio=120 prev_state=D ==> next_comm=ls next_pid=8 next_prio=120 extra_prev_state=d boost=3
+  ls-8  [000] d..2  1.000002: sched_switch: prev_comm=ls prev_pid=8 prev_prio=120 prev_state=R+ ==> next_comm=sh next_pid=7 next_prio=120 boost=4
+TEXT
+run --replay vendor.txt -qn "$states"' sdt:::sched_switch { printf("%d ", args->boost); }'
+check "a vendor's words after the last field change no state" test "$(tr ' ' '\n' < stdout | sort | xargs)" = '3 4 preempt sleep'
+run --replay - -qn "$states" < <(sed 's/ ==>/ load=1 ==>/' vendor.txt)
+expect_error 'a state that could not be read is not made up' prev_state
+
 cat > latency.txt <<'TEXT'
 # tracer: wakeup
 #

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "backend-tracefs/offline/text/radix.h"
+
 enum {
 	MAX_KEY_LENGTH = 64
 };
@@ -18,13 +20,15 @@ static bool is_remark(struct span text)
 }
 
 /* A leading zero may mean octal, hexadecimal or padding, so such a value stays text. */
-static enum value_type guess_type(struct span text, uint64_t *number)
+static enum value_type guess_type(struct span text, enum radix radix, uint64_t *number)
 {
-	bool is_hexadecimal = span_starts_with(text, "0x");
+	bool is_hexadecimal = radix == RADIX_HEXADECIMAL || span_starts_with(text, "0x");
 	bool is_padded = !is_hexadecimal && span_length(text) > 1 && *text.at == '0';
 	bool is_negative = span_starts_with(text, "-");
 
-	if (is_padded || !span_take_number(&text, 10, number))
+	if (is_padded || !span_take_number(&text, is_hexadecimal ? 16 : 10, number))
+		return VALUE_STRING;
+	if (radix == RADIX_EITHER && !is_hexadecimal && !is_negative && *number > 9)
 		return VALUE_STRING;
 	/* A unit or a remark may follow. */
 	if (!span_is_empty(text) && !span_starts_with(text, " [") && !is_remark(text))
@@ -33,7 +37,8 @@ static enum value_type guess_type(struct span text, uint64_t *number)
 								       : VALUE_DECIMAL;
 }
 
-static void add_field(struct text_event *event, struct span key, struct span text)
+static void add_field(struct text_event *event, struct radix_rule rule, struct span key,
+		      struct span text)
 {
 	struct text_value value = { .name = key, .type = VALUE_STRING };
 
@@ -42,7 +47,7 @@ static void add_field(struct text_event *event, struct span key, struct span tex
 	if (span_length(text) >= 2 && *text.at == '"' && span_drop_suffix(&text, "\""))
 		text.at++;
 	else
-		value.type = guess_type(text, &value.number);
+		value.type = guess_type(text, radix_of(rule, key), &value.number);
 	value.text = text;
 	event_add(event, value);
 }
@@ -75,7 +80,7 @@ static bool find_key(struct span *text, struct span *before, struct span *key)
 }
 
 /* A value runs up to the next key, since task and file names have spaces. */
-static bool infer_assignments(struct span text, struct text_event *event)
+static bool infer_assignments(struct span text, struct radix_rule rule, struct text_event *event)
 {
 	struct span key, next, value;
 	bool has_key = take_key(&text, &key) || find_key(&text, &value, &key);
@@ -87,13 +92,13 @@ static bool infer_assignments(struct span text, struct text_event *event)
 		if (is_bracketed)
 			span_drop_suffix(&value, "]");
 		is_bracketed = has_key && next.at[-1] == '[';
-		add_field(event, key, value);
+		add_field(event, rule, key, value);
 	}
 	return true;
 }
 
 /* With no sign between key and value, only a value that begins with a digit is believed. */
-static void infer_pairs(struct span text, struct text_event *event)
+static void infer_pairs(struct span text, struct radix_rule rule, struct text_event *event)
 {
 	for (;;) {
 		struct span key = span_take_word(&text);
@@ -107,12 +112,15 @@ static void infer_pairs(struct span text, struct text_event *event)
 		span_take(&digits, "-");
 		if (span_is_empty(digits) || !isdigit((unsigned char)*digits.at))
 			return;
-		add_field(event, key, value);
+		add_field(event, rule, key, value);
 	}
 }
 
 void infer_fields(struct span text, struct text_event *event)
 {
-	if (!infer_assignments(text, event))
-		infer_pairs(text, event);
+	struct radix_rule rule =
+		radix_rule_of(event->name, strcmp(event->system, UNKNOWN_SYSTEM) != 0);
+
+	if (!infer_assignments(text, rule, event))
+		infer_pairs(text, rule, event);
 }

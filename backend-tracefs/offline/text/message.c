@@ -102,18 +102,42 @@ static bool take_probe_site(struct span *text, struct text_event *event)
 	return true;
 }
 
+/* A provider would take the address of such a string for the field's value. */
+static void drop_misread_numbers(const struct known_event *known, struct text_event *event)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < event->count; i++) {
+		const struct text_value *value = &event->values[i];
+		const struct known_field *field = known->fields;
+
+		while (field->name && !span_equals(value->name, field->name))
+			field++;
+		if (!field->name || field->type == VALUE_STRING || value->type != VALUE_STRING)
+			event->values[kept++] = *value;
+	}
+	event->count = kept;
+}
+
 static bool parse_tracepoint(struct span name, struct span text, struct text_event *event)
 {
 	const struct known_event *known = known_event_find(name);
-	struct span fields = text;
+	struct span fields = text, extra;
 
 	event_begin(event, known ? known->system : usual_system(name), name);
-	if (known && pattern_match(known, text, event))
+	if (known && pattern_match(known, text, NULL, event))
 		return true;
+	/* Vendors add words at the end. */
+	if (known && pattern_match(known, text, &extra, event)) {
+		infer_fields(extra, event);
+		return true;
+	}
 	if (!event->system && !take_probe_site(&fields, event))
-		event->system = "unknown";
+		event->system = UNKNOWN_SYSTEM;
 	event->is_inferred = true;
 	infer_fields(fields, event);
+	if (known)
+		drop_misread_numbers(known, event);
 	event_add_text(event, "text", VALUE_STRING, text);
 	return true;
 }

@@ -11,6 +11,7 @@ enum {
 struct match {
 	struct text_value values[10]; /* by field number; the last is for the unwanted */
 	unsigned found;		      /* a bit for each */
+	struct span *extra; /* for more words after the pattern, or NULL if there may be none */
 };
 
 bool take_syscall_arguments(struct span *text, uint64_t arguments[SYSCALL_ARGUMENTS])
@@ -125,13 +126,17 @@ static bool match_rest(const char *pattern, struct span text, struct match *matc
 			return false;
 		value->text.end = text.at;
 	}
-	return span_is_empty(text);
+	if (!match->extra)
+		return span_is_empty(text);
+	*match->extra = span_trim(text);
+	return span_starts_with(text, " ");
 }
 
-bool pattern_match(const struct known_event *known, struct span text, struct text_event *event)
+bool pattern_match(const struct known_event *known, struct span text, struct span *extra,
+		   struct text_event *event)
 {
 	for (const char *const *pattern = known->patterns; *pattern; pattern++) {
-		struct match match = { 0 };
+		struct match match = { .extra = extra };
 
 		if (!match_rest(*pattern, text, &match))
 			continue;

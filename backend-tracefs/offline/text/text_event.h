@@ -40,6 +40,8 @@ enum {
 	SYSCALL_ARGUMENTS = 6
 };
 
+#define UNKNOWN_SYSTEM "unknown"
+
 struct text_event {
 	const char *system;
 	const char *name_prefix;
