@@ -155,7 +155,7 @@ static void count_error(struct printer *printer, const struct clause_error *erro
 {
 	struct viewer *viewer = viewer_of(printer);
 
-	viewer->sample.activity[ACTIVITY_ERRORS]++;
+	viewer->sample.activity[ACTIVITY_ERRORS] += error->repeats ?: 1;
 	viewer->wrapper.next->error(viewer->wrapper.next, error);
 }
 

@@ -167,11 +167,17 @@ static void reset(struct pending *pending)
 	strbuf_truncate(&pending->bytes, 0);
 }
 
+static void drop(struct stream *stream)
+{
+	stream->drops++;
+	run_lose_firing(stream->hit.run, FTRACE_BUFFERS);
+}
+
 /* Optional parts alone are no hit: their required part was filtered out. */
 static void abandon(struct stream *stream, struct pending *pending)
 {
 	if (pending->first && (pending->present & pending->first->required))
-		stream->drops++;
+		drop(stream);
 	reset(pending);
 }
 
@@ -202,7 +208,7 @@ static void complete(struct assembler *assembler, struct stream *stream, struct 
 						pending_part(pending, STACK_PART),
 						tap->link ? hit_value(&hit, tap->link) : 0);
 	if (lacks_witness && (pending->follows_loss || hit.timestamp < assembler->run->all_on_time))
-		stream->drops++;
+		drop(stream);
 	else if (!tap->lets_tracer_through || (hit.flags & IN_INTERRUPT) ||
 		 !plan_is_own_thread(assembler->run->plan, hit.tid))
 		deliver(tap, &hit);
@@ -245,7 +251,7 @@ static OUT_OF_LINE void take_any(struct assembler *assembler, struct stream *str
 				 const struct destination *destination, const struct record *record)
 {
 	if (record->size < destination->least_size) {
-		stream->drops++;
+		drop(stream);
 		return;
 	}
 

@@ -42,6 +42,7 @@ struct kernel_provider {
 	/* Optional. For a saved pointer, in place of `bind`: it may plan the sites, or refuse. */
 	void (*plan_bindings)(struct plan *plan, const struct enabled_probe *probe,
 			      binding_list *bindings, struct diag *diag);
+	uint8_t buffers; /* that its firings come through */
 };
 
 /* Appends nothing for a probe that no site stands behind. */

@@ -24,6 +24,7 @@ struct plan *plan_create(struct system *system, const struct program *program)
 	plan->program = program;
 	plan->needs = needs_analyse(program);
 	plan->slot_accounts = arena_array(&plan->arena, struct slot_account, program->probes.count);
+	plan->probe_buffers = arena_array(&plan->arena, uint8_t, program->probes.count);
 	plan->tracer_pid = system->tracer_pid;
 	plan->group = arena_printf(&plan->arena, RUN_PREFIX "%d", plan->tracer_pid);
 	plan->taps_by_site = TABLE_OF(struct tap *);

@@ -18,6 +18,13 @@ struct prefilter;
 struct run;
 struct sink;
 
+/* The buffers that firings come through, as bits. Recordings have these numbers. */
+enum {
+	FTRACE_BUFFERS = 1,
+	PERF_BUFFERS = 2,
+	ALL_BUFFERS = FTRACE_BUFFERS | PERF_BUFFERS
+};
+
 /* One tracefs instance of the run. */
 struct instance {
 	const char *path;  /* from the root of tracefs */
@@ -80,6 +87,7 @@ struct plan {
 
 	VEC(struct route_note) route_notes;
 	struct slot_account *slot_accounts; /* by the index of an enabled probe */
+	uint8_t *probe_buffers;		    /* the same; 0 for a probe that is never lost */
 	struct table taps_by_site;
 	VEC(struct table *) tables;
 	unsigned name_count;

@@ -17,6 +17,21 @@ static void move_in_vm(struct sink *sink, int32_t tid, int32_t new_tid)
 		vm_forget_thread(vm, tid);
 }
 
+static void lose_in_vm(UNUSED struct sink *sink, struct run *run, struct firing_loss loss)
+{
+	if (loss.kind == LOSS_SOMEWHERE) {
+		vm_note_missed_firings(run->vm);
+		return;
+	}
+
+	size_t count = run->plan->program->probes.count;
+	autofree bool *probes = xcalloc(count, sizeof(*probes));
+
+	for (size_t i = 0; i < count; i++)
+		probes[i] = run->plan->probe_buffers[i] & loss.buffers;
+	vm_set_gap(run->vm, loss.buffers ? probes : NULL);
+}
+
 struct run *run_create(const struct plan *plan, struct host *host, struct printer *printer)
 {
 	struct run *run = xmalloc(sizeof(*run));
@@ -26,7 +41,7 @@ struct run *run_create(const struct plan *plan, struct host *host, struct printe
 		vm_create(plan->program, host, printer),
 		printer,
 		&run->vm_sink,
-		{ fire_in_vm, .move_thread = move_in_vm },
+		{ fire_in_vm, .move_thread = move_in_vm, .lose = lose_in_vm },
 		plan->program->options->cpu,
 		.drops = TABLE_OF(uint64_t),
 	};
@@ -59,10 +74,57 @@ void run_count_drops(struct run *run, const char *reason, uint64_t count)
 		*(uint64_t *)table_insert(&run->drops, reason, strlen(reason), NULL) += count;
 }
 
+void run_lose(struct run *run, struct firing_loss loss)
+{
+	for (struct sink *sink = run->sinks; sink; sink = sink->next)
+		if (sink->lose)
+			sink->lose(sink, run, loss);
+}
+
+static unsigned buffers_with_gaps(const struct run *run)
+{
+	return (run->ftrace_gaps ? FTRACE_BUFFERS : 0) | (run->perf_gaps ? PERF_BUFFERS : 0);
+}
+
+static void count_gaps(struct run *run, unsigned buffers, int change)
+{
+	unsigned before = buffers_with_gaps(run);
+
+	run->gap_count += buffers != 0;
+	run->ftrace_gaps += buffers & FTRACE_BUFFERS ? change : 0;
+	run->perf_gaps += buffers & PERF_BUFFERS ? change : 0;
+	if (buffers_with_gaps(run) != before)
+		run_lose(run, (struct firing_loss){ LOSS_GAP, buffers_with_gaps(run) });
+}
+
+void run_open_gap(struct run *run, unsigned buffers)
+{
+	count_gaps(run, buffers, 1);
+}
+
+void run_close_gap(struct run *run, unsigned buffers)
+{
+	count_gaps(run, buffers, -1);
+}
+
+void run_lose_firing(struct run *run, unsigned buffers)
+{
+	run_open_gap(run, buffers);
+	run_close_gap(run, buffers);
+}
+
+void run_report_missed(struct run *run, uint64_t count, const char *reason)
+{
+	if (!count)
+		return;
+	run_lose(run, (struct firing_loss){ .kind = LOSS_SOMEWHERE });
+	run->printer->drops(run->printer, DROP_RECORD, -1, count, reason);
+}
+
 /* Among lost records may be the end of the first hit's call and the start of another. */
 bool run_pair_is_whole(struct run *run, uint64_t gap_count)
 {
-	bool is_whole = gap_count == run->gap_count;
+	bool is_whole = gap_count == run->gap_count && !buffers_with_gaps(run);
 
 	run_count_drops(run, "records were lost during a call or a wait", !is_whole);
 	return is_whole;
@@ -73,8 +135,7 @@ void run_report_drops(struct run *run)
 	const uint64_t *count;
 
 	table_each(count, &run->drops)
-		run->printer->drops(run->printer, DROP_RECORD, -1, *count,
-				    table_key(&run->drops, count, NULL));
+		run_report_missed(run, *count, table_key(&run->drops, count, NULL));
 	table_free(&run->drops);
 }
 

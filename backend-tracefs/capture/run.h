@@ -5,11 +5,23 @@
 #include "dcore/output/printer.h"
 #include "dcore/vm/vm.h"
 
+/* News that firings are missing. Recordings have these numbers. */
+struct firing_loss {
+	enum {
+		LOSS_GAP = 0, /* from now on, of any that come through `buffers`, which may be 0 */
+		LOSS_SOMEWHERE = 1, /* they are counted, but nobody can say when they were */
+		LOSS_KINDS
+	} kind;
+	unsigned buffers;
+};
+
 /* It passes on what it gets to `next`, though it may keep a firing for a while. The VM is last. */
 struct sink {
 	void (*fire)(struct sink *sink, struct run *run, const struct firing *firing);
 	/* Optional; the run passes it on. A thread has a new id, or with 0 has gone. */
 	void (*move_thread)(struct sink *sink, int32_t tid, int32_t new_tid);
+	/* Optional; the run passes it on. No firing may be kept back across it. */
+	void (*lose)(struct sink *sink, struct run *run, struct firing_loss loss);
 	struct sink *next;
 };
 
@@ -28,9 +40,10 @@ struct run {
 
 	struct table drops;    /* by reason: see run_count_drops() */
 	uint64_t missed_count; /* firings that a tracer is known to have skipped */
-	uint64_t gap_count;    /* times that records were lost, so that pairs may be broken */
-	uint64_t memory_count; /* of the addresses given to data in records */
-	uint64_t *user_frames; /* of the stack that was walked last */
+	uint64_t gap_count; /* times that a gap has begun or ended, so that pairs may be broken */
+	int ftrace_gaps, perf_gaps; /* that are open */
+	uint64_t memory_count;	    /* of the addresses given to data in records */
+	uint64_t *user_frames;	    /* of the stack that was walked last */
 	struct arena arena;
 };
 
@@ -41,6 +54,14 @@ void run_add_sink(struct run *run, struct sink *sink);
 
 /* Counts firings that were given up, for the next report. */
 void run_count_drops(struct run *run, const char *reason, uint64_t count);
+void run_lose(struct run *run, struct firing_loss loss);
+/* Between these two, records of such buffers are missing. Gaps may overlap. */
+void run_open_gap(struct run *run, unsigned buffers);
+void run_close_gap(struct run *run, unsigned buffers);
+/* A gap of no length: a firing that should have come now will not. */
+void run_lose_firing(struct run *run, unsigned buffers);
+/* Tells the user of firings that were lost outside any gap. */
+void run_report_missed(struct run *run, uint64_t count, const char *reason);
 /* For a firing made of two hits, given `gap_count` as of the first. Counts it if it is not. */
 bool run_pair_is_whole(struct run *run, uint64_t gap_count);
 void run_report_drops(struct run *run);

@@ -17,14 +17,29 @@ static void add_model(struct backend *backend, struct model *model)
 
 struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 {
-	provider_maker *const provider_makers[] = {
-		syscall_provider_create,  sdt_provider_create,	   make_fbt,
-		proc_provider_create,	  sched_provider_create,   counter_provider_create,
-		io_provider_create,	  fsinfo_provider_create,  ip_provider_create,
-		tcp_provider_create,	  udp_provider_create,	   mib_provider_create,
-		vminfo_provider_create,	  sysinfo_provider_create, lockstat_provider_create,
-		pid_provider_create,	  usdt_provider_create,	   plockstat_provider_create,
-		deferred_provider_create,
+	const struct {
+		provider_maker *make;
+		uint8_t buffers;
+	} providers[] = {
+		{ syscall_provider_create, FTRACE_BUFFERS },
+		{ sdt_provider_create, FTRACE_BUFFERS },
+		{ make_fbt, FTRACE_BUFFERS },
+		{ proc_provider_create, FTRACE_BUFFERS },
+		{ sched_provider_create, FTRACE_BUFFERS },
+		{ counter_provider_create, PERF_BUFFERS },
+		{ io_provider_create, FTRACE_BUFFERS },
+		{ fsinfo_provider_create, FTRACE_BUFFERS },
+		{ ip_provider_create, FTRACE_BUFFERS },
+		{ tcp_provider_create, FTRACE_BUFFERS },
+		{ udp_provider_create, FTRACE_BUFFERS },
+		{ mib_provider_create, FTRACE_BUFFERS },
+		{ vminfo_provider_create, FTRACE_BUFFERS },
+		{ sysinfo_provider_create, FTRACE_BUFFERS },
+		{ lockstat_provider_create, FTRACE_BUFFERS },
+		{ pid_provider_create, PERF_BUFFERS },
+		{ usdt_provider_create, PERF_BUFFERS },
+		{ plockstat_provider_create, PERF_BUFFERS },
+		{ deferred_provider_create, PERF_BUFFERS },
 	};
 	struct backend *backend = xcalloc(1, sizeof(*backend));
 
@@ -41,9 +56,10 @@ struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 	add_model(backend, files_create(backend->context.tasks, backend->context.mounts));
 	add_model(backend, machine_create());
 	backend->builtin = vec_push(&backend->providers, builtin_provider_create());
-	for (size_t i = 0; i < COUNT_OF(provider_makers); i++) {
-		struct kernel_provider *provider = provider_makers[i](&backend->context);
+	for (size_t i = 0; i < COUNT_OF(providers); i++) {
+		struct kernel_provider *provider = providers[i].make(&backend->context);
 
+		provider->buffers = providers[i].buffers;
 		vec_push(&backend->kernel_providers, provider);
 		vec_push(&backend->providers, &provider->provider);
 	}
@@ -184,6 +200,8 @@ static int plan_provider(struct kernel_provider *provider, struct plan *plan, st
 	vec_each(probe, &plan->program->probes)
 		if ((*probe)->probe->owner == &provider->provider)
 			vec_push(&own, *probe);
+	vec_each(probe, &own)
+		plan->probe_buffers[(*probe)->index] = provider->buffers;
 
 	int result = own.count ? provider->plan(provider, plan, own.items, own.count, diag) : 0;
 
@@ -204,9 +222,7 @@ static int check_cpu_option(const struct backend *backend, struct diag *diag)
 int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 {
 	plan->spaces = spaces_for_stacks(backend->context.spaces);
-	if (check_cpu_option(backend, diag) < 0 ||
-
-	    plan_facts(backend, plan, diag) < 0)
+	if (check_cpu_option(backend, diag) < 0 || plan_facts(backend, plan, diag) < 0)
 		return -1;
 	vec_each(provider, &backend->kernel_providers)
 		if (plan_provider(*provider, plan, diag) < 0)

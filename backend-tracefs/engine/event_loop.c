@@ -21,18 +21,19 @@ struct tick {
 	uint64_t period, due;
 };
 
-struct loss {
-	uint64_t count;
+struct source_loss {
+	uint64_t count; /* since the last report */
 	bool has_uncounted;
+	bool is_in_gap; /* its records are missing from its last one up to its next */
 };
 
 struct event_loop {
 	struct backend *backend;
 	struct run *run;
-	bool is_live;
+	bool is_live, has_begun;
 	struct record_source *const *sources;
 	size_t source_count;
-	struct loss *losses; /* by source, since the last report */
+	struct source_loss *losses; /* by source */
 	struct assembler *assembler;
 	struct merge *merge;
 	VEC(struct tick) ticks;
@@ -68,11 +69,36 @@ static OUT_OF_LINE void report_progress(struct event_loop *loop)
 		loop->run->printer->progress(loop->run->printer, loop->record_count, read / size);
 }
 
+static bool keeps_tables(const struct event_loop *loop, const struct record_source *source)
+{
+	return loop->is_live && !source->consume &&
+	       loop->run->plan->instances.items[source->buffer]->keeps_tables;
+}
+
+/* Among the tables' records are the ends of threads, whose variables must go with them. */
+static unsigned buffers_of(const struct event_loop *loop, const struct record_source *source)
+{
+	if (!loop->is_live || keeps_tables(loop, source))
+		return ALL_BUFFERS;
+	return source->consume ? PERF_BUFFERS : FTRACE_BUFFERS;
+}
+
+static OUT_OF_LINE void set_gap(struct event_loop *loop, size_t source, bool is_in_gap)
+{
+	if (loop->losses[source].is_in_gap == is_in_gap)
+		return;
+	loop->losses[source].is_in_gap = is_in_gap;
+	(is_in_gap ? run_open_gap : run_close_gap)(loop->run,
+						   buffers_of(loop, loop->sources[source]));
+}
+
 static bool take(void *context, size_t source, const struct record *records, size_t count)
 {
 	struct event_loop *loop = context;
 
 	heed_impatience(loop);
+	if (loop->losses[source].is_in_gap)
+		set_gap(loop, source, false);
 	if (loop->sources[source]->consume)
 		loop->sources[source]->consume(loop->sources[source], records, count);
 	else
@@ -88,14 +114,19 @@ static void lost(void *context, size_t source, uint64_t count)
 	struct event_loop *loop = context;
 
 	assembler_interrupt(loop->assembler, source);
-	loop->run->gap_count++;
+	if (loop->has_begun)
+		set_gap(loop, source, true);
 	loop->losses[source].count += count;
 	loop->losses[source].has_uncounted |= !count && !loop->is_live;
-	if (loop->is_live && !loop->sources[source]->consume &&
-	    loop->run->plan->instances.items[loop->sources[source]->buffer]->keeps_tables) {
+	if (keeps_tables(loop, loop->sources[source])) {
 		loop->backend->tables_whole_from = UINT64_MAX;
 		loop->tables_need_seed = true;
 	}
+}
+
+static void fail(void *context, size_t source)
+{
+	set_gap(context, source, true);
 }
 
 struct event_loop *event_loop_create(const struct loop_setup *setup, struct diag *diag)
@@ -112,7 +143,7 @@ struct event_loop *event_loop_create(const struct loop_setup *setup, struct diag
 		.losses = xcalloc(count, sizeof(*loop->losses)),
 		.assembler = assembler_create(setup->run, setup->sources, count),
 		.merge = merge_create(setup->sources, count,
-				      (struct merge_consumer){ take, lost, loop }, diag),
+				      (struct merge_consumer){ take, lost, fail, loop }, diag),
 		.interrupted = setup->interrupted,
 		.diag = diag,
 	};
@@ -153,6 +184,16 @@ static void advance_printer(struct event_loop *loop, struct moment moment)
 	loop->printer_due = printer->advance ? printer->advance(printer, &moment) : UINT64_MAX;
 }
 
+/* A capture's oldest events are often overwritten. Those before the run's start are not missing. */
+static void open_first_gaps(struct event_loop *loop, uint64_t start)
+{
+	for (size_t i = 0; i < loop->source_count; i++)
+		if ((loop->losses[i].count || loop->losses[i].has_uncounted) &&
+		    merge_source_time(loop->merge, i) > start)
+			set_gap(loop, i, true);
+	loop->has_begun = true;
+}
+
 void event_loop_begin(struct event_loop *loop, uint64_t time)
 {
 	vec_each(probe, &loop->run->plan->program->probes) {
@@ -162,6 +203,7 @@ void event_loop_begin(struct event_loop *loop, uint64_t time)
 			vec_push(&loop->ticks, (struct tick){ *probe, period, time + period });
 	}
 	loop->run->start_time = time;
+	open_first_gaps(loop, time);
 	advance_printer(loop, (struct moment){ .time = time, .kind = MOMENT_FIRST });
 	fire_builtin(loop, program_find_probe(loop->run->plan->program, PROBE_BEGIN), time);
 }
@@ -264,6 +306,8 @@ void event_loop_run(struct event_loop *loop, uint64_t limit)
 void event_loop_count_drops(struct event_loop *loop, size_t source, uint64_t count)
 {
 	loop->losses[source].count += count;
+	if (count)
+		set_gap(loop, source, true);
 }
 
 void event_loop_report_drops(struct event_loop *loop)
@@ -271,7 +315,7 @@ void event_loop_report_drops(struct event_loop *loop)
 	struct printer *printer = loop->run->printer;
 
 	for (size_t i = 0; i < loop->source_count; i++) {
-		struct loss *loss = &loop->losses[i];
+		struct source_loss *loss = &loop->losses[i];
 		int cpu = loop->sources[i]->cpu;
 
 		loss->count += assembler_take_drops(loop->assembler, i);
@@ -283,7 +327,7 @@ void event_loop_report_drops(struct event_loop *loop)
 
 			printer->notice(printer, text);
 		}
-		*loss = (struct loss){ 0 };
+		*loss = (struct source_loss){ .is_in_gap = loss->is_in_gap };
 	}
 	run_report_drops(loop->run);
 	vm_report_drops(loop->run->vm);

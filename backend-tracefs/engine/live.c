@@ -8,6 +8,7 @@
 #include "backend-tracefs/capture/interference.h"
 #include "backend-tracefs/capture/misses.h"
 #include "backend-tracefs/engine/event_loop.h"
+#include "backend-tracefs/engine/priority.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/providers/program/deferred.h"
 #include "backend-tracefs/stream/live_source.h"
@@ -155,14 +156,14 @@ static void catch_up(struct live_run *live)
 static void report_losses(struct live_run *live)
 {
 	uint64_t missed = count_missed_hits(live->run, live->tracefs);
-	struct printer *printer = live->run->printer;
 
 	if (missed > live->reported_misses)
-		printer->drops(printer, DROP_RECORD, -1, missed - live->reported_misses,
-			       "the kernel missed them: too many calls at once, or one probe "
-			       "inside another");
+		run_report_missed(live->run, missed - live->reported_misses,
+				  "the kernel missed them: too many calls at once, or one probe "
+				  "inside another");
 	live->reported_misses = missed;
-	watches_report(live->watches, printer);
+	if (watches_report(live->watches, live->run->printer))
+		run_lose(live->run, (struct firing_loss){ .kind = LOSS_SOMEWHERE });
 	event_loop_report_drops(live->loop);
 	tell(live, (struct run_news){ .kind = RUN_REPORTED });
 	online_cpus_check(&live->perf_cpus, live->diag);
@@ -267,6 +268,7 @@ static int run_live(struct driver *driver, struct run *run, const struct run_req
 				 watches_create(system, run),
 				 .diag = diag };
 
+	priority_raise();
 	if (set_up(&live) == 0) {
 		begin(&live);
 		trace(&live);

@@ -31,9 +31,8 @@ static void play(struct event_loop *loop, struct saved_firings *saved, struct ru
 	time = event_loop_time(loop);
 	if (saved && !*request->interrupted)
 		saved->stop(saved, &time, diag);
-	if (run->missed_count)
-		run->printer->drops(run->printer, DROP_RECORD, -1, run->missed_count,
-				    "calls were nested too deeply for the graph tracer");
+	run_report_missed(run, run->missed_count,
+			  "calls were nested too deeply for the graph tracer");
 	event_loop_end(loop, time);
 }
 

@@ -334,8 +334,9 @@ int watches_start_late(struct watches *watches, const watch_list *list, struct d
 	return watches_start(watches, diag);
 }
 
-void watches_report(struct watches *watches, struct printer *printer)
+bool watches_report(struct watches *watches, struct printer *printer)
 {
+	bool has_drops = watches->throttled || watches->misnamed;
 	autofree char *stacks =
 		xasprintf("%llu user stacks were lost, and show as [lost] (a larger -b may help)",
 			  (unsigned long long)watches->lost_stacks);
@@ -350,4 +351,5 @@ void watches_report(struct watches *watches, struct printer *printer)
 	if (watches->lost_stacks)
 		printer->notice(printer, stacks);
 	watches->throttled = watches->misnamed = watches->lost_stacks = 0;
+	return has_drops;
 }

@@ -58,4 +58,5 @@ int watches_start(struct watches *watches, struct diag *diag);
 /* Opens and starts more, in a run that has a watch of their purpose. */
 int watches_start_late(struct watches *watches, const watch_list *list, struct diag *diag);
 /* Tells of the losses, since the last call, that are not a source's drops. */
-void watches_report(struct watches *watches, struct printer *printer);
+/* Returns whether any samples were missed. */
+bool watches_report(struct watches *watches, struct printer *printer);

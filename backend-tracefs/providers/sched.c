@@ -20,6 +20,7 @@ struct sched_state {
 	struct table awake; /* by thread: THREAD_QUEUED or THREAD_ON_CPU */
 	const struct capture *previous_state, *next_tid, *woken_tid, *new_tid;
 	struct state_bits state_bits;
+	uint64_t gap_count;
 	bool woke_sleeper; /* of the wake-up that is being heard */
 };
 
@@ -64,6 +65,17 @@ static bool takes_next_thread(const struct stable_firing *event)
 	return event->firing->slots[0];
 }
 
+/* After a loss, as at the start, no thread is known to be awake. */
+static struct sched_state *state_at(void *context, const struct hit *hit)
+{
+	struct sched_state *state = context;
+
+	if (state->gap_count != hit->run->gap_count)
+		table_free(&state->awake);
+	state->gap_count = hit->run->gap_count;
+	return state;
+}
+
 static const enum thread_state *awake_state(const struct sched_state *state, int32_t tid)
 {
 	return table_find(&state->awake, &tid, sizeof(tid));
@@ -77,7 +89,8 @@ static bool was_asleep(const struct stable_firing *event)
 
 static bool moves_waiting_thread(const struct stable_firing *event)
 {
-	const enum thread_state *state = awake_state(event->state, event->firing->slots[0]);
+	const enum thread_state *state =
+		awake_state(state_at(event->state, event->hit), event->firing->slots[0]);
 
 	return state && *state == THREAD_QUEUED;
 }
@@ -146,7 +159,7 @@ static enum thread_state *mark_awake(struct sched_state *state, int32_t tid, boo
 
 static void on_switch(void *context, const struct hit *hit)
 {
-	struct sched_state *state = context;
+	struct sched_state *state = state_at(context, hit);
 	enum thread_state *previous = mark_awake(state, hit->tid, NULL);
 
 	*previous = state_after_switch(&state->state_bits, hit_value(hit, state->previous_state));
@@ -165,12 +178,14 @@ static void note_wakeup(struct sched_state *state, int32_t tid)
 
 static void on_wakeup(void *context, const struct hit *hit)
 {
-	note_wakeup(context, hit_value(hit, ((struct sched_state *)context)->woken_tid));
+	note_wakeup(state_at(context, hit),
+		    hit_value(hit, ((struct sched_state *)context)->woken_tid));
 }
 
 static void on_first_wakeup(void *context, const struct hit *hit)
 {
-	note_wakeup(context, hit_value(hit, ((struct sched_state *)context)->new_tid));
+	note_wakeup(state_at(context, hit),
+		    hit_value(hit, ((struct sched_state *)context)->new_tid));
 }
 
 static struct tap *listen_to(struct plan *plan, const char *event, struct listener listener,

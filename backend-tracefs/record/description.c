@@ -185,6 +185,7 @@ static struct saved_probe describe_probe(struct setup *setup, const struct plan 
 	struct saved_probe saved = {
 		.probe = *probe->probe,
 		.is_builtin = probe_is_builtin(probe->probe),
+		.comes_through_perf = plan->probe_buffers[probe->index] == PERF_BUFFERS,
 		.slots = probe_slots(plan, probe) | (account->is_planned ? ~account->withheld : 0),
 		.pointer_slots = account->is_planned ? account->fetched : UINT64_MAX,
 		.facts = facts_of(plan, probe) | BASIC_FACTS,

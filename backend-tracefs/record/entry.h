@@ -21,6 +21,7 @@ enum entry_kind {
 	ENTRY_REPORT = 8, /* the VM's own drops are told now */
 	ENTRY_EXIT = 9,	  /* of a target */
 	ENTRY_PROBE = 10, /* one that -Z has found in a file that was loaded late */
+	ENTRY_LOSS = 11,
 };
 
 /* Questions to the host that are not facts. */

@@ -3,6 +3,7 @@
 #include "backend-tracefs/record/entry_reader.h"
 #include "backend-tracefs/record/saved_host.h"
 #include "backend-tracefs/record/saved_provider.h"
+#include "backend-tracefs/record/version_1_gaps.h"
 #include "dcore/base/text.h"
 #include "dcore/probe/builtin.h"
 
@@ -25,6 +26,8 @@ struct player {
 
 	const struct enabled_probe **enabled; /* by saved probe, or NULL */
 	struct table late_probes;	      /* of struct late_probe, by number */
+	unsigned gap_buffers;		      /* those whose firings are missing now */
+	struct version_1_gaps old_gaps;
 	bool has_started, has_stopped;
 	uint64_t stop_time;
 };
@@ -124,6 +127,37 @@ static void take_notice(struct printer *printer, struct cursor *cursor)
 		printer->notice(printer, strbuf_text(&safe));
 }
 
+static void set_gap(struct player *player, unsigned buffers)
+{
+	run_open_gap(player->run, buffers);
+	run_close_gap(player->run, player->gap_buffers);
+	player->gap_buffers = buffers;
+}
+
+static void take_loss(struct player *player, struct cursor *cursor)
+{
+	struct firing_loss loss = { .kind = wire_take_below(cursor, LOSS_KINDS) };
+
+	loss.buffers = wire_take_below(cursor, ALL_BUFFERS + 1);
+	if (loss.kind == LOSS_GAP)
+		set_gap(player, loss.buffers);
+	else
+		run_lose(player->run, loss);
+}
+
+static void follow_old_gaps(struct player *player)
+{
+	if (player->old_gaps.has_drops.count)
+		set_gap(player, version_1_gaps_is_open(&player->old_gaps) ? ALL_BUFFERS : 0);
+}
+
+static void take_report(struct player *player)
+{
+	vm_report_drops(player->run->vm);
+	player->old_gaps.reports++;
+	follow_old_gaps(player);
+}
+
 static void run_entry(struct player *player, const struct record *entry)
 {
 	struct cursor cursor = wire_cursor(entry->data, entry->size);
@@ -159,7 +193,10 @@ static void run_entry(struct player *player, const struct record *entry)
 		take_notice(run->printer, &cursor);
 		break;
 	case ENTRY_REPORT:
-		vm_report_drops(run->vm);
+		take_report(player);
+		break;
+	case ENTRY_LOSS:
+		take_loss(player, &cursor);
 		break;
 	case ENTRY_EXIT:
 		run_announce_exit(run, run->printer, wire_take(&cursor));
@@ -188,9 +225,11 @@ static enum source_status next(struct record_source *source, struct record_batch
 	*batch = (struct record_batch){ first, .count = player->reader.entries.count -
 							player->reader.position };
 	source->size_read = player->reader.walk.offset;
-	if (player->reader.walk.follows_gap)
+	if (player->reader.walk.follows_gap) {
 		player->run->printer->notice(player->run->printer,
 					     "an unknown number of drops, in a damaged block");
+		run_lose_firing(player->run, ALL_BUFFERS);
+	}
 	player->reader.walk.follows_gap = false;
 	return SOURCE_BATCH;
 }
@@ -225,6 +264,9 @@ static int plan_probe(struct player *player, struct plan *plan, const struct ena
 		return 0;
 
 	player->enabled[saved - player->setup.probes.items] = probe;
+	if (!saved->is_builtin)
+		plan->probe_buffers[probe->index] =
+			saved->comes_through_perf ? PERF_BUFFERS : FTRACE_BUFFERS;
 	if (!probe_is_builtin(probe->probe) && !player->provider.is_same_script &&
 	    asks_of_other_threads(plan, probe))
 		return tasks_follow(player->backend->context.tasks, plan, TASK_BASICS, diag);
@@ -281,6 +323,9 @@ static uint64_t start_playing(struct saved_firings *firings, struct diag *diag)
 
 	vm_seed_random(player->run->vm, player->setup.random_seed);
 	warn_of_filters(player);
+	if (player->reader.additions->version == 1)
+		version_1_gaps_find(&player->old_gaps, player->reader.additions);
+	follow_old_gaps(player);
 	while ((entry = entry_reader_peek(&player->reader)) && !player->reader.walk.first_damage &&
 	       (!player->has_started || entry->timestamp < *start))
 		step(player);
@@ -330,6 +375,7 @@ static void free_player(struct driver *driver)
 	table_each(late, &player->late_probes)
 		vec_free(&late->enabled.enablings);
 	table_free(&player->late_probes);
+	vec_free(&player->old_gaps.has_drops);
 	saved_host_free(&player->saved);
 	saved_provider_free(&player->provider);
 	setup_free(&player->setup);

@@ -124,6 +124,16 @@ static void move_thread(struct sink *sink, int32_t tid, int32_t new_tid)
 	entry_end(&recorder->entries);
 }
 
+static void lose(struct sink *sink, UNUSED struct run *run, struct firing_loss loss)
+{
+	struct recorder *recorder = CONTAINER_OF(sink, struct recorder, sink);
+	struct strbuf *entry = entry_begin(&recorder->entries, ENTRY_LOSS);
+
+	wire_put(entry, loss.kind);
+	wire_put(entry, loss.buffers);
+	entry_end(&recorder->entries);
+}
+
 /* A replay must not fire the ticks that the run has skipped. */
 static void advance(struct recorder *recorder, uint64_t now)
 {
@@ -326,7 +336,7 @@ struct driver *recorder_wrap(struct driver *live, const char *path)
 		live,
 		.backend = backend,
 		.path = path,
-		.sink = { fire, .move_thread = move_thread },
+		.sink = { fire, .move_thread = move_thread, .lose = lose },
 		.listener = { hear },
 		.printer = { .advance = advance_printer,
 			     .drops = note_drops,

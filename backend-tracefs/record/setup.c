@@ -10,7 +10,8 @@ enum {
 	IS_BUILTIN = 1,
 	HAS_STACK = 2,
 	HAS_USTACK = 4,
-	WAS_OFF = 8
+	WAS_OFF = 8,
+	COMES_THROUGH_PERF = 16
 };
 
 static const size_t id_offsets[] = {
@@ -226,7 +227,8 @@ static void put_probe(struct writer *writer, const struct saved_probe *saved)
 
 	setup_put_title(out, &saved->probe);
 	wire_put(out, saved->is_builtin * IS_BUILTIN | saved->has_stack * HAS_STACK |
-			      saved->has_ustack * HAS_USTACK | saved->was_off * WAS_OFF);
+			      saved->has_ustack * HAS_USTACK | saved->was_off * WAS_OFF |
+			      saved->comes_through_perf * COMES_THROUGH_PERF);
 	wire_put(out, saved->signature ? put_signature(writer, saved->signature) : 0);
 	wire_put(out, saved->slots);
 	wire_put(out, saved->pointer_slots);
@@ -261,6 +263,7 @@ static void take_probe(struct reader *reader)
 	saved.has_stack = flags & HAS_STACK;
 	saved.has_ustack = flags & HAS_USTACK;
 	saved.was_off = flags & WAS_OFF;
+	saved.comes_through_perf = flags & COMES_THROUGH_PERF;
 	saved.signature = signature ? &reader->signatures[signature - 1] : NULL;
 	saved.slots = wire_take(cursor);
 	saved.pointer_slots = wire_take(cursor);

@@ -29,6 +29,7 @@ struct saved_read {
 struct saved_probe {
 	struct probe probe;
 	bool is_builtin, has_stack, has_ustack;
+	bool comes_through_perf;
 	bool was_off; /* a description matched it, but no clause that could run */
 	const struct signature *signature; /* or NULL */
 	uint64_t slots;

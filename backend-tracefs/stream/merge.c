@@ -61,6 +61,8 @@ static bool refill(struct merge *merge, struct lane *lane)
 		struct record_batch batch = { 0 };
 		enum source_status status = lane->source->next(lane->source, &batch, merge->diag);
 
+		if (status == SOURCE_FAILED)
+			merge->consumer.fail(merge->consumer.context, lane->index);
 		if (status != SOURCE_BATCH) {
 			lane->has_ended = status != SOURCE_IDLE;
 			break;
@@ -140,6 +142,13 @@ bool merge_next_time(const struct merge *merge, uint64_t *timestamp)
 	if (merge->waiting)
 		*timestamp = merge->heap->time;
 	return merge->waiting;
+}
+
+uint64_t merge_source_time(const struct merge *merge, size_t source)
+{
+	const struct lane *lane = &merge->lanes[source];
+
+	return lane->next == lane->end ? UINT64_MAX : lane->next->timestamp;
 }
 
 void merge_run(struct merge *merge, uint64_t limit)

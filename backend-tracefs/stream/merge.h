@@ -14,6 +14,8 @@ struct merge_consumer {
 	bool (*take)(void *context, size_t source, const struct record *records, size_t count);
 	/* Records were lost after the last that this source gave. `count` is 0 if unknown. */
 	void (*lost)(void *context, size_t source, uint64_t count);
+	/* Nothing more will come from a source that should have had more. */
+	void (*fail)(void *context, size_t source);
 	void *context;
 };
 
@@ -28,6 +30,8 @@ void merge_free(struct merge *merge);
 void merge_refresh(struct merge *merge);
 /* Whether a record is waiting, and its time. */
 bool merge_next_time(const struct merge *merge, uint64_t *timestamp);
+/* The time of the record that one source has waiting, or UINT64_MAX. */
+uint64_t merge_source_time(const struct merge *merge, size_t source);
 /* Hands over every record that is no later than `limit`. */
 void merge_run(struct merge *merge, uint64_t limit);
 /* The latest time handed over. */

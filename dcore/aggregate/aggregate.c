@@ -60,6 +60,9 @@ struct tally *aggregate_row(struct aggregate *aggregate, const void *key, size_t
 
 void aggregate_remember(struct aggregate *aggregate, struct key_parts key, struct tally *tally)
 {
+	/* The cache is larger than most aggregations. */
+	if (!aggregate->recent && ++aggregate->misses < 1 << RECENT_ROW_BITS)
+		return;
 	if (!aggregate->recent)
 		aggregate->recent = xcalloc(1 << RECENT_ROW_BITS, sizeof(*aggregate->recent));
 

@@ -13,7 +13,9 @@ struct aggregate {
 	int64_t divisor;       /* set by normalize() */
 	uint64_t refreshed_at; /* the firing that last brought in the kernel's part */
 	bool was_printed;
-	struct recent_row *recent; /* NULL until one is remembered */
+	bool is_incomplete;	   /* it may lack firings, since it was last cleared */
+	struct recent_row *recent; /* NULL until it has been used for a while */
+	unsigned misses;
 };
 
 void aggregate_init(struct aggregate *aggregate, struct arena *arena,

@@ -126,6 +126,7 @@ struct aggregation_snapshot *snapshot_take(const struct aggregate *const *aggreg
 			.aggregation = aggregates[i]->definition,
 			.histogram = &aggregates[i]->histogram,
 			.divisor = aggregates[i]->divisor,
+			.is_incomplete = aggregates[i]->is_incomplete,
 		};
 	if (count > 1 || has_frames_in_key(aggregates[0]->definition))
 		add_grouped_rows(snapshot, aggregates, host);

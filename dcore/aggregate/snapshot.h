@@ -16,6 +16,7 @@ struct snapshot_column {
 	const struct aggregation *aggregation; /* its name, function, key types and key names */
 	const struct histogram *histogram;
 	int64_t divisor; /* from normalize(); see snapshot_normalized() */
+	bool is_incomplete;
 };
 
 /* Zeros, where the column's aggregation lacks the row's key. */

@@ -34,6 +34,12 @@ struct variable {
 	struct loc loc;
 };
 
+/* Whether it takes room only while it is not 0. */
+static inline bool variable_is_dynamic(const struct variable *variable)
+{
+	return variable->scope == SCOPE_THREAD || variable->key_count;
+}
+
 struct aggregation {
 	const char *name; /* without the @ */
 	size_t index;	  /* in the program's `aggregations` */

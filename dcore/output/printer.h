@@ -41,12 +41,14 @@ struct clause_error {
 	const char *message; /* such as "invalid address (0x0)" */
 	unsigned action;     /* the statement's number from 1, or 0 for the predicate */
 	struct loc loc;
+	uint64_t repeats; /* if not 0, it is the last of so many there, and stands for them all */
 };
 
 enum drop_kind {
 	DROP_RECORD,	  /* "N drops on CPU M" */
 	DROP_AGGREGATION, /* "N aggregation drops on CPU M" */
 	DROP_DYNAMIC_VARIABLE,
+	DROP_STATEMENT, /* "N skipped statements" */
 	DROP_SPECULATIVE,
 	DROP_SPECULATION_UNAVAILABLE,
 };

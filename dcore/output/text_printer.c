@@ -25,7 +25,7 @@ struct text_printer {
 	FILE *out, *first_out, *messages;
 	const volatile sig_atomic_t *interrupted;
 	int write_error; /* the first errno */
-	bool has_heading;
+	bool has_heading, is_in_mid_line;
 	struct table flow_depths; /* by thread; absent at depth 0 */
 	struct clause_record last;
 };
@@ -46,6 +46,8 @@ static void write_text(struct text_printer *text)
 	struct strbuf *out = &text->renderer.out;
 
 	note_failure(text, fwrite(strbuf_text(out), 1, out->length, text->out) < out->length);
+	if (out->length)
+		text->is_in_mid_line = out->bytes[out->length - 1] != '\n';
 	strbuf_truncate(out, 0);
 }
 
@@ -146,6 +148,21 @@ static void end_record(struct printer *printer)
 	write_text(text);
 }
 
+/* Standard error has the counts, but it may not be kept with the totals. */
+static void mark_if_incomplete(struct text_printer *text,
+			       const struct aggregation_snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->column_count; i++) {
+		if (!snapshot->columns[i].is_incomplete)
+			continue;
+		write_text(text);
+		strbuf_printf(&text->renderer.out, "%s# @%s is incomplete: firings were lost\n",
+			      text->is_in_mid_line ? "\n" : "",
+			      snapshot->columns[i].aggregation->name);
+		write_text(text);
+	}
+}
+
 static void print_table(struct text_printer *text, const struct aggregation_snapshot *snapshot)
 {
 	struct table_layout table;
@@ -155,6 +172,7 @@ static void print_table(struct text_printer *text, const struct aggregation_snap
 		layout_table_row(&text->renderer, &table, &snapshot->rows[i]);
 		write_text(text);
 	}
+	mark_if_incomplete(text, snapshot);
 }
 
 static void print_aggregations(struct text_printer *text, const struct item *item)
@@ -170,6 +188,7 @@ static void print_aggregations(struct text_printer *text, const struct item *ite
 		layout_formatted_row(&text->renderer, item->format, snapshot, &snapshot->rows[i]);
 		write_text(text);
 	}
+	mark_if_incomplete(text, snapshot);
 }
 
 static void print_item(struct printer *printer, const struct item *item)
@@ -223,6 +242,8 @@ static void print_error(struct printer *printer, const struct clause_error *erro
 	const struct probe *probe = error->record->probe;
 	STRBUF(line);
 
+	if (error->repeats)
+		strbuf_printf(&line, "%" PRIu64 " more, of which the last was: ", error->repeats);
 	strbuf_printf(&line, "error on enabled probe ID %" PRIu32 " (ID %" PRIu32 ": %s:%s:%s:%s)",
 		      error->record->epid, probe->id, probe->provider, probe->module,
 		      probe->function, probe->name);
@@ -243,6 +264,7 @@ static void print_drops(struct printer *printer, enum drop_kind kind, int cpu, u
 		[DROP_RECORD] = "drop",
 		[DROP_AGGREGATION] = "aggregation drop",
 		[DROP_DYNAMIC_VARIABLE] = "dynamic variable drop",
+		[DROP_STATEMENT] = "skipped statement",
 		[DROP_SPECULATIVE] = "speculative drop",
 		[DROP_SPECULATION_UNAVAILABLE] = "failed speculation",
 	};

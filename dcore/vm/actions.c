@@ -89,6 +89,8 @@ static void change_aggregation(struct vm *vm, const struct step *step)
 	struct aggregate *aggregate = vm_refreshed(vm, action->operands[0]->aggregation);
 	int64_t amount = step->value_count ? step->values->integer : 0;
 
+	if (action->action == ACTION_CLEAR || (action->action == ACTION_TRUNC && !amount))
+		aggregate->is_incomplete = false;
 	if (action->action == ACTION_CLEAR)
 		aggregate_clear(aggregate);
 	else if (action->action == ACTION_TRUNC)
@@ -140,9 +142,9 @@ static void report_failure(struct vm *vm, const struct clause_record *record,
 	const char *untagged = diag->tag ? text + strlen(diag->tag) + strlen("[] ") : text;
 	autofree char *message = xstrndup(untagged, strcspn(untagged, "\n"));
 
-	vm->printer->error(vm->printer,
-			   &(struct clause_error){ record, message, step->instruction->action,
-						   step->instruction->node->loc });
+	error_log_add(&vm->errors, vm->printer, step->instruction->node,
+		      &(struct clause_error){ record, message, step->instruction->action,
+					      .loc = step->instruction->node->loc });
 	diag_clear(diag);
 }
 
@@ -194,7 +196,7 @@ void vm_begin_ending(struct vm *vm)
 
 void vm_discard_pending(struct vm *vm)
 {
-	vm->pending.is_recording = false;
+	vm->pending.is_recording = vm->pending.is_withheld = false;
 	vm->pending.speculation = 0;
 	vm->pending.steps.count = vm->pending.values.count = 0;
 }
@@ -205,9 +207,9 @@ void vm_deliver_pending(struct vm *vm)
 	struct held_record held = { vm_current_record(vm), pending->steps.items,
 				    .step_count = pending->steps.count };
 
-	if (pending->speculation)
+	if (pending->speculation && !pending->is_withheld)
 		speculation_hold(&vm->speculations, pending->speculation, held);
-	else
+	else if (!pending->is_withheld)
 		deliver(vm, &held);
 	vm_discard_pending(vm);
 }

@@ -102,6 +102,8 @@ void vm_disassemble(const struct program *program, FILE *out)
 	bytecode_generate(&listing.code, program);
 	name_registers(&listing, program);
 	vec_each(instruction, &listing.code.instructions) {
+		if (clause == program->clauses.count)
+			break;
 		if (starts_clause)
 			fprintf(out, "clause %zu at line %d:\n", clause,
 				program->clauses.items[clause]->loc.line);

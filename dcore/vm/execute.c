@@ -80,6 +80,8 @@ static inline void aggregate(struct vm *vm, const struct instruction *instructio
 
 	if (tally)
 		aggregate_add(rows, tally, value, count);
+	else
+		rows->is_incomplete = true;
 	if (!tally || (vm->changes && !add_change(vm, instruction, value, count)))
 		vm_count_aggregation_drops(vm, vm->firing->cpu, 1);
 }
@@ -340,12 +342,24 @@ const struct instruction *vm_execute(struct vm *vm, const struct instruction *ne
 			variables_store(&vm->variables, now->node->variable, element_key(vm, now),
 					B);
 			break;
+		case DO_REQUIRE_KNOWN:
+			if (!loss_has_spared(vm, now->node->variable, element_key(vm, now)))
+				next = loss_skip_statement(vm, now);
+			break;
+		case DO_NOTE_KNOWN:
+			loss_note_assignment(vm, now->node->variable, element_key(vm, now));
+			break;
 
 		case DO_PEEK:
 			RESULT.bits = peek(A.bytes, now->c);
 			break;
 		case DO_POKE:
 			memcpy(A.bytes, &B, now->c);
+			break;
+		case DO_REQUIRE_INDEX:
+			if (A.bits >= B.bits &&
+			    !fault_raise(&vm->fault, FAULT_BAD_INDEX, A.bits, NULL))
+				return now;
 			break;
 		case DO_FIELD:
 			if (B.bits > now->c && !refuse_index(vm, now->node, B.integer))

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "dcore/aggregate/changes.h"
+#include "dcore/vm/errors.h"
+#include "dcore/vm/loss.h"
 #include "dcore/vm/memory.h"
 #include "dcore/vm/speculation.h"
 #include "dcore/vm/variables.h"
@@ -10,6 +12,7 @@
 /* What the running clause has recorded so far. */
 struct pending {
 	bool is_recording;
+	bool is_withheld;    /* one of its actions was skipped */
 	int64_t speculation; /* or 0 */
 	VEC(struct step) steps;
 	VEC(struct datum) values; /* not yet part of a step */
@@ -34,6 +37,7 @@ struct vm {
 	const int64_t *arguments;
 	const struct enabling *enabling;
 	struct fault fault;
+	struct error_log errors;
 	struct pending pending;
 	bool has_exited;
 	int exit_status;
@@ -49,6 +53,8 @@ struct vm {
 	struct vm_activity activity;
 	VEC(struct cpu_drops) aggregation_drops;
 	struct speculations speculations;
+	struct loss loss;
+	const uint32_t *entries; /* by clause: its first instruction, with or without checks */
 
 	const char *unread_tokens; /* strtok()'s, until the firing ends */
 	unsigned short random_state[3];

@@ -50,6 +50,16 @@ void speculation_end(struct speculations *speculations, int64_t id)
 	vec_push(&speculations->free_ids, id);
 }
 
+void speculations_discard(struct speculations *speculations)
+{
+	for (int64_t id = 1; id <= (int64_t)speculations->buffers.count; id++) {
+		if (!speculation_find(speculations, id))
+			continue;
+		speculation_end(speculations, id);
+		speculations->drops++;
+	}
+}
+
 void speculations_free(struct speculations *speculations)
 {
 	vec_each(buffer, &speculations->buffers)

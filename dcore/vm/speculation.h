@@ -22,4 +22,6 @@ struct speculation *speculation_find(struct speculations *speculations, int64_t 
 /* Keeps a copy, or counts a drop. */
 void speculation_hold(struct speculations *speculations, int64_t id, struct held_record record);
 void speculation_end(struct speculations *speculations, int64_t id);
+/* Ends every one, and counts those that were active as drops. */
+void speculations_discard(struct speculations *speculations);
 void speculations_free(struct speculations *speculations);

@@ -139,25 +139,28 @@ static int64_t element_cost(const struct home *home, size_t key_size)
 	return (int64_t)(home->size + key_size) ?: 1;
 }
 
-/* Where one variable's elements are, for the current thread. */
+/* Where one variable's elements are, for one thread. */
 struct shelf {
 	const struct home *home;
 	struct thread *thread;
 	struct table *table; /* NULL if the thread has no variables */
 };
 
+static struct shelf shelf_of(const struct variables *variables, const struct variable *variable,
+			     struct thread *thread)
+{
+	const struct home *home = &variables->code->homes[variable->index];
+
+	if (variable->scope != SCOPE_THREAD)
+		return (struct shelf){ home, .table = &variables->global_tables[home->index] };
+	return (struct shelf){ home, thread,
+			       thread ? &tables_of(variables, thread)[home->index] : NULL };
+}
+
 static struct shelf find_shelf(struct variables *variables, const struct variable *variable)
 {
-	struct shelf shelf = { .home = &variables->code->homes[variable->index] };
-
-	if (variable->scope != SCOPE_THREAD) {
-		shelf.table = &variables->global_tables[shelf.home->index];
-		return shelf;
-	}
-	shelf.thread = variables_thread(variables);
-	if (shelf.thread)
-		shelf.table = &tables_of(variables, shelf.thread)[shelf.home->index];
-	return shelf;
+	return shelf_of(variables, variable,
+			variable->scope == SCOPE_THREAD ? variables_thread(variables) : NULL);
 }
 
 static uint8_t *find_present(struct shelf shelf, struct key key)
@@ -222,6 +225,72 @@ void variables_free_deleted(struct variables *variables)
 			table_remove(element->table, element->bytes);
 	}
 	variables->deleted.count = 0;
+}
+
+bool variables_hold(const struct variables *variables, const struct variable *variable,
+		    int64_t thread, struct key key)
+{
+	const struct home *home = &variables->code->homes[variable->index];
+	struct thread *owner = thread_with_id(variables, thread);
+
+	if (home->kind == HOME_SELF)
+		return owner && owner->slots[home->index];
+	return find_present(shelf_of(variables, variable, owner), key);
+}
+
+static size_t discard_slot(struct variables *variables, const struct variable *variable,
+			   struct thread *thread)
+{
+	uint32_t slot = variables->code->homes[variable->index].index;
+
+	if (!thread || !thread->slots[slot])
+		return 0;
+	thread->slots[slot] = 0;
+	variables_charge(variables, thread, -(int64_t)variable->type->size);
+	return 1;
+}
+
+static size_t discard_elements(struct variables *variables, struct shelf shelf)
+{
+	size_t count = 0;
+	uint8_t *bytes;
+
+	if (!shelf.table)
+		return 0;
+	/* A table that was once large would be slow to go through at each firing. */
+	if (!shelf.table->count)
+		table_free(shelf.table);
+	table_each(bytes, shelf.table) {
+		struct key key;
+
+		key.bytes = table_key(shelf.table, bytes, &key.size);
+		count += state_of(shelf.table, bytes)->is_present;
+		delete_element(variables, shelf, key);
+	}
+	return count;
+}
+
+static size_t discard_in(struct variables *variables, const struct variable *variable,
+			 struct thread *thread)
+{
+	if (variables->code->homes[variable->index].kind == HOME_SELF)
+		return discard_slot(variables, variable, thread);
+	return discard_elements(variables, shelf_of(variables, variable, thread));
+}
+
+size_t variables_discard(struct variables *variables, const struct variable *variable,
+			 enum whose whose)
+{
+	struct thread *thread;
+	size_t count = 0;
+
+	if (variable->scope != SCOPE_THREAD)
+		return discard_in(variables, variable, NULL);
+	if (whose == CURRENT_THREAD)
+		return discard_in(variables, variable, variables_thread(variables));
+	table_each(thread, &variables->threads)
+		count += discard_in(variables, variable, thread);
+	return count;
 }
 
 static bool is_zero(const struct type *type, const struct home *home, union word value)

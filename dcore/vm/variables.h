@@ -116,5 +116,17 @@ uint8_t *variables_make(struct variables *variables, const struct variable *vari
 			struct key key);
 void variables_store(struct variables *variables, const struct variable *variable, struct key key,
 		     union word value);
+/* Whether the element is there. `thread` is ignored for a global array. */
+bool variables_hold(const struct variables *variables, const struct variable *variable,
+		    int64_t thread, struct key key);
+
+enum whose {
+	CURRENT_THREAD,
+	EVERY_THREAD
+};
+
+/* Deletes all of a variable's elements, and returns how many there were. */
+size_t variables_discard(struct variables *variables, const struct variable *variable,
+			 enum whose whose);
 /* Copies a value into the bytes of a variable. */
 void value_store(const struct type *type, uint8_t *bytes, union word value);

@@ -30,6 +30,8 @@ struct vm *vm_create(const struct program *program, struct host *host, struct pr
 	memory_init(&vm->memory, &vm->code, host, &vm->fault, vm->options->scratchsize);
 	vm->aggregation_room = vm->options->aggsize;
 	vm->aggregates = create_aggregates(vm);
+	vm->entries = vm->code.entries.items;
+	loss_init(vm);
 	arc4random_buf(vm->random_state, sizeof(vm->random_state));
 	return vm;
 }
@@ -46,6 +48,8 @@ void vm_free(struct vm *vm)
 	vec_free(&vm->pending.values);
 	record_queue_clear(&vm->ring);
 	speculations_free(&vm->speculations);
+	loss_free(&vm->loss);
+	error_log_free(&vm->errors);
 	memory_free(&vm->memory);
 	variables_free(&vm->variables);
 	bytecode_free(&vm->code);
@@ -100,8 +104,9 @@ __attribute__((cold, noinline)) static void handle_fault(struct vm *vm,
 	if (vm->fault.kind == FAULT_NONE)
 		return;
 	describe_fault(&message, &vm->fault);
-	vm->printer->error(vm->printer, &(struct clause_error){ &record, strbuf_text(&message),
-								failed->action, loc });
+	error_log_add(&vm->errors, vm->printer, failed->node,
+		      &(struct clause_error){ &record, strbuf_text(&message), failed->action,
+					      .loc = loc });
 	if (vm->error_probe && vm->probe->id != PROBE_ERROR)
 		run_clauses(vm, vm->error_probe, arguments);
 }
@@ -122,7 +127,7 @@ static ALWAYS_INLINE void run_clauses(struct vm *vm, const struct enabled_probe 
 		vm->arguments = arguments;
 		vm->enabling = enabling;
 
-		uint32_t entry = vm->code.entries.items[enabling->clause->index];
+		uint32_t entry = vm->entries[enabling->clause->index];
 		const struct instruction *failed =
 			vm_execute(vm, &vm->code.instructions.items[entry]);
 
@@ -144,7 +149,11 @@ void vm_fire(struct vm *vm, const struct firing *firing)
 		vm->code.registers.items[i].bits = 0;
 	vec_each(local, &vm->code.locals)
 		memset(local->bytes, 0, local->size);
+	if (vm->loss.has_happened)
+		loss_begin_firing(vm);
 	run_clauses(vm, firing->probe, firing->slots);
+	if (vm->loss.has_happened)
+		loss_end_firing(vm);
 	if (vm->variables.deleted.count)
 		variables_free_deleted(&vm->variables);
 	memory_end_firing(&vm->memory);
@@ -161,11 +170,15 @@ bool vm_has_exited(const struct vm *vm, int *status)
 void vm_forget_thread(struct vm *vm, int32_t tid)
 {
 	variables_forget_thread(&vm->variables, tid);
+	if (vm->loss.has_happened)
+		loss_move_thread(vm, tid, 0);
 }
 
 void vm_renumber_thread(struct vm *vm, int32_t old_tid, int32_t new_tid)
 {
 	variables_renumber_thread(&vm->variables, old_tid, new_tid);
+	if (vm->loss.has_happened && old_tid != new_tid)
+		loss_move_thread(vm, old_tid, new_tid);
 }
 
 void vm_count_aggregation_drops(struct vm *vm, int32_t cpu, uint64_t count)
@@ -198,7 +211,12 @@ void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
 
 	if (vm->changes)
 		vm->changes->gains[index].has_rough_totals = true;
-	if (!aggregate_add_many(&vm->aggregates[index], vm->key, size, value, (int64_t)count) ||
+
+	bool fits =
+		aggregate_add_many(&vm->aggregates[index], vm->key, size, value, (int64_t)count);
+
+	vm->aggregates[index].is_incomplete |= !fits;
+	if (!fits ||
 	    (vm->changes && !changes_add(vm->changes, index, vm->key, size, value, (int64_t)count)))
 		vm_count_aggregation_drops(vm, -1, count);
 }
@@ -259,9 +277,14 @@ static void report(struct vm *vm, enum drop_kind kind, int cpu, uint64_t *count,
 
 void vm_report_drops(struct vm *vm)
 {
+	error_log_report(&vm->errors, vm->printer);
 	vec_each(drops, &vm->aggregation_drops)
 		report(vm, DROP_AGGREGATION, drops->cpu, &drops->count, NULL);
 	report(vm, DROP_DYNAMIC_VARIABLE, -1, &vm->variables.drops, NULL);
+	report(vm, DROP_DYNAMIC_VARIABLE, -1, &vm->loss.discards,
+	       "discarded, since lost firings could have changed them");
+	report(vm, DROP_STATEMENT, -1, &vm->loss.skips,
+	       "they read a variable that lost firings could have changed");
 	report(vm, DROP_SPECULATIVE, -1, &vm->speculations.drops, NULL);
 	report(vm, DROP_SPECULATION_UNAVAILABLE, -1, &vm->speculations.failures,
 	       "no speculative buffer available");

@@ -25,6 +25,14 @@ void vm_forget_thread(struct vm *vm, int32_t tid);
 void vm_renumber_thread(struct vm *vm, int32_t old_tid, int32_t new_tid);
 
 /*
+ * Until the next call, firings of these probes may be missing; see loss.h. `probes` has an element
+ * for each enabled probe, or is NULL once no more are being lost.
+ */
+void vm_set_gap(struct vm *vm, const bool *probes);
+/* Some firings are missing, though nobody can say where. */
+void vm_note_missed_firings(struct vm *vm);
+
+/*
  * Adds `count` events that were aggregated elsewhere. `value` is their total for sum and avg,
  * their extreme for min and max, and any value in their bucket for a distribution.
  */
@@ -48,7 +56,7 @@ struct vm_activity {
 /* Since the last call. */
 struct vm_activity vm_take_activity(struct vm *vm);
 
-/* Reports the drops of variables, aggregations and speculations since the last call. */
+/* Reports the VM's own drops since the last call, and the errors that it has held back. */
 void vm_report_drops(struct vm *vm);
 /* Before END: prints what bufpolicy=ring has kept. */
 void vm_begin_ending(struct vm *vm);

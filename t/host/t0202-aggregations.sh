@@ -72,7 +72,7 @@ expect_message 'normalizing by 0 is a fault' 'divide-by-zero'
 
 run -x aggsize=200 -qn 'BEGIN { @[1] = count(); @[2] = count(); @[3] = count(); @[1] = count();
 	trunc(@, 1); } BEGIN { @[4] = count(); exit(0); }'
-expect_output 'aggsize bounds the rows, and trunc makes room' $'4 1\n1 2'
+expect_output 'aggsize bounds the rows, and trunc makes room' $'4 1\n1 2\n# @ is incomplete: firings were lost'
 expect_message 'a row past aggsize is counted' ': 1 aggregation drop on CPU [0-9]+$'
 
 run -x agghist -qn 'BEGIN { @["a"] = sum(1); @["b"] = sum(3); exit(0); }'

@@ -55,4 +55,13 @@ check 'exit() lets its clause finish, and then only END runs' \
 run -qn $'BEGIN { exit(0); }\nEND { trace(xlate<bufinfo_t>((struct __io_buffer *)arg0).b_resid); }'
 expect_message "a fault inside the library has the script's line" 'invalid address .* at -n:2$'
 
+run -qn 'int a[4]; BEGIN { i = 1L << 62; a[i + 2] = 1; } BEGIN { trace(a[2]); exit(0); }'
+expect_output 'an index does not wrap round' 0
+expect_message 'and is named as it is' 'index out of bounds \(4611686018427387906\)'
+
+run -qn 'int z, n; tick-1ms /n++ < 500/ { trace(1 / z); } ERROR { @ = count(); } tick-1ms /n == 500/ { exit(0); }'
+expect_output 'ERROR fires for every fault' 500
+check 'though only the first at a place are shown, and the rest are counted' \
+	awk '$3 == "more," { more += $2; next } /divide-by-zero/ { shown++ } END { exit shown != 20 || more != 480 }' stderr
+
 done_testing

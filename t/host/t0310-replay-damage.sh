@@ -6,7 +6,7 @@ count='sdt:::sys_enter { @[cpu] = count(); }'
 
 # failed_after OUTPUT PATTERN
 failed_after() {
-	diff -u <(squeeze <<< "$1") <(squeeze < stdout) && failed_with 1 "$2"
+	diff -u <(squeeze <<< "$1"$'\n# @ is incomplete: firings were lost') <(squeeze < stdout) && failed_with 1 "$2"
 }
 
 # overwrite FILE OFFSET BYTES

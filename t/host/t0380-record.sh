@@ -134,8 +134,8 @@ check 'a corrupt block is named' failed_with 1 'cannot read the block at byte [0
 # The version follows this word.
 offset=$(grep -abo dtracefs "$files" | head -n 1 | cut -d: -f1)
 cp "$files" later.dat
-printf '\2' | dd of=later.dat bs=1 seek=$((offset + 9)) conv=notrunc status=none
+printf '\143' | dd of=later.dat bs=1 seek=$((offset + 9)) conv=notrunc status=none
 run --replay later.dat -n BEGIN
-expect_error 'a later version is refused' 'version 2 recording, from a later dtracefs'
+expect_error 'a later version is refused' 'version 99 recording, from a later dtracefs'
 
 done_testing

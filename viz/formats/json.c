@@ -177,6 +177,8 @@ static void print_column(struct json_printer *json, const struct aggregation_sna
 		strbuf_printf(out, ",\"timestamp\":%" PRIu64, json->record.timestamp);
 	add_string(out, ",\"name\":", column->aggregation->name);
 	add_string(out, ",\"function\":", aggregating_function_name(column->aggregation->function));
+	if (column->is_incomplete)
+		strbuf_puts(out, ",\"incomplete\":true");
 	strbuf_puts(out, ",\"key_names\":[");
 	for (size_t i = 0; i < snapshot->key_count; i++)
 		add_string(out, i ? "," : "", column->aggregation->key_names[i]);
@@ -304,6 +306,8 @@ static void print_error(struct printer *printer, const struct clause_error *erro
 	add_string(out, ",\"message\":", error->message);
 	add_string(out, ",\"file\":", error->loc.file);
 	strbuf_printf(out, ",\"line\":%d,\"action\":%u", error->loc.line, error->action);
+	if (error->repeats)
+		strbuf_printf(out, ",\"count\":%" PRIu64, error->repeats);
 	end_line(json);
 	json->wrapper.next->error(json->wrapper.next, error);
 }
@@ -315,6 +319,7 @@ static void print_drops(struct printer *printer, enum drop_kind kind, int cpu, u
 		[DROP_RECORD] = "record",
 		[DROP_AGGREGATION] = "aggregation",
 		[DROP_DYNAMIC_VARIABLE] = "variable",
+		[DROP_STATEMENT] = "statement",
 		[DROP_SPECULATIVE] = "speculative",
 		[DROP_SPECULATION_UNAVAILABLE] = "speculation",
 	};

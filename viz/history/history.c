@@ -236,8 +236,8 @@ static void add_gains(struct history *history, struct series *series, const stru
 	bool is_distribution = aggregation_is_distribution(series->aggregation);
 	const struct tally *gained;
 
-	series->column =
-		(struct snapshot_column){ series->aggregation, gains->histogram, gains->divisor };
+	series->column = (struct snapshot_column){ series->aggregation, gains->histogram,
+						   .divisor = gains->divisor };
 	series->has_rough_sums = gains->has_rough_totals;
 	table_each(gained, &gains->rows.rows) {
 		struct row *row = find_row(history, series, labels);

@@ -149,7 +149,7 @@ int additions_open(struct additions *additions, const struct dat_file *file,
 				 "%s is a version %" PRIu32 " recording, from a later dtracefs; "
 				 "this one reads up to version %d",
 				 file->input->name, version, ADDITIONS_VERSION);
-	*additions = (struct additions){ file, file->input, dat_file_offset(file, &cursor),
+	*additions = (struct additions){ file, file->input, dat_file_offset(file, &cursor), version,
 					 .damage = &capture->damage };
 
 	bool is_whole = additions_next(additions, &walk, ADDITION_STREAMS) &&

@@ -18,6 +18,7 @@ struct additions {
 	const struct dat_file *file;
 	const struct input_file *input;
 	uint64_t start; /* of the first block */
+	uint32_t version;
 	struct span setup;
 	VEC(struct stream_id) streams;
 	struct diag *damage; /* that is in no block */

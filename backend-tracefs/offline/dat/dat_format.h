@@ -34,7 +34,7 @@ enum {
 #define ADDITIONS_MAGIC "dtracefs"
 
 enum {
-	ADDITIONS_VERSION = 1,
+	ADDITIONS_VERSION = 2,
 	ADDITION_SECTION = 0xd7f5,
 	ADDITION_HEADER_SIZE = SECTION_HEADER_SIZE + 12, /* with its kind, a check and its size */
 	LARGEST_ADDITION = 1 << 28,

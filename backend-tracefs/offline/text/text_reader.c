@@ -18,12 +18,14 @@ enum {
 	LINES_SHOWN = 5,
 	PROGRESS_STEP = 1024, /* lines */
 	COLUMNS_SHOWN = 120,
+	FAR_FEWER = 8,	       /* times */
 	ROUNDING_ERROR = 2000, /* nanoseconds, between a time and the sum of two others */
 };
 
 struct text_stream {
 	size_t index;
 	uint64_t last_time;
+	uint64_t event_count; /* from the first pass */
 };
 
 struct converter {
@@ -93,6 +95,7 @@ static bool add_event(struct converter *converter, const struct line_context *co
 		return false;
 	if (!converter->spill) {
 		learn(converter, context);
+		stream->event_count++;
 		return true;
 	}
 	if (!text_formats_encode(&converter->formats, &converter->event, context, record))
@@ -311,6 +314,22 @@ static int report(struct converter *converter)
 	return 0;
 }
 
+/*
+ * The header does not say whose events were overwritten. Only a full buffer loses any, and all have
+ * one size, so it cannot be a CPU that has far fewer than the busiest.
+ */
+static void mark_overwritten(struct converter *converter)
+{
+	const struct text_stream *stream;
+	uint64_t most = 0;
+
+	table_each(stream, &converter->streams)
+		most = MAX(most, stream->event_count);
+	table_each(stream, &converter->streams)
+		if (converter->overwritten && stream->event_count >= most / FAR_FEWER)
+			spill_add_loss(converter->spill, stream->index, 0, converter->diag);
+}
+
 static int convert(struct converter *converter)
 {
 	struct capture_file *capture = converter->capture;
@@ -321,8 +340,10 @@ static int convert(struct converter *converter)
 	text_formats_publish(&converter->formats, &capture->catalog, &capture->arena);
 	converter->spill = spill_create(converter->stream_ids.items, converter->stream_ids.count,
 					converter->diag);
-	if (!converter->spill || read_lines(converter) < 0 ||
-	    spill_finish(converter->spill, converter->diag) < 0)
+	if (!converter->spill)
+		return -1;
+	mark_overwritten(converter);
+	if (read_lines(converter) < 0 || spill_finish(converter->spill, converter->diag) < 0)
 		return -1;
 	text_symbols_finish(&converter->formats.symbols);
 	if (kallsyms->length) {

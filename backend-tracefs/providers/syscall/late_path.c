@@ -127,11 +127,18 @@ static void give_up_waiting(void *context, struct run *run, uint64_t now)
 		release(paths, run, held);
 }
 
+/* The thread's next records may be among those that are lost. */
+static void release_all(struct sink *sink, struct run *run, struct firing_loss loss)
+{
+	if (loss.kind == LOSS_GAP)
+		give_up_waiting(CONTAINER_OF(sink, struct late_paths, sink), run, UINT64_MAX);
+}
+
 struct late_paths *late_paths_create(struct plan *plan)
 {
 	struct late_paths *paths = arena_new(&plan->arena, struct late_paths);
 
-	*paths = (struct late_paths){ { .fire = queue_behind },
+	*paths = (struct late_paths){ { .fire = queue_behind, .lose = release_all },
 				      plan,
 				      .held = plan_table(plan, sizeof(struct held_firing)) };
 	vec_push(&plan->timers, (struct timer){ give_up_waiting, paths });

@@ -337,7 +337,7 @@ struct kernel_provider *syscall_provider_create(struct provider_context *context
 						   syscall_plan,
 						   bind,
 						   free_provider,
-						   syscall_plan_bindings };
+						   .plan_bindings = syscall_plan_bindings };
 	syscalls->context = context;
 	return &syscalls->base;
 }

@@ -78,6 +78,8 @@ struct bytecode {
 	struct arena arena;
 	VEC(struct instruction) instructions;
 	VEC(uint32_t) entries; /* each clause's first instruction */
+	/* Of a second copy, for after a loss. There is none without dynamic variables. */
+	VEC(uint32_t) checked_entries;
 	VEC(union word) registers;
 	VEC(struct pointer_constant) pointers;
 	VEC(uint32_t) lists; /* a list has one register for each of its node's keys or arguments */

@@ -126,6 +126,15 @@ void generate_jump_if(struct generator *generator, const struct ir *condition, b
 		  jumps);
 }
 
+void generate_test(struct generator *generator, const struct ir *condition, struct jumps *jumps)
+{
+	bool was_testing = generator->is_testing;
+
+	generator->is_testing = true;
+	generate_jump_if(generator, condition, false, jumps);
+	generator->is_testing = was_testing;
+}
+
 static uint32_t generate_truth(struct generator *generator, const struct ir *node)
 {
 	uint32_t result = emit(generator, DO_MOVE, node, generator->zero, 0, 0);
@@ -153,10 +162,11 @@ static uint32_t generate_unary(struct generator *generator, const struct ir *nod
 static void generate_arm(struct generator *generator, const struct ir *choice, size_t arm,
 			 uint32_t result)
 {
-	uint32_t value = generate_value(generator, choice->operands[arm]);
-
-	if (choice->type->kind != TYPE_VOID)
-		emit_move(generator, choice, result, value);
+	if (choice->type->kind == TYPE_VOID)
+		generate_statement(generator, choice->operands[arm]);
+	else
+		emit_move(generator, choice, result,
+			  generate_value(generator, choice->operands[arm]));
 }
 
 static uint32_t generate_choice(struct generator *generator, const struct ir *node)
@@ -164,7 +174,10 @@ static uint32_t generate_choice(struct generator *generator, const struct ir *no
 	uint32_t result = new_constant(generator, 0);
 	struct jumps otherwise = { 0 }, done = { 0 };
 
-	generate_jump_if(generator, node->operands[0], false, &otherwise);
+	if (node->type->kind == TYPE_VOID)
+		generate_test(generator, node->operands[0], &otherwise);
+	else
+		generate_jump_if(generator, node->operands[0], false, &otherwise);
 	generate_arm(generator, node, 1, result);
 	emit_jump(generator, DO_JUMP, node, (struct operands){ 0 }, &done);
 	land_jumps(generator, otherwise);
@@ -212,7 +225,7 @@ uint32_t generate_value(struct generator *generator, const struct ir *node)
 	case IR_ASSIGN:
 		return generate_assignment(generator, node);
 	case IR_UPDATE:
-		return generate_update(generator, node);
+		return generate_update(generator, node, true);
 	case IR_COMPOSE:
 		return generate_composition(generator, node);
 	case IR_CONVERT:
@@ -244,4 +257,15 @@ uint32_t generate_value(struct generator *generator, const struct ir *node)
 		break;
 	}
 	return generator->zero;
+}
+
+void generate_statement(struct generator *generator, const struct ir *node)
+{
+	if (node->kind == IR_SEQUENCE)
+		for (size_t i = 0; i < node->operand_count; i++)
+			generate_statement(generator, node->operands[i]);
+	else if (node->kind == IR_UPDATE)
+		generate_update(generator, node, false);
+	else
+		generate_value(generator, node);
 }

@@ -96,7 +96,7 @@ static struct home find_home(struct generator *generator, const struct variable 
 		return is_self ? (struct home){ HOME_SELF, .index = code->self_slots++ }
 			       : (struct home){ HOME_REGISTER,
 						.index = new_constant(generator, 0) };
-	if (is_self || variable->key_count) {
+	if (variable_is_dynamic(variable)) {
 		home.kind = HOME_TABLE;
 		home.index = is_self ? code->self_tables++ : code->global_tables++;
 	}
@@ -118,24 +118,25 @@ static bool only_speculates(const struct ir *body)
 	       body->operands[0]->action == ACTION_SPECULATE;
 }
 
-static void generate_clause(struct generator *generator, const struct clause *clause)
+/* Returns its first instruction. */
+static uint32_t generate_clause(struct generator *generator, const struct clause *clause)
 {
-	struct bytecode *code = generator->code;
+	uint32_t entry = generator->code->instructions.count;
 	const struct ir *body = clause->body;
 	struct jumps skip = { 0 };
 
-	vec_push(&code->entries, code->instructions.count);
 	generator->action = 0;
 	if (clause->predicate)
-		generate_jump_if(generator, clause->predicate, false, &skip);
+		generate_test(generator, clause->predicate, &skip);
 	for (size_t i = 0; i < body->operand_count; i++) {
 		generator->action++;
-		generate_value(generator, body->operands[i]);
+		generate_statement(generator, body->operands[i]);
 	}
 	if (!body->operand_count || only_speculates(body))
 		emit(generator, DO_DEFAULT_ACTION, body, 0, 0, 0);
 	land_jumps(generator, skip);
 	emit(generator, DO_END, body, 0, 0, 0);
+	return entry;
 }
 
 void bytecode_generate(struct bytecode *code, const struct program *program)
@@ -151,13 +152,18 @@ void bytecode_generate(struct bytecode *code, const struct program *program)
 	generator.zero = new_constant(&generator, 0);
 	vec_push(&code->lists, generator.zero); /* so that even an empty list has an address */
 	vec_each(clause, &program->clauses)
-		generate_clause(&generator, *clause);
+		vec_push(&code->entries, generate_clause(&generator, *clause));
+	generator.checks_losses = code->self_slots || code->self_tables || code->global_tables;
+	if (generator.checks_losses)
+		vec_each(clause, &program->clauses)
+			vec_push(&code->checked_entries, generate_clause(&generator, *clause));
 }
 
 void bytecode_free(struct bytecode *code)
 {
 	vec_free(&code->instructions);
 	vec_free(&code->entries);
+	vec_free(&code->checked_entries);
 	vec_free(&code->registers);
 	vec_free(&code->pointers);
 	vec_free(&code->lists);

@@ -9,7 +9,9 @@ struct generator {
 	struct prepass prepass;
 	const struct options *options;
 	uint32_t action;
-	uint32_t zero; /* the constant, which also stands for no value */
+	uint32_t zero;	    /* the constant, which also stands for no value */
+	bool checks_losses; /* see dcore/vm/loss.h */
+	bool is_testing;    /* in a predicate, or in the condition of an if */
 };
 
 /* generate.c */
@@ -29,6 +31,8 @@ size_t largest_size(const struct generator *generator, const struct type *type);
 
 /* expression.c */
 uint32_t generate_value(struct generator *generator, const struct ir *node);
+/* For its effects alone. */
+void generate_statement(struct generator *generator, const struct ir *node);
 uint32_t generate_arithmetic(struct generator *generator, const struct ir *node,
 			     const struct type *type, uint32_t left, uint32_t right);
 /* Jumps that are yet to be given their target. Zeroed, there are none. */
@@ -38,6 +42,8 @@ struct jumps {
 
 void generate_jump_if(struct generator *generator, const struct ir *condition, bool truth,
 		      struct jumps *jumps);
+/* Jumps if a predicate or the condition of an if is false. */
+void generate_test(struct generator *generator, const struct ir *condition, struct jumps *jumps);
 void land_jumps(struct generator *generator, struct jumps jumps);
 
 /* firing.c */
@@ -66,7 +72,7 @@ uint32_t generate_read(struct generator *generator, const struct ir *node);
 uint32_t generate_bytes(struct generator *generator, const struct ir *node);
 uint32_t generate_address(struct generator *generator, const struct ir *place);
 uint32_t generate_assignment(struct generator *generator, const struct ir *node);
-uint32_t generate_update(struct generator *generator, const struct ir *node);
+uint32_t generate_update(struct generator *generator, const struct ir *node, bool value_is_used);
 uint32_t generate_composition(struct generator *generator, const struct ir *node);
 
 /* action.c */

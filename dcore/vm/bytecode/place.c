@@ -5,7 +5,7 @@
 struct place {
 	const struct ir *node;
 	const struct home *home; /* if it is a whole variable */
-	uint32_t keys;		 /* of a variable in a table */
+	uint32_t keys;		 /* of a variable in a table, or of the one that it is part of */
 	uint32_t bytes;		 /* otherwise, where it has any */
 };
 
@@ -24,23 +24,52 @@ static bool is_place(const struct ir *node)
 	return node->kind == IR_VARIABLE || node->kind == IR_LOAD || node->kind == IR_FIELD;
 }
 
-static uint32_t find_bytes(struct generator *generator, const struct ir *node, bool to_write)
+/* DO_REQUIRE_KNOWN or DO_NOTE_KNOWN, if the place is in a variable that a loss can make unknown. */
+static void emit_check(struct generator *generator, enum opcode opcode, struct place place)
 {
-	if (!is_place(node))
-		return generate_value(generator, node);
-	return bytes_of(generator, find_place(generator, node, to_write), to_write);
+	const struct ir *whole = ir_whole(place.node);
+
+	if (generator->checks_losses && whole->kind == IR_VARIABLE &&
+	    (variable_is_dynamic(whole->variable) || whole->variable->scope == SCOPE_CLAUSE))
+		emit(generator, opcode, whole, place.keys, 0, 0);
+}
+
+static struct place require_known(struct generator *generator, struct place place)
+{
+	if (!generator->is_testing)
+		emit_check(generator, DO_REQUIRE_KNOWN, place);
+	return place;
 }
 
 uint32_t generate_bytes(struct generator *generator, const struct ir *node)
 {
-	return find_bytes(generator, node, false);
+	if (!is_place(node))
+		return generate_value(generator, node);
+	return bytes_of(generator, require_known(generator, find_place(generator, node, false)),
+			false);
+}
+
+/* An index that is far out of bounds could wrap round to a small offset. */
+static uint32_t generate_offset(struct generator *generator, const struct ir *field)
+{
+	const struct ir *offset = field->operands[1];
+
+	if (offset->kind != IR_BINARY || offset->op != OP_MULTIPLY || field->type->size < 2)
+		return generate_value(generator, offset);
+
+	uint32_t index = generate_value(generator, offset->operands[0]);
+
+	emit(generator, DO_REQUIRE_INDEX, field, index,
+	     new_constant(generator, field->operands[0]->type->length), 0);
+	return emit(generator, DO_MULTIPLY, field, index,
+		    generate_value(generator, offset->operands[1]), 0);
 }
 
 /* Steps from the start of a struct or an array to its field. It serves addresses as well. */
 static uint32_t emit_field(struct generator *generator, const struct ir *node, uint32_t start)
 {
 	uint64_t whole = node->operands[0]->type->size, size = ir_place_size(node);
-	uint32_t offset = generate_value(generator, node->operands[1]);
+	uint32_t offset = generate_offset(generator, node);
 
 	if (size > whole) /* no offset is in bounds */
 		return emit(generator, DO_FIELD, node, start, new_constant(generator, -1), 0);
@@ -58,17 +87,27 @@ static struct place find_variable(struct generator *generator, const struct ir *
 	return place;
 }
 
+static struct place find_field(struct generator *generator, const struct ir *node, bool to_write)
+{
+	const struct ir *parent = node->operands[0];
+	struct place outer =
+		is_place(parent)
+			? find_place(generator, parent, to_write)
+			: (struct place){ parent, .bytes = generate_value(generator, parent) };
+
+	return (struct place){ node, .keys = outer.keys,
+			       .bytes = emit_field(generator, node,
+						   bytes_of(generator, outer, to_write)) };
+}
+
 static struct place find_place(struct generator *generator, const struct ir *node, bool to_write)
 {
 	struct place place = { .node = node };
 
 	if (node->kind == IR_VARIABLE)
 		return find_variable(generator, node);
-	if (node->kind == IR_FIELD) {
-		place.bytes = emit_field(generator, node,
-					 find_bytes(generator, node->operands[0], to_write));
-		return place;
-	}
+	if (node->kind == IR_FIELD)
+		return find_field(generator, node, to_write);
 
 	uint32_t address = generate_value(generator, node->operands[0]);
 
@@ -205,7 +244,7 @@ uint32_t generate_read(struct generator *generator, const struct ir *node)
 {
 	if (node->type->kind == TYPE_STRING && node->kind != IR_VARIABLE)
 		return generate_inline_text(generator, node);
-	return load(generator, find_place(generator, node, false));
+	return load(generator, require_known(generator, find_place(generator, node, false)));
 }
 
 uint32_t generate_address(struct generator *generator, const struct ir *place)
@@ -219,22 +258,26 @@ uint32_t generate_address(struct generator *generator, const struct ir *place)
 		return emit(generator, DO_EXPOSE, place, generate_value(generator, place), false,
 			    place->type->size);
 
-	const struct home *home = &generator->code->homes[place->variable->index];
+	struct place variable = require_known(generator, find_variable(generator, place));
 
-	if (home->kind == HOME_FIXED)
-		return new_constant(generator, home->address);
-	return emit(generator, DO_EXPOSE, place, find_bytes(generator, place, true), true,
+	if (variable.home->kind == HOME_FIXED)
+		return new_constant(generator, variable.home->address);
+	return emit(generator, DO_EXPOSE, place, bytes_of(generator, variable, true), true,
 		    place->type->size);
 }
 
 uint32_t generate_assignment(struct generator *generator, const struct ir *node)
 {
 	uint32_t value = generate_value(generator, node->operands[1]);
+	struct place place = find_place(generator, node->operands[0], true);
 
-	return store(generator, find_place(generator, node->operands[0], true), value);
+	value = store(generator, place, value);
+	emit_check(generator, DO_NOTE_KNOWN, place);
+	return value;
 }
 
-uint32_t generate_update(struct generator *generator, const struct ir *node)
+/* An unknown variable stays unknown, but tests see it count up from 0. */
+uint32_t generate_update(struct generator *generator, const struct ir *node, bool value_is_used)
 {
 	const struct type *type = node->operands[0]->type, *working = node->operands[1]->type;
 	struct place place = find_place(generator, node->operands[0], true);
@@ -244,6 +287,8 @@ uint32_t generate_update(struct generator *generator, const struct ir *node)
 	uint32_t new = generate_arithmetic(generator, node, working, left, right);
 
 	new = store(generator, place, emit_extension(generator, node, new, type, 8 * type->size));
+	if (value_is_used)
+		require_known(generator, place);
 	return node->gives_old_value ? old : new;
 }
 

@@ -1,0 +1,177 @@
+#include "dcore/probe/builtin.h"
+#include "dcore/vm/machine.h"
+
+void loss_init(struct vm *vm)
+{
+	struct loss *loss = &vm->loss;
+
+	loss->at_risk = effects_create(vm->program);
+	loss->unknown_locals = xcalloc(vm->program->variables.count, sizeof(bool));
+	known_init(&loss->known, &vm->variables, vm->program);
+}
+
+void loss_free(struct loss *loss)
+{
+	effects_free(&loss->at_risk);
+	free(loss->unknown_locals);
+	known_free(&loss->known);
+}
+
+/* `probes` may be NULL, for all that can be lost. */
+static struct effects effects_of_probes(const struct program *program, const bool *probes)
+{
+	struct effects effects = effects_create(program);
+	autofree bool *is_added = xcalloc(program->clauses.count, sizeof(bool));
+
+	vec_each(probe, &program->probes) {
+		if (probes ? !probes[(*probe)->index] : probe_is_builtin((*probe)->probe))
+			continue;
+		vec_each(enabling, &(*probe)->enablings) {
+			bool *was_added = &is_added[enabling->clause->index];
+
+			if (!*was_added && !enabling->kernel_sees_all) {
+				effects_add_clause(&effects, enabling->clause);
+				*was_added = true;
+			}
+		}
+	}
+	return effects;
+}
+
+static void mark_aggregations(struct vm *vm, const struct effects *effects)
+{
+	for (size_t i = 0; i < vm->program->aggregations.count; i++)
+		vm->aggregates[i].is_incomplete |= effects->aggregations[i];
+}
+
+void vm_note_missed_firings(struct vm *vm)
+{
+	struct effects effects = effects_of_probes(vm->program, NULL);
+
+	mark_aggregations(vm, &effects);
+	effects_free(&effects);
+}
+
+static bool is_at_risk(const struct loss *loss, const struct variable *variable)
+{
+	return loss->at_risk.variables[variable->index] && variable_is_dynamic(variable);
+}
+
+static void make_unknown(struct vm *vm)
+{
+	vec_each(variable, &vm->program->variables)
+		if (is_at_risk(&vm->loss, *variable))
+			known_discard(&vm->loss.known, *variable);
+}
+
+static void discard_at_risk(struct vm *vm, enum whose whose)
+{
+	struct loss *loss = &vm->loss;
+
+	vec_each(variable, &vm->program->variables)
+		if (is_at_risk(loss, *variable))
+			loss->discards += variables_discard(&vm->variables, *variable, whose);
+	variables_free_deleted(&vm->variables);
+	if (loss->at_risk.speculates)
+		speculations_discard(&vm->speculations);
+	mark_aggregations(vm, &loss->at_risk);
+}
+
+void vm_set_gap(struct vm *vm, const bool *probes)
+{
+	struct loss *loss = &vm->loss;
+
+	make_unknown(vm);
+	effects_free(&loss->at_risk);
+	loss->is_under_way = probes;
+	loss->has_happened |= loss->is_under_way;
+	if (loss->has_happened && vm->code.checked_entries.count)
+		vm->entries = vm->code.checked_entries.items;
+	loss->at_risk =
+		probes ? effects_of_probes(vm->program, probes) : effects_create(vm->program);
+	discard_at_risk(vm, EVERY_THREAD);
+}
+
+void loss_begin_firing(struct vm *vm)
+{
+	memset(vm->loss.unknown_locals, 0, vm->program->variables.count);
+	if (vm->loss.is_under_way)
+		make_unknown(vm);
+}
+
+/* The thread may do its next thing on the CPU whose records are missing. */
+void loss_end_firing(struct vm *vm)
+{
+	if (vm->loss.is_under_way)
+		discard_at_risk(vm, CURRENT_THREAD);
+}
+
+void loss_move_thread(struct vm *vm, int32_t tid, int32_t new_tid)
+{
+	struct known *known = &vm->loss.known;
+
+	known_start_thread(known, tid);
+	vec_each(variable, &vm->program->variables)
+		if (new_tid && (*variable)->scope == SCOPE_THREAD &&
+		    known->discarded[(*variable)->index])
+			known_discard_in(known, *variable, new_tid);
+}
+
+void loss_note_assignment(struct vm *vm, const struct variable *variable, struct key key)
+{
+	if (variable->scope == SCOPE_CLAUSE)
+		vm->loss.unknown_locals[variable->index] = false;
+	else
+		known_assign(&vm->loss.known, variable, key);
+}
+
+bool loss_has_spared(struct vm *vm, const struct variable *variable, struct key key)
+{
+	return variable->scope == SCOPE_CLAUSE ? !vm->loss.unknown_locals[variable->index]
+					       : is_known(&vm->loss.known, variable, key);
+}
+
+static void skip_write(struct vm *vm, const struct variable *variable)
+{
+	struct loss *loss = &vm->loss;
+
+	if (variable->scope == SCOPE_CLAUSE)
+		loss->unknown_locals[variable->index] = true;
+	if (!variable_is_dynamic(variable))
+		return;
+	loss->discards += variables_discard(&vm->variables, variable, CURRENT_THREAD);
+	if (variable->scope == SCOPE_THREAD)
+		known_discard_in(&loss->known, variable, vm->variables.current_id);
+	else
+		known_discard(&loss->known, variable);
+}
+
+/* A this-> variable that is unknown has cost nothing until something reads it. */
+static bool outlasts_firing(const struct program *program, const struct effects *effects)
+{
+	vec_each(variable, &program->variables)
+		if (effects->variables[(*variable)->index] && (*variable)->scope != SCOPE_CLAUSE)
+			return true;
+	return effects->records || memchr(effects->aggregations, true, program->aggregations.count);
+}
+
+const struct instruction *loss_skip_statement(struct vm *vm, const struct instruction *read)
+{
+	struct effects skipped = effects_create(vm->program);
+	const struct instruction *next = read;
+
+	effects_add(&skipped, vm->enabling->clause->body->operands[read->action - 1]);
+	vec_each(variable, &vm->program->variables)
+		if (skipped.variables[(*variable)->index])
+			skip_write(vm, *variable);
+	mark_aggregations(vm, &skipped);
+	vm->loss.skips += outlasts_firing(vm->program, &skipped);
+	/* A line that lacks one of its printf()s would be a false line. */
+	vm->pending.is_withheld |= skipped.records;
+	vm->pending.is_recording |= skipped.records;
+	vm->pending.values.count = 0;
+	effects_free(&skipped);
+	while (next->action == read->action && next->opcode != DO_END)
+		next++;
+	return next;
+}

@@ -1,0 +1,1 @@
+syscall::openat:entry /pid==$target/ { printf("%s %s %Y %s %d", execname, copyinstr(arg1), walltimestamp, cwd, uid); } syscall::read:entry /pid==$target/ { self->fd=arg0+1; self->p=arg1 } syscall::read:return /self->fd/ { @[fds[self->fd-1].fi_pathname]=sum(arg0); tracemem(copyin(self->p,8),8); self->fd=0 }
