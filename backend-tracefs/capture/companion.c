@@ -2,12 +2,11 @@
 
 #include <inttypes.h>
 
-/* Of perf_tp_event(). */
-#define RECORD FETCH(FETCH_ARGUMENT, .number = 3)
+#include "backend-tracefs/capture/route.h"
 
 enum {
 	/* Each runs at every hit of every uprobe. */
-	MOST_ESCORTS = 64,
+	MOST_COMPANIONS = 64,
 	RECORD_HEADER = 16,	   /* the common fields and the address */
 	RETURN_RECORD_HEADER = 24, /* and the return address */
 	RUN_TAG = 0x6d << 24
@@ -27,6 +26,60 @@ struct companion {
 	struct held_hit **by_cpu; /* each is made at its first hit */
 };
 
+static const char *handover_obstacle(struct plan *plan, UNUSED const void *need)
+{
+	return site_obstacle(plan->system, FUNCTION(perf_tp_event), true);
+}
+
+static const char *sample_obstacle(struct plan *plan, UNUSED const void *need)
+{
+	struct system *system = plan->system;
+	const char *obstacle = site_obstacle(system, FUNCTION(perf_misc_flags), false)
+				       ?: system_lacks(system, FEATURE_BTF);
+
+	return obstacle || system_kept_register(system, KEPT_SAMPLE)
+		       ? obstacle
+		       : "no register has the sample there";
+}
+
+enum {
+	AT_HANDOVER,
+	IN_SAMPLE
+};
+
+static const struct route routes[] = {
+	[AT_HANDOVER] = { "where perf is given the record", handover_obstacle },
+	[IN_SAMPLE] = { "where perf prepares the sample", sample_obstacle },
+};
+
+static int choose_route(struct plan *plan)
+{
+	static const struct route_list choices = { "a kprobe beside a uprobe", routes,
+						   COUNT_OF(routes) };
+
+	return route_choose(plan, &choices, NULL);
+}
+
+const char *companion_obstacle(struct plan *plan)
+{
+	if (choose_route(plan) != NO_ROUTE)
+		return NULL;
+	return system_lacks(plan->system, FEATURE_KPROBE) ?: system_lacks(plan->system, FEATURE_BTF)
+							  ?: handover_obstacle(plan, NULL);
+}
+
+/* A word of the uprobe's record. */
+static const struct fetch *record_word(struct speller *speller, size_t offset)
+{
+	const struct fetch *record =
+		speller->site.function == FN_perf_misc_flags
+			? SAMPLED_RECORD(
+				  REGISTER(system_kept_register(speller->system, KEPT_SAMPLE)))
+			: FETCH(FETCH_ARGUMENT, .number = 3);
+
+	return speller_resolve(speller, AS(LOAD(record, offset), U64));
+}
+
 static uint64_t first_mark(const struct plan *plan)
 {
 	return (uint64_t)(RUN_TAG | plan->tracer_pid) << 32;
@@ -40,19 +93,23 @@ void companion_mark(struct tap *tap, size_t index)
 
 void companion_list_marks(struct speller *speller, struct strbuf *fetches)
 {
-	const struct fetch *mark =
-		speller_resolve(speller, AS(LOAD(RECORD, RECORD_HEADER), BITS(8, 0)));
-	const struct fetch *return_mark =
-		speller_resolve(speller, AS(LOAD(RECORD, RETURN_RECORD_HEADER), BITS(8, 0)));
-
-	strbuf_printf(fetches, " mark=%s rmark=%s", speller_spell(speller, mark),
-		      speller_spell(speller, return_mark));
+	strbuf_printf(fetches, " mark=%s",
+		      speller_spell(speller, record_word(speller, RECORD_HEADER)));
+	strbuf_printf(fetches, " rmark=%s",
+		      speller_spell(speller, record_word(speller, RETURN_RECORD_HEADER)));
 }
 
-static struct site site_with(const char *filter)
+/* A sample of an interrupt has no record, so the fetch of its mark would leave an old one. */
+static struct site site_with(struct plan *plan, const char *filter)
 {
-	return (struct site){ SITE_FUNCTION, .name = function_names[FN_perf_tp_event].forms[0].name,
-			      .function = FN_perf_tp_event, .filter = filter };
+	bool is_in_sample = choose_route(plan) == IN_SAMPLE;
+	enum kernel_function function = is_in_sample ? FN_perf_misc_flags : FN_perf_tp_event;
+
+	if (is_in_sample)
+		filter = arena_printf(&plan->arena, "(%s)&&!(common_flags&%d)", filter,
+				      IN_INTERRUPT);
+	return (struct site){ SITE_FUNCTION, .name = function_names[function].forms[0].name,
+			      .function = function, .filter = filter };
 }
 
 uint32_t marked_index(const struct capture *mark, const uint8_t *record)
@@ -62,17 +119,17 @@ uint32_t marked_index(const struct capture *mark, const uint8_t *record)
 
 struct site companion_site(const struct tap *tap)
 {
-	return site_with(arena_printf(&tap->plan->arena, "%s==%#" PRIx64,
+	return site_with(tap->plan,
+			 arena_printf(&tap->plan->arena, "%s==%#" PRIx64,
 				      tap->program->is_return ? "rmark" : "mark", tap->mark_value));
 }
 
 const struct fetch *companion_relay(struct tap *tap, const struct fetch *fetch)
 {
 	size_t header = tap->program->is_return ? RETURN_RECORD_HEADER : RECORD_HEADER;
+	struct speller speller = plan_speller(tap->plan, companion_site(tap));
 
-	return fetch_keep(
-		&tap->plan->arena,
-		AS(LOAD(RECORD, header + tap_fetch(tap, AS(fetch, U64))->bytes_before), U64));
+	return record_word(&speller, header + tap_fetch(tap, AS(fetch, U64))->bytes_before);
 }
 
 static void hold(void *context, const struct hit *hit)
@@ -106,23 +163,31 @@ static void hold(void *context, const struct hit *hit)
 	held->gap_count = run->gap_count;
 }
 
-static int check_room(const struct plan *plan, struct loc loc, struct diag *diag)
+size_t companion_count(const struct plan *plan)
 {
 	size_t count = 0;
 
+	vec_each(tap, &plan->taps)
+		count += (*tap)->companion != NULL;
+	return count;
+}
+
+static int check_room(struct plan *plan, struct loc loc, struct diag *diag)
+{
 	/* A running plan's buffers and routes are fixed. */
 	if (plan->extends)
 		return diag_error(diag, loc, NULL,
 				  "this needs a kprobe too, which cannot be added to a run that "
 				  "has begun: name the file with --library");
-	vec_each(tap, &plan->taps)
-		count += (*tap)->companion != NULL;
-	if (count < MOST_ESCORTS)
+	if (companion_obstacle(plan))
+		return diag_error(diag, loc, NULL, "this needs a kprobe beside the uprobe: %s",
+				  companion_obstacle(plan));
+	if (companion_count(plan) < MOST_COMPANIONS)
 		return 0;
 	return diag_error(diag, loc, NULL,
 			  "saved pointers and indexed arguments can be followed at no more than %d "
 			  "places in programs: name fewer functions",
-			  MOST_ESCORTS);
+			  MOST_COMPANIONS);
 }
 
 struct tap *plan_companion(struct plan *plan, struct site site, struct loc loc, struct diag *diag)
@@ -155,7 +220,7 @@ struct tap *plan_shared_companion(struct tap *tap, struct loc loc, struct diag *
 						  "(mark>=%#" PRIx64 "&&mark<=%#" PRIx64
 						  ")||(rmark>=%#" PRIx64 "&&rmark<=%#" PRIx64 ")",
 						  first, last, first, last);
-		struct site site = site_with(filter);
+		struct site site = site_with(plan, filter);
 
 		if (check_room(plan, loc, diag) < 0)
 			return NULL;

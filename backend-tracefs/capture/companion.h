@@ -6,6 +6,9 @@
  * taken. A kprobe there can read kernel memory and feed hist variables. It knows the records that
  * it is for by their first field, the mark.
  *
+ * Before Linux 5.16 that function takes no kprobe. The site is then perf_misc_flags(), which is
+ * called a little later, and the record is found through a register that a self-test names.
+ *
  * A companion is the tap of such a kprobe. It keeps its last hit until the sample has been heard.
  */
 #pragma once
@@ -28,6 +31,9 @@ const struct fetch *companion_relay(struct tap *tap, const struct fetch *fetch);
 /* The tap at that site, and one that sees the hits of all programs. NULL if it cannot be had. */
 struct tap *plan_own_companion(struct tap *tap, struct loc loc, struct diag *diag);
 struct tap *plan_shared_companion(struct tap *tap, struct loc loc, struct diag *diag);
+/* Why this system can give a uprobe no companion, or NULL. */
+const char *companion_obstacle(struct plan *plan);
+size_t companion_count(const struct plan *plan);
 
 /* For a companion at another site: see iterator.h. The last two do as those below, and take NULL.
  */

@@ -3,6 +3,8 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/companion.h"
+#include "backend-tracefs/capture/misses.h"
+#include "backend-tracefs/capture/return_stack.h"
 #include "backend-tracefs/capture/sampled_taps.h"
 #include "backend-tracefs/capture/user_stack.h"
 #include "dcore/base/text.h"
@@ -32,7 +34,7 @@ void list_fetch(struct strbuf *list, struct speller *speller, const char *name,
 static void add_definition(struct plan *plan, const char *text, const char *undo)
 {
 	steps_add(&plan->steps, *text == 's' ? PHASE_SYNTHESISE : PHASE_DEFINE,
-		  (struct step){ STEP_APPEND, "dynamic_events", text, undo });
+		  (struct step){ STEP_APPEND, "dynamic_events", text, .undo = undo });
 }
 
 void define_synthetic(struct plan *plan, const char *name, const char *fields)
@@ -56,6 +58,8 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 		strbuf_printf(&text, "e:%s/%s %s.%s", plan->group, name, site.system, site.name);
 	else if (site.kind == SITE_FUNCTION)
 		strbuf_printf(&text, "p:%s/%s %s", plan->group, name, site.name);
+	else if (system_lacks(plan->system, FEATURE_RETURN_SLOTS))
+		strbuf_printf(&text, "r:%s/%s %s", plan->group, name, site.name);
 	else
 		strbuf_printf(&text, "r%zu:%s/%s %s", MIN(active, MOST_ACTIVE), plan->group, name,
 			      site.name);
@@ -63,7 +67,7 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 		strbuf_printf(&text, " %s", fetches);
 	if (site.filter)
 		companion_list_marks(&speller, &text);
-	if (condition)
+	if (condition && system_has(plan->system, FEATURE_EPROBE_FILTER))
 		strbuf_printf(&text, " if %s", condition);
 	add_definition(plan, strbuf_text(&text), undo);
 	return name;
@@ -184,8 +188,10 @@ static void define_part(struct tap *tap, const struct instance *instance, struct
 	}
 	if (filter && !is_eprobe)
 		write_event_file(plan, instance, part, "filter", filter);
+	else if (filter && !sees_tracer(tap) && system_lacks(plan->system, FEATURE_EPROBE_FILTER))
+		write_event_file(plan, instance, part, "filter", tracer_filter(plan, site));
 	write_event_file(plan, instance, part, "enable", "1");
-	if (tap->wants_stack && part->index == 0) {
+	if (tap->wants_stack && part->index == 0 && !instance->has_stacks) {
 		autofree char *trigger = filter && !is_eprobe
 						 ? xasprintf("stacktrace if %s", filter)
 						 : xstrdup("stacktrace");
@@ -325,16 +331,20 @@ static bool can_fall_back(const struct tap *tap, const struct prefilter *wanted)
 	       !tap->wants_stack && !tap->ustack && !tap->keeps_table;
 }
 
+/* Without the trigger, an instance's option gives each of its records a stack. */
 static struct instance *instance_for(const struct tap *tap, const struct prefilter *wanted)
 {
-	if (tap->keeps_table)
-		return plan_instance(tap->plan, TABLE_INSTANCE);
-	if (!wanted->is_target_only)
-		return plan_instance(tap->plan, MAIN_INSTANCE);
+	bool has_stacks =
+		tap->wants_stack && system_lacks(tap->plan->system, FEATURE_STACK_TRIGGER);
+	bool is_target_only = wanted->is_target_only && !tap->keeps_table && !has_stacks;
+	struct instance *instance = plan_instance(tap->plan, tap->keeps_table ? TABLE_INSTANCE
+							     : has_stacks     ? STACK_INSTANCE
+							     : is_target_only ? TARGET_INSTANCE
+									      : MAIN_INSTANCE);
 
-	struct instance *instance = plan_instance(tap->plan, TARGET_INSTANCE);
-
-	instance->pid = tap->plan->target;
+	instance->has_stacks |= has_stacks;
+	if (is_target_only)
+		instance->pid = tap->plan->target;
 	return instance;
 }
 
@@ -343,14 +353,14 @@ static struct instance *instance_for(const struct tap *tap, const struct prefilt
  * site the oldest eprobe or kretprobe fires first, but the newest kprobe. A user stack's sample
  * comes before them all.
  */
-static void define_tap(struct tap *tap)
+void define_tap(struct tap *tap)
 {
 	struct prefilter wanted = wanted_hits(tap);
 	struct instance *instance = instance_for(tap, &wanted);
 	bool trusts_names = can_fall_back(tap, &wanted);
 	const char *filter = tap_filter(tap, trusts_names ? wanted.named_filter : wanted.filter);
 
-	instance->has_records = true;
+	tap->is_defined = instance->has_records = true;
 	tap->lets_tracer_through = has_event_and_eprobes(tap) && !sees_tracer(tap);
 	put_required_part_first(tap);
 	if (tap->ustack && tap->site.kind != SITE_FUNCTION)
@@ -370,20 +380,63 @@ static void define_tap(struct tap *tap)
 		define_fallback(tap, &wanted);
 }
 
+static bool may_fault(const struct tap *tap)
+{
+	vec_each(part, &tap->parts)
+		vec_each(capture, &(*part)->captures)
+			if ((*capture)->fetch && fetch_has_load((*capture)->fetch))
+				return true;
+	return tap->ustack || tap->carries.count;
+}
+
+static bool function_may_fault(const struct plan *plan, struct site site)
+{
+	for (site.kind = SITE_FUNCTION; site.kind <= SITE_RETURN; site.kind++) {
+		const struct tap *tap = plan_find_tap(plan, site);
+
+		if (tap && may_fault(tap))
+			return true;
+	}
+	return false;
+}
+
+static void define_counted_tap(struct tap *tap)
+{
+	struct miss_count *count =
+		tap->event ? NULL
+			   : plan_miss_count(tap->plan, tap->site,
+					     function_may_fault(tap->plan, tap->site));
+
+	define_tap(tap);
+	if (count)
+		count->kprobe = tap->parts.items[0]->name;
+}
+
+/* It must fire before a kretprobe replaces the return address, and the newest fires first. */
+static bool needs_return_address(const struct tap *tap)
+{
+	return tap->site.kind == SITE_FUNCTION && tap->wants_stack;
+}
+
+/* The first two loops may add taps. */
 int define_taps(struct plan *plan, struct diag *diag)
 {
-	vec_each(each, &plan->taps) {
-		struct tap *tap = *each;
+	for (size_t i = 0; i < plan->taps.count; i++)
+		plan_return_stack(plan->taps.items[i]);
+	for (size_t i = 0; i < plan->taps.count; i++) {
+		struct tap *tap = plan->taps.items[i];
 
 		tap_merge_parts(tap);
-		if (system_has(plan->system, FEATURE_CONTROL) && !tap->tracer_instance &&
-		    !tap->link)
-			define_tap(tap);
+		if (system_has(plan->system, FEATURE_CONTROL) && !tap->is_defined &&
+		    !tap->tracer_instance && !needs_return_address(tap))
+			define_counted_tap(tap);
 	}
-	/* Last, so that they fire before a kretprobe overwrites the link register. */
 	vec_each(tap, &plan->taps)
-		if ((*tap)->link)
-			define_tap(*tap);
+		if (needs_return_address(*tap))
+			define_counted_tap(*tap);
+	vec_each(count, &plan->miss_counts)
+		if ((*count)->obstacle)
+			return diag_fail(diag, "%s", (*count)->obstacle);
 	vec_each(tap, &plan->taps)
 		if ((*tap)->refusal)
 			return diag_fail(diag, "cannot trace %s: %s", (*tap)->site.name,

@@ -206,11 +206,8 @@ static int plan_current_task(struct extractor *extractor, struct loc loc, struct
 static int plan_stack(struct extractor *extractor, struct loc loc, struct diag *diag)
 {
 	struct system *system = extractor->tap->plan->system;
-	const struct arch *arch = system_arch(system);
 
-	extractor->tap->wants_stack = true;
-	if (extractor->tap->site.kind == SITE_FUNCTION && arch && arch->link_register)
-		extractor->tap->link = tap_fetch(extractor->tap, REGISTER(arch->link_register));
+	tap_want_stack(extractor->tap);
 	if (site_is_sampled(extractor->tap->site) || kernel_stack_format(system))
 		return 0;
 	return diag_error(diag, loc, NULL, "%s",

@@ -43,7 +43,7 @@ static bool probes_functions(const struct plan *plan)
 	vec_each(tap, &plan->taps)
 		if (!(*tap)->event || (*tap)->tracer_instance)
 			return true;
-	return plan->counting_kprobes.count;
+	return plan->miss_counts.count;
 }
 
 struct interference *interference_create(const struct plan *plan, struct tracefs_instance *tracefs)

@@ -32,7 +32,11 @@ static const char *const tracer_functions[] = {
 	"brk_handler",
 	"do_debug_exception",
 	"el1_dbg",
+	"call_el1_break_hook",
+	"do_el1_brk64",
+	"el1_brk64",
 	"el1h_64_sync*",
+	"el1_sync*",
 };
 
 struct kernel_stack {
@@ -74,7 +78,7 @@ static const char *function_at(struct kernel_stack *stack, uint64_t address)
 	const struct kernel_symbol *symbol =
 		kernel_symbols_at(system_symbols(stack->system), address);
 
-	return symbol ? symbol->name : "";
+	return symbol && symbol->is_code ? symbol->name : "";
 }
 
 static bool is_tracer_frame(struct kernel_stack *stack, uint64_t address)
@@ -124,8 +128,12 @@ struct stack_trace kernel_stack_decode(struct kernel_stack *stack, struct site s
 	while (first < depth && is_tracer_frame(stack, stack->frames[first]))
 		first++;
 	if (site.kind == SITE_FUNCTION) {
-		/* An ftrace trampoline has no name, and lies before the function's own frame. */
-		size_t own = first + (first < depth && !*function_at(stack, stack->frames[first]));
+		/*
+		 * An ftrace trampoline may lie before the function's own frame. It is newer than
+		 * the symbols, so it has no name or a neighbour's.
+		 */
+		const char *name = first < depth ? function_at(stack, stack->frames[first]) : "";
+		size_t own = first + (!*name || !is_function_of(site, name));
 
 		if (own < depth && is_function_of(site, function_at(stack, stack->frames[own])))
 			first = own + 1;

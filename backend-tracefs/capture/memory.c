@@ -53,14 +53,18 @@ const struct memory_capture *tap_read(struct tap *tap, struct place place, uint3
 /*
  * An empty string in user memory has length 0, like a fault. But a byte was set aside for it, and
  * the sentinel shows how many such bytes went unused.
+ *
+ * Before July 2023 the sentinel always says none. There the byte makes a record with no other
+ * string one word longer, while a fault adds nothing, or two words for the text "(fault)".
  */
 static bool empty_strings_are_real(const struct hit *hit, const struct capture *witness)
 {
-	uint32_t unused = (uint32_t)event_field_value(witness->part->sentinel,
-						      hit_part_of(hit, witness)->data) >>
-			  16;
+	const struct hit_part *record = hit_part_of(hit, witness);
+	uint32_t unused = (uint32_t)event_field_value(witness->part->sentinel, record->data) >> 16;
 	uint32_t empty = 0, size;
 
+	if (!unused && witness->part->role == PART_WITNESS)
+		return record->size == witness->part->format->fixed_size + sizeof(uint32_t);
 	vec_each(other, &witness->part->captures)
 		empty += (*other)->next_text && !hit_bytes(hit, *other, &size);
 	return unused == empty;

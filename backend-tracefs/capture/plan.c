@@ -28,6 +28,7 @@ struct plan *plan_create(struct system *system, const struct program *program)
 	plan->tracer_pid = system->tracer_pid;
 	plan->group = arena_printf(&plan->arena, RUN_PREFIX "%d", plan->tracer_pid);
 	plan->taps_by_site = TABLE_OF(struct tap *);
+	plan->stand_ins = plan_table(plan, sizeof(const char *));
 	return plan;
 }
 
@@ -78,7 +79,7 @@ void plan_free(struct plan *plan)
 	vec_free(&plan->route_notes);
 	vec_free(&plan->taps);
 	vec_free(&plan->instances);
-	vec_free(&plan->counting_kprobes);
+	vec_free(&plan->miss_counts);
 	table_free(&plan->taps_by_site);
 
 	steps_free(&plan->steps);
@@ -134,7 +135,8 @@ void plan_trigger(struct plan *plan, const struct instance *instance, const char
 	bool outlasts_rmdir = has_variables || !strcmp(system, "synthetic");
 	autofree char *undo = outlasts_rmdir ? xasprintf("!%s", text) : NULL;
 
-	steps_add(&plan->steps, PHASE_ENABLE, (struct step){ STEP_APPEND, path, text, undo });
+	steps_add(&plan->steps, PHASE_ENABLE,
+		  (struct step){ STEP_APPEND, path, text, .undo = undo });
 }
 
 struct watch *plan_watch(struct plan *plan, enum watch_purpose purpose, const char *title)
@@ -171,10 +173,9 @@ static void plan_buffer(struct plan *plan, const struct instance *instance)
 	 * record-cmd stays as it is, because the kernel applies a change of it to every instance's
 	 * events.
 	 */
-	static const char *const options[] = { "overwrite", "nostacktrace" };
-
-	for (size_t i = 0; i < COUNT_OF(options); i++)
-		plan_write(plan, PHASE_CREATE, instance, "trace_options", options[i]);
+	plan_write(plan, PHASE_CREATE, instance, "trace_options", "overwrite");
+	plan_write(plan, PHASE_CREATE, instance, "trace_options",
+		   instance->has_stacks ? "stacktrace" : "nostacktrace");
 	plan_write(plan, PHASE_CREATE, instance, "trace_clock", "mono");
 	plan_buffer_size(plan, instance);
 	plan_write(plan, PHASE_CREATE, instance, "buffer_percent", "5");

@@ -14,6 +14,7 @@
 #include "dcore/base/table.h"
 
 struct binding;
+struct miss_count;
 struct prefilter;
 struct run;
 struct sink;
@@ -31,7 +32,8 @@ struct instance {
 	bool keeps_tables; /* starts before the others, and a loss in it makes the tables unknown */
 	bool has_records;
 	bool has_hists;
-	int32_t pid; /* if not 0, it sees only that process and those that it starts */
+	bool has_stacks; /* one follows each record */
+	int32_t pid;	 /* if not 0, it sees only that process and those that it starts */
 };
 
 /* Told how far the stream has come, after each round; and UINT64_MAX before END. */
@@ -76,7 +78,8 @@ struct plan {
 	VEC(struct instance *) instances;
 	bool omits_user_data; /* which the kernel would copy into the records of system calls */
 	watch_list watches;
-	VEC(const char *) counting_kprobes; /* those that only hists listen to */
+	VEC(struct miss_count *) miss_counts; /* one for each kprobe's site: see misses.h */
+	struct table *stand_ins;	      /* their names, by site */
 
 	/* Who gets its records. */
 	VEC(struct tap *) taps;
@@ -105,6 +108,8 @@ size_t plan_earlier_sampled_taps(const struct plan *plan);
 #define TARGET_INSTANCE "target"
 #define RENAMED_INSTANCE "renamed"
 #define TABLE_INSTANCE "tables"
+#define STACK_INSTANCE "stacks"
+#define STOPPED_INSTANCE "stopped"
 
 /* The instance for a purpose, which is made on first request. */
 struct instance *plan_instance(struct plan *plan, const char *purpose);

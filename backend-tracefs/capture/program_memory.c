@@ -2,19 +2,26 @@
 
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/capture/memory.h"
+#include "backend-tracefs/capture/route.h"
 
-/* Added to any pointer, text or small number, it gives an address that no process has. */
-#define FAR_AWAY 0x5bad000000000000
-#define WITNESS_OF(pointer) AS(LOAD(pointer, FAR_AWAY), STRING)
-#define CONTROL WITNESS_OF(CONSTANT(0))
+/* The kernel keeps only 32 bits of an offset. */
+#define WITNESS_OF(word) AS(LOAD(word, INT32_MIN), STRING)
+
+enum {
+	WORD = sizeof(uint64_t),
+	/* A companion's kprobes run at every hit of every uprobe, and others need the rest. */
+	MOST_WITNESSING_COMPANIONS = 16
+};
 
 struct program_witnesses {
-	/* The words that end and start at the first byte: one of them lies wholly in its page. */
-	const struct capture *ending, *starting;
+	/* The words that end at the first byte and start after it: one lies wholly in its page. */
+	const struct capture *ending, *following;
 	const struct capture *last;
-	/* A string that always fails. In kernels older than mid-2023 even that keeps its length. */
-	const struct capture *control;
+	/* Or else the companion's reads of the first byte and the last. */
+	const struct tap *companion;
+	const struct memory_capture *first_byte, *last_byte;
 };
 
 static const struct capture *add_witness(struct tap *tap, struct place place, int64_t distance)
@@ -29,15 +36,63 @@ int program_witness_room(const struct tap *tap, struct place place)
 	return tap_room_after(tap, WITNESS_OF(AT(place)));
 }
 
+static const char *string_obstacle(struct plan *plan, UNUSED const void *tap)
+{
+	return system_lacks(plan->system, FEATURE_STRING_LENGTHS);
+}
+
+static const char *witnessing_companion_obstacle(struct plan *plan, const void *need)
+{
+	const struct tap *tap = need;
+
+	if (plan->extends)
+		return "a kprobe cannot be added to a run that has begun";
+	if (!tap->own_companion && companion_count(plan) >= MOST_WITNESSING_COMPANIONS)
+		return "too many places have one";
+	return companion_obstacle(plan);
+}
+
+enum {
+	BY_STRING,
+	BY_COMPANION
+};
+
+static const struct route routes[] = {
+	[BY_STRING] = { "a string in the uprobe", string_obstacle },
+	[BY_COMPANION] = { "a kprobe beside the uprobe", witnessing_companion_obstacle },
+};
+
+static void ask_companion(struct tap *tap, struct place place, uint32_t size,
+			  struct program_witnesses *witnesses)
+{
+	DIAG(ignored);
+	struct tap *companion = plan_own_companion(tap, NO_LOC, &ignored);
+
+	if (!companion)
+		return;
+	place = (struct place){ companion_relay(tap, place.base), place.offset,
+				.space = SPACE_USER };
+	witnesses->companion = companion;
+	witnesses->first_byte = tap_read(companion, place, 1, false);
+	place.offset += size - 1;
+	witnesses->last_byte = tap_read(companion, place, 1, false);
+}
+
 const struct program_witnesses *tap_witness_range(struct tap *tap, struct place place,
 						  uint32_t size)
 {
+	static const struct route_list choices = { "zeros in a program's memory", routes,
+						   COUNT_OF(routes) };
 	struct program_witnesses *witnesses =
 		arena_new(&tap->plan->arena, struct program_witnesses);
+	int route = route_choose(tap->plan, &choices, tap);
 
-	witnesses->control = tap_fetch(tap, CONTROL);
-	witnesses->ending = add_witness(tap, place, 1 - (int64_t)sizeof(uint64_t));
-	witnesses->starting = add_witness(tap, place, 0);
+	if (route == BY_COMPANION)
+		ask_companion(tap, place, size, witnesses);
+	if (route != BY_STRING)
+		return witnesses;
+	witnesses->ending = add_witness(tap, place, 1 - WORD);
+	witnesses->following = add_witness(tap, place, 1);
 	witnesses->last = add_witness(tap, place, size - 1);
 	return witnesses;
 }
@@ -53,16 +108,20 @@ void tap_end_witnesses(struct tap *tap)
 		tap_fetch(tap, AS(TASK_NAME, STRING));
 }
 
-static bool has_no_length(const struct hit *hit, const struct capture *witness)
-{
-	return !((uint32_t)hit_value(hit, witness) >> 16);
-}
-
 static bool saw_word(const struct hit *hit, const struct capture *witness)
 {
 	uint32_t size;
 
-	return has_no_length(hit, witness) || hit_bytes(hit, witness, &size);
+	return !((uint32_t)hit_value(hit, witness) >> 16) || hit_bytes(hit, witness, &size);
+}
+
+static bool companion_saw(const struct hit *hit, const struct tap *companion,
+			  const struct memory_capture *byte, uint64_t address)
+{
+	const struct hit *beside = companion ? companion_hit(companion, hit) : NULL;
+	struct snapshot snapshot;
+
+	return beside && hit_snapshot(beside, byte, &snapshot) && snapshot.address == address;
 }
 
 static bool has_nonzero(const uint8_t *bytes, uint32_t size)
@@ -70,20 +129,34 @@ static bool has_nonzero(const uint8_t *bytes, uint32_t size)
 	return size && (*bytes || memcmp(bytes, bytes + 1, size - 1) != 0);
 }
 
+static bool saw_first_page(const struct hit *hit, const struct program_witnesses *witnesses,
+			   const struct snapshot *snapshot, uint32_t left_in_page)
+{
+	if (witnesses->following)
+		return saw_word(hit,
+				left_in_page > WORD ? witnesses->following : witnesses->ending);
+	return has_nonzero(snapshot->bytes, MIN(snapshot->size, left_in_page)) ||
+	       companion_saw(hit, witnesses->companion, witnesses->first_byte, snapshot->address);
+}
+
+static bool saw_second_page(const struct hit *hit, const struct program_witnesses *witnesses,
+			    const struct snapshot *snapshot, uint32_t first)
+{
+	if (witnesses->last)
+		return saw_word(hit, witnesses->last);
+	return has_nonzero(snapshot->bytes + first, snapshot->size - first) ||
+	       companion_saw(hit, witnesses->companion, witnesses->last_byte,
+			     snapshot->address + snapshot->size - 1);
+}
+
 bool trim_to_witnessed(const struct hit *hit, const struct program_witnesses *witnesses,
 		       struct snapshot *snapshot)
 {
-	uint32_t first = MIN(snapshot->size, SMALLEST_PAGE - snapshot->address % SMALLEST_PAGE);
-	bool is_witnessed = has_no_length(hit, witnesses->control);
-	bool saw_first = is_witnessed ? saw_word(hit, witnesses->starting) ||
-						saw_word(hit, witnesses->ending)
-				      : has_nonzero(snapshot->bytes, first);
-	bool saw_rest = is_witnessed ? saw_word(hit, witnesses->last)
-				     : has_nonzero(snapshot->bytes + first, snapshot->size - first);
+	uint32_t first = SMALLEST_PAGE - snapshot->address % SMALLEST_PAGE;
 
-	if (first < snapshot->size && !saw_rest) {
+	if (first < snapshot->size && !saw_second_page(hit, witnesses, snapshot, first)) {
 		snapshot->size = first;
 		snapshot->fault_follows = true;
 	}
-	return saw_first;
+	return saw_first_page(hit, witnesses, snapshot, first);
 }

@@ -1,10 +1,18 @@
 /*
  * program_memory.h - knows which bytes a uprobe really copied.
  *
- * A uprobe's fetch brings pages in, and gives zeros where there is none to bring. A string at the
- * address would be a witness, but a long one overruns the uprobe's one page. So a witness loads the
- * word at the address, and asks for a string far beyond where that points. If the load fails, the
- * field keeps the length that was set aside; if it succeeds, the string fails and has length 0.
+ * A uprobe's fetch brings pages in, and gives zeros where there is none to bring. So bytes that are
+ * not all zero were read, and zeros need a witness. A string at the address would be one, but a
+ * long string overruns the uprobe's one-page buffer. There are two other routes:
+ *
+ * - A string that lies behind the word at the address: -2147483648(+1(%di)):string. If the word
+ *   cannot be loaded, the field keeps the length that was set aside. If it can, the string fails
+ *   and has length 0. The word is out of line and the offset is large, so that the two do not add
+ *   up to an address even where the memory holds pointers.
+ * - Before Linux 6.5 both have length 0. There the probe's companion reads the address as a kprobe
+ *   does (memory.h), once the uprobe has brought the page in.
+ *
+ * With neither, zeros count as unreadable.
  */
 #pragma once
 

@@ -118,7 +118,7 @@ static void add_place(struct tap *tap, const char *event, bool is_first)
 		strbuf_printf(&text, "(%#" PRIx64 ")", site->semaphore);
 	strbuf_printf(&text, " %s", fetches);
 	steps_add(&plan->steps, PHASE_DEFINE,
-		  (struct step){ STEP_APPEND, "uprobe_events", strbuf_text(&text), undo });
+		  (struct step){ STEP_APPEND, "uprobe_events", strbuf_text(&text), .undo = undo });
 	part->system = plan->group;
 	part->name = event;
 }

@@ -257,6 +257,15 @@ const struct capture *tap_fetch(struct tap *tap, const struct fetch *fetch)
 				     : tap_fetch_in(tap, PART_DATA, NULL, fetch);
 }
 
+void tap_want_stack(struct tap *tap)
+{
+	const struct arch *arch = system_arch(tap->plan->system);
+
+	tap->wants_stack = true;
+	if (tap->site.kind == SITE_FUNCTION && arch && arch->link_register)
+		tap->link = tap_fetch(tap, REGISTER(arch->link_register));
+}
+
 const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *witness,
 				       const struct fetch *fetch)
 {
@@ -311,6 +320,8 @@ const struct capture *tap_fetch_bytes(struct tap *tap, struct place place, uint3
 
 		first = first ?: capture;
 	}
+	if (part && !has_room(tap, part, 0, 0))
+		tap_refuse(tap, "it reads more than this kernel can copy, a word at a time");
 	return first;
 }
 

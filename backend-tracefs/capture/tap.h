@@ -125,6 +125,7 @@ struct tap {
 	VEC(struct listener) listeners;
 	bool keeps_table; /* one of them does */
 	bool wants_stack;
+	bool is_defined;
 	const struct capture *link;  /* the caller, where the stack does not hold it yet */
 	bool lets_tracer_through;    /* no kernel filter hides it, so the assembler must */
 	struct stack_walker *ustack; /* NULL unless a clause takes one */
@@ -155,6 +156,7 @@ const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *wi
 				       const struct fetch *fetch);
 /* How many more characters the kernel would take in the fetch. It may be below 0. */
 int tap_room_after(const struct tap *tap, const struct fetch *fetch);
+void tap_want_stack(struct tap *tap);
 /* Keeps the first reason. Takes NULL. */
 void tap_refuse(struct tap *tap, const char *reason);
 /* Fills in `synthetic`. */

@@ -43,6 +43,21 @@ struct member_layout {
 	bool is_signed;
 };
 
+/* Pointers that no function is passed, but that a caller keeps where its compiler chose. */
+enum kept_pointer {
+	KEPT_CALL,   /* to the program's registers, when a system call's handler returns */
+	KEPT_SAMPLE, /* to the perf_sample_data, at perf_misc_flags() */
+	KEPT_POINTERS
+};
+
+/* The event's record, given a fetch of the second. */
+#define SAMPLED_RECORD(sample) MEMBER(MEMBER(sample, perf_sample_data, raw), perf_raw_record, data)
+
+struct kept_register {
+	bool is_known;
+	const char *name; /* NULL if none has the pointer */
+};
+
 struct kernel_description {
 	const char *machine; /* as uname -m, or NULL */
 	unsigned word_size;
@@ -53,8 +68,6 @@ struct kernel_description {
 	struct catalog *events;
 	struct kernel_symbols *symbols;
 	struct kernel_types *types;
-	/* What points to the caller's registers when a system call's handler returns, or NULL. */
-	const char *call_register;
-	bool is_call_register_known;
+	struct kept_register kept_registers[KEPT_POINTERS];
 	uint64_t *current_tasks; /* by CPU: the address of its pointer to the running task */
 };

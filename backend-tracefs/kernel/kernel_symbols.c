@@ -151,6 +151,17 @@ const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, 
 	return symbol;
 }
 
+size_t kernel_symbols_count(struct kernel_symbols *symbols, const char *name)
+{
+	size_t count = 0;
+
+	kernel_symbols_get(symbols, SIZE_MAX);
+	name_index_each(link, &symbols->by_stem, name, stem_length(name))
+		count += symbols->listed.items[link->number]->is_code &&
+			 is_named(symbols->listed.items[link->number], "vmlinux", name);
+	return count;
+}
+
 static bool is_whole_copy(const struct kernel_symbol *symbol, const char *name)
 {
 	if (!symbol->is_code || !text_starts_with(symbol->name, name))

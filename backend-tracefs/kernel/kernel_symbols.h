@@ -26,6 +26,8 @@ void kernel_symbols_free(struct kernel_symbols *symbols);
 /* `module` is NULL for any. */
 const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, const char *module,
 						const char *name);
+/* How many functions of the kernel itself have the name. It reads all the symbols. */
+size_t kernel_symbols_count(struct kernel_symbols *symbols, const char *name);
 /* One of the compiler's whole copies of a function, such as "name.isra.0"; and how many it made. */
 const struct kernel_symbol *kernel_symbols_find_copy(struct kernel_symbols *symbols,
 						     const char *name, size_t *count);

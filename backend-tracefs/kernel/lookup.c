@@ -57,9 +57,17 @@ const struct function_found *system_function(struct system *system, enum kernel_
 	return found;
 }
 
+/* Counting is slow, so it is left to a kernel that does it. */
+bool system_confuses_name(struct system *system, const char *function)
+{
+	return system_lacks(system, FEATURE_UNIQUE_NAMES) &&
+	       kernel_symbols_count(system_symbols(system), function) > 1;
+}
+
 bool system_refuses_kprobe_on(struct system *system, const char *function)
 {
-	return system->ops->refuses_kprobe && system->ops->refuses_kprobe(system, function);
+	return system_confuses_name(system, function) ||
+	       (system->ops->refuses_kprobe && system->ops->refuses_kprobe(system, function));
 }
 
 bool system_refuses_kprobe(struct system *system, enum kernel_function function)

@@ -46,7 +46,7 @@ static const char *function_obstacle(struct system *system, struct site site, bo
 		return arena_printf(
 			&system->arena,
 			"it needs a probe on %s(), which the kernel does not allow: the "
-			"function is blacklisted, or was built without ftrace",
+			"function is blacklisted, was built without ftrace, or shares its name",
 			name);
 	if (found->copy_count > 1)
 		return arena_printf(

@@ -99,8 +99,11 @@ static void spell_load(struct speller *speller, struct strbuf *out, const struct
 	if (is_user)
 		require(speller,
 			fetch_length(load->type) ? FEATURE_USER_ARRAYS : FEATURE_FETCH_USER);
-	strbuf_printf(out, "%c%s", load->number < 0 ? '-' : '+', is_marked ? "u" : "");
-	strbuf_printf(out, distance > UINT32_MAX ? "%#" PRIx64 "(" : "%" PRIu64 "(", distance);
+	/* It would accept the offset, and keep its low 32 bits. */
+	if (load->number != (int32_t)load->number)
+		obstruct(speller, "the kernel cannot add more than 2 GiB to a pointer");
+	strbuf_printf(out, "%c%s%" PRIu64 "(", load->number < 0 ? '-' : '+', is_marked ? "u" : "",
+		      distance);
 	spell_expression(speller, out, load->from);
 	strbuf_putc(out, ')');
 }

@@ -25,6 +25,17 @@ void system_free(struct system *system)
 	system->ops->free(system);
 }
 
+const char *feature_title(enum kernel_feature feature)
+{
+	static const char *const titles[] = {
+#define FEATURE(name, title) title,
+#include "backend-tracefs/kernel/features.def"
+#undef FEATURE
+	};
+
+	return titles[feature];
+}
+
 const char *system_lacks(struct system *system, enum kernel_feature feature)
 {
 	struct feature_state *state = &system->kernel.features[feature];
@@ -56,25 +67,25 @@ const struct arch *system_arch(struct system *system)
 	return arch_find(system->kernel.machine);
 }
 
-/* The handler's caller needs the pointer for the result, and keeps it where its compiler chose. */
-static const char *find_call_register(struct system *system)
+static const char *find_kept_register(struct system *system, enum kept_pointer pointer)
 {
 	const struct arch *arch = system_arch(system);
 
-	if (!arch || !arch->handlers || !system->ops->is_call_register)
+	if (!arch || !arch->handlers || !system->ops->is_kept_in)
 		return NULL;
 	for (const char *const *name = arch->handlers->preserved_registers; *name; name++)
-		if (system->ops->is_call_register(system, *name))
+		if (system->ops->is_kept_in(system, pointer, *name))
 			return *name;
 	return NULL;
 }
 
-const char *system_call_register(struct system *system)
+const char *system_kept_register(struct system *system, enum kept_pointer pointer)
 {
-	if (!system->kernel.is_call_register_known)
-		system->kernel.call_register = find_call_register(system);
-	system->kernel.is_call_register_known = true;
-	return system->kernel.call_register;
+	struct kept_register *kept = &system->kernel.kept_registers[pointer];
+
+	if (!kept->is_known)
+		*kept = (struct kept_register){ true, find_kept_register(system, pointer) };
+	return kept->name;
 }
 
 struct kernel_types *system_types(struct system *system)

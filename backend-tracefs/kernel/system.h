@@ -45,8 +45,8 @@ struct system_ops {
 	void (*free)(struct system *system);
 	/* Optional. Whether the kernel has the function and yet takes no kprobe on it. */
 	bool (*refuses_kprobe)(struct system *system, const char *function);
-	/* Optional. Whether that register is the description's `call_register`. */
-	bool (*is_call_register)(struct system *system, const char *name);
+	/* Optional. Whether the pointer is in that register. */
+	bool (*is_kept_in)(struct system *system, enum kept_pointer pointer, const char *name);
 };
 
 struct system {
@@ -72,6 +72,8 @@ void system_init(struct system *system, const struct system_ops *ops,
 /* Takes NULL. */
 void system_free(struct system *system);
 
+/* As features.def has it. */
+const char *feature_title(enum kernel_feature feature);
 /* Why the feature cannot be used, naming its CONFIG option; or NULL if it can. */
 const char *system_lacks(struct system *system, enum kernel_feature feature);
 struct catalog *system_catalog(struct system *system, struct diag *diag);
@@ -80,10 +82,12 @@ const struct event_format *system_event(struct system *system, const char *group
 const struct function_found *system_function(struct system *system, enum kernel_function function);
 /* For a function that the kernel has. Asking may try a kprobe on it, so it needs FEATURE_KPROBE. */
 bool system_refuses_kprobe(struct system *system, enum kernel_function function);
-/* The same, for a function that is not in the table of names. */
+/* Whether a kprobe on the name would silently take the first of several functions. */
+bool system_confuses_name(struct system *system, const char *function);
+/* As system_refuses_kprobe(), for a function that is not in the table of names. */
 bool system_refuses_kprobe_on(struct system *system, const char *function);
-/* The description's `call_register`. Asking may try kprobes too. */
-const char *system_call_register(struct system *system);
+/* The register that has the pointer, or NULL. Asking may try kprobes too. */
+const char *system_kept_register(struct system *system, enum kept_pointer pointer);
 /* NULL if the kernel lacks the member, or its place is not known. */
 const struct member_layout *system_member(struct system *system, enum kernel_member member);
 /* Why that gave NULL. It lasts as long as the system. */

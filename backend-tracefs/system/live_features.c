@@ -1,17 +1,27 @@
 #include "backend-tracefs/system/live_features.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
+#include "backend-tracefs/kernel/speller.h"
+#include "backend-tracefs/system/releases.h"
 #include "backend-tracefs/system/self_tests.h"
 #include "backend-tracefs/tracefs/confinement.h"
 
 /* A feature needs each of the parts that its row has. */
 struct feature_test {
-	const char *lack; /* if it is in -x without, or the file or the words are missing */
+	const char
+		*lack; /* if it is in -x without, lacks the file or the words, or fails the trial */
 	unsigned without;
 	const char *file;  /* in tracefs */
 	const char *words; /* in its README */
 	const char *(*test)(struct feature_search *search);
+	trial_body *trial;
+	enum kernel_feature trial_needs;
 };
 
 static bool has_tracefs(struct feature_search *search)
@@ -35,9 +45,11 @@ static enum verdict self_test(struct feature_search *search, const char *name, t
 		boot_cache_open(&search->verdicts, folders);
 	search->has_read_verdicts = true;
 
-	enum verdict verdict = boot_cache_find(&search->verdicts, name)
-				       ?: trial_hold(search->tracefs, body, subject, diag);
+	enum verdict verdict =
+		search->repeats_self_tests ? NO_VERDICT : boot_cache_find(&search->verdicts, name);
 
+	if (verdict == NO_VERDICT)
+		verdict = trial_hold(search->tracefs, body, subject, diag);
 	boot_cache_add(&search->verdicts, name, verdict);
 	return verdict;
 }
@@ -64,7 +76,7 @@ bool feature_search_refuses_kprobe(struct feature_search *search, const char *fu
 	return self_test(search, name, try_kprobe_on, function, &ignored) == VERDICT_FAIL;
 }
 
-bool feature_search_is_call_register(struct feature_search *search, const char *name)
+static bool is_call_register(struct feature_search *search, const char *name)
 {
 	const struct call_handlers *handlers = system_arch(search->system)->handlers;
 	autofree char *test = xasprintf("call-register %s", name);
@@ -73,6 +85,32 @@ bool feature_search_is_call_register(struct feature_search *search, const char *
 	DIAG(ignored);
 
 	return self_test(search, test, try_argument_at_return, probe, &ignored) == VERDICT_PASS;
+}
+
+/* In the record of raw_syscalls:sys_enter, the first argument follows 8 bytes and the number. */
+static bool is_sample_register(struct feature_search *search, const char *name)
+{
+	struct system *system = search->system;
+	struct speller speller = { system, &system->arena, .site = FUNCTION(perf_misc_flags) };
+	const char *fetch = speller_spell(
+		&speller, speller_resolve(&speller, LOAD(SAMPLED_RECORD(REGISTER(name)),
+							 8 + system->kernel.word_size)));
+
+	if (speller.obstacle || site_obstacle(system, speller.site, false))
+		return false;
+
+	autofree char *test = xasprintf("sample-register %s", name);
+	autofree char *probe =
+		xasprintf("%s first=%s", site_resolve(system, speller.site).name, fetch);
+	DIAG(ignored);
+
+	return self_test(search, test, try_argument_in_sample, probe, &ignored) == VERDICT_PASS;
+}
+
+bool feature_search_is_kept_in(struct feature_search *search, enum kept_pointer pointer,
+			       const char *name)
+{
+	return (pointer == KEPT_CALL ? is_call_register : is_sample_register)(search, name);
 }
 
 static bool readme_mentions(struct feature_search *search, const char *words)
@@ -90,12 +128,29 @@ static const char *test_kprobes(UNUSED struct feature_search *search)
 	return function_probes_are_off();
 }
 
-static const char *test_eprobe_pointers(struct feature_search *search)
+static const char *test_eprobes(UNUSED struct feature_search *search)
 {
-	return system_lacks(search->system, FEATURE_EPROBE)
-		       ?: find_fault(search, "eprobe-pointers", try_eprobe_pointer,
-				     "the kernel's event probes read only one byte of a 'char *' "
-				     "field (a fault that was fixed in July 2026)");
+	struct utsname kernel;
+	STRBUF(signature);
+
+	uname(&kernel);
+	strbuf_read_file(&signature, AT_FDCWD, "/proc/version_signature", LARGEST_KERNEL_FILE);
+	if (eprobes_may_crash(kernel.release, strbuf_text(&signature)))
+		return "the kernel's event probes (CONFIG_PROBE_EVENTS) can crash it: they are "
+		       "safe "
+		       "from Linux 6.0, and in 5.15 from 5.15.80";
+	return NULL;
+}
+
+static const char *test_user_arrays(struct feature_search *search)
+{
+	bool by_kprobe = system_has(search->system, FEATURE_KPROBE);
+
+	return system_lacks(search->system, FEATURE_FETCH_CONSTANTS)
+		       ?: system_lacks(search->system, by_kprobe ? FEATURE_KPROBE : FEATURE_EPROBE)
+		       ?: find_fault(search, feature_title(FEATURE_USER_ARRAYS),
+				     by_kprobe ? try_user_array_by_kprobe : try_user_array_by_eprobe,
+				     "the kernel's probes cannot fetch arrays from user memory");
 }
 
 static const char *test_types(struct feature_search *search)
@@ -108,6 +163,21 @@ static const char *test_types(struct feature_search *search)
 static const char *test_perf(UNUSED struct feature_search *search)
 {
 	return access("/proc/sys/kernel/perf_event_paranoid", F_OK) == 0 ? NULL : NO_PERF;
+}
+
+/* The kernel looks for flags that it does not know before it looks at anything else. */
+static const char *test_perf_threads(UNUSED struct feature_search *search)
+{
+	struct perf_event_attr attributes = {
+		PERF_TYPE_SOFTWARE, sizeof(attributes), PERF_COUNT_SW_DUMMY,
+		.disabled = true,   .inherit = true,	.inherit_thread = true,
+	};
+	autoclose int fd =
+		syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd < 0 && errno == EINVAL
+		       ? "the kernel's perf events cannot tell a thread from a child (Linux 5.13)"
+		       : NULL;
 }
 
 static const char *test_compat(struct feature_search *search)
@@ -173,12 +243,40 @@ static const struct feature_test tests[FEATURE_COUNT] = {
 			   .file = "events/sched/sched_switch/hist" },
 	[FEATURE_EPROBE] = { "the kernel has no event probes (Linux 5.15, with "
 			     "CONFIG_PROBE_EVENTS)",
-			     WITHOUT_EPROBE, .words = "<attached-group>" },
-	[FEATURE_EPROBE_POINTERS] = { .test = test_eprobe_pointers },
+			     WITHOUT_EPROBE, .words = "<attached-group>", .test = test_eprobes },
+	[FEATURE_EPROBE_POINTERS] = { "the kernel's event probes read only one byte of a 'char *' "
+				      "field (a fault that was fixed in July 2026)",
+				      .trial = try_eprobe_pointer, .trial_needs = FEATURE_EPROBE },
+	[FEATURE_EPROBE_FILTER] = { "the kernel's event probes take no condition (Linux 6.1)",
+				    .trial = try_eprobe_filter, .trial_needs = FEATURE_EPROBE },
+	[FEATURE_KPROBE_MISSES] = { "the kernel counts a fetch that faults as a miss (until Linux "
+				    "5.14)",
+				    .trial = try_faulting_kprobe, .trial_needs = FEATURE_KPROBE },
+	[FEATURE_UNIQUE_NAMES] = { "a kprobe on a name that occurs twice takes the first (until "
+				   "Linux 6.6)",
+				   .trial = try_shared_name, .trial_needs = FEATURE_KPROBE },
+	[FEATURE_RETURN_SLOTS] = { "the kernel's kretprobes have a fixed number of slots (until "
+				   "Linux 4.12)",
+				   .words = "maxactive" },
+	[FEATURE_RETURN_MISSES] = { "the kernel does not count the returns that it misses (until "
+				    "Linux 5.17)",
+				    .words = "maxactive", .trial = try_crowded_kretprobe,
+				    .trial_needs = FEATURE_KPROBE },
+	[FEATURE_RETURN_STACKS] = { "the kernel's stacks end at a function whose return is probed "
+				    "(until Linux 5.16)",
+				    .trial = try_return_stack, .trial_needs = FEATURE_KPROBE },
+	[FEATURE_STACK_TRIGGER] = { "the kernel's stacktrace trigger writes to the top-level "
+				    "buffer (until Linux 5.17)",
+				    .trial = try_stack_trigger, .trial_needs = FEATURE_STACKS },
+	[FEATURE_STRING_LENGTHS] = { "the kernel's uprobes do not tell a bad pointer from a bad "
+				     "string (until Linux 6.5)",
+				     .trial = try_string_lengths, .trial_needs = FEATURE_UPROBE },
+	[FEATURE_USER_ARRAYS] = { .test = test_user_arrays },
 	[FEATURE_KPROBE] = { "the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)",
 			     WITHOUT_KPROBE, "kprobe_events", .test = test_kprobes },
 	[FEATURE_BTF] = { .test = test_types },
 	[FEATURE_PERF] = { NO_PERF, WITHOUT_PERF, .test = test_perf },
+	[FEATURE_PERF_THREADS] = { .test = test_perf_threads },
 	[FEATURE_COMPAT] = { .test = test_compat },
 	[FEATURE_STACKS] = { "the kernel records no stacks (CONFIG_STACKTRACE)",
 			     .file = "events/ftrace/kernel_stack/format" },
@@ -213,6 +311,10 @@ const char *feature_search_run(struct feature_search *search, enum kernel_featur
 	    (test->file && !(has_tracefs(search) && tracing_has(search->tracefs, test->file))) ||
 	    (test->words && !readme_mentions(search, test->words)))
 		return test->lack;
+	if (test->trial)
+		return system_lacks(search->system, test->trial_needs)
+			       ?: find_fault(search, feature_title(feature), test->trial,
+					     test->lack);
 	return test->test ? test->test(search) : NULL;
 }
 

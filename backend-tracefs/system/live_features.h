@@ -10,13 +10,14 @@ struct feature_search {
 	struct tracefs_instance *tracefs; /* NULL until it has been opened */
 	struct strbuf readme;		  /* which lists the syntax that the kernel takes */
 	struct boot_cache verdicts;	  /* of self-tests */
-	bool has_read_verdicts;
+	bool has_read_verdicts, repeats_self_tests;
 };
 
 /* As system_lacks(). */
 const char *feature_search_run(struct feature_search *search, enum kernel_feature feature);
 /* As the system's refuses_kprobe(). */
 bool feature_search_refuses_kprobe(struct feature_search *search, const char *function);
-/* As the system's is_call_register(). */
-bool feature_search_is_call_register(struct feature_search *search, const char *name);
+/* As the system's is_kept_in(). */
+bool feature_search_is_kept_in(struct feature_search *search, enum kept_pointer pointer,
+			       const char *name);
 void feature_search_free(struct feature_search *search);

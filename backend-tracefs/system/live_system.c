@@ -24,6 +24,11 @@ struct tracefs_instance *live_system_tracefs(struct system *system)
 	return live_of(system)->features.tracefs;
 }
 
+void live_system_repeat_self_tests(struct system *system)
+{
+	live_of(system)->features.repeats_self_tests = true;
+}
+
 static struct catalog *open_events(struct system *system, struct diag *diag)
 {
 	struct tracefs_instance *tracefs = live_of(system)->features.tracefs = tracing_open(diag);
@@ -41,9 +46,9 @@ static bool refuses_kprobe(struct system *system, const char *function)
 	return feature_search_refuses_kprobe(&live_of(system)->features, function);
 }
 
-static bool is_call_register(struct system *system, const char *name)
+static bool is_kept_in(struct system *system, enum kept_pointer pointer, const char *name)
 {
-	return feature_search_is_call_register(&live_of(system)->features, name);
+	return feature_search_is_kept_in(&live_of(system)->features, pointer, name);
 }
 
 static struct kernel_types *open_types(struct system *system)
@@ -110,10 +115,10 @@ static void free_system(struct system *system)
 struct system *live_system_create(const struct options *options)
 {
 	static const struct system_ops ops = {
-		open_events,	find_lack,	  open_types,	  open_symbols,
-		list_functions, open_memory,	  can_give,	  has_cpu,
-		seed_tasks,	find_parent,	  .check = check, .free = free_system,
-		refuses_kprobe, is_call_register,
+		open_events,	find_lack,   open_types,     open_symbols,
+		list_functions, open_memory, can_give,	     has_cpu,
+		seed_tasks,	find_parent, .check = check, .free = free_system,
+		refuses_kprobe, is_kept_in,
 	};
 	struct live_system *live = xcalloc(1, sizeof(*live));
 	struct system *system = live->features.system = &live->system;

@@ -28,8 +28,9 @@ const char *trial_define(struct trial *trial, const char *kind, const char *defi
 	autofree char *text = xasprintf("%s:%s/%s %s", kind, trial->group, name, definition);
 	autofree char *undo = xasprintf("-:%s/%s", trial->group, name);
 
-	return take_step(trial, (struct step){ STEP_APPEND, "dynamic_events", text, undo }) ? name
-											    : NULL;
+	return take_step(trial, (struct step){ STEP_APPEND, "dynamic_events", text, .undo = undo })
+		       ? name
+		       : NULL;
 }
 
 static void write_in_instance(struct trial *trial, const char *file, const char *text)
@@ -58,6 +59,23 @@ void trial_write(struct trial *trial, const char *file, const char *text)
 	write_in_instance(trial, file, text);
 }
 
+void trial_trigger(struct trial *trial, const char *event_path, const char *text)
+{
+	need_instance(trial);
+
+	autofree char *path = xasprintf("%s/events/%s/trigger", trial->instance, event_path);
+	autofree char *undo = xasprintf("!%s", text);
+
+	take_step(trial, (struct step){ STEP_APPEND, path, text, .undo = undo });
+}
+
+const struct event_format *trial_event(struct trial *trial, const char *system, const char *name)
+{
+	return diag_failed(trial->diag)
+		       ? NULL
+		       : trial->catalog->find(trial->catalog, system, name, trial->diag);
+}
+
 const struct event_format *trial_enable(struct trial *trial, const char *system, const char *name)
 {
 	if (diag_failed(trial->diag))
@@ -66,9 +84,20 @@ const struct event_format *trial_enable(struct trial *trial, const char *system,
 	autofree char *file = xasprintf("events/%s/%s/enable", system, name);
 
 	trial_write(trial, file, "1");
-	return diag_failed(trial->diag)
-		       ? NULL
-		       : trial->catalog->find(trial->catalog, system, name, trial->diag);
+	return trial_event(trial, system, name);
+}
+
+const struct event_format *trial_probe(struct trial *trial, const char *kind, const char *format,
+				       ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	autofree char *definition = xvasprintf(format, arguments);
+
+	va_end(arguments);
+	return trial_enable(trial, trial->group, trial_define(trial, kind, definition));
 }
 
 static void keep_records(struct trial *trial, struct record_source *source)
@@ -106,8 +135,7 @@ void trial_collect(struct trial *trial)
 const struct record *trial_record(const struct trial *trial, const struct event_format *event)
 {
 	vec_each(record, &trial->records)
-		if (event && record->size >= event->fixed_size &&
-		    event_field_value(&event->common_type, record->data) == event->id)
+		if (event && event_field_value(&event->common_type, record->data) == event->id)
 			return record;
 	return NULL;
 }
@@ -133,8 +161,9 @@ static void run_child(struct tracefs_instance *tracefs, trial_body *body, const 
 		      int report)
 {
 	struct diag diag = { 0 };
-	struct trial trial = { tracefs, journal_open(tracefs, &diag), live_catalog_create(tracefs),
-			       xasprintf(RUN_PREFIX "%d", getpid()), .diag = &diag };
+	struct trial trial = { tracefs, journal_open_for_trial(tracefs, &diag),
+			       live_catalog_create(tracefs), xasprintf(RUN_PREFIX "%d", getpid()),
+			       .diag = &diag };
 	enum verdict verdict = trial.journal && body(&trial, subject) ? VERDICT_PASS : VERDICT_FAIL;
 
 	journal_close(trial.journal, &diag);

@@ -36,8 +36,15 @@ enum verdict trial_hold(struct tracefs_instance *tracefs, trial_body *body, cons
 const char *trial_define(struct trial *trial, const char *kind, const char *definition);
 /* Replaces the contents of a file of the trial's instance. */
 void trial_write(struct trial *trial, const char *file, const char *text);
+/* Adds a trigger there. */
+void trial_trigger(struct trial *trial, const char *event_path, const char *text);
 /* Enables an event in that instance, which sees only the child. NULL after a failure. */
 const struct event_format *trial_enable(struct trial *trial, const char *system, const char *name);
+/* Defines an event and enables it. */
+const struct event_format *trial_probe(struct trial *trial, const char *kind, const char *format,
+				       ...) PRINTF_LIKE(3, 4);
+/* NULL after a failure, or if the kernel lacks it. */
+const struct event_format *trial_event(struct trial *trial, const char *system, const char *name);
 /* Stops the instance, and reads its records. */
 void trial_collect(struct trial *trial);
 /* The first of those records of an event, or NULL. */

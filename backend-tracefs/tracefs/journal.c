@@ -68,7 +68,7 @@ static int undo_all(struct journal *journal, struct diag *diag)
 }
 
 /* An earlier run with the same id counts as dead. Another's that will not go is no obstacle. */
-static int take_over_name(struct journal *journal, struct diag *diag)
+static int take_over_name(struct journal *journal, bool removes_others, struct diag *diag)
 {
 	run_list dead = { 0 };
 	int result = 0;
@@ -86,7 +86,8 @@ static int take_over_name(struct journal *journal, struct diag *diag)
 		if (*run == getpid()) {
 			result = leftovers_remove(journal->tracefs, *run, diag);
 		} else {
-			leftovers_remove(journal->tracefs, *run, &ignored);
+			if (removes_others)
+				leftovers_remove(journal->tracefs, *run, &ignored);
 			lease_give_back(journal->leases, *run);
 		}
 	}
@@ -94,15 +95,26 @@ static int take_over_name(struct journal *journal, struct diag *diag)
 	return result;
 }
 
-struct journal *journal_open(struct tracefs_instance *tracefs, struct diag *diag)
+static struct journal *open_journal(struct tracefs_instance *tracefs, bool removes_others,
+				    struct diag *diag)
 {
 	struct journal journal = { tracefs, .leases = leases_open(tracefs, diag) };
 
-	if (journal.leases >= 0 && take_over_name(&journal, diag) == 0 &&
+	if (journal.leases >= 0 && take_over_name(&journal, removes_others, diag) == 0 &&
 	    watcher_start(&journal.watcher, tracefs, journal.leases, diag) == 0)
 		return memcpy(xmalloc(sizeof(journal)), &journal, sizeof(journal));
 	close_variable(&journal.leases);
 	return NULL;
+}
+
+struct journal *journal_open(struct tracefs_instance *tracefs, struct diag *diag)
+{
+	return open_journal(tracefs, true, diag);
+}
+
+struct journal *journal_open_for_trial(struct tracefs_instance *tracefs, struct diag *diag)
+{
+	return open_journal(tracefs, false, diag);
 }
 
 static int report_failure(struct journal *journal, const struct step *step, struct diag *diag)
@@ -137,9 +149,11 @@ int journal_run(struct journal *journal, const struct steps *steps, enum phase p
 		if (strchr(step->text, '\n'))
 			return diag_fail(diag, "'%s' is not one command for %s", step->text,
 					 step->path);
-		if (take_step(journal->tracefs, step) < 0)
+		if (take_step(journal->tracefs, step) == 0)
+			note_undo(journal, step);
+		else if (!step->may_be_refused ||
+			 (errno != EINVAL && errno != EILSEQ && errno != ENOENT))
 			return report_failure(journal, step, diag);
-		note_undo(journal, step);
 	}
 	return 0;
 }

@@ -1,6 +1,8 @@
 /* steps.h - every change that a run makes to tracefs, as plain data. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "dcore/base/arena.h"
 #include "dcore/base/vec.h"
 
@@ -17,6 +19,8 @@ struct step {
 	const char *text;
 	/* Appended to the same file to take the step back. NULL if the rmdir will. */
 	const char *undo;
+	/* The run goes on if the kernel finds it invalid, or lacks its file because of that. */
+	bool may_be_refused;
 };
 
 /* They run in this order, and are undone in the other. */

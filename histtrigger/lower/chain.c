@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/misses.h"
 
 enum {
 	MOST_RELAYED = 12,	  /* a trigger has room for 16 variables and references */
@@ -322,9 +323,10 @@ static struct stage first_stage(const struct site_job *at)
 
 	input_set inputs = of_kinds(at->source, at->inputs, FETCHED_AT_SITE);
 	autofree char *fetches = spell_fetches(&stage, site, inputs);
+	struct miss_count *misses = plan_miss_count(plan, site, true);
 
 	stage.system = plan->group;
-	stage.name = vec_push(&plan->counting_kprobes, define_event(plan, site, fetches, NULL));
+	stage.name = misses->kprobe = define_event(plan, site, fetches, NULL);
 	stage.inputs = inputs;
 	return stage;
 }

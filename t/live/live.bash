@@ -95,6 +95,11 @@ has_hist_triggers() {
 	given "$1" 'the kernel has no hist triggers' test -e $TRACEFS/events/sched/sched_switch/hist
 }
 
+# can_pass_pointers NAME: from one probe to another, or to a fetch from a sum.
+can_pass_pointers() {
+	given "$1" 'the kernel has no hist triggers to hold a pointer' test -e $TRACEFS/events/sched/sched_switch/hist
+}
+
 # needs_hist_triggers NAME: ends the test if there are none.
 needs_hist_triggers() {
 	has_hist_triggers "$1" && return

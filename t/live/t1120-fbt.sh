@@ -17,21 +17,35 @@ run_recorded -qn "fbt::${FAMILY}lseek:entry /$FD == 777/ { @sum = sum($OFFSET); 
 	fbt::${FAMILY}lseek:return /self->in/ { @result[args[1]] = count(); self->in = 0; }"'
 	fbt::mmput:return /pid == $target && arg1 == 777/ { self->in = 0; }
 	fbt::'"$OPEN"':entry /pid == $target/ {
-		self->name = args[1]; @caller[func(caller), mod(caller), stackdepth > 2] = count(); @stack[stack(2)] = count();
+		self->in_open = 1; @caller[func(caller), mod(caller), stackdepth > 2] = count(); @stack[stack(2)] = count();
 	}
-	fbt::'"$OPEN"':return /self->name/ {
-		printf("open %s %s\n", stringof(self->name->name), stringof(args[1]->f_path.dentry->d_name.name));
-		self->name = 0;
+	fbt::'"$OPEN"':return /self->in_open/ {
+		printf("open %s\n", stringof(args[1]->f_path.dentry->d_name.name)); self->in_open = 0;
 	}
 	END { printa("sum %@d\n", @sum); printa("result %d %@d\n", @result); printa("caller %a %a %d %@d\n", @caller); }' \
 	-c "$TASKS marks 100"
 expect_lines 'arguments are typed' sum 5050
 expect_lines 'so is the result' result '-9 100'
-expect_lines 'chains are followed, also from a pointer saved at entry' open \
-	$'/etc/ld.so.cache ld.so.cache\n'"$LIBC libc.so.6"
+expect_lines 'chains are followed' open $'ld.so.cache\nlibc.so.6'
 expect_lines 'caller is named by func and mod' caller 'vmlinux`do_sys_openat2 vmlinux 1 2'
 check "a stack begins with the caller" \
 	test "$(grep -oE '^ +vmlinux`[a-z_0-9]+' stdout | squeeze | paste -s -d ' ')" = 'vmlinux`do_sys_openat2 vmlinux`'"${CALL}openat"
+
+run -c true -qn 'fbt::'"$OPEN"':return /pid == $target/ { @[func(caller), stackdepth > 2] = count(); }'
+expect_output 'at a return too, a stack begins with the caller' 'vmlinux`do_sys_openat2 1 2'
+
+name='chains are followed from a pointer saved at entry'
+if can_pass_pointers "$name"; then
+	run_recorded -c true -qn 'fbt::'"$OPEN"':entry /pid == $target/ { self->name = args[1]; }
+		fbt::'"$OPEN"':return /self->name/ { printf("%s\n", stringof(self->name->name)); self->name = 0; }'
+	expect_output "$name" $'/etc/ld.so.cache\n'"$LIBC"
+fi
+
+run -qn 'fbt::'"$OPEN"':entry /pid == $target/ { n += 1 + (arg0 == 777 && *(int *)2048); }
+	fbt::'"$OPEN"':return /pid == $target/ { n += 1 + (arg1 == 777 && *(int *)2048); }
+	END { printf("%d\n", n); }' -c true
+expect_output 'probes whose fetches fault all fire' 4
+check 'and none counts as missed' test ! -s stderr
 
 run -qn 'fbt::do_nanosleep:return { n++; } END { printf("%d\n", n); }' -c "$TASKS sleepers 300"
 expect_output 'hundreds of sleepers all return' 300

@@ -55,20 +55,25 @@ check 'each unreadable address is an error' test "$(grep -c 'invalid address' st
 expect_message 'an instruction that cannot be probed is skipped' 'skipped .*locked:entry'
 
 # Debian's arm64 kernel lists no variables.
-run -c ./functions -qn "inline int IDLE = $(by_machine '`init_task.pid' 0); BEGIN {}" -s /dev/stdin <<'EOF'
-struct item { int id; char *name; struct item *next; };
+run -c ./functions -qn "inline int IDLE = $(by_machine '`init_task.pid' 0);"'
+	pid$target::eight:return
+	{ printf("%s %d %d %d\n", curthread->comm, curthread->pid == tid, uregs[R_R0], IDLE); }'
+expect_output 'curthread, uregs and kernel variables' 'functions 1 20 0'
 
-pid$target::fill:entry { self->buffer = arg0; }
-pid$target::fill:return { printf("filled %s %d\n", copyinstr(self->buffer), arg1); }
-pid$target::take_item:entry { self->name = ((struct item *)copyin(arg0, sizeof(struct item)))->name; }
-syscall::mremap:entry /self->name/ { printf("later %s\n", copyinstr((uintptr_t)self->name)); }
-pid$target::eight:return
-{ printf("%s %d %d %d\n", curthread->comm, curthread->pid == tid, uregs[R_R0], IDLE); }
-EOF
-expect_output 'saved pointers, curthread, uregs and kernel variables' 'functions 1 20 0
-later first
-filled f1 10
-filled f2 20'
+if can_pass_pointers 'saved pointers'; then
+	run -c ./functions -qn 'struct item { int id; char *name; struct item *next; };
+		pid$target::fill:entry { self->buffer = arg0; }
+		pid$target::fill:return { printf("filled %s %d\n", copyinstr(self->buffer), arg1); }
+		pid$target::take_item:entry { self->name = ((struct item *)copyin(arg0, sizeof(struct item)))->name; }
+		syscall::mremap:entry /self->name/ { printf("later %s\n", copyinstr((uintptr_t)self->name)); }'
+	expect_output 'saved pointers' $'later first\nfilled f1 10\nfilled f2 20'
+	run -c ./functions -n 'pid$target:libc:p*:entry { self->p = arg0; }
+		pid$target:libc:p*:return { trace(copyinstr(self->p)); }'
+	expect_error 'too many of them are refused' 'no more than 64 places'
+fi
+
+run -c ./functions -qn 'pid$target::take_list:entry { trace(*(long *)copyin(arg0, 8) != 0); }'
+expect_output 'a pointer to a long string is read, and not the string' 1
 
 # The byte that tells a breakpoint from other instructions.
 opcode() {
@@ -113,9 +118,6 @@ expect_message 'an exception passes a return probe' 'total 41'
 
 run -c ./functions -x maxuprobes=100 -n 'pid$target:libc::entry'
 expect_error 'too many probes are refused' 'more than 100 uprobes'
-run -c ./functions -n 'pid$target:libc:p*:entry { self->p = arg0; }
-	pid$target:libc:p*:return { trace(copyinstr(self->p)); }'
-expect_error 'and too many saved pointers' 'no more than 64 places'
 run -c ./functions -n 'pid$target::take_item:entry { trace(*(int *)arg0); }'
 expect_error 'a plain load is refused' 'with copyin'
 check 'no uprobe is left' test -z "$(cat /sys/kernel/tracing/uprobe_events)"

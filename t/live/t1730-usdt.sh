@@ -9,7 +9,6 @@ cp "$BUILD"/workloads/{shop,plugin.so,locks} .
 run_recorded -c './shop ./plugin.so' --library plugin.so -qs /dev/stdin <<'EOF'
 plugin$target:::forms { printf("%d %d %d %d %d %d\n", arg0, arg1, arg2, args[3], arg4, arg5); }
 plugin$target:::indexed { printf("%s %d %d\n", probemod, arg0, arg1); }
-plugin$target:::named { printf("%s\n", copyinstr(arg0)); }
 plugin$target:::unmapped { printf("%d\n", arg0); }
 plugin$target:::rare { printf("%d %d\n", arg0, arg1); }
 shop$target:::open { printf("%s %s\n", probefunc, probename); }
@@ -18,7 +17,6 @@ shop$target:::wide { printf("%d %d %d %d %d %d\n", arg0, arg1, arg2, arg3, arg8,
 EOF
 expect_output 'every form of argument, also in a library that is loaded later' '2 -7 -5 -6 -6 200
 plugin.so 2 12
-two
 -2 254
 main open
 store::Till::ring 1 tea
@@ -26,6 +24,12 @@ store::Till::ring 3 tea
 -1 -2 4000000000 -4 9 41'
 expect_message 'an argument in unmapped memory is counted' '1 drop.*could not be read'
 expect_message 'the semaphore is raised' 'enabled 1'
+
+name='a string behind an indexed argument'
+if can_pass_pointers "$name"; then
+	run -c './shop ./plugin.so' --library plugin.so -qn 'plugin$target:::named { trace(copyinstr(arg0)); }'
+	expect_output "$name" two
+fi
 
 run -c 'sh -c "./shop; ./shop"' --library shop -qn 'shop*:::order-placed { n[pid] += arg0;
 	printf("%s %s %d\n", probeprov, execname, n[pid]); }'

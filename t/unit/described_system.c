@@ -13,12 +13,6 @@ struct described_system {
 	struct diag damage;
 };
 
-static const char *const feature_titles[FEATURE_COUNT] = {
-#define FEATURE(name, title) [FEATURE_##name] = (title),
-#include "backend-tracefs/kernel/features.def"
-#undef FEATURE
-};
-
 static struct described_system *described_of(struct system *system)
 {
 	return CONTAINER_OF(system, struct described_system, system);
@@ -56,15 +50,17 @@ void describe_system(struct system *system, FILE *out)
 	for (enum kernel_feature feature = 0; feature < FEATURE_COUNT; feature++) {
 		const char *lack = system_lacks(system, feature);
 
-		fprintf(out, "feature %s%s%s\n", feature_titles[feature], lack ? " " : "",
+		fprintf(out, "feature %s%s%s\n", feature_title(feature), lack ? " " : "",
 			lack ?: "");
 	}
 	for (enum kernel_function function = 1; function < FUNCTION_COUNT; function++)
 		describe_function(system, function, out);
 	for (enum kernel_member member = 1; member < MEMBER_COUNT; member++)
 		describe_member(system, member, out);
-	if (system_call_register(system))
-		fprintf(out, "call-register %s\n", system_call_register(system));
+	if (system_kept_register(system, KEPT_CALL))
+		fprintf(out, "call-register %s\n", system_kept_register(system, KEPT_CALL));
+	if (system_kept_register(system, KEPT_SAMPLE))
+		fprintf(out, "sample-register %s\n", system_kept_register(system, KEPT_SAMPLE));
 }
 
 static char *take_word(char **line)
@@ -86,10 +82,9 @@ static void read_machine(struct kernel_description *kernel, char *line)
 	kernel->cpu_count = take_number(&line);
 }
 
-static void read_call_register(struct kernel_description *kernel, const char *name)
+static void read_kept_register(struct kept_register *kept, const char *name)
 {
-	kernel->call_register = kernel->call_register ?: name;
-	kernel->is_call_register_known = true;
+	*kept = (struct kept_register){ true, kept->name ?: name };
 }
 
 static bool read_feature(struct kernel_description *kernel, char *line)
@@ -97,7 +92,7 @@ static bool read_feature(struct kernel_description *kernel, char *line)
 	const char *title = take_word(&line);
 
 	for (size_t i = 0; i < FEATURE_COUNT; i++) {
-		if (strcmp(title, feature_titles[i]) != 0)
+		if (strcmp(title, feature_title(i)) != 0)
 			continue;
 		if (!kernel->features[i].is_known)
 			kernel->features[i] = (struct feature_state){ true, line };
@@ -202,7 +197,9 @@ static bool read_line(struct described_system *described, char *line, char **res
 	if (!strcmp(kind, "machine"))
 		read_machine(kernel, line);
 	else if (!strcmp(kind, "call-register"))
-		read_call_register(kernel, line);
+		read_kept_register(&kernel->kept_registers[KEPT_CALL], line);
+	else if (!strcmp(kind, "sample-register"))
+		read_kept_register(&kernel->kept_registers[KEPT_SAMPLE], line);
 	else if (!strcmp(kind, "symbol"))
 		strbuf_printf(&described->symbols, "%s\n", line);
 	else if (!strcmp(kind, "traceable"))
@@ -246,7 +243,7 @@ static struct catalog *open_events(struct system *system, UNUSED struct diag *di
 static const char *find_lack(UNUSED struct system *system, enum kernel_feature feature)
 {
 	errx(2, "the description does not have the feature '%s': run t/kernels/save",
-	     feature_titles[feature]);
+	     feature_title(feature));
 }
 
 static struct kernel_types *open_types(UNUSED struct system *system)

@@ -8,7 +8,7 @@
  *   function TITLE NAME FORM COPIES [refuses-kprobe]
  *   function TITLE - [WHY NO FORM FITS]
  *   member TITLE OFFSET SIZE signed|unsigned      or: member TITLE -
- *   call-register NAME                            see kernel/description.h
+ *   call-register NAME, sample-register NAME      see kernel/description.h
  *   symbol ADDRESS KIND NAME [MODULE]             a line of /proc/kallsyms
  *   traceable NAME                                a line of available_filter_functions
  *   event GROUP                                   then a format file, up to its "print fmt" line

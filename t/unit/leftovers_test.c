@@ -99,11 +99,11 @@ static void a_second_line_is_not_written(void **state)
 
 	assert_non_null(journal);
 	steps_add(&steps, PHASE_DEFINE,
-		  (struct step){ STEP_APPEND, "dynamic_events", "a;", "-a;" });
+		  (struct step){ STEP_APPEND, "dynamic_events", "a;", .undo = "-a;" });
 	steps_add(&steps, PHASE_DEFINE,
-		  (struct step){ STEP_APPEND, "dynamic_events", "b;", "-b;" });
+		  (struct step){ STEP_APPEND, "dynamic_events", "b;", .undo = "-b;" });
 	steps_add(&steps, PHASE_DEFINE,
-		  (struct step){ STEP_APPEND, "dynamic_events", "c\nd", "-c" });
+		  (struct step){ STEP_APPEND, "dynamic_events", "c\nd", .undo = "-c" });
 	assert_int_equal(journal_run(journal, &steps, PHASE_DEFINE, &diag), -1);
 	assert_non_null(strstr(strbuf_text(&diag.text), "not one command"));
 	assert_int_equal(journal_close(journal, &diag), 0);

@@ -125,6 +125,12 @@ static void one_of_several_copies_would_miss_calls(UNUSED void **state)
 		     "do_execveat_common.constprop.0 do_execveat_common.constprop.1", "2 copies");
 }
 
+static void a_name_that_two_functions_have_is_refused(UNUSED void **state)
+{
+	expect_match(udp_provider_create, "udp", "send", "ip_send_skb ip_send_skb",
+		     "shares its name");
+}
+
 /* Of vminfo's probes, 2 are on this function, 4 on another, and the rest are not in Linux. */
 static void a_pattern_tells_once_of_what_this_kernel_lacks(UNUSED void **state)
 {
@@ -156,6 +162,7 @@ int main(void)
 		cmocka_unit_test(nor_is_an_optional_site_left_out_for_being_one),
 		cmocka_unit_test(a_copy_serves_where_no_argument_can_have_moved),
 		cmocka_unit_test(one_of_several_copies_would_miss_calls),
+		cmocka_unit_test(a_name_that_two_functions_have_is_refused),
 		cmocka_unit_test(a_pattern_tells_once_of_what_this_kernel_lacks),
 	};
 

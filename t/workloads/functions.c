@@ -91,6 +91,11 @@ PROBED void take_text(const char *text)
 	sum += text != NULL;
 }
 
+PROBED void take_list(char *const *texts)
+{
+	sum += texts != NULL;
+}
+
 PROBED void take_zeros(const struct item *item)
 {
 	sum += item != NULL;
@@ -141,6 +146,8 @@ static void pass_texts(void)
 	take_text(memcpy(pages + page - 5, "edge", 5));
 	take_text(memset(long_text, 'x', sizeof(long_text) - 1));
 	take_text(pages + page);
+	/* It is short enough for a uprobe to fetch, and too long for the rest of its buffer. */
+	take_list(&(char *){ long_text + sizeof(long_text) - 4090 });
 }
 
 /* Zeros that can be read, then three that cannot: unmapped, partly so, and past a file's end. */

@@ -220,7 +220,14 @@ static void add_binding(struct fbt_provider *fbt, const struct fbt_probe *probe,
 	vec_push(bindings, binding);
 }
 
-/* A kprobe refuses a name that two functions have, so those are placed by their distance. */
+/* Another function of the name may be one that cannot be traced, and so is not listed. */
+static bool has_namesakes(struct system *system, const struct fbt_function *function)
+{
+	return function->has_namesakes || system_confuses_name(system, function->name);
+}
+
+/* A kprobe cannot tell apart functions that have one name, so those are placed by their distance.
+ */
 static void bind_namesakes(struct fbt_provider *fbt, const struct fbt_probe *probe,
 			   binding_list *bindings)
 {
@@ -254,7 +261,7 @@ static void bind(struct kernel_provider *provider, const struct probe *probe,
 			    bindings);
 		return;
 	}
-	if (function->has_namesakes)
+	if (has_namesakes(fbt->context->system, function))
 		bind_namesakes(fbt, own, bindings);
 	if (bindings->count == before)
 		add_binding(fbt, own, function->name, bindings);
@@ -294,6 +301,22 @@ static const struct route routes[] = {
 	[BY_KPROBE] = { "a kprobe each", kprobe_obstacle },
 };
 
+static int check_name(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+{
+	const struct fbt_function *function = fbt_probe_of(probe->probe)->function;
+	const char *obstacle = NULL;
+
+	if (strcmp(function->module, "vmlinux") != 0)
+		obstacle = function->twin ? "in a module a kprobe finds only the first" : NULL;
+	else if (has_namesakes(plan->system, function) && !fbt_addresses_are_shown(plan->system))
+		obstacle = "to tell them apart needs the addresses in /proc/kallsyms: run as root, "
+			   "with the sysctl kernel.kptr_restrict below 2";
+	return obstacle ? diag_error(diag, probe_loc(probe), NULL,
+				     "several functions are named %s, and %s", function->name,
+				     obstacle)
+			: 0;
+}
+
 static int plan_kprobes(struct plan *plan, const enabled_probe_list *probes, struct diag *diag)
 {
 	int64_t limit = plan->program->options->maxkprobes;
@@ -321,23 +344,23 @@ static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *pla
 {
 	enabled_probe_list traced = { 0 }, probed = { 0 };
 	static const struct route_list choices = { "fbt probes", routes, COUNT_OF(routes) };
+	int result = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		if (!runs_in_vm(probes[i]))
-			continue;
+	for (size_t i = 0; i < count && !result; i++) {
+		bool is_in_vm = runs_in_vm(probes[i]);
 
 		/* With no route, the kprobe's tap says why. */
-		enabled_probe_list *list =
-			route_choose(plan, &choices, &(struct fbt_need){ probes[i], count }) ==
-					BY_TRACER
-				? &traced
-				: &probed;
-
-		vec_push(list, probes[i]);
+		if (is_in_vm && route_choose(plan, &choices,
+					     &(struct fbt_need){ probes[i], count }) == BY_TRACER) {
+			vec_push(&traced, probes[i]);
+			continue;
+		}
+		result = check_name(plan, probes[i], diag);
+		if (is_in_vm)
+			vec_push(&probed, probes[i]);
 	}
-
-	int result = plan_kprobes(plan, &probed, diag);
-
+	if (!result)
+		result = plan_kprobes(plan, &probed, diag);
 	if (!result && traced.count)
 		result = function_tracer_plan(plan, &traced, diag);
 	vec_free(&traced);

@@ -44,3 +44,5 @@ typedef VEC(const struct enabled_probe *) enabled_probe_list;
 int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, struct diag *diag);
 /* Adds to the run's missed firings what a return's `overrun` tells. `known` is by thread. */
 void graph_count_overrun(struct table *known, const struct hit *hit, const struct capture *overrun);
+/* Whether kallsyms has them. */
+bool fbt_addresses_are_shown(struct system *system);

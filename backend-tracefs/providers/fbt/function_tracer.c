@@ -106,8 +106,7 @@ static int listen_to_edge(struct plan *plan, struct instance *instance,
 	return 0;
 }
 
-/* Its records name a function only by address. */
-static bool addresses_are_shown(struct system *system)
+bool fbt_addresses_are_shown(struct system *system)
 {
 	const struct kernel_symbol *start =
 		kernel_symbols_find(system_symbols(system), NULL, "_stext");
@@ -117,7 +116,8 @@ static bool addresses_are_shown(struct system *system)
 
 int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, struct diag *diag)
 {
-	if (!addresses_are_shown(plan->system))
+	/* Its records name a function only by address. */
+	if (!fbt_addresses_are_shown(plan->system))
 		return diag_error(
 			diag, probe_loc(probes->items[0]), NULL,
 			"tracing this many functions needs the addresses in /proc/kallsyms: run as "

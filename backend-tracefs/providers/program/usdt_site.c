@@ -2,15 +2,22 @@
 
 #include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/capture/memory.h"
+#include "backend-tracefs/capture/route.h"
 #include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/user/operand.h"
 #include "dcore/base/text.h"
+
+/* How much of an array is copied, where the kernel cannot add an index to its address. */
+enum {
+	ARRAY_START = 512
+};
 
 struct note_argument {
 	unsigned size;
 	bool is_signed;
 	const char *text;
 	struct operand operand;
+	bool is_in_array_start;
 };
 
 struct note_arguments {
@@ -24,6 +31,8 @@ struct special_argument {
 	bool is_signed;
 	const struct memory_capture *memory; /* NULL for a part of a register */
 	const struct tap *companion;	     /* if that is who reads it */
+	const struct capture *index;	     /* if `memory` is the start of an array */
+	unsigned scale;
 };
 
 struct planned_site {
@@ -136,6 +145,50 @@ static int plan_sum(struct tap *tap, const struct operand *operand, struct place
 	return 0;
 }
 
+struct element_need {
+	const struct enabled_probe *probe;
+	unsigned slot;
+};
+
+static const char *sum_obstacle(struct plan *plan, UNUSED const void *need)
+{
+	return system_lacks(plan->system, FEATURE_HIST_ARITHMETIC)
+		       ?: system_lacks(plan->system, FEATURE_EPROBE)
+		       ?: system_lacks(plan->system, FEATURE_KPROBE);
+}
+
+static const char *array_start_obstacle(struct plan *plan, const void *opaque)
+{
+	const struct element_need *need = opaque;
+
+	vec_each(enabling, &need->probe->enablings)
+		vec_each(read, &plan_needs(plan, enabling->clause)->reads)
+			if ((*read)->address.kind == ORIGIN_ARGUMENT &&
+			    (*read)->address.slot == need->slot)
+				return "it gives no memory behind the element";
+	return NULL;
+}
+
+enum {
+	BY_SUM,
+	BY_ARRAY_START
+};
+
+static const struct route element_routes[] = {
+	[BY_SUM] = { "a hist that adds the index", sum_obstacle },
+	[BY_ARRAY_START] = { "a copy of the array's start", array_start_obstacle },
+};
+
+/* With no route, the sum's tap says why. */
+static bool takes_array_start(struct plan *plan, const struct enabled_probe *probe, unsigned slot)
+{
+	static const struct route_list choices = { "an indexed argument of a static probe",
+						   element_routes, COUNT_OF(element_routes) };
+
+	return route_choose(plan, &choices, &(struct element_need){ probe, slot }) ==
+	       BY_ARRAY_START;
+}
+
 /* Leaves out the arguments that no clause reads. */
 static struct tap *bind_arguments(struct plan *plan, const struct enabled_probe *probe,
 				  const struct probe_note *note, struct note_arguments *arguments,
@@ -165,10 +218,12 @@ static struct tap *bind_arguments(struct plan *plan, const struct enabled_probe 
 
 		if (obstacle)
 			refuse(probe, i, argument->text, obstacle, diag);
-		else if (argument->operand.scale)
-			plan_sum(tap, &argument->operand, &by_companion[i], probe_loc(probe), diag);
-		else
+		else if (!argument->operand.scale)
 			binding->sources[i] = source_of(&plan->arena, argument);
+		else if (takes_array_start(plan, probe, i))
+			argument->is_in_array_start = true;
+		else
+			plan_sum(tap, &argument->operand, &by_companion[i], probe_loc(probe), diag);
 	}
 	return diag_failed(diag) ? NULL : tap;
 }
@@ -190,10 +245,14 @@ static bool settle(const struct special_argument *special, const struct hit *hit
 	if (special->companion)
 		hit = companion_hit(special->companion, hit);
 	if (special->memory) {
+		uint64_t start = special->index
+					 ? (uint64_t)hit_value(hit, special->index) * special->scale
+					 : 0;
+
 		if (!hit || !hit_snapshot(hit, special->memory, &snapshot) ||
-		    snapshot.size < special->size)
+		    snapshot.size < special->size || start > snapshot.size - special->size)
 			return false;
-		memcpy(&bits, snapshot.bytes, special->size);
+		memcpy(&bits, snapshot.bytes + start, special->size);
 	}
 	bits <<= spare;
 	*slot = special->is_signed ? (int64_t)bits >> spare : (int64_t)(bits >> spare);
@@ -208,10 +267,14 @@ static void fire(void *context, const struct hit *hit)
 
 	for (size_t i = 0; i < site->special_count; i++) {
 		if (!settle(&site->specials[i], hit, &firing->slots[site->specials[i].slot])) {
-			run_count_drops(hit->run,
-					"an argument of a static probe lay in memory that could "
-					"not be read",
-					1);
+			run_count_drops(
+				hit->run,
+				site->specials[i].index
+					? "an argument of a static probe lay too far into its "
+					  "array for this kernel, or could not be read"
+					: "an argument of a static probe lay in memory that "
+					  "could not be read",
+				1);
 			return;
 		}
 	}
@@ -230,6 +293,11 @@ static void plan_special(struct planned_site *site, unsigned slot,
 	if (by_companion.carry) {
 		special.companion = tap->own_companion;
 		special.memory = tap_read(tap->own_companion, by_companion, argument->size, false);
+	} else if (argument->is_in_array_start) {
+		special.index = tap_fetch(tap, &operand->index);
+		special.scale = operand->scale;
+		special.memory =
+			tap_read(tap, place_of(&tap->plan->arena, operand), ARRAY_START, false);
 	} else if (operand->is_in_memory && !operand->is_surely_readable) {
 		special.memory =
 			tap_read(tap, place_of(&tap->plan->arena, operand), argument->size, false);

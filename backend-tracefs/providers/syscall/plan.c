@@ -193,7 +193,7 @@ static struct call_listener *listen_at_raw_event(struct planner *planner,
 static const struct fetch *const *arguments_at_return(struct system *system,
 						      const struct call *call)
 {
-	const char *holder = system_call_register(system);
+	const char *holder = system_kept_register(system, KEPT_CALL);
 	const struct fetch **sources =
 		arena_array(&system->arena, const struct fetch *, SYSCALL_ARGUMENTS);
 

@@ -1,0 +1,95 @@
+#include "backend-tracefs/capture/return_stack.h"
+
+#include <sys/param.h>
+
+enum {
+	MOST_FRAMES = 128
+};
+
+struct saved_stack {
+	uint64_t gap_count;
+	size_t depth;
+	uint64_t frames[MOST_FRAMES];
+};
+
+struct return_stack {
+	const struct capture *at_entry, *at_return; /* the stack pointer */
+	unsigned popped;			    /* from the stack, by the return */
+	struct table *saved;
+	const struct listener *listeners;
+	size_t listener_count;
+};
+
+static void on_entry(void *context, const struct hit *hit)
+{
+	struct return_stack *stacks = context;
+	uint64_t key = hit_value(hit, stacks->at_entry) + stacks->popped;
+	struct saved_stack *saved = table_insert(stacks->saved, &key, sizeof(key), NULL);
+
+	saved->gap_count = hit->run->gap_count;
+	saved->depth = MIN(hit->stack.depth, MOST_FRAMES);
+	memcpy(saved->frames, hit->stack.frames, saved->depth * sizeof(*saved->frames));
+}
+
+static void on_return(void *context, const struct hit *hit)
+{
+	struct return_stack *stacks = context;
+	uint64_t key = hit_value(hit, stacks->at_return);
+	struct saved_stack *saved = table_find(stacks->saved, &key, sizeof(key));
+	struct hit whole = *hit;
+
+	if (!saved) {
+		run_count_drops(hit->run,
+				"this kernel has a return's stack only if it saw the call", 1);
+		return;
+	}
+	whole.stack = (struct stack_trace){ saved->frames, saved->depth };
+	if (run_pair_is_whole(hit->run, saved->gap_count))
+		for (size_t i = 0; i < stacks->listener_count; i++)
+			stacks->listeners[i].hear(stacks->listeners[i].context, &whole);
+	table_remove(stacks->saved, saved);
+}
+
+void plan_return_stack(struct tap *tap)
+{
+	struct plan *plan = tap->plan;
+
+	if (tap->site.kind != SITE_RETURN || !tap->wants_stack ||
+	    system_has(plan->system, FEATURE_RETURN_STACKS))
+		return;
+
+	const struct arch *arch = system_arch(plan->system);
+	struct site site = tap->site;
+	DIAG(ignored);
+
+	site.kind = SITE_FUNCTION;
+
+	struct tap *entry =
+		arch && arch->return_address ? plan_tap(plan, site, NO_LOC, &ignored) : NULL;
+
+	if (!entry) {
+		tap_refuse(tap, system_lacks(plan->system, FEATURE_RETURN_STACKS));
+		return;
+	}
+
+	struct return_stack *stacks = arena_new(&plan->arena, struct return_stack);
+	struct listener listener = { on_return, stacks, .keeps_table = tap->keeps_table };
+
+	*stacks = (struct return_stack){
+		tap_fetch(entry, REGISTER("sp")),
+		tap_fetch(tap, REGISTER("sp")),
+		arch->link_register ? 0 : plan->system->kernel.word_size,
+		plan_table(plan, sizeof(struct saved_stack)),
+		arena_copy(&plan->arena, tap->listeners.items,
+			   tap->listeners.count * sizeof(*tap->listeners.items)),
+		tap->listeners.count,
+	};
+	vec_each(each, &tap->listeners)
+		listener.sees_tracer |= each->sees_tracer;
+	tap->wants_stack = false;
+	tap->listeners.count = 0;
+	tap_listen(tap, listener);
+	listener.hear = on_entry;
+	tap_want_stack(entry);
+	tap_listen(entry, listener);
+}
