@@ -12,13 +12,15 @@
 bool load_stop_open(struct load_stop *stop, struct system *system, int32_t pid)
 {
 	const struct event_format *event = system_event(system, "syscalls", "sys_enter_mmap");
+	/* A child's calls must not stop its parent, even if other threads' then go unseen. */
+	bool follows_threads = system_has(system, FEATURE_PERF_THREADS);
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_TRACEPOINT,
 		.size = sizeof(attributes),
 		.config = event ? event->id : 0,
 		.sample_period = 1,
-		.inherit = true,
-		.inherit_thread = true,
+		.inherit = follows_threads,
+		.inherit_thread = follows_threads,
 	};
 	autofree char *filter = xasprintf("prot & %d && !(flags & %d)", PROT_EXEC, MAP_ANONYMOUS);
 	int fd = event ? perf_open(&attributes, pid, -1) : -1;

@@ -1,6 +1,7 @@
 #include "backend-tracefs/perf/ring.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -13,7 +14,9 @@ enum {
 	LONGEST_BATCH = 64,
 	LARGEST_RECORD = 1 << 16,
 	LARGEST_RING = 1 << 30,
-	WAKE_FRACTION = 32
+	WAKE_FRACTION = 32,
+	FLUSH_PERIOD = 200 * 1000, /* nanoseconds */
+	LONGEST_FLUSH = 1000	   /* milliseconds */
 };
 
 struct perf_ring {
@@ -24,6 +27,7 @@ struct perf_ring {
 	size_t size;
 	uint64_t tail;	   /* the end of the batch that is out */
 	uint64_t reported; /* of the records that were lost */
+	bool was_full;	   /* or nearly, so that it may have lost some */
 	VEC(int) events;
 	struct record records[LONGEST_BATCH];
 	uint64_t unwrapped[LARGEST_RECORD / sizeof(uint64_t)];
@@ -100,6 +104,7 @@ static enum source_status next_batch(struct record_source *source, struct record
 	struct perf_ring *ring = ring_of(source);
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 
+	ring->was_full |= head - ring->control->data_tail + LARGEST_RECORD > ring->size;
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 	if (ring->tail == head)
 		return SOURCE_IDLE;
@@ -130,11 +135,48 @@ static void consume(struct record_source *source, const struct record *records, 
 			    records[i].timestamp);
 }
 
+/* Skips the records that there are now, and adds up the losses among them. */
+static uint64_t skip_records(struct perf_ring *ring)
+{
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE), lost = 0;
+	struct record_batch batch;
+
+	while (ring->tail < head && next_batch(&ring->live.source, &batch, NULL) == SOURCE_BATCH)
+		lost += batch.lost;
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+	return lost;
+}
+
+/* Where only the next record tells of a loss, a clock on that CPU is made to write one. */
+static uint64_t flush_loss(struct perf_ring *ring)
+{
+	struct perf_event_attr attributes = perf_ring_attributes();
+	uint64_t lost = skip_records(ring);
+
+	attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+	attributes.sample_period = FLUSH_PERIOD;
+	attributes.disabled = false;
+
+	autoclose int clock = perf_open(&attributes, -1, ring->live.source.cpu);
+
+	if (clock < 0 || ioctl(clock, PERF_EVENT_IOC_SET_OUTPUT, ring->live.fd) < 0)
+		return lost;
+	for (int waited = 0;
+	     waited < LONGEST_FLUSH &&
+	     __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) == ring->tail;
+	     waited++)
+		poll(NULL, 0, 1);
+	return lost + skip_records(ring);
+}
+
+/* For the end of a run. */
 static uint64_t unreported_loss(struct live_source *live)
 {
 	struct perf_ring *ring = ring_of(&live->source);
 	uint64_t total = 0, counts[2];
 
+	if (read(live->fd, counts, sizeof(counts)) != sizeof(counts))
+		return ring->was_full ? flush_loss(ring) : 0;
 	vec_each(fd, &ring->events)
 		if (read(*fd, counts, sizeof(counts)) == sizeof(counts))
 			total += counts[1];

@@ -99,7 +99,8 @@ static void hear_sample(struct watches *watches, const struct opening *opening, 
 		sample.pid = watches->last_exits[cpu][0];
 		sample.tid = watches->last_exits[cpu][1];
 	}
-	if (!is_duplicate(watches, opening, sample.tid))
+	if (!is_duplicate(watches, opening, sample.tid) &&
+	    (!watch->pid || sample.pid == watch->pid))
 		watch->on_sample(watch->context, watches->run, &sample);
 }
 
@@ -249,14 +250,18 @@ static void visit_thread(void *context, int32_t tid)
 		search->error = errno;
 }
 
-/* New threads inherit the events, unless their parent had none yet. */
+/*
+ * New threads inherit the events, unless their parent had none yet. In older kernels so do child
+ * processes, whose samples are then thrown away.
+ */
 static int open_for_process(struct watches *watches, const struct watch *watch,
 			    const struct perf_event_attr *attributes)
 {
 	autofree char *threads = xasprintf("/proc/%d/task", watch->pid);
 	struct thread_search search = { watches, watch, *attributes, .found_new = true };
 
-	search.attributes.inherit = search.attributes.inherit_thread = true;
+	search.attributes.inherit = true;
+	search.attributes.inherit_thread = system_has(watches->system, FEATURE_PERF_THREADS);
 	for (int i = 0; i < MOST_THREAD_SEARCHES && search.found_new; i++) {
 		search.found_new = false;
 		procfs_each_number(threads, visit_thread, &search);
