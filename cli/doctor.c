@@ -4,28 +4,49 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "backend-tracefs/capture/feature_trials.h"
 #include "backend-tracefs/perf/counter.h"
 #include "backend-tracefs/system/live_system.h"
+#include "backend-tracefs/system/trial_subjects.h"
 #include "backend-tracefs/tracefs/files.h"
 #include "backend-tracefs/tracefs/lease.h"
 #include "backend-tracefs/tracefs/leftovers.h"
 
 enum {
 	NAME_WIDTH = 17,
-	STATE_WIDTH = 7
+	STATE_WIDTH = 7,
+	SAMPLE_PERIOD = 1000 * 1000 /* nanoseconds or cycles */
 };
 
 /* It is missing if tracefs lacks the file, or if `lack` or the system gives a reason. */
 struct feature {
 	const char *name, *enables;
+	const char *tried; /* by the trial, or else by `lack` */
 	const char *file, *option;
 	const char *(*lack)(struct system *system);
 	enum kernel_feature feature; /* unless there is a file or a function */
+	trial_body *trial;
+	const void *subject;
+};
+
+/* Something that a kernel may accept and then get wrong. */
+struct self_test {
+	enum kernel_feature feature, needs;
+	const char *tried;
+	const char *instead; /* what a run does where it fails */
 };
 
 static const char *function_tracer_lack(struct system *system)
 {
 	return system_lacks(system, FEATURE_FUNCTION_TRACER);
+}
+
+static const char *types_lack(struct system *system)
+{
+	return system_member(system, MEMBER_task_struct_pid)
+		       ? NULL
+		       : system_lacks(system, FEATURE_BTF)
+				 ?: system_member_absence(system, MEMBER_task_struct_pid);
 }
 
 static const char *address_lack(struct system *system, const char *symbol, const char *absence)
@@ -50,18 +71,38 @@ static const char *data_symbols_lack(struct system *system)
 	return address_lack(system, "init_task", "the kernel needs CONFIG_KALLSYMS_ALL");
 }
 
+/* Without data symbols, all that can be tried is a read of the code. */
 static const char *memory_lack(struct system *system)
 {
+	static const char start[] = "Linux version ";
 	DIAG(cause);
+	struct kernel_memory *memory = system_memory(system, &cause);
 
-	if (system_memory(system, &cause))
+	if (!memory)
+		return arena_strndup(&system->arena, cause.text.bytes,
+				     strcspn(cause.text.bytes, "\n"));
+
+	struct kernel_symbols *symbols = system_symbols(system);
+	const struct kernel_symbol *banner = kernel_symbols_find(symbols, NULL, "linux_banner");
+	const struct kernel_symbol *symbol = banner ?: kernel_symbols_find(symbols, NULL, "_stext");
+	char bytes[sizeof(start) - 1];
+
+	if (symbol &&
+	    kernel_memory_read(memory, symbol->address, bytes, sizeof(bytes)) == sizeof(bytes) &&
+	    (!banner || !memcmp(bytes, start, sizeof(bytes))))
 		return NULL;
-	return arena_strndup(&system->arena, cause.text.bytes, strcspn(cause.text.bytes, "\n"));
+	return function_symbols_lack(system) ?: "/proc/kcore does not give the kernel's memory";
 }
 
-static const char *counter_lack(struct system *system, struct counter counter, const char *need)
+static const struct counter cpu_clock = { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
+					  .period = SAMPLE_PERIOD };
+static const struct counter cycles = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
+				       .period = SAMPLE_PERIOD };
+
+static const char *counter_lack(struct system *system, const struct counter *counter,
+				const char *need)
 {
-	int error = system_lacks(system, FEATURE_PERF) ? 0 : counter_try(&counter);
+	int error = system_lacks(system, FEATURE_PERF) ? 0 : counter_try(counter);
 
 	return error ? arena_printf(&system->arena, "%s: it needs %s", strerror(error), need)
 		     : system_lacks(system, FEATURE_PERF);
@@ -69,41 +110,74 @@ static const char *counter_lack(struct system *system, struct counter counter, c
 
 static const char *perf_lack(struct system *system)
 {
-	return counter_lack(system, (struct counter){ PERF_TYPE_SOFTWARE, .period = INT32_MAX },
-			    "root, and no seccomp filter on perf_event_open");
+	return counter_lack(system, &cpu_clock, "root, and no seccomp filter on perf_event_open");
 }
 
 static const char *pmu_lack(struct system *system)
 {
 	return perf_lack(system)
-		       ?: counter_lack(system,
-				       (struct counter){ PERF_TYPE_HARDWARE, .period = INT32_MAX },
+		       ?: counter_lack(system, &cycles,
 				       "a PMU, which a virtual machine often lacks");
 }
 
 static const struct feature features[] = {
-	{ "tracepoints", "sdt, sched, proc and io; execname and pid", .file = "events/sched",
-	  .option = "CONFIG_EVENT_TRACING" },
-	{ "syscall events", "syscall", .file = "events/syscalls/enable",
-	  .option = "CONFIG_FTRACE_SYSCALLS" },
-	{ "kprobes", "fbt arguments, fds[], uid, psargs, tcp, ip, udp", .feature = FEATURE_KPROBE },
-	{ "event probes", "copyinstr() and pointers at syscall and sdt probes",
-	  .feature = FEATURE_EPROBE },
+	{ "tracepoints", "sdt, sched, proc and io; execname and pid",
+	  "the new name in task:task_rename", "events/sched", "CONFIG_EVENT_TRACING",
+	  .trial = try_tracepoint },
+	{ "syscall events", "syscall", "the argument and result of getpgid()",
+	  "events/syscalls/enable", "CONFIG_FTRACE_SYSCALLS", .trial = try_syscall_events },
+	{ "kprobes", "fbt arguments, fds[], uid, psargs, tcp, ip, udp",
+	  "an argument of " TRIAL_FUNCTION "(), and its return", .feature = FEATURE_KPROBE,
+	  .trial = try_kprobes },
+	{ "event probes", "pointers at sdt probes, and at syscall probes with no kprobes",
+	  "a string fetched at task:task_rename", .feature = FEATURE_EPROBE, .trial = try_eprobe },
 	{ "hist triggers", "counting in the kernel; pointers kept in self->",
-	  .feature = FEATURE_HIST_ARITHMETIC },
+	  "a count of two events, under a computed key", .feature = FEATURE_HIST_ARITHMETIC,
+	  .trial = try_hist_trigger },
 	{ "function tracer", "fbt, and wide wildcards of entry probes",
-	  "available_filter_functions", "CONFIG_DYNAMIC_FTRACE", .lack = function_tracer_lack },
-	{ "graph tracer", "wide wildcards of fbt return probes", .feature = FEATURE_GRAPH_TRACER },
-	{ "stack traces", "stack() and caller", .file = "events/ftrace/kernel_stack",
-	  .option = "CONFIG_STACKTRACE" },
-	{ "perf events", "profile, cpc, ustack() and usym()", .lack = perf_lack },
-	{ "hardware counters", "cpc cycles, instructions and cache misses", .lack = pmu_lack },
-	{ "uprobes", "pid, USDT and plockstat", "uprobe_events", "CONFIG_UPROBE_EVENTS",
-	  .lack = perf_lack },
-	{ "BTF", "kernel types: args[] of fbt, curthread->, fds[]", .feature = FEATURE_BTF },
-	{ "function symbols", "names in stack(), func() and mod()", .lack = function_symbols_lack },
-	{ "data symbols", "`variables and curthread", .lack = data_symbols_lack },
-	{ "kernel memory", "curthread; `variables in BEGIN, END and ticks", .lack = memory_lack },
+	  "a call of " TRIAL_FUNCTION "()", "available_filter_functions", "CONFIG_DYNAMIC_FTRACE",
+	  function_tracer_lack, .trial = try_function_tracer },
+	{ "graph tracer", "wide wildcards of fbt return probes", "a return of " TRIAL_FUNCTION "()",
+	  .feature = FEATURE_GRAPH_TRACER, .trial = try_graph_tracer },
+	{ "stack traces", "stack() and caller", "the stack at task:task_rename",
+	  "events/ftrace/kernel_stack", "CONFIG_STACKTRACE", .trial = try_stack_trace },
+	{ "perf events", "profile, cpc, ustack() and usym()", "a sample of the CPU clock",
+	  .lack = perf_lack, .trial = try_sampling, .subject = &cpu_clock },
+	{ "hardware counters", "cpc cycles, instructions and cache misses", "a sample of cycles",
+	  .lack = pmu_lack, .trial = try_sampling, .subject = &cycles },
+	{ "uprobes", "pid, USDT and plockstat", "a call of a function of its own", "uprobe_events",
+	  "CONFIG_UPROBE_EVENTS", perf_lack, .trial = try_uprobe },
+	{ "BTF", "kernel types: args[] of fbt, curthread->, fds[]", "the place of task_struct.pid",
+	  .lack = types_lack },
+	{ "function symbols", "names in stack(), func() and mod()", "the address of _stext",
+	  .lack = function_symbols_lack },
+	{ "data symbols", "`variables and curthread", "the address of init_task",
+	  .lack = data_symbols_lack },
+	{ "kernel memory", "curthread; `variables in BEGIN, END and ticks", "a read of /proc/kcore",
+	  .lack = memory_lack },
+};
+
+static const struct self_test self_tests[] = {
+	{ FEATURE_EPROBE_POINTERS, FEATURE_EPROBE, "an event probe fetches all of a pointer",
+	  "system calls are probed at their handlers" },
+	{ FEATURE_EPROBE_FILTER, FEATURE_EPROBE, "an event probe takes a condition",
+	  "its records are filtered later" },
+	{ FEATURE_USER_ARRAYS, FEATURE_KPROBE, "a probe fetches an array from user memory",
+	  "memory is copied a word at a time" },
+	{ FEATURE_UNIQUE_NAMES, FEATURE_KPROBE, "a kprobe on a name that occurs twice is refused",
+	  "names are counted in /proc/kallsyms" },
+	{ FEATURE_KPROBE_MISSES, FEATURE_KPROBE, "a fetch that faults is not counted as a miss",
+	  "a second kprobe counts the misses" },
+	{ FEATURE_RETURN_MISSES, FEATURE_KPROBE, "a return that finds no slot is counted",
+	  "a second kprobe counts those" },
+	{ FEATURE_RETURN_STACKS, FEATURE_KPROBE, "the stack at a return has the caller",
+	  "a return's stack is taken at the entry" },
+	{ FEATURE_STACK_TRIGGER, FEATURE_STACKS, "a stacktrace trigger writes to its instance",
+	  "probes with stacks get an instance of their own" },
+	{ FEATURE_STRING_LENGTHS, FEATURE_UPROBE, "a uprobe shows whether a load faulted",
+	  "a kprobe tells zeros from unreadable memory" },
+	{ FEATURE_PERF_THREADS, FEATURE_PERF, "a perf event passes to threads and not to children",
+	  "children's samples are thrown away" },
 };
 
 static const char *lack_of(struct system *system, const struct feature *feature)
@@ -120,20 +194,56 @@ static void print_row(const char *name, const char *state, const char *enables)
 	printf("%-*s %-*s %s\n", NAME_WIDTH, name, STATE_WIDTH, state, enables);
 }
 
+static void print_feature(struct system *system, const struct feature *feature)
+{
+	const char *lack = lack_of(system, feature);
+	DIAG(cause);
+
+	if (lack) {
+		print_row(feature->name, "missing", feature->enables);
+		printf("    %s\n", lack);
+		return;
+	}
+
+	enum verdict verdict = feature->trial ? trial_hold(live_system_tracefs(system),
+							   feature->trial, feature->subject, &cause)
+					      : VERDICT_PASS;
+
+	print_row(feature->name, verdict == VERDICT_PASS ? "ok" : "broken", feature->enables);
+	printf("    tried: %s\n", feature->tried);
+	if (verdict == VERDICT_FAIL)
+		printf("    the answer was wrong, or did not come\n");
+	else if (verdict == NO_VERDICT)
+		printf("    %.*s\n", (int)strcspn(cause.text.bytes, "\n"), cause.text.bytes);
+}
+
 static void print_features(struct system *system, bool can_look)
 {
 	print_row("FEATURE", "STATE", "ENABLES");
 	print_row("tracefs", can_look ? "ok" : "missing", "all live tracing");
 	for (size_t i = 0; i < COUNT_OF(features); i++) {
-		const char *lack = can_look ? lack_of(system, &features[i]) : NULL;
+		if (can_look)
+			print_feature(system, &features[i]);
+		else
+			print_row(features[i].name, "unknown", features[i].enables);
+	}
+}
 
-		print_row(features[i].name,
-			  !can_look ? "unknown"
-			  : lack    ? "missing"
-				    : "ok",
-			  features[i].enables);
+static void print_self_tests(struct system *system)
+{
+	putchar('\n');
+	print_row("SELF-TEST", "RESULT", "WHETHER");
+	for (size_t i = 0; i < COUNT_OF(self_tests); i++) {
+		const struct self_test *test = &self_tests[i];
+
+		if (system_lacks(system, test->needs))
+			continue;
+
+		const char *lack = system_lacks(system, test->feature);
+
+		print_row(feature_title(test->feature), lack ? "no" : "yes", test->tried);
 		if (lack)
-			printf("    %s\n", lack);
+			printf("    %s\n    instead: %s\n", lack, test->instead);
 	}
 }
 
@@ -159,9 +269,15 @@ int doctor(const struct options *options, struct diag *diag)
 	uname(&kernel);
 	printf("Linux %s on %s\n\n", kernel.release, kernel.machine);
 
-	print_features(system, system_catalog(system, diag));
-	if (!diag_failed(diag))
+	live_system_repeat_self_tests(system);
+
+	bool can_look = system_catalog(system, diag);
+
+	print_features(system, can_look);
+	if (can_look) {
+		print_self_tests(system);
 		mention_leftovers(live_system_tracefs(system), diag);
+	}
 	system_free(system);
 	return diag_failed(diag) ? -1 : 0;
 }

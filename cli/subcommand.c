@@ -10,8 +10,9 @@
 
 static const char doctor_help[] =
 	"Usage: dtracefs doctor [-x without=FEATURE,...]\n"
-	"Lists the kernel's tracing features, what each enables, and what a missing one\n"
-	"needs. It changes nothing, and fails only if there can be no tracing at all.\n";
+	"Tries each of the kernel's tracing features on a process of its own, and says\n"
+	"what it enables, or what a missing one needs. It removes all that it makes, and\n"
+	"fails only if there can be no tracing at all.\n";
 
 static const char clean_help[] =
 	"Usage: dtracefs clean\n"

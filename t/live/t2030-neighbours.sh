@@ -56,8 +56,13 @@ run doctor -x without=hist,eprobe,kprobe,btf,perf
 for row in 'kprobes KPROBE_EVENTS' 'event PROBE_EVENTS' 'hist HIST_TRIGGERS' 'perf PERF_EVENTS' 'BTF DEBUG_INFO_BTF'; do
 	check "doctor names CONFIG_${row#* }" grep -q "CONFIG_${row#* }" <(grep -A 1 "^${row% *} .* missing " stdout)
 done
+before=$(tracefs_state)
 run doctor
-check 'and finds what every kernel has' \
+check 'it leaves tracefs as it was' tracefs_is "$before"
+check 'it says what it tried for each tick' \
+	test "$(grep -c '^    tried: ' stdout)" = $(($(grep -c ' ok  ' stdout) - 1))
+check 'every self-test can be run' test "$(grep -c 'could not be run' stdout)" = 0
+check 'it finds what every kernel has' \
 	test "$status:$(grep -vE '^(graph|hardware|event probes|hist)' stdout | grep -c ' ok  ')" = 0:12
 if has_hist_triggers 'doctor finds hist triggers'; then
 	check 'and hist triggers' grep -qE '^hist .* ok  ' stdout
@@ -65,5 +70,19 @@ fi
 if given 'doctor finds event probes' 'the kernel has none' grep -q 'e\[:\[<group>' $TRACEFS/README; then
 	check 'and event probes' grep -qE '^event probes .* ok  ' stdout
 fi
+
+# Most kernels pass these self-tests, so the record of this boot is made to say otherwise.
+for name in eprobe-filter user-arrays unique-names stack-trigger return-stacks string-lengths; do
+	echo "$(< /proc/sys/kernel/random/boot_id) fail $name"
+done >> /run/dtracefs-0
+run -c 'head -c0 /etc/passwd' -qn 'syscall::openat:entry /pid == $target && copyinstr(arg1) == "/etc/passwd"/ {
+		printf("%d\n", stackdepth > 1); self->in = 1;
+	}
+	fbt::do_sys_openat2:, fbt::fd_install:entry /self->in/ { printf("%s %d\n", probename, stackdepth > 1); }
+	syscall::openat:return { self->in = 0; }'
+expect_output "the routes round other kernels' faults give the same answers" $'1\nentry 1\nentry 1\nreturn 1'
+run -c "$BUILD/workloads/functions" -qn 'pid$target::take_text:entry { printf("%d\n", strlen(copyinstr(arg0))); }'
+expect_output 'in a program too' $'0\n4\n256\n0'
+rm /run/dtracefs-0
 
 done_testing
