@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "t/workloads/seeded.h"
+#include "t/workloads/workload.h"
 
 enum {
 	WAVES = 6,
@@ -67,16 +68,13 @@ static void *work(void *seed)
 {
 	unsigned short state[3] = { (uintptr_t)seed, (uintptr_t)seed >> 16, 1 };
 	long memory = open("/proc/self/mem", O_RDONLY);
-	cpu_set_t cpus;
 
+	move_to_cpu((uintptr_t)seed % 2);
 	for (int i = 0; i < CALLS; i++) {
 		if (!pick(state, 8))
 			prctl(PR_SET_NAME, PICK(state, thread_names));
-		if (!pick(state, 16)) {
-			CPU_ZERO(&cpus);
-			CPU_SET(pick(state, 2), &cpus);
-			sched_setaffinity(0, sizeof(cpus), &cpus);
-		}
+		if (!pick(state, 16))
+			move_to_cpu(pick(state, 2));
 
 		long fd = pick(state, 4) ? memory : edge_value(state);
 		long whence = pick(state, 4) ? SEEK_SET : edge_value(state);
@@ -106,6 +104,9 @@ int main(int argc, char **argv)
 	uintptr_t seed = argc > 1 ? strtoul(argv[1], NULL, 10) * 1000 : 0;
 	pthread_t threads[THREADS];
 
+	/* Some kernels can move a thread between two tracers' records of one call, unless it is
+	 * bound. */
+	move_to_cpu(0);
 	getchar();
 	write_number("/proc/self/oom_score_adj", -500);
 	for (int wave = 0; wave < WAVES; wave++) {
