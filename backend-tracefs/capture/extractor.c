@@ -231,8 +231,6 @@ static int plan_clause(struct extractor *extractor, const struct binding *bindin
 		return -1;
 	if (is_needed(needs->stack) && plan_stack(extractor, needs->stack, diag) < 0)
 		return -1;
-	if (binding->copies_nothing)
-		return 0;
 	vec_each(read, &needs->reads)
 		if (plan_read(extractor, binding, *read, rules, diag) < 0)
 			return -1;

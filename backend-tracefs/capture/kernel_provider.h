@@ -23,9 +23,8 @@ struct binding {
 	 */
 	const struct fetch *const *entry_sources;
 	bool sees_tracer;
-	bool copies_nothing; /* no fetch can be made here, so each read of memory is an error */
-	bool cannot_carry;   /* pointers saved at earlier probes are not followed here */
-	bool is_whole;	     /* every hit is a firing, and every slot is its source unchanged */
+	bool cannot_carry; /* pointers saved at earlier probes are not followed here */
+	bool is_whole;	   /* every hit is a firing, and every slot is its source unchanged */
 };
 
 typedef VEC(struct binding) binding_list;

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include "backend-tracefs/capture/iterator.h"
+
 enum {
 	MOST_FILTERED_NUMBERS = 64
 };
@@ -72,10 +74,8 @@ static ALWAYS_INLINE void follow(void *context, const struct hit *hit)
 		return;
 	if (listener->call->condition != ALWAYS && !meets_condition(listener, hit, result))
 		return;
-	if (listener->lacks_curthread) {
-		run_count_drops(hit->run, "curthread could not be read at a system call", 1);
+	if (listener->may_lack_context && lacks_context(extractor_tap(listener->extractor), hit))
 		return;
-	}
 
 	struct firing *firing = extractor_firing(listener->extractor, hit);
 

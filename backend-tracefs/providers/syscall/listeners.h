@@ -17,7 +17,7 @@ struct call_listener {
 	enum direction direction;
 	enum call_results results;   /* those for which a return fires */
 	bool is_missed;		     /* by a hist on the call's own tracepoint */
-	bool lacks_curthread;	     /* which a clause reads, so each firing is a drop */
+	bool may_lack_context;	     /* see capture/iterator.h */
 	const char *memory_obstacle; /* why what its clauses read is not copied, or NULL */
 	struct prefilter wanted;
 	struct late_paths *late_paths;

@@ -141,20 +141,6 @@ static void join_function(struct planner *planner, struct call_listener *listene
 	join(planner, &function->dispatchers[listener->direction], listener, abi);
 }
 
-static bool reads_curthread(const struct plan *plan, const struct enabled_probe *probe)
-{
-	vec_each(enabling, &probe->enablings)
-		if (is_needed(plan_needs(plan, enabling->clause)->facts[FACT_CURTHREAD]))
-			return true;
-	return false;
-}
-
-/* A recording's obstacle is left for the extractor to report. */
-static bool raw_copies_nothing(struct system *system)
-{
-	return system_has(system, FEATURE_CONTROL) && system_lacks(system, FEATURE_EPROBE);
-}
-
 static struct call_listener *listen_at_raw_event(struct planner *planner,
 						 const struct enabled_probe *probe,
 						 const struct call_need *need, enum abi abi)
@@ -163,7 +149,6 @@ static struct call_listener *listen_at_raw_event(struct planner *planner,
 	const struct event_format *event = syscall_raw_event(planner->system, need->direction);
 	struct binding binding = {
 		.site = TRACEPOINT(event->system, event->name),
-		.copies_nothing = need->fetches && raw_copies_nothing(planner->system),
 		.cannot_carry = true,
 	};
 
@@ -180,9 +165,10 @@ static struct call_listener *listen_at_raw_event(struct planner *planner,
 	/* clone3's are in memory, out of reach here, so its entry keeps its Linux name. */
 	if (call->condition != ALWAYS && need->direction == ENTRY && is_call(call, "clone"))
 		listener->clone_flags = tap_field(extractor_tap(listener->extractor), "args");
-	listener->lacks_curthread = binding.copies_nothing && reads_curthread(planner->plan, probe);
+	listener->may_lack_context = need->fetches;
 	/* No fetch can name an element of the entry's array of arguments. */
-	if (need->fetched_slots && system_has(planner->system, FEATURE_CONTROL))
+	if (need->direction == ENTRY && need->fetched_slots &&
+	    system_has(planner->system, FEATURE_CONTROL))
 		listener->memory_obstacle =
 			syscall_route_obstacle(planner->plan, abi, BY_HANDLER, need);
 	join(planner, &planner->raw[need->direction], listener, abi);
@@ -308,9 +294,13 @@ static void add_read(struct call_need *need, const struct enabled_probe *probe,
 {
 	if (origin->clause && !clause_is_on(origin->clause, probe))
 		need->follows_saved = true;
-	else if (need->direction == ENTRY && origin->kind == ORIGIN_ARGUMENT &&
-		 origin->slot < SYSCALL_ARGUMENTS)
+	else if (origin->kind == ORIGIN_ARGUMENT && origin->slot < SYSCALL_ARGUMENTS)
 		need->fetched_slots |= UINT64_C(1) << origin->slot;
+}
+
+static bool follows_pointer(const struct call_need *need)
+{
+	return need->fetched_slots || need->follows_saved;
 }
 
 static struct call_need need_of(struct planner *planner, const struct enabled_probe *probe,
@@ -325,15 +315,19 @@ static struct call_need need_of(struct planner *planner, const struct enabled_pr
 		.fetches = probe_reads_memory(planner->plan, probe),
 	};
 
-	if (need.fetches) {
-		need.beyond_raw = "a clause reads memory";
-	} else if (call->condition != ALWAYS && direction == ENTRY) {
-		need.beyond_raw = "the call's flags decide which probe fires";
-		need.fetches = is_call(call, "clone3");
-	}
 	vec_each(enabling, &probe->enablings)
 		vec_each(read, &plan_needs(planner->plan, enabling->clause)->reads)
 			add_read(&need, probe, &(*read)->address);
+	/* With no eprobes, one kprobe beside the raw event has curthread for all:
+	 * capture/iterator.h. */
+	if (need.fetches &&
+	    (follows_pointer(&need) || system_has(planner->system, FEATURE_EPROBE) ||
+	     system_lacks(planner->system, FEATURE_CONTROL))) {
+		need.beyond_raw = "a clause reads memory";
+	} else if (call->condition != ALWAYS && direction == ENTRY) {
+		need.beyond_raw = "the call's flags decide which probe fires";
+		need.fetches |= is_call(call, "clone3");
+	}
 	return need;
 }
 
@@ -353,10 +347,8 @@ static int check_raw_suffices(struct plan *plan, const struct enabled_probe *pro
 			      const struct call_need *need, struct diag *diag)
 {
 	struct system *system = plan->system;
-	bool needs_more = need->fetched_slots || need->follows_saved ||
-			  (need->fetches && raw_copies_nothing(system));
 
-	if (!needs_more || system_lacks(system, FEATURE_CONTROL))
+	if (!follows_pointer(need) || system_lacks(system, FEATURE_CONTROL))
 		return 0;
 
 	const char *by_event = syscall_route_obstacle(plan, ABI_NATIVE, BY_OWN_EVENT, need);
