@@ -86,10 +86,10 @@ static void burn(void)
 
 /* Memory, or with a descriptor the start of that file as code. Each page takes a fault of its own.
  */
-static char *map_pages(long count, int fd)
+static char *map_pages(long count, int fd, long first)
 {
 	char *pages = mmap(NULL, count * PAGE, PROT_READ | (fd < 0 ? PROT_WRITE : PROT_EXEC),
-			   MAP_PRIVATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+			   MAP_PRIVATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, first * PAGE);
 
 	REQUIRE(pages != MAP_FAILED);
 	madvise(pages, count * PAGE, MADV_NOHUGEPAGE);
@@ -111,8 +111,8 @@ static void run_office(long unused)
 	closefrom(3);
 	memset(bytes, 'x', sizeof(bytes));
 	/* The first time brings in the code. */
-	touch("errands", map_pages(1, -1), 1);
-	touch("toucher", map_pages(200, -1), 200);
+	touch("errands", map_pages(1, -1, 0), 1);
+	touch("toucher", map_pages(200, -1, 0), 200);
 	keep_books();
 	kill_child();
 	burn();
@@ -149,20 +149,23 @@ static void use_cache(long unused)
 static void page(long unused)
 {
 	int fd = MUST(open("/dev/vda", O_RDWR | O_DIRECT));
-	volatile char *code = map_pages(4, fd);
-	char *memory = map_pages(200, -1);
+	volatile char *code[4];
+	char *memory = map_pages(200, -1, 0);
 
 	(void)unused;
+	/* Newer kernels read the whole of a program's mapping at its first fault. */
+	for (long i = 0; i < 4; i++)
+		code[i] = map_pages(1, fd, 2 * i);
 	move_to_cpu(0);
 	MUST(pread(fd, bytes, sizeof(bytes), 0));
 	MUST(pwrite(fd, bytes, PAGE, 0));
-	touch("errands", map_pages(1, -1), 1);
+	touch("errands", map_pages(1, -1, 0), 1);
 	touch("pager", memory, 200);
 	become("pager");
 	MUST(pread(fd, bytes, 16L * PAGE, 0));
 	MUST(pwrite(fd, bytes, 8L * PAGE, 0));
 	for (long i = 0; i < 4; i++)
-		(void)code[i * PAGE];
+		(void)*code[i];
 	MUST(madvise(memory, 16L * PAGE, MADV_PAGEOUT));
 	touch("pager", memory, 16);
 }
