@@ -17,8 +17,9 @@ struct binding {
 	/* NULL, or by slot: where one that has no source is in memory, if a companion can reach it.
 	 */
 	const struct place *by_companion;
-	uint64_t always;  /* slots that are filled though no clause reads them */
-	const char *call; /* the same at a call's entry and at its return */
+	uint64_t always;	 /* slots that are filled though no clause reads them */
+	uint64_t sound_pointers; /* slots that are NULL or valid, so need no witness */
+	const char *call;	 /* the same at a call's entry and at its return */
 	/* NULL, or by slot: the arguments of that call's entry, as they can still be fetched here.
 	 */
 	const struct fetch *const *entry_sources;

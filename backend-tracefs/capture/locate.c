@@ -43,8 +43,10 @@ static struct place place_after(struct plan *plan, struct place place)
 	return (struct place){ fetch_keep(&plan->arena, AT(place)), .carry = place.carry };
 }
 
-static void locate_argument(const struct search *search, unsigned slot, location_list *found)
+static void locate_argument(const struct search *search, const struct origin *origin,
+			    location_list *found)
 {
+	unsigned slot = origin->slot;
 	const struct binding *binding = search->binding;
 	const struct fetch *source = slot < PROVIDER_SLOTS ? binding->sources[slot] : NULL;
 
@@ -55,8 +57,13 @@ static void locate_argument(const struct search *search, unsigned slot, location
 	}
 	if (!source)
 		return;
+
+	/* In the first page, a read through NULL is known by its address. */
+	bool is_valid = (binding->sound_pointers >> slot & 1) && origin->offset >= 0 &&
+			origin->offset < SMALLEST_PAGE;
+
 	if (!fetch_is_field(source)) {
-		add_location(found, source, ANY_CPU, false);
+		add_location(found, source, ANY_CPU, is_valid);
 		return;
 	}
 
@@ -83,7 +90,7 @@ static int locate_root(const struct search *search, const struct origin *origin,
 			     false);
 		return 0;
 	case ORIGIN_ARGUMENT:
-		locate_argument(search, origin->slot, found);
+		locate_argument(search, origin, found);
 		return 0;
 	case ORIGIN_CURTHREAD:
 		for (int cpu = 0; cpu < plan->system->kernel.cpu_count; cpu++) {

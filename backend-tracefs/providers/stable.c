@@ -230,7 +230,7 @@ static const char *bind_row(struct stable_provider *stable, const struct stable_
 				   .site = site_resolve(system, row->site) };
 	const char *obstacle = NULL;
 
-	*binding = (struct binding){ speller.site,
+	*binding = (struct binding){ speller.site, .sound_pointers = stable->table->sound_pointers,
 				     .sees_tracer = stable->table->sees_tracer || row->sees_tracer,
 				     .is_whole = !row->adjust };
 	for (int slot = 0; slot < STABLE_SOURCES; slot++) {

@@ -68,7 +68,8 @@ struct stable_table {
 	const struct stable_row *rows; /* probes at one site fire in this order */
 	size_t row_count;
 	bool sees_tracer;
-	size_t state_size; /* zeroed */
+	uint64_t sound_pointers; /* as in struct binding */
+	size_t state_size;	 /* zeroed */
 	/* Optional. Called for each enabled probe before its rows are planned. */
 	int (*prepare)(struct provider_context *context, void *state, struct plan *plan,
 		       const struct enabled_probe *probe, struct diag *diag);

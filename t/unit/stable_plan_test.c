@@ -48,6 +48,16 @@ static void a_segment_that_is_not_passed_comes_from_a_caller(UNUSED void **state
 	assert_fetches(&planned, "tcp_finish_connect", "($arg2)):x64[12]", "$arg3");
 }
 
+static void a_socket_is_read_with_no_witness_but_what_it_points_to_has_one(UNUSED void **state)
+{
+	PLANNED(near, "6.12", NULL, "tcp:::send { trace(*(int *)(arg1 + 2000)); }");
+	PLANNED(far, "6.12", NULL, "tcp:::send { trace(**(int **)(arg1 + 2000)); }");
+
+	assert_holds(&near.writes, "=+2000(");
+	assert_lacks(&near.writes, ":string");
+	assert_holds(&far.writes, "=+0(+2000(+24($arg3))):string");
+}
+
 /* Its count is made where a segment is sent, since the event also comes for a failed attempt. */
 static void retransmissions_are_not_counted_by_their_event(UNUSED void **state)
 {
@@ -104,6 +114,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_segment_that_is_not_passed_comes_from_a_caller),
+		cmocka_unit_test(a_socket_is_read_with_no_witness_but_what_it_points_to_has_one),
 		cmocka_unit_test(retransmissions_are_not_counted_by_their_event),
 		cmocka_unit_test(a_missing_name_is_named_by_the_programs_that_need_it),
 	};

@@ -396,6 +396,12 @@ struct kernel_provider *tcp_provider_create(struct provider_context *context)
 		"tcp",
 		rows,
 		COUNT_OF(rows),
+		/*
+		 * tcpsinfo_t is copied even from a socket that is smaller than a tcp_sock.
+		 * Witnesses there would run on through its neighbours, and could overflow their
+		 * record.
+		 */
+		.sound_pointers = 1 << PACKET_SOCKET,
 		.state_size = sizeof(struct tcp_state),
 		.prepare = prepare,
 		.free_state = free_state,
