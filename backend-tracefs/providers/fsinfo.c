@@ -164,6 +164,8 @@ static const struct stable_row rows[] = {
 	OPERATION("readdir", iterate_dir, FILE_FIRST),
 	OPERATION("getattr", security_inode_getattr, PATH_FIRST),
 	OPERATION("setattr", notify_change, DENTRY_SECOND),
+	/* Where no types show which argument is the file. */
+	{ "setattr", FUNCTION(notify_change_without_file), .route = 1 },
 	OPERATION("ioctl", security_file_ioctl, FILE_FIRST),
 	OPERATION("space", vfs_fallocate, FILE_FIRST),
 	{ "map",
@@ -218,7 +220,7 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	if (!probe_takes_slots(plan, probe, 1 << FILE_SLOT))
 		return 0;
 	for (const struct stable_row *row = rows; row < rows + COUNT_OF(rows); row++)
-		if (!strcmp(row->name, probe->probe->name) &&
+		if (!row->route && !strcmp(row->name, probe->probe->name) &&
 		    plan_file(context, state, plan, row, &cause) < 0)
 			return probe_file_refuse(probe, &cause, diag);
 	return 0;
