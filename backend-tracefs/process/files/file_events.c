@@ -30,7 +30,7 @@ struct change_row {
 	const struct fetch *values[MOST_VALUES];
 	struct file_source source;
 	const struct fetch *bitmap;
-	int64_t only;	  /* if not 0, what the first value must be */
+	int only;	  /* if not 0, what the first value must be */
 	bool is_optional; /* the kernel has no such change unless it has the function */
 };
 
