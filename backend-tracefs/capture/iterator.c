@@ -21,10 +21,10 @@ static const char *find_iterator(const struct tap *tap)
 static void add_second_callback(const struct tap *tap)
 {
 	autofree char *enable = xasprintf("events/%s/%s/enable", tap->site.system, tap->site.name);
-	const struct instance *idle = plan_instance(tap->plan, "idle");
+	const struct instance *stopped = plan_instance(tap->plan, STOPPED_INSTANCE);
 
-	plan_write(tap->plan, PHASE_ENABLE, idle, "buffer_size_kb", "1");
-	plan_write(tap->plan, PHASE_ENABLE, idle, enable, "1");
+	plan_write(tap->plan, PHASE_ENABLE, stopped, "buffer_size_kb", "1");
+	plan_write(tap->plan, PHASE_ENABLE, stopped, enable, "1");
 }
 
 static void dismiss(void *tap, const struct hit *hit)
