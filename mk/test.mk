@@ -1,8 +1,8 @@
 # make test, and its parts.
 
-# make test runs every live test on KERNELS, and those of SHORT on SHORT_KERNELS (5.10 6.1-early).
+# make test runs every live test on KERNELS, and those of SHORT on SHORT_KERNELS.
 KERNELS ?= 6.1 6.12
-SHORT_KERNELS ?=
+SHORT_KERNELS ?= 5.10 6.1-early
 ALL_KERNELS ?= 5.10 6.1-early 6.1 6.12 newest
 GUESTS ?= 2
 JOBS ?= $(shell nproc)

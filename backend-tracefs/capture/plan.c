@@ -178,7 +178,9 @@ static void plan_buffer(struct plan *plan, const struct instance *instance)
 		   instance->has_stacks ? "stacktrace" : "nostacktrace");
 	plan_write(plan, PHASE_CREATE, instance, "trace_clock", "mono");
 	plan_buffer_size(plan, instance);
+	/* It only wakes the reader sooner. On Linux 5.10 none but root can write it. */
 	plan_write(plan, PHASE_CREATE, instance, "buffer_percent", "5");
+	vec_last(&plan->steps.phases[PHASE_CREATE])->may_be_refused = true;
 	plan_write(plan, instance->keeps_tables ? PHASE_FOLLOW : PHASE_START, instance,
 		   "tracing_on", "1");
 	/* With hists, the gate stops the records at the same moment as them. */

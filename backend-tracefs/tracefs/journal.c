@@ -152,7 +152,7 @@ int journal_run(struct journal *journal, const struct steps *steps, enum phase p
 		if (take_step(journal->tracefs, step) == 0)
 			note_undo(journal, step);
 		else if (!step->may_be_refused ||
-			 (errno != EINVAL && errno != EILSEQ && errno != ENOENT))
+			 (errno != EINVAL && errno != EILSEQ && errno != ENOENT && errno != EACCES))
 			return report_failure(journal, step, diag);
 	}
 	return 0;

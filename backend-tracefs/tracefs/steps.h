@@ -19,7 +19,7 @@ struct step {
 	const char *text;
 	/* Appended to the same file to take the step back. NULL if the rmdir will. */
 	const char *undo;
-	/* The run goes on if the kernel finds it invalid, or lacks its file because of that. */
+	/* The run goes on if the kernel finds it invalid, or has no such file to write. */
 	bool may_be_refused;
 };
 

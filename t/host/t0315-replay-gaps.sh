@@ -104,4 +104,10 @@ for seed in 1 2 3; do
 	check "seed $seed: no pair is false, and most are kept" awk '$1 != $2 && NF { exit 1 } END { if (NR < 5000) exit 1 }' stdout
 done
 
+# The run that made this printed the pair "345 609". Before and after its drops, the workload made 40 calls.
+run --replay "$TESTS/recordings/lossy/version-1.dat" -qn 'syscall::lseek:entry /execname == "flood"/ { self->offset = arg1; }
+	syscall::lseek:return /self->offset/ { @[self->offset == arg0] = count(); self->offset = 0; }'
+expect_output 'a version 1 recording has no gaps marked, and yet gives no false pair' \
+	$'1 80\n# @ is incomplete: firings were lost'
+
 done_testing

@@ -14,7 +14,7 @@ stop TERM
 dropped=$(awk '$3 ~ /^drops?$/ { total += $2 } END { print total + 0 }' stderr)
 check 'a stopped tracer drops records' test "$dropped" -gt 0
 check 'trace-cmd finds a record for each firing' \
-	test "$(trace-cmd report -R drops.dat | grep -cE 'sys_enter_write:.* count=(77|0x4d)\b')" = "$(cat stdout)"
+	test "$(trace-cmd report -R drops.dat | grep -cE 'sys_enter_write:.* count=(77|0x0*4d)\b')" = "$(cat stdout)"
 sed -i '1i ready' stdout
 keep_replay drops.dat stdout stderr "$status" -qn 'BEGIN { printf("ready\n"); }' -n "$program"
 

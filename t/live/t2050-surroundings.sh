@@ -46,10 +46,6 @@ chmod a+rx .
 as_user() {
 	through setpriv --reuid 1234 --regid 99 --clear-groups "$@" ./dtracefs -qn "$COUNT" -c './tasks marks 30'
 }
-owns_new_instance() {
-	setpriv --reuid 1234 --regid 99 --clear-groups \
-		sh -c 'mkdir "$0" && { test -w "$0/tracing_on"; status=$?; rmdir "$0"; exit $status; }' $TRACEFS/instances/mine
-}
 written=("$TRACEFS"/{instances,dynamic_events,tracing_on})
 mount -o remount,gid=99,mode=750 $TRACEFS
 chmod g+w "${written[@]}"
@@ -58,10 +54,8 @@ expect_error 'the group of tracefs is told what it lacks' 'only the owner write 
 as_user --inh-caps +dac_override --ambient-caps +dac_override
 expect_output 'it can trace with CAP_DAC_OVERRIDE' 30
 chown 1234 $TRACEFS/instances
-if given 'the owner of instances/ can trace' "the kernel gives a new instance's files to root" owns_new_instance; then
-	as_user
-	expect_output 'or once its user owns instances/' 30
-fi
+as_user
+expect_output 'or once its user owns instances/' 30
 chown 0 $TRACEFS/instances
 chmod g-w "${written[@]}"
 mount -o remount,gid=0,mode=700 $TRACEFS
