@@ -23,6 +23,8 @@ watch() {
 		printf '%s\0' "$tool" "${@:2}" > "$1.words"
 		record=(--record "$1.dat")
 	fi
+	# Here, lest `during` take an earlier run's output for this one's.
+	: > "$1.out"
 	"$DTRACEFS" "$tool" "${record[@]}" "${@:2}" > "$1.out" 2> "$1.err" &
 	tracers[$1]=$!
 }
