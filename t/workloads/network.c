@@ -131,12 +131,14 @@ static void drain(void)
 	close(fd);
 }
 
+/* An ACK that came in the middle of the server's close() would leave it a whole socket. */
 static void hang_up(struct connection ends)
 {
-	close(ends.server);
+	shutdown(ends.server, SHUT_WR);
 	receive(ends.client, 0);
 	set_option(ends.client, IPPROTO_TCP, TCP_QUICKACK, true);
 	drain();
+	close(ends.server);
 	close(ends.client);
 	drain();
 }
