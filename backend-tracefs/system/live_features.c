@@ -17,11 +17,11 @@ struct feature_test {
 	const char
 		*lack; /* if it is in -x without, lacks the file or the words, or fails the trial */
 	unsigned without;
+	enum kernel_feature trial_needs;
 	const char *file;  /* in tracefs */
 	const char *words; /* in its README */
 	const char *(*test)(struct feature_search *search);
 	trial_body *trial;
-	enum kernel_feature trial_needs;
 };
 
 static bool has_tracefs(struct feature_search *search)
@@ -273,7 +273,7 @@ static const struct feature_test tests[FEATURE_COUNT] = {
 				     .trial = try_string_lengths, .trial_needs = FEATURE_UPROBE },
 	[FEATURE_USER_ARRAYS] = { .test = test_user_arrays },
 	[FEATURE_KPROBE] = { "the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)",
-			     WITHOUT_KPROBE, "kprobe_events", .test = test_kprobes },
+			     WITHOUT_KPROBE, .file = "kprobe_events", .test = test_kprobes },
 	[FEATURE_BTF] = { .test = test_types },
 	[FEATURE_PERF] = { NO_PERF, WITHOUT_PERF, .test = test_perf },
 	[FEATURE_PERF_THREADS] = { .test = test_perf_threads },

@@ -41,14 +41,19 @@ if can_pass_pointers "$name"; then
 	expect_output "$name" $'/etc/ld.so.cache\n'"$LIBC"
 fi
 
-run -qn 'fbt::'"$OPEN"':entry /pid == $target/ { n += 1 + (arg0 == 777 && *(int *)2048); }
-	fbt::'"$OPEN"':return /pid == $target/ { n += 1 + (arg1 == 777 && *(int *)2048); }
+run -qn 'fbt::'"$OPEN"':entry /pid == $target/ { n += 1 + (arg0 == 777 && *(int *)0x10000000); }
+	fbt::'"$OPEN"':return /pid == $target/ { n += 1 + (arg1 == 777 && *(int *)0x10000000); }
 	END { printf("%d\n", n); }' -c true
 expect_output 'probes whose fetches fault all fire' 4
 check 'and none counts as missed' test ! -s stderr
 
 run -qn 'fbt::do_nanosleep:return { n++; } END { printf("%d\n", n); }' -c "$TASKS sleepers 300"
 expect_output 'hundreds of sleepers all return' 300
+
+run -qn 'fbt::do_nanosleep:return { n += 1 + (arg1 == 777 && *(int *)0x10000000); } END { printf("%d\n", n); }' \
+	-c "$TASKS sleepers 4200"
+check 'with more than a kretprobe has slots for, the rest are counted' \
+	test "$(awk '/^[0-9]/ { sum += $1 } /the kernel missed them/ { sum += $2 } END { print sum }' stdout stderr)" = 4200
 
 run -qn "fbt::$FAMILY*:entry"' /pid == $target && probefunc == "'"$FAMILY"'lseek"/ { n++; } END { printf("%d\n", n); }' \
 	-c "$TASKS threads 250" -x without=kprobe

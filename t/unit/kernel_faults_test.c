@@ -16,7 +16,7 @@
 #define LACKS(title) "feature " title " no " title "\n"
 #define TRAMPOLINE "symbol ffffffff81000100 T kretprobe_trampoline\n"
 #define READ_PATH "syscall::openat:entry { trace(copyinstr(arg1)); }"
-#define FAULTING_ENTRY "fbt::vfs_read:entry { trace(*(int *)arg1); }"
+#define FAULTING_ENTRY "fbt::vfs_read:entry { trace(arg0 == 777 && *(int *)0x10000000); }"
 #define RETURN "fbt::vfs_read:return { trace(arg1); }"
 
 static void eprobes_are_trusted_only_in_fixed_releases(UNUSED void **state)
