@@ -92,6 +92,10 @@ static void check_reads(struct pushdown *pushdown, const struct usage *usage, st
 			if ((*counter)->reading == READ_LOST)
 				keep_in_vm(job, NO_LOC, "a table cannot show every string",
 					   "-x pushdown=require counts the odd ones as drops");
+			if (table_may_drop(pushdown->plan, *counter))
+				keep_in_vm(job, NO_LOC,
+					   "its keys could be more than a table has rows",
+					   "-x pushdown=require counts the others as drops");
 		}
 	}
 }

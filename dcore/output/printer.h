@@ -95,7 +95,7 @@ struct printer {
 
 /*
  * DTrace's own layout. Results go to `out`; drops, errors and notices to `messages`. `interrupted`
- * is for the outlets that freopen() opens.
+ * is for the files that freopen() opens.
  */
 struct printer *text_printer_create(const struct options *options, struct host *host, FILE *out,
 				    FILE *messages, const volatile sig_atomic_t *interrupted);

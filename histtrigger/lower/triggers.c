@@ -84,6 +84,7 @@ static struct stage add_chain(struct builder *builder, const struct site_job *at
 struct table_shape {
 	int64_t rows;
 	bool adds_cpu; /* as a last key, which a reader passes over */
+	bool has_room; /* for every key on every CPU */
 };
 
 /*
@@ -98,12 +99,17 @@ static struct table_shape shape_table(const struct plan *plan, const struct hist
 	struct table_shape shape = { 0 };
 
 	if (!counter_is_keyed_on_cpu(counter)) {
-		shape.adds_cpu = counter->column_count < MOST_COLUMNS &&
-				 rows * cpus <= MIN(PATIENT_ROWS, largest);
+		shape.adds_cpu = counter->column_count < MOST_COLUMNS && rows * cpus <= largest;
 		rows = shape.adds_cpu ? rows * cpus : fmax(rows, PATIENT_ROWS);
 	}
+	shape.has_room = rows <= largest && (shape.adds_cpu || counter_is_keyed_on_cpu(counter));
 	shape.rows = (int64_t)fmax(fmin(rows, (double)largest), SMALLEST_TABLE);
 	return shape;
+}
+
+bool table_may_drop(const struct plan *plan, const struct hist_counter *counter)
+{
+	return !shape_table(plan, counter).has_room;
 }
 
 static void spell_keys(struct strbuf *out, const struct hist_counter *counter,

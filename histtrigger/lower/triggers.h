@@ -10,3 +10,5 @@ unsigned triggers_later_relays(const struct job *jobs, size_t count, const struc
 			       const struct site_job *at);
 /* What to tell the user when a table is full. */
 const char *table_advice(const struct options *options);
+/* Whether it could run out of rows, or two CPUs could be making one row at once. */
+bool table_may_drop(const struct plan *plan, const struct hist_counter *counter);

@@ -35,13 +35,16 @@ expect_output "a pid list has all of the target's threads, and the VM leaves out
 run -x without=hist -qn 'syscall::lseek:entry /arg0 == 777/ { @ = count(); }' -c "$SEEK32"
 expect_output 'a kernel without hist triggers uses the VM' 5
 
+run -qn 'syscall::lseek:entry /arg0 == 777/ { @[arg1] = count(); }' -c "$SEEKS cpus 33000"
+check 'by default no key is lost, though there are more than a table has rows' test "$(grep -c ' 2$' stdout)" = 33000
+
 needs_hist_triggers 'aggregation in the kernel'
 
 cat > tuned.d <<'EOF'
 syscall:::entry /tid > 20000/ { @calls[probefunc] = count(); }
 syscall::lseek:entry /tid > 20000 && (int)arg2 == 0/ { @sum[cpu] = sum(arg1); }
 syscall::getpriority:return /tid > 20000/ { @errors[errno, probename] = count(); }
-sdt:syscalls::sys_exit_lseek /tid > 20000 && execname != "a"/ { @mean = avg(args->ret); }
+sdt:syscalls::sys_exit_lseek /tid > 20000 && execname != "a"/ { @total = sum(args->ret); }
 syscall::prctl:entry /tid > 20000/ { @names[execname] = stddev(arg0); }
 EOF
 run --explain -s tuned.d
