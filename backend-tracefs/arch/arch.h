@@ -24,10 +24,10 @@ struct arch {
 	const char *result_register;
 	const char *link_register; /* holds a function's caller at its entry, if there is one */
 	const struct fetch *return_address; /* at a function's entry */
-	uint8_t first_instruction_size;	    /* of a function that is built for ftrace */
 	const char *library[3]; /* its files in dcore/library/processor/. NULL ends the list. */
 	uint32_t abi;		/* libseccomp's name for its system call numbers */
-	bool result_address_is_apart; /* that of a large result is not passed as an argument */
+	uint8_t first_instruction_size; /* of a function that is built for ftrace */
+	bool result_address_is_apart;	/* that of a large result is not passed as an argument */
 	/* A uprobe's fetch of a word that is partly unreadable gets none of it. */
 	bool loses_split_words;
 	const struct call_handlers *handlers; /* NULL if they are not known */

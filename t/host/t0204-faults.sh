@@ -61,6 +61,7 @@ expect_message 'and is named as it is' 'index out of bounds \(461168601842738790
 
 run -qn 'int z, n; tick-1ms /n++ < 500/ { trace(1 / z); } ERROR { @ = count(); } tick-1ms /n == 500/ { exit(0); }'
 expect_output 'ERROR fires for every fault' 500
+# shellcheck disable=SC2016 # awk's fields
 check 'though only the first at a place are shown, and the rest are counted' \
 	awk '$3 == "more," { more += $2; next } /divide-by-zero/ { shown++ } END { exit shown != 20 || more != 480 }' stderr
 

@@ -101,6 +101,7 @@ for seed in 1 2 3; do
 		}
 	}' | capture
 	run --replay trace.txt -qn "$entry"' syscall::dup:return { printf("%d %d\n", self->fd, arg0); self->fd = 0; }'
+	# shellcheck disable=SC2016 # awk's fields
 	check "seed $seed: no pair is false, and most are kept" awk '$1 != $2 && NF { exit 1 } END { if (NR < 5000) exit 1 }' stdout
 done
 

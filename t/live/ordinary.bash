@@ -127,9 +127,9 @@ toolkit() {
 	tool iosnoop 'btf kprobe' '$NF == "<none>" { n[$3] += $5 } END { print n["R"], n["W"] }' '4096 32768'
 }
 
-# check_ordinary_programs [FEATURE]
+# check_ordinary_programs FEATURE: as if the kernel lacked that, unless it is empty.
 check_ordinary_programs() {
-	local without=${1:-} flags=()
+	local without=$1 flags=()
 	[ -z "$without" ] || flags=(-x "without=$without")
 	system_calls
 	processes
