@@ -11,6 +11,7 @@
 #include "backend-tracefs/tracefs/files.h"
 #include "backend-tracefs/tracefs/lease.h"
 #include "backend-tracefs/tracefs/leftovers.h"
+#include "cli/doctor_plans.h"
 
 enum {
 	NAME_WIDTH = 17,
@@ -126,7 +127,7 @@ static const struct feature features[] = {
 	  .trial = try_tracepoint },
 	{ "syscall events", "syscall", "the argument and result of getpgid()",
 	  "events/syscalls/enable", "CONFIG_FTRACE_SYSCALLS", .trial = try_syscall_events },
-	{ "kprobes", "fbt arguments, fds[], uid, psargs, tcp, ip, udp",
+	{ "kprobes", "fbt arguments, and most of the programs below",
 	  "an argument of " TRIAL_FUNCTION "(), and its return", .feature = FEATURE_KPROBE,
 	  .trial = try_kprobes },
 	{ "event probes", "pointers at sdt probes, and at syscall probes with no kprobes",
@@ -276,6 +277,7 @@ int doctor(const struct options *options, struct diag *diag)
 	print_features(system, can_look);
 	if (can_look) {
 		print_self_tests(system);
+		print_plans(options);
 		mention_leftovers(live_system_tracefs(system), diag);
 	}
 	system_free(system);

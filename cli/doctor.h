@@ -3,5 +3,5 @@
 
 #include "dcore/options/options.h"
 
-/* Changes nothing. Fails, once the list is printed, if there can be no tracing at all. */
+/* Leaves nothing. Fails, once the list is printed, if there can be no tracing at all. */
 int doctor(const struct options *options, struct diag *diag);

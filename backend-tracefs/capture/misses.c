@@ -69,6 +69,7 @@ static uint64_t find_trampoline(struct system *system)
 static void count_lost_return(UNUSED void *context, const struct hit *hit)
 {
 	hit->run->missed_count++;
+	run_lose_firing(hit->run, FTRACE_BUFFERS);
 }
 
 /* Of the kprobes at one address, the oldest runs last. Returns false if it cannot be done. */

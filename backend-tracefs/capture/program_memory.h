@@ -9,8 +9,9 @@
  *   cannot be loaded, the field keeps the length that was set aside. If it can, the string fails
  *   and has length 0. The word is out of line and the offset is large, so that the two do not add
  *   up to an address even where the memory holds pointers.
- * - Before Linux 6.5 both have length 0. There the probe's companion reads the address as a kprobe
- *   does (memory.h), once the uprobe has brought the page in.
+ * - Before Linux 6.5 both have length 0, and until 6.12 a hostile program could still supply a long
+ *   string. There the probe's companion reads the address as a kprobe does (memory.h), once the
+ *   uprobe has brought the page in.
  *
  * With neither, zeros count as unreadable.
  */

@@ -157,6 +157,10 @@ static void report_losses(struct live_run *live)
 {
 	uint64_t missed = count_missed_hits(live->run, live->tracefs);
 
+	/* It is late to discard what they could have changed, but a depth would stay wrong for
+	 * good. */
+	if (missed > live->reported_misses)
+		run_lose_firing(live->run, FTRACE_BUFFERS);
 	if (missed > live->reported_misses)
 		run_report_missed(live->run, missed - live->reported_misses,
 				  "the kernel missed them: too many calls at once, or one probe "
@@ -217,6 +221,19 @@ static bool is_over(struct live_run *live)
 	       *live->request->interrupted || targets_have_exited(live);
 }
 
+/* What ftrace has not told of by now came after any exit(). perf tells of a loss late. */
+static void count_last_drops(struct live_run *live)
+{
+	bool was_cut = vm_has_exited(live->run->vm, NULL) || diag_failed(live->diag);
+
+	for (size_t i = 0; i < live->sources.count; i++) {
+		struct live_source *source = live->sources.items[i];
+
+		if (!was_cut || source->source.consume)
+			event_loop_count_drops(live->loop, i, source->unreported_loss(source));
+	}
+}
+
 static void trace(struct live_run *live)
 {
 	struct deferred *deferred = live->backend->context.deferred;
@@ -247,13 +264,9 @@ static void trace(struct live_run *live)
 	deferred_stop(deferred);
 	take_steps(live, PHASE_STOP);
 	live->run->has_stopped = true;
-	if (vm_has_exited(live->run->vm, NULL) || diag_failed(live->diag))
-		return;
-	catch_up(live);
-	for (size_t i = 0; i < live->sources.count; i++)
-		event_loop_count_drops(
-			live->loop, i,
-			live->sources.items[i]->unreported_loss(live->sources.items[i]));
+	if (!vm_has_exited(live->run->vm, NULL) && !diag_failed(live->diag))
+		catch_up(live);
+	count_last_drops(live);
 }
 
 static int run_live(struct driver *driver, struct run *run, const struct run_request *request,

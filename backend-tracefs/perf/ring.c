@@ -25,9 +25,10 @@ struct perf_ring {
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
 	size_t size;
-	uint64_t tail;	   /* the end of the batch that is out */
-	uint64_t reported; /* of the records that were lost */
-	bool was_full;	   /* or nearly, so that it may have lost some */
+	uint64_t tail;	    /* the end of the batch that is out */
+	uint64_t reported;  /* of the records that were lost */
+	bool was_full;	    /* or nearly, so that it may have lost some */
+	bool may_hide_loss; /* the same, since it was last empty */
 	VEC(int) events;
 	struct record records[LONGEST_BATCH];
 	uint64_t unwrapped[LARGEST_RECORD / sizeof(uint64_t)];
@@ -98,16 +99,49 @@ static uint64_t note_loss(struct perf_ring *ring, uint64_t count)
 	return ring->owner.lost(ring->owner.context, count);
 }
 
+/* The kernel's own count, which it keeps from Linux 6.0. */
+static bool count_lost(const struct perf_ring *ring, uint64_t *total)
+{
+	uint64_t counts[2];
+
+	if (read(ring->live.fd, counts, sizeof(counts)) != sizeof(counts))
+		return false;
+	*total = 0;
+	vec_each(fd, &ring->events)
+		if (read(*fd, counts, sizeof(counts)) == sizeof(counts))
+			*total += counts[1];
+	return true;
+}
+
+/*
+ * Only the next record tells of a loss, and this CPU may stay quiet while its threads go on
+ * elsewhere. So the gap is marked now, and ended by a record with no data, since there is room
+ * again.
+ */
+static enum source_status mark_hidden_loss(struct perf_ring *ring, struct record_batch *batch)
+{
+	bool may_have_lost = ring->may_hide_loss && ring->owner.holds_firings;
+	uint64_t total;
+
+	ring->may_hide_loss = false;
+	if (!may_have_lost || (count_lost(ring, &total) && total <= ring->reported))
+		return SOURCE_IDLE;
+	ring->records[0] = (struct record){ .timestamp = live_clock() };
+	*batch = (struct record_batch){ ring->records, 1, .follows_loss = true };
+	return SOURCE_BATCH;
+}
+
 static enum source_status next_batch(struct record_source *source, struct record_batch *batch,
 				     UNUSED struct diag *diag)
 {
 	struct perf_ring *ring = ring_of(source);
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 
-	ring->was_full |= head - ring->control->data_tail + LARGEST_RECORD > ring->size;
+	ring->may_hide_loss |= head - ring->control->data_tail + LARGEST_RECORD > ring->size;
+	ring->was_full |= ring->may_hide_loss;
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 	if (ring->tail == head)
-		return SOURCE_IDLE;
+		return mark_hidden_loss(ring, batch);
 	*batch = (struct record_batch){ .records = ring->records };
 	while (ring->tail != head && batch->count < LONGEST_BATCH) {
 		const struct perf_event_header *header = record_at_tail(ring);
@@ -131,8 +165,9 @@ static void consume(struct record_source *source, const struct record *records, 
 	const struct perf_ring_owner *owner = &ring_of(source)->owner;
 
 	for (size_t i = 0; i < count; i++)
-		owner->hear(owner->context, source->cpu, (const void *)records[i].data,
-			    records[i].timestamp);
+		if (records[i].data)
+			owner->hear(owner->context, source->cpu, (const void *)records[i].data,
+				    records[i].timestamp);
 }
 
 /* Skips the records that there are now, and adds up the losses among them. */
@@ -173,13 +208,10 @@ static uint64_t flush_loss(struct perf_ring *ring)
 static uint64_t unreported_loss(struct live_source *live)
 {
 	struct perf_ring *ring = ring_of(&live->source);
-	uint64_t total = 0, counts[2];
+	uint64_t total;
 
-	if (read(live->fd, counts, sizeof(counts)) != sizeof(counts))
+	if (!count_lost(ring, &total))
 		return ring->was_full ? flush_loss(ring) : 0;
-	vec_each(fd, &ring->events)
-		if (read(*fd, counts, sizeof(counts)) == sizeof(counts))
-			total += counts[1];
 	return total > ring->reported ? note_loss(ring, total - ring->reported) : 0;
 }
 

@@ -11,6 +11,7 @@ struct perf_ring_owner {
 	/* The buffer was full. Returns how many drops that makes. */
 	uint64_t (*lost)(void *context, uint64_t count);
 	void *context;
+	bool holds_firings;
 };
 
 struct perf_ring;

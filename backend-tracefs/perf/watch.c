@@ -200,7 +200,9 @@ static int open_rings(struct watches *watches, const struct watch *watch, live_s
 	for (int cpu = 0; cpu < watches->cpu_count; cpu++) {
 		group->rings[cpu] =
 			perf_ring_open(cpu, buffer_size(watches, watch->purpose), watch->is_urgent,
-				       (struct perf_ring_owner){ hear, lost, group }, sources);
+				       (struct perf_ring_owner){ hear, lost, group,
+								 watch->purpose == WATCH_FIRINGS },
+				       sources);
 		if (!group->rings[cpu] && errno != ENODEV)
 			return refused(watch->title, diag);
 	}

@@ -128,17 +128,37 @@ static const char *test_kprobes(UNUSED struct feature_search *search)
 	return function_probes_are_off();
 }
 
-static const char *test_eprobes(UNUSED struct feature_search *search)
+static bool version_is(bool (*unsafe)(const char *release, const char *signature))
 {
 	struct utsname kernel;
 	STRBUF(signature);
 
 	uname(&kernel);
-	strbuf_read_file(&signature, AT_FDCWD, "/proc/version_signature", LARGEST_KERNEL_FILE);
-	if (eprobes_may_crash(kernel.release, strbuf_text(&signature)))
+
+	const char *debian = strstr(kernel.version, " Debian ");
+
+	if (debian)
+		strbuf_add(&signature, debian + strlen(" Debian"),
+			   1 + strcspn(debian + strlen(" Debian "), " "));
+	else
+		strbuf_read_file(&signature, AT_FDCWD, "/proc/version_signature",
+				 LARGEST_KERNEL_FILE);
+	return unsafe(kernel.release, strbuf_text(&signature));
+}
+
+static const char *test_eprobes(UNUSED struct feature_search *search)
+{
+	if (version_is(eprobes_may_crash))
 		return "the kernel's event probes (CONFIG_PROBE_EVENTS) can crash it: they are "
-		       "safe "
-		       "from Linux 6.0, and in 5.15 from 5.15.80";
+		       "safe from Linux 6.0, and in 5.15 from 5.15.80";
+	return NULL;
+}
+
+static const char *test_uprobe_strings(UNUSED struct feature_search *search)
+{
+	if (version_is(uprobe_strings_may_overrun))
+		return "a long string can overrun the buffer of the kernel's uprobes: they are "
+		       "safe from Linux 6.12, 6.6.63 and 6.1.119";
 	return NULL;
 }
 
@@ -270,7 +290,8 @@ static const struct feature_test tests[FEATURE_COUNT] = {
 				    .trial = try_stack_trigger, .trial_needs = FEATURE_STACKS },
 	[FEATURE_STRING_LENGTHS] = { "the kernel's uprobes do not tell a bad pointer from a bad "
 				     "string (until Linux 6.5)",
-				     .trial = try_string_lengths, .trial_needs = FEATURE_UPROBE },
+				     .test = test_uprobe_strings, .trial = try_string_lengths,
+				     .trial_needs = FEATURE_UPROBE },
 	[FEATURE_USER_ARRAYS] = { .test = test_user_arrays },
 	[FEATURE_KPROBE] = { "the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)",
 			     WITHOUT_KPROBE, .file = "kprobe_events", .test = test_kprobes },
@@ -311,11 +332,13 @@ const char *feature_search_run(struct feature_search *search, enum kernel_featur
 	    (test->file && !(has_tracefs(search) && tracing_has(search->tracefs, test->file))) ||
 	    (test->words && !readme_mentions(search, test->words)))
 		return test->lack;
-	if (test->trial)
-		return system_lacks(search->system, test->trial_needs)
-			       ?: find_fault(search, feature_title(feature), test->trial,
-					     test->lack);
-	return test->test ? test->test(search) : NULL;
+
+	const char *lack = test->test ? test->test(search) : NULL;
+
+	if (lack || !test->trial)
+		return lack;
+	return system_lacks(search->system, test->trial_needs)
+		       ?: find_fault(search, feature_title(feature), test->trial, test->lack);
 }
 
 void feature_search_free(struct feature_search *search)

@@ -4,6 +4,7 @@ struct effects effects_create(const struct program *program)
 {
 	return (struct effects){
 		.variables = xcalloc(program->variables.count, sizeof(bool)),
+		.assigned = xcalloc(program->variables.count, sizeof(bool)),
 		.aggregations = xcalloc(program->aggregations.count, sizeof(bool)),
 	};
 }
@@ -11,6 +12,7 @@ struct effects effects_create(const struct program *program)
 void effects_free(struct effects *effects)
 {
 	free(effects->variables);
+	free(effects->assigned);
 	free(effects->aggregations);
 }
 
@@ -30,8 +32,12 @@ static bool is_speculative(const struct ir *node)
 
 void effects_add(struct effects *effects, const struct ir *node)
 {
-	if (may_write_first_operand(node) && ir_whole(node->operands[0])->kind == IR_VARIABLE)
-		effects->variables[ir_whole(node->operands[0])->variable->index] = true;
+	if (may_write_first_operand(node) && ir_whole(node->operands[0])->kind == IR_VARIABLE) {
+		size_t index = ir_whole(node->operands[0])->variable->index;
+
+		effects->variables[index] = true;
+		effects->assigned[index] |= node->kind == IR_ASSIGN;
+	}
 	if (node->kind == IR_AGGREGATE)
 		effects->aggregations[node->aggregation->index] = true;
 	effects->records |= node->kind == IR_ACTION;

@@ -5,8 +5,9 @@
 
 struct effects {
 	bool *variables, *aggregations; /* by index */
-	bool records;			/* it has an action */
-	bool speculates;		/* it starts, adds to or ends a speculation */
+	bool *assigned;	 /* those of the variables that are not only updated, as by ++ */
+	bool records;	 /* it has an action */
+	bool speculates; /* it starts, adds to or ends a speculation */
 };
 
 /* None yet. */

@@ -72,8 +72,11 @@ static bool can_forget(struct known *known, const uint64_t *time)
 	if (subject.event == DISCARDED)
 		return *time <
 		       MAX(known->discarded[subject.variable], start_time(known, subject.thread));
-	return !variables_hold(known->variables, known->program->variables.items[subject.variable],
-			       subject.thread, key);
+
+	const struct variable *variable = known->program->variables.items[subject.variable];
+
+	return variable_is_dynamic(variable) &&
+	       !variables_hold(known->variables, variable, subject.thread, key);
 }
 
 static void sweep(struct known *known)

@@ -52,15 +52,18 @@ void vm_note_missed_firings(struct vm *vm)
 	effects_free(&effects);
 }
 
-static bool is_at_risk(const struct loss *loss, const struct variable *variable)
+/* A global that only counts is a total, like an aggregation: it lacks the lost firings. */
+static bool is_at_risk(const struct effects *effects, const struct variable *variable)
 {
-	return loss->at_risk.variables[variable->index] && variable_is_dynamic(variable);
+	if (variable_is_dynamic(variable))
+		return effects->variables[variable->index];
+	return variable->scope == SCOPE_GLOBAL && effects->assigned[variable->index];
 }
 
 static void make_unknown(struct vm *vm)
 {
 	vec_each(variable, &vm->program->variables)
-		if (is_at_risk(&vm->loss, *variable))
+		if (is_at_risk(&vm->loss.at_risk, *variable))
 			known_discard(&vm->loss.known, *variable);
 }
 
@@ -69,7 +72,7 @@ static void discard_at_risk(struct vm *vm, enum whose whose)
 	struct loss *loss = &vm->loss;
 
 	vec_each(variable, &vm->program->variables)
-		if (is_at_risk(loss, *variable))
+		if (is_at_risk(&loss->at_risk, *variable) && variable_is_dynamic(*variable))
 			loss->discards += variables_discard(&vm->variables, *variable, whose);
 	variables_free_deleted(&vm->variables);
 	if (loss->at_risk.speculates)
@@ -131,15 +134,17 @@ bool loss_has_spared(struct vm *vm, const struct variable *variable, struct key 
 					       : is_known(&vm->loss.known, variable, key);
 }
 
-static void skip_write(struct vm *vm, const struct variable *variable)
+static void skip_write(struct vm *vm, const struct effects *skipped,
+		       const struct variable *variable)
 {
 	struct loss *loss = &vm->loss;
 
 	if (variable->scope == SCOPE_CLAUSE)
-		loss->unknown_locals[variable->index] = true;
-	if (!variable_is_dynamic(variable))
+		loss->unknown_locals[variable->index] |= skipped->variables[variable->index];
+	if (!is_at_risk(skipped, variable))
 		return;
-	loss->discards += variables_discard(&vm->variables, variable, CURRENT_THREAD);
+	if (variable_is_dynamic(variable))
+		loss->discards += variables_discard(&vm->variables, variable, CURRENT_THREAD);
 	if (variable->scope == SCOPE_THREAD)
 		known_discard_in(&loss->known, variable, vm->variables.current_id);
 	else
@@ -160,18 +165,20 @@ const struct instruction *loss_skip_statement(struct vm *vm, const struct instru
 	struct effects skipped = effects_create(vm->program);
 	const struct instruction *next = read;
 
-	effects_add(&skipped, vm->enabling->clause->body->operands[read->action - 1]);
+	if (read->action)
+		effects_add(&skipped, vm->enabling->clause->body->operands[read->action - 1]);
+	else
+		effects_add_clause(&skipped, vm->enabling->clause);
 	vec_each(variable, &vm->program->variables)
-		if (skipped.variables[(*variable)->index])
-			skip_write(vm, *variable);
+		skip_write(vm, &skipped, *variable);
 	mark_aggregations(vm, &skipped);
-	vm->loss.skips += outlasts_firing(vm->program, &skipped);
+	vm->loss.skips += !read->action || outlasts_firing(vm->program, &skipped);
 	/* A line that lacks one of its printf()s would be a false line. */
 	vm->pending.is_withheld |= skipped.records;
 	vm->pending.is_recording |= skipped.records;
 	vm->pending.values.count = 0;
 	effects_free(&skipped);
-	while (next->action == read->action && next->opcode != DO_END)
+	while ((!read->action || next->action == read->action) && next->opcode != DO_END)
 		next++;
 	return next;
 }

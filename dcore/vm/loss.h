@@ -3,8 +3,9 @@
  *
  * Suppose that a call's return and the thread's next entry are lost. `self->t` would then pair the
  * first entry with the second return. So whatever a lost firing could have written is discarded,
- * and is unknown until it is assigned. In a test, an unknown variable is 0, so `/self->t/` fails.
- * Any other statement that reads one is skipped, and what that would have written is unknown too.
+ * and is unknown until it is assigned. Tested by itself or against a constant, an unknown variable
+ * is 0, so `/self->t/` fails. Any other statement or predicate that reads one is skipped, and what
+ * that would have written is unknown too.
  */
 #pragma once
 

@@ -37,6 +37,14 @@ ask 'with no predicate, the line is left out whole' \
 expect_message 'and counted' '1 skipped statement '
 ask 'a this-> variable passes it on' \
 	"$entry"' syscall::dup:return { this->fd = self->fd; } syscall::dup:return { printf("%d ", this->fd); }' '1 4'
+ask 'a predicate that computes with it turns the firing away' \
+	"$entry"' syscall::dup:return /(this->d = arg0 - self->fd) >= 0/ { printf("%d ", this->d); }' '0 0'
+ask 'and so does an if' "$entry"' syscall::dup:return { if (arg0 != self->fd) { @ = count(); } } END { printa("%@d\n", @); }' \
+	'# @ is incomplete: firings were lost'
+ask 'a global passes it on' "$entry"' syscall::dup:return { g = self->fd; printf("%d:%d ", g, arg0); }' '1:1 4:4'
+ask 'and so does one that a lost firing could have assigned' \
+	'syscall::dup:entry { g = arg0; } syscall::dup:return { printf("%d:%d ", g, arg0); }' '1:1 4:4'
+ask 'one that only counts is kept' 'syscall::dup:entry { n++; } END { trace(n); }' 3
 ask 'a string is discarded too' 'syscall::dup:entry { self->s = lltostr(arg0); }
 	syscall::dup:return { printf("%s ", self->s); }' '1 4'
 ask 'a member too' 'struct call { int fd; }; self struct call call; syscall::dup:entry { self->call.fd = arg0; }

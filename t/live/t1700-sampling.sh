@@ -45,6 +45,10 @@ run -c './stacks spin' -wq -b 32k -n 'BEGIN { system("sleep 0"); }
 	cpc:::page-faults-user-1 /pid == $target/ { @[ustack(1)] = count(); }'
 expect_message 'lost samples are counted' '[0-9]+ drops on CPU'
 
+run -c 'bash -c "./stacks spin; sleep 60"' -wq -b 32k -n 'cpc:::page-faults-user-1 /execname == "stacks" && !paused++/ { system("sleep 4"); }
+	cpc:::page-faults-user-1 { @[ustack(1)] = count(); } tick-5s { exit(0); }'
+expect_message 'also if the program calls exit()' '[0-9]+ drops on CPU'
+
 echo 100 > /proc/sys/kernel/perf_event_max_sample_rate
 run -qn 'profile-4999 { @ = count(); } tick-1s { exit(0); }'
 echo 100000 > /proc/sys/kernel/perf_event_max_sample_rate

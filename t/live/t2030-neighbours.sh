@@ -56,8 +56,10 @@ run doctor -x without=hist,eprobe,kprobe,btf,perf
 for row in 'kprobes KPROBE_EVENTS' 'event PROBE_EVENTS' 'hist HIST_TRIGGERS' 'perf PERF_EVENTS' 'BTF DEBUG_INFO_BTF'; do
 	check "doctor names CONFIG_${row#* }" grep -q "CONFIG_${row#* }" <(grep -A 1 "^${row% *} .* missing " stdout)
 done
+check 'and what a program that is refused needs' grep -q CONFIG_KPROBE_EVENTS <(grep -A 1 '^tcp  *refused' stdout)
 before=$(tracefs_state)
 run doctor
+check 'it accepts the usual programs' test "$(grep -c ' accepted$' stdout)" = 9
 check 'it leaves tracefs as it was' tracefs_is "$before"
 check 'it says what it tried for each tick' \
 	test "$(grep -c '^    tried: ' stdout)" = $(($(grep -c ' ok  ' stdout) - 1))

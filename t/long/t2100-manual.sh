@@ -36,6 +36,7 @@ running=$!
 lack() {
 	! grep -qE "'(php|ruby|java|postgres)" "$1" || echo 'make test-apps has this runtime'
 	! grep -q 'cpc:::cache' "$1" || echo 'the emulator has no hardware counters'
+	! grep -q -- --emit-sh "$1" || [ -e $TRACEFS/events/sched/sched_switch/hist ] || echo 'the kernel has no hist triggers'
 }
 
 for example in found/*.sh; do

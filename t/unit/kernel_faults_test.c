@@ -36,6 +36,18 @@ static void eprobes_are_trusted_only_in_fixed_releases(UNUSED void **state)
 		eprobes_may_crash("5.15.0-91-generic", "Ubuntu 5.15.0-91.101-generic 5.15.131\n"));
 }
 
+static void a_uprobe_fetches_no_string_where_that_can_overrun(UNUSED void **state)
+{
+	static const char *const unsafe[] = { "5.15.170", "6.1.99", "6.5.0", "6.6.30", "6.11.2" };
+	static const char *const safe[] = { "6.1.119", "6.6.80", "6.12.0", "7.2.13+deb14" };
+
+	for (size_t i = 0; i < COUNT_OF(unsafe); i++)
+		assert_true(uprobe_strings_may_overrun(unsafe[i], ""));
+	for (size_t i = 0; i < COUNT_OF(safe); i++)
+		assert_false(uprobe_strings_may_overrun(safe[i], ""));
+	assert_false(uprobe_strings_may_overrun("6.1.0-47-amd64", " 6.1.170-1"));
+}
+
 static void an_eprobe_that_takes_no_condition_still_hides_the_tracer(UNUSED void **state)
 {
 	PLANNED(with, "6.12", NULL, READ_PATH);
@@ -285,6 +297,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(eprobes_are_trusted_only_in_fixed_releases),
+		cmocka_unit_test(a_uprobe_fetches_no_string_where_that_can_overrun),
 		cmocka_unit_test(an_eprobe_that_takes_no_condition_still_hides_the_tracer),
 		cmocka_unit_test(no_eprobe_is_used_in_two_instances),
 		cmocka_unit_test(user_memory_is_read_by_marked_words_where_an_array_would_be_stale),

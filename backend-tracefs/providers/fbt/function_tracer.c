@@ -61,6 +61,8 @@ void graph_count_overrun(struct table *known, const struct hit *hit, const struc
 
 	uint64_t *last = table_insert(known, &hit->tid, sizeof(hit->tid), NULL);
 
+	if (count != *last)
+		run_lose_firing(hit->run, FTRACE_BUFFERS);
 	hit->run->missed_count += 2 * (count >= *last ? count - *last : count);
 	*last = count;
 }

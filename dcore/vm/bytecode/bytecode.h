@@ -78,7 +78,7 @@ struct bytecode {
 	struct arena arena;
 	VEC(struct instruction) instructions;
 	VEC(uint32_t) entries; /* each clause's first instruction */
-	/* Of a second copy, for after a loss. There is none without dynamic variables. */
+	/* Of a second copy, for after a loss. There is none without variables. */
 	VEC(uint32_t) checked_entries;
 	VEC(union word) registers;
 	VEC(struct pointer_constant) pointers;

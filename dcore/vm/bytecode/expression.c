@@ -102,6 +102,29 @@ static void generate_logical_jump(struct generator *generator, const struct ir *
 	land_jumps(generator, past);
 }
 
+static bool is_constant(const struct ir *node)
+{
+	return node->kind == IR_INTEGER || node->kind == IR_STRING;
+}
+
+static bool only_tests(enum ir_operator op)
+{
+	return op == OP_BIT_AND || (op >= OP_EQUAL && op <= OP_GREATER_EQUAL);
+}
+
+/* What a condition tests by itself, or against a constant: self->t in `(this->t = self->t) > 0`. */
+static const struct ir *tested_place(const struct ir *node)
+{
+	if (node->kind == IR_CONVERT || node->kind == IR_UPDATE)
+		return tested_place(node->operands[0]);
+	if (node->kind == IR_ASSIGN)
+		return tested_place(node->operands[1]);
+	for (int side = 0; node->kind == IR_BINARY && only_tests(node->op) && side < 2; side++)
+		if (is_constant(node->operands[side]))
+			return tested_place(node->operands[!side]);
+	return node;
+}
+
 void generate_jump_if(struct generator *generator, const struct ir *condition, bool truth,
 		      struct jumps *jumps)
 {
@@ -115,6 +138,10 @@ void generate_jump_if(struct generator *generator, const struct ir *condition, b
 		generate_jump_if(generator, condition->operands[0], !truth, jumps);
 		return;
 	}
+
+	const struct ir *outer = generator->tested;
+
+	generator->tested = generator->is_testing ? tested_place(condition) : NULL;
 	if (condition->kind == IR_BINARY &&
 	    (condition->op == OP_EQUAL || condition->op == OP_NOT_EQUAL)) {
 		operands = generate_operands(generator, condition);
@@ -122,6 +149,7 @@ void generate_jump_if(struct generator *generator, const struct ir *condition, b
 	} else {
 		operands.left = generate_value(generator, condition);
 	}
+	generator->tested = outer;
 	emit_jump(generator, truth ? DO_JUMP_IF_DIFFERENT : DO_JUMP_IF_EQUAL, condition, operands,
 		  jumps);
 }

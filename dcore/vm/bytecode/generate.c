@@ -153,7 +153,7 @@ void bytecode_generate(struct bytecode *code, const struct program *program)
 	vec_push(&code->lists, generator.zero); /* so that even an empty list has an address */
 	vec_each(clause, &program->clauses)
 		vec_push(&code->entries, generate_clause(&generator, *clause));
-	generator.checks_losses = code->self_slots || code->self_tables || code->global_tables;
+	generator.checks_losses = program->variables.count;
 	if (generator.checks_losses)
 		vec_each(clause, &program->clauses)
 			vec_push(&code->checked_entries, generate_clause(&generator, *clause));

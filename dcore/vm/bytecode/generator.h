@@ -9,9 +9,10 @@ struct generator {
 	struct prepass prepass;
 	const struct options *options;
 	uint32_t action;
-	uint32_t zero;	    /* the constant, which also stands for no value */
-	bool checks_losses; /* see dcore/vm/loss.h */
-	bool is_testing;    /* in a predicate, or in the condition of an if */
+	uint32_t zero;		 /* the constant, which also stands for no value */
+	bool checks_losses;	 /* see dcore/vm/loss.h */
+	const struct ir *tested; /* the place that is being tested, which is 0 if it is unknown */
+	bool is_testing;	 /* in a predicate, or in the condition of an if */
 };
 
 /* generate.c */

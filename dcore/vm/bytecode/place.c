@@ -24,19 +24,18 @@ static bool is_place(const struct ir *node)
 	return node->kind == IR_VARIABLE || node->kind == IR_LOAD || node->kind == IR_FIELD;
 }
 
-/* DO_REQUIRE_KNOWN or DO_NOTE_KNOWN, if the place is in a variable that a loss can make unknown. */
+/* DO_REQUIRE_KNOWN or DO_NOTE_KNOWN, if the place is in a variable. */
 static void emit_check(struct generator *generator, enum opcode opcode, struct place place)
 {
 	const struct ir *whole = ir_whole(place.node);
 
-	if (generator->checks_losses && whole->kind == IR_VARIABLE &&
-	    (variable_is_dynamic(whole->variable) || whole->variable->scope == SCOPE_CLAUSE))
+	if (generator->checks_losses && whole->kind == IR_VARIABLE)
 		emit(generator, opcode, whole, place.keys, 0, 0);
 }
 
 static struct place require_known(struct generator *generator, struct place place)
 {
-	if (!generator->is_testing)
+	if (place.node != generator->tested)
 		emit_check(generator, DO_REQUIRE_KNOWN, place);
 	return place;
 }
