@@ -36,7 +36,12 @@ struct tap *plan_context_tap(struct tap *tap)
 {
 	const char *iterator = tap->own_companion ? NULL : find_iterator(tap);
 	DIAG(ignored);
+	const char *no_eprobe = tap->event ? system_lacks(tap->plan->system, FEATURE_EPROBE) : NULL;
+	const char *no_kprobe = no_eprobe ? system_lacks(tap->plan->system, FEATURE_KPROBE) : NULL;
 
+	if (no_kprobe)
+		tap_refuse(tap,
+			   arena_printf(&tap->plan->arena, "%s; and %s", no_eprobe, no_kprobe));
 	if (iterator) {
 		tap->own_companion =
 			plan_companion(tap->plan, (struct site){ SITE_FUNCTION, .name = iterator },

@@ -60,12 +60,12 @@ static inline unsigned fetch_length(fetch_type type)
 
 struct fetch {
 	enum fetch_op op;
+	fetch_type type;
 	const struct fetch *from;
 	int64_t number;
 	const char *name;
 	enum kernel_member member;
 	enum address_space space; /* of a load */
-	fetch_type type;
 };
 
 #define FETCH(...) (&(const struct fetch){ .op = __VA_ARGS__ })

@@ -13,6 +13,13 @@ declare -A REFUSALS=([hist]=CONFIG_HIST_TRIGGERS [eprobe]=CONFIG_PROBE_EVENTS
 MARK='syscall::lseek:entry /arg0 == 777/'
 WORKLOADS=$BUILD/workloads
 
+# What a program needs if it can use an event probe or a kprobe: nothing, or else the kprobe. Some
+# kernels' event probes cannot follow a pointer to text.
+either_probe='' either_for_text=''
+grep -q 'e\[:\[<group>' $TRACEFS/README || either_probe=kprobe
+"$DTRACEFS" --explain -n 'syscall::openat:entry { trace(copyinstr(arg1)); }' > stdout
+grep -q ' e:.* syscalls.sys_enter_openat ' stdout || either_for_text=kprobe
+
 # judge NAME NEEDS ANSWER
 judge() {
 	if [[ -n $without && " $2 " == *" $without "* ]]; then
@@ -50,13 +57,13 @@ system_calls() {
 	fi
 	program 'latency and errno' '' "$TASKS marks 30" "$MARK"' { self->t = timestamp; }
 		syscall::lseek:return /self->t/ { @[arg0, errno, timestamp > self->t] = count(); self->t = 0; }' '-1 9 1 30'
-	program 'a path' '' 'head -c0 /etc/passwd' \
+	program 'a path' "$either_for_text" 'head -c0 /etc/passwd' \
 		'syscall::openat:entry /pid == $target/ { printf("%s\n", copyinstr(arg1)); }' \
 		$'/etc/ld.so.cache\n'"$LIBC"$'\n/etc/passwd'
-	program 'a pointer is whole beside its string' '' "$POINTERS paths" \
+	program 'a pointer is whole beside its string' "$either_for_text" "$POINTERS paths" \
 		'syscall::openat:entry /arg0 == 777 && !seen++/ { printf("%s %d\n", copyinstr(arg1), arg1 > 0xffffffff); }' \
 		'first 1'
-	program "a read's buffer" '' "$POINTERS buffers" 'syscall::read:entry /arg0 == 777/ { self->p = arg1; }
+	program "a read's buffer" "$either_for_text" "$POINTERS buffers" 'syscall::read:entry /arg0 == 777/ { self->p = arg1; }
 		syscall::read:return /self->p/ { printf("%s\n", stringof(copyin(self->p, arg0))); self->p = 0; }' \
 		$'alpha\nbe\ngamma delta'
 	program 'a 32-bit process' '' "sh -c '$WORKLOADS/calls32; :'" \
@@ -74,7 +81,7 @@ processes() {
 	program 'credentials' 'btf kprobe' "$TASKS credentials" "$MARK"' { printf("%d %d\n", uid, gid); }' $'0 0\n1234 99\n1234 99'
 	program 'sleeps' '' "$TASKS sleep-then-spin 3" "$MARK"' { phase = arg1; }
 		sched:::sleep /pid == $target && phase == 1/ { @ = count(); }' 3
-	program 'curthread' 'btf' "$TASKS mark 1" "$MARK"' { printf("%s %d\n", curthread->comm, curthread->pid == tid); }' \
+	program 'curthread' "btf $either_probe" "$TASKS mark 1" "$MARK"' { printf("%s %d\n", curthread->comm, curthread->pid == tid); }' \
 		'tasks 1'
 	program 'fds[] and cwd' 'btf kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=5 status=none' \
 		'syscall::read:entry /pid == $target && arg2 == 7/ { @[fds[arg0].fi_pathname, cwd] = count(); }' "/dev/zero $PWD 5"

@@ -16,7 +16,7 @@ struct planned {
 };
 
 /* See described_system.h for `amendments`, which may be NULL. $target is 100, and the tracer 1. */
-struct planned plan_for_kernel(const char *kernel, const char *amendments, const char *program);
+struct planned plan_for_kernel(const char *kernel, const char *amendments, const char *text);
 void planned_free(struct planned *planned);
 #define PLANNED(name, ...) \
 	__attribute__((cleanup(planned_free))) struct planned name = plan_for_kernel(__VA_ARGS__)

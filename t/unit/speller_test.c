@@ -84,7 +84,7 @@ static void a_chain_has_the_kernels_limit(UNUSED void **state)
 	struct fetch chain[12] = { { FETCH_PARAMETER, .number = 1 } };
 
 	for (size_t i = 1; i < COUNT_OF(chain); i++)
-		chain[i] = (struct fetch){ FETCH_LOAD, &chain[i - 1], .number = 16 };
+		chain[i] = (struct fetch){ FETCH_LOAD, .from = &chain[i - 1], .number = 16 };
 	assert_at_function(NULL, &chain[10],
 			   "+16(+16(+16(+16(+16(+16(+16(+16(+16(+16($arg1)))))))))):u64");
 	assert_at_function(NULL, &chain[11],
