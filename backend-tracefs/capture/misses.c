@@ -98,7 +98,7 @@ struct miss_count *plan_miss_count(struct plan *plan, struct site site, bool may
 	const struct arch *arch = system_arch(system);
 	struct miss_count *count =
 		vec_push(&plan->miss_counts, arena_new(&plan->arena, struct miss_count));
-	bool is_return = site.kind == SITE_RETURN;
+	bool is_return = count->is_return = site.kind == SITE_RETURN;
 
 	/* A companion misses only kprobes' samples, which are not for it. A script counts none. */
 	if (site.filter || plan->tracer_name) {
@@ -127,9 +127,9 @@ struct miss_count *plan_miss_count(struct plan *plan, struct site site, bool may
 	return count;
 }
 
-uint64_t count_missed_hits(const struct run *run, struct tracefs_instance *tracefs)
+struct missed_hits count_missed_hits(const struct run *run, struct tracefs_instance *tracefs)
 {
-	uint64_t missed = run->missed_count;
+	struct missed_hits missed = { .all = run->missed_count };
 	STRBUF(profile);
 
 	vec_each(each, &run->plan->miss_counts) {
@@ -139,7 +139,8 @@ uint64_t count_missed_hits(const struct run *run, struct tracefs_instance *trace
 
 		if (own < 0 && !count->is_ignored)
 			own = kprobe_misses(tracefs, &profile, count->kprobe);
-		missed += MAX(own, 0);
+		missed.all += MAX(own, 0);
+		missed.returns += count->is_return ? MAX(own, 0) : 0;
 	}
 	return missed;
 }

@@ -37,7 +37,8 @@ struct live_run {
 	online_cpus perf_cpus; /* empty if there are no perf events */
 	struct interference *interference;
 	struct event_loop *loop;
-	uint64_t start, next_report, reported_misses;
+	uint64_t start, next_report;
+	struct missed_hits reported;
 	struct diag *diag;
 };
 
@@ -155,17 +156,19 @@ static void catch_up(struct live_run *live)
 
 static void report_losses(struct live_run *live)
 {
-	uint64_t missed = count_missed_hits(live->run, live->tracefs);
+	struct missed_hits missed = count_missed_hits(live->run, live->tracefs);
 
-	/* It is late to discard what they could have changed, but a depth would stay wrong for
-	 * good. */
-	if (missed > live->reported_misses)
+	/*
+	 * A call that is missed whole breaks no pair, but its return alone does. It is late to
+	 * discard variables, but a depth would stay wrong for good.
+	 */
+	if (missed.returns > live->reported.returns)
 		run_lose_firing(live->run, FTRACE_BUFFERS);
-	if (missed > live->reported_misses)
-		run_report_missed(live->run, missed - live->reported_misses,
+	if (missed.all > live->reported.all)
+		run_report_missed(live->run, missed.all - live->reported.all,
 				  "the kernel missed them: too many calls at once, or one probe "
 				  "inside another");
-	live->reported_misses = missed;
+	live->reported = missed;
 	if (watches_report(live->watches, live->run->printer))
 		run_lose(live->run, (struct firing_loss){ .kind = LOSS_SOMEWHERE });
 	event_loop_report_drops(live->loop);

@@ -159,15 +159,19 @@ static void take_steps(struct vm *vm, const struct held_record *held)
 	vm->printer->end_record(vm->printer);
 }
 
+static bool prints_values(const struct step *step)
+{
+	enum action action = step->instruction->node->action;
+
+	return action == ACTION_TRACE || action == ACTION_PRINTF || action == ACTION_PRINT ||
+	       action == ACTION_TRACEMEM;
+}
+
 static bool only_prints_values(const struct held_record *held)
 {
-	for (size_t i = 0; i < held->step_count; i++) {
-		enum action action = held->steps[i].instruction->node->action;
-
-		if (action != ACTION_TRACE && action != ACTION_PRINTF && action != ACTION_PRINT &&
-		    action != ACTION_TRACEMEM)
+	for (size_t i = 0; i < held->step_count; i++)
+		if (!prints_values(&held->steps[i]))
 			return false;
-	}
 	return true;
 }
 
@@ -201,15 +205,31 @@ void vm_discard_pending(struct vm *vm)
 	vm->pending.steps.count = vm->pending.values.count = 0;
 }
 
+/* A line that lacks one of its printf()s would be false. A printa() or a clear() stands alone. */
+static void withhold_values(struct pending *pending)
+{
+	size_t kept = 0;
+
+	vec_each(step, &pending->steps)
+		if (!prints_values(step))
+			pending->steps.items[kept++] = *step;
+	pending->steps.count = kept;
+	pending->is_recording = kept;
+}
+
 void vm_deliver_pending(struct vm *vm)
 {
 	struct pending *pending = &vm->pending;
+
+	if (pending->is_withheld)
+		withhold_values(pending);
+
 	struct held_record held = { vm_current_record(vm), pending->steps.items,
 				    .step_count = pending->steps.count };
 
-	if (pending->speculation && !pending->is_withheld)
+	if (pending->is_recording && pending->speculation)
 		speculation_hold(&vm->speculations, pending->speculation, held);
-	else if (!pending->is_withheld)
+	else if (pending->is_recording)
 		deliver(vm, &held);
 	vm_discard_pending(vm);
 }

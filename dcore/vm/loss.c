@@ -173,7 +173,6 @@ const struct instruction *loss_skip_statement(struct vm *vm, const struct instru
 		skip_write(vm, &skipped, *variable);
 	mark_aggregations(vm, &skipped);
 	vm->loss.skips += !read->action || outlasts_firing(vm->program, &skipped);
-	/* A line that lacks one of its printf()s would be a false line. */
 	vm->pending.is_withheld |= skipped.records;
 	vm->pending.is_recording |= skipped.records;
 	vm->pending.values.count = 0;

@@ -44,7 +44,9 @@ ask 'and so does an if' "$entry"' syscall::dup:return { if (arg0 != self->fd) { 
 ask 'a global passes it on' "$entry"' syscall::dup:return { g = self->fd; printf("%d:%d ", g, arg0); }' '1:1 4:4'
 ask 'and so does one that a lost firing could have assigned' \
 	'syscall::dup:entry { g = arg0; } syscall::dup:return { printf("%d:%d ", g, arg0); }' '1:1 4:4'
-ask 'one that only counts is kept' 'syscall::dup:entry { n++; } END { trace(n); }' 3
+ask "a skipped printf() does not take the clause's printa() with it" \
+	'BEGIN { @ = count(); } syscall::dup:entry { n[1]++; } END { printf("n: "); trace(n[1]); printa("%@d begun", @); }' '1 begun'
+ask 'a global that only counts is kept' 'syscall::dup:entry { n++; } END { trace(n); }' 3
 ask 'a string is discarded too' 'syscall::dup:entry { self->s = lltostr(arg0); }
 	syscall::dup:return { printf("%s ", self->s); }' '1 4'
 ask 'a member too' 'struct call { int fd; }; self struct call call; syscall::dup:entry { self->call.fd = arg0; }
