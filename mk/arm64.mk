@@ -3,7 +3,7 @@
 ARM64_BUILD := $(BUILD)/arm64
 ARM64_KERNELS ?= 6.1
 ARM64_LIVE ?= $(wildcard $(foreach topic,syscall fbt pid usdt pushdown pushdown-generated emit-sh static, \
-	t/live/t*-$(topic).sh))
+	t/l*/t*-$(topic).sh))
 ARM64_CC ?= aarch64-linux-gnu-gcc-12
 
 # The sysroot's C library must come before the compiler's own, which is older.

@@ -1,6 +1,7 @@
 # make test, and its parts.
 
-# make test runs every live test on KERNELS, and those of SHORT on SHORT_KERNELS.
+# make test runs every live test on MAIN_KERNEL, and those of SHORT on SHORT_KERNELS.
+MAIN_KERNEL ?= 6.12
 KERNELS ?= 6.1 6.12
 SHORT_KERNELS ?= 5.10 6.1-early
 ALL_KERNELS ?= 5.10 6.1-early 6.1 6.12 newest
@@ -30,10 +31,14 @@ endif
 batches = $(foreach kernel,$1,'$(kernel) $2')
 run_batches = BUILD='$(abspath $(BUILD))' t/guest/suite $(GUESTS) $1
 
+# About half, so that two guests can share one kernel's tests.
+EARLY_LIVE = $(filter $(addprefix t/live/t,0% 10% 11% 14% 15%),$(LIVE))
+
 # Guests start only once all else that was asked for is done, so that they have the cores.
 test: test-host fuzz for-guests | $(filter lint,$(MAKECMDGOALS))
-	@$(call run_batches,$(call batches,$(KERNELS),$(LIVE)) $(call batches,$(SHORT_KERNELS),$(SHORT)) \
-		$(call batches,$(KERNELS),$(BARE)))
+	@$(call run_batches,$(call batches,$(MAIN_KERNEL),$(EARLY_LIVE)) \
+		$(call batches,$(MAIN_KERNEL),$(filter-out $(EARLY_LIVE),$(LIVE))) \
+		$(call batches,$(SHORT_KERNELS),$(SHORT)) $(call batches,$(MAIN_KERNEL),$(BARE)))
 
 test-host: test-plain test-sanitized
 

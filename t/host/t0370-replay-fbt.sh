@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# fbt probes on other tools' captures. t/live/t0910 does the same with binary files.
+# fbt probes on other tools' captures. t/long/t0910 does the same with binary files.
 . "$(dirname "$0")/../lib.sh"
 
 cat > graph.txt <<'TEXT'

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/safety.bash
-. "$(dirname "$0")/safety.bash"
+. "$(dirname "$0")/../live/safety.bash"
 
 CALLS='fbt::__x64_sys_lseek:entry /execname == "tasks" && arg0/ { n++; } END { printf("%d\n", n); }'
 

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/live.bash
-. "$(dirname "$0")/live.bash"
+. "$(dirname "$0")/../live/live.bash"
 # shellcheck source=t/live/both-paths.bash
 . "$TESTS/live/both-paths.bash"
 

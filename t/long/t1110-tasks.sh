@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/live.bash
-. "$(dirname "$0")/live.bash"
+. "$(dirname "$0")/../live/live.bash"
 
 RUN_SECONDS=900
 run -qn 'proc:::exec-success /ppid == $target/ {

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/safety.bash
-. "$(dirname "$0")/safety.bash"
+. "$(dirname "$0")/../live/safety.bash"
 
 # Even one buffer of events overfills the pipe. Descriptor 3 is its reading end.
 start_unread() {

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/safety.bash
-. "$(dirname "$0")/safety.bash"
+. "$(dirname "$0")/../live/safety.bash"
 
 PROGRAM='int order, wrong;
 	BEGIN { printf("ready\n"); }
