@@ -46,6 +46,8 @@ fails_cleanly() {
 refuse_changes() {
 	local number file before
 	before=$(tracefs_state)
+	# The first run of a boot also makes the changes of its self-tests.
+	run --explain "${@:2}"
 	: > changes
 	through env CHANGES=changes LD_PRELOAD="$BUILD/workloads/refuse.so" "$DTRACEFS" "${@:2}"
 	check 'the run succeeds when nothing is refused' test "$status" = 0 -a -s changes

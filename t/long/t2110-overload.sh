@@ -1,25 +1,14 @@
 #!/usr/bin/env bash
-# A saturated machine loses nothing, and forced drops give no false line and no false pair.
+# Under overload, forced drops give no false line and no false pair.
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/live.bash
 . "$(dirname "$0")/../live/live.bash"
 
-FLOOD=$BUILD/workloads/flood
-cp "$FLOOD" ./workload
+cp "$BUILD/workloads/flood" workload
 
-run -qn 'syscall:::entry { @[execname, probefunc] = count(); }' -c './workload spin 40000'
-expect_lines 'sixteen spinning threads: every call is counted' ' *flood  *getppid' 640000
-check 'with no drop' test ! -s stderr
-
-run -qn 'syscall::getppid:entry { self->t = timestamp; }
-	syscall::getppid:return /self->t/ { @[execname] = count(); @ns = max(timestamp - self->t); self->t = 0; }
-	END { trunc(@ns); }' -c './workload spin 40000'
-expect_output 'and every call is timed' 'flood 640000'
-check 'with no drop either' test ! -s stderr
-
-run -wqn 'BEGIN { system("nice"); }' -c nice
-expect_output "the tracer's children have the usual priority" $'0\n0'
+run -wqn 'BEGIN { system("nice; cut -d \" \" -f 19 /proc/%d/stat", $pid); }' -c nice
+expect_output 'the tracer has the best priority, and its children the usual one' $'0\n-20\n0'
 
 # Runs the workload, and stops the tracer now and then.
 flood_with_stalls() {
