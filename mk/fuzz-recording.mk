@@ -11,7 +11,7 @@ fuzz-recording: $(BUILD)/helpers/write_dat
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link' \
 		$(FUZZ_BUILD)/recording_fuzz
 	@rm -rf $(RECORDING_CORPUS) && mkdir $(RECORDING_CORPUS)
-	@cp t/fuzz/recording-seed.txt examples/sample.dat t/recordings/*/*.dat $(RECORDING_CORPUS)
+	@cp --backup=numbered t/fuzz/recording-seed.txt examples/sample.dat t/recordings/*/*.dat $(RECORDING_CORPUS)
 	@for flags in -i '-b -w4 -znone' -zzlib; do \
 		$< -p1 $$flags > "$(RECORDING_CORPUS)/built$$flags" || exit; done
 	$(FUZZ_BUILD)/recording_fuzz -seed=$(FUZZ_SEED) -runs=$(RECORDING_FUZZ_RUNS) -timeout=30 \
