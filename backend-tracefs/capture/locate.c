@@ -78,6 +78,17 @@ static void locate_argument(const struct search *search, const struct origin *or
 		add_location(found, source, ANY_CPU, false);
 }
 
+/* Such a read needs no witness, which another CPU's switch of tasks could spoil. */
+static bool is_within_task(struct system *system, int64_t offset)
+{
+	if (offset < LARGEST_READ)
+		return offset >= 0;
+
+	const struct member_layout *late = system_member(system, MEMBER_task_struct_comm);
+
+	return late && offset <= late->offset;
+}
+
 static int locate_root(const struct search *search, const struct origin *origin,
 		       location_list *found)
 {
@@ -100,7 +111,7 @@ static int locate_root(const struct search *search, const struct origin *origin,
 			if (!task)
 				return -1;
 			add_location(found, task, cpu,
-				     origin->offset >= 0 && origin->offset < LARGEST_READ);
+				     is_within_task(plan->system, origin->offset));
 		}
 		return 0;
 	default:
