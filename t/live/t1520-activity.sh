@@ -41,10 +41,10 @@ run_recorded -qn 'syscall::write:entry, syscall::pwrite64:entry { self->start = 
 	lockstat:::rw-block /execname == "writer" && arg1 >= 200000000/ {
 		printf("semaphore %d %d\n", arg1 <= timestamp - self->start, args[2] == RW_WRITER);
 	}
-	lockstat:::spin-spin /execname == "hammer" && arg0 && arg1/ { spins = 1; }
-	lockstat:::rw-spin /execname == "hammer" && arg0 == (uintptr_t)&`tasklist_lock && arg1 && arg2 == RW_WRITER/ { rw_spins = 1; }
+	lockstat:::spin-spin /execname == "hammer" && arg0 && arg1/ { spins++; }
+	lockstat:::rw-spin /execname == "hammer" && arg0 == (uintptr_t)&`tasklist_lock && arg1 && arg2 == RW_WRITER/ { rw_spins++; }
 	lockstat:::spin-spin, lockstat:::rw-spin /spins && rw_spins/ { exit(0); }
-	END { printf("hammer %d %d\n", spins, rw_spins); }' -c "$BUILD/workloads/activity contend 2000000"
+	END { printf("hammer %d %d\n", spins > 0, rw_spins > 0); }' -c "$BUILD/workloads/activity contend 2000000"
 expect_lines 'a wait for a mutex has the lock and the time' mutex '1 1'
 expect_lines 'its spinning is reported apart' spin 1
 expect_lines 'a wait for a semaphore has the time and the side' semaphore '1 1'
