@@ -100,6 +100,7 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 	capture->file.name = arena_strdup(&capture->arena, file->name);
 	capture->threads = TABLE_OF(struct thread_facts);
 	file_catalog_init(&capture->catalog, &capture->damage);
+	capture->recording.format = dat_recognises(file) ? "trace.dat" : "ftrace text";
 	capture->reader = dat_recognises(file) ? dat_reader_open(capture, diag)
 					       : text_reader_open(capture, diag);
 	capture->file.watcher = NULL;

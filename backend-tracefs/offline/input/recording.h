@@ -23,6 +23,8 @@ struct listed_thread {
 typedef bool record_visitor(void *context, const struct record *record);
 
 struct recording {
+	const char *format;  /* such as "trace.dat"; NULL for several files as one */
+	const char *packing; /* that was taken off it, such as "gzip"; or NULL */
 	struct catalog *catalog;
 	VEC(struct record_source *) sources;
 	VEC(struct listed_thread) threads; /* empty until list_threads */
