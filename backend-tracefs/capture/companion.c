@@ -229,6 +229,7 @@ struct tap *plan_shared_companion(struct tap *tap, struct loc loc, struct diag *
 	return plan->shared_companion;
 }
 
+/* The two hits are on one CPU, so a gap that stays open is another's, and does not part them. */
 const struct hit *companion_hit(const struct tap *companion, const struct hit *hit)
 {
 	const struct held_hit *held = companion->companion->by_cpu[hit->cpu];

@@ -130,6 +130,14 @@ bool run_pair_is_whole(struct run *run, uint64_t gap_count)
 	return is_whole;
 }
 
+bool run_has_gap_since(const struct run *run, struct gap_mark *mark, uint64_t time)
+{
+	struct gap_mark last = *mark;
+
+	*mark = (struct gap_mark){ run->gap_count, time };
+	return last.gap_count != run->gap_count || (last.time != time && buffers_with_gaps(run));
+}
+
 void run_report_drops(struct run *run)
 {
 	const uint64_t *count;

@@ -47,6 +47,11 @@ struct run {
 	struct arena arena;
 };
 
+/* When a listener last looked at what it remembers. Starts zeroed. */
+struct gap_mark {
+	uint64_t gap_count, time;
+};
+
 struct run *run_create(const struct plan *plan, struct host *host, struct printer *printer);
 void run_free(struct run *run);
 /* Puts a sink just before the VM. */
@@ -64,6 +69,8 @@ void run_lose_firing(struct run *run, unsigned buffers);
 void run_report_missed(struct run *run, uint64_t count, const char *reason);
 /* For a firing made of two hits, given `gap_count` as of the first. Counts it if it is not. */
 bool run_pair_is_whole(struct run *run, uint64_t gap_count);
+/* Whether records are missing since the mark, which moves to `time`. In a gap they always are. */
+bool run_has_gap_since(const struct run *run, struct gap_mark *mark, uint64_t time);
 void run_report_drops(struct run *run);
 
 /* A thread's self-> variables follow it to a new id, or with 0 go with it. */

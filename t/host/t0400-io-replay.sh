@@ -13,7 +13,8 @@ replay() {
 		remap) echo "dd-7 [000] ..... $time.000000: block_bio_remap: $device $rwbs $sector + $count <- $more" ;;
 		complete) echo "<idle>-0 [000] ..s.. $time.000000: block_rq_complete: $device $rwbs () $sector + $count [${more:-0}]" ;;
 		end) echo "<idle>-0 [000] ..s.. $time.000000: block_bio_complete: $device $rwbs $sector + $count [0]" ;;
-		lost) echo "CPU:0 [LOST 5 EVENTS]" ;;
+		lost) echo "CPU:${device:-0} [LOST 5 EVENTS]" ;;
+		elsewhere) echo "dd-7 [001] ..... $time.000000: block_bio_queue: 8,0 FWS 0 + 0 [dd]" ;;
 		esac
 	done > trace.txt
 	run --replay trace.txt -qn '
@@ -102,6 +103,16 @@ replay <<'END'
 22 complete 8,0 R 100 8
 END
 expect_output 'no pair spans a loss of records' '8,0 R 100 8 1s'
+
+replay <<'END'
+1 elsewhere
+1 lost 1
+2 queue 8,0 R 100 8
+20 complete 8,0 R 100 8
+21 elsewhere
+END
+run --replay trace.txt -qn 'io:::done { n++; } END { trace(n); }'
+expect_output "nor does one lie within another CPU's, where its completion and a new start may be" 0
 
 replay <<'END'
 1 queue 253,0 W 0 16

@@ -61,9 +61,11 @@ static void queue(const struct block_event *event, const struct hit *hit, struct
 	};
 
 	transfer.is_relayed |= clones_claim(block->clones, hit);
-	if (block->submissions)
-		submissions_claim(block->submissions, &transfer);
-	block->started = transfers_start(&block->transfers, transfer);
+	if (!block->submissions || submissions_claim(block->submissions, hit, &transfer) ||
+	    transfer.is_relayed)
+		block->started = transfers_start(&block->transfers, transfer);
+	else
+		run_count_drops(hit->run, "the record that names an I/O's file was lost", 1);
 }
 
 static void complete(const struct block_event *event, const struct hit *hit, struct extent extent)
@@ -87,11 +89,10 @@ static void forget_event(struct block_layer *block)
 	block->started = NULL;
 }
 
-void block_layer_mind_gaps(struct block_layer *block, const struct run *run)
+void block_layer_mind_gaps(struct block_layer *block, const struct hit *hit)
 {
-	if (block->gap_count == run->gap_count)
+	if (!run_has_gap_since(hit->run, &block->last_look, hit->timestamp))
 		return;
-	block->gap_count = run->gap_count;
 	transfers_abandon(&block->transfers, false);
 	table_free(block->relayed);
 }
@@ -116,7 +117,7 @@ static void hear(void *context, const struct hit *hit)
 	char rwbs[RWBS_SIZE];
 
 	forget_event(event->block);
-	block_layer_mind_gaps(event->block, hit->run);
+	block_layer_mind_gaps(event->block, hit);
 	hit_text(hit, event->rwbs, rwbs, sizeof(rwbs));
 
 	struct extent extent = { hit_value(hit, event->device), hit_value(hit, event->sector),

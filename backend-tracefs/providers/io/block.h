@@ -17,7 +17,7 @@ struct block_layer {
 	struct clones *clones;		 /* NULL if events show them all */
 	struct table *relayed;		 /* sectors that a volume is about to queue */
 	struct table waits;		 /* of struct io_wait, by thread */
-	uint64_t gap_count;
+	struct gap_mark last_look;
 	bool lacks_submitters;
 	bool counts_unpaired; /* io:::done is enabled */
 	/* Of the event that is being heard. */
@@ -29,5 +29,5 @@ struct block_layer {
 int block_layer_plan(struct block_layer *block, struct plan *plan, struct loc loc,
 		     struct diag *diag);
 /* Gives up on what was under way if records have been lost since the last call. */
-void block_layer_mind_gaps(struct block_layer *block, const struct run *run);
+void block_layer_mind_gaps(struct block_layer *block, const struct hit *hit);
 void block_layer_free(struct block_layer *block);

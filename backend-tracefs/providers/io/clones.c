@@ -9,6 +9,7 @@ struct clones {
 	uint64_t addresses[COUNT_OF(endings)]; /* 0 if the module is not loaded */
 	const struct capture *ending;
 	struct table *submitters; /* the threads whose last bio is a clone */
+	struct gap_mark last_look;
 };
 
 static void on_submit(void *context, const struct hit *hit)
@@ -24,7 +25,12 @@ static void on_submit(void *context, const struct hit *hit)
 
 bool clones_claim(struct clones *clones, const struct hit *hit)
 {
-	bool *found = clones ? table_find(clones->submitters, &hit->tid, sizeof(hit->tid)) : NULL;
+	if (!clones)
+		return false;
+	if (run_has_gap_since(hit->run, &clones->last_look, hit->timestamp))
+		table_free(clones->submitters);
+
+	bool *found = table_find(clones->submitters, &hit->tid, sizeof(hit->tid));
 
 	if (found)
 		table_remove(clones->submitters, found);

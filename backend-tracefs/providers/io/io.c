@@ -124,7 +124,7 @@ static void on_sleep(void *context, const struct hit *hit)
 {
 	struct io_state *state = context;
 
-	block_layer_mind_gaps(&state->block, hit->run);
+	block_layer_mind_gaps(&state->block, hit);
 	end_wait(state, hit->tid);
 
 	const struct transfer *transfer = transfers_oldest_of(&state->block.transfers, hit->tid);

@@ -26,6 +26,7 @@ struct device_test {
 
 struct submissions {
 	struct table by_thread;
+	struct gap_mark last_look;
 	const struct file_capture *cached, *direct;
 	const struct capture *bio, *size, *mapping, *mode, *system_flags;
 	struct device_test disk, partition; /* the second is needed only by some kernels */
@@ -33,15 +34,31 @@ struct submissions {
 	const struct capture *direct_bio, *direct_offset;
 };
 
-static struct submission *submission_of(struct submissions *submissions, int32_t tid)
+static void forget_all(struct submissions *submissions)
 {
-	return table_insert(&submissions->by_thread, &tid, sizeof(tid), NULL);
+	struct submission *submission;
+
+	table_each(submission, &submissions->by_thread)
+		file_release(submission->file);
+	table_free(&submissions->by_thread);
+}
+
+static struct table *whole_submissions(struct submissions *submissions, const struct hit *hit)
+{
+	if (run_has_gap_since(hit->run, &submissions->last_look, hit->timestamp))
+		forget_all(submissions);
+	return &submissions->by_thread;
+}
+
+static struct submission *submission_of(struct submissions *submissions, const struct hit *hit)
+{
+	return table_insert(whole_submissions(submissions, hit), &hit->tid, sizeof(hit->tid), NULL);
 }
 
 static void on_direct(void *context, const struct hit *hit)
 {
 	struct submissions *submissions = context;
-	struct submission *submission = submission_of(submissions, hit->tid);
+	struct submission *submission = submission_of(submissions, hit);
 
 	file_release(submission->file);
 	*submission =
@@ -74,7 +91,7 @@ static bool is_file_page(const struct submissions *submissions, const struct hit
 static void on_submit(void *context, const struct hit *hit)
 {
 	struct submissions *submissions = context;
-	struct submission *submission = submission_of(submissions, hit->tid);
+	struct submission *submission = submission_of(submissions, hit);
 
 	if (!submission->is_direct ||
 	    submission->bio != (uint64_t)hit_value(hit, submissions->bio)) {
@@ -88,23 +105,23 @@ static void on_submit(void *context, const struct hit *hit)
 	}
 	submission->is_direct = false;
 	submission->size = hit_value(hit, submissions->size);
-	if (!submission->file)
-		table_remove(&submissions->by_thread, submission);
 }
 
-void submissions_claim(struct submissions *submissions, struct transfer *transfer)
+bool submissions_claim(struct submissions *submissions, const struct hit *hit,
+		       struct transfer *transfer)
 {
 	struct submission *submission =
-		table_find(&submissions->by_thread, &transfer->tid, sizeof(transfer->tid));
+		table_find(whole_submissions(submissions, hit), &hit->tid, sizeof(hit->tid));
 
 	if (!submission)
-		return;
-	if (submission->size == transfer->extent.count * SECTOR_SIZE) {
+		return !hit->run->gap_count;
+	if (submission->file && submission->size == transfer->extent.count * SECTOR_SIZE) {
 		transfer->file = file_share(submission->file);
 		transfer->offset = submission->offset;
 	}
 	file_release(submission->file);
 	table_remove(&submissions->by_thread, submission);
+	return true;
 }
 
 /* A bio names a block device or, from Linux 4.14 to 5.11, a disk and a partition's number. */
@@ -197,12 +214,7 @@ struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, s
 
 void submissions_free(struct submissions *submissions)
 {
-	struct submission *submission;
-
-	if (!submissions)
-		return;
-	table_each(submission, &submissions->by_thread)
-		file_release(submission->file);
-	table_free(&submissions->by_thread);
+	if (submissions)
+		forget_all(submissions);
 	free(submissions);
 }

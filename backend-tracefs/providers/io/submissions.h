@@ -14,5 +14,6 @@ struct submissions;
 struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, struct diag *diag);
 /* Takes NULL. */
 void submissions_free(struct submissions *submissions);
-/* Sets the file and the offset of the transfer that its thread has just queued. */
-void submissions_claim(struct submissions *submissions, struct transfer *transfer);
+/* Sets the file and offset of the transfer that this hit queues. False if they may be lost. */
+bool submissions_claim(struct submissions *submissions, const struct hit *hit,
+		       struct transfer *transfer);

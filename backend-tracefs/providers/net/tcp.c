@@ -51,7 +51,7 @@ struct tcp_state {
 	struct table noted_segments; /* by handler */
 	struct table implied_states; /* by socket: one that it is in, but that no event has shown */
 	const struct capture *closing_socket;
-	uint64_t gap_count;
+	struct gap_mark last_look;
 };
 
 static struct tcp_state *state_of(const struct stable_firing *event)
@@ -204,9 +204,8 @@ static bool is_refused(const struct stable_firing *event)
 /* After a loss of records, an address may be another socket's. */
 static struct table *implied_states(struct tcp_state *state, const struct hit *hit)
 {
-	if (state->gap_count != hit->run->gap_count)
+	if (run_has_gap_since(hit->run, &state->last_look, hit->timestamp))
 		table_free(&state->implied_states);
-	state->gap_count = hit->run->gap_count;
 	return &state->implied_states;
 }
 
