@@ -20,10 +20,17 @@ bool datum_is_text(const struct datum *datum)
 	return end > 0;
 }
 
+struct symbol_name address_name(struct host *host, uint64_t address_space, uint64_t address)
+{
+	if (address == FRAME_CUT)
+		return (struct symbol_name){ .function = "..." };
+	return host->name_address(host, address_space, address);
+}
+
 void address_spell(struct strbuf *out, struct host *host, uint64_t address_space, uint64_t address,
 		   enum symbol_style style)
 {
-	struct symbol_name name = host->name_address(host, address_space, address);
+	struct symbol_name name = address_name(host, address_space, address);
 
 	if (name.module) {
 		strbuf_puts(out, name.module);

@@ -10,6 +10,9 @@ struct call_stack {
 	uint64_t frames[]; /* innermost first */
 };
 
+/* The last frame of a stack that is deeper than `stackframes` allows. No code has this address. */
+#define FRAME_CUT VM_MEMORY_BASE
+
 struct datum {
 	const struct type *type;
 	const char *name; /* its source text, or NULL */
@@ -38,6 +41,8 @@ static inline size_t call_stack_size(uint64_t depth)
 
 /* A string, a char array, or a byte array that has only printable characters and then zeros. */
 bool datum_is_text(const struct datum *datum);
+/* The host's name for it, or "..." for FRAME_CUT. */
+struct symbol_name address_name(struct host *host, uint64_t address_space, uint64_t address);
 /* Appends module`function+0x10, or as much of that as is known and as `style` asks for. */
 void address_spell(struct strbuf *out, struct host *host, uint64_t address_space, uint64_t address,
 		   enum symbol_style style);

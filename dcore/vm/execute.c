@@ -116,8 +116,13 @@ static uint8_t *take_stack(struct vm *vm, const struct instruction *instruction,
 {
 	bool is_user = instruction->node->type->kind == TYPE_USTACK;
 	struct stack_trace trace = is_user ? firing_ustack(vm->firing) : vm->firing->stack;
+	uint8_t *stack =
+		new_call_stack(vm, address_space, trace.frames, MIN(trace.depth, instruction->c));
 
-	return new_call_stack(vm, address_space, trace.frames, MIN(trace.depth, instruction->c));
+	/* stack(5) asks for five frames, but stack() for all of them. */
+	if (!instruction->node->type->length && trace.depth >= instruction->c)
+		((struct call_stack *)stack)->frames[instruction->c - 1] = FRAME_CUT;
+	return stack;
 }
 
 static bool ask_host(struct vm *vm, enum fact fact, int64_t index, union word *result)

@@ -40,7 +40,7 @@ bool type_has_kernel_frames(const struct type *type)
 static void spell_function(struct strbuf *out, struct host *host, uint64_t address_space,
 			   uint64_t address)
 {
-	struct symbol_name name = host->name_address(host, address_space, address);
+	struct symbol_name name = address_name(host, address_space, address);
 
 	if (name.module) {
 		strbuf_puts(out, name.module);

@@ -13,7 +13,8 @@ uint64_t stack_frame_limit(const struct type *type, const struct options *option
 {
 	if (type->length)
 		return type->length;
-	return type->kind == TYPE_USTACK ? options->ustackframes : options->stackframes;
+	/* One more, for FRAME_CUT. */
+	return (type->kind == TYPE_USTACK ? options->ustackframes : options->stackframes) + 1;
 }
 
 static bool only_rearranges_text(enum subroutine subroutine)
