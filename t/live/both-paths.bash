@@ -47,23 +47,9 @@ release_workload() {
 	cat kernel.err vm.err >> stderr
 }
 
-# without_collision COMMAND...: the kernel drops a hit if its CPU meets a row that a paused CPU is
-# making. The run says so and has nothing to compare, so it is made anew.
-without_collision() {
-	local tries
-	for ((tries = 0; tries < 4; tries++)); do
-		"$@"
-		grep -q 'two CPUs met a new key' kernel.err || return 0
-	done
-}
-
 # run_both SEED MODE FLAG...: leaves kernel.out, vm.out, their .err files, and $held.
 # The script's BEGIN must print one line.
 run_both() {
-	without_collision run_both_once "$@"
-}
-
-run_both_once() {
 	local seed=$1 mode=$2 counter
 	shift 2
 	: > stderr

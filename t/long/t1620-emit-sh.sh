@@ -55,17 +55,13 @@ expect_message 'which is a drop' ': 1 drop on CPU'
 
 "$BUILD/workloads/programs" 0 14 > programs.d
 "$DTRACEFS" --emit-sh -x histsize=2048 -qs programs.d > programs.sh 2> stderr
-run_script_and_vm() {
-	local script
-	hold_workload 5
-	start_tracer kernel "${in_busybox[@]}" programs.sh
-	script=$tracer
-	start_tracer vm "$DTRACEFS" -x pushdown=off -qs programs.d
-	run_workload
-	kill -TERM "$script" "$tracer"
-	release_workload
-}
-without_collision run_script_and_vm
+hold_workload 5
+start_tracer kernel "${in_busybox[@]}" programs.sh
+script=$tracer
+start_tracer vm "$DTRACEFS" -x pushdown=off -qs programs.d
+run_workload
+kill -TERM "$script" "$tracer"
+release_workload
 check 'generated programs agree, when ended by a signal' paths_agree
 check 'the scripts pass shellcheck' shellcheck calls.sh target.sh fields.sh
 

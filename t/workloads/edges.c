@@ -3,6 +3,9 @@
  *
  * It starts at the first byte of its input, prints a line when it is done, and exits at the end of
  * its input. Its children run PROGRAM. Its threads and children have ids above FIRST_WORKER_ID.
+ *
+ * It uses two CPUs, but one at a time. A table that has no room for each CPU's rows drops a hit if
+ * an emulated CPU is paused while it makes a row that the other wants.
  */
 #include <fcntl.h>
 #include <glob.h>
@@ -69,11 +72,10 @@ static void *work(void *seed)
 	unsigned short state[3] = { (uintptr_t)seed, (uintptr_t)seed >> 16, 1 };
 	long memory = open("/proc/self/mem", O_RDONLY);
 
-	move_to_cpu((uintptr_t)seed % 2);
 	for (int i = 0; i < CALLS; i++) {
 		if (!pick(state, 8))
 			prctl(PR_SET_NAME, PICK(state, thread_names));
-		if (!pick(state, 16))
+		if (!pick(state, 16) && gettid() == getpid())
 			move_to_cpu(pick(state, 2));
 
 		long fd = pick(state, 4) ? memory : edge_value(state);
@@ -111,6 +113,7 @@ int main(int argc, char **argv)
 	write_number("/proc/self/oom_score_adj", -500);
 	for (int wave = 0; wave < WAVES; wave++) {
 		wait_for_pid_lists();
+		move_to_cpu(wave % 2);
 		/* Every other wave has the ids of the last. */
 		write_number("/proc/sys/kernel/ns_last_pid",
 			     FIRST_WORKER_ID + wave / 2 * IDS_FOR_A_WAVE);
