@@ -31,7 +31,8 @@ BEGIN
 	printf("%7s %s| FUNCTION CALLS\n", "TID", UNTIMED ? "" : "      DURATION ");
 }
 
-fbt::$1:entry /is_watched/ { this->is_root = 1; }
+/* After a drop the depth starts afresh. */
+fbt::$1:entry /is_watched && !self->depth/ { this->is_root = 1; self->depth = 0; }
 
 /* Interrupts are not part of the call that they land on. */
 fbt::$1:entry, fbt::$2:entry

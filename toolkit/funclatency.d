@@ -6,11 +6,14 @@
 #pragma tool operand PATTERN:string kernel functions, as a glob
 #pragma tool note Overhead: two events for every call, whose cost is part of the time.
 
+self int depth[string];
+
 inline int is_watched = (!PID || pid == PID) && (!TID || tid == TID);
 
 BEGIN { printf("Tracing %S, in %s... Ctrl-C to end.\n", PATTERN, MICROSECONDS ? "us" : "ns"); }
 
-/* The depth tells apart calls of a function within itself. */
+/* The depth tells apart calls of a function within itself. After a drop it starts afresh. */
+fbt::$1:entry /is_watched && !self->depth[probefunc]/ { self->depth[probefunc] = 0; }
 fbt::$1:entry /is_watched/ { self->began[probefunc, ++self->depth[probefunc]] = timestamp; }
 
 fbt::$1:return

@@ -10,6 +10,8 @@
 #pragma tool operand LEAST:int show calls of this many microseconds or more
 #pragma tool note Overhead: two events for every call, slow or not.
 
+self int depth[string];
+
 inline int is_watched = (!PID || pid == PID) && (!TID || tid == TID);
 inline uint64_t now = ON_CPU ? vtimestamp : timestamp;
 inline uint64_t time_s = timestamp / 1000000000;
@@ -21,7 +23,8 @@ BEGIN
 	printf("%-16s %7s %12s FUNCTION\n", "COMM", "PID", "DURATIONus");
 }
 
-/* The depth tells apart calls of a function within itself. */
+/* The depth tells apart calls of a function within itself. After a drop it starts afresh. */
+fbt::$1:entry /is_watched && !self->depth[probefunc]/ { self->depth[probefunc] = 0; }
 fbt::$1:entry /is_watched/ { self->began[probefunc, ++self->depth[probefunc]] = now; }
 
 fbt::$1:return

@@ -18,7 +18,7 @@ inline int is_watched = (DEVICE == "" || args[1]->dev_statname == DEVICE) &&
 inline int is_busy_time = BUSY || PERCENT;
 inline int load = `hp_avenrun[0] * 100 / 65536;
 
-uint64_t last_done[dev_t];
+uint64_t last_done[dev_t], bytes_read, bytes_written;
 
 BEGIN
 {
@@ -43,7 +43,8 @@ io:::done
 	this->other = last_done[args[0]->b_edev];
 	this->since = is_busy_time && this->other > began[arg0] ? this->other : began[arg0];
 	this->direction = args[0]->b_flags & B_READ ? "R" : "W";
-	total[this->direction] += args[0]->b_bcount;
+	bytes_read += this->direction == "R" ? args[0]->b_bcount : 0;
+	bytes_written += this->direction == "W" ? args[0]->b_bcount : 0;
 	@io[cgroup[arg0], user[arg0], process[arg0], parent[arg0], name[arg0], args[1]->dev_statname,
 	    args[1]->dev_major, args[1]->dev_minor, this->direction] =
 	    sum(ELAPSED || is_busy_time ? (timestamp - this->since) / 1000 : args[0]->b_bcount);
@@ -58,8 +59,8 @@ tick-$1s /++reports == COUNT/ { exit(0); }
 
 tick-$1s, END
 {
-	this->disk_r = total["R"] / 1024;
-	this->disk_w = total["W"] / 1024;
+	this->disk_r = bytes_read / 1024;
+	this->disk_w = bytes_written / 1024;
 	printf("%s%Y", KEEP ? "\n" : "\033[H\033[2J", walltimestamp);
 	if (IS_LIVE)
 		printf(", load: %d.%02d", load / 100, load % 100);
@@ -74,5 +75,5 @@ tick-$1s, END
 	    "%s%5d %7d %7d %-16S %-8S %3d %3d %s %@12d\n", @io);
 	trunc(@io);
 	reported = timestamp;
-	total["R"] = total["W"] = 0;
+	bytes_read = bytes_written = 0;
 }

@@ -46,10 +46,38 @@ flood_with_stalls
 check 'seen plus reported is what was sent' drops_add_up "$(awk 'NF == 1 { print $1 }' stdout)" 20000
 check 'and the total says that it is incomplete' grep -qx '# @ is incomplete: firings were lost' stdout
 
-"$DTRACEFS" opensnoop -en flood -x bufsize=256k > stdout 2> stderr &
-tracer=$!
-await stdout PATH
+start 'fbt::ksys_lseek:entry /execname == "flood"/ { self->offset = arg1; }
+	fbt::ksys_lseek:return /self->offset/ { printf("%d %d\n", self->offset, arg1); self->offset = 0; }' -b 16k
 flood_with_stalls
+check 'a function is paired with its own result' no_line_has '$1 != $2'
+
+start 'syscall::lseek:entry /execname == "flood"/ { self->id = speculation(); speculate(self->id); printf("%d ", arg1); }
+	syscall::lseek:return /self->id/ { speculate(self->id); printf("%d\n", arg0); }
+	syscall::lseek:return /self->id/ { commit(self->id); self->id = 0; }' -b 16k -x nspec=16
+flood_with_stalls
+check 'a speculation holds one call' no_line_has 'NF != 2 || $1 != $2'
+
+# flood_tool HEADING TOOL FLAG...
+flood_tool() {
+	: > stdout
+	"$DTRACEFS" "$2" -x bufsize=256k "${@:3}" > stdout 2> stderr &
+	tracer=$!
+	await stdout "$1"
+	flood_with_stalls
+}
+
+flood_tool SYSCALL dtruss -Ln flood
+sed -i -n 's/^lseek(0x[0-9a-f]*, 0x\([0-9a-f]*\), 0x0) = \([0-9]*\) 0$/\1 \2/p; /^openat/p' stdout
+check 'dtruss gives each call its own arguments' \
+	no_line_has '/^openat/ ? /"missing"/ != /Err#2$/ || /"file\/"/ != /Err#20$/ : $1 != sprintf("%x", $2)'
+
+flood_tool DESC errinfo -n flood
+check 'errinfo gives each call its own error' no_line_has '$2 ~ /^(lseek|close)$/ || $2 ~ /^open/ && $3 != 2 && $3 != 20'
+
+flood_tool FUNCTION funcslower -t -x bufsize=16k ksys_lseek 0
+check 'funcslower goes on after a drop' no_line_has '$NF != "ksys_lseek"'
+
+flood_tool PATH opensnoop -en flood
 check 'opensnoop gives each path its own result' \
 	no_line_has '!($5 == 0 && $6 == "file" || $5 == 2 && $6 == "missing" || $5 == 20 && $6 == "file/")'
 
