@@ -250,6 +250,7 @@ struct extractor *extractor_plan(struct plan *plan, const struct enabled_probe *
 	extractor->tap = plan_tap(plan, binding->site, probe_loc(probe), diag);
 	if (!extractor->tap)
 		return NULL;
+	vec_push(&extractor->tap->probes, probe);
 	plan_slots(extractor, binding);
 
 	int result = check_tap(extractor, probe_loc(probe), diag);

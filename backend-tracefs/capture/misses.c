@@ -1,10 +1,8 @@
 #include "backend-tracefs/capture/misses.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 #include "backend-tracefs/capture/define.h"
-#include "backend-tracefs/tracefs/kprobe_profile.h"
 #include "dcore/base/text.h"
 
 /* What a kretprobe makes a function return to, in the kernels that miscount. */
@@ -98,8 +96,9 @@ struct miss_count *plan_miss_count(struct plan *plan, struct site site, bool may
 	const struct arch *arch = system_arch(system);
 	struct miss_count *count =
 		vec_push(&plan->miss_counts, arena_new(&plan->arena, struct miss_count));
-	bool is_return = count->is_return = site.kind == SITE_RETURN;
+	bool is_return = site.kind == SITE_RETURN;
 
+	count->site = site;
 	/* A companion misses only kprobes' samples, which are not for it. A script counts none. */
 	if (site.filter || plan->tracer_name) {
 		count->is_ignored = true;
@@ -125,22 +124,4 @@ struct miss_count *plan_miss_count(struct plan *plan, struct site site, bool may
 		count->stand_in = define_stand_in(
 			plan, site_within(plan, site, arch->first_instruction_size));
 	return count;
-}
-
-struct missed_hits count_missed_hits(const struct run *run, struct tracefs_instance *tracefs)
-{
-	struct missed_hits missed = { .all = run->missed_count };
-	STRBUF(profile);
-
-	vec_each(each, &run->plan->miss_counts) {
-		const struct miss_count *count = *each;
-		int64_t own =
-			count->stand_in ? kprobe_misses(tracefs, &profile, count->stand_in) : -1;
-
-		if (own < 0 && !count->is_ignored)
-			own = kprobe_misses(tracefs, &profile, count->kprobe);
-		missed.all += MAX(own, 0);
-		missed.returns += count->is_return ? MAX(own, 0) : 0;
-	}
-	return missed;
 }

@@ -14,13 +14,12 @@
 
 #include "backend-tracefs/capture/run.h"
 #include "backend-tracefs/kernel/site.h"
-#include "backend-tracefs/tracefs/files.h"
 
 /* Where one site's misses are counted. */
 struct miss_count {
 	const char *kprobe;   /* the site's own, which the caller fills in */
 	const char *stand_in; /* counts in its place, if the kernel has accepted it; or NULL */
-	bool is_return;
+	struct site site;
 	bool is_ignored;      /* its own count says nothing that is not known otherwise */
 	const char *obstacle; /* why they cannot be counted, or NULL */
 };
@@ -30,11 +29,3 @@ struct miss_count {
  * probe on that function may.
  */
 struct miss_count *plan_miss_count(struct plan *plan, struct site site, bool may_fault);
-
-struct missed_hits {
-	uint64_t all;
-	uint64_t returns; /* of which the run has had no news as they happened */
-};
-
-/* The total so far, from the kernel's counts for the run's kprobes and from the run's own. */
-struct missed_hits count_missed_hits(const struct run *run, struct tracefs_instance *tracefs);

@@ -17,6 +17,11 @@ static void move_in_vm(struct sink *sink, int32_t tid, int32_t new_tid)
 		vm_forget_thread(vm, tid);
 }
 
+static unsigned buffers_with_gaps(const struct run *run)
+{
+	return (run->ftrace_gaps ? FTRACE_BUFFERS : 0) | (run->perf_gaps ? PERF_BUFFERS : 0);
+}
+
 static void lose_in_vm(UNUSED struct sink *sink, struct run *run, struct firing_loss loss)
 {
 	if (loss.kind == LOSS_SOMEWHERE) {
@@ -25,11 +30,13 @@ static void lose_in_vm(UNUSED struct sink *sink, struct run *run, struct firing_
 	}
 
 	size_t count = run->plan->program->probes.count;
-	autofree bool *probes = xcalloc(count, sizeof(*probes));
+	autofree uint8_t *losses = xcalloc(count, sizeof(*losses));
 
 	for (size_t i = 0; i < count; i++)
-		probes[i] = run->plan->probe_buffers[i] & loss.buffers;
-	vm_set_gap(run->vm, loss.buffers ? probes : NULL);
+		losses[i] =
+			run->misses[i] |
+			(run->plan->probe_buffers[i] & buffers_with_gaps(run) ? LOST_RECORDS : 0);
+	vm_set_gap(run->vm, losses);
 }
 
 struct run *run_create(const struct plan *plan, struct host *host, struct printer *printer)
@@ -45,6 +52,7 @@ struct run *run_create(const struct plan *plan, struct host *host, struct printe
 		plan->program->options->cpu,
 		.drops = TABLE_OF(uint64_t),
 	};
+	run->misses = arena_array(&run->arena, uint8_t, plan->program->probes.count);
 	vec_each(sink, &plan->sinks)
 		run_add_sink(run, *sink);
 	return run;
@@ -81,11 +89,6 @@ void run_lose(struct run *run, struct firing_loss loss)
 			sink->lose(sink, run, loss);
 }
 
-static unsigned buffers_with_gaps(const struct run *run)
-{
-	return (run->ftrace_gaps ? FTRACE_BUFFERS : 0) | (run->perf_gaps ? PERF_BUFFERS : 0);
-}
-
 static void count_gaps(struct run *run, unsigned buffers, int change)
 {
 	unsigned before = buffers_with_gaps(run);
@@ -111,6 +114,16 @@ void run_lose_firing(struct run *run, unsigned buffers)
 {
 	run_open_gap(run, buffers);
 	run_close_gap(run, buffers);
+}
+
+void run_set_misses(struct run *run, const uint8_t *misses)
+{
+	size_t count = run->plan->program->probes.count;
+
+	if (!count || !memcmp(run->misses, misses, count))
+		return;
+	memcpy(run->misses, misses, count);
+	run_lose(run, (struct firing_loss){ .kind = LOSS_MISSES });
 }
 
 void run_report_missed(struct run *run, uint64_t count, const char *reason)

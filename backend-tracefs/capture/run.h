@@ -10,6 +10,7 @@ struct firing_loss {
 	enum {
 		LOSS_GAP = 0, /* from now on, of any that come through `buffers`, which may be 0 */
 		LOSS_SOMEWHERE = 1, /* they are counted, but nobody can say when they were */
+		LOSS_MISSES = 2,    /* from now on, of those that the run's `misses` says */
 		LOSS_KINDS
 	} kind;
 	unsigned buffers;
@@ -42,8 +43,9 @@ struct run {
 	uint64_t missed_count; /* firings that a tracer is known to have skipped */
 	uint64_t gap_count; /* times that a gap has begun or ended, so that pairs may be broken */
 	int ftrace_gaps, perf_gaps; /* that are open */
-	uint64_t memory_count;	    /* of the addresses given to data in records */
-	uint64_t *user_frames;	    /* of the stack that was walked last */
+	uint8_t *misses; /* by enabled probe: how the kernel is missing it, as for vm_set_gap() */
+	uint64_t memory_count; /* of the addresses given to data in records */
+	uint64_t *user_frames; /* of the stack that was walked last */
 	struct arena arena;
 };
 
@@ -65,6 +67,8 @@ void run_open_gap(struct run *run, unsigned buffers);
 void run_close_gap(struct run *run, unsigned buffers);
 /* A gap of no length: a firing that should have come now will not. */
 void run_lose_firing(struct run *run, unsigned buffers);
+/* Sets `misses`. Unlike a gap, they part no pair of hits: an entry replaces any earlier one. */
+void run_set_misses(struct run *run, const uint8_t *misses);
 /* Tells the user of firings that were lost outside any gap. */
 void run_report_missed(struct run *run, uint64_t count, const char *reason);
 /* For a firing made of two hits, given `gap_count` as of the first. Counts it if it is not. */

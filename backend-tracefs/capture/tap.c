@@ -102,6 +102,7 @@ void tap_free(struct tap *tap)
 	vec_free(&tap->parts);
 	vec_free(&tap->carries);
 	vec_free(&tap->listeners);
+	vec_free(&tap->probes);
 }
 
 static int turn_of(const struct listener *listener)

@@ -123,7 +123,8 @@ struct tap {
 	VEC(struct part *) parts;
 	VEC(struct carry *) carries;
 	VEC(struct listener) listeners;
-	bool keeps_table; /* one of them does */
+	VEC(const struct enabled_probe *) probes; /* that fire here */
+	bool keeps_table;			  /* one of them does */
 	bool wants_stack;
 	bool is_defined;
 	const struct capture *link;  /* the caller, where the stack does not hold it yet */

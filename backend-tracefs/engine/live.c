@@ -6,7 +6,7 @@
 
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/capture/interference.h"
-#include "backend-tracefs/capture/misses.h"
+#include "backend-tracefs/capture/miss_watch.h"
 #include "backend-tracefs/engine/event_loop.h"
 #include "backend-tracefs/engine/priority.h"
 #include "backend-tracefs/perf/watch.h"
@@ -38,7 +38,7 @@ struct live_run {
 	struct interference *interference;
 	struct event_loop *loop;
 	uint64_t start, next_report;
-	struct missed_hits reported;
+	struct miss_watch *misses;
 	struct diag *diag;
 };
 
@@ -115,6 +115,7 @@ static int set_up(struct live_run *live)
 		return -1;
 	live->run->all_on_time = live_clock();
 	live->interference = interference_create(plan, live->tracefs);
+	live->misses = miss_watch_create(live->run, live->tracefs);
 	return 0;
 }
 
@@ -122,6 +123,7 @@ static void tear_down(struct live_run *live)
 {
 	event_loop_free(live->loop);
 	interference_free(live->interference);
+	miss_watch_free(live->misses);
 	vec_each(source, &live->sources)
 		(*source)->close(*source);
 	watches_free(live->watches);
@@ -150,25 +152,14 @@ static void catch_up(struct live_run *live)
 {
 	uint64_t limit = live->sources.count ? live_watermark() : live_clock();
 
+	miss_watch_check(live->misses);
 	event_loop_run(live->loop, limit);
 	tell(live, (struct run_news){ RUN_ADVANCED, .time = limit });
 }
 
 static void report_losses(struct live_run *live)
 {
-	struct missed_hits missed = count_missed_hits(live->run, live->tracefs);
-
-	/*
-	 * A call that is missed whole breaks no pair, but its return alone does. It is late to
-	 * discard variables, but a depth would stay wrong for good.
-	 */
-	if (missed.returns > live->reported.returns)
-		run_lose_firing(live->run, FTRACE_BUFFERS);
-	if (missed.all > live->reported.all)
-		run_report_missed(live->run, missed.all - live->reported.all,
-				  "the kernel missed them: too many calls at once, or one probe "
-				  "inside another");
-	live->reported = missed;
+	miss_watch_report(live->misses);
 	if (watches_report(live->watches, live->run->printer))
 		run_lose(live->run, (struct firing_loss){ .kind = LOSS_SOMEWHERE });
 	event_loop_report_drops(live->loop);

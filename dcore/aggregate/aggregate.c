@@ -94,6 +94,7 @@ void aggregate_clear(struct aggregate *aggregate)
 
 	table_each(tally, &aggregate->rows)
 		memset(tally, 0, aggregate->rows.value_size);
+	aggregate->is_incomplete = false;
 }
 
 bool aggregate_add_many(struct aggregate *aggregate, const void *key, size_t key_size,

@@ -44,6 +44,8 @@ void aggregate_truncate(struct aggregate *aggregate, struct host *host, int64_t 
 
 	if (count)
 		choose_rows(&kept, aggregate, host, count);
+	else
+		aggregate->is_incomplete = false;
 	table_each(tally, &aggregate->rows) {
 		strbuf_truncate(&identity, 0);
 		if (count)

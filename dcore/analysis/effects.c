@@ -5,6 +5,7 @@ struct effects effects_create(const struct program *program)
 	return (struct effects){
 		.variables = xcalloc(program->variables.count, sizeof(bool)),
 		.assigned = xcalloc(program->variables.count, sizeof(bool)),
+		.named = xcalloc(program->variables.count, sizeof(bool)),
 		.aggregations = xcalloc(program->aggregations.count, sizeof(bool)),
 	};
 }
@@ -13,6 +14,7 @@ void effects_free(struct effects *effects)
 {
 	free(effects->variables);
 	free(effects->assigned);
+	free(effects->named);
 	free(effects->aggregations);
 }
 
@@ -38,6 +40,8 @@ void effects_add(struct effects *effects, const struct ir *node)
 		effects->variables[index] = true;
 		effects->assigned[index] |= node->kind == IR_ASSIGN;
 	}
+	if (node->kind == IR_VARIABLE)
+		effects->named[node->variable->index] = true;
 	if (node->kind == IR_AGGREGATE)
 		effects->aggregations[node->aggregation->index] = true;
 	effects->records |= node->kind == IR_ACTION;

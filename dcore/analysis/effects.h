@@ -6,6 +6,7 @@
 struct effects {
 	bool *variables, *aggregations; /* by index */
 	bool *assigned;	 /* those of the variables that are not only updated, as by ++ */
+	bool *named;	 /* the variables that it reads or writes */
 	bool records;	 /* it has an action */
 	bool speculates; /* it starts, adds to or ends a speculation */
 };

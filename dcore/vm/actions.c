@@ -89,8 +89,6 @@ static void change_aggregation(struct vm *vm, const struct step *step)
 	struct aggregate *aggregate = vm_refreshed(vm, action->operands[0]->aggregation);
 	int64_t amount = step->value_count ? step->values->integer : 0;
 
-	if (action->action == ACTION_CLEAR || (action->action == ACTION_TRUNC && !amount))
-		aggregate->is_incomplete = false;
 	if (action->action == ACTION_CLEAR)
 		aggregate_clear(aggregate);
 	else if (action->action == ACTION_TRUNC)

@@ -7,6 +7,7 @@ void loss_init(struct vm *vm)
 
 	loss->at_risk = effects_create(vm->program);
 	loss->unknown_locals = xcalloc(vm->program->variables.count, sizeof(bool));
+	loss->short_totals = xcalloc(vm->program->variables.count, sizeof(bool));
 	known_init(&loss->known, &vm->variables, vm->program);
 }
 
@@ -14,42 +15,39 @@ void loss_free(struct loss *loss)
 {
 	effects_free(&loss->at_risk);
 	free(loss->unknown_locals);
+	free(loss->short_totals);
 	known_free(&loss->known);
 }
 
-/* `probes` may be NULL, for all that can be lost. */
-static struct effects effects_of_probes(const struct program *program, const bool *probes)
+/* Adds the clauses of the probes that suffer any of these kinds of loss. */
+static void add_lost_clauses(struct effects *effects, const struct program *program,
+			     const uint8_t *losses, unsigned kinds)
 {
-	struct effects effects = effects_create(program);
 	autofree bool *is_added = xcalloc(program->clauses.count, sizeof(bool));
 
 	vec_each(probe, &program->probes) {
-		if (probes ? !probes[(*probe)->index] : probe_is_builtin((*probe)->probe))
-			continue;
 		vec_each(enabling, &(*probe)->enablings) {
 			bool *was_added = &is_added[enabling->clause->index];
+			unsigned harmless = enabling->kernel_sees_all ? LOST_RECORDS : 0;
 
-			if (!*was_added && !enabling->kernel_sees_all) {
-				effects_add_clause(&effects, enabling->clause);
+			if (!*was_added && (losses[(*probe)->index] & kinds & ~harmless)) {
+				effects_add_clause(effects, enabling->clause);
 				*was_added = true;
 			}
 		}
 	}
+}
+
+static struct effects effects_of_losses(const struct program *program, const uint8_t *losses)
+{
+	struct effects effects = effects_create(program);
+
+	add_lost_clauses(&effects, program, losses, MISSED_INTERRUPTS);
+	vec_each(variable, &program->variables)
+		if ((*variable)->scope == SCOPE_THREAD)
+			effects.variables[(*variable)->index] = false;
+	add_lost_clauses(&effects, program, losses, LOST_RECORDS | MISSED_HITS);
 	return effects;
-}
-
-static void mark_aggregations(struct vm *vm, const struct effects *effects)
-{
-	for (size_t i = 0; i < vm->program->aggregations.count; i++)
-		vm->aggregates[i].is_incomplete |= effects->aggregations[i];
-}
-
-void vm_note_missed_firings(struct vm *vm)
-{
-	struct effects effects = effects_of_probes(vm->program, NULL);
-
-	mark_aggregations(vm, &effects);
-	effects_free(&effects);
 }
 
 /* A global that only counts is a total, like an aggregation: it lacks the lost firings. */
@@ -58,6 +56,59 @@ static bool is_at_risk(const struct effects *effects, const struct variable *var
 	if (variable_is_dynamic(variable))
 		return effects->variables[variable->index];
 	return variable->scope == SCOPE_GLOBAL && effects->assigned[variable->index];
+}
+
+static void mark_totals(struct vm *vm, const struct effects *effects)
+{
+	for (size_t i = 0; i < vm->program->aggregations.count; i++)
+		vm->aggregates[i].is_incomplete |= effects->aggregations[i];
+	vec_each(variable, &vm->program->variables)
+		if ((*variable)->scope == SCOPE_GLOBAL && effects->variables[(*variable)->index] &&
+		    !is_at_risk(effects, *variable))
+			vm->loss.has_short_totals = vm->loss.short_totals[(*variable)->index] =
+				true;
+}
+
+void loss_report_totals(struct vm *vm, bool has_printed)
+{
+	const struct clause *clause = vm->enabling->clause;
+
+	if (!probe_is_builtin(vm->probe) || (!has_printed && clause->predicate))
+		return;
+
+	struct effects effects = effects_create(vm->program);
+
+	effects_add(&effects, clause->body);
+	vec_each(variable, &vm->program->variables) {
+		size_t index = (*variable)->index;
+
+		if (has_printed && vm->loss.short_totals[index] && effects.named[index]) {
+			autofree char *text =
+				xasprintf("%s is incomplete: firings were lost", (*variable)->name);
+
+			vm->printer->notice(vm->printer, text);
+		}
+		vm->loss.short_totals[index] &= !effects.assigned[index];
+	}
+	effects_free(&effects);
+}
+
+void vm_note_missed_firings(struct vm *vm)
+{
+	autofree uint8_t *losses = xcalloc(vm->program->probes.count, sizeof(*losses));
+
+	vec_each(probe, &vm->program->probes)
+		losses[(*probe)->index] = probe_is_builtin((*probe)->probe) ? 0 : MISSED_HITS;
+
+	struct effects effects = effects_of_losses(vm->program, losses);
+
+	mark_totals(vm, &effects);
+	effects_free(&effects);
+}
+
+void vm_note_incomplete(struct vm *vm, const struct aggregation *aggregation)
+{
+	vm->aggregates[aggregation->index].is_incomplete = true;
 }
 
 static void make_unknown(struct vm *vm)
@@ -77,21 +128,22 @@ static void discard_at_risk(struct vm *vm, enum whose whose)
 	variables_free_deleted(&vm->variables);
 	if (loss->at_risk.speculates)
 		speculations_discard(&vm->speculations);
-	mark_aggregations(vm, &loss->at_risk);
+	mark_totals(vm, &loss->at_risk);
 }
 
-void vm_set_gap(struct vm *vm, const bool *probes)
+void vm_set_gap(struct vm *vm, const uint8_t *losses)
 {
 	struct loss *loss = &vm->loss;
 
 	make_unknown(vm);
 	effects_free(&loss->at_risk);
-	loss->is_under_way = probes;
+	loss->is_under_way = false;
+	for (size_t i = 0; i < vm->program->probes.count; i++)
+		loss->is_under_way |= losses[i] != 0;
 	loss->has_happened |= loss->is_under_way;
 	if (loss->has_happened && vm->code.checked_entries.count)
 		vm->entries = vm->code.checked_entries.items;
-	loss->at_risk =
-		probes ? effects_of_probes(vm->program, probes) : effects_create(vm->program);
+	loss->at_risk = effects_of_losses(vm->program, losses);
 	discard_at_risk(vm, EVERY_THREAD);
 }
 
@@ -171,7 +223,7 @@ const struct instruction *loss_skip_statement(struct vm *vm, const struct instru
 		effects_add_clause(&skipped, vm->enabling->clause);
 	vec_each(variable, &vm->program->variables)
 		skip_write(vm, &skipped, *variable);
-	mark_aggregations(vm, &skipped);
+	mark_totals(vm, &skipped);
 	vm->loss.skips += !read->action || outlasts_firing(vm->program, &skipped);
 	vm->pending.is_withheld |= skipped.records;
 	vm->pending.is_recording |= skipped.records;

@@ -20,6 +20,8 @@ struct loss {
 	struct effects at_risk; /* of the firings that are being lost */
 	struct known known;
 	bool *unknown_locals; /* by variable */
+	bool has_short_totals;
+	bool *short_totals; /* by variable: globals that only count, and lack lost firings */
 	uint64_t discards, skips;
 };
 
@@ -32,5 +34,7 @@ void loss_end_firing(struct vm *vm);
 void loss_move_thread(struct vm *vm, int32_t tid, int32_t new_tid);
 void loss_note_assignment(struct vm *vm, const struct variable *variable, struct key key);
 bool loss_has_spared(struct vm *vm, const struct variable *variable, struct key key);
+/* After a clause: says which short totals a tick or END has printed, and notes their resets. */
+void loss_report_totals(struct vm *vm, bool has_printed);
 /* Returns where the clause goes on. */
 const struct instruction *loss_skip_statement(struct vm *vm, const struct instruction *read);

@@ -130,12 +130,15 @@ static ALWAYS_INLINE void run_clauses(struct vm *vm, const struct enabled_probe 
 		uint32_t entry = vm->entries[enabling->clause->index];
 		const struct instruction *failed =
 			vm_execute(vm, &vm->code.instructions.items[entry]);
+		bool prints = vm->pending.is_recording;
 
 		memory_end_clause(&vm->memory);
 		if (failed)
 			handle_fault(vm, failed);
-		else if (vm->pending.is_recording)
+		else if (prints)
 			vm_deliver_pending(vm);
+		if (vm->loss.has_short_totals && !failed)
+			loss_report_totals(vm, prints);
 	}
 }
 

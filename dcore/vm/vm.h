@@ -24,13 +24,20 @@ void vm_forget_thread(struct vm *vm, int32_t tid);
 /* A thread that calls exec takes its leader's id. */
 void vm_renumber_thread(struct vm *vm, int32_t old_tid, int32_t new_tid);
 
-/*
- * Until the next call, firings of these probes may be missing; see loss.h. `probes` has an element
- * for each enabled probe, or is NULL once no more are being lost.
- */
-void vm_set_gap(struct vm *vm, const bool *probes);
+/* How a probe's firings go missing, as bits. Recordings have these numbers. */
+enum {
+	LOST_RECORDS = 1, /* the kernel has still run the clauses that it can */
+	MISSED_HITS = 2,
+	MISSED_INTERRUPTS = 4, /* whole ones, whose self-> variables are not the thread's to keep */
+	ALL_LOSSES = 7
+};
+
+/* Until the next call, these firings may be missing; see loss.h. `losses` is by enabled probe. */
+void vm_set_gap(struct vm *vm, const uint8_t *losses);
 /* Some firings are missing, though nobody can say where. */
 void vm_note_missed_firings(struct vm *vm);
+/* The kernel could not count some events for it. */
+void vm_note_incomplete(struct vm *vm, const struct aggregation *aggregation);
 
 /*
  * Adds `count` events that were aggregated elsewhere. `value` is their total for sum and avg,

@@ -209,11 +209,13 @@ static void merge_row(struct reader *reader, const struct hist_counter *counter,
 	for (size_t i = 0; is_readable && i < aggregation->key_count; i++)
 		is_readable =
 			decode_key(reader, &arena, counter, &counter->keys[i], &cells, &keys[i]);
-	if (is_readable)
+	if (is_readable) {
 		vm_merge_row(reader->run->vm, aggregation, keys, row->count - row->merged_count,
 			     adds_up ? total - row->merged_total : total);
-	else
+	} else {
 		reader->unreadable += row->count - row->merged_count;
+		vm_note_incomplete(reader->run->vm, aggregation);
+	}
 	row->merged_count = row->count;
 	row->merged_total = total;
 	warn_of_wrap(reader, counter, row);
@@ -247,6 +249,14 @@ static void merge_counter(struct reader *reader, const struct hist_counter *coun
 	}
 }
 
+/* A table with no aggregation of its own may serve any. */
+static void mark_incomplete(struct reader *reader, const struct hist_counter *lossy)
+{
+	vec_each(counter, reader->counters)
+		if ((*counter)->aggregation && (*counter == lossy || !lossy->aggregation))
+			vm_note_incomplete(reader->run->vm, (*counter)->aggregation);
+}
+
 /* Stopping can cut one hit short on each CPU. */
 static void report_lost_on_the_way(struct reader *reader)
 {
@@ -260,9 +270,11 @@ static void report_lost_on_the_way(struct reader *reader)
 		const struct hist_counter *start = (*counter)->departures;
 		uint64_t arrived = reader->states[(*counter)->index].hits;
 
-		if (start && reader->states[start->index].hits >
-				     arrived + reader->plan->system->kernel.cpu_count)
-			lost += reader->states[start->index].hits - arrived;
+		if (!start || reader->states[start->index].hits <=
+				      arrived + reader->plan->system->kernel.cpu_count)
+			continue;
+		lost += reader->states[start->index].hits - arrived;
+		mark_incomplete(reader, *counter);
 	}
 	if (lost)
 		printer->drops(printer, DROP_AGGREGATION, -1, lost,
@@ -277,6 +289,8 @@ static void report_drops(struct reader *reader)
 	vec_each(counter, reader->counters) {
 		struct table_state *state = &reader->states[(*counter)->index];
 
+		if (state->dropped != state->reported)
+			mark_incomplete(reader, *counter);
 		*(state->is_full ? &overflowed : &collided) += state->dropped - state->reported;
 		state->reported = state->dropped;
 	}

@@ -47,6 +47,9 @@ ask 'and so does one that a lost firing could have assigned' \
 ask "a skipped printf() does not take the clause's printa() with it" \
 	'BEGIN { @ = count(); } syscall::dup:entry { n[1]++; } END { printf("n: "); trace(n[1]); printa("%@d begun", @); }' '1 begun'
 ask 'a global that only counts is kept' 'syscall::dup:entry { n++; } END { trace(n); }' 3
+expect_message 'and is said to be short' '^dtracefs: n is incomplete: firings were lost'
+ask 'a depth can be started afresh' 'self int n; syscall::dup:entry { if (!self->n) self->n = 0; self->n++; }
+	syscall::dup:return /self->n/ { printf("%d:%d ", arg0, self->n--); }' '1:1 4:1'
 ask 'a string is discarded too' 'syscall::dup:entry { self->s = lltostr(arg0); }
 	syscall::dup:return { printf("%s ", self->s); }' '1 4'
 ask 'a member too' 'struct call { int fd; }; self struct call call; syscall::dup:entry { self->call.fd = arg0; }
@@ -97,6 +100,16 @@ ask "nor is anything paired before a CPU's oldest event, if some were overwritte
 
 sed -i '/\[001\]/d' trace.txt
 ask 'what was overwritten before the capture begins is not missing from it' 'syscall::: { @ = count(); }' 2
+
+cat > calls.txt <<'TEXT'
+sh-7 (      7) [001] ..... 10.000100: in: (vfs_write+0x0/0x410)
+CPU:1 [LOST 2 EVENTS]
+sh-7 (      7) [001] ..... 10.000200: out: (ksys_write+0x6b/0xf0 <- vfs_write)
+sh-7 (      7) [001] ..... 10.000300: in: (vfs_write+0x0/0x410)
+sh-7 (      7) [001] ..... 10.000307: out: (ksys_write+0x6b/0xf0 <- vfs_write)
+TEXT
+run funcslower --replay calls.txt vfs_write 0
+check 'a tool that counts depths goes on after a gap' test "$(awk '/vfs_write/ { print $3 }' stdout)" = 7
 
 # Eight threads move at random among three CPUs. Each call returns its argument, and no two have the same.
 for seed in 1 2 3; do

@@ -50,8 +50,10 @@ check 'and none counts as missed' test ! -s stderr
 run -qn 'fbt::do_nanosleep:return { n++; } END { printf("%d\n", n); }' -c "$TASKS sleepers 300"
 expect_output 'hundreds of sleepers all return' 300
 
-run -qn 'fbt::do_nanosleep:return { n += 1 + (arg1 == 777 && *(int *)0x10000000); } END { printf("%d\n", n); }' \
-	-c "$TASKS sleepers 4200"
+run -qn 'fbt::do_nanosleep:entry { self->asleep = 1; }
+	fbt::do_nanosleep:return { self->asleep = 0; n += 1 + (arg1 == 777 && *(int *)0x10000000); }
+	syscall::exit:entry /self->asleep/ { printf("stale\n"); } END { printf("%d\n", n); }' -c "$TASKS sleepers 4200"
+check 'a return that is missed leaves no variable set' test "$(grep -c stale stdout)" = 0
 check 'with more than a kretprobe has slots for, the rest are counted' \
 	test "$(awk '/^[0-9]/ { sum += $1 } /the kernel missed them/ { sum += $2 } END { print sum }' stdout stderr)" = 4200
 

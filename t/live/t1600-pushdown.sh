@@ -70,6 +70,10 @@ run -x pushdown=require -x cpu=1 -x histsize=128 -c "$SEEKS cpus 300" -qn '
 expect_output '-x cpu holds in the kernel' '1 300'
 expect_message 'a full table is counted, with the option' ' 172 aggregation drops .*histsize'
 
+run -x pushdown=require -x histsize=128 -c "$SEEKS cpus 300" -qn '
+	syscall::lseek:entry /arg0 == 777/ { @few = count(); @many[arg1] = count(); }'
+check 'and its totals alone are marked' test "$(grep '^#' stdout)" = '# @many is incomplete: firings were lost'
+
 run -x pushdown=require -c "$SEEKS cpus 100000" -qn '
 	syscall::lseek:entry /arg0 == 777/ { @n = count(); @s = sum(arg1); }
 	tick-20ms, END { printa("%@d %@d\n", @n, @s); }

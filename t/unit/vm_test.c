@@ -287,12 +287,57 @@ static void kernel_counts_join_the_firings_that_it_missed(UNUSED void **state)
 	expect(bench, "k 20\n");
 }
 
+static void a_stack_that_an_option_cuts_is_marked(UNUSED void **state)
+{
+	static const uint64_t frames[] = { 0x100, 0x200, 0x101 };
+	struct bench *bench = start("#pragma D option stackframes=2\n"
+				    "#pragma D option stackindent=0\n"
+				    "fbt:::entry { stack(); } fbt:::return { stack(2); }");
+
+	fire(bench, ENTRY, (struct firing){ .stack = { frames, 2 } });
+	fire(bench, ENTRY, (struct firing){ .stack = { frames, 3 } });
+	fire(bench, RETURN, (struct firing){ .stack = { frames, 3 } });
+	expect(bench, "\nvmlinux`one\nvmlinux`two\n"
+		      "\nvmlinux`one\nvmlinux`two\n...\n"
+		      "\nvmlinux`one\nvmlinux`two\n\n");
+}
+
+static void expect_after_loss(uint32_t id, uint8_t loss, bool keeps_self, bool keeps_array)
+{
+	struct bench *bench = start("fbt:::entry { self->x = 1; by_id[7] = 2; }"
+				    "fbt:::return /self->x/ { printf(\"self \"); }"
+				    "fbt:::return /by_id[7]/ { printf(\"array \"); }");
+	autofree uint8_t *losses = xcalloc(bench->program->probes.count, sizeof(*losses));
+	size_t index = program_find_probe(bench->program, id)->index;
+
+	fire(bench, ENTRY, (struct firing){ .tid = 1 });
+	losses[index] = loss;
+	vm_set_gap(bench->vm, losses);
+	losses[index] = 0;
+	vm_set_gap(bench->vm, losses);
+	fire(bench, RETURN, (struct firing){ .tid = 1 });
+
+	autofree char *text = finish(bench);
+
+	assert_int_equal(strstr(text, "self ") != NULL, keeps_self);
+	assert_int_equal(strstr(text, "array ") != NULL, keeps_array);
+}
+
+static void misses_discard_only_what_they_could_have_changed(UNUSED void **state)
+{
+	expect_after_loss(ENTRY, MISSED_HITS, false, false);
+	expect_after_loss(ENTRY, MISSED_INTERRUPTS, true, false);
+	expect_after_loss(RETURN, MISSED_HITS, true, true);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(threads_and_idle_cpus_have_their_own_variables),
 		cmocka_unit_test(variables_follow_exec_and_end_with_their_thread),
 		cmocka_unit_test(threads_that_come_and_go_use_up_nothing),
+		cmocka_unit_test(a_stack_that_an_option_cuts_is_marked),
+		cmocka_unit_test(misses_discard_only_what_they_could_have_changed),
 		cmocka_unit_test(text_is_read_only_as_far_as_it_was_captured),
 		cmocka_unit_test(copyin_needs_every_byte_unless_it_becomes_a_string),
 		cmocka_unit_test(an_unknown_fact_is_an_error_with_its_reason),
