@@ -37,21 +37,29 @@ void changes_free(struct changes *changes)
 	strbuf_free(&changes->key);
 }
 
+static bool add_row(struct gains *gains, const void *key, size_t key_size, __int128 value,
+		    int64_t count)
+{
+	bool fits = aggregate_add_many(&gains->rows, key, key_size, value, count);
+
+	gains->is_incomplete |= !fits;
+	return fits;
+}
+
 bool changes_add(struct changes *changes, size_t index, const void *key, size_t key_size,
 		 __int128 value, int64_t count)
 {
 	struct gains *gains = &changes->gains[index];
 
 	if (!gains->histogram->bucket_count)
-		return aggregate_add_many(&gains->rows, key, key_size, value, count);
+		return add_row(gains, key, key_size, value, count);
 
 	uint32_t bucket = histogram_bucket_of(gains->histogram, (int64_t)value);
 
 	strbuf_truncate(&changes->key, 0);
 	strbuf_add(&changes->key, key, key_size);
 	strbuf_add(&changes->key, &bucket, sizeof(bucket));
-	return aggregate_add_many(&gains->rows, changes->key.bytes, changes->key.length,
-				  value * count, count);
+	return add_row(gains, changes->key.bytes, changes->key.length, value * count, count);
 }
 
 size_t changes_take(struct changes *changes, struct gains *gains)

@@ -19,6 +19,7 @@ struct gains {
 	const struct histogram *histogram;
 	int64_t divisor;
 	bool has_rough_totals; /* of a distribution: some values are known only by their bucket */
+	bool is_incomplete;    /* firings have been lost to it, in this stretch or an earlier one */
 };
 
 struct changes {

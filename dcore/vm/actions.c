@@ -89,6 +89,8 @@ static void change_aggregation(struct vm *vm, const struct step *step)
 	struct aggregate *aggregate = vm_refreshed(vm, action->operands[0]->aggregation);
 	int64_t amount = step->value_count ? step->values->integer : 0;
 
+	if (vm->changes && aggregate->is_incomplete)
+		vm->changes->gains[aggregate->definition->index].is_incomplete = true;
 	if (action->action == ACTION_CLEAR)
 		aggregate_clear(aggregate);
 	else if (action->action == ACTION_TRUNC)

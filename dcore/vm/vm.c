@@ -257,9 +257,13 @@ void vm_keep_changes(struct vm *vm)
 
 size_t vm_take_changes(struct vm *vm, struct gains *gains)
 {
-	vec_each(aggregation, &vm->program->aggregations)
-		vm->changes->gains[(*aggregation)->index].divisor =
-			vm_refreshed(vm, *aggregation)->divisor;
+	vec_each(aggregation, &vm->program->aggregations) {
+		const struct aggregate *aggregate = vm_refreshed(vm, *aggregation);
+		struct gains *own = &vm->changes->gains[(*aggregation)->index];
+
+		own->divisor = aggregate->divisor;
+		own->is_incomplete |= aggregate->is_incomplete;
+	}
 	return changes_take(vm->changes, gains);
 }
 

@@ -87,7 +87,8 @@ dtracefs_linear histogram 21
 dtracefs_wide histogram 9223372036854775808
 dtracefs_negative histogram
 dtracefs_tracer_drops counter
-dtracefs_tracer_errors counter' strict_sums
+dtracefs_tracer_errors counter
+dtracefs_tracer_incomplete gauge' strict_sums
 
 run -x oformat=openmetrics -qn "BEGIN { le = 1; @one_two[$HOSTILE, le] = llquantize(-5, 10, 0, 1, 10);
 	@oneTwo[\"\\\\n\"] = count(); @oneTwo[\"\\n\"] = count(); exit(0); }"

@@ -53,8 +53,9 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 			vec_push(&lines, fold(series, *row, view->history.series.count > 1));
 	if (lines.count)
 		qsort(lines.items, lines.count, sizeof(*lines.items), compare_lines);
-	if (history_activity(&view->history, ACTIVITY_DROPS, ALL_FRAMES))
-		strbuf_puts(&text, "# incomplete: firings were lost\n");
+	if (history_is_incomplete(&view->history) ||
+	    history_activity(&view->history, ACTIVITY_DROPS, ALL_FRAMES))
+		strbuf_puts(&text, "# " INCOMPLETE "\n");
 	vec_each(line, &lines) {
 		strbuf_puts(&text, *line);
 		free(*line);

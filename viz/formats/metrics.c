@@ -16,6 +16,7 @@
 #define PREFIX "dtracefs_"
 #define DROPS PREFIX "tracer_drops"
 #define ERRORS PREFIX "tracer_errors"
+#define LACKING PREFIX "tracer_incomplete"
 
 /* One aggregation's metrics. */
 struct family {
@@ -118,6 +119,7 @@ static void name_families(struct metrics_view *metrics)
 
 	claim(arena, &taken, DROPS);
 	claim(arena, &taken, ERRORS);
+	claim(arena, &taken, LACKING);
 	metrics->families = arena_array(arena, struct family, history->series.count);
 	vec_each(series, &history->series) {
 		STRBUF(name);
@@ -273,16 +275,35 @@ static void add_family(struct strbuf *out, struct metrics_view *metrics,
 }
 
 /* The label keeps apart the files of several runs that one node_exporter reads. */
+static void add_file_label(struct strbuf *labels, const struct metrics_view *metrics)
+{
+	STRBUF(file);
+
+	if (!metrics->path)
+		return;
+	label_text(&file, basename(metrics->path), strlen(basename(metrics->path)));
+	add_label(labels, "file", strbuf_text(&file));
+}
+
+static void add_incompleteness(struct strbuf *out, const struct metrics_view *metrics)
+{
+	add_heading(out, metrics, LACKING, "gauge",
+		    "Whether a metric lacks firings that were lost, counted or not.");
+	vec_each(series, &metrics->view.history.series) {
+		STRBUF(labels);
+
+		add_file_label(&labels, metrics);
+		add_label(&labels, "metric", metrics->families[series->aggregation->index].name);
+		add_line(out, LACKING, "", &labels, series->is_incomplete ? "1" : "0");
+	}
+}
+
 static void add_own_counter(struct strbuf *out, const struct metrics_view *metrics,
 			    const char *name, const char *help, enum activity kind)
 {
 	STRBUF(labels);
-	STRBUF(file);
 
-	if (metrics->path) {
-		label_text(&file, basename(metrics->path), strlen(basename(metrics->path)));
-		add_label(&labels, "file", strbuf_text(&file));
-	}
+	add_file_label(&labels, metrics);
 	add_heading(out, metrics, name, "counter", help);
 	add_line(out, name, "_total", &labels,
 		 decimal(history_activity(&metrics->view.history, kind, ALL_FRAMES), 0).text);
@@ -296,6 +317,7 @@ static void add_metrics(struct strbuf *out, struct metrics_view *metrics)
 			"Events that were lost, and are missing from the other metrics.",
 			ACTIVITY_DROPS);
 	add_own_counter(out, metrics, ERRORS, "Clauses that ended in an error.", ACTIVITY_ERRORS);
+	add_incompleteness(out, metrics);
 	strbuf_puts(out, "# EOF\n");
 }
 

@@ -1,5 +1,6 @@
 #include "viz/history/history.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -239,12 +240,14 @@ static void add_gains(struct history *history, struct series *series, const stru
 	series->column = (struct snapshot_column){ series->aggregation, gains->histogram,
 						   .divisor = gains->divisor };
 	series->has_rough_sums = gains->has_rough_totals;
+	series->is_incomplete |= gains->is_incomplete;
 	table_each(gained, &gains->rows.rows) {
 		struct row *row = find_row(history, series, labels);
 		struct tally tally = { 0 };
 
 		tally_combine(function_of(series), &tally, gained);
 		series->has_fallen |= tally.count < 0 || tally.value < 0;
+		series->is_incomplete |= !row;
 		if (!row)
 			history->drops += tally.count;
 		else if (tally.count || !is_distribution)
@@ -307,6 +310,22 @@ uint64_t history_activity(const struct history *history, enum activity kind, str
 
 	row_add_buckets(history->activity, frames, counts);
 	return counts[kind];
+}
+
+bool history_is_incomplete(const struct history *history)
+{
+	vec_each(series, &history->series)
+		if (series->is_incomplete)
+			return true;
+	return false;
+}
+
+struct phrase history_spell_drops(const struct history *history)
+{
+	uint64_t drops = history_activity(history, ACTIVITY_DROPS, ALL_FRAMES);
+
+	return drops || !history_is_incomplete(history) ? phrase_of("%" PRIu64, drops)
+							: phrase_of("unknown");
 }
 
 const struct point *row_points(const struct row *row, struct frames frames,

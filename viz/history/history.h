@@ -15,6 +15,7 @@
 #include "dcore/base/table.h"
 #include "viz/history/pace.h"
 #include "viz/history/sample.h"
+#include "viz/text/human.h"
 
 /* Of a distribution, one bucket's count. */
 struct point {
@@ -36,6 +37,7 @@ struct series {
 	const struct aggregation *aggregation;
 	struct snapshot_column column; /* once there is a sample */
 	bool has_rough_sums;	       /* the kernel has counted some of it, by bucket */
+	bool is_incomplete;	       /* it may lack firings */
 	bool has_fallen;	       /* a sample has taken something away */
 	struct table by_labels;
 	VEC(struct row *) rows; /* in order of appearance */
@@ -72,6 +74,10 @@ struct frames history_interval(const struct history *history, uint64_t frame);
 uint64_t history_frame_count(const struct history *history);
 uint64_t history_frame_end(const struct history *history, uint64_t frame);
 uint64_t history_activity(const struct history *history, enum activity kind, struct frames frames);
+/* Whether any aggregation may lack firings. Some losses have no count, so drops do not tell. */
+bool history_is_incomplete(const struct history *history);
+/* The run's drops: a number, or "unknown" if there is a loss and no count of it. */
+struct phrase history_spell_drops(const struct history *history);
 
 /* Whether it is a count, a sum or a distribution, whose frames add up to the total. */
 bool series_adds_up(const struct series *series);

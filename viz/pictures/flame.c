@@ -197,7 +197,7 @@ static void add_heading(struct graph *graph, const struct series *series)
 		strbuf_puts(&remark, "a lower frame is the sum of the rows above it");
 	if (graph->negative_rows)
 		strbuf_printf(&remark, " · negative rows left out: %zu", graph->negative_rows);
-	svg_add_heading(graph->page, heading, remark.bytes);
+	svg_add_heading(graph->page, series, heading, remark.bytes);
 }
 
 static void draw_graph(struct page *page, const struct series *series)

@@ -176,7 +176,8 @@ static void draw_map(struct map *map, struct row *const *rows, size_t row_count,
 		map->hottest = MAX(map->hottest, cells[i]);
 		add_wrapping(&total, cells[i]);
 	}
-	svg_add_heading(map->page, heading, phrase_of("%" PRId64 " events", total).text);
+	svg_add_heading(map->page, map->series, heading,
+			phrase_of("%" PRId64 " events", total).text);
 	if (!map->bands.count)
 		return;
 	map->band_height = MIN(MAP_HEIGHT / (int)map->bands.count, TALLEST_BAND);

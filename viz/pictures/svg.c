@@ -69,10 +69,14 @@ void svg_add_text(struct page *page, double x, double y, const char *classes, co
 	strbuf_puts(&page->body, "</text>\n");
 }
 
-void svg_add_heading(struct page *page, const char *label, const char *remark)
+void svg_add_heading(struct page *page, const struct series *series, const char *label,
+		     const char *remark)
 {
 	open_text(page, PAGE_MARGIN, page->height + 24, "heading");
 	svg_add_label(&page->body, label, LONGEST_TITLE);
+	if (series->is_incomplete)
+		strbuf_puts(&page->body,
+			    "<tspan dx=\"12\" class=\"warning\">" INCOMPLETE "</tspan>");
 	strbuf_puts(&page->body, "<tspan dx=\"12\" class=\"faint\">");
 	svg_add_label(&page->body, remark, LONGEST_TEXT);
 	strbuf_puts(&page->body, "</tspan></text>\n");
@@ -84,15 +88,17 @@ static void add_title(struct page *page, const struct picture_view *picture)
 	const struct history *history = &picture->view.history;
 	uint64_t drops = history_activity(history, ACTIVITY_DROPS, ALL_FRAMES);
 	uint64_t errors = history_activity(history, ACTIVITY_ERRORS, ALL_FRAMES);
-	autofree char *summary =
-		xasprintf("%s %s · drops: %" PRIu64 " · errors: %" PRIu64,
-			  human_duration((double)history->elapsed).text,
-			  picture->subject->is_replay ? "replayed" : "traced", drops, errors);
+	autofree char *summary = xasprintf("%s %s · drops: %s · errors: %" PRIu64,
+					   human_duration((double)history->elapsed).text,
+					   picture->subject->is_replay ? "replayed" : "traced",
+					   history_spell_drops(history).text, errors);
 
 	open_text(page, PAGE_MARGIN, 30, "title");
 	svg_add_label(&page->body, picture->subject->title, LONGEST_TITLE);
 	strbuf_puts(&page->body, "</text>\n");
-	svg_add_text(page, PAGE_MARGIN, 50, drops || errors ? "warning" : "faint", summary);
+	svg_add_text(page, PAGE_MARGIN, 50,
+		     drops || errors || history_is_incomplete(history) ? "warning" : "faint",
+		     summary);
 	page->height = PAGE_HEADING;
 }
 

@@ -28,4 +28,5 @@ void svg_add_label(struct strbuf *out, const char *label, size_t most);
 /* `classes` are those of the page's style sheet. */
 void svg_add_text(struct page *page, double x, double y, const char *classes, const char *label);
 /* Starts the next panel. */
-void svg_add_heading(struct page *page, const char *label, const char *remark);
+void svg_add_heading(struct page *page, const struct series *series, const char *label,
+		     const char *remark);

@@ -3,6 +3,8 @@
 
 #include "dcore/aggregate/histogram.h"
 
+#define INCOMPLETE "incomplete: firings were lost"
+
 /* Returned by value, so that `human_count(n).text` can be an argument. */
 struct phrase {
 	char text[64];

@@ -107,7 +107,8 @@ static int draw_header(const struct top_screen *screen)
 	const struct history *history = &screen->view.history;
 	struct query query = { history, .frame = screen_frame(screen),
 			       .is_cumulative = screen->is_cumulative };
-	bool has_lost = history_activity(history, ACTIVITY_DROPS, ALL_FRAMES) ||
+	bool has_lost = history_is_incomplete(history) ||
+			history_activity(history, ACTIVITY_DROPS, ALL_FRAMES) ||
 			history_activity(history, ACTIVITY_ERRORS, ALL_FRAMES);
 	autofree char *title = xasprintf("dtracefs  %s", screen->subject->title);
 	STRBUF(activity);
@@ -127,8 +128,9 @@ static int draw_header(const struct top_screen *screen)
 
 static struct phrase tab_name(const struct series *series)
 {
-	return phrase_of(" @%.30s %s() ", series->aggregation->name,
-			 aggregating_function_name(series->aggregation->function));
+	return phrase_of(" @%.30s %s() %s", series->aggregation->name,
+			 aggregating_function_name(series->aggregation->function),
+			 series->is_incomplete ? "incomplete " : "");
 }
 
 static void draw_tabs(const struct top_screen *screen, int line)

@@ -336,9 +336,9 @@ void query_add_activity(struct strbuf *out, const struct query *query,
 	if (kernel_counts(program))
 		strbuf_printf(out, "kernel: %s updates/s  ",
 			      spell_activity(query, ACTIVITY_KERNEL_UPDATES).text);
-	strbuf_printf(out, "VM: %s events/s  drops: %" PRIu64 "  errors: %" PRIu64,
+	strbuf_printf(out, "VM: %s events/s  drops: %s  errors: %" PRIu64,
 		      spell_activity(query, ACTIVITY_FIRINGS).text,
-		      history_activity(query->history, ACTIVITY_DROPS, ALL_FRAMES),
+		      history_spell_drops(query->history).text,
 		      history_activity(query->history, ACTIVITY_ERRORS, ALL_FRAMES));
 }
 

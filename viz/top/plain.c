@@ -31,7 +31,8 @@ static void add_table(struct strbuf *out, const struct query *query)
 	autofree char *name = human_aggregation(query->series->aggregation);
 
 	listing_build(&listing, query, PLAIN_WIDTH);
-	strbuf_printf(out, "%s\n", name);
+	strbuf_printf(out, "%s%s\n", name,
+		      query->series->is_incomplete ? "  (" INCOMPLETE ")" : "");
 	listing_add_heading(out, &listing);
 	end_line(out);
 	for (size_t i = 0; i < listing.entries.count; i++) {
