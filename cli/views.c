@@ -114,9 +114,9 @@ static struct printer *create_printer(struct views *views)
 	bool is_displaced =
 		is_totals_format(options) || (arguments->shows_top && !arguments->output);
 	FILE *out = is_displaced ? views->transcript.results ?: stderr : request->out;
-	struct printer *printer = text_printer_create(
-		options, host, out, views->has_screen ? views->transcript.messages : stderr,
-		request->interrupted);
+	FILE *messages = views->has_screen ? views->transcript.messages : stderr;
+	struct printer *printer =
+		text_printer_create(options, host, out, messages, request->interrupted);
 	struct viewer_setup setup = {
 		.subject = &views->subject,
 		.host = host,
@@ -132,6 +132,8 @@ static struct printer *create_printer(struct views *views)
 
 	if (options->oformat == FORMAT_JSON)
 		printer = json_printer_create(options, host, printer);
+	if (options->oformat == FORMAT_CSV)
+		printer = csv_printer_create(options, host, printer, messages);
 	if (views->list.count)
 		printer = viewer_create(&setup, printer);
 	if (views->subject.is_replay && !arguments->shows_top && isatty(STDERR_FILENO))

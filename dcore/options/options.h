@@ -28,8 +28,12 @@ enum output_format {
 	FORMAT_JSON,
 	FORMAT_FOLDED,
 	FORMAT_OPENMETRICS,
-	FORMAT_STRICT_OPENMETRICS
+	FORMAT_STRICT_OPENMETRICS,
+	FORMAT_CSV
 };
+
+/* `percentiles` has a bit for each of these. */
+#define PERCENTILE_CHOICES "1, 5, 10, 25, 50, 75, 90, 95, 99, 99.9, 99.99"
 
 /* Bits of `without`. */
 enum {
@@ -52,6 +56,7 @@ struct options {
 	bool agghist, aggpack, aggsortkey, aggsortrev, aggzoom, flowindent, quiet, rawbytes;
 	int64_t aggsortkeypos, aggsortpos, stackindent;
 	enum output_format oformat;
+	unsigned percentiles;
 	int64_t viewrate; /* 0 leaves it to each view */
 	/* The backend */
 	int64_t bufsize, maxkprobes, maxuprobes, switchrate;

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "dcore/output/layout.h"
+#include "dcore/output/percentiles.h"
 
 enum {
 	BAR_WIDTH = 40,
@@ -103,10 +104,30 @@ static struct bar_scale scale_of(const struct histogram *histogram, const int64_
 	return scale;
 }
 
-static void add_distribution(struct strbuf *out, const struct snapshot_column *column,
-			     const int64_t *buckets, bool zoom)
+/* Such as "p50 < 128  p99 >= 4096". Returns false if there are none. */
+static bool add_percentiles(struct strbuf *out, const struct histogram *histogram,
+			    const int64_t *buckets, const struct options *options, int indent)
 {
-	struct bar_scale scale = scale_of(column->histogram, buckets, zoom);
+	struct percentile chosen[MOST_PERCENTILES];
+	size_t count = percentiles_chosen(options, chosen), bucket, i = 0;
+
+	for (; i < count && percentile_bucket(histogram, buckets, chosen[i].rank, &bucket); i++) {
+		int64_t lowest = histogram_lowest(histogram, bucket);
+		int64_t highest = histogram_highest(histogram, bucket);
+
+		strbuf_printf(out, "%*s%s ", i ? 2 : indent, "", chosen[i].name);
+		if (lowest == highest || highest == INT64_MAX)
+			strbuf_printf(out, "%s %" PRId64, lowest == highest ? "=" : ">=", lowest);
+		else
+			strbuf_printf(out, "< %" PRId64, highest + 1);
+	}
+	return i;
+}
+
+static void add_distribution(struct strbuf *out, const struct snapshot_column *column,
+			     const int64_t *buckets, const struct options *options)
+{
+	struct bar_scale scale = scale_of(column->histogram, buckets, options->aggzoom);
 	struct bucket_range range = NO_BUCKETS;
 	char label[LABEL_SIZE];
 
@@ -119,6 +140,8 @@ static void add_distribution(struct strbuf *out, const struct snapshot_column *c
 		strbuf_printf(out, "%*s", VALUE_WIDTH, label);
 		add_bar(out, &scale, buckets[i], column);
 	}
+	if (add_percentiles(out, column->histogram, buckets, options, VALUE_WIDTH + 2))
+		strbuf_putc(out, '\n');
 }
 
 void layout_formatted_row(struct renderer *renderer, const struct format *format,
@@ -136,8 +159,7 @@ void layout_formatted_row(struct renderer *renderer, const struct format *format
 		values[i].integer = snapshot_normalized(column, row->cells[i].value);
 		if (!row->cells[i].buckets)
 			continue;
-		add_distribution(&drawings[i], column, row->cells[i].buckets,
-				 renderer->options->aggzoom);
+		add_distribution(&drawings[i], column, row->cells[i].buckets, renderer->options);
 		values[i].text = strbuf_text(&drawings[i]);
 	}
 	render_row(renderer, format, row->keys, values, count);
@@ -242,7 +264,9 @@ static void add_packed_row(struct renderer *renderer, const struct table_layout 
 	}
 	strbuf_putc(out, ':');
 	add_packed_edge(out, table, false, NULL);
-	strbuf_printf(out, "| %" PRId64 "\n", snapshot_normalized(column, (int64_t)count));
+	strbuf_printf(out, "| %" PRId64, snapshot_normalized(column, (int64_t)count));
+	add_percentiles(out, column->histogram, buckets, renderer->options, 2);
+	strbuf_putc(out, '\n');
 }
 
 void layout_begin_table(struct renderer *renderer, struct table_layout *table,
@@ -285,7 +309,7 @@ static void add_plain_row(struct renderer *renderer, const struct aggregation_sn
 
 		if (row->cells[i].buckets)
 			add_distribution(&renderer->out, column, row->cells[i].buckets,
-					 renderer->options->aggzoom);
+					 renderer->options);
 		else
 			strbuf_printf(&renderer->out, " %*" PRId64, VALUE_WIDTH,
 				      snapshot_normalized(column, row->cells[i].value));

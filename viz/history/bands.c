@@ -1,5 +1,7 @@
 #include "viz/history/bands.h"
 
+#include "dcore/output/percentiles.h"
+
 struct bands bands_fit(struct row *const *rows, size_t row_count, size_t most)
 {
 	struct bands bands = { .first_bucket = SIZE_MAX, .width = 1 };
@@ -44,20 +46,12 @@ int64_t *bands_count(const struct bands *bands, struct row *const *rows, size_t 
 bool row_percentile(const struct series *series, const struct row *row, struct frames frames,
 		    unsigned percent, size_t *bucket)
 {
-	int64_t total;
-
-	if (!row_value(series, row, frames, &total) || total <= 0)
+	if (!series->column.histogram)
 		return false;
 
-	size_t count = series->column.histogram->bucket_count;
-	autofree int64_t *buckets = xcalloc(count, sizeof(*buckets));
-	__int128 reached = 0;
+	autofree int64_t *buckets =
+		xcalloc(series->column.histogram->bucket_count, sizeof(*buckets));
 
 	row_add_buckets(row, frames, buckets);
-	for (*bucket = 0; *bucket + 1 < count; ++*bucket) {
-		reached += buckets[*bucket];
-		if (reached * 100 >= (__int128)total * percent)
-			break;
-	}
-	return true;
+	return percentile_bucket(series->column.histogram, buckets, percent * ONE_PERCENT, bucket);
 }
