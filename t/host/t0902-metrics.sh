@@ -65,7 +65,7 @@ dtracefs_read_seconds_bucket{le="0.001"} 0
 dtracefs_read_seconds_bucket{le="0.002"} 1
 dtracefs_read_seconds_bucket{le="+Inf"} 1
 dtracefs_read_seconds_sum 0.0015
-dtracefs_read_seconds_count 1' grep '^dtracefs.*seconds' stdout
+dtracefs_read_seconds_count 1' grep '^dtracefs[a-z_]*seconds' stdout
 
 run -x oformat=openmetrics -qn 'BEGIN { @ = quantize(1); @wait_ns = quantize(1); exit(0); }'
 expect_text 'bounds are canonical numbers' $'1.0\n524287.0\n1.048575e+06\n1e-09\n6.5535e-05\n0.000131071' \
