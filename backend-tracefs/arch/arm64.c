@@ -37,6 +37,13 @@ static const struct encoding B = { 0xfc000000, 0x14000000 }, B_COND = { 0xff0000
 			     MSR = { 0xfff00000, 0xd5100000 }, HINT = { 0xfffff01f, 0xd503201f },
 			     READ_DAIF = { 0xffffffe0, 0xd53b4220 };
 
+static const struct encoding BL = { 0xfc000000, 0x94000000 }, BLR = { 0xfefff000, 0xd63f0000 },
+			     ADD_REGISTERS = { 0xff000000, 0x8b000000 };
+/* A stub of the PLT is adrp x16; ldr x17, [x16, N]; add x16, x16, N; br x17. */
+static const struct encoding STUB_LOAD = { 0xffc003ff, 0xf9400211 },
+			     STUB_ADD = { 0xffc003ff, 0x91000210 },
+			     STUB_JUMP = { 0xffffffff, 0xd61f0220 };
+
 static const struct fetch *const flags_register = REGISTER("pstate");
 static const struct fetch *const register_fetches[] = {
 	REGISTER("x0"),	 REGISTER("x1"),  REGISTER("x2"),  REGISTER("x3"),  REGISTER("x4"),
@@ -91,8 +98,10 @@ static void describe_flow(uint32_t word, uint64_t address, struct instruction *i
 	} else if (is(word, BR)) {
 		instruction->flow = FLOW_REGISTER;
 		instruction->tested = register_fetches[field(word, 5, 5)];
-	} else if (is(word, B)) {
-		instruction->flow = FLOW_JUMP;
+	} else if (is(word, BLR)) {
+		instruction->flow = FLOW_INDIRECT_CALL;
+	} else if (is(word, B) || is(word, BL)) {
+		instruction->flow = is(word, B) ? FLOW_JUMP : FLOW_CALL;
 		instruction->target = address + 4 * signed_field(word, 0, 26);
 	} else if (is(word, B_COND) || is(word, CBZ) || is(word, TBZ)) {
 		instruction->flow = FLOW_BRANCH;
@@ -126,6 +135,21 @@ static void describe_addresses(uint32_t word, struct code_cursor *cursor,
 	}
 }
 
+/* What the instructions before a jump through a register say of its target. */
+static void describe_target(uint32_t word, struct code_cursor *cursor,
+			    struct instruction *instruction)
+{
+	uint64_t page = cursor->pages[field(word, 5, 5)];
+
+	if (is(word, STUB_JUMP))
+		instruction->slot = cursor->stub_slot;
+	if (!is(word, STUB_ADD))
+		cursor->stub_slot =
+			is(word, STUB_LOAD) && page ? page + 8 * (uint64_t)field(word, 10, 12) : 0;
+	instruction->is_switch = is(word, BR) && cursor->follows_sum;
+	cursor->follows_sum = is(word, ADD_REGISTERS);
+}
+
 static bool decode(struct code_cursor *cursor, struct instruction *instruction)
 {
 	uint32_t word;
@@ -136,24 +160,13 @@ static bool decode(struct code_cursor *cursor, struct instruction *instruction)
 	word = le32toh(word);
 	*instruction = (struct instruction){ sizeof(word), .can_probe = kernel_takes(word) };
 	describe_flow(word, cursor->address, instruction);
+	describe_target(word, cursor, instruction);
 	describe_addresses(word, cursor, instruction);
 	/* A probe there would make the store fail, and the program try again for ever. */
 	if (instruction->flow == FLOW_RETURN || is(word, EXCLUSIVE))
 		cursor->is_in_exclusive = is(word, LOAD_EXCLUSIVE);
 	instruction->can_probe &= !cursor->is_in_exclusive;
 	return true;
-}
-
-static bool can_probe(struct code_cursor *cursor)
-{
-	struct instruction instruction;
-
-	return decode(cursor, &instruction) && instruction.can_probe;
-}
-
-static const char *lacks_decoder(void)
-{
-	return NULL;
 }
 
 static bool flags_meet(uint32_t condition, uint64_t state)
@@ -187,8 +200,6 @@ const struct instruction_set arm64_instructions = {
 	.title = "arm64",
 	.ifunc_relocation = R_AARCH64_IRELATIVE,
 	.decode = decode,
-	.can_probe = can_probe,
-	.lacks_decoder = lacks_decoder,
 	.is_taken = is_taken,
 	.breakpoint = 0xd4200000, /* brk #0 */
 	.breakpoint_size = 4,
@@ -196,6 +207,8 @@ const struct instruction_set arm64_instructions = {
 		       REGISTER("x4"), REGISTER("x5"), REGISTER("x6"), REGISTER("x7"),
 		       LOAD(REGISTER("sp"), 0), LOAD(REGISTER("sp"), 8) },
 	.result = REGISTER("x0"),
+	.link = REGISTER("x30"),
+	.used_link = REGISTER("x30"),
 	.sampled_registers = (UINT64_C(1) << sizeof(register_numbers)) - 1,
 	.register_numbers = register_numbers,
 	.register_count = sizeof(register_numbers),

@@ -13,9 +13,11 @@ enum {
 	MOST_REGISTERS = 33
 };
 
-/* Where control goes from an instruction. A call comes back, so it goes on. */
+/* Where control goes from an instruction. */
 enum flow {
 	FLOW_ON,
+	FLOW_CALL, /* to `target` and back */
+	FLOW_INDIRECT_CALL,
 	FLOW_RETURN,
 	FLOW_JUMP,	  /* to `target` */
 	FLOW_BRANCH,	  /* the same, if `condition` holds of `tested` */
@@ -27,9 +29,12 @@ enum flow {
 
 struct instruction {
 	unsigned length;
-	bool can_probe; /* the kernel takes a uprobe here, and the program survives it */
+	bool can_probe;	       /* the kernel takes a uprobe here, and the program survives it */
+	bool only_sets_vector; /* it is known to change nothing that a probe can read */
 	enum flow flow;
+	bool is_switch; /* a jump to a sum, which compilers use only within a function */
 	uint64_t target;
+	uint64_t slot; /* the address of the pointer that it jumps or calls through, or 0 */
 	const struct fetch *tested; /* a register */
 	uint32_t condition;
 	uint64_t reference; /* an address that it works out, or 0 */
@@ -42,7 +47,9 @@ struct code_cursor {
 	const uint8_t *bytes;
 	size_t size;
 	uint64_t address;
-	uint64_t pages[32];   /* by register: the first half of an address */
+	uint64_t pages[32]; /* by register: the first half of an address */
+	uint64_t stub_slot; /* that a stub of the PLT has loaded, until its jump */
+	bool follows_sum;
 	bool is_in_exclusive; /* between a load and a store that no exception may part */
 };
 
@@ -52,9 +59,6 @@ struct instruction_set {
 
 	/* Leaves the cursor's place alone. Returns false for bytes that are no instruction. */
 	bool (*decode)(struct code_cursor *cursor, struct instruction *instruction);
-	bool (*can_probe)(struct code_cursor *cursor);
-	/* Why this build has no `decode`, or NULL. */
-	const char *(*lacks_decoder)(void);
 	bool (*is_taken)(uint32_t condition, uint64_t tested);
 	uint32_t breakpoint;
 	unsigned breakpoint_size;
@@ -65,6 +69,8 @@ struct instruction_set {
 	/* Fetches, at a function's entry and at its return. */
 	const struct fetch *arguments[CALL_ARGUMENTS];
 	const struct fetch *result;
+	const struct fetch *link; /* the return address, while the stack is as the call left it */
+	const struct fetch *used_link; /* the same, just after the return */
 
 	/* The registers that perf must sample, and DWARF's number for each in turn. */
 	uint64_t sampled_registers;

@@ -1,6 +1,5 @@
 /* x86_64.c - the x86-64 instruction set, with the System V ABI. */
 #include <elf.h>
-#include <string.h>
 
 #include "backend-tracefs/arch/x86_decoder.h"
 
@@ -10,24 +9,6 @@ enum {
 	SP = 7,
 	IP = 16
 };
-
-bool x86_opcode_is_refused(uint8_t opcode)
-{
-	static const uint8_t refused[] = { 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27,
-					   0x2f, 0x37, 0x3f, 0x60, 0x61, 0x62, 0x6c, 0x6d,
-					   0x6e, 0x6f, 0x82, 0x9a, 0xcc, 0xcd, 0xce, 0xcf,
-					   0xd4, 0xd5, 0xd6, 0xe4, 0xe5, 0xe6, 0xe7, 0xea,
-					   0xec, 0xed, 0xee, 0xef, 0xf1, 0xf4, 0xfa, 0xfb };
-
-	return memchr(refused, opcode, sizeof(refused));
-}
-
-bool x86_prefix_is_refused(uint8_t prefix)
-{
-	static const uint8_t refused[] = { 0x26, 0x2e, 0x36, 0x3e, 0xf0 };
-
-	return memchr(refused, prefix, sizeof(refused));
-}
 
 /* The condition is the low four bits of the opcode. */
 static bool is_taken(uint32_t condition, uint64_t flags)
@@ -48,8 +29,6 @@ const struct instruction_set x86_64_instructions = {
 	.title = "x86-64",
 	.ifunc_relocation = R_X86_64_IRELATIVE,
 	.decode = x86_decode,
-	.can_probe = x86_can_probe,
-	.lacks_decoder = x86_lacks_decoder,
 	.is_taken = is_taken,
 	.breakpoint = 0xcc,
 	.breakpoint_size = 1,
@@ -59,6 +38,8 @@ const struct instruction_set x86_64_instructions = {
 		       LOAD(REGISTER("sp"), 16), LOAD(REGISTER("sp"), 24),
 		       LOAD(REGISTER("sp"), 32) },
 	.result = REGISTER("ax"),
+	.link = LOAD(REGISTER("sp"), 0),
+	.used_link = LOAD(REGISTER("sp"), -8),
 	.sampled_registers = 0xff01ff, /* ax to ip, and r8 to r15 */
 	.register_numbers = register_numbers,
 	.register_count = sizeof(register_numbers),

@@ -1,15 +1,22 @@
 #include "backend-tracefs/arch/x86_decoder.h"
 
-#include <Zydis/Zydis.h>
 #include <string.h>
 
-enum {
-	NOTRACK_PREFIX = 0x3e
-};
+#include "backend-tracefs/arch/x86_encoding.h"
 
-/* The kernel would take a vector instruction with one of these, or 0x70 to 0x7f, for a branch. */
-static const uint8_t branch_opcodes[] = { 0x0f, 0x90, 0x9d, 0xc2, 0xc3, 0xca,
-					  0xcb, 0xe8, 0xe9, 0xeb, 0xff };
+#define IS_AMONG(byte, ...)                             \
+	(memchr((const uint8_t[]){ __VA_ARGS__ }, byte, \
+		sizeof((const uint8_t[]){ __VA_ARGS__ })) != NULL)
+
+enum {
+	NOTRACK_PREFIX = 0x3e,
+	/* In the group of opcode 0xff. */
+	INDIRECT_CALL = 2,
+	INDIRECT_JUMP = 4,
+	/* In a SIB byte. */
+	NO_INDEX = 4,
+	NO_BASE = 5
+};
 
 /* In the order of their encodings. */
 static const struct fetch *const flags_register = REGISTER("flags");
@@ -20,109 +27,118 @@ static const struct fetch *const register_fetches[] = {
 	REGISTER("r12"), REGISTER("r13"), REGISTER("r14"), REGISTER("r15")
 };
 
-struct decoded {
-	ZydisDecoder decoder;
-	ZydisDecoderContext context;
-	ZydisDecodedInstruction parts;
-};
-
-static bool has_prefix(const ZydisDecodedInstruction *parts, uint8_t prefix)
+static bool kernel_refuses(uint8_t opcode)
 {
-	for (int i = 0; i < parts->raw.prefix_count; i++)
-		if (parts->raw.prefixes[i].value == prefix)
-			return true;
-	return false;
+	return IS_AMONG(opcode, 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f, 0x37, 0x3f,
+			0x60, 0x61, 0x62, 0x6c, 0x6d, 0x6e, 0x6f, 0x82, 0x9a, 0xcc, 0xcd, 0xce,
+			0xcf, 0xd4, 0xd5, 0xd6, 0xe4, 0xe5, 0xe6, 0xe7, 0xea, 0xec, 0xed, 0xee,
+			0xef, 0xf1, 0xf4, 0xfa, 0xfb);
 }
 
-static bool can_probe(const ZydisDecodedInstruction *parts)
+static bool can_probe(const struct x86_encoding *parts, enum flow flow)
 {
 	uint8_t opcode = parts->opcode;
-	bool is_vector = parts->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+	bool repeats = x86_has_prefix(parts, 0xf2) || x86_has_prefix(parts, 0xf3);
 
-	for (int i = 0; i < parts->raw.prefix_count; i++)
-		if (x86_prefix_is_refused(parts->raw.prefixes[i].value))
+	for (unsigned i = 0; i < parts->prefix_count; i++)
+		if (IS_AMONG(parts->prefixes[i], 0x26, 0x2e, 0x36, 0x3e, 0xf0))
 			return false;
-	if (is_vector &&
-	    (opcode >> 4 == 7 || memchr(branch_opcodes, opcode, sizeof(branch_opcodes))))
+	/* The kernel judges a vector instruction by its opcode alone, and takes some for branches.
+	 */
+	if (parts->is_vector)
+		return !kernel_refuses(opcode) && opcode >> 4 != 7 &&
+		       !IS_AMONG(opcode, 0x0f, 0x90, 0x9d, 0xc2, 0xc3, 0xca, 0xcb, 0xe8, 0xe9, 0xeb,
+				 0xff);
+	if (x86_has_prefix(parts, 0x66) &&
+	    (flow == FLOW_JUMP || flow == FLOW_BRANCH || flow == FLOW_CALL))
 		return false;
-	/* A step does not end after the first, and ends after each round of the second. */
-	if (parts->meta.category == ZYDIS_CATEGORY_SYSCALL ||
-	    (parts->attributes &
-	     (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)))
+	/* A step does not end after a system call, and ends after each round of a repetition. */
+	if (parts->map != X86_ONE_BYTE)
+		return parts->map != X86_0F || !IS_AMONG(opcode, 0x05, 0x34, 0xa6, 0xa7);
+	if (repeats && opcode >= 0xa4 && opcode <= 0xaf && (opcode | 1) != 0xa9)
 		return false;
-	/* The kernel judges a vector instruction by the same byte. */
-	return (!is_vector && parts->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT) ||
-	       !x86_opcode_is_refused(opcode);
+	return !kernel_refuses(opcode) && !(opcode == 0x8e && parts->reg == 2); /* a load of %ss */
+}
+
+/* Those of the instructions that the kernel refuses with which string functions begin. */
+static bool only_sets_vector(const struct x86_encoding *parts)
+{
+	if (!parts->is_vector)
+		return false;
+	return parts->map == X86_0F ? IS_AMONG(parts->opcode, 0x6e, 0x6f, 0xef)
+				    : parts->map == X86_0F38 &&
+					      IS_AMONG(parts->opcode, 0x78, 0x79, 0x7a, 0x7b, 0x7c);
+}
+
+/* The address of an operand that is given as a distance from the next instruction, or 0. */
+static uint64_t fixed_address(const struct x86_encoding *parts, uint64_t next)
+{
+	return parts->mod == 0 && parts->rm == 5 ? next + parts->displacement : 0;
 }
 
 /* A notrack jump is a switch, which stays in its function. */
-static void describe_indirect_jump(const struct decoded *decoded, struct instruction *instruction)
+static void describe_indirect_jump(const struct x86_encoding *parts, uint64_t next,
+				   struct instruction *instruction)
 {
-	ZydisDecodedOperand operand;
+	bool has_index =
+		parts->rm == 4 && ((parts->sib >> 3 & 7) != NO_INDEX || parts->rex & X86_REX_X);
 
-	if (has_prefix(&decoded->parts, NOTRACK_PREFIX) ||
-	    !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoded->decoder, &decoded->context,
-						     &decoded->parts, &operand, 1)))
+	if (x86_has_prefix(parts, NOTRACK_PREFIX))
 		return;
-	if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
+	if (parts->mod == 3) {
 		instruction->flow = FLOW_REGISTER;
-		instruction->tested = register_fetches[ZydisRegisterGetId(operand.reg.value) & 15];
-	} else if (operand.mem.index == ZYDIS_REGISTER_NONE) {
+		instruction->tested = register_fetches[parts->rm | (parts->rex & X86_REX_B) << 3];
+	} else if (!has_index) {
 		instruction->flow = FLOW_POINTER;
-	} else if (operand.mem.base != ZYDIS_REGISTER_NONE) {
+		instruction->slot = fixed_address(parts, next);
+	} else if (parts->mod || (parts->sib & 7) != NO_BASE) {
 		instruction->flow = FLOW_TABLE;
 	} else {
 		instruction->flow = FLOW_FIXED_TABLE;
-		instruction->target = operand.mem.disp.value;
+		instruction->target = parts->displacement;
 	}
 }
 
-static void describe(const struct decoded *decoded, uint64_t next, struct instruction *instruction)
+static void describe(const struct x86_encoding *parts, uint64_t next,
+		     struct instruction *instruction)
 {
-	const ZydisDecodedInstruction *parts = &decoded->parts;
+	uint8_t opcode = parts->opcode;
 
-	if (parts->meta.category == ZYDIS_CATEGORY_COND_BR &&
-	    parts->opcode >> 4 == (parts->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 7 : 8)) {
+	if (parts->map <= X86_0F && opcode >> 4 == (parts->map == X86_0F ? 8 : 7)) {
 		instruction->flow = FLOW_BRANCH;
-		instruction->target = next + parts->raw.imm[0].value.s;
+		instruction->target = next + parts->immediate;
 		instruction->tested = flags_register;
-		instruction->condition = parts->opcode & 0xf;
-	} else if (parts->mnemonic == ZYDIS_MNEMONIC_JMP && parts->raw.imm[0].is_relative) {
-		instruction->flow = FLOW_JUMP;
-		instruction->target = next + parts->raw.imm[0].value.s;
-	} else if (parts->mnemonic == ZYDIS_MNEMONIC_JMP) {
-		describe_indirect_jump(decoded, instruction);
-	} else if (parts->mnemonic == ZYDIS_MNEMONIC_RET) {
+		instruction->condition = opcode & 0xf;
+	} else if (parts->map != X86_ONE_BYTE) {
+		return;
+	} else if (opcode == 0xe8 || opcode == 0xe9 || opcode == 0xeb) {
+		instruction->flow = opcode == 0xe8 ? FLOW_CALL : FLOW_JUMP;
+		instruction->target = next + parts->immediate;
+	} else if (opcode == 0xff && parts->reg == INDIRECT_JUMP) {
+		describe_indirect_jump(parts, next, instruction);
+	} else if (opcode == 0xff && parts->reg == INDIRECT_CALL) {
+		instruction->flow = FLOW_INDIRECT_CALL;
+		instruction->slot = fixed_address(parts, next);
+	} else if (opcode == 0xc2 || opcode == 0xc3) {
 		instruction->flow = FLOW_RETURN;
-	} else if (parts->mnemonic == ZYDIS_MNEMONIC_LEA && parts->raw.modrm.mod == 0 &&
-		   parts->raw.modrm.rm == 5) {
-		instruction->reference = next + parts->raw.disp.value;
+	} else if (opcode == 0x8d) {
+		instruction->reference = fixed_address(parts, next);
 	}
 }
 
 bool x86_decode(struct code_cursor *cursor, struct instruction *instruction)
 {
-	struct decoded decoded;
+	struct x86_encoding parts;
 
-	ZydisDecoderInit(&decoded.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoded.decoder, &decoded.context,
-							cursor->bytes, cursor->size,
-							&decoded.parts)))
+	if (!x86_split(cursor->bytes, cursor->size, &parts))
 		return false;
-	*instruction = (struct instruction){ decoded.parts.length,
-					     .can_probe = can_probe(&decoded.parts) };
-	describe(&decoded, cursor->address + instruction->length, instruction);
+	*instruction =
+		(struct instruction){ parts.length, .only_sets_vector = only_sets_vector(&parts) };
+	if (!parts.is_vector)
+		describe(&parts, cursor->address + parts.length, instruction);
+	instruction->can_probe = can_probe(&parts, instruction->flow);
+	instruction->is_switch = instruction->flow == FLOW_REGISTER && cursor->follows_sum;
+	cursor->follows_sum =
+		parts.map == X86_ONE_BYTE && (parts.opcode | 2) == 0x03 && parts.mod == 3;
 	return true;
-}
-
-bool x86_can_probe(struct code_cursor *cursor)
-{
-	struct instruction instruction;
-
-	return x86_decode(cursor, &instruction) && instruction.can_probe;
-}
-
-const char *x86_lacks_decoder(void)
-{
-	return NULL;
 }

@@ -7,8 +7,7 @@
 enum {
 	/* Each runs at every hit of every uprobe. */
 	MOST_COMPANIONS = 64,
-	RECORD_HEADER = 16,	   /* the common fields and the address */
-	RETURN_RECORD_HEADER = 24, /* and the return address */
+	RECORD_HEADER = 16, /* the common fields and the address */
 	RUN_TAG = 0x6d << 24
 };
 
@@ -95,8 +94,6 @@ void companion_list_marks(struct speller *speller, struct strbuf *fetches)
 {
 	strbuf_printf(fetches, " mark=%s",
 		      speller_spell(speller, record_word(speller, RECORD_HEADER)));
-	strbuf_printf(fetches, " rmark=%s",
-		      speller_spell(speller, record_word(speller, RETURN_RECORD_HEADER)));
 }
 
 /* A sample of an interrupt has no record, so the fetch of its mark would leave an old one. */
@@ -120,16 +117,14 @@ uint32_t marked_index(const struct capture *mark, const uint8_t *record)
 struct site companion_site(const struct tap *tap)
 {
 	return site_with(tap->plan,
-			 arena_printf(&tap->plan->arena, "%s==%#" PRIx64,
-				      tap->program->is_return ? "rmark" : "mark", tap->mark_value));
+			 arena_printf(&tap->plan->arena, "mark==%#" PRIx64, tap->mark_value));
 }
 
 const struct fetch *companion_relay(struct tap *tap, const struct fetch *fetch)
 {
-	size_t header = tap->program->is_return ? RETURN_RECORD_HEADER : RECORD_HEADER;
 	struct speller speller = plan_speller(tap->plan, companion_site(tap));
 
-	return record_word(&speller, header + tap_fetch(tap, AS(fetch, U64))->bytes_before);
+	return record_word(&speller, RECORD_HEADER + tap_fetch(tap, AS(fetch, U64))->bytes_before);
 }
 
 static void hold(void *context, const struct hit *hit)
@@ -216,10 +211,8 @@ struct tap *plan_shared_companion(struct tap *tap, struct loc loc, struct diag *
 
 	if (!plan->shared_companion || plan->extends) {
 		uint64_t first = first_mark(plan), last = first | UINT32_MAX;
-		const char *filter = arena_printf(&plan->arena,
-						  "(mark>=%#" PRIx64 "&&mark<=%#" PRIx64
-						  ")||(rmark>=%#" PRIx64 "&&rmark<=%#" PRIx64 ")",
-						  first, last, first, last);
+		const char *filter = arena_printf(
+			&plan->arena, "mark>=%#" PRIx64 "&&mark<=%#" PRIx64, first, last);
 		struct site site = site_with(plan, filter);
 
 		if (check_room(plan, loc, diag) < 0)

@@ -32,10 +32,14 @@ static const struct user_symbol *go_function_at(struct object *object, uint64_t 
 	return symbol && strchr(symbol->name, '.') ? symbol : NULL;
 }
 
+bool function_is_go(struct object *object, uint64_t address)
+{
+	return go_function_at(object, address);
+}
+
 bool function_entry_is_hidden(struct object *object, uint64_t address)
 {
-	return (object->code != &x86_64_instructions || object->code->lacks_decoder()) &&
-	       go_function_at(object, address);
+	return object->code != &x86_64_instructions && go_function_at(object, address);
 }
 
 static const struct fetch *const in_registers[CALL_ARGUMENTS] = {

@@ -32,8 +32,9 @@ bool instruction_can_be_probed(const struct object *object, uint64_t address)
 {
 	uint8_t bytes[LONGEST_INSTRUCTION];
 	struct code_cursor cursor = read_instruction(object, address, bytes);
+	struct instruction instruction;
 
-	return cursor.size && object->code->can_probe(&cursor);
+	return cursor.size && object->code->decode(&cursor, &instruction) && instruction.can_probe;
 }
 
 bool instruction_is_return(const struct object *object, uint64_t address)
@@ -42,8 +43,8 @@ bool instruction_is_return(const struct object *object, uint64_t address)
 	struct code_cursor cursor = read_instruction(object, address, bytes);
 	struct instruction instruction;
 
-	return cursor.size && !object->code->lacks_decoder() &&
-	       object->code->decode(&cursor, &instruction) && instruction.flow == FLOW_RETURN;
+	return cursor.size && object->code->decode(&cursor, &instruction) &&
+	       instruction.flow == FLOW_RETURN;
 }
 
 static bool is_inside(const struct function_code *code, uint64_t address)
@@ -94,6 +95,8 @@ static void note_exit(struct scan *scan, uint64_t address, const struct instruct
 
 	switch (instruction->flow) {
 	case FLOW_ON:
+	case FLOW_CALL:
+	case FLOW_INDIRECT_CALL:
 		return;
 	case FLOW_RETURN:
 		exit.kind = EXIT_RETURN;

@@ -42,7 +42,6 @@ struct function_code {
 };
 
 bool instruction_can_be_probed(const struct object *object, uint64_t address);
-/* False if this build cannot decode it. */
 bool instruction_is_return(const struct object *object, uint64_t address);
 /* `size` may be 0 if no symbol gives it. Returns false for a function that is not trusted. */
 bool function_decode(struct object *object, struct code_range body, struct function_code *code);

@@ -18,16 +18,11 @@ expect_output 'it replays' 210
 run --replay guest.dat -qn 'sdt::: { @ = count(); }'
 expect_error 'it names the library that a file needs' 'static build has no libtracecmd'
 
-echo 'int main() { return 0; }' > plain.c
-gcc plain.c -o plain
-run -c ./plain -ln 'pid$target:a.out:main:return, pid$target:a.out:_start:*r*, pid$target:libc:_setjmp:*r*'
-check 'a return probe needs no decoder' test "$(awk '$5 == "return" { print $4 }' stdout)" = main
-expect_message 'but the entry point, which nothing calls, has none' '_start:return .a uretprobe would break'
-expect_message 'nor has a function that keeps its return address' '_setjmp:return .a uretprobe would break'
-run -c ./plain -ln 'pid$target:a.out:main:0'
-expect_error 'an offset needs one' 'static build has no x86 decoder'
 echo 'int main() { try { throw 1; } catch (int) { } }' > throws.cc
 g++ throws.cc -o throws
-run -c ./throws -ln 'pid$target:a.out:main:return'
-expect_error 'and so does a return in C++' 'C.. program does not survive'
+listing=(-c ./throws -ln 'pid$target:a.out:main:')
+run "${listing[@]}"
+check 'it finds the same entries, returns and offsets as the ordinary build' diff -u \
+	<("$BUILD/bin/dtracefs" "${listing[@]}" | awk '{ print $4, $5 }') <(awk '{ print $4, $5 }' stdout)
+check 'and a return is among them' grep -q 'main return$' stdout
 done_testing

@@ -14,21 +14,16 @@ run -c "$FUNCTIONS" -qn 'pid$target::eight:entry { printf("%d\n", arg7); }
 	pid$target::eight:return { printf("%d %s\n", arg1, curthread->comm); }
 	pid$target::leave:return, pid$target::twice:return, pid$target::recurse:return,
 	pid$target:a.out:_start:*r* { @[probefunc, probename] = count(); }'
-expect_output 'entry and return probes need no decoder' "-8
+expect_output 'entry and return probes' "-8
 20 functions
 _start entry 1
 twice return 2
 leave return 3
-recurse return $(by_machine $'64\n# @ is incomplete: firings were lost' 201)"
-if [ "$HOSTTYPE" = x86_64 ]; then
-	expect_message 'uretprobes come with a warning' 'by uretprobes, which can crash'
-	check 'the calls that they skip are counted' \
-		test "$(awk '/ drops? .*nested too deeply/ { sum += $2 } END { print sum }' stderr)" = 137
-	run -c "$FUNCTIONS" -qn 'pid$target::eight:return { trace(arg0); }'
-	expect_error 'they have no offset' 'offset of the return, is not known'
-	run -c "$FUNCTIONS" -qn 'pid$target::main:return { } pid$target::eight:entry { ustack(); }'
-	expect_error 'and allow no user stack' 'hide the frames'
-fi
+recurse return 201"
+run -c "$BUILD/workloads/shop" -qn 'pid$target:a.out:*Till??ring:return
+	{ printf("%d %A\n", (int)arg1, ufunc(ucaller)); }'
+expect_output 'a return probe leaves user stacks alone' $'10 shop`main\n30 shop`main'
+expect_message 'and exceptions' 'total 41'
 if can_pass_pointers 'a saved pointer'; then
 	run -c "$FUNCTIONS" -qn 'pid$target::fill:entry { self->buffer = arg0; }
 		pid$target::fill:return { printf("%s\n", copyinstr(self->buffer)); }'

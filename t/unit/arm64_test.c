@@ -44,8 +44,8 @@ static void flow_and_probing_are_as_the_kernel_has_them(UNUSED void **state)
 		{ 0xd65f0bff, FLOW_RETURN, false, 0, "" },	 /* retaa */
 		{ 0xd61f0220, FLOW_REGISTER, true, 0, "x17" },	 /* br */
 		{ 0xd61f083f, FLOW_REGISTER, false, 0, "x1" },	 /* braaz */
-		{ 0xd63f0040, FLOW_ON, true, 0, "" },		 /* blr */
-		{ 0x94000010, FLOW_ON, true, 0, "" },		 /* bl */
+		{ 0xd63f0040, FLOW_INDIRECT_CALL, true, 0, "" }, /* blr */
+		{ 0x94000010, FLOW_CALL, true, 64, "" },	 /* bl */
 		{ 0x17fffffe, FLOW_JUMP, true, -8, "" },	 /* b */
 		{ 0x54000061, FLOW_BRANCH, true, 12, "pstate" }, /* b.ne */
 		{ 0x34ffffe3, FLOW_BRANCH, true, -4, "x3" },	 /* cbz */
@@ -93,6 +93,21 @@ static void addresses_are_worked_out(UNUSED void **state)
 	assert_int_equal(decode(0x58000081).literal_size, 8);
 }
 
+static void a_stub_has_a_slot_and_a_switch_has_a_sum(UNUSED void **state)
+{
+	const uint32_t adrp = 0xf0000010, ldr = 0xf9400e11, add = 0x91006210, br = 0xd61f0220;
+	struct code_cursor cursor = { 0 };
+
+	decode_at(&cursor, adrp);
+	decode_at(&cursor, ldr);
+	decode_at(&cursor, add);
+	assert_int_equal(decode_at(&cursor, br).slot, 0x13018);
+	assert_int_equal(decode_at(&cursor, br).slot, 0);
+	decode_at(&cursor, 0x8b218811); /* add x17, x0, w1, sxtb 2 */
+	assert_true(decode_at(&cursor, br).is_switch);
+	assert_false(decode_at(&cursor, br).is_switch);
+}
+
 /* With the flags that "cmp" leaves for two bytes, each branch means its comparison. */
 static void conditions_mean_their_comparisons(UNUSED void **state)
 {
@@ -124,6 +139,7 @@ int main(void)
 		cmocka_unit_test(flow_and_probing_are_as_the_kernel_has_them),
 		cmocka_unit_test(nothing_in_an_exclusive_pair_is_probed),
 		cmocka_unit_test(addresses_are_worked_out),
+		cmocka_unit_test(a_stub_has_a_slot_and_a_switch_has_a_sum),
 		cmocka_unit_test(conditions_mean_their_comparisons),
 	};
 

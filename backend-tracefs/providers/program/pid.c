@@ -6,7 +6,6 @@
 
 #include "backend-tracefs/providers/program/deferred.h"
 #include "backend-tracefs/providers/program/pid_sites.h"
-#include "backend-tracefs/providers/program/uretprobes.h"
 #include "backend-tracefs/user/frame_rules.h"
 #include "backend-tracefs/user/go.h"
 
@@ -70,20 +69,6 @@ static void offer_return(struct search *search, const struct function *function,
 		offer(search, function, "return", AT_RETURN, place);
 }
 
-static void offer_uretprobe(struct search *search, const struct function *function)
-{
-	struct object *object = search->module->object;
-	uint64_t start = function->body.start;
-	const char *hazard = uretprobe_hazard(object, start, function->title);
-
-	if (hazard)
-		skip(search, function, "return", hazard);
-	else
-		offer(search, function, "return", AFTER_RETURN,
-		      (struct instruction_place){ start,
-						  instruction_can_be_probed(object, start) });
-}
-
 static void match_inside(struct search *search, const struct function *function)
 {
 	const char *pattern = search->description->name;
@@ -92,10 +77,6 @@ static void match_inside(struct search *search, const struct function *function)
 
 	if (!wants_return && !may_be_offset(pattern))
 		return;
-	if (search->module->object->code->lacks_decoder()) {
-		offer_uretprobe(search, function);
-		return;
-	}
 	if (!function_decode(search->module->object, function->body, &code)) {
 		skip(search, function, pattern, "its instructions cannot be told apart");
 		return;
@@ -119,7 +100,7 @@ static void match_body(struct search *search, const char *title, struct code_ran
 	bool wants_entry = probe_part_matches(search->description->name, "entry");
 
 	if (wants_entry && function_entry_is_hidden(object, body.start)) {
-		skip(search, &function, "entry", "Go's entries need the ordinary x86-64 build");
+		skip(search, &function, "entry", "Go's entries are found only on x86-64");
 	} else if (wants_entry) {
 		uint64_t entry = function_entry(object, body.start);
 
@@ -251,32 +232,13 @@ static void report_skips(struct search *search)
 	strbuf_free(&search->skips);
 }
 
-static int check_without_decoder(struct provider_context *context,
-				 const struct probe_description *description,
-				 const module_list *modules, struct diag *diag)
-{
-	const char *lack = instruction_set_native()->lacks_decoder();
-
-	if (lack && may_be_offset(description->name))
-		return diag_error(diag, description->loc, NULL, "%s", lack);
-	if (lack && probe_part_matches(description->name, "return"))
-		return uretprobes_admit(context, modules, description->loc, diag);
-	return 0;
-}
-
 static void match_late_module(struct program_provider *provider,
 			      const struct probe_description *description,
 			      const struct module *module, probe_list *matches)
 {
 	struct search search = { provider, description, module, .matches = matches };
-	struct module copy = *module;
-	const module_list alone = { &copy, .count = 1 };
-	DIAG(refusal);
 
-	if (check_without_decoder(provider->context, description, &alone, &refusal) < 0)
-		provider_warn_of(provider->context, &refusal);
-	else
-		match_module(&search);
+	match_module(&search);
 	report_skips(&search);
 }
 
@@ -295,8 +257,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 
 	const module_list *modules = modules_of(search.provider, pid, description->loc, diag);
 
-	if (!modules ||
-	    check_without_decoder(search.provider->context, description, modules, diag) < 0)
+	if (!modules)
 		return -1;
 	vec_each(module, modules) {
 		search.module = module;

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "backend-tracefs/perf/sample.h"
-#include "backend-tracefs/providers/program/uretprobes.h"
 #include "backend-tracefs/user/go.h"
 
 /* Tells whether a hit at one of a function's exits really leaves it. */
@@ -60,9 +59,7 @@ static bool bind_place(struct plan *plan, const struct enabled_probe *probe, uin
 {
 	const struct pid_probe *own = pid_probe_of(probe);
 	const struct module *module = &own->base.module;
-	struct tap *tap = own->kind == AFTER_RETURN ? uretprobe_plan(plan, probe, address, diag)
-						    : plan_program_tap(plan, module, address, 0,
-								       probe_loc(probe), diag);
+	struct tap *tap = plan_program_tap(plan, module, address, 0, probe_loc(probe), diag);
 
 	if (!tap)
 		return false;
@@ -89,16 +86,6 @@ static void bind_instruction(struct plan *plan, const struct enabled_probe *prob
 		vec_push(bindings, binding);
 }
 
-static void bind_uretprobe(struct plan *plan, const struct enabled_probe *probe,
-			   binding_list *bindings, struct diag *diag)
-{
-	const struct pid_probe *own = pid_probe_of(probe);
-	struct binding binding = { .sources[1] = own->base.module.object->code->result };
-
-	if (bind_place(plan, probe, own->address, &binding, diag))
-		vec_push(bindings, binding);
-}
-
 /* A return has a binding for each exit of `code`, in order. The caller frees that. */
 static void bind_places(struct plan *plan, const struct enabled_probe *probe,
 			struct function_code *code, binding_list *bindings, struct diag *diag)
@@ -109,8 +96,6 @@ static void bind_places(struct plan *plan, const struct enabled_probe *probe,
 	*code = (struct function_code){ 0 };
 	if (own->kind == AT_RETURN)
 		function_decode(object, own->body, code);
-	else if (own->kind == AFTER_RETURN)
-		bind_uretprobe(plan, probe, bindings, diag);
 	else
 		bind_instruction(plan, probe, bindings, diag);
 	vec_each(exit, &code->exits) {
@@ -161,7 +146,7 @@ static void plan_probe(struct plan *plan, const struct enabled_probe *probe, str
 int pid_plan(UNUSED struct kernel_provider *provider, struct plan *plan,
 	     const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
-	for (enum pid_probe_kind kind = AT_ENTRY_POINT; kind <= AFTER_RETURN; kind++)
+	for (enum pid_probe_kind kind = AT_ENTRY_POINT; kind <= AT_RETURN; kind++)
 		for (size_t i = 0; i < count && !diag_failed(diag); i++)
 			if (pid_probe_of(probes[i])->kind == kind)
 				plan_probe(plan, probes[i], diag);

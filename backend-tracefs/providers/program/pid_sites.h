@@ -1,8 +1,7 @@
 /*
  * pid_sites.h - the uprobes behind each of the pid provider's probes.
  *
- * A return probe is on each instruction that leaves the function. The kernel's own kind, in
- * uretprobes.h, is only for a build that cannot find them.
+ * A return probe is on each instruction that leaves the function.
  */
 #pragma once
 
@@ -12,8 +11,7 @@
 enum pid_probe_kind {
 	AT_ENTRY_POINT,
 	AT_OFFSET,
-	AT_RETURN,
-	AFTER_RETURN /* by a uretprobe */
+	AT_RETURN
 };
 
 struct pid_probe {

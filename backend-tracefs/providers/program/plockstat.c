@@ -282,11 +282,6 @@ static void plan_returns(struct lock_set *set, struct code_range body, int depth
 	table_insert(set->planned, &body.start, sizeof(body.start), &is_new);
 	if (!is_new)
 		return;
-	if (set->module->object->code->lacks_decoder()) {
-		diag_error(set->diag, set->loc, NULL, "%s",
-			   set->module->object->code->lacks_decoder());
-		return;
-	}
 	if (!function_decode(set->module->object, body, &code) || depth > DEEPEST_TAIL_CALLS)
 		diag_error(set->diag, set->loc, NULL,
 			   "cannot find where the lock functions of %s return",

@@ -201,8 +201,7 @@ static int check_room(struct plan *plan, struct loc loc, struct diag *diag)
 static struct tap *plan_site(struct plan *plan, struct program_site site, struct loc loc,
 			     struct diag *diag)
 {
-	autofree char *name = xasprintf("%d %d %" PRIx64 "%s", site.pid, site.object->fd,
-					site.offset, site.is_return ? " return" : "");
+	autofree char *name = xasprintf("%d %d %" PRIx64, site.pid, site.object->fd, site.offset);
 	struct site place = { SITE_PROGRAM, .name = name };
 
 	if (plan_find_tap(plan->extends, place)) {
@@ -231,12 +230,4 @@ struct tap *plan_program_tap(struct plan *plan, const struct module *module, uin
 		return NULL;
 	}
 	return plan_site(plan, site, loc, diag);
-}
-
-struct tap *plan_return_tap(const struct tap *entry, struct loc loc, struct diag *diag)
-{
-	struct program_site site = *entry->program;
-
-	site.is_return = true;
-	return plan_site(entry->plan, site, loc, diag);
 }

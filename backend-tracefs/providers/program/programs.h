@@ -44,7 +44,6 @@ struct program_provider {
 	struct arena arena;
 	struct table modules; /* by pid */
 	struct table probes;
-	struct table *uretprobe_nestings; /* by thread; NULL if the run has no uretprobe */
 };
 
 static inline struct program_provider *program_provider_of(struct provider *provider)
@@ -84,5 +83,3 @@ int check_uprobe_count(const struct options *options, size_t count, struct loc l
 /* The site of an instruction. `semaphore` is an address, or 0. Sets the diag past the limit. */
 struct tap *plan_program_tap(struct plan *plan, const struct module *module, uint64_t address,
 			     uint64_t semaphore, struct loc loc, struct diag *diag);
-/* The site of a uretprobe, given that of its function's first instruction. */
-struct tap *plan_return_tap(const struct tap *entry, struct loc loc, struct diag *diag);
