@@ -2,6 +2,7 @@
 #include "backend-tracefs/offline/open.h"
 #include "backend-tracefs/offline/dat/dat_reader.h"
 #include "backend-tracefs/offline/input/capture_file.h"
+#include "backend-tracefs/offline/perfetto/perfetto_reader.h"
 #include "backend-tracefs/offline/scan.h"
 #include "backend-tracefs/offline/text/text_reader.h"
 
@@ -101,8 +102,9 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 	capture->threads = TABLE_OF(struct thread_facts);
 	file_catalog_init(&capture->catalog, &capture->damage);
 	capture->recording.format = dat_recognises(file) ? "trace.dat" : "ftrace text";
-	capture->reader = dat_recognises(file) ? dat_reader_open(capture, diag)
-					       : text_reader_open(capture, diag);
+	capture->reader = dat_recognises(file)	      ? dat_reader_open(capture, diag)
+			  : perfetto_recognises(file) ? perfetto_reader_open(capture, diag)
+						      : text_reader_open(capture, diag);
 	capture->file.watcher = NULL;
 	if (!capture->reader) {
 		close_recording(&capture->recording);
