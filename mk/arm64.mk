@@ -2,7 +2,7 @@
 
 ARM64_BUILD := $(BUILD)/arm64
 ARM64_KERNELS ?= 6.1
-ARM64_LIVE ?= $(wildcard $(foreach topic,syscall fbt pid usdt pushdown pushdown-generated emit-sh static, \
+ARM64_LIVE ?= $(wildcard $(foreach topic,syscall fbt pid tail-calls usdt pushdown pushdown-generated emit-sh static, \
 	t/l*/t*-$(topic).sh))
 ARM64_CC ?= aarch64-linux-gnu-gcc-12
 

@@ -1,6 +1,6 @@
 # Workloads with static probes, and the tests on other people's programs.
 
-PROBE_WORKLOADS := $(addprefix $(BUILD)/workloads/,shop plugin.so)
+PROBE_WORKLOADS := $(addprefix $(BUILD)/workloads/,shop plugin.so tails tails-stripped)
 
 .PHONY: test-apps apps bench-probes install-libdtrace
 
@@ -14,6 +14,14 @@ $(BUILD)/workloads/shop.h: t/workloads/probes/shop.d $(NATIVE_DTRACEFS)
 
 $(BUILD)/workloads/shop: t/workloads/probes/shop.cc $(BUILD)/workloads/shop.h
 	$(CXX) -O2 -Wall -Wextra $(WERROR) -I$(@D) $< -o $@
+
+$(BUILD)/workloads/tails: t/workloads/probes/tails.cc
+	@mkdir -p $(@D)
+	$(CXX) -O2 -Wall -Wextra $(WERROR) $< -o $@
+
+$(BUILD)/workloads/tails-stripped: t/workloads/probes/tails.cc
+	@mkdir -p $(@D)
+	$(CXX) -O2 -Wall -Wextra $(WERROR) -fno-plt -rdynamic -s $< -o $@
 
 $(BUILD)/workloads/plugin.so: t/workloads/probes/plugin.c
 	@mkdir -p $(@D)

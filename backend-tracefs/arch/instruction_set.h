@@ -55,7 +55,7 @@ struct code_cursor {
 
 struct instruction_set {
 	const char *title;
-	uint32_t ifunc_relocation;
+	uint32_t ifunc_relocation, plt_relocation, got_relocation;
 
 	/* Leaves the cursor's place alone. Returns false for bytes that are no instruction. */
 	bool (*decode)(struct code_cursor *cursor, struct instruction *instruction);

@@ -84,7 +84,7 @@ int target_start(struct target *target, const char *command, struct diag *diag)
 	word_list words = { 0 };
 	int result;
 
-	*target = (struct target){ 0 };
+	*target = (struct target){ .command = command };
 	if (!split_words(text, &words))
 		result = diag_fail(diag, "a quote is not closed in the command %s", command);
 	else if (!words.items[0])

@@ -7,6 +7,7 @@
 
 struct target {
 	pid_t pid;
+	const char *command; /* NULL for a process of -p */
 	bool is_child, is_held, has_libraries, has_exited;
 };
 

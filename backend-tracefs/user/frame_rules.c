@@ -310,24 +310,57 @@ enum frame_height frame_rules_height(struct object *object, uint64_t address)
 		       : FRAME_BUILT;
 }
 
-static int compare_start(const void *key, const void *row)
-{
-	int64_t a = *(const int64_t *)key, b = ((const struct frame_index_row *)row)->start;
+/* The rows of the index on either side of an address. A missing one is zeros. */
+struct neighbours {
+	uint64_t start, rules, next_start;
+};
 
-	return a < b ? -1 : a > b;
+static struct neighbours find_neighbours(const struct object *object, uint64_t address)
+{
+	struct loaded_bytes section = section_bytes(object, ".eh_frame_hdr");
+	const struct frame_index *index = frame_index_in(section.bytes, section.size);
+	struct neighbours found = { 0 };
+
+	for (size_t low = 0, high = index ? index->count : 0; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		uint64_t start = section.address + index->rows[middle].start;
+
+		if (start <= address) {
+			found.start = start;
+			found.rules = section.address + index->rows[middle].rules;
+			low = middle + 1;
+		} else {
+			found.next_start = start;
+			high = middle;
+		}
+	}
+	return found;
 }
 
 uint64_t frame_rules_extent(struct object *object, uint64_t start)
 {
-	struct loaded_bytes section = section_bytes(object, ".eh_frame_hdr");
-	const struct frame_index *index = frame_index_in(section.bytes, section.size);
+	struct neighbours row = find_neighbours(object, start);
+	struct usual_entry {
+		uint32_t length, common;
+		int32_t start; /* from this member */
+		uint32_t size;
+	} entry;
 
-	if (!index || !index->count)
+	if (!start || row.start != start)
 		return 0;
+	/* Up to the next function there may be data, which must not be taken for code. */
+	if (object_read(object, row.rules, &entry, sizeof(entry)) &&
+	    row.rules + offsetof(struct usual_entry, start) + entry.start == start && entry.size)
+		return entry.size;
+	return row.next_start ? row.next_start - start : 0;
+}
 
-	int64_t key = start - section.address;
-	const struct frame_index_row *row =
-		bsearch(&key, index->rows, index->count - 1, sizeof(*row), compare_start);
+uint64_t frame_rules_start_before(struct object *object, uint64_t address)
+{
+	return find_neighbours(object, address).start;
+}
 
-	return row ? (int64_t)row[1].start - row->start : 0;
+uint64_t frame_rules_start_after(struct object *object, uint64_t address)
+{
+	return find_neighbours(object, address).next_start;
 }

@@ -29,8 +29,11 @@ enum frame_height {
 /* Turns a frame, whose code is at `address` in the object, into its caller's. */
 enum frame_step frame_rules_step(struct object *object, uint64_t address, struct frame *frame);
 enum frame_height frame_rules_height(struct object *object, uint64_t address);
-/* The distance from a function's start to the next one's, or 0 if the rules do not show it. */
+/* The size of the code whose rules start at an address, or 0 if none do. */
 uint64_t frame_rules_extent(struct object *object, uint64_t start);
+/* The nearest such start that is at or before an address, or after it; or 0. */
+uint64_t frame_rules_start_before(struct object *object, uint64_t address);
+uint64_t frame_rules_start_after(struct object *object, uint64_t address);
 void frame_rules_free(struct frame_rules *rules);
 
 /* Reads a word of the process's size. Returns false for one that the copy does not hold. */

@@ -47,6 +47,66 @@ bool instruction_is_return(const struct object *object, uint64_t address)
 	       instruction.flow == FLOW_RETURN;
 }
 
+struct code_range function_starting_at(struct object *object, uint64_t address)
+{
+	const struct user_symbol *symbol = object_symbol_at(object, address);
+
+	if (symbol && symbol->address == address && symbol->type == STT_FUNC)
+		return (struct code_range){ address, symbol->size };
+	return (struct code_range){ address, frame_rules_extent(object, address) };
+}
+
+static struct code_range symbol_around(struct object *object, uint64_t address)
+{
+	const struct user_symbol *symbol = object_symbol_at(object, address);
+
+	return symbol && symbol->type != STT_OBJECT && address - symbol->address < symbol->size
+		       ? (struct code_range){ symbol->address, symbol->size }
+		       : (struct code_range){ 0 };
+}
+
+bool function_has_symbol(struct object *object, uint64_t address)
+{
+	return symbol_around(object, address).size;
+}
+
+struct code_range function_around(struct object *object, uint64_t address)
+{
+	struct code_range range = symbol_around(object, address);
+
+	if (!range.size) {
+		range.start = frame_rules_start_before(object, address);
+		range.size = frame_rules_extent(object, range.start);
+	}
+	return range_holds(range, address) ? range : (struct code_range){ 0 };
+}
+
+void list_transfers(const struct object *object, struct code_range range, transfer_list *transfers)
+{
+	if (!range.size || range.size > LARGEST_FUNCTION)
+		return;
+
+	autofree uint8_t *bytes = xmalloc(range.size);
+	struct code_cursor cursor = { bytes, range.size, .address = range.start };
+	struct instruction found;
+
+	if (!object_read(object, range.start, bytes, range.size))
+		return;
+	while (cursor.size && object->code->decode(&cursor, &found)) {
+		if (found.flow != FLOW_ON && found.flow != FLOW_RETURN && !found.is_switch)
+			vec_push(transfers,
+				 (struct transfer){ cursor.address,
+						    found.flow == FLOW_FIXED_TABLE ? 0
+										   : found.target,
+						    found.slot, found.length,
+						    found.flow == FLOW_CALL ||
+							    found.flow == FLOW_INDIRECT_CALL });
+		cursor.bytes += found.length;
+		cursor.size -= found.length;
+		cursor.address += found.length;
+	}
+}
+
 static bool is_inside(const struct function_code *code, uint64_t address)
 {
 	return range_holds(code->body, address) || range_holds(code->cold, address);
@@ -69,7 +129,12 @@ static bool leaves_directly(struct scan *scan, struct function_exit *exit, uint6
 			code->cold = (struct code_range){ landing->address, landing->size };
 		return false;
 	}
-	return frame_rules_height(scan->object, exit->address) != FRAME_BUILT;
+	if (frame_rules_height(scan->object, exit->address) != FRAME_BUILT)
+		return true;
+	/* No tail call is made from inside a frame, so this is the cold part in a stripped file. */
+	if (!code->cold.size && !function_has_symbol(scan->object, target))
+		code->cold = function_around(scan->object, target);
+	return false;
 }
 
 /* A table of a function's own places is a switch; a table of functions is not. */
@@ -88,9 +153,13 @@ static bool leaves_indirectly(struct scan *scan, uint64_t address, const struct 
 
 static void note_exit(struct scan *scan, uint64_t address, const struct instruction *instruction)
 {
-	struct function_exit exit = { address, EXIT_JUMP, .condition = instruction->condition,
+	struct function_exit exit = { address,
+				      EXIT_JUMP,
+				      .slot = instruction->slot,
+				      .condition = instruction->condition,
 				      .tested = instruction->tested,
-				      .can_probe = instruction->can_probe };
+				      .can_probe = instruction->can_probe,
+				      .is_switch = instruction->is_switch };
 	bool leaves = true;
 
 	switch (instruction->flow) {
@@ -172,10 +241,18 @@ static int compare_address(const void *key, const void *place)
 	return a < b ? -1 : a > b;
 }
 
-static bool starts_instruction(const struct function_code *code, uint64_t address)
+static const struct instruction_place *instruction_at(const struct function_code *code,
+						      uint64_t address)
 {
 	return bsearch(&address, code->instructions.items, code->instructions.count,
 		       sizeof(*code->instructions.items), compare_address);
+}
+
+bool function_can_probe(const struct function_code *code, uint64_t address)
+{
+	const struct instruction_place *place = instruction_at(code, address);
+
+	return place && place->can_probe;
 }
 
 /* glibc jumps over a lock prefix when there is only one thread. */
@@ -183,8 +260,39 @@ static bool follows_lock_prefix(const struct scan *scan, uint64_t address)
 {
 	uint8_t byte;
 
-	return starts_instruction(scan->code, address - 1) &&
+	return instruction_at(scan->code, address - 1) &&
 	       object_read(scan->object, address - 1, &byte, 1) && byte == X86_LOCK_PREFIX;
+}
+
+/* Whether it takes the address of a table of its own labels, as for "goto *table[i]". */
+static bool has_labels(const struct scan *scan)
+{
+	uint64_t first;
+
+	vec_each(reference, &scan->code->references)
+		if (object_read(scan->object, *reference, &first, sizeof(first)) &&
+		    first != scan->code->body.start && is_inside(scan->code, first))
+			return true;
+	return false;
+}
+
+/* These are known only once the whole function has been seen. */
+static void drop_inner_jumps(const struct scan *scan)
+{
+	struct function_code *code = scan->code;
+	bool has_pointer_jump = false;
+	size_t kept = 0;
+
+	vec_each(exit, &code->exits)
+		has_pointer_jump |= exit->kind == EXIT_JUMP && !exit->target;
+
+	bool has_gotos = has_pointer_jump && has_labels(scan);
+
+	vec_each(exit, &code->exits)
+		if (exit->target ? !is_inside(code, exit->target)
+				 : !has_gotos || exit->kind != EXIT_JUMP || exit->slot)
+			code->exits.items[kept++] = *exit;
+	code->exits.count = kept;
 }
 
 bool function_decode(struct object *object, struct code_range body, struct function_code *code)
@@ -199,8 +307,9 @@ bool function_decode(struct object *object, struct code_range body, struct funct
 			(!code->cold.size || scan_range(&scan, code->cold, false));
 
 	vec_each(target, &scan.branch_targets)
-		is_sound = is_sound && (starts_instruction(code, *target) ||
-					follows_lock_prefix(&scan, *target));
+		is_sound = is_sound &&
+			   (instruction_at(code, *target) || follows_lock_prefix(&scan, *target));
+	drop_inner_jumps(&scan);
 	vec_free(&scan.branch_targets);
 	table_free(&scan.literals);
 	return is_sound;

@@ -23,9 +23,11 @@ struct function_exit {
 	uint64_t address;
 	enum exit_kind kind;
 	uint64_t target;	    /* of a direct jump, or 0 */
+	uint64_t slot;		    /* the address of the pointer that it jumps through, or 0 */
 	uint32_t condition;	    /* for the instruction set's is_taken() */
 	const struct fetch *tested; /* the flags or the register that it depends on, or NULL */
 	bool can_probe;
+	bool is_switch; /* by its look */
 };
 
 struct instruction_place {
@@ -41,10 +43,30 @@ struct function_code {
 	VEC(uint64_t) references; /* the addresses that it takes */
 };
 
+/* A call or a jump. */
+struct transfer {
+	uint64_t address;
+	uint64_t target, slot; /* as an exit's */
+	uint8_t length;
+	bool is_call;
+};
+
+typedef VEC(struct transfer) transfer_list;
+
+/* Each is by the symbols, or else by the frame rules. The size is 0 if there is none. */
+struct code_range function_starting_at(struct object *object, uint64_t address);
+struct code_range function_around(struct object *object, uint64_t address);
+bool function_has_symbol(struct object *object, uint64_t address);
+
+/* Appends all but a switch's, as far as the bytes decode. They may be data. */
+void list_transfers(const struct object *object, struct code_range range, transfer_list *transfers);
+
 bool instruction_can_be_probed(const struct object *object, uint64_t address);
 bool instruction_is_return(const struct object *object, uint64_t address);
 /* `size` may be 0 if no symbol gives it. Returns false for a function that is not trusted. */
 bool function_decode(struct object *object, struct code_range body, struct function_code *code);
+/* False too if no instruction of the body starts there. */
+bool function_can_probe(const struct function_code *code, uint64_t address);
 void function_code_free(struct function_code *code);
 
 static inline bool range_holds(struct code_range range, uint64_t address)

@@ -33,10 +33,10 @@ EOF
 expect_output 'arguments, results, exits, offsets, memory, threads and IFUNCs' 'constructor
 arguments 1 6 7 -8
 result 20
+twice
 left at '"$branch"'
 twice
 left at '"$jump"'
-twice
 left at '"$end"'
 item 2 second functions`main
 text 0

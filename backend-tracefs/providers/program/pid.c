@@ -1,12 +1,9 @@
 /* pid.c - finds the probes pid123:MODULE:FUNCTION:entry, return, and the offset of any instruction.
  */
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "backend-tracefs/providers/program/deferred.h"
 #include "backend-tracefs/providers/program/pid_sites.h"
-#include "backend-tracefs/user/frame_rules.h"
 #include "backend-tracefs/user/go.h"
 
 enum {
@@ -111,28 +108,6 @@ static void match_body(struct search *search, const char *title, struct code_ran
 	match_inside(search, &function);
 }
 
-/* Its size is 0 if no function starts there. */
-static struct code_range body_at(struct object *object, uint64_t address)
-{
-	const struct user_symbol *symbol = object_symbol_at(object, address);
-
-	if (symbol && symbol->address == address && symbol->type == STT_FUNC)
-		return (struct code_range){ address, symbol->size };
-	return (struct code_range){ address, frame_rules_extent(object, address) };
-}
-
-/* The process holds an IFUNC's choice only if the file itself calls it. */
-static struct code_range ifunc_choice(const struct module *module, uint64_t resolver)
-{
-	autofree char *path = xasprintf("/proc/%d/mem", module->pid);
-	autoclose int memory = module->is_loaded ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	uint64_t slot = object_ifunc_slot(module->object, resolver), chosen;
-
-	if (!slot || pread(memory, &chosen, sizeof(chosen), module->bias + slot) != sizeof(chosen))
-		return (struct code_range){ 0 };
-	return body_at(module->object, chosen - module->bias);
-}
-
 /* An IFUNC's symbol is the code that chooses. Each function that it can choose is probed. */
 static void match_candidates(struct search *search, const struct function *resolver)
 {
@@ -142,7 +117,7 @@ static void match_candidates(struct search *search, const struct function *resol
 
 	function_decode(object, resolver->body, &code);
 	vec_each(address, &code.references) {
-		struct code_range body = body_at(object, *address);
+		struct code_range body = function_starting_at(object, *address);
 		bool is_new = false;
 
 		if (body.size)
@@ -163,7 +138,7 @@ static void match_function(struct search *search, struct user_symbol *symbol)
 				     { symbol->address, symbol->size } };
 	bool is_ifunc = symbol->type == STT_GNU_IFUNC;
 	struct code_range body =
-		is_ifunc ? ifunc_choice(search->module, symbol->address) : function.body;
+		is_ifunc ? module_ifunc_choice(search->module, symbol->address) : function.body;
 
 	if (is_ifunc && !body.size)
 		match_candidates(search, &function);

@@ -1,8 +1,4 @@
-/*
- * pid_sites.h - the uprobes behind each of the pid provider's probes.
- *
- * A return probe is on each instruction that leaves the function.
- */
+/* pid_sites.h - the uprobes behind each of the pid provider's probes. */
 #pragma once
 
 #include "backend-tracefs/providers/program/programs.h"
@@ -20,6 +16,16 @@ struct pid_probe {
 	struct code_range body;
 	uint64_t address;
 };
+
+static inline const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)
+{
+	return CONTAINER_OF(probe->probe, struct pid_probe, base.probe);
+}
+
+/* Sets the binding's site to an instruction. Returns false if that cannot be planned. */
+bool pid_bind_place(struct plan *plan, const struct enabled_probe *probe,
+		    const struct module *module, uint64_t address, struct binding *binding,
+		    struct diag *diag);
 
 /* The provider's hooks. */
 int pid_plan(struct kernel_provider *provider, struct plan *plan,

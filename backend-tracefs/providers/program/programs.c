@@ -1,10 +1,12 @@
 #include "backend-tracefs/providers/program/programs.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/process/loader.h"
+#include "backend-tracefs/providers/program/tail_graph.h"
 #include "backend-tracefs/task/procfs.h"
 
 #include "dcore/base/text.h"
@@ -14,6 +16,7 @@ static void free_provider(struct kernel_provider *base)
 	struct program_provider *provider = program_provider_of(&base->provider);
 	module_list *modules;
 
+	tail_graph_free(provider->tail_graph);
 	table_each(modules, &provider->modules)
 		vec_free(modules);
 	table_free(&provider->modules);
@@ -126,6 +129,20 @@ static int check_process(struct system *system, int64_t pid, struct loc loc, str
 	return 0;
 }
 
+static int add_libraries(struct provider_context *context, struct module_search *search,
+			 struct diag *diag)
+{
+	for (size_t i = 0; i < context->library_count; i++) {
+		struct object *library = objects_load(search->objects, context->libraries[i]);
+
+		if (!library)
+			return diag_fail(diag, "--library %s is not an ELF file that can be read",
+					 context->libraries[i]);
+		add_module(search->modules, (struct module){ search->pid, .object = library });
+	}
+	return 0;
+}
+
 static int find_modules(struct provider_context *context, struct module_search *search,
 			struct diag *diag)
 {
@@ -138,15 +155,7 @@ static int find_modules(struct provider_context *context, struct module_search *
 		procfs_each_number("/proc", add_modules, search);
 	else
 		add_modules(search, search->pid);
-	for (size_t i = 0; i < context->library_count; i++) {
-		struct object *library = objects_load(search->objects, context->libraries[i]);
-
-		if (!library)
-			return diag_fail(diag, "--library %s is not an ELF file that can be read",
-					 context->libraries[i]);
-		add_module(search->modules, (struct module){ search->pid, .object = library });
-	}
-	return 0;
+	return add_libraries(context, search, diag);
 }
 
 const module_list *modules_of(struct program_provider *provider, int64_t pid, struct loc loc,
@@ -168,6 +177,44 @@ const module_list *modules_of(struct program_provider *provider, int64_t pid, st
 	return NULL;
 }
 
+const module_list *modules_foreseen(struct program_provider *provider, const struct target *target)
+{
+	struct provider_context *context = provider->context;
+	int64_t key = -target->pid;
+	DIAG(ignored);
+
+	if (!target->is_held || target->has_libraries)
+		return modules_of(provider, target->pid, NO_LOC, &ignored);
+
+	bool is_new;
+	module_list *modules = table_insert(&provider->modules, &key, sizeof(key), &is_new);
+	struct module_search search = { spaces_objects(context->spaces), modules, target->pid };
+	struct target copy;
+
+	if (!is_new || target_start(&copy, target->command, &ignored) < 0)
+		return modules;
+	if (target_load_libraries(&copy, search.objects, &ignored) == 0)
+		add_modules(&search, copy.pid);
+	target_finish(&copy);
+	add_libraries(context, &search, &ignored);
+	return modules;
+}
+
+bool names_any_provider(const struct probe_description *description)
+{
+	return !description->provider[strspn(description->provider, "*")] &&
+	       !describes_builtin(description);
+}
+
+bool matches_kernel_probe(const struct probe_description *description, const probe_list *matches)
+{
+	vec_each(probe, matches)
+		if ((*probe)->id != PROBE_DEFERRED && (*probe)->id < FIRST_PROGRAM_ID &&
+		    probe_matches(description, *probe))
+			return true;
+	return false;
+}
+
 bool module_matches(const char *pattern, const struct module *module)
 {
 	const char *name = module->object->name;
@@ -175,6 +222,17 @@ bool module_matches(const char *pattern, const struct module *module)
 	return probe_part_matches(pattern, name) ||
 	       (module->is_main && !strcmp(pattern, "a.out")) ||
 	       (text_starts_with(name, pattern) && name[strlen(pattern)] == '.');
+}
+
+struct code_range module_ifunc_choice(const struct module *module, uint64_t resolver)
+{
+	autofree char *path = xasprintf("/proc/%d/mem", module->pid);
+	autoclose int memory = module->is_loaded ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	uint64_t slot = object_ifunc_slot(module->object, resolver), chosen;
+
+	if (!slot || pread(memory, &chosen, sizeof(chosen), module->bias + slot) != sizeof(chosen))
+		return (struct code_range){ 0 };
+	return function_starting_at(module->object, chosen - module->bias);
 }
 
 int check_uprobe_count(const struct options *options, size_t count, struct loc loc,
@@ -203,12 +261,6 @@ static struct tap *plan_site(struct plan *plan, struct program_site site, struct
 {
 	autofree char *name = xasprintf("%d %d %" PRIx64, site.pid, site.object->fd, site.offset);
 	struct site place = { SITE_PROGRAM, .name = name };
-
-	if (plan_find_tap(plan->extends, place)) {
-		diag_error(diag, loc, NULL, "a place in %s has a probe already", site.object->path);
-		return NULL;
-	}
-
 	struct tap *tap = plan_tap(plan, place, loc, diag);
 
 	if (!tap || check_room(plan, loc, diag) < 0)

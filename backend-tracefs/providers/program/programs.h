@@ -42,8 +42,9 @@ struct program_provider {
 	const struct program_kind *kind;
 	struct provider_context *context;
 	struct arena arena;
-	struct table modules; /* by pid */
+	struct table modules; /* by pid, or by its negative for those that are only foreseen */
 	struct table probes;
+	struct tail_graph *tail_graph; /* NULL until a return probe is planned */
 };
 
 static inline struct program_provider *program_provider_of(struct provider *provider)
@@ -74,9 +75,19 @@ int64_t provider_pid(const char *text, const char *name);
  */
 const module_list *modules_of(struct program_provider *provider, int64_t pid, struct loc loc,
 			      struct diag *diag);
+/*
+ * What modules_of() would give, though not where each file will lie; or NULL. A command of -c stays
+ * where it is held: a copy of it loads the libraries, and is ended before any of their code runs.
+ */
+const module_list *modules_foreseen(struct program_provider *provider, const struct target *target);
+/* Whether its provider is empty or "*", so that it can mean probes in the targets of -c and -p. */
+bool names_any_provider(const struct probe_description *description);
+bool matches_kernel_probe(const struct probe_description *description, const probe_list *matches);
 /* Also takes "a.out" for the program, and "libc" for libc.so.6. */
 bool module_matches(const char *pattern, const struct module *module);
 bool object_can_be_probed(const struct object *object);
+/* Its size is 0 unless the process holds the choice, which it does if the file itself calls it. */
+struct code_range module_ifunc_choice(const struct module *module, uint64_t resolver);
 
 int check_uprobe_count(const struct options *options, size_t count, struct loc loc,
 		       struct diag *diag);
