@@ -25,6 +25,19 @@ store::Till::ring 3 tea
 expect_message 'an argument in unmapped memory is counted' '1 drop.*could not be read'
 expect_message 'the semaphore is raised' 'enabled 1'
 
+run -c ./shop -qn ':::order-placed, ::main:open, *:::wide { printf("%s %d\n", probename, probeprov != "shop"); }'
+expect_output 'with no provider named, the target is searched' 'open 1
+order-placed 1
+order-placed 1
+wide 1'
+run -Zc './shop ./plugin.so' -qn ':::forms { trace(arg1); }'
+expect_output 'and under -Z so is what it loads later' -7
+LD_PRELOAD=$PWD/plugin.so run -c ./shop -ln ':::start'
+check "a name that the kernel has too is found in the command's libraries" \
+	test "$(grep -cE ' (proc|plugin[0-9]+) ' stdout)" = 2
+run -c ./shop -qn 'openat:entry /pid == $target && copyinstr(arg1) == "/etc/ld.so.cache"/ { @ = count(); }'
+expect_output 'while one that only the kernel has leaves the loader to be traced' 1
+
 name='a string behind an indexed argument'
 if can_pass_pointers "$name"; then
 	run -c './shop ./plugin.so' --library plugin.so -qn 'plugin$target:::named { trace(copyinstr(arg0)); }'

@@ -126,12 +126,47 @@ static void match_module(struct program_provider *provider, const struct module 
 	}
 }
 
+static int match_process(struct program_provider *provider,
+			 const struct probe_description *description, int64_t pid,
+			 probe_list *matches, struct diag *diag)
+{
+	const module_list *modules = modules_of(provider, pid, description->loc, diag);
+
+	if (!modules)
+		return -1;
+	vec_each(module, modules)
+		if (module_matches(description->module, module) && is_glibc(module))
+			match_module(provider, module, description, matches);
+	return 0;
+}
+
+/* These probes slow every lock, so a description with no provider must plainly mean them. */
+static int match_targets(struct program_provider *provider,
+			 const struct probe_description *description, probe_list *matches,
+			 struct diag *diag)
+{
+	const struct provider_context *context = provider->context;
+
+	if ((!text_starts_with(description->name, "mutex-") &&
+	     !text_starts_with(description->name, "rw-")) ||
+	    !probe_part_matches(description->function, "") ||
+	    matches_kernel_probe(description, matches))
+		return 0;
+	for (size_t i = 0; i < context->target_count; i++)
+		if (match_process(provider, description, context->targets[i].pid, matches, diag) <
+		    0)
+			return -1;
+	return 0;
+}
+
 static int match(struct provider *base, const struct probe_description *description,
 		 probe_list *matches, struct diag *diag)
 {
 	struct program_provider *provider = program_provider_of(base);
 	int64_t pid = provider_pid(description->provider, "plockstat");
 
+	if (names_any_provider(description))
+		return match_targets(provider, description, matches, diag);
 	if (!pid || !strcmp(description->provider, "plockstat"))
 		return diag_error(
 			diag, description->loc, "D_PROC_BADPID",
@@ -148,14 +183,7 @@ static int match(struct provider *base, const struct probe_description *descript
 			"probe can tell; use mutex-block",
 			description->name);
 
-	const module_list *modules = modules_of(provider, pid, description->loc, diag);
-
-	if (!modules)
-		return -1;
-	vec_each(module, modules)
-		if (module_matches(description->module, module) && is_glibc(module))
-			match_module(provider, module, description, matches);
-	return 0;
+	return match_process(provider, description, pid, matches, diag);
 }
 
 static const struct lock_probe *lock_probe_of(const struct probe *probe)

@@ -2,7 +2,7 @@
  * usdt.c - the probes that a program was built with: NAME123:::, and NAME*::: for every process.
  *
  * The second is one probe for each file, and not one for each process, so that it also fires in
- * processes that start later.
+ * processes that start later. With no provider named, the targets of -c and -p are searched.
  */
 #include <ctype.h>
 
@@ -34,18 +34,27 @@ static void add_site(struct arena *arena, struct usdt_probe *probe, const struct
 	probe->sites = arena_copy(arena, &site, sizeof(site));
 }
 
-static void match_note(struct program_provider *provider,
-		       const struct probe_description *description, const struct module *module,
-		       const struct probe_note *note, probe_list *matches)
+/* The function that holds the note, or NULL if the description does not match. */
+static const char *matching_function(const struct probe_description *description,
+				     const struct module *module, const struct probe_note *note)
 {
 	if (!probe_part_matches(description->provider, note->provider) ||
 	    !probe_part_matches(description->name, note->name))
-		return;
+		return NULL;
 
 	struct user_symbol *symbol = object_symbol_at(module->object, note->address);
 	const char *function = symbol ? symbol_title(module->object, symbol) : "";
 
-	if (!probe_part_matches(description->function, function))
+	return probe_part_matches(description->function, function) ? function : NULL;
+}
+
+static void match_note(struct program_provider *provider,
+		       const struct probe_description *description, const struct module *module,
+		       const struct probe_note *note, probe_list *matches)
+{
+	const char *function = matching_function(description, module, note);
+
+	if (!function)
 		return;
 
 	struct usdt_probe *probe =
@@ -125,13 +134,8 @@ static int match_everywhere(struct program_provider *provider,
 			    struct diag *diag)
 {
 	struct system *system = provider->context->system;
-	bool is_others = false;
+	bool is_others = matches_kernel_probe(description, matches);
 	DIAG(failure);
-
-	vec_each(probe, matches)
-		is_others |= (*probe)->id != PROBE_DEFERRED && (*probe)->id < FIRST_PROGRAM_ID &&
-			     probe_matches(description, *probe);
-
 	bool has_searched =
 		match_process(provider, description, EVERY_PROCESS, matches, &failure) >= 0;
 
@@ -146,6 +150,49 @@ static int match_everywhere(struct program_provider *provider,
 	return 0;
 }
 
+static bool will_match(struct program_provider *provider,
+		       const struct probe_description *description, const struct target *target)
+{
+	const module_list *modules = modules_foreseen(provider, target);
+	bool is_found = false;
+
+	if (!modules)
+		return false;
+	vec_each(module, modules) {
+		probe_note_list notes = { 0 };
+
+		if (module_matches(description->module, module))
+			object_probe_notes(module->object, &notes);
+		vec_each(note, &notes)
+			is_found |= matching_function(description, module, note) != NULL;
+		vec_free(&notes);
+	}
+	return is_found;
+}
+
+/*
+ * To search a command is to run its loader untraced, which "open:entry" must not cause. So where
+ * the kernel has a match, a target is searched only if it will have one too.
+ */
+static void match_targets(struct program_provider *provider,
+			  const struct probe_description *description, probe_list *matches)
+{
+	struct provider_context *context = provider->context;
+	bool is_others = matches_kernel_probe(description, matches);
+
+	for (size_t i = 0; i < context->target_count; i++) {
+		const struct target *target = &context->targets[i];
+		DIAG(failure);
+
+		if (is_others && !will_match(provider, description, target))
+			continue;
+		if (match_process(provider, description, target->pid, matches, &failure) < 0)
+			provider_warn_of(context, &failure);
+		else if (!is_others)
+			defer_description(provider, description, target->pid, matches);
+	}
+}
+
 static int match(struct provider *base, const struct probe_description *description,
 		 probe_list *matches, struct diag *diag)
 {
@@ -154,9 +201,11 @@ static int match(struct provider *base, const struct probe_description *descript
 
 	if (provider_pid(text, "pid") >= 0 || text_starts_with(text, "plockstat"))
 		return 0;
+	if (names_any_provider(description))
+		match_targets(provider, description, matches);
 	if (*text && isdigit((unsigned char)text[strlen(text) - 1]))
 		return match_numbered(provider, *description, matches, diag);
-	if (strlen(text) > 1 && text_ends_with(text, "*"))
+	if (text[strspn(text, "*")] && text_ends_with(text, "*"))
 		return match_everywhere(provider, description, matches, diag);
 	return 0;
 }

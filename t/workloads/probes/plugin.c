@@ -23,6 +23,7 @@ void plugin(int index)
 		      ((struct pair *)&global)->second, pair->second, *(unsigned char *)&local);
 	DTRACE_PROBE2(plugin, indexed, index, ((int *)table)[index]);
 	DTRACE_PROBE1(plugin, named, ((const char **)names)[index]);
+	DTRACE_PROBE(plugin, start);
 	DTRACE_PROBE1(plugin, unmapped, unmapped->second);
 #ifdef __x86_64__
 	/* Forms that a compiler gives only when it is short of registers, or has other hints. */
