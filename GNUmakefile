@@ -22,7 +22,10 @@ UNIT_TESTS := $(UNIT_SOURCES:t/unit/%.c=$(BUILD)/unit/%)
 # Expanded on first use, which is after `make packages` has installed them.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
-PACKAGE_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm -pthread
+# The shared libarchive loads libxml2 and ICU, which would slow the start of every run by half.
+ARCHIVE_LIBS ?= -l:libarchive.a -l:libnettle.a -llzma -lbz2
+PACKAGE_LIBS = -Wl,--as-needed $(ARCHIVE_LIBS) \
+	$(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm -pthread
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(PACKAGE_CFLAGS)
 COMPILE = $(CC) $(LANGUAGE) -Wall -Wextra $(WERROR) $(CPPFLAGS) $(CFLAGS)
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all

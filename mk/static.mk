@@ -10,4 +10,5 @@ static: $(STATIC)
 $(STATIC): $(call objects,$(STATIC_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections $^ \
+		$(ARCHIVE_LIBS) \
 		$(shell $(PKG_CONFIG) --static --libs $(STATIC_PACKAGES)) -lbz2 -liberty -lm -pthread -o $@

@@ -2,6 +2,7 @@
 #include "backend-tracefs/offline/open.h"
 #include "backend-tracefs/offline/dat/dat_reader.h"
 #include "backend-tracefs/offline/input/capture_file.h"
+#include "backend-tracefs/offline/packing/unpack.h"
 #include "backend-tracefs/offline/perfetto/perfetto_reader.h"
 #include "backend-tracefs/offline/scan.h"
 #include "backend-tracefs/offline/text/text_reader.h"
@@ -85,9 +86,21 @@ static void open_sources(struct capture_file *capture)
 		(*source)->catalog = recording->catalog;
 }
 
+static struct format_reader *open_reader(struct capture_file *capture, struct diag *diag)
+{
+	if (dat_recognises(&capture->file)) {
+		capture->recording.format = "trace.dat";
+		return dat_reader_open(capture, diag);
+	}
+	if (perfetto_recognises(&capture->file))
+		return perfetto_reader_open(capture, diag);
+	return text_reader_open(capture, diag);
+}
+
 struct recording *capture_read(const struct input_file *file, struct diag *diag)
 {
 	struct capture_file *capture = xcalloc(1, sizeof(*capture));
+	DIAG(cut);
 
 	capture->recording = (struct recording){
 		.catalog = &capture->catalog.catalog,
@@ -101,10 +114,10 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 	capture->file.name = arena_strdup(&capture->arena, file->name);
 	capture->threads = TABLE_OF(struct thread_facts);
 	file_catalog_init(&capture->catalog, &capture->damage);
-	capture->recording.format = dat_recognises(file) ? "trace.dat" : "ftrace text";
-	capture->reader = dat_recognises(file)	      ? dat_reader_open(capture, diag)
-			  : perfetto_recognises(file) ? perfetto_reader_open(capture, diag)
-						      : text_reader_open(capture, diag);
+	if (unpack_capture(capture, &cut, diag) == 0)
+		capture->reader = open_reader(capture, diag);
+	if (diag_failed(&cut))
+		diag_add(capture->reader ? &capture->damage : diag, &cut);
 	capture->file.watcher = NULL;
 	if (!capture->reader) {
 		close_recording(&capture->recording);

@@ -58,9 +58,6 @@ run --replay . -qn "$count"
 expect_error 'a folder' 'Is a directory'
 run --replay /dev/null -qn "$count"
 expect_error 'an empty file' '/dev/null is empty'
-gzip -k whole.dat
-run --replay whole.dat.gz -qn "$count"
-expect_error 'a compressed file is told how to get in' 'zcat'
 printf 'Dear diary\033[2J\n' > prose.txt
 run --replay prose.txt -qn "$count"
 expect_error 'other text is quoted, harmlessly' 'line 1: Dear diary[\]'

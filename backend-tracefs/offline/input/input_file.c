@@ -94,6 +94,13 @@ int input_file_open(struct input_file *file, const char *path, struct parse_watc
 	return -1;
 }
 
+int input_file_replace(struct input_file *file, int fd, struct diag *diag)
+{
+	input_file_close(file);
+	*file = (struct input_file){ .name = file->name, .fd = fd, .watcher = file->watcher };
+	return map(file, diag);
+}
+
 void input_file_release(const struct input_file *file, size_t *released, size_t position)
 {
 	size_t start = *released / RELEASE_STEP * RELEASE_STEP;

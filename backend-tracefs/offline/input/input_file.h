@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "backend-tracefs/offline/input/span.h"
 #include "dcore/base/diag.h"
 
 /* Hears how far a file has been read, where that takes long before a replay can begin. */
@@ -17,12 +18,20 @@ struct input_file {
 	size_t size;
 	int fd;			       /* -1 if the bytes are the caller's own, not a mapping */
 	struct parse_watcher *watcher; /* or NULL */
+	bool is_cut;		       /* its packing has shown that the end is missing */
 };
 
 int input_file_open(struct input_file *file, const char *path, struct parse_watcher *watcher,
 		    struct diag *diag);
+/* Closes the file, and takes over another that stands for it. */
+int input_file_replace(struct input_file *file, int fd, struct diag *diag);
 /* Tells the watcher. Fails if that gives up. */
 int input_file_note_progress(const struct input_file *file, double share, struct diag *diag);
 /* Gives back the memory behind a reader, now and then. `released` is the reader's to keep. */
 void input_file_release(const struct input_file *file, size_t *released, size_t position);
 void input_file_close(struct input_file *file);
+
+static inline struct span input_file_span(const struct input_file *file)
+{
+	return (struct span){ (const char *)file->bytes, (const char *)file->bytes + file->size };
+}

@@ -13,6 +13,9 @@ void lines_begin(struct line_reader *reader, const struct input_file *file)
 
 	*reader = (struct line_reader){ .file = file, .rest = { bytes, bytes + file->size } };
 	span_take(&reader->rest, "\xef\xbb\xbf");
+	/* The last line may lack the end of a number. */
+	while (file->is_cut && !span_is_empty(reader->rest) && reader->rest.end[-1] != '\n')
+		reader->rest.end--;
 
 	struct span start = reader->rest;
 

@@ -363,22 +363,9 @@ static int refuse(const struct input_file *file, const char *kind, const char *r
 
 static int refuse_other_formats(const struct input_file *file, struct diag *diag)
 {
-	static const struct {
-		const char *magic, *kind, *remedy;
-	} others[] = {
-		{ "\x1f\x8b", "compressed", "zcat" },
-		{ "\x28\xb5\x2f\xfd", "compressed", "zstdcat" },
-		{ "\3757zXZ", "compressed", "xzcat" },
-		{ "PK\3\4", "an archive", "unzip -p" },
-		{ "\xff\xfe", "in UTF-16", "iconv -f UTF-16 -t UTF-8" },
-		{ "\xfe\xff", "in UTF-16", "iconv -f UTF-16 -t UTF-8" },
-	};
 	const char *bytes = (const char *)file->bytes;
 	struct span start = { bytes, bytes + MIN(file->size, MAX_LINE_LENGTH) }, rest;
 
-	for (size_t i = 0; i < COUNT_OF(others); i++)
-		if (span_starts_with(start, others[i].magic))
-			return refuse(file, others[i].kind, others[i].remedy, diag);
 	if (span_find_after(start, "\r", &rest) && !span_find_after(start, "\n", &rest))
 		return refuse(file, "split into lines by CR alone", "tr '\\r' '\\n'", diag);
 	return 0;
@@ -396,6 +383,7 @@ struct format_reader *text_reader_open(struct capture_file *capture, struct diag
 
 	if (refuse_other_formats(&capture->file, diag) < 0)
 		return NULL;
+	capture->recording.format = "ftrace text";
 	text_formats_init(&converter.formats);
 
 	bool is_converted = convert(&converter) == 0;
