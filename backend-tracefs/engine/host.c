@@ -24,6 +24,9 @@ int host_require(struct backend *backend, enum fact fact, struct diag *diag)
 					   system_lacks(backend->system, FEATURE_WALL_CLOCK));
 	case FACT_CURTHREAD:
 		return system_memory(backend->system, diag) ? 0 : -1;
+	case FACT_HAS_PID:
+	case FACT_HAS_PPID:
+	case FACT_HAS_EXECNAME:
 	case FACT_IPL:
 	case FACT_CALLER:
 	case FACT_STACKDEPTH:
@@ -50,10 +53,26 @@ static const char *own_task(struct system *system, int64_t *task)
 	return NULL;
 }
 
+static bool has_answer(struct backend *backend, const struct firing *firing, enum fact fact)
+{
+	union scalar_or_text ignored;
+
+	return !backend->host.fact(&backend->host, firing, fact, 0, &ignored);
+}
+
 static const char *answer_from_firing(struct backend *backend, const struct firing *firing,
 				      enum fact fact, int64_t *answer)
 {
 	switch (fact) {
+	case FACT_HAS_PID:
+		*answer = has_answer(backend, firing, FACT_PID);
+		return NULL;
+	case FACT_HAS_PPID:
+		*answer = has_answer(backend, firing, FACT_PPID);
+		return NULL;
+	case FACT_HAS_EXECNAME:
+		*answer = has_answer(backend, firing, FACT_EXECNAME);
+		return NULL;
 	case FACT_WALLTIMESTAMP:
 		*answer = firing->timestamp + backend->wall_clock_offset;
 		return NULL;

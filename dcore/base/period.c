@@ -5,6 +5,20 @@
 
 #include "dcore/base/alloc.h"
 
+bool seconds_parse(const char *text, uint64_t *nanoseconds)
+{
+	char *rest;
+
+	if (!isdigit((unsigned char)*text) ||
+	    __builtin_mul_overflow(strtoull(text, &rest, 10), SECOND, nanoseconds))
+		return false;
+	rest += *rest == '.';
+	for (uint64_t place = SECOND / 10; place && isdigit((unsigned char)*rest); place /= 10)
+		if (__builtin_add_overflow(*nanoseconds, place * (*rest++ - '0'), nanoseconds))
+			return false;
+	return !*rest;
+}
+
 uint64_t period_parse(const char *text)
 {
 	static const struct {

@@ -29,6 +29,18 @@ struct ir *finish_argdefault(UNUSED struct checker *checker, struct call *call)
 	return call->arguments[0];
 }
 
+struct ir *finish_hasprobe(struct checker *checker, struct call *call)
+{
+	const struct ir *text = call->arguments[0];
+	struct probe_description parts = { .loc = text->loc };
+
+	if (text->kind != IR_STRING ||
+	    !probe_description_split(&parts, arena_strdup(checker->arena, text->string), PART_NAME))
+		return reject(checker, text->loc, "D_PROTO_ARG",
+			      "hasprobe() takes a probe description, as a string constant");
+	return new_integer(checker, INT_TYPE, has_probe(checker, &parts), call->ast->loc);
+}
+
 struct ir *finish_refusal(struct checker *checker, struct call *call)
 {
 	const struct ir *reason = call->arguments[0];

@@ -239,6 +239,8 @@ void *reject_bare_aggregation(struct checker *checker, const struct ir *name);
 int finish_aggregations(struct checker *checker);
 
 /* matching.c */
+/* Whether a probe that can fire matches. */
+bool has_probe(struct checker *checker, const struct probe_description *parts);
 int match_description(struct checker *checker, const struct ast_description *description,
 		      probe_list *matches);
 const char *probe_title(struct checker *checker, const struct probe *probe);

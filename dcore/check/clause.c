@@ -164,12 +164,37 @@ static int match_descriptions(struct checker *checker, const struct ast_clause *
 	return diag_failed(&first_miss) && !probes->count ? diag_forward(diag, &first_miss) : 0;
 }
 
+/* Each side of && is tried alone, since the other may need the arguments of a probe. */
+static bool is_never_true(struct checker *checker, const struct ast *condition)
+{
+	if (condition->kind == AST_BINARY && condition->op == TOKEN_AND)
+		return is_never_true(checker, condition->first) ||
+		       is_never_true(checker, condition->second);
+
+	struct diag *diag = checker->diag;
+	DIAG(ignored);
+
+	checker->diag = &ignored;
+	checker->clause = (struct clause_context){ 0 };
+
+	const struct ir *value = check_condition(checker, condition, "D_PRED_SCALAR");
+
+	checker->diag = diag;
+	return value && is_null(value);
+}
+
 int enable_clause(struct checker *checker, const struct ast_clause *ast, struct source *source)
 {
 	size_t before = checker->enablings;
 	probe_list probes = { 0 };
 	int status = match_descriptions(checker, ast, &probes);
 
+	/* Under -x prune, the probes of a clause that can never run need not exist. */
+	if (status && checker->program->options->prune && ast->predicate &&
+	    is_never_true(checker, ast->predicate)) {
+		diag_clear(checker->diag);
+		status = 0;
+	}
 	if (!status)
 		status = probes.count ? enable_all(checker, ast, &probes)
 				      : check_unused(checker, ast);

@@ -91,6 +91,7 @@ const struct function functions[] = {
 	{ ACTION("printf", PRINTF, TRAIT_RECORDS, 1, "string", ANY_MORE),
 	  .finish = finish_formatted },
 	{ ACTION("raise", RAISE, DESTROYS, 1, "int") },
+	{ ACTION("repeat", REPEAT, 0, 0, NULL) },
 	{ ACTION("setopt", SETOPT, TRAIT_RECORDS, 1, "string", "string") },
 	{ ACTION("speculate", SPECULATE, TRAIT_SPECULATES, 1, "int") },
 	{ ACTION("stop", STOP, DESTROYS, 0, NULL) },
@@ -99,6 +100,8 @@ const struct function functions[] = {
 	{ ACTION("tracemem", TRACEMEM, TRAIT_RECORDS, 2, ANY, "size_t", "size_t"),
 	  .finish = finish_tracemem },
 	{ ACTION("trunc", TRUNC, TRAIT_RECORDS, 1, AGGREGATION, "int64_t"),
+	  ON_AGGREGATION("TRUNC") },
+	{ ACTION("trunceach", TRUNCEACH, TRAIT_RECORDS, 2, AGGREGATION, "int64_t"),
 	  ON_AGGREGATION("TRUNC") },
 
 	{ AGGREGATING("avg", AVG, 1, ANY) },
@@ -127,6 +130,11 @@ const struct function functions[] = {
 	  .finish = finish_argdefault,
 	  .required = 2,
 	  .parameters = { ANY, ANY } },
+	{ .name = "hasprobe",
+	  .class = FUNCTION_OTHER,
+	  .finish = finish_hasprobe,
+	  .required = 1,
+	  .parameters = { "string" } },
 
 	/* For the library: the value of a member that Linux cannot give, with the reason. */
 	{ .name = "__refuse",

@@ -18,6 +18,19 @@ static int match_parts(const struct compile_request *request, const struct probe
 	return outcome;
 }
 
+bool has_probe(struct checker *checker, const struct probe_description *parts)
+{
+	probe_list matches = { 0 };
+	bool has = false;
+	DIAG(ignored);
+
+	match_parts(checker->request, parts, &matches, &ignored);
+	vec_each(probe, &matches)
+		has |= (*probe)->id != PROBE_DEFERRED;
+	vec_free(&matches);
+	return has;
+}
+
 /* Stops at the first provider that has it, since asking the others may need the kernel. */
 static int match_id(struct checker *checker, const struct ast_description *description,
 		    probe_list *matches)

@@ -167,3 +167,7 @@ inline string signal_string[int number] =
 	number == SIGPWR ? "SIGPWR" :
 	number == SIGSYS ? "SIGSYS" :
 	lltostr(number);
+
+inline string softirq_string[int n] = n == 0 ? "hi" : n == 1 ? "timer" : n == 2 ? "net_tx" :
+    n == 3 ? "net_rx" : n == 4 ? "block" : n == 5 ? "irq_poll" : n == 6 ? "tasklet" :
+    n == 7 ? "sched" : n == 8 ? "hrtimer" : n == 9 ? "rcu" : lltostr(n);

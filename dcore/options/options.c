@@ -59,6 +59,7 @@ static const struct option_row rows[] = {
 	{ "flowindent", VALUE_FLAG, AT(flowindent), .can_change = true },
 	{ "histsize", VALUE_COUNT, AT(histsize), .initial = 32 * KIB, .least = 128,
 	  .most = 128 * KIB },
+	{ "lookback", VALUE_FLAG, .offset = AT(lookback) },
 	{ "maxkprobes", VALUE_COUNT, AT(maxkprobes), .initial = 500 },
 	{ "maxuprobes", VALUE_COUNT, AT(maxuprobes), .initial = 50000 },
 	{ "nspec", VALUE_COUNT, AT(nspec), .initial = 1, .most = MIB },

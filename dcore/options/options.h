@@ -67,6 +67,7 @@ struct options {
 	enum buffer_policy bufpolicy;
 	enum pushdown_mode pushdown;
 	enum syscall_view syscallnames;
+	bool lookback; /* clauses run before --from too, for their variables */
 	unsigned without;
 };
 

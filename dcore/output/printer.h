@@ -99,5 +99,7 @@ struct printer {
  */
 struct printer *text_printer_create(const struct options *options, struct host *host, FILE *out,
 				    FILE *messages, const volatile sig_atomic_t *interrupted);
+/* One that prints nothing, and needs no freeing. */
+struct printer silent_printer(void);
 /* Gives a text printer bytes that another printer has laid out. */
 void text_printer_write(struct printer *printer, const struct strbuf *bytes);

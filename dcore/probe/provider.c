@@ -3,6 +3,24 @@
 #include <fnmatch.h>
 #include <string.h>
 
+bool probe_description_split(struct probe_description *parts, char *text, int last)
+{
+	const char **fields[] = { &parts->provider, &parts->module, &parts->function,
+				  &parts->name };
+
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		*fields[i] = "";
+	for (int field = last; field >= 0; field--) {
+		char *colon = strrchr(text, ':');
+
+		*fields[field] = colon ? colon + 1 : text;
+		if (!colon)
+			return true;
+		*colon = '\0';
+	}
+	return false;
+}
+
 bool probe_part_matches(const char *pattern, const char *part)
 {
 	if (!*pattern)

@@ -76,6 +76,8 @@ struct provider {
 					     struct diag *diag);
 };
 
+/* Cuts up the text, whose last part is number `last` from 0. False if it has too many parts. */
+bool probe_description_split(struct probe_description *parts, char *text, int last);
 bool probe_part_matches(const char *pattern, const char *part);
 bool probe_matches(const struct probe_description *description, const struct probe *probe);
 

@@ -114,21 +114,11 @@ bool names_type(struct parser *parser, const char *name)
 static bool split_description(struct parser *parser, struct ast_description *description)
 {
 	struct probe_description *parts = &description->parts;
-	const char **fields[] = { &parts->provider, &parts->module, &parts->function,
-				  &parts->name };
-	char *text = arena_strdup(parser->syntax->arena, description->text);
 	int last = MIN(parser->source->part, PART_NAME);
 
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		*fields[i] = "";
-	for (int field = last; field >= 0; field--) {
-		char *colon = strrchr(text, ':');
-
-		*fields[field] = colon ? colon + 1 : text;
-		if (!colon)
-			return true;
-		*colon = '\0';
-	}
+	if (probe_description_split(parts, arena_strdup(parser->syntax->arena, description->text),
+				    last))
+		return true;
 	return syntax_error(parser, parts->loc, "D_PDESC_INVAL",
 			    "%s has too many parts: the most here is %d", description->text,
 			    last + 1);

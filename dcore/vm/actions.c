@@ -11,6 +11,10 @@
 #include "dcore/vm/machine.h"
 #include "dcore/vm/shell.h"
 
+enum {
+	MOST_REPEATS = 1000 * 1000
+};
+
 void vm_record_value(struct vm *vm, const struct instruction *instruction)
 {
 	const union word *registers = vm->code.registers.items;
@@ -95,6 +99,8 @@ static void change_aggregation(struct vm *vm, const struct step *step)
 		aggregate_clear(aggregate);
 	else if (action->action == ACTION_TRUNC)
 		aggregate_truncate(aggregate, vm->host, amount);
+	else if (action->action == ACTION_TRUNCEACH)
+		aggregate_truncate_each(aggregate, vm->host, amount);
 	else
 		aggregate->divisor = action->action == ACTION_NORMALIZE ? amount : 1;
 }
@@ -258,6 +264,15 @@ static bool speculate(struct vm *vm, int64_t id)
 	return true;
 }
 
+static bool repeat(struct vm *vm)
+{
+	if (vm->repeat_count++ >= MOST_REPEATS)
+		return fault_raise(&vm->fault, FAULT_UNKNOWN, 0,
+				   "repeat() has run a million times in one firing");
+	vm->pending.repeats = true;
+	return true;
+}
+
 static bool send_signal(struct vm *vm, int signal)
 {
 	const char *reason = vm->host->send_signal(vm->host, vm->firing, signal);
@@ -285,6 +300,8 @@ bool vm_take_action(struct vm *vm, const struct instruction *instruction)
 		return end_speculation(vm, argument, action == ACTION_COMMIT);
 	if (action == ACTION_SPECULATE)
 		return speculate(vm, argument);
+	if (action == ACTION_REPEAT)
+		return repeat(vm);
 	if (action == ACTION_NORMALIZE && !argument)
 		return fault_raise(&vm->fault, FAULT_DIVISION_BY_ZERO, 0, NULL);
 	if (action == ACTION_RAISE && (argument < 0 || argument >= NSIG))

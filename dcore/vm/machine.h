@@ -13,6 +13,7 @@
 struct pending {
 	bool is_recording;
 	bool is_withheld;    /* one of its actions was skipped */
+	bool repeats;	     /* it is to run again */
 	int64_t speculation; /* or 0 */
 	VEC(struct step) steps;
 	VEC(struct datum) values; /* not yet part of a step */
@@ -39,6 +40,7 @@ struct vm {
 	struct fault fault;
 	struct error_log errors;
 	struct pending pending;
+	uint64_t repeat_count; /* in this firing */
 	bool has_exited;
 	int exit_status;
 	struct record_queue ring; /* the latest records, under bufpolicy=ring */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "dcore/aggregate/key.h"
+#include "dcore/aggregate/truncate.h"
 #include "dcore/vm/machine.h"
 
 static struct aggregate *create_aggregates(struct vm *vm)
@@ -101,6 +102,7 @@ __attribute__((cold, noinline)) static void handle_fault(struct vm *vm,
 	STRBUF(message);
 
 	vm_discard_pending(vm);
+	vm->pending.repeats = false;
 	if (vm->fault.kind == FAULT_NONE)
 		return;
 	describe_fault(&message, &vm->fault);
@@ -139,6 +141,11 @@ static ALWAYS_INLINE void run_clauses(struct vm *vm, const struct enabled_probe 
 			vm_deliver_pending(vm);
 		if (vm->loss.has_short_totals && !failed)
 			loss_report_totals(vm, prints);
+		if (vm->pending.repeats) {
+			vm->pending.repeats = false;
+			left++;
+			enabling--;
+		}
 	}
 }
 
@@ -146,6 +153,7 @@ void vm_fire(struct vm *vm, const struct firing *firing)
 {
 	vm->memory.firing = vm->firing = firing;
 	vm->unread_tokens = NULL;
+	vm->repeat_count = 0;
 	vm->activity.firings++;
 	variables_begin_firing(&vm->variables, firing);
 	for (uint32_t i = 0; i < vm->code.local_registers; i++)
@@ -295,6 +303,21 @@ void vm_report_drops(struct vm *vm)
 	report(vm, DROP_SPECULATIVE, -1, &vm->speculations.drops, NULL);
 	report(vm, DROP_SPECULATION_UNAVAILABLE, -1, &vm->speculations.failures,
 	       "no speculative buffer available");
+}
+
+void vm_start_afresh(struct vm *vm, struct printer *printer)
+{
+	vm_report_drops(vm);
+	error_log_free(&vm->errors);
+	vm->errors = (struct error_log){ 0 };
+	record_queue_clear(&vm->ring);
+	vm->filled = 0;
+	for (size_t i = 0; i < vm->program->aggregations.count; i++) {
+		aggregate_truncate(&vm->aggregates[i], vm->host, 0);
+		vm->aggregates[i].is_incomplete = vm->loss.at_risk.aggregations[i];
+		vm->aggregates[i].was_printed = false;
+	}
+	vm->printer = printer;
 }
 
 void vm_finish(struct vm *vm)

@@ -65,6 +65,8 @@ struct vm_activity vm_take_activity(struct vm *vm);
 
 /* Reports the VM's own drops since the last call, and the errors that it has held back. */
 void vm_report_drops(struct vm *vm);
+/* Forgets all results so far, but not the variables, and from now on prints there. */
+void vm_start_afresh(struct vm *vm, struct printer *printer);
 /* Before END: prints what bufpolicy=ring has kept. */
 void vm_begin_ending(struct vm *vm);
 /* After END: prints each aggregation that printa() has not. */

@@ -21,6 +21,24 @@ gives 'under -Z, a clause on no probe still declares its variables' \
 gives 'under anydefs, one description of a clause is enough' 'dtrace:::NOPE, BEGIN { trace(1); }' 1 -x anydefs
 run -x anydefs -n 'dtrace:::NOPE, dtrace:::NONE { }'
 expect_error 'but none is not' 'NOPE.*\[D_PDESC_ZERO\]|\[D_PDESC_ZERO\].*NOPE'
+gives 'hasprobe() is a constant' 'int a[1 + hasprobe("END")]; BEGIN { printf("%d %d", sizeof(a), hasprobe("dtrace:::NOPE")); }' '8 0'
+gives 'under prune, a probe that is never wanted need not exist' \
+	'dtrace:::NOPE /hasprobe("dtrace:::NOPE") && args[0]/ { } BEGIN { trace(1); }' 1 -x prune
+run -x prune -n 'dtrace:::NOPE /pid/ { }'
+expect_error 'but any other must' D_PDESC_ZERO
+refusals << 'END'
+D_PROTO_ARG BEGIN { trace(hasprobe(execname)); }
+D_PROTO_ARG BEGIN { trace(hasprobe("a:b:c:d:e")); }
+END
+gives 'repeat() runs a clause again while its predicate holds' \
+	'BEGIN /this->i < 3/ { repeat(); printf("%d ", this->i++); } BEGIN { printf("next"); }' '0 1 2 next'
+run -qn 'BEGIN { n++; repeat(); } BEGIN { trace(n); exit(0); }'
+expect_output 'but not for ever' 1000001
+expect_message 'which is an error' 'a million times'
+gives 'trunceach() keeps the largest for each first key' \
+	'BEGIN { @["a", 1] = sum(1); @["a", 2] = sum(9); @["a", 3] = sum(8); @["b", 1] = sum(2); trunceach(@, 2); }' \
+	$'b 1 2\na 3 8\na 2 9'
+gives 'or the smallest' 'BEGIN { @["a", 1] = sum(1); @["a", 2] = sum(9); @["b", 1] = sum(2); trunceach(@, -1); }' $'a 1 1\nb 1 2'
 
 echo 'sh-7 [001] ..... 10.000101: ended: err=5' > event.txt
 run --replay event.txt -qn 'sdt:::ended { printf("%d %d", argdefault(args->err, 1), argdefault(args->other, 2)); }'
