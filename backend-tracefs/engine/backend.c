@@ -97,6 +97,7 @@ void backend_free(struct backend *backend)
 	vec_free(&backend->models);
 	diag_clear(&backend->context.unavailable);
 	strbuf_free(&backend->context.warnings);
+	strbuf_free(&backend->context.missed_events);
 	system_free(backend->system);
 	free(backend);
 }

@@ -33,6 +33,8 @@ struct scheduling {
 	/* By thread. Not in the task table, which starts afresh after a loss. */
 	struct table cpu_times;
 	VEC(struct last_switch) switches; /* by CPU */
+	/* Of struct gap_mark, by thread: when a recording last gave its state and priority. */
+	struct table sightings;
 };
 
 static const enum fact facts[] = { FACT_VTIMESTAMP, FACT_TASK_PRIORITY, FACT_TASK_STATE,
@@ -57,13 +59,31 @@ static uint64_t time_since_switch(struct scheduling *scheduling, int32_t tid, in
 	return now > since && (!last->time || last->next_tid == tid) ? now - since : 0;
 }
 
-static void note_thread(struct scheduling *scheduling, int32_t tid, enum thread_state state,
-			int priority)
+/* Live, the tables have a buffer of their own, and start afresh after a loss in it. */
+static bool shares_gaps(const struct scheduling *scheduling)
+{
+	return system_lacks(scheduling->tasks->system, FEATURE_CONTROL);
+}
+
+static bool is_stale(struct scheduling *scheduling, int32_t tid, uint64_t now)
+{
+	const struct gap_mark *seen = table_find(&scheduling->sightings, &tid, sizeof(tid));
+	struct gap_mark mark = seen ? *seen : (struct gap_mark){ 0 };
+
+	return shares_gaps(scheduling) && run_has_gap_since(scheduling->model.run, &mark, now);
+}
+
+static void note_thread(struct scheduling *scheduling, const struct hit *hit, int32_t tid,
+			enum thread_state state, int priority)
 {
 	struct task *task = task_find(&scheduling->tasks->table, tid);
 
 	if (!task)
 		return;
+	if (shares_gaps(scheduling))
+		run_has_gap_since(hit->run,
+				  table_insert(&scheduling->sightings, &tid, sizeof(tid), NULL),
+				  hit->timestamp);
 	task->state = state;
 	task->priority = priority;
 	task->has_priority = true;
@@ -80,8 +100,8 @@ static void on_switch(void *context, const struct hit *hit)
 		time_since_switch(scheduling, hit->tid, hit->cpu, hit->timestamp);
 	scheduling->switches.items[hit->cpu] =
 		(struct last_switch){ hit->timestamp, hit_value(hit, fields[NEXT_TID]) };
-	note_thread(scheduling, hit->tid, state, hit_value(hit, fields[PREVIOUS_PRIORITY]));
-	note_thread(scheduling, hit_value(hit, fields[NEXT_TID]), THREAD_ON_CPU,
+	note_thread(scheduling, hit, hit->tid, state, hit_value(hit, fields[PREVIOUS_PRIORITY]));
+	note_thread(scheduling, hit, hit_value(hit, fields[NEXT_TID]), THREAD_ON_CPU,
 		    hit_value(hit, fields[NEXT_PRIORITY]));
 }
 
@@ -91,8 +111,8 @@ static void on_wakeup(void *context, const struct hit *hit)
 	int32_t tid = hit_value(hit, scheduling->woken_tid);
 	const struct task *task = task_find(&scheduling->tasks->table, tid);
 
-	if (task && task->state != THREAD_ON_CPU)
-		note_thread(scheduling, tid, THREAD_QUEUED,
+	if (task && (task->state != THREAD_ON_CPU || is_stale(scheduling, tid, hit->timestamp)))
+		note_thread(scheduling, hit, tid, THREAD_QUEUED,
 			    hit_value(hit, scheduling->woken_priority));
 }
 
@@ -132,7 +152,11 @@ static int follow_switches(struct scheduling *scheduling, struct diag *diag)
 
 static int follow_wakeups(struct scheduling *scheduling, struct diag *diag)
 {
-	struct tap *tap = listen_to(scheduling, "sched_wakeup", on_wakeup, diag);
+	struct system *system = scheduling->plan->system;
+	bool has_only_waking = !system_event(system, "sched", "sched_wakeup") &&
+			       system_event(system, "sched", "sched_waking");
+	struct tap *tap = listen_to(scheduling, has_only_waking ? "sched_waking" : "sched_wakeup",
+				    on_wakeup, diag);
 
 	if (!tap)
 		return -1;
@@ -181,7 +205,9 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 		return NULL;
 	}
 
-	const struct task *task = task_find(&scheduling->tasks->table, index);
+	const struct task *task = is_stale(scheduling, index, firing->timestamp)
+					  ? NULL
+					  : task_find(&scheduling->tasks->table, index);
 
 	if (fact == FACT_TASK_PRIORITY) {
 		value->integer = index && task ? task->priority : IDLE_PRIORITY;
@@ -203,6 +229,7 @@ static void free_scheduling(struct model *model)
 	struct scheduling *scheduling = CONTAINER_OF(model, struct scheduling, model);
 
 	table_free(&scheduling->cpu_times);
+	table_free(&scheduling->sightings);
 	vec_free(&scheduling->switches);
 	free(scheduling);
 }
@@ -214,5 +241,6 @@ struct model *scheduling_create(struct tasks *tasks)
 	scheduling->model = (struct model){ facts, require, NULL, answer, .free = free_scheduling };
 	scheduling->tasks = tasks;
 	scheduling->cpu_times = TABLE_OF(uint64_t);
+	scheduling->sightings = TABLE_OF(struct gap_mark);
 	return &scheduling->model;
 }

@@ -13,6 +13,15 @@ bool provider_is_asked(struct provider_context *context, const char *name,
 	       system_catalog(context->system, &context->unavailable);
 }
 
+/* Each stands between spaces. */
+void provider_miss_event(struct provider_context *context, const char *system, const char *name)
+{
+	autofree char *word = xasprintf(" %s%s%s ", system, name ? ":" : "", name ?: "");
+
+	if (!strstr(strbuf_text(&context->missed_events), word))
+		strbuf_puts(&context->missed_events, word + (context->missed_events.length > 0));
+}
+
 void provider_warn(struct provider_context *context, const char *format, ...)
 {
 	va_list arguments;

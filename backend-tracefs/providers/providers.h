@@ -20,6 +20,7 @@ struct provider_context {
 	bool only_lists; /* the probes that match will not be enabled */
 	uint32_t stable_probe_count, program_probe_count; /* to number them by */
 	struct strbuf warnings;				  /* whole lines */
+	struct strbuf missed_events;			  /* see provider_miss_event() */
 	/* Why kernel probes could not be matched against a description that named no provider. */
 	struct diag unavailable;
 };
@@ -52,6 +53,8 @@ struct kernel_provider *lockstat_provider_create(struct provider_context *contex
  */
 bool provider_is_asked(struct provider_context *context, const char *name,
 		       const struct probe_description *description, struct diag *diag);
+/* Notes an event, or with no `name` a whole system, for lack of which a probe did not match. */
+void provider_miss_event(struct provider_context *context, const char *system, const char *name);
 void provider_warn(struct provider_context *context, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Says nothing if the same has been said. */
 void provider_warn_once(struct provider_context *context, const char *text);

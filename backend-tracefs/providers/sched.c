@@ -4,12 +4,19 @@
  * In DTrace a run queue holds the threads that wait for a CPU. Linux keeps the running thread in
  * it too, so enqueue and dequeue are made from wake-ups, switches and migrations.
  */
+#include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/process/switch_state.h"
 #include "backend-tracefs/providers/stable.h"
 
-/* The slot of what a hook needs besides the arguments. */
+/* The slots of the CPU, and of what a hook needs besides the arguments. */
 enum {
+	QUEUE_SLOT = 2,
 	EXTRA = 5
+};
+
+struct thread_place {
+	enum thread_state state;
+	int32_t cpu; /* whose queue it is in, or -1 if it joined that before the run began */
 };
 
 /*
@@ -17,11 +24,20 @@ enum {
  * buffer, where a loss costs the run all that it knows of processes.
  */
 struct sched_state {
-	struct table awake; /* by thread: THREAD_QUEUED or THREAD_ON_CPU */
-	const struct capture *previous_state, *next_tid, *woken_tid, *new_tid;
+	struct table threads; /* of struct thread_place, by id */
+	struct table holders; /* of int32_t, by CPU: the thread that was last switched to */
+	struct gap_mark mark;
+	const struct capture *previous_state, *next_tid;
 	struct state_bits state_bits;
-	uint64_t gap_count;
+	bool is_replay, follows_queues, follows_moves;
+	bool counts_unseen_wakeups, counts_unseen_moves, has_told_of_unseen_switch;
 	bool woke_sleeper; /* of the wake-up that is being heard */
+};
+
+/* An event that names a thread, and perhaps a CPU. */
+struct thread_event {
+	struct sched_state *state;
+	const struct capture *tid, *cpu;
 };
 
 static enum thread_state leaving_state(const struct stable_firing *event)
@@ -65,20 +81,24 @@ static bool takes_next_thread(const struct stable_firing *event)
 	return event->firing->slots[0];
 }
 
-/* After a loss, as at the start, no thread is known to be awake. */
-static struct sched_state *state_at(void *context, const struct hit *hit)
+/* After a loss, as at the start, nothing is known of any thread. */
+static struct sched_state *state_at(struct sched_state *state, const struct hit *hit)
 {
-	struct sched_state *state = context;
-
-	if (state->gap_count != hit->run->gap_count)
-		table_free(&state->awake);
-	state->gap_count = hit->run->gap_count;
+	if (run_has_gap_since(hit->run, &state->mark, hit->timestamp)) {
+		table_free(&state->threads);
+		table_free(&state->holders);
+	}
 	return state;
 }
 
-static const enum thread_state *awake_state(const struct sched_state *state, int32_t tid)
+static struct thread_place *place_of(const struct sched_state *state, int32_t tid)
 {
-	return table_find(&state->awake, &tid, sizeof(tid));
+	return table_find(&state->threads, &tid, sizeof(tid));
+}
+
+static bool is_waiting(const struct thread_place *place)
+{
+	return place && place->state == THREAD_QUEUED && place->cpu >= 0;
 }
 
 /* A thread can be woken before it has gone to sleep, and then joins no queue. */
@@ -89,10 +109,9 @@ static bool was_asleep(const struct stable_firing *event)
 
 static bool moves_waiting_thread(const struct stable_firing *event)
 {
-	const enum thread_state *state =
-		awake_state(state_at(event->state, event->hit), event->firing->slots[0]);
+	struct sched_state *state = state_at(event->state, event->hit);
 
-	return state && *state == THREAD_QUEUED;
+	return state->follows_moves && is_waiting(place_of(state, event->firing->slots[0]));
 }
 
 static const struct signature of_thread = SIGNATURE(THREAD_ARGUMENT(0), PROCESS_ARGUMENT(1));
@@ -102,6 +121,30 @@ static const struct signature of_queue =
 
 #define SWITCH TRACEPOINT("sched", "sched_switch")
 #define MIGRATION TRACEPOINT("sched", "sched_migrate_task")
+#define WAKING TRACEPOINT("sched", "sched_waking")
+#define WAKEUP TRACEPOINT("sched", "sched_wakeup")
+#define FIRST_WAKEUP TRACEPOINT("sched", "sched_wakeup_new")
+
+/* The routes differ only in the event that wakes a thread. A recording may lack the rare events. */
+#define ENQUEUE_ROWS(number, wakeup)                                                  \
+	{ "enqueue", wakeup,	 { FIELD("pid"), FIELD("pid"), FIELD("target_cpu") }, \
+	  &of_queue, was_asleep, .route = (number) },                                 \
+		{ "enqueue",                                                          \
+		  FIRST_WAKEUP,                                                       \
+		  { FIELD("pid"), FIELD("pid"), FIELD("target_cpu") },                \
+		  .adjust = was_asleep,                                               \
+		  .is_optional = true,                                                \
+		  .route = (number) },                                                \
+		{ "enqueue",                                                          \
+		  MIGRATION,                                                          \
+		  { FIELD("pid"), FIELD("pid"), FIELD("dest_cpu") },                  \
+		  .adjust = moves_waiting_thread,                                     \
+		  .is_optional = true,                                                \
+		  .route = (number) },                                                \
+	{                                                                             \
+		"enqueue", SWITCH, { [EXTRA] = FIELD("prev_state") },                 \
+			.adjust = requeues_current_thread, .route = (number)          \
+	}
 
 static const struct stable_row rows[] = {
 	{ "sleep", SWITCH, { [EXTRA] = FIELD("prev_state") }, .adjust = is_sleep },
@@ -110,21 +153,10 @@ static const struct stable_row rows[] = {
 	  MIGRATION,
 	  { FIELD("pid"), FIELD("pid"), FIELD("orig_cpu") },
 	  &of_queue,
-	  .adjust = moves_waiting_thread },
-	{ "enqueue",
-	  MIGRATION,
-	  { FIELD("pid"), FIELD("pid"), FIELD("dest_cpu") },
-	  &of_queue,
-	  .adjust = moves_waiting_thread },
-	{ "enqueue",
-	  TRACEPOINT("sched", "sched_wakeup"),
-	  { FIELD("pid"), FIELD("pid"), FIELD("target_cpu") },
-	  .adjust = was_asleep },
-	{ "enqueue",
-	  TRACEPOINT("sched", "sched_wakeup_new"),
-	  { FIELD("pid"), FIELD("pid"), FIELD("target_cpu") },
-	  .adjust = was_asleep },
-	{ "enqueue", SWITCH, { [EXTRA] = FIELD("prev_state") }, .adjust = requeues_current_thread },
+	  .adjust = moves_waiting_thread,
+	  .is_optional = true },
+	ENQUEUE_ROWS(0, WAKEUP),
+	ENQUEUE_ROWS(1, WAKING),
 	{ "dequeue",
 	  SWITCH,
 	  { FIELD("next_pid"), FIELD("next_pid") },
@@ -136,14 +168,8 @@ static const struct stable_row rows[] = {
 	  .adjust = as_next_thread,
 	  .is_in_other_thread = true },
 	{ "on-cpu", FUNCTION(finish_task_switch), .route = 1 },
-	{ "wakeup",
-	  TRACEPOINT("sched", "sched_waking"),
-	  { FIELD("pid"), FIELD("pid") },
-	  .signature = &of_thread },
-	{ "wakeup",
-	  TRACEPOINT("sched", "sched_wakeup"),
-	  { FIELD("pid"), FIELD("pid") },
-	  .route = 1 },
+	{ "wakeup", WAKING, { FIELD("pid"), FIELD("pid") }, .signature = &of_thread },
+	{ "wakeup", WAKEUP, { FIELD("pid"), FIELD("pid") }, .route = 1 },
 	{ "tick", FUNCTION(sched_tick), .signature = &of_thread, .adjust = about_current_thread },
 	{ "remain-cpu", .refusal = "Linux has no event for a thread that keeps its CPU" },
 	{ "surrender", .refusal = "Linux has no event for it; trace sched:::preempt" },
@@ -152,84 +178,168 @@ static const struct stable_row rows[] = {
 		  "Linux has no event for it; trace syscall::sched_setattr:entry or setpriority" },
 };
 
-static enum thread_state *mark_awake(struct sched_state *state, int32_t tid, bool *is_new)
+static void put_thread(struct sched_state *state, const struct hit *hit, int32_t tid,
+		       enum thread_state where, int32_t cpu)
 {
-	return table_insert(&state->awake, &tid, sizeof(tid), is_new);
+	struct thread_place *place = table_insert(&state->threads, &tid, sizeof(tid), NULL);
+
+	*place = (struct thread_place){ where, hit->timestamp < hit->run->start_time ? -1 : cpu };
+	if (!tid || where == THREAD_DEAD ||
+	    (where != THREAD_QUEUED && where != THREAD_ON_CPU && !state->counts_unseen_wakeups))
+		table_remove(&state->threads, place);
+}
+
+/* Nothing marks this as a loss, and those threads' own switches may all be there. */
+static void check_holder(struct sched_state *state, const struct hit *hit, int32_t next)
+{
+	bool is_first;
+	int32_t *holder = table_insert(&state->holders, &hit->cpu, sizeof(hit->cpu), &is_first);
+
+	if (!is_first && *holder != hit->tid && !state->has_told_of_unseen_switch &&
+	    hit->timestamp >= hit->run->start_time) {
+		state->has_told_of_unseen_switch = true;
+		hit->run->printer->notice(
+			hit->run->printer,
+			"the recording lacks some context switches, as if it was "
+			"filtered: it can time only the threads that it followed");
+	}
+	*holder = next;
+}
+
+static void check_arrival(const struct sched_state *state, const struct hit *hit, int32_t tid)
+{
+	const struct thread_place *place = place_of(state, tid);
+
+	if (place && place->state != THREAD_QUEUED && place->state != THREAD_ON_CPU)
+		run_count_drops(hit->run, "a thread ran, and the recording lacks its wake-up", 1);
+	else if (state->counts_unseen_moves && is_waiting(place) && place->cpu != hit->cpu)
+		run_count_drops(hit->run, "a thread changed queues: record sched_migrate_task", 1);
 }
 
 static void on_switch(void *context, const struct hit *hit)
 {
 	struct sched_state *state = state_at(context, hit);
-	enum thread_state *previous = mark_awake(state, hit->tid, NULL);
+	int32_t next = hit_value(hit, state->next_tid);
 
-	*previous = state_after_switch(&state->state_bits, hit_value(hit, state->previous_state));
-	if (*previous != THREAD_QUEUED)
-		table_remove(&state->awake, previous);
-	*mark_awake(state, hit_value(hit, state->next_tid), NULL) = THREAD_ON_CPU;
-}
-
-static void note_wakeup(struct sched_state *state, int32_t tid)
-{
-	enum thread_state *known = mark_awake(state, tid, &state->woke_sleeper);
-
-	if (state->woke_sleeper)
-		*known = THREAD_QUEUED;
+	if (state->is_replay)
+		check_holder(state, hit, next);
+	if (!state->follows_queues)
+		return;
+	check_arrival(state, hit, next);
+	put_thread(state, hit, hit->tid,
+		   state_after_switch(&state->state_bits, hit_value(hit, state->previous_state)),
+		   hit->cpu);
+	put_thread(state, hit, next, THREAD_ON_CPU, hit->cpu);
 }
 
 static void on_wakeup(void *context, const struct hit *hit)
 {
-	note_wakeup(state_at(context, hit),
-		    hit_value(hit, ((struct sched_state *)context)->woken_tid));
+	const struct thread_event *event = context;
+	struct sched_state *state = state_at(event->state, hit);
+	int32_t tid = hit_value(hit, event->tid);
+	const struct thread_place *place = place_of(state, tid);
+
+	state->woke_sleeper =
+		tid != hit->tid &&
+		(!place || (place->state != THREAD_QUEUED && place->state != THREAD_ON_CPU));
+	if (state->woke_sleeper)
+		put_thread(state, hit, tid, THREAD_QUEUED, hit_value(hit, event->cpu));
 }
 
-static void on_first_wakeup(void *context, const struct hit *hit)
+static void on_fork(void *context, const struct hit *hit)
 {
-	note_wakeup(state_at(context, hit),
-		    hit_value(hit, ((struct sched_state *)context)->new_tid));
+	const struct thread_event *event = context;
+
+	put_thread(state_at(event->state, hit), hit, hit_value(hit, event->tid), THREAD_SLEEPING,
+		   -1);
 }
 
-static struct tap *listen_to(struct plan *plan, const char *event, struct listener listener,
-			     struct loc loc, struct diag *diag)
+static bool has_site(struct plan *plan, struct site site)
 {
-	struct tap *tap = plan_tap(plan, TRACEPOINT("sched", event), loc, diag);
+	return site_resolve(plan->system, site).name;
+}
 
-	listener.sees_tracer = true;
-	if (tap)
-		tap_listen(tap, listener);
-	return tap;
+/* An event that a recording lacks is left out. */
+static int listen_to(struct sched_state *state, struct plan *plan, struct site site,
+		     void (*hear)(void *, const struct hit *), const char *tid, const char *cpu,
+		     struct diag *diag)
+{
+	if (!has_site(plan, site))
+		return 0;
+
+	struct tap *tap = plan_tap(plan, site, NO_LOC, diag);
+	struct thread_event *event = arena_new(&plan->arena, struct thread_event);
+
+	if (!tap)
+		return -1;
+	*event = (struct thread_event){ state, tap_field(tap, tid),
+					cpu ? tap_field(tap, cpu) : NULL };
+	tap_listen(tap, (struct listener){ hear, event, .sees_tracer = true });
+	return 0;
+}
+
+static int follow_switches(struct sched_state *state, struct plan *plan, struct diag *diag)
+{
+	if (state->next_tid)
+		return 0;
+
+	struct tap *tap = plan_tap(plan, SWITCH, NO_LOC, diag);
+
+	if (!tap)
+		return -1;
+	state->previous_state = tap_field(tap, "prev_state");
+	state->next_tid = tap_field(tap, "next_pid");
+	tap_listen(tap, (struct listener){ on_switch, state, .sees_tracer = true });
+	return 0;
+}
+
+static int follow_queues(struct sched_state *state, struct plan *plan, struct diag *diag)
+{
+	struct site wakeup = has_site(plan, WAKEUP) ? WAKEUP : WAKING;
+
+	state->follows_queues = true;
+	/* Without wake-ups, the move of a waiting thread looks like that of a sleeping one. */
+	state->follows_moves = has_site(plan, MIGRATION) && has_site(plan, wakeup);
+	if (follow_switches(state, plan, diag) < 0 ||
+	    listen_to(state, plan, wakeup, on_wakeup, "pid", "target_cpu", diag) < 0)
+		return -1;
+	if (has_site(plan, FIRST_WAKEUP))
+		return listen_to(state, plan, FIRST_WAKEUP, on_wakeup, "pid", "target_cpu", diag);
+	if (listen_to(state, plan, TRACEPOINT("task", "task_newtask"), on_fork, "pid", NULL, diag) <
+	    0)
+		return -1;
+	return listen_to(state, plan, TRACEPOINT("sched", "sched_process_fork"), on_fork,
+			 "child_pid", NULL, diag);
 }
 
 static int prepare(UNUSED struct provider_context *context, void *opaque, struct plan *plan,
 		   const struct enabled_probe *probe, struct diag *diag)
 {
 	struct sched_state *state = opaque;
-	struct loc loc = probe_loc(probe);
+	const char *name = probe->probe->name;
 
+	state->threads.value_size = sizeof(struct thread_place);
+	state->holders.value_size = sizeof(int32_t);
 	state->state_bits = state_bits_of(system_event(plan->system, "sched", "sched_switch"));
-	if (state->next_tid || !strstr(probe->probe->name, "queue"))
-		return 0;
-
-	struct tap *switches = listen_to(
-		plan, "sched_switch", (struct listener){ on_switch, .context = state }, loc, diag);
-	struct tap *wakeups = listen_to(
-		plan, "sched_wakeup", (struct listener){ on_wakeup, .context = state }, loc, diag);
-	struct tap *births =
-		listen_to(plan, "sched_wakeup_new",
-			  (struct listener){ on_first_wakeup, .context = state }, loc, diag);
-
-	if (!switches || !wakeups || !births)
+	state->is_replay = system_lacks(plan->system, FEATURE_CONTROL);
+	if (!strstr(name, "queue"))
+		return state->is_replay && strcmp(name, "wakeup") != 0
+			       ? follow_switches(state, plan, diag)
+			       : 0;
+	if (!state->follows_queues && follow_queues(state, plan, diag) < 0)
 		return -1;
-	state->awake = TABLE_OF(enum thread_state);
-	state->previous_state = tap_field(switches, "prev_state");
-	state->next_tid = tap_field(switches, "next_pid");
-	state->woken_tid = tap_field(wakeups, "pid");
-	state->new_tid = tap_field(births, "pid");
+	state->counts_unseen_wakeups |= state->is_replay && !strcmp(name, "enqueue");
+	state->counts_unseen_moves |=
+		!state->follows_moves && probe_takes_slots(plan, probe, 1 << QUEUE_SLOT);
 	return 0;
 }
 
-static void free_state(void *state)
+static void free_state(void *opaque)
 {
-	table_free(&((struct sched_state *)state)->awake);
+	struct sched_state *state = opaque;
+
+	table_free(&state->threads);
+	table_free(&state->holders);
 }
 
 struct kernel_provider *sched_provider_create(struct provider_context *context)

@@ -91,6 +91,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 
 	autofree char *name_pattern = with_underscores(description->name);
 	event_name_list events = { 0 };
+	size_t before = matches->count;
 	int result = system->kernel.events->list(system->kernel.events,
 						 *description->module ? description->module : "*",
 						 &events, diag);
@@ -105,6 +106,9 @@ static int match(struct provider *provider, const struct probe_description *desc
 			vec_push(matches, probe_for(sdt, event));
 	}
 	vec_free(&events);
+	if (matches->count == before && *description->provider && *description->module)
+		provider_miss_event(sdt->context, description->module,
+				    *name_pattern ? name_pattern : NULL);
 	if (is_tracer_record(system, description->module) && !strcmp(name_pattern, "hwlat") &&
 	    system_lacks(system, FEATURE_HWLAT_TRACER))
 		return diag_error(diag, description->loc, "D_PDESC_ZERO", "%s",

@@ -142,6 +142,22 @@ static const char *find_obstacle(const struct stable_provider *stable,
 		       : NULL;
 }
 
+/* Those of the first route, unless it needs more than events. */
+static void note_missing_events(const struct stable_provider *stable,
+				const struct stable_probe *probe)
+{
+	struct system *system = stable->context->system;
+	const char *name = probe->probe.name;
+
+	for (const struct stable_row *row = probe->first_row; row < rows_end(stable); row++)
+		if (!row->route && !row->is_optional && !strcmp(row->name, name) &&
+		    (row->refusal || row->site.kind != SITE_TRACEPOINT))
+			return;
+	for (const struct stable_row *row = probe->first_row; row < rows_end(stable); row++)
+		if (serves(system, row, name, 0) && !site_resolve(system, row->site).name)
+			provider_miss_event(stable->context, row->site.system, row->site.name);
+}
+
 static bool matches_place(const struct probe_description *description)
 {
 	for (size_t i = 0; i < COUNT_OF(modules); i++)
@@ -155,8 +171,8 @@ static void warn_of_omission(const struct stable_provider *stable, size_t count,
 			     const char *example)
 {
 	autofree char *text =
-		xasprintf("left out %zu of %s's probes, which this kernel cannot give: %s", count,
-			  stable->table->name, example);
+		xasprintf("left out %zu of %s's probes, which this %s cannot give: %s", count,
+			  stable->table->name, stable->context->system->noun, example);
 
 	provider_warn_once(stable->context, text);
 }
@@ -171,14 +187,14 @@ static int match(struct provider *provider, const struct probe_description *desc
 {
 	struct stable_provider *stable = stable_of(provider);
 	const char *name = stable->table->name;
-	bool is_named =
-		!strcmp(description->provider, name) && !stable->context->system->options->zdefs;
+	bool is_named = !strcmp(description->provider, name);
+	bool must_exist = is_named && !stable->context->system->options->zdefs;
 	autofree char *refusal = NULL;
 	autofree char *omission = NULL;
 	size_t before = matches->count, omitted = 0;
 
 	if (!matches_place(description)) {
-		if (!is_named)
+		if (!must_exist)
 			return 0;
 		return diag_error(diag, description->loc, "D_PDESC_ZERO",
 				  "Linux has no %s probes for a particular module or function, "
@@ -200,11 +216,15 @@ static int match(struct provider *provider, const struct probe_description *desc
 			refusal = describe_refusal(&probe->probe, obstacle);
 		if (obstacle && !probe->first_row->refusal && !omitted++)
 			omission = describe_refusal(&probe->probe, obstacle);
+		if (obstacle && is_named)
+			note_missing_events(stable, probe);
 	}
-	if (refusal && is_named && matches->count == before)
+	/* -Z excuses a probe that Linux lacks, but not one that fired unseen. */
+	if (refusal && (omitted ? is_named : must_exist) && matches->count == before)
 		return diag_error(diag, description->loc, "D_PDESC_ZERO", "%s",
 				  omission ?: refusal);
-	if (omitted && system_has(stable->context->system, FEATURE_CONTROL))
+	if (omitted && (system_has(stable->context->system, FEATURE_CONTROL) ||
+			(is_named && !stable->context->only_lists)))
 		warn_of_omission(stable, omitted, omission);
 	return 0;
 }

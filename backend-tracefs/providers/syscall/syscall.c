@@ -199,9 +199,11 @@ static bool can_fire(struct syscall_provider *syscalls, const struct syscall_pro
 	return false;
 }
 
-static int explain_absence(struct system *system, const struct probe_description *description,
-			   struct diag *diag)
+static int explain_absence(struct provider_context *context,
+			   const struct probe_description *description, struct diag *diag)
 {
+	struct system *system = context->system;
+
 	if (!system->record_command)
 		return diag_error(diag, description->loc, "D_PDESC_ZERO",
 				  "the kernel has no system call events (CONFIG_FTRACE_SYSCALLS)");
@@ -209,6 +211,7 @@ static int explain_absence(struct system *system, const struct probe_description
 		return diag_error(diag, description->loc, "D_PDESC_ZERO",
 				  "the recording has system calls by number, and does not say for "
 				  "which processor: add --arch, as in --arch x86_64");
+	provider_miss_event(context, "raw_syscalls", NULL);
 	diag_error(diag, description->loc, "D_PDESC_ZERO",
 		   "the recording lacks the system call events that this needs");
 	diag_note(diag, NO_LOC, "record them with '%s raw_syscalls'", system->record_command);
@@ -253,9 +256,11 @@ static int match(struct provider *provider, const struct probe_description *desc
 				vec_push(matches, &probe->probe);
 		}
 	}
-	if (matches->count == before && *description->provider && !system->options->zdefs &&
+	/* Even under -Z: the calls were made, and would go unseen. */
+	if (matches->count == before && *description->provider &&
+	    (!system->options->zdefs || !strcmp(description->provider, "syscall")) &&
 	    (is_known || !syscalls->functions.count))
-		return explain_absence(system, description, diag);
+		return explain_absence(syscalls->context, description, diag);
 	return 0;
 }
 
