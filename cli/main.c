@@ -35,7 +35,7 @@ static const char help[] =
 	"  --explain     show what runs where and every tracefs write; change nothing\n"
 	"  --emit-sh     print a shell script that does the job with tracefs alone\n"
 	"  --record FILE also save the run, as a trace.dat that replays anywhere\n"
-	"  --replay FILE run on a trace.dat or ftrace text; --arch NAME: its processor\n"
+	"  --replay FILE run on a capture; --from S, --to S: a part; --arch NAME: its CPU\n"
 	"  --top         a live view; --flamegraph FILE.svg, --heatmap FILE.svg: pictures\n"
 	"Examples:\n"
 	"  dtracefs -n 'syscall:::entry { @[execname, probefunc] = count(); }'\n"

@@ -10,6 +10,7 @@
 #include "cli/explain.h"
 #include "cli/listing.h"
 #include "cli/stability.h"
+#include "cli/tools/setting.h"
 #include "cli/views.h"
 #include "dcore/base/text.h"
 #include "dcore/output/stream.h"
@@ -189,6 +190,8 @@ static int compile_program(struct session *session)
 		if (program->flag == 's')
 			arguments->macros.items[0] = (char *)program->text;
 	session->driver->offer(session->driver, &request);
+	if (arguments_are_of_tool(arguments))
+		tool_setting_apply(&request, session->backend);
 	if (choose_replayed_target(session, &request.target) < 0)
 		return -1;
 	session->program = compile(&request, session->diag);
@@ -286,7 +289,9 @@ static int execute(struct session *session)
 				       session->interrupted,
 				       on_started,
 				       session,
-				       .printer = views_printer(session->views) };
+				       .printer = views_printer(session->views),
+				       .window = { session->arguments->from,
+						   session->arguments->to } };
 	struct run *run = run_create(session->plan, driver->host, request.printer);
 	int status = 0;
 

@@ -12,6 +12,11 @@
 #include "backend-tracefs/engine/run_listener.h"
 #include "backend-tracefs/process/target.h"
 
+/* The part of a recording that is run, in its nanoseconds: `from` is inside, and `to` outside. */
+struct time_window {
+	uint64_t from, to; /* 0 for no limit */
+};
+
 struct run_request {
 	struct target *targets; /* tracing ends when all have exited */
 	size_t target_count;
@@ -21,6 +26,7 @@ struct run_request {
 	void *context;
 	struct printer *printer;       /* the VM's; a recorder puts its own in the run */
 	struct run_listener *listener; /* or NULL */
+	struct time_window window;
 };
 
 /* The functions are called in this order. */

@@ -194,6 +194,20 @@ static void open_first_gaps(struct event_loop *loop, uint64_t start)
 	loop->has_begun = true;
 }
 
+void event_loop_skip_to(struct event_loop *loop, uint64_t time)
+{
+	uint64_t first;
+
+	if (event_loop_peek(loop, &first))
+		open_first_gaps(loop, first);
+	merge_run(loop->merge, time - 1);
+	for (size_t i = 0; i < loop->source_count; i++) {
+		assembler_take_drops(loop->assembler, i);
+		if (!loop->losses[i].is_in_gap)
+			loop->losses[i] = (struct source_loss){ 0 };
+	}
+}
+
 void event_loop_begin(struct event_loop *loop, uint64_t time)
 {
 	vec_each(probe, &loop->run->plan->program->probes) {

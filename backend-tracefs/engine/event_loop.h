@@ -27,6 +27,8 @@ struct event_loop;
 struct event_loop *event_loop_create(const struct loop_setup *setup, struct diag *diag);
 void event_loop_free(struct event_loop *loop);
 
+/* Runs the records before `time` with no ticks, and forgets the losses that are over by then. */
+void event_loop_skip_to(struct event_loop *loop, uint64_t time);
 /* Fires BEGIN, from which ticks are counted. */
 void event_loop_begin(struct event_loop *loop, uint64_t time);
 /* Takes in what the sources have now. Gives the time of the first record, if there is one. */

@@ -1,7 +1,7 @@
 #include "backend-tracefs/engine/replay.h"
 
 #include "backend-tracefs/capture/define.h"
-#include "backend-tracefs/engine/event_loop.h"
+#include "backend-tracefs/engine/window.h"
 #include "backend-tracefs/system/recorded_system.h"
 
 typedef VEC(struct record_source *) source_list;
@@ -17,6 +17,16 @@ static void list_sources(const struct recording *recording, const struct saved_f
 		vec_push(sources, saved->source);
 }
 
+/* Whether --to is what ended the run. */
+static bool has_reached_limit(struct event_loop *loop, const struct run *run,
+			      const struct run_request *request)
+{
+	uint64_t next;
+
+	return request->window.to && !*request->interrupted && !vm_has_exited(run->vm, NULL) &&
+	       event_loop_peek(loop, &next) && next >= request->window.to;
+}
+
 static void play(struct event_loop *loop, struct saved_firings *saved, struct run *run,
 		 const struct run_request *request, struct diag *diag)
 {
@@ -26,10 +36,14 @@ static void play(struct event_loop *loop, struct saved_firings *saved, struct ru
 		time = saved->start(saved, diag);
 	else
 		event_loop_peek(loop, &time);
+	if (window_enter(request->window, loop, run, &time, diag) < 0)
+		return;
 	event_loop_begin(loop, time);
-	event_loop_run(loop, UINT64_MAX);
+	event_loop_run(loop, request->window.to ? request->window.to - 1 : UINT64_MAX);
 	time = event_loop_time(loop);
-	if (saved && !*request->interrupted)
+	if (has_reached_limit(loop, run, request))
+		time = request->window.to;
+	else if (saved && !*request->interrupted)
 		saved->stop(saved, &time, diag);
 	run_report_missed(run, run->missed_count,
 			  "calls were nested too deeply for the graph tracer");

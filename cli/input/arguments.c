@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backend-tracefs/arch/arch.h"
+#include "dcore/base/period.h"
 #include "dcore/base/text.h"
 
 enum {
@@ -11,6 +12,8 @@ enum {
 	FLAG_REPLAY = 256,
 	FLAG_RECORD,
 	FLAG_ARCH,
+	FLAG_FROM,
+	FLAG_TO,
 	FLAG_TOP,
 	FLAG_FLAMEGRAPH,
 	FLAG_HEATMAP,
@@ -31,6 +34,8 @@ const struct option long_flags[] = {
 	{ "flamegraph", required_argument, NULL, FLAG_FLAMEGRAPH },
 	{ "heatmap", required_argument, NULL, FLAG_HEATMAP },
 	{ "arch", required_argument, NULL, FLAG_ARCH },
+	{ "from", required_argument, NULL, FLAG_FROM },
+	{ "to", required_argument, NULL, FLAG_TO },
 	{ "explain", no_argument, NULL, FLAG_EXPLAIN },
 	{ "emit-sh", no_argument, NULL, FLAG_EMIT_SH },
 	{ "help", no_argument, NULL, FLAG_HELP },
@@ -122,6 +127,21 @@ static int take_arch(struct arguments *arguments, const char *name, struct diag 
 	return STATUS_FAILED;
 }
 
+static int take_limit(struct arguments *arguments, bool is_end, const char *text, struct diag *diag)
+{
+	arguments->has_window = true;
+	if (!seconds_parse(text, is_end ? &arguments->to : &arguments->from)) {
+		diag_fail(diag,
+			  "%s takes the recording's own seconds, with at most nine places, as in "
+			  "520.000110, not '%s'",
+			  is_end ? "--to" : "--from", text);
+		return STATUS_USAGE;
+	}
+	if ((is_end || arguments->to) && arguments->to <= arguments->from)
+		return usage_error(diag, "--to must be later than", "--from");
+	return 0;
+}
+
 static int take_flag(struct arguments *arguments, int flag, const char *word, struct diag *diag)
 {
 	for (size_t i = 0; i < COUNT_OF(option_flags); i++)
@@ -167,6 +187,9 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 		return 0;
 	case FLAG_ARCH:
 		return take_arch(arguments, optarg, diag);
+	case FLAG_FROM:
+	case FLAG_TO:
+		return take_limit(arguments, flag == FLAG_TO, optarg, diag);
 	case 'l':
 		arguments->lists = true;
 		return 0;
@@ -271,6 +294,8 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 	if (arguments->record && !strcmp(arguments->record, "-"))
 		return usage_error(diag,
 				   "a recording needs a file, not standard output:", "--record -");
+	if (arguments->has_window && !arguments->replays.count)
+		return usage_error(diag, "--from and --to go only with", "--replay");
 	if (arguments->arch && !arguments->replays.count)
 		return usage_error(diag, "--arch goes only with", "--replay");
 	return 0;

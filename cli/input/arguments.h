@@ -30,6 +30,8 @@ struct arguments {
 	VEC(const char *) libraries; /* of programs, not of D */
 	VEC(char *) macros;	     /* $0, $1, ... */
 	const char *cpp, *output, *record, *arch, *flamegraph, *heatmap;
+	uint64_t from, to; /* the window of a replay, in nanoseconds; 0 for no limit */
+	bool has_window;
 	char builds; /* 'h' or 'G', or 0 */
 	bool emits_script;
 	bool lists, only_compiles, shows_bytecode, explains, shows_help, shows_version, shows_top;
@@ -47,3 +49,8 @@ int arguments_parse(struct arguments *arguments, int argc, char **argv, struct d
 /* Web pages turn the - of a flag into a dash, which would pass for an operand. */
 bool starts_with_pasted_dash(const char *word);
 void arguments_free(struct arguments *arguments);
+
+static inline bool arguments_are_of_tool(const struct arguments *arguments)
+{
+	return arguments->programs.count && vec_last(&arguments->programs)->script;
+}

@@ -81,21 +81,12 @@ static struct source one_liner(struct arena *arena, const struct program_argumen
 	};
 }
 
-/* A library, so that a tool is the same script in a replay as it was when it was recorded. */
-static struct source tool_library(const struct arguments *arguments)
-{
-	const char *text =
-		arguments->replays.count ? "inline int IS_LIVE = 0;" : "inline int IS_LIVE = 1;";
-
-	return (struct source){
-		.name = "tools", .text = text, .length = strlen(text), .role = SOURCE_LIBRARY
-	};
-}
-
 int sources_load(struct arguments *arguments, source_list *sources, struct diag *diag)
 {
-	if (arguments->programs.count && vec_last(&arguments->programs)->script)
-		vec_push(sources, tool_library(arguments));
+	/* What a tool is told of its run is filled in once that is known: see tools/setting.h. */
+	if (arguments_are_of_tool(arguments))
+		vec_push(sources,
+			 (struct source){ .name = "tools", .text = "", .role = SOURCE_LIBRARY });
 	vec_each(folder, &arguments->library_folders)
 		if (add_library(arguments, *folder, sources, diag) < 0)
 			return -1;
