@@ -9,7 +9,8 @@ BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 io:::start
 /DEVICE == "" || args[1]->dev_statname == DEVICE/
 {
-	@bytes[pid, execname] = quantize(args[0]->b_bcount);
+	this->pid = pid_if_known;
+	@bytes[this->pid, execname] = quantize(args[0]->b_bcount);
 }
 
 END

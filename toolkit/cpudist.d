@@ -11,10 +11,11 @@ inline string unit = MILLISECONDS ? "milliseconds" : "microseconds";
 
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
-sched:::on-cpu { began[cpu] = timestamp; }
+/* A capture that follows only some threads lacks the switches between the others. */
+sched:::on-cpu { began[cpu] = timestamp; holder[cpu] = tid; }
 
 sched:::off-cpu
-/tid && began[cpu] && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
+/tid && began[cpu] && holder[cpu] == tid && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
 {
 	@on_cpu[unit] = quantize((timestamp - began[cpu]) / (MILLISECONDS ? 1000000 : 1000));
 }

@@ -53,7 +53,7 @@ syscall:::entry
 }
 
 syscall::execve:entry, syscall::chdir:entry, syscall::statfs:entry
-/is_watched && arg0/
+/!IS_CAPTURE && is_watched && arg0/
 {
 	self->path = copyinstr(arg0);
 	self->path_is = 1;
@@ -61,7 +61,7 @@ syscall::execve:entry, syscall::chdir:entry, syscall::statfs:entry
 
 syscall::openat*:entry, syscall::*fstatat*:entry, syscall::statx:entry, syscall::faccessat*:entry,
 syscall::unlinkat:entry, syscall::mkdirat:entry, syscall::readlinkat:entry
-/is_watched && arg1/
+/!IS_CAPTURE && is_watched && arg1/
 {
 	self->path = copyinstr(arg1);
 	self->path_is = 2;
@@ -71,8 +71,9 @@ syscall::unlinkat:entry, syscall::mkdirat:entry, syscall::readlinkat:entry
 syscall:::return, syscall::exit*:entry
 /self->began/
 {
+	this->pid = shows_ids ? pid_if_known : 0;
 	if (shows_ids)
-		printf("%7d/%-7d: ", pid, tid);
+		printf("%7d/%-7d: ", this->pid, tid);
 	if (RELATIVE || ALL)
 		printf("%9d ", relative_us);
 	if (ELAPSED || ALL)

@@ -17,7 +17,8 @@ BEGIN /DUMP/ { printf("TIME ZONE UID PID PPID COMM ARGS\n"); }
 BEGIN /!DUMP/
 {
 	printf("%s%s", TIME || ALL ? "TIME           " : "", DATE || ALL ? "STRTIME              " : "");
-	printf("%s%5s %7s %7s ARGS\n", ZONE || ALL ? "ZONE             " : "", "UID", "PID", "PPID");
+	printf("%s%5s %7s %7s %s\n", ZONE || ALL ? "ZONE             " : "", "UID", "PID", "PPID",
+	    IS_CAPTURE ? "PATH" : "ARGS");
 }
 
 proc:::exec-success
@@ -28,7 +29,7 @@ proc:::exec-success
 }
 
 proc:::exec-success
-/!DUMP && is_watched/
+/!DUMP && !IS_CAPTURE && is_watched/
 {
 	if (TIME || ALL)
 		printf("%-14d ", time_us);
@@ -37,4 +38,17 @@ proc:::exec-success
 	if (ZONE || ALL)
 		printf("%-16S ", cgroupname);
 	printf("%5d %7d %7d %S\n", uid, pid, ppid, curpsinfo->pr_psargs);
+}
+
+/* A capture has the program's path, and not its arguments. */
+sdt:sched::sched_process_exec
+/!DUMP && IS_CAPTURE && is_watched/
+{
+	if (TIME || ALL)
+		printf("%-14d ", time_us);
+	if (DATE || ALL)
+		printf("%-20Y ", walltimestamp);
+	if (ZONE || ALL)
+		printf("%-16S ", cgroupname);
+	printf("%5d %7d %7d %S\n", uid_if_known, pid, ppid_if_known, args->filename);
 }

@@ -36,6 +36,8 @@ fbt::$1:return
 	if (this->duration_us >= LEAST) {
 		if (TIME || ALL)
 			printf("%7d.%06d ", time_s, and_us);
-		printf("%-16S %7d %12d %s\n", execname, pid, this->duration_us, probefunc);
+		this->execname = name_if_known;
+		this->pid = pid_if_known;
+		printf("%-16S %7d %12d %s\n", this->execname, this->pid, this->duration_us, probefunc);
 	}
 }

@@ -16,7 +16,8 @@ BEGIN { printf("%16s-%-7s %5s %14s  FUNCTION\n", "TASK", "TID", "CPU", "TIME"); 
 fbt::$1:entry
 /is_watched/
 {
-	printf("%16S-%-7d [%03d] %7d.%06d: %s\n", execname, tid, cpu, time_s, and_us, probefunc);
+	this->execname = name_if_known;
+	printf("%16S-%-7d [%03d] %7d.%06d: %s\n", this->execname, tid, cpu, time_s, and_us, probefunc);
 	if (STACKS)
 		stack();
 }

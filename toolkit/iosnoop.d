@@ -49,10 +49,10 @@ io:::start
 /is_watched && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
 {
 	began[arg0] = timestamp;
-	user[arg0] = uid;
-	process[arg0] = pid;
-	parent[arg0] = DUMP ? ppid : 0;
-	name[arg0] = execname;
+	user[arg0] = uid_if_known;
+	process[arg0] = pid_if_known;
+	parent[arg0] = DUMP ? ppid_if_known : 0;
+	name[arg0] = name_if_known;
 	arguments[arg0] = ARGS || DUMP ? curpsinfo->pr_psargs : "";
 }
 
@@ -88,6 +88,8 @@ io:::done
 	    args[0]->b_bcount);
 	if (ARGS)
 		printf("%-28S %S\n", args[2]->fi_pathname, arguments[arg0]);
+	else if (IS_CAPTURE)
+		printf("%16S -\n", name[arg0]);
 	else
 		printf("%16S %S\n", name[arg0], args[2]->fi_pathname);
 }

@@ -31,10 +31,10 @@ io:::start
 {
 	began[arg0] = timestamp;
 	cgroup[arg0] = ZONE ? cgroupname : "";
-	user[arg0] = uid;
-	process[arg0] = pid;
-	parent[arg0] = ppid;
-	name[arg0] = execname;
+	user[arg0] = uid_if_known;
+	process[arg0] = pid_if_known;
+	parent[arg0] = ppid_if_known;
+	name[arg0] = name_if_known;
 }
 
 io:::done
@@ -61,7 +61,11 @@ tick-$1s, END
 {
 	this->disk_r = bytes_read / 1024;
 	this->disk_w = bytes_written / 1024;
-	printf("%s%Y", KEEP ? "\n" : "\033[H\033[2J", walltimestamp);
+	this->time_s = timestamp / 1000000000;
+	if (IS_CAPTURE)
+		printf("%sAt %d s", KEEP ? "\n" : "\033[H\033[2J", this->time_s);
+	else
+		printf("%s%Y", KEEP ? "\n" : "\033[H\033[2J", walltimestamp);
 	if (IS_LIVE)
 		printf(", load: %d.%02d", load / 100, load % 100);
 	printf(", disk_r: %d KB, disk_w: %d KB\n\n%s", this->disk_r, this->disk_w, ZONE ? "ZONE             " : "");

@@ -3,15 +3,12 @@
 #pragma tool note A softirq's time includes the interrupts that land on it. On x86 the local timer
 #pragma tool note and cross-calls have no handler here. Overhead: two events for every interrupt.
 
-inline string softirq_name[int n] = n == 0 ? "hi" : n == 1 ? "timer" : n == 2 ? "net_tx" :
-    n == 3 ? "net_rx" : n == 4 ? "block" : n == 5 ? "irq_poll" : n == 6 ? "tasklet" :
-    n == 7 ? "sched" : n == 8 ? "hrtimer" : n == 9 ? "rcu" : lltostr(n);
 inline string kind = probename[0] == 's' ? "soft" : "hard";
 
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
 sdt:irq::irq_handler_entry { names[cpu, kind] = args->name; }
-sdt:irq::softirq_entry { names[cpu, kind] = softirq_name[args->vec]; }
+sdt:irq::softirq_entry { names[cpu, kind] = softirq_string[args->vec]; }
 sdt:irq::irq_handler_entry, sdt:irq::softirq_entry { began[cpu, kind] = timestamp; }
 
 sdt:irq::irq_handler_exit, sdt:irq::softirq_exit

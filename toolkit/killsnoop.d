@@ -30,6 +30,7 @@ syscall::kill:return
 		printf("%7d.%06d ", time_s, and_us);
 	this->signal = NAMES ? signal_string[self->signal] : lltostr(self->signal);
 	this->result = -errno;
-	printf("%-16S %7d %7d %-10s %d\n", execname, pid, self->victim, this->signal, this->result);
+	this->pid = pid_if_known;
+	printf("%-16S %7d %7d %-10s %d\n", execname, this->pid, self->victim, this->signal, this->result);
 	self->is_killing = self->victim = self->signal = 0;
 }

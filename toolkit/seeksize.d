@@ -12,7 +12,8 @@ io:::start
 /next_block[args[0]->b_edev] && (DEVICE == "" || args[1]->dev_statname == DEVICE)/
 {
 	this->distance = (int64_t)args[0]->b_blkno - next_block[args[0]->b_edev];
-	@sectors[pid, execname] = quantize(this->distance < 0 ? -this->distance : this->distance);
+	this->pid = pid_if_known;
+	@sectors[this->pid, execname] = quantize(this->distance < 0 ? -this->distance : this->distance);
 }
 
 io:::start { next_block[args[0]->b_edev] = args[0]->b_blkno + args[0]->b_bcount / 512; }

@@ -26,7 +26,8 @@ proc:::exit
 {
 	total += used[pid];
 	@by_name[execname] = sum(used[pid]);
-	@by_parent[ppid] = sum(used[pid]);
+	this->ppid = ppid_if_known;
+	@by_parent[this->ppid] = sum(used[pid]);
 	used[pid] = is_young[pid] = 0;
 }
 

@@ -8,6 +8,8 @@ inline string unmapped[string address] = index(address, "::ffff:") ? address : s
 inline string endpoint[string address, int port] = strjoin(strjoin(address, ":"), lltostr(port));
 inline string state_name[int state] = toupper(substr(tcp_state_string[state], 6));
 inline string kind = probeprov == "fbt" ? "L" : "R";
+inline uint64_t time_s = timestamp / 1000000000;
+inline int and_us = timestamp / 1000 % 1000000;
 
 BEGIN { printf("%-20s %7s %-22s -- %-22s STATE\n", "TIME", "PID", "LADDR:LPORT", "RADDR:RPORT"); }
 
@@ -20,8 +22,12 @@ sdt:tcp::tcp_retransmit_skb
 	this->local = endpoint[this->local, args->sport];
 	this->remote = endpoint[this->remote, args->dport];
 	this->state = state_name[args->state];
-	printf("%-20Y %7d %-22s %s> %-22s %s\n", walltimestamp, pid, this->local, kind, this->remote,
-	    this->state);
+	this->pid = pid_if_known;
+	if (IS_CAPTURE)
+		printf("%13d.%06d ", time_s, and_us);
+	else
+		printf("%-20Y ", walltimestamp);
+	printf("%7d %-22s %s> %-22s %s\n", this->pid, this->local, kind, this->remote, this->state);
 	if (STACKS)
 		stack();
 }

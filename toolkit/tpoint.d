@@ -20,7 +20,8 @@ BEGIN { printf("%16s-%-7s %5s %14s  EVENT\n", "TASK", "TID", "CPU", "TIME"); }
 sdt:$1::$2
 /is_watched/
 {
-	printf("%16S-%-7d [%03d] %7d.%06d: %s\n", execname, tid, cpu, time_s, and_us, probename);
+	this->execname = name_if_known;
+	printf("%16S-%-7d [%03d] %7d.%06d: %s\n", this->execname, tid, cpu, time_s, and_us, probename);
 	print(args);
 	if (STACKS)
 		stack();

@@ -1,0 +1,186 @@
+#pragma tool summary Show where each thread's time went, and its worst waits for a CPU
+#pragma tool flag -n NAME:string only threads of this name
+#pragma tool flag -p PID:int only this process
+#pragma tool flag -w WAITS:int=3 list this many waits of each thread
+#pragma tool flag -t ROWS:int and only this many in all
+#pragma tool operand SECONDS:duration= stop after this long
+#pragma tool note A thread's time counts from its first event. A wait began at ATs, and ended when
+#pragma tool note the thread took the CPU from HELD_BY, which had it for the last HELDus of the
+#pragma tool note wait. Overhead: events for every context switch and wake-up.
+#pragma D option anydefs
+#pragma D option lookback
+
+enum { UNSEEN, RUNNING, RUNNABLE, ASLEEP };
+
+/* Without wake-ups, nothing parts a sleep from the wait that follows it. */
+inline int has_wakeups = hasprobe("sched:::enqueue");
+inline int has_first_wakeups = hasprobe("sdt:sched::sched_wakeup_new");
+
+uint64_t started, waits, unseen_switches;
+
+/* By thread. `following` is a list of them all, from following[0] to -1. */
+uint64_t since[int];
+int state[int], following[int];
+string name[int], woken_by[int];
+
+/* By CPU. A holder is one more than the thread's id, since the idle thread's is 0. */
+uint64_t switched[int];
+int holder[int];
+string last_holder[int];
+
+this int thread, from, to, first;
+this uint64_t held;
+this string waker, previous;
+
+inline string title = strjoin(strjoin(name_if_known, "-"), lltostr(tid));
+inline string comm = xlate<lwpsinfo_t *>((__thread_id_t)this->thread)->pr_name;
+inline pid_t process = xlate<psinfo_t *>((__thread_id_t)this->thread)->pr_pid;
+inline int thread = this->thread;
+inline uint64_t at_s = since[thread] / 1000000000;
+inline int and_us = since[thread] / 1000 % 1000000;
+inline uint64_t waited = timestamp - since[thread];
+inline uint64_t spent = since[thread] > started ? waited : timestamp - started;
+
+BEGIN
+{
+	started = timestamp;
+	printf("Tracing... Ctrl-C to end.\n");
+}
+
+/* A preempted thread can be woken too, and goes on waiting. */
+sched:::wakeup
+/has_wakeups && woken_by[args[0]->pr_lwpid] != "(preempted)"/
+{
+	woken_by[args[0]->pr_lwpid] = ipl || !tid ? "(interrupt)" : title;
+}
+
+sdt:sched::sched_wakeup_new /has_first_wakeups/ { woken_by[args->pid] = title; }
+sched:::preempt { woken_by[tid] = "(preempted)"; }
+
+/* A capture that follows only some threads lacks the switches between the others. */
+sched:::sleep, sched:::preempt, sched:::off-cpu
+/holder[cpu] && holder[cpu] != tid + 1/
+{
+	state[holder[cpu] - 1] = state[tid] = UNSEEN;
+	holder[cpu] = 0;
+	unseen_switches++;
+}
+
+/* Each of these says which thread changes state, and how. off-cpu is left with those that die. */
+sched:::sleep { this->thread = tid; this->from = RUNNING; this->to = ASLEEP; }
+sched:::preempt { this->thread = tid; this->from = RUNNING; this->to = RUNNABLE; }
+sched:::off-cpu /state[tid] == RUNNING/ { this->thread = tid; this->from = RUNNING; }
+sched:::on-cpu { this->thread = tid; this->from = RUNNABLE; this->to = RUNNING; }
+sched:::on-cpu /!has_wakeups && state[tid] == ASLEEP/ { this->from = ASLEEP; }
+
+sched:::enqueue
+/has_wakeups && state[args[0]->pr_lwpid] != RUNNABLE/
+{
+	this->thread = args[0]->pr_lwpid;
+	this->from = ASLEEP;
+	this->to = RUNNABLE;
+}
+
+sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu, sched:::enqueue
+/thread/
+{
+	name[thread] = "";
+	name[thread] = (NAME == "" || comm == NAME) && (!PID || process == PID) ? comm : "";
+}
+
+sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu, sched:::enqueue
+/thread && state[thread] && state[thread] == this->from && name[thread] != ""/
+{
+	@running[thread, name[thread]] = sum(this->from == RUNNING ? spent : 0);
+	@runnable[thread, name[thread]] = sum(this->from == RUNNABLE ? spent : 0);
+	@asleep[thread, name[thread]] = sum(this->from == ASLEEP ? spent : 0);
+}
+
+sched:::on-cpu
+/thread && state[thread] == RUNNABLE && name[thread] != ""/
+{
+	this->waker = this->previous = "?";
+	this->held = waited;
+	if (woken_by[thread] != "")
+		this->waker = woken_by[thread];
+	if (last_holder[cpu] != "")
+		this->previous = last_holder[cpu];
+	if (switched[cpu] && switched[cpu] > since[thread])
+		this->held = timestamp - switched[cpu];
+	@waits[thread, name[thread]] = count();
+	@longest[thread, name[thread]] = max(waited);
+	@worst[thread, name[thread], at_s, and_us, lltostr(cpu), this->waker, this->previous,
+	    this->held / 1000] = max(waited);
+	if (++waits % 16384 == 0)
+		trunceach(@worst, WAITS);
+}
+
+sched:::off-cpu { last_holder[cpu] = tid ? title : "(idle)"; }
+
+sched:::on-cpu
+{
+	holder[cpu] = tid + 1;
+	switched[cpu] = timestamp;
+	woken_by[tid] = "";
+}
+
+sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu, sched:::enqueue
+/thread/
+{
+	state[thread] = this->to;
+	since[thread] = timestamp;
+	if (!following[thread]) {
+		this->first = -1;
+		if (following[0])
+			this->first = following[0];
+		following[thread] = this->first;
+		following[0] = thread;
+	}
+}
+
+/* Each thread has been in its last state until now. */
+END
+/!unseen_switches && following[thread] > 0/
+{
+	this->thread = following[thread];
+	if (state[thread] && name[thread] != "") {
+		@running[thread, name[thread]] = sum(state[thread] == RUNNING ? spent : 0);
+		@runnable[thread, name[thread]] = sum(state[thread] == RUNNABLE ? spent : 0);
+		@asleep[thread, name[thread]] = sum(state[thread] == ASLEEP ? spent : 0);
+	}
+	if (state[thread] == RUNNABLE && name[thread] != "" && waited) {
+		this->waker = "?";
+		if (woken_by[thread] != "")
+			this->waker = woken_by[thread];
+		@worst[thread, name[thread], at_s, and_us, "-", this->waker, "(still waiting)", 0] =
+		    max(waited);
+	}
+	repeat();
+}
+
+END /!has_wakeups/
+{
+	printf("No wake-ups were recorded, so only the waits after a preemption are seen.\n");
+	printf("A thread is BLOCKED from when it sleeps until it runs.\n");
+}
+
+END
+{
+	normalize(@running, 1000);
+	normalize(@runnable, 1000);
+	normalize(@asleep, 1000);
+	normalize(@longest, 1000);
+	normalize(@worst, 1000);
+	printf("\n%7s %-16s %11s %11s %11s %7s %9s\n", "TID", "COMM", "RUNNINGus",
+	    has_wakeups ? "RUNNABLEus" : "PREEMPTEDus", has_wakeups ? "ASLEEPus" : "BLOCKEDus",
+	    "WAITS", "MAXus");
+	setopt("aggsortpos", "1");
+	printa("%7d %-16S %@11d %@11d %@11d %@7d %@9d\n", @running, @runnable, @asleep, @waits, @longest);
+	setopt("aggsortpos", "0");
+	trunceach(@worst, WAITS);
+	if (ROWS)
+		trunc(@worst, ROWS);
+	printf("\n%7s %-16s %14s %3s %-23s %-23s %8s %8s\n", "TID", "COMM", "ATs", "CPU", "WOKEN_BY",
+	    "HELD_BY", "HELDus", "WAITus");
+	printa("%7d %-16S %7d.%06d %3s %-23S %-23S %8d %@8d\n", @worst);
+}
