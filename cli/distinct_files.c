@@ -48,6 +48,7 @@ int check_distinct_files(const struct arguments *arguments, struct diag *diag)
 		{ "--record", arguments->record },
 		{ "--flamegraph", arguments->flamegraph },
 		{ "--heatmap", arguments->heatmap },
+		{ "--timeline", arguments->timeline },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(outputs); i++) {

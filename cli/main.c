@@ -36,7 +36,7 @@ static const char help[] =
 	"  --emit-sh     print a shell script that does the job with tracefs alone\n"
 	"  --record FILE also save the run, as a trace.dat that replays anywhere\n"
 	"  --replay FILE run on a capture; --from S, --to S: a part; --arch NAME: its CPU\n"
-	"  --top         a live view; --flamegraph FILE.svg, --heatmap FILE.svg: pictures\n"
+	"  --top         a live view; pictures: --flamegraph, --heatmap, --timeline FILE\n"
 	"Examples:\n"
 	"  dtracefs -n 'syscall:::entry { @[execname, probefunc] = count(); }'\n"
 	"  dtracefs -n 'syscall::openat:entry { trace(copyinstr(arg1)); }' -c 'ls /'\n"

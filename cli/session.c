@@ -275,7 +275,8 @@ static int make_plan(struct session *session)
 	if (session->driver->begin_plan &&
 	    session->driver->begin_plan(session->driver, session->plan, session->diag) < 0)
 		return -1;
-	if (pushdown_plan(&session->pushdown, session->plan, session->diag) < 0)
+	if (views_plan(session->views, session->plan, session->diag) < 0 ||
+	    pushdown_plan(&session->pushdown, session->plan, session->diag) < 0)
 		return -1;
 	session->backend->kernel_counts = session->pushdown.counts;
 	return backend_plan(session->backend, session->plan, session->diag);
@@ -295,7 +296,8 @@ static int execute(struct session *session)
 	struct run *run = run_create(session->plan, driver->host, request.printer);
 	int status = 0;
 
-	if (driver->run(driver, run, &request, session->diag) < 0)
+	if (views_begin(session->views, run, session->diag) < 0 ||
+	    driver->run(driver, run, &request, session->diag) < 0)
 		status = -1;
 	else if (vm_has_exited(run->vm, &status))
 		status &= 0xff;

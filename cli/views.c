@@ -8,6 +8,7 @@
 #include "viz/pictures/pictures.h"
 #include "viz/progress.h"
 #include "viz/text/label.h"
+#include "viz/timeline/timeline.h"
 #include "viz/top/terminal.h"
 #include "viz/top/top.h"
 #include "viz/top/transcript.h"
@@ -20,6 +21,7 @@ struct views {
 	VEC(struct view *) list;
 	struct view_thread *thread;
 	struct namer *namer;
+	struct timeline *timeline;    /* or NULL */
 	struct transcript transcript; /* open with --top */
 	bool has_screen;
 	struct printer *printer;
@@ -49,7 +51,7 @@ static int check_request(const struct views_request *request, struct diag *diag)
 {
 	const struct arguments *arguments = request->arguments;
 	const struct options *options = &arguments->options;
-	const char *paths[] = { arguments->flamegraph, arguments->heatmap,
+	const char *paths[] = { arguments->flamegraph, arguments->heatmap, arguments->timeline,
 				is_metrics_format(options) ? arguments->output : NULL };
 
 	if ((arguments->flamegraph || is_totals_format(options)) &&
@@ -97,6 +99,10 @@ static void create_views(struct views *views)
 		vec_push(&views->list, flame_view_create(subject, arguments->flamegraph));
 	if (arguments->heatmap)
 		vec_push(&views->list, heat_view_create(subject, arguments->heatmap));
+	if (arguments->timeline)
+		views->timeline = timeline_create(&(struct timeline_request){
+			arguments->timeline, request->driver, &arguments->options, arguments->from,
+			arguments->to, request->interrupted });
 	if (!arguments->shows_top)
 		return;
 	views->has_screen = terminal_has_screen();
@@ -130,12 +136,16 @@ static struct printer *create_printer(struct views *views)
 						  options->oformat == FORMAT_TEXT),
 	};
 
+	if (arguments->only_draws)
+		printer->summary = NULL;
 	if (options->oformat == FORMAT_JSON)
 		printer = json_printer_create(options, host, printer);
 	if (options->oformat == FORMAT_CSV)
 		printer = csv_printer_create(options, host, printer, messages);
 	if (views->list.count)
 		printer = viewer_create(&setup, printer);
+	if (views->timeline)
+		printer = timeline_printer_create(views->timeline, printer);
 	if (views->subject.is_replay && !arguments->shows_top && isatty(STDERR_FILENO))
 		printer = progress_printer_create(printer, isatty(fileno(out)));
 	return printer;
@@ -170,6 +180,16 @@ struct printer *views_printer(const struct views *views)
 	return views->printer;
 }
 
+int views_plan(struct views *views, struct plan *plan, struct diag *diag)
+{
+	return views->timeline ? timeline_plan(views->timeline, plan, diag) : 0;
+}
+
+int views_begin(struct views *views, struct run *run, struct diag *diag)
+{
+	return views->timeline ? timeline_begin(views->timeline, run, diag) : 0;
+}
+
 int32_t views_thread_id(const struct views *views)
 {
 	return views->thread ? view_thread_id(views->thread) : 0;
@@ -177,9 +197,14 @@ int32_t views_thread_id(const struct views *views)
 
 int views_finish(struct views *views, struct diag *diag)
 {
-	int result = views->thread ? view_thread_close(views->thread, diag) : 0;
+	DIAG(failure);
+	int result = 0;
 	uint64_t drops = 0;
 
+	if (views->timeline && timeline_finish(views->timeline, views->printer, &failure) < 0)
+		result = diag_add(diag, &failure);
+	if (views->thread && view_thread_close(views->thread, diag) < 0)
+		result = -1;
 	views->thread = NULL;
 	vec_each(view, &views->list)
 		drops = (*view)->history.drops ?: drops;
@@ -203,6 +228,7 @@ void views_free(struct views *views)
 		view_free(*view);
 	if (views->transcript.results)
 		transcript_close(&views->transcript);
+	timeline_free(views->timeline);
 	namer_free(views->namer);
 	vec_free(&views->list);
 	strbuf_free(&views->title);

@@ -21,6 +21,9 @@ struct views_request {
 /* Refuses what could not be shown or written, before any tracing is spent on it. */
 struct views *views_open(const struct views_request *request, struct diag *diag);
 struct printer *views_printer(const struct views *views);
+/* Adds what the views themselves need. */
+int views_plan(struct views *views, struct plan *plan, struct diag *diag);
+int views_begin(struct views *views, struct run *run, struct diag *diag);
 /* The thread that draws, or 0. */
 int32_t views_thread_id(const struct views *views);
 /* Waits until all is written and the screen is closed. The VM must still exist. */

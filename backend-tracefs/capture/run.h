@@ -32,7 +32,8 @@ struct run {
 	struct printer *printer;
 	struct sink *sinks;
 	struct sink vm_sink;
-	int64_t only_cpu; /* of -x cpu, or -1 */
+	int64_t only_cpu;	   /* of -x cpu, or -1 */
+	struct observer *observer; /* or NULL */
 
 	uint64_t start_time;
 	uint64_t all_on_time; /* a hit before this may have begun before its buffer was on */

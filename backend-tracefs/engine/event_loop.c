@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/assembler.h"
+#include "backend-tracefs/capture/observer.h"
 
 #include "backend-tracefs/stream/live_source.h"
 #include "dcore/probe/builtin.h"
@@ -88,8 +89,19 @@ static OUT_OF_LINE void set_gap(struct event_loop *loop, size_t source, bool is_
 	if (loop->losses[source].is_in_gap == is_in_gap)
 		return;
 	loop->losses[source].is_in_gap = is_in_gap;
+	if (loop->run->observer && !loop->sources[source]->consume)
+		loop->run->observer->set_gap(loop->run->observer, loop->sources[source], is_in_gap);
 	(is_in_gap ? run_open_gap : run_close_gap)(loop->run,
 						   buffers_of(loop, loop->sources[source]));
+}
+
+static OUT_OF_LINE void take_observed(struct event_loop *loop, size_t source,
+				      const struct record *records, size_t count)
+{
+	for (const struct record *record = records; record < records + count; record++) {
+		loop->run->observer->see(loop->run->observer, loop->sources[source], record);
+		assembler_take(loop->assembler, source, record, 1);
+	}
 }
 
 static bool take(void *context, size_t source, const struct record *records, size_t count)
@@ -101,6 +113,8 @@ static bool take(void *context, size_t source, const struct record *records, siz
 		set_gap(loop, source, false);
 	if (loop->sources[source]->consume)
 		loop->sources[source]->consume(loop->sources[source], records, count);
+	else if (loop->run->observer)
+		take_observed(loop, source, records, count);
 	else
 		assembler_take(loop->assembler, source, records, count);
 	loop->record_count += count;

@@ -8,9 +8,9 @@ typedef VEC(struct record_source *) source_list;
 
 /* The kernel's records are left unread if the saved firings are all that the plan needs. */
 static void list_sources(const struct recording *recording, const struct saved_firings *saved,
-			 const struct plan *plan, source_list *sources)
+			 const struct run *run, source_list *sources)
 {
-	if (!saved || plan->taps.count)
+	if (!saved || run->plan->taps.count || run->observer)
 		vec_each(source, &recording->sources)
 			vec_push(sources, *source);
 	if (saved)
@@ -61,7 +61,7 @@ int replay_with(struct driver *driver, struct saved_firings *saved, struct run *
 		printer->notice(printer, *warning);
 	if (locate_captures(run->plan, diag) < 0)
 		return -1;
-	list_sources(recording, saved, run->plan, &sources);
+	list_sources(recording, saved, run, &sources);
 
 	struct event_loop *loop = event_loop_create(
 		&(struct loop_setup){ driver->backend, run, sources.items, sources.count,

@@ -17,6 +17,7 @@ enum {
 	FLAG_TOP,
 	FLAG_FLAMEGRAPH,
 	FLAG_HEATMAP,
+	FLAG_TIMELINE,
 	FLAG_LIBRARY,
 	FLAG_EXPLAIN,
 	FLAG_EMIT_SH,
@@ -33,6 +34,7 @@ const struct option long_flags[] = {
 	{ "top", no_argument, NULL, FLAG_TOP },
 	{ "flamegraph", required_argument, NULL, FLAG_FLAMEGRAPH },
 	{ "heatmap", required_argument, NULL, FLAG_HEATMAP },
+	{ "timeline", required_argument, NULL, FLAG_TIMELINE },
 	{ "arch", required_argument, NULL, FLAG_ARCH },
 	{ "from", required_argument, NULL, FLAG_FROM },
 	{ "to", required_argument, NULL, FLAG_TO },
@@ -185,6 +187,9 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 	case FLAG_HEATMAP:
 		arguments->heatmap = optarg;
 		return 0;
+	case FLAG_TIMELINE:
+		arguments->timeline = optarg;
+		return 0;
 	case FLAG_ARCH:
 		return take_arch(arguments, optarg, diag);
 	case FLAG_FROM:
@@ -270,6 +275,11 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 	if (arguments->builds &&
 	    (!arguments->programs.count || arguments->programs.items[0].flag != 's'))
 		return usage_error(diag, "-h and -G need a file of providers:", "give one with -s");
+	if (arguments->timeline && (!arguments->replays.count || arguments->lists))
+		return usage_error(
+			diag,
+			"--timeline draws a capture, as --record or trace-cmd makes one: it needs",
+			"--replay, and no -l");
 	if (!arguments->programs.count && !arguments->lists)
 		return usage_error(diag, "there is no program:", "give one with -n or -s");
 	if (arguments->replays.count && arguments->targets.count)
@@ -301,6 +311,13 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 	return 0;
 }
 
+/* A replay is the run of a program, so a timeline alone gets one that does nothing. */
+static void add_idle_program(struct arguments *arguments)
+{
+	vec_push(&arguments->programs, (struct program_argument){ 'n', "BEGIN /0/ { }", NULL });
+	arguments->options.quiet = arguments->only_draws = true;
+}
+
 int arguments_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag)
 {
 	int status = 0, flag;
@@ -315,6 +332,8 @@ int arguments_parse(struct arguments *arguments, int argc, char **argv, struct d
 		status = take_flag(arguments, flag, argv[at], diag);
 	while (!status && optind < argc)
 		vec_push(&arguments->macros, argv[optind++]);
+	if (arguments->timeline && !arguments->programs.count && !arguments->builds)
+		add_idle_program(arguments);
 	return status ? status : check_combination(arguments, diag);
 }
 

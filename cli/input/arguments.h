@@ -29,10 +29,11 @@ struct arguments {
 	VEC(const char *) replays;
 	VEC(const char *) libraries; /* of programs, not of D */
 	VEC(char *) macros;	     /* $0, $1, ... */
-	const char *cpp, *output, *record, *arch, *flamegraph, *heatmap;
+	const char *cpp, *output, *record, *arch, *flamegraph, *heatmap, *timeline;
 	uint64_t from, to; /* the window of a replay, in nanoseconds; 0 for no limit */
 	bool has_window;
-	char builds; /* 'h' or 'G', or 0 */
+	bool only_draws; /* a timeline, with no program of the user's */
+	char builds;	 /* 'h' or 'G', or 0 */
 	bool emits_script;
 	bool lists, only_compiles, shows_bytecode, explains, shows_help, shows_version, shows_top;
 };

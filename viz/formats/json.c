@@ -6,6 +6,7 @@
 #include "dcore/base/text.h"
 #include "dcore/output/layout.h"
 #include "viz/formats/formats.h"
+#include "viz/text/json_text.h"
 #include "viz/text/label.h"
 #include "viz/wrapper.h"
 
@@ -24,33 +25,11 @@ static struct json_printer *json_of(struct printer *printer)
 	return CONTAINER_OF(printer, struct json_printer, wrapper.printer);
 }
 
-/* A byte that is no part of a character becomes the four characters of its C escape. */
-static void add_bytes(struct strbuf *out, const char *text, size_t length)
-{
-	strbuf_putc(out, '"');
-	for (size_t i = 0, size; i < length; i += size ?: 1) {
-		unsigned char byte = text[i];
-
-		size = text_character_length(text + i, length - i);
-		if (!size)
-			strbuf_printf(out, "\\\\%03o", byte);
-		else if (byte == '"' || byte == '\\' || byte == '\n')
-			strbuf_printf(out, "\\%c", byte == '\n' ? 'n' : byte);
-		else if (byte < ' ' || byte == 0x7f)
-			strbuf_printf(out, "\\u%04x", byte);
-		else if (byte == 0xc2 && (unsigned char)text[i + 1] < 0xa0)
-			strbuf_printf(out, "\\u%04x", (unsigned char)text[i + 1]);
-		else
-			strbuf_add(out, text + i, size);
-	}
-	strbuf_putc(out, '"');
-}
-
 static void add_string(struct strbuf *out, const char *before, const char *text)
 {
 	strbuf_puts(out, before);
 	if (text)
-		add_bytes(out, text, strlen(text));
+		json_add_text(out, text, strlen(text));
 	else
 		strbuf_puts(out, "null");
 }
@@ -70,7 +49,7 @@ static void add_datum(struct strbuf *out, struct host *host, const struct datum 
 		strbuf_printf(out, datum->type->is_signed ? "%" PRId64 : "%" PRIu64,
 			      datum->integer);
 	} else if (datum_is_text(datum)) {
-		add_bytes(out, datum->text, strnlen(datum->text, datum->size));
+		json_add_text(out, datum->text, strnlen(datum->text, datum->size));
 	} else if (type_is_stack(datum->type)) {
 		strbuf_putc(out, '[');
 		for (size_t i = 0; i < datum->stack->depth; i++)
@@ -269,7 +248,7 @@ static void add_action(struct json_printer *json, const struct item *item)
 			     item->value_count > 1 ? item->values + 1 : NULL);
 	if (item->kind == ITEM_PRINT || item->kind == ITEM_PRINTF) {
 		strbuf_puts(out, ",\"text\":");
-		add_bytes(out, text->bytes, text->length);
+		json_add_text(out, text->bytes, text->length);
 	}
 	strbuf_putc(out, '}');
 }
