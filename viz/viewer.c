@@ -80,6 +80,7 @@ static void send_sample(struct viewer *viewer, const struct moment *moment)
 	struct sample *sample = &viewer->sample;
 
 	sample->is_last = moment->kind == MOMENT_LAST;
+	sample->origin = viewer->start;
 	report_lost_lines(viewer);
 	if (setup->printed || sample->is_last)
 		flush_printed(viewer);

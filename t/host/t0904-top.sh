@@ -90,7 +90,7 @@ shows 'a replay is read to its end' '^ended' '^ +\S+ +8911 '
 press 0 c
 shows 'it seeks to the start' '^paused 0.010s of 0.133s  interval of 10ms' '^ +5500 +55 '
 press Right Right Left
-shows 'it steps' '^paused 0.020s' '^ +15.5k +210 '
+shows 'it steps' '^paused 0.020s' 'from 8.041590 to 8.051591' '^ +15.5k +210 '
 press Tab
 shows 'an average is exact for the interval and overall' 'LATEST +OVERALL' '^ +15 +10 '
 press 5

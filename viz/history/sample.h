@@ -16,6 +16,7 @@ enum activity {
 
 struct sample {
 	uint64_t from, to; /* since BEGIN; what happened at `from` is in the sample before */
+	uint64_t origin;   /* the timestamp of BEGIN */
 	bool is_last;
 	bool is_overdue;   /* it was held back past a frame's end, so it may fill many frames */
 	double share_read; /* of a recording */

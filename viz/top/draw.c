@@ -102,6 +102,19 @@ static void draw_time(const struct top_screen *screen, int line)
 	terminal_put(&screen->terminal, line, column, STYLE_GRAPH, text.bytes);
 }
 
+/* In the seconds that --from and --to take, rounded outwards. */
+static void add_place_in_capture(struct strbuf *out, const struct top_screen *screen)
+{
+	const struct history *history = &screen->view.history;
+	struct frames interval = history_interval(history, screen_frame(screen));
+	uint64_t start = screen->is_cumulative ? 0 : interval.first * history->period;
+	uint64_t from = (screen->origin + start) / 1000;
+	uint64_t to = (screen->origin + history_frame_end(history, interval.last)) / 1000 + 1;
+
+	strbuf_printf(out, "  from %" PRIu64 ".%06d to %" PRIu64 ".%06d", from / 1000000,
+		      (int)(from % 1000000), to / 1000000, (int)(to % 1000000));
+}
+
 static int draw_header(const struct top_screen *screen)
 {
 	const struct history *history = &screen->view.history;
@@ -116,6 +129,8 @@ static int draw_header(const struct top_screen *screen)
 	put_rest(screen, 0, 0, STYLE_TITLE, title);
 	draw_time(screen, 1);
 	query_add_activity(&activity, &query, screen->subject->program);
+	if (screen->subject->is_replay && screen->motion != MOTION_FOLLOWING)
+		add_place_in_capture(&activity, screen);
 	put_rest(screen, 2, 0, has_lost ? STYLE_WARNING : STYLE_PLAIN, activity.bytes);
 	if (!screen->failure)
 		return 3;

@@ -101,6 +101,7 @@ static int update(struct view *view, const struct sample *sample, struct diag *d
 		return -1;
 	}
 	screen->share_read = sample->share_read;
+	screen->origin = sample->origin;
 
 	size_t added = pane_add(&screen->pane, sample);
 

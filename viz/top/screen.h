@@ -25,6 +25,7 @@ struct top_screen {
 	const struct subject *subject;
 	struct terminal terminal;
 	double share_read;
+	uint64_t origin;     /* as in a sample */
 	const char *failure; /* of the run */
 
 	struct tab *tabs;
