@@ -98,15 +98,16 @@ void aggregate_clear(struct aggregate *aggregate)
 }
 
 bool aggregate_add_many(struct aggregate *aggregate, const void *key, size_t key_size,
-			__int128 value, int64_t count)
+			struct int128 value, int64_t count)
 {
 	struct tally *tally = aggregate_row(aggregate, key, key_size);
 
 	if (!tally)
 		return false;
-	aggregate_add(aggregate, tally, (int64_t)value, count);
+	aggregate_add(aggregate, tally, (int64_t)value.low, count);
 	if (aggregate->definition->function == AGG_AVG)
-		tally->total += value - (int64_t)value;
+		tally->total = int128_add(tally->total,
+					  int128_subtract(value, int128_of((int64_t)value.low)));
 	return true;
 }
 

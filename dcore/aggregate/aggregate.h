@@ -48,7 +48,7 @@ static inline void aggregate_add(const struct aggregate *aggregate, struct tally
 
 /* The same by key, for a total that may be too large for 64 bits. Fails if there is no room. */
 bool aggregate_add_many(struct aggregate *aggregate, const void *key, size_t key_size,
-			__int128 value, int64_t count);
+			struct int128 value, int64_t count);
 void aggregate_remove(struct aggregate *aggregate, struct tally *tally);
 /* Zeroes the values and keeps the keys. */
 void aggregate_clear(struct aggregate *aggregate);

@@ -37,7 +37,7 @@ void changes_free(struct changes *changes)
 	strbuf_free(&changes->key);
 }
 
-static bool add_row(struct gains *gains, const void *key, size_t key_size, __int128 value,
+static bool add_row(struct gains *gains, const void *key, size_t key_size, struct int128 value,
 		    int64_t count)
 {
 	bool fits = aggregate_add_many(&gains->rows, key, key_size, value, count);
@@ -47,19 +47,20 @@ static bool add_row(struct gains *gains, const void *key, size_t key_size, __int
 }
 
 bool changes_add(struct changes *changes, size_t index, const void *key, size_t key_size,
-		 __int128 value, int64_t count)
+		 struct int128 value, int64_t count)
 {
 	struct gains *gains = &changes->gains[index];
 
 	if (!gains->histogram->bucket_count)
 		return add_row(gains, key, key_size, value, count);
 
-	uint32_t bucket = histogram_bucket_of(gains->histogram, (int64_t)value);
+	uint32_t bucket = histogram_bucket_of(gains->histogram, (int64_t)value.low);
 
 	strbuf_truncate(&changes->key, 0);
 	strbuf_add(&changes->key, key, key_size);
 	strbuf_add(&changes->key, &bucket, sizeof(bucket));
-	return add_row(gains, changes->key.bytes, changes->key.length, value * count, count);
+	return add_row(gains, changes->key.bytes, changes->key.length,
+		       int128_multiply(value, int128_of(count)), count);
 }
 
 size_t changes_take(struct changes *changes, struct gains *gains)

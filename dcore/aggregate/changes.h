@@ -35,7 +35,7 @@ struct changes *changes_create(struct arena *arena, const struct aggregate *aggr
 void changes_free(struct changes *changes);
 /* As aggregate_add_many(). Of a distribution, `value` is that of each event. */
 bool changes_add(struct changes *changes, size_t index, const void *key, size_t key_size,
-		 __int128 value, int64_t count);
+		 struct int128 value, int64_t count);
 /* Fills in each aggregation's gains, and starts again. Returns about how many bytes they hold. */
 size_t changes_take(struct changes *changes, struct gains *gains);
 

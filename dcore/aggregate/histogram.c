@@ -131,7 +131,7 @@ int64_t histogram_lowest(const struct histogram *histogram, size_t bucket)
 	int64_t low = INT64_MIN, high = INT64_MAX;
 
 	while (low < high) {
-		int64_t middle = (int64_t)(((__int128)low + high) >> 1);
+		int64_t middle = (int64_t)((uint64_t)low + ((uint64_t)high - (uint64_t)low) / 2);
 
 		if (histogram_bucket_of(histogram, middle) < bucket)
 			low = middle + 1;

@@ -9,7 +9,7 @@
 
 /* A distribution ranks by the total of its values, and then by how many of them were zero. */
 struct rank {
-	__int128 total;
+	struct int128 total;
 	int64_t zeros;
 };
 
@@ -30,30 +30,31 @@ struct sorting {
 	struct row_order order;
 };
 
-static __int128 weight_of(struct bucket_label label)
+static struct int128 weight_of(struct bucket_label label)
 {
 	switch (label.kind) {
 	case BUCKET_BELOW:
-		return (__int128)label.value - 1;
+		return int128_subtract(int128_of(label.value), int128_of(1));
 	case BUCKET_NEAR_ZERO:
-		return 0;
+		return int128_of(0);
 	default:
-		return label.value;
+		return int128_of(label.value);
 	}
 }
 
 static struct rank rank_of(const struct histogram *histogram, const struct snapshot_cell *cell)
 {
-	struct rank rank = { .total = cell->value };
+	struct rank rank = { .total = int128_of(cell->value) };
 
 	for (size_t i = 0; i < histogram->bucket_count; i++) {
 		if (!cell->buckets[i])
 			continue;
 
-		__int128 weight = weight_of(histogram_label(histogram, i));
+		struct int128 weight = weight_of(histogram_label(histogram, i));
 
-		(void)__builtin_add_overflow(rank.total, weight * cell->buckets[i], &rank.total);
-		if (weight == 0)
+		rank.total = int128_add(rank.total,
+					int128_multiply(weight, int128_of(cell->buckets[i])));
+		if (int128_is_zero(weight))
 			rank.zeros = cell->buckets[i];
 	}
 	return rank;
@@ -101,7 +102,8 @@ static int compare_values(const struct sorting *sorting, const struct ranked_row
 		size_t column = (sorting->order.first_column + i) % count;
 		const struct rank *left = &a->ranks[column], *right = &b->ranks[column];
 
-		result = COMPARE(left->total, right->total) ?: COMPARE(left->zeros, right->zeros);
+		result = int128_compare(left->total, right->total)
+				 ?: COMPARE(left->zeros, right->zeros);
 	}
 	return result;
 }

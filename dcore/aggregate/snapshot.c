@@ -144,5 +144,5 @@ void snapshot_free(struct aggregation_snapshot *snapshot)
 
 int64_t snapshot_normalized(const struct snapshot_column *column, int64_t amount)
 {
-	return (int64_t)((__int128)amount / column->divisor);
+	return (int64_t)int128_divide(int128_of(amount), column->divisor, NULL).low;
 }

@@ -4,14 +4,15 @@
  */
 #pragma once
 
+#include "dcore/base/int128.h"
 #include "dcore/ir/ir.h"
 
 /* A row holds as much of this as its function needs, or else buckets. All zeros is empty. */
 struct tally {
 	int64_t count;
 	int64_t value; /* the sum, or the extreme */
-	__int128 total;
-	unsigned __int128 total_of_squares;
+	struct int128 total;
+	struct int128 total_of_squares; /* unsigned */
 };
 
 static inline void add_wrapping(int64_t *total, int64_t amount)
@@ -35,10 +36,11 @@ static inline void tally_add(enum aggregating_function function, struct tally *t
 			tally->value = value;
 		break;
 	case AGG_STDDEV:
-		tally->total_of_squares += (__int128)value * value;
+		tally->total_of_squares =
+			int128_add(tally->total_of_squares, int128_product(value, value));
 		__attribute__((fallthrough));
 	case AGG_AVG:
-		tally->total += value;
+		tally->total = int128_add(tally->total, int128_of(value));
 		break;
 	default:
 		break;

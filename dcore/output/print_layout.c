@@ -34,11 +34,11 @@ static int64_t scalar_of(const struct walk *walk, const struct member *member)
 	unsigned width = member->bit_width ?: 8 * member->type->size;
 	unsigned shift = member->bit_offset % 8, unused = 64 - width;
 	size_t offset = member->bit_offset / 8;
-	unsigned __int128 bits = 0;
+	uint64_t words[2] = { 0 };
 
-	memcpy(&bits, walk->bytes + offset, recorded_part(walk, offset, (shift + width + 7) / 8));
+	memcpy(words, walk->bytes + offset, recorded_part(walk, offset, (shift + width + 7) / 8));
 
-	uint64_t raised = (uint64_t)(bits >> shift) << unused;
+	uint64_t raised = (words[0] >> shift | words[1] << 1 << (63 - shift)) << unused;
 
 	return member->type->is_signed ? (int64_t)raised >> unused : (int64_t)(raised >> unused);
 }

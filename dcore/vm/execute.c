@@ -67,7 +67,8 @@ static OUT_OF_LINE bool add_change(struct vm *vm, const struct instruction *inst
 	const struct aggregation *aggregation = instruction->node->aggregation;
 	struct key key = build_key(vm, instruction, aggregation->key_count);
 
-	return changes_add(vm->changes, aggregation->index, key.bytes, key.size, value, count);
+	return changes_add(vm->changes, aggregation->index, key.bytes, key.size, int128_of(value),
+			   count);
 }
 
 static inline void aggregate(struct vm *vm, const struct instruction *instruction, int64_t value,

@@ -204,7 +204,7 @@ void vm_count_aggregation_drops(struct vm *vm, int32_t cpu, uint64_t count)
 }
 
 void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
-		  const union scalar_or_text *keys, uint64_t count, __int128 value)
+		  const union scalar_or_text *keys, uint64_t count, struct int128 value)
 {
 	char *end = vm->key;
 

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "dcore/base/int128.h"
 #include "dcore/host/host.h"
 
 struct aggregation_snapshot;
@@ -44,7 +45,7 @@ void vm_note_incomplete(struct vm *vm, const struct aggregation *aggregation);
  * their extreme for min and max, and any value in their bucket for a distribution.
  */
 void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
-		  const union scalar_or_text *keys, uint64_t count, __int128 value);
+		  const union scalar_or_text *keys, uint64_t count, struct int128 value);
 
 /* Several are joined on their keys, as by printa(). The caller frees it with snapshot_free(). */
 struct aggregation_snapshot *

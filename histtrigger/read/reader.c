@@ -17,7 +17,7 @@
 struct row {
 	uint64_t count, value; /* as last read */
 	uint64_t merged_count;
-	__int128 merged_total;
+	struct int128 merged_total;
 };
 
 struct table_state {
@@ -161,17 +161,18 @@ static int64_t row_value(const struct hist_counter *counter, const struct cells 
 	}
 }
 
-static __int128 row_total(const struct hist_counter *counter, const struct cells *cells,
-			  const struct row *row)
+static struct int128 row_total(const struct hist_counter *counter, const struct cells *cells,
+			       const struct row *row)
 {
 	const struct operand *value = &counter->value;
-	__int128 bases = (__int128)(int64_t)cells->numbers[counter->value_column] * row->count;
+	struct int128 bases =
+		int128_product((int64_t)cells->numbers[counter->value_column], (int64_t)row->count);
 
 	if (counter->reading == READ_WIDE_SUM)
-		return bases + (int64_t)(row->value - (uint64_t)bases);
+		return int128_add(bases, int128_of((int64_t)(row->value - bases.low)));
 	if (counter->reading == READ_SUM)
-		return (int64_t)(row->value * value->scale + row->count * value->offset);
-	return (__int128)row_value(counter, cells, row) * row->count;
+		return int128_of((int64_t)(row->value * value->scale + row->count * value->offset));
+	return int128_product(row_value(counter, cells, row), (int64_t)row->count);
 }
 
 static void warn_of_wrap(struct reader *reader, const struct hist_counter *counter,
@@ -192,13 +193,14 @@ static void merge_row(struct reader *reader, const struct hist_counter *counter,
 	const struct aggregation *aggregation = counter->aggregation;
 	bool adds_up = aggregation->function == AGG_SUM || aggregation->function == AGG_AVG;
 	struct cells cells = cells_of(key);
-	__int128 total =
-		adds_up ? row_total(counter, &cells, row) : row_value(counter, &cells, row);
+	struct int128 total = adds_up ? row_total(counter, &cells, row)
+				      : int128_of(row_value(counter, &cells, row));
+	struct int128 gain = int128_subtract(total, row->merged_total);
 
 	/* A row is not read at one instant, so its value may move while its count stands. */
 	if (!row->count || row->count < row->merged_count ||
 	    (row->count == row->merged_count &&
-	     (total == row->merged_total || !(adds_up || counter_has_extreme(counter)))))
+	     (int128_is_zero(gain) || !(adds_up || counter_has_extreme(counter)))))
 		return;
 
 	struct arena arena = { 0 };
@@ -211,7 +213,7 @@ static void merge_row(struct reader *reader, const struct hist_counter *counter,
 			decode_key(reader, &arena, counter, &counter->keys[i], &cells, &keys[i]);
 	if (is_readable) {
 		vm_merge_row(reader->run->vm, aggregation, keys, row->count - row->merged_count,
-			     adds_up ? total - row->merged_total : total);
+			     adds_up ? gain : total);
 	} else {
 		reader->unreadable += row->count - row->merged_count;
 		vm_note_incomplete(reader->run->vm, aggregation);

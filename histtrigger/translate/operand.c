@@ -1,5 +1,7 @@
 #include "histtrigger/translate/operand.h"
 
+#include "dcore/base/int128.h"
+
 enum {
 	LARGEST_CPU = 65535
 };
@@ -35,9 +37,10 @@ struct operand operand_of(const struct input *input)
 
 static bool keeps_value(const struct operand *operand, int64_t input, unsigned size, bool is_signed)
 {
-	__int128 value = (__int128)input * operand->scale + operand->offset;
+	struct int128 value =
+		int128_add(int128_product(input, operand->scale), int128_of(operand->offset));
 
-	return value == scalar_narrow(value, size, is_signed);
+	return !int128_compare(value, int128_of(scalar_narrow(value.low, size, is_signed)));
 }
 
 bool operand_narrow(struct operand *operand, unsigned size, bool is_signed)

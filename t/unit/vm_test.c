@@ -66,7 +66,7 @@ static void refresh(struct host *host, const struct aggregation *aggregation)
 {
 	if (!strcmp(aggregation->name, "kernel"))
 		vm_merge_row(CONTAINER_OF(host, struct bench, host)->vm, aggregation,
-			     &(union scalar_or_text){ .text = "k" }, 5, 50);
+			     &(union scalar_or_text){ .text = "k" }, 5, int128_of(50));
 }
 
 static struct bench *start(const char *script)

@@ -162,19 +162,26 @@ static void add_label(struct strbuf *labels, const char *name, const char *value
 }
 
 /* With every digit, and its point moved `places` to the left. */
-static struct phrase decimal(__int128 number, int places)
+static struct phrase long_decimal(struct int128 number, int places)
 {
-	unsigned __int128 rest =
-		number < 0 ? -(unsigned __int128)number : (unsigned __int128)number;
+	struct int128 rest = int128_magnitude(number);
 	char digits[48] = "", *end = digits + sizeof(digits) - 1, *first = end;
 
-	for (int place = -places; rest || place <= 0; place++, rest /= 10) {
+	for (int place = -places; !int128_is_zero(rest) || place <= 0; place++) {
+		uint64_t digit;
+
+		rest = int128_divide_unsigned(rest, 10, &digit);
 		if (!place && first < end)
 			*--first = '.';
-		if (rest % 10 || first < end || !place)
-			*--first = (char)('0' + rest % 10);
+		if (digit || first < end || !place)
+			*--first = (char)('0' + digit);
 	}
-	return phrase_of("%s%s", number < 0 ? "-" : "", first);
+	return phrase_of("%s%s", int128_is_negative(number) ? "-" : "", first);
+}
+
+static struct phrase decimal(int64_t number, int places)
+{
+	return long_decimal(int128_of(number), places);
 }
 
 /* OpenMetrics wants Go's shortest %g, with ".0" if that has neither a point nor an exponent. */
@@ -210,7 +217,7 @@ static void add_histogram(struct strbuf *out, const struct metrics_view *metrics
 	const struct histogram *histogram = series->column.histogram;
 	autofree int64_t *buckets = xcalloc(histogram->bucket_count, sizeof(*buckets));
 	bool is_linear = histogram->aggregation->function == AGG_LQUANTIZE;
-	bool reaches_below_zero = row->sum < 0;
+	bool reaches_below_zero = int128_is_negative(row->sum);
 	size_t own_length = labels->length;
 	int64_t reached = 0;
 
@@ -233,7 +240,7 @@ static void add_histogram(struct strbuf *out, const struct metrics_view *metrics
 		return;
 	/* node_exporter would report a sum that is left out as 0. */
 	add_line(out, family->name, "_sum", labels,
-		 series->has_rough_sums ? "NaN" : decimal(row->sum, family->places).text);
+		 series->has_rough_sums ? "NaN" : long_decimal(row->sum, family->places).text);
 	add_line(out, family->name, "_count", labels, decimal(reached, 0).text);
 }
 

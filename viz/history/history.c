@@ -254,7 +254,7 @@ static void add_gains(struct history *history, struct series *series, const stru
 			add_point(history, row, function_of(series), frame,
 				  gains_bucket(gains, gained), tally);
 		if (row && is_distribution)
-			row->sum += gained->total;
+			row->sum = int128_add(row->sum, gained->total);
 	}
 }
 

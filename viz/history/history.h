@@ -29,7 +29,7 @@ struct point {
 
 struct row {
 	VEC(struct point) points; /* by frame, then by bucket */
-	__int128 sum;		  /* of a distribution's values */
+	struct int128 sum;	  /* of a distribution's values */
 	const char *keys[];	  /* labels */
 };
 

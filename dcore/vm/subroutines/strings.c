@@ -84,14 +84,15 @@ bool call_strjoin(struct call *call)
 bool call_substr(struct call *call)
 {
 	const char *text = call->arguments[0].text;
-	__int128 length = strlen(text), start = call->arguments[1].integer;
-	__int128 wanted = optional(call, 2, INT64_MAX);
+	int64_t length = (int64_t)strlen(text), start = call->arguments[1].integer;
+	int64_t wanted = optional(call, 2, INT64_MAX), end;
 
 	if (start < 0)
 		start += length;
-
-	__int128 end = wanted < 0 ? length + wanted : MIN(start + wanted, length);
-
+	if (wanted < 0)
+		end = length + wanted;
+	else if (__builtin_add_overflow(start, wanted, &end) || end > length)
+		end = length;
 	start = MAX(start, 0);
 	return start < end ? call_gives_text(call, text + start, end - start)
 			   : gives_rest(call, "");
