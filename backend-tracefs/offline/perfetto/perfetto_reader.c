@@ -93,7 +93,8 @@ bool perfetto_recognises(const struct input_file *file)
 	struct cursor packet = proto_open(is_cut ? rest.rest : cursor_bytes(&rest, size));
 
 	for (size_t i = 0; i < MIN(file->size, BYTES_EXAMINED); i++)
-		is_binary |= file->bytes[i] < ' ' && !memchr("\t\n\r\033", file->bytes[i], 4);
+		is_binary |= file->bytes[i] < ' ' &&
+			     (!file->bytes[i] || !strchr("\t\n\r\033", file->bytes[i]));
 	for (struct proto_field field; proto_next(&packet, &field);)
 		continue;
 	return is_binary && (!packet.has_failed || is_cut);

@@ -27,4 +27,4 @@ struct span proto_bytes(struct span message, uint32_t id);
 #define proto_each(name, message, id)                                                      \
 	for (struct cursor name##_cursor = proto_open(message); !name##_cursor.has_failed; \
 	     name##_cursor.has_failed = true)                                              \
-		for (struct span name; proto_next_bytes(&name##_cursor, id, &name);)
+		for (struct span(name); proto_next_bytes(&name##_cursor, id, &(name));)
