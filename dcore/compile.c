@@ -154,6 +154,8 @@ static int check_scripts(struct checker *checker, const struct ast_unit *units)
 		for (const struct ast_clause *each = units[i].clauses; each; each = each->next)
 			if (enable_clause(checker, each, &request->sources[i]) < 0)
 				return -1;
+	if (request->lacks && request->lacks[FACT_TIMESTAMP] && restrict_to_durations(checker) < 0)
+		return -1;
 	return finish_aggregations(checker);
 }
 

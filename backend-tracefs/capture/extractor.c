@@ -6,6 +6,7 @@
 #include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/capture/user_stack.h"
+#include "backend-tracefs/events/samples.h"
 
 enum {
 	PROVIDER_SNAPSHOTS = 8,
@@ -34,6 +35,7 @@ struct extractor {
 	const struct capture **current_tasks; /* by CPU, or NULL */
 	struct tap *task_tap;		      /* that fetches them */
 	int cpu_count;
+	bool has_callchain; /* in its own record */
 	struct snapshot *snapshots;
 	struct firing firing;
 	struct run *run; /* of the last hit */
@@ -227,9 +229,11 @@ static int plan_clause(struct extractor *extractor, const struct binding *bindin
 			  "copy a block with copyin() or bcopy(), and index the copy");
 		return -1;
 	}
-	if (is_needed(needs->ustack) && user_stack_plan(extractor->tap, needs->ustack, diag) < 0)
+	if (is_needed(needs->ustack) && !extractor->has_callchain &&
+	    user_stack_plan(extractor->tap, needs->ustack, diag) < 0)
 		return -1;
-	if (is_needed(needs->stack) && plan_stack(extractor, needs->stack, diag) < 0)
+	if (is_needed(needs->stack) && !extractor->has_callchain &&
+	    plan_stack(extractor, needs->stack, diag) < 0)
 		return -1;
 	vec_each(read, &needs->reads)
 		if (plan_read(extractor, binding, *read, rules, diag) < 0)
@@ -251,6 +255,7 @@ struct extractor *extractor_plan(struct plan *plan, const struct enabled_probe *
 	if (!extractor->tap)
 		return NULL;
 	vec_push(&extractor->tap->probes, probe);
+	extractor->has_callchain = event_has_callchain(extractor->tap->event);
 	plan_slots(extractor, binding);
 
 	int result = check_tap(extractor, probe_loc(probe), diag);
@@ -320,6 +325,26 @@ static const struct hit *hit_at(const struct tap *tap, const struct hit *hit)
 	return tap->companion ? companion_hit(tap, hit) : hit;
 }
 
+static void take_callchain(struct firing *firing, const struct hit_part *record)
+{
+	struct callchain chain = { 0 };
+
+	if (record->size >= CALLCHAIN_OFFSET + sizeof(chain))
+		memcpy(&chain, record->data + CALLCHAIN_OFFSET, sizeof(chain));
+
+	uint64_t size = (uint64_t)(chain.kernel_depth + chain.user_depth) * sizeof(uint64_t);
+
+	firing->stack = firing->ustack = (struct stack_trace){ 0 };
+	if (chain.offset + size > record->size ||
+	    (uintptr_t)(record->data + chain.offset) % sizeof(uint64_t))
+		return;
+
+	const uint64_t *frames = (const void *)(record->data + chain.offset);
+
+	firing->stack = (struct stack_trace){ frames, chain.kernel_depth };
+	firing->ustack = (struct stack_trace){ frames + chain.kernel_depth, chain.user_depth };
+}
+
 struct firing *extractor_firing(struct extractor *extractor, const struct hit *hit)
 {
 	struct firing *firing = &extractor->firing;
@@ -330,6 +355,8 @@ struct firing *extractor_firing(struct extractor *extractor, const struct hit *h
 	firing->tid = hit->tid;
 	firing->stack = hit->stack;
 	firing->ustack_walker = extractor->tap->ustack;
+	if (extractor->has_callchain)
+		take_callchain(firing, hit->parts);
 	firing->snapshot_count = 0;
 	firing->slots[SLOT_FLAGS] = hit->flags;
 	for (size_t i = 0; i < extractor->slot_count; i++) {

@@ -8,7 +8,7 @@
 #include "backend-tracefs/tracefs/confinement.h"
 #include "dcore/probe/builtin.h"
 
-static void add_model(struct backend *backend, struct model *model)
+void backend_add_model(struct backend *backend, struct model *model)
 {
 	vec_push(&backend->models, model);
 	for (const enum fact *fact = model->facts; *fact != FACT_COUNT; fact++)
@@ -17,6 +17,7 @@ static void add_model(struct backend *backend, struct model *model)
 
 struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 {
+	bool is_profile = has_samples(system);
 	const struct {
 		provider_maker *make;
 		uint8_t buffers;
@@ -26,7 +27,8 @@ struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 		{ make_fbt, FTRACE_BUFFERS },
 		{ proc_provider_create, FTRACE_BUFFERS },
 		{ sched_provider_create, FTRACE_BUFFERS },
-		{ counter_provider_create, PERF_BUFFERS },
+		{ is_profile ? sample_provider_create : counter_provider_create,
+		  is_profile ? FTRACE_BUFFERS : PERF_BUFFERS },
 		{ io_provider_create, FTRACE_BUFFERS },
 		{ fsinfo_provider_create, FTRACE_BUFFERS },
 		{ ip_provider_create, FTRACE_BUFFERS },
@@ -47,15 +49,17 @@ struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 	host_init(backend);
 	backend->context.system = backend->system;
 	backend->context.tasks = tasks_create(backend->system);
-	add_model(backend, &backend->context.tasks->model);
-	add_model(backend, scheduling_create(backend->context.tasks));
+	backend_add_model(backend, &backend->context.tasks->model);
+	backend_add_model(backend, scheduling_create(backend->context.tasks));
 	backend->context.spaces = spaces_create(backend->context.tasks);
-	add_model(backend, spaces_model(backend->context.spaces));
+	backend_add_model(backend, spaces_model(backend->context.spaces));
 	backend->context.mounts = mounts_create();
-	add_model(backend, mounts_model(backend->context.mounts));
-	add_model(backend, files_create(backend->context.tasks, backend->context.mounts));
-	add_model(backend, machine_create());
+	backend_add_model(backend, mounts_model(backend->context.mounts));
+	backend_add_model(backend, files_create(backend->context.tasks, backend->context.mounts));
+	backend_add_model(backend, machine_create());
 	backend->builtin = vec_push(&backend->providers, builtin_provider_create());
+	if (is_profile)
+		builtin_provider_hide_ticks(backend->builtin);
 	for (size_t i = 0; i < COUNT_OF(providers); i++) {
 		struct kernel_provider *provider = providers[i].make(&backend->context);
 
@@ -183,6 +187,10 @@ static int plan_facts(struct backend *backend, struct plan *plan, struct diag *d
 
 		if (!is_needed(loc))
 			continue;
+		/* The compiler has left only uses of the time that keep a stand-in hidden. */
+		if (backend->host.lacks[fact] && fact != FACT_TIMESTAMP)
+			return diag_error(diag, loc, NULL, "this value cannot be known: %s",
+					  backend->host.lacks[fact]);
 		if (check_ids(backend, fact, is_live_only, &cause) < 0 ||
 		    (model ? model->require(model, plan, fact, is_live_only, &cause)
 			   : host_require(backend, fact, &cause)) < 0)

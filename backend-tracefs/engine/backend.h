@@ -36,6 +36,8 @@ typedef struct kernel_provider *provider_maker(struct provider_context *context)
 /* Takes over the system. Its kernel functions are known to the provider that `make_fbt` makes. */
 struct backend *backend_create(struct system *system, provider_maker *make_fbt);
 void backend_free(struct backend *backend);
+/* Takes it over. It answers its facts in place of any earlier one. */
+void backend_add_model(struct backend *backend, struct model *model);
 
 /* As a provider's, over all the kernel providers. */
 void backend_preview(struct backend *backend, const struct probe_description *description);

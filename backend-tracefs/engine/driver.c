@@ -7,6 +7,7 @@ static void offer(struct driver *driver, struct compile_request *request)
 	request->providers = backend->providers.items;
 	request->provider_count = backend->providers.count;
 	request->kernel_names = &backend->system->names;
+	request->lacks = backend->host.lacks;
 	request->warnings = &backend->context.warnings;
 }
 

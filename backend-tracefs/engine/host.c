@@ -4,7 +4,9 @@
 #include <sched.h>
 #include <signal.h>
 
+#include "backend-tracefs/engine/captured_facts.h"
 #include "backend-tracefs/kernel/current_task.h"
+#include "backend-tracefs/system/recorded_system.h"
 
 /* The VM answers those before it. */
 #define FIRST_HOST_FACT FACT_WALLTIMESTAMP
@@ -120,6 +122,9 @@ static size_t read_kernel(struct host *host, uint64_t address, void *bytes, size
 
 static struct symbol_name name_address(struct host *host, uint64_t address_space, uint64_t address)
 {
+	if (address_space == LISTED_ADDRESS_SPACE)
+		return listed_symbol_at(recorded_system_recording(backend_of(host)->system),
+					address);
 	if (address_space)
 		return spaces_name(backend_of(host)->context.spaces, address_space, address);
 
@@ -156,5 +161,6 @@ static void refresh(struct host *host, const struct aggregation *aggregation)
 void host_init(struct backend *backend)
 {
 
-	backend->host = (struct host){ answer, read_kernel, name_address, send_signal, refresh };
+	backend->host =
+		(struct host){ answer, read_kernel, name_address, send_signal, .refresh = refresh };
 }

@@ -1,6 +1,7 @@
 #include "backend-tracefs/engine/replay.h"
 
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/engine/captured_facts.h"
 #include "backend-tracefs/engine/window.h"
 #include "backend-tracefs/system/recorded_system.h"
 
@@ -57,6 +58,8 @@ int replay_with(struct driver *driver, struct saved_firings *saved, struct run *
 	struct printer *printer = run->printer;
 	source_list sources = { 0 };
 
+	if (recording->lacks.time && (request->window.from || request->window.to))
+		return diag_fail(diag, "--from and --to cannot be used: %s", recording->lacks.time);
 	vec_each(warning, &recording->warnings)
 		printer->notice(printer, *warning);
 	if (locate_captures(run->plan, diag) < 0)
@@ -88,6 +91,7 @@ struct driver *replay_driver_create(const struct options *options, struct record
 	struct system *system = recorded_system_create(options, recording, machine);
 	struct driver *driver = driver_create(backend_create(system, captured_fbt_provider_create));
 
+	captured_facts_add(driver->backend, recording);
 	driver->run = replay;
 	return driver;
 }

@@ -6,6 +6,7 @@
  */
 #include <sys/param.h>
 
+#include "backend-tracefs/events/samples.h"
 #include "backend-tracefs/offline/input/capture_file.h"
 #include "backend-tracefs/offline/open.h"
 #include "backend-tracefs/stream/byte_order.h"
@@ -69,8 +70,9 @@ static bool is_same_field(const struct event_field *a, const struct event_field 
 
 static bool is_same_layout(const struct event_format *a, const struct event_format *b)
 {
-	bool is_same =
-		a->field_count == b->field_count && is_same_field(&a->common_pid, &b->common_pid);
+	bool is_same = a->field_count == b->field_count &&
+		       event_has_callchain(a) == event_has_callchain(b) &&
+		       is_same_field(&a->common_pid, &b->common_pid);
 
 	for (size_t i = 0; is_same && i < a->field_count; i++)
 		is_same = is_same_field(&a->fields[i], &b->fields[i]);
@@ -172,7 +174,7 @@ static void renumber(struct renumbered_source *source, struct record_batch *batc
 	size_t total = 0;
 
 	for (size_t i = 0; i < batch->count; i++)
-		total += batch->records[i].size;
+		total += roundup(batch->records[i].size, sizeof(uint64_t));
 	strbuf_truncate(&source->bytes, 0);
 	source->records.count = 0;
 
@@ -187,7 +189,7 @@ static void renumber(struct renumbered_source *source, struct record_batch *batc
 			memcpy(copy, &id, sizeof(id));
 		}
 		vec_push(&source->records, (struct record){ r->timestamp, copy, r->size });
-		copy += r->size;
+		copy += roundup(r->size, sizeof(uint64_t)); /* for a callchain */
 	}
 	batch->records = source->records.items;
 }
@@ -253,6 +255,7 @@ static void close_combined(struct recording *recording)
 	vec_free(&recording->sources);
 	vec_free(&recording->threads);
 	vec_free(&recording->warnings);
+	vec_free(&recording->user_symbols);
 	table_free(&combined->formats);
 	arena_free(&combined->arena);
 	free(combined);
@@ -299,6 +302,17 @@ static int add_member(struct combined *combined, struct recording *own, struct d
 		return diag_fail(
 			diag, "%s and %s come from different kinds of machine; replay them apart",
 			name_of(combined->members.items[0]), name_of(member));
+	if (own->lacks.time)
+		return diag_fail(diag, "%s cannot be merged with another file: %s", name_of(member),
+				 own->lacks.time);
+	if (own->user_symbols.count && recording->user_symbols.count)
+		return diag_fail(diag, "%s is a second profile; join the texts into one file",
+				 name_of(member));
+	vec_each(symbol, &own->user_symbols)
+		vec_push(&recording->user_symbols, *symbol);
+	recording->lacks.cpu = recording->lacks.cpu ?: own->lacks.cpu;
+	recording->lacks.tid = recording->lacks.tid ?: own->lacks.tid;
+	recording->lacks.flags = recording->lacks.flags ?: own->lacks.flags;
 	if (!own->catalog->machine)
 		catalog->machine = NULL;
 	if (are_known_to_differ(recording->clock, own->clock))

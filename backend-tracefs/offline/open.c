@@ -23,6 +23,13 @@ void capture_name_thread(struct capture_file *capture, int32_t tid, struct span 
 		thread->name = arena_strndup(&capture->arena, name.at, span_length(name));
 }
 
+void capture_name_kernel(struct capture_file *capture, struct span release)
+{
+	if (!capture->recording.kernel && !span_is_empty(release))
+		capture->recording.kernel =
+			arena_strndup(&capture->arena, release.at, span_length(release));
+}
+
 void capture_warn(struct capture_file *capture, const char *format, ...)
 {
 	va_list arguments;
@@ -64,6 +71,7 @@ static void close_recording(struct recording *recording)
 	vec_free(&recording->sources);
 	vec_free(&recording->threads);
 	vec_free(&recording->warnings);
+	vec_free(&recording->user_symbols);
 	diag_clear(&capture->damage);
 	table_free(&capture->threads);
 	file_catalog_free(&capture->catalog);

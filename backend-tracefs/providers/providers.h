@@ -32,6 +32,9 @@ struct kernel_provider *fbt_provider_create(struct provider_context *context);
 struct kernel_provider *captured_fbt_provider_create(struct provider_context *context);
 struct kernel_provider *proc_provider_create(struct provider_context *context);
 struct kernel_provider *counter_provider_create(struct provider_context *context);
+/* In its place, where the system is a profiler's capture. */
+struct kernel_provider *sample_provider_create(struct provider_context *context);
+bool has_samples(struct system *system);
 struct kernel_provider *pid_provider_create(struct provider_context *context);
 struct kernel_provider *usdt_provider_create(struct provider_context *context);
 struct kernel_provider *plockstat_provider_create(struct provider_context *context);

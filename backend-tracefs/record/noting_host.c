@@ -156,7 +156,7 @@ void noting_host_init(struct noting_host *noting, struct host *real, struct syst
 		      struct entry_writer *entries)
 {
 	*noting = (struct noting_host){
-		.host = { answer_fact, read_kernel, name_address, send_signal, refresh },
+		.host = { answer_fact, read_kernel, name_address, send_signal, .refresh = refresh },
 		.real = real,
 		.entries = entries,
 	};

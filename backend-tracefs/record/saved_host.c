@@ -121,7 +121,7 @@ static void cue_free(struct cue *cue)
 void saved_host_init(struct saved_host *saved, struct backend *backend, const struct setup *setup)
 {
 	*saved = (struct saved_host){
-		.host = { answer_fact, read_kernel, name_address, send_signal, refresh },
+		.host = { answer_fact, read_kernel, name_address, send_signal, .refresh = refresh },
 		.backend = backend,
 		.setup = setup,
 		.cues = TABLE_OF(struct cue),

@@ -191,6 +191,10 @@ struct ir *translate_handle(struct checker *checker, struct ir *record);
 /* Makes curthread a kthread_t if only that has the member. Other values pass through. */
 struct ir *thread_with_member(struct checker *checker, struct ir *value, const char *name);
 
+/* durations.c */
+/* For a checked program, where the host lacks FACT_TIMESTAMP. */
+int restrict_to_durations(struct checker *checker);
+
 /* inline.c */
 /* `index` is NULL unless the inline is an array. */
 struct ir *expand_inline(struct checker *checker, struct symbol *symbol, const struct ast *index,

@@ -189,15 +189,15 @@ int enable_clause(struct checker *checker, const struct ast_clause *ast, struct 
 	probe_list probes = { 0 };
 	int status = match_descriptions(checker, ast, &probes);
 
-	/* Under -x prune, the probes of a clause that can never run need not exist. */
+	if (!status)
+		status = probes.count ? enable_all(checker, ast, &probes)
+				      : check_unused(checker, ast);
+	/* Under -x prune, a clause that can never run needs neither its probes nor its types. */
 	if (status && checker->program->options->prune && ast->predicate &&
 	    is_never_true(checker, ast->predicate)) {
 		diag_clear(checker->diag);
 		status = 0;
 	}
-	if (!status)
-		status = probes.count ? enable_all(checker, ast, &probes)
-				      : check_unused(checker, ast);
 	source->matched += checker->enablings - before;
 	vec_each(probe, &probes)
 		if ((*probe)->id == PROBE_DEFERRED &&

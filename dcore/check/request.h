@@ -17,5 +17,6 @@ struct compile_request {
 	size_t provider_count;
 	struct kernel_names *kernel_names;  /* or NULL */
 	const char *const *processor_files; /* of the library, until a NULL; or NULL */
+	const char *const *lacks;	    /* as the host has it, or NULL */
 	struct strbuf *warnings;	    /* gains whole lines; or NULL */
 };

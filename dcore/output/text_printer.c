@@ -96,6 +96,14 @@ static int follow_flow(struct text_printer *text, const struct clause_record *re
 	return direction < 0 ? after : before;
 }
 
+static void add_cpu_column(struct text_printer *text, const struct clause_record *record)
+{
+	if (text->renderer.host->lacks[FACT_CPU])
+		strbuf_puts(&text->renderer.out, "  - ");
+	else
+		strbuf_printf(&text->renderer.out, "%3d ", record->cpu);
+}
+
 static void add_flow_columns(struct text_printer *text, const struct clause_record *record)
 {
 	static const char *const arrows[2][2] = { { "<-", "->" }, { "<=", "=>" } };
@@ -110,7 +118,7 @@ static void add_flow_columns(struct text_printer *text, const struct clause_reco
 
 	if (!text->has_heading)
 		strbuf_printf(&text->renderer.out, "CPU %-*s\n", FLOW_WIDTH, "FUNCTION");
-	strbuf_printf(&text->renderer.out, "%3d ", record->cpu);
+	add_cpu_column(text, record);
 	add_name_column(text, name, -FLOW_WIDTH);
 	text->last = *record;
 }
@@ -123,7 +131,8 @@ static void add_probe_columns(struct text_printer *text, const struct clause_rec
 	if (!text->has_heading)
 		strbuf_printf(&text->renderer.out, "CPU %6s %*s\n", "ID", PROBE_WIDTH,
 			      "FUNCTION:NAME");
-	strbuf_printf(&text->renderer.out, "%3d %6" PRIu32 " ", record->cpu, probe->id);
+	add_cpu_column(text, record);
+	strbuf_printf(&text->renderer.out, "%6" PRIu32 " ", probe->id);
 	add_name_column(text, name, PROBE_WIDTH);
 }
 

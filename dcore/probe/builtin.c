@@ -17,6 +17,7 @@ struct builtin_provider {
 	struct arena arena;
 	probe_list probes;
 	unsigned tick_count;
+	bool hides_ticks;
 };
 
 static uint64_t period_of_name(const char *name)
@@ -78,7 +79,9 @@ static int match(struct provider *provider, const struct probe_description *desc
 	if (create_named_tick(builtin, description, diag) < 0)
 		return -1;
 	vec_each(probe, &builtin->probes)
-		if (probe_matches(description, *probe))
+		if (probe_matches(description, *probe) &&
+		    (!builtin->hides_ticks || !period_of_name((*probe)->name) ||
+		     text_starts_with(description->name, "tick")))
 			vec_push(matches, *probe);
 	return 0;
 }
@@ -96,6 +99,11 @@ struct provider *builtin_provider_create(void)
 	for (size_t i = 0; i < COUNT_OF(listed_ticks); i++)
 		add_tick(builtin, listed_ticks[i]);
 	return &builtin->provider;
+}
+
+void builtin_provider_hide_ticks(struct provider *provider)
+{
+	CONTAINER_OF(provider, struct builtin_provider, provider)->hides_ticks = true;
 }
 
 void builtin_provider_free(struct provider *provider)

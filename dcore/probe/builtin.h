@@ -4,6 +4,8 @@
 #include "dcore/probe/provider.h"
 
 struct provider *builtin_provider_create(void);
+/* From then on they match only by name, so that profile::: can mean a capture's samples. */
+void builtin_provider_hide_ticks(struct provider *provider);
 void builtin_provider_free(struct provider *provider);
 bool probe_is_builtin(const struct probe *probe);
 /* In nanoseconds; 0 unless it is a tick probe. */

@@ -42,4 +42,6 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 /* Adds the thread if it is new. */
 struct thread_facts *capture_thread(struct capture_file *capture, int32_t tid);
 void capture_name_thread(struct capture_file *capture, int32_t tid, struct span name);
+/* Keeps the first. */
+void capture_name_kernel(struct capture_file *capture, struct span release);
 void capture_warn(struct capture_file *capture, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -18,7 +18,7 @@ static int list(struct catalog *base, const char *system_pattern, event_name_lis
 	struct file_catalog *catalog = CONTAINER_OF(base, struct file_catalog, catalog);
 
 	vec_each(entry, &catalog->entries)
-		if (!fnmatch(system_pattern, (*entry)->name.system, 0))
+		if (!(*entry)->is_unlisted && !fnmatch(system_pattern, (*entry)->name.system, 0))
 			vec_push(events, (*entry)->name);
 	return 0;
 }

@@ -18,6 +18,7 @@ struct file_catalog {
 struct catalog_entry {
 	struct event_name name;
 	struct span text;
+	bool is_unlisted;		   /* only those who know its name find it */
 	const struct event_format *format; /* NULL until someone asks for it */
 };
 

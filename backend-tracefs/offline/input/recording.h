@@ -11,7 +11,8 @@
 #include "backend-tracefs/stream/record_source.h"
 
 enum {
-	MAX_CPUS = 8192
+	MAX_CPUS = 8192,
+	SYMBOL_ROOM = 1 << 20 /* between stand-in addresses */
 };
 
 struct listed_thread {
@@ -20,17 +21,34 @@ struct listed_thread {
 	const char *name; /* when the recording or the thread began; NULL if that is not known */
 };
 
+/* A function in a process. The module is NULL if it is not known. */
+struct listed_symbol {
+	const char *module, *function;
+};
+
+/* The stand-in address of one. It lies above those of the kernel's functions. */
+static inline uint64_t user_symbol_address(size_t index)
+{
+	return (UINT64_C(1) << 44) + (uint64_t)index * SYMBOL_ROOM;
+}
+
 typedef bool record_visitor(void *context, const struct record *record);
 
 struct recording {
 	const char *format;  /* such as "trace.dat"; NULL for several files as one */
 	const char *packing; /* that was taken off it, such as "gzip"; or NULL */
+	const char *kernel;  /* its release, or NULL */
 	struct catalog *catalog;
 	VEC(struct record_source *) sources;
 	VEC(struct listed_thread) threads; /* empty until list_threads */
 	VEC(const char *) warnings;	   /* what the user should know before trusting results */
 	const char *kallsyms; /* the text of /proc/kallsyms, not NUL-terminated; or NULL */
 	size_t kallsyms_size;
+	VEC(struct listed_symbol) user_symbols;
+	/* Why the records have only stand-ins for one of these, or NULL. Times keep the order. */
+	struct {
+		const char *time, *cpu, *tid, *flags;
+	} lacks;
 	const char *clock;		   /* the trace clock's name, or NULL */
 	bool has_wall_clock;		   /* the time of day is known */
 	const struct additions *additions; /* of --record, or NULL */

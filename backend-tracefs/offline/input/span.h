@@ -41,6 +41,12 @@ static inline bool span_equals(struct span span, const char *text)
 	return span_starts_with(span, text) && span_length(span) == strlen(text);
 }
 
+static inline bool span_is_same(struct span a, struct span b)
+{
+	return span_length(a) == span_length(b) &&
+	       (a.at == b.at || span_is_empty(a) || !memcmp(a.at, b.at, span_length(a)));
+}
+
 /* Each span_take and span_drop moves past what it names, or returns false and stays. */
 static inline bool span_take(struct span *span, const char *prefix)
 {

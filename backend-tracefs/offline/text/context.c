@@ -222,19 +222,51 @@ static void take_graph_flags(struct span *text, struct line_context *context)
 	*text = rest;
 }
 
+bool parse_graph_task(struct span text, struct line_context *context)
+{
+	if (!parse_task(span_trim(text), context))
+		return false;
+	if (span_length(context->task) >= GRAPH_TASK_COLUMNS)
+		context->task = (struct span){ 0 };
+	return true;
+}
+
+/* "5.000123 | "; or from a latency tracer, "123 us | ". */
+static bool take_graph_time(struct span *text, struct line_context *context)
+{
+	struct span rest = *text;
+
+	if (!take_time(&rest, context))
+		return false;
+	if (context->is_count && span_take(&rest, " us")) {
+		context->is_count = false;
+		context->timestamp *= 1000;
+	}
+	if (!span_take(&rest, " |") || !span_take_spaces(&rest))
+		return false;
+	*text = rest;
+	return true;
+}
+
 bool take_graph_context(struct span *line, struct line_context *context)
 {
 	struct span rest = *line;
 
 	*context = (struct line_context){ 0 };
 	span_take_spaces(&rest);
-	if (!take_time(&rest, context) || !span_take(&rest, " |") || !span_take_spaces(&rest) ||
-	    !take_cpu(&rest, &context->cpu) || !span_take(&rest, ")") ||
-	    !parse_task(span_take_until(&rest, '|'), context))
+	if (!take_graph_time(&rest, context))
+		*context = (struct line_context){ .lacks_time = true };
+	if (!take_cpu(&rest, &context->cpu) || !span_take(&rest, ") "))
 		return false;
+
+	struct span after = rest, column = span_take_until(&after, '|');
+
+	if (column.end == rest.end)
+		return false;
+	context->lacks_thread = !parse_graph_task(column, context);
+	if (!context->lacks_thread)
+		rest = after;
 	take_graph_flags(&rest, context);
-	if (span_length(context->task) >= GRAPH_TASK_COLUMNS)
-		context->task = (struct span){ 0 };
 	*line = rest;
 	return true;
 }

@@ -1,28 +1,24 @@
-/* graph.h - the calls and returns that the function_graph tracer draws as nested braces. */
+/*
+ * graph.h - the calls and returns that the function_graph tracer draws as nested braces.
+ *
+ * By default its lines have no time and no thread. The thread is then the one that the last banner
+ * on that CPU has switched to, or before the first banner, the one that it switches from.
+ */
 #pragma once
 
-#include "backend-tracefs/offline/text/context.h"
-#include "backend-tracefs/offline/text/text_event.h"
-#include "dcore/base/table.h"
+#include "backend-tracefs/offline/text/conversion.h"
 
-enum graph_step {
-	GRAPH_UNREADABLE,
-	GRAPH_DECORATION,
-	GRAPH_ENTRY,
-	GRAPH_LEAF, /* an entry and its exit */
-	GRAPH_EXIT,
-	GRAPH_NAMELESS_EXIT, /* of a function entered before the text begins */
-	GRAPH_COMMENT,	     /* another event, whose text is in `function` */
+struct graph {
+	struct table open_calls; /* whose closing brace is still to come */
+	struct table cpus;	 /* that have a banner */
+	int section; /* the caller counts the headings, after which banners start afresh */
 };
 
-struct graph_line {
-	struct span function;
-	int depth;
-	uint64_t duration;
-};
-
-/* `open_calls` holds a struct span for each call whose closing brace is still to come. */
-enum graph_step graph_parse(struct table *open_calls, struct span text,
-			    const struct line_context *context, struct graph_line *line);
-void graph_make_entry(const struct graph_line *line, struct text_event *event);
-void graph_make_exit(const struct graph_line *line, uint64_t time, struct text_event *event);
+void graph_init(struct graph *graph);
+/* `text` is what follows the context. */
+bool graph_read_call(struct graph *graph, struct conversion *conversion, struct span text,
+		     struct line_context *context);
+/* The middle line of a banner: "1)  bash-12  =>  cat-13". */
+bool graph_read_switch(struct graph *graph, struct span text);
+void graph_end_pass(struct graph *graph);
+void graph_free(struct graph *graph);

@@ -33,6 +33,15 @@
 		"code", VALUE_INT                     \
 	}
 
+#define NOISE                         \
+	{ "start", VALUE_U64 },       \
+	{                             \
+		"duration", VALUE_U64 \
+	}
+#define HWLAT "#%6d~inner/outer(us):~%0d/%1d~ts:%3d.%4d"
+#define SOCKET "skbaddr=%0s skaddr=%1s "
+#define ENDS "sport=%3d dport=%4d saddr=%6s daddr=%7s saddrv6=%8s daddrv6=%9s state=%2S"
+
 /* The most frequent come first. */
 static const struct known_event known_events[] = {
 	{ "raw_syscalls",
@@ -153,6 +162,70 @@ static const struct known_event known_events[] = {
 	  { "%0D %5w %1d + %2d <- (%3D) %4d" } },
 	{ "block", { "block_plug" }, { COMM }, { "[%0c]" } },
 	{ "block", { "block_unplug" }, { { "nr_rq", VALUE_INT }, COMM }, { "[%1c] %0d" } },
+	{ "tcp",
+	  { "tcp_retransmit_skb" },
+	  { { "skbaddr", VALUE_STRING },
+	    { "skaddr", VALUE_STRING },
+	    { "state", VALUE_INT },
+	    { "sport", VALUE_UNSIGNED_SHORT },
+	    { "dport", VALUE_UNSIGNED_SHORT },
+	    { "family", VALUE_UNSIGNED_SHORT },
+	    { "saddr", VALUE_IPV4 },
+	    { "daddr", VALUE_IPV4 },
+	    { "saddr_v6", VALUE_IPV6 },
+	    { "daddr_v6", VALUE_IPV6 },
+	    { "err", VALUE_INT } },
+	  { SOCKET "family=%5Y " ENDS " err=%ad", SOCKET "family=%5Y " ENDS, "family=%5Y " ENDS,
+	    ENDS } },
+	{ "ftrace",
+	  { "timerlat" },
+	  { { "seqnum", VALUE_UNSIGNED },
+	    { "context", VALUE_INT },
+	    { "timer_latency", VALUE_U64 } },
+	  { "#%0d~context~%1L timer_latency~%2d ns", "seq:%0d~context:%1d~timer_latency:%2d" } },
+	{ "ftrace",
+	  { "osnoise" },
+	  { { "noise", VALUE_U64 },
+	    { "runtime", VALUE_U64 },
+	    { "max_sample", VALUE_U64 },
+	    { "hw_count", VALUE_UNSIGNED },
+	    { "nmi_count", VALUE_UNSIGNED },
+	    { "irq_count", VALUE_UNSIGNED },
+	    { "softirq_count", VALUE_UNSIGNED },
+	    { "thread_count", VALUE_UNSIGNED } },
+	  { "%1d~%0d~%_F~%2d~%3d~%4d~%5d~%6d~%7d",
+	    "noise:%0d~max_sample:%2d~hw:%3d~nmi:%4d~irq:%5d~softirq:%6d~thread:%7d" } },
+	{ "ftrace",
+	  { "hwlat" },
+	  { { "duration", VALUE_U64 },
+	    { "outer_duration", VALUE_U64 },
+	    { "nmi_total_ts", VALUE_U64 },
+	    { "tv_sec", VALUE_LONG },
+	    { "tv_nsec", VALUE_LONG },
+	    { "nmi_count", VALUE_UNSIGNED },
+	    { "seqnum", VALUE_UNSIGNED },
+	    { "count", VALUE_UNSIGNED } },
+	  { HWLAT " count:%7d%2Z%5Z", HWLAT " count:%7d nmi-total:%2d nmi-count:%5d",
+	    HWLAT " count:%7d%2Z nmi-count:%5d", HWLAT "%2Z%5Z",
+	    HWLAT " nmi-total:%2d nmi-count:%5d", HWLAT "%2Z nmi-count:%5d",
+	    "cnt:%6d~ts:%3d.%4d~inner:%0d~outer:%1d~count:%7d~nmi-ts:%2d~nmi-count:%5d" } },
+	{ "osnoise",
+	  { "irq_noise" },
+	  { NOISE, { "desc", VALUE_STRING }, { "vector", VALUE_INT } },
+	  { "%2s:%3d start %0F duration %1d ns" } },
+	{ "osnoise",
+	  { "softirq_noise" },
+	  { NOISE, { "vector", VALUE_INT } },
+	  { "%_s:%2d start %0F duration %1d ns" } },
+	{ "osnoise",
+	  { "thread_noise" },
+	  { COMM, NOISE, PID },
+	  { "%0c:%3d start %1F duration %2d ns" } },
+	{ "osnoise", { "nmi_noise" }, { NOISE }, { "start %0F duration %1d ns" } },
+	{ "osnoise",
+	  { "sample_threshold" },
+	  { NOISE, { "interference", VALUE_UNSIGNED } },
+	  { "start %0F duration %1d ns interference %2d" } },
 };
 
 /* The first prefix that fits decides. */

@@ -3,13 +3,19 @@
 
 #include "backend-tracefs/offline/text/text_event.h"
 
+enum {
+	MOST_KNOWN_FIELDS = 11
+};
+
 /*
- * In a pattern, %NC is a value for field number N, or for none if N is _, printed in the way C:
+ * In a pattern, ~ is one or more spaces. %NC is a value for field number N, a hexadecimal digit, or
+ * for none if N is _, printed in the way C:
  *
  *   d decimal            x hexadecimal        c a task's name     s any text    w a word
  *   A six arguments      D major,minor        H [un]handled       I class,hint,level
  *   T a task's state, as the kernel prints it         P the same, as trace-cmd does
- *   B false or true
+ *   B false or true      F seconds, for nanoseconds               L timerlat's context
+ *   S a TCP state        Y an address family                      Z not at all, being 0
  *
  * So "irq=%0d ret=%1H" reads "irq=30 ret=handled" as 30 for field 0 and 1 for field 1.
  * A field that the matching pattern does not have is left out of the event.
@@ -20,8 +26,8 @@ struct known_event {
 	struct known_field {
 		const char *name;
 		enum value_type type;
-	} fields[9];
-	const char *patterns[5];
+	} fields[MOST_KNOWN_FIELDS + 1];
+	const char *patterns[8];
 };
 
 /* NULL for another event. */

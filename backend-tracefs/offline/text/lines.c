@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "backend-tracefs/offline/text/log_prefix.h"
+
 static bool starts_with_any_case(struct span text, const char *prefix)
 {
 	return span_length(text) >= strlen(prefix) && !strncasecmp(text.at, prefix, strlen(prefix));
@@ -9,9 +11,7 @@ static bool starts_with_any_case(struct span text, const char *prefix)
 
 void lines_begin(struct line_reader *reader, const struct input_file *file)
 {
-	const char *bytes = (const char *)file->bytes;
-
-	*reader = (struct line_reader){ .file = file, .rest = { bytes, bytes + file->size } };
+	*reader = (struct line_reader){ .file = file, .rest = input_file_span(file) };
 	span_take(&reader->rest, "\xef\xbb\xbf");
 	/* The last line may lack the end of a number. */
 	while (file->is_cut && !span_is_empty(reader->rest) && reader->rest.end[-1] != '\n')
@@ -40,7 +40,7 @@ static bool unwrap(struct line_reader *reader, struct span *text)
 {
 	struct span bare = span_trim(*text);
 
-	if (span_starts_with(bare, "# tracer: "))
+	if (span_starts_with(bare, "# tracer: ") || span_equals(bare, "PROCESS DUMP"))
 		reader->is_in_trace = true;
 	if (span_starts_with(bare, "</script>") || span_equals(bare, "\\n\";"))
 		reader->is_in_trace = false;
@@ -48,17 +48,19 @@ static bool unwrap(struct line_reader *reader, struct span *text)
 	return reader->is_in_trace;
 }
 
-static struct span take_frames(struct line_reader *reader)
+struct span lines_take_frames(struct line_reader *reader)
 {
 	const char *start = reader->rest.at;
 
 	for (;; reader->count++) {
-		struct span ahead = reader->rest;
+		struct span ahead = reader->rest, line = take_line(&ahead);
 
-		span_take_spaces(&ahead);
-		if (!span_take(&ahead, "=> "))
+		if (reader->is_kernel_log)
+			take_log_prefix(&line);
+		span_take_spaces(&line);
+		if (!span_take(&line, "=> "))
 			return (struct span){ start, reader->rest.at };
-		take_line(&reader->rest);
+		reader->rest = ahead;
 	}
 }
 
@@ -73,10 +75,5 @@ bool lines_next(struct line_reader *reader, struct text_line *line)
 		line->number = ++reader->count;
 		line->is_unfinished = reader->rest.at[-1] != '\n';
 	} while (reader->is_html && !unwrap(reader, &line->text));
-
-	struct span rest;
-	bool has_frames = span_find_after(line->text, "stack", &rest);
-
-	line->frames = has_frames ? take_frames(reader) : (struct span){ 0 };
 	return true;
 }

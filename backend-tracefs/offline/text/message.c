@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "backend-tracefs/offline/text/inference.h"
-#include "backend-tracefs/offline/text/lines.h"
 #include "backend-tracefs/offline/text/pattern.h"
 #include "backend-tracefs/offline/text/syscall_text.h"
 
@@ -158,8 +157,15 @@ static bool parse_task_change(struct span text, struct text_event *event)
 	return true;
 }
 
+/* The kernel prints a latency tracer's records with no name. */
+static bool parse_tracer(const char *name, struct span text, struct text_event *event)
+{
+	event_begin(event, "ftrace", span_of(name));
+	return pattern_match(known_event_find(event->name), text, NULL, event);
+}
+
 /* "name: text" */
-static bool parse_named(struct span name, struct span text, struct span frames,
+static bool parse_named(struct span name, struct span text, struct line_reader *lines,
 			const struct line_context *context, struct text_event *event)
 {
 	struct span call = name, bare = span_trim(text);
@@ -175,9 +181,10 @@ static bool parse_named(struct span name, struct span text, struct span frames,
 	if (span_equals(name, "function"))
 		return parse_function(bare, event);
 	if (span_equals(name, "kernel_stack"))
-		return make_kernel_stack(frames, event);
+		return make_kernel_stack(lines_take_frames(lines), event);
 	if (span_equals(name, "user_stack") && span_starts_with(bare, "=> "))
-		return make_user_stack((struct span){ bare.at, frames.end }, context, event);
+		return make_user_stack((struct span){ bare.at, lines_take_frames(lines).end },
+				       context, event);
 	/* Guessed fields would not do: the syscall provider takes them by position. */
 	if (span_take(&call, "sys_enter_"))
 		return syscall_parse_entry(call, bare, event);
@@ -186,21 +193,22 @@ static bool parse_named(struct span name, struct span text, struct span frames,
 	return parse_tracepoint(name, bare, event);
 }
 
-bool message_parse(struct span text, struct span frames, const struct line_context *context,
+bool message_parse(struct span text, struct line_reader *lines, const struct line_context *context,
 		   struct text_event *event)
 {
 	struct span rest = text, name = span_take_word(&rest), bare = span_trim(text);
 
 	if (span_equals(bare, "<stack trace>"))
-		return make_kernel_stack(frames, event);
+		return make_kernel_stack(lines_take_frames(lines), event);
 	if (span_equals(bare, "<user stack trace>"))
-		return make_user_stack(frames, context, event);
+		return make_user_stack(lines_take_frames(lines), context, event);
 	if (span_is_empty(name))
-		return false;
-	if (isdigit((unsigned char)*name.at) && parse_task_change(bare, event))
+		return parse_tracer("timerlat", bare, event) || parse_tracer("hwlat", bare, event);
+	if (isdigit((unsigned char)*name.at) &&
+	    (parse_task_change(bare, event) || parse_tracer("osnoise", bare, event)))
 		return true;
 	if (span_take(&rest, ":"))
-		return parse_named(name, rest, frames, context, event);
+		return parse_named(name, rest, lines, context, event);
 	rest.end = bare.end;
 	if (span_take(&name, "sys_")) {
 		if (span_take(&rest, " -> "))

@@ -1,5 +1,7 @@
 #include "backend-tracefs/offline/text/pattern.h"
 
+#include <sys/socket.h>
+
 #include "backend-tracefs/offline/text/task_state.h"
 #include "dcore/base/alloc.h"
 #include "dcore/base/linux.h"
@@ -9,8 +11,9 @@ enum {
 };
 
 struct match {
-	struct text_value values[10]; /* by field number; the last is for the unwanted */
-	unsigned found;		      /* a bit for each */
+	struct text_value
+		values[MOST_KNOWN_FIELDS + 1]; /* by field number; the last is for the unwanted */
+	unsigned found;			       /* a bit for each */
 	struct span *extra; /* for more words after the pattern, or NULL if there may be none */
 };
 
@@ -56,6 +59,33 @@ static bool take_io_priority(struct span *text, uint64_t *priority)
 	return true;
 }
 
+/* The kernel's numbers, from 1. */
+static bool take_tcp_state(struct span *text, uint64_t *state)
+{
+	static const char *const names[] = {
+		"ESTABLISHED", "SYN_SENT",   "SYN_RECV", "FIN_WAIT1", "FIN_WAIT2", "TIME_WAIT",
+		"CLOSE",       "CLOSE_WAIT", "LAST_ACK", "LISTEN",    "CLOSING",   "NEW_SYN_RECV",
+	};
+
+	if (!span_take(text, "TCP_"))
+		return span_take_number(text, 10, state);
+
+	struct span name = span_take_word(text);
+
+	for (*state = 1; *state <= COUNT_OF(names); ++*state)
+		if (span_equals(name, names[*state - 1]))
+			return true;
+	return false;
+}
+
+static bool take_family(struct span *text, uint64_t *family)
+{
+	if (!span_take(text, "AF_INET"))
+		return span_take_number(text, 10, family);
+	*family = span_take(text, "6") ? AF_INET6 : AF_INET;
+	return true;
+}
+
 static bool take_value(struct span *text, char conversion, uint64_t *number)
 {
 	uint64_t arguments[SYSCALL_ARGUMENTS];
@@ -73,11 +103,23 @@ static bool take_value(struct span *text, char conversion, uint64_t *number)
 		return take_choice(text, (const char *const[]){ "false", "true", NULL }, number);
 	case 'D':
 		return take_device(text, number);
+	case 'F':
+		return span_take_fixed_point(text, 9, number);
 	case 'H':
 		return take_choice(text, (const char *const[]){ "unhandled", "handled", NULL },
 				   number);
 	case 'I':
 		return take_io_priority(text, number);
+	case 'L':
+		return take_choice(text, (const char *const[]){ "irq", "thread", "user-ret", NULL },
+				   number);
+	case 'S':
+		return take_tcp_state(text, number);
+	case 'Y':
+		return take_family(text, number);
+	case 'Z':
+		*number = 0;
+		return true;
 	default:
 		return take_state_letters(text, conversion == 'P', number);
 	}
@@ -104,14 +146,21 @@ static bool match_text(const char *pattern, struct span text, size_t longest, st
 static bool match_rest(const char *pattern, struct span text, struct match *match)
 {
 	while (*pattern) {
+		if (*pattern == '~') {
+			if (!span_take_spaces(&text))
+				return false;
+			pattern++;
+			continue;
+		}
 		if (*pattern != '%') {
 			if (span_is_empty(text) || *text.at++ != *pattern++)
 				return false;
 			continue;
 		}
 
-		size_t field = pattern[1] == '_' ? COUNT_OF(match->values) - 1
-						 : (size_t)(pattern[1] - '0');
+		size_t field = pattern[1] == '_'
+				       ? COUNT_OF(match->values) - 1
+				       : (size_t)(pattern[1] - (pattern[1] > '9' ? 'a' - 10 : '0'));
 		struct text_value *value = &match->values[field];
 		char conversion = pattern[2];
 

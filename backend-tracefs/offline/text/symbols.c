@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-enum {
-	FUNCTION_ROOM = 1 << 20
-};
+#include "backend-tracefs/offline/input/recording.h"
 
 static bool parse_address(struct span word, uint64_t *address)
 {
@@ -19,9 +17,39 @@ static bool parse_address(struct span word, uint64_t *address)
 
 static uint64_t add_symbol(struct text_symbols *symbols, uint64_t number, struct span line)
 {
-	strbuf_printf(&symbols->kallsyms, "%016" PRIx64 " t %.*s\n", number * FUNCTION_ROOM,
+	strbuf_printf(&symbols->kallsyms, "%016" PRIx64 " t %.*s\n", number * SYMBOL_ROOM,
 		      SPAN_ARGS(line));
-	return number * FUNCTION_ROOM;
+	return number * SYMBOL_ROOM;
+}
+
+/* What kallsyms would take for the end of the word becomes an underscore. */
+static void add_word(struct strbuf *line, struct span word)
+{
+	char *copy = strbuf_extend(line, span_length(word));
+
+	for (const char *at = word.at; at < word.end; at++)
+		*copy++ = (unsigned char)*at <= ' ' || *at == '[' || *at == ']' ? '_' : *at;
+}
+
+uint64_t text_symbols_place(struct text_symbols *symbols, struct span name, struct span module,
+			    uint64_t offset)
+{
+	struct strbuf *line = &symbols->line;
+	bool is_new;
+
+	strbuf_truncate(line, 0);
+	add_word(line, name);
+	if (!span_is_empty(module)) {
+		strbuf_puts(line, "\t[");
+		add_word(line, module);
+		strbuf_putc(line, ']');
+	}
+
+	uint64_t *start = table_insert(&symbols->addresses, line->bytes, line->length, &is_new);
+
+	if (is_new)
+		*start = add_symbol(symbols, symbols->addresses.count, span_of(line->bytes));
+	return *start + (offset < SYMBOL_ROOM ? offset : 0);
 }
 
 uint64_t text_symbols_address(struct text_symbols *symbols, struct span text)
@@ -30,8 +58,6 @@ uint64_t text_symbols_address(struct text_symbols *symbols, struct span text)
 
 	struct span word = span_take_until(&text, ' '), module = span_take_until(&text, ' ');
 	uint64_t address, offset = 0;
-	STRBUF(line);
-	bool is_new;
 
 	if (parse_address(word, &address))
 		return address;
@@ -41,15 +67,10 @@ uint64_t text_symbols_address(struct text_symbols *symbols, struct span text)
 	if (span_is_empty(name))
 		return 0;
 	span_take_number(&word, 16, &offset);
-	strbuf_add(&line, name.at, span_length(name));
-	if (span_starts_with(module, "["))
-		strbuf_printf(&line, "\t%.*s", SPAN_ARGS(module));
-
-	uint64_t *start = table_insert(&symbols->addresses, line.bytes, line.length, &is_new);
-
-	if (is_new)
-		*start = add_symbol(symbols, symbols->addresses.count, span_of(line.bytes));
-	return *start + (offset < FUNCTION_ROOM ? offset : 0);
+	if (!span_take(&module, "["))
+		module.end = module.at;
+	span_drop_suffix(&module, "]");
+	return text_symbols_place(symbols, name, module, offset);
 }
 
 void text_symbols_finish(struct text_symbols *symbols)

@@ -23,6 +23,8 @@ enum value_type {
 	VALUE_MESSAGE,	  /* the text and a newline, to the record's end */
 	VALUE_ARGUMENTS,  /* the text is six hexadecimal numbers */
 	VALUE_FRAMES,	  /* the text is "=> function" lines */
+	VALUE_IPV4,	  /* the text is an address */
+	VALUE_IPV6,
 	/* Guessed from how a value looks. Each has its text too. */
 	VALUE_DECIMAL,
 	VALUE_HEXADECIMAL,
@@ -42,12 +44,22 @@ enum {
 
 #define UNKNOWN_SYSTEM "unknown"
 
+/* Stacks that go in the event's own record. See events/samples.h. */
+struct text_callchain {
+	bool is_present;
+	const uint64_t *frames;
+	size_t depth, kernel_depth;
+};
+
 struct text_event {
 	const char *system;
 	const char *name_prefix;
 	struct span name;
 	bool is_inferred; /* its fields are guessed from the line, not known from the kernel */
 	bool lacks_unused_argument; /* a system call's, for which it has 0 */
+	bool is_system_given;	    /* so the same name in another system is another event */
+	bool is_unlisted;
+	struct text_callchain callchain;
 	size_t count;
 	struct text_value values[MAX_VALUES];
 };
@@ -59,6 +71,9 @@ static inline void event_begin(struct text_event *event, const char *system, str
 	event->name = name;
 	event->is_inferred = false;
 	event->lacks_unused_argument = false;
+	event->is_system_given = false;
+	event->is_unlisted = false;
+	event->callchain = (struct text_callchain){ 0 };
 	event->count = 0;
 }
 

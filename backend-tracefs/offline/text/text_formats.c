@@ -1,7 +1,10 @@
 #include "backend-tracefs/offline/text/text_formats.h"
 
+#include <arpa/inet.h>
+#include <stdio.h>
 #include <sys/param.h>
 
+#include "backend-tracefs/events/samples.h"
 #include "backend-tracefs/offline/text/lines.h"
 #include "backend-tracefs/offline/text/pattern.h"
 #include "backend-tracefs/offline/text/syscall_text.h"
@@ -45,6 +48,8 @@ static const struct value_layout {
 	[VALUE_MESSAGE] = { "char", "[]", 0, false },
 	[VALUE_ARGUMENTS] = { "unsigned long", "[6]", 8 * SYSCALL_ARGUMENTS, false },
 	[VALUE_FRAMES] = { "unsigned long", "[]", 0, false },
+	[VALUE_IPV4] = { "__u8", "[4]", 4, false },
+	[VALUE_IPV6] = { "__u8", "[16]", 16, false },
 	[VALUE_DECIMAL] = { "s64", "", 8, true },
 	[VALUE_HEXADECIMAL] = { "u64", "", 8, false },
 };
@@ -58,7 +63,7 @@ struct text_field {
 struct text_format {
 	const char *system;
 	uint16_t id;
-	bool is_inferred;
+	bool is_inferred, is_unlisted, has_callchain;
 	VEC(struct text_field) fields;
 	uint32_t fixed_size;
 };
@@ -73,13 +78,18 @@ static struct text_format *find_format(struct text_formats *formats, const struc
 				       bool *is_new)
 {
 	size_t prefix_length = strlen(event->name_prefix);
-	size_t length = prefix_length + span_length(event->name);
+	size_t system_length = event->is_system_given ? strlen(event->system) + 1 : 0;
+	size_t length = prefix_length + span_length(event->name) + system_length;
 	char name[MAX_NAME_LENGTH];
 
 	if (length >= sizeof(name))
 		return NULL;
 	memcpy(mempcpy(name, event->name_prefix, prefix_length), event->name.at,
 	       span_length(event->name));
+	if (system_length) {
+		name[length - system_length] = '\0';
+		memcpy(name + length - system_length + 1, event->system, system_length - 1);
+	}
 	return is_new && formats->list.count < MAX_FORMATS
 		       ? table_insert(&formats->by_name, name, length, is_new)
 		       : table_find(&formats->by_name, name, length);
@@ -90,9 +100,7 @@ static const struct text_value *find_value(const struct text_event *event, struc
 {
 	for (const struct text_value *value = event->values; value < event->values + event->count;
 	     value++)
-		if (span_length(value->name) == span_length(name) &&
-		    (value->name.at == name.at ||
-		     !memcmp(value->name.at, name.at, span_length(name))))
+		if (span_is_same(value->name, name))
 			return value;
 	return NULL;
 }
@@ -113,6 +121,7 @@ static void take_fields(struct text_format *format, const struct text_event *eve
 {
 	format->system = event->system;
 	format->is_inferred = event->is_inferred;
+	format->is_unlisted = event->is_unlisted;
 	format->fields.count = 0;
 	for (const struct text_value *value = event->values; value < event->values + event->count;
 	     value++)
@@ -170,6 +179,7 @@ void text_formats_learn(struct text_formats *formats, const struct text_event *e
 		take_fields(format, event);
 	else if (format->is_inferred == event->is_inferred && !may_be_cut)
 		narrow_fields(format, event);
+	format->has_callchain |= event->callchain.is_present;
 	note_clues(formats, event);
 }
 
@@ -191,6 +201,10 @@ static void lay_out(struct text_format *format, const char *name, struct strbuf 
 	print_field(text, &byte, span_of("common_flags"), 2);
 	print_field(text, &byte, span_of("common_preempt_count"), 3);
 	print_field(text, &layouts[VALUE_INT], span_of("common_pid"), 4);
+	if (format->has_callchain) {
+		print_field(text, &layouts[VALUE_U64], span_of(CALLCHAIN_FIELD), CALLCHAIN_OFFSET);
+		offset += sizeof(struct callchain);
+	}
 	strbuf_putc(text, '\n');
 	vec_each(field, &format->fields) {
 		const struct value_layout *layout = &layouts[field->type];
@@ -207,11 +221,15 @@ void text_formats_publish(struct text_formats *formats, struct file_catalog *cat
 			  struct arena *arena)
 {
 	vec_each(format, &formats->list) {
+		const char *system = (*format)->system;
+		const char *name = table_key(&formats->by_name, *format, NULL);
 		STRBUF(text);
 
-		lay_out(*format, table_key(&formats->by_name, *format, NULL), &text);
-		file_catalog_add(catalog, span_of((*format)->system),
-				 span_of(arena_strdup(arena, strbuf_text(&text))));
+		lay_out(*format, name, &text);
+		if (file_catalog_add(catalog, span_of(system),
+				     span_of(arena_strdup(arena, strbuf_text(&text)))) &&
+		    (*format)->is_unlisted)
+			file_catalog_entry(catalog, system, name)->is_unlisted = true;
 	}
 }
 
@@ -226,12 +244,32 @@ static void store(struct strbuf *record, const struct text_field *field, uint64_
 static void add_frames(struct text_formats *formats, struct span frames, struct strbuf *record)
 {
 	for (int i = 0; i < MIN_FRAMES || !span_is_empty(frames); i++) {
-		struct span line = span_trim(take_line(&frames));
-		uint64_t address =
-			span_take(&line, "=>") ? text_symbols_address(&formats->symbols, line) : 0;
+		struct span line = take_line(&frames);
+		uint64_t address = span_find_after(line, "=>", &line)
+					   ? text_symbols_address(&formats->symbols, line)
+					   : 0;
 
 		strbuf_add(record, &address, sizeof(address));
 	}
+}
+
+static void add_callchain(const struct text_callchain *chain, struct strbuf *record)
+{
+	strbuf_repeat(record, '\0', -record->length % sizeof(uint64_t));
+
+	struct callchain header = { record->length, chain->kernel_depth,
+				    chain->depth - chain->kernel_depth };
+
+	memcpy(record->bytes + CALLCHAIN_OFFSET, &header, sizeof(header));
+	strbuf_add(record, chain->frames, chain->depth * sizeof(uint64_t));
+}
+
+static bool parse_network_address(int family, struct span text, void *bytes)
+{
+	char copy[INET6_ADDRSTRLEN];
+
+	return snprintf(copy, sizeof(copy), "%.*s", SPAN_ARGS(text)) < (int)sizeof(copy) &&
+	       inet_pton(family, copy, bytes) == 1;
 }
 
 /* A 32-bit kernel prints -1 as 0xffffffff. */
@@ -265,6 +303,10 @@ static bool encode_value(struct text_formats *formats, const struct text_field *
 	case VALUE_FRAMES:
 		add_frames(formats, text, record);
 		break;
+	case VALUE_IPV4:
+	case VALUE_IPV6:
+		return parse_network_address(field->type == VALUE_IPV4 ? AF_INET : AF_INET6, text,
+					     record->bytes + field->offset);
 	case VALUE_SYMBOL:
 		store(record, field, text_symbols_address(&formats->symbols, text));
 		break;
@@ -308,6 +350,8 @@ bool text_formats_encode(struct text_formats *formats, const struct text_event *
 		    !encode_value(formats, field, value, record))
 			return false;
 	}
+	if (format->has_callchain)
+		add_callchain(&event->callchain, record);
 	return record->length <= MAX_RECORD_SIZE;
 }
 
@@ -319,4 +363,5 @@ void text_formats_free(struct text_formats *formats)
 	table_free(&formats->by_name);
 	table_free(&formats->symbols.addresses);
 	strbuf_free(&formats->symbols.kallsyms);
+	strbuf_free(&formats->symbols.line);
 }

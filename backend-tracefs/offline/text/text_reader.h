@@ -1,4 +1,4 @@
-/* text_reader.h - replays ftrace text, by turning it into records like the kernel's. */
+/* text_reader.h - replays text: ftrace's, bare or in a page or a kernel log, and perf script's. */
 #pragma once
 
 #include "backend-tracefs/offline/input/capture_file.h"

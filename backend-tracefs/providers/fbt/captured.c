@@ -302,6 +302,11 @@ static int plan_probe(struct plan *plan, const struct enabled_probe *probe, stru
 
 	if (probe_slots(plan, probe) & ~known)
 		return refuse_arguments(probe, marker, diag);
+	if (event_field_find(marker->event, "__entered")) {
+		binding.sources[SLOT_ENTERED] = fetch_keep(&plan->arena, FIELD("__entered"));
+		binding.sources[SLOT_DURATION] = fetch_keep(&plan->arena, FIELD("duration"));
+		binding.always = UINT64_C(1) << SLOT_ENTERED | UINT64_C(1) << SLOT_DURATION;
+	}
 	own->extractor = extractor_plan(plan, probe, &binding, diag);
 	if (!own->extractor)
 		return -1;

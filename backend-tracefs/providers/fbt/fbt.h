@@ -3,6 +3,12 @@
 
 #include "backend-tracefs/providers/providers.h"
 
+/* At a return in a capture with no times: the stand-in of its entry, and how long it took. */
+enum {
+	SLOT_ENTERED = PROVIDER_SLOTS - 1,
+	SLOT_DURATION = PROVIDER_SLOTS - 2
+};
+
 enum fbt_edge {
 	FBT_ENTRY,
 	FBT_RETURN,

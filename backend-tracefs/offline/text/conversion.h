@@ -1,0 +1,49 @@
+/*
+ * conversion.h - turns a text into records like the kernel's, whichever parser reads its lines.
+ *
+ * The parser is shown the text twice: first to learn its events, CPUs and threads, then to write
+ * each event to the spill file.
+ */
+#pragma once
+
+#include "backend-tracefs/offline/input/spill_file.h"
+#include "backend-tracefs/offline/text/lines.h"
+#include "backend-tracefs/offline/text/text_formats.h"
+
+enum {
+	MAX_LINE_LENGTH = 1 << 14
+};
+
+/* What a parser sees of it. */
+struct conversion {
+	struct capture_file *capture;
+	struct line_reader lines;
+	struct text_line line;
+	struct text_event event;
+	struct text_formats formats;
+	bool is_writing;      /* this is the second pass */
+	uint64_t overwritten; /* events, before the text was saved */
+};
+
+struct text_parser {
+	/* Reads `line`, and takes any others that belong to it. False if it is not understood. */
+	bool (*read_line)(struct text_parser *parser, struct conversion *conversion);
+	void (*end_pass)(struct text_parser *parser, struct conversion *conversion);
+	/* These may be set up to the end. */
+	const char *if_empty; /* follows the file's name in an error; NULL if it needs no events */
+	const char *advice;   /* about lines that are not understood, or NULL */
+};
+
+/* Fails only if no line can be read; the others are the capture's damage. */
+struct format_reader *convert_text(struct capture_file *capture, struct text_parser *parser,
+				   struct diag *diag);
+
+/* Takes conversion->event. False if it does not fit the others of its kind. */
+bool conversion_add_event(struct conversion *conversion, const struct line_context *context);
+/* `lost` is 0 if the number is not known. */
+bool conversion_add_loss(struct conversion *conversion, struct span buffer, int cpu, uint64_t lost);
+/* A time for a line that has none, which only keeps the order. The next number is free too. */
+static inline uint64_t conversion_stand_in_time(const struct conversion *conversion)
+{
+	return 2 * conversion->line.number;
+}

@@ -1,0 +1,142 @@
+#include "backend-tracefs/offline/text/ftrace_text.h"
+
+#include <inttypes.h>
+
+#include "backend-tracefs/offline/text/message.h"
+
+static struct ftrace_text *text_of(struct text_parser *parser)
+{
+	return CONTAINER_OF(parser, struct ftrace_text, parser);
+}
+
+/* "CPU:1 [LOST 5 EVENTS]" from the kernel, "CPU:1 [5 EVENTS DROPPED]" from trace-cmd. */
+static bool read_loss(struct conversion *conversion, struct span buffer, struct span text)
+{
+	uint64_t lost = 0;
+	int cpu;
+
+	if (!span_starts_with(text, "CPU:")) {
+		buffer = span_take_until(&text, ':');
+		span_take_spaces(&text);
+	}
+	if (!span_take(&text, "CPU:") || !take_cpu(&text, &cpu) || !span_take(&text, " ["))
+		return false;
+	span_take(&text, "LOST ");
+	span_take_digits(&text, 10, &lost);
+	span_take_spaces(&text);
+	return (span_equals(text, "EVENTS]") || span_equals(text, "EVENTS DROPPED]")) &&
+	       conversion_add_loss(conversion, buffer, cpu, lost);
+}
+
+static void read_header(struct text_parser *parser, struct conversion *conversion, struct span text)
+{
+	struct span release;
+	uint64_t kept, written;
+
+	if (span_starts_with(text, "# tracer: ")) {
+		parser->if_empty = NULL;
+		text_of(parser)->graph.section++;
+	}
+	if (conversion->is_writing)
+		return;
+	if (span_equals(text, "# tracer: function_graph"))
+		parser->advice = "function_graph text needs the options funcgraph-cpu and "
+				 "funcgraph-duration, which are on by default";
+	if (span_find_after(text, " latency trace v1.1.5 on ", &release))
+		capture_name_kernel(conversion->capture, release);
+	if (span_take(&text, "# entries-in-buffer/entries-written: ") &&
+	    span_take_digits(&text, 10, &kept) && span_take(&text, "/") &&
+	    span_take_digits(&text, 10, &written) && written > kept)
+		conversion->overwritten += written - kept;
+}
+
+/* What trace-cmd, atrace, systrace and the graph tracer print around the events. */
+static bool is_decoration(struct span text)
+{
+	static const char *const beginnings[] = { "cpus=", "version = ", "TRACE:",
+						  "capturing trace...", "PROCESS DUMP" };
+	struct span rest = text;
+
+	for (size_t i = 0; i < COUNT_OF(beginnings); i++)
+		if (span_starts_with(text, beginnings[i]))
+			return true;
+	if (span_take(&rest, "----------")) {
+		while (span_take(&rest, "-"))
+			continue;
+		return span_is_empty(rest);
+	}
+	return span_is_empty(text) || span_equals(text, "*/") ||
+	       (span_take(&rest, "CPU ") && span_drop_suffix(&rest, " is empty"));
+}
+
+static bool read_event(struct ftrace_text *own, struct conversion *conversion, struct span text,
+		       struct line_context *context)
+{
+	struct span rest = text;
+
+	if (span_is_empty(context->buffer))
+		context->buffer = own->buffer;
+	if ((span_take(&rest, "funcgraph_entry:") || span_take(&rest, "funcgraph_exit:")) &&
+	    memchr(rest.at, '|', span_length(rest)))
+		return graph_read_call(&own->graph, conversion, rest, context);
+	return message_parse(text, &conversion->lines, context, &conversion->event) &&
+	       conversion_add_event(conversion, context);
+}
+
+static bool read_line(struct text_parser *parser, struct conversion *conversion)
+{
+	struct ftrace_text *own = text_of(parser);
+	struct span text = conversion->line.text;
+	struct line_context context;
+
+	if (take_latency_context(&text, &context) || take_event_context(&text, &context))
+		return read_event(own, conversion, text, &context);
+	if (take_graph_context(&text, &context)) {
+		context.buffer = own->buffer;
+		return graph_read_call(&own->graph, conversion, text, &context);
+	}
+	text = span_trim(text);
+	if (!span_starts_with(text, "#"))
+		return is_decoration(text) || graph_read_switch(&own->graph, text) ||
+		       read_loss(conversion, own->buffer, text) ||
+		       process_list_read(&own->processes, text);
+	read_header(parser, conversion, text);
+	return true;
+}
+
+static void end_pass(struct text_parser *parser, struct conversion *conversion)
+{
+	struct ftrace_text *own = text_of(parser);
+	struct capture_file *capture = conversion->capture;
+
+	graph_end_pass(&own->graph);
+	process_list_finish(&own->processes, capture);
+	if (conversion->is_writing && conversion->lines.is_in_trace)
+		diag_fail(&capture->damage,
+			  "%s is cut short: the page stops inside its trace, at line %" PRIu64,
+			  capture->file.name, conversion->lines.count);
+}
+
+void ftrace_text_init(struct ftrace_text *text)
+{
+	*text = (struct ftrace_text){
+		.parser = { read_line, end_pass,
+			    .if_empty = "is not a trace.dat, and has no line of ftrace text with a "
+					"task, a CPU, a time and an event" },
+	};
+	graph_init(&text->graph);
+	process_list_init(&text->processes);
+}
+
+void ftrace_text_free(struct ftrace_text *text)
+{
+	graph_free(&text->graph);
+}
+
+bool is_ftrace_event(struct span line)
+{
+	struct line_context context;
+
+	return take_latency_context(&line, &context) || take_event_context(&line, &context) ||
+	       take_graph_context(&line, &context);
+}
