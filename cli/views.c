@@ -47,6 +47,22 @@ static bool is_totals_format(const struct options *options)
 	return options->oformat == FORMAT_FOLDED || is_metrics_format(options);
 }
 
+/* Some captures have only stand-ins for times, CPUs or threads. */
+static int check_facts(const struct arguments *arguments, const char *const *lacks,
+		       struct diag *diag)
+{
+	const char *over_time = arguments->shows_top ? "--top"
+				: arguments->heatmap ? "--heatmap"
+						     : NULL;
+	const char *lack = lacks[FACT_TIMESTAMP] ?: lacks[FACT_CPU] ?: lacks[FACT_TID];
+
+	if (arguments->timeline && lack)
+		return diag_fail(diag, "--timeline needs times, CPUs and threads: %s", lack);
+	if (over_time && lacks[FACT_TIMESTAMP])
+		return diag_fail(diag, "%s needs times: %s", over_time, lacks[FACT_TIMESTAMP]);
+	return 0;
+}
+
 static int check_request(const struct views_request *request, struct diag *diag)
 {
 	const struct arguments *arguments = request->arguments;
@@ -67,7 +83,7 @@ static int check_request(const struct views_request *request, struct diag *diag)
 	for (size_t i = 0; i < COUNT_OF(paths); i++)
 		if (paths[i] && file_check(paths[i], diag) < 0)
 			return -1;
-	return 0;
+	return check_facts(arguments, request->driver->host->lacks, diag);
 }
 
 /* A script's name, or a one-liner on one line. */
@@ -162,7 +178,8 @@ struct views *views_open(const struct views_request *request, struct diag *diag)
 	views->request = *request;
 	views->subject =
 		(struct subject){ request->program, strbuf_text(&views->title),
-				  request->arguments->replays.count > 0, request->interrupted };
+				  request->arguments->replays.count > 0, request->interrupted,
+				  !request->driver->host->lacks[FACT_TIMESTAMP] };
 	create_views(views);
 	if (views->list.count &&
 	    !(views->thread = view_thread_open(views->list.items, views->list.count, diag))) {

@@ -16,6 +16,7 @@ struct subject {
 	const char *title; /* a label */
 	bool is_replay;
 	const volatile sig_atomic_t *interrupted;
+	bool has_times; /* and not stand-ins for them */
 };
 
 struct view {

@@ -48,6 +48,8 @@ for case in workqueue_execute_start:work tock:ptr tick:skbaddr; do
 	run --replay fields -qn "sdt:::${case%:*} { trace(args->${case#*:}); }"
 	expect_error "a pointer that Perfetto has replaced is refused: $case" 'has no argument named'
 done
+run --replay fields -qn 'sdt:::tock { trace(ipl); }'
+expect_error 'and so is ipl' 'does not say what ran in an interrupt'
 ask "an old kernel's states" old-kernel 'sdt:::sched_switch { printf("%d ", args->prev_state); }' '1 16 2 64 128 256'
 
 TIMES='sdt:::print { printf("%d ", timestamp); @ = count(); }'

@@ -70,6 +70,16 @@ TRUE|'TRUE
 é\377\\|é\377\\
 END
 
+GRAPH=(--replay "$TESTS/captures/graph-default.txt" -qn 'fbt::vfs_write:entry { trace(1); @ = quantize(1); }')
+run -x oformat=csv "${GRAPH[@]}"
+check 'a time and a thread that the capture lacks are empty' grep -qx ',[0-9],,fbt:.*:entry,1' stdout
+run -x oformat=json "${GRAPH[@]}"
+check 'and null in JSON' grep -q '"timestamp":null,"cpu":[0-9],"tid":null' stdout
+for view in --top --heatmap=out --timeline=out; do
+	run $view "${GRAPH[@]}"
+	expect_error "and $view is refused" "${view%=*} needs times"
+done
+
 # The values 1 to 1000.
 COUNTING='tick-1ms /n < 1000/ { @["all"] = lquantize(++n, 0, 995, 5); @one = lquantize(7, 0, 10); }'
 awk 'BEGIN { print "t-7 [000] ..... 10.000000: sys_dup(fd: 1)\nt-7 [000] ..... 12.000000: sys_dup(fd: 1)" }' > long.txt

@@ -53,6 +53,15 @@ static void add_number(struct line *line, const char *name, int64_t number)
 	strbuf_printf(add_column(line, name), "%" PRId64, number);
 }
 
+/* The cell is empty if the capture has only a stand-in for it. */
+static void add_fact(struct csv_printer *csv, const char *name, enum fact fact, int64_t value)
+{
+	if (csv->renderer.host->lacks[fact])
+		add_column(&csv->line, name);
+	else
+		add_number(&csv->line, name, value);
+}
+
 static void add_datum(struct csv_printer *csv, const char *name, const struct datum *datum)
 {
 	struct strbuf *out = add_column(&csv->line, name ?: "value");
@@ -92,9 +101,9 @@ static void begin_firing(struct csv_printer *csv)
 	autofree char *name = xasprintf("%s:%s:%s:%s", probe->provider, probe->module,
 					probe->function, probe->name);
 
-	add_number(&csv->line, "timestamp", (int64_t)csv->record.timestamp);
-	add_number(&csv->line, "cpu", csv->record.cpu);
-	add_number(&csv->line, "tid", csv->record.tid);
+	add_fact(csv, "timestamp", FACT_TIMESTAMP, (int64_t)csv->record.timestamp);
+	add_fact(csv, "cpu", FACT_CPU, csv->record.cpu);
+	add_fact(csv, "tid", FACT_TID, csv->record.tid);
 	add_text(add_column(&csv->line, "probe"), name, strlen(name));
 }
 
@@ -174,7 +183,7 @@ static void begin_row(struct csv_printer *csv, const struct aggregation_snapshot
 		      const struct snapshot_row *row)
 {
 	if (csv->record.probe)
-		add_number(&csv->line, "timestamp", (int64_t)csv->record.timestamp);
+		add_fact(csv, "timestamp", FACT_TIMESTAMP, (int64_t)csv->record.timestamp);
 	for (size_t i = 0; i < snapshot->key_count; i++)
 		add_datum(csv, snapshot->columns->aggregation->key_names[i], &row->keys[i]);
 }

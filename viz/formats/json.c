@@ -87,12 +87,24 @@ static void end_line(struct json_printer *json)
 	strbuf_truncate(&json->line, 0);
 }
 
-static void add_record(struct strbuf *out, const struct clause_record *record)
+/* A capture may have only a stand-in for it. */
+static void add_fact(struct json_printer *json, const char *name, enum fact fact, int64_t value)
 {
-	strbuf_printf(out,
-		      ",\"timestamp\":%" PRIu64 ",\"cpu\":%d,\"tid\":%d,\"epid\":%" PRIu32
-		      ",\"probe\":{\"id\":%" PRIu32,
-		      record->timestamp, record->cpu, record->tid, record->epid, record->probe->id);
+	if (json->renderer.host->lacks[fact])
+		strbuf_printf(&json->line, ",\"%s\":null", name);
+	else
+		strbuf_printf(&json->line, ",\"%s\":%" PRId64, name, value);
+}
+
+static void add_record(struct json_printer *json, const struct clause_record *record)
+{
+	struct strbuf *out = &json->line;
+
+	add_fact(json, "timestamp", FACT_TIMESTAMP, (int64_t)record->timestamp);
+	add_fact(json, "cpu", FACT_CPU, record->cpu);
+	add_fact(json, "tid", FACT_TID, record->tid);
+	strbuf_printf(out, ",\"epid\":%" PRIu32 ",\"probe\":{\"id\":%" PRIu32, record->epid,
+		      record->probe->id);
 	add_string(out, ",\"provider\":", record->probe->provider);
 	add_string(out, ",\"module\":", record->probe->module);
 	add_string(out, ",\"function\":", record->probe->function);
@@ -117,7 +129,7 @@ static void print_firing(struct printer *printer)
 
 	struct strbuf *out = begin_line(json, "firing");
 
-	add_record(out, &json->record);
+	add_record(json, &json->record);
 	strbuf_printf(out, ",\"actions\":[%s]", strbuf_text(&json->actions) + !!length);
 	if (json->fields.length)
 		strbuf_printf(out, ",\"fields\":{%s}", strbuf_text(&json->fields) + 1);
@@ -153,7 +165,7 @@ static void print_column(struct json_printer *json, const struct aggregation_sna
 	struct strbuf *out = begin_line(json, "aggregation");
 
 	if (json->record.probe)
-		strbuf_printf(out, ",\"timestamp\":%" PRIu64, json->record.timestamp);
+		add_fact(json, "timestamp", FACT_TIMESTAMP, (int64_t)json->record.timestamp);
 	add_string(out, ",\"name\":", column->aggregation->name);
 	add_string(out, ",\"function\":", aggregating_function_name(column->aggregation->function));
 	if (column->is_incomplete)
@@ -281,7 +293,7 @@ static void print_error(struct printer *printer, const struct clause_error *erro
 	struct json_printer *json = json_of(printer);
 	struct strbuf *out = begin_line(json, "error");
 
-	add_record(out, error->record);
+	add_record(json, error->record);
 	add_string(out, ",\"message\":", error->message);
 	add_string(out, ",\"file\":", error->loc.file);
 	strbuf_printf(out, ",\"line\":%d,\"action\":%u", error->loc.line, error->action);

@@ -88,10 +88,12 @@ static void add_title(struct page *page, const struct picture_view *picture)
 	const struct history *history = &picture->view.history;
 	uint64_t drops = history_activity(history, ACTIVITY_DROPS, ALL_FRAMES);
 	uint64_t errors = history_activity(history, ACTIVITY_ERRORS, ALL_FRAMES);
-	autofree char *summary = xasprintf("%s %s · drops: %s · errors: %" PRIu64,
-					   human_duration((double)history->elapsed).text,
-					   picture->subject->is_replay ? "replayed" : "traced",
-					   history_spell_drops(history).text, errors);
+	bool has_times = picture->subject->has_times;
+	autofree char *summary =
+		xasprintf("%s%s%s · drops: %s · errors: %" PRIu64,
+			  has_times ? human_duration((double)history->elapsed).text : "",
+			  has_times ? " " : "", picture->subject->is_replay ? "replayed" : "traced",
+			  history_spell_drops(history).text, errors);
 
 	open_text(page, PAGE_MARGIN, 30, "title");
 	svg_add_label(&page->body, picture->subject->title, LONGEST_TITLE);

@@ -13,8 +13,7 @@
 
 /* Several files may be replayed at once, each with ids of its own. */
 struct event_key {
-	const struct catalog *catalog;
-	uint64_t id;
+	uint64_t catalog, id;
 };
 
 struct timeline {
@@ -46,7 +45,7 @@ static void list_formats(struct timeline *timeline, struct catalog *catalog)
 	vec_each(name, &names) {
 		const struct event_format *format =
 			catalog->find(catalog, name->system, name->name, &ignored);
-		struct event_key key = { catalog, format ? format->id : 0 };
+		struct event_key key = { (uintptr_t)catalog, format ? format->id : 0 };
 
 		if (format)
 			*(struct drawer *)table_insert(&timeline->formats, &key, sizeof(key),
@@ -64,7 +63,7 @@ static const struct drawer *drawer_of(struct timeline *timeline, struct catalog 
 		return NULL;
 	list_formats(timeline, catalog);
 
-	struct event_key key = { catalog, load_16(record->data, catalog->is_swapped) };
+	struct event_key key = { (uintptr_t)catalog, load_16(record->data, catalog->is_swapped) };
 	struct drawer *drawer = table_find(&timeline->formats, &key, sizeof(key));
 
 	if (drawer && !drawer->draw)

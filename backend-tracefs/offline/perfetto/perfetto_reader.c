@@ -167,6 +167,7 @@ static void read_utsname(struct importer *importer, struct span utsname)
 
 	capture->recording.catalog->machine =
 		copy_text(capture, proto_bytes(utsname, UTSNAME_MACHINE));
+	capture_name_kernel(capture, release);
 	if (span_take_digits(&release, 10, &major) && span_take(&release, ".") &&
 	    span_take_digits(&release, 10, &minor))
 		importer->has_old_states |= major < 4 || (major == 4 && minor < 14);
@@ -425,6 +426,7 @@ struct format_reader *perfetto_reader_open(struct capture_file *capture, struct 
 	struct importer *importer = &passes.importer;
 
 	capture->recording.format = "Perfetto trace";
+	capture->recording.lacks.flags = "Perfetto does not say what ran in an interrupt";
 	text_formats_init(&importer->formats);
 	event_kinds_init(&importer->kinds);
 
