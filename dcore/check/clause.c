@@ -150,18 +150,21 @@ static int match_descriptions(struct checker *checker, const struct ast_clause *
 			      probe_list *probes)
 {
 	struct diag *diag = checker->diag;
+	bool has_match = false;
 	DIAG(first_miss);
 
 	for (const struct ast_description *each = ast->descriptions; each; each = each->next) {
-		if (match_description(checker, each, probes) == 0)
+		if (match_description(checker, each, probes) == 0) {
+			has_match = true;
 			continue;
+		}
 		if (!checker->program->options->anydefs || !diag->tag ||
 		    strcmp(diag->tag, "D_PDESC_ZERO") != 0)
 			return -1;
 		diag_forward(&first_miss, diag);
 		diag_clear(diag);
 	}
-	return diag_failed(&first_miss) && !probes->count ? diag_forward(diag, &first_miss) : 0;
+	return diag_failed(&first_miss) && !has_match ? diag_forward(diag, &first_miss) : 0;
 }
 
 /* Each side of && is tried alone, since the other may need the arguments of a probe. */
@@ -183,21 +186,26 @@ static bool is_never_true(struct checker *checker, const struct ast *condition)
 	return value && is_null(value);
 }
 
+/* Under -x prune, a clause that can never run needs neither its probes nor its types. */
+static int forgive_if_pruned(struct checker *checker, const struct ast_clause *ast, int status)
+{
+	if (!status || !checker->program->options->prune || !ast->predicate ||
+	    !is_never_true(checker, ast->predicate))
+		return status;
+	diag_clear(checker->diag);
+	return 0;
+}
+
 int enable_clause(struct checker *checker, const struct ast_clause *ast, struct source *source)
 {
 	size_t before = checker->enablings;
 	probe_list probes = { 0 };
-	int status = match_descriptions(checker, ast, &probes);
+	int status = forgive_if_pruned(checker, ast, match_descriptions(checker, ast, &probes));
 
 	if (!status)
-		status = probes.count ? enable_all(checker, ast, &probes)
-				      : check_unused(checker, ast);
-	/* Under -x prune, a clause that can never run needs neither its probes nor its types. */
-	if (status && checker->program->options->prune && ast->predicate &&
-	    is_never_true(checker, ast->predicate)) {
-		diag_clear(checker->diag);
-		status = 0;
-	}
+		status = forgive_if_pruned(checker, ast,
+					   probes.count ? enable_all(checker, ast, &probes)
+							: check_unused(checker, ast));
 	source->matched += checker->enablings - before;
 	vec_each(probe, &probes)
 		if ((*probe)->id == PROBE_DEFERRED &&
