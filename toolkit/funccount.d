@@ -14,7 +14,7 @@ fbt::$1:entry /!PID || pid == PID/ { @calls[probefunc] = count(); }
 tick-1s /INTERVAL/ { this->is_due = ++seconds == INTERVAL; }
 
 tick-1s, END
-/this->is_due || probename == "END"/
+/INTERVAL && (this->is_due || probename == "END")/
 {
 	if (DATE)
 		printf("\n%Y", walltimestamp);
@@ -24,4 +24,16 @@ tick-1s, END
 	printa("%-40s %@10d\n", @calls);
 	trunc(@calls);
 	seconds = 0;
+}
+
+/* Apart from the tick, which a capture with no times cannot have. */
+END
+/!INTERVAL/
+{
+	if (DATE)
+		printf("\n%Y", walltimestamp);
+	printf("\n%-40s %10s\n", "FUNC", "COUNT");
+	if (ROWS)
+		trunc(@calls, ROWS);
+	printa("%-40s %@10d\n", @calls);
 }

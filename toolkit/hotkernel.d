@@ -4,10 +4,26 @@
 #pragma tool note PCNT is of the samples in the kernel, idle ones too, rounded down.
 #pragma tool note Overhead: 997 samples a second on each CPU.
 
+inline int is_sampler = IS_LIVE || hasprobe("profile-997");
+
 BEGIN { printf("Sampling... Ctrl-C to end.\n"); }
 
 profile-997
-/arg0/
+/is_sampler && arg0/
+{
+	samples++;
+	if (BY_MODULE) {
+		@modules[mod(arg0)] = count();
+		@module_shares[mod(arg0)] = sum(100);
+	} else {
+		@functions[func(arg0)] = count();
+		@function_shares[func(arg0)] = sum(100);
+	}
+}
+
+/* The same, at whatever rate a file has. */
+profile:::profile-*
+/!is_sampler && arg0/
 {
 	samples++;
 	if (BY_MODULE) {

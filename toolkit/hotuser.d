@@ -5,10 +5,26 @@
 #pragma tool note With no -c or -p, every process is sampled. PCNT is of the samples in user code,
 #pragma tool note rounded down. Overhead: 997 samples a second on each CPU.
 
+inline int is_sampler = IS_LIVE || hasprobe("profile-997");
+
 BEGIN { printf("Sampling... Ctrl-C to end.\n"); }
 
 profile-997
-/arg1 && (!$target || pid == $target)/
+/is_sampler && arg1 && (!$target || pid == $target)/
+{
+	samples++;
+	if (BY_LIBRARY) {
+		@libraries[umod(arg1)] = count();
+		@library_shares[umod(arg1)] = sum(100);
+	} else {
+		@functions[ufunc(arg1)] = count();
+		@function_shares[ufunc(arg1)] = sum(100);
+	}
+}
+
+/* The same, at whatever rate a file has. */
+profile:::profile-*
+/!is_sampler && arg1 && (!$target || pid == $target)/
 {
 	samples++;
 	if (BY_LIBRARY) {

@@ -6,17 +6,24 @@
 #pragma tool operand SECONDS:duration= stop after this long
 #pragma tool note A thread's time counts from its first event. A wait began at ATs, and ended when
 #pragma tool note the thread took the CPU from HELD_BY, which had it for the last HELDus of the
-#pragma tool note wait. Overhead: events for every context switch and wake-up.
+#pragma tool note wait. A waker with a ? may have been an interrupt that landed on that thread.
+#pragma tool note Overhead: events for every context switch and wake-up.
 #pragma D option anydefs
 #pragma D option lookback
 
 enum { UNSEEN, RUNNING, RUNNABLE, ASLEEP };
 
-/* Without wake-ups, nothing parts a sleep from the wait that follows it. */
-inline int has_wakeups = hasprobe("sched:::enqueue");
-inline int has_first_wakeups = hasprobe("sdt:sched::sched_wakeup_new");
+/* The wait begins at sched_wakeup, and the waker runs sched_waking. Either can stand for both. */
+inline int has_wakeup = hasprobe("sdt:sched::sched_wakeup");
+inline int has_waking = hasprobe("sdt:sched::sched_waking");
+inline int begins_wait = probename != "sched_waking" || !has_wakeup;
+inline int is_in_waker = probename != "sched_wakeup" || !has_waking;
 
-uint64_t started, waits, unseen_switches;
+/* With neither, nothing parts a sleep from the wait that follows it. */
+inline int has_wakeups = has_wakeup || has_waking;
+
+uint64_t started, waits, unseen_switches, unseen_wakeups;
+int has_begun;
 
 /* By thread. `following` is a list of them all, from following[0] to -1. */
 uint64_t since[int];
@@ -44,17 +51,18 @@ inline uint64_t spent = since[thread] > started ? waited : timestamp - started;
 BEGIN
 {
 	started = timestamp;
+	has_begun = 1;
 	printf("Tracing... Ctrl-C to end.\n");
 }
 
 /* A preempted thread can be woken too, and goes on waiting. */
-sched:::wakeup
-/has_wakeups && woken_by[args[0]->pr_lwpid] != "(preempted)"/
+sdt:sched::sched_waking, sdt:sched::sched_wakeup*
+/has_wakeups && is_in_waker && woken_by[args->pid] != "(preempted)"/
 {
-	woken_by[args[0]->pr_lwpid] = ipl || !tid ? "(interrupt)" : title;
+	woken_by[args->pid] = ipl_if_known > 0 || !tid ? "(interrupt)" :
+	    ipl_if_known ? strjoin(title, "?") : title;
 }
 
-sdt:sched::sched_wakeup_new /has_first_wakeups/ { woken_by[args->pid] = title; }
 sched:::preempt { woken_by[tid] = "(preempted)"; }
 
 /* A capture that follows only some threads lacks the switches between the others. */
@@ -71,25 +79,39 @@ sched:::sleep { this->thread = tid; this->from = RUNNING; this->to = ASLEEP; }
 sched:::preempt { this->thread = tid; this->from = RUNNING; this->to = RUNNABLE; }
 sched:::off-cpu /state[tid] == RUNNING/ { this->thread = tid; this->from = RUNNING; }
 sched:::on-cpu { this->thread = tid; this->from = RUNNABLE; this->to = RUNNING; }
-sched:::on-cpu /!has_wakeups && state[tid] == ASLEEP/ { this->from = ASLEEP; }
 
-sched:::enqueue
-/has_wakeups && state[args[0]->pr_lwpid] != RUNNABLE/
+/* If it was woken just before it left its CPU, it has been waiting ever since. */
+sched:::on-cpu
+/state[tid] == ASLEEP/
 {
-	this->thread = args[0]->pr_lwpid;
+	if (!has_wakeups)
+		this->from = ASLEEP;
+	else if (woken_by[tid] != "")
+		state[tid] = RUNNABLE;
+	else if (has_begun)
+		unseen_wakeups++;
+}
+
+sdt:sched::sched_waking, sdt:sched::sched_wakeup*
+/has_wakeups && begins_wait && args->pid != tid && state[args->pid] != RUNNING &&
+    state[args->pid] != RUNNABLE/
+{
+	this->thread = args->pid;
 	this->from = ASLEEP;
 	this->to = RUNNABLE;
 }
 
-sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu, sched:::enqueue
-/thread/
+sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu,
+sdt:sched::sched_waking, sdt:sched::sched_wakeup*
+/thread > 0/
 {
 	name[thread] = "";
 	name[thread] = (NAME == "" || comm == NAME) && (!PID || process == PID) ? comm : "";
 }
 
-sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu, sched:::enqueue
-/thread && state[thread] && state[thread] == this->from && name[thread] != ""/
+sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu,
+sdt:sched::sched_waking, sdt:sched::sched_wakeup*
+/thread > 0 && state[thread] && state[thread] == this->from && name[thread] != ""/
 {
 	@running[thread, name[thread]] = sum(this->from == RUNNING ? spent : 0);
 	@runnable[thread, name[thread]] = sum(this->from == RUNNABLE ? spent : 0);
@@ -115,7 +137,7 @@ sched:::on-cpu
 		trunceach(@worst, WAITS);
 }
 
-sched:::off-cpu { last_holder[cpu] = tid ? title : "(idle)"; }
+sched:::off-cpu { last_holder[cpu] = tid > 0 ? title : tid ? "?" : "(idle)"; }
 
 sched:::on-cpu
 {
@@ -124,8 +146,9 @@ sched:::on-cpu
 	woken_by[tid] = "";
 }
 
-sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu, sched:::enqueue
-/thread/
+sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu,
+sdt:sched::sched_waking, sdt:sched::sched_wakeup*
+/thread > 0/
 {
 	state[thread] = this->to;
 	since[thread] = timestamp;
@@ -156,6 +179,11 @@ END
 		    max(waited);
 	}
 	repeat();
+}
+
+END /unseen_wakeups/
+{
+	printf("Sleeps that end with no wake-up, and are left out: %d\n", unseen_wakeups);
 }
 
 END /!has_wakeups/

@@ -6,6 +6,7 @@
  */
 #include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/process/switch_state.h"
+#include "backend-tracefs/providers/parked_stacks.h"
 #include "backend-tracefs/providers/stable.h"
 
 /* The slots of the CPU, and of what a hook needs besides the arguments. */
@@ -27,6 +28,7 @@ struct sched_state {
 	struct table threads; /* of struct thread_place, by id */
 	struct table holders; /* of int32_t, by CPU: the thread that was last switched to */
 	struct gap_mark mark;
+	struct parked_stacks stacks;
 	const struct capture *previous_state, *next_tid;
 	struct state_bits state_bits;
 	bool is_replay, follows_queues, follows_moves;
@@ -61,6 +63,25 @@ static bool as_next_thread(const struct stable_firing *event)
 {
 	event->firing->tid = event->firing->slots[EXTRA];
 	return true;
+}
+
+static bool as_resumed_thread(const struct stable_firing *event)
+{
+	struct sched_state *state = event->state;
+
+	as_next_thread(event);
+	event->firing->stack = parked_stacks_switch(&state->stacks, event->hit, event->firing->tid);
+	if (event->hit->tid != event->firing->tid &&
+	    state_after_switch(&state->state_bits, event->firing->slots[EXTRA + 1]) == THREAD_DEAD)
+		parked_stacks_forget(&state->stacks, event->hit->tid);
+	return true;
+}
+
+static const char *parked_stack_obstacle(struct system *system)
+{
+	if (system_has(system, FEATURE_CONTROL))
+		return "only a capture's stacks are kept from one switch to the next";
+	return system_lacks(system, FEATURE_STACKS);
 }
 
 static bool about_current_thread(const struct stable_firing *event)
@@ -168,6 +189,12 @@ static const struct stable_row rows[] = {
 	  .adjust = as_next_thread,
 	  .is_in_other_thread = true },
 	{ "on-cpu", FUNCTION(finish_task_switch), .route = 1 },
+	{ "on-cpu",
+	  SWITCH,
+	  { [EXTRA] = FIELD("next_pid"), FIELD("prev_state") },
+	  .adjust = as_resumed_thread,
+	  .route = 2,
+	  .obstacle = parked_stack_obstacle },
 	{ "wakeup", WAKING, { FIELD("pid"), FIELD("pid") }, .signature = &of_thread },
 	{ "wakeup", WAKEUP, { FIELD("pid"), FIELD("pid") }, .route = 1 },
 	{ "tick", FUNCTION(sched_tick), .signature = &of_thread, .adjust = about_current_thread },
@@ -322,6 +349,14 @@ static int prepare(UNUSED struct provider_context *context, void *opaque, struct
 	state->holders.value_size = sizeof(int32_t);
 	state->state_bits = state_bits_of(system_event(plan->system, "sched", "sched_switch"));
 	state->is_replay = system_lacks(plan->system, FEATURE_CONTROL);
+	vec_each(enabling, &probe->enablings) {
+		struct loc loc = plan_needs(plan, enabling->clause)->ustack;
+
+		if (state->is_replay && is_needed(loc) && !strcmp(name, "on-cpu"))
+			return diag_error(diag, loc, NULL,
+					  "a capture has no user stack for the thread that is "
+					  "switched to; take it at sched:::off-cpu");
+	}
 	if (!strstr(name, "queue"))
 		return state->is_replay && strcmp(name, "wakeup") != 0
 			       ? follow_switches(state, plan, diag)
@@ -340,6 +375,7 @@ static void free_state(void *opaque)
 
 	table_free(&state->threads);
 	table_free(&state->holders);
+	parked_stacks_free(&state->stacks);
 }
 
 struct kernel_provider *sched_provider_create(struct provider_context *context)

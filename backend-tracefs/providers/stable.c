@@ -66,6 +66,8 @@ static const char *row_obstacle(struct system *system, const struct stable_row *
 	const char *obstacle =
 		site_obstacle(system, row->site, reads_arguments && !row->suits_copy);
 
+	if (!obstacle && row->obstacle)
+		obstacle = row->obstacle(system);
 	if (obstacle || row->site.kind != SITE_TRACEPOINT || !row->adjust)
 		return obstacle;
 	return field_obstacle(system, row);
@@ -153,6 +155,10 @@ static void note_missing_events(const struct stable_provider *stable,
 		if (!row->route && !row->is_optional && !strcmp(row->name, name) &&
 		    (row->refusal || row->site.kind != SITE_TRACEPOINT))
 			return;
+	if (stable->table->event_system) {
+		provider_miss_event(stable->context, stable->table->event_system, NULL);
+		return;
+	}
 	for (const struct stable_row *row = probe->first_row; row < rows_end(stable); row++)
 		if (serves(system, row, name, 0) && !site_resolve(system, row->site).name)
 			provider_miss_event(stable->context, row->site.system, row->site.name);

@@ -60,7 +60,9 @@ struct stable_row {
 	bool suits_copy;	 /* no copy of the function can move the arguments that are read */
 	uint8_t route;		 /* from 0, in the order of preference */
 	bool is_in_other_thread; /* than the probe's, so it cannot give a stack or curthread */
-	const char *refusal;	 /* why Linux has no such probe; the row has nothing else */
+	/* Optional. Why the row cannot be used though its site is there, or NULL. */
+	const char *(*obstacle)(struct system *system);
+	const char *refusal; /* why Linux has no such probe; the row has nothing else */
 };
 
 struct stable_table {
@@ -68,8 +70,10 @@ struct stable_table {
 	const struct stable_row *rows; /* probes at one site fire in this order */
 	size_t row_count;
 	bool sees_tracer;
-	uint64_t sound_pointers; /* as in struct binding */
-	size_t state_size;	 /* zeroed */
+	const char *event_system; /* optional: to record whole, since the hooks need more than the
+				     rows */
+	uint64_t sound_pointers;  /* as in struct binding */
+	size_t state_size;	  /* zeroed */
 	/* Optional. Called for each enabled probe before its rows are planned. */
 	int (*prepare)(struct provider_context *context, void *state, struct plan *plan,
 		       const struct enabled_probe *probe, struct diag *diag);

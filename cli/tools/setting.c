@@ -3,15 +3,24 @@
 #include "backend-tracefs/record/saved_provider.h"
 
 /* A library, so that a tool is the same script in a replay as it was when it was recorded. */
-#define SETTING(is_live, is_capture)                                                    \
-	"inline int IS_LIVE = " #is_live "; inline int IS_CAPTURE = " #is_capture ";\n" \
-	"inline int pid_if_known = !IS_CAPTURE || __has_pid ? pid : -1;\n"              \
-	"inline int ppid_if_known = !IS_CAPTURE || __has_ppid ? ppid : -1;\n"           \
-	"inline int64_t uid_if_known = IS_CAPTURE ? -1 : (int64_t)uid;\n"               \
-	"inline string name_if_known = !IS_CAPTURE || __has_execname ? execname : \"<...>\";\n"
+static const char *library_text(const struct backend *backend, bool is_live)
+{
+	bool is_capture = !is_live && !backend->saved_provider;
 
-/* The library's own needs the kernel's types, even where it is not used. */
-#define NO_CGROUPS "inline string cgroupname = \"-\";\n"
+	return arena_printf(
+		&backend->system->arena,
+		"inline int IS_LIVE = %d;\n"
+		"inline int IS_CAPTURE = %d;\n"
+		"inline int pid_if_known = !IS_CAPTURE || __has_pid ? pid : -1;\n"
+		"inline int ppid_if_known = !IS_CAPTURE || __has_ppid ? ppid : -1;\n"
+		"inline int64_t uid_if_known = IS_CAPTURE ? -1 : (int64_t)uid;\n"
+		"inline string name_if_known = !IS_CAPTURE || __has_execname ? execname : "
+		"\"<...>\";\n"
+		"inline int ipl_if_known = %s;\n%s",
+		is_live, is_capture, backend->host.lacks[FACT_IPL] ? "-1" : "ipl",
+		/* The library's own needs the kernel's types, even where it is not used. */
+		is_capture ? "inline string cgroupname = \"-\";\n" : "");
+}
 
 static bool is_as_recorded(const struct backend *backend)
 {
@@ -25,9 +34,7 @@ void tool_setting_apply(struct compile_request *request, const struct backend *b
 	bool is_live = !backend->system->record_command;
 	struct source *library = request->sources;
 
-	library->text = is_live			  ? SETTING(1, 0)
-			: backend->saved_provider ? SETTING(0, 0)
-						  : SETTING(0, 1) NO_CGROUPS;
+	library->text = library_text(backend, is_live);
 	library->length = strlen(library->text);
 	/* A probe that a file lacks may well have fired. A tool says which it can do without. */
 	if (!is_live && !is_as_recorded(backend))

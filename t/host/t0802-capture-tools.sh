@@ -82,6 +82,22 @@ expect_message 'and so is a move, if the queue is read' '1 drop.*record sched_mi
 
 {
 	switch 0 000100 0 R 1
+	wake waking 1 000200 2 1
+	switch 0 000201 1 S 0
+	switch 0 000231 0 R 1
+	switch 0 000300 1 S 0
+	switch 0 000400 0 R 1
+} > early.txt
+run schedlat --replay early.txt
+only '/^Sleeps/ { print $NF } $1 == 1'
+expect_output 'a thread that is woken as it goes to sleep only waits' '1
+	1 t1 170 30 0 1 30
+	1 t1 10.000201 0 t2-2 (idle) 30 30'
+run schedlat --replay "$TESTS/recordings/perfetto/compact.pftrace"
+check "schedlat has all of a Perfetto trace's wake-ups" test "$status $(cat stdout stderr | grep -c 'drop\|error\|left out')" = '0 0'
+
+{
+	switch 0 000100 0 R 1
 	switch 0 000900 2 S 3
 	switch 0 000950 3 S 0
 } > filtered.txt
@@ -114,6 +130,20 @@ expect_output 'nor has schedlat' $'3 t1-1 t1-1 30\n5 (preempted) (still 190'
 check 'which skips no statement' test "$(grep -c 'skipped\|error' stderr)" = 0
 run --replay gap.txt -qn 'sched:::on-cpu /tid == 1/ { trace(xlate<lwpsinfo_t *>((__thread_id_t)2)->pr_state); }'
 expect_message "a thread's state is not known after a gap" 'state is not known'
+
+{
+	switch 0 000100 1 S 2
+	printf '%s\n' 't1-1 [000] d..2. 10.000101: <stack trace>' ' => schedule' ' => pipe_read'
+	switch 0 000400 2 D 1
+	printf '%s\n' 't2-2 [000] d..2. 10.000401: <stack trace>' ' => schedule' ' => io_wait'
+	switch 0 000450 1 R 2
+	printf '%s\n' 't1-1 [000] d..2. 10.000451: <stack trace>' ' => preempt_schedule'
+} > stacks.txt
+run offcputime --replay stacks.txt
+only 'NR > 1 { sub(/.*`/, ""); print }'
+expect_output 'offcputime has the stack on which each thread slept' $'schedule\nio_wait\nt2 50\nschedule\npipe_read\nt1 300'
+run --replay stacks.txt -qn 'sched:::on-cpu { stack(); exit(0); }'
+expect_output 'one that was not seen is marked' ...
 
 run slices -c -t 2 --replay "$CAPTURES/atrace-markers.txt"
 expect_output 'slices has nested and asynchronous slices, and counters' 'Tracing... Ctrl-C to end.
@@ -204,6 +234,25 @@ expect_output 'irqlat nests handlers, and pairs none across a gap' 'hard touch 5
 	hard gpio 10000 10000 1
 	soft net_rx 300000 300000 1
 	5.000100 0 soft net_rx 300000'
+
+while read -r tracer rows; do
+	run irqlat --replay "$CAPTURES/$tracer.txt"
+	only "\$1 == \"$tracer\" { printf \"%s %s %s %s, \", \$2, \$3, \$4, \$5 }"
+	expect_output "irqlat has what $tracer saw" "$rows"
+done << 'END'
+timerlat irq 19000 22000 4, thread 41000 56600 4,
+osnoise noise 95000 3000000 4,
+hwlat outer 23000 23000 1, inner 57000 71000 2,
+END
+run hotkernel --replay "$CAPTURES/perf-script.txt"
+only '/%$/ { total += $2 } END { print total }'
+expect_output 'hotkernel takes samples at any rate' 2
+run hotuser --replay "$CAPTURES/perf-script.txt"
+only '/%$/ { total += $(NF - 1) } END { print total }'
+expect_output 'and so does hotuser' 3
+run funccount 'vfs_*' --replay "$CAPTURES/graph-default.txt"
+only '/^vfs/'
+expect_output 'funccount needs no times' $'vfs_write 1\nvfs_read 2'
 
 cat > block.txt << 'END'
 dd-7 [000] ..... 5.000100: block_bio_queue: 8,0 R 64 + 8 [dd]

@@ -26,5 +26,5 @@ during "$CHORES" disk
 shows irqlat "has the disk's interrupts" '$1 == "hard" && /virtio.*-req\./ { n += $5; bad += !($4 >= $3 && $3 > 0) }
 	END { print (n > 0 && n <= 5), bad }' '1 0'
 shows irqlat 'and the longest of all' '$1 ~ /^(hard|soft|vector)$/ { most = $(NF - 2) }
-	$1 ~ /\./ { print ($NF == most) }' 1
+	$1 ~ /^[0-9]/ { print ($NF == most) }' 1
 done_testing

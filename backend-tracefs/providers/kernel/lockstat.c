@@ -102,6 +102,7 @@ struct kernel_provider *lockstat_provider_create(struct provider_context *contex
 		"lockstat",
 		rows,
 		COUNT_OF(rows),
+		.event_system = "lock",
 		.state_size = sizeof(struct lock_waits),
 		.prepare_row = prepare_row,
 	};
