@@ -19,7 +19,7 @@ enum {
 
 static const char help[] =
 	"Usage: dtracefs [FLAG]... -n PROGRAM | -s FILE [ARGUMENT]...\n"
-	"Runs a D program on ftrace or a recording. Also: dtracefs tools | doctor | clean\n"
+	"Runs D on ftrace or a capture. Also: dtracefs tools | info FILE | doctor | clean\n"
 	"  -n PROGRAM    D text; -P, -m, -f, -i: by provider, module, function or id\n"
 	"  -s FILE       a D script; the arguments are $1, $2, ...\n"
 	"  -c COMMAND    run it as $target until it exits; -p PID: a running process\n"

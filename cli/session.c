@@ -199,6 +199,10 @@ static int compile_program(struct session *session)
 	mention(session, "kernel probes were not searched", &session->backend->context.unavailable);
 	mention(session, "an event was left out", &session->backend->system->unreadable_event);
 	mention_damage(session);
+	if (!session->program && arguments_are_of_tool(arguments) && arguments->replays.count == 1)
+		diag_note(session->diag, NO_LOC,
+			  "dtracefs info FILE says which tools a file can answer, and what to "
+			  "record for the others");
 	return session->program ? 0 : -1;
 }
 

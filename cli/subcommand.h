@@ -1,4 +1,4 @@
-/* subcommand.h - `dtracefs doctor` and `dtracefs clean`, which run no program. */
+/* subcommand.h - `dtracefs doctor`, `info` and their like, which take no program. */
 #pragma once
 
 #include "dcore/base/diag.h"

@@ -30,7 +30,7 @@ prepare_examples() {
 needs_kernel() {
 	local text
 	text=$(< "$1")
-	[[ $text != *--replay* && ! $text =~ dtracefs\ (tools|-[hGV])|--help ]] &&
+	[[ $text != *--replay* && ! $text =~ dtracefs\ (tools|info|-[hGV])|--help ]] &&
 		[[ $text != *BEGIN* || $text =~ ::|profile-|\`|curthread ]]
 }
 

@@ -117,16 +117,15 @@ static int take_operand(struct arguments *arguments, char *word, struct diag *di
 	return 0;
 }
 
-static int take_arch(struct arguments *arguments, const char *name, struct diag *diag)
+int check_arch(const char *name, struct diag *diag)
 {
-	arguments->arch = name;
 	if (arch_find(name))
 		return 0;
-	diag_fail(diag,
-		  "--arch takes a name as uname -m gives it, such as x86_64, aarch64 or armv7l, "
-		  "not '%s'",
-		  name);
-	return STATUS_FAILED;
+	return diag_fail(
+		diag,
+		"--arch takes a name as uname -m gives it, such as x86_64, aarch64 or armv7l, "
+		"not '%s'",
+		name);
 }
 
 static int take_limit(struct arguments *arguments, bool is_end, const char *text, struct diag *diag)
@@ -191,7 +190,8 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 		arguments->timeline = optarg;
 		return 0;
 	case FLAG_ARCH:
-		return take_arch(arguments, optarg, diag);
+		arguments->arch = optarg;
+		return check_arch(optarg, diag) < 0 ? STATUS_FAILED : 0;
 	case FLAG_FROM:
 	case FLAG_TO:
 		return take_limit(arguments, flag == FLAG_TO, optarg, diag);

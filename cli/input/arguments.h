@@ -47,6 +47,8 @@ extern const struct option long_flags[];
 
 /* Fills zeroed arguments. Returns 0, or the exit status for what the diag describes. */
 int arguments_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag);
+/* The value of --arch. */
+int check_arch(const char *name, struct diag *diag);
 /* Web pages turn the - of a flag into a dash, which would pass for an operand. */
 bool starts_with_pasted_dash(const char *word);
 void arguments_free(struct arguments *arguments);

@@ -25,6 +25,7 @@ struct command {
 	VEC(const char *) words; /* of the plain command line */
 	struct strbuf prelude;	 /* D: the constants, and the clause that ends the run */
 	bool wants_help, lists, replays;
+	bool is_sample; /* it needs no operands */
 };
 
 static int misuse(const struct command *command, const char *problem, const char *word)
@@ -180,7 +181,9 @@ static void define_string(struct strbuf *prelude, const char *name, const char *
 /* NULL for an operand that is missing. A listing takes that to match everything. */
 static const char *value_of(const struct command *command, const struct parameter *parameter)
 {
-	return parameter->given ?: parameter->preset ?: command->lists ? "*" : NULL;
+	const char *anything = parameter->type == PARAMETER_INT ? "0" : "*";
+
+	return parameter->given ?: parameter->preset ?: command->lists || command->is_sample ? anything : NULL;
 }
 
 static int define_number(struct command *command, const struct parameter *parameter,
@@ -333,13 +336,15 @@ bool is_tool_command(int argc, char **argv)
 	return true;
 }
 
-int tool_command_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag)
+static int parse(struct arguments *arguments, int argc, char **argv, bool is_sample,
+		 struct diag *diag)
 {
 	struct command command = { .tool.name = argv[1],
 				   .arena = &arguments->arena,
 				   .diag = diag,
 				   .argc = argc - 1,
-				   .argv = argv + 1 };
+				   .argv = argv + 1,
+				   .is_sample = is_sample };
 	int status = strcmp(argv[1], "tools") != 0 ? run_tool(&command, arguments)
 						   : list_tools(arguments, argc, argv, diag);
 
@@ -348,4 +353,18 @@ int tool_command_parse(struct arguments *arguments, int argc, char **argv, struc
 	vec_free(&command.long_flags);
 	vec_free(&command.words);
 	return status;
+}
+
+int tool_command_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag)
+{
+	return parse(arguments, argc, argv, false, diag);
+}
+
+int tool_command_sample(struct arguments *arguments, const char *name, const char *path,
+			struct diag *diag)
+{
+	const char *words[] = { "dtracefs", name, "--replay", path, NULL };
+
+	optind = 1;
+	return parse(arguments, COUNT_OF(words) - 1, (char **)words, true, diag);
 }

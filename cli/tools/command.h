@@ -7,3 +7,6 @@
 bool is_tool_command(int argc, char **argv);
 /* As arguments_parse(). */
 int tool_command_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag);
+/* The same for `dtracefs NAME --replay PATH`, with operands that match everything. */
+int tool_command_sample(struct arguments *arguments, const char *name, const char *path,
+			struct diag *diag);

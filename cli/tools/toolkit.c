@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dcore/base/nearest.h"
+#include "dcore/base/vec.h"
 #include "dcore/library/embedded.h"
 
 /* mk/toolkit.mk lists the files. */
@@ -34,6 +35,22 @@ const char *toolkit_find(const char *name, struct diag *diag)
 	if (nearest.best)
 		diag_note(diag, NO_LOC, "did you mean %s?", nearest.best);
 	return NULL;
+}
+
+const char *const *toolkit_names(struct arena *arena)
+{
+	VEC(const char *) names = { 0 };
+	struct tool tool;
+
+	for (const char *cursor = NULL; next_tool(&cursor, arena, &tool);)
+		vec_push(&names, tool.name);
+	vec_push(&names, NULL);
+
+	const char *const *kept =
+		arena_copy(arena, names.items, names.count * sizeof(*names.items));
+
+	vec_free(&names);
+	return kept;
 }
 
 const char *toolkit_index(struct arena *arena, struct diag *diag)

@@ -5,5 +5,7 @@
 
 /* The text of a tool. With NULL, the diag has the nearest name. */
 const char *toolkit_find(const char *name, struct diag *diag);
+/* Until a NULL. */
+const char *const *toolkit_names(struct arena *arena);
 /* A line for each tool, or NULL. */
 const char *toolkit_index(struct arena *arena, struct diag *diag);

@@ -69,7 +69,7 @@ _dtracefs() {
 		_dtracefs_offer "${words[-1]}" < <("$program" "${tool[@]}" --help 2> /dev/null |
 			grep -oE -- '(^| )(-[a-zA-Z]|--[a-z-]+)\b' | tr -d ' ' | sort -u)
 	elif [[ ${#words[@]} == 2 ]]; then
-		_dtracefs_offer "${words[-1]}" < <(printf '%s\n' clean doctor tools && _dtracefs_tools)
+		_dtracefs_offer "${words[-1]}" < <(printf '%s\n' clean doctor info tools && _dtracefs_tools)
 	elif [[ ${words[-2]} == tools ]]; then
 		_dtracefs_offer "${words[-1]}" < <(_dtracefs_tools)
 	fi

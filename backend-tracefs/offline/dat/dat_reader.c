@@ -50,6 +50,16 @@ static const char *find_machine(const struct dat_file *file)
 	return NULL;
 }
 
+/* The uname is the system's name, the host's, the release and the machine. */
+static const char *find_release(const struct dat_file *file)
+{
+	struct span rest = span_trim(file->uname), word = { 0 };
+
+	for (int i = 0; i < 3; i++)
+		word = span_take_until(&rest, ' ');
+	return span_is_empty(rest) ? NULL : arena_strndup(file->arena, word.at, span_length(word));
+}
+
 /* Takes the next line of the form "TID VALUE". */
 static bool take_thread_line(struct span *list, int32_t *tid, struct span *value)
 {
@@ -144,6 +154,7 @@ static void close_reader(struct format_reader *base)
 static void describe(struct capture_file *capture, const struct dat_file *file)
 {
 	capture->catalog.catalog.machine = find_machine(file);
+	capture->recording.kernel = find_release(file);
 	if (!span_is_empty(file->kallsyms)) {
 		capture->recording.kallsyms = file->kallsyms.at;
 		capture->recording.kallsyms_size = span_length(file->kallsyms);
