@@ -109,8 +109,12 @@ int tracing_write(struct tracefs_instance *tracefs, const char *path, int flags,
 
 	if (fd < 0)
 		return -1;
-	for (ssize_t taken; *text; text += taken)
-		if ((taken = TEMP_FAILURE_RETRY(write(fd, text, strlen(text)))) <= 0)
+
+	const char *end = strchr(text, '\0');
+
+	/* Some files take one word at a time, and a text can have a hundred thousand. */
+	for (ssize_t taken; text < end; text += taken)
+		if ((taken = TEMP_FAILURE_RETRY(write(fd, text, end - text))) <= 0)
 			return -1;
 	return 0;
 }

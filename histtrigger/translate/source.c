@@ -151,8 +151,8 @@ bool source_argument(struct hit_source *source, const struct variant *variant, u
 {
 	const struct fetch *fetch = slot < PROVIDER_SLOTS ? source->binding.sources[slot] : NULL;
 
-	/* A provider may fill such a slot itself. */
-	if (!fetch && source->binding.site.kind == SITE_RETURN)
+	/* A provider may fill such a slot itself, or refuse it. */
+	if (!fetch && source->binding.site.kind != SITE_TRACEPOINT)
 		return false;
 	if (!fetch || variant->outcome == OUTCOME_FAILURE) {
 		*operand = operand_number(fetch ? -1 : 0);

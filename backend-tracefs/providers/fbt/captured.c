@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "backend-tracefs/capture/extractor.h"
+#include "backend-tracefs/names/copies.h"
 #include "backend-tracefs/providers/fbt/fbt.h"
 #include "backend-tracefs/providers/providers.h"
 #include "backend-tracefs/tracefs/live_catalog.h"
@@ -295,7 +296,10 @@ static int plan_probe(struct plan *plan, const struct enabled_probe *probe, stru
 	struct captured_probe *own = CONTAINER_OF(probe->probe, struct captured_probe, probe);
 	const struct marker *marker = own->marker;
 	struct binding binding = { .site = TRACEPOINT(marker->event->system, marker->event->name),
-				   .sources[RESULT_SLOT] = result_field(&plan->arena, marker) };
+				   .sources[RESULT_SLOT] =
+					   is_compiler_copy(probe->probe->function)
+						   ? NULL
+						   : result_field(&plan->arena, marker) };
 	uint64_t known = (marker->edge == FBT_RETURN) | !!binding.sources[RESULT_SLOT]
 								<< RESULT_SLOT;
 	bool is_new;

@@ -4,6 +4,8 @@
 
 #include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/capture/route.h"
+#include "backend-tracefs/capture/slot_account.h"
+#include "backend-tracefs/names/copies.h"
 #include "dcore/base/text.h"
 
 /* With more probes than this, setting up a tracer is quicker than a kprobe for each. */
@@ -11,6 +13,10 @@ enum {
 	FEW_PROBES = 16,
 	MOST_ARGUMENTS = 16
 };
+
+#define MADE_BY_COMPILER                                                                     \
+	"the compiler made this function out of another, and may have moved or removed its " \
+	"arguments and result"
 
 struct fbt_provider {
 	struct kernel_provider base;
@@ -94,6 +100,29 @@ bool fbt_matches_module(const char *pattern, const char *module)
 		(!strcmp(pattern, "genunix") || !strcmp(pattern, "unix")));
 }
 
+static bool names_nothing(const struct probe_description *description)
+{
+	const char *parts[] = { description->provider, description->module, description->function,
+				description->name };
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (parts[i][strspn(parts[i], "*")])
+			return false;
+	return true;
+}
+
+/* Some probes exclude others, and thousands would need a kprobe each. */
+static int refuse_everything(const struct probe_description *description, struct diag *diag)
+{
+	diag_error(diag, description->loc, NULL,
+		   "this description names no provider, function or probe, so it matches every "
+		   "probe that there is, and they cannot all be on at once");
+	diag_note(diag, NO_LOC,
+		  "name some, as in 'syscall:::entry' or 'fbt::vfs_*:'; 'dtracefs -l' lists them "
+		  "all");
+	return -1;
+}
+
 static int match(struct provider *provider, const struct probe_description *description,
 		 probe_list *matches, struct diag *diag)
 {
@@ -104,6 +133,8 @@ static int match(struct provider *provider, const struct probe_description *desc
 	if ((!wanted[FBT_ENTRY] && !wanted[FBT_RETURN]) ||
 	    !provider_is_asked(fbt->context, "fbt", description, diag))
 		return diag_failed(diag) ? -1 : 0;
+	if (names_nothing(description) && !fbt->context->only_lists)
+		return refuse_everything(description, diag);
 
 	const char *reason = system_lacks(fbt->context->system, FEATURE_FUNCTION_LIST);
 
@@ -157,6 +188,8 @@ static struct signature describe(struct fbt_provider *fbt, const struct fbt_prob
 	const struct fbt_function *function = probe->function;
 	const struct type *type = kernel_types_function(types, function->module, function->name);
 
+	if (is_compiler_copy(function->name))
+		return (struct signature){ .untyped_reason = MADE_BY_COMPILER };
 	if (kernel_types_absence(types))
 		return (struct signature){ .untyped_reason = kernel_types_absence(types) };
 	if (function->twin)
@@ -217,6 +250,9 @@ static void add_binding(struct fbt_provider *fbt, const struct fbt_probe *probe,
 			&fbt->arena,
 			arch && arch->result_register ? REGISTER(arch->result_register) : RESULT);
 	}
+	if (is_compiler_copy(probe->function->name))
+		for (size_t slot = probe->edge == FBT_RETURN; slot < MOST_ARGUMENTS; slot++)
+			binding.sources[slot] = NULL;
 	vec_push(bindings, binding);
 }
 
@@ -301,6 +337,22 @@ static const struct route routes[] = {
 	[BY_KPROBE] = { "a kprobe each", kprobe_obstacle },
 };
 
+/* At a return, arg0 is a constant. */
+static int check_copy(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+{
+	const struct fbt_probe *own = fbt_probe_of(probe->probe);
+	uint64_t slots = own->edge == FBT_ENTRY ? (1 << MOST_ARGUMENTS) - 1 : 1 << 1;
+
+	if (!is_compiler_copy(own->function->name) || !probe_takes_slots(plan, probe, slots))
+		return 0;
+	diag_error(diag, probe_loc(probe), NULL,
+		   "cannot read the arguments of %s: " MADE_BY_COMPILER, own->function->name);
+	diag_note(diag, NO_LOC,
+		  "probe a function that it calls, or its caller; a pattern that ends in [!0-9] "
+		  "leaves such copies out");
+	return -1;
+}
+
 static int check_name(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
 {
 	const struct fbt_function *function = fbt_probe_of(probe->probe)->function;
@@ -317,24 +369,34 @@ static int check_name(struct plan *plan, const struct enabled_probe *probe, stru
 			: 0;
 }
 
-static int plan_kprobes(struct plan *plan, const enabled_probe_list *probes, struct diag *diag)
+static int check_kprobe_count(struct plan *plan, const enabled_probe_list *probes,
+			      struct diag *diag)
 {
 	int64_t limit = plan->program->options->maxkprobes;
+	size_t count = 0;
 
-	if (probes->count > (uint64_t)limit) {
+	vec_each(probe, probes)
+		count += runs_in_vm(*probe);
+	if (count > (uint64_t)limit) {
 		diag_error(diag, probe_loc(probes->items[0]), NULL,
 			   "%zu of these probes need a kprobe each, which is slow to start and "
 			   "stop; the limit is %lld",
-			   probes->count, (long long)limit);
+			   count, (long long)limit);
 		diag_note(diag, NO_LOC,
 			  "name fewer functions, or raise it with -x maxkprobes=%zu; entry probes "
 			  "that read "
 			  "no arguments, memory or stacks have no limit",
-			  probes->count);
+			  count);
 		return -1;
 	}
+	return 0;
+}
+
+/* Some of these run in the kernel, and have been planned. */
+static int plan_kprobes(struct plan *plan, const enabled_probe_list *probes, struct diag *diag)
+{
 	vec_each(probe, probes)
-		if (plan_bound_probe(plan, *probe, diag) < 0)
+		if (check_name(plan, *probe, diag) < 0 || plan_bound_probe(plan, *probe, diag) < 0)
 			return -1;
 	return 0;
 }
@@ -347,18 +409,17 @@ static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *pla
 	int result = 0;
 
 	for (size_t i = 0; i < count && !result; i++) {
-		bool is_in_vm = runs_in_vm(probes[i]);
+		struct fbt_need need = { probes[i], count };
 
+		result = check_copy(plan, probes[i], diag);
 		/* With no route, the kprobe's tap says why. */
-		if (is_in_vm && route_choose(plan, &choices,
-					     &(struct fbt_need){ probes[i], count }) == BY_TRACER) {
+		if (runs_in_vm(probes[i]) && route_choose(plan, &choices, &need) == BY_TRACER)
 			vec_push(&traced, probes[i]);
-			continue;
-		}
-		result = check_name(plan, probes[i], diag);
-		if (is_in_vm)
+		else
 			vec_push(&probed, probes[i]);
 	}
+	if (!result)
+		result = check_kprobe_count(plan, &probed, diag);
 	if (!result)
 		result = plan_kprobes(plan, &probed, diag);
 	if (!result && traced.count)

@@ -96,11 +96,13 @@ static int listen_to_edge(struct plan *plan, struct instance *instance,
 		.overruns = plan_table(plan, sizeof(uint64_t)),
 	};
 	vec_each(probe, probes) {
+		if (fbt_probe_of((*probe)->probe)->edge != edge)
+			continue;
+
 		autofree char *name = full_name((*probe)->probe->module, (*probe)->probe->function);
 
-		if (fbt_probe_of((*probe)->probe)->edge == edge)
-			*(const struct enabled_probe **)table_insert(listener->by_name, name,
-								     strlen(name), NULL) = *probe;
+		*(const struct enabled_probe **)table_insert(listener->by_name, name, strlen(name),
+							     NULL) = *probe;
 	}
 	tap->tracer_instance = instance;
 	tap_listen(tap, (struct listener){ edge == FBT_RETURN ? on_graph_return : on_edge,
@@ -127,17 +129,21 @@ int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, st
 
 	struct instance *instance = plan_instance(plan, "functions");
 	bool has_returns = false;
+	struct table listed = TABLE_OF(char);
 	STRBUF(lines);
 
 	/* The kernel searches its whole list for a name, but goes straight to a line. */
 	vec_each(probe, probes) {
 		const struct fbt_probe *own = fbt_probe_of((*probe)->probe);
+		bool is_new;
 
 		has_returns |= own->edge == FBT_RETURN;
-		for (const struct fbt_function *function = own->function; function;
+		table_insert(&listed, &own->function->line, sizeof(own->function->line), &is_new);
+		for (const struct fbt_function *function = own->function; function && is_new;
 		     function = function->twin)
 			strbuf_printf(&lines, "%u ", function->line);
 	}
+	table_free(&listed);
 	instance->has_records = true;
 	plan_write(plan, PHASE_ENABLE, instance, "set_ftrace_filter", strbuf_text(&lines));
 	plan_write(plan, PHASE_ENABLE, instance, "current_tracer",
