@@ -2,11 +2,16 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
 
+#include "backend-tracefs/capture/buffers.h"
 #include "backend-tracefs/engine/live.h"
+#include "backend-tracefs/engine/set_up_monitor.h"
 #include "backend-tracefs/offline/open.h"
 #include "backend-tracefs/record/player.h"
 #include "backend-tracefs/record/recorder.h"
+#include "backend-tracefs/stream/watermark.h"
 #include "cli/explain.h"
 #include "cli/listing.h"
 #include "cli/stability.h"
@@ -34,6 +39,7 @@ struct session {
 	struct program *program;
 	struct plan *plan;
 	struct views *views;
+	struct watermark *watermark; /* NULL in a replay */
 	struct pushdown pushdown;
 	int32_t dummy_pid; /* for the $target of a shell script, or 0 */
 	FILE *out;
@@ -108,6 +114,7 @@ static void close_session(struct session *session)
 	vec_each(target, &session->targets)
 		target_finish(target);
 	views_free(session->views);
+	watermark_free(session->watermark);
 	if (session->out && session->out != stdout)
 		fclose(session->out);
 	pushdown_free(&session->pushdown);
@@ -171,6 +178,27 @@ static int choose_replayed_target(const struct session *session, int64_t *target
 	return 0;
 }
 
+/* The run has not changed the kernel yet, and a self-test that is under way cleans up by itself. */
+static void abandon(void *context)
+{
+	const struct session *session = context;
+
+	vec_each(target, &session->targets)
+		if (target->is_child)
+			kill(target->pid, SIGKILL);
+	dprintf(STDERR_FILENO, "%s: " INTERRUPTED_SET_UP "\n", program_invocation_short_name);
+	_exit(STATUS_FAILED);
+}
+
+/* A replay shows its own progress, and a view that has the terminal must give it back. */
+static struct set_up_monitor *monitor_stage(struct session *session, const char *title)
+{
+	if (session->arguments->replays.count || (session->views && session->arguments->shows_top))
+		return NULL;
+	return set_up_monitor_start(
+		(struct set_up_stage){ title, .abandon = abandon, session, session->interrupted });
+}
+
 static int compile_program(struct session *session)
 {
 	struct arguments *arguments = session->arguments;
@@ -194,7 +222,11 @@ static int compile_program(struct session *session)
 		tool_setting_apply(&request, session->backend);
 	if (choose_replayed_target(session, &request.target) < 0)
 		return -1;
+
+	struct set_up_monitor *monitor = monitor_stage(session, "matching probes");
+
 	session->program = compile(&request, session->diag);
+	set_up_monitor_stop(monitor);
 	print_warnings(session);
 	mention(session, "kernel probes were not searched", &session->backend->context.unavailable);
 	mention(session, "an event was left out", &session->backend->system->unreadable_event);
@@ -270,10 +302,26 @@ static int open_views(struct session *session)
 	return session->views ? 0 : -1;
 }
 
-static int make_plan(struct session *session)
+static int describe_tracer(struct session *session)
+{
+	struct plan *plan = session->plan;
+
+	session->watermark = watermark_create(session->diag);
+	if (!session->watermark)
+		return -1;
+	plan->watermark_tid = watermark_thread_id(session->watermark);
+	plan->room = memory_room_find("");
+	plan->online_cpu_count = get_nprocs();
+	fit_vm_limits(&session->arguments->options, plan->room);
+	return 0;
+}
+
+static int complete_plan(struct session *session)
 {
 	session->plan = plan_create(session->backend->system, session->program);
 	session->plan->viewer_tid = views_thread_id(session->views);
+	if (!session->arguments->replays.count && describe_tracer(session) < 0)
+		return -1;
 	if (session->targets.count == 1)
 		session->plan->target = session->targets.items[0].pid;
 	if (session->driver->begin_plan &&
@@ -286,6 +334,15 @@ static int make_plan(struct session *session)
 	return backend_plan(session->backend, session->plan, session->diag);
 }
 
+static int make_plan(struct session *session)
+{
+	struct set_up_monitor *monitor = monitor_stage(session, "planning");
+	int result = complete_plan(session);
+
+	set_up_monitor_stop(monitor);
+	return result;
+}
+
 static int execute(struct session *session)
 {
 	struct driver *driver = session->driver;
@@ -296,7 +353,9 @@ static int execute(struct session *session)
 				       session,
 				       .printer = views_printer(session->views),
 				       .window = { session->arguments->from,
-						   session->arguments->to } };
+						   session->arguments->to },
+				       .watermark = session->watermark,
+				       .has_screen = session->arguments->shows_top };
 	struct run *run = run_create(session->plan, driver->host, request.printer);
 	int status = 0;
 

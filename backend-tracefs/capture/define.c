@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/buffers.h"
+#include "backend-tracefs/capture/bystanders.h"
 #include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/capture/misses.h"
 #include "backend-tracefs/capture/return_stack.h"
@@ -75,11 +77,13 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 
 const char *tracer_filter(struct plan *plan, struct site site)
 {
-	const char *others =
-		plan->viewer_tid ? arena_printf(&plan->arena, "(common_pid!=%d&&common_pid!=%d)",
-						plan->tracer_pid, plan->viewer_tid)
-				 : arena_printf(&plan->arena, "common_pid!=%d", plan->tracer_pid);
+	const int32_t threads[] = { plan->viewer_tid, plan->watermark_tid };
+	const char *others = arena_printf(&plan->arena, "common_pid!=%d", plan->tracer_pid);
 
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		if (threads[i])
+			others = arena_printf(&plan->arena, "(%s&&common_pid!=%d)", others,
+					      threads[i]);
 	if (plan->tracer_name)
 		others = arena_printf(&plan->arena, "COMM!=\"%s\"", plan->tracer_name);
 	/* An interrupt that lands on the tracer is not the tracer's doing. */
@@ -237,9 +241,9 @@ static void define_saved(struct tap *tap, const struct instance *instance,
 {
 	struct plan *plan = tap->plan;
 	bool by_task = tap->event && carry->from.kind == SITE_TRACEPOINT;
-
-	autofree char *table = xasprintf("hist:keys=%s:size=%d", by_task ? "task" : "common_pid",
-					 by_task ? CARRIED_TASKS : CARRIED_THREAD_IDS);
+	int64_t rows = plan_most_rows(plan, by_task ? CARRIED_TASKS : CARRIED_THREAD_IDS);
+	autofree char *table =
+		xasprintf("hist:keys=%s:size=%d", by_task ? "task" : "common_pid", (int)rows);
 	struct speller speller = plan_speller(plan, carry->from);
 	STRBUF(sent);
 	STRBUF(key);
@@ -258,6 +262,7 @@ static void define_saved(struct tap *tap, const struct instance *instance,
 	autofree char *pass = xasprintf("%s:onmatch(%s.%s).trace(%s,$%s)", table, plan->group,
 					sender, carry->synthetic, sender);
 
+	plan_charge_rows(plan, 2 * rows);
 	add_carry_trigger(plan, instance, carry->from, sender, save);
 	add_carry_trigger(plan, instance, tap->site, receiver, pass);
 }
@@ -336,15 +341,13 @@ static struct instance *instance_for(const struct tap *tap, const struct prefilt
 {
 	bool has_stacks =
 		tap->wants_stack && system_lacks(tap->plan->system, FEATURE_STACK_TRIGGER);
-	bool is_target_only = wanted->is_target_only && !tap->keeps_table && !has_stacks;
+	bool is_target_only = wanted->is_target_only && tap->plan->bystanders;
 	struct instance *instance = plan_instance(tap->plan, tap->keeps_table ? TABLE_INSTANCE
 							     : has_stacks     ? STACK_INSTANCE
 							     : is_target_only ? TARGET_INSTANCE
 									      : MAIN_INSTANCE);
 
 	instance->has_stacks |= has_stacks;
-	if (is_target_only)
-		instance->pid = tap->plan->target;
 	return instance;
 }
 
@@ -418,11 +421,23 @@ static bool needs_return_address(const struct tap *tap)
 	return tap->site.kind == SITE_FUNCTION && tap->wants_stack;
 }
 
+static bool has_target_only_tap(const struct plan *plan)
+{
+	vec_each(tap, &plan->taps)
+		if (!(*tap)->is_defined && !(*tap)->keeps_table && !(*tap)->wants_stack &&
+		    wanted_hits(*tap).is_target_only)
+			return true;
+	return false;
+}
+
 /* The first two loops may add taps. */
 int define_taps(struct plan *plan, struct diag *diag)
 {
 	for (size_t i = 0; i < plan->taps.count; i++)
 		plan_return_stack(plan->taps.items[i]);
+	if (system_has(plan->system, FEATURE_CONTROL) && has_target_only_tap(plan) &&
+	    bystanders_plan(plan, diag) < 0)
+		return -1;
 	for (size_t i = 0; i < plan->taps.count; i++) {
 		struct tap *tap = plan->taps.items[i];
 

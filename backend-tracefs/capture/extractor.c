@@ -230,7 +230,7 @@ static int plan_clause(struct extractor *extractor, const struct binding *bindin
 		return -1;
 	}
 	if (is_needed(needs->ustack) && !extractor->has_callchain &&
-	    user_stack_plan(extractor->tap, needs->ustack, diag) < 0)
+	    user_stack_plan(extractor->tap, needs, diag) < 0)
 		return -1;
 	if (is_needed(needs->stack) && !extractor->has_callchain &&
 	    plan_stack(extractor, needs->stack, diag) < 0)

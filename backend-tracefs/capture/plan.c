@@ -1,17 +1,11 @@
 #include "backend-tracefs/capture/plan.h"
 
 #include <string.h>
-#include <sys/param.h>
 
+#include "backend-tracefs/capture/buffers.h"
 #include "backend-tracefs/capture/tap.h"
 #include "backend-tracefs/perf/ring.h"
 #include "backend-tracefs/tracefs/live_catalog.h"
-
-enum {
-	SMALLEST_BUFFER_KB = 8,
-	ROOMY_BUFFER_KB = 1024,
-	DEFAULT_BUFFER_KB = 4096
-};
 
 /* No thread has this id, so an instance that follows it alone sees nothing. */
 #define NOBODY "1073741823"
@@ -44,6 +38,7 @@ struct plan *plan_extend(const struct plan *earlier)
 		earlier->group,
 		.tracer_pid = earlier->tracer_pid,
 		.viewer_tid = earlier->viewer_tid,
+		.watermark_tid = earlier->watermark_tid,
 		.spaces = earlier->spaces,
 		.shared_companion = earlier->shared_companion,
 		.taps_by_site = TABLE_OF(struct tap *),
@@ -149,14 +144,9 @@ struct watch *plan_watch(struct plan *plan, enum watch_purpose purpose, const ch
 
 static void plan_buffer_size(struct plan *plan, const struct instance *instance)
 {
-	const struct options *options = plan->program->options;
-	/* Under ring and fill, bufsize bounds the output, and a small one must not cause drops. */
-	int64_t least = options->bufpolicy == BUFFER_SWITCH ? SMALLEST_BUFFER_KB : ROOMY_BUFFER_KB;
-	int64_t size = MAX(options->bufsize / 1024, least);
-	autofree char *text = xasprintf("%lld", (long long)size);
+	autofree char *text = xasprintf("%lld", (long long)instance->buffer_size / 1024);
 
-	/* Resizing is slow, and the tables' few events have room in a new instance's 1.4 MiB. */
-	if (instance->keeps_tables && size <= DEFAULT_BUFFER_KB)
+	if (instance->buffer_size == NEW_INSTANCE_BUFFER)
 		return;
 	/*
 	 * The top-level buffer is tiny until an enable file is first written. Before Linux 6.7,
@@ -164,6 +154,9 @@ static void plan_buffer_size(struct plan *plan, const struct instance *instance)
 	 */
 	plan_write(plan, PHASE_CREATE, instance, "events/enable", "0");
 	plan_write(plan, PHASE_CREATE, instance, "buffer_size_kb", text);
+	/* Where memory is short, each gives some back before the next is made. */
+	if (instance->buffer_size < NEW_INSTANCE_BUFFER)
+		steps_move_after(&plan->steps, PHASE_CREATE, 2, instance->path);
 }
 
 static void plan_buffer(struct plan *plan, const struct instance *instance)
@@ -177,7 +170,6 @@ static void plan_buffer(struct plan *plan, const struct instance *instance)
 	plan_write(plan, PHASE_CREATE, instance, "trace_options",
 		   instance->has_stacks ? "stacktrace" : "nostacktrace");
 	plan_write(plan, PHASE_CREATE, instance, "trace_clock", "mono");
-	plan_buffer_size(plan, instance);
 	/* It only wakes the reader sooner. On Linux 5.10 none but root can write it. */
 	plan_write(plan, PHASE_CREATE, instance, "buffer_percent", "5");
 	vec_last(&plan->steps.phases[PHASE_CREATE])->may_be_refused = true;
@@ -200,24 +192,16 @@ static void plan_gate(struct plan *plan, const struct instance *instance)
 	plan_write(plan, PHASE_STOP, instance, "set_event_pid", NOBODY);
 }
 
-static void plan_pid_list(struct plan *plan, const struct instance *instance)
-{
-	autofree char *pid = xasprintf("%d", instance->pid);
-
-	plan_write(plan, PHASE_CREATE, instance, "trace_options", "event-fork");
-	plan_write(plan, PHASE_CREATE, instance, "set_event_pid", pid);
-}
-
 void plan_finish_instances(struct plan *plan)
 {
+	plan_buffer_sizes(plan);
 	vec_each(instance, &plan->instances) {
+		plan_buffer_size(plan, *instance);
 		if ((*instance)->has_records)
 			plan_buffer(plan, *instance);
 		if ((*instance)->has_hists)
 			plan_gate(plan, *instance);
 		if (plan->omits_user_data)
 			plan_write(plan, PHASE_CREATE, *instance, "syscall_user_buf_size", "0");
-		if ((*instance)->pid)
-			plan_pid_list(plan, *instance);
 	}
 }

@@ -9,11 +9,13 @@
 
 #include "backend-tracefs/kernel/system.h"
 #include "backend-tracefs/perf/watch.h"
+#include "backend-tracefs/tracefs/memory_room.h"
 #include "backend-tracefs/tracefs/steps.h"
 #include "dcore/analysis/needs.h"
 #include "dcore/base/table.h"
 
 struct binding;
+struct bystanders;
 struct miss_count;
 struct prefilter;
 struct run;
@@ -32,8 +34,8 @@ struct instance {
 	bool keeps_tables; /* starts before the others, and a loss in it makes the tables unknown */
 	bool has_records;
 	bool has_hists;
-	bool has_stacks; /* one follows each record */
-	int32_t pid;	 /* if not 0, it sees only that process and those that it starts */
+	bool has_stacks;		 /* one follows each record */
+	int64_t buffer_size, spool_size; /* for each CPU: see buffers.h and live_source.h */
 };
 
 /* Told how far the stream has come, after each round; and UINT64_MAX before END. */
@@ -64,8 +66,10 @@ struct plan {
 	const char *group;	 /* of the run's dynamic events, and the start of its other names */
 	const char *tracer_name; /* if set, the tracer is every thread with this name */
 	int32_t tracer_pid;	 /* 0 if a recording does not say */
-	int32_t viewer_tid;	 /* the tracer's other thread, or 0 */
-	int32_t target;		 /* the process with whose exit the run ends, or 0 */
+	int32_t viewer_tid, watermark_tid; /* the tracer's other threads, or 0 */
+	int32_t target;			   /* the process with whose exit the run ends, or 0 */
+	struct memory_room room;
+	int online_cpu_count;
 	bool is_recorded;
 	uint64_t recorded_facts;       /* a bit for each that every firing must have, read or not */
 	struct address_spaces *spaces; /* see user_stack.h */
@@ -78,8 +82,11 @@ struct plan {
 	VEC(struct instance *) instances;
 	bool omits_user_data; /* which the kernel would copy into the records of system calls */
 	watch_list watches;
-	VEC(struct miss_count *) miss_counts; /* one for each kprobe's site: see misses.h */
-	struct table *stand_ins;	      /* their names, by site */
+	int64_t perf_buffer_sizes[WATCH_PURPOSES]; /* for each CPU */
+	int64_t table_bytes;			   /* that hist tables take */
+	struct bystanders *bystanders;		   /* or NULL: see bystanders.h */
+	VEC(struct miss_count *) miss_counts;	   /* one for each kprobe's site: see misses.h */
+	struct table *stand_ins;		   /* their names, by site */
 
 	/* Who gets its records. */
 	VEC(struct tap *) taps;
@@ -142,5 +149,6 @@ static inline const struct clause_needs *plan_needs(const struct plan *plan,
 
 static inline bool plan_is_own_thread(const struct plan *plan, int32_t tid)
 {
-	return tid && (tid == plan->tracer_pid || tid == plan->viewer_tid);
+	return tid &&
+	       (tid == plan->tracer_pid || tid == plan->viewer_tid || tid == plan->watermark_tid);
 }

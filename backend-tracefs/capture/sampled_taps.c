@@ -58,7 +58,7 @@ static void define_counter(struct tap *tap)
 		watch->attributes.exclude_callchain_user = true;
 	}
 	if (tap->ustack)
-		user_stack_ask(watch, tap->plan->program->options);
+		user_stack_ask_for(watch, tap);
 	watch->on_sample = on_counter;
 	watch->context = tap;
 }
@@ -79,8 +79,8 @@ static char *sharing_key(const struct tap *tap)
 {
 	STRBUF(key);
 
-	strbuf_printf(&key, "%d %d %d", tap->program->pid, tap->program->is_return,
-		      tap->ustack != NULL);
+	strbuf_printf(&key, "%d %d %zu", tap->program->pid, tap->program->is_return,
+		      user_stack_copy_size(tap));
 	vec_each(capture, &tap->parts.items[0]->captures)
 		spell_type(&key, (*capture)->fetch->type);
 	return strbuf_take(&key);
@@ -96,7 +96,7 @@ static void add_watch(struct tap *first, const char *event)
 
 	watch_trace_event(watch, (struct event_name){ plan->group, event });
 	if (first->ustack)
-		user_stack_ask(watch, plan->program->options);
+		user_stack_ask_for(watch, first);
 	watch->pid = site->pid;
 	watch->on_sample = on_uprobe;
 	watch->context = first;

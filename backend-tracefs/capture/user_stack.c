@@ -6,6 +6,7 @@
 
 enum {
 	MOST_FRAMES = 4096,
+	SMALLEST_COPY = 8,
 	FLAGS_OFFSET = 2 /* of common_flags */
 };
 
@@ -21,6 +22,7 @@ struct user_stack {
 	struct run *run;		  /* of the last hit */
 	const struct perf_sample *sample; /* NULL if it was lost */
 	uint64_t hit_time;
+	bool is_deep; /* a clause wants more than the first frame */
 	bool is_walked;
 	struct stack_trace trace;
 	struct waiting (*waiting)[CONTEXT_LEVELS]; /* by CPU */
@@ -48,10 +50,10 @@ static struct stack_trace walk(struct stack_walker *walker, const struct firing 
 		run->user_frames = arena_array(&run->arena, uint64_t, MOST_FRAMES);
 
 	struct space *space = run->plan->spaces->find(run->plan->spaces, stack->sample->pid);
+	size_t room = stack->is_deep ? MOST_FRAMES : 2; /* the last is for the mark of a cut */
 
-	stack->trace =
-		(struct stack_trace){ run->user_frames, unwind(space, &stack->sample->user,
-							       run->user_frames, MOST_FRAMES) };
+	stack->trace = (struct stack_trace){ run->user_frames, unwind(space, &stack->sample->user,
+								      run->user_frames, room) };
 	stack->is_walked = true;
 	return stack->trace;
 }
@@ -68,33 +70,49 @@ static const char *obstacle(const struct tap *tap)
 	return instruction_set_native() ? NULL : "they are walked only on x86-64 and arm64";
 }
 
-int user_stack_plan(struct tap *tap, struct loc loc, struct diag *diag)
+int user_stack_plan(struct tap *tap, const struct clause_needs *needs, struct diag *diag)
 {
 	struct plan *plan = tap->plan;
 	const char *reason = tap->ustack ? NULL : obstacle(tap);
 
 	if (reason)
-		return diag_error(diag, loc, NULL, "user stacks cannot be captured: %s", reason);
-	if (tap->ustack)
-		return 0;
-
-	struct user_stack *stack = arena_new(&plan->arena, struct user_stack);
-
-	*stack = (struct user_stack){ .walker = { walk } };
-	tap->ustack = &stack->walker;
+		return diag_error(diag, needs->ustack, NULL, "user stacks cannot be captured: %s",
+				  reason);
+	if (!tap->ustack) {
+		tap->ustack = &arena_new(&plan->arena, struct user_stack)->walker;
+		*tap->ustack = (struct stack_walker){ walk };
+	}
+	/* Another script may want more of a recording. */
+	stack_of(tap->ustack)->is_deep |= needs->walks_ustack || plan->is_recorded;
 	return plan->spaces->follow(plan->spaces, plan, diag);
 }
 
-static size_t copy_size(const struct options *options)
+/* A frame can have any size, so no depth but 1 says how much is enough. */
+static size_t copy_size(const struct user_stack *stack, const struct plan *plan)
 {
-	return roundup(options->ustackbytes, sizeof(uint64_t));
+	return stack->is_deep ? (size_t)plan->program->options->ustackbytes : SMALLEST_COPY;
+}
+
+size_t user_stack_copy_size(const struct tap *tap)
+{
+	return tap->ustack ? copy_size(stack_of(tap->ustack), tap->plan) : 0;
+}
+
+static void ask(struct watch *watch, size_t size)
+{
+	watch->attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	watch->attributes.sample_regs_user = instruction_set_native()->sampled_registers;
+	watch->attributes.sample_stack_user = roundup(size, sizeof(uint64_t));
 }
 
 void user_stack_ask(struct watch *watch, const struct options *options)
 {
-	watch->attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	watch->attributes.sample_regs_user = instruction_set_native()->sampled_registers;
-	watch->attributes.sample_stack_user = copy_size(options);
+	ask(watch, options->ustackbytes);
+}
+
+void user_stack_ask_for(struct watch *watch, const struct tap *tap)
+{
+	ask(watch, user_stack_copy_size(tap));
 }
 
 static void set_sample(struct user_stack *stack, const struct perf_sample *sample,
@@ -126,7 +144,8 @@ static void keep_sample(void *context, struct run *run, const struct perf_sample
 		return;
 	if (!waiting->copy)
 		waiting->copy = arena_alloc(
-			&run->arena, register_bytes + copy_size(run->plan->program->options));
+			&run->arena,
+			register_bytes + roundup(copy_size(stack, run->plan), sizeof(uint64_t)));
 	user->registers = memcpy(waiting->copy, user->registers, register_bytes);
 	user->stack =
 		memcpy((uint8_t *)waiting->copy + register_bytes, user->stack, user->stack_size);
@@ -164,7 +183,7 @@ void user_stack_pair(struct tap *tap, struct event_name event, const char *filte
 	stack->cpu_count = plan->system->kernel.cpu_count;
 	stack->waiting = arena_alloc(&plan->arena, stack->cpu_count * sizeof(*stack->waiting));
 	watch_trace_event(watch, event);
-	user_stack_ask(watch, plan->program->options);
+	user_stack_ask_for(watch, tap);
 	watch->filter = filter;
 	watch->on_sample = keep_sample;
 	watch->on_loss = forget_samples;

@@ -17,10 +17,14 @@ struct address_spaces {
 	struct space *(*find)(struct address_spaces *spaces, int32_t pid);
 };
 
-/* Sets tap->ustack. `loc` is the use to blame. */
-int user_stack_plan(struct tap *tap, struct loc loc, struct diag *diag);
-/* Makes a watch's samples hold what a walk needs. */
+/* Sets tap->ustack, for a clause that needs one. */
+int user_stack_plan(struct tap *tap, const struct clause_needs *needs, struct diag *diag);
+/* How many bytes of the stack the tap's samples need. 0 if it takes no user stacks. */
+size_t user_stack_copy_size(const struct tap *tap);
+/* Makes a watch's samples hold what any walk needs. */
 void user_stack_ask(struct watch *watch, const struct options *options);
+/* The same, with only as much of the stack as the tap's clauses need. */
+void user_stack_ask_for(struct watch *watch, const struct tap *tap);
 /* Takes the sample of the hit that the tap's listeners are about to hear. */
 void user_stack_set(struct stack_walker *walker, const struct hit *hit);
 /*

@@ -1,5 +1,6 @@
 #include "backend-tracefs/engine/backend.h"
 
+#include "backend-tracefs/capture/buffers.h"
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/engine/host.h"
 #include "backend-tracefs/process/files/files.h"
@@ -239,7 +240,7 @@ int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 	if (define_taps(plan, diag) < 0)
 		return -1;
 	plan_finish_instances(plan);
-	return 0;
+	return plan_check_buffers(plan, diag);
 }
 
 void backend_seed(struct backend *backend, struct run *run)

@@ -17,6 +17,8 @@ struct time_window {
 	uint64_t from, to; /* 0 for no limit */
 };
 
+struct watermark;
+
 struct run_request {
 	struct target *targets; /* tracing ends when all have exited */
 	size_t target_count;
@@ -27,6 +29,8 @@ struct run_request {
 	struct printer *printer;       /* the VM's; a recorder puts its own in the run */
 	struct run_listener *listener; /* or NULL */
 	struct time_window window;
+	struct watermark *watermark; /* for a live run */
+	bool has_screen;	     /* a view draws on the terminal, so nothing else may */
 };
 
 /* The functions are called in this order. */

@@ -43,6 +43,8 @@ struct event_loop {
 	uint64_t last_limit;
 	bool tables_need_seed;
 	const volatile sig_atomic_t *interrupted;
+	void (*attend)(void *context);
+	void *context;
 	struct diag *diag;
 };
 
@@ -118,8 +120,11 @@ static bool take(void *context, size_t source, const struct record *records, siz
 	else
 		assembler_take(loop->assembler, source, records, count);
 	loop->record_count += count;
-	if (loop->record_count % PROGRESS_STEP < count)
+	if (loop->record_count % PROGRESS_STEP < count) {
 		report_progress(loop);
+		if (loop->attend)
+			loop->attend(loop->context);
+	}
 	return !should_stop(loop);
 }
 
@@ -159,6 +164,8 @@ struct event_loop *event_loop_create(const struct loop_setup *setup, struct diag
 		.merge = merge_create(setup->sources, count,
 				      (struct merge_consumer){ take, lost, fail, loop }, diag),
 		.interrupted = setup->interrupted,
+		.attend = setup->attend,
+		.context = setup->context,
 		.diag = diag,
 	};
 	return loop;

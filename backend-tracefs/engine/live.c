@@ -3,24 +3,28 @@
 #include <poll.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "backend-tracefs/capture/bystanders.h"
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/capture/interference.h"
 #include "backend-tracefs/capture/miss_watch.h"
 #include "backend-tracefs/engine/event_loop.h"
+#include "backend-tracefs/engine/new_cpus.h"
 #include "backend-tracefs/engine/priority.h"
+#include "backend-tracefs/engine/set_up_monitor.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/providers/program/deferred.h"
 #include "backend-tracefs/stream/live_source.h"
+#include "backend-tracefs/stream/watermark.h"
 #include "backend-tracefs/system/live_system.h"
 #include "backend-tracefs/tracefs/journal.h"
-#include "backend-tracefs/tracefs/online_cpus.h"
-#include "backend-tracefs/tracefs/pid_list.h"
 
 enum {
 	MILLISECOND = 1000 * 1000,
 	SECOND = 1000 * MILLISECOND,
-	LONGEST_WAIT = 100 * MILLISECOND
+	LONGEST_WAIT = 100 * MILLISECOND,
+	SPOOL_PERIOD = 4 * MILLISECOND
 };
 
 struct live_run {
@@ -33,11 +37,11 @@ struct live_run {
 	struct journal *journal; /* NULL if the kernel is not touched */
 	live_source_list sources;
 	VEC(struct record_source *) record_sources;
-	VEC(struct pollfd) waits;
-	online_cpus perf_cpus; /* empty if there are no perf events */
+	VEC(struct pollfd) waits; /* for each source, and then for new CPUs */
+	struct new_cpus *new_cpus;
 	struct interference *interference;
 	struct event_loop *loop;
-	uint64_t start, next_report;
+	uint64_t start, next_report, next_spool;
 	struct miss_watch *misses;
 	struct diag *diag;
 };
@@ -55,6 +59,34 @@ static int take_steps(struct live_run *live, enum phase phase)
 			     : 0;
 }
 
+static void list_waits(struct live_run *live)
+{
+	live->waits.count = 0;
+	vec_each(source, &live->sources)
+		vec_push(&live->waits, (struct pollfd){ (*source)->fd, .events = POLLIN });
+	vec_push(&live->waits,
+		 (struct pollfd){ new_cpus_descriptor(live->new_cpus), .events = POLLIN });
+}
+
+/* While the reader waits for a round, or works through a long one, the buffers go on filling. */
+static void spool_filling_buffers(void *context)
+{
+	struct live_run *live = context;
+
+	if (live_clock() < live->next_spool)
+		return;
+	poll(live->waits.items, live->sources.count, 0);
+	for (size_t i = 0; i < live->sources.count; i++) {
+		struct live_source *source = live->sources.items[i];
+
+		if (source->spool && (live->waits.items[i].revents & POLLIN))
+			source->spool(
+				source,
+				live->plan->instances.items[source->source.buffer]->spool_size);
+	}
+	live->next_spool = live_clock() + SPOOL_PERIOD;
+}
+
 static int open_sources(struct live_run *live)
 {
 	for (size_t i = 0; i < live->plan->instances.count; i++) {
@@ -65,11 +97,53 @@ static int open_sources(struct live_run *live)
 		    ring_sources_open(folder, i, &live->sources, live->diag) < 0)
 			return -1;
 	}
-	vec_each(source, &live->sources) {
+	vec_each(source, &live->sources)
 		vec_push(&live->record_sources, &(*source)->source);
-		vec_push(&live->waits, (struct pollfd){ (*source)->fd, .events = POLLIN });
-	}
+	list_waits(live);
 	return 0;
+}
+
+static int check_interrupt(const struct live_run *live)
+{
+	return *live->request->interrupted ? diag_fail(live->diag, INTERRUPTED_SET_UP) : 0;
+}
+
+static int create_probes(struct live_run *live, struct set_up_monitor *monitor)
+{
+	const struct plan *plan = live->plan;
+
+	for (enum phase phase = 0; phase < PHASE_FOLLOW; phase++) {
+		/* At a tracepoint, a user stack's sample must come before the hit's records. */
+		if (phase == PHASE_ENABLE &&
+		    watches_open(live->watches, &plan->watches, &live->sources, live->diag) < 0)
+			return -1;
+		vec_each(step, &plan->steps.phases[phase]) {
+			if (check_interrupt(live) < 0 ||
+			    journal_take(live->journal, step, live->diag) < 0)
+				return -1;
+			set_up_monitor_count_step(monitor);
+		}
+	}
+	return check_interrupt(live) < 0 ? -1 : locate_captures(plan, live->diag);
+}
+
+static struct set_up_monitor *monitor_stage(const struct live_run *live, struct set_up_stage stage)
+{
+	return live->request->has_screen ? NULL : set_up_monitor_start(stage);
+}
+
+static int create_probes_in_view(struct live_run *live)
+{
+	struct set_up_stage stage = { .title = "creating probes" };
+
+	for (enum phase phase = 0; phase < PHASE_FOLLOW; phase++)
+		stage.step_count += live->plan->steps.phases[phase].count;
+
+	struct set_up_monitor *monitor = monitor_stage(live, stage);
+	int result = create_probes(live, monitor);
+
+	set_up_monitor_stop(monitor);
+	return result;
 }
 
 static int set_up(struct live_run *live)
@@ -79,32 +153,19 @@ static int set_up(struct live_run *live)
 	if ((plan_changes_tracefs(plan) || deferred_is_any(live->backend->context.deferred)) &&
 	    !(live->journal = journal_open(live->tracefs, live->diag)))
 		return -1;
-	if (plan->watches.count)
-		online_cpus_note(&live->perf_cpus);
-	for (enum phase phase = 0; phase < PHASE_FOLLOW; phase++) {
-		if (*live->request->interrupted)
-			return diag_fail(live->diag, "interrupted before tracing began");
-		/* At a tracepoint, a user stack's sample must come before the hit's records. */
-		if (phase == PHASE_ENABLE &&
-		    watches_open(live->watches, &plan->watches, &live->sources, live->diag) < 0)
-			return -1;
-		if (take_steps(live, phase) < 0)
-			return -1;
-	}
-	vec_each(instance, &plan->instances)
-		if ((*instance)->pid && pid_list_add_threads(live->tracefs, (*instance)->path,
-							     (*instance)->pid, live->diag) < 0)
-			return -1;
-	if (locate_captures(plan, live->diag) < 0 || open_sources(live) < 0)
+	live->new_cpus = new_cpus_create(live->run, live->watches);
+	if (create_probes_in_view(live) < 0 || open_sources(live) < 0)
 		return -1;
 	tell(live, (struct run_news){ RUN_HAS_SOURCES, .sources = live->record_sources.items,
 				      .source_count = live->record_sources.count });
-	live->loop = event_loop_create(&(struct loop_setup){ live->backend, live->run,
-							     live->record_sources.items,
-							     live->record_sources.count, true,
-							     live->request->interrupted },
-				       live->diag);
+	live->loop = event_loop_create(
+		&(struct loop_setup){ live->backend, live->run, live->record_sources.items,
+				      live->record_sources.count, true, live->request->interrupted,
+				      spool_filling_buffers, live },
+		live->diag);
 	if (watches_start(live->watches, live->diag) < 0 || take_steps(live, PHASE_FOLLOW) < 0)
+		return -1;
+	if (plan->bystanders && bystanders_hide(plan->bystanders, live->tracefs, live->diag) < 0)
 		return -1;
 	backend_seed(live->backend, live->run);
 	if (tell(live, (struct run_news){ .kind = RUN_IS_SEEDED }) < 0)
@@ -121,6 +182,9 @@ static int set_up(struct live_run *live)
 
 static void tear_down(struct live_run *live)
 {
+	struct set_up_monitor *monitor =
+		monitor_stage(live, (struct set_up_stage){ .title = "removing probes" });
+
 	event_loop_free(live->loop);
 	interference_free(live->interference);
 	miss_watch_free(live->misses);
@@ -130,8 +194,15 @@ static void tear_down(struct live_run *live)
 	vec_free(&live->sources);
 	vec_free(&live->record_sources);
 	vec_free(&live->waits);
-	vec_free(&live->perf_cpus);
+	new_cpus_free(live->new_cpus);
 	journal_close(live->journal, live->diag);
+	set_up_monitor_stop(monitor);
+}
+
+static void follow_new_cpus(struct live_run *live)
+{
+	if (new_cpus_follow(live->new_cpus, live->diag))
+		list_waits(live);
 }
 
 /* Until a buffer is filling up, a tick is due, a signal comes, or it is time to look anyway. */
@@ -146,14 +217,30 @@ static void wait_for_work(struct live_run *live)
 	vec_each(waiting, &live->waits)
 		if (waiting->revents & ~POLLIN)
 			waiting->fd = -1;
+	follow_new_cpus(live);
+}
+
+/* A time up to which every record has been written. */
+static uint64_t await_watermark(struct live_run *live)
+{
+	if (!live->sources.count)
+		return live_clock();
+
+	uint64_t time = watermark_ask(live->request->watermark);
+
+	while (!watermark_wait(live->request->watermark))
+		spool_filling_buffers(live);
+	return time;
 }
 
 static void catch_up(struct live_run *live)
 {
-	uint64_t limit = live->sources.count ? live_watermark() : live_clock();
+	uint64_t limit = await_watermark(live);
 
 	miss_watch_check(live->misses);
+	follow_new_cpus(live);
 	event_loop_run(live->loop, limit);
+	new_cpus_advance(live->new_cpus, limit);
 	tell(live, (struct run_news){ RUN_ADVANCED, .time = limit });
 }
 
@@ -164,7 +251,6 @@ static void report_losses(struct live_run *live)
 		run_lose(live->run, (struct firing_loss){ .kind = LOSS_SOMEWHERE });
 	event_loop_report_drops(live->loop);
 	tell(live, (struct run_news){ .kind = RUN_REPORTED });
-	online_cpus_check(&live->perf_cpus, live->diag);
 	live->next_report = live_clock() + SECOND;
 }
 
@@ -272,10 +358,11 @@ static int run_live(struct driver *driver, struct run *run, const struct run_req
 				 run->plan,
 				 run,
 				 live_system_tracefs(system),
-				 watches_create(system, run),
+				 watches_create(system, run, run->plan->perf_buffer_sizes),
 				 .diag = diag };
 
-	priority_raise();
+	priority_raise(getpid());
+	priority_raise(watermark_thread_id(request->watermark));
 	if (set_up(&live) == 0) {
 		begin(&live);
 		trace(&live);

@@ -19,19 +19,25 @@ enum {
 	LONGEST_FLUSH = 1000	   /* milliseconds */
 };
 
+struct ring_event {
+	int fd;
+	bool follows_thread, is_started;
+};
+
 struct perf_ring {
 	struct live_source live;
 	struct perf_ring_owner owner;
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
 	size_t size;
-	uint64_t tail;	    /* the end of the batch that is out */
-	uint64_t reported;  /* of the records that were lost */
-	bool was_full;	    /* or nearly, so that it may have lost some */
-	bool may_hide_loss; /* the same, since it was last empty */
-	VEC(int) events;
+	uint64_t tail;	      /* the end of the batch that is out */
+	uint64_t reported;    /* of the records that were lost */
+	bool was_full;	      /* or nearly, so that it may have lost some */
+	bool may_hide_loss;   /* the same, since it was last empty */
+	uint64_t closed_loss; /* of the events that have been closed */
+	VEC(struct ring_event) events;
 	struct record records[LONGEST_BATCH];
-	uint64_t unwrapped[LARGEST_RECORD / sizeof(uint64_t)];
+	void *unwrapped; /* room for a record that goes round the end */
 };
 
 static struct perf_ring *ring_of(struct record_source *source)
@@ -67,6 +73,14 @@ int perf_open(const struct perf_event_attr *attributes, pid_t thread, int cpu)
 	return syscall(SYS_perf_event_open, &copy, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+bool perf_cpu_is_offline(int cpu)
+{
+	struct perf_event_attr attributes = perf_ring_attributes();
+	autoclose int fd = perf_open(&attributes, -1, cpu);
+
+	return fd < 0 && errno == ENODEV;
+}
+
 static const struct perf_event_header *record_at_tail(struct perf_ring *ring)
 {
 	size_t offset = ring->tail & (ring->size - 1), before_end = ring->size - offset;
@@ -75,7 +89,7 @@ static const struct perf_event_header *record_at_tail(struct perf_ring *ring)
 	if (header->size <= before_end)
 		return header;
 	memcpy(mempcpy(ring->unwrapped, header, before_end), ring->data, header->size - before_end);
-	return (const void *)ring->unwrapped;
+	return ring->unwrapped;
 }
 
 static uint64_t time_of(const struct perf_event_header *header)
@@ -99,6 +113,13 @@ static uint64_t note_loss(struct perf_ring *ring, uint64_t count)
 	return ring->owner.lost(ring->owner.context, count);
 }
 
+static uint64_t loss_of(int fd)
+{
+	uint64_t counts[2];
+
+	return read(fd, counts, sizeof(counts)) == sizeof(counts) ? counts[1] : 0;
+}
+
 /* The kernel's own count, which it keeps from Linux 6.0. */
 static bool count_lost(const struct perf_ring *ring, uint64_t *total)
 {
@@ -106,10 +127,9 @@ static bool count_lost(const struct perf_ring *ring, uint64_t *total)
 
 	if (read(ring->live.fd, counts, sizeof(counts)) != sizeof(counts))
 		return false;
-	*total = 0;
-	vec_each(fd, &ring->events)
-		if (read(*fd, counts, sizeof(counts)) == sizeof(counts))
-			*total += counts[1];
+	*total = ring->closed_loss;
+	vec_each(event, &ring->events)
+		*total += loss_of(event->fd);
 	return true;
 }
 
@@ -135,6 +155,10 @@ static enum source_status next_batch(struct record_source *source, struct record
 				     UNUSED struct diag *diag)
 {
 	struct perf_ring *ring = ring_of(source);
+
+	if (!ring->control)
+		return SOURCE_IDLE;
+
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 
 	ring->may_hide_loss |= head - ring->control->data_tail + LARGEST_RECORD > ring->size;
@@ -219,64 +243,100 @@ static void close_ring(struct live_source *live)
 {
 	struct perf_ring *ring = ring_of(&live->source);
 
-	vec_each(fd, &ring->events)
-		close(*fd);
+	vec_each(event, &ring->events)
+		close(event->fd);
 	vec_free(&ring->events);
-	munmap(ring->control, getpagesize() + ring->size);
-	close(live->fd);
+	if (ring->control)
+		munmap(ring->control, getpagesize() + ring->size);
+	close_variable(&live->fd);
+	free(ring->unwrapped);
 	free(ring);
 }
 
-struct perf_ring *perf_ring_open(int cpu, size_t least_size, bool is_urgent,
-				 struct perf_ring_owner owner, live_source_list *sources)
+size_t perf_ring_size(size_t least)
 {
-	struct perf_event_attr attributes = perf_ring_attributes();
-	size_t page = getpagesize(), size = MAX(page, 2 * LARGEST_RECORD);
+	size_t size = MAX(getpagesize(), 2 * LARGEST_RECORD);
 
-	while (size < MIN(least_size, LARGEST_RING))
+	while (size < MIN(least, LARGEST_RING))
 		size *= 2;
-	attributes.watermark = true;
-	attributes.wakeup_watermark = is_urgent ? 1 : size / WAKE_FRACTION;
+	return size;
+}
 
-	int fd = perf_open(&attributes, -1, cpu);
-	uint8_t *memory =
-		fd < 0 ? MAP_FAILED
-		       : mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-
-	if (memory == MAP_FAILED) {
-		if (fd >= 0)
-			close(fd);
-		return NULL;
-	}
-
+struct perf_ring *perf_ring_create(int cpu, struct perf_ring_owner owner, live_source_list *sources)
+{
 	struct perf_ring *ring = xcalloc(1, sizeof(*ring));
 
-	ring->live = (struct live_source){
-		{ next_batch, .cpu = cpu, .consume = consume }, fd, unreported_loss, close_ring
-	};
+	ring->live = (struct live_source){ { next_batch, .cpu = cpu, .consume = consume },
+					   -1,
+					   unreported_loss,
+					   .close = close_ring };
 	ring->owner = owner;
-	ring->control = (void *)memory;
-	ring->data = memory + page;
-	ring->size = size;
 	vec_push(sources, &ring->live);
 	return ring;
 }
 
-int perf_ring_adopt(struct perf_ring *ring, int fd)
+int perf_ring_map(struct perf_ring *ring, size_t size, bool is_urgent)
 {
-	vec_push(&ring->events, fd);
+	struct perf_event_attr attributes = perf_ring_attributes();
+	size_t page = getpagesize();
+
+	attributes.watermark = true;
+	attributes.wakeup_watermark = is_urgent ? 1 : size / WAKE_FRACTION;
+	/* An event of this thread's, unlike one of the CPU's, outlasts the CPU's going offline. */
+	ring->live.fd = perf_open(&attributes, 0, ring->live.source.cpu);
+	if (ring->live.fd < 0)
+		return -1;
+
+	uint8_t *memory =
+		mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->live.fd, 0);
+
+	if (memory == MAP_FAILED)
+		return -1;
+	ring->control = (void *)memory;
+	ring->data = memory + page;
+	ring->size = size;
+	ring->unwrapped = xmalloc(LARGEST_RECORD);
+	return 0;
+}
+
+bool perf_ring_is_mapped(const struct perf_ring *ring)
+{
+	return ring->control;
+}
+
+int perf_ring_adopt(struct perf_ring *ring, int fd, bool follows_thread)
+{
+	vec_push(&ring->events, (struct ring_event){ fd, .follows_thread = follows_thread });
 	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->live.fd);
+}
+
+void perf_ring_close_cpu_events(struct perf_ring *ring)
+{
+	size_t kept = 0;
+
+	vec_each(event, &ring->events) {
+		if (event->follows_thread) {
+			ring->events.items[kept++] = *event;
+		} else {
+			ring->closed_loss += loss_of(event->fd);
+			close(event->fd);
+		}
+	}
+	ring->events.count = kept;
 }
 
 int perf_ring_start(struct perf_ring *ring)
 {
 	uint64_t counts[2];
 
-	vec_each(fd, &ring->events) {
-		if (ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+	vec_each(event, &ring->events) {
+		if (event->is_started)
+			continue;
+		event->is_started = true;
+		if (ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
 			return -1;
 		/* A pinned event that found no counter reads as an empty file. */
-		if (read(*fd, counts, sizeof(counts)) == 0) {
+		if (read(event->fd, counts, sizeof(counts)) == 0) {
 			errno = EBUSY;
 			return -1;
 		}

@@ -20,14 +20,19 @@ struct perf_ring;
 struct perf_event_attr perf_ring_attributes(void);
 /* Returns a descriptor, or -1 with errno set. */
 int perf_open(const struct perf_event_attr *attributes, pid_t thread, int cpu);
+bool perf_cpu_is_offline(int cpu);
 
-/*
- * The ring is one of `sources` from now on. An urgent one can be polled for a single record. NULL
- * with errno set, to ENODEV for an offline CPU.
- */
-struct perf_ring *perf_ring_open(int cpu, size_t least_size, bool is_urgent,
-				 struct perf_ring_owner owner, live_source_list *sources);
+/* The smallest that a ring can be and hold so many bytes. */
+size_t perf_ring_size(size_t least);
+/* The ring is one of `sources` from now on. It takes no memory and no events until it is mapped. */
+struct perf_ring *perf_ring_create(int cpu, struct perf_ring_owner owner,
+				   live_source_list *sources);
+/* An urgent one can be polled for a single record. Fails with errno. */
+int perf_ring_map(struct perf_ring *ring, size_t size, bool is_urgent);
+bool perf_ring_is_mapped(const struct perf_ring *ring);
 /* Sends an event's records to the ring, which takes over the descriptor even if this fails. */
-int perf_ring_adopt(struct perf_ring *ring, int fd);
-/* Starts the ring's events. Fails with EBUSY if the processor has no counter left for one. */
+int perf_ring_adopt(struct perf_ring *ring, int fd, bool follows_thread);
+/* Closes the events that ended when the CPU went offline: those that follow no thread. */
+void perf_ring_close_cpu_events(struct perf_ring *ring);
+/* Starts the ring's new events. Fails with EBUSY if the processor has no counter left for one. */
 int perf_ring_start(struct perf_ring *ring);

@@ -11,11 +11,10 @@
 #include "backend-tracefs/task/procfs.h"
 
 enum {
-	MAPPING_BUFFER_SIZE = 1 << 20,
-	STACK_BUFFER_FACTOR = 4, /* a sample with a user stack is as large as a hundred others */
 	MOST_THREAD_SEARCHES = 8,
 	KERNEL_ENOTSUPP = 524,
-	ALL_THREADS = -1
+	ALL_THREADS = -1,
+	ALL_CPUS = -1
 };
 
 /* One descriptor of a watch. Threads that inherit it write under its id. */
@@ -27,13 +26,14 @@ struct opening {
 
 struct watched_thread {
 	const struct watch *watch;
-	int64_t tid;
+	int32_t tid, cpu;
 };
 
 struct ring_group {
 	struct watches *watches;
 	enum watch_purpose purpose;
-	struct perf_ring **rings; /* by CPU; NULL for one that is offline */
+	bool is_urgent;
+	struct perf_ring **rings; /* by CPU; not mapped until that has been online */
 };
 
 struct watches {
@@ -42,6 +42,7 @@ struct watches {
 	struct arena arena;
 	VEC(const struct watch *) all;
 	int cpu_count;
+	const int64_t *buffer_sizes;
 	struct ring_group groups[WATCH_PURPOSES];
 	struct table openings;	  /* by id */
 	struct table threads;	  /* the set of watched_thread that have descriptors of their own */
@@ -49,12 +50,13 @@ struct watches {
 	uint64_t throttled, misnamed, lost_stacks;
 };
 
-struct watches *watches_create(struct system *system, struct run *run)
+struct watches *watches_create(struct system *system, struct run *run, const int64_t *buffer_sizes)
 {
 	struct watches *watches = xcalloc(1, sizeof(*watches));
 
 	watches->system = system;
 	watches->run = run;
+	watches->buffer_sizes = buffer_sizes;
 	watches->openings = TABLE_OF(struct opening);
 	watches->threads = TABLE_OF(char);
 	return watches;
@@ -79,12 +81,25 @@ void watch_trace_event(struct watch *watch, struct event_name event)
 }
 
 /* A thread that began while descriptors were being opened may have its own and inherited ones. */
-static bool is_duplicate(const struct watches *watches, const struct opening *opening, int32_t tid)
+static bool is_duplicate(const struct watches *watches, const struct opening *opening,
+			 const struct perf_sample *sample)
 {
-	struct watched_thread key = { opening->watch, tid };
+	struct watched_thread key = { opening->watch, sample->tid, sample->cpu };
 
-	return opening->thread != ALL_THREADS && opening->thread != tid &&
+	return opening->thread != ALL_THREADS && opening->thread != sample->tid &&
 	       table_find(&watches->threads, &key, sizeof(key));
+}
+
+/* The next thread with its id will have only inherited descriptors. */
+static void forget_thread(struct watches *watches, const struct watch *watch, int32_t tid)
+{
+	for (int cpu = 0; watch->pid && cpu < watches->cpu_count; cpu++) {
+		struct watched_thread key = { watch, tid, cpu };
+		void *entry = table_find(&watches->threads, &key, sizeof(key));
+
+		if (entry)
+			table_remove(&watches->threads, entry);
+	}
 }
 
 static void hear_sample(struct watches *watches, const struct opening *opening, int cpu,
@@ -99,8 +114,7 @@ static void hear_sample(struct watches *watches, const struct opening *opening, 
 		sample.pid = watches->last_exits[cpu][0];
 		sample.tid = watches->last_exits[cpu][1];
 	}
-	if (!is_duplicate(watches, opening, sample.tid) &&
-	    (!watch->pid || sample.pid == watch->pid))
+	if (!is_duplicate(watches, opening, &sample) && (!watch->pid || sample.pid == watch->pid))
 		watch->on_sample(watch->context, watches->run, &sample);
 }
 
@@ -141,6 +155,7 @@ static void hear(void *context, int cpu, const struct perf_event_header *record,
 	case PERF_RECORD_EXIT:
 		watches->last_exits[cpu][0] = ids[0];
 		watches->last_exits[cpu][1] = ids[2];
+		forget_thread(watches, opening->watch, ids[2]);
 		break;
 	default:
 		break;
@@ -175,106 +190,110 @@ static int refused(const char *title, struct diag *diag)
 	return -1;
 }
 
-static size_t buffer_size(const struct watches *watches, enum watch_purpose purpose)
+static int map_ring(struct ring_group *group, int cpu, struct diag *diag)
 {
-	size_t size = watches->system->options->bufsize;
+	size_t size = group->watches->buffer_sizes[group->purpose];
 
-	if (purpose == WATCH_MAPPINGS)
-		return MAX(size / STACK_BUFFER_FACTOR, MAPPING_BUFFER_SIZE);
-	vec_each(watch, &watches->all)
-		if ((*watch)->purpose == purpose && (*watch)->attributes.sample_stack_user)
-			return size * STACK_BUFFER_FACTOR;
-	return size;
+	if (perf_ring_is_mapped(group->rings[cpu]) ||
+	    perf_ring_map(group->rings[cpu], size, group->is_urgent) == 0)
+		return 0;
+
+	autofree char *title = xasprintf("the buffer of CPU %d", cpu);
+
+	return refused(title, diag);
 }
 
 static int open_rings(struct watches *watches, const struct watch *watch, live_source_list *sources,
 		      struct diag *diag)
 {
 	struct ring_group *group = &watches->groups[watch->purpose];
+	struct perf_ring_owner owner = { hear, lost, group, watch->purpose == WATCH_FIRINGS };
 
 	if (group->rings)
 		return 0;
-	*group = (struct ring_group){ watches, watch->purpose,
+	*group = (struct ring_group){ watches, watch->purpose, watch->is_urgent,
 				      arena_array(&watches->arena, struct perf_ring *,
 						  watches->cpu_count) };
 	for (int cpu = 0; cpu < watches->cpu_count; cpu++) {
-		group->rings[cpu] =
-			perf_ring_open(cpu, buffer_size(watches, watch->purpose), watch->is_urgent,
-				       (struct perf_ring_owner){ hear, lost, group,
-								 watch->purpose == WATCH_FIRINGS },
-				       sources);
-		if (!group->rings[cpu] && errno != ENODEV)
-			return refused(watch->title, diag);
+		group->rings[cpu] = perf_ring_create(cpu, owner, sources);
+		if (!perf_cpu_is_offline(cpu) && map_ring(group, cpu, diag) < 0)
+			return -1;
 	}
 	return 0;
 }
 
-static int open_for_thread(struct watches *watches, const struct watch *watch,
-			   const struct perf_event_attr *attributes, int32_t thread)
-{
-	for (int cpu = 0; cpu < watches->cpu_count; cpu++) {
-		struct perf_ring *ring = watches->groups[watch->purpose].rings[cpu];
-		uint64_t id;
-
-		if (!ring)
-			continue;
-
-		int fd = perf_open(attributes, thread, cpu);
-
-		if (fd < 0 || perf_ring_adopt(ring, fd) < 0 ||
-		    ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
-		    (watch->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, watch->filter) < 0))
-			return errno == ESRCH ? 0 : -1;
-		*(struct opening *)table_insert(&watches->openings, &id, sizeof(id), NULL) =
-			(struct opening){ watch, .thread = thread };
-	}
-	return 0;
-}
-
-struct thread_search {
+/* The descriptors that are being opened for one watch. */
+struct request {
 	struct watches *watches;
 	const struct watch *watch;
 	struct perf_event_attr attributes;
+	int cpu; /* or ALL_CPUS */
 	int error;
 	bool found_new;
 };
 
-static void visit_thread(void *context, int32_t tid)
+static int open_descriptor(struct request *request, struct perf_ring *ring, int32_t thread, int cpu)
 {
-	struct thread_search *search = context;
-	struct watched_thread key = { search->watch, tid };
-	bool is_new;
+	const struct watch *watch = request->watch;
+	int fd = perf_open(&request->attributes, thread, cpu);
+	uint64_t id;
 
-	table_insert(&search->watches->threads, &key, sizeof(key), &is_new);
-	search->found_new |= is_new;
-	if (is_new && !search->error &&
-	    open_for_thread(search->watches, search->watch, &search->attributes, tid) < 0)
-		search->error = errno;
+	if (fd < 0) {
+		int error = errno;
+
+		return error == ESRCH || (error == ENODEV && perf_cpu_is_offline(cpu)) ? 0 : error;
+	}
+	if (perf_ring_adopt(ring, fd, thread != ALL_THREADS) < 0 ||
+	    ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
+	    (watch->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, watch->filter) < 0))
+		return errno == ESRCH ? 0 : errno;
+	*(struct opening *)table_insert(&request->watches->openings, &id, sizeof(id), NULL) =
+		(struct opening){ watch, .thread = thread };
+	return 0;
+}
+
+static void open_for_thread(void *context, int32_t thread)
+{
+	struct request *request = context;
+	struct watches *watches = request->watches;
+
+	for (int cpu = 0; cpu < watches->cpu_count && !request->error; cpu++) {
+		struct perf_ring *ring = watches->groups[request->watch->purpose].rings[cpu];
+		struct watched_thread key = { request->watch, thread, cpu };
+		bool is_new = true;
+
+		if (!perf_ring_is_mapped(ring) || (request->cpu != ALL_CPUS && request->cpu != cpu))
+			continue;
+		if (thread != ALL_THREADS)
+			table_insert(&watches->threads, &key, sizeof(key), &is_new);
+		request->found_new |= is_new;
+		if (is_new)
+			request->error = open_descriptor(request, ring, thread, cpu);
+	}
 }
 
 /*
  * New threads inherit the events, unless their parent had none yet. In older kernels so do child
  * processes, whose samples are then thrown away.
  */
-static int open_for_process(struct watches *watches, const struct watch *watch,
-			    const struct perf_event_attr *attributes)
+static void open_for_process(struct request *request)
 {
-	autofree char *threads = xasprintf("/proc/%d/task", watch->pid);
-	struct thread_search search = { watches, watch, *attributes, .found_new = true };
+	autofree char *threads = xasprintf("/proc/%d/task", request->watch->pid);
 
-	search.attributes.inherit = true;
-	search.attributes.inherit_thread = system_has(watches->system, FEATURE_PERF_THREADS);
-	for (int i = 0; i < MOST_THREAD_SEARCHES && search.found_new; i++) {
-		search.found_new = false;
-		procfs_each_number(threads, visit_thread, &search);
+	request->attributes.inherit = request->attributes.task = true;
+	request->attributes.inherit_thread =
+		system_has(request->watches->system, FEATURE_PERF_THREADS);
+	request->found_new = true;
+	for (int i = 0; i < MOST_THREAD_SEARCHES && request->found_new; i++) {
+		request->found_new = false;
+		procfs_each_number(threads, open_for_thread, request);
 	}
-	errno = search.error;
-	return search.error ? -1 : 0;
 }
 
-static int open_watch(struct watches *watches, const struct watch *watch, struct diag *diag)
+static int open_watch(struct watches *watches, const struct watch *watch, int cpu,
+		      struct diag *diag)
 {
-	struct perf_event_attr attributes = watch->attributes;
+	struct request request = { watches, watch, watch->attributes, .cpu = cpu };
 
 	if (watch->event.name) {
 		const struct event_format *event =
@@ -282,12 +301,14 @@ static int open_watch(struct watches *watches, const struct watch *watch, struct
 
 		if (!event)
 			return diag_fail(diag, "the event for %s has gone", watch->title);
-		attributes.config = event->id;
+		request.attributes.config = event->id;
 	}
-	if ((watch->pid ? open_for_process(watches, watch, &attributes)
-			: open_for_thread(watches, watch, &attributes, ALL_THREADS)) < 0)
-		return refused(watch->title, diag);
-	return 0;
+	if (watch->pid)
+		open_for_process(&request);
+	else
+		open_for_thread(&request, ALL_THREADS);
+	errno = request.error;
+	return request.error ? refused(watch->title, diag) : 0;
 }
 
 void allow_many_descriptors(void)
@@ -313,7 +334,7 @@ int watches_open(struct watches *watches, const watch_list *list, live_source_li
 		arena_alloc(&watches->arena, watches->cpu_count * sizeof(*watches->last_exits));
 	vec_each(watch, &watches->all)
 		if (open_rings(watches, *watch, sources, diag) < 0 ||
-		    open_watch(watches, *watch, diag) < 0)
+		    open_watch(watches, *watch, ALL_CPUS, diag) < 0)
 			return -1;
 	return 0;
 }
@@ -323,7 +344,7 @@ int watches_start(struct watches *watches, struct diag *diag)
 	for (struct ring_group *group = watches->groups; group < watches->groups + WATCH_PURPOSES;
 	     group++) {
 		for (int cpu = 0; group->rings && cpu < watches->cpu_count; cpu++) {
-			if (!group->rings[cpu] || perf_ring_start(group->rings[cpu]) == 0)
+			if (perf_ring_start(group->rings[cpu]) == 0)
 				continue;
 			if (errno == EBUSY)
 				return diag_fail(diag, "CPU %d has too few counters free", cpu);
@@ -335,9 +356,54 @@ int watches_start(struct watches *watches, struct diag *diag)
 
 int watches_start_late(struct watches *watches, const watch_list *list, struct diag *diag)
 {
-	vec_each(watch, list)
-		if (open_watch(watches, vec_push(&watches->all, *watch), diag) < 0)
+	vec_each(watch, list) {
+		if (open_watch(watches, *watch, ALL_CPUS, diag) < 0)
 			return -1;
+		vec_push(&watches->all, *watch);
+	}
+	return watches_start(watches, diag);
+}
+
+/* A process's events go with its threads, so they stay while a CPU is offline. */
+static bool is_absent(const struct watches *watches, const struct watch *watch, int cpu)
+{
+	return !watch->pid || !perf_ring_is_mapped(watches->groups[watch->purpose].rings[cpu]);
+}
+
+bool watches_note_absence(struct watches *watches, int cpu)
+{
+	bool lacks_firings = false;
+
+	vec_each(each, &watches->all) {
+		const struct watch *watch = *each;
+
+		if (!is_absent(watches, watch, cpu))
+			continue;
+		lacks_firings |= watch->purpose == WATCH_FIRINGS && watch->on_sample;
+		if (watch->on_loss)
+			watch->on_loss(watch->context);
+	}
+	return lacks_firings;
+}
+
+int watches_add_cpu(struct watches *watches, int cpu, struct diag *diag)
+{
+	for (enum watch_purpose purpose = 0; purpose < WATCH_PURPOSES; purpose++) {
+		struct ring_group *group = &watches->groups[purpose];
+
+		if (!group->rings)
+			continue;
+
+		bool is_first_time = !perf_ring_is_mapped(group->rings[cpu]);
+
+		perf_ring_close_cpu_events(group->rings[cpu]);
+		if (map_ring(group, cpu, diag) < 0)
+			return -1;
+		vec_each(watch, &watches->all)
+			if ((*watch)->purpose == purpose && (is_first_time || !(*watch)->pid) &&
+			    open_watch(watches, *watch, cpu, diag) < 0)
+				return -1;
+	}
 	return watches_start(watches, diag);
 }
 

@@ -44,8 +44,8 @@ void watch_trace_event(struct watch *watch, struct event_name event);
 /* The descriptors and buffers of a run's watches. */
 struct watches;
 
-/* `run` is only passed on. */
-struct watches *watches_create(struct system *system, struct run *run);
+/* `run` is only passed on. `buffer_sizes` has each CPU's, by purpose. */
+struct watches *watches_create(struct system *system, struct run *run, const int64_t *buffer_sizes);
 /* The sources that were opened must have been closed. */
 void watches_free(struct watches *watches);
 
@@ -57,6 +57,10 @@ int watches_open(struct watches *watches, const watch_list *list, live_source_li
 int watches_start(struct watches *watches, struct diag *diag);
 /* Opens and starts more, in a run that has a watch of their purpose. */
 int watches_start_late(struct watches *watches, const watch_list *list, struct diag *diag);
+/* A CPU has been online without its events. Returns whether that may have lost firings. */
+bool watches_note_absence(struct watches *watches, int cpu);
+/* Opens and starts those that a CPU lacks when it comes online. */
+int watches_add_cpu(struct watches *watches, int cpu, struct diag *diag);
 /* Tells of the losses, since the last call, that are not a source's drops. */
 /* Returns whether any samples were missed. */
 bool watches_report(struct watches *watches, struct printer *printer);

@@ -10,6 +10,9 @@ struct live_source {
 	/* Records lost that no batch has told of. */
 	uint64_t (*unreported_loss)(struct live_source *source);
 	void (*close)(struct live_source *source);
+	/* Optional. Makes room in the kernel: moves records to memory, up to `limit` bytes in all.
+	 */
+	void (*spool)(struct live_source *source, size_t limit);
 };
 
 typedef VEC(struct live_source *) live_source_list;
@@ -20,5 +23,3 @@ int ring_sources_open(const char *instance, unsigned buffer, live_source_list *s
 
 /* CLOCK_MONOTONIC, which is every live source's clock. */
 uint64_t live_clock(void);
-/* Waits until every record with a time up to now has been written, and returns that time. */
-uint64_t live_watermark(void);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "backend-tracefs/tracefs/files.h"
+#include "backend-tracefs/tracefs/instance_room.h"
 #include "backend-tracefs/tracefs/lease.h"
 #include "backend-tracefs/tracefs/leftovers.h"
 #include "backend-tracefs/tracefs/watcher.h"
@@ -141,20 +142,29 @@ static void note_undo(struct journal *journal, const struct step *step)
 				.text = arena_strdup(&journal->arena, step->undo ?: "") });
 }
 
+int journal_take(struct journal *journal, const struct step *step, struct diag *diag)
+{
+	/* The kernel would take a second line for a second command. */
+	if (strchr(step->text, '\n'))
+		return diag_fail(diag, "'%s' is not one command for %s", step->text, step->path);
+	if (step->kind == STEP_MKDIR && check_room_for_instance(journal->tracefs, diag) < 0) {
+		errno = ENOMEM;
+		return -1;
+	}
+	if (take_step(journal->tracefs, step) == 0)
+		note_undo(journal, step);
+	else if (!step->may_be_refused ||
+		 (errno != EINVAL && errno != EILSEQ && errno != ENOENT && errno != EACCES))
+		return report_failure(journal, step, diag);
+	return 0;
+}
+
 int journal_run(struct journal *journal, const struct steps *steps, enum phase phase,
 		struct diag *diag)
 {
-	vec_each(step, &steps->phases[phase]) {
-		/* The kernel would take a second line for a second command. */
-		if (strchr(step->text, '\n'))
-			return diag_fail(diag, "'%s' is not one command for %s", step->text,
-					 step->path);
-		if (take_step(journal->tracefs, step) == 0)
-			note_undo(journal, step);
-		else if (!step->may_be_refused ||
-			 (errno != EINVAL && errno != EILSEQ && errno != ENOENT && errno != EACCES))
-			return report_failure(journal, step, diag);
-	}
+	vec_each(step, &steps->phases[phase])
+		if (journal_take(journal, step, diag) < 0)
+			return -1;
 	return 0;
 }
 

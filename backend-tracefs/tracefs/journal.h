@@ -15,6 +15,8 @@ struct journal;
 struct journal *journal_open(struct tracefs_instance *tracefs, struct diag *diag);
 /* The same, but other runs' leftovers stay, as `doctor` and --explain must leave them. */
 struct journal *journal_open_for_trial(struct tracefs_instance *tracefs, struct diag *diag);
+/* Fails with errno. */
+int journal_take(struct journal *journal, const struct step *step, struct diag *diag);
 /* Takes the steps of one phase, up to the first that fails, with errno. Others may follow. */
 int journal_run(struct journal *journal, const struct steps *steps, enum phase phase,
 		struct diag *diag);

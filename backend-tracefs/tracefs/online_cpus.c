@@ -1,10 +1,22 @@
 #include "backend-tracefs/tracefs/online_cpus.h"
 
+#include <errno.h>
+#include <linux/netlink.h>
+#include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "dcore/base/text.h"
+
+#define ARRIVAL "online@/devices/system/cpu/cpu"
+
+enum {
+	KERNEL_GROUP = 1
+};
 
 /* The folder is made anew each time, so even a short absence between two looks shows. */
-static ino_t incarnation(int cpu)
+ino_t cpu_incarnation(int cpu)
 {
 	autofree char *path = xasprintf("/sys/devices/system/cpu/cpu%d/topology", cpu);
 	struct stat folder;
@@ -12,23 +24,30 @@ static ino_t incarnation(int cpu)
 	return stat(path, &folder) == 0 ? folder.st_ino : 0;
 }
 
-void online_cpus_note(online_cpus *cpus)
+int cpu_announcements_open(void)
 {
-	for (int cpu = 0, count = get_nprocs_conf(); cpu < count; cpu++)
-		vec_push(cpus, incarnation(cpu));
+	const struct sockaddr_nl address = { AF_NETLINK, .nl_groups = KERNEL_GROUP };
+	int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
+			NETLINK_KOBJECT_UEVENT);
+
+	if (fd >= 0 && bind(fd, (const struct sockaddr *)&address, sizeof(address)) < 0)
+		close_variable(&fd);
+	return fd;
 }
 
-int online_cpus_check(const online_cpus *cpus, struct diag *diag)
+void cpu_announcements_read(int socket, bool *came_online, int count)
 {
-	for (int cpu = 0; cpu < (int)cpus->count; cpu++) {
-		ino_t now = incarnation(cpu);
+	for (;;) {
+		char text[sizeof(ARRIVAL "2147483647")] = "";
 
-		if (now && now != cpus->items[cpu])
-			return diag_fail(diag,
-					 "CPU %d came online, and the kernel does not put perf "
-					 "events on it: the results lack what it has run since; "
-					 "start again",
-					 cpu);
+		if (recv(socket, text, sizeof(text) - 1, 0) < 0 && errno != ENOBUFS)
+			return;
+
+		long cpu = text_starts_with(text, ARRIVAL)
+				   ? strtol(text + strlen(ARRIVAL), NULL, 10)
+				   : -1;
+
+		if (cpu >= 0 && cpu < count)
+			came_online[cpu] = true;
 	}
-	return 0;
 }

@@ -1,19 +1,13 @@
-/*
- * online_cpus.h - notices that a CPU has come online.
- *
- * A trace buffer follows its CPU through that, but perf events do not: none can be opened on a CPU
- * that is offline, and one whose CPU goes offline stays off.
- */
+/* online_cpus.h - notices that a CPU has come online. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
-#include "dcore/base/diag.h"
-#include "dcore/base/vec.h"
+/* A number that is new each time the CPU begins to come online; 0 while it is offline. */
+ino_t cpu_incarnation(int cpu);
 
-/* For each CPU, a number that is new each time it comes online; 0 while it is offline. */
-typedef VEC(ino_t) online_cpus;
-
-void online_cpus_note(online_cpus *cpus);
-/* Fails if one has come online since. */
-int online_cpus_check(const online_cpus *cpus, struct diag *diag);
+/* A socket for the kernel's announcements, which tell even of a CPU that has gone again. Or -1. */
+int cpu_announcements_open(void);
+/* Takes what has come, and sets `came_online[cpu]` for each of `count` CPUs that it names. */
+void cpu_announcements_read(int socket, bool *came_online, int count);

@@ -1,54 +1,95 @@
 #include "backend-tracefs/tracefs/pid_list.h"
 
-#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "backend-tracefs/tracefs/files.h"
+#define LIST_FILE "set_event_notrace_pid"
 
-/* The folder is listed first, so a thread that is not in the list and still lives was missed. */
-static int find_missing(struct tracefs_instance *tracefs, const char *path, int32_t pid,
-			struct strbuf *missing, struct diag *diag)
+enum {
+	MOST_ROUNDS = 4
+};
+
+static int write_list(struct tracefs_instance *tracefs, const char *instance, const char *ids,
+		      struct diag *diag)
 {
-	autofree char *folder = xasprintf("/proc/%d/task", pid);
-	autofree struct dirent **threads = NULL;
-	int count = scandir(folder, &threads, NULL, NULL);
-	STRBUF(list);
+	autofree char *path = xasprintf("%s/" LIST_FILE, instance);
 
-	strbuf_putc(&list, '\n');
-	tracing_read(tracefs, path, &list, diag);
-	for (int i = 0; i < count; i++) {
-		const char *tid = threads[i]->d_name;
-		autofree char *line = xasprintf("\n%s\n", tid);
-		autofree char *thread = xasprintf("%s/%s", folder, tid);
+	if (tracing_write(tracefs, path, O_TRUNC, ids) < 0)
+		return diag_errno(diag, "the kernel refused '%.40s' in %s", ids, path);
+	return 0;
+}
 
-		if (*tid != '.' && !strstr(list.bytes, line) && access(thread, F_OK) == 0)
-			strbuf_printf(missing, "%s ", tid);
-		free(threads[i]);
+static int read_list(struct tracefs_instance *tracefs, const char *path, struct table *listed,
+		     struct diag *diag)
+{
+	STRBUF(text);
+
+	table_free(listed);
+	if (tracing_read(tracefs, path, &text, diag) < 0)
+		return -1;
+	for (char *rest = text.bytes, *line; (line = strsep(&rest, "\n")) && *line;) {
+		int32_t tid = (int32_t)strtol(line, NULL, 10);
+
+		table_insert(listed, &tid, sizeof(tid), NULL);
 	}
+	return 0;
+}
+
+/* Of the folder "/proc/PID/task/TID". */
+static const char *id_of(const char *thread)
+{
+	return strrchr(thread, '/') + 1;
+}
+
+/* Empties the names of those that have gone. Returns whether the kernel lists any of them. */
+static bool forget_dead(const glob_t *threads, const struct table *listed)
+{
+	bool is_any_listed = false;
+
+	for (size_t i = 0; i < threads->gl_pathc; i++) {
+		char *thread = threads->gl_pathv[i];
+
+		if (!*thread || access(thread, F_OK) == 0)
+			continue;
+
+		int32_t tid = (int32_t)strtol(id_of(thread), NULL, 10);
+
+		is_any_listed |= table_find(listed, &tid, sizeof(tid)) != NULL;
+		*thread = '\0';
+	}
+	return is_any_listed;
+}
+
+/* The kernel would never unlist a thread that ended before the write, so it is made anew. */
+int pid_list_hide_others(struct tracefs_instance *tracefs, const char *instance, int32_t pid,
+			 struct table *listed, struct diag *diag)
+{
+	autofree char *path = xasprintf("%s/" LIST_FILE, instance);
+	autofree char *own = xasprintf("/proc/%d/", pid);
+	glob_t threads = { 0 };
+
+	if (!tracing_has(tracefs, path))
+		return 0;
+	glob("/proc/[0-9]*/task/[0-9]*", GLOB_NOSORT, NULL, &threads);
+	for (int round = 0; round < MOST_ROUNDS; round++) {
+		STRBUF(ids);
+
+		for (size_t i = 0; i < threads.gl_pathc; i++)
+			if (*threads.gl_pathv[i] &&
+			    strncmp(threads.gl_pathv[i], own, strlen(own)) != 0)
+				strbuf_printf(&ids, "%s ", id_of(threads.gl_pathv[i]));
+		if (write_list(tracefs, instance, strbuf_text(&ids), diag) < 0 ||
+		    read_list(tracefs, path, listed, diag) < 0 || !forget_dead(&threads, listed))
+			break;
+	}
+	globfree(&threads);
 	return diag_failed(diag) ? -1 : 0;
 }
 
-/* A thread that is not yet listed may start another, so this goes on until none is new. */
-int pid_list_add_threads(struct tracefs_instance *tracefs, const char *instance, int32_t pid,
-			 struct diag *diag)
+int pid_list_clear(struct tracefs_instance *tracefs, const char *instance, struct diag *diag)
 {
-	enum {
-		MOST_ROUNDS = 1000
-	};
-	autofree char *path = xasprintf("%s/set_event_pid", instance);
-
-	for (int round = 0; round < MOST_ROUNDS; round++) {
-		STRBUF(missing);
-
-		if (find_missing(tracefs, path, pid, &missing, diag) < 0)
-			return -1;
-		if (!missing.length)
-			return 0;
-		if (tracing_write(tracefs, path, O_APPEND, missing.bytes) < 0)
-			return diag_errno(diag, "cannot write %s in tracefs", path);
-	}
-	return diag_fail(diag, "process %d starts threads too fast to list: use -x pushdown=off",
-			 pid);
+	return write_list(tracefs, instance, "", diag);
 }

@@ -1,10 +1,15 @@
-/* pid_list.h - makes an instance follow a process that already has threads. */
+/* pid_list.h - an instance's list of the threads that it does not trace. */
 #pragma once
 
 #include <stdint.h>
 
 #include "backend-tracefs/tracefs/files.h"
+#include "dcore/base/table.h"
 
-/* The instance must have the option event-fork, so that the kernel adds later ones itself. */
-int pid_list_add_threads(struct tracefs_instance *tracefs, const char *instance, int32_t pid,
-			 struct diag *diag);
+/*
+ * Lists the threads of every process but one, and adds the ids that the kernel then has to the set
+ * `listed`. A kernel without such lists (before Linux 5.7) traces them all.
+ */
+int pid_list_hide_others(struct tracefs_instance *tracefs, const char *instance, int32_t pid,
+			 struct table *listed, struct diag *diag);
+int pid_list_clear(struct tracefs_instance *tracefs, const char *instance, struct diag *diag);

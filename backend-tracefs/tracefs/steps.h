@@ -42,4 +42,6 @@ struct steps {
 
 /* Copies the step's strings. */
 void steps_add(struct steps *steps, enum phase phase, struct step step);
+/* Moves the last `count` steps of a phase to just after its first step with that path. */
+void steps_move_after(struct steps *steps, enum phase phase, size_t count, const char *path);
 void steps_free(struct steps *steps);

@@ -363,8 +363,10 @@ static struct candidates visit_fact(struct analysis *analysis, const struct ir *
 	note_use(&analysis->needs->facts[node->fact], node->loc);
 	if (node->fact == FACT_CALLER || node->fact == FACT_STACKDEPTH)
 		note_use(&analysis->needs->stack, node->loc);
-	if (node->fact == FACT_UCALLER || node->fact == FACT_USTACKDEPTH)
+	if (node->fact == FACT_UCALLER || node->fact == FACT_USTACKDEPTH) {
 		note_use(&analysis->needs->ustack, node->loc);
+		analysis->needs->walks_ustack = true;
+	}
 	if (node->fact == FACT_CURTHREAD)
 		return only(analysis, (struct origin){ .kind = ORIGIN_CURTHREAD });
 	return type_is_scalar(node->type) ? unknown : nothing;
@@ -379,6 +381,8 @@ static void visit_code_address(struct analysis *analysis, const struct ir *node)
 		note_use(node->type->kind == TYPE_USTACK ? &analysis->needs->ustack
 							 : &analysis->needs->stack,
 			 node->loc);
+	if (node->kind == IR_STACK && node->type->kind == TYPE_USTACK && node->type->length != 1)
+		analysis->needs->walks_ustack = true;
 }
 
 static struct candidates visit(struct analysis *analysis, const struct ir *node)

@@ -45,6 +45,7 @@ struct clause_needs {
 	struct loc facts[FACT_COUNT];
 	struct loc stack, ustack;
 	struct loc unknown_address; /* a read that no chain describes */
+	bool walks_ustack;	    /* past its first frame, which is in a register */
 	bool uses_thread_variables;
 	bool exits;
 	VEC(const struct memory_read *) reads; /* a read comes after the one it depends on */

@@ -283,7 +283,18 @@ int options_set(struct options *options, const char *name, const char *value, st
 				  name, wanted, value ? value : "");
 	}
 	store(options, row, number);
+	options->is_given[row - rows] = true;
 	return 0;
+}
+
+bool options_is_given(const struct options *options, const char *name)
+{
+	_Static_assert(COUNT_OF(rows) <= MOST_OPTIONS, "each option needs a place in is_given");
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if (!strcmp(rows[i].name, name))
+			return options->is_given[i];
+	return false;
 }
 
 int options_set_while_running(struct options *options, const char *name, const char *value,

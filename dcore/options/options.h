@@ -44,6 +44,10 @@ enum {
 	WITHOUT_PERF = 1 << 4,
 };
 
+enum {
+	MOST_OPTIONS = 96
+};
+
 /* Sizes are in bytes, and rates are periods in nanoseconds. */
 struct options {
 	/* The compiler */
@@ -69,12 +73,16 @@ struct options {
 	enum syscall_view syscallnames;
 	bool lookback; /* clauses run before --from too, for their variables */
 	unsigned without;
+
+	bool is_given[MOST_OPTIONS]; /* see options_is_given() */
 };
 
 void options_init(struct options *options);
 /* `value` is NULL where only the name was given. */
 int options_set(struct options *options, const char *name, const char *value, struct loc loc,
 		struct diag *diag);
+/* Whether it has been set, even to its default. */
+bool options_is_given(const struct options *options, const char *name);
 /* As options_set(), but refuses an option that cannot change once tracing has begun. */
 int options_set_while_running(struct options *options, const char *name, const char *value,
 			      struct diag *diag);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/buffers.h"
 #include "histtrigger/lower/chain.h"
 
 enum {
@@ -28,9 +29,12 @@ struct builder {
 };
 
 /* The rows of a table whose keys have no bound. */
-static int64_t largest_table(const struct options *options)
+static int64_t largest_table(const struct plan *plan)
 {
-	return MAX(MIN(options->histsize, options->aggsize / ROW_BYTES), SMALLEST_TABLE);
+	const struct options *options = plan->program->options;
+	int64_t wanted = MIN(options->histsize, options->aggsize / ROW_BYTES);
+
+	return MAX(plan_most_rows(plan, wanted), SMALLEST_TABLE);
 }
 
 const char *table_advice(const struct options *options)
@@ -94,7 +98,7 @@ struct table_shape {
 static struct table_shape shape_table(const struct plan *plan, const struct hist_counter *counter)
 {
 	int cpus = table_cpu_count(plan);
-	int64_t largest = largest_table(plan->program->options);
+	int64_t largest = largest_table(plan);
 	double rows = counter_most_rows(counter, cpus);
 	struct table_shape shape = { 0 };
 
@@ -159,7 +163,7 @@ static void add_counter(struct builder *builder, struct hist_counter *counter, s
 	spell_keys(&action, counter, &stage, shape.adds_cpu);
 	if (counter_has_sum(counter))
 		strbuf_printf(&action, ":vals=%s", stage_field(&stage, counter->value.input));
-	strbuf_printf(&action, ":size=%" PRId64, shape.rows);
+	strbuf_printf(&action, ":size=%" PRId64, plan_charge_rows(plan, shape.rows));
 	if (counter_has_extreme(counter))
 		strbuf_printf(&action, ":%s=%s%s:onmax($%s).save(common_type)", counter->tag,
 			      counter->reading == READ_MAX ? "9223372036854775808+"
@@ -198,7 +202,7 @@ static void hold_clock(struct builder *builder, struct clock *clock, const struc
 
 	clock->variable = plan_new_name(plan);
 	clock->table = arena_printf(&plan->arena, "keys=task:size=%" PRId64 ":clock=mono",
-				    largest_table(plan->program->options));
+				    plan_charge_rows(plan, largest_table(plan)));
 
 	autofree char *action =
 		xasprintf("hist:%s:%s=common_timestamp", clock->table, clock->variable);

@@ -12,9 +12,50 @@ run -qn "$MARK { @kernel[cpu] = count(); } $MARK { n[cpu]++; } END { printf(\"%d
 	-c "sh -c '$TASKS marks 3; echo 1 > $ONLINE; taskset 2 $TASKS marks 5
 		echo 0 > $ONLINE; echo 1 > $ONLINE; taskset 2 $TASKS marks 7; echo 0 > $ONLINE'"
 expect_output 'events are counted on a CPU that comes and goes' $'3 12\n0 3\n1 12'
+
+# has_gaps COUNT
+has_gaps() {
+	test "$(grep -c 'unknown number of drops on CPU 1, between its coming online' stderr)" = "$1"
+}
+start 'cpc:::page-faults-user-1 /execname == "tasks"/ { @[cpu] = max(1); }'
+for times in 1 2; do
+	echo 0 > $ONLINE
+	echo 1 > $ONLINE
+	check "a CPU that comes online is a gap in perf events, time $times" while_running "$tracer" has_gaps $times
+done
+taskset 2 "$TASKS" marks 1
+stop INT
+check 'the run goes on' test "$status" = 0
+check 'and follows that CPU' diff - <(squeeze < stdout) <<< $'1 1\n# @ is incomplete: firings were lost'
+
+echo 0 > $ONLINE
+start 'profile-97 { }'
+kill -STOP "$tracer"
 echo 1 > $ONLINE
-run -qn 'profile-97 { }' -c "sh -c 'echo 0 > $ONLINE; echo 1 > $ONLINE'"
-expect_error 'perf events do not come back with it, which is an error' 'CPU 1 came online'
+echo 0 > $ONLINE
+kill -CONT "$tracer"
+stop INT
+check 'one that has gone again before it is noticed is a gap too' has_gaps 1
+
+# follow_process: traces a process that waits, and then works on CPU 1, which comes online.
+follow_process() {
+	"$BUILD/workloads/functions" wait &
+	local process=$!
+	eventually grep -qsx functions /proc/$process/comm
+	start 'pid$target:a.out:tick:entry { @[cpu] = count(); }' -p $process
+	echo 0 > $ONLINE
+	echo 1 > $ONLINE
+	while_running "$tracer" has_gaps "$1"
+	taskset -ap 2 $process > /dev/null
+	touch go
+	wait $process "$tracer"
+	rm go
+}
+follow_process 1
+check "a process's probes are put on a CPU that was offline at the start" grep -Eq '^ *1 +200$' stdout
+follow_process 0
+check 'they stay on one that goes and comes back, with no gap' \
+	diff - <(cat stdout stderr | squeeze) <<< $'ready\n1 200'
 
 # In its own namespaces it is process 1, and its path is another file than it is here.
 mkdir private

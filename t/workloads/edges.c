@@ -8,10 +8,8 @@
  * an emulated CPU is paused while it makes a row that the other wants.
  */
 #include <fcntl.h>
-#include <glob.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -35,35 +33,6 @@ static void write_number(const char *path, int number)
 	if (fd < 0 || dprintf(fd, "%d", number) < 0)
 		exit(1);
 	close(fd);
-}
-
-static bool lists_a_worker(const char *path)
-{
-	FILE *list = fopen(path, "re");
-	char line[sizeof("2147483647\n")];
-	bool found = false;
-
-	while (list && fgets(line, sizeof(line), list)) {
-		long offset = strtol(line, NULL, 10) - FIRST_WORKER_ID;
-
-		found |= offset > 0 && offset < (long)WAVES * IDS_FOR_A_WAVE;
-	}
-	if (list)
-		fclose(list);
-	return found;
-}
-
-/* The kernel unlists an id a grace period after its thread's end, even if it is another's by then.
- */
-static void wait_for_pid_lists(void)
-{
-	glob_t lists = { 0 };
-
-	glob("/sys/kernel/tracing/instances/*_target/set_event_pid", 0, NULL, &lists);
-	for (size_t i = 0; i < lists.gl_pathc; i++)
-		while (lists_a_worker(lists.gl_pathv[i]))
-			usleep(10000);
-	globfree(&lists);
 }
 
 /* A seek in a process's memory returns any offset that it is given, even a negative one. */
@@ -112,7 +81,6 @@ int main(int argc, char **argv)
 	getchar();
 	write_number("/proc/self/oom_score_adj", -500);
 	for (int wave = 0; wave < WAVES; wave++) {
-		wait_for_pid_lists();
 		move_to_cpu(wave % 2);
 		/* Every other wave has the ids of the last. */
 		write_number("/proc/sys/kernel/ns_last_pid",
