@@ -35,6 +35,8 @@ u0_a77    655   2400  3720400 5120  SyS_epoll_ 0000000000 S /system/bin/glimmerd
 TEXT
 run --replay old.txt -qn "$owners"
 expect_output "and an old Android's, in which a child process looks like a thread" "$owned"
+run --replay - -qn 'sdt:::binder_transaction_received { trace(pid); }' < <(sed 2,4d old.txt)
+expect_message 'which one listing alone cannot tell' 'does not say which process'
 run --replay - -qn "$owners" < <(head -n -5 process-dump.html)
 expect_error 'a cut page says where it stops' 'stops inside its trace, at line 32'
 
@@ -130,6 +132,12 @@ expect_output "each dump of a graph has its own banners" '12
 run --replay timerlat.txt -qn 'sdt:ftrace::timerlat { @[args->context] = max(args->timer_latency); }'
 expect_output timerlat '0 19000
 1 41000'
+run --replay - -qn 'sdt:ftrace::timerlat { printf("%d %d\n", args->context, ipl); }' <<'TEXT'
+              sh-104     [006] dnLh213   426.271247: #58634 context    irq timer_latency     12505 ns
+      timerlat/6-756     [006] ....1..   426.271264: #58634 context user-ret timer_latency     30328 ns
+TEXT
+expect_output "with a real-time kernel's flags" '0 1
+2 0'
 run --replay osnoise.txt -qn 'sdt:ftrace::osnoise { @[cpu] = sum(args->noise); }
 	sdt:ftrace::osnoise /args->nmi_count/ { printf("%d %d %d %d %d %d\n", args->runtime, args->max_sample,
 	args->hw_count, args->irq_count, args->softirq_count, args->thread_count); }'

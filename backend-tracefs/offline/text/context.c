@@ -15,6 +15,7 @@ enum {
 	LATENCY_TASK_COLUMNS = 8, /* and the latency layout to this */
 	LATENCY_ID_REACH = 64,	  /* room for an instance's name before it */
 	MAX_CONTEXT_LENGTH = 512,
+	REAL_TIME_FLAGS = 7,
 };
 
 bool take_cpu(struct span *text, int *cpu)
@@ -89,30 +90,34 @@ static bool parse_task(struct span text, struct line_context *context)
 	return true;
 }
 
-static uint8_t flags_of(char letter, const char *letters, const uint8_t *flags)
-{
-	const char *found = letter ? strchr(letters, letter) : NULL;
+/* The bits of common_flags for each letter. */
+static const uint8_t interrupts_off[256] = { ['d'] = 0x01, ['D'] = 0x81, ['b'] = 0x80 };
+static const uint8_t reschedules[256] = { ['N'] = 0x24, ['n'] = 0x04, ['p'] = 0x20 };
+static const uint8_t levels[256] = {
+	['h'] = 0x08, ['s'] = 0x10, ['H'] = 0x18, ['z'] = 0x40, ['Z'] = 0x48
+};
 
-	return found ? flags[found - letters] : 0;
-}
-
-/* Such as "dNh2.": interrupts off, a pending reschedule, the interrupt level, the depth. */
+/*
+ * Such as "dNh2.": interrupts off, a pending reschedule, the interrupt level, the depth. Real-time
+ * kernels before 6.12 have more, with a lazy reschedule third: "dnLh213".
+ */
 static void take_flags(struct span *text, struct line_context *context)
 {
 	if (span_length(*text) < 4 || isdigit((unsigned char)*text->at))
 		return;
 
-	struct span depth = { text->at + 3, text->at + 4 };
+	const char *start = text->at, *level = start + 2;
+
+	level += span_length(span_take_until(text, ' ')) == REAL_TIME_FLAGS;
+	span_take_spaces(text);
+
+	struct span depth = { level + 1, level + 2 };
 	uint64_t count = 0;
 
 	span_take_digits(&depth, 16, &count);
 	context->preempt_count = count;
-	context->flags =
-		flags_of(text->at[0], "dDb", (const uint8_t[]){ 0x01, 0x81, 0x80 }) |
-		flags_of(text->at[1], "Nnp", (const uint8_t[]){ 0x24, 0x04, 0x20 }) |
-		flags_of(text->at[2], "hsHzZ", (const uint8_t[]){ 0x08, 0x10, 0x18, 0x40, 0x48 });
-	span_take_until(text, ' ');
-	span_take_spaces(text);
+	context->flags = interrupts_off[(uint8_t)start[0]] | reschedules[(uint8_t)start[1]] |
+			 levels[(uint8_t)*level];
 }
 
 static bool take_time(struct span *text, struct line_context *context)

@@ -3,6 +3,7 @@
 struct listed {
 	int32_t tid, pid; /* the pid is 0 if the listings disagree */
 	struct span name; /* from the first that has one */
+	bool may_be_thread;
 };
 
 void process_list_init(struct process_list *list)
@@ -42,17 +43,19 @@ static bool read_header(struct process_list *list, struct span line)
 	return true;
 }
 
-static void add_thread(struct process_list *list, int32_t tid, int32_t pid, struct span name)
+static struct listed *add_thread(struct process_list *list, int32_t tid, int32_t pid,
+				 struct span name)
 {
 	bool is_new;
 	struct listed *thread = table_insert(&list->threads, &tid, sizeof(tid), &is_new);
 
 	if (is_new)
-		*thread = (struct listed){ tid, pid, name };
+		*thread = (struct listed){ tid, pid, .name = name };
 	else if (thread->pid != pid)
 		*thread = (struct listed){ .tid = tid };
 	else if (span_is_empty(thread->name))
 		thread->name = name;
+	return thread;
 }
 
 /* `line` begins at PPID. A process is listed under its command, which is not its name. */
@@ -63,11 +66,16 @@ static bool read_old_row(struct process_list *list, int32_t id, struct span line
 
 	if (!take_number(&line, INT32_MAX, &parent) || !take_number(&line, UINT64_MAX, &size))
 		return false;
-	if (list->old_count % 2 || parent != list->process || size != list->process_size ||
-	    (known && known->pid == id)) {
+	if (parent != list->process || size != list->process_size || !size) {
 		list->process = id;
 		list->process_size = size;
 		add_thread(list, id, id, (struct span){ 0 });
+		return true;
+	}
+	if (list->old_count % 2 || (known && known->pid == id)) {
+		add_thread(list, id, id, (struct span){ 0 })->may_be_thread = true;
+		if (list->old_count % 2 == 0)
+			list->process = id;
 		return true;
 	}
 	/* The name follows the state's letter, which has no heading. */
@@ -108,7 +116,9 @@ void process_list_finish(struct process_list *list, struct capture_file *capture
 	table_each(listed, &list->threads) {
 		struct listed_thread *thread = &capture_thread(capture, listed->tid)->thread;
 
-		thread->tgid = thread->tgid ?: listed->pid;
+		/* A listing that stands alone may be of either kind. */
+		if (!thread->tgid && !(listed->may_be_thread && list->old_count == 1))
+			thread->tgid = listed->pid;
 		if (!thread->name && !span_is_empty(listed->name))
 			capture_name_thread(capture, listed->tid, listed->name);
 	}
