@@ -34,7 +34,7 @@ static const char help[] =
 	"  --library FILE also look for pid and USDT probes in a file loaded later\n"
 	"  --explain     show what runs where and every tracefs write; change nothing\n"
 	"  --emit-sh     print a shell script that does the job with tracefs alone\n"
-	"  --record FILE also save the run, as a trace.dat that replays anywhere\n"
+	"  --record FILE also save the run, as a trace.dat; with -, stream it to a pipe\n"
 	"  --replay FILE run on a capture; --from S, --to S: a part; --arch NAME: its CPU\n"
 	"  --top         a live view; pictures: --flamegraph, --heatmap, --timeline FILE\n"
 	"Examples:\n"

@@ -15,6 +15,7 @@
 #include "cli/explain.h"
 #include "cli/listing.h"
 #include "cli/stability.h"
+#include "cli/standard_streams.h"
 #include "cli/tools/setting.h"
 #include "cli/views.h"
 #include "dcore/base/text.h"
@@ -41,7 +42,8 @@ struct session {
 	struct views *views;
 	struct watermark *watermark; /* NULL in a replay */
 	struct pushdown pushdown;
-	int32_t dummy_pid; /* for the $target of a shell script, or 0 */
+	int32_t dummy_pid;	/* for the $target of a shell script, or 0 */
+	bool streams_recording; /* to standard output, in place of what the program prints */
 	FILE *out;
 	struct diag *diag;
 };
@@ -68,15 +70,26 @@ static int start_targets(struct session *session)
 	return 0;
 }
 
+static struct driver *open_recorder(struct session *session)
+{
+	const struct arguments *arguments = session->arguments;
+	int fd = -1;
+
+	session->streams_recording = is_standard_output(arguments->record) &&
+				     !arguments->only_compiles && !arguments->explains;
+	if (session->streams_recording && (fd = standard_output_take(session->diag)) < 0)
+		return NULL;
+	return recorder_wrap(live_driver_create(&arguments->options), arguments->record, fd);
+}
+
 static struct driver *open_driver(struct session *session)
 {
 	const struct arguments *arguments = session->arguments;
 
-	if (!arguments->replays.count) {
-		struct driver *live = live_driver_create(&arguments->options);
-
-		return arguments->record ? recorder_wrap(live, arguments->record) : live;
-	}
+	if (arguments->record)
+		return open_recorder(session);
+	if (!arguments->replays.count)
+		return live_driver_create(&arguments->options);
 
 	struct parse_watcher *watcher = progress_watcher_create(session->interrupted);
 	struct recording *recording = recording_open_all(
@@ -102,10 +115,12 @@ static int open_session(struct session *session)
 	session->backend = session->driver->backend;
 	if (session->driver->time_zone)
 		setenv("TZ", session->driver->time_zone, true);
-	session->out =
-		arguments->output ? output_open(arguments->output, session->interrupted) : stdout;
+
+	const char *output = arguments->output ?: session->streams_recording ? "/dev/null" : NULL;
+
+	session->out = output ? output_open(output, session->interrupted) : stdout;
 	if (!session->out)
-		return diag_errno(session->diag, "cannot open %s", arguments->output);
+		return diag_errno(session->diag, "cannot open %s", output);
 	return start_targets(session);
 }
 

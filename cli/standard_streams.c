@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "dcore/output/stream.h"
@@ -37,4 +39,39 @@ int standard_streams_close(const struct standard_streams *streams, struct diag *
 		fprintf(stderr, "%s: %s", program_invocation_short_name, strbuf_text(&diag->text));
 	unguard(&stdout, streams->plain_out);
 	return unguard(&stderr, streams->plain_err) ?: result;
+}
+
+/* Many things may write to /dev/null. */
+static bool is_output_file(const struct stat *file)
+{
+	struct stat out;
+
+	return fstat(STDOUT_FILENO, &out) == 0 && !S_ISCHR(out.st_mode) &&
+	       out.st_dev == file->st_dev && out.st_ino == file->st_ino;
+}
+
+bool is_standard_output(const char *path)
+{
+	struct stat file;
+
+	return !strcmp(path, "-") || (stat(path, &file) == 0 && is_output_file(&file));
+}
+
+int standard_output_take(struct diag *diag)
+{
+	struct stat messages;
+
+	if (isatty(STDOUT_FILENO))
+		return diag_fail(diag,
+				 "a recording cannot go through a terminal: redirect standard "
+				 "output, or run ssh or adb shell with -T");
+	if (fstat(STDERR_FILENO, &messages) == 0 && is_output_file(&messages))
+		return diag_fail(diag, "standard error would be mixed into the recording: send it "
+				       "elsewhere, as with 2> /dev/null");
+
+	int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+
+	if (fd < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		return diag_errno(diag, "cannot record to standard output");
+	return fd;
 }

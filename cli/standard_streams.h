@@ -16,3 +16,11 @@ struct standard_streams standard_streams_open(void);
 void standard_streams_guard(const volatile sig_atomic_t *interrupted);
 /* Prints the diag's error. Fails if output was lost, or if nobody would read the messages. */
 int standard_streams_close(const struct standard_streams *streams, struct diag *diag);
+
+/* Whether the path is "-", or another name for the same pipe or file. */
+bool is_standard_output(const char *path);
+/*
+ * For a recording, which nothing else may write into. Returns a descriptor of its own for standard
+ * output. What commands print there goes to standard error from now on.
+ */
+int standard_output_take(struct diag *diag);

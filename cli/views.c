@@ -176,17 +176,18 @@ struct views *views_open(const struct views_request *request, struct diag *diag)
 
 	name_run(&views->title, request->source);
 	views->request = *request;
-	views->subject =
-		(struct subject){ request->program, strbuf_text(&views->title),
-				  request->arguments->replays.count > 0, request->interrupted,
-				  !request->driver->host->lacks[FACT_TIMESTAMP] };
+	views->subject = (struct subject){ request->program, strbuf_text(&views->title),
+					   request->arguments->replays.count &&
+						   !request->driver->is_arriving,
+					   request->interrupted,
+					   !request->driver->host->lacks[FACT_TIMESTAMP] };
 	create_views(views);
 	if (views->list.count &&
 	    !(views->thread = view_thread_open(views->list.items, views->list.count, diag))) {
 		views_free(views);
 		return NULL;
 	}
-	if (views->thread && !views->subject.is_replay)
+	if (views->thread && !request->arguments->replays.count)
 		views->namer = namer_create(request->driver->backend);
 	views->printer = create_printer(views);
 	return views;

@@ -52,7 +52,7 @@ is_open {
 	next
 }
 
-line ~ /^([$#] )?(sudo |[A-Z_]+=[^ ]+ |[a-z].* \| )?(build\/bin\/)?dtracefs [^ ]/ {
+line ~ /^([$#] )?(sudo |ssh board |[A-Z_]+=[^ ]+ |[a-z].* \| )?(build\/bin\/)?dtracefs [^ ]/ {
 	has_output = line ~ /^\$ /
 	sub(/^([$#] )?(sudo )?(build\/bin\/)?/, "", line)
 	command = line

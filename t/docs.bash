@@ -23,14 +23,15 @@ prepare_examples() {
 	cp examples/sample.dat trace.dat
 	mkdir bin
 	printf '#!/bin/sh\nexec cat "%s"\n' "$TESTS/fuzz/recording-seed.txt" > bin/adb
-	chmod +x bin/adb
+	printf '#!/bin/sh\nshift\nexec "$@"\n' > bin/ssh
+	chmod +x bin/adb bin/ssh
 	PATH=$PWD/bin:$PATH
 }
 
 needs_kernel() {
 	local text
 	text=$(< "$1")
-	[[ $text != *--replay* && ! $text =~ dtracefs\ (tools|info|-[hGV])|--help ]] &&
+	[[ ($text != *--replay* || $text == *--record*) && ! $text =~ dtracefs\ (tools|info|-[hGV])|--help ]] &&
 		[[ $text != *BEGIN* || $text =~ ::|profile-|\`|curthread ]]
 }
 

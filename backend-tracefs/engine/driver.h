@@ -38,6 +38,7 @@ struct driver {
 	struct backend *backend;
 	struct host *host;     /* for the VM */
 	const char *time_zone; /* the traced machine's, or NULL for this one's */
+	bool is_arriving;      /* a replay of a stream, which comes as its run goes on */
 
 	/* Tells a compiler where probes, types and names come from. */
 	void (*offer)(struct driver *driver, struct compile_request *request);

@@ -281,6 +281,13 @@ static bool is_due_in_recording(struct event_loop *loop, const struct tick *tick
 	return false;
 }
 
+/* Keeps the tick's phase. False if it is never due again. */
+static bool skip_ticks(struct tick *tick, uint64_t until)
+{
+	return !__builtin_add_overflow(until - (until - tick->due) % tick->period, tick->period,
+				       &tick->due);
+}
+
 static void advance_timers(struct event_loop *loop, uint64_t now)
 {
 	vec_each(timer, &loop->run->plan->timers)
@@ -320,6 +327,11 @@ void event_loop_run(struct event_loop *loop, uint64_t limit)
 			break;
 		}
 		merge_run(loop->merge, tick->due - 1);
+		if (tick->due <= loop->run->no_ticks_until) {
+			if (skip_ticks(tick, loop->run->no_ticks_until))
+				continue;
+			break;
+		}
 		if (should_stop(loop) || (!loop->is_live && !is_due_in_recording(loop, tick)))
 			break;
 		heed_impatience(loop);

@@ -376,7 +376,11 @@ struct recording *recording_open_all(const char *const *paths, size_t count,
 	for (size_t i = 0; i < count; i++) {
 		struct recording *own = recording_open(paths[i], watcher, diag);
 
-		if (!own || add_member(combined, own, diag) < 0) {
+		if (own && own->has_only_firings)
+			diag_fail(diag,
+				  "%s is a stream of --record, which can only be replayed alone",
+				  paths[i]);
+		if (!own || add_member(combined, own, diag) < 0 || own->has_only_firings) {
 			close_combined(&combined->recording);
 			return NULL;
 		}

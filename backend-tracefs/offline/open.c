@@ -1,6 +1,7 @@
 /* open.c - picks the reader for a file by its first bytes, and owns what that builds. */
 #include "backend-tracefs/offline/open.h"
 #include "backend-tracefs/offline/dat/dat_reader.h"
+#include "backend-tracefs/offline/dat/stream_reader.h"
 #include "backend-tracefs/offline/input/capture_file.h"
 #include "backend-tracefs/offline/packing/unpack.h"
 #include "backend-tracefs/offline/perfetto/perfetto_reader.h"
@@ -100,6 +101,8 @@ static struct format_reader *open_reader(struct capture_file *capture, struct di
 		capture->recording.format = "trace.dat";
 		return dat_reader_open(capture, diag);
 	}
+	if (stream_recognises(&capture->file))
+		return stream_reader_open(capture, diag);
 	if (perfetto_recognises(&capture->file))
 		return perfetto_reader_open(capture, diag);
 	return text_reader_open(capture, diag);

@@ -6,9 +6,8 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-#include <zstd.h>
 
-#include "backend-tracefs/record/output_file.h"
+#include "backend-tracefs/record/file_ring.h"
 #include "backend-tracefs/stream/byte_order.h"
 
 #define CLOCK "mono"
@@ -18,7 +17,9 @@
 	"\ttime_stamp : type == 31\n\tdata max type_len  == 28\n"
 
 enum {
-	COMPRESSION_LEVEL = 1
+	BLOCK_SIZE = 128 << 10,
+	LEAST_END = 512,    /* of a finished file: its last options, with no pages and no names */
+	STREAM_OPTION = 96, /* the most that a stream adds to those */
 };
 
 /* A stream's pages as trace-cmd wants them: a count, then the chunks. */
@@ -28,10 +29,11 @@ struct extent {
 };
 
 struct dat_writer {
+	struct block_writer blocks;
 	struct output_file file;
-	uint64_t link; /* where the place of the next list of options goes */
+	struct file_ring ring; /* zeros before the first chunk */
+	uint64_t link;	       /* where the place of the next list of options goes */
 	uint64_t first_block;
-	ZSTD_CCtx *compressor;
 	struct strbuf out;
 	const struct written_stream *streams;
 	struct extent *extents;
@@ -67,6 +69,64 @@ static void put_option(struct strbuf *options, uint16_t id, const void *bytes, u
 	strbuf_add(options, bytes, size);
 }
 
+static struct dat_writer *file_of(struct block_writer *blocks)
+{
+	return CONTAINER_OF(blocks, struct dat_writer, blocks);
+}
+
+static uint64_t less(uint64_t amount, uint64_t taken)
+{
+	return amount - MIN(amount, taken);
+}
+
+/* Where there are pages, a third of the room is left for trace-cmd's copy of them. */
+static uint64_t end_of_ring(const struct dat_writer *writer)
+{
+	uint64_t room = less(writer->blocks.room, writer->file.size + LEAST_END);
+
+	return writer->file.size + room - (writer->stream_count ? room / 3 : 0);
+}
+
+static void put(struct block_writer *blocks, struct strbuf *block)
+{
+	struct dat_writer *writer = file_of(blocks);
+
+	if (!blocks->chunk_count) {
+		output_file_append(&writer->file, block);
+		return;
+	}
+	if (!writer->ring.file)
+		file_ring_init(&writer->ring, &writer->file, end_of_ring(writer));
+	blocks->has_lost_chunk = !file_ring_put(&writer->ring, block, blocks->is_at_chunk_start);
+}
+
+static int check(struct block_writer *blocks, struct diag *diag)
+{
+	const struct dat_writer *writer = file_of(blocks);
+
+	if (!writer->file.error && !blocks->error)
+		return 0;
+	if (diag_failed(diag))
+		return -1;
+	errno = writer->file.error ?: blocks->error;
+	diag_errno(diag, "cannot write to %s", writer->file.path);
+	if (writer->first_block)
+		diag_note(diag, NO_LOC,
+			  "what was recorded until then is kept, and can be replayed");
+	return -1;
+}
+
+static void free_writer(struct block_writer *blocks)
+{
+	struct dat_writer *writer = file_of(blocks);
+
+	output_file_close(&writer->file);
+	file_ring_free(&writer->ring);
+	strbuf_free(&writer->out);
+	free(writer->extents);
+	free(writer);
+}
+
 struct dat_writer *dat_writer_open(const char *path, struct diag *diag)
 {
 	struct output_file file;
@@ -76,35 +136,14 @@ struct dat_writer *dat_writer_open(const char *path, struct diag *diag)
 
 	struct dat_writer *writer = xmalloc(sizeof(*writer));
 
-	*writer = (struct dat_writer){ file, .compressor = ZSTD_createCCtx() };
-	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
+	*writer = (struct dat_writer){ { put, check, free_writer, .block_size = BLOCK_SIZE },
+				       .file = file };
 	return writer;
 }
 
-void dat_writer_free(struct dat_writer *writer)
+struct block_writer *dat_writer_blocks(struct dat_writer *writer)
 {
-	if (!writer)
-		return;
-	output_file_close(&writer->file);
-	ZSTD_freeCCtx(writer->compressor);
-	strbuf_free(&writer->out);
-	free(writer->extents);
-	free(writer);
-}
-
-int dat_writer_check(const struct dat_writer *writer, struct diag *diag)
-{
-	if (!writer->file.error)
-		return 0;
-	if (diag_failed(diag))
-		return -1;
-	errno = writer->file.error;
-	diag_errno(diag, "cannot write to %s", writer->file.path);
-	if (writer->first_block)
-		diag_note(diag, NO_LOC,
-			  "what was recorded until then is kept, and can be replayed");
-	return -1;
+	return &writer->blocks;
 }
 
 /* Empties `out` into the file. Returns where it went. */
@@ -113,32 +152,29 @@ static uint64_t append(struct dat_writer *writer)
 	return output_file_append(&writer->file, &writer->out);
 }
 
-static void compress(struct dat_writer *writer, const void *bytes, size_t size, struct strbuf *out)
+static uint64_t spare_room(const struct dat_writer *writer)
 {
-	size_t room = ZSTD_compressBound(size);
-	size_t length =
-		ZSTD_compress2(writer->compressor, strbuf_extend(out, room), room, bytes, size);
-
-	if (ZSTD_isError(length) || size > LARGEST_ADDITION)
-		writer->file.error = writer->file.error ?: ENOMEM;
-	else
-		strbuf_truncate(out, length);
+	return less(writer->blocks.room ?: UINT64_MAX, writer->file.size + LEAST_END);
 }
 
-/* Writes a section, and adds the option that points to it. Empties the part. */
-static void add_part(struct dat_writer *writer, struct strbuf *options, uint16_t id,
+/* Writes a section if it fits, and adds the option that points to it. Empties the part. */
+static bool add_part(struct dat_writer *writer, struct strbuf *options, uint16_t id,
 		     struct strbuf *part)
 {
+	size_t size = part->length;
 	STRBUF(packed);
 
-	compress(writer, part->bytes, part->length, &packed);
+	block_compress(&writer->blocks, part->bytes, size, &packed);
+	strbuf_truncate(part, 0);
+	if (size > sizeof(uint64_t) && packed.length > spare_room(writer))
+		return false;
 	put_section_header(&writer->out, id, SECTION_IS_COMPRESSED,
 			   CHUNK_HEADER_SIZE + packed.length);
 	PUT(&writer->out, uint32_t, packed.length);
-	PUT(&writer->out, uint32_t, part->length);
+	PUT(&writer->out, uint32_t, size);
 	strbuf_add(&writer->out, packed.bytes, packed.length);
 	put_option(options, id, &(uint64_t){ append(writer) }, sizeof(uint64_t));
-	strbuf_truncate(part, 0);
+	return true;
 }
 
 /* Returns the list's place. It is no part of the file until link_options(). */
@@ -257,26 +293,7 @@ void dat_writer_begin(struct dat_writer *writer, const event_format_list *format
 	PUT(&writer->out, uint32_t, ADDITIONS_VERSION);
 	append(writer);
 	writer->first_block = writer->file.error ? 0 : writer->file.size;
-}
-
-void dat_writer_add(struct dat_writer *writer, uint32_t kind, const void *bytes, size_t size)
-{
-	STRBUF(packed);
-
-	compress(writer, bytes, size, &packed);
-
-	uint64_t length = ADDITION_HEADER_SIZE - SECTION_HEADER_SIZE + packed.length;
-
-	put_section_header(&writer->out, ADDITION_SECTION, 0, length);
-	PUT(&writer->out, uint32_t, kind);
-	PUT(&writer->out, uint32_t, addition_check(kind, length));
-	PUT(&writer->out, uint32_t, size);
-	strbuf_add(&writer->out, packed.bytes, packed.length);
-	append(writer);
-	if (kind >= ADDITION_PAGES) {
-		writer->extents[kind - ADDITION_PAGES].chunk_count++;
-		writer->extents[kind - ADDITION_PAGES].size += CHUNK_HEADER_SIZE + packed.length;
-	}
+	writer->blocks.chunk_used = writer->file.size;
 }
 
 /* Leaves room for the pages of one buffer's streams, `first` to `end`, and adds its option. */
@@ -330,34 +347,78 @@ static void lay_out_buffers(struct dat_writer *writer, struct strbuf *options)
 	}
 }
 
-/* A block of pages is one of trace-cmd's chunks, under another header. */
-static void copy_pages(struct dat_writer *writer, uint64_t end)
+/* A block's header. A walk over the blocks of pages starts with only `next` set. */
+struct page_walk {
+	uint64_t mark, length;
+	uint32_t kind, check, size;
+	uint64_t place, next;
+};
+
+static bool next_pages(struct dat_writer *writer, struct page_walk *walk)
 {
-	struct {
-		uint64_t mark, length;
-		uint32_t kind, check, size;
-	} block = { 0 };
+	do {
+		walk->place = walk->next;
+		output_file_read(&writer->file, walk, ADDITION_HEADER_SIZE, walk->place);
+		if (!writer->file.error &&
+		    (walk->check != addition_check(walk->kind, walk->length) ||
+		     walk->kind >= ADDITION_PAGES + writer->stream_count))
+			writer->file.error = EIO;
+		walk->next += SECTION_HEADER_SIZE + walk->length;
+		if (walk->kind == ADDITION_JUMP)
+			output_file_read(&writer->file, &walk->next, sizeof(walk->next),
+					 walk->place + ADDITION_HEADER_SIZE);
+		if (writer->file.error || walk->kind == ADDITION_LAST)
+			return false;
+	} while (walk->kind < ADDITION_PAGES);
+	return true;
+}
+
+static uint32_t packed_size(const struct page_walk *walk)
+{
+	return SECTION_HEADER_SIZE + walk->length - ADDITION_HEADER_SIZE;
+}
+
+/* Adds a block to its extent, or with -1 takes it out. Returns the change in the room needed. */
+static int64_t count_pages(struct dat_writer *writer, const struct page_walk *walk, int sign)
+{
+	struct extent *extent = &writer->extents[walk->kind - ADDITION_PAGES];
+	int64_t size = sign * (int64_t)(CHUNK_HEADER_SIZE + packed_size(walk));
+	bool was_empty = !extent->chunk_count;
+
+	extent->chunk_count += sign;
+	extent->size += size;
+	if (was_empty || !extent->chunk_count)
+		size += sign * (getpagesize() + STREAM_OPTION);
+	return size;
+}
+
+/* Sizes the extents for the newest pages that fit. Returns the walk that gives those. */
+static struct page_walk choose_pages(struct dat_writer *writer)
+{
+	struct page_walk walk = { .next = writer->first_block };
+	uint64_t needed = 0;
+
+	while (next_pages(writer, &walk))
+		needed += count_pages(writer, &walk, 1);
+	walk.next = writer->first_block;
+	while (needed > spare_room(writer) && next_pages(writer, &walk))
+		needed += count_pages(writer, &walk, -1);
+	return walk;
+}
+
+/* A block of pages is one of trace-cmd's chunks, under another header. */
+static void copy_pages(struct dat_writer *writer, struct page_walk walk)
+{
 	struct strbuf *chunk = &writer->out;
 
-	for (uint64_t at = writer->first_block; at < end;
-	     at += SECTION_HEADER_SIZE + block.length) {
-		output_file_read(&writer->file, &block, ADDITION_HEADER_SIZE, at);
-		if (!writer->file.error &&
-		    (block.check != addition_check(block.kind, block.length) ||
-		     block.kind >= ADDITION_PAGES + writer->stream_count))
-			writer->file.error = EIO;
-		if (writer->file.error)
-			return;
-		if (block.kind < ADDITION_PAGES)
-			continue;
-
-		struct extent *extent = &writer->extents[block.kind - ADDITION_PAGES];
-		uint32_t packed = SECTION_HEADER_SIZE + block.length - ADDITION_HEADER_SIZE;
+	while (next_pages(writer, &walk)) {
+		struct extent *extent = &writer->extents[walk.kind - ADDITION_PAGES];
+		uint32_t packed = packed_size(&walk);
 
 		PUT(chunk, uint32_t, packed);
-		PUT(chunk, uint32_t, block.size);
+		PUT(chunk, uint32_t, walk.size);
 		output_file_read(&writer->file, strbuf_extend(chunk, packed), packed,
-				 at + ADDITION_HEADER_SIZE);
+				 walk.place + ADDITION_HEADER_SIZE);
 		output_file_write(&writer->file, chunk->bytes, chunk->length,
 				  extent->offset + sizeof(uint32_t) + extent->copied);
 		extent->copied += chunk->length;
@@ -365,25 +426,46 @@ static void copy_pages(struct dat_writer *writer, uint64_t end)
 	}
 }
 
+/* It follows its length, and is left empty where there is no room for it. */
+static void add_text(struct dat_writer *writer, struct strbuf *options, uint16_t id,
+		     const struct strbuf *text)
+{
+	STRBUF(part);
+
+	if (id == OPTION_KALLSYMS)
+		PUT(&part, uint32_t, text->length);
+	else
+		PUT(&part, uint64_t, text->length);
+	strbuf_puts(&part, strbuf_text(text));
+	if (!add_part(writer, options, id, &part))
+		add_text(writer, options, id, &(struct strbuf){ 0 });
+}
+
 void dat_writer_finish(struct dat_writer *writer, const struct strbuf *kallsyms,
 		       const struct strbuf *task_names)
 {
 	STRBUF(options);
-	STRBUF(part);
+	STRBUF(buffers);
 
-	dat_writer_add(writer, ADDITION_LAST, "", 0);
+	if (writer->ring.file)
+		file_ring_finish(&writer->ring);
+	else
+		block_writer_add(&writer->blocks, ADDITION_LAST, "", 0);
 
 	uint64_t end = writer->file.size;
 
-	if (writer->file.error || !writer->file.is_regular)
+	if (writer->file.error || writer->blocks.error || !writer->file.is_regular)
 		return;
-	PUT(&part, uint32_t, kallsyms->length);
-	strbuf_puts(&part, strbuf_text(kallsyms));
-	add_part(writer, &options, OPTION_KALLSYMS, &part);
-	put_long_text(&part, strbuf_text(task_names));
-	add_part(writer, &options, OPTION_TASK_NAMES, &part);
-	lay_out_buffers(writer, &options);
-	copy_pages(writer, end);
+	add_text(writer, &options, OPTION_TASK_NAMES, task_names);
+
+	struct page_walk pages = choose_pages(writer);
+
+	lay_out_buffers(writer, &buffers);
+	copy_pages(writer, pages);
+	/* The room must hold the options too. */
+	writer->blocks.room = less(writer->blocks.room, buffers.length);
+	add_text(writer, &options, OPTION_KALLSYMS, kallsyms);
+	strbuf_add(&options, buffers.bytes, buffers.length);
 
 	uint64_t list = add_options(writer, &options);
 

@@ -1,13 +1,14 @@
 /*
  * dat_writer.h - writes a version 7 trace.dat that can be replayed at any moment.
  *
- * Blocks are only appended, each whole or not at all. trace-cmd needs each CPU's pages side by
- * side, so finishing the file copies them to its end. After a write fails, nothing more is written.
+ * Blocks are appended, each whole or not at all; chunks go round a ring. trace-cmd needs each CPU's
+ * pages side by side, so finishing the file copies them to its end, or the newest that there is
+ * room for. After a write fails, nothing more is written.
  */
 #pragma once
 
 #include "backend-tracefs/events/event_format.h"
-#include "backend-tracefs/offline/dat/dat_format.h"
+#include "backend-tracefs/record/block_writer.h"
 #include "dcore/base/vec.h"
 
 typedef VEC(const struct event_format *) event_format_list;
@@ -21,15 +22,12 @@ struct written_stream {
 struct dat_writer;
 
 struct dat_writer *dat_writer_open(const char *path, struct diag *diag);
-void dat_writer_free(struct dat_writer *writer);
+/* It is checked and freed through this. */
+struct block_writer *dat_writer_blocks(struct dat_writer *writer);
 
 /* The streams must last as long as the writer. */
 void dat_writer_begin(struct dat_writer *writer, const event_format_list *formats, int cpu_count,
 		      const struct written_stream *streams, size_t stream_count);
-/* `kind` is an addition_kind. */
-void dat_writer_add(struct dat_writer *writer, uint32_t kind, const void *bytes, size_t size);
 /* The texts are as in /proc/kallsyms and in tracefs's saved_cmdlines. */
 void dat_writer_finish(struct dat_writer *writer, const struct strbuf *kallsyms,
 		       const struct strbuf *task_names);
-/* Fails if any write has. */
-int dat_writer_check(const struct dat_writer *writer, struct diag *diag);

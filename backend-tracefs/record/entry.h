@@ -22,6 +22,7 @@ enum entry_kind {
 	ENTRY_EXIT = 9,	  /* of a target */
 	ENTRY_PROBE = 10, /* one that -Z has found in a file that was loaded late */
 	ENTRY_LOSS = 11,
+	ENTRY_CHECKPOINT = 12,
 };
 
 /* Questions to the host that are not facts. */

@@ -1,14 +1,11 @@
 #include "backend-tracefs/record/entry_writer.h"
 
-enum {
-	BLOCK_SIZE = 128 << 10
-};
-
-static void write_block(struct entry_writer *writer)
+void entry_writer_end_block(struct entry_writer *writer)
 {
-	if (!writer->file || !writer->block.length)
+	if (!writer->blocks || !writer->block.length)
 		return;
-	dat_writer_add(writer->file, ADDITION_ENTRIES, writer->block.bytes, writer->block.length);
+	block_writer_add(writer->blocks, ADDITION_ENTRIES, writer->block.bytes,
+			 writer->block.length);
 	strbuf_truncate(&writer->block, 0);
 	writer->block_turn = 0;
 }
@@ -26,8 +23,9 @@ void entry_end(struct entry_writer *writer)
 	wire_put_bytes(&writer->block, writer->entry.bytes, writer->entry.length);
 	writer->last_turn = writer->block_turn = writer->turn;
 	writer->has_news = true;
-	if (writer->block.length >= BLOCK_SIZE)
-		write_block(writer);
+	writer->count++;
+	if (writer->blocks && writer->block.length >= writer->blocks->block_size)
+		entry_writer_end_block(writer);
 }
 
 void entry_add(struct entry_writer *writer, enum entry_kind kind, uint64_t number)
@@ -41,7 +39,7 @@ void entry_writer_flush(struct entry_writer *writer)
 {
 	if (writer->turn > writer->last_turn)
 		entry_add(writer, ENTRY_CLOCK, 0);
-	write_block(writer);
+	entry_writer_end_block(writer);
 	writer->has_news = false;
 }
 

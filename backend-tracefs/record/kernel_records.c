@@ -19,7 +19,8 @@ static const struct instance *top_instance(const struct plan *plan)
 }
 
 void kernel_records_init(struct kernel_records *records, const struct plan *plan,
-			 struct dat_writer *file, struct record_source **sources, size_t count)
+			 struct dat_writer *file, struct page_sink *sink,
+			 struct record_source **sources, size_t count)
 {
 	*records = (struct kernel_records){
 		.plan = plan,
@@ -41,7 +42,7 @@ void kernel_records_init(struct kernel_records *records, const struct plan *plan
 			records->streams[index] = (struct written_stream){
 				is_top ? "" : strrchr(instance->path, '_') + 1, (*source)->cpu
 			};
-			page_tee_init(&records->tees[index], *source, records->file, index);
+			page_tee_init(&records->tees[index], *source, sink, index);
 			*source = &records->tees[records->stream_count++].source;
 		}
 	}
@@ -49,14 +50,29 @@ void kernel_records_init(struct kernel_records *records, const struct plan *plan
 
 void kernel_records_name_task(struct kernel_records *records, int32_t tid, const char *name)
 {
+	/* A ring has no use for those of long ago. */
+	if (records->task_names.count == MOST_TASK_NAMES && dat_writer_blocks(records->file)->room)
+		table_free(&records->task_names);
 	if (tid > 0 && records->task_names.count < MOST_TASK_NAMES)
 		snprintf(table_insert(&records->task_names, &tid, sizeof(tid), NULL),
 			 TASK_NAME_SIZE, "%s", name);
 }
 
-static void write_streams(struct kernel_records *records, const struct task_table *threads)
+void kernel_records_list_threads(struct kernel_records *records, const struct task_table *threads,
+				 struct strbuf *out)
 {
 	const struct task *task;
+
+	table_each(task, &threads->tasks) {
+		wire_put(out, task->tid);
+		wire_put(out, task->process ? task->process->pid : 0);
+		wire_put_text(out, task->name);
+		kernel_records_name_task(records, task->tid, task->name);
+	}
+}
+
+static void write_streams(struct kernel_records *records, const struct strbuf *threads)
+{
 	STRBUF(block);
 
 	wire_put(&block, records->stream_count);
@@ -64,13 +80,9 @@ static void write_streams(struct kernel_records *records, const struct task_tabl
 		wire_put(&block, records->tees[i].source.buffer);
 		wire_put(&block, records->tees[i].source.cpu);
 	}
-	table_each(task, &threads->tasks) {
-		wire_put(&block, task->tid);
-		wire_put(&block, task->process ? task->process->pid : 0);
-		wire_put_text(&block, task->name);
-		kernel_records_name_task(records, task->tid, task->name);
-	}
-	dat_writer_add(records->file, ADDITION_STREAMS, block.bytes, block.length);
+	strbuf_add(&block, strbuf_text(threads), threads->length);
+	block_writer_add(dat_writer_blocks(records->file), ADDITION_STREAMS, block.bytes,
+			 block.length);
 }
 
 static void list_formats(const struct plan *plan, event_format_list *formats)
@@ -87,7 +99,7 @@ static void list_formats(const struct plan *plan, event_format_list *formats)
 }
 
 void kernel_records_begin(struct kernel_records *records, int cpu_count,
-			  const struct task_table *threads)
+			  const struct strbuf *threads)
 {
 	event_format_list formats = { 0 };
 
@@ -98,10 +110,10 @@ void kernel_records_begin(struct kernel_records *records, int cpu_count,
 	write_streams(records, threads);
 }
 
-void kernel_records_flush(struct kernel_records *records)
+void kernel_records_flush(struct kernel_records *records, uint64_t time)
 {
 	for (size_t i = 0; i < records->stream_count; i++)
-		page_tee_flush(&records->tees[i]);
+		page_tee_flush(&records->tees[i], time);
 }
 
 void kernel_records_finish(struct kernel_records *records, const struct strbuf *kallsyms)

@@ -8,13 +8,13 @@ static struct noting_host *noting_of(struct host *host)
 	return CONTAINER_OF(host, struct noting_host, host);
 }
 
-static struct symbol_name name_address(struct host *host, uint64_t space, uint64_t address)
+static struct symbol_name note_name(struct noting_host *noting, uint64_t space, uint64_t address,
+				    bool is_ahead)
 {
-	struct noting_host *noting = noting_of(host);
 	struct host *real = noting->real;
 	struct symbol_name name = real->name_address(real, space, address);
 
-	if (symbol_log_note(&noting->symbols, space, address, name)) {
+	if (symbol_log_note(&noting->symbols, space, address, name, is_ahead)) {
 		struct strbuf *entry = entry_begin(noting->entries, ENTRY_NAME);
 
 		wire_put(entry, space);
@@ -25,6 +25,11 @@ static struct symbol_name name_address(struct host *host, uint64_t space, uint64
 		entry_end(noting->entries);
 	}
 	return name;
+}
+
+static struct symbol_name name_address(struct host *host, uint64_t space, uint64_t address)
+{
+	return note_name(noting_of(host), space, address, false);
 }
 
 static const char *answer_fact(struct host *host, const struct firing *firing, enum fact fact,
@@ -123,7 +128,7 @@ void noting_host_ask_ahead(struct noting_host *noting, const struct firing *firi
 static void name_once(struct noting_host *noting, uint64_t space, uint64_t address)
 {
 	if (!symbol_log_has(&noting->symbols, space, address))
-		name_address(&noting->host, space, address);
+		note_name(noting, space, address, true);
 }
 
 void noting_host_name_ahead(struct noting_host *noting, const struct firing *firing, uint64_t slots)
@@ -138,10 +143,13 @@ void noting_host_name_ahead(struct noting_host *noting, const struct firing *fir
 		name_once(noting, space->value.integer, ustack.frames[i]);
 	for (unsigned slot = 0; slot < PROVIDER_SLOTS; slot++) {
 		int64_t value = firing->slots[slot];
+		bool is_saved = slots >> slot & 1;
 
-		if (value < -NULL_PAGE_SIZE)
-			symbol_log_see(&noting->symbols, value);
-		else if (has_space && value >= NULL_PAGE_SIZE && (slots >> slot & 1))
+		/* A ring or a stream may never get the list of all the kernel's symbols. */
+		if (value < -NULL_PAGE_SIZE && symbol_log_see(&noting->symbols, value) &&
+		    is_saved && noting->symbols.chunk)
+			name_once(noting, 0, value);
+		else if (has_space && value >= NULL_PAGE_SIZE && is_saved)
 			name_once(noting, space->value.integer, value);
 	}
 }

@@ -21,9 +21,7 @@ int output_file_open(struct output_file *file, const char *path, struct diag *di
 		return diag_errno(diag, "cannot record to %s", path);
 	if (lseek(fd, 0, SEEK_SET) < 0 || fstat(fd, &status) < 0) {
 		close(fd);
-		return diag_fail(diag,
-				 "cannot record to %s: it must be a file, not a pipe or a terminal",
-				 path);
+		return diag_fail(diag, "cannot record to %s: it must be a file or a pipe", path);
 	}
 	/* For an old file behind a link. It fails where files have no modes, as on FAT. */
 	if (S_ISREG(status.st_mode))

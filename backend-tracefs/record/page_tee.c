@@ -36,20 +36,22 @@ static void end_page(struct page_tee *tee)
 	tee->used = tee->lost = 0;
 }
 
-void page_tee_flush(struct page_tee *tee)
+static void write_pages(struct page_tee *tee)
 {
 	if (tee->used)
 		end_page(tee);
 	if (tee->pages.length)
-		dat_writer_add(tee->writer, ADDITION_PAGES + tee->stream, tee->pages.bytes,
-			       tee->pages.length);
+		block_writer_add(tee->sink->blocks, ADDITION_PAGES + tee->stream, tee->pages.bytes,
+				 tee->pages.length);
 	strbuf_truncate(&tee->pages, 0);
+	tee->sink->held -= tee->held;
+	tee->held = 0;
 }
 
 static void begin_page(struct page_tee *tee, uint64_t time)
 {
 	if (tee->pages.length == CHUNK_PAGES * tee->page_size)
-		page_tee_flush(tee);
+		write_pages(tee);
 	strbuf_repeat(&tee->pages, 0, tee->page_size);
 	memcpy(last_page(tee), &time, sizeof(time));
 	tee->time = time;
@@ -99,28 +101,50 @@ static void add_record(struct page_tee *tee, const struct record *record)
 		put_word(tee, WORD + size);
 	memcpy(last_page(tee) + HEADER_SIZE + tee->used, record->data, record->size);
 	tee->used += size;
+	tee->held += WORD + size;
+	tee->sink->held += WORD + size;
 	tee->time = record->timestamp;
+}
+
+static void add_records(struct page_tee *tee, uint64_t time)
+{
+	while (tee->next != tee->end && tee->next->timestamp <= time)
+		add_record(tee, tee->next++);
+}
+
+void page_tee_flush(struct page_tee *tee, uint64_t time)
+{
+	add_records(tee, time);
+	write_pages(tee);
 }
 
 static enum source_status next(struct record_source *source, struct record_batch *batch,
 			       struct diag *diag)
 {
 	struct page_tee *tee = CONTAINER_OF(source, struct page_tee, source);
+
+	if (tee->next != tee->end) {
+		add_records(tee, UINT64_MAX);
+		tee->sink->between_batches(tee->sink, tee->time);
+	}
+
 	enum source_status status = tee->inner->next(tee->inner, batch, diag);
 
 	if (status != SOURCE_BATCH)
 		return status;
 	if (batch->follows_loss)
 		note_loss(tee, batch->lost);
-	for (size_t i = 0; i < batch->count; i++)
-		add_record(tee, &batch->records[i]);
+	if (batch->count) {
+		tee->next = batch->records;
+		tee->end = batch->records + batch->count;
+	}
 	return status;
 }
 
-void page_tee_init(struct page_tee *tee, struct record_source *inner, struct dat_writer *writer,
+void page_tee_init(struct page_tee *tee, struct record_source *inner, struct page_sink *sink,
 		   size_t stream)
 {
-	*tee = (struct page_tee){ *inner, inner, writer, stream, .page_size = getpagesize() };
+	*tee = (struct page_tee){ *inner, inner, sink, stream, .page_size = getpagesize() };
 	tee->source.next = next;
 }
 

@@ -1,9 +1,14 @@
 #include "backend-tracefs/record/player.h"
 
+#include <sys/param.h>
+
+#include "backend-tracefs/record/checkpoint.h"
 #include "backend-tracefs/record/entry_reader.h"
+#include "backend-tracefs/record/pipe_reading.h"
 #include "backend-tracefs/record/saved_host.h"
 #include "backend-tracefs/record/saved_provider.h"
 #include "backend-tracefs/record/version_1_gaps.h"
+#include "dcore/base/period.h"
 #include "dcore/base/text.h"
 #include "dcore/probe/builtin.h"
 
@@ -26,7 +31,9 @@ struct player {
 
 	const struct enabled_probe **enabled; /* by saved probe, or NULL */
 	struct table late_probes;	      /* of struct late_probe, by number */
-	unsigned gap_buffers;		      /* those whose firings are missing now */
+	struct checkpoint totals;
+	uint64_t turn; /* of the last entry */
+	struct pipe_reading pipe;
 	struct version_1_gaps old_gaps;
 	bool has_started, has_stopped;
 	uint64_t stop_time;
@@ -43,8 +50,13 @@ static void fire(struct sink *sink, struct run *run, const struct firing *firing
 static void take_late_probe(struct player *player, struct cursor *cursor)
 {
 	uint64_t number = wire_take(cursor);
-	struct late_probe *late = table_insert(&player->late_probes, &number, sizeof(number), NULL);
+	bool is_new;
+	struct late_probe *late =
+		table_insert(&player->late_probes, &number, sizeof(number), &is_new);
 
+	/* Each chunk tells of those that fire in it. */
+	if (!is_new)
+		return;
 	late->probe = setup_take_title(&player->setup, cursor);
 	late->probe.owner = &player->provider.base.provider;
 	late->enabled.probe = &late->probe;
@@ -77,6 +89,8 @@ static void take_firing(struct player *player, struct cursor *cursor, uint64_t t
 	uint64_t number = wire_take(cursor);
 	const struct enabled_probe *probe = enabled_probe(player, number);
 
+	player->totals.firings += number >= player->setup.probes.count ||
+				  !player->setup.probes.items[number].is_builtin;
 	if (cursor->has_failed || !probe)
 		return;
 	if (probe_is_builtin(probe->probe)) {
@@ -108,13 +122,15 @@ static const char *take_message(struct cursor *cursor, struct strbuf *safe)
 	return text ? strbuf_text(safe) : NULL;
 }
 
-static void take_drops(struct printer *printer, struct cursor *cursor)
+static void take_drops(struct player *player, struct cursor *cursor)
 {
+	struct printer *printer = player->run->printer;
 	int cpu = wire_take_signed(cursor);
 	uint64_t count = wire_take(cursor);
 	STRBUF(safe);
 	const char *advice = take_message(cursor, &safe);
 
+	player->totals.firings += count;
 	if (!cursor->has_failed)
 		printer->drops(printer, DROP_RECORD, cpu, count, advice);
 }
@@ -130,8 +146,22 @@ static void take_notice(struct printer *printer, struct cursor *cursor)
 static void set_gap(struct player *player, unsigned buffers)
 {
 	run_open_gap(player->run, buffers);
-	run_close_gap(player->run, player->gap_buffers);
-	player->gap_buffers = buffers;
+	run_close_gap(player->run, player->totals.gap_buffers);
+	player->totals.gap_buffers = buffers;
+}
+
+static void take_misses(struct player *player, struct cursor *cursor)
+{
+	autofree uint8_t *misses = xcalloc(player->run->plan->program->probes.count, 1);
+
+	while (wire_has_more(cursor)) {
+		size_t number = wire_take_below(cursor, player->setup.probes.count);
+		uint8_t bits = wire_take_below(cursor, ALL_LOSSES + 1);
+
+		if (!cursor->has_failed && player->enabled[number])
+			misses[player->enabled[number]->index] = bits;
+	}
+	run_set_misses(player->run, misses);
 }
 
 static void take_loss(struct player *player, struct cursor *cursor)
@@ -141,8 +171,61 @@ static void take_loss(struct player *player, struct cursor *cursor)
 	loss.buffers = wire_take_below(cursor, ALL_BUFFERS + 1);
 	if (loss.kind == LOSS_GAP)
 		set_gap(player, loss.buffers);
+	else if (loss.kind == LOSS_MISSES)
+		take_misses(player, cursor);
 	else
 		run_lose(player->run, loss);
+}
+
+/* Ticks go with a cut too, though no buffer ever loses one. */
+static void lose_everything(struct player *player)
+{
+	const struct program *program = player->run->plan->program;
+	autofree uint8_t *losses = xcalloc(program->probes.count, sizeof(*losses));
+
+	set_gap(player, 0);
+	run_set_misses(player->run, losses);
+	vec_each(probe, &program->probes)
+		if ((*probe)->probe->id != PROBE_BEGIN && (*probe)->probe->id != PROBE_END)
+			losses[(*probe)->index] = LOST_RECORDS;
+	vm_set_gap(player->run->vm, losses);
+	memset(losses, 0, program->probes.count);
+	vm_set_gap(player->run->vm, losses);
+	run_lose_firing(player->run, ALL_BUFFERS);
+}
+
+static void report_cut(struct player *player, uint64_t firings, uint64_t turn)
+{
+	struct printer *printer = player->run->printer;
+	autofree char *text = xasprintf("the recording had no room for %.3f s of the run",
+					(double)(turn - player->turn) / SECOND);
+
+	if (firings)
+		printer->drops(printer, DROP_RECORD, -1, firings, text);
+	else
+		printer->notice(printer, text);
+}
+
+static void take_checkpoint(struct player *player, struct cursor *cursor, uint64_t turn)
+{
+	struct checkpoint saved = checkpoint_take(cursor), *own = &player->totals;
+
+	cursor->has_failed |= saved.entries < own->entries || saved.firings < own->firings;
+	if (cursor->has_failed || saved.entries == own->entries)
+		return;
+	report_cut(player, saved.firings - own->firings, turn);
+	lose_everything(player);
+	set_gap(player, saved.gap_buffers);
+	*own = saved;
+}
+
+/* A checkpoint is the first entry of its block. */
+static bool follows_cut(const struct player *player, const struct record *entry)
+{
+	struct cursor cursor = wire_cursor(entry->data, entry->size);
+
+	return wire_take(&cursor) == ENTRY_CHECKPOINT &&
+	       checkpoint_take(&cursor).entries > player->totals.entries;
 }
 
 static void follow_old_gaps(struct player *player)
@@ -187,7 +270,7 @@ static void run_entry(struct player *player, const struct record *entry)
 		take_thread(player, &cursor);
 		break;
 	case ENTRY_DROPS:
-		take_drops(run->printer, &cursor);
+		take_drops(player, &cursor);
 		break;
 	case ENTRY_NOTICE:
 		take_notice(run->printer, &cursor);
@@ -198,12 +281,17 @@ static void run_entry(struct player *player, const struct record *entry)
 	case ENTRY_LOSS:
 		take_loss(player, &cursor);
 		break;
+	case ENTRY_CHECKPOINT:
+		take_checkpoint(player, &cursor, entry->timestamp);
+		break;
 	case ENTRY_EXIT:
 		run_announce_exit(run, run->printer, wire_take(&cursor));
 		break;
 	default:
 		cursor.has_failed = true;
 	}
+	player->totals.entries++;
+	player->turn = entry->timestamp;
 	if (cursor.has_failed)
 		addition_walk_note_damage(&player->reader.walk);
 }
@@ -225,6 +313,8 @@ static enum source_status next(struct record_source *source, struct record_batch
 	*batch = (struct record_batch){ first, .count = player->reader.entries.count -
 							player->reader.position };
 	source->size_read = player->reader.walk.offset;
+	if (follows_cut(player, first))
+		player->run->no_ticks_until = first->timestamp;
 	if (player->reader.walk.follows_gap) {
 		player->run->printer->notice(player->run->printer,
 					     "an unknown number of drops, in a damaged block");
@@ -253,12 +343,35 @@ static bool asks_of_other_threads(const struct plan *plan, const struct enabled_
 	return false;
 }
 
+/* The VM reads memory in this machine's byte order. Text has none, nor has any other value. */
+static int check_byte_order(const struct player *player, const struct plan *plan,
+			    const struct enabled_probe *probe, struct diag *diag)
+{
+	if (!plan->system->kernel.events->is_swapped)
+		return 0;
+	vec_each(enabling, &probe->enablings) {
+		const struct clause_needs *needs = plan_needs(plan, enabling->clause);
+		struct loc loc = needs->unknown_address;
+
+		vec_each(read, &needs->reads)
+			if (!(*read)->is_text)
+				loc = (*read)->loc;
+		if (is_needed(loc))
+			return diag_error(diag, loc, NULL,
+					  "%s holds memory in the other byte order: to read this, "
+					  "replay it on a machine of its own kind",
+					  player->reader.additions->input->name);
+	}
+	return 0;
+}
+
 static int plan_probe(struct player *player, struct plan *plan, const struct enabled_probe *probe,
 		      struct diag *diag)
 {
 	const struct saved_probe *saved = saved_provider_find(&player->provider, probe->probe);
 
-	if (saved_provider_check(&player->provider, plan, probe, diag) < 0)
+	if (saved_provider_check(&player->provider, plan, probe, diag) < 0 ||
+	    check_byte_order(player, plan, probe, diag) < 0)
 		return -1;
 	if (!saved)
 		return 0;
@@ -267,8 +380,9 @@ static int plan_probe(struct player *player, struct plan *plan, const struct ena
 	if (!saved->is_builtin)
 		plan->probe_buffers[probe->index] =
 			saved->comes_through_perf ? PERF_BUFFERS : FTRACE_BUFFERS;
+	/* A stream has none of the records that would keep the table. */
 	if (!probe_is_builtin(probe->probe) && !player->provider.is_same_script &&
-	    asks_of_other_threads(plan, probe))
+	    player->reader.additions->file && asks_of_other_threads(plan, probe))
 		return tasks_follow(player->backend->context.tasks, plan, TASK_BASICS, diag);
 	return 0;
 }
@@ -347,6 +461,14 @@ static void stop_playing(struct saved_firings *firings, uint64_t *time, struct d
 	if (player->has_stopped)
 		*time = player->stop_time;
 	addition_walk_end(player->reader.additions, &player->reader.walk, diag);
+	if (!player->reader.walk.is_cut || *player->pipe.interrupted)
+		return;
+	if (!player->has_stopped)
+		run_lose(player->run, (struct firing_loss){ .kind = LOSS_SOMEWHERE });
+	diag_fail(diag, "%s was cut short after %.3f s of the run; all that came has been replayed",
+		  player->reader.additions->input->name,
+		  (double)(MAX(player->turn, player->run->start_time) - player->run->start_time) /
+			  SECOND);
 }
 
 static void offer(struct driver *driver, struct compile_request *request)
@@ -361,10 +483,13 @@ static int play(struct driver *driver, struct run *run, const struct run_request
 		struct diag *diag)
 {
 	struct player *player = player_of(driver);
+	struct run_request own = *request;
 
 	player->run = run;
 	run_add_sink(run, &player->sink);
-	return replay_with(player->replay, &player->firings, run, request, diag);
+	own.interrupted = pipe_reading_start(&player->pipe, player->reader.additions->pipe, run,
+					     request->interrupted, player->provider.is_same_script);
+	return replay_with(player->replay, &player->firings, run, &own, diag);
 }
 
 static void free_player(struct driver *driver)
@@ -388,11 +513,6 @@ static int read_setup(struct player *player, const struct recording *recording, 
 {
 	const char *name = recording->additions->input->name;
 
-	if (recording->catalog->is_swapped)
-		return diag_fail(diag,
-				 "%s holds memory in the other byte order: replay it on a machine "
-				 "of its own kind",
-				 name);
 	if (!setup_read(&player->setup, recording->additions->setup))
 		return diag_fail(diag, "%s is damaged in its list of probes and types", name);
 	return 0;
@@ -412,7 +532,8 @@ struct driver *player_wrap(struct driver *replay, struct recording *recording, s
 		.reader.additions = recording->additions,
 		.sink.fire = fire,
 		.source = { .next = next,
-			    .size = recording->additions->input->size,
+			    .size = recording->additions->pipe ? 0
+							       : recording->additions->input->size,
 			    .consume = consume },
 		.late_probes = TABLE_OF(struct late_probe),
 	};
@@ -422,6 +543,7 @@ struct driver *player_wrap(struct driver *replay, struct recording *recording, s
 		return NULL;
 	}
 	saved_provider_init(&player->provider, backend, &player->setup);
+	player->driver.is_arriving = recording->additions->pipe;
 	player->driver.time_zone = player->setup.time_zone;
 	backend->saved_provider = &player->provider.base.provider;
 	backend->wall_clock_offset = player->setup.wall_clock_offset;

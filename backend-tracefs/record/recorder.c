@@ -2,13 +2,21 @@
 
 #include <sys/param.h>
 
+#include "backend-tracefs/record/checkpoint.h"
 #include "backend-tracefs/record/description.h"
+#include "backend-tracefs/record/destination.h"
 #include "backend-tracefs/record/kernel_records.h"
 #include "backend-tracefs/record/noting_host.h"
+#include "backend-tracefs/record/stream_writer.h"
 #include "backend-tracefs/stream/live_source.h"
 
 enum {
 	LONGEST_DELAY = 1000 * 1000 * 1000 /* of what the VM has not seen, or does not depend on */
+};
+
+struct late_number {
+	size_t number;	/* of the saved probe */
+	uint64_t chunk; /* the last that has told of it */
 };
 
 struct recorder {
@@ -16,12 +24,16 @@ struct recorder {
 	struct description description;
 	struct backend *backend;
 	struct run *run;
-	const char *path;
-	struct dat_writer *writer;
+	struct destination destination;
 	struct entry_writer entries;
-	struct kernel_records records;
+	struct kernel_records records; /* zeros for a stream */
+	struct page_sink pages;
+	struct checkpoint totals;
+	uint64_t chunk_overhead; /* what the present chunk's list of threads took */
+	bool has_begun, has_ended, has_had_misses;
+	uint64_t end_time;
 	uint64_t flush_due;
-	struct table late_numbers; /* of saved probes, by the index of an enabled one */
+	struct table late_numbers; /* by the index of an enabled probe */
 
 	/* What the run sees of it. */
 	struct noting_host noting;
@@ -39,7 +51,7 @@ static void end_firing(struct recorder *recorder, const struct firing *firing, u
 {
 	const struct answer *name = answer_find(&recorder->noting.answers, FACT_EXECNAME, 0);
 
-	if (name && name->kind == ANSWER_TEXT)
+	if (name && name->kind == ANSWER_TEXT && recorder->destination.file)
 		kernel_records_name_task(&recorder->records, firing->tid, name->value.text);
 	firing_write(&recorder->entries.entry, firing, recorder->entries.turn, slots,
 		     &recorder->noting.answers);
@@ -57,13 +69,14 @@ static bool shares_enabling(const struct enabled_probe *a, const struct enabled_
 }
 
 /* A probe that is found late has the clauses of some placeholders, and so what those read. */
-static void add_late_probe(struct recorder *recorder, const struct enabled_probe *probe)
+static void add_late_probe(struct recorder *recorder, const struct enabled_probe *probe,
+			   size_t number)
 {
 	struct setup *setup = &recorder->description.setup;
 	struct strbuf *entry = entry_begin(&recorder->entries, ENTRY_PROBE);
 	struct saved_probe saved = { .probe = *probe->probe };
 
-	wire_put(entry, setup->probes.count);
+	wire_put(entry, number);
 	setup_put_title(entry, probe->probe);
 	vec_each(placeholder, &recorder->run->plan->program->probes) {
 		if (!shares_enabling(probe, *placeholder))
@@ -73,7 +86,8 @@ static void add_late_probe(struct recorder *recorder, const struct enabled_probe
 		saved.facts |= setup->probes.items[(*placeholder)->index].facts;
 	}
 	entry_end(&recorder->entries);
-	vec_push(&setup->probes, saved);
+	if (number == setup->probes.count)
+		vec_push(&setup->probes, saved);
 }
 
 static size_t number_of(struct recorder *recorder, const struct enabled_probe *probe)
@@ -81,26 +95,118 @@ static size_t number_of(struct recorder *recorder, const struct enabled_probe *p
 	if (probe->index < recorder->run->plan->program->probes.count)
 		return probe->index;
 
-	size_t *number =
-		table_insert(&recorder->late_numbers, &probe->index, sizeof(probe->index), NULL);
+	uint64_t chunk = recorder->destination.blocks->chunk_count;
+	bool is_new;
+	struct late_number *late =
+		table_insert(&recorder->late_numbers, &probe->index, sizeof(probe->index), &is_new);
 
-	if (!*number) {
-		*number = recorder->description.setup.probes.count;
-		add_late_probe(recorder, probe);
+	if (is_new)
+		late->number = recorder->description.setup.probes.count;
+	if (is_new || late->chunk != chunk)
+		add_late_probe(recorder, probe, late->number);
+	late->chunk = chunk;
+	return late->number;
+}
+
+/* A replay must not fire the ticks that the run has skipped. */
+static void advance(struct recorder *recorder, uint64_t now)
+{
+	if (!recorder->run->skips_firings)
+		recorder->entries.turn = MAX(recorder->entries.turn, now);
+}
+
+static void add_loss(struct recorder *recorder, struct firing_loss loss)
+{
+	const struct run *run = recorder->run;
+	struct strbuf *entry = entry_begin(&recorder->entries, ENTRY_LOSS);
+
+	wire_put(entry, loss.kind);
+	wire_put(entry, loss.buffers);
+	for (size_t i = 0; loss.kind == LOSS_MISSES && i < run->plan->program->probes.count; i++) {
+		if (run->misses[i]) {
+			wire_put(entry, i);
+			wire_put(entry, run->misses[i]);
+		}
 	}
-	return *number;
+	entry_end(&recorder->entries);
+}
+
+static void list_threads(struct recorder *recorder, struct strbuf *list)
+{
+	kernel_records_list_threads(&recorder->records, &recorder->backend->context.tasks->table,
+				    list);
+}
+
+static void begin_chunk(struct recorder *recorder)
+{
+	struct block_writer *blocks = recorder->destination.blocks;
+	struct entry_writer *entries = &recorder->entries;
+	STRBUF(threads);
+
+	if (blocks->chunk_count)
+		kernel_records_flush(&recorder->records, entries->turn);
+	entry_writer_flush(entries);
+	block_writer_begin_chunk(blocks);
+	if (recorder->records.stream_count && !recorder->has_ended) {
+		list_threads(recorder, &threads);
+		block_writer_add(blocks, ADDITION_THREADS, strbuf_text(&threads), threads.length);
+	}
+	recorder->chunk_overhead = blocks->chunk_used;
+	recorder->noting.symbols.chunk = blocks->chunk_count;
+	recorder->totals.entries = entries->count;
+	checkpoint_put(entry_begin(entries, ENTRY_CHECKPOINT), &recorder->totals);
+	entry_end(entries);
+	if (recorder->has_had_misses)
+		add_loss(recorder, (struct firing_loss){ .kind = LOSS_MISSES });
+}
+
+/* What is held counts at its unpacked size, until writing it shows how much room is left. */
+static bool is_chunk_full(struct recorder *recorder)
+{
+	const struct block_writer *blocks = recorder->destination.blocks;
+	uint64_t size =
+		recorder->chunk_overhead + MAX(blocks->chunk_size, recorder->chunk_overhead);
+
+	if (blocks->chunk_used + recorder->entries.block.length + recorder->pages.held < size)
+		return false;
+	kernel_records_flush(&recorder->records, recorder->entries.turn);
+	entry_writer_end_block(&recorder->entries);
+	return blocks->chunk_used >= size - size / 4;
+}
+
+/* Only where every tick up to `now` has fired, and no later one. */
+static void renew_chunk(struct recorder *recorder, uint64_t now)
+{
+	const struct block_writer *blocks = recorder->destination.blocks;
+
+	if (!blocks->room || !recorder->has_begun || recorder->has_ended ||
+	    (blocks->chunk_count && !is_chunk_full(recorder)))
+		return;
+	advance(recorder, now);
+	begin_chunk(recorder);
+}
+
+static void between_batches(struct page_sink *sink, uint64_t time)
+{
+	renew_chunk(CONTAINER_OF(sink, struct recorder, pages), time);
 }
 
 /* A replay fires BEGIN and the ticks itself, so it needs their answers just before. */
 static void fire(struct sink *sink, struct run *run, const struct firing *firing)
 {
 	struct recorder *recorder = CONTAINER_OF(sink, struct recorder, sink);
-	size_t number = number_of(recorder, firing->probe);
-	const struct saved_probe *saved = &recorder->description.setup.probes.items[number];
-	bool is_end = saved->probe.id == PROBE_END;
+	bool is_end = firing->probe->probe->id == PROBE_END;
 
 	if (vm_has_exited(run->vm, NULL) && !is_end)
 		return;
+	/* Of two ticks that are due together, the second must not begin a chunk. */
+	if (!firing->reads_live || firing->timestamp > recorder->entries.turn)
+		renew_chunk(recorder, firing->timestamp - firing->reads_live);
+
+	size_t number = number_of(recorder, firing->probe);
+	const struct saved_probe *saved = &recorder->description.setup.probes.items[number];
+
+	recorder->totals.firings += !saved->is_builtin;
 	if (!saved->is_builtin)
 		recorder->entries.turn = MAX(recorder->entries.turn, firing->timestamp);
 	else if (!is_end)
@@ -127,18 +233,11 @@ static void move_thread(struct sink *sink, int32_t tid, int32_t new_tid)
 static void lose(struct sink *sink, UNUSED struct run *run, struct firing_loss loss)
 {
 	struct recorder *recorder = CONTAINER_OF(sink, struct recorder, sink);
-	struct strbuf *entry = entry_begin(&recorder->entries, ENTRY_LOSS);
 
-	wire_put(entry, loss.kind);
-	wire_put(entry, loss.buffers);
-	entry_end(&recorder->entries);
-}
-
-/* A replay must not fire the ticks that the run has skipped. */
-static void advance(struct recorder *recorder, uint64_t now)
-{
-	if (!recorder->run->skips_firings)
-		recorder->entries.turn = MAX(recorder->entries.turn, now);
+	add_loss(recorder, loss);
+	if (loss.kind == LOSS_GAP)
+		recorder->totals.gap_buffers = loss.buffers;
+	recorder->has_had_misses |= loss.kind == LOSS_MISSES;
 }
 
 static struct recorder *recorder_of(struct printer *printer)
@@ -163,6 +262,7 @@ static void note_drops(struct printer *printer, enum drop_kind kind, int cpu, ui
 	wire_put(entry, count);
 	wire_put_text(entry, advice);
 	entry_end(&recorder->entries);
+	recorder->totals.firings += count;
 	recorder->real_printer->drops(recorder->real_printer, kind, cpu, count, advice);
 }
 
@@ -177,7 +277,7 @@ static void note_notice(struct printer *printer, const char *text)
 
 static void flush_all(struct recorder *recorder)
 {
-	kernel_records_flush(&recorder->records);
+	kernel_records_flush(&recorder->records, recorder->entries.turn);
 	entry_writer_flush(&recorder->entries);
 	recorder->flush_due = live_clock() + LONGEST_DELAY;
 }
@@ -187,27 +287,37 @@ static int flush(struct printer *printer, struct diag *diag)
 {
 	struct recorder *recorder = recorder_of(printer);
 
+	renew_chunk(recorder, 0);
 	if (live_clock() >= recorder->flush_due)
 		flush_all(recorder);
 	else if (recorder->entries.has_news)
 		entry_writer_flush(&recorder->entries);
 	if (recorder->real_printer->flush(recorder->real_printer, diag) < 0)
 		return -1;
-	return dat_writer_check(recorder->writer, diag);
+	return recorder->destination.blocks->flush(recorder->destination.blocks, diag);
 }
 
 /* The setup must be the first block after the streams, so entries wait until now. */
-static int begin_file(struct recorder *recorder, struct diag *diag)
+static int begin_recording(struct recorder *recorder, struct diag *diag)
 {
 	const struct setup *setup = &recorder->description.setup;
+	const struct options *options = recorder->run->plan->program->options;
+	struct destination *destination = &recorder->destination;
+	STRBUF(threads);
 	STRBUF(block);
 
-	kernel_records_begin(&recorder->records, setup->cpu_count,
-			     &recorder->backend->context.tasks->table);
+	if (destination->file) {
+		list_threads(recorder, &threads);
+		kernel_records_begin(&recorder->records, setup->cpu_count,
+				     destination_is_ring(options) ? &block : &threads);
+	}
 	setup_write(setup, &block);
-	dat_writer_add(recorder->writer, ADDITION_SETUP, block.bytes, block.length);
-	recorder->entries.file = recorder->writer;
-	return dat_writer_check(recorder->writer, diag);
+	block_writer_add(destination->blocks, ADDITION_SETUP, block.bytes, block.length);
+	if (destination_bound(destination, options,
+			      recorder->records.stream_count ? threads.length : 0, diag) < 0)
+		return -1;
+	recorder->entries.blocks = destination->blocks;
+	return destination->blocks->flush(destination->blocks, diag);
 }
 
 static void add_start(struct recorder *recorder, uint64_t time)
@@ -220,6 +330,17 @@ static void add_start(struct recorder *recorder, uint64_t time)
 	entry_begin(&recorder->entries, ENTRY_START);
 	end_firing(recorder, &tracer, 0);
 	recorder->entries.turn = time;
+	recorder->has_begun = true;
+}
+
+/* The sources are about to be closed, and their last batches with them. */
+static void add_stop(struct recorder *recorder, uint64_t time)
+{
+	renew_chunk(recorder, 0);
+	kernel_records_flush(&recorder->records, UINT64_MAX);
+	entry_add(&recorder->entries, ENTRY_STOP, time);
+	recorder->has_ended = true;
+	recorder->end_time = time;
 }
 
 static int hear(struct run_listener *listener, const struct run_news *news, struct diag *diag)
@@ -228,11 +349,13 @@ static int hear(struct run_listener *listener, const struct run_news *news, stru
 
 	switch (news->kind) {
 	case RUN_HAS_SOURCES:
-		kernel_records_init(&recorder->records, recorder->run->plan, recorder->writer,
-				    news->sources, news->source_count);
+		if (recorder->destination.file)
+			kernel_records_init(&recorder->records, recorder->run->plan,
+					    recorder->destination.file, &recorder->pages,
+					    news->sources, news->source_count);
 		break;
 	case RUN_IS_SEEDED:
-		return begin_file(recorder, diag);
+		return begin_recording(recorder, diag);
 	case RUN_BEGINS:
 		add_start(recorder, news->time);
 		break;
@@ -246,7 +369,7 @@ static int hear(struct run_listener *listener, const struct run_news *news, stru
 		entry_add(&recorder->entries, ENTRY_EXIT, news->pid);
 		break;
 	case RUN_ENDS:
-		entry_add(&recorder->entries, ENTRY_STOP, news->time);
+		add_stop(recorder, news->time);
 		break;
 	}
 	return 0;
@@ -280,9 +403,11 @@ static int record(struct driver *driver, struct run *run, const struct run_reque
 	struct setup *setup = &recorder->description.setup;
 	struct run_request heard = *request;
 
-	recorder->writer = dat_writer_open(recorder->path, diag);
-	if (!recorder->writer)
+	if (destination_open(&recorder->destination, run->plan->system, request->interrupted,
+			     diag) < 0)
 		return -1;
+	recorder->pages = (struct page_sink){ recorder->destination.blocks,
+					      .between_batches = between_batches };
 	recorder->run = run;
 	recorder->real_printer = run->printer;
 	run->printer = &recorder->printer;
@@ -301,14 +426,23 @@ static int record(struct driver *driver, struct run *run, const struct run_reque
 static int finish(struct driver *driver, struct diag *diag)
 {
 	struct recorder *recorder = recorder_behind(driver);
+	struct block_writer *blocks = recorder->entries.blocks;
 	STRBUF(kallsyms);
 
-	if (!recorder->entries.file)
+	if (!blocks)
 		return 0;
 	flush_all(recorder);
+	/* Only a checkpoint can tell a replay what it lacks. */
+	if (blocks->has_lost_chunk) {
+		begin_chunk(recorder);
+		entry_add(&recorder->entries, ENTRY_STOP, recorder->end_time);
+		entry_writer_flush(&recorder->entries);
+	}
+	if (!recorder->destination.file)
+		return stream_writer_finish(blocks, diag);
 	symbol_log_list(&recorder->noting.symbols, &kallsyms);
 	kernel_records_finish(&recorder->records, &kallsyms);
-	return dat_writer_check(recorder->writer, diag);
+	return blocks->flush(blocks, diag);
 }
 
 static void free_recorder(struct driver *driver)
@@ -318,14 +452,14 @@ static void free_recorder(struct driver *driver)
 	kernel_records_free(&recorder->records);
 	entry_writer_free(&recorder->entries);
 	noting_host_free(&recorder->noting);
-	dat_writer_free(recorder->writer);
+	destination_close(&recorder->destination);
 	description_free(&recorder->description);
 	table_free(&recorder->late_numbers);
 	recorder->live->free(recorder->live);
 	free(recorder);
 }
 
-struct driver *recorder_wrap(struct driver *live, const char *path)
+struct driver *recorder_wrap(struct driver *live, const char *path, int fd)
 {
 	struct recorder *recorder = xmalloc(sizeof(*recorder));
 	struct backend *backend = live->backend;
@@ -335,14 +469,14 @@ struct driver *recorder_wrap(struct driver *live, const char *path)
 		  free_recorder },
 		live,
 		.backend = backend,
-		.path = path,
+		.destination = { path, .fd = fd },
 		.sink = { fire, .move_thread = move_thread, .lose = lose },
 		.listener = { hear },
 		.printer = { .advance = advance_printer,
 			     .drops = note_drops,
 			     .notice = note_notice,
 			     .flush = flush },
-		.late_numbers = TABLE_OF(size_t),
+		.late_numbers = TABLE_OF(struct late_number),
 	};
 	description_init(&recorder->description, backend);
 	noting_host_init(&recorder->noting, live->host, backend->system, &recorder->entries);

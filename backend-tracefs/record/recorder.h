@@ -3,11 +3,14 @@
  *
  * It wraps the live driver, and saves all that reaches the VM: each firing, and each answer of the
  * host, such as execname. So a replay needs no provider, no table of threads and no kernel. The
- * kernel's own records are saved too, for trace-cmd and for other scripts.
+ * kernel's own records are saved too, for trace-cmd and for other scripts, except in a stream.
  */
 #pragma once
 
 #include "backend-tracefs/engine/driver.h"
 
-/* Takes over the live driver. The file is not touched before the run. */
-struct driver *recorder_wrap(struct driver *live, const char *path);
+/*
+ * Takes over the live driver, and `fd`. With an `fd` of -1 the recording goes to the path, which is
+ * not touched before the run.
+ */
+struct driver *recorder_wrap(struct driver *live, const char *path, int fd);

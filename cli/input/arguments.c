@@ -301,9 +301,10 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 			diag,
 			"only a live run can be saved: -l, --emit-sh and --replay cannot go with",
 			"--record");
-	if (arguments->record && !strcmp(arguments->record, "-"))
+	if (arguments->record && !strcmp(arguments->record, "-") && arguments->shows_top)
 		return usage_error(diag,
-				   "a recording needs a file, not standard output:", "--record -");
+				   "give --top to the replay: it cannot share standard output with",
+				   "--record -");
 	if (arguments->has_window && !arguments->replays.count)
 		return usage_error(diag, "--from and --to go only with", "--replay");
 	if (arguments->arch && !arguments->replays.count)

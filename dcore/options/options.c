@@ -71,6 +71,7 @@ static const struct option_row rows[] = {
 	{ "pushdown", VALUE_CHOICE, AT(pushdown), .words = "auto, off, require" },
 	{ "quiet", VALUE_FLAG, AT(quiet), .can_change = true },
 	{ "rawbytes", VALUE_FLAG, AT(rawbytes), .can_change = true },
+	{ "recordsize", VALUE_SIZE, AT(recordsize), .least = KIB, .most = KIB * GIB },
 	{ "scratchsize", VALUE_SIZE, AT(scratchsize), .initial = 64 * KIB, .most = 256 * MIB },
 	{ "specsize", VALUE_SIZE, AT(specsize), .initial = 4 * MIB },
 	{ "stackframes", VALUE_COUNT, AT(stackframes), .initial = 20, .least = 1, .most = KIB },

@@ -57,8 +57,6 @@ run --record /dev/full -n 'BEGIN { trace("begun"); exit(0); }'
 expect_error 'a disk that is full already' 'No space left'
 run --record missing/run.dat -n 'BEGIN { exit(0); }'
 expect_error 'a missing folder' 'cannot record to missing/run.dat'
-run --record >(cat > /dev/null) -n 'BEGIN { exit(0); }'
-expect_error 'a pipe' 'must be a file'
 cp run.dat before.dat
 run --record run.dat -n 'BEGIN { mistake }'
 check 'a script that does not compile leaves the file alone' cmp before.dat run.dat

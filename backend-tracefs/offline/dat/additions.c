@@ -51,17 +51,31 @@ void addition_walk_note_damage(struct addition_walk *walk)
 	walk->follows_gap = true;
 }
 
-/* Moves to the next thing that looks like a block, or to the end of the file. */
-static void search(const struct dat_file *file, struct addition_walk *walk)
+struct cursor additions_at(const struct additions *additions, uint64_t offset, size_t least_size)
 {
-	while (++walk->offset < file->input->size) {
-		struct cursor cursor = dat_file_at(file, walk->offset);
+	struct cursor cursor = wire_cursor(additions->input->bytes, additions->input->size);
 
-		input_file_release(file->input, &walk->released, walk->offset);
+	cursor.is_swapped = additions->is_swapped;
+	if (additions->pipe)
+		cursor.rest = pipe_window_at(additions->pipe, offset, least_size);
+	else
+		cursor_bytes(&cursor, offset);
+	return cursor;
+}
+
+/* Moves to the next thing that looks like a block. False at the end of the file. */
+static bool search(const struct additions *additions, struct addition_walk *walk)
+{
+	for (;;) {
+		struct cursor cursor = additions_at(additions, ++walk->offset, SECTION_HEADER_SIZE);
+
+		input_file_release(additions->input, &walk->released, walk->offset);
 		if (take_mark(&cursor)) {
 			addition_walk_note_damage(walk);
-			return;
+			return true;
 		}
+		if (cursor.has_failed)
+			return false;
 	}
 }
 
@@ -76,34 +90,91 @@ static bool unpack(struct addition_walk *walk, struct span packed, uint32_t size
 	return false;
 }
 
+struct block {
+	uint32_t kind;
+	uint32_t size; /* unpacked */
+	struct cursor packed;
+};
+
+/* The last block of a ring spans all its unused room, of which nothing is read. */
+static bool take_block(const struct additions *additions, uint64_t offset, struct block *block)
+{
+	struct cursor cursor = additions_at(additions, offset, ADDITION_HEADER_SIZE);
+	bool is_marked = take_mark(&cursor);
+	uint64_t length = cursor_integer(&cursor, 8);
+	uint64_t packed_size = length - (ADDITION_HEADER_SIZE - SECTION_HEADER_SIZE);
+
+	block->kind = cursor_integer(&cursor, 4);
+	if (!is_marked || cursor_integer(&cursor, 4) != addition_check(block->kind, length))
+		return false;
+	block->size = cursor_integer(&cursor, 4);
+	if (cursor.has_failed || block->kind == ADDITION_LAST || block->kind == ADDITION_UNUSED)
+		return !cursor.has_failed;
+	if (packed_size > 2 * (uint64_t)LARGEST_ADDITION)
+		return false;
+	cursor = additions_at(additions, offset, ADDITION_HEADER_SIZE + packed_size);
+	cursor_bytes(&cursor, ADDITION_HEADER_SIZE);
+	cursor.rest = cursor_bytes(&cursor, packed_size);
+	block->packed = cursor;
+	return !cursor.has_failed;
+}
+
+/* A ring is gone round once at most. */
+static bool jump(const struct additions *additions, struct addition_walk *walk, struct block *block)
+{
+	uint64_t target = cursor_integer(&block->packed, 8);
+
+	if (!additions->file || block->size != (uint32_t)~target || target < additions->start ||
+	    (target <= walk->place && walk->has_wrapped))
+		return false;
+	walk->has_wrapped |= target <= walk->place;
+	walk->released = walk->offset = target;
+	return true;
+}
+
+/* Behind the last block of a ring that was never finished lie parts of its earlier rounds. */
+static bool may_go_on(const struct additions *additions, const struct addition_walk *walk)
+{
+	return !walk->has_wrapped || !diag_failed(additions->damage);
+}
+
+static void note_early_end(const struct additions *additions, struct addition_walk *walk)
+{
+	if (!additions->file)
+		walk->is_cut = !additions->pipe || !additions->pipe->was_left;
+	/* A file that just stops has been reported as unfinished already. */
+	else if (!diag_failed(additions->damage))
+		addition_walk_note_damage(walk);
+}
+
 bool additions_next(const struct additions *additions, struct addition_walk *walk, uint32_t kind)
 {
-	const struct dat_file *file = additions->file;
-
-	for (walk->offset = walk->offset ?: additions->start; walk->offset < file->input->size;) {
-		struct cursor cursor = dat_file_at(file, walk->offset);
-		bool is_marked = take_mark(&cursor);
-		uint64_t length = cursor_integer(&cursor, 8);
-		uint32_t found = cursor_integer(&cursor, 4), check = cursor_integer(&cursor, 4);
-		uint32_t size = cursor_integer(&cursor, 4);
-		struct span packed = cursor_bytes(
-			&cursor, length - (ADDITION_HEADER_SIZE - SECTION_HEADER_SIZE));
+	walk->offset = walk->offset ?: additions->start;
+	while (!walk->has_ended) {
+		struct block block = { 0 };
 
 		walk->place = walk->offset;
-		if (!is_marked || cursor.has_failed || check != addition_check(found, length)) {
-			search(file, walk);
+		if (!take_block(additions, walk->offset, &block)) {
+			if (span_is_empty(additions_at(additions, walk->offset, 1).rest) ||
+			    !may_go_on(additions, walk) || !search(additions, walk))
+				break;
 			continue;
 		}
-		if (found == ADDITION_LAST)
+		if (block.kind == ADDITION_LAST)
 			return false;
-		input_file_release(file->input, &walk->released, walk->offset);
-		walk->offset += SECTION_HEADER_SIZE + length;
-		if (found == kind && unpack(walk, packed, size))
+		if (block.kind == ADDITION_UNUSED)
+			break;
+		input_file_release(additions->input, &walk->released, walk->offset);
+		walk->offset += ADDITION_HEADER_SIZE + span_length(block.packed.rest);
+		if (block.kind == ADDITION_JUMP && !jump(additions, walk, &block))
+			addition_walk_note_damage(walk);
+		if (block.kind == kind && unpack(walk, block.packed.rest, block.size))
 			return true;
+		if (walk->follows_gap && !may_go_on(additions, walk))
+			break;
 	}
-	/* A file that just stops has been reported as unfinished already. */
-	if (!diag_failed(additions->damage))
-		addition_walk_note_damage(walk);
+	walk->has_ended = true;
+	note_early_end(additions, walk);
 	return false;
 }
 
@@ -111,23 +182,17 @@ enum source_status addition_walk_end(const struct additions *additions,
 				     const struct addition_walk *walk, struct diag *diag)
 {
 	const struct input_file *input = additions->input;
+	autofree char *size = additions->pipe ? xstrdup("") : xasprintf(" of %zu", input->size);
 
 	if (!walk->first_damage)
 		return SOURCE_ENDED;
-	diag_fail(diag, "%s is damaged: cannot read the block at byte %" PRIu64 " of %zu",
-		  input->name, walk->first_damage, input->size);
+	diag_fail(diag, "%s is damaged: cannot read the block at byte %" PRIu64 "%s", input->name,
+		  walk->first_damage, size);
 	return SOURCE_FAILED;
 }
 
-static bool read_streams(struct additions *additions, struct capture_file *capture,
-			 struct cursor cursor)
+static bool read_threads(struct capture_file *capture, struct cursor cursor)
 {
-	for (size_t count = wire_take_below(&cursor, MOST_STREAMS); count; count--) {
-		struct stream_id id = { .buffer = wire_take_below(&cursor, MOST_STREAMS) };
-
-		id.cpu = wire_take_below(&cursor, MAX_CPUS);
-		vec_push(&additions->streams, id);
-	}
 	while (wire_has_more(&cursor)) {
 		int32_t tid = wire_take_below(&cursor, INT32_MAX);
 
@@ -137,31 +202,78 @@ static bool read_streams(struct additions *additions, struct capture_file *captu
 	return !cursor.has_failed;
 }
 
+static bool read_streams(struct additions *additions, struct capture_file *capture,
+			 struct cursor cursor, bool *has_threads)
+{
+	for (size_t count = wire_take_below(&cursor, MOST_STREAMS); count; count--) {
+		struct stream_id id = { .buffer = wire_take_below(&cursor, MOST_STREAMS) };
+
+		id.cpu = wire_take_below(&cursor, MAX_CPUS);
+		vec_push(&additions->streams, id);
+	}
+	*has_threads = wire_has_more(&cursor);
+	return read_threads(capture, cursor);
+}
+
+/* A ring has them at the start of each chunk, and its oldest is where a replay starts. */
+static void read_threads_of_ring(const struct additions *additions, struct capture_file *capture,
+				 struct addition_walk *walk)
+{
+	if (additions_next(additions, walk, ADDITION_THREADS) && !walk->first_damage &&
+	    !read_threads(capture, wire_cursor(walk->bytes.bytes, walk->bytes.length)))
+		addition_walk_note_damage(walk);
+	if (!diag_failed(&capture->damage))
+		addition_walk_end(additions, walk, &capture->damage);
+}
+
+int additions_check_version(const struct additions *additions, struct diag *diag)
+{
+	if (additions->version <= ADDITIONS_VERSION)
+		return 0;
+	return diag_fail(diag,
+			 "%s is a version %" PRIu32 " recording, from a later dtracefs; "
+			 "this one reads up to version %d",
+			 additions->input->name, additions->version, ADDITIONS_VERSION);
+}
+
+bool additions_take_setup(struct additions *additions, struct addition_walk *walk,
+			  struct arena *arena)
+{
+	if (!additions_next(additions, walk, ADDITION_SETUP))
+		return false;
+
+	size_t size = walk->bytes.length;
+
+	additions->setup = wire_cursor(arena_copy(arena, walk->bytes.bytes, size), size).rest;
+	additions->start = walk->offset;
+	return true;
+}
+
 int additions_open(struct additions *additions, const struct dat_file *file,
 		   struct capture_file *capture, struct diag *diag)
 {
 	struct cursor cursor = dat_file_at(file, file->first_options_end);
 	uint32_t version = take_version(&cursor);
 	struct addition_walk walk = { 0 };
+	bool has_threads;
 
-	if (version > ADDITIONS_VERSION)
-		return diag_fail(diag,
-				 "%s is a version %" PRIu32 " recording, from a later dtracefs; "
-				 "this one reads up to version %d",
-				 file->input->name, version, ADDITIONS_VERSION);
-	*additions = (struct additions){ file, file->input, dat_file_offset(file, &cursor), version,
+	*additions = (struct additions){ file,
+					 file->input,
+					 .is_swapped = cursor.is_swapped,
+					 dat_file_offset(file, &cursor),
+					 version,
 					 .damage = &capture->damage };
+	if (additions_check_version(additions, diag) < 0)
+		return -1;
 
-	bool is_whole = additions_next(additions, &walk, ADDITION_STREAMS) &&
-			read_streams(additions, capture,
-				     wire_cursor(walk.bytes.bytes, walk.bytes.length)) &&
-			additions_next(additions, &walk, ADDITION_SETUP);
+	bool is_whole =
+		additions_next(additions, &walk, ADDITION_STREAMS) &&
+		read_streams(additions, capture, wire_cursor(walk.bytes.bytes, walk.bytes.length),
+			     &has_threads) &&
+		additions_take_setup(additions, &walk, file->arena);
 
-	if (is_whole)
-		additions->setup =
-			wire_cursor(arena_copy(file->arena, walk.bytes.bytes, walk.bytes.length),
-				    walk.bytes.length)
-				.rest;
+	if (is_whole && additions->streams.count && !has_threads)
+		read_threads_of_ring(additions, capture, &walk);
 	strbuf_free(&walk.bytes);
 	return is_whole ? 0
 			: diag_fail(diag,

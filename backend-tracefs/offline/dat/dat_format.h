@@ -32,12 +32,15 @@ enum {
 };
 
 #define ADDITIONS_MAGIC "dtracefs"
+#define STREAM_LINE_ENDS "\r\n\032\n" /* which follow STREAM_MAGIC, and then the version */
 
 enum {
 	ADDITIONS_VERSION = 2,
 	ADDITION_SECTION = 0xd7f5,
 	ADDITION_HEADER_SIZE = SECTION_HEADER_SIZE + 12, /* with its kind, a check and its size */
+	JUMP_SIZE = ADDITION_HEADER_SIZE + 8,
 	LARGEST_ADDITION = 1 << 28,
+	STREAM_HEADER_SIZE = 17,
 };
 
 enum addition_kind {
@@ -45,6 +48,10 @@ enum addition_kind {
 	ADDITION_SETUP = 2,
 	ADDITION_ENTRIES = 3,
 	ADDITION_LAST = 4,
+	ADDITION_THREADS = 5,
+	ADDITION_JUMP = 6,   /* in a ring: where the next block is */
+	ADDITION_UNUSED = 7, /* in a ring: where the next block will be written */
+	ADDITION_MACHINE = 8,
 	ADDITION_PAGES = 16, /* plus the stream's number */
 };
 

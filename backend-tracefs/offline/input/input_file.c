@@ -23,6 +23,13 @@ int input_file_note_progress(const struct input_file *file, double share, struct
 	return diag_fail(diag, "interrupted while %s was read", file->name);
 }
 
+static bool starts_stream(const struct input_file *file)
+{
+	char first[sizeof(STREAM_MAGIC)] = "";
+
+	return pread(file->fd, first, strlen(STREAM_MAGIC), 0) > 0 && !strcmp(first, STREAM_MAGIC);
+}
+
 /* A pipe may be silent for ever, and a signal does not end a read(2) of it. */
 static int replace_with_copy(struct input_file *file, struct diag *diag)
 {
@@ -46,6 +53,11 @@ static int replace_with_copy(struct input_file *file, struct diag *diag)
 		if (write_temporary_file(file->fd, buffer, count, file->size, diag) < 0)
 			break;
 		file->size += count;
+		if (file->size - count < strlen(STREAM_MAGIC) && starts_stream(file)) {
+			file->rest = stream;
+			stream = -1;
+			return 0;
+		}
 	}
 	return -1;
 }
@@ -118,6 +130,8 @@ void input_file_close(struct input_file *file)
 		return;
 	if (file->bytes)
 		munmap((void *)file->bytes, file->size);
+	if (file->rest)
+		close(file->rest);
 	close(file->fd);
 	file->fd = -1;
 }

@@ -6,6 +6,9 @@
 #include "backend-tracefs/offline/input/span.h"
 #include "dcore/base/diag.h"
 
+/* What `--record -` writes begins so. It is replayed as it comes, so it is not copied. */
+#define STREAM_MAGIC "\211dtracefs"
+
 /* Hears how far a file has been read, where that takes long before a replay can begin. */
 struct parse_watcher {
 	/* Returns false to have the parsing given up. */
@@ -19,6 +22,7 @@ struct input_file {
 	int fd;			       /* -1 if the bytes are the caller's own, not a mapping */
 	struct parse_watcher *watcher; /* or NULL */
 	bool is_cut;		       /* its packing has shown that the end is missing */
+	int rest; /* the pipe of a stream, of which these are the first bytes; or 0 */
 };
 
 int input_file_open(struct input_file *file, const char *path, struct parse_watcher *watcher,

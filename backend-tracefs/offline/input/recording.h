@@ -51,6 +51,7 @@ struct recording {
 	} lacks;
 	const char *clock;		   /* the trace clock's name, or NULL */
 	bool has_wall_clock;		   /* the time of day is known */
+	bool has_only_firings;		   /* as a stream of --record has: no records */
 	const struct additions *additions; /* of --record, or NULL */
 
 	/* These may take a pass over the file. They do not disturb the sources. */
