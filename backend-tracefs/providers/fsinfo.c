@@ -1,13 +1,13 @@
 /*
  * fsinfo.c - the fsinfo provider: operations on files, whatever their file system.
  *
- * read and write fire on return, with the file that was noted on entry. The rest have no result
- * to give, and fire on entry.
+ * read and write fire on return: see file_transfers.h. The rest have no result to give, and fire on
+ * entry.
  */
 #include <fcntl.h>
 
 #include "backend-tracefs/capture/slot_account.h"
-#include "backend-tracefs/providers/probe_file.h"
+#include "backend-tracefs/providers/file_transfers.h"
 
 enum {
 	BYTES_SLOT = 1,
@@ -15,7 +15,8 @@ enum {
 	EXTRA = 11
 };
 
-/* Where the function has its file: a row's `detail`. */
+/* Where the function has its file: a row's `detail`. That of a read or write is its transfer_end.
+ */
 enum naming {
 	FILE_FIRST,
 	PATH_FIRST,
@@ -34,47 +35,31 @@ static const struct file_source sources[] = {
 	[IN_SECOND_FOLDER] = { .path = ARG(2), .dentry = ARG(3) },
 };
 
-struct call {
-	struct file *file;
-	int64_t offset;
-	uint64_t gap_count;
-};
-
-/* A row whose file some clause reads. */
-struct operation {
-	struct fsinfo_state *state;
-	const struct file_capture *file;
-	const struct capture *position, *offset; /* of a read or write */
-};
-
 struct fsinfo_state {
-	struct table operations; /* by row */
-	struct table calls;	 /* by thread: the read or write that it is in */
+	struct table files; /* of struct file_capture *, by each row whose file some clause reads */
+	struct file_transfers transfers;
+	bool gives_file[TRANSFER_ENDS];
 	struct probe_file memory;
 };
 
-static const struct operation *operation_of(const struct stable_firing *event)
-{
-	const struct fsinfo_state *state = event->state;
-
-	return table_find(&state->operations, &event->row, sizeof(event->row));
-}
-
-static void give_file(const struct stable_firing *event, struct file *file, int64_t offset)
+static void give_file(const struct stable_firing *event, const struct file *file, int64_t offset)
 {
 	struct fsinfo_state *state = event->state;
 
 	event->firing->slots[FILE_SLOT] =
 		probe_file_add(event->extractor, &state->memory, file, offset);
-	file_release(file);
 }
 
 static bool with_file(const struct stable_firing *event)
 {
-	const struct operation *operation = operation_of(event);
+	const struct fsinfo_state *state = event->state;
+	const struct file_capture **capture =
+		table_find(&state->files, &event->row, sizeof(event->row));
+	struct file *file = capture ? hit_file(event->hit, *capture) : NULL;
 
-	if (operation)
-		give_file(event, hit_file(event->hit, operation->file), NO_OFFSET);
+	if (file)
+		give_file(event, file, NO_OFFSET);
+	file_release(file);
 	return true;
 }
 
@@ -88,51 +73,36 @@ static bool if_of_file(const struct stable_firing *event)
 	return event->firing->slots[EXTRA] && with_file(event);
 }
 
-static void on_call(void *context, const struct hit *hit)
-{
-	const struct operation *operation = context;
-	struct fsinfo_state *state = operation->state;
-	struct call *call = table_insert(&state->calls, &hit->tid, sizeof(hit->tid), NULL);
-
-	file_release(call->file);
-	*call = (struct call){
-		hit_file(hit, operation->file),
-		hit_value(hit, operation->position) ? hit_value(hit, operation->offset) : NO_OFFSET,
-		hit->run->gap_count,
-	};
-}
-
-/* A call that began before tracing did has no file. Nor has one that spans a loss of records. */
 static bool with_bytes(const struct stable_firing *event)
 {
 	struct fsinfo_state *state = event->state;
-	int64_t *bytes = &event->firing->slots[BYTES_SLOT];
+	enum transfer_end end = event->row->detail;
+	int64_t *bytes = &event->firing->slots[BYTES_SLOT], offset;
+	const struct file *file;
 
-	*bytes = *bytes < 0 ? 0 : *bytes;
-	if (!operation_of(event))
-		return true;
-
-	struct call *call = table_find(&state->calls, &event->hit->tid, sizeof(event->hit->tid));
-
-	if (!call)
+	if (!file_transfers_find(&state->transfers, event->hit, event->row->site.function, end,
+				 *bytes < 0, &file, &offset))
 		return false;
-
-	bool is_whole = run_pair_is_whole(event->hit->run, call->gap_count);
-
-	give_file(event, call->file, call->offset);
-	table_remove(&state->calls, call);
-	return is_whole;
+	*bytes = *bytes < 0 ? 0 : *bytes;
+	if (state->gives_file[end])
+		give_file(event, file, offset);
+	return true;
 }
 
 static const struct signature of_file = SIGNATURE(FILE_ARGUMENT(FILE_SLOT));
 static const struct signature of_transfer =
 	SIGNATURE(FILE_ARGUMENT(FILE_SLOT), PLAIN_ARGUMENT(BYTES_SLOT, "ssize_t"));
 
-#define TRANSFER(name, function)                                                               \
-	{                                                                                      \
-		name, RETURN_FROM(function), { [BYTES_SLOT] = AS(RESULT, S64) }, &of_transfer, \
-			with_bytes, .detail = FILE_FIRST                                       \
+#define TRANSFER(name, end, function, type, optional)                                           \
+	{                                                                                       \
+		name, RETURN_FROM(function), { [BYTES_SLOT] = AS(RESULT, type) }, &of_transfer, \
+			with_bytes, end, .is_optional = (optional)                              \
 	}
+#define READ(function) TRANSFER("read", READ_END, function, S64, false)
+#define WRITE(function) TRANSFER("write", WRITE_END, function, S64, false)
+/* A kernel may have no sockets. */
+#define RECEIVE(function) TRANSFER("read", READ_END, function, S32, true)
+#define SEND(function) TRANSFER("write", WRITE_END, function, S32, true)
 #define OPERATION(name, function, naming)                                             \
 	{                                                                             \
 		name, FUNCTION(function), .signature = &of_file, .adjust = with_file, \
@@ -140,10 +110,20 @@ static const struct signature of_transfer =
 	}
 
 static const struct stable_row rows[] = {
-	TRANSFER("read", vfs_read),
-	TRANSFER("read", vfs_readv),
-	TRANSFER("write", vfs_write),
-	TRANSFER("write", vfs_writev),
+	READ(vfs_read),
+	READ(vfs_readv),
+	READ(vfs_copy_file_range),
+	READ(do_sendfile),
+	READ(do_splice),
+	RECEIVE(__sys_recvfrom),
+	RECEIVE(____sys_recvmsg),
+	WRITE(vfs_write),
+	WRITE(vfs_writev),
+	WRITE(vfs_copy_file_range),
+	WRITE(do_sendfile),
+	WRITE(do_splice),
+	SEND(__sys_sendto),
+	SEND(____sys_sendmsg),
 	{ "create",
 	  FUNCTION(do_dentry_open),
 	  { [EXTRA] = MEMBER(ARG(1), file, f_flags) },
@@ -184,57 +164,55 @@ static const struct stable_row rows[] = {
 	{ "putpage", .refusal = "Linux has no such operation; trace io:::start" },
 };
 
-/* The fourth argument points to the file's position, unless the file is a stream. */
-static void follow_calls(struct tap *tap, struct operation *operation)
+static int plan_file(struct fsinfo_state *state, struct plan *plan, struct mounts *mounts,
+		     const struct stable_row *row, struct diag *diag)
 {
-	operation->position = tap_fetch(tap, ARG(4));
-	operation->offset = tap_fetch(tap, AS(LOAD(ARG(4), 0), S64));
-	tap_listen(tap, (struct listener){ on_call, .context = operation });
+	struct tap *tap = plan_named_tap(plan, row->site, diag);
+
+	if (!tap)
+		return -1;
+	*(const struct file_capture **)table_insert(&state->files, &row, sizeof(row), NULL) =
+		tap_file(tap, mounts, sources[row->detail]);
+	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 
-static int plan_file(struct provider_context *context, struct fsinfo_state *state,
-		     struct plan *plan, const struct stable_row *row, struct diag *diag)
+/* Without `mounts`, no clause reads the file. */
+static int plan_row(struct fsinfo_state *state, struct plan *plan, struct mounts *mounts,
+		    const struct stable_row *row, struct diag *diag)
 {
-	struct tap *tap = plan_named_tap(plan, ENTRY_OF(row->site.function), diag);
-
-	if (!tap || mounts_follow(context->mounts, plan, diag) < 0)
-		return -1;
-
-	struct operation *operation = table_insert(&state->operations, &row, sizeof(row), NULL);
-
-	operation->state = state;
-	operation->file = tap_file(tap, context->mounts, sources[row->detail]);
-	if (row->site.kind == SITE_RETURN)
-		follow_calls(tap, operation);
-	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
+	if (row->site.kind != SITE_RETURN)
+		return mounts ? plan_file(state, plan, mounts, row, diag) : 0;
+	state->gives_file[row->detail] = mounts;
+	if (!site_resolve(plan->system, row->site).name)
+		return 0;
+	return file_transfers_plan(&state->transfers, plan, mounts, row->site.function, row->detail,
+				   diag);
 }
 
 static int prepare(struct provider_context *context, void *opaque, struct plan *plan,
 		   const struct enabled_probe *probe, struct diag *diag)
 {
 	struct fsinfo_state *state = opaque;
+	struct mounts *mounts =
+		probe_takes_slots(plan, probe, 1 << FILE_SLOT) ? context->mounts : NULL;
 	DIAG(cause);
 
-	state->operations.value_size = sizeof(struct operation);
-	state->calls.value_size = sizeof(struct call);
-	if (!probe_takes_slots(plan, probe, 1 << FILE_SLOT))
-		return 0;
+	state->files.value_size = sizeof(struct file_capture *);
 	for (const struct stable_row *row = rows; row < rows + COUNT_OF(rows); row++)
 		if (!row->route && !strcmp(row->name, probe->probe->name) &&
-		    plan_file(context, state, plan, row, &cause) < 0)
+		    plan_row(state, plan, mounts, row, &cause) < 0)
 			return probe_file_refuse(probe, &cause, diag);
+	if (mounts && mounts_follow(mounts, plan, &cause) < 0)
+		return probe_file_refuse(probe, &cause, diag);
 	return 0;
 }
 
 static void free_state(void *opaque)
 {
 	struct fsinfo_state *state = opaque;
-	struct call *call;
 
-	table_each(call, &state->calls)
-		file_release(call->file);
-	table_free(&state->calls);
-	table_free(&state->operations);
+	file_transfers_free(&state->transfers);
+	table_free(&state->files);
 }
 
 struct kernel_provider *fsinfo_provider_create(struct provider_context *context)
