@@ -13,6 +13,13 @@ static const struct call_handlers x86_64_handlers = {
 	.preserved_registers = { "bx", "bp", "r12", "r13", "r14", "r15" },
 };
 
+static const struct compat_trap int_0x80 = { 0x80cd, .pc_offset = 128, .segment_offset = 136,
+					     .wide_segment = 0x33 };
+
+/* syscallno and pstate */
+static const struct new_thread arm64_new_thread = { LOAD(REGISTER("sp"), 280),
+						    LOAD(REGISTER("sp"), 264), 0x10 };
+
 static const struct arch arches[] = {
 	{
 		.machine = "x86_64",
@@ -32,12 +39,14 @@ static const struct arch arches[] = {
 		.dispatch_has_result = true,
 		.compat_status = MEMBER_task_struct_status,
 		.compat_status_bit = 2,
+		.compat_trap = &int_0x80,
 		.compat_argument_offsets = { 40, 88, 96, 104, 112, 32 }, /* bx cx dx si di bp */
 	},
 	{
 		.machine = "aarch64*",
 		.abi = SCMP_ARCH_AARCH64,
 		.current_task_names = { "__entry_task" },
+		.new_thread = &arm64_new_thread,
 		.result_register = "x0",
 		.link_register = "x30",
 		.return_address = REGISTER("x30"),

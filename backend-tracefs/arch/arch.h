@@ -15,6 +15,19 @@ struct call_handlers {
 	const char *preserved_registers[7]; /* by any function. NULL ends the list. */
 };
 
+/* An instruction by which 64-bit code makes a 32-bit call. Offsets are in the saved registers. */
+struct compat_trap {
+	uint16_t instruction;
+	uint8_t pc_offset, segment_offset;
+	uint16_t wide_segment; /* the code segment of 64-bit code */
+};
+
+/* Where a new thread's return from fork has no event, but its saved registers are on its stack. */
+struct new_thread {
+	const struct fetch *number, *status; /* at the entry of schedule_tail() */
+	uint32_t compat_status_bit;
+};
+
 struct arch {
 	const char *machine; /* a glob of what uname -m says */
 	/* Per-CPU variables that begin with the running task's address. NULL ends the list. */
@@ -31,6 +44,7 @@ struct arch {
 	/* A uprobe's fetch of a word that is partly unreadable gets none of it. */
 	bool loses_split_words;
 	const struct call_handlers *handlers; /* NULL if they are not known */
+	const struct new_thread *new_thread;  /* or NULL */
 
 	/* 32-bit processes on a 64-bit kernel. */
 	const char *compat_marker;	  /* a file that exists if the kernel runs them, or NULL */
@@ -41,6 +55,7 @@ struct arch {
 	enum kernel_member
 		compat_status; /* a task's member with a bit that is set during its calls */
 	uint32_t compat_status_bit;
+	const struct compat_trap *compat_trap;		    /* or NULL */
 	uint32_t compat_abi;				    /* or 0 */
 	int compat_execve;				    /* that call's number */
 	uint8_t compat_argument_offsets[SYSCALL_ARGUMENTS]; /* in the registers */

@@ -2,13 +2,11 @@
 
 #include "backend-tracefs/capture/companion.h"
 
-/* NULL unless the tap needs its iterator, and the kernel has one. */
-static const char *find_iterator(const struct tap *tap)
+const char *iterator_find(const struct tap *tap)
 {
 	struct system *system = tap->plan->system;
 
-	if (!tap->event || system_has(system, FEATURE_EPROBE) ||
-	    !system_has(system, FEATURE_KPROBE))
+	if (!tap->event || !system_has(system, FEATURE_KPROBE))
 		return NULL;
 
 	autofree char *name = xasprintf("__traceiter_%s", tap->site.name);
@@ -18,7 +16,7 @@ static const char *find_iterator(const struct tap *tap)
 	return symbol ? symbol->name : NULL;
 }
 
-static void add_second_callback(const struct tap *tap)
+void iterator_force(const struct tap *tap)
 {
 	autofree char *enable = xasprintf("events/%s/%s/enable", tap->site.system, tap->site.name);
 	const struct instance *stopped = plan_instance(tap->plan, STOPPED_INSTANCE);
@@ -34,10 +32,10 @@ static void dismiss(void *tap, const struct hit *hit)
 
 struct tap *plan_context_tap(struct tap *tap)
 {
-	const char *iterator = tap->own_companion ? NULL : find_iterator(tap);
 	DIAG(ignored);
 	const char *no_eprobe = tap->event ? system_lacks(tap->plan->system, FEATURE_EPROBE) : NULL;
 	const char *no_kprobe = no_eprobe ? system_lacks(tap->plan->system, FEATURE_KPROBE) : NULL;
+	const char *iterator = no_eprobe && !tap->own_companion ? iterator_find(tap) : NULL;
 
 	if (no_kprobe)
 		tap_refuse(tap,
@@ -46,7 +44,7 @@ struct tap *plan_context_tap(struct tap *tap)
 		tap->own_companion =
 			plan_companion(tap->plan, (struct site){ SITE_FUNCTION, .name = iterator },
 				       NO_LOC, &ignored);
-		add_second_callback(tap);
+		iterator_force(tap);
 		tap_listen(tap, (struct listener){ dismiss, tap, .hears_last = true });
 	}
 	return tap->own_companion ?: tap;

@@ -10,6 +10,10 @@
 
 #include "backend-tracefs/capture/tap.h"
 
+/* The name of the function for a tracepoint's tap, or NULL if none can be probed. */
+const char *iterator_find(const struct tap *tap);
+/* Has the kernel call that function at every hit. */
+void iterator_force(const struct tap *tap);
 /* The tap that is to fetch what does not start from an argument: `tap`, or else such a companion.
  */
 struct tap *plan_context_tap(struct tap *tap);

@@ -83,7 +83,9 @@ static void on_new_task(void *context, const struct hit *hit)
 
 	if (parent) {
 		child->credentials = parent->credentials;
-		parent->last_made_thread = flags & CLONE_THREAD;
+		child->compat_call = parent->compat_call;
+		child->is_new = true;
+		task_note_clone(parent, clone_kind_of(flags));
 	}
 	if (!(flags & CLONE_THREAD))
 		fork_process(&subscription->tasks->table, child, process, flags);
@@ -210,9 +212,9 @@ static void on_arguments(void *context, const struct hit *hit)
 	uint32_t size;
 	const uint8_t *words = hit_bytes(hit, subscription->captures[3], &size);
 
-	if (!task || !task->process || !words)
+	if (!task || !task->process || !words || size < MIN(length, LONGEST_ARGUMENTS))
 		return;
-	process_set_arguments(task->process, (const char *)words, MIN(length, size));
+	process_set_arguments(task->process, (const char *)words, length);
 	task->process->argument_count = captured(subscription, hit, 2);
 }
 

@@ -7,10 +7,10 @@ enum {
 };
 
 static const enum fact task_facts[] = {
-	FACT_PID,	FACT_PPID,	FACT_UID,	FACT_GID,	  FACT_EXECNAME,
-	FACT_PROGENYOF, FACT_TASK_PID,	FACT_TASK_PPID, FACT_TASK_UID,	  FACT_TASK_EUID,
-	FACT_TASK_GID,	FACT_TASK_EGID, FACT_TASK_NAME, FACT_TASK_PSARGS, FACT_TASK_ARGC,
-	FACT_TASK_BITS, FACT_COUNT,
+	FACT_PID,	FACT_PPID,	 FACT_UID,	 FACT_GID,	   FACT_EXECNAME,
+	FACT_PROGENYOF, FACT_TASK_PID,	 FACT_TASK_PPID, FACT_TASK_UID,	   FACT_TASK_EUID,
+	FACT_TASK_GID,	FACT_TASK_EGID,	 FACT_TASK_NAME, FACT_TASK_PSARGS, FACT_TASK_ARGC,
+	FACT_TASK_BITS, FACT_TASK_FNAME, FACT_COUNT,
 };
 
 static struct tasks *tasks_of(struct model *model)
@@ -134,6 +134,18 @@ static const char *answer_bits(struct system *system, const struct process *proc
 		       : NULL;
 }
 
+/* The VM would cut them with no mark. */
+static const char *fit_arguments(struct tasks *tasks, const char *arguments)
+{
+	size_t room = tasks->system->options->strsize;
+
+	if (strlen(arguments) <= room || room < strlen(CUT_ARGUMENTS))
+		return arguments;
+	snprintf(tasks->cut_arguments, sizeof(tasks->cut_arguments), "%.*s" CUT_ARGUMENTS,
+		 (int)(room - strlen(CUT_ARGUMENTS)), arguments);
+	return tasks->cut_arguments;
+}
+
 static const char *answer_process(struct tasks *tasks, struct process *process, enum fact fact,
 				  int64_t index, union scalar_or_text *value)
 {
@@ -154,9 +166,46 @@ static const char *answer_process(struct tasks *tasks, struct process *process, 
 		value->integer = process->argument_count;
 		break;
 	default:
-		value->text = process->arguments;
+		value->text = process->arguments ? fit_arguments(tasks, process->arguments) : NULL;
 	}
 	return process->arguments ? NULL : "the process's arguments are not known";
+}
+
+static const char *answer_name(struct tasks *tasks, const struct task *task, int32_t cpu,
+			       const char **name)
+{
+	if (!task || !task->has_name)
+		return "the thread's name is not known";
+	*name = task->name;
+	if (!task->tid) {
+		snprintf(tasks->idle_name, sizeof(tasks->idle_name), "swapper/%hu",
+			 (unsigned short)cpu);
+		*name = tasks->idle_name;
+	}
+	return NULL;
+}
+
+/*
+ * A process has its first thread's name. Most other tools' captures do not say which threads
+ * belong together, and there each is taken to stand alone.
+ */
+static const struct task *name_giver(struct tasks *tasks, const struct task *task)
+{
+	const struct task *first =
+		task && task->process ? task_find(&tasks->table, task->process->pid) : NULL;
+
+	if (!task || (first && first->process == task->process))
+		return first;
+	if (system_has(tasks->system, FEATURE_PROCFS))
+		return NULL;
+	if (!tasks->has_told_of_names) {
+		struct printer *printer = tasks->model.run->printer;
+
+		printer->notice(printer, "the recording does not say which process some threads "
+					 "are in, so each of those goes by its own name");
+	}
+	tasks->has_told_of_names = true;
+	return task;
 }
 
 static const char *answer(struct model *model, const struct firing *firing, enum fact fact,
@@ -166,17 +215,10 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 	bool names_thread = fact_infos[fact].shape == FACT_SHAPE_CALLED && fact != FACT_PROGENYOF;
 	struct task *task = task_find(&tasks->table, names_thread ? index : firing->tid);
 
-	if (fact == FACT_EXECNAME || fact == FACT_TASK_NAME) {
-		if (!task || !task->has_name)
-			return "the thread's name is not known";
-		value->text = task->name;
-		if (!task->tid) {
-			snprintf(tasks->idle_name, sizeof(tasks->idle_name), "swapper/%hu",
-				 (unsigned short)firing->cpu);
-			value->text = tasks->idle_name;
-		}
-		return NULL;
-	}
+	if (fact == FACT_EXECNAME || fact == FACT_TASK_NAME)
+		return answer_name(tasks, task, firing->cpu, &value->text);
+	if (fact == FACT_TASK_FNAME)
+		return answer_name(tasks, name_giver(tasks, task), firing->cpu, &value->text);
 	if (task && detail_for(fact) == TASK_CREDENTIALS)
 		return answer_credentials(&task->credentials, fact, &value->integer);
 	if (task && task->process)

@@ -11,6 +11,8 @@ struct tasks {
 	unsigned details;  /* those that some clause reads */
 	unsigned followed; /* those that events keep up to date */
 	char idle_name[TASK_NAME_SIZE];
+	char cut_arguments[LONGEST_ARGUMENTS + 1];
+	bool has_told_of_names;
 };
 
 struct tasks *tasks_create(struct system *system);

@@ -13,6 +13,7 @@ struct provider_context {
 	struct spaces *spaces;
 	struct mounts *mounts;
 	struct deferred *deferred;
+	struct kernel_provider *syscalls;
 	struct target *targets;
 	size_t target_count;
 	const char *const *libraries; /* files to search as if the processes had loaded them */

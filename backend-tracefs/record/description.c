@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "backend-tracefs/capture/extractor.h"
+#include "backend-tracefs/providers/syscall/syscall.h"
 #include "backend-tracefs/record/type_graph.h"
 #include "dcore/base/text.h"
 #include "dcore/probe/builtin.h"
@@ -305,6 +306,8 @@ void description_complete(struct description *description, const struct plan *pl
 	setup->time_zone = find_time_zone(&setup->arena);
 	setup->wall_clock_offset = backend->wall_clock_offset;
 	setup->cpu_count = plan->system->kernel.cpu_count;
+	setup->call_view = syscall_classic_view(backend->context.syscalls) ? SYSCALL_VIEW_CLASSIC
+									   : SYSCALL_VIEW_LINUX;
 	setup->is_narrowed = plan->program->options->cpu >= 0;
 	describe_probes(setup, plan);
 	describe_matches(description, plan->program);

@@ -99,7 +99,8 @@ static void take_firing(struct player *player, struct cursor *cursor, uint64_t t
 	}
 	firing_read(&player->saved.current, cursor, turn, &player->setup);
 	player->saved.current.firing.probe = probe;
-	if (!cursor->has_failed)
+	if (!cursor->has_failed && saved_calls_translate(player->provider.calls, player->run,
+							 number, &player->saved.current.firing))
 		run_fire(player->run, &player->saved.current.firing);
 }
 
@@ -376,7 +377,7 @@ static int plan_probe(struct player *player, struct plan *plan, const struct ena
 	if (!saved)
 		return 0;
 
-	player->enabled[saved - player->setup.probes.items] = probe;
+	saved_calls_enable(player->provider.calls, plan, saved, probe, player->enabled);
 	if (!saved->is_builtin)
 		plan->probe_buffers[probe->index] =
 			saved->comes_through_perf ? PERF_BUFFERS : FTRACE_BUFFERS;

@@ -5,7 +5,8 @@
 #include "backend-tracefs/record/entry.h"
 
 /* Of other threads, which the kernel's records can tell of. */
-#define REBUILT_FACTS (FACT_BIT(FACT_TASK_PID) | FACT_BIT(FACT_TASK_NAME))
+#define REBUILT_FACTS \
+	(FACT_BIT(FACT_TASK_PID) | FACT_BIT(FACT_TASK_NAME) | FACT_BIT(FACT_TASK_FNAME))
 
 /* The answers for a firing that the loop is about to make: BEGIN, END or a tick. */
 struct cue {

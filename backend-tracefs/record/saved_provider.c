@@ -102,32 +102,51 @@ static int explain_absence(const struct setup *setup, const struct probe_descrip
 	return -1;
 }
 
-static int match(struct provider *base, const struct probe_description *parts, probe_list *matches,
-		 struct diag *diag)
+/* Returns whether the recording's own script had the same description. */
+static bool match_same(const struct setup *setup, const struct probe_description *parts,
+		       probe_list *matches)
 {
-	struct saved_provider *provider = saved_of(base);
-	const struct setup *setup = provider->setup;
-	struct table seen = TABLE_OF(char);
-	size_t before = matches->count;
-	DIAG(cause);
-
 	vec_each(earlier, &setup->descriptions) {
 		if (!is_same_description(parts, &earlier->parts))
 			continue;
 		vec_each(index, &earlier->probes)
 			vec_push(matches, &setup->probes.items[*index].probe);
-		return 0;
+		return true;
 	}
+	return false;
+}
+
+static void match_new(struct saved_provider *provider, const struct probe_description *parts,
+		      probe_list *matches, struct diag *cause)
+{
+	const struct setup *setup = provider->setup;
+	struct table seen = TABLE_OF(char);
+
 	vec_each(earlier, &setup->descriptions)
 		vec_each(index, &earlier->probes)
 			if (!setup->probes.items[*index].was_off &&
 			    matches_as(parts, &earlier->parts, &setup->probes.items[*index].probe))
 				add_once(matches, &seen, &setup->probes.items[*index].probe);
-	match_others(provider, parts, matches, &seen, &cause);
+	match_others(provider, parts, matches, &seen, cause);
 	table_free(&seen);
-	if (matches->count > before || provider->backend->system->options->zdefs)
+}
+
+static int match(struct provider *base, const struct probe_description *parts, probe_list *matches,
+		 struct diag *diag)
+{
+	struct saved_provider *provider = saved_of(base);
+	size_t before = matches->count;
+	bool is_same = match_same(provider->setup, parts, matches);
+	DIAG(cause);
+
+	if (!is_same)
+		match_new(provider, parts, matches, &cause);
+	if (saved_calls_match(provider->calls, parts, provider->is_same_script, matches, before,
+			      diag) < 0)
+		return -1;
+	if (is_same || matches->count > before || provider->backend->system->options->zdefs)
 		return 0;
-	return explain_absence(setup, parts, &cause, diag);
+	return explain_absence(provider->setup, parts, &cause, diag);
 }
 
 static void preview(struct provider *base, const struct probe_description *parts)
@@ -196,6 +215,7 @@ void saved_provider_init(struct saved_provider *provider, struct backend *backen
 		.providers = { backend->builtin, &provider->base.provider },
 		.backend = backend,
 		.setup = setup,
+		.calls = saved_calls_create(backend, setup),
 		.by_title = TABLE_OF(const struct probe *),
 	};
 	vec_each(saved, &setup->probes) {
@@ -210,6 +230,7 @@ void saved_provider_init(struct saved_provider *provider, struct backend *backen
 
 void saved_provider_free(struct saved_provider *provider)
 {
+	saved_calls_free(provider->calls);
 	table_free(&provider->by_title);
 }
 
@@ -310,7 +331,7 @@ static int check_clause(struct setup *setup, const struct saved_probe *saved,
 		return refuse(probe, "the user stack", needs->ustack, diag);
 	for (enum fact fact = 0; fact < FACT_COUNT; fact++)
 		if (is_needed(needs->facts[fact]) &&
-		    !(FACT_BIT(fact) & (saved->facts | DERIVED_FACTS)))
+		    !(FACT_BIT(fact) & (saved->facts | DERIVED_FACTS | FACT_BIT(FACT_TASK_FNAME))))
 			return refuse(probe, "this value", needs->facts[fact], diag);
 	if (is_needed(needs->unknown_address) && !saved->is_builtin)
 		return refuse(probe, "this memory", needs->unknown_address, diag);
@@ -326,12 +347,21 @@ int saved_provider_check(struct saved_provider *provider, struct plan *plan,
 	static const struct saved_probe tracer = { .is_builtin = true, .facts = BASIC_FACTS };
 	const struct saved_probe *saved = saved_provider_find(provider, probe->probe) ?: &tracer;
 
-	/* It had all that it read, however a later analysis may put that. */
-	if (provider->is_same_script)
-		return 0;
-	vec_each(enabling, &probe->enablings)
-		if (check_clause(provider->setup, saved, probe, enabling->clause,
-				 plan_needs(plan, enabling->clause), diag) < 0)
+	vec_each(enabling, &probe->enablings) {
+		const struct clause_needs *needs = plan_needs(plan, enabling->clause);
+		const struct saved_probe *source;
+
+		/* The kernel's records have every process's name. */
+		if (is_needed(needs->facts[FACT_TASK_FNAME]) &&
+		    !(saved->facts & FACT_BIT(FACT_TASK_FNAME)) &&
+		    tasks_follow(provider->backend->context.tasks, plan, TASK_BASICS, diag) < 0)
 			return -1;
+		/* Its own script had all that it read, however a later analysis may put that. */
+		for (size_t at = 0; (source = saved_calls_next(provider->calls, saved, &at));)
+			if ((!provider->is_same_script || source != saved) &&
+			    check_clause(provider->setup, source, probe, enabling->clause, needs,
+					 diag) < 0)
+				return -1;
+	}
 	return 0;
 }

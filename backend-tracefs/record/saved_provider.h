@@ -7,7 +7,7 @@
 #pragma once
 
 #include "backend-tracefs/engine/backend.h"
-#include "backend-tracefs/record/setup.h"
+#include "backend-tracefs/record/saved_calls.h"
 
 struct saved_provider {
 	struct kernel_provider base;
@@ -15,6 +15,7 @@ struct saved_provider {
 	struct provider *providers[2];
 	struct backend *backend;
 	struct setup *setup;
+	struct saved_calls *calls;
 	struct table by_title; /* of the saved probes that are not built in */
 	bool is_same_script;
 };

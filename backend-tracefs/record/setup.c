@@ -11,7 +11,9 @@ enum {
 	HAS_STACK = 2,
 	HAS_USTACK = 4,
 	WAS_OFF = 8,
-	COMES_THROUGH_PERF = 16
+	COMES_THROUGH_PERF = 16,
+	HAS_LINUX_VIEW = 32,
+	HAS_CLASSIC_VIEW = 64
 };
 
 static const size_t id_offsets[] = {
@@ -221,14 +223,23 @@ struct probe setup_take_title(struct setup *setup, struct cursor *cursor)
 	return probe;
 }
 
-static void put_probe(struct writer *writer, const struct saved_probe *saved)
+static uint64_t view_flag(const struct setup *setup, const struct saved_probe *saved)
+{
+	if (strcmp(saved->probe.provider, "syscall") != 0)
+		return 0;
+	return setup->call_view == SYSCALL_VIEW_CLASSIC ? HAS_CLASSIC_VIEW : HAS_LINUX_VIEW;
+}
+
+static void put_probe(struct writer *writer, const struct setup *setup,
+		      const struct saved_probe *saved)
 {
 	struct strbuf *out = &writer->probes;
 
 	setup_put_title(out, &saved->probe);
 	wire_put(out, saved->is_builtin * IS_BUILTIN | saved->has_stack * HAS_STACK |
 			      saved->has_ustack * HAS_USTACK | saved->was_off * WAS_OFF |
-			      saved->comes_through_perf * COMES_THROUGH_PERF);
+			      saved->comes_through_perf * COMES_THROUGH_PERF |
+			      view_flag(setup, saved));
 	wire_put(out, saved->signature ? put_signature(writer, saved->signature) : 0);
 	wire_put(out, saved->slots);
 	wire_put(out, saved->pointer_slots);
@@ -264,6 +275,9 @@ static void take_probe(struct reader *reader)
 	saved.has_ustack = flags & HAS_USTACK;
 	saved.was_off = flags & WAS_OFF;
 	saved.comes_through_perf = flags & COMES_THROUGH_PERF;
+	if (flags & (HAS_LINUX_VIEW | HAS_CLASSIC_VIEW))
+		reader->setup->call_view =
+			flags & HAS_CLASSIC_VIEW ? SYSCALL_VIEW_CLASSIC : SYSCALL_VIEW_LINUX;
 	saved.signature = signature ? &reader->signatures[signature - 1] : NULL;
 	saved.slots = wire_take(cursor);
 	saved.pointer_slots = wire_take(cursor);
@@ -318,7 +332,7 @@ void setup_write(const struct setup *setup, struct strbuf *out)
 	vec_each(name, &setup->names)
 		put_name(&writer, name);
 	vec_each(probe, &setup->probes)
-		put_probe(&writer, probe);
+		put_probe(&writer, setup, probe);
 	put_run(setup, out);
 	type_writer_finish(&writer.types, out);
 	put_list(out, setup->names.count, &writer.names);

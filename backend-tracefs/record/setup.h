@@ -71,8 +71,9 @@ struct setup {
 	struct process_ids ids;
 	uint64_t random_seed;
 	int cpu_count;
-	bool is_narrowed;	    /* the kernel left out firings that the script did not want */
-	VEC(const char *) filtered; /* "system:event", of which it left out some records */
+	enum syscall_view call_view; /* of its syscall probes; SYSCALL_VIEW_AUTO if not saved */
+	bool is_narrowed;	     /* the kernel left out firings that the script did not want */
+	VEC(const char *) filtered;  /* "system:event", of which it left out some records */
 	VEC(struct saved_name) names;
 	VEC(struct saved_probe) probes;
 	VEC(struct saved_description) descriptions;

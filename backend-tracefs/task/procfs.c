@@ -139,7 +139,7 @@ static void read_arguments(struct task *task)
 		process->argument_count += !words.bytes[i];
 	if (!words.length)
 		strbuf_puts(&words, task->name);
-	process_set_arguments(process, words.bytes, MIN(words.length, LONGEST_ARGUMENTS));
+	process_set_arguments(process, words.bytes, words.length);
 }
 
 /* 0 if the program cannot be read. */

@@ -3,10 +3,6 @@
 
 #include "backend-tracefs/task/task.h"
 
-enum {
-	LONGEST_ARGUMENTS = 512
-};
-
 /* `details` is a set of task_detail. */
 void procfs_seed_all(struct task_table *table, unsigned details);
 void procfs_seed_process(struct task_table *table, int32_t pid, unsigned details);

@@ -1,6 +1,7 @@
 #include "backend-tracefs/task/task.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 struct task *task_table_search(struct task_table *table, int32_t tid)
 {
@@ -99,11 +100,15 @@ bool process_has_parent(struct task_table *table, const struct process *process)
 
 void process_set_arguments(struct process *process, const char *words, size_t size)
 {
-	char *text = xmalloc(size + 1);
+	size_t kept = MIN(size, LONGEST_ARGUMENTS);
+	char *text = xmalloc(kept + 1);
 
-	for (size_t i = 0; i < size; i++)
+	for (size_t i = 0; i < kept; i++)
 		text[i] = words[i] ? words[i] : ' ';
-	text[size - (size && !words[size - 1])] = '\0';
+	text[kept - (kept && kept == size && !words[kept - 1])] = '\0';
+	/* The last byte is a NUL. */
+	if (size > kept + 1)
+		memcpy(text + kept - strlen(CUT_ARGUMENTS), CUT_ARGUMENTS, sizeof(CUT_ARGUMENTS));
 	free(process->arguments);
 	process->arguments = text;
 }

@@ -1,12 +1,17 @@
 /* task.h - the table of threads and processes, as of the event that is being run. */
 #pragma once
 
+#include <sched.h>
+
 #include "dcore/base/table.h"
+
+#define CUT_ARGUMENTS "..."
 
 enum {
 	TASK_NAME_SIZE = 16,
 	UNKNOWN_ID = -1,
-	RECENT_TASKS = 256
+	RECENT_TASKS = 256,
+	LONGEST_ARGUMENTS = 512
 };
 
 /* What the table knows beyond ids and names. Each costs a probe or a file per thread. */
@@ -44,6 +49,20 @@ enum thread_state {
 	THREAD_ON_CPU = 6,
 };
 
+/* What a call of clone or clone3 makes. Recordings have these numbers. */
+enum clone_kind {
+	CLONE_KIND_UNKNOWN = 0,
+	MAKES_PROCESS = 1,
+	MAKES_THREAD = 2
+};
+
+/* A 32-bit system call, as told by a probe before the one that needs it. */
+struct announced_call {
+	bool is_present;
+	int32_t number;
+	int64_t result;
+};
+
 struct task {
 	int32_t tid;
 	struct process *process; /* NULL if unknown */
@@ -54,8 +73,12 @@ struct task {
 	int32_t about_to_rename; /* that thread, or 0; see process/renames.h */
 	int priority;
 	enum thread_state state;
-	bool last_made_thread; /* its latest child was no process */
+	enum clone_kind clone_kind; /* of its latest clone */
+	uint64_t clone_return_time; /* 0 until that has returned */
+	struct announced_call int80;
+	struct announced_call compat_call; /* that it is in, or for a new thread returns from */
 	bool has_priority, has_name, has_exited, is_in_exec, is_starting_32_bits;
+	bool is_new;	  /* an event made it, and no raw system call event has come since */
 	bool was_32_bits; /* before its last exec */
 };
 
@@ -78,8 +101,19 @@ void task_join_process(struct task *task, struct process *process);
 void process_set_parent(struct task_table *table, struct process *process, int32_t ppid);
 /* Whether the process that `ppid` names is still its parent. */
 bool process_has_parent(struct task_table *table, const struct process *process);
-/* Takes NUL-separated words. */
+/* Takes NUL-separated words. Past LONGEST_ARGUMENTS they are not read, and are marked as cut. */
 void process_set_arguments(struct process *process, const char *words, size_t size);
+
+static inline enum clone_kind clone_kind_of(uint64_t flags)
+{
+	return flags & CLONE_THREAD ? MAKES_THREAD : MAKES_PROCESS;
+}
+
+static inline void task_note_clone(struct task *task, enum clone_kind kind)
+{
+	task->clone_kind = kind;
+	task->clone_return_time = 0;
+}
 
 static inline struct task **task_recent(struct task_table *table, int32_t tid)
 {

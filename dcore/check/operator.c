@@ -155,10 +155,12 @@ static void warn_of_long_name(struct checker *checker, const struct ir *name, co
 	struct strbuf *warnings = checker->request->warnings;
 	STRBUF(line);
 
-	if (!warnings || name->kind != IR_FACT || name->fact != FACT_EXECNAME ||
+	if (!warnings || name->kind != IR_FACT ||
+	    (name->fact != FACT_EXECNAME && name->fact != FACT_TASK_FNAME) ||
 	    text->kind != IR_STRING || strlen(text->string) <= LONGEST_EXECNAME)
 		return;
-	strbuf_printf(&line, "execname has at most %d bytes, so it is never \"", LONGEST_EXECNAME);
+	strbuf_printf(&line, "%s has at most %d bytes, so it is never \"",
+		      name->fact == FACT_EXECNAME ? "execname" : "pr_fname", LONGEST_EXECNAME);
 	text_escape(&line, text->string, strlen(text->string));
 	strbuf_puts(&line, "\": use \"");
 	text_escape(&line, text->string, LONGEST_EXECNAME);

@@ -40,7 +40,7 @@ translator psinfo_t < __thread_id_t thread > {
 	pr_euid = __task_euid(thread);
 	pr_gid = __task_gid(thread);
 	pr_egid = __task_egid(thread);
-	pr_fname = __task_name(thread);
+	pr_fname = __task_fname(thread);
 	pr_psargs = __task_psargs(thread);
 	pr_argc = __task_argc(thread);
 	pr_dmodel = __task_bits(thread) == 32 ? PR_MODEL_ILP32 : PR_MODEL_LP64;
@@ -52,3 +52,10 @@ translator psinfo_t < __thread_id_t thread > {
 
 inline psinfo_t *curpsinfo = xlate<psinfo_t *>((__thread_id_t)tid);
 inline string zonename = "global";
+
+/* For a tool's -n: any process will do for "". The kernel keeps only the start of a name. */
+inline int is_process[string name] = name == "" || curpsinfo->pr_fname == substr(name, 0, 15);
+
+/* Text that is cut where a reader can see it. strsize must have room for the mark. */
+inline string shortened[string text, int length] =
+    strlen(text) > length ? strjoin(substr(text, 0, length), "...") : text;

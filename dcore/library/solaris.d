@@ -58,7 +58,7 @@ translator proc_t < proc_t *process > {
 };
 
 translator user_t < __thread_id_t thread > {
-	u_comm = __task_name(thread);
+	u_comm = __task_fname(thread);
 	u_psargs = __task_psargs(thread);
 	u_cdir = (__vnode_t *)__handle[thread, 0];
 	u_finfo = xlate<uf_info_t>(thread);

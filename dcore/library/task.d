@@ -11,7 +11,7 @@ translator psinfo_t < struct task_struct *task > {
 	pr_gid = task->real_cred->gid.val;
 	pr_egid = task->real_cred->egid.val;
 	pr_addr = (uintptr_t)task->group_leader;
-	pr_fname = task->comm;
+	pr_fname = task->group_leader->comm;
 	pr_psargs = __task_psargs(task->pid);
 	pr_argc = __task_argc(task->pid);
 	pr_dmodel = __task_bits(task->pid) == 32 ? PR_MODEL_ILP32 : PR_MODEL_LP64;

@@ -24,8 +24,7 @@ expect_lines 'openat is open, once, with the path first' open \
 	$'open /etc/ld.so.cache\nopen '"$LIBC"$'\nopen /etc/passwd'
 expect_lines 'a clone is fork only if it makes a process' call \
 	$'fork\nexece\nexece'"$(by_machine $'\nclone3\nclone3\nclone3\nclone3' '')" # arm64's glibc calls clone
-expect_lines 'fork returns in both processes, but on arm64 the child has no event' fork \
-	"$(by_machine $'0 1\n1 1' '0 1')"
+expect_lines 'fork returns in both processes' fork $'0 1\n1 1'
 
 run -x syscallnames=linux -qn 'syscall::open*:entry /pid == $target/ { @[probefunc] = count(); }' -c true
 expect_output 'the Linux view can be chosen' 'openat 2'

@@ -1,10 +1,7 @@
 #include "backend-tracefs/providers/kernel/lock_waits.h"
 
+#include "dcore/base/linux.h"
 #include <limits.h>
-
-enum {
-	LARGEST_ERRNO = 4095
-};
 
 /* A thread can wait for one lock in the middle of its wait for another. */
 struct waiter {

@@ -10,7 +10,7 @@ enum {
 	MODERN_FORMS = 7
 };
 
-static const struct classic_call calls[] = {
+const struct classic_call classic_calls[] = {
 	{ "openat", "open", .order = "123" },
 	{ "openat2", "open", .order = "1" },
 	{ "newfstatat", "stat", .order = "12" },
@@ -27,6 +27,7 @@ static const struct classic_call calls[] = {
 	{ "lstat64", "lstat", .order = "01" },
 	{ "fstat64", "fstat", .order = "01" },
 	{ "mmap2", "mmap", .order = "01234" },
+	{ 0 },
 };
 
 /* Names that 64-bit Linux lacks. */
@@ -73,8 +74,8 @@ void view_evidence_add(struct view_evidence *evidence, const char *function)
 	}
 	for (size_t i = 0; i < COUNT_OF(old_calls); i++)
 		evidence->names_old_call |= !fnmatch(function, old_calls[i], 0);
-	for (size_t i = 0; i < COUNT_OF(calls); i++)
-		if (!strcmp(calls[i].linux_name, function))
+	for (size_t i = 0; classic_calls[i].name; i++)
+		if (!strcmp(classic_calls[i].linux_name, function))
 			evidence->spelled_out |= UINT64_C(1) << i;
 }
 
@@ -87,8 +88,8 @@ bool view_evidence_is_classic(const struct view_evidence *evidence)
 const struct classic_call *classic_call_for(const struct view_evidence *evidence,
 					    const char *linux_name)
 {
-	for (size_t i = 0; i < COUNT_OF(calls); i++)
-		if (!strcmp(calls[i].linux_name, linux_name))
-			return evidence->spelled_out >> i & 1 ? NULL : &calls[i];
+	for (size_t i = 0; classic_calls[i].name; i++)
+		if (!strcmp(classic_calls[i].linux_name, linux_name))
+			return evidence->spelled_out >> i & 1 ? NULL : &classic_calls[i];
 	return NULL;
 }

@@ -14,6 +14,9 @@ struct classic_call {
 	bool only_if_forking;
 };
 
+/* Until one with no name. */
+extern const struct classic_call classic_calls[];
+
 /* What a program's descriptions say about the view that it was written for. */
 struct view_evidence {
 	bool names_missing_call, names_old_call;

@@ -86,17 +86,19 @@ static void find_compat(struct system *system, struct handlers *found, const cha
 	}
 }
 
-struct handlers handlers_find(struct system *system, const struct call *call, enum abi abi)
+const struct handlers *handlers_find(struct system *system, const struct call *call, enum abi abi)
 {
-	struct handlers found = { 0 };
+	struct handlers *found = &call->handlers[abi];
 
-	if (call->numbers[abi] == NO_NUMBER || call->numbers[abi] == OTHER_NUMBERS)
+	if (found->is_known || call->numbers[abi] == NO_NUMBER ||
+	    call->numbers[abi] == OTHER_NUMBERS)
 		return found;
+	found->is_known = true;
 	if (abi == ABI_COMPAT)
-		find_compat(system, &found, call->linux_name);
+		find_compat(system, found, call->linux_name);
 	else
-		add_handler(system, &found, system_arch(system)->handlers->prefix,
-			    syscall_kernel_name(call));
+		add_handler(system, found, system_arch(system)->handlers->prefix,
+			    call->kernel_name);
 	return found;
 }
 
@@ -104,7 +106,7 @@ struct handlers handlers_find(struct system *system, const struct call *call, en
 bool handler_is_shared(struct system *system, const struct call *call)
 {
 	const struct call_handlers *known = system_arch(system)->handlers;
-	const char *name = syscall_kernel_name(call);
+	const char *name = call->kernel_name;
 	const struct kernel_symbol *native = find_code(system, known->prefix, name);
 	const struct kernel_symbol *compat = find_code(system, known->compat_prefixes[0], name);
 	const struct event_format *event = syscall_event(system, call, ENTRY);
@@ -116,18 +118,18 @@ bool handler_is_shared(struct system *system, const struct call *call)
 
 const char *handler_obstacle(struct system *system, const struct call *call, enum abi abi)
 {
-	struct handlers found = handlers_find(system, call, abi);
+	const struct handlers *found = handlers_find(system, call, abi);
 
-	if (!found.count)
+	if (!found->count)
 		return "the kernel has no handler for the call";
 	if (call->numbers[ABI_NATIVE] == call->numbers[ABI_COMPAT] &&
 	    handler_is_shared(system, call))
 		return "the call has one handler and one number for 32 and 64 bits";
-	for (size_t i = 0; i < found.count; i++)
-		if (system_refuses_kprobe_on(system, found.names[i]))
+	for (size_t i = 0; i < found->count; i++)
+		if (system_refuses_kprobe_on(system, found->names[i]))
 			return arena_printf(&system->arena,
 					    "the kernel does not allow a probe on %s()",
-					    found.names[i]);
+					    found->names[i]);
 	return NULL;
 }
 
@@ -156,7 +158,7 @@ struct binding handler_binding(struct system *system, const struct call *call,
 {
 	struct binding binding = {
 		.site = { direction == ENTRY ? SITE_FUNCTION : SITE_RETURN,
-			  .name = handlers_find(system, call, ABI_NATIVE).names[0] },
+			  .name = handlers_find(system, call, ABI_NATIVE)->names[0] },
 		.call = call->linux_name,
 	};
 

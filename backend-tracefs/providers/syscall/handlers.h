@@ -15,12 +15,13 @@ enum {
 struct handlers {
 	const char *names[MOST_HANDLERS]; /* which last as long as the system */
 	size_t count;
+	bool is_known;
 };
 
 /* Why no call's handler can be probed, or NULL. The functions below need NULL. */
 const char *handlers_obstacle(struct system *system);
 /* A native call has at most one. A 32-bit call passes one of these, and others pass the rest. */
-struct handlers handlers_find(struct system *system, const struct call *call, enum abi abi);
+const struct handlers *handlers_find(struct system *system, const struct call *call, enum abi abi);
 /* Why this call's cannot be probed, or NULL. It lasts as long as the system. */
 const char *handler_obstacle(struct system *system, const struct call *call, enum abi abi);
 /* Whether 32-bit calls pass the native call's handler too, as they do if it takes no argument. */

@@ -1,6 +1,7 @@
 #include "backend-tracefs/providers/syscall/late_path.h"
 
 #include <fnmatch.h>
+#include <linux/fcntl.h>
 #include <sys/param.h>
 
 #include "backend-tracefs/capture/memory.h"
@@ -17,7 +18,8 @@ struct held_firing {
 	struct arena arena;
 	struct firing firing;
 	struct snapshot *snapshots;
-	uint64_t missing;	  /* slots */
+	uint64_t missing;	  /* slots, LATE_HOW and LATE_CLONE_KIND */
+	enum clone_kind made;	  /* unknown unless the firing waited for that */
 	VEC(struct firing) later; /* the thread's own, which must not overtake it */
 };
 
@@ -26,6 +28,7 @@ struct late_paths {
 	struct plan *plan;
 	struct table *held; /* by thread */
 	unsigned watched;   /* a bit for each of `lookups` */
+	const struct capture *open_flags, *open_mode, *clone_flags; /* NULL unless watched */
 };
 
 struct lookup_listener {
@@ -78,15 +81,27 @@ static struct snapshot *copy_firing(struct arena *arena, struct firing *copy,
 	return snapshots;
 }
 
+/* One call of clone3 has a firing for each thing that it might make. */
+static bool is_ruled_out(const struct held_firing *held, const struct firing *firing)
+{
+	int64_t kind = firing->slots[SLOT_CLONE_KIND];
+
+	return held->made && firing->timestamp == held->firing.timestamp && kind &&
+	       kind != held->made;
+}
+
 static void release(struct late_paths *paths, struct run *run, struct held_firing *entry)
 {
 	struct held_firing held = *entry;
 
 	table_remove(paths->held, entry);
-
-	run_fire(run, &held.firing);
+	if ((held.missing & (LATE_HOW | LATE_CLONE_KIND)) && run->ftrace_gaps)
+		run_count_drops(run, "records were lost during a call or a wait", 1);
+	else if (!is_ruled_out(&held, &held.firing))
+		run_fire(run, &held.firing);
 	vec_each(firing, &held.later)
-		run_fire(run, firing);
+		if (!is_ruled_out(&held, firing))
+			run_fire(run, firing);
 	vec_free(&held.later);
 	arena_free(&held.arena);
 }
@@ -172,6 +187,74 @@ static void on_lookup(void *context, const struct hit *hit)
 	}
 	if (!held->missing)
 		release(listener->paths, hit->run, held);
+}
+
+static struct held_firing *waiting_for(struct late_paths *paths, const struct hit *hit,
+				       uint64_t late)
+{
+	struct held_firing *held = table_find(paths->held, &hit->tid, sizeof(hit->tid));
+
+	return held && (held->missing & late) ? held : NULL;
+}
+
+static void on_open(void *context, const struct hit *hit)
+{
+	struct late_paths *paths = context;
+	struct held_firing *held = waiting_for(paths, hit, LATE_HOW);
+
+	if (!held)
+		return;
+	/* The kernel has added that flag by now. */
+	held->firing.slots[1] = hit_value(hit, paths->open_flags) & ~O_LARGEFILE;
+	held->firing.slots[2] = hit_value(hit, paths->open_mode);
+	held->missing &= ~LATE_HOW;
+	if (!held->missing)
+		release(paths, hit->run, held);
+}
+
+static void on_new_task(void *context, const struct hit *hit)
+{
+	struct late_paths *paths = context;
+	struct held_firing *held = waiting_for(paths, hit, LATE_CLONE_KIND);
+
+	if (!held)
+		return;
+	held->made = clone_kind_of(hit_value(hit, paths->clone_flags));
+	held->missing = 0;
+	release(paths, hit->run, held);
+}
+
+static void add_sink(struct late_paths *paths)
+{
+	vec_each(sink, &paths->plan->sinks)
+		if (*sink == &paths->sink)
+			return;
+	vec_push(&paths->plan->sinks, &paths->sink);
+}
+
+bool late_paths_watch_for(struct late_paths *paths, uint64_t late)
+{
+	if (late == LATE_HOW ? paths->open_flags : paths->clone_flags)
+		return true;
+
+	DIAG(ignored);
+	struct tap *tap = plan_named_tap(paths->plan,
+					 late == LATE_HOW ? FUNCTION(do_sys_openat2)
+							  : TRACEPOINT("task", "task_newtask"),
+					 &ignored);
+
+	if (!tap)
+		return false;
+	if (late == LATE_HOW) {
+		paths->open_flags = tap_fetch(tap, AS(LOAD(ARG(3), 0), U64));
+		paths->open_mode = tap_fetch(tap, AS(LOAD(ARG(3), sizeof(uint64_t)), U64));
+	} else {
+		paths->clone_flags = tap_field(tap, "clone_flags");
+	}
+	tap_listen(tap,
+		   (struct listener){ late == LATE_HOW ? on_open : on_new_task, .context = paths });
+	add_sink(paths);
+	return true;
 }
 
 static bool watch_lookup(struct late_paths *paths, const struct lookup *lookup)
@@ -262,14 +345,13 @@ uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *
 		return 0;
 
 	uint64_t slots = slots_read_as_paths(paths->plan, probe, &fields);
-	bool was_watching = paths->watched;
 	unsigned wanted = slots ? choose_lookups(paths->plan, call->linux_name) : 0;
 
 	for (size_t i = 0; i < COUNT_OF(lookups); i++)
 		if ((wanted & ~paths->watched) >> i & 1 && watch_lookup(paths, &lookups[i]))
 			paths->watched |= 1U << i;
-	if (paths->watched && !was_watching)
-		vec_push(&paths->plan->sinks, &paths->sink);
+	if (paths->watched)
+		add_sink(paths);
 	return wanted & paths->watched ? slots : 0;
 }
 
@@ -289,23 +371,25 @@ static void hold(struct late_paths *paths, const struct firing *firing, uint64_t
 
 	held->snapshots = copy_firing(&held->arena, &held->firing, firing);
 	held->missing = missing;
+	held->made = missing & LATE_CLONE_KIND ? MAKES_THREAD : CLONE_KIND_UNKNOWN;
 }
 
 static OUT_OF_LINE void fire_or_hold(struct late_paths *paths, struct run *run,
-				     const struct firing *firing, uint64_t path_slots)
+				     const struct firing *firing, uint64_t wanted)
 {
-	uint64_t missing = 0;
+	uint64_t missing = wanted & (LATE_HOW | LATE_CLONE_KIND);
+	struct held_firing *held = table_find(paths->held, &firing->tid, sizeof(firing->tid));
 
-	/* The thread has gone on, so its last call will copy nothing more. */
-	if (paths->held->count) {
-		struct held_firing *held =
-			table_find(paths->held, &firing->tid, sizeof(firing->tid));
-
-		if (held)
-			release(paths, run, held);
+	if (held && (missing & held->missing & LATE_CLONE_KIND) &&
+	    held->firing.timestamp == firing->timestamp) {
+		run_fire(run, firing);
+		return;
 	}
-	for (int slot = 0; path_slots >> slot; slot++)
-		if ((path_slots >> slot & 1) && (uint64_t)firing->slots[slot] >= NULL_PAGE_SIZE &&
+	/* The thread has gone on, so its last call will copy nothing more. */
+	if (held)
+		release(paths, run, held);
+	for (int slot = 0; slot < SYSCALL_ARGUMENTS; slot++)
+		if ((wanted >> slot & 1) && (uint64_t)firing->slots[slot] >= NULL_PAGE_SIZE &&
 		    !has_snapshot(firing, firing->slots[slot]))
 			missing |= UINT64_C(1) << slot;
 	if (missing)
@@ -315,10 +399,10 @@ static OUT_OF_LINE void fire_or_hold(struct late_paths *paths, struct run *run,
 }
 
 void late_paths_fire(struct late_paths *paths, struct run *run, const struct firing *firing,
-		     uint64_t path_slots)
+		     uint64_t wanted)
 {
-	if (path_slots || paths->held->count)
-		fire_or_hold(paths, run, firing, path_slots);
+	if (wanted || paths->held->count)
+		fire_or_hold(paths, run, firing, wanted);
 	else
 		run_fire(run, firing);
 }

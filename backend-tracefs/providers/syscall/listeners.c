@@ -1,7 +1,5 @@
 #include "backend-tracefs/providers/syscall/listeners.h"
 
-#include <sched.h>
-
 #include "backend-tracefs/capture/iterator.h"
 
 enum {
@@ -20,7 +18,13 @@ struct dispatcher {
 
 	/* At a raw event. */
 	bool tells_abis_apart;
-	const struct arch *renumbers_execs; /* of the returns, where an exec keeps its number */
+	enum direction direction;
+	const struct capture *value;	     /* the arguments, or the result */
+	struct dispatched_calls *dispatched; /* or NULL */
+	const struct arch *renumbers_execs;  /* of the returns, where an exec keeps its number */
+
+	/* Where new threads start, if their saved registers can be read. */
+	const struct capture *status;
 
 	/* At a function. */
 	enum abi abi;
@@ -33,46 +37,25 @@ struct call_under_way {
 	uint64_t gap_count; /* the run's, when it began */
 };
 
-/* The result is an id in the caller's own namespace, so it cannot be looked up. */
-static bool was_forking(const struct call_listener *listener, const struct hit *hit, int64_t result)
+static OUT_OF_LINE bool has_wanted_result(const struct call_listener *listener,
+					  const struct hit *hit, int64_t result)
 {
+	if (listener->results == ONLY_ZERO || listener->results == NOT_ZERO)
+		return !result == (listener->results == ONLY_ZERO);
+
 	const struct task *task = task_find(&listener->syscalls->context->tasks->table, hit->tid);
 
-	if (result < 0 || !task)
-		return true;
-	return result ? !task->last_made_thread : !task->process || task->process->pid == task->tid;
-}
-
-static bool is_forking(const struct call_listener *listener, const struct hit *hit)
-{
-	if (!listener->clone_flags)
-		return false;
-
-	/* Among the raw tracepoint's arguments they come first. */
-	struct event_field flags = listener->clone_flags->field;
-
-	if (flags.storage != FIELD_SCALAR)
-		flags.size = flags.element_size;
-	return !(event_field_value(&flags, hit_part_of(hit, listener->clone_flags)->data) &
-		 CLONE_THREAD);
-}
-
-static OUT_OF_LINE bool meets_condition(const struct call_listener *listener, const struct hit *hit,
-					int64_t result)
-{
-	return (listener->direction == RETURN
-			? was_forking(listener, hit, result)
-			: is_forking(listener, hit)) == (listener->call->condition == IF_FORKING);
+	return task && task->process &&
+	       (listener->results == INTO_32_BITS ? task->process->bits == 32 : task->was_32_bits);
 }
 
 static ALWAYS_INLINE void follow(void *context, const struct hit *hit)
 {
 	const struct call_listener *listener = context;
 	int64_t result = listener->result ? hit_value(hit, listener->result) : 0;
+	uint64_t awaited = listener->path_slots;
 
-	if (listener->results != ANY_RESULT && !result != (listener->results == ONLY_ZERO))
-		return;
-	if (listener->call->condition != ALWAYS && !meets_condition(listener, hit, result))
+	if (listener->results != ANY_RESULT && !has_wanted_result(listener, hit, result))
 		return;
 	if (listener->may_lack_context && lacks_context(extractor_tap(listener->extractor), hit))
 		return;
@@ -84,9 +67,15 @@ static ALWAYS_INLINE void follow(void *context, const struct hit *hit)
 
 		firing->error = failed ? -result : 0;
 		firing->slots[0] = firing->slots[1] = failed ? -1 : result;
+	} else if (listener->is_compat) {
+		/* 64-bit code may leave anything in the upper halves, which the call ignores. */
+		for (int slot = 0; slot < SYSCALL_ARGUMENTS; slot++)
+			firing->slots[slot] &= UINT32_MAX;
 	}
+	if (listener->details && !details_add(listener->details, hit, firing, &awaited))
+		return;
 	firing->missed_by_kernel = listener->is_missed;
-	late_paths_fire(listener->late_paths, hit->run, firing, listener->path_slots);
+	late_paths_fire(listener->late_paths, hit->run, firing, awaited);
 }
 
 static OUT_OF_LINE void tell_of_memory(struct dispatcher *dispatcher, enum abi abi,
@@ -102,12 +91,18 @@ static OUT_OF_LINE void tell_of_memory(struct dispatcher *dispatcher, enum abi a
 	printer->notice(printer, text);
 }
 
+static ALWAYS_INLINE struct call_listener *listeners_of(const struct dispatcher *dispatcher,
+							enum abi abi, uint64_t number)
+{
+	bool has_name = number < SYSCALL_NUMBERS && dispatcher->has_name[abi][number];
+
+	return dispatcher->listeners[abi][has_name ? number : OTHER_NUMBERS];
+}
+
 static ALWAYS_INLINE void follow_number(struct dispatcher *dispatcher, enum abi abi,
 					uint64_t number, const struct hit *hit)
 {
-	if (number >= SYSCALL_NUMBERS || !dispatcher->has_name[abi][number])
-		number = OTHER_NUMBERS;
-	for (struct call_listener *listener = dispatcher->listeners[abi][number]; listener;
+	for (struct call_listener *listener = listeners_of(dispatcher, abi, number); listener;
 	     listener = listener->next) {
 		if (listener->memory_obstacle && !dispatcher->has_told_of_memory[abi])
 			tell_of_memory(dispatcher, abi, listener, hit->run->printer);
@@ -125,11 +120,37 @@ static bool ends_change_of_abi(const struct arch *arch, struct task *task, int64
 	       arch_is_exec(task->was_32_bits ? arch->compat_abi : arch->abi, number);
 }
 
+/* For a thread of a 64-bit process. */
+static enum call_width width_of(const struct dispatcher *dispatcher, struct task *task,
+				int64_t number, const struct hit *hit)
+{
+	bool is_return = dispatcher->direction == RETURN;
+
+	if (task->int80.is_present &&
+	    int80_take(task, number, is_return ? hit_value(hit, dispatcher->value) : 0))
+		return NARROW_CALL;
+	if (!dispatcher->dispatched)
+		return AS_ITS_PROCESS;
+
+	enum call_width width = dispatched_calls_find(
+		dispatcher->dispatched, hit, dispatcher->direction, number, dispatcher->value);
+
+	/* A thread that such a call makes returns from it, without having been dispatched. */
+	if (is_return && task->is_new && task->compat_call.is_present &&
+	    task->compat_call.number == number)
+		width = NARROW_CALL;
+	task->is_new = false;
+	if (width == NARROW_CALL)
+		task->compat_call = (struct announced_call){ !is_return, .number = number };
+	return width;
+}
+
 static void on_raw(void *context, const struct hit *hit)
 {
 	struct dispatcher *dispatcher = context;
 	int64_t number = hit_value(hit, dispatcher->number);
 	enum abi abi = ABI_NATIVE;
+	enum call_width width = AS_ITS_PROCESS;
 
 	if (dispatcher->tells_abis_apart) {
 		struct task *task = task_find(&dispatcher->tasks->table, hit->tid);
@@ -137,14 +158,50 @@ static void on_raw(void *context, const struct hit *hit)
 
 		if (task && task->process && task->process->bits == 32)
 			abi = ABI_COMPAT;
+		else if (task)
+			width = width_of(dispatcher, task, number, hit);
+		if (width == NARROW_CALL)
+			abi = ABI_COMPAT;
 		if (arch && task && task->process && ends_change_of_abi(arch, task, number)) {
 			abi = ABI_COMPAT;
 			number = arch->compat_execve;
 		}
 	}
 	/* A return from a signal handler has no number, and is not the call's own return. */
-	if (number != -1)
+	if (width == UNKNOWN_WIDTH)
+		details_drop(hit->run, "it is not known whether a call had 32 or 64 bits");
+	else if (number != -1)
 		follow_number(dispatcher, abi, number, hit);
+}
+
+static void on_new_thread(void *context, const struct hit *hit)
+{
+	struct dispatcher *dispatcher = context;
+	const struct arch *arch = system_arch(dispatcher->tasks->system);
+	bool is_compat = hit_value(hit, dispatcher->status) & arch->new_thread->compat_status_bit;
+
+	follow_number(dispatcher, is_compat ? ABI_COMPAT : ABI_NATIVE,
+		      hit_value(hit, dispatcher->number), hit);
+}
+
+static void on_new_compat_thread(void *context, const struct hit *hit)
+{
+	struct dispatcher *dispatcher = context;
+	struct task *task = task_find(&dispatcher->tasks->table, hit->tid);
+
+	if (!task || !task->compat_call.is_present)
+		return;
+	task->compat_call.is_present = false;
+	follow_number(dispatcher, ABI_COMPAT, task->compat_call.number, hit);
+}
+
+/* A thread that the call makes will return from it too. */
+static void note_compat_call(struct dispatcher *dispatcher, int32_t tid, struct announced_call call)
+{
+	struct task *task = task_find(&dispatcher->tasks->table, tid);
+
+	if (task && dispatcher->abi == ABI_COMPAT)
+		task->compat_call = call;
 }
 
 static void on_function_entry(void *context, const struct hit *hit)
@@ -153,10 +210,12 @@ static void on_function_entry(void *context, const struct hit *hit)
 	uint32_t number = hit_value(hit, dispatcher->number);
 
 	follow_number(dispatcher, dispatcher->abi, number, hit);
-	if (dispatcher->returns)
-		*(struct call_under_way *)table_insert(dispatcher->returns->calls, &hit->tid,
-						       sizeof(hit->tid), NULL) =
-			(struct call_under_way){ number, hit->run->gap_count };
+	if (!dispatcher->returns || !listeners_of(dispatcher->returns, dispatcher->abi, number))
+		return;
+	*(struct call_under_way *)table_insert(dispatcher->returns->calls, &hit->tid,
+					       sizeof(hit->tid), NULL) =
+		(struct call_under_way){ number, hit->run->gap_count };
+	note_compat_call(dispatcher, hit->tid, (struct announced_call){ true, .number = number });
 }
 
 static void on_function_return(void *context, const struct hit *hit)
@@ -169,6 +228,7 @@ static void on_function_return(void *context, const struct hit *hit)
 	if (run_pair_is_whole(hit->run, call->gap_count))
 		follow_number(dispatcher, dispatcher->abi, call->number, hit);
 	table_remove(dispatcher->calls, call);
+	note_compat_call(dispatcher, hit->tid, (struct announced_call){ 0 });
 }
 
 static void note_entry(void *context, const struct hit *hit)
@@ -195,7 +255,9 @@ void listener_open(struct call_listener *listener, struct tap *entry)
 	}
 	tap_listen(extractor_tap(listener->extractor),
 		   (struct listener){ entry ? follow_unless_exec : follow, listener,
-				      .prefilter = listener->wanted });
+				      .prefilter = listener->wanted,
+				      .hears_last =
+					      listener->direction == RETURN && !listener->result });
 }
 
 struct dispatcher *dispatcher_create(struct syscall_provider *syscalls, struct tap *tap)
@@ -215,6 +277,7 @@ void dispatcher_add(struct dispatcher *dispatcher, struct call_listener *listene
 	struct call_listener **first = &dispatcher->listeners[abi][listener->call->numbers[abi]];
 
 	prefilter_widen(&dispatcher->tap->plan->arena, &dispatcher->wanted, listener->wanted);
+	listener->is_compat = abi == ABI_COMPAT;
 	listener->next = *first;
 	*first = listener;
 	dispatcher->listener_count++;
@@ -239,7 +302,8 @@ static const char *number_filter(const struct dispatcher *dispatcher)
 	return filter.length ? arena_strdup(&dispatcher->tap->plan->arena, filter.bytes) : NULL;
 }
 
-int dispatcher_open_raw(struct dispatcher *dispatcher, enum direction direction, struct diag *diag)
+int dispatcher_open_raw(struct dispatcher *dispatcher, enum direction direction,
+			struct dispatched_calls **dispatched, struct diag *diag)
 {
 	struct plan *plan = dispatcher->tap->plan;
 
@@ -248,13 +312,37 @@ int dispatcher_open_raw(struct dispatcher *dispatcher, enum direction direction,
 	if (dispatcher->tells_abis_apart && direction == RETURN &&
 	    system_arch(plan->system)->exec_keeps_number)
 		dispatcher->renumbers_execs = system_arch(plan->system);
+	dispatcher->direction = direction;
 	if (dispatcher->tells_abis_apart &&
-	    tasks_follow(dispatcher->tasks, plan, TASK_BITS, diag) < 0)
+	    (tasks_follow(dispatcher->tasks, plan, TASK_BITS, diag) < 0 ||
+	     int80_watch(dispatcher->tasks, dispatcher->tap, direction, dispatched, diag) < 0))
 		return -1;
+	dispatcher->dispatched = *dispatched;
+	if (direction == RETURN || *dispatched)
+		dispatcher->value =
+			tap_field(dispatcher->tap, direction == RETURN ? "ret" : "args");
+	if (direction == RETURN && *dispatched &&
+	    (dispatcher->wanted.filter || dispatcher->wanted.named_filter))
+		dispatched_calls_want_results(*dispatched);
 	tap_listen(dispatcher->tap,
 		   (struct listener){ on_raw, dispatcher, .filter = number_filter(dispatcher),
 				      .prefilter = dispatcher->wanted });
 	return 0;
+}
+
+void dispatcher_open_new_threads(struct dispatcher *dispatcher)
+{
+	const struct new_thread *saved = system_arch(dispatcher->tap->plan->system)->new_thread;
+
+	if (!saved) {
+		tap_listen(dispatcher->tap,
+			   (struct listener){ on_new_compat_thread, .context = dispatcher });
+		return;
+	}
+	dispatcher->number = tap_fetch(dispatcher->tap, AS(saved->number, S32));
+	dispatcher->status = tap_fetch(dispatcher->tap, AS(saved->status, U32));
+	tap_listen(dispatcher->tap, (struct listener){ on_new_thread, dispatcher,
+						       .filter = number_filter(dispatcher) });
 }
 
 /* A kretprobe cannot see the number, so it is kept from the entry. */

@@ -1,12 +1,16 @@
 /* listeners.h - makes the firings of the syscall probes from the hits of their taps. */
 #pragma once
 
-#include "backend-tracefs/providers/syscall/late_path.h"
+#include "backend-tracefs/providers/syscall/details.h"
+#include "backend-tracefs/providers/syscall/int80.h"
 
 enum call_results {
 	ANY_RESULT,
 	ONLY_ZERO,
-	NOT_ZERO
+	NOT_ZERO,
+	/* At an exec, by the program that it starts or replaces. */
+	INTO_32_BITS,
+	FROM_32_BITS
 };
 
 /* One call's way to one probe. */
@@ -17,13 +21,14 @@ struct call_listener {
 	enum direction direction;
 	enum call_results results;   /* those for which a return fires */
 	bool is_missed;		     /* by a hist on the call's own tracepoint */
+	bool is_compat;		     /* its arguments have 32 bits */
 	bool may_lack_context;	     /* see capture/iterator.h */
 	const char *memory_obstacle; /* why what its clauses read is not copied, or NULL */
 	struct prefilter wanted;
 	struct late_paths *late_paths;
 	uint64_t path_slots;
-	const struct capture *result;
-	const struct capture *clone_flags; /* at entry, where the call has a condition */
+	const struct capture *result; /* NULL at a site that stands for a success */
+	struct call_details *details; /* or NULL */
 	struct table *entered; /* the set of threads in the call, if an exec can return as it */
 	struct call_listener *next; /* for the same number */
 };
@@ -37,7 +42,9 @@ void listener_open(struct call_listener *listener, struct tap *entry);
 struct dispatcher *dispatcher_create(struct syscall_provider *syscalls, struct tap *tap);
 void dispatcher_add(struct dispatcher *dispatcher, struct call_listener *listener, enum abi abi);
 /* Each of these starts to listen, once all have been added. */
-int dispatcher_open_raw(struct dispatcher *dispatcher, enum direction direction, struct diag *diag);
+int dispatcher_open_raw(struct dispatcher *dispatcher, enum direction direction,
+			struct dispatched_calls **dispatched, struct diag *diag);
+void dispatcher_open_new_threads(struct dispatcher *dispatcher);
 /* `returns` may be NULL. `number` is fetched at the entry. */
 void dispatcher_open_function(struct dispatcher *entries, struct dispatcher *returns, enum abi abi,
 			      const struct fetch *number);

@@ -20,7 +20,8 @@ struct planner {
 	size_t probe_counts[DIRECTIONS]; /* of those that run in the VM */
 	size_t apart_counts[DIRECTIONS];
 	bool counts_in_kernel; /* on the calls' own tracepoints */
-	struct dispatcher *raw[DIRECTIONS];
+	struct dispatcher *raw[DIRECTIONS], *new_threads;
+	struct dispatched_calls *dispatched;
 	VEC(struct shared_function) functions;
 	struct diag *diag;
 };
@@ -30,24 +31,18 @@ static enum direction direction_of(const struct enabled_probe *probe)
 	return syscall_probe_of(probe->probe)->direction;
 }
 
-static bool is_call(const struct call *call, const char *name)
+/* A filter needs the values in the record. */
+static bool filters_well(const struct call_listener *listener)
 {
-	return !strcmp(call->linux_name, name);
+	return listener->direction == RETURN ? !!listener->result
+					     : !call_has_arguments_in_memory(listener->call);
 }
 
-/* clone3 has its flags in memory. Its caller has just written them, so they can be read. */
-static void capture_clone_flags(struct call_listener *listener, const struct fetch *first_argument)
-{
-	if (listener->call->condition != ALWAYS && listener->direction == ENTRY)
-		listener->clone_flags = tap_fetch(extractor_tap(listener->extractor),
-						  is_call(listener->call, "clone3")
-							  ? AS(USER_LOAD(first_argument, 0), U64)
-							  : first_argument);
-}
-
+/* `arguments` are those of an entry, in Linux's order. A return with no source is a success. */
 static struct call_listener *new_listener(struct planner *planner,
 					  const struct enabled_probe *probe,
-					  const struct call *call, const struct binding *binding)
+					  const struct call *call, const struct binding *binding,
+					  const struct fetch *const *arguments)
 {
 	struct extractor *extractor = extractor_plan(planner->plan, probe, binding, planner->diag);
 
@@ -56,14 +51,29 @@ static struct call_listener *new_listener(struct planner *planner,
 
 	struct call_listener *listener = arena_new(&planner->plan->arena, struct call_listener);
 	struct tap *tap = extractor_tap(extractor);
+	struct detailed_call detailed = { planner->syscalls->context->tasks, planner->late_paths,
+					  probe, call, .tap = tap };
 
 	*listener = (struct call_listener){ planner->syscalls, extractor, call,
 					    .direction = direction_of(probe) };
 	listener->late_paths = planner->late_paths;
-	listener->wanted = prefilter_of(planner->plan, probe, binding);
-	if (listener->direction == RETURN)
+	if (listener->direction == RETURN && binding->sources[0])
 		listener->result = tap_fetch(tap, tap->event ? syscall_result : AS(RESULT, S64));
-	return listener;
+	if (filters_well(listener))
+		listener->wanted = prefilter_of(planner->plan, probe, binding);
+	if (!details_are_needed(planner->plan, probe, call))
+		return listener;
+	memcpy(detailed.arguments, arguments, sizeof(detailed.arguments));
+	listener->details = details_plan(&detailed, planner->diag);
+	return listener->details ? listener : NULL;
+}
+
+static struct call in_linux_order(const struct call *call)
+{
+	struct call plain = *call;
+
+	plain.order = LINUX_ORDER;
+	return plain;
 }
 
 /* Such an exec's return is a success that had no entry. A recording may lack the entries. */
@@ -77,22 +87,29 @@ static struct tap *entry_to_tell_execs(struct planner *planner, const struct cal
 	return plan_tap(planner->plan, entry.site, NO_LOC, planner->diag);
 }
 
+/* True also if nothing is. */
+static bool is_counted_in_kernel(struct planner *planner, const struct call *call,
+				 enum direction direction)
+{
+	return !planner->counts_in_kernel ||
+	       syscall_event_suits_hist(planner->system, call, direction);
+}
+
 static void listen_at_own_event(struct planner *planner, const struct enabled_probe *probe,
 				const struct call_need *need)
 {
-	struct binding binding;
+	struct call plain = in_linux_order(need->call);
+	struct binding binding, fields;
 
 	syscall_bind_call(planner->system, need->call, need->direction, &binding);
+	syscall_bind_call(planner->system, &plain, need->direction, &fields);
 
-	struct call_listener *listener = new_listener(planner, probe, need->call, &binding);
+	struct call_listener *listener =
+		new_listener(planner, probe, need->call, &binding, fields.sources);
 
 	if (!listener)
 		return;
-
-	const struct event_format *event = extractor_tap(listener->extractor)->event;
-
-	capture_clone_flags(listener,
-			    FIELD(event->field_count > 1 ? event->fields[1].name : "clone_flags"));
+	listener->is_missed = !is_counted_in_kernel(planner, need->call, need->direction);
 	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call);
 	listener_open(listener, entry_to_tell_execs(planner, need));
 }
@@ -106,20 +123,14 @@ static bool kernel_may_miss(const struct enabled_probe *probe)
 	return false;
 }
 
-static bool has_own_event(struct planner *planner, const struct call *call,
-			  enum direction direction)
-{
-	return !planner->counts_in_kernel || syscall_event(planner->system, call, direction);
-}
-
 static void join(struct planner *planner, struct dispatcher **dispatcher,
 		 struct call_listener *listener, enum abi abi)
 {
 	if (!*dispatcher)
 		*dispatcher =
 			dispatcher_create(planner->syscalls, extractor_tap(listener->extractor));
-	listener->is_missed =
-		abi == ABI_COMPAT || !has_own_event(planner, listener->call, listener->direction);
+	listener->is_missed = abi == ABI_COMPAT ||
+			      !is_counted_in_kernel(planner, listener->call, listener->direction);
 	dispatcher_add(*dispatcher, listener, abi);
 }
 
@@ -151,20 +162,19 @@ static struct call_listener *listen_at_raw_event(struct planner *planner,
 		.site = TRACEPOINT(event->system, event->name),
 		.cannot_carry = true,
 	};
+	const struct fetch *arguments[SYSCALL_ARGUMENTS];
 
+	for (int i = 0; i < SYSCALL_ARGUMENTS; i++)
+		arguments[i] = fetch_keep(&planner->plan->arena, ELEMENT("args", i));
 	for (size_t slot = 0; need->direction == ENTRY && call->order[slot]; slot++)
-		binding.sources[slot] =
-			fetch_keep(&planner->plan->arena, ELEMENT("args", call->order[slot] - '0'));
+		binding.sources[slot] = arguments[call->order[slot] - '0'];
 	if (need->direction == RETURN)
 		binding.sources[0] = binding.sources[1] = syscall_result;
 
-	struct call_listener *listener = new_listener(planner, probe, call, &binding);
+	struct call_listener *listener = new_listener(planner, probe, call, &binding, arguments);
 
 	if (!listener)
 		return NULL;
-	/* clone3's are in memory, out of reach here, so its entry keeps its Linux name. */
-	if (call->condition != ALWAYS && need->direction == ENTRY && is_call(call, "clone"))
-		listener->clone_flags = tap_field(extractor_tap(listener->extractor), "args");
 	listener->may_lack_context = need->fetches;
 	/* No fetch can name an element of the entry's array of arguments. */
 	if (need->direction == ENTRY && need->fetched_slots &&
@@ -194,19 +204,21 @@ static void add_handler_listener(struct planner *planner, const struct enabled_p
 {
 	struct system *system = planner->system;
 	struct binding binding = handler_binding(system, need->call, need->direction);
+	struct call plain = in_linux_order(need->call);
+	const struct fetch *arguments[SYSCALL_ARGUMENTS] = { 0 };
 
+	handler_arguments(system, &plain, ARG(1), arguments);
 	if (need->direction == RETURN && need->follows_saved)
 		binding.entry_sources = arguments_at_return(system, need->call);
 
-	struct call_listener *listener = new_listener(planner, probe, need->call, &binding);
+	struct call_listener *listener =
+		new_listener(planner, probe, need->call, &binding, arguments);
 
 	if (!listener)
 		return;
 	listener->results = results;
-	listener->is_missed = !has_own_event(planner, need->call, need->direction);
+	listener->is_missed = !is_counted_in_kernel(planner, need->call, need->direction);
 	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call);
-	capture_clone_flags(listener,
-			    LOAD(ARG(1), system_arch(system)->handlers->argument_offsets[0]));
 	if (handler_is_shared(system, need->call))
 		join_function(planner, listener, ABI_NATIVE, handler_number(system));
 	else
@@ -219,7 +231,8 @@ static void add_execveat_successes(struct planner *planner, const struct enabled
 {
 	struct call *call = arena_copy(&planner->plan->arena, need.call, sizeof(*call));
 
-	call->linux_name = "execveat";
+	call->linux_name = call->kernel_name = "execveat";
+	call->handlers = arena_array(&planner->plan->arena, struct handlers, ABIS);
 	need.call = call;
 	if (!handler_obstacle(planner->system, call, ABI_NATIVE))
 		add_handler_listener(planner, probe, &need, ONLY_ZERO);
@@ -238,6 +251,12 @@ static void add_new_threads(struct planner *planner, const struct enabled_probe 
 		listener->results = ONLY_ZERO;
 }
 
+static bool makes_thread(const struct call *call)
+{
+	return text_ends_with(call->linux_name, "fork") ||
+	       text_starts_with(call->linux_name, "clone");
+}
+
 /* A probe must fire for the same calls here as at the call's own tracepoint. */
 static void listen_at_handler(struct planner *planner, const struct enabled_probe *probe,
 			      const struct call_need *need)
@@ -246,13 +265,12 @@ static void listen_at_handler(struct planner *planner, const struct enabled_prob
 	bool is_return = need->direction == RETURN;
 
 	add_handler_listener(planner, probe, need,
-			     is_return && is_call(call, "execveat") ? NOT_ZERO : ANY_RESULT);
+			     is_return && call_is(call, "execveat") ? NOT_ZERO : ANY_RESULT);
 	if (!is_return || diag_failed(planner->diag))
 		return;
-	if (is_call(call, "execve"))
+	if (call_is(call, "execve"))
 		add_execveat_successes(planner, probe, *need);
-	else if (text_ends_with(call->linux_name, "fork") ||
-		 text_starts_with(call->linux_name, "clone"))
+	else if (makes_thread(call))
 		add_new_threads(planner, probe, need);
 }
 
@@ -262,31 +280,38 @@ static void listen_at_compat_function(struct planner *planner, const struct enab
 {
 	const uint8_t *offsets = system_arch(planner->system)->compat_argument_offsets;
 	struct binding binding = { .site = site, .cannot_carry = true };
+	const struct fetch *arguments[SYSCALL_ARGUMENTS];
 
-	if (direction_of(probe) == RETURN)
-		binding.site.kind = SITE_RETURN;
+	for (int i = 0; i < SYSCALL_ARGUMENTS; i++)
+		arguments[i] = fetch_keep(&planner->plan->arena, LOAD(ARG(1), offsets[i]));
 	for (size_t slot = 0; direction_of(probe) == ENTRY && call->order[slot]; slot++)
-		binding.sources[slot] = fetch_keep(&planner->plan->arena,
-						   LOAD(ARG(1), offsets[call->order[slot] - '0']));
+		binding.sources[slot] = arguments[call->order[slot] - '0'];
+	if (direction_of(probe) == RETURN) {
+		binding.site.kind = SITE_RETURN;
+		binding.sources[0] = binding.sources[1] =
+			fetch_keep(&planner->plan->arena, AS(RESULT, S64));
+	}
 
-	struct call_listener *listener = new_listener(planner, probe, call, &binding);
+	struct call_listener *listener = new_listener(planner, probe, call, &binding, arguments);
 
 	if (!listener)
 		return;
+	if (direction_of(probe) == RETURN && text_starts_with(call->linux_name, "execve"))
+		listener->results = NOT_ZERO;
 	listener->path_slots = late_paths_watch(planner->late_paths, probe, call);
-	capture_clone_flags(listener, LOAD(ARG(1), offsets[0]));
 	join_function(planner, listener, ABI_COMPAT, number);
 }
 
 static void listen_at_compat_handlers(struct planner *planner, const struct enabled_probe *probe,
 				      const struct call *call)
 {
-	struct handlers handlers = handlers_find(planner->system, call, ABI_COMPAT);
+	const struct handlers *handlers = handlers_find(planner->system, call, ABI_COMPAT);
 
-	for (size_t i = 0; i < handlers.count && !diag_failed(planner->diag); i++)
-		listen_at_compat_function(planner, probe, call,
-					  (struct site){ SITE_FUNCTION, .name = handlers.names[i] },
-					  handler_number(planner->system));
+	for (size_t i = 0; i < handlers->count && !diag_failed(planner->diag); i++)
+		listen_at_compat_function(
+			planner, probe, call,
+			(struct site){ SITE_FUNCTION, .name = handlers->names[i] },
+			handler_number(planner->system));
 }
 
 static void add_read(struct call_need *need, const struct enabled_probe *probe,
@@ -303,18 +328,14 @@ static bool follows_pointer(const struct call_need *need)
 	return need->fetched_slots || need->follows_saved;
 }
 
-static struct call_need need_of(struct planner *planner, const struct enabled_probe *probe,
-				const struct call *call)
+/* What the probe's clauses need of any of its calls. */
+static struct call_need need_of_probe(struct planner *planner, const struct enabled_probe *probe)
 {
-	enum direction direction = direction_of(probe);
-	struct call_need need = {
-		call,
-		direction,
-		runs_in_vm(probe) ? planner->probe_counts[direction] : 0,
-		planner->apart_counts[direction],
-		.fetches = probe_reads_memory(planner->plan, probe),
-	};
+	struct call_need need = { .direction = direction_of(probe),
+				  .fetches = probe_reads_memory(planner->plan, probe),
+				  .is_for_vm = true };
 
+	need.probe_count = runs_in_vm(probe) ? planner->probe_counts[need.direction] : 0;
 	vec_each(enabling, &probe->enablings)
 		vec_each(read, &plan_needs(planner->plan, enabling->clause)->reads)
 			add_read(&need, probe, &(*read)->address);
@@ -322,11 +343,19 @@ static struct call_need need_of(struct planner *planner, const struct enabled_pr
 	 * capture/iterator.h. */
 	if (need.fetches &&
 	    (follows_pointer(&need) || system_has(planner->system, FEATURE_EPROBE) ||
-	     system_lacks(planner->system, FEATURE_CONTROL))) {
+	     system_lacks(planner->system, FEATURE_CONTROL)))
 		need.beyond_raw = "a clause reads memory";
-	} else if (call->condition != ALWAYS && direction == ENTRY) {
-		need.beyond_raw = "the call's flags decide which probe fires";
-		need.fetches |= is_call(call, "clone3");
+	return need;
+}
+
+static struct call_need need_of_call(struct planner *planner, const struct enabled_probe *probe,
+				     struct call_need need, const struct call *call)
+{
+	need.call = call;
+	need.apart_count = planner->apart_counts[need.direction];
+	if (details_are_in_memory(planner->plan, probe, call)) {
+		need.beyond_raw = need.beyond_raw ?: "the call's flags are in memory";
+		need.fetches = true;
 	}
 	return need;
 }
@@ -372,9 +401,12 @@ void syscall_plan_bindings(struct plan *plan, const struct enabled_probe *probe,
 	enum direction direction = direction_of(probe);
 
 	vec_each(call, &syscall_probe_of(probe->probe)->function->calls) {
-		struct call_need need = { call, direction, .beyond_raw = "a pointer is saved",
+		struct call_need need = { call,
+					  direction,
+					  .beyond_raw = "a pointer is saved",
 					  .fetches = true,
-					  .fetched_slots = probe_slots(plan, probe) };
+					  .fetched_slots = probe_slots(plan, probe),
+					  .is_for_vm = true };
 		int route = syscall_route(plan, ABI_NATIVE, &need);
 		struct binding binding;
 
@@ -390,14 +422,13 @@ void syscall_plan_bindings(struct plan *plan, const struct enabled_probe *probe,
 /* A return from a signal handler is not the call's own, and the tracepoints have none. */
 static bool never_returns(const struct call_need *need)
 {
-	return need->direction == RETURN && text_ends_with(need->call->linux_name, "sigreturn");
+	return need->direction == RETURN && (text_ends_with(need->call->linux_name, "sigreturn") ||
+					     text_starts_with(need->call->linux_name, "exit"));
 }
 
 static void listen_natively(struct planner *planner, const struct enabled_probe *probe,
-			    const struct call_need *need)
+			    const struct call_need *need, int route)
 {
-	int route = syscall_route(planner->plan, ABI_NATIVE, need);
-
 	if (route == BY_OWN_EVENT)
 		listen_at_own_event(planner, probe, need);
 	else if (route == BY_HANDLER && !never_returns(need))
@@ -408,21 +439,90 @@ static void listen_natively(struct planner *planner, const struct enabled_probe 
 		listen_at_raw_event(planner, probe, need, ABI_NATIVE);
 }
 
+/* At a site that the thread passes just before a return of 0 which has no event. */
+static struct call_listener *new_success_listener(struct planner *planner,
+						  const struct enabled_probe *probe,
+						  const struct call *call, struct site site)
+{
+	static const struct fetch *const no_arguments[SYSCALL_ARGUMENTS];
+	struct binding binding = { site_resolve(planner->system, site), .cannot_carry = true };
+	struct call_listener *listener = new_listener(planner, probe, call, &binding, no_arguments);
+
+	if (listener) {
+		listener->is_missed = true;
+		listener->may_lack_context = true;
+	}
+	return listener;
+}
+
+/*
+ * An exec's own event goes by the program that it starts, and a probe on a function by the one that
+ * it replaces. So where 32-bit calls come through functions, their successes are left out, and
+ * whichever ones the native route lacks are added here.
+ */
+static void add_compat_execs(struct planner *planner, const struct enabled_probe *probe,
+			     const struct call *call, int native_route)
+{
+	if (tasks_follow(planner->syscalls->context->tasks, planner->plan, TASK_BITS,
+			 planner->diag) < 0)
+		return;
+
+	struct call_listener *listener = new_success_listener(
+		planner, probe, call, TRACEPOINT("sched", "sched_process_exec"));
+
+	if (!listener)
+		return;
+	listener->results = native_route == BY_HANDLER ? FROM_32_BITS : INTO_32_BITS;
+	listener_open(listener, NULL);
+}
+
+/* For a new thread's return that has no event, or that passes no function that is probed. */
+static void add_thread_starts(struct planner *planner, const struct enabled_probe *probe,
+			      const struct call *call, enum abi abi)
+{
+	const char *obstacle = site_obstacle(planner->system, FUNCTION(schedule_tail), false);
+
+	if (call->numbers[abi] == NO_NUMBER || diag_failed(planner->diag))
+		return;
+	route_note(planner->plan, "a new thread's return", "a kprobe where it starts", obstacle);
+
+	struct call_listener *listener =
+		obstacle ? NULL
+			 : new_success_listener(planner, probe, call, FUNCTION(schedule_tail));
+
+	if (!listener)
+		return;
+	join(planner, &planner->new_threads, listener, abi);
+	listener->is_missed = true;
+}
+
 static void listen_to_compat(struct planner *planner, const struct enabled_probe *probe,
-			     const struct call_need *need)
+			     const struct call_need *need, int native_route)
 {
 	const struct arch *arch = system_arch(planner->system);
 	int route = syscall_route(planner->plan, ABI_COMPAT, need);
 
-	if (route == BY_SHARED_EVENT || route == BY_RAW_EVENT)
+	if (route == BY_SHARED_EVENT || route == BY_RAW_EVENT) {
 		listen_at_raw_event(planner, probe, need, ABI_COMPAT);
-	else if (route == BY_HANDLER && !never_returns(need))
+		return;
+	}
+	if (route == NO_ROUTE || never_returns(need))
+		return;
+	if (route == BY_HANDLER)
 		listen_at_compat_handlers(planner, probe, need->call);
-	else if (route == BY_OWN_EVENT && !never_returns(need))
+	else
 		listen_at_compat_function(
 			planner, probe, need->call,
 			site_resolve(planner->system, ENTRY_OF(arch->compat_dispatch)),
 			arch->compat_number);
+	if (need->direction != RETURN || diag_failed(planner->diag))
+		return;
+	if (call_is(need->call, "execve"))
+		add_compat_execs(planner, probe, need->call, native_route);
+	else if (makes_thread(need->call) && !arch->new_thread &&
+		 tasks_follow(planner->syscalls->context->tasks, planner->plan, TASK_BASICS,
+			      planner->diag) == 0)
+		add_thread_starts(planner, probe, need->call, ABI_COMPAT);
 }
 
 static bool needs_listeners(const struct enabled_probe *probe)
@@ -431,38 +531,42 @@ static bool needs_listeners(const struct enabled_probe *probe)
 }
 
 static int plan_call(struct planner *planner, const struct enabled_probe *probe,
-		     const struct call *call)
+		     const struct call_need *need)
 {
-	struct call_need need = need_of(planner, probe, call);
+	const struct arch *arch = system_arch(planner->system);
+	const struct call *call = need->call;
+	int route = BY_OWN_EVENT;
 
-	if (!needs_listeners(probe))
-		return 0;
-	if (call->condition != ALWAYS && need.direction == RETURN &&
-	    tasks_follow(planner->syscalls->context->tasks, planner->plan, TASK_BASICS,
-			 planner->diag) < 0)
-		return -1;
-	if (runs_in_vm(probe) || !has_own_event(planner, call, need.direction))
-		listen_natively(planner, probe, &need);
+	if (runs_in_vm(probe) || !is_counted_in_kernel(planner, call, need->direction)) {
+		route = syscall_route(planner->plan, ABI_NATIVE, need);
+		listen_natively(planner, probe, need, route);
+	}
 	if (call->numbers[ABI_COMPAT] != NO_NUMBER && !diag_failed(planner->diag))
-		listen_to_compat(planner, probe, &need);
+		listen_to_compat(planner, probe, need, route);
+	if (arch && arch->new_thread && need->direction == RETURN && makes_thread(call))
+		for (enum abi abi = ABI_NATIVE; abi < ABIS; abi++)
+			add_thread_starts(planner, probe, call, abi);
 	return diag_failed(planner->diag) ? -1 : 0;
 }
 
-static void count_probes(struct planner *planner, const struct enabled_probe *const *probes,
-			 size_t count)
+/* Returns each probe's need, for the caller to free. */
+static struct call_need *survey_probes(struct planner *planner,
+				       const struct enabled_probe *const *probes, size_t count)
 {
+	struct call_need *needs = xcalloc(count, sizeof(*needs));
+
 	for (size_t i = 0; i < count; i++) {
 		planner->probe_counts[direction_of(probes[i])] += runs_in_vm(probes[i]);
 		planner->counts_in_kernel |= kernel_may_miss(probes[i]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		const struct call *call = syscall_probe_of(probes[i]->probe)->function->calls.items;
-		struct call_need need = need_of(planner, probes[i], call);
-
-		planner->apart_counts[need.direction] +=
+		needs[i] = need_of_probe(planner, probes[i]);
+		planner->apart_counts[needs[i].direction] +=
 			needs_listeners(probes[i]) &&
-			syscall_route_obstacle(planner->plan, ABI_NATIVE, BY_SHARED_EVENT, &need);
+			syscall_route_obstacle(planner->plan, ABI_NATIVE, BY_SHARED_EVENT,
+					       &needs[i]);
 	}
+	return needs;
 }
 
 static int open_function(struct planner *planner, const struct shared_function *function)
@@ -480,14 +584,22 @@ static int open_function(struct planner *planner, const struct shared_function *
 static int plan_probes(struct planner *planner, const struct enabled_probe *const *probes,
 		       size_t count)
 {
-	count_probes(planner, probes, count);
-	for (size_t i = 0; i < count; i++)
-		vec_each(call, &syscall_probe_of(probes[i]->probe)->function->calls)
-			if (plan_call(planner, probes[i], call) < 0)
+	autofree struct call_need *needs = survey_probes(planner, probes, count);
+
+	for (size_t i = 0; i < count; i++) {
+		vec_each(call, &syscall_probe_of(probes[i]->probe)->function->calls) {
+			struct call_need need = need_of_call(planner, probes[i], needs[i], call);
+
+			if (needs_listeners(probes[i]) && plan_call(planner, probes[i], &need) < 0)
 				return -1;
+		}
+	}
+	if (planner->new_threads)
+		dispatcher_open_new_threads(planner->new_threads);
 	for (enum direction direction = ENTRY; direction < DIRECTIONS; direction++)
 		if (planner->raw[direction] &&
-		    dispatcher_open_raw(planner->raw[direction], direction, planner->diag) < 0)
+		    dispatcher_open_raw(planner->raw[direction], direction, &planner->dispatched,
+					planner->diag) < 0)
 			return -1;
 	vec_each(function, &planner->functions)
 		if (open_function(planner, function) < 0)

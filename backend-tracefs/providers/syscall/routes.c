@@ -39,6 +39,13 @@ static const char *fetch_obstacle(struct system *system, const struct call_need 
 	return obstacle || !need->follows_saved ? obstacle : system_lacks(system, FEATURE_HIST);
 }
 
+bool syscall_event_suits_hist(struct system *system, const struct call *call,
+			      enum direction direction)
+{
+	return syscall_event(system, call, direction) &&
+	       !(direction == ENTRY && call_has_arguments_in_memory(call));
+}
+
 static const char *own_event_obstacle(struct plan *plan, const void *opaque)
 {
 	const struct call_need *need = opaque;
@@ -46,6 +53,9 @@ static const char *own_event_obstacle(struct plan *plan, const void *opaque)
 
 	if (!syscall_bind_call(plan->system, need->call, need->direction, &binding))
 		return "the call has none";
+	if (!need->is_for_vm &&
+	    !syscall_event_suits_hist(plan->system, need->call, need->direction))
+		return "some of the call's arguments are in memory, which a hist cannot read";
 	/* A recording has no other route, and its obstacle is reported with the read. */
 	if (!need->fetches || system_lacks(plan->system, FEATURE_CONTROL))
 		return NULL;

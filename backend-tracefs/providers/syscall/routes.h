@@ -24,6 +24,7 @@ struct call_need {
 	bool fetches;		/* something that is no field of the call's own event */
 	uint64_t fetched_slots; /* the arguments that those fetches start from */
 	bool follows_saved;	/* a pointer that was saved at another probe */
+	bool is_for_vm;		/* and not for a hist */
 };
 
 enum call_route {
@@ -43,5 +44,8 @@ const char *syscall_handlers_obstacle(struct plan *plan, enum abi abi,
 				      const struct call_need *need);
 /* Why the function that dispatches 32-bit calls cannot be probed, or NULL. */
 const char *syscall_dispatcher_obstacle(struct system *system, enum direction direction);
+/* Whether a hist on the call's own event would have all of its arguments. */
+bool syscall_event_suits_hist(struct system *system, const struct call *call,
+			      enum direction direction);
 /* Whether the call's own return event also fires when a 32-bit program execs a 64-bit one. */
 bool syscall_returns_for_exec(struct system *system, const struct call *call);

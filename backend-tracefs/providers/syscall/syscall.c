@@ -1,21 +1,23 @@
 #include "backend-tracefs/providers/syscall/syscall.h"
 
 #include "backend-tracefs/providers/field_types.h"
+#include "backend-tracefs/providers/syscall/handlers.h"
 #include "backend-tracefs/providers/syscall/held_calls.h"
 #include "dcore/base/text.h"
-
-#define LINUX_ORDER "012345"
 
 enum {
 	LAST_NUMBER = 512
 };
 
-/* Calls whose events carry the name of the kernel's function. */
+/* Calls whose events carry the name of the kernel's function. The first that fits counts. */
 static const struct {
 	const char *call, *event;
+	uint8_t word_size; /* of the kernels in which that is so, or 0 for all */
 } event_names[] = {
-	{ "stat", "newstat" },	 { "lstat", "newlstat" },      { "fstat", "newfstat" },
-	{ "uname", "newuname" }, { "sendfile", "sendfile64" }, { "umount2", "umount" },
+	{ "sendfile", "sendfile64", 8 },  { "umount", "oldumount", 4 },
+	{ "umount2", .event = "umount" }, { "stat", .event = "newstat" },
+	{ "lstat", .event = "newlstat" }, { "fstat", .event = "newfstat" },
+	{ "uname", .event = "newuname" },
 };
 
 const struct fetch *const syscall_result = FIELD("ret");
@@ -25,21 +27,45 @@ static struct syscall_provider *syscalls_of(struct provider *provider)
 	return CONTAINER_OF(provider, struct syscall_provider, base.provider);
 }
 
-const char *syscall_kernel_name(const struct call *call)
+static bool event_name_applies(const struct system *system, size_t row)
 {
-	for (size_t i = 0; i < COUNT_OF(event_names); i++)
-		if (!strcmp(event_names[i].call, call->linux_name))
-			return event_names[i].event;
-	return call->linux_name;
+	return !event_names[row].word_size ||
+	       (event_names[row].word_size == 4) == (system->kernel.word_size == 4);
 }
 
+static const char *kernel_name_of(const struct system *system, const char *call)
+{
+	for (size_t i = 0; i < COUNT_OF(event_names); i++)
+		if (!strcmp(event_names[i].call, call) && event_name_applies(system, i))
+			return event_names[i].event;
+	return call;
+}
+
+const char *syscall_alias(const struct system *system, const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(event_names); i++)
+		if (!strcmp(event_names[i].event, name) && event_name_applies(system, i))
+			return event_names[i].call;
+	return name;
+}
+
+static const struct event_format *event_named_as(struct system *system, const struct call *call,
+						 enum direction direction)
+{
+	autofree char *event =
+		xasprintf("sys_%s_%s", direction == ENTRY ? "enter" : "exit", call->kernel_name);
+
+	return system_event(system, "syscalls", event);
+}
+
+/* Only 32-bit programs have sendfile64 and umount, and the events of those names are other calls'.
+ */
 const struct event_format *syscall_event(struct system *system, const struct call *call,
 					 enum direction direction)
 {
-	autofree char *event = xasprintf("sys_%s_%s", direction == ENTRY ? "enter" : "exit",
-					 syscall_kernel_name(call));
-
-	return system_event(system, "syscalls", event);
+	return call->numbers[ABI_NATIVE] == NO_NUMBER && call->numbers[ABI_COMPAT] != NO_NUMBER
+		       ? NULL
+		       : event_named_as(system, call, direction);
 }
 
 const struct event_format *syscall_raw_event(struct system *system, enum direction direction)
@@ -117,16 +143,20 @@ static void add_call(struct syscall_provider *syscalls, struct table *by_name, c
 {
 	const struct classic_call *classic =
 		syscalls->is_classic ? classic_call_for(&syscalls->evidence, name) : NULL;
-	struct call call = { arena_strdup(&syscalls->arena, name),
+	const char *kept = arena_strdup(&syscalls->arena, name);
+	struct call call = { kept,
+			     kernel_name_of(syscalls->context->system, kept),
 			     { NO_NUMBER, NO_NUMBER },
 			     LINUX_ORDER,
-			     classic ? IF_NOT_FORKING : ALWAYS };
+			     classic ? IF_NOT_FORKING : ALWAYS,
+			     .handlers = arena_array(&syscalls->arena, struct handlers, ABIS) };
 
 	if (!classic || classic->only_if_forking)
 		add_way(function_named(syscalls, by_name, name), call, abi, number);
 	if (!classic)
 		return;
 	call.order = classic->order;
+	call.is_classic = true;
 	call.condition = classic->only_if_forking ? IF_FORKING : ALWAYS;
 	add_way(function_named(syscalls, by_name, classic->name), call, abi, number);
 }
@@ -158,24 +188,29 @@ static void add_recorded_calls(struct syscall_provider *syscalls, struct table *
 
 		const char *name = strchr(event->name + strlen("sys_"), '_') + 1;
 
-		for (size_t i = 0; i < COUNT_OF(event_names); i++)
-			if (!strcmp(event_names[i].event, name))
-				name = event_names[i].call;
-		add_call(syscalls, by_name, name, ABI_NATIVE, NO_NUMBER);
+		add_call(syscalls, by_name, syscall_alias(syscalls->context->system, name),
+			 ABI_NATIVE, NO_NUMBER);
 	}
 	vec_free(&events);
+}
+
+const struct view_evidence *syscall_classic_view(struct kernel_provider *provider)
+{
+	struct syscall_provider *syscalls = syscalls_of(&provider->provider);
+	enum syscall_view view = syscalls->context->system->options->syscallnames;
+	bool is_classic = view == SYSCALL_VIEW_AUTO ? view_evidence_is_classic(&syscalls->evidence)
+						    : view == SYSCALL_VIEW_CLASSIC;
+
+	return is_classic ? &syscalls->evidence : NULL;
 }
 
 static void list_functions(struct syscall_provider *syscalls)
 {
 	struct system *system = syscalls->context->system;
 	const struct arch *arch = system_arch(system);
-	enum syscall_view view = system->options->syscallnames;
 	struct table by_name = TABLE_OF(struct syscall_function *);
 
-	syscalls->is_classic = view == SYSCALL_VIEW_AUTO
-				       ? view_evidence_is_classic(&syscalls->evidence)
-				       : view == SYSCALL_VIEW_CLASSIC;
+	syscalls->is_classic = syscall_classic_view(&syscalls->base);
 	if (arch)
 		add_numbered_calls(syscalls, &by_name, ABI_NATIVE, arch->abi);
 	else
@@ -242,6 +277,10 @@ static int match(struct provider *provider, const struct probe_description *desc
 	if (syscalls->is_classic)
 		wanted.function = classic_spelling(wanted.function);
 
+	struct probe_description alias = wanted;
+
+	alias.function = syscall_alias(system, wanted.function);
+
 	bool has_raw[] = { system_arch(system) && syscall_raw_event(system, ENTRY),
 			   system_arch(system) && syscall_raw_event(system, RETURN) };
 
@@ -249,7 +288,8 @@ static int match(struct provider *provider, const struct probe_description *desc
 		for (enum direction direction = ENTRY; direction < DIRECTIONS; direction++) {
 			const struct syscall_probe *probe = &(*function)->probes[direction];
 
-			if (!probe_matches(&wanted, &probe->probe))
+			if (!probe_matches(&wanted, &probe->probe) &&
+			    !probe_matches(&alias, &probe->probe))
 				continue;
 			is_known = true;
 			if (can_fire(syscalls, probe, has_raw[direction]))
@@ -294,7 +334,7 @@ static const struct signature *signature(struct provider *provider, const struct
 	if (own->signature.arguments)
 		return &own->signature;
 
-	const struct event_format *event = syscall_event(syscalls->context->system, call, ENTRY);
+	const struct event_format *event = event_named_as(syscalls->context->system, call, ENTRY);
 	struct probe_argument *arguments =
 		arena_array(&syscalls->arena, struct probe_argument, SYSCALL_ARGUMENTS);
 
@@ -344,5 +384,6 @@ struct kernel_provider *syscall_provider_create(struct provider_context *context
 						   free_provider,
 						   .plan_bindings = syscall_plan_bindings };
 	syscalls->context = context;
+	context->syscalls = &syscalls->base;
 	return &syscalls->base;
 }

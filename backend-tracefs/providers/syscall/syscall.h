@@ -3,6 +3,9 @@
 
 #include "backend-tracefs/providers/providers.h"
 #include "backend-tracefs/providers/syscall/classic.h"
+#include "dcore/base/linux.h"
+
+#define LINUX_ORDER "012345"
 
 enum direction {
 	ENTRY,
@@ -21,17 +24,29 @@ enum call_condition {
 };
 
 enum {
-	LARGEST_ERRNO = 4095,
 	NO_NUMBER = -1,
 	OTHER_NUMBERS = SYSCALL_NUMBERS
+};
+
+/*
+ * Slots past the arguments, which a recording keeps so that its replay can take the classic view.
+ * Recordings have these numbers.
+ */
+enum {
+	SLOT_CLONE_KIND = 10, /* of clone and clone3: an enum clone_kind */
+	SLOT_HAS_HOW = 11,    /* of openat2: whether the next two hold its flags and its mode */
+	SLOT_HOW = 12
 };
 
 /* One Linux call, as one of the ways in which a function's probes fire. */
 struct call {
 	const char *linux_name;
-	int numbers[ABIS]; /* OTHER_NUMBERS stands for every number that has no name */
-	const char *order; /* as in classic_call */
+	const char *kernel_name; /* what its tracepoints and its handler are named after */
+	int numbers[ABIS];	 /* OTHER_NUMBERS stands for every number that has no name */
+	const char *order;	 /* as in classic_call */
 	enum call_condition condition;
+	bool is_classic;	   /* it fires under another name than Linux's */
+	struct handlers *handlers; /* by ABI, each found on first use: see handlers.h */
 };
 
 struct syscall_probe {
@@ -59,8 +74,8 @@ struct syscall_provider {
 /* At either event of a return. */
 extern const struct fetch *const syscall_result;
 
-/* What its tracepoints and its handler are named after. */
-const char *syscall_kernel_name(const struct call *call);
+/* The call whose events have that name, such as sendfile for sendfile64; or the name itself. */
+const char *syscall_alias(const struct system *system, const char *name);
 /* The call's own tracepoint, or NULL. */
 const struct event_format *syscall_event(struct system *system, const struct call *call,
 					 enum direction direction);
@@ -74,9 +89,21 @@ int syscall_plan(struct kernel_provider *provider, struct plan *plan,
 void syscall_plan_bindings(struct plan *plan, const struct enabled_probe *probe,
 			   binding_list *bindings, struct diag *diag);
 
+/* The classic view that the program has asked for, or NULL for Linux's. */
+const struct view_evidence *syscall_classic_view(struct kernel_provider *provider);
 bool probe_is_syscall(const struct probe *probe);
 /* Marks each number that is not the probe "unknown". */
 void syscall_named_numbers(const struct syscall_provider *syscalls, enum abi abi, bool *has_name);
+
+static inline bool call_is(const struct call *call, const char *name)
+{
+	return !strcmp(call->linux_name, name);
+}
+
+static inline bool call_has_arguments_in_memory(const struct call *call)
+{
+	return call->is_classic && call_is(call, "openat2");
+}
 
 static inline const struct syscall_provider *syscall_provider_of(const struct probe *probe)
 {
