@@ -14,7 +14,7 @@
 
 int64_t pages_read, misses, dirties;
 
-inline int is_watched = NAME == "" || execname == NAME;
+inline int is_watched = is_process[NAME];
 inline int64_t hits = pages_read > misses ? pages_read - misses : 0;
 inline int64_t buffers_mb = __buffer_kilobytes / 1024;
 inline int64_t cached_mb = __cache_kilobytes / 1024;

@@ -1,5 +1,5 @@
 #pragma tool summary Show the distribution of the time that threads stay on a CPU
-#pragma tool flag -n NAME:string only threads of this name
+#pragma tool flag -n NAME:string only processes or threads of this name
 #pragma tool flag -p PID:int only this process
 #pragma tool flag -m MILLISECONDS in milliseconds, not microseconds
 #pragma tool flag -T DATE print the date
@@ -15,7 +15,7 @@ BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 sched:::on-cpu { began[cpu] = timestamp; holder[cpu] = tid; }
 
 sched:::off-cpu
-/tid && began[cpu] && holder[cpu] == tid && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
+/tid && began[cpu] && holder[cpu] == tid && (is_process[NAME] || execname == NAME) && (!PID || pid == PID)/
 {
 	@on_cpu[unit] = quantize((timestamp - began[cpu]) / (MILLISECONDS ? 1000000 : 1000));
 }

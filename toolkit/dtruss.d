@@ -16,11 +16,11 @@
 #pragma tool note A call is shown when it returns, with its first three arguments. With no -p, -n
 #pragma tool note or command, every process is shown. Overhead: two events for every system call
 #pragma tool note on the machine, and more for those with a path.
-#pragma D option strsize=1024
+#pragma D option strsize=1032
 #pragma D option syscallnames=linux
 
 inline int shows_ids = !NO_IDS && (IDS || FOLLOW || ALL || !$target);
-inline int is_watched = (NAME == "" || execname == NAME) && (ONLY == "" || probefunc == ONLY) &&
+inline int is_watched = is_process[NAME] && (ONLY == "" || probefunc == ONLY) &&
     (!$target || (FOLLOW || ALL ? progenyof($target) : pid == $target));
 
 int64_t started;
@@ -55,7 +55,7 @@ syscall:::entry
 syscall::execve:entry, syscall::chdir:entry, syscall::statfs:entry
 /!IS_CAPTURE && is_watched && arg0/
 {
-	self->path = copyinstr(arg0);
+	self->path = shortened[copyinstr(arg0), 1024];
 	self->path_is = 1;
 }
 
@@ -63,7 +63,7 @@ syscall::openat*:entry, syscall::*fstatat*:entry, syscall::statx:entry, syscall:
 syscall::unlinkat:entry, syscall::mkdirat:entry, syscall::readlinkat:entry
 /!IS_CAPTURE && is_watched && arg1/
 {
-	self->path = copyinstr(arg1);
+	self->path = shortened[copyinstr(arg1), 1024];
 	self->path_is = 2;
 }
 

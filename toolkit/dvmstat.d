@@ -8,7 +8,7 @@
 #pragma tool note none out), of swap, and all other disk I/O. sy: system calls. Overhead: events
 #pragma tool note for every fault and system call.
 
-inline int is_watched = (!$target || pid == $target) && (NAME == "" || execname == NAME);
+inline int is_watched = (!$target || pid == $target) && is_process[NAME];
 inline int page_kb = `_pagesize / 1024;
 inline int VM_EXEC = 4;
 

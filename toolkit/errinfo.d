@@ -9,7 +9,7 @@ inline string description = errno_string[errno];
 BEGIN { printf("%16s %20s %4s %sDESC\n", "EXEC", "SYSCALL", "ERR", COUNTS ? "  COUNT " : ""); }
 
 syscall:::return
-/errno && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
+/errno && is_process[NAME] && (!PID || pid == PID)/
 {
 	if (COUNTS)
 		@failures[execname, probefunc, errno, description] = count();

@@ -6,10 +6,11 @@
 #pragma tool flag -a ALL print all three
 #pragma tool flag -A DUMP print every field, with one space between
 #pragma tool always -e
-#pragma tool note Arguments are cut at 512 bytes. Overhead: a few events for each process.
+#pragma tool note Arguments are cut at 512 bytes, with "...". Overhead: a few events for each
+#pragma tool note process.
 #pragma D option strsize=512
 
-inline int is_watched = NAME == "" || execname == NAME;
+inline int is_watched = is_process[NAME];
 inline uint64_t time_us = timestamp / 1000;
 
 BEGIN /DUMP/ { printf("TIME ZONE UID PID PPID COMM ARGS\n"); }

@@ -26,7 +26,7 @@ syscall::exit_group:entry
 }
 
 proc:::exit
-/(NAME == "" || execname == NAME) && (!FAILED || self->status)/
+/is_process[NAME] && (!FAILED || self->status)/
 {
 	if (DATE)
 		printf("%-20Y ", walltimestamp);

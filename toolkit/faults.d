@@ -7,7 +7,7 @@
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
 vminfo:::as_fault, vminfo:::maj_fault
-/(NAME == "" || execname == NAME) && (!PID || pid == PID)/
+/is_process[NAME] && (!PID || pid == PID)/
 {
 	if (probename == "as_fault")
 		@all[pid, execname] = sum(arg0);

@@ -16,7 +16,7 @@ BEGIN
 }
 
 syscall::kill:entry
-/(NAME == "" || execname == NAME) && (!PID || pid == PID)/
+/is_process[NAME] && (!PID || pid == PID)/
 {
 	self->is_killing = 1;
 	self->victim = (pid_t)arg0;

@@ -1,5 +1,5 @@
 #pragma tool summary Add up the time that threads wait for kernel locks
-#pragma tool flag -n NAME:string only threads of this name
+#pragma tool flag -n NAME:string only processes or threads of this name
 #pragma tool flag -s STACKS by kernel stack in place of the lock
 #pragma tool operand SECONDS:duration= stop after this long
 #pragma tool note Overhead: two events for every wait, and none for a lock that is free.
@@ -7,7 +7,7 @@
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
 lockstat:::
-/NAME == "" || execname == NAME/
+/is_process[NAME] || execname == NAME/
 {
 	if (STACKS)
 		@by_stack[probename, stack()] = sum(arg1);

@@ -1,5 +1,5 @@
 #pragma tool summary Add up the time that threads are blocked, by kernel stack
-#pragma tool flag -n NAME:string only threads of this name
+#pragma tool flag -n NAME:string only processes or threads of this name
 #pragma tool flag -p PID:int only this process
 #pragma tool flag -m LEAST:int ignore waits of fewer microseconds
 #pragma tool flag -t ROWS:int print only this many of the largest
@@ -10,7 +10,7 @@
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
 sched:::sleep
-/(NAME == "" || execname == NAME) && (!PID || pid == PID)/
+/(is_process[NAME] || execname == NAME) && (!PID || pid == PID)/
 {
 	self->slept = timestamp;
 }

@@ -11,9 +11,9 @@
 #pragma tool flag -Z ZONE print the cgroup
 #pragma tool flag -a ALL the same as -egsv
 #pragma tool flag -A DUMP print every field, with one space between
-#pragma tool note Paths are cut at 1024 bytes. Overhead: a few events for every open on the
-#pragma tool note machine.
-#pragma D option strsize=1024
+#pragma tool note Paths are cut at 1024 bytes, with "...". Overhead: a few events for every
+#pragma tool note open on the machine.
+#pragma D option strsize=1032
 #pragma D option syscallnames=classic
 
 inline uint64_t time_us = timestamp / 1000;
@@ -33,9 +33,9 @@ BEGIN /!DUMP/
 
 /* In the classic view, open is also openat and openat2. */
 syscall::open:entry, syscall::creat:entry
-/(NAME == "" || execname == NAME) && (!PID || pid == PID)/
+/is_process[NAME] && (!PID || pid == PID)/
 {
-	self->path = arg0 ? copyinstr(arg0) : "<null>";
+	self->path = arg0 ? shortened[copyinstr(arg0), 1024] : "<null>";
 	self->is_wanted = PATH == "" || self->path == PATH;
 }
 

@@ -17,7 +17,7 @@ inline int shows_counts = COUNTS || ALL;
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
 syscall:::entry
-/(!$target || pid == $target) && (NAME == "" || execname == NAME)/
+/(!$target || pid == $target) && is_process[NAME]/
 {
 	self->began = timestamp;
 	self->cpu_began = shows_cpu ? vtimestamp : 0;

@@ -5,13 +5,16 @@
 #pragma tool flag -t TIME print the time in microseconds
 #pragma tool flag -v DATE print the date
 #pragma tool flag -Z ZONE print the cgroup
-#pragma tool note A call that fails has -1 bytes. Overhead: two events for every read and write on
-#pragma tool note the machine, and one for every open and close.
-#pragma D option strsize=1024
+#pragma tool note Sends and receives are shown too, and sendfile, splice and copy_file_range as a
+#pragma tool note read and a write. A call that fails has -1 bytes. Overhead: two events for every
+#pragma tool note read and write on the machine, and one for every open and close.
+#pragma D option strsize=1032
 
 inline uint64_t time_us = timestamp / 1000;
-inline string direction = index(probefunc, "read") >= 0 ? "R" : "W";
-inline int64_t bytes = arg0;
+inline int is_watched = is_process[NAME] && (!PID || pid == PID);
+inline string path_of[int fd] = shortened[fds[fd].fi_pathname, 1024];
+
+this int64_t bytes;
 
 BEGIN
 {
@@ -20,17 +23,46 @@ BEGIN
 	printf("%5s %7s %-16s D %8s FILE\n", "UID", "PID", "CMD", "BYTES");
 }
 
-syscall::read:entry, syscall::readv:entry, syscall::pread*:entry,
-syscall::write:entry, syscall::writev:entry, syscall::pwrite*:entry
-/(NAME == "" || execname == NAME) && (!PID || pid == PID)/
+syscall::read:entry, syscall::readv:entry, syscall::pread*:entry, syscall::recv*:entry,
+syscall::splice:entry, syscall::copy_file_range:entry
+/is_watched/
 {
-	self->file = fds[(int)arg0].fi_pathname;
+	self->source = path_of[arg0];
 }
 
-syscall::read:return, syscall::readv:return, syscall::pread*:return,
-syscall::write:return, syscall::writev:return, syscall::pwrite*:return
-/self->file != ""/
+syscall::write:entry, syscall::writev:entry, syscall::pwrite*:entry, syscall::send*:entry
+/is_watched/
 {
+	self->sink = path_of[arg0];
+}
+
+syscall::sendfile*:entry /is_watched/ { self->source = path_of[arg1]; }
+syscall::splice:entry, syscall::copy_file_range:entry /is_watched/ { self->sink = path_of[arg2]; }
+
+/* These return a count of messages, so each one's bytes come from the function that moves it. */
+syscall::*mmsg*:entry /is_watched/ { self->is_in_batch = 1; }
+
+fbt::____sys_recvmsg:return, fbt::____sys_sendmsg:return
+{
+	this->bytes = (int)arg1;
+	this->is_shown = self->is_in_batch && this->bytes >= 0;
+}
+
+syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
+syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
+syscall::splice:return, syscall::copy_file_range:return
+{
+	this->bytes = arg0;
+	this->is_shown = !self->is_in_batch || arg0 < 0;
+}
+
+syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
+syscall::sendfile*:return, syscall::splice:return, syscall::copy_file_range:return,
+fbt::____sys_recvmsg:return
+/this->is_shown && self->source != ""/
+{
+	this->direction = "R";
+	this->file = self->source;
 	if (TIME)
 		printf("%-14d ", time_us);
 	if (DATE)
@@ -39,6 +71,31 @@ syscall::write:return, syscall::writev:return, syscall::pwrite*:return
 		printf("%-16S ", cgroupname);
 	if (PARENT)
 		printf("%7d ", ppid);
-	printf("%5d %7d %-16S %s %8d %S\n", uid, pid, execname, direction, bytes, self->file);
-	self->file = 0;
+	printf("%5d %7d %-16S %s %8d %S\n", uid, pid, execname, this->direction, this->bytes, this->file);
+}
+
+syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
+syscall::splice:return, syscall::copy_file_range:return, fbt::____sys_sendmsg:return
+/this->is_shown && self->sink != ""/
+{
+	this->direction = "W";
+	this->file = self->sink;
+	if (TIME)
+		printf("%-14d ", time_us);
+	if (DATE)
+		printf("%-20Y ", walltimestamp);
+	if (ZONE)
+		printf("%-16S ", cgroupname);
+	if (PARENT)
+		printf("%7d ", ppid);
+	printf("%5d %7d %-16S %s %8d %S\n", uid, pid, execname, this->direction, this->bytes, this->file);
+}
+
+syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
+syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
+syscall::splice:return, syscall::copy_file_range:return
+{
+	self->source = 0;
+	self->sink = 0;
+	self->is_in_batch = 0;
 }

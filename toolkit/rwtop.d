@@ -7,28 +7,62 @@
 #pragma tool flag -Z ZONE print the cgroup
 #pragma tool operand INTERVAL:int=5 seconds between reports
 #pragma tool operand COUNT:int= stop after this many reports
-#pragma tool note Overhead: an event for every read and write on the machine.
+#pragma tool note Sends and receives count too, and sendfile, splice and copy_file_range count
+#pragma tool note both ways. Overhead: an event for every read and write on the machine.
 
 inline string cgroup = ZONE ? cgroupname : "";
-inline string direction = index(probefunc, "read") >= 0 ? "R" : "W";
 inline int load = `hp_avenrun[0] * 100 / 65536;
+inline int is_watched = is_process[NAME] && (!PID || pid == PID);
+
+int64_t read_total, write_total;
+this int64_t bytes;
+this string way;
+
+inline string direction = this->way;
 
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
-syscall::read:return, syscall::readv:return, syscall::pread*:return,
-syscall::write:return, syscall::writev:return, syscall::pwrite*:return
-/arg0 >= 0 && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
+/* These return a count of messages, so each one's bytes come from the function that moves it. */
+syscall::*mmsg*:entry /is_watched/ { self->is_in_batch = 1; }
+syscall::*mmsg*:return { self->is_in_batch = 0; }
+
+fbt::____sys_recvmsg:return, fbt::____sys_sendmsg:return
 {
-	total[direction] += arg0;
-	@traffic[cgroup, uid, pid, ppid, execname, direction] = sum(CALLS ? 1 : arg0);
+	this->bytes = self->is_in_batch ? (int)arg1 : -1;
+}
+
+syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
+syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
+syscall::splice:return, syscall::copy_file_range:return
+{
+	this->bytes = is_watched && index(probefunc, "mmsg") < 0 ? arg0 : -1;
+}
+
+syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
+syscall::sendfile*:return, syscall::splice:return, syscall::copy_file_range:return,
+fbt::____sys_recvmsg:return
+/this->bytes >= 0/
+{
+	read_total += this->bytes;
+	this->way = "R";
+	@traffic[cgroup, uid, pid, ppid, execname, direction] = sum(CALLS ? 1 : this->bytes);
+}
+
+syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
+syscall::splice:return, syscall::copy_file_range:return, fbt::____sys_sendmsg:return
+/this->bytes >= 0/
+{
+	write_total += this->bytes;
+	this->way = "W";
+	@traffic[cgroup, uid, pid, ppid, execname, direction] = sum(CALLS ? 1 : this->bytes);
 }
 
 tick-$1s /++reports == COUNT/ { exit(0); }
 
 tick-$1s, END
 {
-	this->app_r = total["R"] / 1024;
-	this->app_w = total["W"] / 1024;
+	this->app_r = read_total / 1024;
+	this->app_w = write_total / 1024;
 	printf("%s%Y", KEEP ? "\n" : "\033[H\033[2J", walltimestamp);
 	if (IS_LIVE)
 		printf(", load: %d.%02d", load / 100, load % 100);
@@ -38,5 +72,5 @@ tick-$1s, END
 		trunc(@traffic, ROWS);
 	printa(ZONE ? "%-16S %5d %7d %7d %-16S %s %@12d\n" : "%s%5d %7d %7d %-16S %s %@12d\n", @traffic);
 	trunc(@traffic);
-	total["R"] = total["W"] = 0;
+	read_total = write_total = 0;
 }

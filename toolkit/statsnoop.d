@@ -14,11 +14,12 @@
 #pragma tool flag -l CALL print the name of the call
 #pragma tool flag -t ONLY:string only this call
 #pragma tool note FD is the result. A stat of a descriptor has no path, and is left out. Paths are
-#pragma tool note cut at 1024 bytes. Overhead: a few events for every stat on the machine.
-#pragma D option strsize=1024
+#pragma tool note cut at 1024 bytes, with "...". Overhead: a few events for every stat on the
+#pragma tool note machine.
+#pragma D option strsize=1032
 #pragma D option syscallnames=linux
 
-inline int is_watched = (NAME == "" || execname == NAME) && (!PID || pid == PID) &&
+inline int is_watched = is_process[NAME] && (!PID || pid == PID) &&
     (ONLY == "" || probefunc == ONLY);
 
 inline uint64_t time_us = timestamp / 1000;
@@ -41,13 +42,13 @@ BEGIN /!DUMP/
 syscall::*stat:entry
 /is_watched && (probefunc == "stat" || probefunc == "lstat") && arg0/
 {
-	self->path = copyinstr(arg0);
+	self->path = shortened[copyinstr(arg0), 1024];
 }
 
 syscall::*fstatat*:entry, syscall::statx:entry
 /is_watched && arg1/
 {
-	self->path = copyinstr(arg1);
+	self->path = shortened[copyinstr(arg1), 1024];
 }
 
 syscall::*stat:return, syscall::*fstatat*:return, syscall::statx:return

@@ -14,7 +14,7 @@ BEGIN
 }
 
 fbt::inet_csk_accept:return
-/arg1 && (NAME == "" || execname == NAME) && (!PID || pid == PID) &&
+/arg1 && is_process[NAME] && (!PID || pid == PID) &&
     (!PORT || ends.si_lport == PORT)/
 {
 	if (DATE)

@@ -14,7 +14,7 @@ BEGIN
 }
 
 fbt::tcp_connect:entry
-/(NAME == "" || execname == NAME) && (!PID || pid == PID) && (!PORT || ends.si_rport == PORT)/
+/is_process[NAME] && (!PID || pid == PID) && (!PORT || ends.si_rport == PORT)/
 {
 	if (DATE)
 		printf("%-20Y ", walltimestamp);

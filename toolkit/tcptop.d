@@ -4,33 +4,52 @@
 #pragma tool flag -C KEEP do not clear the screen
 #pragma tool operand INTERVAL:int=1 seconds between reports
 #pragma tool operand COUNT:int= stop after this many reports
-#pragma tool note Bytes count as a process sends and takes them. Before Linux 6.5, those of
-#pragma tool note sendfile and splice are not seen. Overhead: a few events for every send and
-#pragma tool note receive.
+#pragma tool note Bytes count as a process sends and takes them, by sendfile and splice too.
+#pragma tool note Overhead: a few events for every send and receive.
 
 inline sockinfo_t ends = xlate<sockinfo_t>((struct sock_common *)arg0);
+inline sockinfo_t spliced_ends = xlate<sockinfo_t>((struct sock_common *)((struct socket *)arg0)->sk);
 inline string endpoint[string address, int port] = strjoin(strjoin(address, ":"), lltostr(port));
+inline int is_watched = is_process[NAME] && (!PID || pid == PID);
 
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
-/* MSG_PEEK and MSG_ERRQUEUE take no data. The flags are named, since their position has changed. */
-fbt::tcp_sendmsg:entry, fbt::tcp_recvmsg:entry
-/(NAME == "" || execname == NAME) && (!PID || pid == PID) && !(argdefault(args->flags, 0) & 0x2002)/
+/* The glob is tcp_sendmsg, and tcp_sendpage, through which sendfile went before Linux 6.5. */
+fbt::tcp_send[mp]*[ge]:entry
+/is_watched/
 {
 	self->local = endpoint[ends.si_laddr, ends.si_lport];
 	self->remote = endpoint[ends.si_raddr, ends.si_rport];
 }
 
-fbt::tcp_sendmsg:return, fbt::tcp_recvmsg:return
-/self->local != "" && (int)arg1 > 0/
+/* MSG_PEEK and MSG_ERRQUEUE take no data. The flags are named, since their position has changed. */
+fbt::tcp_recvmsg:entry
+/is_watched && !(args->flags & 0x2002)/
 {
-	if (probefunc == "tcp_sendmsg")
-		@sent[pid, execname, self->local, self->remote] = sum((int)arg1);
-	else
-		@received[pid, execname, self->local, self->remote] = sum((int)arg1);
+	self->local = endpoint[ends.si_laddr, ends.si_lport];
+	self->remote = endpoint[ends.si_raddr, ends.si_rport];
 }
 
-fbt::tcp_sendmsg:return, fbt::tcp_recvmsg:return
+fbt::tcp_splice_read:entry
+/is_watched/
+{
+	self->local = endpoint[spliced_ends.si_laddr, spliced_ends.si_lport];
+	self->remote = endpoint[spliced_ends.si_raddr, spliced_ends.si_rport];
+}
+
+fbt::tcp_send[mp]*[ge]:return
+/self->local != "" && (int)arg1 > 0/
+{
+	@sent[pid, execname, self->local, self->remote] = sum((int)arg1);
+}
+
+fbt::tcp_recvmsg:return, fbt::tcp_splice_read:return
+/self->local != "" && (int)arg1 > 0/
+{
+	@received[pid, execname, self->local, self->remote] = sum((int)arg1);
+}
+
+fbt::tcp_send[mp]*[ge]:return, fbt::tcp_recvmsg:return, fbt::tcp_splice_read:return
 {
 	self->local = 0;
 	self->remote = 0;

@@ -18,7 +18,7 @@ BEGIN
 }
 
 syscall:::entry
-/NAME == "" || execname == NAME/
+/is_process[NAME]/
 {
 	@calls[probefunc] = sum(weight);
 	@total = sum(weight);

@@ -166,10 +166,21 @@ while read -r tool _; do
 	check "$tool has a live test" grep -qE "^(shows|run) $tool " "$TESTS"/{live,long}/t18*.sh
 	check 'and its help fits one screen' fits_one_screen <("$DTRACEFS" "$tool" --help)
 done < <(cat stdout)
-run procsystime --replay "$TESTS/../examples/sample.dat" -n systemd-journald
-expect_message 'a name that is too long to match gets a warning' 'never "systemd-journald": use "systemd-journal"$'
-check 'only one' test "$(grep -c never stderr)" = 1
-run procsystime --replay "$TESTS/../examples/sample.dat" -n systemd-journal
-check 'and one that fits gets none' test "$status" = 0 -a ! -s stderr
+cat > named.txt <<'END'
+ systemd-journal-7 (    7) [001] ..... 10.000101: sys_openat -> 0xfffffffffffffffe
+          worker-8 (    7) [001] ..... 10.000102: sys_openat -> 0xfffffffffffffffe
+          worker-9 (    9) [001] ..... 10.000103: sys_openat -> 0xfffffffffffffffe
+END
+run errinfo -c --replay named.txt -n systemd-journald
+check '-n takes all threads of a process, by as much of its name as is kept' \
+	diff - <(awk '$2 == "openat" { print $1, $4 }' stdout; cat stderr) <<< $'systemd-journal 1\nworker 1'
+sed -i 's/(.*)//' named.txt
+run errinfo -c --replay named.txt -n worker
+expect_message 'and says so where a capture has only threads' 'does not say which process'
+for name in execname 'curpsinfo->pr_fname'; do
+	run --replay named.txt -qn "syscall:::return /$name == \"systemd-journald\"/ { }"
+	expect_message "a name that is too long for $name gets a warning" 'never "systemd-journald": use "systemd-journal"$'
+	check 'only one' test "$(grep -c never stderr)" = 1
+done
 
 done_testing
