@@ -11,7 +11,8 @@
 #include "backend-tracefs/user/jit_map.h"
 
 enum {
-	REMEMBERED_EXITS = 4096
+	REMEMBERED_EXITS = 4096,
+	MOST_RETIRED = 1024
 };
 
 struct spaces {
@@ -20,9 +21,14 @@ struct spaces {
 	struct tasks *tasks;
 	struct objects objects;
 	struct table by_pid;
-	VEC(struct space *) named; /* by id, from 1; these are kept to the end */
-	struct watch *watch;	   /* NULL unless they are followed */
-	uint64_t whole_from;	   /* records were lost before this time */
+	struct table named; /* by id, from 1 */
+	uint64_t named_count;
+	bool keeps_named; /* to the end, since the program can hold their addresses as long */
+	/* Otherwise they outlast their processes only for output that is still on its way. */
+	struct space *retired[MOST_RETIRED];
+	size_t retired_count;
+	struct watch *watch; /* NULL unless they are followed */
+	uint64_t whole_from; /* records were lost before this time */
 	bool needs_seed;
 	struct code_listener listener;
 	int32_t exited[REMEMBERED_EXITS];
@@ -59,6 +65,18 @@ static struct space *current(const struct spaces *spaces, int32_t pid)
 	return found ? *found : NULL;
 }
 
+static void retire(struct spaces *spaces, struct space *space)
+{
+	struct space **oldest = &spaces->retired[spaces->retired_count++ % MOST_RETIRED];
+
+	if (*oldest) {
+		table_remove(&spaces->named,
+			     table_find(&spaces->named, &(*oldest)->id, sizeof((*oldest)->id)));
+		space_free(*oldest);
+	}
+	*oldest = space;
+}
+
 /* With NULL, forgets the process. */
 static struct space *replace(struct spaces *spaces, int32_t pid, struct space *space)
 {
@@ -66,6 +84,8 @@ static struct space *replace(struct spaces *spaces, int32_t pid, struct space *s
 
 	if (*entry && !(*entry)->id)
 		space_free(*entry);
+	else if (*entry && !spaces->keeps_named)
+		retire(spaces, *entry);
 	*entry = space;
 	if (!space)
 		table_remove(&spaces->by_pid, entry);
@@ -205,9 +225,30 @@ void spaces_open_file(struct spaces *spaces, int32_t pid, const struct object *o
 	space_free(now);
 }
 
+static bool has_address(const struct type *const *types, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (types[i] && (types[i]->kind == TYPE_USTACK || types[i]->kind == TYPE_SYMBOL))
+			return true;
+	return false;
+}
+
+static bool holds_addresses(const struct program *program)
+{
+	vec_each(aggregation, &program->aggregations)
+		if (has_address((*aggregation)->key_types, (*aggregation)->key_count))
+			return true;
+	vec_each(variable, &program->variables)
+		if (has_address(&(*variable)->type, 1) ||
+		    has_address((*variable)->key_types, (*variable)->key_count))
+			return true;
+	return false;
+}
+
 static int require(struct model *model, struct plan *plan, UNUSED enum fact fact, bool is_live_only,
 		   struct diag *diag)
 {
+	spaces_of(model)->keeps_named = holds_addresses(plan->program);
 	if (is_live_only)
 		return 0;
 	if (spaces_follow(spaces_of(model), plan, diag) < 0)
@@ -242,8 +283,9 @@ static const char *answer_space(struct spaces *spaces, const struct firing *firi
 	struct space *space = spaces_find(spaces, pid);
 
 	if (!space->id) {
-		vec_push(&spaces->named, space);
-		space->id = spaces->named.count;
+		space->id = ++spaces->named_count;
+		*(struct space **)table_insert(&spaces->named, &space->id, sizeof(space->id),
+					       NULL) = space;
 	}
 	*id = space->id;
 	return NULL;
@@ -273,7 +315,8 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 
 const struct space *spaces_get(struct spaces *spaces, uint64_t id)
 {
-	struct space *space = id - 1 < spaces->named.count ? spaces->named.items[id - 1] : NULL;
+	struct space **named = table_find(&spaces->named, &id, sizeof(id));
+	struct space *space = named ? *named : NULL;
 
 	if (space)
 		space_open_files(space);
@@ -317,10 +360,10 @@ static void free_spaces(struct model *model)
 	table_each(space, &spaces->by_pid)
 		if (!(*space)->id)
 			space_free(*space);
-	vec_each(named, &spaces->named)
-		space_free(*named);
+	table_each(space, &spaces->named)
+		space_free(*space);
 	table_free(&spaces->by_pid);
-	vec_free(&spaces->named);
+	table_free(&spaces->named);
 	objects_free(&spaces->objects);
 	free(spaces);
 }
@@ -332,6 +375,7 @@ struct spaces *spaces_create(struct tasks *tasks)
 	spaces->model = (struct model){ space_facts, require, seed, answer, .free = free_spaces };
 	spaces->tasks = tasks;
 	spaces->by_pid = TABLE_OF(struct space *);
+	spaces->named = TABLE_OF(struct space *);
 	return spaces;
 }
 
