@@ -18,8 +18,9 @@ fetch_package_lists() {
 # mirror that the machine uses for its own.
 switch_suite() {
 	local mirror
-	# shellcheck disable=SC2016 # apt's field
-	mirror=$(apt-get "${apt[@]}" indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian')
+	# The machine's own suite may lack the architecture, so the mirror is found with its own.
+	# shellcheck disable=SC2016,SC2030 # apt's field; the options are for this command alone
+	mirror=$(fetch_package_lists && apt-get "${apt[@]}" indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian')
 	if [ -z "$mirror" ]; then
 		echo "$0: this machine's apt sources name no Debian mirror" >&2
 		return 1
