@@ -1,10 +1,11 @@
 # make bench: us and the peers, side by side. docs/performance.md has the results and the method.
 
-.PHONY: bench bench-replay
+.PHONY: bench bench-replay bench-text
 
 # One after the other, even under -j, since each needs the machine to itself.
 bench:
 	@$(MAKE) -s bench-replay
+	@$(MAKE) -s bench-text
 	@$(MAKE) -s bench-live
 
 # A page has 50 events.
@@ -19,6 +20,9 @@ GENERATED_INPUTS := $(SHAPES:%=$(BUILD)/bench/%.dat)
 
 bench-replay: all $(BUILD)/bench/plain.dat $(GENERATED_INPUTS)
 	@BUILD='$(BUILD)' t/bench/replay
+
+bench-text: all
+	@BUILD='$(BUILD)' t/bench/text
 
 # The inputs take minutes and 3.3 GB, so they are kept until they are deleted.
 $(BUILD)/bench/zstd.dat:

@@ -1,4 +1,4 @@
-# The part of make fuzz that covers the readers of trace.dat and ftrace text.
+# The part of make fuzz that covers the readers of captures, and what unpacks them.
 
 RECORDING_FUZZ_RUNS ?= 3000
 RECORDING_CORPUS = $(FUZZ_BUILD)/recordings
@@ -12,6 +12,9 @@ fuzz-recording: $(BUILD)/helpers/write_dat
 		$(FUZZ_BUILD)/recording_fuzz
 	@rm -rf $(RECORDING_CORPUS) && mkdir $(RECORDING_CORPUS)
 	@cp --backup=numbered t/fuzz/recording-seed.txt examples/sample.dat t/recordings/*/*.dat $(RECORDING_CORPUS)
+	@cp t/captures/*.txt t/captures/*.html $(RECORDING_CORPUS)
+	@cd t/captures && for packer in gzip 'xz -0' zstd 'zip -qX' 'iconv -t UTF-16' 'tar -c hwlat.txt'; do \
+		$$packer < switches.txt > "$(abspath $(RECORDING_CORPUS))/$${packer%% *}" || exit; done
 	@for flags in -i '-b -w4 -znone' -zzlib; do \
 		$< -p1 $$flags > "$(RECORDING_CORPUS)/built$$flags" || exit; done
 	$(FUZZ_BUILD)/recording_fuzz -seed=$(FUZZ_SEED) -runs=$(RECORDING_FUZZ_RUNS) -timeout=30 \

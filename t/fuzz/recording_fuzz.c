@@ -1,4 +1,4 @@
-/* recording_fuzz.c - any bytes, read as a trace.dat or as ftrace text, to the last field. */
+/* recording_fuzz.c - any bytes, read as a capture of whatever format, to the last field. */
 #include "backend-tracefs/offline/input/capture_file.h"
 #include "t/unit/recording_dump.h"
 

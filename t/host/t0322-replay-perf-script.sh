@@ -86,22 +86,7 @@ a`g
 run --replay bare.txt -qn 'profile::: { trace(timestamp); }'
 expect_error 'a time that is not there is refused' 'the text has no times'
 
-cat > events.txt <<'TEXT'
-# arch : x86_64
-sh   206 [000]    40.327217:    raw_syscalls:sys_enter: NR 3 (7, 0, 0, 0, 0, 0)
-	ffffffff81000010 do_syscall_64+0x10 ([kernel.kallsyms])
-	           1ab70 close+0x4 (/lib/libc.so.6)
-
-sh   206 [000]    40.327219:     raw_syscalls:sys_exit: NR 3 = -9
-
-sh   206 [000]    40.349956:        sched:sched_switch: sh:206 [120] D ==> swapper/0:0 [120]
-	ffffffff81000020 __schedule+0x20 ([kernel.kallsyms])
-
-sh   206 [001]    40.350000:          probe_a:main: (401000) n=1
-
-sh   206 [001]    40.350001:          probe_b:main: (402000) s="x"
-
-TEXT
+cp "$TESTS/captures/perf-events.txt" events.txt
 run --replay events.txt -qn 'syscall::close:entry { printf("%d", arg0); stack(); ustack(); }
 	syscall::close:return { printf("%d\n", errno); } sched:::sleep { printf("%s", execname); stack(); }
 	sdt:probe_a::main { printf("%d\n", args->n); } sdt:probe_b::main { printf("%s\n", args->s); }'

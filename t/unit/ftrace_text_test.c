@@ -313,6 +313,41 @@ static void a_long_text_keeps_its_order(UNUSED void **state)
 	assert_dump(strbuf_text(&text), strbuf_text(&even));
 }
 
+/* Wherever it stands: before the reader first looks back, after that, or last. */
+static void a_late_line_changes_the_early_ones(UNUSED void **state)
+{
+	static const char *const cases[][3] = {
+		{ "e: a=1 b=2", "e: a=x", "unknown/e a='1' text=" },
+		{ "sys_read -> 0xffffffff", "sys_close(fd: 100000000)", "ret=4294967295\n" },
+		{ "sys_openat(dfd: 1, filename: 2 \"a\", flags: O_DIRECTORY)",
+		  "local_timer_entry: vector=1", "flags=65536" },
+		{ "sched_switch: a:12 [120] Z ==> b:13 [120]",
+		  "sched_switch: a:12 [120] I ==> b:13 [120]", "prev_state=32 " },
+	};
+	enum {
+		LINES = 20000
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		for (int place = 1; place <= LINES; place += LINES / 2 - 1) {
+			STRBUF(text);
+			int count = 0;
+
+			for (int line = 0; line < LINES; line++)
+				strbuf_printf(&text, AT "%s\n", cases[i][line == place]);
+
+			autofree char *dump = dump_text(strbuf_text(&text));
+
+			for (char *rest = dump, *line; (line = strsep(&rest, "\n"));) {
+				autofree char *whole = xasprintf("%s\n", line);
+
+				count += !!strstr(whole, cases[i][2]);
+			}
+			assert_int_equal(count, LINES - 1);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -329,6 +364,7 @@ int main(void)
 		cmocka_unit_test(a_graph_becomes_entries_and_exits),
 		cmocka_unit_test(unreadable_lines_are_counted_and_placed),
 		cmocka_unit_test(a_long_text_keeps_its_order),
+		cmocka_unit_test(a_late_line_changes_the_early_ones),
 	};
 
 	cmocka_set_message_output(CM_OUTPUT_TAP);

@@ -1,94 +1,45 @@
 #include "backend-tracefs/offline/input/span.h"
 
-/* 36 for what is neither a digit nor a letter. */
-static unsigned digit_value(char byte)
-{
-	if (byte >= '0' && byte <= '9')
-		return byte - '0';
-	byte |= 'a' - 'A';
-	return byte >= 'a' && byte <= 'z' ? byte - 'a' + 10 : 36;
-}
+#include <sys/param.h>
 
-bool span_take_digits(struct span *span, unsigned base, uint64_t *value)
-{
-	const char *at = span->at;
-	uint64_t sum = 0;
+#define LETTERS                                                                                 \
+	11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, \
+		33, 34, 35, 36
 
-	for (; at < span->end && digit_value(*at) < base; at++)
+const uint8_t span_word_bytes[256] = {
+	['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['A'] = LETTERS, ['_'] = 37, ['a'] = LETTERS,
+};
+
+bool span_digits_fit(struct span digits, unsigned base)
+{
+	for (uint64_t sum = 0; digits.at < digits.end; digits.at++)
 		if (__builtin_mul_overflow(sum, base, &sum) ||
-		    __builtin_add_overflow(sum, digit_value(*at), &sum))
+		    __builtin_add_overflow(sum, span_word_bytes[(uint8_t)*digits.at] - 1, &sum))
 			return false;
-	if (at == span->at)
-		return false;
-	span->at = at;
-	*value = sum;
-	return true;
-}
-
-bool span_take_number(struct span *span, unsigned base, uint64_t *value)
-{
-	struct span rest = *span;
-	bool is_negative = span_take(&rest, "-");
-
-	if (!span_take_digits(&rest, span_take(&rest, "0x") ? 16 : base, value))
-		return false;
-	if (is_negative)
-		*value = -*value;
-	*span = rest;
 	return true;
 }
 
 bool span_take_fixed_point(struct span *span, unsigned places, uint64_t *value)
 {
+	static const uint32_t powers[] = { 1,	   10,	    100,      1000,	 10000,
+					   100000, 1000000, 10000000, 100000000, 1000000000 };
 	struct span rest = *span;
+	uint64_t whole, fraction = 0;
 
-	if (!span_take_digits(&rest, 10, value))
+	if (!span_take_digits(&rest, 10, &whole))
 		return false;
+	if (span_take(&rest, ".")) {
+		struct span digits = { rest.at, rest.at + MIN(span_length(rest), places) };
 
-	bool has_fraction = span_take(&rest, ".");
-
-	while (places--) {
-		bool has_digit = has_fraction && rest.at < rest.end && digit_value(*rest.at) < 10;
-
-		if (__builtin_mul_overflow(*value, 10, value) ||
-		    __builtin_add_overflow(*value, has_digit ? digit_value(*rest.at++) : 0, value))
-			return false;
+		span_take_digits(&digits, 10, &fraction);
+		fraction *= powers[places - (digits.at - rest.at)];
+		rest.at = digits.at;
 	}
+	if (__builtin_mul_overflow(whole, powers[places], value) ||
+	    __builtin_add_overflow(*value, fraction, value))
+		return false;
 	*span = rest;
 	return true;
-}
-
-static bool is_space(char byte)
-{
-	return byte == ' ' || byte == '\t';
-}
-
-bool span_take_spaces(struct span *span)
-{
-	const char *start = span->at;
-
-	while (span->at < span->end && is_space(*span->at))
-		span->at++;
-	return span->at != start;
-}
-
-struct span span_take_word(struct span *span)
-{
-	const char *start = span->at;
-
-	while (span->at < span->end && (digit_value(*span->at) < 36 || *span->at == '_'))
-		span->at++;
-	return (struct span){ start, span->at };
-}
-
-struct span span_take_until(struct span *span, char separator)
-{
-	const char *found =
-		span_is_empty(*span) ? NULL : memchr(span->at, separator, span_length(*span));
-	struct span before = { span->at, found ? found : span->end };
-
-	span->at = found ? found + 1 : span->end;
-	return before;
 }
 
 bool span_find_after(struct span span, const char *text, struct span *rest)
@@ -99,12 +50,4 @@ bool span_find_after(struct span span, const char *text, struct span *rest)
 	if (found)
 		*rest = (struct span){ found + strlen(text), span.end };
 	return found;
-}
-
-struct span span_trim(struct span span)
-{
-	span_take_spaces(&span);
-	while (span.at < span.end && is_space(span.end[-1]))
-		span.end--;
-	return span;
 }

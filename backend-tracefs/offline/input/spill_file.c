@@ -1,4 +1,4 @@
-/* spill_file.c - stream N begins in block N, and each block says where its stream goes on. */
+/* spill_file.c - each block says where its stream goes on. */
 #include "backend-tracefs/offline/input/spill_file.h"
 
 #include <sys/param.h>
@@ -27,22 +27,23 @@ struct entry {
 
 struct stream_writer {
 	struct stream_id id;
-	struct block *block; /* being filled */
-	uint64_t position;   /* where that will go, in blocks */
+	struct block *block;	  /* being filled */
+	uint64_t start, position; /* where the first is, and that will go, in blocks */
+	bool begins_with_loss;
 };
 
 struct spill_file {
 	struct format_reader reader;
 	int fd;
 	uint64_t block_count;
-	struct stream_writer writers[];
+	VEC(struct stream_writer) writers;
 };
 
 struct spill_stream {
 	struct stream stream;
 	int fd;
 	uint64_t position;
-	bool has_ended;
+	bool has_ended, begins_with_loss;
 	struct block *block;
 	VEC(struct record) records;
 };
@@ -71,14 +72,14 @@ static int flush(struct spill_file *spill, struct stream_writer *writer, bool is
 int spill_add(struct spill_file *spill, size_t stream, const struct record *record,
 	      struct diag *diag)
 {
-	struct block *block = block_of(&spill->writers[stream]);
+	struct block *block = block_of(&spill->writers.items[stream]);
 	struct entry entry = { record->timestamp, record->size };
 	size_t size = sizeof(entry) + roundup(entry.size, 8);
 
 	if (size > BLOCK_ROOM)
 		return diag_fail(diag, "a record of %u bytes is too long to replay", record->size);
 	if (block->used + size > BLOCK_ROOM &&
-	    flush(spill, &spill->writers[stream], false, diag) < 0)
+	    flush(spill, &spill->writers.items[stream], false, diag) < 0)
 		return -1;
 	memcpy(block->entries + block->used, &entry, sizeof(entry));
 	memcpy(block->entries + block->used + sizeof(entry), record->data, record->size);
@@ -88,23 +89,36 @@ int spill_add(struct spill_file *spill, size_t stream, const struct record *reco
 
 int spill_add_loss(struct spill_file *spill, size_t stream, uint64_t lost, struct diag *diag)
 {
-	struct block *block = block_of(&spill->writers[stream]);
+	struct block *block = block_of(&spill->writers.items[stream]);
 
 	if ((block->used || block->follows_loss) &&
-	    flush(spill, &spill->writers[stream], false, diag) < 0)
+	    flush(spill, &spill->writers.items[stream], false, diag) < 0)
 		return -1;
 	block->follows_loss = true;
 	block->lost = lost;
 	return 0;
 }
 
+void spill_begin_with_loss(struct spill_file *spill, size_t stream)
+{
+	spill->writers.items[stream].begins_with_loss = true;
+}
+
+void spill_add_stream(struct spill_file *spill, struct stream_id id)
+{
+	uint64_t start = spill->block_count++;
+
+	vec_push(&spill->writers, (struct stream_writer){ id, .start = start, .position = start });
+	spill->reader.stream_count++;
+}
+
 int spill_finish(struct spill_file *spill, struct diag *diag)
 {
 	for (size_t i = 0; i < spill->reader.stream_count; i++) {
-		if (flush(spill, &spill->writers[i], true, diag) < 0)
+		if (flush(spill, &spill->writers.items[i], true, diag) < 0)
 			return -1;
-		free(spill->writers[i].block);
-		spill->writers[i].block = NULL;
+		free(spill->writers.items[i].block);
+		spill->writers.items[i].block = NULL;
 	}
 	return 0;
 }
@@ -130,6 +144,11 @@ static enum source_status next(struct record_source *source, struct record_batch
 
 	if (stream->has_ended)
 		return SOURCE_ENDED;
+	if (stream->begins_with_loss) {
+		stream->begins_with_loss = false;
+		*batch = (struct record_batch){ .follows_loss = true };
+		return SOURCE_BATCH;
+	}
 	if (!stream->block)
 		stream->block = xmalloc(BLOCK_SIZE);
 
@@ -163,7 +182,8 @@ static struct stream *open_stream(struct format_reader *reader, size_t index)
 {
 	struct spill_file *spill = CONTAINER_OF(reader, struct spill_file, reader);
 	struct spill_stream *stream = xmalloc(sizeof(*stream));
-	struct stream_id id = spill->writers[index].id;
+	const struct stream_writer *writer = &spill->writers.items[index];
+	struct stream_id id = writer->id;
 	/* The streams' blocks are mixed all through the file. */
 	uint64_t size = lseek(spill->fd, 0, SEEK_END);
 
@@ -171,7 +191,8 @@ static struct stream *open_stream(struct format_reader *reader, size_t index)
 		.stream = { { .next = next, .cpu = id.cpu, .buffer = id.buffer, .size = size },
 			    close_stream },
 		.fd = spill->fd,
-		.position = index,
+		.position = writer->start,
+		.begins_with_loss = writer->begins_with_loss,
 	};
 	return &stream->stream;
 }
@@ -181,7 +202,8 @@ static void close_spill(struct format_reader *reader)
 	struct spill_file *spill = CONTAINER_OF(reader, struct spill_file, reader);
 
 	for (size_t i = 0; i < reader->stream_count; i++)
-		free(spill->writers[i].block);
+		free(spill->writers.items[i].block);
+	vec_free(&spill->writers);
 	close(spill->fd);
 	free(spill);
 }
@@ -193,11 +215,11 @@ struct spill_file *spill_create(const struct stream_id *ids, size_t count, struc
 	if (fd < 0)
 		return NULL;
 
-	struct spill_file *spill = xmalloc(sizeof(*spill) + count * sizeof(struct stream_writer));
+	struct spill_file *spill = xmalloc(sizeof(*spill));
 
-	*spill = (struct spill_file){ { count, open_stream, close_spill }, fd, count };
+	*spill = (struct spill_file){ { 0, open_stream, close_spill }, .fd = fd };
 	for (size_t i = 0; i < count; i++)
-		spill->writers[i] = (struct stream_writer){ .id = ids[i], .position = i };
+		spill_add_stream(spill, ids[i]);
 	return spill;
 }
 

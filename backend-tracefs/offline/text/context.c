@@ -122,14 +122,14 @@ static void take_flags(struct span *text, struct line_context *context)
 
 static bool take_time(struct span *text, struct line_context *context)
 {
-	struct span count = *text;
+	const char *start = text->at;
 
-	if (!span_take_digits(&count, 10, &context->timestamp))
-		return false;
-	context->is_count = !span_starts_with(count, ".");
-	if (!context->is_count)
-		return span_take_fixed_point(text, 9, &context->timestamp);
-	*text = count;
+	if (!span_take_fixed_point(text, 9, &context->timestamp) ||
+	    !memchr(start, '.', text->at - start)) {
+		text->at = start;
+		context->is_count = true;
+		return span_take_digits(text, 10, &context->timestamp);
+	}
 	return true;
 }
 
@@ -141,7 +141,50 @@ static bool take_from_cpu(struct span *text, struct line_context *context)
 	return take_time(text, context) && span_take(text, ":");
 }
 
-bool take_event_context(struct span *line, struct line_context *context)
+static bool take_id(struct span *text, int32_t *id)
+{
+	uint64_t number;
+
+	if (!span_take_digits(text, 10, &number) || number > INT32_MAX)
+		return false;
+	*id = number;
+	return true;
+}
+
+static bool take_tgid(struct span *text, int32_t *tgid)
+{
+	if (!span_take(text, "("))
+		return true;
+	span_take_spaces(text);
+	if (!take_id(text, tgid))
+		while (span_take(text, "-"))
+			continue;
+	return span_take(text, ") ");
+}
+
+/* Where the name has just its usual columns, nothing in it can mislead. */
+static bool take_aligned_context(struct span *line, struct line_context *context)
+{
+	if (span_length(*line) <= TASK_COLUMNS || line->at[TASK_COLUMNS] != '-')
+		return false;
+
+	struct span task = { line->at, line->at + TASK_COLUMNS },
+		    rest = { task.end + 1, line->end };
+
+	*context = (struct line_context){ 0 };
+	if (!take_id(&rest, &context->tid) || !span_take_spaces(&rest) ||
+	    !take_tgid(&rest, &context->tgid) || !span_take(&rest, "[") ||
+	    !take_from_cpu(&rest, context))
+		return false;
+	span_take_spaces(&task);
+	if (!span_equals(task, "<...>"))
+		context->task = task;
+	span_take_spaces(&rest);
+	*line = rest;
+	return true;
+}
+
+static bool take_usual_context(struct span *line, struct line_context *context)
 {
 	struct span search = *line;
 
@@ -180,12 +223,9 @@ static bool take_latency_time(struct span *text, struct line_context *context)
 
 static bool take_from_latency_id(struct span *text, struct line_context *context)
 {
-	uint64_t tid;
-
-	if (!span_take_digits(text, 10, &tid) || tid > INT32_MAX || !span_take_spaces(text) ||
+	if (!take_id(text, &context->tid) || !span_take_spaces(text) ||
 	    !take_cpu(text, &context->cpu) || span_starts_with(*text, " "))
 		return false;
-	context->tid = tid;
 
 	const char *flags = text->at;
 
@@ -193,7 +233,7 @@ static bool take_from_latency_id(struct span *text, struct line_context *context
 	return text->at != flags && take_latency_time(text, context);
 }
 
-bool take_latency_context(struct span *line, struct line_context *context)
+static bool take_latency_context(struct span *line, struct line_context *context)
 {
 	struct span search = { line->at, line->at + MIN(span_length(*line), LATENCY_ID_REACH) };
 
@@ -214,6 +254,12 @@ bool take_latency_context(struct span *line, struct line_context *context)
 		return true;
 	}
 	return false;
+}
+
+__attribute__((flatten)) bool take_event_context(struct span *line, struct line_context *context)
+{
+	return take_aligned_context(line, context) || take_latency_context(line, context) ||
+	       take_usual_context(line, context);
 }
 
 /* With latency-format, " d..1. |" comes before the duration. */

@@ -14,10 +14,11 @@ struct line_context {
 	bool lacks_time, lacks_thread;
 };
 
-/* "  bash-12  ( 12) [001] d.h1  5.000123: ". Leaves what follows in `line`. */
+/*
+ * "  bash-12  ( 12) [001] d.h1  5.000123: "; or "  bash-12   1d.h1.  123us+: ", of latency-format
+ * and `trace-cmd report -l`. Leaves what follows in `line`.
+ */
 bool take_event_context(struct span *line, struct line_context *context);
-/* "  bash-12   1d.h1.  123us+: ", of latency-format and `trace-cmd report -l`. */
-bool take_latency_context(struct span *line, struct line_context *context);
 /* " 5.000123 |  1)  bash-12  |", of the function_graph tracer. Only the CPU is always there. */
 bool take_graph_context(struct span *line, struct line_context *context);
 /* "  bash-12  " */

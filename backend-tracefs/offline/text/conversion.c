@@ -4,27 +4,31 @@
 #include <sys/param.h>
 
 enum {
+	RECENT = 256, /* streams and threads that are found without a search */
 	LINES_SHOWN = 5,
 	PROGRESS_STEP = 1024, /* lines */
 	COLUMNS_SHOWN = 120,
+	EARLY_PART = 16,       /* most is learnt in the first of so many */
 	FAR_FEWER = 8,	       /* times */
 	ROUNDING_ERROR = 2000, /* nanoseconds, between a time and the sum of two others */
 };
 
 struct text_stream {
 	size_t index;
+	int cpu;
 	uint64_t last_time;
-	uint64_t event_count; /* from the first pass */
+	uint64_t event_count;
 };
 
 struct converter {
 	struct conversion conversion;
 	struct text_parser *parser;
 	struct diag *diag;
-	struct spill_file *spill; /* NULL in the first pass */
-	struct table buffers;	  /* of unsigned, by name */
-	struct table streams;	  /* of struct text_stream, by struct stream_id */
-	VEC(struct stream_id) stream_ids;
+	struct spill_file *spill;
+	struct table buffers;			    /* of unsigned, by name */
+	struct table streams;			    /* of struct text_stream, by struct stream_id */
+	struct text_stream *recent_streams[RECENT]; /* of the top-level buffer */
+	struct listed_thread *recent_threads[RECENT];
 	struct strbuf record;
 	uint64_t event_count;
 	bool counts_ticks, lacks_unused_arguments;
@@ -37,8 +41,7 @@ static struct converter *converter_of(struct conversion *conversion)
 	return CONTAINER_OF(conversion, struct converter, conversion);
 }
 
-/* NULL if there are too many. */
-static struct text_stream *stream_of(struct converter *converter, struct span buffer, int cpu)
+static struct text_stream *search_streams(struct converter *converter, struct span buffer, int cpu)
 {
 	struct stream_id id = { 0, cpu };
 	bool is_new;
@@ -51,22 +54,44 @@ static struct text_stream *stream_of(struct converter *converter, struct span bu
 			*number = converter->buffers.count;
 		id.buffer = *number;
 	}
-	if (converter->spill || converter->streams.count == MAX_CPUS)
+	if (converter->streams.count == MAX_CPUS)
 		return table_find(&converter->streams, &id, sizeof(id));
 
 	struct text_stream *stream = table_insert(&converter->streams, &id, sizeof(id), &is_new);
 
 	if (is_new) {
-		stream->index = converter->stream_ids.count;
-		vec_push(&converter->stream_ids, id);
+		stream->cpu = cpu;
+		stream->index = converter->streams.count - 1;
+		spill_add_stream(converter->spill, id);
 	}
 	return stream;
+}
+
+/* NULL if there are too many. */
+static struct text_stream *stream_of(struct converter *converter, struct span buffer, int cpu)
+{
+	struct text_stream **recent = &converter->recent_streams[cpu % RECENT];
+
+	if (!span_is_empty(buffer))
+		return search_streams(converter, buffer, cpu);
+	if (!*recent || (*recent)->cpu != cpu)
+		*recent = search_streams(converter, buffer, cpu);
+	return *recent;
+}
+
+static struct listed_thread *thread_of(struct converter *converter, int32_t tid)
+{
+	struct listed_thread **recent = &converter->recent_threads[(uint32_t)tid % RECENT];
+
+	if (!*recent || (*recent)->tid != tid)
+		*recent = &capture_thread(converter->conversion.capture, tid)->thread;
+	return *recent;
 }
 
 static void learn(struct conversion *conversion, const struct line_context *context)
 {
 	struct converter *converter = converter_of(conversion);
-	struct listed_thread *thread = &capture_thread(conversion->capture, context->tid)->thread;
+	struct listed_thread *thread = thread_of(converter, context->tid);
 
 	if (!thread->name && !span_is_empty(context->task))
 		capture_name_thread(conversion->capture, context->tid, context->task);
@@ -86,11 +111,10 @@ bool conversion_add_event(struct conversion *conversion, const struct line_conte
 
 	if (!stream)
 		return false;
-	if (!converter->spill) {
-		learn(conversion, context);
-		stream->event_count++;
+	learn(conversion, context);
+	stream->event_count++;
+	if (conversion_is_stale(conversion))
 		return true;
-	}
 	if (!text_formats_encode(&conversion->formats, &conversion->event, context, record))
 		return false;
 	if (context->is_count || stream->last_time - context->timestamp > ROUNDING_ERROR)
@@ -107,41 +131,70 @@ bool conversion_add_loss(struct conversion *conversion, struct span buffer, int 
 	struct converter *converter = converter_of(conversion);
 	struct text_stream *stream = stream_of(converter, buffer, cpu);
 
-	if (stream && converter->spill)
+	if (stream)
 		spill_add_loss(converter->spill, stream->index, lost, converter->diag);
 	return stream;
 }
 
-/* Each pass is half of the work. */
-static void report_progress(struct converter *converter)
+static double share_read(const struct line_reader *lines)
 {
-	const struct line_reader *lines = &converter->conversion.lines;
-	double left = (double)span_length(lines->rest) / (double)lines->file->size;
-
-	input_file_note_progress(lines->file, (converter->spill ? 1 : 0.5) - left / 2,
-				 converter->diag);
+	return 1 - (double)span_length(lines->rest) / (double)lines->file->size;
 }
 
-static int read_lines(struct converter *converter)
+static void close_spill(struct converter *converter)
+{
+	if (converter->spill)
+		spill_reader(converter->spill)->close(spill_reader(converter->spill));
+}
+
+static int begin_pass(struct converter *converter)
 {
 	struct conversion *conversion = &converter->conversion;
-	struct text_parser *parser = converter->parser;
-	struct text_line *line = &conversion->line;
 
+	close_spill(converter);
+	converter->spill = spill_create(NULL, 0, converter->diag);
+	table_free(&converter->streams);
+	memset(converter->recent_streams, 0, sizeof(converter->recent_streams));
+	converter->event_count = converter->unreadable_count = conversion->overwritten = 0;
+	conversion->formats.is_stale = false;
 	lines_begin(&conversion->lines, &conversion->capture->file);
-	for (size_t i = 0; !diag_failed(converter->diag) && lines_next(&conversion->lines, line);
+	converter->parser->begin_pass(converter->parser, conversion);
+	return converter->spill ? 0 : -1;
+}
+
+static void read_line(struct converter *converter)
+{
+	const struct text_line *line = &converter->conversion.line;
+
+	if (span_length(line->text) <= MAX_LINE_LENGTH &&
+	    converter->parser->read_line(converter->parser, &converter->conversion))
+		return;
+	if (converter->unreadable_count < LINES_SHOWN)
+		converter->unreadable[converter->unreadable_count] = *line;
+	converter->unreadable_count++;
+}
+
+/* A first pass that goes stale early is not worth finishing. */
+static int run_pass(struct converter *converter, bool is_first)
+{
+	struct conversion *conversion = &converter->conversion;
+
+	if (begin_pass(converter) < 0)
+		return -1;
+	for (size_t i = 0;
+	     !diag_failed(converter->diag) && lines_next(&conversion->lines, &conversion->line);
 	     i++) {
-		if (i % PROGRESS_STEP == 0)
-			report_progress(converter);
-		if ((span_length(line->text) <= MAX_LINE_LENGTH &&
-		     parser->read_line(parser, conversion)) ||
-		    !converter->spill)
-			continue;
-		if (converter->unreadable_count < LINES_SHOWN)
-			converter->unreadable[converter->unreadable_count] = *line;
-		converter->unreadable_count++;
+		if (i % PROGRESS_STEP == 0) {
+			double share = share_read(&conversion->lines);
+
+			input_file_note_progress(conversion->lines.file, share, converter->diag);
+			if (is_first && i && share * EARLY_PART > 1 &&
+			    conversion_is_stale(conversion))
+				break;
+			is_first &= !i || share * EARLY_PART <= 1;
+		}
+		read_line(converter);
 	}
-	parser->end_pass(parser, conversion);
 	return diag_failed(converter->diag) ? -1 : 0;
 }
 
@@ -218,7 +271,7 @@ static void mark_overwritten(struct converter *converter)
 		most = MAX(most, stream->event_count);
 	table_each(stream, &converter->streams)
 		if (converter->conversion.overwritten && stream->event_count >= most / FAR_FEWER)
-			spill_add_loss(converter->spill, stream->index, 0, converter->diag);
+			spill_begin_with_loss(converter->spill, stream->index);
 }
 
 static int convert(struct converter *converter)
@@ -227,17 +280,15 @@ static int convert(struct converter *converter)
 	struct text_formats *formats = &converter->conversion.formats;
 	struct strbuf *kallsyms = &formats->symbols.kallsyms;
 
-	if (read_lines(converter) < 0)
+	for (bool is_first = true; is_first || formats->is_stale; is_first = false)
+		if (run_pass(converter, is_first) < 0)
+			return -1;
+	if (converter->parser->finish)
+		converter->parser->finish(converter->parser, &converter->conversion);
+	mark_overwritten(converter);
+	if (spill_finish(converter->spill, converter->diag) < 0)
 		return -1;
 	text_formats_publish(formats, &capture->catalog, &capture->arena);
-	converter->spill = spill_create(converter->stream_ids.items, converter->stream_ids.count,
-					converter->diag);
-	if (!converter->spill)
-		return -1;
-	converter->conversion.is_writing = true;
-	mark_overwritten(converter);
-	if (read_lines(converter) < 0 || spill_finish(converter->spill, converter->diag) < 0)
-		return -1;
 	text_symbols_finish(&formats->symbols);
 	if (kallsyms->length) {
 		capture->recording.kallsyms =
@@ -258,17 +309,18 @@ struct format_reader *convert_text(struct capture_file *capture, struct text_par
 		.streams = TABLE_OF(struct text_stream),
 	};
 
+	message_parser_init(&converter.conversion.messages, &converter.conversion.lines);
 	text_formats_init(&converter.conversion.formats);
 
 	bool is_converted = convert(&converter) == 0;
-	struct format_reader *reader = converter.spill ? spill_reader(converter.spill) : NULL;
 
+	message_parser_free(&converter.conversion.messages);
 	text_formats_free(&converter.conversion.formats);
 	table_free(&converter.buffers);
 	table_free(&converter.streams);
-	vec_free(&converter.stream_ids);
 	strbuf_free(&converter.record);
-	if (reader && !is_converted)
-		reader->close(reader);
-	return is_converted ? reader : NULL;
+	if (is_converted)
+		return spill_reader(converter.spill);
+	close_spill(&converter);
+	return NULL;
 }

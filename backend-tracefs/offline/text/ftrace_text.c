@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "backend-tracefs/offline/text/message.h"
-
 static struct ftrace_text *text_of(struct text_parser *parser)
 {
 	return CONTAINER_OF(parser, struct ftrace_text, parser);
@@ -37,8 +35,6 @@ static void read_header(struct text_parser *parser, struct conversion *conversio
 		parser->if_empty = NULL;
 		text_of(parser)->graph.section++;
 	}
-	if (conversion->is_writing)
-		return;
 	if (span_equals(text, "# tracer: function_graph"))
 		parser->advice = "function_graph text needs the options funcgraph-cpu and "
 				 "funcgraph-duration, which are on by default";
@@ -79,7 +75,7 @@ static bool read_event(struct ftrace_text *own, struct conversion *conversion, s
 	if ((span_take(&rest, "funcgraph_entry:") || span_take(&rest, "funcgraph_exit:")) &&
 	    memchr(rest.at, '|', span_length(rest)))
 		return graph_read_call(&own->graph, conversion, rest, context);
-	return message_parse(text, &conversion->lines, context, &conversion->event) &&
+	return message_parse(&conversion->messages, text, context, &conversion->event) &&
 	       conversion_add_event(conversion, context);
 }
 
@@ -89,7 +85,7 @@ static bool read_line(struct text_parser *parser, struct conversion *conversion)
 	struct span text = conversion->line.text;
 	struct line_context context;
 
-	if (take_latency_context(&text, &context) || take_event_context(&text, &context))
+	if (take_event_context(&text, &context))
 		return read_event(own, conversion, text, &context);
 	if (take_graph_context(&text, &context)) {
 		context.buffer = own->buffer;
@@ -97,21 +93,29 @@ static bool read_line(struct text_parser *parser, struct conversion *conversion)
 	}
 	text = span_trim(text);
 	if (!span_starts_with(text, "#"))
-		return is_decoration(text) || graph_read_switch(&own->graph, text) ||
+		return is_decoration(text) || graph_read_switch(&own->graph, conversion, text) ||
 		       read_loss(conversion, own->buffer, text) ||
 		       process_list_read(&own->processes, text);
 	read_header(parser, conversion, text);
 	return true;
 }
 
-static void end_pass(struct text_parser *parser, struct conversion *conversion)
+static void begin_pass(struct text_parser *parser, struct conversion *conversion)
 {
 	struct ftrace_text *own = text_of(parser);
+
+	own->buffer = (struct span){ 0 };
+	graph_begin_pass(&own->graph, conversion);
+	process_list_free(&own->processes);
+	process_list_init(&own->processes);
+}
+
+static void finish(struct text_parser *parser, struct conversion *conversion)
+{
 	struct capture_file *capture = conversion->capture;
 
-	graph_end_pass(&own->graph);
-	process_list_finish(&own->processes, capture);
-	if (conversion->is_writing && conversion->lines.is_in_trace)
+	process_list_finish(&text_of(parser)->processes, capture);
+	if (conversion->lines.is_in_trace)
 		diag_fail(&capture->damage,
 			  "%s is cut short: the page stops inside its trace, at line %" PRIu64,
 			  capture->file.name, conversion->lines.count);
@@ -120,7 +124,7 @@ static void end_pass(struct text_parser *parser, struct conversion *conversion)
 void ftrace_text_init(struct ftrace_text *text)
 {
 	*text = (struct ftrace_text){
-		.parser = { read_line, end_pass,
+		.parser = { read_line, begin_pass, finish,
 			    .if_empty = "is not a trace.dat, and has no line of ftrace text with a "
 					"task, a CPU, a time and an event" },
 	};
@@ -131,12 +135,12 @@ void ftrace_text_init(struct ftrace_text *text)
 void ftrace_text_free(struct ftrace_text *text)
 {
 	graph_free(&text->graph);
+	process_list_free(&text->processes);
 }
 
 bool is_ftrace_event(struct span line)
 {
 	struct line_context context;
 
-	return take_latency_context(&line, &context) || take_event_context(&line, &context) ||
-	       take_graph_context(&line, &context);
+	return take_event_context(&line, &context) || take_graph_context(&line, &context);
 }

@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "backend-tracefs/offline/text/message.h"
-
 struct call_key {
 	int32_t tid;
 	int idle_cpu; /* each CPU has a thread 0 of its own */
@@ -32,7 +30,7 @@ void graph_init(struct graph *graph)
 				 .cpus = TABLE_OF(struct graph_cpu) };
 }
 
-bool graph_read_switch(struct graph *graph, struct span text)
+bool graph_read_switch(struct graph *graph, struct conversion *conversion, struct span text)
 {
 	struct line_context from = { 0 }, to = { 0 };
 	struct span right;
@@ -50,6 +48,8 @@ bool graph_read_switch(struct graph *graph, struct span text)
 
 	if (is_new)
 		cpu->first = from;
+	if (is_new && conversion->capture->recording.lacks.tid)
+		conversion_make_stale(conversion);
 	cpu->current = to;
 	return true;
 }
@@ -73,7 +73,7 @@ static void complete_context(struct graph *graph, struct conversion *conversion,
 	/* A CPU with no banner has run one thread throughout. */
 	context->tid = cpu ? cpu->current.tid : INT32_MIN + context->cpu;
 	context->task = cpu ? cpu->current.task : (struct span){ 0 };
-	if (!cpu && conversion->is_writing && !recording->lacks.tid)
+	if (!cpu && !recording->lacks.tid)
 		recording->lacks.tid = arena_printf(&conversion->capture->arena,
 						    "the text does not name the thread on CPU %d, "
 						    "which the option funcgraph-proc does",
@@ -166,7 +166,7 @@ static bool read_comment(struct conversion *conversion, struct span text,
 			 const struct line_context *context)
 {
 	span_drop_suffix(&text, " */");
-	if (!message_parse(text, &conversion->lines, context, &conversion->event))
+	if (!message_parse(&conversion->messages, text, context, &conversion->event))
 		message_make_marker(text, &conversion->event);
 	return conversion_add_event(conversion, context);
 }
@@ -192,11 +192,12 @@ bool graph_read_call(struct graph *graph, struct conversion *conversion, struct 
 	return read_entry(graph, conversion, body, &line, context);
 }
 
-void graph_end_pass(struct graph *graph)
+void graph_begin_pass(struct graph *graph, struct conversion *conversion)
 {
 	struct graph_cpu *cpu;
 
 	table_free(&graph->open_calls);
+	conversion->capture->recording.lacks.tid = NULL;
 	graph->section = 0;
 	table_each(cpu, &graph->cpus)
 		cpu->current = cpu->first;

@@ -15,10 +15,10 @@ struct graph {
 };
 
 void graph_init(struct graph *graph);
+void graph_begin_pass(struct graph *graph, struct conversion *conversion);
 /* `text` is what follows the context. */
 bool graph_read_call(struct graph *graph, struct conversion *conversion, struct span text,
 		     struct line_context *context);
 /* The middle line of a banner: "1)  bash-12  =>  cat-13". */
-bool graph_read_switch(struct graph *graph, struct span text);
-void graph_end_pass(struct graph *graph);
+bool graph_read_switch(struct graph *graph, struct conversion *conversion, struct span text);
 void graph_free(struct graph *graph);

@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#include "backend-tracefs/offline/text/radix.h"
-
 enum {
 	MAX_KEY_LENGTH = 64
 };
@@ -116,11 +114,8 @@ static void infer_pairs(struct span text, struct radix_rule rule, struct text_ev
 	}
 }
 
-void infer_fields(struct span text, struct text_event *event)
+void infer_fields(struct span text, struct radix_rule rule, struct text_event *event)
 {
-	struct radix_rule rule =
-		radix_rule_of(event->name, strcmp(event->system, UNKNOWN_SYSTEM) != 0);
-
 	if (!infer_assignments(text, rule, event))
 		infer_pairs(text, rule, event);
 }

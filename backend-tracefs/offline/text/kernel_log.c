@@ -18,6 +18,7 @@ struct kernel_log {
 	} place;
 	bool has_heading; /* this dump; a long one pushes it out of the log */
 	bool lacks_a_start;
+	uint64_t cut_line; /* before which the first that is unfinished stops, or 0 */
 };
 
 /* "Dumping ftrace buffer:", or "Dumping ftrace instance NAME buffer:". */
@@ -38,14 +39,11 @@ bool is_dumped_line(struct span line, bool *is_in_log)
 	return parse_heading(span_trim(line), &instance) || (*is_in_log && is_ftrace_event(line));
 }
 
-static void begin_dump(struct kernel_log *log, struct conversion *conversion)
+/* Another dump begins at that line, or the log ends. */
+static void note_end(struct kernel_log *log, uint64_t line)
 {
-	if (log->place == INSIDE && log->has_heading && conversion->is_writing)
-		diag_fail(&conversion->capture->damage,
-			  "%s: a dump stops before line %" PRIu64 ", without its newest events",
-			  conversion->capture->file.name, conversion->line.number);
-	log->place = ANNOUNCED;
-	log->has_heading = true;
+	if (log->place == INSIDE && log->has_heading && !log->cut_line)
+		log->cut_line = line;
 }
 
 /* Another message inside a dump cannot be told from a damaged event, so both are reported. */
@@ -54,13 +52,14 @@ static bool read_line(struct text_parser *parser, struct conversion *conversion)
 	struct kernel_log *log = CONTAINER_OF(parser, struct kernel_log, parser);
 	struct span *line = &conversion->line.text;
 
-	conversion->lines.is_kernel_log = true;
 	take_log_prefix(line);
 
 	struct span text = span_trim(*line);
 
 	if (parse_heading(text, &log->trace.buffer)) {
-		begin_dump(log, conversion);
+		note_end(log, conversion->line.number);
+		log->place = ANNOUNCED;
+		log->has_heading = true;
 		log->trace.graph.section++;
 	} else if (span_equals(text, RULE) || span_equals(text, "(ftrace buffer empty)")) {
 		log->place = log->place == ANNOUNCED && *text.at == '-' ? INSIDE : OUTSIDE;
@@ -75,22 +74,32 @@ static bool read_line(struct text_parser *parser, struct conversion *conversion)
 	return true;
 }
 
-static void end_pass(struct text_parser *parser, struct conversion *conversion)
+static void begin_pass(struct text_parser *parser, struct conversion *conversion)
 {
 	struct kernel_log *log = CONTAINER_OF(parser, struct kernel_log, parser);
 
-	log->trace.parser.end_pass(&log->trace.parser, conversion);
-	conversion->line.number = conversion->lines.count + 1;
-	begin_dump(log, conversion);
-	if (conversion->is_writing && log->lacks_a_start)
-		capture_warn(conversion->capture, "the start of the dump is not in the log");
+	log->trace.parser.begin_pass(&log->trace.parser, conversion);
 	log->place = OUTSIDE;
-	log->trace.buffer = (struct span){ 0 };
+	conversion->lines.is_kernel_log = true;
+}
+
+static void finish(struct text_parser *parser, struct conversion *conversion)
+{
+	struct kernel_log *log = CONTAINER_OF(parser, struct kernel_log, parser);
+	struct capture_file *capture = conversion->capture;
+
+	note_end(log, conversion->lines.count + 1);
+	if (log->cut_line)
+		diag_fail(&capture->damage,
+			  "%s: a dump stops before line %" PRIu64 ", without its newest events",
+			  capture->file.name, log->cut_line);
+	if (log->lacks_a_start)
+		capture_warn(capture, "the start of the dump is not in the log");
 }
 
 struct format_reader *kernel_log_open(struct capture_file *capture, struct diag *diag)
 {
-	struct kernel_log log = { .parser = { read_line, end_pass,
+	struct kernel_log log = { .parser = { read_line, begin_pass, finish,
 					      .if_empty = "is a kernel log in which ftrace has "
 							  "dumped no event" } };
 

@@ -6,6 +6,43 @@
 #include "backend-tracefs/offline/text/pattern.h"
 #include "backend-tracefs/offline/text/syscall_text.h"
 
+enum {
+	MOST_KINDS = 1 << 16
+};
+
+struct event_kind {
+	const struct known_event *known; /* or NULL */
+	const struct patterns *patterns;
+	const char *system; /* or NULL */
+	struct radix_rule radix;
+};
+
+void message_parser_init(struct message_parser *parser, struct line_reader *lines)
+{
+	*parser = (struct message_parser){ lines, .kinds = TABLE_OF(struct event_kind) };
+}
+
+void message_parser_free(struct message_parser *parser)
+{
+	table_free(&parser->kinds);
+	arena_free(&parser->arena);
+}
+
+/* NULL if there are too many. */
+static const struct event_kind *kind_of(struct message_parser *parser, struct span name)
+{
+	struct event_kind *kind = table_find(&parser->kinds, name.at, span_length(name));
+
+	if (kind || parser->kinds.count == MOST_KINDS)
+		return kind;
+	kind = table_insert(&parser->kinds, name.at, span_length(name), NULL);
+	kind->known = known_event_find(name);
+	kind->patterns = kind->known ? patterns_compile(&parser->arena, kind->known) : NULL;
+	kind->system = kind->known ? kind->known->system : usual_system(name);
+	kind->radix = radix_rule_of(name, kind->system);
+	return kind;
+}
+
 static bool make_print(struct span name, struct span caller, struct span text,
 		       struct text_event *event)
 {
@@ -118,25 +155,31 @@ static void drop_misread_numbers(const struct known_event *known, struct text_ev
 	event->count = kept;
 }
 
-static bool parse_tracepoint(struct span name, struct span text, struct text_event *event)
+static bool parse_tracepoint(const struct event_kind *kind, struct span name, struct span text,
+			     struct text_event *event)
 {
-	const struct known_event *known = known_event_find(name);
 	struct span fields = text, extra;
 
-	event_begin(event, known ? known->system : usual_system(name), name);
-	if (known && pattern_match(known, text, NULL, event))
+	if (!kind)
+		return false;
+
+	struct radix_rule radix = kind->radix;
+
+	event_begin(event, kind->system, name);
+	if (kind->known && patterns_match(kind->patterns, text, NULL, event))
 		return true;
 	/* Vendors add words at the end. */
-	if (known && pattern_match(known, text, &extra, event)) {
-		infer_fields(extra, event);
+	if (kind->known && patterns_match(kind->patterns, text, &extra, event)) {
+		infer_fields(extra, radix, event);
 		return true;
 	}
-	if (!event->system && !take_probe_site(&fields, event))
-		event->system = UNKNOWN_SYSTEM;
+	if (!event->system && take_probe_site(&fields, event))
+		radix.is_unknown = false;
+	event->system = event->system ?: UNKNOWN_SYSTEM;
 	event->is_inferred = true;
-	infer_fields(fields, event);
-	if (known)
-		drop_misread_numbers(known, event);
+	infer_fields(fields, radix, event);
+	if (kind->known)
+		drop_misread_numbers(kind->known, event);
 	event_add_text(event, "text", VALUE_STRING, text);
 	return true;
 }
@@ -158,14 +201,17 @@ static bool parse_task_change(struct span text, struct text_event *event)
 }
 
 /* The kernel prints a latency tracer's records with no name. */
-static bool parse_tracer(const char *name, struct span text, struct text_event *event)
+static bool parse_tracer(struct message_parser *parser, const char *name, struct span text,
+			 struct text_event *event)
 {
+	const struct event_kind *kind = kind_of(parser, span_of(name));
+
 	event_begin(event, "ftrace", span_of(name));
-	return pattern_match(known_event_find(event->name), text, NULL, event);
+	return kind && patterns_match(kind->patterns, text, NULL, event);
 }
 
 /* "name: text" */
-static bool parse_named(struct span name, struct span text, struct line_reader *lines,
+static bool parse_named(struct message_parser *parser, struct span name, struct span text,
 			const struct line_context *context, struct text_event *event)
 {
 	struct span call = name, bare = span_trim(text);
@@ -181,34 +227,36 @@ static bool parse_named(struct span name, struct span text, struct line_reader *
 	if (span_equals(name, "function"))
 		return parse_function(bare, event);
 	if (span_equals(name, "kernel_stack"))
-		return make_kernel_stack(lines_take_frames(lines), event);
+		return make_kernel_stack(lines_take_frames(parser->lines), event);
 	if (span_equals(name, "user_stack") && span_starts_with(bare, "=> "))
-		return make_user_stack((struct span){ bare.at, lines_take_frames(lines).end },
-				       context, event);
+		return make_user_stack(
+			(struct span){ bare.at, lines_take_frames(parser->lines).end }, context,
+			event);
 	/* Guessed fields would not do: the syscall provider takes them by position. */
 	if (span_take(&call, "sys_enter_"))
 		return syscall_parse_entry(call, bare, event);
 	if (span_take(&call, "sys_exit_") && syscall_parse_exit(call, bare, event))
 		return true;
-	return parse_tracepoint(name, bare, event);
+	return parse_tracepoint(kind_of(parser, name), name, bare, event);
 }
 
-bool message_parse(struct span text, struct line_reader *lines, const struct line_context *context,
-		   struct text_event *event)
+bool message_parse(struct message_parser *parser, struct span text,
+		   const struct line_context *context, struct text_event *event)
 {
 	struct span rest = text, name = span_take_word(&rest), bare = span_trim(text);
 
 	if (span_equals(bare, "<stack trace>"))
-		return make_kernel_stack(lines_take_frames(lines), event);
+		return make_kernel_stack(lines_take_frames(parser->lines), event);
 	if (span_equals(bare, "<user stack trace>"))
-		return make_user_stack(lines_take_frames(lines), context, event);
+		return make_user_stack(lines_take_frames(parser->lines), context, event);
 	if (span_is_empty(name))
-		return parse_tracer("timerlat", bare, event) || parse_tracer("hwlat", bare, event);
+		return parse_tracer(parser, "timerlat", bare, event) ||
+		       parse_tracer(parser, "hwlat", bare, event);
 	if (isdigit((unsigned char)*name.at) &&
-	    (parse_task_change(bare, event) || parse_tracer("osnoise", bare, event)))
+	    (parse_task_change(bare, event) || parse_tracer(parser, "osnoise", bare, event)))
 		return true;
 	if (span_take(&rest, ":"))
-		return parse_named(name, rest, lines, context, event);
+		return parse_named(parser, name, rest, context, event);
 	rest.end = bare.end;
 	if (span_take(&name, "sys_")) {
 		if (span_take(&rest, " -> "))

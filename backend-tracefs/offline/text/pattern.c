@@ -1,5 +1,6 @@
 #include "backend-tracefs/offline/text/pattern.h"
 
+#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "backend-tracefs/offline/text/task_state.h"
@@ -10,11 +11,22 @@ enum {
 	MAX_TASK_NAME = 32
 };
 
-struct match {
-	struct text_value
-		values[MOST_KNOWN_FIELDS + 1]; /* by field number; the last is for the unwanted */
-	unsigned found;			       /* a bit for each */
-	struct span *extra; /* for more words after the pattern, or NULL if there may be none */
+/* Some literal text, and then a value. */
+struct step {
+	struct span literal;
+	char conversion; /* '~' for spaces, or 0 at the end */
+	uint8_t place;	 /* among the event's values */
+};
+
+struct pattern {
+	struct step *steps;
+	size_t count;
+	struct text_value values[MOST_KNOWN_FIELDS]; /* their names and types */
+};
+
+struct patterns {
+	size_t count;
+	struct pattern items[COUNT_OF(((struct known_event *)0)->patterns)];
 };
 
 bool take_syscall_arguments(struct span *text, uint64_t arguments[SYSCALL_ARGUMENTS])
@@ -120,82 +132,122 @@ static bool take_value(struct span *text, char conversion, uint64_t *number)
 	case 'Z':
 		*number = 0;
 		return true;
+	case '~':
+		return span_take_spaces(text);
 	default:
 		return take_state_letters(text, conversion == 'P', number);
 	}
 }
 
-static bool match_rest(const char *pattern, struct span text, struct match *match);
+static bool take_literal(struct span *text, struct span literal)
+{
+	if (span_length(*text) < span_length(literal) ||
+	    (!span_is_empty(literal) && memcmp(text->at, literal.at, span_length(literal)) != 0))
+		return false;
+	text->at += span_length(literal);
+	return true;
+}
+
+static bool match_steps(const struct step *step, struct span text, struct span *extra,
+			struct text_value *values);
 
 /* The shortest text after which the rest of the pattern fits. */
-static bool match_text(const char *pattern, struct span text, size_t longest, struct span *value,
-		       struct match *match)
+static bool match_text(const struct step *step, struct span text, struct span *extra,
+		       struct text_value *values)
 {
-	for (size_t length = 0; length <= longest && length <= span_length(text); length++) {
-		struct span rest = { text.at + length, text.end };
+	size_t longest = MIN(span_length(text), step->conversion == 'c' ? MAX_TASK_NAME : SIZE_MAX);
+	struct span next = step[1].literal, search = { text.at, text.at + longest };
+	bool is_last = span_is_empty(next);
 
-		if ((span_is_empty(rest) || *rest.at == *pattern) &&
-		    match_rest(pattern, rest, match)) {
-			*value = (struct span){ text.at, rest.at };
+	do {
+		const char *end = is_last ? search.end : span_take_until(&search, *next.at).end;
+
+		if (match_steps(step + 1, (struct span){ end, text.end }, extra, values)) {
+			values[step->place].text = (struct span){ text.at, end };
+			return true;
+		}
+		is_last |= end == search.end;
+	} while (!is_last);
+	return false;
+}
+
+static bool match_steps(const struct step *step, struct span text, struct span *extra,
+			struct text_value *values)
+{
+	for (; take_literal(&text, step->literal); step++) {
+		struct text_value *value = &values[step->place];
+
+		if (!step->conversion) {
+			if (extra)
+				*extra = span_trim(text);
+			return extra ? span_starts_with(text, " ") : span_is_empty(text);
+		}
+		if (step->conversion == 'c' || step->conversion == 's')
+			return match_text(step, text, extra, values);
+		value->text.at = text.at;
+		if (step->conversion == 'd' ? !span_take_number(&text, 10, &value->number)
+					    : !take_value(&text, step->conversion, &value->number))
+			return false;
+		value->text.end = text.at;
+	}
+	return false;
+}
+
+bool patterns_match(const struct patterns *patterns, struct span text, struct span *extra,
+		    struct text_event *event)
+{
+	for (size_t i = 0; i < patterns->count; i++) {
+		const struct pattern *pattern = &patterns->items[i];
+
+		memcpy(event->values, pattern->values, pattern->count * sizeof(*event->values));
+		if (match_steps(pattern->steps, text, extra, event->values)) {
+			event->count = pattern->count;
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool match_rest(const char *pattern, struct span text, struct match *match)
+static size_t field_number(char digit)
 {
-	while (*pattern) {
-		if (*pattern == '~') {
-			if (!span_take_spaces(&text))
-				return false;
-			pattern++;
-			continue;
-		}
-		if (*pattern != '%') {
-			if (span_is_empty(text) || *text.at++ != *pattern++)
-				return false;
-			continue;
-		}
-
-		size_t field = pattern[1] == '_'
-				       ? COUNT_OF(match->values) - 1
-				       : (size_t)(pattern[1] - (pattern[1] > '9' ? 'a' - 10 : '0'));
-		struct text_value *value = &match->values[field];
-		char conversion = pattern[2];
-
-		pattern += 3;
-		match->found |= 1U << field;
-		if (conversion == 'c' || conversion == 's')
-			return match_text(pattern, text,
-					  conversion == 'c' ? MAX_TASK_NAME : SIZE_MAX,
-					  &value->text, match);
-		value->text.at = text.at;
-		if (!take_value(&text, conversion, &value->number))
-			return false;
-		value->text.end = text.at;
-	}
-	if (!match->extra)
-		return span_is_empty(text);
-	*match->extra = span_trim(text);
-	return span_starts_with(text, " ");
+	return digit == '_' ? MOST_KNOWN_FIELDS : span_word_bytes[(uint8_t)digit] - 1U;
 }
 
-bool pattern_match(const struct known_event *known, struct span text, struct span *extra,
-		   struct text_event *event)
+/* The values are in the order of the fields. An unwanted one goes past them all. */
+static void compile(struct arena *arena, const struct known_event *known, const char *text,
+		    struct pattern *pattern)
 {
-	for (const char *const *pattern = known->patterns; *pattern; pattern++) {
-		struct match match = { .extra = extra };
+	struct step *step = pattern->steps = arena_array(arena, struct step, strlen(text) + 1);
+	uint8_t places[MOST_KNOWN_FIELDS + 1] = { [MOST_KNOWN_FIELDS] = MOST_KNOWN_FIELDS };
+	unsigned used = 0;
 
-		if (!match_rest(*pattern, text, &match))
-			continue;
-		for (size_t i = 0; known->fields[i].name; i++) {
-			match.values[i].name = span_of(known->fields[i].name);
-			match.values[i].type = known->fields[i].type;
-			if (match.found & 1U << i)
-				event_add(event, match.values[i]);
-		}
-		return true;
+	for (const char *at = text; (at = strchr(at, '%')); at++)
+		used |= 1U << field_number(at[1]);
+	for (size_t i = 0; known->fields[i].name; i++) {
+		places[i] = pattern->count;
+		if (used >> i & 1)
+			pattern->values[pattern->count++] =
+				(struct text_value){ span_of(known->fields[i].name),
+						     .type = known->fields[i].type };
 	}
-	return false;
+	do {
+		const char *end = text + strcspn(text, "%~");
+
+		*step = (struct step){ { text, end }, *end, MOST_KNOWN_FIELDS };
+		if (*end == '%')
+			*step = (struct step){ { text, end },
+					       end[2],
+					       places[field_number(end[1])] };
+		text = end + (*end == '%' ? 3 : 1);
+	} while (step++->conversion);
+}
+
+const struct patterns *patterns_compile(struct arena *arena, const struct known_event *known)
+{
+	struct patterns *patterns = arena_new(arena, struct patterns);
+
+	for (; known->patterns[patterns->count]; patterns->count++)
+		compile(arena, known, known->patterns[patterns->count],
+			&patterns->items[patterns->count]);
+	return patterns;
 }

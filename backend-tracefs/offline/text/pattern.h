@@ -2,10 +2,17 @@
 #pragma once
 
 #include "backend-tracefs/offline/text/known_events.h"
+#include "dcore/base/arena.h"
 
-/* Adds the values to the event if the text fits one of the patterns. */
-/* With `extra`, more words must follow the pattern, and are put there. */
-bool pattern_match(const struct known_event *known, struct span text, struct span *extra,
-		   struct text_event *event);
+/* All of one event's. */
+struct patterns;
+
+const struct patterns *patterns_compile(struct arena *arena, const struct known_event *known);
+/*
+ * Gives the event its values if the text fits one of them. With `extra`, more words must follow the
+ * pattern, and are put there.
+ */
+bool patterns_match(const struct patterns *patterns, struct span text, struct span *extra,
+		    struct text_event *event);
 /* "1, 7ffc, 0, 0, 0, 0" */
 bool take_syscall_arguments(struct span *text, uint64_t arguments[SYSCALL_ARGUMENTS]);

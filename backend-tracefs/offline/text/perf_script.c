@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "backend-tracefs/events/samples.h"
-#include "backend-tracefs/offline/text/message.h"
 #include "backend-tracefs/offline/text/perf_frames.h"
 #include "backend-tracefs/offline/text/perf_lines.h"
 
@@ -175,7 +174,7 @@ static bool make_tracepoint(struct perf_script *script, struct conversion *conve
 	if (line->has_period && line->period > 1)
 		conversion_add_loss(conversion, line->context.buffer, line->context.cpu,
 				    line->period - 1);
-	return message_parse(text, &conversion->lines, &line->context, &conversion->event);
+	return message_parse(&conversion->messages, text, &line->context, &conversion->event);
 }
 
 static bool read_event(struct perf_script *script, struct conversion *conversion,
@@ -188,7 +187,8 @@ static bool read_event(struct perf_script *script, struct conversion *conversion
 	bool is_ended = is_flat || take_frame_lines(&conversion->lines, &frames);
 
 	if ((!is_ended && is_cut_in(conversion, frames)) ||
-	    (conversion->is_writing && !perf_frames_read(&script->frames, conversion, frames)) ||
+	    (!conversion_is_stale(conversion) &&
+	     !perf_frames_read(&script->frames, conversion, frames)) ||
 	    !announce_thread(script, conversion, &line->context))
 		return false;
 	if (kind->sample_name)
@@ -252,7 +252,7 @@ static bool read_line(struct text_parser *parser, struct conversion *conversion)
 	return read_event(script, conversion, &line);
 }
 
-static void end_pass(struct text_parser *parser, UNUSED struct conversion *conversion)
+static void begin_pass(struct text_parser *parser, UNUSED struct conversion *conversion)
 {
 	table_free(&CONTAINER_OF(parser, struct perf_script, parser)->threads);
 }
@@ -260,7 +260,7 @@ static void end_pass(struct text_parser *parser, UNUSED struct conversion *conve
 struct format_reader *perf_script_open(struct capture_file *capture, struct diag *diag)
 {
 	struct perf_script script = {
-		{ read_line, end_pass, .if_empty = "has no whole sample" },
+		{ read_line, begin_pass, .if_empty = "has no whole sample" },
 		.kinds = TABLE_OF(struct perf_kind),
 		.sample_names = TABLE_OF(bool),
 		.threads = TABLE_OF(struct announced),

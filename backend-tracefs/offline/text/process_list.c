@@ -122,6 +122,9 @@ void process_list_finish(struct process_list *list, struct capture_file *capture
 		if (!thread->name && !span_is_empty(listed->name))
 			capture_name_thread(capture, listed->tid, listed->name);
 	}
+}
+
+void process_list_free(struct process_list *list)
+{
 	table_free(&list->threads);
-	process_list_init(list);
 }

@@ -24,5 +24,6 @@ struct process_list {
 void process_list_init(struct process_list *list);
 /* False if the line is not part of a listing. */
 bool process_list_read(struct process_list *list, struct span line);
-/* Fills in what the capture does not know yet, and leaves the list empty and ready. */
+/* Fills in what the capture does not know yet. */
 void process_list_finish(struct process_list *list, struct capture_file *capture);
+void process_list_free(struct process_list *list);

@@ -52,7 +52,7 @@ uint64_t text_symbols_place(struct text_symbols *symbols, struct span name, stru
 	return *start + (offset < SYMBOL_ROOM ? offset : 0);
 }
 
-uint64_t text_symbols_address(struct text_symbols *symbols, struct span text)
+static uint64_t find_address(struct text_symbols *symbols, struct span text)
 {
 	text = span_trim(text);
 
@@ -73,8 +73,30 @@ uint64_t text_symbols_address(struct text_symbols *symbols, struct span text)
 	return text_symbols_place(symbols, name, module, offset);
 }
 
+/* Every marker has the same one. */
+uint64_t text_symbols_address(struct text_symbols *symbols, struct span text)
+{
+	struct strbuf *last = &symbols->last_text;
+
+	if (!last->length ||
+	    !span_is_same(text, (struct span){ last->bytes, last->bytes + last->length })) {
+		symbols->last_address = find_address(symbols, text);
+		strbuf_truncate(last, 0);
+		strbuf_add(last, text.at, span_length(text));
+	}
+	return symbols->last_address;
+}
+
 void text_symbols_finish(struct text_symbols *symbols)
 {
 	if (symbols->addresses.count)
 		add_symbol(symbols, symbols->addresses.count + 1, span_of("unknown"));
+}
+
+void text_symbols_free(struct text_symbols *symbols)
+{
+	table_free(&symbols->addresses);
+	strbuf_free(&symbols->kallsyms);
+	strbuf_free(&symbols->line);
+	strbuf_free(&symbols->last_text);
 }

@@ -13,6 +13,8 @@
 struct text_symbols {
 	struct table addresses; /* of uint64_t, by name and module */
 	struct strbuf kallsyms, line;
+	struct strbuf last_text;
+	uint64_t last_address;
 };
 
 /* For "name+0x1c/0x90 [module]", of which the name will do, or for an address. */
@@ -22,3 +24,4 @@ uint64_t text_symbols_place(struct text_symbols *symbols, struct span name, stru
 			    uint64_t offset);
 /* Ends the kallsyms so that a real address does not fall in its last function. */
 void text_symbols_finish(struct text_symbols *symbols);
+void text_symbols_free(struct text_symbols *symbols);

@@ -36,15 +36,6 @@ bool take_state_letters(struct span *text, bool is_from_trace_cmd, uint64_t *let
 	return true;
 }
 
-void task_state_note(struct state_clues *clues, uint64_t letters, bool is_idle_task)
-{
-	uint64_t state = letters & ~(uint64_t)(FROM_TRACE_CMD | LETTER_R);
-
-	if ((letters & FROM_TRACE_CMD) && powerof2(state))
-		clues->trace_cmd_letters |= state;
-	clues->is_one_bit_high |= is_idle_task && state == SLEEPING;
-}
-
 /* Only a trace-cmd that uses the kernel's own letters prints these. */
 static bool has_kernels_letters(const struct state_clues *clues)
 {
@@ -55,6 +46,23 @@ static bool has_kernels_letters(const struct state_clues *clues)
 static bool is_4_14_or_later(const struct state_clues *clues)
 {
 	return clues->is_one_bit_high || (clues->trace_cmd_letters & (LETTER_W | DEAD | ZOMBIE));
+}
+
+static bool goes_by_position(const struct state_clues *clues)
+{
+	return !has_kernels_letters(clues) && is_4_14_or_later(clues);
+}
+
+bool task_state_note(struct state_clues *clues, uint64_t letters, bool is_idle_task)
+{
+	uint64_t state = letters & ~(uint64_t)(FROM_TRACE_CMD | LETTER_R);
+	struct state_clues before = *clues;
+
+	if ((letters & FROM_TRACE_CMD) && powerof2(state))
+		clues->trace_cmd_letters |= state;
+	clues->is_one_bit_high |= is_idle_task && state == SLEEPING;
+	return clues->is_one_bit_high != before.is_one_bit_high ||
+	       goes_by_position(clues) != goes_by_position(&before);
 }
 
 static uint64_t decode_by_position(uint64_t letters)
@@ -73,8 +81,7 @@ static uint64_t decode_by_name(uint64_t letters)
 
 uint64_t task_state_decode(const struct state_clues *clues, uint64_t letters)
 {
-	bool is_by_position = (letters & FROM_TRACE_CMD) && !has_kernels_letters(clues) &&
-			      is_4_14_or_later(clues);
+	bool is_by_position = (letters & FROM_TRACE_CMD) && goes_by_position(clues);
 	uint64_t state = is_by_position ? decode_by_position(letters) : decode_by_name(letters);
 
 	return clues->is_one_bit_high && state != PREEMPTED ? state >> 1 : state;

@@ -21,8 +21,8 @@ struct state_clues {
 
 /* Such as "D|K" or "R+". Gives a set of letters, for the functions below. */
 bool take_state_letters(struct span *text, bool is_from_trace_cmd, uint64_t *letters);
-/* Every switch must be noted before the first is decoded. */
-void task_state_note(struct state_clues *clues, uint64_t letters, bool is_idle_task);
+/* Returns whether that changes how states are decoded. */
+bool task_state_note(struct state_clues *clues, uint64_t letters, bool is_idle_task);
 uint64_t task_state_decode(const struct state_clues *clues, uint64_t letters);
 /* A warning about what the clues leave open, or NULL. */
 const char *task_state_doubt(const struct state_clues *clues);

@@ -8,14 +8,13 @@
 #include "backend-tracefs/offline/text/lines.h"
 #include "backend-tracefs/offline/text/pattern.h"
 #include "backend-tracefs/offline/text/syscall_text.h"
-#include "backend-tracefs/stream/byte_order.h"
+#include "dcore/base/linux.h"
 
 enum {
 	MAX_FORMATS = UINT16_MAX,
 	MAX_NAME_LENGTH = 128,
 	MAX_RECORD_SIZE = UINT16_MAX, /* a __data_loc has 16 bits of offset and of length */
 	MIN_FRAMES = 8,		      /* the kernel's stack records have room for as many */
-	MAX_ERRNO = 4095,
 };
 
 struct common_fields {
@@ -61,6 +60,7 @@ struct text_field {
 };
 
 struct text_format {
+	struct span key; /* its name, and perhaps a NUL and its system */
 	const char *system;
 	uint16_t id;
 	bool is_inferred, is_unlisted, has_callchain;
@@ -74,8 +74,8 @@ void text_formats_init(struct text_formats *formats)
 					  .symbols.addresses = TABLE_OF(uint64_t) };
 }
 
-static struct text_format *find_format(struct text_formats *formats, const struct text_event *event,
-				       bool *is_new)
+static struct text_format *search_formats(struct text_formats *formats,
+					  const struct text_event *event, bool *is_new)
 {
 	size_t prefix_length = strlen(event->name_prefix);
 	size_t system_length = event->is_system_given ? strlen(event->system) + 1 : 0;
@@ -95,6 +95,24 @@ static struct text_format *find_format(struct text_formats *formats, const struc
 		       : table_find(&formats->by_name, name, length);
 }
 
+/* With `is_new`, it may add one. */
+static struct text_format *find_format(struct text_formats *formats, const struct text_event *event,
+				       bool *is_new)
+{
+	size_t length = span_length(event->name);
+
+	if (*event->name_prefix || event->is_system_given || !length)
+		return search_formats(formats, event, is_new);
+
+	size_t hash = length * 31 + (size_t)(uint8_t)event->name.end[-1] * 7 +
+		      (uint8_t)event->name.at[length / 2];
+	struct text_format **recent = &formats->recent[hash % COUNT_OF(formats->recent)];
+
+	if (!*recent || !span_is_same((*recent)->key, event->name))
+		*recent = search_formats(formats, event, is_new);
+	return *recent;
+}
+
 /* The first of that name. */
 static const struct text_value *find_value(const struct text_event *event, struct span name)
 {
@@ -103,6 +121,20 @@ static const struct text_value *find_value(const struct text_event *event, struc
 		if (span_is_same(value->name, name))
 			return value;
 	return NULL;
+}
+
+/* A known event's values have the very names of its fields, and usually their places. */
+static const struct text_value *value_for(const struct text_format *format,
+					  const struct text_field *field,
+					  const struct text_event *event)
+{
+	size_t place = field - format->fields.items;
+	const struct text_value *likely = &event->values[place];
+
+	return place < event->count && likely->name.at == field->name.at &&
+			       likely->name.end == field->name.end
+		       ? likely
+		       : find_value(event, field->name);
 }
 
 static bool is_guessed_number(enum value_type type)
@@ -115,6 +147,20 @@ static bool can_hold(enum value_type field, enum value_type value)
 {
 	return field == value ||
 	       (is_guessed_number(value) && (field == VALUE_STRING || is_guessed_number(field)));
+}
+
+static void lay_out(struct text_format *format)
+{
+	uint32_t offset = sizeof(struct common_fields) +
+			  (format->has_callchain ? sizeof(struct callchain) : 0);
+
+	vec_each(field, &format->fields) {
+		unsigned size = layouts[field->type].size;
+
+		field->offset = roundup(offset, size ? MIN(size, 8) : 8);
+		offset = field->offset + size;
+	}
+	format->fixed_size = offset;
 }
 
 static void take_fields(struct text_format *format, const struct text_event *event)
@@ -130,20 +176,27 @@ static void take_fields(struct text_format *format, const struct text_event *eve
 				 (struct text_field){ value->name, value->type, 0 });
 }
 
-static void narrow_fields(struct text_format *format, const struct text_event *event)
+/* Returns whether any has changed. */
+static bool narrow_fields(struct text_format *format, const struct text_event *event)
 {
-	size_t kept = 0;
+	bool has_changed = false;
 
-	vec_each(field, &format->fields) {
-		const struct text_value *value = find_value(event, field->name);
+	for (size_t i = format->fields.count; i-- > 0;) {
+		struct text_field *field = &format->fields.items[i];
+		const struct text_value *value = value_for(format, field, event);
 
+		if (value && value->type == field->type)
+			continue;
 		if (value && is_guessed_number(field->type) &&
-		    (value->type == VALUE_STRING || value->type == VALUE_HEXADECIMAL))
+		    (value->type == VALUE_STRING || value->type == VALUE_HEXADECIMAL)) {
 			field->type = value->type;
-		if (value && can_hold(field->type, value->type))
-			format->fields.items[kept++] = *field;
+			has_changed = true;
+		} else if (!value || !can_hold(field->type, value->type)) {
+			memmove(field, field + 1, (--format->fields.count - i) * sizeof(*field));
+			has_changed = true;
+		}
 	}
-	format->fields.count = kept;
+	return has_changed;
 }
 
 /* What the event tells about the kernel that printed it, and so about other lines. */
@@ -155,11 +208,31 @@ static void note_clues(struct text_formats *formats, const struct text_event *ev
 		if (*event->name_prefix)
 			formats->has_wide_syscall_value |= value->number > UINT32_MAX;
 		else if (value->type == VALUE_TASK_STATE)
-			task_state_note(&formats->state_clues, value->number,
-					!find_value(event, span_of("prev_pid"))->number);
+			formats->is_stale |=
+				task_state_note(&formats->state_clues, value->number,
+						!find_value(event, span_of("prev_pid"))->number);
 	}
-	formats->is_x86 |= span_equals(event->name, "arch_prctl") ||
-			   span_equals(event->name, "local_timer_entry");
+	if (formats->has_narrow_error && formats->has_wide_syscall_value) {
+		formats->has_narrow_error = false;
+		formats->is_stale = true;
+	}
+}
+
+static void add_format(struct text_formats *formats, struct text_format *format,
+		       const struct text_event *event)
+{
+	size_t length;
+	const char *key = table_key(&formats->by_name, format, &length);
+
+	format->key = (struct span){ key, key + length };
+	vec_push(&formats->list, format);
+	format->id = formats->list.count;
+	if (span_equals(event->name, "arch_prctl") ||
+	    span_equals(event->name, "local_timer_entry")) {
+		formats->is_x86 = true;
+		formats->is_stale |= formats->has_undecoded_flags;
+		formats->has_undecoded_flags = false;
+	}
 }
 
 void text_formats_learn(struct text_formats *formats, const struct text_event *event,
@@ -170,16 +243,21 @@ void text_formats_learn(struct text_formats *formats, const struct text_event *e
 
 	if (!format)
 		return;
-	if (is_new) {
-		vec_push(&formats->list, format);
-		format->id = formats->list.count;
-	}
+	if (is_new)
+		add_format(formats, format, event);
+
 	/* Where some lines fit the kernel's known form, the others are damaged. */
-	if (is_new || (format->is_inferred && !event->is_inferred))
+	bool has_changed = is_new || (format->is_inferred && !event->is_inferred);
+
+	if (has_changed)
 		take_fields(format, event);
 	else if (format->is_inferred == event->is_inferred && !may_be_cut)
-		narrow_fields(format, event);
-	format->has_callchain |= event->callchain.is_present;
+		has_changed = narrow_fields(format, event);
+	if (has_changed || event->callchain.is_present > format->has_callchain) {
+		format->has_callchain |= event->callchain.is_present;
+		formats->is_stale |= !is_new;
+		lay_out(format);
+	}
 	note_clues(formats, event);
 }
 
@@ -191,30 +269,21 @@ static void print_field(struct strbuf *text, const struct value_layout *layout, 
 		      layout->is_signed);
 }
 
-static void lay_out(struct text_format *format, const char *name, struct strbuf *text)
+static void print_format(const struct text_format *format, const char *name, struct strbuf *text)
 {
 	static const struct value_layout byte = { "unsigned char", "", 1, false };
-	uint32_t offset = sizeof(struct common_fields);
 
 	strbuf_printf(text, "name: %s\nID: %u\nformat:\n", name, format->id);
 	print_field(text, &layouts[VALUE_UNSIGNED_SHORT], span_of("common_type"), 0);
 	print_field(text, &byte, span_of("common_flags"), 2);
 	print_field(text, &byte, span_of("common_preempt_count"), 3);
 	print_field(text, &layouts[VALUE_INT], span_of("common_pid"), 4);
-	if (format->has_callchain) {
+	if (format->has_callchain)
 		print_field(text, &layouts[VALUE_U64], span_of(CALLCHAIN_FIELD), CALLCHAIN_OFFSET);
-		offset += sizeof(struct callchain);
-	}
 	strbuf_putc(text, '\n');
-	vec_each(field, &format->fields) {
-		const struct value_layout *layout = &layouts[field->type];
-
-		field->offset = roundup(offset, layout->size ? MIN(layout->size, 8) : 8);
-		offset = field->offset + layout->size;
-		print_field(text, layout, field->name, field->offset);
-	}
+	vec_each(field, &format->fields)
+		print_field(text, &layouts[field->type], field->name, field->offset);
 	strbuf_puts(text, "\nprint fmt: \"\"\n");
-	format->fixed_size = offset;
 }
 
 void text_formats_publish(struct text_formats *formats, struct file_catalog *catalog,
@@ -222,10 +291,10 @@ void text_formats_publish(struct text_formats *formats, struct file_catalog *cat
 {
 	vec_each(format, &formats->list) {
 		const char *system = (*format)->system;
-		const char *name = table_key(&formats->by_name, *format, NULL);
+		const char *name = (*format)->key.at;
 		STRBUF(text);
 
-		lay_out(*format, name, &text);
+		print_format(*format, name, &text);
 		if (file_catalog_add(catalog, span_of(system),
 				     span_of(arena_strdup(arena, strbuf_text(&text)))) &&
 		    (*format)->is_unlisted)
@@ -235,10 +304,33 @@ void text_formats_publish(struct text_formats *formats, struct file_catalog *cat
 
 static void store(struct strbuf *record, const struct text_field *field, uint64_t number)
 {
-	unsigned size = layouts[field->type].size;
-	size_t skip = HOST_IS_BIG_ENDIAN ? sizeof(number) - size : 0;
+	char *at = record->bytes + field->offset;
 
-	memcpy(record->bytes + field->offset, (const char *)&number + skip, size);
+	switch (layouts[field->type].size) {
+	case sizeof(uint64_t):
+		memcpy(at, &number, sizeof(uint64_t));
+		break;
+	case sizeof(uint32_t):
+		memcpy(at, &(uint32_t){ number }, sizeof(uint32_t));
+		break;
+	case sizeof(uint16_t):
+		memcpy(at, &(uint16_t){ number }, sizeof(uint16_t));
+		break;
+	default:
+		*at = (char)number;
+	}
+}
+
+/* `ending` is "" or "\n". A NUL follows. */
+static void add_text(struct strbuf *record, struct span text, const char *ending)
+{
+	size_t ending_size = *ending ? 2 : 1;
+	char *at = strbuf_extend(record, span_length(text) + ending_size);
+
+	if (!span_is_empty(text))
+		memcpy(at, text.at, span_length(text));
+	at[span_length(text) + ending_size - 1] = '\0';
+	at[span_length(text)] = *ending;
 }
 
 static void add_frames(struct text_formats *formats, struct span frames, struct strbuf *record)
@@ -273,10 +365,12 @@ static bool parse_network_address(int family, struct span text, void *bytes)
 }
 
 /* A 32-bit kernel prints -1 as 0xffffffff. */
-static uint64_t signed_return(const struct text_formats *formats, uint64_t number)
+static uint64_t signed_return(struct text_formats *formats, uint64_t number)
 {
-	bool is_narrow_error = !formats->has_wide_syscall_value && number > UINT32_MAX - MAX_ERRNO;
+	bool is_narrow_error =
+		!formats->has_wide_syscall_value && number > UINT32_MAX - LARGEST_ERRNO;
 
+	formats->has_narrow_error |= is_narrow_error;
 	return is_narrow_error ? (uint64_t)(int32_t)number : number;
 }
 
@@ -289,12 +383,10 @@ static bool encode_value(struct text_formats *formats, const struct text_field *
 	switch (field->type) {
 	case VALUE_STRING:
 		store(record, field, (span_length(text) + 1) << 16 | record->length);
-		strbuf_add(record, text.at, span_length(text));
-		strbuf_putc(record, '\0');
+		add_text(record, text, "");
 		break;
 	case VALUE_MESSAGE:
-		strbuf_add(record, text.at, span_length(text));
-		strbuf_add(record, "\n", 2);
+		add_text(record, text, "\n");
 		break;
 	case VALUE_ARGUMENTS:
 		take_syscall_arguments(&text, arguments);
@@ -341,10 +433,10 @@ bool text_formats_encode(struct text_formats *formats, const struct text_event *
 					context->tid };
 
 	strbuf_truncate(record, 0);
-	strbuf_add(record, &common, sizeof(common));
-	strbuf_repeat(record, '\0', format->fixed_size - sizeof(common));
+	strbuf_repeat(record, '\0', format->fixed_size);
+	memcpy(record->bytes, &common, sizeof(common));
 	vec_each(field, &format->fields) {
-		const struct text_value *value = find_value(event, field->name);
+		const struct text_value *value = value_for(format, field, event);
 
 		if (!value || !can_hold(field->type, value->type) ||
 		    !encode_value(formats, field, value, record))
@@ -361,7 +453,5 @@ void text_formats_free(struct text_formats *formats)
 		vec_free(&(*format)->fields);
 	vec_free(&formats->list);
 	table_free(&formats->by_name);
-	table_free(&formats->symbols.addresses);
-	strbuf_free(&formats->symbols.kallsyms);
-	strbuf_free(&formats->symbols.line);
+	text_symbols_free(&formats->symbols);
 }
