@@ -42,6 +42,18 @@ bool function_entry_is_hidden(struct object *object, uint64_t address)
 	return object->code != &x86_64_instructions && go_function_at(object, address);
 }
 
+static bool uses_stack(const struct object *object, const struct user_symbol *function)
+{
+	return !object->go.uses_registers || text_ends_with(function->name, ".abi0");
+}
+
+bool function_result_is_hidden(struct object *object, uint64_t address)
+{
+	const struct user_symbol *function = go_function_at(object, address);
+
+	return function && uses_stack(object, function);
+}
+
 static const struct fetch *const in_registers[CALL_ARGUMENTS] = {
 	REGISTER("ax"), REGISTER("bx"), REGISTER("cx"),	 REGISTER("di"),  REGISTER("si"),
 	REGISTER("r8"), REGISTER("r9"), REGISTER("r10"), REGISTER("r11"), LOAD(REGISTER("sp"), 8)
@@ -59,8 +71,7 @@ const struct fetch *const *function_arguments(struct object *object, uint64_t ad
 
 	if (!function || object->code != &x86_64_instructions)
 		return object->code->arguments;
-	return object->go.uses_registers && !text_ends_with(function->name, ".abi0") ? in_registers
-										     : on_stack;
+	return uses_stack(object, function) ? on_stack : in_registers;
 }
 
 /* "cmp 0x10(%r14), %rsp", or with %r12, or with the goroutine in another register. */

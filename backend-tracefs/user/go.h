@@ -6,6 +6,8 @@
 bool function_is_go(struct object *object, uint64_t address);
 /* Whether it is Go's, on a processor where the entry below cannot be found. */
 bool function_entry_is_hidden(struct object *object, uint64_t address);
+/* Whether it is Go's, and leaves its results on the stack. */
+bool function_result_is_hidden(struct object *object, uint64_t address);
 /* CALL_ARGUMENTS fetches for the function at an address, whatever its language. */
 const struct fetch *const *function_arguments(struct object *object, uint64_t address);
 /*

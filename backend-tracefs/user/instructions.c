@@ -16,35 +16,47 @@ struct scan {
 	struct table literals; /* the size of each word of data among the code, by address */
 };
 
-/* The cursor's size is 0 if there is no code there. */
-static struct code_cursor read_instruction(const struct object *object, uint64_t address,
-					   uint8_t bytes[LONGEST_INSTRUCTION])
+bool instruction_decode(const struct object *object, uint64_t address,
+			struct instruction *instruction)
 {
+	uint8_t bytes[LONGEST_INSTRUCTION];
 	uint64_t offset;
 	ssize_t size = object->code && object_offset_of(object, address, &offset)
-			       ? pread(object->fd, bytes, LONGEST_INSTRUCTION, offset)
+			       ? pread(object->fd, bytes, sizeof(bytes), offset)
 			       : 0;
 
-	return (struct code_cursor){ bytes, size > 0 ? size : 0, .address = address };
+	return size > 0 &&
+	       object->code->decode(&(struct code_cursor){ bytes, size, .address = address },
+				    instruction);
 }
 
 bool instruction_can_be_probed(const struct object *object, uint64_t address)
 {
-	uint8_t bytes[LONGEST_INSTRUCTION];
-	struct code_cursor cursor = read_instruction(object, address, bytes);
 	struct instruction instruction;
 
-	return cursor.size && object->code->decode(&cursor, &instruction) && instruction.can_probe;
+	return instruction_decode(object, address, &instruction) && instruction.can_probe;
 }
 
 bool instruction_is_return(const struct object *object, uint64_t address)
 {
-	uint8_t bytes[LONGEST_INSTRUCTION];
-	struct code_cursor cursor = read_instruction(object, address, bytes);
 	struct instruction instruction;
 
-	return cursor.size && object->code->decode(&cursor, &instruction) &&
-	       instruction.flow == FLOW_RETURN;
+	return instruction_decode(object, address, &instruction) && instruction.flow == FLOW_RETURN;
+}
+
+struct instruction_place first_probe_place(const struct object *object, struct code_range range)
+{
+	struct instruction found;
+	uint64_t address = range.start;
+
+	while (instruction_decode(object, address, &found)) {
+		if (found.can_probe)
+			return (struct instruction_place){ address, true };
+		address += found.length;
+		if (!found.only_sets_vector || !range_holds(range, address))
+			break;
+	}
+	return (struct instruction_place){ range.start, false };
 }
 
 struct code_range function_starting_at(struct object *object, uint64_t address)
@@ -313,6 +325,26 @@ bool function_decode(struct object *object, struct code_range body, struct funct
 	vec_free(&scan.branch_targets);
 	table_free(&scan.literals);
 	return is_sound;
+}
+
+bool list_back_jumps(struct object *object, struct code_range body, uint64_t entry,
+		     transfer_list *jumps)
+{
+	struct function_code code = { 0 };
+	bool can_probe = true;
+	size_t kept = 0;
+
+	list_transfers(object, body, jumps);
+	vec_each(jump, jumps)
+		if (!jump->is_call && jump->target == entry && jump->address >= entry)
+			jumps->items[kept++] = *jump;
+	jumps->count = kept;
+	if (kept)
+		can_probe = function_decode(object, body, &code);
+	vec_each(jump, jumps)
+		can_probe = can_probe && function_can_probe(&code, jump->address);
+	function_code_free(&code);
+	return can_probe;
 }
 
 void function_code_free(struct function_code *code)

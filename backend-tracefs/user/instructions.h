@@ -61,6 +61,14 @@ bool function_has_symbol(struct object *object, uint64_t address);
 /* Appends all but a switch's, as far as the bytes decode. They may be data. */
 void list_transfers(const struct object *object, struct code_range range, transfer_list *transfers);
 
+/* Fills an empty list with the jumps back to `entry`. Returns false if one cannot be probed. */
+bool list_back_jumps(struct object *object, struct code_range body, uint64_t entry,
+		     transfer_list *jumps);
+/* The start of the range; or if the kernel cannot step that, a later place that sees the same. */
+struct instruction_place first_probe_place(const struct object *object, struct code_range range);
+
+bool instruction_decode(const struct object *object, uint64_t address,
+			struct instruction *instruction);
 bool instruction_can_be_probed(const struct object *object, uint64_t address);
 bool instruction_is_return(const struct object *object, uint64_t address);
 /* `size` may be 0 if no symbol gives it. Returns false for a function that is not trusted. */

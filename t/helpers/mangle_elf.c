@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "backend-tracefs/providers/program/usdt_site.h"
+#include "backend-tracefs/user/callers.h"
 #include "backend-tracefs/user/frame_rules.h"
 #include "backend-tracefs/user/go.h"
 #include "backend-tracefs/user/operand.h"
@@ -75,13 +76,27 @@ static void use_function(struct object *object, struct user_symbol *symbol,
 		return;
 	object_ifunc_slot(object, symbol->address);
 	function_arguments(object, symbol->address);
-	instruction_can_be_probed(object, function_entry(object, symbol->address));
+	first_probe_place(object, (struct code_range){ function_entry(object, symbol->address),
+						       symbol->size });
 	frame_rules_extent(object, symbol->address);
 	survivors->functions += function_decode(
 		object, (struct code_range){ symbol->address, symbol->size }, &code);
 	vec_each(place, &code.instructions)
 		can_step(object, place->address);
 	function_code_free(&code);
+}
+
+static void find_callers(struct object *object)
+{
+	struct imports imports;
+	struct callers callers;
+
+	imports_read(&imports, object);
+	callers_read(&callers, &imports);
+	vec_each(transfer, &callers.by_target)
+		function_around(object, transfer->target);
+	callers_free(&callers);
+	imports_free(&imports);
 }
 
 static void use_note(struct object *object, const struct probe_note *note)
@@ -106,6 +121,8 @@ static void use_file(const char *path, struct survivors *survivors)
 	object_symbols(object);
 	vec_each(symbol, &object->symbols)
 		use_function(object, symbol, &found);
+	if (object_can_be_probed(object))
+		find_callers(object);
 	object_probe_notes(object, &notes);
 	vec_each(note, &notes)
 		use_note(object, note);

@@ -14,7 +14,10 @@ static __attribute__((used)) int hidden(int x) { return x; }
 int main(void) { return 0; }
 __asm__(".type two, @function\n two: xor %eax, %eax\n ret\n .size two, . - two\n"
 	".type data, @function\n data: jmp 1f + 1\n 1: mov $0xc3, %eax\n ret\n .size data, . - data\n"
-	".type wide, @function\n wide: vpbroadcastb %xmm0, %ymm0\n ret\n .size wide, . - wide\n");
+	".type wide, @function\n wide: vmovd %xmm0, %edi\n ret\n .size wide, . - wide\n"
+	".type fill, @function\n fill: vmovd %esi, %xmm0\n ret\n .size fill, . - fill\n");
+#define COPY(name) __asm__(".type " name ", @function\n" name ": ret\n .size " name ", 1\n");
+COPY("sum") COPY("sum.isra.0") COPY("sum.part.0") COPY("_Z3addi.constprop.0") COPY("_Z3addi.part.0")
 END
 gcc -O2 -g -Wl,--build-id program.c -o program
 
@@ -32,6 +35,16 @@ list 'pid$target:a.out:[dw][ai][td][ae]:*r*'
 expect_output 'unsafe places are left out' 'program data entry
 program wide return'
 expect_message 'and named' 'data:.* cannot be told apart.*wide:entry .*cannot step'
+
+list 'pid$target:a.out:fill:entry'
+expect_output 'an entry moves past an instruction that changes no argument' 'program fill entry'
+
+list 'pid$target:a.out:sum:entry, pid$target:a.out:add:entry'
+expect_output "a function's name means the compiler's copies too, but not its parts" 'program sum entry
+program sum.isra.0 entry
+program add.constprop.0 entry'
+list 'pid$target:a.out:su[m]:entry'
+expect_output 'unless it ends in brackets' 'program sum entry'
 
 objcopy --only-keep-debug program program.debug
 objcopy --strip-all --add-gnu-debuglink=program.debug program

@@ -54,6 +54,12 @@ recurse return 201'
 check 'each unreadable address is an error' test "$(grep -c 'invalid address' stderr)" = 5
 expect_message 'an instruction that cannot be probed is skipped' 'skipped .*locked:entry'
 
+run -c ./functions -qn 'pid$target::count_down:entry { printf("%s %d\n", probefunc, arg0); }
+	pid$target:libc:memset:entry /(int)arg1 == 77/ { printf("%s %d\n", probefunc, arg2); }'
+expect_output 'an entry fires once, though a loop or a vector instruction comes first' 'count_down 5
+count_down 3
+memset 3'
+
 # Debian's arm64 kernel lists no variables.
 run -c ./functions -qn "inline int IDLE = $(by_machine '`init_task.pid' 0);"'
 	pid$target::eight:return
@@ -67,8 +73,8 @@ if can_pass_pointers 'saved pointers'; then
 		pid$target::take_item:entry { self->name = ((struct item *)copyin(arg0, sizeof(struct item)))->name; }
 		syscall::mremap:entry /self->name/ { printf("later %s\n", copyinstr((uintptr_t)self->name)); }'
 	expect_output 'saved pointers' $'later first\nfilled f1 10\nfilled f2 20'
-	run -c ./functions -n 'pid$target:libc:p*:entry { self->p = arg0; }
-		pid$target:libc:p*:return { trace(copyinstr(self->p)); }'
+	run -c ./functions -n 'pid$target:libc:p*[!0-9]:entry { self->p = arg0; }
+		pid$target:libc:p*[!0-9]:return { trace(copyinstr(self->p)); }'
 	expect_error 'too many of them are refused' 'no more than 64 places'
 fi
 
@@ -120,5 +126,7 @@ run -c ./functions -x maxuprobes=100 -n 'pid$target:libc::entry'
 expect_error 'too many probes are refused' 'more than 100 uprobes'
 run -c ./functions -n 'pid$target::take_item:entry { trace(*(int *)arg0); }'
 expect_error 'a plain load is refused' 'with copyin'
+run -c ./functions -n 'pid$target::copied:entry { trace(arg0); }'
+expect_error "so are the arguments of a compiler's copy" 'cannot read the arguments of copied.isra.0'
 check 'no uprobe is left' test -z "$(cat /sys/kernel/tracing/uprobe_events)"
 done_testing

@@ -22,6 +22,8 @@ volatile long sum;
 
 /* One way out each: by a tail call if x is 1, through a register if 2, else by returning 7. */
 long leave(long x);
+/* Its first instruction runs x times. */
+void count_down(long x);
 #ifdef __aarch64__
 __asm__(".text\n"
 	".globl leave\n"
@@ -41,7 +43,14 @@ __asm__(".text\n"
 	"locked:\n"
 	"	ldxr w1, [x0]\n"
 	"	ret\n"
-	".size locked, . - locked\n");
+	".size locked, . - locked\n"
+	".globl count_down\n"
+	".type count_down, @function\n"
+	"count_down:\n"
+	"	subs x0, x0, 1\n"
+	"	b.ne count_down\n"
+	"	ret\n"
+	".size count_down, . - count_down\n");
 #else
 __asm__(".text\n"
 	".globl leave\n"
@@ -61,12 +70,26 @@ __asm__(".text\n"
 	"locked:\n"
 	"	lock incl (%rdi)\n"
 	"	ret\n"
-	".size locked, . - locked\n");
+	".size locked, . - locked\n"
+	".globl count_down\n"
+	".type count_down, @function\n"
+	"count_down:\n"
+	"	dec %rdi\n"
+	"	jne count_down\n"
+	"	ret\n"
+	".size count_down, . - count_down\n");
 #endif
 
 PROBED long twice(long x)
 {
 	return 2 * x;
+}
+
+/* As gcc names a copy from which it has taken arguments. */
+PROBED long copied(long x) __asm__("copied.isra.0");
+PROBED long copied(long x)
+{
+	return x;
 }
 
 PROBED long eight(long a, long b, long c, long d, long e, long f, long g, long h)
@@ -172,6 +195,7 @@ int main(int argc, char **argv)
 {
 	struct item second = { 2, "second", NULL }, first = { 1, "first", &second };
 	const char *volatile measured = "measure me";
+	void *(*volatile set_bytes)(void *, int, size_t) = memset;
 	char buffers[2][8] = { "", "" };
 	pthread_t old, new;
 
@@ -187,11 +211,14 @@ int main(int argc, char **argv)
 	for (int x = 1; x <= 3; x++)
 		sum += leave(x);
 	recurse(200);
+	count_down(5);
+	count_down(3);
 	take_item(&first);
 	pass_texts();
 	pass_zeros();
 	for (int i = 1; i <= 2; i++)
 		sum += fill(buffers[i - 1], i);
 	sum += strlen(measured);
+	set_bytes(buffers, 77, 3);
 	return 0;
 }

@@ -2,9 +2,11 @@
  */
 #include <inttypes.h>
 
+#include "backend-tracefs/names/copies.h"
 #include "backend-tracefs/providers/program/deferred.h"
 #include "backend-tracefs/providers/program/pid_sites.h"
 #include "backend-tracefs/user/go.h"
+#include "dcore/base/text.h"
 
 enum {
 	NAMED_SKIPS = 3
@@ -23,6 +25,7 @@ struct search {
 struct function {
 	const char *title;
 	struct code_range body;
+	bool is_copy;
 };
 
 static void skip(struct search *search, const struct function *function, const char *name,
@@ -44,7 +47,8 @@ static void offer(struct search *search, const struct function *function, const 
 	struct pid_probe *probe = program_probe(search->provider, search->module, place.address,
 						"pid", function->title, name);
 
-	*probe = (struct pid_probe){ probe->base, kind, function->body, place.address };
+	*probe = (struct pid_probe){ probe->base, kind, function->body, place.address,
+				     function->is_copy };
 	vec_push(search->matches, &probe->base.probe);
 	search->offset_count += kind == AT_OFFSET;
 }
@@ -90,21 +94,29 @@ static void match_inside(struct search *search, const struct function *function)
 	}
 }
 
-static void match_body(struct search *search, const char *title, struct code_range body)
+static void offer_entry(struct search *search, const struct function *function)
 {
-	struct function function = { title, body };
 	struct object *object = search->module->object;
-	bool wants_entry = probe_part_matches(search->description->name, "entry");
+	struct code_range body = function->body;
+	uint64_t entry = function_entry(object, body.start);
+	struct instruction_place place = first_probe_place(
+		object, (struct code_range){ entry, body.size - (entry - body.start) });
+	transfer_list jumps = { 0 };
 
-	if (wants_entry && function_entry_is_hidden(object, body.start)) {
-		skip(search, &function, "entry", "Go's entries are found only on x86-64");
-	} else if (wants_entry) {
-		uint64_t entry = function_entry(object, body.start);
+	if (function_entry_is_hidden(object, body.start))
+		skip(search, function, "entry", "Go's entries are found only on x86-64");
+	else if (!list_back_jumps(object, body, place.address, &jumps))
+		skip(search, function, "entry", "it begins with a loop that cannot be probed");
+	else
+		offer(search, function, "entry", AT_ENTRY_POINT, place);
+	vec_free(&jumps);
+}
 
-		offer(search, &function, "entry", AT_ENTRY_POINT,
-		      (struct instruction_place){ entry,
-						  instruction_can_be_probed(object, entry) });
-	}
+static void match_body(struct search *search, struct function function, struct code_range body)
+{
+	function.body = body;
+	if (probe_part_matches(search->description->name, "entry"))
+		offer_entry(search, &function);
 	match_inside(search, &function);
 }
 
@@ -123,7 +135,7 @@ static void match_candidates(struct search *search, const struct function *resol
 		if (body.size)
 			table_insert(&seen, address, sizeof(*address), &is_new);
 		if (is_new)
-			match_body(search, resolver->title, body);
+			match_body(search, *resolver, body);
 	}
 	if (!seen.count)
 		skip(search, resolver, search->description->name,
@@ -132,10 +144,28 @@ static void match_candidates(struct search *search, const struct function *resol
 	function_code_free(&code);
 }
 
+/* Go's own names have dots. */
+static bool is_copy(const struct search *search, const struct user_symbol *symbol)
+{
+	return is_compiler_copy(symbol->name) &&
+	       !function_is_go(search->module->object, symbol->address);
+}
+
+/* Demangling drops the suffix, without which a copy would pass for its original. */
+static const char *function_title(const struct search *search, struct user_symbol *symbol)
+{
+	const char *title = symbol_title(search->module->object, symbol);
+
+	if (!is_copy(search, symbol) || is_compiler_copy(title))
+		return title;
+	return arena_printf(&search->provider->arena, "%s%s", title, strchr(symbol->name, '.'));
+}
+
 static void match_function(struct search *search, struct user_symbol *symbol)
 {
-	struct function function = { symbol_title(search->module->object, symbol),
-				     { symbol->address, symbol->size } };
+	struct function function = { function_title(search, symbol),
+				     { symbol->address, symbol->size },
+				     is_copy(search, symbol) };
 	bool is_ifunc = symbol->type == STT_GNU_IFUNC;
 	struct code_range body =
 		is_ifunc ? module_ifunc_choice(search->module, symbol->address) : function.body;
@@ -143,14 +173,35 @@ static void match_function(struct search *search, struct user_symbol *symbol)
 	if (is_ifunc && !body.size)
 		match_candidates(search, &function);
 	else
-		match_body(search, function.title, body);
+		match_body(search, function, body);
 }
 
-static bool names_function(const char *pattern, struct object *object, struct user_symbol *symbol)
+/*
+ * Calls of a function go to its copies too, so its name means those as well, unless the pattern
+ * ends in brackets. A ".part" is no call of its own, but the rest of one.
+ */
+static bool names_original(const char *pattern, const char *title)
 {
-	return symbol->type != STT_OBJECT && !symbol_is_cold_part(symbol) &&
-	       (probe_part_matches(pattern, symbol->name) ||
-		probe_part_matches(pattern, symbol_title(object, symbol)));
+	if (strstr(title, ".part.") || text_ends_with(pattern, "]"))
+		return false;
+
+	autofree char *original = xstrndup(title, strcspn(title, "."));
+
+	return probe_part_matches(pattern, original);
+}
+
+static bool names_function(const struct search *search, struct user_symbol *symbol)
+{
+	const char *pattern = search->description->function;
+
+	if (symbol->type == STT_OBJECT || symbol_is_cold_part(symbol))
+		return false;
+
+	const char *title = function_title(search, symbol);
+
+	return probe_part_matches(pattern, symbol->name) || probe_part_matches(pattern, title) ||
+	       (is_copy(search, symbol) &&
+		(names_original(pattern, title) || names_original(pattern, symbol->name)));
 }
 
 /* Two IFUNCs can choose one function, which has a name of its own too. */
@@ -188,7 +239,7 @@ static void match_module(struct search *search)
 				return;
 			if ((symbol->type == STT_GNU_IFUNC) != ifuncs ||
 			    (last && last->address == symbol->address) ||
-			    !names_function(search->description->function, object, symbol))
+			    !names_function(search, symbol))
 				continue;
 			last = symbol;
 			match_function(search, symbol);

@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 
+#include "backend-tracefs/capture/slot_account.h"
+#include "backend-tracefs/providers/program/pid_entries.h"
 #include "backend-tracefs/providers/program/pid_returns.h"
 #include "backend-tracefs/user/go.h"
+#include "dcore/base/text.h"
 
 bool pid_bind_place(struct plan *plan, const struct enabled_probe *probe,
 		    const struct module *module, uint64_t address, struct binding *binding,
@@ -60,9 +63,40 @@ static void plan_instruction(struct plan *plan, const struct enabled_probe *prob
 					      ? extractor_plan(plan, probe, &binding, diag)
 					      : NULL;
 
-	if (extractor)
+	if (extractor && pid_probe_of(probe)->kind == AT_ENTRY_POINT)
+		pid_entry_listen(plan, probe, extractor, diag);
+	else if (extractor)
 		tap_listen(extractor_tap(extractor),
 			   (struct listener){ fire, .context = extractor });
+}
+
+/* Why the arguments or the result are not where the probe would look, or NULL. */
+static const char *argument_obstacle(const struct pid_probe *probe)
+{
+	if (probe->kind != AT_OFFSET && probe->is_in_copy)
+		return "the compiler has made it from another function, and may have dropped or "
+		       "changed them; a pattern that ends in brackets, such as nam[e] or *[!0-9], "
+		       "leaves such copies out";
+	if (probe->kind == AT_RETURN &&
+	    function_result_is_hidden(probe->base.module.object, probe->body.start))
+		return "Go leaves its results on the stack, at a place that its symbol does not "
+		       "give";
+	return NULL;
+}
+
+static void check_arguments(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+{
+	const struct pid_probe *own = pid_probe_of(probe);
+	const char *obstacle = argument_obstacle(own);
+	bool is_return = own->kind == AT_RETURN;
+	STRBUF(name);
+
+	if (!obstacle ||
+	    !probe_takes_slots(plan, probe, is_return ? 1 << 1 : (1 << CALL_ARGUMENTS) - 1))
+		return;
+	text_escape(&name, probe->probe->function, strlen(probe->probe->function));
+	diag_error(diag, probe_loc(probe), NULL, "cannot read the %s of %s: %s",
+		   is_return ? "results" : "arguments", strbuf_text(&name), obstacle);
 }
 
 int pid_plan(UNUSED struct kernel_provider *provider, struct plan *plan,
@@ -70,6 +104,8 @@ int pid_plan(UNUSED struct kernel_provider *provider, struct plan *plan,
 {
 	struct pid_returns *returns = pid_returns_create(plan);
 
+	for (size_t i = 0; i < count && !diag_failed(diag); i++)
+		check_arguments(plan, probes[i], diag);
 	for (size_t i = 0; i < count && !diag_failed(diag); i++)
 		if (pid_probe_of(probes[i])->kind == AT_RETURN)
 			pid_returns_add(returns, probes[i], diag);

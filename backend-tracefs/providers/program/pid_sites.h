@@ -15,6 +15,7 @@ struct pid_probe {
 	enum pid_probe_kind kind;
 	struct code_range body;
 	uint64_t address;
+	bool is_in_copy; /* see copies.h */
 };
 
 static inline const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)
