@@ -7,7 +7,7 @@
 #pragma tool flag -n ROWS:int with -s, print only this many of the largest
 #pragma tool flag -e SECONDS:duration stop after this long
 #pragma tool operand COMMAND:command= run this
-#pragma tool note It needs -p or a command. A hold goes on through pthread_cond_wait().
+#pragma tool note It needs -p or a command. A wait on a condition ends a hold.
 #pragma tool note Overhead: high; traps in every call on a mutex or rwlock, contended or not.
 
 inline int shows_waits = WAITS || ALL || !HOLDS;

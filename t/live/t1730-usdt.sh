@@ -30,8 +30,8 @@ expect_output 'with no provider named, the target is searched' 'open 1
 order-placed 1
 order-placed 1
 wide 1'
-run -Zc './shop ./plugin.so' -qn ':::forms { trace(arg1); }'
-expect_output 'and under -Z so is what it loads later' -7
+run -Zc './shop ./plugin.so' -qn ':::indexed { trace(arg1); }'
+expect_output 'and under -Z so is what it loads later' 12
 LD_PRELOAD=$PWD/plugin.so run -c ./shop -ln ':::start'
 check "a name that the kernel has too is found in the command's libraries" \
 	test "$(grep -cE ' (proc|plugin[0-9]+) ' stdout)" = 2
@@ -79,6 +79,14 @@ nested mutex-release 0
 checked mutex-acquire 0
 checked mutex-error 35
 checked mutex-release 0
+checked mutex-error 1
+nested mutex-error 1
+waited mutex-acquire 0
+waited mutex-release 0
+waited mutex-acquire 0
+waited mutex-release 0
+waited mutex-acquire 0
+waited mutex-release 0
 robust mutex-acquire 0
 robust mutex-release 0
 plain mutex-block 0 waiter
@@ -89,4 +97,16 @@ shared rw-block 0 waiter
 shared rw-blocked 0 waiter
 shared rw-acquire 0 waiter
 shared rw-release 0 waiter'
+
+unshare -pf --mount-proc ./locks wait &
+eventually test -e waiting
+IFS=/ read -r _ _ inner _ < <(grep -lsx locks /proc/[0-9]*/comm)
+run -p "$inner" -wqn 'BEGIN { system("touch go"); }
+	plockstat$target:::mutex-* /arg1 == 1/ { printf("%A %s\n", usym(arg0), probename); }'
+touch go
+wait
+sed -i '/^locks`nested/!d' stdout
+expect_output "a mutex's holder is known in another pid namespace" 'locks`nested mutex-acquire
+locks`nested mutex-release
+locks`nested mutex-error'
 done_testing

@@ -1,13 +1,19 @@
-/* Takes a mutex and a rwlock in known ways. Each is waited for once, by a second thread. */
+/*
+ * Takes a mutex and a rwlock in known ways. Each is waited for once, by a second thread.
+ * With the word "wait", first makes the file "waiting" and waits for the file "go".
+ */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 pthread_mutex_t plain = PTHREAD_MUTEX_INITIALIZER;
 pthread_mutex_t nested = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 pthread_mutex_t checked = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+pthread_mutex_t waited = PTHREAD_MUTEX_INITIALIZER;
 pthread_mutex_t robust;
 pthread_rwlock_t shared = PTHREAD_RWLOCK_INITIALIZER;
 
@@ -59,11 +65,32 @@ static void lock_twice(pthread_mutex_t *mutex)
 	pthread_mutex_unlock(mutex);
 }
 
-int main(void)
+/* Only the last two of these let go of their mutex. */
+static void fail_and_wait(void)
+{
+	static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+	const struct timespec past = { 0 }, invalid = { .tv_nsec = -1 };
+
+	pthread_mutex_unlock(&checked);
+	pthread_cond_wait(&never, &nested);
+	pthread_mutex_lock(&waited);
+	pthread_cond_timedwait(&never, &waited, &invalid);
+	pthread_cond_clockwait(&never, &waited, CLOCK_BOOTTIME, &past);
+	pthread_cond_timedwait(&never, &waited, &past);
+	pthread_cond_clockwait(&never, &waited, CLOCK_MONOTONIC, &past);
+	pthread_mutex_unlock(&waited);
+}
+
+int main(int argc, char **argv)
 {
 	pthread_mutexattr_t attributes;
 	pthread_t thread;
 
+	if (argc > 1 && !strcmp(argv[1], "wait")) {
+		close(creat("waiting", 0600));
+		while (access("go", F_OK) < 0)
+			usleep(20000);
+	}
 	pthread_mutex_lock(&plain);
 	if (pthread_mutex_trylock(&plain) == 0)
 		return 1;
@@ -78,6 +105,7 @@ int main(void)
 
 	lock_twice(&nested);
 	lock_twice(&checked);
+	fail_and_wait();
 
 	pthread_mutexattr_init(&attributes);
 	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);

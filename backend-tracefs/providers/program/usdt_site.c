@@ -152,6 +152,8 @@ struct element_need {
 
 static const char *sum_obstacle(struct plan *plan, UNUSED const void *need)
 {
+	if (plan->extends)
+		return "it needs a kprobe, which cannot be added to a run that has begun";
 	return system_lacks(plan->system, FEATURE_HIST_ARITHMETIC)
 		       ?: system_lacks(plan->system, FEATURE_EPROBE)
 		       ?: system_lacks(plan->system, FEATURE_KPROBE);
