@@ -17,7 +17,7 @@ __asm__(".type two, @function\n two: xor %eax, %eax\n ret\n .size two, . - two\n
 	".type wide, @function\n wide: vmovd %xmm0, %edi\n ret\n .size wide, . - wide\n"
 	".type fill, @function\n fill: vmovd %esi, %xmm0\n ret\n .size fill, . - fill\n");
 #define COPY(name) __asm__(".type " name ", @function\n" name ": ret\n .size " name ", 1\n");
-COPY("sum") COPY("sum.isra.0") COPY("sum.part.0") COPY("_Z3addi.constprop.0") COPY("_Z3addi.part.0")
+COPY("sum.partition") COPY("sum") COPY("sum.isra.0") COPY("sum.part.0") COPY("_Z3addi.constprop.0") COPY("_Z3addi.part.0")
 END
 gcc -O2 -g -Wl,--build-id program.c -o program
 
