@@ -79,8 +79,7 @@ static char *sharing_key(const struct tap *tap)
 {
 	STRBUF(key);
 
-	strbuf_printf(&key, "%d %d %zu", tap->program->pid, tap->program->is_return,
-		      user_stack_copy_size(tap));
+	strbuf_printf(&key, "%d %zu", tap->program->pid, user_stack_copy_size(tap));
 	vec_each(capture, &tap->parts.items[0]->captures)
 		spell_type(&key, (*capture)->fetch->type);
 	return strbuf_take(&key);
@@ -112,8 +111,8 @@ static void add_place(struct tap *tap, const char *event, bool is_first)
 	autofree char *undo = is_first ? xasprintf("-:%s/%s", plan->group, event) : NULL;
 	STRBUF(text);
 
-	strbuf_printf(&text, "%c:%s/%s /proc/self/fd/%d:%#" PRIx64, site->is_return ? 'r' : 'p',
-		      plan->group, event, site->object->fd, site->offset);
+	strbuf_printf(&text, "p:%s/%s /proc/self/fd/%d:%#" PRIx64, plan->group, event,
+		      site->object->fd, site->offset);
 	if (site->semaphore)
 		strbuf_printf(&text, "(%#" PRIx64 ")", site->semaphore);
 	strbuf_printf(&text, " %s", fetches);

@@ -18,7 +18,6 @@ struct program_site {
 	const struct object *object;
 	uint64_t offset;
 	uint64_t semaphore; /* a counter for the kernel to raise while it is probed, or 0 */
-	bool is_return;	    /* a uretprobe on the function that starts there */
 };
 
 enum {
