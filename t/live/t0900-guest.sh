@@ -18,7 +18,7 @@ is_noticed() {
 }
 
 release=${KERNEL%%-*}
-[ "$release" = newest ] || check "the kernel is a $release" grep -q "^$release\." /proc/sys/kernel/osrelease
+[[ $release != [0-9]* || $KERNEL == */* ]] || check "the kernel is a $release" grep -q "^$release\." /proc/sys/kernel/osrelease
 check 'tracefs is mounted' test -w $TRACEFS/dynamic_events
 check 'modules load, by hand and on demand' mount_ext4_on_a_loop
 check "the host's files are read-only" test ! -w "$TESTS"
