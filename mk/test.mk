@@ -4,7 +4,7 @@
 MAIN_KERNEL ?= 6.12
 KERNELS ?= 6.1 6.12
 SHORT_KERNELS ?= 5.10 6.1-early
-ALL_KERNELS ?= 5.10 6.1-early 6.1 6.12 newest
+ALL_KERNELS ?= 5.10 6.1-early 6.1 6.12 newest board
 GUESTS ?= 2
 JOBS ?= $(shell nproc)
 
@@ -52,7 +52,7 @@ test-plain: all static unit-tests
 test-sanitized: sanitized | test-plain
 	@$(call prove_host,$(BUILD)/sanitized)
 
-for-guests: all static workloads
+for-guests: all static workloads $(BUILD)/helpers/compare_layouts
 
 test-live: for-guests
 	@$(call run_batches,$(call batches,$(KERNELS),$(LIVE)))

@@ -30,15 +30,15 @@ fbt::filemap_read:entry, fbt::generic_file_buffered_read:entry
 /is_watched/
 {
 	self->is_reading = 1;
-	self->offset = args[0]->ki_pos % `_pagesize;
+	self->offset = ((struct kiocb *)arg0)->ki_pos % `_pagesize;
 	self->earlier = (int64_t)arg2;
 }
 
 /* The result includes what a direct read had got before it fell back on the cache. */
 fbt::filemap_read:return, fbt::generic_file_buffered_read:return
-/self->is_reading && args[1] > self->earlier/
+/self->is_reading && (int64_t)arg1 > self->earlier/
 {
-	this->pages = (self->offset + args[1] - self->earlier - 1) / `_pagesize + 1;
+	this->pages = (self->offset + (int64_t)arg1 - self->earlier - 1) / `_pagesize + 1;
 	pages_read += this->pages;
 	this->event = "read";
 	@pages[this->event] = sum(this->pages);

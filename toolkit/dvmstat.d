@@ -11,6 +11,9 @@
 inline int is_watched = (!$target || pid == $target) && is_process[NAME];
 inline int page_kb = `_pagesize / 1024;
 inline int VM_EXEC = 4;
+inline int FAULT_MAJOR = 0x4;
+inline int FAULT_RETRY = 0x400;
+inline struct vm_area_struct *area = (struct vm_area_struct *)((struct vm_fault *)arg0)->vma;
 
 self string paging;
 self int outcome, was_swapped;
@@ -26,12 +29,12 @@ BEGIN
 syscall:::entry /is_watched/ { @sy = sum(1); }
 
 /* A fault that has to wait is tried again, and is major if any of its tries was. */
-fbt::handle_mm_fault:return /is_watched/ { self->outcome |= args[1]; }
+fbt::handle_mm_fault:return /is_watched/ { self->outcome |= arg1; }
 
 fbt::handle_mm_fault:return
-/is_watched && !(args[1] & VM_FAULT_RETRY)/
+/is_watched && !(arg1 & FAULT_RETRY)/
 {
-	if (self->outcome & VM_FAULT_MAJOR) {
+	if (self->outcome & FAULT_MAJOR) {
 		@maj = sum(page_kb);
 	} else {
 		@mf = sum(page_kb);
@@ -40,7 +43,7 @@ fbt::handle_mm_fault:return
 	self->outcome = self->was_swapped = 0;
 }
 
-fbt::filemap_fault:entry /is_watched && args[0]->vma->vm_flags & VM_EXEC/ { self->paging = "program"; }
+fbt::filemap_fault:entry /is_watched && area->vm_flags & VM_EXEC/ { self->paging = "program"; }
 fbt::do_swap_page:entry, fbt::__swap_writepage:entry /is_watched/ { self->paging = "swap"; }
 fbt::do_swap_page:entry /is_watched/ { self->was_swapped = 1; }
 fbt::filemap_fault:return, fbt::do_swap_page:return, fbt::__swap_writepage:return { self->paging = 0; }

@@ -1,7 +1,10 @@
 #include "backend-tracefs/kernel/d_names.h"
 
+#include <netinet/in.h>
+
 #include "backend-tracefs/kernel/current_task.h"
 #include "backend-tracefs/kernel/known_variables.h"
+#include "dcore/base/text.h"
 
 static struct system *system_of(struct kernel_names *names)
 {
@@ -66,6 +69,49 @@ static const struct type *type_of_symbol(struct system *system, const struct ker
 	return function ?: kernel_types_variable(types, symbol->module, symbol->name);
 }
 
+static const struct type *type_of_member(struct system *system, enum kernel_member member)
+{
+	const struct member_layout *layout = system_member(system, member);
+
+	if (member == MEMBER_vm_fault_vma)
+		return type_pointer_to(&system->arena, &type_void);
+	return layout->size ? type_integer(layout->size, layout->is_signed)
+			    : type_array_of(&system->arena, type_integer(1, false),
+					    sizeof(struct in6_addr));
+}
+
+/* Those that the D library and the tools read, where there are no types to say where they are. */
+static int find_member(struct system *system, const char *title, struct loc loc, uint64_t *offset,
+		       const struct type **type, struct diag *diag)
+{
+	static const enum kernel_member members[] = {
+		MEMBER_kiocb_ki_pos,
+		MEMBER_sock_common_skc_daddr,
+		MEMBER_sock_common_skc_dport,
+		MEMBER_sock_common_skc_family,
+		MEMBER_sock_common_skc_num,
+		MEMBER_sock_common_skc_rcv_saddr,
+		MEMBER_sock_common_skc_state,
+		MEMBER_sock_common_skc_v6_daddr,
+		MEMBER_sock_common_skc_v6_rcv_saddr,
+		MEMBER_vm_area_struct_vm_flags,
+		MEMBER_vm_fault_vma,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(members); i++) {
+		if (strcmp(member_names[members[i]].title, title) != 0 ||
+		    system_has(system, FEATURE_BTF) || system_lacks(system, FEATURE_CONTROL))
+			continue;
+		if (!system_member(system, members[i]))
+			return diag_error(diag, loc, NULL, "cannot read %s: %s", title,
+					  system_member_absence(system, members[i]));
+		*offset = system_member(system, members[i])->offset;
+		*type = type_of_member(system, members[i]);
+		return 0;
+	}
+	return diag_error(diag, loc, "D_IDENT_UNDEF", "the place of %s is not known", title);
+}
+
 static int find_symbol(struct kernel_names *names, const char *module, const char *name,
 		       struct loc loc, uint64_t *address, const struct type **type,
 		       struct diag *diag)
@@ -76,6 +122,8 @@ static int find_symbol(struct kernel_names *names, const char *module, const cha
 	/* For the D library's uregs[]: a number that is given as an address, as a linker would. */
 	if (!strcmp(name, "__user_registers_offset"))
 		return find_user_registers(system, loc, address, diag);
+	if (text_starts_with(name, "struct "))
+		return find_member(system, name + strlen("struct "), loc, address, type, diag);
 
 	const struct kernel_symbol *symbol =
 		kernel_symbols_find(system_symbols(system), module, name);

@@ -41,6 +41,7 @@ struct member_layout {
 	int64_t offset;
 	uint8_t size; /* of an integer or a pointer; 0 for anything else */
 	bool is_signed;
+	const char *failure; /* why a layout test did not find it, or NULL */
 };
 
 /* Pointers that no function is passed, but that a caller keeps where its compiler chose. */

@@ -7,6 +7,9 @@
 static const char *find_misfit(struct system *system, const struct function_form *form,
 			       const struct kernel_symbol *symbol)
 {
+	if (form->must_see_packets && system->ops->misses_packets &&
+	    system->ops->misses_packets(system, symbol->name))
+		return "the compiler has inlined it into some of its callers";
 	if (!form->takes.type)
 		return NULL;
 	if (system_lacks(system, FEATURE_BTF))
@@ -101,10 +104,12 @@ const struct member_layout *system_member(struct system *system, enum kernel_mem
 {
 	struct member_layout *layout = &system->kernel.members[member];
 
-	if (!layout->is_known)
-		for (const char *const *path = member_names[member].paths; *path && !layout->exists;
-		     path++)
-			*layout = find_path(system_types(system), *path);
+	if (layout->is_known)
+		return layout->exists ? layout : NULL;
+	for (const char *const *path = member_names[member].paths; *path && !layout->exists; path++)
+		*layout = find_path(system_types(system), *path);
+	if (!layout->exists && system->ops->find_member && system_lacks(system, FEATURE_BTF))
+		system->ops->find_member(system, member);
 	return layout->exists ? layout : NULL;
 }
 
@@ -112,11 +117,13 @@ const char *system_member_absence(struct system *system, enum kernel_member memb
 {
 	const char *path = member_names[member].paths[0];
 	const char *lack = system_lacks(system, FEATURE_BTF);
+	const char *failure = system->kernel.members[member].failure;
 	int length = strcspn(path, ".");
 
 	if (lack)
-		return arena_printf(&system->arena, "it needs the layout of struct %.*s, but %s",
-				    length, path, lack);
+		return arena_printf(&system->arena,
+				    "it needs the layout of struct %.*s, but %s%s%s", length, path,
+				    failure ?: "", failure ? "; and " : "", lack);
 	return arena_printf(&system->arena, "this kernel's struct %.*s has no %s", length, path,
 			    path + length + 1);
 }

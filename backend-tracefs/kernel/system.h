@@ -47,6 +47,10 @@ struct system_ops {
 	bool (*refuses_kprobe)(struct system *system, const char *function);
 	/* Optional. Whether the pointer is in that register. */
 	bool (*is_kept_in)(struct system *system, enum kept_pointer pointer, const char *name);
+	/* Optional. Without types: fills in the member's layout if it can, and perhaps others. */
+	void (*find_member)(struct system *system, enum kernel_member member);
+	/* Optional. Whether some packets that are sent do not pass the function. */
+	bool (*misses_packets)(struct system *system, const char *function);
 };
 
 struct system {
@@ -88,7 +92,7 @@ bool system_confuses_name(struct system *system, const char *function);
 bool system_refuses_kprobe_on(struct system *system, const char *function);
 /* The register that has the pointer, or NULL. Asking may try kprobes too. */
 const char *system_kept_register(struct system *system, enum kept_pointer pointer);
-/* NULL if the kernel lacks the member, or its place is not known. */
+/* NULL if the kernel lacks the member, or its place is not known. Asking may try kprobes. */
 const struct member_layout *system_member(struct system *system, enum kernel_member member);
 /* Why that gave NULL. It lasts as long as the system. */
 const char *system_member_absence(struct system *system, enum kernel_member member);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum kernel_function {
@@ -45,6 +46,8 @@ struct function_form {
 	/* By an argument's position in the first form: its position in this one, or 0 if the same.
 	 */
 	uint8_t positions[MOST_PARAMETERS + 1];
+	/* The form does not fit if a self-test sends packets that go round the function. */
+	bool must_see_packets;
 };
 
 struct function_name {

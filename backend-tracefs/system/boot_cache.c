@@ -83,12 +83,8 @@ enum verdict boot_cache_find(const struct boot_cache *cache, const char *test)
 	return verdict;
 }
 
-void boot_cache_add(struct boot_cache *cache, const char *test, enum verdict verdict)
+static void add_line(struct boot_cache *cache, const char *line)
 {
-	if (verdict == NO_VERDICT || boot_cache_find(cache, test) == verdict)
-		return;
-
-	autofree char *line = line_for(cache, test, verdict);
 	autoclose int fd = cache->path ? open_own(cache->path) : -1;
 
 	strbuf_puts(&cache->lines, line);
@@ -97,4 +93,35 @@ void boot_cache_add(struct boot_cache *cache, const char *test, enum verdict ver
 		free(cache->path);
 		cache->path = NULL;
 	}
+}
+
+void boot_cache_add(struct boot_cache *cache, const char *test, enum verdict verdict)
+{
+	if (verdict == NO_VERDICT || boot_cache_find(cache, test) == verdict)
+		return;
+
+	autofree char *line = line_for(cache, test, verdict);
+
+	add_line(cache, line);
+}
+
+const char *boot_cache_find_value(const struct boot_cache *cache, const char *key)
+{
+	autofree char *start = xasprintf("%s %s = ", strbuf_text(&cache->boot), key);
+	const char *value = NULL;
+
+	for (const char *line = strbuf_text(&cache->lines), *end; (end = strchr(line, '\n'));
+	     line = end + 1)
+		if (text_starts_with(line, start))
+			value = line + strlen(start);
+	return value;
+}
+
+void boot_cache_add_value(struct boot_cache *cache, const char *key, const char *value)
+{
+	const char *known = boot_cache_find_value(cache, key);
+	autofree char *line = xasprintf("%s %s = %s\n", strbuf_text(&cache->boot), key, value);
+
+	if (!known || !text_starts_with(known, value) || known[strlen(value)] != '\n')
+		add_line(cache, line);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "backend-tracefs/kernel/speller.h"
+#include "backend-tracefs/system/layout_tests.h"
 #include "backend-tracefs/system/releases.h"
 #include "backend-tracefs/system/self_tests.h"
 #include "backend-tracefs/tracefs/confinement.h"
@@ -32,18 +33,32 @@ static bool has_tracefs(struct feature_search *search)
 	return system_catalog(search->system, &ignored) && search->tracefs;
 }
 
-static enum verdict self_test(struct feature_search *search, const char *name, trial_body *body,
-			      const void *subject, struct diag *diag)
+static void read_verdicts(struct feature_search *search)
 {
 	static const char *const folders[] = { "/run", "/dev/shm", NULL };
 
+	if (!search->has_read_verdicts)
+		boot_cache_open(&search->verdicts, folders);
+	search->has_read_verdicts = true;
+}
+
+void feature_search_find_member(struct feature_search *search, enum kernel_member member)
+{
+	if (!has_tracefs(search))
+		return;
+	read_verdicts(search);
+	layout_tests_find(search->system, search->tracefs, &search->verdicts,
+			  search->repeats_self_tests, member);
+}
+
+static enum verdict self_test(struct feature_search *search, const char *name, trial_body *body,
+			      const void *subject, struct diag *diag)
+{
 	if (!has_tracefs(search)) {
 		diag_fail(diag, "tracefs cannot be used");
 		return NO_VERDICT;
 	}
-	if (!search->has_read_verdicts)
-		boot_cache_open(&search->verdicts, folders);
-	search->has_read_verdicts = true;
+	read_verdicts(search);
 
 	enum verdict verdict =
 		search->repeats_self_tests ? NO_VERDICT : boot_cache_find(&search->verdicts, name);
@@ -74,6 +89,15 @@ bool feature_search_refuses_kprobe(struct feature_search *search, const char *fu
 	DIAG(ignored);
 
 	return self_test(search, name, try_kprobe_on, function, &ignored) == VERDICT_FAIL;
+}
+
+bool feature_search_misses_packets(struct feature_search *search, const char *function)
+{
+	autofree char *name = xasprintf("packets %s", function);
+	DIAG(ignored);
+
+	return system_has(search->system, FEATURE_KPROBE) &&
+	       self_test(search, name, try_packets_through, function, &ignored) == VERDICT_FAIL;
 }
 
 static bool is_call_register(struct feature_search *search, const char *name)

@@ -17,7 +17,11 @@ struct feature_search {
 const char *feature_search_run(struct feature_search *search, enum kernel_feature feature);
 /* As the system's refuses_kprobe(). */
 bool feature_search_refuses_kprobe(struct feature_search *search, const char *function);
+/* As the system's misses_packets(). */
+bool feature_search_misses_packets(struct feature_search *search, const char *function);
 /* As the system's is_kept_in(). */
 bool feature_search_is_kept_in(struct feature_search *search, enum kept_pointer pointer,
 			       const char *name);
+/* As the system's find_member(). */
+void feature_search_find_member(struct feature_search *search, enum kernel_member member);
 void feature_search_free(struct feature_search *search);

@@ -51,6 +51,16 @@ static bool is_kept_in(struct system *system, enum kept_pointer pointer, const c
 	return feature_search_is_kept_in(&live_of(system)->features, pointer, name);
 }
 
+static void find_member(struct system *system, enum kernel_member member)
+{
+	feature_search_find_member(&live_of(system)->features, member);
+}
+
+static bool misses_packets(struct system *system, const char *function)
+{
+	return feature_search_misses_packets(&live_of(system)->features, function);
+}
+
 static struct kernel_types *open_types(struct system *system)
 {
 	return kernel_types_create(system->options->without & WITHOUT_BTF
@@ -118,7 +128,7 @@ struct system *live_system_create(const struct options *options)
 		open_events,	find_lack,   open_types,     open_symbols,
 		list_functions, open_memory, can_give,	     has_cpu,
 		seed_tasks,	find_parent, .check = check, .free = free_system,
-		refuses_kprobe, is_kept_in,
+		refuses_kprobe, is_kept_in,  find_member,    misses_packets,
 	};
 	struct live_system *live = xcalloc(1, sizeof(*live));
 	struct system *system = live->features.system = &live->system;

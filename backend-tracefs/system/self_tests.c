@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <netinet/in.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,6 +22,33 @@ bool try_kprobe_on(struct trial *trial, const void *subject)
 	return false;
 }
 
+/* Returns one end. Both are left for the trial's exit to close. */
+static int connect_to_self(int type)
+{
+	struct sockaddr_in name = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	const struct timeval limit = { .tv_sec = 2 };
+	int server = socket(AF_INET, type, 0), client = socket(AF_INET, type, 0);
+
+	setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));
+	setsockopt(client, SOL_SOCKET, SO_LINGER, &(struct linger){ true, 0 },
+		   sizeof(struct linger));
+	if (bind(server, &name, sizeof(name)) < 0 ||
+	    getsockname(server, &name, &(socklen_t){ sizeof(name) }) < 0 ||
+	    (type == SOCK_STREAM && listen(server, 1) < 0) ||
+	    connect(client, &name, sizeof(name)) < 0)
+		return -1;
+	return client;
+}
+
+bool try_packets_through(struct trial *trial, const void *subject)
+{
+	trial_probe(trial, "p", "%s", (const char *)subject);
+	if (write(connect_to_self(SOCK_DGRAM), "", 1) != 1 || connect_to_self(SOCK_STREAM) < 0)
+		diag_errno(trial->diag, "cannot use the loopback interface");
+	trial_collect(trial);
+	return trial->records.count >= 4;
+}
+
 bool try_argument_at_return(struct trial *trial, const void *subject)
 {
 	const long mark = 0x5eed1e55;
@@ -35,8 +63,31 @@ bool try_argument_at_return(struct trial *trial, const void *subject)
 	return record && trial_value(record, event, "first") == mark;
 }
 
+/* RCU notes each switch of tasks with a pointer to some text. */
+static bool try_eprobe_pointer_of_rcu(struct trial *trial)
+{
+	const struct event_format *base = trial_enable(trial, "rcu", "rcu_utilization");
+	const struct event_format *event = trial_probe(trial, "e", "rcu.rcu_utilization s=$s:u64");
+
+	usleep(1);
+	trial_collect(trial);
+
+	const struct record *record = trial_record(trial, event);
+
+	if (!record)
+		diag_fail(trial->diag, "no event that is easy to fire has such a field");
+	vec_each(other, &trial->records)
+		if (record && event_field_value(&base->common_type, other->data) == base->id &&
+		    trial_value(other, base, "s") == trial_value(record, event, "s"))
+			return true;
+	return false;
+}
+
 bool try_eprobe_pointer(struct trial *trial, UNUSED const void *subject)
 {
+	if (!tracing_has(trial->tracefs, "events/syscalls/sys_enter_faccessat"))
+		return try_eprobe_pointer_of_rcu(trial);
+
 	char path[] = "/";
 	const struct event_format *event =
 		trial_probe(trial, "e", "syscalls.sys_enter_faccessat pointer=$filename:u64");

@@ -9,6 +9,8 @@
 
 /* Whether a kprobe can be put on the function, whose name is the subject. */
 trial_body try_kprobe_on;
+/* Whether a datagram and the three segments that open a connection pass that function. */
+trial_body try_packets_through;
 /* Whether a kretprobe in getpgid(), whose definition is the subject, has its argument as `first`.
  */
 trial_body try_argument_at_return;

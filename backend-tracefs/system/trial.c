@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "backend-tracefs/stream/live_source.h"
 #include "backend-tracefs/tracefs/live_catalog.h"
 
 static bool take_step(struct trial *trial, struct step step)
@@ -114,22 +113,22 @@ static void keep_records(struct trial *trial, struct record_source *source)
 	}
 }
 
-void trial_collect(struct trial *trial)
+void trial_drain(struct trial *trial)
 {
-	live_source_list sources = { 0 };
+	if (!trial->sources.count && !diag_failed(trial->diag)) {
+		autofree char *folder = tracing_path(trial->tracefs, trial->instance);
 
-	trial_write(trial, "tracing_on", "0");
-
-	autofree char *folder = tracing_path(trial->tracefs, trial->instance);
-
-	if (!diag_failed(trial->diag))
-		ring_sources_open(folder, 0, &sources, trial->diag);
-	vec_each(source, &sources) {
+		ring_sources_open(folder, 0, &trial->sources, trial->diag);
+	}
+	vec_each(source, &trial->sources)
 		if (!diag_failed(trial->diag))
 			keep_records(trial, &(*source)->source);
-		(*source)->close(*source);
-	}
-	vec_free(&sources);
+}
+
+void trial_collect(struct trial *trial)
+{
+	trial_write(trial, "tracing_on", "0");
+	trial_drain(trial);
 }
 
 const struct record *trial_record(const struct trial *trial, const struct event_format *event)
@@ -166,6 +165,8 @@ static void run_child(struct tracefs_instance *tracefs, trial_body *body, const 
 			       .diag = &diag };
 	enum verdict verdict = trial.journal && body(&trial, subject) ? VERDICT_PASS : VERDICT_FAIL;
 
+	vec_each(source, &trial.sources)
+		(*source)->close(*source);
 	journal_close(trial.journal, &diag);
 	dprintf(report, "%c%s", diag_failed(&diag) ? NO_VERDICT : verdict, strbuf_text(&diag.text));
 	_exit(0);

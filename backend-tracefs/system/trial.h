@@ -9,7 +9,7 @@
 #pragma once
 
 #include "backend-tracefs/events/catalog.h"
-#include "backend-tracefs/stream/record_source.h"
+#include "backend-tracefs/stream/live_source.h"
 #include "backend-tracefs/system/boot_cache.h"
 #include "backend-tracefs/tracefs/journal.h"
 
@@ -20,7 +20,8 @@ struct trial {
 	const char *group;    /* of its dynamic events */
 	const char *instance; /* NULL until it is needed */
 	unsigned name_count;
-	VEC(struct record) records; /* see trial_collect() */
+	live_source_list sources;
+	VEC(struct record) records; /* see trial_drain() */
 	struct arena arena;
 	struct diag *diag;
 };
@@ -45,7 +46,9 @@ const struct event_format *trial_probe(struct trial *trial, const char *kind, co
 				       ...) PRINTF_LIKE(3, 4);
 /* NULL after a failure, or if the kernel lacks it. */
 const struct event_format *trial_event(struct trial *trial, const char *system, const char *name);
-/* Stops the instance, and reads its records. */
+/* Appends the instance's new records to the trial's. */
+void trial_drain(struct trial *trial);
+/* The same, once it has stopped the instance. */
 void trial_collect(struct trial *trial);
 /* The first of those records of an event, or NULL. */
 const struct record *trial_record(const struct trial *trial, const struct event_format *event);

@@ -175,7 +175,34 @@ static struct ir *select_member(struct checker *checker, struct ir *record,
 	return part;
 }
 
-static struct ir *check_record(struct checker *checker, const struct ast *ast)
+/*
+ * With no type for a struct, the kernel may yet know where one member is: see kernel_names.
+ * NULL with no error if it does not.
+ */
+static struct ir *member_without_type(struct checker *checker, struct ir *pointer,
+				      const struct ast *ast)
+{
+	struct kernel_names *kernel = checker->request->kernel_names;
+	const struct type *record = type_unaliased(pointer->type->target), *type = NULL;
+	uint64_t offset;
+	DIAG(cause);
+
+	if (!kernel || pointer->type->kind != TYPE_POINTER || record->size ||
+	    node_of(pointer)->translation || !is_left_to_kernel(checker, record))
+		return NULL;
+
+	autofree char *name = xasprintf("%s.%s", record->name, ast->text);
+
+	if (kernel->find_symbol(kernel, NULL, name, ast->loc, &offset, &type, &cause) == 0 && type)
+		return load(checker, type, pointer,
+			    new_integer(checker, LONG_TYPE, offset, ast->loc), ast->loc);
+	if (diag_failed(&cause) && !cause.tag)
+		diag_forward(checker->diag, &cause);
+	return NULL;
+}
+
+/* The left side of . or ->. */
+static struct ir *check_holder(struct checker *checker, const struct ast *ast)
 {
 	struct ir *value = check_operand(checker, ast->first);
 
@@ -195,7 +222,7 @@ static struct ir *check_record(struct checker *checker, const struct ast *ast)
 		return reject(checker, ast->loc, "D_OP_SOU", "%s has no members%s",
 			      describe(checker, value),
 			      is_pointer && type_is_record(type->target) ? "; use ->" : "");
-	return ast->op == '.' ? value : dereference(checker, value, ast->loc);
+	return value;
 }
 
 struct ir *check_member(struct checker *checker, const struct ast *ast)
@@ -203,9 +230,16 @@ struct ir *check_member(struct checker *checker, const struct ast *ast)
 	if (is_args(ast->first))
 		return check_argument_by_name(checker, ast);
 
-	struct ir *record = check_record(checker, ast);
+	struct ir *record = check_holder(checker, ast);
 	struct member member;
 
+	if (record && ast->op == TOKEN_ARROW) {
+		struct ir *found = member_without_type(checker, record, ast);
+
+		if (found || diag_failed(checker->diag))
+			return found;
+		record = dereference(checker, record, ast->loc);
+	}
 	if (record && is_handle(record))
 		record = translate_handle(checker, record);
 	if (!record)

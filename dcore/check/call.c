@@ -112,6 +112,20 @@ static struct ir *check_printed(struct checker *checker, const struct ast *ast)
 	return materialize(checker, without_missing_members(checker, value));
 }
 
+static struct ir *check_either(struct checker *checker, const struct ast *first,
+			       const struct ast *second)
+{
+	struct diag *diag = checker->diag;
+	DIAG(ignored);
+
+	checker->diag = &ignored;
+
+	struct ir *value = check_value(checker, first);
+
+	checker->diag = diag;
+	return value ?: check_value(checker, second);
+}
+
 static struct ir *check_argument(struct checker *checker, const struct call *call, size_t index,
 				 const struct ast *ast)
 {
@@ -121,7 +135,9 @@ static struct ir *check_argument(struct checker *checker, const struct call *cal
 	if (function->finish == finish_print)
 		return check_printed(checker, ast);
 	if (function->finish == finish_argdefault && !index)
-		return check_argument_or(checker, ast, ast->next);
+		return strcmp(function->name, "argdefault")
+			       ? check_either(checker, ast, ast->next)
+			       : check_argument_or(checker, ast, ast->next);
 	if (!parameter || !strcmp(parameter, ANY) || !strcmp(parameter, ANY_MORE))
 		return check_value(checker, ast);
 	if (strcmp(parameter, AGGREGATION) != 0)

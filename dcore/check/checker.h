@@ -88,6 +88,8 @@ const struct type *find_kernel_type(struct checker *checker, enum type_namespace
 /* The definition of a struct or union that was named before it; other types pass through. */
 const struct type *complete_type(struct checker *checker, const struct type *type, struct loc loc,
 				 const char *tag);
+/* Whether a struct or union has been named, and is not one that the program or library defines. */
+bool is_left_to_kernel(struct checker *checker, const struct type *record);
 /* As complete_type(), and refuses void and functions. */
 const struct type *object_type(struct checker *checker, const struct type *type, struct loc loc);
 const struct type *member_type(struct checker *checker, struct ast_type *ast);

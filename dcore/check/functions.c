@@ -136,6 +136,12 @@ const struct function functions[] = {
 	  .required = 1,
 	  .parameters = { "string" } },
 
+	/* For the library: the second, if the first needs a member that this kernel lacks. */
+	{ .name = "__or_else",
+	  .class = FUNCTION_OTHER,
+	  .finish = finish_argdefault,
+	  .required = 2,
+	  .parameters = { ANY, ANY } },
 	/* For the library: the value of a member that Linux cannot give, with the reason. */
 	{ .name = "__refuse",
 	  .class = FUNCTION_OTHER,

@@ -61,6 +61,13 @@ static const struct type *resolve_named(struct checker *checker, struct ast_type
 	return explain_missing_type(checker, ast->space, name);
 }
 
+bool is_left_to_kernel(struct checker *checker, const struct type *record)
+{
+	struct symbol **entry = table_find(&checker->shells, &record, sizeof(record));
+
+	return entry && !(*entry)->declaration;
+}
+
 const struct type *complete_type(struct checker *checker, const struct type *type, struct loc loc,
 				 const char *tag)
 {

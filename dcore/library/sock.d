@@ -7,11 +7,12 @@ typedef struct sockinfo {
 	uint16_t si_rport;
 } sockinfo_t;
 
+/* A kernel with no IPv6 has neither such sockets nor their members. */
 translator sockinfo_t < struct sock_common *socket > {
 	si_laddr = socket->skc_family == AF_INET ? inet_ntop(AF_INET, &socket->skc_rcv_saddr) :
-	    inet_ntop(AF_INET6, &socket->skc_v6_rcv_saddr);
+	    __or_else(inet_ntop(AF_INET6, &socket->skc_v6_rcv_saddr), "<unknown>");
 	si_raddr = socket->skc_family == AF_INET ? inet_ntop(AF_INET, &socket->skc_daddr) :
-	    inet_ntop(AF_INET6, &socket->skc_v6_daddr);
+	    __or_else(inet_ntop(AF_INET6, &socket->skc_v6_daddr), "<unknown>");
 	si_lport = socket->skc_num;
 	si_rport = ntohs(socket->skc_dport);
 };

@@ -32,4 +32,5 @@ translator lwpsinfo_t < struct task_struct *task > {
 
 /* What stands for a zone: containers and services are cgroups. The root's own name is empty. */
 inline string __name_or_root[string name] = name == "" ? "/" : name;
-inline string cgroupname = __name_or_root[stringof(curthread->cgroups->dfl_cgrp->kn->name)];
+inline string cgroupname =
+    __or_else(__name_or_root[stringof(curthread->cgroups->dfl_cgrp->kn->name)], __only_cgroup);

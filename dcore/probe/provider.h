@@ -96,7 +96,11 @@ struct kernel_names {
 	const struct type *(*find_type)(struct kernel_names *names, const char *module,
 					enum type_namespace space, const char *name);
 	bool (*find_enumerator)(struct kernel_names *names, const char *name, int64_t *value);
-	/* `*type` is NULL where the kernel does not record it. */
+	/*
+	 * `*type` is NULL where the kernel does not record it. A kernel with no types may know a
+	 * name such as "struct kiocb.ki_pos", whose address is the member's offset. D_IDENT_UNDEF
+	 * if not.
+	 */
 	int (*find_symbol)(struct kernel_names *names, const char *module, const char *name,
 			   struct loc loc, uint64_t *address, const struct type **type,
 			   struct diag *diag);

@@ -100,6 +100,21 @@ can_pass_pointers() {
 	given "$1" 'the kernel has no hist triggers to hold a pointer' test -e $TRACEFS/events/sched/sched_switch/hist
 }
 
+# has_types NAME
+has_types() {
+	given "$1" 'the kernel has no types' test -e /sys/kernel/btf/vmlinux
+}
+
+# runs_32_bits NAME
+runs_32_bits() {
+	given "$1" 'the kernel runs no 32-bit programs' grep -qE ' (compat_start_thread|do_el0_svc_compat)$' /proc/kallsyms
+}
+
+# With no 32-bit calls to share it, the compiler folds ksys_read() into the call's handler.
+caller_of_vfs_read() {
+	if grep -qE ' (__ia32_sys_read|__arm64_sys_read)$' /proc/kallsyms; then echo ksys_read; else echo __x64_sys_read; fi
+}
+
 # needs_hist_triggers NAME: ends the test if there are none.
 needs_hist_triggers() {
 	has_hist_triggers "$1" && return

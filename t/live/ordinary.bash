@@ -66,24 +66,24 @@ system_calls() {
 	program "a read's buffer" "$either_for_text" "$POINTERS buffers" 'syscall::read:entry /arg0 == 777/ { self->p = arg1; }
 		syscall::read:return /self->p/ { printf("%s\n", stringof(copyin(self->p, arg0))); self->p = 0; }' \
 		$'alpha\nbe\ngamma delta'
-	program 'a 32-bit process' '' "sh -c '$WORKLOADS/calls32; :'" \
+	runs_32_bits 'a 32-bit process' && program 'a 32-bit process' '' "sh -c '$WORKLOADS/calls32; :'" \
 		'syscall::getppid:entry /execname == "calls32"/ { @ = count(); }' 7
 }
 
 processes() {
-	program 'execs, with their arguments' 'btf kprobe' "$TASKS spawn 2" \
+	program 'execs, with their arguments' 'kprobe' "$TASKS spawn 2" \
 		'proc:::exec-success /ppid == $target/ { printf("%s\n", curpsinfo->pr_psargs); }' \
 		$'brief mark 1 two words\nbrief mark 2 two words'
 	program 'forks and exits' '' "$TASKS spawn 3" \
 		'proc:::create, proc:::exit /progenyof($target)/ { @[probename] = count(); }' $'create 3\nexit 4'
 	program 'signals' '' "$TASKS life-cycle" \
 		'proc:::signal-send /pid == $target && args[2] == SIGUSR1/ { trace(args[1]->pr_pid == pid); }' 1
-	program 'credentials' 'btf kprobe' "$TASKS credentials" "$MARK"' { printf("%d %d\n", uid, gid); }' $'0 0\n1234 99\n1234 99'
+	program 'credentials' 'kprobe' "$TASKS credentials" "$MARK"' { printf("%d %d\n", uid, gid); }' $'0 0\n1234 99\n1234 99'
 	program 'sleeps' '' "$TASKS sleep-then-spin 3" "$MARK"' { phase = arg1; }
 		sched:::sleep /pid == $target && phase == 1/ { @ = count(); }' 3
-	program 'curthread' "btf $either_probe" "$TASKS mark 1" "$MARK"' { printf("%s %d\n", curthread->comm, curthread->pid == tid); }' \
+	has_types curthread && program 'curthread' "btf $either_probe" "$TASKS mark 1" "$MARK"' { printf("%s %d\n", curthread->comm, curthread->pid == tid); }' \
 		'tasks 1'
-	program 'fds[] and cwd' 'btf kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=5 status=none' \
+	program 'fds[] and cwd' 'kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=5 status=none' \
 		'syscall::read:entry /pid == $target && arg2 == 7/ { @[fds[arg0].fi_pathname, cwd] = count(); }' "/dev/zero $PWD 5"
 }
 
@@ -93,20 +93,20 @@ kernel_events() {
 	program 'a function and its result' 'kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=5 status=none' \
 		'fbt::vfs_read:entry /pid == $target && arg2 == 7/ { self->in = 1; }
 		fbt::vfs_read:return /self->in/ { @ = sum(arg1); self->in = 0; }' 35
-	program 'typed arguments' 'btf kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=1 status=none' \
+	has_types 'typed arguments' && program 'typed arguments' 'btf kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=1 status=none' \
 		'fbt::vfs_read:entry /pid == $target && args[2] == 7/ { trace(stringof(args[0]->f_path.dentry->d_name.name)); }' zero
 	program 'a kernel stack' 'kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=5 status=none' \
 		'fbt::vfs_read:entry /pid == $target && arg2 == 7/ { @[func(caller), stackdepth > 1] = count(); }' \
-		'vmlinux`ksys_read 1 5'
+		"vmlinux\`$(caller_of_vfs_read) 1 5"
 	program 'disk requests' '' "$CHORES disk" \
 		'io:::start /pid == $target/ { @[args[1]->dev_statname, args[0]->b_flags & B_READ ? "R" : "W"] = sum(args[0]->b_bcount); }' \
 		$'vda R 4096\nvda W 32768'
-	program 'TCP states' '' "$WORKLOADS/network behave" 'tcp:::state-change /args[3]->tcps_lport == 7104/ {
+	program 'TCP states' '' "$WORKLOADS/network ipv4" 'tcp:::state-change /args[3]->tcps_lport == 7104/ {
 		printf("%s %s\n", args[3]->tcps_raddr, tcp_state_string[args[3]->tcps_state]); }' \
 		$'127.0.0.2 state-syn-sent\n127.0.0.2 state-closed'
-	program 'TCP connections' 'btf kprobe' "$WORKLOADS/network behave" \
+	program 'TCP connections' 'kprobe' "$WORKLOADS/network ipv4" \
 		'tcp:::accept-established /args[4]->tcp_dport < 7003/ { printf("%s %d\n", args[2]->ip_saddr, args[4]->tcp_dport); }' \
-		$'127.0.0.1 7001\n::1 7002'
+		'127.0.0.1 7001'
 }
 
 applications() {
@@ -127,11 +127,11 @@ toolkit() {
 	watch runqlat "${flags[@]}" -n chores 9999
 	watch iosnoop "${flags[@]}" -d vda
 	during bash -c '"$0" disk; exec "$0" files' "$CHORES"
-	tool execsnoop 'btf kprobe' 'NR > 1 && NF { print $(NF - 1), $NF }' "$CHORES disk"$'\n'"$CHORES files"
-	tool opensnoop 'btf kprobe' 'NR > 1 && NF { print $3, $4, $5 }' "$(printf 'chores -1 missing\n%.0s' 1 2 3)"
+	tool execsnoop 'kprobe' 'NR > 1 && NF { print $(NF - 1), $NF }' "$CHORES disk"$'\n'"$CHORES files"
+	tool opensnoop 'kprobe' 'NR > 1 && NF { print $3, $4, $5 }' "$(printf 'chores -1 missing\n%.0s' 1 2 3)"
 	tool syscount '' '$1 == worker && $2 == "getpgid" { print $3 }' 40
 	tool runqlat '' "$(total_from 0) END { print (total > 0) }" 1
-	tool iosnoop 'btf kprobe' '$NF == "<none>" { n[$3] += $5 } END { print n["R"], n["W"] }' '4096 32768'
+	tool iosnoop 'kprobe' '$NF == "<none>" { n[$3] += $5 } END { print n["R"], n["W"] }' '4096 32768'
 }
 
 # check_ordinary_programs FEATURE: as if the kernel lacked that, unless it is empty.

@@ -90,8 +90,6 @@ END
 check 'a path that is too deep begins with dots' \
 	grep -qE '^deep \.\.\.(/[d-h])+/i/j/k/l/f \.\.\./.* f tmpfs W 0 \.\.\./.*/k/l /$' seen
 
-run -x without=btf -n 'syscall::read:entry { trace(fds[arg0].fi_name); }'
-expect_error 'fds[] without BTF names the option' 'CONFIG_DEBUG_INFO_BTF'
 run -x without=kprobe -n 'syscall::read:entry { trace(cwd); }'
 expect_error 'cwd without kprobes names the option' 'CONFIG_KPROBE_EVENTS'
 

@@ -116,8 +116,6 @@ run -q -x without=btf,kprobe,eprobe -c 'dd if=/dev/vda of=/dev/null bs=8k count=
 	-n 'io:::start /pid == $target/ { mine[arg0] = 1; }
 	io:::done /mine[arg0]/ { printf("%s %d %d\n", args[1]->dev_statname, args[0]->b_blkno, args[0]->b_bcount); }'
 expect_output 'buffers and devices need only tracepoints' $'vda 0 8192\nvda 16 8192\nvda 32 8192'
-run -x without=btf -n 'io:::start { trace(args[2]->fi_name); }'
-expect_error 'the file needs BTF' 'file of io:::start.*CONFIG_DEBUG_INFO_BTF'
 run -x without=kprobe -n 'io:::wait-start'
 expect_error 'waits need kprobes' 'CONFIG_KPROBE_EVENTS'
 

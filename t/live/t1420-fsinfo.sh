@@ -59,10 +59,8 @@ rm -r top/d
 run -q -x without=btf -c "env -C top $BUILD/workloads/file_operations" \
 	-n 'fsinfo:::write /pid == $target/ { @ = sum(arg1); } fsinfo:::setattr /pid == $target/ { @changes = count(); }'
 expect_output 'bytes and counts need no BTF' $'137\n1'
-run -x without=btf -n 'fsinfo:::read { trace(args[0]->fi_fs); }'
-expect_error 'the file does' 'file of fsinfo:::read.*CONFIG_DEBUG_INFO_BTF'
 run -x without=btf -n 'fsinfo:::setattr { trace(args[0]->fi_fs); }'
-expect_error 'also where its position is not known' 'file of fsinfo:::setattr.*notify_change.*CONFIG_DEBUG_INFO_BTF'
+expect_error 'the file does, where its position is not known' 'file of fsinfo:::setattr.*notify_change.*CONFIG_DEBUG_INFO_BTF'
 run -n 'fsinfo:::seek'
 expect_error 'what Linux cannot give is refused' 'fsinfo:::seek cannot fire.*lseek'
 

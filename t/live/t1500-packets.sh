@@ -147,8 +147,6 @@ run -x without=btf,kprobe -qn 'tcp:::state-change /args[3]->tcps_lport == 7104/ 
 	printf("%s %s\n", args[3]->tcps_raddr, tcp_state_string[args[3]->tcps_state]); }' \
 	-c "$NETWORK behave"
 expect_output 'state-change needs neither BTF nor kprobes' $'127.0.0.2 state-syn-sent\n127.0.0.2 state-closed'
-run -x without=btf -n 'tcp:::send'
-expect_error 'segments need BTF' 'tcp:::send cannot fire.*CONFIG_DEBUG_INFO_BTF'
 run -x without=kprobe -n 'udp:::receive'
 expect_error 'datagrams need kprobes' 'udp:::receive cannot fire.*CONFIG_KPROBE_EVENTS'
 run -n 'tcp:::state-change { trace(args[1]->cs_pid); }'

@@ -68,6 +68,4 @@ done
 
 run -n 'lockstat:::adaptive-acquire'
 expect_error 'uncontended locks are refused' 'adaptive-acquire cannot fire: Linux has events only for locks that are waited for'
-run -x without=btf -n 'vminfo:::pgpgin'
-expect_error 'paging needs BTF' 'pgpgin cannot fire.*CONFIG_DEBUG_INFO_BTF'
 done_testing

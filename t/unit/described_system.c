@@ -33,13 +33,14 @@ static void describe_function(struct system *system, enum kernel_function functi
 static void describe_member(struct system *system, enum kernel_member member, FILE *out)
 {
 	const struct member_layout *layout = system_member(system, member);
+	const char *failure = system->kernel.members[member].failure;
 
 	fprintf(out, "member %s ", member_names[member].title);
 	if (layout)
 		fprintf(out, "%lld %d %s\n", (long long)layout->offset, layout->size,
 			layout->is_signed ? "signed" : "unsigned");
 	else
-		fputs("-\n", out);
+		fprintf(out, "-%s%s\n", failure ? " " : "", failure ?: "");
 }
 
 void describe_system(struct system *system, FILE *out)
@@ -130,8 +131,10 @@ static bool read_function(struct kernel_description *kernel, char *line)
 
 static struct member_layout parse_member(char *line)
 {
-	struct member_layout layout = { true, .exists = strcmp(line, "-") != 0 };
+	struct member_layout layout = { true, .exists = *line != '-' };
 
+	if (!layout.exists)
+		return (struct member_layout){ true, .failure = line[1] ? line + 2 : NULL };
 	layout.offset = take_number(&line);
 	layout.size = take_number(&line);
 	layout.is_signed = !strcmp(take_word(&line), "signed");

@@ -7,7 +7,7 @@
  *   feature TITLE [WHY IT IS LACKING]             titles are those of features.def
  *   function TITLE NAME FORM COPIES [refuses-kprobe]
  *   function TITLE - [WHY NO FORM FITS]
- *   member TITLE OFFSET SIZE signed|unsigned      or: member TITLE -
+ *   member TITLE OFFSET SIZE signed|unsigned      or: member TITLE - [WHY NO TEST FOUND IT]
  *   call-register NAME, sample-register NAME      see kernel/description.h
  *   symbol ADDRESS KIND NAME [MODULE]             a line of /proc/kallsyms
  *   traceable NAME                                a line of available_filter_functions

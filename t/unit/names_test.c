@@ -98,13 +98,11 @@ static const char *spell(struct system *system, struct site site, const struct f
 static void a_moved_argument_is_fetched_from_its_old_place(void **state)
 {
 	add_function(*state, "notify_change", "dentry iattr");
-	add_function(*state, "iomap_dio_submit_bio", "iomap_dio iomap bio");
 
 	struct system *system = boot(*state);
 
 	assert_string_equal(spell(system, FUNCTION(notify_change), ARG(2)), "$arg1:u64");
-	assert_string_equal(spell(system, FUNCTION(iomap_dio_submit_bio), ARG(2)), "$arg1:u64");
-	assert_string_equal(spell(system, FUNCTION(iomap_dio_submit_bio), ARG(3)), "$arg3:u64");
+	assert_string_equal(spell(system, FUNCTION(notify_change), ARG(3)), "$arg3:u64");
 }
 
 static void or_from_its_new_one(void **state)

@@ -12,7 +12,7 @@
 #include "histtrigger/pushdown.h"
 #include "t/unit/described_system.h"
 
-const char *const saved_kernels[] = { "5.10", "6.1-early", "6.1", "6.12", "newest", NULL };
+const char *const saved_kernels[] = { "5.10", "6.1-early", "6.1", "6.12", "newest", "board", NULL };
 
 enum {
 	TARGET = 100

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <string.h>
 
 #include "t/unit/planner.h"
 
@@ -22,7 +23,10 @@ static void every_kernel_has_a_route_to_memory(UNUSED void **state)
 		PLANNED(planned, *kernel, IN_BP, PATH BUFFER);
 
 		assert_string_equal(strbuf_text(&planned.refusal), "");
-		assert_lacks(&planned.writes, "raw_syscalls");
+		assert_holds(&planned.writes, ":ustring");
+		/* There, an entry that reads no memory has only that event. */
+		if (strcmp(*kernel, "board") != 0)
+			assert_lacks(&planned.writes, "raw_syscalls");
 	}
 }
 

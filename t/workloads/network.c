@@ -372,6 +372,24 @@ static void misbehave(long unused)
 	save_counters();
 }
 
+/* Any kernel can do this. A reset leaves no time-wait entry, so it needs no namespace. */
+static void use_ipv4(long unused)
+{
+	const struct linger at_once = { true, 0 };
+
+	(void)unused;
+	move_to_cpu(0);
+
+	struct connection ends = open_connection(AF_INET, AF_INET, 1);
+
+	pass(ends.client, ends.server, 1000);
+	pass(ends.server, ends.client, 300);
+	REQUIRE(!setsockopt(ends.client, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once)));
+	close(ends.client);
+	be_refused(AF_INET, 4);
+	exchange_datagrams(AF_INET);
+}
+
 static void repeat_syn(long unused)
 {
 	union address server = address_of(AF_INET, SERVER_PORT);
@@ -410,11 +428,10 @@ static void lose_route(long unused)
 
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = { { "behave", behave },
-					     { "misbehave", misbehave },
-					     { "repeat-syn", repeat_syn },
-					     { "lose-route", lose_route },
-					     { 0 } };
+	static const struct mode modes[] = {
+		{ "behave", behave },	      { "misbehave", misbehave },   { "ipv4", use_ipv4 },
+		{ "repeat-syn", repeat_syn }, { "lose-route", lose_route }, { 0 }
+	};
 
 	return run_mode(modes, argc, argv);
 }

@@ -10,6 +10,7 @@
 
 enum {
 	MOST_VALUES = 3,
+	ABI_COUNT = 2, /* the kernel's own, and that of 32 bits */
 	/* As many bits of the close-on-exec bitmap as one fetch takes. */
 	BITMAP_SIZE = 512,
 	SETTABLE_FLAGS = O_APPEND | O_NONBLOCK | O_ASYNC | O_DIRECT | O_NOATIME,
@@ -32,6 +33,9 @@ struct change_row {
 	const struct fetch *bitmap;
 	int only;	  /* if not 0, what the first value must be */
 	bool is_optional; /* the kernel has no such change unless it has the function */
+	/* The compiler may have folded the function into these, which handle its system call. */
+	enum kernel_function handlers[ABI_COUNT];
+	int extra_arguments; /* that the function has before the call's */
 };
 
 struct subscription {
@@ -189,7 +193,7 @@ static void set_flags(const struct holdings *own, uint64_t fd, int mask, int fla
 {
 	struct file *file = descriptors_get(own->tables[OPEN_FILES], fd).file;
 
-	if (file)
+	if (file && !(file->flags & O_PATH))
 		file->flags = (file->flags & ~mask) | (flags & mask);
 }
 
@@ -247,35 +251,28 @@ static const struct change_row rows[] = {
 	  close_on_exec,
 	  { MEMBER(DESCRIPTOR_TABLE, fdtable, max_fds) },
 	  .bitmap = MEMBER(DESCRIPTOR_TABLE, fdtable, close_on_exec) },
+	{ FILE_DESCRIPTORS,
+	  FUNCTION(__close_range),
+	  close_many,
+	  { AS(ARG(1), U32), AS(ARG(2), U32), AS(ARG(3), U32) },
+	  .handlers = { FN_sys_close_range, FN___ia32_sys_close_range } },
 	{ FILE_FLAGS,
 	  FUNCTION(do_fcntl),
 	  begin_call,
 	  { AS(ARG(2), U32), AS(ARG(1), U32), AS(ARG(3), U32) },
-	  .only = F_SETFL },
-	{ FILE_FLAGS, RETURN_FROM(do_fcntl), finish_set_flags, .values = { AS(RESULT, S32) } },
+	  .only = F_SETFL,
+	  .handlers = { FN_sys_fcntl } },
+	{ FILE_FLAGS, RETURN_FROM(do_fcntl), finish_set_flags, .values = { AS(RESULT, S32) },
+	  .handlers = { FN_sys_fcntl } },
 	{ FILE_FLAGS,
 	  FUNCTION(do_vfs_ioctl),
 	  set_nonblocking,
 	  { AS(ARG(3), U32), AS(ARG(2), U32), AS(USER_LOAD(ARG(4), 0), S32) },
-	  .only = FIONBIO },
+	  .only = FIONBIO,
+	  .handlers = { FN_sys_ioctl },
+	  .extra_arguments = 1 },
 	{ FILE_WORKING_DIRECTORY, FUNCTION(set_fs_pwd), change_directory, .source.path = ARG(2) },
 	{ FILE_ROOT_DIRECTORY, FUNCTION(set_fs_root), change_directory, .source.path = ARG(2) },
-};
-
-#define SAVED(name, offset) AS(MEMBER_BYTE(ARG(1), pt_regs, name, offset), U32)
-#define CLOSE_RANGE(function, ...)                                                          \
-	{                                                                                   \
-		FILE_DESCRIPTORS, FUNCTION(function), close_many, .values = { __VA_ARGS__ } \
-	}
-
-static const struct change_row close_range_row =
-	CLOSE_RANGE(__close_range, AS(ARG(1), U32), AS(ARG(2), U32), AS(ARG(3), U32));
-
-/* Where that function is folded into the system call's handlers, which get the saved registers. */
-static const struct change_row close_range_handlers[] = {
-	CLOSE_RANGE(__x64_sys_close_range, SAVED(di, 0), SAVED(si, 0), SAVED(dx, 0)),
-	CLOSE_RANGE(__ia32_sys_close_range, SAVED(bx, 0), SAVED(cx, 0), SAVED(dx, 0)),
-	CLOSE_RANGE(__arm64_sys_close_range, SAVED(regs, 0), SAVED(regs, 8), SAVED(regs, 16)),
 };
 
 static void hear(void *context, const struct hit *hit)
@@ -322,27 +319,65 @@ static bool has_site(struct plan *plan, const struct change_row *row)
 	return site_resolve(plan->system, row->site).name;
 }
 
-static int plan_close_range(struct files *files, struct plan *plan, struct diag *diag)
+/* A handler's only argument points to the registers in which the caller had the call's. */
+static const struct fetch *from_registers(struct arena *arena, const struct fetch *fetch,
+					  const uint8_t *offsets, int first)
 {
-	bool is_folded = site_obstacle(plan->system, close_range_row.site, true);
-	bool has_handler = false;
+	if (fetch->op == FETCH_PARAMETER)
+		return fetch_keep(arena, LOAD(ARG(1), offsets[fetch->number - first]));
 
-	for (size_t i = 0; is_folded && i < COUNT_OF(close_range_handlers); i++) {
-		if (!has_site(plan, &close_range_handlers[i]))
-			continue;
-		has_handler = true;
-		if (plan_row(files, plan, &close_range_handlers[i], diag) < 0)
+	struct fetch *copy = arena_copy(arena, fetch, sizeof(*fetch));
+
+	if (fetch->from)
+		copy->from = from_registers(arena, fetch->from, offsets, first);
+	return copy;
+}
+
+/* arm64 has the same registers for 32 and 64 bits. */
+static const struct change_row *row_at_handler(struct plan *plan, const struct change_row *row,
+					       size_t abi)
+{
+	const struct arch *arch = system_arch(plan->system);
+	const uint8_t *offsets = !abi && arch->handlers ? arch->handlers->argument_offsets
+							: arch->compat_argument_offsets;
+	struct change_row *moved = arena_copy(&plan->arena, row, sizeof(*row));
+
+	moved->site.function = row->handlers[abi];
+	for (int i = 0; i < MOST_VALUES && row->values[i]; i++)
+		moved->values[i] = from_registers(&plan->arena, row->values[i], offsets,
+						  1 + row->extra_arguments);
+	return moved;
+}
+
+/* The handlers will do only if no call can go round them. */
+static bool is_folded(struct plan *plan, const struct change_row *row)
+{
+	struct system *system = plan->system;
+
+	return row->handlers[0] && system_arch(system) && site_obstacle(system, row->site, true) &&
+	       site_resolve(system, ENTRY_OF(row->handlers[0])).name &&
+	       (row->handlers[1] || system_lacks(system, FEATURE_COMPAT));
+}
+
+static int plan_change(struct files *files, struct plan *plan, const struct change_row *row,
+		       struct diag *diag)
+{
+	if (!is_folded(plan, row))
+		return row->is_optional && !has_site(plan, row) ? 0
+								: plan_row(files, plan, row, diag);
+	for (size_t abi = 0; abi < ABI_COUNT && row->handlers[abi]; abi++) {
+		const struct change_row *moved = row_at_handler(plan, row, abi);
+
+		if (has_site(plan, moved) && plan_row(files, plan, moved, diag) < 0)
 			return -1;
 	}
-	return has_handler ? 0 : plan_row(files, plan, &close_range_row, diag);
+	return 0;
 }
 
 int file_events_plan(struct files *files, struct plan *plan, unsigned details, struct diag *diag)
 {
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
-		if ((rows[i].detail & details) &&
-		    (!rows[i].is_optional || has_site(plan, &rows[i])) &&
-		    plan_row(files, plan, &rows[i], diag) < 0)
+		if ((rows[i].detail & details) && plan_change(files, plan, &rows[i], diag) < 0)
 			return -1;
-	return details & FILE_DESCRIPTORS ? plan_close_range(files, plan, diag) : 0;
+	return 0;
 }

@@ -35,6 +35,8 @@ static void remap(const struct block_event *event, const struct hit *hit, struct
 			      .sector = hit_value(hit, event->old_sector) };
 	struct sector_key key = { extent.device, extent.sector };
 
+	if (block->submissions)
+		submissions_remap(block->submissions, hit, old.device);
 	if (!take_relayed(block, extent.device, old.sector) &&
 	    (old.device == extent.device || !transfers_cover(&block->transfers, old)))
 		return;

@@ -1,5 +1,6 @@
 #include "backend-tracefs/providers/io/submissions.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,7 +10,8 @@
 enum {
 	/* The low bits of a page's mapping that show it to be something else. */
 	NOT_A_MAPPING = 3,
-	FS_REQUIRES_DEV = 1
+	MOST_REQUESTS = 1 << 16,
+	LARGEST_TYPE_LIST = 1 << 20
 };
 
 struct submission {
@@ -17,22 +19,30 @@ struct submission {
 	int64_t offset;
 	uint64_t bio, size;
 	bool is_direct; /* and not yet seen by submit_bio() */
-};
-
-/* Two values that are equal if a bio goes to the device of its page's file system. */
-struct device_test {
-	const struct capture *of_bio, *of_file;
+	/* A page of another device's file is only a buffer. 0 where any device will do. */
+	uint32_t file_device;
+	uint32_t partition; /* 0 unless the bio was sent to one */
 };
 
 struct submissions {
 	struct table by_thread;
+	struct table requests;	 /* by thread: the file of its last direct read or write */
+	struct table disk_types; /* by a file system type's name: whether it needs a device */
 	struct gap_mark last_look;
 	const struct file_capture *cached, *direct;
-	const struct capture *bio, *size, *mapping, *mode, *system_flags;
-	struct device_test disk, partition; /* the second is needed only by some kernels */
+	const struct capture *bio, *size, *mapping, *mode;
 	const struct capture *page_index, *page_offset;
 	const struct capture *direct_bio, *direct_offset;
 };
+
+static void forget_requests(struct submissions *submissions)
+{
+	struct file **file;
+
+	table_each(file, &submissions->requests)
+		file_release(*file);
+	table_free(&submissions->requests);
+}
 
 static void forget_all(struct submissions *submissions)
 {
@@ -41,6 +51,7 @@ static void forget_all(struct submissions *submissions)
 	table_each(submission, &submissions->by_thread)
 		file_release(submission->file);
 	table_free(&submissions->by_thread);
+	forget_requests(submissions);
 }
 
 static struct table *whole_submissions(struct submissions *submissions, const struct hit *hit)
@@ -55,37 +66,73 @@ static struct submission *submission_of(struct submissions *submissions, const s
 	return table_insert(whole_submissions(submissions, hit), &hit->tid, sizeof(hit->tid), NULL);
 }
 
+/* Nothing says when a thread has ended, so the table is emptied when it is large. */
+static void on_request(void *context, const struct hit *hit)
+{
+	struct submissions *submissions = context;
+
+	whole_submissions(submissions, hit);
+	if (submissions->requests.count == MOST_REQUESTS)
+		forget_requests(submissions);
+
+	struct file **file =
+		table_insert(&submissions->requests, &hit->tid, sizeof(hit->tid), NULL);
+
+	file_release(*file);
+	*file = hit_file(hit, submissions->direct);
+}
+
+/* The request may have begun before tracing did. */
 static void on_direct(void *context, const struct hit *hit)
 {
 	struct submissions *submissions = context;
 	struct submission *submission = submission_of(submissions, hit);
+	struct file **file = table_find(&submissions->requests, &hit->tid, sizeof(hit->tid));
 
 	file_release(submission->file);
-	*submission =
-		(struct submission){ hit_file(hit, submissions->direct),
-				     hit_value(hit, submissions->direct_offset),
-				     hit_value(hit, submissions->direct_bio), .is_direct = true };
+	*submission = (struct submission){
+		file ? file_share(*file) : file_create(UNKNOWN_FILE, UNKNOWN_FILE, NULL),
+		submissions->direct_offset ? hit_value(hit, submissions->direct_offset) : NO_OFFSET,
+		hit_value(hit, submissions->direct_bio),
+		.is_direct = true,
+	};
 }
 
-static bool passes(struct device_test test, const struct hit *hit)
+/* /proc has "nodev" before the name of a type that needs none. */
+static bool needs_device(struct submissions *submissions, const char *type, size_t length)
 {
-	return !test.of_bio || hit_value(hit, test.of_bio) == hit_value(hit, test.of_file);
+	bool is_new;
+	bool *needs = table_insert(&submissions->disk_types, type, length, &is_new);
+
+	if (is_new) {
+		autofree char *line = xasprintf("\n\t%.*s\n", (int)length, type);
+		STRBUF(list);
+
+		strbuf_putc(&list, '\n');
+		strbuf_read_file(&list, AT_FDCWD, "/proc/filesystems", LARGEST_TYPE_LIST);
+		*needs = strstr(strbuf_text(&list), line);
+	}
+	return *needs;
 }
 
-/*
- * The numbers are sound only if the string at the end of the same pointers could be fetched.
- * A page of another device's file is only a buffer. Btrfs makes up its device numbers.
- */
-static bool is_file_page(const struct submissions *submissions, const struct hit *hit)
+/* Btrfs makes up its device numbers, as file systems with no device do. */
+static uint32_t real_device(const struct submissions *submissions, const struct hit *hit)
 {
-	uint32_t size, device = hit_value(hit, submissions->cached->device);
+	uint32_t device = hit_value(hit, submissions->cached->device);
 
-	return hit_bytes(hit, submissions->cached->system, &size) && size &&
-	       !(hit_value(hit, submissions->mapping) & NOT_A_MAPPING) &&
+	return device >> MINOR_BITS ? device : 0;
+}
+
+/* The numbers are sound only if the string at the end of the same pointers could be fetched. */
+static bool is_file_page(struct submissions *submissions, const struct hit *hit)
+{
+	uint32_t size;
+	const char *type = (const char *)hit_bytes(hit, submissions->cached->system, &size);
+
+	return type && size && !(hit_value(hit, submissions->mapping) & NOT_A_MAPPING) &&
 	       !S_ISBLK(hit_value(hit, submissions->mode)) &&
-	       (hit_value(hit, submissions->system_flags) & FS_REQUIRES_DEV) &&
-	       (!(device >> MINOR_BITS) ||
-		(passes(submissions->disk, hit) && passes(submissions->partition, hit)));
+	       (real_device(submissions, hit) ||
+		needs_device(submissions, type, strnlen(type, size)));
 }
 
 static void on_submit(void *context, const struct hit *hit)
@@ -100,11 +147,28 @@ static void on_submit(void *context, const struct hit *hit)
 	}
 	if (!submission->file && is_file_page(submissions, hit)) {
 		submission->file = hit_file(hit, submissions->cached);
+		submission->file_device = real_device(submissions, hit);
 		submission->offset = hit_value(hit, submissions->page_index) * getpagesize() +
 				     hit_value(hit, submissions->page_offset);
 	}
 	submission->is_direct = false;
 	submission->size = hit_value(hit, submissions->size);
+}
+
+void submissions_remap(struct submissions *submissions, const struct hit *hit, uint32_t from)
+{
+	struct submission *submission =
+		table_find(whole_submissions(submissions, hit), &hit->tid, sizeof(hit->tid));
+
+	if (submission)
+		submission->partition = from;
+}
+
+static bool is_of(const struct submission *submission, struct extent extent)
+{
+	return submission->size == extent.count * SECTOR_SIZE &&
+	       (!submission->file_device ||
+		submission->file_device == (submission->partition ?: extent.device));
 }
 
 bool submissions_claim(struct submissions *submissions, const struct hit *hit,
@@ -115,36 +179,13 @@ bool submissions_claim(struct submissions *submissions, const struct hit *hit,
 
 	if (!submission)
 		return !hit->run->gap_count;
-	if (submission->file && submission->size == transfer->extent.count * SECTOR_SIZE) {
+	if (submission->file && is_of(submission, transfer->extent)) {
 		transfer->file = file_share(submission->file);
 		transfer->offset = submission->offset;
 	}
 	file_release(submission->file);
 	table_remove(&submissions->by_thread, submission);
 	return true;
-}
-
-/* A bio names a block device or, from Linux 4.14 to 5.11, a disk and a partition's number. */
-static void capture_device(struct submissions *submissions, struct tap *tap, struct place system)
-{
-	if (!system_member(tap->plan->system, MEMBER_bio_bi_disk)) {
-		submissions->disk = (struct device_test){
-			tap_fetch(tap, MEMBER(MEMBER(ARG(1), bio, bi_bdev), block_device, bd_dev)),
-			tap_member_at(tap, system, MEMBER_super_block_s_dev),
-		};
-		return;
-	}
-
-	struct place device = target_at(tap, system, MEMBER_super_block_s_bdev);
-
-	submissions->disk = (struct device_test){
-		tap_fetch(tap, MEMBER(ARG(1), bio, bi_disk)),
-		tap_member_at(tap, device, MEMBER_block_device_bd_disk),
-	};
-	submissions->partition = (struct device_test){
-		tap_fetch(tap, MEMBER(ARG(1), bio, bi_partno)),
-		tap_member_at(tap, device, MEMBER_block_device_bd_partno),
-	};
 }
 
 static void capture_cached(struct submissions *submissions, struct tap *tap, struct mounts *mounts)
@@ -154,49 +195,57 @@ static void capture_cached(struct submissions *submissions, struct tap *tap, str
 	struct place page = target_at(tap, vector, MEMBER_bio_vec_bv_page);
 	struct place mapping = target_at(tap, page, MEMBER_folio_mapping);
 	struct place inode = target_at(tap, mapping, MEMBER_address_space_host);
-	struct place system = target_at(tap, inode, MEMBER_inode_i_sb);
-	struct place type = target_at(tap, system, MEMBER_super_block_s_type);
 
 	submissions->bio = tap_fetch(tap, ARG(1));
 	submissions->size = tap_fetch(tap, MEMBER(ARG(1), bio, bi_size));
-	capture_device(submissions, tap, system);
 	submissions->page_offset = tap_member_at(tap, vector, MEMBER_bio_vec_bv_offset);
 	submissions->page_index = tap_member_at(tap, page, MEMBER_folio_index);
 	submissions->mapping = tap_fetch(tap, mapping.base);
 	submissions->mode = tap_member_at(tap, inode, MEMBER_inode_i_mode);
-	submissions->system_flags = tap_member_at(tap, type, MEMBER_file_system_type_fs_flags);
 	submissions->cached = tap_inode(tap, mounts, inode);
 	tap_listen(tap, (struct listener){ on_submit, submissions, .sees_tracer = true });
 }
 
-/* iomap_dio_submit_bio(iterator, request, bio, position) */
-static void capture_direct(struct submissions *submissions, struct tap *tap, struct mounts *mounts)
+static int plan_cached(struct submissions *submissions, struct plan *plan, struct mounts *mounts,
+		       struct diag *diag)
 {
-	struct place control =
-		target_at(tap, (struct place){ .base = ARG(2) }, MEMBER_iomap_dio_iocb);
-	struct file_source source = { .file = target_at(tap, control, MEMBER_kiocb_ki_filp).base };
-
-	submissions->direct = tap_file(tap, mounts, source);
-	submissions->direct_bio = tap_fetch(tap, ARG(3));
-	submissions->direct_offset = tap_fetch(tap, AS(ARG(4), S64));
-	tap_listen(tap, (struct listener){ on_direct, submissions, .sees_tracer = true });
-}
-
-static int plan_site(struct submissions *submissions, struct plan *plan, struct mounts *mounts,
-		     bool is_direct, struct diag *diag)
-{
-	struct site site = is_direct ? FUNCTION(iomap_dio_submit_bio) : FUNCTION(submit_bio);
-
-	if (is_direct && !site_resolve(plan->system, site).name &&
-	    !system_function(plan->system, site.function)->misfit)
-		return 0;
-
-	struct tap *tap = plan_named_tap(plan, site, diag);
+	struct tap *tap = plan_named_tap(plan, FUNCTION(submit_bio), diag);
 
 	if (!tap)
 		return -1;
-	(is_direct ? capture_direct : capture_cached)(submissions, tap, mounts);
+	capture_cached(submissions, tap, mounts);
 	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
+}
+
+/*
+ * The first two arguments of iomap_dio_submit_bio() differ between kernels, so the file is taken
+ * where the request begins. The fourth is surely the position only beside the newer name.
+ */
+static int plan_direct(struct submissions *submissions, struct plan *plan, struct mounts *mounts,
+		       struct diag *diag)
+{
+	if (!site_resolve(plan->system, FUNCTION(iomap_dio_submit_bio)).name)
+		return 0;
+
+	struct tap *request = plan_named_tap(plan, FUNCTION(iomap_dio_rw), diag);
+	struct tap *tap =
+		request ? plan_named_tap(plan, FUNCTION(iomap_dio_submit_bio), diag) : NULL;
+
+	if (!tap)
+		return -1;
+	submissions->direct = tap_file(
+		request, mounts,
+		(struct file_source){
+			.file = fetch_keep(&plan->arena, MEMBER(ARG(1), kiocb, ki_filp)) });
+	tap_listen(request, (struct listener){ on_request, submissions, .sees_tracer = true });
+	submissions->direct_bio = tap_fetch(tap, ARG(3));
+	if (!system_function(plan->system, FN_iomap_dio_rw)->form)
+		submissions->direct_offset = tap_fetch(tap, AS(ARG(4), S64));
+	tap_listen(tap, (struct listener){ on_direct, submissions, .sees_tracer = true });
+
+	const char *refusal = request->refusal ?: tap->refusal;
+
+	return refusal ? diag_fail(diag, "%s", refusal) : 0;
 }
 
 struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, struct diag *diag)
@@ -204,8 +253,10 @@ struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, s
 	struct submissions *submissions = xcalloc(1, sizeof(*submissions));
 
 	submissions->by_thread = TABLE_OF(struct submission);
-	if (plan_site(submissions, plan, mounts, false, diag) == 0 &&
-	    plan_site(submissions, plan, mounts, true, diag) == 0 &&
+	submissions->requests = TABLE_OF(struct file *);
+	submissions->disk_types = TABLE_OF(bool);
+	if (plan_cached(submissions, plan, mounts, diag) == 0 &&
+	    plan_direct(submissions, plan, mounts, diag) == 0 &&
 	    mounts_follow(mounts, plan, diag) == 0)
 		return submissions;
 	submissions_free(submissions);
@@ -214,7 +265,9 @@ struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, s
 
 void submissions_free(struct submissions *submissions)
 {
-	if (submissions)
-		forget_all(submissions);
+	if (!submissions)
+		return;
+	forget_all(submissions);
+	table_free(&submissions->disk_types);
 	free(submissions);
 }

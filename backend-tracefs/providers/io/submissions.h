@@ -14,6 +14,8 @@ struct submissions;
 struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, struct diag *diag);
 /* Takes NULL. */
 void submissions_free(struct submissions *submissions);
+/* For a hit of block_bio_remap. One just before a bio is queued shows its partition. */
+void submissions_remap(struct submissions *submissions, const struct hit *hit, uint32_t from);
 /* Sets the file and offset of the transfer that this hit queues. False if they may be lost. */
 bool submissions_claim(struct submissions *submissions, const struct hit *hit,
 		       struct transfer *transfer);

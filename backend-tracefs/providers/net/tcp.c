@@ -50,7 +50,8 @@ struct tcp_state {
 	struct table arrivals;	     /* by CPU: the last one */
 	struct table noted_segments; /* by handler */
 	struct table implied_states; /* by socket: one that it is in, but that no event has shown */
-	const struct capture *closing_socket;
+	struct table connecting;     /* the sockets that have yet to send their first SYN */
+	const struct capture *closing_socket, *connecting_socket;
 	struct gap_mark last_look;
 };
 
@@ -134,10 +135,38 @@ static bool has_flags(const struct stable_firing *event, uint8_t flags)
 	return (state_of(event)->header.th_flags & (TH_SYN | TH_RST | TH_ACK)) == flags;
 }
 
+/* After a loss of records, an address may be another socket's. */
+static void mind_gaps(struct tcp_state *state, const struct hit *hit)
+{
+	if (!run_has_gap_since(hit->run, &state->last_look, hit->timestamp))
+		return;
+	table_free(&state->implied_states);
+	table_free(&state->connecting);
+}
+
+static void on_connect(void *context, const struct hit *hit)
+{
+	struct tcp_state *state = context;
+	int64_t socket = hit_value(hit, state->connecting_socket);
+
+	mind_gaps(state, hit);
+	table_insert(&state->connecting, &socket, sizeof(socket), NULL);
+}
+
 static bool sends_first_syn(const struct stable_firing *event)
 {
-	return find_segment(event) && has_flags(event, TH_SYN) &&
-	       !event->firing->slots[CONDITION] && publish_segment(event);
+	struct tcp_state *state = state_of(event);
+
+	if (!find_segment(event) || !has_flags(event, TH_SYN))
+		return false;
+	mind_gaps(state, event->hit);
+
+	bool *entry = table_find(&state->connecting, &event->firing->slots[PACKET_SOCKET],
+				 sizeof(int64_t));
+
+	if (entry)
+		table_remove(&state->connecting, entry);
+	return entry && publish_segment(event);
 }
 
 /* Only the answer to a segment that acknowledges nothing has these flags and no sequence number. */
@@ -201,11 +230,9 @@ static bool is_refused(const struct stable_firing *event)
 	       publish_segment(event);
 }
 
-/* After a loss of records, an address may be another socket's. */
 static struct table *implied_states(struct tcp_state *state, const struct hit *hit)
 {
-	if (run_has_gap_since(hit->run, &state->last_look, hit->timestamp))
-		table_free(&state->implied_states);
+	mind_gaps(state, hit);
 	return &state->implied_states;
 }
 
@@ -277,7 +304,7 @@ static const struct signature of_change =
 
 #define SENDER_STATE(skb) [SOCKET_STATE] = MEMBER(SOCKET_OF(skb), sock_common, skc_state)
 #define SENDER(skb, sk) SENDER_STATE(skb), [CONDITION] = MEMBER(SOCKET_OF(skb), sock, sk_type)
-#define CONNECTOR(skb, sk) SENDER_STATE(skb), [CONDITION] = MEMBER(sk, tcp_sock, total_retrans)
+#define CONNECTOR(skb, sk) SENDER_STATE(skb)
 #define RECEIVED(name, function, skb, sk, condition, ...)                      \
 	{                                                                      \
 		name, FUNCTION(function),                                      \
@@ -353,6 +380,17 @@ static bool has_address(struct system *system, const char *name)
 	return field && field->storage == FIELD_ARRAY && field->size == sizeof(struct in6_addr);
 }
 
+static int follow_connects(struct tcp_state *state, struct plan *plan, struct diag *diag)
+{
+	struct tap *tap = plan_named_tap(plan, FUNCTION(tcp_connect), diag);
+
+	if (!tap)
+		return -1;
+	state->connecting_socket = tap_fetch(tap, ARG(1));
+	tap_listen(tap, (struct listener){ on_connect, .context = state });
+	return 0;
+}
+
 static int prepare(struct provider_context *context, void *opaque, struct plan *plan,
 		   const struct enabled_probe *probe, struct diag *diag)
 {
@@ -362,6 +400,9 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	state->arrivals = TABLE_OF(struct arrival);
 	state->noted_segments = TABLE_OF(struct noted_segment);
 	state->implied_states = TABLE_OF(int);
+	state->connecting = TABLE_OF(bool);
+	if (!strcmp(probe->probe->name, "connect-request"))
+		return follow_connects(state, plan, diag);
 	if (strcmp(probe->probe->name, "state-change") != 0)
 		return 0;
 	if (!has_address(context->system, "saddr_v6") || !has_address(context->system, "daddr_v6"))
@@ -387,6 +428,7 @@ static void free_state(void *opaque)
 	table_free(&state->arrivals);
 	table_free(&state->noted_segments);
 	table_free(&state->implied_states);
+	table_free(&state->connecting);
 }
 
 struct kernel_provider *tcp_provider_create(struct provider_context *context)
