@@ -6,16 +6,17 @@
 
 #include "backend-tracefs/capture/feature_trials.h"
 #include "backend-tracefs/perf/counter.h"
+#include "backend-tracefs/system/layout_tests.h"
 #include "backend-tracefs/system/live_system.h"
 #include "backend-tracefs/system/trial_subjects.h"
 #include "backend-tracefs/tracefs/files.h"
 #include "backend-tracefs/tracefs/lease.h"
 #include "backend-tracefs/tracefs/leftovers.h"
+#include "cli/doctor_config.h"
 #include "cli/doctor_plans.h"
+#include "cli/doctor_table.h"
 
 enum {
-	NAME_WIDTH = 17,
-	STATE_WIDTH = 7,
 	SAMPLE_PERIOD = 1000 * 1000 /* nanoseconds or cycles */
 };
 
@@ -44,10 +45,11 @@ static const char *function_tracer_lack(struct system *system)
 
 static const char *types_lack(struct system *system)
 {
-	return system_member(system, MEMBER_task_struct_pid)
-		       ? NULL
-		       : system_lacks(system, FEATURE_BTF)
-				 ?: system_member_absence(system, MEMBER_task_struct_pid);
+	const char *lack = system_lacks(system, FEATURE_BTF);
+
+	return lack || system_member(system, MEMBER_task_struct_pid)
+		       ? lack
+		       : system_member_absence(system, MEMBER_task_struct_pid);
 }
 
 static const char *address_lack(struct system *system, const char *symbol, const char *absence)
@@ -125,8 +127,14 @@ static const struct feature features[] = {
 	{ "tracepoints", "sdt, sched, proc and io; execname and pid",
 	  "the new name in task:task_rename", "events/sched", "CONFIG_EVENT_TRACING",
 	  .trial = try_tracepoint },
-	{ "syscall events", "syscall", "the argument and result of getpgid()",
-	  "events/syscalls/enable", "CONFIG_FTRACE_SYSCALLS", .trial = try_syscall_events },
+	{ "system calls", "syscall", "the number and result of getpgid()",
+	  "events/raw_syscalls/enable",
+	  "CONFIG_EVENT_TRACING, and a processor that has "
+	  "HAVE_SYSCALL_TRACEPOINTS",
+	  .trial = try_raw_syscall_events },
+	{ "syscall events", "names and types of a call's args[]; less cost for other calls",
+	  "the argument and result of getpgid()", "events/syscalls/enable",
+	  "CONFIG_FTRACE_SYSCALLS", .trial = try_syscall_events },
 	{ "kprobes", "fbt arguments, and most of the programs below",
 	  "an argument of " TRIAL_FUNCTION "(), and its return", .feature = FEATURE_KPROBE,
 	  .trial = try_kprobes },
@@ -140,6 +148,8 @@ static const struct feature features[] = {
 	  function_tracer_lack, .trial = try_function_tracer },
 	{ "graph tracer", "wide wildcards of fbt return probes", "a return of " TRIAL_FUNCTION "()",
 	  .feature = FEATURE_GRAPH_TRACER, .trial = try_graph_tracer },
+	{ "hwlat tracer", "the hwlat tool", "the list of tracers",
+	  .feature = FEATURE_HWLAT_TRACER },
 	{ "stack traces", "stack() and caller", "the stack at task:task_rename",
 	  "events/ftrace/kernel_stack", "CONFIG_STACKTRACE", .trial = try_stack_trace },
 	{ "perf events", "profile, cpc, ustack() and usym()", "a sample of the CPU clock",
@@ -148,8 +158,8 @@ static const struct feature features[] = {
 	  .lack = pmu_lack, .trial = try_sampling, .subject = &cycles },
 	{ "uprobes", "pid, USDT and plockstat", "a call of a function of its own", "uprobe_events",
 	  "CONFIG_UPROBE_EVENTS", perf_lack, .trial = try_uprobe },
-	{ "BTF", "kernel types: args[] of fbt, curthread->, fds[]", "the place of task_struct.pid",
-	  .lack = types_lack },
+	{ "BTF", "kernel types: args[] of fbt, curthread->, casts to structs",
+	  "the place of task_struct.pid", .lack = types_lack },
 	{ "function symbols", "names in stack(), func() and mod()", "the address of _stext",
 	  .lack = function_symbols_lack },
 	{ "data symbols", "`variables and curthread", "the address of init_task",
@@ -190,11 +200,6 @@ static const char *lack_of(struct system *system, const struct feature *feature)
 	return feature->lack ? feature->lack(system) : NULL;
 }
 
-static void print_row(const char *name, const char *state, const char *enables)
-{
-	printf("%-*s %-*s %s\n", NAME_WIDTH, name, STATE_WIDTH, state, enables);
-}
-
 static void print_feature(struct system *system, const struct feature *feature)
 {
 	const char *lack = lack_of(system, feature);
@@ -202,7 +207,7 @@ static void print_feature(struct system *system, const struct feature *feature)
 
 	if (lack) {
 		print_row(feature->name, "missing", feature->enables);
-		printf("    %s\n", lack);
+		print_detail(lack);
 		return;
 	}
 
@@ -215,7 +220,7 @@ static void print_feature(struct system *system, const struct feature *feature)
 	if (verdict == VERDICT_FAIL)
 		printf("    the answer was wrong, or did not come\n");
 	else if (verdict == NO_VERDICT)
-		printf("    %.*s\n", (int)strcspn(cause.text.bytes, "\n"), cause.text.bytes);
+		print_detail(cause.text.bytes);
 }
 
 static void print_features(struct system *system, bool can_look)
@@ -248,6 +253,28 @@ static void print_self_tests(struct system *system)
 	}
 }
 
+/* One failure stands for the test's others, which mostly follow from it. */
+static const char *layout_failure(struct system *system, const struct layout_test *test)
+{
+	for (const enum kernel_member *member = test->members; *member; member++)
+		if (!system_member(system, *member))
+			return system->kernel.members[*member].failure;
+	return NULL;
+}
+
+static void print_layout_tests(struct system *system)
+{
+	putchar('\n');
+	print_row("LAYOUT TEST", "RESULT", "FINDS, WITHOUT TYPES, WHAT THESE READ");
+	for (const struct layout_test *const *test = layout_tests; *test; test++) {
+		const char *failure = layout_failure(system, *test);
+
+		print_row((*test)->name, failure ? "failed" : "found", (*test)->serves);
+		if (failure)
+			print_detail(failure);
+	}
+}
+
 static void mention_leftovers(struct tracefs_instance *tracefs, struct diag *diag)
 {
 	autoclose int leases = leases_open(tracefs, diag);
@@ -277,7 +304,10 @@ int doctor(const struct options *options, struct diag *diag)
 	print_features(system, can_look);
 	if (can_look) {
 		print_self_tests(system);
+		if (system_lacks(system, FEATURE_BTF) && system_has(system, FEATURE_KPROBE))
+			print_layout_tests(system);
 		print_plans(options);
+		print_missing_options(system);
 		mention_leftovers(live_system_tracefs(system), diag);
 	}
 	system_free(system);

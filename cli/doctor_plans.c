@@ -3,11 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "backend-tracefs/engine/live.h"
-
-enum {
-	NAME_WIDTH = 17
-};
+#include "cli/doctor_table.h"
+#include "cli/session.h"
 
 static const struct {
 	const char *name, *text;
@@ -23,25 +20,22 @@ static const struct {
 	{ "udp", "udp:::send, udp:::receive { trace(args[4]->udp_dport); }" },
 };
 
-static int try_plan(struct options options, const char *text, struct diag *diag)
+/* As -e does. */
+static bool can_plan(const struct options *options, const char *text, struct diag *diag)
 {
-	struct source source = { "doctor", text, strlen(text), SOURCE_SCRIPT, .part = PART_NAME };
-	struct driver *driver = live_driver_create(&options);
-	const struct arch *arch = system_arch(driver->backend->system);
-	struct compile_request request = { &source, 1, .options = &options,
-					   .processor_files = arch ? arch->library : NULL };
+	static const sig_atomic_t never;
+	struct arguments arguments = { .options = *options, .only_compiles = true };
+	source_list sources = { 0 };
 
-	driver->offer(driver, &request);
+	vec_push(&arguments.programs, (struct program_argument){ 'n', .text = text });
+	vec_push(&sources,
+		 (struct source){ "doctor", text, strlen(text), SOURCE_SCRIPT, .part = PART_NAME });
 
-	struct program *program = compile(&request, diag);
-	struct plan *plan = program ? plan_create(driver->backend->system, program) : NULL;
-	int result = plan ? backend_plan(driver->backend, plan, diag) : -1;
+	int status = session_run(&arguments, &sources, &never, diag);
 
-	plan_free(plan);
-	if (program)
-		program_free(program);
-	driver->free(driver);
-	return result;
+	vec_free(&sources);
+	arguments_free(&arguments);
+	return status == 0;
 }
 
 /* Each plan reads the kernel's types anew, so they are tried together first. */
@@ -52,22 +46,21 @@ static bool all_can_be_planned(const struct options *options)
 
 	for (size_t i = 0; i < COUNT_OF(programs); i++)
 		strbuf_puts(&text, programs[i].text);
-	return try_plan(*options, strbuf_text(&text), &ignored) == 0;
+	return can_plan(options, strbuf_text(&text), &ignored);
 }
 
 void print_plans(const struct options *options)
 {
 	bool has_all = all_can_be_planned(options);
 
-	printf("\n%-*s %s\n", NAME_WIDTH, "PROGRAMS THAT USE", "ARE");
+	putchar('\n');
+	print_row("PROGRAMS THAT USE", "ARE", NULL);
 	for (size_t i = 0; i < COUNT_OF(programs); i++) {
 		DIAG(cause);
-		bool is_accepted = has_all || try_plan(*options, programs[i].text, &cause) == 0;
-		const char *reason = strbuf_text(&cause.text);
+		bool is_accepted = has_all || can_plan(options, programs[i].text, &cause);
 
-		printf("%-*s %s\n", NAME_WIDTH, programs[i].name,
-		       is_accepted ? "accepted" : "refused");
+		print_row(programs[i].name, is_accepted ? "accepted" : "refused", NULL);
 		if (!is_accepted)
-			printf("    %.*s\n", (int)strcspn(reason, "\n"), reason);
+			print_detail(strbuf_text(&cause.text));
 	}
 }

@@ -30,6 +30,19 @@ bool try_tracepoint(struct trial *trial, UNUSED const void *subject)
 	return record && trial_has_text(record, event, "newcomm", TRIAL_NAME);
 }
 
+/* Enabling an event makes calls too. */
+bool try_raw_syscall_events(struct trial *trial, UNUSED const void *subject)
+{
+	const struct event_format *exit = trial_enable(trial, "raw_syscalls", "sys_exit");
+	pid_t group = getpgid(getpid());
+
+	trial_collect(trial);
+	vec_each(record, &trial->records)
+		if (trial_value(record, exit, "id") == SYS_getpgid)
+			return trial_value(record, exit, "ret") == group;
+	return false;
+}
+
 bool try_syscall_events(struct trial *trial, UNUSED const void *subject)
 {
 	const struct event_format *entry = trial_enable(trial, "syscalls", "sys_enter_getpgid");

@@ -56,6 +56,8 @@ run doctor -x without=hist,eprobe,kprobe,btf,perf
 for row in 'kprobes KPROBE_EVENTS' 'event PROBE_EVENTS' 'hist HIST_TRIGGERS' 'perf PERF_EVENTS' 'BTF DEBUG_INFO_BTF'; do
 	check "doctor names CONFIG_${row#* }" grep -q "CONFIG_${row#* }" <(grep -A 1 "^${row% *} .* missing " stdout)
 done
+check 'and lists the options together' diff <(sed -n 's/^    CONFIG_\(KPROBE_EVENTS\|KPROBES\|MODULES\|PERF_EVENTS\|HIST_TRIGGERS\)=y$/\1/p' stdout) - \
+	<<< $'KPROBE_EVENTS\nPERF_EVENTS\nHIST_TRIGGERS'
 check 'and what a program that is refused needs' grep -q CONFIG_KPROBE_EVENTS <(grep -A 1 '^tcp  *refused' stdout)
 before=$(tracefs_state)
 run doctor
@@ -65,7 +67,7 @@ check 'it says what it tried for each tick' \
 	test "$(grep -c '^    tried: ' stdout)" = $(($(grep -c ' ok  ' stdout) - 1))
 check 'every self-test can be run' test "$(grep -c 'could not be run' stdout)" = 0
 check 'it finds what every kernel has' \
-	test "$status:$(grep -vE '^(graph|hardware|event probes|hist)' stdout | grep -c ' ok  ')" = 0:12
+	test "$status:$(grep -vE '^(graph|hardware|event probes|hist|hwlat|syscall ev|BTF|data|kernel mem)' stdout | grep -c ' ok  ')" = 0:9
 if has_hist_triggers 'doctor finds hist triggers'; then
 	check 'and hist triggers' grep -qE '^hist .* ok  ' stdout
 fi
