@@ -16,7 +16,7 @@ struct pid_returns;
  * and offsets must be planned after the last pid_returns_add() and before pid_returns_finish().
  */
 struct pid_returns *pid_returns_create(struct plan *plan);
-void pid_returns_add(struct pid_returns *returns, const struct enabled_probe *probe,
+void pid_returns_add(struct pid_returns *returns, const struct enabled_probe *enabled,
 		     struct diag *diag);
 void pid_returns_finish(struct pid_returns *returns, struct diag *diag);
 
