@@ -21,6 +21,7 @@ struct spaces {
 	struct tasks *tasks;
 	struct objects objects;
 	struct table by_pid;
+	struct table pids; /* by thread: the table of threads would need an instance */
 	struct table named; /* by id, from 1 */
 	uint64_t named_count;
 	bool keeps_named; /* to the end, since the program can hold their addresses as long */
@@ -105,14 +106,28 @@ static void add_mapping(struct spaces *spaces, int32_t pid, int32_t tid, struct 
 		spaces->listener.hear(spaces->listener.context, pid, tid, mapping.object);
 }
 
+static void add_thread(struct spaces *spaces, int32_t pid, int32_t tid)
+{
+	*(int32_t *)table_insert(&spaces->pids, &tid, sizeof(tid), NULL) = pid;
+}
+
+static void forget_thread(struct spaces *spaces, int32_t tid)
+{
+	int32_t *pid = table_find(&spaces->pids, &tid, sizeof(tid));
+
+	if (pid)
+		table_remove(&spaces->pids, pid);
+	replace(spaces, tid, NULL);
+}
+
 /* A first thread can exit before the others, and any can meet probes after its exit record. */
-static void note_exit(struct spaces *spaces, int32_t pid)
+static void note_exit(struct spaces *spaces, int32_t tid)
 {
 	int32_t *oldest = &spaces->exited[spaces->exit_count++ % REMEMBERED_EXITS];
 
 	if (*oldest && kill(*oldest, 0) < 0 && errno == ESRCH)
-		replace(spaces, *oldest, NULL);
-	*oldest = pid;
+		forget_thread(spaces, *oldest);
+	*oldest = tid;
 }
 
 static void on_record(void *context, const struct perf_event_header *record)
@@ -121,6 +136,8 @@ static void on_record(void *context, const struct perf_event_header *record)
 	const struct mapping_record *map = (const void *)record;
 	const struct task_record *task = (const void *)record;
 
+	if (record->type == PERF_RECORD_FORK)
+		add_thread(spaces, task->pid, task->tid);
 	if (record->type == PERF_RECORD_MMAP2) {
 		struct mapping mapping = { map->start, map->start + map->size, map->offset,
 					   .is_code = map->protection & PROT_EXEC };
@@ -139,8 +156,8 @@ static void on_record(void *context, const struct perf_event_header *record)
 		struct space *parent = current(spaces, task->ppid);
 
 		replace(spaces, task->pid, parent ? space_copy(parent, task->pid) : NULL);
-	} else if (record->type == PERF_RECORD_EXIT && task->pid == task->tid) {
-		note_exit(spaces, task->pid);
+	} else if (record->type == PERF_RECORD_EXIT) {
+		note_exit(spaces, task->tid);
 	}
 }
 
@@ -152,12 +169,26 @@ static void on_loss(void *context)
 	spaces->needs_seed = true;
 }
 
+struct seeding {
+	struct spaces *spaces;
+	int32_t pid;
+};
+
+static void seed_thread(void *context, int32_t tid)
+{
+	const struct seeding *seeding = context;
+
+	add_thread(seeding->spaces, seeding->pid, tid);
+}
+
 /* A space that stacks already refer to is kept, so that they still add up. */
 static void seed_process(void *context, int32_t pid)
 {
 	struct spaces *spaces = context;
 	struct space *now = space_read(&spaces->objects, pid);
+	autofree char *threads = xasprintf("/proc/%d/task", pid);
 
+	procfs_each_number(threads, seed_thread, &(struct seeding){ spaces, pid });
 	vec_each(mapping, &now->mappings)
 		add_mapping(spaces, pid, 0, *mapping);
 	space_free(now);
@@ -249,11 +280,7 @@ static int require(struct model *model, struct plan *plan, UNUSED enum fact fact
 		   struct diag *diag)
 {
 	spaces_of(model)->keeps_named = holds_addresses(plan->program);
-	if (is_live_only)
-		return 0;
-	if (spaces_follow(spaces_of(model), plan, diag) < 0)
-		return -1;
-	return tasks_follow(spaces_of(model)->tasks, plan, TASK_BASICS, diag);
+	return is_live_only ? 0 : spaces_follow(spaces_of(model), plan, diag);
 }
 
 struct space *spaces_find(struct spaces *spaces, int32_t pid)
@@ -267,8 +294,8 @@ struct space *spaces_find(struct spaces *spaces, int32_t pid)
 
 static const char *answer_space(struct spaces *spaces, const struct firing *firing, int64_t *id)
 {
-	const struct task *task = task_find(&spaces->tasks->table, firing->tid);
-	int32_t pid = task && task->process ? task->process->pid : UNKNOWN_ID;
+	const int32_t *known = table_find(&spaces->pids, &firing->tid, sizeof(firing->tid));
+	int32_t pid = known ? *known : UNKNOWN_ID;
 
 	if (firing->reads_live) {
 		pid = spaces->tasks->system->tracer_pid;
@@ -364,6 +391,7 @@ static void free_spaces(struct model *model)
 		space_free(*space);
 	table_free(&spaces->by_pid);
 	table_free(&spaces->named);
+	table_free(&spaces->pids);
 	objects_free(&spaces->objects);
 	free(spaces);
 }
@@ -376,6 +404,8 @@ struct spaces *spaces_create(struct tasks *tasks)
 	spaces->tasks = tasks;
 	spaces->by_pid = TABLE_OF(struct space *);
 	spaces->named = TABLE_OF(struct space *);
+	spaces->pids = TABLE_OF(int32_t);
+	add_thread(spaces, 0, 0); /* the idle threads */
 	return spaces;
 }
 
