@@ -12,7 +12,7 @@ _Static_assert(FACT_COUNT < 64, "a set of facts is one word");
 #define BASIC_FACTS                                                                      \
 	(FACT_BIT(FACT_PID) | FACT_BIT(FACT_PPID) | FACT_BIT(FACT_EXECNAME) |            \
 	 FACT_BIT(FACT_TASK_PID) | FACT_BIT(FACT_TASK_PPID) | FACT_BIT(FACT_TASK_NAME) | \
-	 FACT_BIT(FACT_PROGENYOF))
+	 FACT_BIT(FACT_TASK_FNAME) | FACT_BIT(FACT_PROGENYOF))
 /* These follow from the firing itself, and are not saved. */
 #define DERIVED_FACTS                                                                          \
 	((FACT_BIT(FACT_WALLTIMESTAMP + 1) - 1) | FACT_BIT(FACT_IPL) | FACT_BIT(FACT_CALLER) | \

@@ -100,6 +100,16 @@ static void calls_of_32_bits_need_no_dispatcher(UNUSED void **state)
 	}
 }
 
+static void
+int_0x80_costs_other_calls_nothing_where_the_dispatcher_takes_a_probe(UNUSED void **state)
+{
+	PLANNED(planned, "6.12", NULL, "syscall:::entry { trace(arg0); }");
+
+	assert_holds(&planned.writes, " ia32_sys_call value=$arg2:s32 ");
+	assert_holds(&planned.writes, "/filter segment==51\n");
+	assert_lacks(&planned.writes, "__traceiter_");
+}
+
 static void a_late_path_comes_from_where_the_users_address_is(UNUSED void **state)
 {
 	PLANNED(old, "6.12", "function do_getname -\n", PATH);
@@ -148,6 +158,8 @@ int main(void)
 		cmocka_unit_test(without_hists_a_saved_argument_is_fetched_again),
 		cmocka_unit_test(a_carry_starts_at_the_handler_if_an_eprobe_would_cut_it),
 		cmocka_unit_test(calls_of_32_bits_need_no_dispatcher),
+		cmocka_unit_test(
+			int_0x80_costs_other_calls_nothing_where_the_dispatcher_takes_a_probe),
 		cmocka_unit_test(a_late_path_comes_from_where_the_users_address_is),
 		cmocka_unit_test(user_data_is_copied_only_for_a_probe_that_can_read_it),
 		cmocka_unit_test(a_kprobe_tells_who_is_renamed_only_if_the_event_does_not),
