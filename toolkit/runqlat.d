@@ -1,5 +1,5 @@
 #pragma tool summary Show the distribution of the time that threads wait for a CPU
-#pragma tool flag -n NAME:string only threads of this name
+#pragma tool flag -n NAME:string only processes or threads of this name
 #pragma tool flag -p PID:int only this process
 #pragma tool flag -m MILLISECONDS in milliseconds, not microseconds
 #pragma tool flag -T DATE print the date
@@ -19,7 +19,7 @@ sched:::preempt { queued[tid] = timestamp; }
 sched:::sleep { queued[tid] = 0; }
 
 sched:::on-cpu
-/tid && queued[tid] && (NAME == "" || execname == NAME) && (!PID || pid == PID)/
+/tid && queued[tid] && (is_process[NAME] || execname == NAME) && (!PID || pid == PID)/
 {
 	@queued[unit] = quantize((timestamp - queued[tid]) / (MILLISECONDS ? 1000000 : 1000));
 }
