@@ -2,18 +2,33 @@
 
 #include "backend-tracefs/capture/companion.h"
 
-const char *iterator_find(const struct tap *tap)
+static const char *find_function(struct system *system, const char *prefix, const char *event)
 {
-	struct system *system = tap->plan->system;
-
-	if (!tap->event || !system_has(system, FEATURE_KPROBE))
-		return NULL;
-
-	autofree char *name = xasprintf("__traceiter_%s", tap->site.name);
+	autofree char *name = xasprintf("%s%s", prefix, event);
 	const struct kernel_symbol *symbol =
 		kernel_symbols_find(system_symbols(system), NULL, name);
 
 	return symbol ? symbol->name : NULL;
+}
+
+/*
+ * Where it is not reached through a static call, as on arm64, the compiler inlines the system
+ * calls' iterators into syscall_trace_enter() and syscall_trace_exit(). Those serve as well.
+ */
+const char *iterator_find(const struct tap *tap)
+{
+	struct system *system = tap->plan->system;
+	const char *event = tap->site.name;
+
+	if (!tap->event || !system_has(system, FEATURE_KPROBE))
+		return NULL;
+
+	const char *iterator = find_function(system, "__traceiter_", event);
+
+	if (iterator && !strcmp(tap->site.system, "raw_syscalls") &&
+	    !find_function(system, "__SCT__tp_func_", event))
+		return find_function(system, "syscall_trace_", event + strlen("sys_"));
+	return iterator;
 }
 
 void iterator_force(const struct tap *tap)

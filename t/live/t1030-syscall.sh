@@ -68,11 +68,11 @@ if [ "$HOSTTYPE" = x86_64 ]; then
 	run -x without=eprobe -qn 'syscall::clone:return /progenyof($target)/ { @[curthread->pid == tid, !arg0] = count(); }' \
 		-c "sh -c '$TASKS life-cycle; :'"
 	expect_output "a new thread's return passes no handler, and fires too" $'1 0 2\n1 1 2'
-
-	run -x without=eprobe -qn 'syscall:::entry /pid == $target && probefunc == "lseek"/ { @[curthread->comm] = count(); }' \
-		-c "$TASKS marks 30"
-	expect_output 'a wildcard has curthread with no eprobe' 'tasks 30'
 fi
+
+run -x without=eprobe -qn 'syscall::: /pid == $target && probefunc == "lseek"/ { @[curthread->comm] = count(); }' \
+	-c "$TASKS marks 30"
+expect_output 'a wildcard has curthread with no eprobe' 'tasks 60'
 
 run -x without=kprobe -qn 'syscall::open:entry /execname == "calls32"/ { trace(copyinstr(arg0)); }' \
 	-c "sh -c '$CALLS32; :'"
