@@ -36,14 +36,14 @@ fbt::$1:entry /is_watched && !self->depth/ { this->is_root = 1; self->depth = 0;
 
 /* Interrupts are not part of the call that they land on. */
 fbt::$1:entry, fbt::$2:entry
-/self->depth ? ipl == self->level : this->is_root/
+/self->depth ? ipl_if_known == self->level : this->is_root/
 {
-	self->level = ipl;
+	self->level = ipl_if_known;
 	self->began[++self->depth] = now;
 }
 
 fbt::$1:entry, fbt::$2:entry, fbt::$1:return, fbt::$2:return
-/self->depth && ipl == self->level && (!DEEPEST || self->depth <= DEEPEST)/
+/self->depth && ipl_if_known == self->level && (!DEEPEST || self->depth <= DEEPEST)/
 {
 	if (TIME || ALL)
 		printf("%7d.%06d ", time_s, and_us);
@@ -61,7 +61,7 @@ fbt::$1:entry, fbt::$2:entry, fbt::$1:return, fbt::$2:return
 }
 
 fbt::$1:return, fbt::$2:return
-/self->depth && ipl == self->level/
+/self->depth && ipl_if_known == self->level/
 {
 	self->began[self->depth--] = 0;
 }

@@ -60,10 +60,11 @@ static int refuse(const struct survey *survey, const struct ir *node)
 
 	diag_error(diag, node->loc, NULL, "this value cannot be known: %s",
 		   survey->checker->request->lacks[FACT_TIMESTAMP]);
-	diag_note(
-		diag, NO_LOC,
-		"a function's duration can be: set self->t = timestamp at its fbt entry, and take "
-		"timestamp - self->t at its return");
+	if (survey->at_entry || survey->at_return)
+		diag_note(diag, NO_LOC,
+			  "a function's duration can be: set self->t = timestamp at its fbt entry, "
+			  "and take "
+			  "timestamp - self->t at its return");
 	return -1;
 }
 

@@ -31,6 +31,9 @@ expect_output "fields have the kernel's names, and ticks follow the capture's cl
 	tick
 	all done'
 
+run --replay - -qn 'sdt::: { trace(ipl); }' < <(sed 's/] [d.][.2]* /] /' trace.txt)
+expect_error 'with no flags, the interrupt level is not made up' 'does not say what ran in an interrupt'
+
 sed '4a something else' trace.txt > odd.txt
 run --replay odd.txt -qn 'sdt::: { @ = count(); }'
 expect_error 'a line that is not understood is named' 'line 5: something else'

@@ -35,7 +35,7 @@ expect_error 'another rate is refused' 'no samples of profile-997; it has profil
 run --replay perf.txt -qn 'profile::: { trace(pid); }'
 expect_message 'the thread is not taken for the process' 'does not say which process'
 run --replay perf.txt -qn 'profile::: { trace(ipl); }'
-expect_error 'nor is the interrupt level made up' 'perf does not say what ran in an interrupt'
+expect_error 'nor is the interrupt level made up' 'does not say what ran in an interrupt'
 
 run --replay - -qn 'profile::: { @ = count(); }' < <(head -c -30 perf.txt)
 expect_error 'a sample whose stack is cut is left out' 'line 24: tallyd'

@@ -115,6 +115,7 @@ static void take_flags(struct span *text, struct line_context *context)
 	uint64_t count = 0;
 
 	span_take_digits(&depth, 16, &count);
+	context->has_flags = true;
 	context->preempt_count = count;
 	context->flags = interrupts_off[(uint8_t)start[0]] | reschedules[(uint8_t)start[1]] |
 			 levels[(uint8_t)*level];

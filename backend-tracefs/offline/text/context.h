@@ -11,7 +11,7 @@ struct line_context {
 	uint8_t flags, preempt_count;
 	uint64_t timestamp;
 	bool is_count; /* the time is a clock's count, not seconds */
-	bool lacks_time, lacks_thread;
+	bool lacks_time, lacks_thread, has_flags;
 };
 
 /*

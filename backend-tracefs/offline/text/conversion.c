@@ -31,7 +31,7 @@ struct converter {
 	struct listed_thread *recent_threads[RECENT];
 	struct strbuf record;
 	uint64_t event_count;
-	bool counts_ticks, lacks_unused_arguments;
+	bool counts_ticks, lacks_flags, lacks_unused_arguments;
 	uint64_t unreadable_count;
 	struct text_line unreadable[LINES_SHOWN];
 };
@@ -97,6 +97,7 @@ static void learn(struct conversion *conversion, const struct line_context *cont
 		capture_name_thread(conversion->capture, context->tid, context->task);
 	if (!thread->tgid)
 		thread->tgid = context->tgid;
+	converter->lacks_flags |= !context->has_flags;
 	converter->counts_ticks |= context->is_count;
 	converter->lacks_unused_arguments |= conversion->event.lacks_unused_argument;
 	text_formats_learn(&conversion->formats, &conversion->event,
@@ -285,6 +286,8 @@ static int convert(struct converter *converter)
 			return -1;
 	if (converter->parser->finish)
 		converter->parser->finish(converter->parser, &converter->conversion);
+	if (converter->lacks_flags)
+		capture->recording.lacks.flags = "the text does not say what ran in an interrupt";
 	mark_overwritten(converter);
 	if (spill_finish(converter->spill, converter->diag) < 0)
 		return -1;

@@ -269,7 +269,6 @@ struct format_reader *perf_script_open(struct capture_file *capture, struct diag
 	};
 	struct format_reader *reader = convert_text(capture, &script.parser, diag);
 
-	capture->recording.lacks.flags = "perf does not say what ran in an interrupt";
 	table_free(&script.kinds);
 	table_free(&script.sample_names);
 	perf_frames_free(&script.frames);
