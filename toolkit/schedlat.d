@@ -4,9 +4,9 @@
 #pragma tool flag -w WAITS:int=3 list this many waits of each thread
 #pragma tool flag -t ROWS:int and only this many in all
 #pragma tool operand SECONDS:duration= stop after this long
-#pragma tool note A thread's time counts from its first event. A wait began at ATs, and ended when
-#pragma tool note the thread took the CPU from HELD_BY, which had it for the last HELDus of the
-#pragma tool note wait. A waker with a ? may have been an interrupt that landed on that thread.
+#pragma tool note A thread's time counts from its first event. A wait began at ATs, in the queue
+#pragma tool note of CPU. HELD_BY had the longest turn on that CPU during the wait, of HELDus. A
+#pragma tool note waker with a ? may have been an interrupt that landed on that thread.
 #pragma tool note Overhead: events for every context switch and wake-up.
 #pragma D option anydefs
 #pragma D option lookback
@@ -25,21 +25,28 @@ inline int has_wakeups = has_wakeup || has_waking;
 uint64_t started, waits, unseen_switches, unseen_wakeups;
 int has_begun;
 
-/* By thread. `following` is a list of them all, from following[0] to -1. */
+/* By thread. `following` is a list of them all, from following[0] to -1. A queue is one
+ * more than its CPU, or 0 if the event does not give it. */
 uint64_t since[int];
-int state[int], following[int];
+int state[int], following[int], queue[int];
 string name[int], woken_by[int];
 
 /* By CPU. A holder is one more than the thread's id, since the idle thread's is 0. */
 uint64_t switched[int];
 int holder[int];
-string last_holder[int];
+string holder_title[int];
 
-this int thread, from, to, first;
-this uint64_t held;
-this string waker, previous;
+/* By CPU, a stack of the turns on it that no later turn has outlasted. */
+int turns[int];
+uint64_t turn_end[int, int], turn_length[int, int];
+string turn_title[int, int];
+
+this int thread, from, to, first, has_waited, queue, turn;
+this uint64_t length, held;
+this string waker, culprit;
 
 inline string title = strjoin(strjoin(name_if_known, "-"), lltostr(tid));
+inline string cpu_title = tid > 0 ? title : tid ? "?" : "(idle)";
 inline string comm = xlate<lwpsinfo_t *>((__thread_id_t)this->thread)->pr_name;
 inline pid_t process = xlate<psinfo_t *>((__thread_id_t)this->thread)->pr_pid;
 inline int thread = this->thread;
@@ -47,6 +54,7 @@ inline uint64_t at_s = since[thread] / 1000000000;
 inline int and_us = since[thread] / 1000 % 1000000;
 inline uint64_t waited = timestamp - since[thread];
 inline uint64_t spent = since[thread] > started ? waited : timestamp - started;
+inline uint64_t least[uint64_t a, uint64_t b] = a < b ? a : b;
 
 BEGIN
 {
@@ -63,7 +71,7 @@ sdt:sched::sched_waking, sdt:sched::sched_wakeup*
 	    ipl_if_known ? strjoin(title, "?") : title;
 }
 
-sched:::preempt { woken_by[tid] = "(preempted)"; }
+sched:::preempt { woken_by[tid] = "(preempted)"; queue[tid] = cpu + 1; }
 
 /* A capture that follows only some threads lacks the switches between the others. */
 sched:::sleep, sched:::preempt, sched:::off-cpu
@@ -71,6 +79,7 @@ sched:::sleep, sched:::preempt, sched:::off-cpu
 {
 	state[holder[cpu] - 1] = state[tid] = UNSEEN;
 	holder[cpu] = 0;
+	switched[cpu] = timestamp;
 	unseen_switches++;
 }
 
@@ -99,6 +108,7 @@ sdt:sched::sched_waking, sdt:sched::sched_wakeup*
 	this->thread = args->pid;
 	this->from = ASLEEP;
 	this->to = RUNNABLE;
+	queue[thread] = probename == "sched_waking" ? 0 : args->target_cpu + 1;
 }
 
 sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu,
@@ -118,32 +128,80 @@ sdt:sched::sched_waking, sdt:sched::sched_wakeup*
 	@asleep[thread, name[thread]] = sum(this->from == ASLEEP ? spent : 0);
 }
 
-sched:::on-cpu
-/thread && state[thread] == RUNNABLE && name[thread] != ""/
+sched:::off-cpu { this->length = timestamp; }
+sched:::off-cpu /switched[cpu]/ { this->length -= switched[cpu]; }
+
+sched:::off-cpu
+/turns[cpu] && turn_length[cpu, turns[cpu]] <= this->length/
 {
-	this->waker = this->previous = "?";
-	this->held = waited;
+	turns[cpu]--;
+	repeat();
+}
+
+sched:::off-cpu
+{
+	if (!turns[cpu])
+		turns[cpu] = 0; /* after a loss, the stack starts afresh */
+	this->turn = ++turns[cpu];
+	turn_end[cpu, this->turn] = timestamp;
+	turn_length[cpu, this->turn] = this->length;
+	turn_title[cpu, this->turn] = cpu_title;
+}
+
+/* If the thread has moved, a turn on its first CPU is still going on. */
+sched:::on-cpu
+/thread > 0 && state[thread] == RUNNABLE && name[thread] != ""/
+{
+	this->has_waited = 1;
+	this->waker = "?";
+	this->queue = cpu;
 	if (woken_by[thread] != "")
 		this->waker = woken_by[thread];
-	if (last_holder[cpu] != "")
-		this->previous = last_holder[cpu];
-	if (switched[cpu] && switched[cpu] > since[thread])
-		this->held = timestamp - switched[cpu];
+	if (queue[thread])
+		this->queue = queue[thread] - 1;
+	if (turns[this->queue])
+		this->turn = turns[this->queue];
+	if (this->queue != cpu) {
+		this->culprit = "?";
+		this->held = waited;
+	}
+	if (this->queue != cpu && switched[this->queue]) {
+		this->culprit = holder_title[this->queue];
+		this->held = least[waited, timestamp - switched[this->queue]];
+	}
+}
+
+sched:::on-cpu
+/this->turn && turn_end[this->queue, this->turn] >= since[thread]/
+{
+	this->length = least[turn_length[this->queue, this->turn],
+	    turn_end[this->queue, this->turn] - since[thread]];
+	if (this->length > this->held || this->culprit == "") {
+		this->culprit = turn_title[this->queue, this->turn];
+		this->held = this->length;
+	}
+	this->turn--;
+	repeat();
+}
+
+sched:::on-cpu
+/this->has_waited/
+{
 	@waits[thread, name[thread]] = count();
 	@longest[thread, name[thread]] = max(waited);
-	@worst[thread, name[thread], at_s, and_us, lltostr(cpu), this->waker, this->previous,
+	@worst[thread, name[thread], at_s, and_us, lltostr(this->queue), this->waker, this->culprit,
 	    this->held / 1000] = max(waited);
 	if (++waits % 16384 == 0)
 		trunceach(@worst, WAITS);
 }
 
-sched:::off-cpu { last_holder[cpu] = tid > 0 ? title : tid ? "?" : "(idle)"; }
-
 sched:::on-cpu
 {
 	holder[cpu] = tid + 1;
+	holder_title[cpu] = cpu_title;
 	switched[cpu] = timestamp;
 	woken_by[tid] = "";
+	queue[tid] = 0;
 }
 
 sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu,

@@ -26,20 +26,30 @@ def field(text, name):
 
 
 def timelines(events):
-    """For each thread, its changes: a time and a state, and for "running" the CPU and who had it."""
+    """For each thread, its changes: a time, a state and a CPU."""
     has_wakeups = any(event[4] == "sched_wakeup" for event in events)
     lines = defaultdict(list)
     for time, _, cpu, _, event, text in events:
         if event == "sched_switch":
             previous, state = int(field(text, "prev_pid")), field(text, "prev_state")[0]
-            lines[previous].append((time, "ready" if state == "R" else "gone" if state in "XZxTt" else "asleep"))
-            lines[int(field(text, "next_pid"))].append((time, "running", cpu, previous))
+            lines[previous].append((time, "ready" if state == "R" else "gone" if state in "XZxTt" else "asleep", cpu))
+            lines[int(field(text, "next_pid"))].append((time, "running", cpu))
         elif event in ("sched_wakeup", "sched_wakeup_new") and has_wakeups:
             line = lines[int(field(text, "pid"))]
             if not line or line[-1][1] in ("asleep", "gone"):
-                line.append((time, "ready"))
+                line.append((time, "ready", int(field(text, "target_cpu"))))
     lines.pop(0, None)
     return lines, has_wakeups
+
+
+def longest_turn(switches, start, end):
+    """Who had a CPU for the longest stretch between two times, and for how long. The later wins a tie."""
+    if not switches or switches[0][0] > end:
+        return "?", (end - start) // 1000
+    changes = [(0, switches[0][1])] + [(time, after) for time, _, after in switches if time < end] + [(end, None)]
+    turns = [(min(until, end) - max(since, start), index, tid)
+             for index, ((since, tid), (until, _)) in enumerate(zip(changes, changes[1:]))]
+    return str(max(turns)[2]), max(turns)[0] // 1000
 
 
 def check_schedlat(events, output, start, end):
@@ -47,6 +57,10 @@ def check_schedlat(events, output, start, end):
     end = min(end, events[-1][0])
     follows = {"running": ("ready", "asleep", "gone"), "ready": ("running",), "gone": (),
                "asleep": ("ready" if has_wakeups else "running",)}
+    switches = defaultdict(list)
+    for time, _, cpu, _, event, text in events:
+        if event == "sched_switch":
+            switches[cpu].append((time, int(field(text, "prev_pid")), int(field(text, "next_pid"))))
     times, waits = defaultdict(lambda: defaultdict(int)), defaultdict(list)
     for tid, line in lines.items():
         for this, after in zip(line, line[1:] + [(end, "end")]):
@@ -54,7 +68,9 @@ def check_schedlat(events, output, start, end):
                 continue
             times[tid][this[1]] += after[0] - max(this[0], start)
             if this[1] == "ready" and after[0] > this[0]:
-                waits[tid].append((after[0] - this[0], this[0] // 1000, *(after[2:] or ("-", None))))
+                cause = (str(this[2]), *longest_turn(switches[this[2]], this[0], after[0]))
+                waits[tid].append(((after[0] - this[0]) // 1000, this[0] // 1000,
+                                   *(("-", "None", 0) if after[1] == "end" else cause)))
 
     rows = defaultdict(list)
     for match in re.finditer(r"^ *(\d+) .{16} +(\d+) +(\d+) +(\d+) +\d+ +\d+$", output, re.M):
@@ -67,13 +83,12 @@ def check_schedlat(events, output, start, end):
             assert 0 <= shortfall < len(own), (tid, state, times[tid][state], own)
 
     listed = defaultdict(list)
-    for match in re.finditer(r"^ *(\d+) .{16} +(\d+\.\d+) +(\S+) .{23} (.*?) +\d+ +(\d+)$", output, re.M):
+    for match in re.finditer(r"^ *(\d+) .{16} +(\d+\.\d+) +(\S+) .{23} (.*?) +(\d+) +(\d+)$", output, re.M):
         holder = {"(idle)": 0, "(still waiting)": None}.get(match[4], match[4].split("-")[-1])
-        if int(match[5]):
-            listed[int(match[1])].append((int(match[5]), nanoseconds(match[2]) // 1000, match[3], str(holder)))
+        if int(match[6]):
+            listed[int(match[1])].append((int(match[6]), nanoseconds(match[2]) // 1000, match[3], str(holder), int(match[5])))
     for tid in times:
-        known = [(length // 1000, at, str(cpu), str(holder))
-                 for length, at, cpu, holder in sorted(waits[tid], key=lambda wait: -wait[0]) if length >= 1000]
+        known = sorted((wait for wait in waits[tid] if wait[0]), reverse=True)
         assert set(listed[tid]) <= set(known), (tid, listed[tid], known)
         assert sorted(wait[0] for wait in listed[tid]) == sorted(wait[0] for wait in known[:3]), (tid, known)
     return len(times)

@@ -10,7 +10,7 @@ watch slices
 watch cpufreq
 during "$BUILD/workloads/app" frames 4
 shows schedlat 'has the wait behind the real-time thread' \
-	'$1 == worker && $5 == "(preempted)" && $6 ~ /^decoder-/ && $NF >= 20000 { n++ } END { print n }' 1
+	'$1 == worker && $5 == "(preempted)" && $6 ~ /^decoder-/ && $7 > 0 && $8 >= 20000 { n++ } END { print n }' 1
 shows schedlat 'and the time in each state' \
 	'$1 == worker && NF == 7 { print ($3 > 0), ($4 >= 20000), ($5 >= 30000), ($6 >= 5) }' '1 1 1 1'
 shows slices 'counts the slices' '$1 ~ /sync$/ { n[$2] = $NF }
