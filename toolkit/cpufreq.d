@@ -13,7 +13,7 @@ inline int has_idle = hasprobe("sdt:power::cpu_idle");
 inline int has_frequency = hasprobe("sdt:power::cpu_frequency") || !has_idle;
 
 /* By CPU. The times are one more than they were, since they may be 0. */
-uint64_t started, tuned[int], entered[int];
+uint64_t started, changes, tuned[int], entered[int];
 int64_t kilohertz[int], state[int];
 this int processor;
 this int64_t next;
@@ -40,6 +40,7 @@ sdt:power::cpu_frequency
 	@settings[processor, this->next] = count();
 	tuned[processor] = timestamp + 1;
 	kilohertz[processor] = this->next;
+	changes++;
 }
 
 sdt:power::cpu_idle
@@ -64,8 +65,10 @@ END
 	repeat();
 }
 
+END /has_frequency && !changes/ { printf("No CPU changed its frequency, so none is known.\n"); }
+
 END
-/has_frequency/
+/changes/
 {
 	normalize(@at_frequency, 1000);
 	printf("\n%3s %9s %12s %8s\n", "CPU", "FREQkHz", "TIMEus", "ENTERED");

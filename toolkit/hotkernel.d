@@ -4,7 +4,7 @@
 #pragma tool note PCNT is of the samples in the kernel, idle ones too, rounded down.
 #pragma tool note Overhead: 997 samples a second on each CPU.
 
-inline int is_sampler = IS_LIVE || hasprobe("profile-997");
+inline int is_sampler = IS_LIVE || hasprobe("profile-997") || !hasprobe("profile:::profile-*");
 
 BEGIN { printf("Sampling... Ctrl-C to end.\n"); }
 

@@ -5,7 +5,7 @@
 #pragma tool note With no -c or -p, every process is sampled. PCNT is of the samples in user code,
 #pragma tool note rounded down. Overhead: 997 samples a second on each CPU.
 
-inline int is_sampler = IS_LIVE || hasprobe("profile-997");
+inline int is_sampler = IS_LIVE || hasprobe("profile-997") || !hasprobe("profile:::profile-*");
 
 BEGIN { printf("Sampling... Ctrl-C to end.\n"); }
 

@@ -8,12 +8,14 @@
 #pragma tool note Sends and receives are shown too, and sendfile, splice and copy_file_range as a
 #pragma tool note read and a write. A call that fails has -1 bytes. Overhead: two events for every
 #pragma tool note read and write on the machine, and one for every open and close.
+#pragma D option anydefs
 #pragma D option strsize=1032
 
 inline uint64_t time_us = timestamp / 1000;
 inline int is_watched = is_process[NAME] && (!PID || pid == PID);
-inline string path_of[int fd] = shortened[fds[fd].fi_pathname, 1024];
+inline string path_of[int fd] = IS_CAPTURE ? "-" : shortened[fds[fd].fi_pathname, 1024];
 
+int64_t unsized;
 this int64_t bytes;
 
 BEGIN
@@ -42,11 +44,18 @@ syscall::splice:entry, syscall::copy_file_range:entry /is_watched/ { self->sink 
 /* These return a count of messages, so each one's bytes come from the function that moves it. */
 syscall::*mmsg*:entry /is_watched/ { self->is_in_batch = 1; }
 
+fbt::____sys_recvmsg:return /!IS_CAPTURE/ { this->bytes = (int)arg1; }
+fbt::____sys_sendmsg:return /!IS_CAPTURE/ { this->bytes = (int)arg1; }
+
 fbt::____sys_recvmsg:return, fbt::____sys_sendmsg:return
+/!IS_CAPTURE/
 {
-	this->bytes = (int)arg1;
 	this->is_shown = self->is_in_batch && this->bytes >= 0;
 }
+
+/* A capture must have every call, and cannot have those functions. */
+sdt:raw_syscalls::sys_exit /IS_CAPTURE/ { this->bytes = 0; }
+syscall::*mmsg*:return /IS_CAPTURE && self->is_in_batch && arg0 > 0/ { unsized += arg0; }
 
 syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
 syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
@@ -69,9 +78,13 @@ fbt::____sys_recvmsg:return
 		printf("%-20Y ", walltimestamp);
 	if (ZONE)
 		printf("%-16S ", cgroupname);
+	this->uid = uid_if_known;
+	this->pid = pid_if_known;
+	this->ppid = PARENT ? ppid_if_known : 0;
 	if (PARENT)
-		printf("%7d ", ppid);
-	printf("%5d %7d %-16S %s %8d %S\n", uid, pid, execname, this->direction, this->bytes, this->file);
+		printf("%7d ", this->ppid);
+	printf("%5d %7d %-16S %s %8d %S\n", this->uid, this->pid, execname, this->direction,
+	    this->bytes, this->file);
 }
 
 syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
@@ -86,9 +99,13 @@ syscall::splice:return, syscall::copy_file_range:return, fbt::____sys_sendmsg:re
 		printf("%-20Y ", walltimestamp);
 	if (ZONE)
 		printf("%-16S ", cgroupname);
+	this->uid = uid_if_known;
+	this->pid = pid_if_known;
+	this->ppid = PARENT ? ppid_if_known : 0;
 	if (PARENT)
-		printf("%7d ", ppid);
-	printf("%5d %7d %-16S %s %8d %S\n", uid, pid, execname, this->direction, this->bytes, this->file);
+		printf("%7d ", this->ppid);
+	printf("%5d %7d %-16S %s %8d %S\n", this->uid, this->pid, execname, this->direction,
+	    this->bytes, this->file);
 }
 
 syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
@@ -99,3 +116,5 @@ syscall::splice:return, syscall::copy_file_range:return
 	self->sink = 0;
 	self->is_in_batch = 0;
 }
+
+END /unsized/ { printf("Messages of sendmmsg and recvmmsg, which are left out: %d\n", unsized); }

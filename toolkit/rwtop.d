@@ -9,12 +9,13 @@
 #pragma tool operand COUNT:int= stop after this many reports
 #pragma tool note Sends and receives count too, and sendfile, splice and copy_file_range count
 #pragma tool note both ways. Overhead: an event for every read and write on the machine.
+#pragma D option anydefs
 
 inline string cgroup = ZONE ? cgroupname : "";
 inline int load = `hp_avenrun[0] * 100 / 65536;
 inline int is_watched = is_process[NAME] && (!PID || pid == PID);
 
-int64_t read_total, write_total;
+int64_t read_total, write_total, unsized;
 this int64_t bytes;
 this string way;
 
@@ -26,10 +27,12 @@ BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 syscall::*mmsg*:entry /is_watched/ { self->is_in_batch = 1; }
 syscall::*mmsg*:return { self->is_in_batch = 0; }
 
-fbt::____sys_recvmsg:return, fbt::____sys_sendmsg:return
-{
-	this->bytes = self->is_in_batch ? (int)arg1 : -1;
-}
+fbt::____sys_recvmsg:return /!IS_CAPTURE/ { this->bytes = self->is_in_batch ? (int)arg1 : -1; }
+fbt::____sys_sendmsg:return /!IS_CAPTURE/ { this->bytes = self->is_in_batch ? (int)arg1 : -1; }
+
+/* A capture must have every call, and cannot have those functions. */
+sdt:raw_syscalls::sys_exit /IS_CAPTURE/ { this->bytes = 0; }
+syscall::*mmsg*:return /IS_CAPTURE && is_watched && arg0 > 0/ { unsized += arg0; }
 
 syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
 syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
@@ -45,7 +48,11 @@ fbt::____sys_recvmsg:return
 {
 	read_total += this->bytes;
 	this->way = "R";
-	@traffic[cgroup, uid, pid, ppid, execname, direction] = sum(CALLS ? 1 : this->bytes);
+	this->uid = uid_if_known;
+	this->pid = pid_if_known;
+	this->ppid = ppid_if_known;
+	@traffic[cgroup, this->uid, this->pid, this->ppid, execname, direction] =
+	    sum(CALLS ? 1 : this->bytes);
 }
 
 syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
@@ -54,7 +61,11 @@ syscall::splice:return, syscall::copy_file_range:return, fbt::____sys_sendmsg:re
 {
 	write_total += this->bytes;
 	this->way = "W";
-	@traffic[cgroup, uid, pid, ppid, execname, direction] = sum(CALLS ? 1 : this->bytes);
+	this->uid = uid_if_known;
+	this->pid = pid_if_known;
+	this->ppid = ppid_if_known;
+	@traffic[cgroup, this->uid, this->pid, this->ppid, execname, direction] =
+	    sum(CALLS ? 1 : this->bytes);
 }
 
 tick-$1s /++reports == COUNT/ { exit(0); }
@@ -63,7 +74,11 @@ tick-$1s, END
 {
 	this->app_r = read_total / 1024;
 	this->app_w = write_total / 1024;
-	printf("%s%Y", KEEP ? "\n" : "\033[H\033[2J", walltimestamp);
+	this->time_s = timestamp / 1000000000;
+	if (IS_CAPTURE)
+		printf("%sAt %d s", KEEP ? "\n" : "\033[H\033[2J", this->time_s);
+	else
+		printf("%s%Y", KEEP ? "\n" : "\033[H\033[2J", walltimestamp);
 	if (IS_LIVE)
 		printf(", load: %d.%02d", load / 100, load % 100);
 	printf(", app_r: %d KB, app_w: %d KB\n\n%s", this->app_r, this->app_w, ZONE ? "ZONE             " : "");
@@ -74,3 +89,5 @@ tick-$1s, END
 	trunc(@traffic);
 	read_total = write_total = 0;
 }
+
+END /unsized/ { printf("Messages of sendmmsg and recvmmsg, which are left out: %d\n", unsized); }

@@ -1,5 +1,5 @@
 #pragma tool summary Show where each thread's time went, and its worst waits for a CPU
-#pragma tool flag -n NAME:string only threads of this name
+#pragma tool flag -n NAME:string only processes or threads of this name
 #pragma tool flag -p PID:int only this process
 #pragma tool flag -w WAITS:int=3 list this many waits of each thread
 #pragma tool flag -t ROWS:int and only this many in all
@@ -49,6 +49,8 @@ inline string title = strjoin(strjoin(name_if_known, "-"), lltostr(tid));
 inline string cpu_title = tid > 0 ? title : tid ? "?" : "(idle)";
 inline string comm = xlate<lwpsinfo_t *>((__thread_id_t)this->thread)->pr_name;
 inline pid_t process = xlate<psinfo_t *>((__thread_id_t)this->thread)->pr_pid;
+inline int is_named = NAME == "" || comm == NAME ||
+    xlate<psinfo_t *>((__thread_id_t)this->thread)->pr_fname == substr(NAME, 0, 15);
 inline int thread = this->thread;
 inline uint64_t at_s = since[thread] / 1000000000;
 inline int and_us = since[thread] / 1000 % 1000000;
@@ -116,7 +118,7 @@ sdt:sched::sched_waking, sdt:sched::sched_wakeup*
 /thread > 0/
 {
 	name[thread] = "";
-	name[thread] = (NAME == "" || comm == NAME) && (!PID || process == PID) ? comm : "";
+	name[thread] = is_named && (!PID || process == PID) ? comm : "";
 }
 
 sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu,

@@ -273,6 +273,17 @@ expect_output 'execsnoop has the paths' $'UID PATH\n-1 /run/sample\n-1 /run/samp
 run exitsnoop --replay "$SAMPLE"
 only '$1 == "reader" { print $NF }'
 expect_output 'exitsnoop has the status that exit_group was given' 0
+run rwtop -C --replay "$SAMPLE"
+only '$4 == "writer" || $4 == "reader" { print $1, $4, $5, $6 }'
+expect_output 'rwtop has the bytes' $'-1 writer W 10000\n-1 reader R 205440'
+run rwsnoop -n reader --replay "$SAMPLE"
+only '$4 == "R" && $6 == "-" { n++; total += $5 } END { print n, total }'
+expect_output 'and rwsnoop the calls' '210 205440'
+printf 'a-7 [000] ..... 5.00010%s\n' '0: sys_enter: NR 307 (3, 0, 2, 0, 0, 0)' '1: sys_exit: NR 307 = 2' > batch.txt
+for tool in rwtop rwsnoop; do
+	run $tool --arch x86_64 --replay batch.txt
+	check "$tool counts the messages that it cannot size" grep -q 'left out: 2$' stdout
+done
 run dtruss -n seeker --replay "$SAMPLE"
 check 'dtruss has the calls' test "$(grep -c 'openat(0x.* Err#2$' stdout)" = 25
 
