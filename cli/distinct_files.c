@@ -15,8 +15,7 @@ static bool stat_folder(const char *path, struct stat *folder)
 	return stat(name, folder) == 0;
 }
 
-/* Whether they are one regular file, or would be once it is made. */
-static bool is_same_file(const char *a, const char *b)
+bool is_same_file(const char *a, const char *b)
 {
 	struct stat first, second;
 
@@ -30,6 +29,8 @@ static bool is_same_file(const char *a, const char *b)
 /* The flag by which the run reads the file, or NULL. */
 static const char *reader_of(const struct arguments *arguments, const char *path)
 {
+	if (arguments->types && is_same_file(arguments->types, path))
+		return "-x types";
 	vec_each(replay, &arguments->replays)
 		if (is_same_file(*replay, path))
 			return "--replay";

@@ -19,13 +19,12 @@ enum {
 
 static const char help[] =
 	"Usage: dtracefs [FLAG]... -n PROGRAM | -s FILE [ARGUMENT]...\n"
-	"Runs D on ftrace or a capture. Also: dtracefs tools | info FILE | doctor | clean\n"
+	"Runs D on ftrace or a capture. Also: dtracefs tools, info, types, doctor, clean\n"
 	"  -n PROGRAM    D text; -P, -m, -f, -i: by provider, module, function or id\n"
 	"  -s FILE       a D script; the arguments are $1, $2, ...\n"
 	"  -c COMMAND    run it as $target until it exits; -p PID: a running process\n"
-	"  -l            list probes; with -v, their arguments too\n"
+	"  -l            list probes, with -v their arguments too; -F: indent by calls\n"
 	"  -q            print only what the program prints; -o FILE: append it there\n"
-	"  -F            indent by entry and return\n"
 	"  -x NAME=VALUE an option, such as oformat=json; -b SIZE: each CPU's buffer\n"
 	"  -w            allow system(), raise() and stop(); -Z: unmatched descriptions\n"
 	"  -C            run cpp on scripts, with -D, -U, -I and -H; -L DIR: D library\n"
@@ -36,6 +35,7 @@ static const char help[] =
 	"  --emit-sh     print a shell script that does the job with tracefs alone\n"
 	"  --record FILE also save the run, as a trace.dat; with -, stream it to a pipe\n"
 	"  --replay FILE run on a capture; --from S, --to S: a part; --arch NAME: its CPU\n"
+	"  --sysroot DIR name and unwind a recording's stacks from the unstripped files\n"
 	"  --top         a live view; pictures: --flamegraph, --heatmap, --timeline FILE\n"
 	"Examples:\n"
 	"  dtracefs -n 'syscall:::entry { @[execname, probefunc] = count(); }'\n"

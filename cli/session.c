@@ -12,6 +12,7 @@
 #include "backend-tracefs/record/player.h"
 #include "backend-tracefs/record/recorder.h"
 #include "backend-tracefs/stream/watermark.h"
+#include "backend-tracefs/system/given_types.h"
 #include "cli/explain.h"
 #include "cli/listing.h"
 #include "cli/stability.h"
@@ -98,11 +99,19 @@ static struct driver *open_driver(struct session *session)
 	progress_watcher_free(watcher);
 	if (!recording)
 		return NULL;
+	if (arguments->sysroot && !recording->additions) {
+		recording->close(recording);
+		diag_fail(session->diag,
+			  "--sysroot needs the build ids in one recording of --record");
+		return NULL;
+	}
 
 	struct driver *replay =
 		replay_driver_create(&arguments->options, recording, arguments->arch);
 
-	return recording->additions ? player_wrap(replay, recording, session->diag) : replay;
+	return recording->additions
+		       ? player_wrap(replay, recording, arguments->sysroot, session->diag)
+		       : replay;
 }
 
 static int open_session(struct session *session)
@@ -113,6 +122,10 @@ static int open_session(struct session *session)
 	if (!session->driver)
 		return -1;
 	session->backend = session->driver->backend;
+	/* A recording has the types that its script used. */
+	if (arguments->types && !arguments->replays.count &&
+	    given_types_load(session->backend->system, arguments->types, session->diag) < 0)
+		return -1;
 	if (session->driver->time_zone)
 		setenv("TZ", session->driver->time_zone, true);
 

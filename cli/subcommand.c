@@ -7,6 +7,7 @@
 #include "cli/doctor.h"
 #include "cli/info/info.h"
 #include "cli/input/arguments.h"
+#include "cli/types.h"
 #include "dcore/base/text.h"
 
 static const char doctor_help[] =
@@ -85,6 +86,7 @@ static const struct subcommand {
 	{ "clean", clean_help, run_clean },
 	{ "doctor", doctor_help, run_doctor },
 	{ "info", info_help, run_info },
+	{ "types", types_help, types_run },
 };
 
 static const struct subcommand *find_subcommand(const char *name)

@@ -1,6 +1,6 @@
 # Workloads with static probes, and the tests on other people's programs.
 
-PROBE_WORKLOADS := $(addprefix $(BUILD)/workloads/,shop plugin.so tails tails-stripped)
+PROBE_WORKLOADS := $(addprefix $(BUILD)/workloads/,shop plugin.so tails tails-stripped bare-frames)
 
 .PHONY: test-apps apps bench-probes install-libdtrace
 
@@ -22,6 +22,12 @@ $(BUILD)/workloads/tails: t/workloads/probes/tails.cc
 $(BUILD)/workloads/tails-stripped: t/workloads/probes/tails.cc
 	@mkdir -p $(@D)
 	$(CXX) -O2 -Wall -Wextra $(WERROR) -fno-plt -rdynamic -s $< -o $@
+
+# Its only unwind rules are in .debug_frame, which strip removes.
+$(BUILD)/workloads/bare-frames: t/workloads/probes/bare_frames.c
+	@mkdir -p $(@D)
+	$(CC) -O1 -g -Wall -Wextra $(WERROR) -fomit-frame-pointer -fno-asynchronous-unwind-tables \
+		-fno-unwind-tables -Wl,--build-id $< -o $@
 
 $(BUILD)/workloads/plugin.so: t/workloads/probes/plugin.c
 	@mkdir -p $(@D)

@@ -21,7 +21,7 @@ extract_examples() {
 prepare_examples() {
 	ln -s "$PROJECT/examples" .
 	cp examples/sample.dat trace.dat
-	mkdir bin
+	mkdir bin sysroot
 	printf '#!/bin/sh\nexec cat "%s"\n' "$TESTS/fuzz/recording-seed.txt" > bin/adb
 	printf '#!/bin/sh\nshift\nexec "$@"\n' > bin/ssh
 	chmod +x bin/adb bin/ssh
@@ -41,7 +41,7 @@ example_works() {
 	! grep -q -e --top "$1" || command=(env TERM=xterm script -qec "${command[*]}" /dev/null)
 	status=0
 	cat "$1"
-	timeout -k 5 240 "${command[@]}" > stdout 2> stderr < <(grep -q -e '--replay.*--top\|--top.*--replay' "$1" && yes q) ||
+	timeout -k 5 240 "${command[@]}" > stdout 2> stderr < <(grep -q -e '--replay.*--top\|--top.*--replay' "$1" && ! needs_kernel "$1" && yes q) ||
 		status=$?
 	if [ -e "${1%.sh}.expected" ]; then
 		succeeded_with "$(< "${1%.sh}.expected")"

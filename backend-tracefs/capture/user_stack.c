@@ -5,7 +5,6 @@
 #include "backend-tracefs/user/unwind.h"
 
 enum {
-	MOST_FRAMES = 4096,
 	SMALLEST_COPY = 8,
 	FLAGS_OFFSET = 2 /* of common_flags */
 };
@@ -47,13 +46,16 @@ static struct stack_trace walk(struct stack_walker *walker, const struct firing 
 	if (stack->is_walked)
 		return stack->trace;
 	if (!run->user_frames)
-		run->user_frames = arena_array(&run->arena, uint64_t, MOST_FRAMES);
+		run->user_frames = arena_array(&run->arena, uint64_t, MOST_USER_FRAMES);
 
 	struct space *space = run->plan->spaces->find(run->plan->spaces, stack->sample->pid);
-	size_t room = stack->is_deep ? MOST_FRAMES : 2; /* the last is for the mark of a cut */
+	size_t room = stack->is_deep ? MOST_USER_FRAMES : 2; /* the last is for the mark of a cut */
 
-	stack->trace = (struct stack_trace){ run->user_frames, unwind(space, &stack->sample->user,
-								      run->user_frames, room) };
+	stack->trace = (struct stack_trace){ run->user_frames,
+					     unwind(space, &stack->sample->user, run->user_frames,
+						    room, run->user_guess) };
+	if (run->user_guess)
+		run->user_guess->time = firing->timestamp;
 	stack->is_walked = true;
 	return stack->trace;
 }

@@ -24,7 +24,7 @@ static bool find_enumerator(struct kernel_names *names, const char *name, int64_
 
 static const char *missing_types_reason(struct kernel_names *names)
 {
-	return kernel_types_absence(system_types(system_of(names)));
+	return kernel_types_shortfall(system_types(system_of(names)));
 }
 
 static uint64_t address_of(struct system *system, const char *name)

@@ -21,9 +21,10 @@ struct unit {
 
 struct kernel_types {
 	struct arena arena;
-	const char *absence, *folder;
+	const char *absence;
+	const char *folder;	  /* NULL if they came from one file */
 	VEC(struct unit *) units; /* the kernel's is first */
-	bool has_all_modules;
+	bool has_all_modules, is_partial;
 };
 
 struct lazy_struct {
@@ -64,37 +65,58 @@ void kernel_types_free(struct kernel_types *types)
 	free(types);
 }
 
-static struct unit *load_unit(struct kernel_types *types, const char *name)
+static struct unit *add_unit(struct kernel_types *types, const char *name, struct btf *btf)
 {
-	vec_each(known, &types->units)
-		if (!strcmp((*known)->name, name))
-			return *known;
-
-	struct unit *kernel = types->units.count ? types->units.items[0] : NULL;
-	autofree char *path = xasprintf("%s/%s", types->folder, name);
-
-	libbpf_set_print(NULL);
-
-	struct btf *btf = btf__parse_raw_split(path, kernel ? kernel->btf : NULL);
-
-	if (!btf)
-		return NULL;
-
 	struct unit *unit = arena_new(&types->arena, struct unit);
 
 	*unit = (struct unit){ types, arena_strdup(&types->arena, name), btf,
-			       .first_id = kernel ? kernel->end_id : 1,
+			       .first_id = types->units.count ? types->units.items[0]->end_id : 1,
 			       .end_id = btf__type_cnt(btf) };
 	unit->converted =
 		arena_array(&types->arena, const struct type *, unit->end_id - unit->first_id);
 	return vec_push(&types->units, unit);
 }
 
+struct kernel_types *kernel_types_adopt(struct btf *btf, bool is_partial)
+{
+	struct kernel_types *types = xmalloc(sizeof(*types));
+
+	*types = (struct kernel_types){ .has_all_modules = true, .is_partial = is_partial };
+	add_unit(types, "vmlinux", btf);
+	return types;
+}
+
+static struct unit *load_unit(struct kernel_types *types, const char *name)
+{
+	vec_each(known, &types->units)
+		if (!strcmp((*known)->name, name))
+			return *known;
+	if (!types->folder)
+		return NULL;
+
+	autofree char *path = xasprintf("%s/%s", types->folder, name);
+
+	libbpf_set_print(NULL);
+
+	struct btf *btf =
+		btf__parse_raw_split(path, types->units.count ? types->units.items[0]->btf : NULL);
+
+	return btf ? add_unit(types, name, btf) : NULL;
+}
+
 const char *kernel_types_absence(struct kernel_types *types)
 {
 	if (!types->absence && !load_unit(types, "vmlinux"))
-		types->absence = "the kernel has no usable BTF (CONFIG_DEBUG_INFO_BTF)";
+		types->absence =
+			"the kernel has no usable BTF (CONFIG_DEBUG_INFO_BTF)" HOW_TO_GIVE_TYPES;
 	return types->absence;
+}
+
+const char *kernel_types_shortfall(struct kernel_types *types)
+{
+	return types->is_partial
+		       ? "the file of types has only what its own scripts need" HOW_TO_GIVE_TYPES
+		       : kernel_types_absence(types);
 }
 
 static void load_all_modules(struct kernel_types *types)

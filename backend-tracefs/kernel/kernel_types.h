@@ -3,15 +3,26 @@
 
 #include "dcore/probe/provider.h"
 
+/* The end of a message about types that are missing. */
+#define HOW_TO_GIVE_TYPES                                                                         \
+	"; where the kernel was built, run 'dtracefs types VMLINUX -s SCRIPT -o FILE', and here " \
+	"add -x types=FILE"
+
+struct btf;
 struct kernel_types;
 
 /* `absence` says why there are none, or is NULL to look in /sys/kernel/btf. */
 struct kernel_types *kernel_types_create(const char *absence);
 /* The folder is laid out as /sys/kernel/btf is. */
 struct kernel_types *kernel_types_create_from(const char *folder);
+/* Takes over the BTF, and has none for modules. `is_partial` if it was cut down for some scripts.
+ */
+struct kernel_types *kernel_types_adopt(struct btf *btf, bool is_partial);
 void kernel_types_free(struct kernel_types *types);
 /* Why there are no types, or NULL. */
 const char *kernel_types_absence(struct kernel_types *types);
+/* Why a name that the kernel has may be missing, or NULL. */
+const char *kernel_types_shortfall(struct kernel_types *types);
 
 /* In all of these `module` is NULL for any, and NULL or false means that there is no such name. */
 const struct type *kernel_types_find(struct kernel_types *types, const char *module,

@@ -325,19 +325,7 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 		return "events about mappings were lost just before (a larger -b may help)";
 	if (fact == FACT_ADDRESS_SPACE)
 		return answer_space(spaces_of(model), firing, &value->integer);
-
-	struct stack_trace stack = firing_ustack(firing);
-	size_t needed = fact == FACT_UCALLER && stack.depth > 2 ? 2 : stack.depth;
-
-	if (needed && stack.frames[needed - 1] == FRAME_LOST)
-		return "the user stack was lost";
-	if (needed && stack.frames[needed - 1] == FRAME_MORE)
-		return "the user stack cannot be followed that far (-x ustackbytes may help)";
-	if (fact == FACT_UCALLER)
-		value->integer = stack.depth > 1 ? stack.frames[1] : 0;
-	else
-		value->integer = stack.depth;
-	return NULL;
+	return user_stack_fact(firing_ustack(firing), fact, &value->integer);
 }
 
 const struct space *spaces_get(struct spaces *spaces, uint64_t id)

@@ -23,6 +23,9 @@ enum entry_kind {
 	ENTRY_PROBE = 10, /* one that -Z has found in a file that was loaded late */
 	ENTRY_LOSS = 11,
 	ENTRY_CHECKPOINT = 12,
+	ENTRY_FILE = 13, /* these three are for --sysroot */
+	ENTRY_MAPPING = 14,
+	ENTRY_STACK = 15,
 };
 
 /* Questions to the host that are not facts. */

@@ -1,6 +1,7 @@
 #include "backend-tracefs/record/noting_host.h"
 
 #include "backend-tracefs/capture/kernel_provider.h"
+#include "backend-tracefs/process/spaces.h"
 #include "dcore/base/text.h"
 
 static struct noting_host *noting_of(struct host *host)
@@ -15,6 +16,11 @@ static struct symbol_name note_name(struct noting_host *noting, uint64_t space, 
 	struct symbol_name name = real->name_address(real, space, address);
 
 	if (symbol_log_note(&noting->symbols, space, address, name, is_ahead)) {
+		const struct space *mapped = spaces_get(noting->spaces, space);
+
+		if (mapped)
+			mapping_log_add_address(&noting->mappings, mapped, address);
+
 		struct strbuf *entry = entry_begin(noting->entries, ENTRY_NAME);
 
 		wire_put(entry, space);
@@ -131,6 +137,15 @@ static void name_once(struct noting_host *noting, uint64_t space, uint64_t addre
 		note_name(noting, space, address, true);
 }
 
+static void save_guess(struct noting_host *noting, const struct firing *firing, uint64_t space)
+{
+	const struct space *mapped = spaces_get(noting->spaces, space);
+
+	if (mapped && firing->ustack_walker && noting->guess.is_present &&
+	    noting->guess.time == firing->timestamp)
+		mapping_log_add_stack(&noting->mappings, mapped, &noting->guess);
+}
+
 void noting_host_name_ahead(struct noting_host *noting, const struct firing *firing, uint64_t slots)
 {
 	const struct answer *space = answer_find(&noting->answers, FACT_ADDRESS_SPACE, 0);
@@ -141,6 +156,8 @@ void noting_host_name_ahead(struct noting_host *noting, const struct firing *fir
 		name_once(noting, 0, firing->stack.frames[i]);
 	for (size_t i = 0; has_space && i < ustack.depth; i++)
 		name_once(noting, space->value.integer, ustack.frames[i]);
+	if (has_space && ustack.depth)
+		save_guess(noting, firing, space->value.integer);
 	for (unsigned slot = 0; slot < PROVIDER_SLOTS; slot++) {
 		int64_t value = firing->slots[slot];
 		bool is_saved = slots >> slot & 1;
@@ -160,19 +177,28 @@ void noting_host_end_firing(struct noting_host *noting)
 	arena_free(&noting->memory);
 }
 
-void noting_host_init(struct noting_host *noting, struct host *real, struct system *system,
+void noting_host_init(struct noting_host *noting, struct host *real, struct backend *backend,
 		      struct entry_writer *entries)
 {
 	*noting = (struct noting_host){
 		.host = { answer_fact, read_kernel, name_address, send_signal, .refresh = refresh },
 		.real = real,
 		.entries = entries,
+		.spaces = backend->context.spaces,
 	};
-	symbol_log_init(&noting->symbols, system);
+	symbol_log_init(&noting->symbols, backend->system);
+	mapping_log_init(&noting->mappings, entries);
+}
+
+void noting_host_begin_chunk(struct noting_host *noting, uint64_t chunk)
+{
+	noting->symbols.chunk = chunk;
+	mapping_log_clear(&noting->mappings);
 }
 
 void noting_host_free(struct noting_host *noting)
 {
 	symbol_log_free(&noting->symbols);
+	mapping_log_clear(&noting->mappings);
 	vec_free(&noting->answers);
 }

@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "backend-tracefs/record/entry_writer.h"
+#include "backend-tracefs/engine/backend.h"
+#include "backend-tracefs/record/mapping_log.h"
 #include "backend-tracefs/record/symbol_log.h"
 
 struct noting_host {
@@ -15,18 +16,25 @@ struct noting_host {
 	answer_list answers;	      /* about the firing that is running */
 	struct arena memory;	      /* that they hold */
 	struct symbol_log symbols;
+	struct spaces *spaces;
+	struct mapping_log mappings;
+	struct unwind_guess guess; /* for the run to fill in */
 };
 
-void noting_host_init(struct noting_host *noting, struct host *real, struct system *system,
+void noting_host_init(struct noting_host *noting, struct host *real, struct backend *backend,
 		      struct entry_writer *entries);
 void noting_host_free(struct noting_host *noting);
+
+/* From now on it tells again of what it is asked. */
+void noting_host_begin_chunk(struct noting_host *noting, uint64_t chunk);
 
 /* Asks for a set of facts, since a predicate may keep the script from asking what another will. */
 void noting_host_ask_ahead(struct noting_host *noting, const struct firing *firing, uint64_t facts,
 			   int64_t target);
 /*
  * Names the firing's frames, and the addresses in a set of its slots. A run that is killed never
- * comes to print its stacks, and a view names them by itself.
+ * comes to print its stacks, and a view names them by itself. It also saves a user stack that had
+ * to be guessed at.
  */
 void noting_host_name_ahead(struct noting_host *noting, const struct firing *firing,
 			    uint64_t slots);

@@ -7,6 +7,7 @@
 #include "backend-tracefs/record/pipe_reading.h"
 #include "backend-tracefs/record/saved_host.h"
 #include "backend-tracefs/record/saved_provider.h"
+#include "backend-tracefs/record/saved_spaces.h"
 #include "backend-tracefs/record/version_1_gaps.h"
 #include "dcore/base/period.h"
 #include "dcore/base/text.h"
@@ -26,6 +27,7 @@ struct player {
 	struct run *run;
 	struct entry_reader reader;
 	struct saved_host saved;
+	struct saved_spaces *spaces; /* NULL without --sysroot */
 	struct sink sink;
 	struct record_source source;
 
@@ -84,6 +86,12 @@ static const struct enabled_probe *enabled_probe(const struct player *player, ui
 	return late && late->enabled.enablings.count ? &late->enabled : NULL;
 }
 
+static void follow_stack(struct player *player, struct saved_firing *firing)
+{
+	if (player->spaces)
+		saved_spaces_unwind(player->spaces, firing, player->run->printer);
+}
+
 static void take_firing(struct player *player, struct cursor *cursor, uint64_t turn)
 {
 	uint64_t number = wire_take(cursor);
@@ -91,17 +99,29 @@ static void take_firing(struct player *player, struct cursor *cursor, uint64_t t
 
 	player->totals.firings += number >= player->setup.probes.count ||
 				  !player->setup.probes.items[number].is_builtin;
-	if (cursor->has_failed || !probe)
+	if (cursor->has_failed || !probe) {
+		follow_stack(player, NULL);
 		return;
+	}
 	if (probe_is_builtin(probe->probe)) {
 		saved_host_take_cue(&player->saved, probe, cursor, turn);
 		return;
 	}
 	firing_read(&player->saved.current, cursor, turn, &player->setup);
 	player->saved.current.firing.probe = probe;
+	follow_stack(player, cursor->has_failed ? NULL : &player->saved.current);
 	if (!cursor->has_failed && saved_calls_translate(player->provider.calls, player->run,
 							 number, &player->saved.current.firing))
 		run_fire(player->run, &player->saved.current.firing);
+}
+
+static void take_name(struct player *player, struct cursor *cursor)
+{
+	uint64_t key[2];
+
+	saved_host_take_name(&player->saved, cursor, key);
+	if (player->spaces && key[0] && !cursor->has_failed)
+		saved_spaces_name(player->spaces, key[0], key[1], player->run->printer);
 }
 
 static void take_thread(struct player *player, struct cursor *cursor)
@@ -246,8 +266,9 @@ static void run_entry(struct player *player, const struct record *entry)
 {
 	struct cursor cursor = wire_cursor(entry->data, entry->size);
 	struct run *run = player->run;
+	uint64_t kind = wire_take(&cursor);
 
-	switch (wire_take(&cursor)) {
+	switch (kind) {
 	case ENTRY_START:
 		saved_host_take_cue(&player->saved, NULL, &cursor, entry->timestamp);
 		player->has_started = !cursor.has_failed;
@@ -265,7 +286,13 @@ static void run_entry(struct player *player, const struct record *entry)
 	case ENTRY_CLOCK:
 		break;
 	case ENTRY_NAME:
-		saved_host_take_name(&player->saved, &cursor);
+		take_name(player, &cursor);
+		break;
+	case ENTRY_FILE:
+	case ENTRY_MAPPING:
+	case ENTRY_STACK:
+		if (player->spaces)
+			saved_spaces_take(player->spaces, kind, &cursor);
 		break;
 	case ENTRY_THREAD:
 		take_thread(player, &cursor);
@@ -502,6 +529,7 @@ static void free_player(struct driver *driver)
 		vec_free(&late->enabled.enablings);
 	table_free(&player->late_probes);
 	vec_free(&player->old_gaps.has_drops);
+	saved_spaces_free(player->spaces);
 	saved_host_free(&player->saved);
 	saved_provider_free(&player->provider);
 	setup_free(&player->setup);
@@ -519,7 +547,8 @@ static int read_setup(struct player *player, const struct recording *recording, 
 	return 0;
 }
 
-struct driver *player_wrap(struct driver *replay, struct recording *recording, struct diag *diag)
+struct driver *player_wrap(struct driver *replay, struct recording *recording, const char *sysroot,
+			   struct diag *diag)
 {
 	struct backend *backend = replay->backend;
 	struct player *player = xmalloc(sizeof(*player));
@@ -539,7 +568,8 @@ struct driver *player_wrap(struct driver *replay, struct recording *recording, s
 		.late_probes = TABLE_OF(struct late_probe),
 	};
 	saved_host_init(&player->saved, backend, &player->setup);
-	if (read_setup(player, recording, diag) < 0) {
+	if (read_setup(player, recording, diag) < 0 ||
+	    (sysroot && !(player->spaces = saved_spaces_create(sysroot, &player->saved, diag)))) {
 		free_player(&player->driver);
 		return NULL;
 	}

@@ -3,5 +3,7 @@
 
 #include "backend-tracefs/engine/replay.h"
 
-/* Takes over the driver of a recording that has additions, even if it fails. */
-struct driver *player_wrap(struct driver *replay, struct recording *recording, struct diag *diag);
+/* Takes over the driver of a recording that has additions, even if it fails. `sysroot` may be NULL.
+ */
+struct driver *player_wrap(struct driver *replay, struct recording *recording, const char *sysroot,
+			   struct diag *diag);

@@ -152,7 +152,7 @@ static void begin_chunk(struct recorder *recorder)
 		block_writer_add(blocks, ADDITION_THREADS, strbuf_text(&threads), threads.length);
 	}
 	recorder->chunk_overhead = blocks->chunk_used;
-	recorder->noting.symbols.chunk = blocks->chunk_count;
+	noting_host_begin_chunk(&recorder->noting, blocks->chunk_count);
 	recorder->totals.entries = entries->count;
 	checkpoint_put(entry_begin(entries, ENTRY_CHECKPOINT), &recorder->totals);
 	entry_end(entries);
@@ -411,6 +411,7 @@ static int record(struct driver *driver, struct run *run, const struct run_reque
 	recorder->run = run;
 	recorder->real_printer = run->printer;
 	run->printer = &recorder->printer;
+	run->user_guess = &recorder->noting.guess;
 	run_add_sink(run, &recorder->sink);
 	description_complete(&recorder->description, run->plan);
 	arc4random_buf(&setup->random_seed, sizeof(setup->random_seed));
@@ -479,6 +480,6 @@ struct driver *recorder_wrap(struct driver *live, const char *path, int fd)
 		.late_numbers = TABLE_OF(struct late_number),
 	};
 	description_init(&recorder->description, backend);
-	noting_host_init(&recorder->noting, live->host, backend->system, &recorder->entries);
+	noting_host_init(&recorder->noting, live->host, backend, &recorder->entries);
 	return &recorder->driver;
 }

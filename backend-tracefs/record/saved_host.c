@@ -99,9 +99,15 @@ static const char *take_kept_text(struct saved_host *saved, struct cursor *curso
 			 NULL);
 }
 
-void saved_host_take_name(struct saved_host *saved, struct cursor *cursor)
+struct symbol_name *saved_host_name(struct saved_host *saved, uint64_t space, uint64_t address)
 {
-	uint64_t key[2];
+	const uint64_t key[] = { space, address };
+
+	return table_insert(&saved->names, key, sizeof(key), NULL);
+}
+
+void saved_host_take_name(struct saved_host *saved, struct cursor *cursor, uint64_t key[2])
+{
 	struct symbol_name name;
 
 	key[0] = wire_take(cursor);
@@ -109,7 +115,7 @@ void saved_host_take_name(struct saved_host *saved, struct cursor *cursor)
 	name.module = take_kept_text(saved, cursor);
 	name.function = take_kept_text(saved, cursor);
 	name.offset = wire_take(cursor);
-	*(struct symbol_name *)table_insert(&saved->names, key, sizeof(key), NULL) = name;
+	*saved_host_name(saved, key[0], key[1]) = name;
 }
 
 static void cue_free(struct cue *cue)

@@ -32,4 +32,7 @@ void saved_host_free(struct saved_host *saved);
 /* Both take the rest of an entry. With no probe, the cue is the tracer's. */
 void saved_host_take_cue(struct saved_host *saved, const struct enabled_probe *probe,
 			 struct cursor *cursor, uint64_t turn);
-void saved_host_take_name(struct saved_host *saved, struct cursor *cursor);
+/* Gives the address space and the address. */
+void saved_host_take_name(struct saved_host *saved, struct cursor *cursor, uint64_t key[2]);
+/* The name that the host gives an address, to be changed. */
+struct symbol_name *saved_host_name(struct saved_host *saved, uint64_t space, uint64_t address);

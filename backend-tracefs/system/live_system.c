@@ -63,9 +63,10 @@ static bool misses_packets(struct system *system, const char *function)
 
 static struct kernel_types *open_types(struct system *system)
 {
-	return kernel_types_create(system->options->without & WITHOUT_BTF
-					   ? "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)"
-					   : NULL);
+	return kernel_types_create(
+		system->options->without & WITHOUT_BTF
+			? "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)" HOW_TO_GIVE_TYPES
+			: NULL);
 }
 
 static FILE *open_symbols(UNUSED struct system *system)

@@ -34,6 +34,8 @@ struct rule {
 struct frame_rules {
 	Dwarf_CFI *tables;
 	Elf *whole_file; /* or NULL */
+	Dwarf *debug;	 /* of the debug file, once a rule has been missed; or NULL */
+	bool has_tried_debug;
 	struct table by_address;
 };
 
@@ -42,6 +44,7 @@ void frame_rules_free(struct frame_rules *rules)
 	if (!rules)
 		return;
 	dwarf_cfi_end(rules->tables);
+	dwarf_end(rules->debug);
 	elf_end(rules->whole_file);
 	table_free(&rules->by_address);
 	free(rules);
@@ -149,6 +152,18 @@ static struct frame_rules *open_rules(const struct object *object)
 	return rules;
 }
 
+/* Code that is built with no unwind tables has its rules here, until it is stripped. */
+static Dwarf_CFI *debug_tables(const struct object *object)
+{
+	struct frame_rules *rules = object->frame_rules;
+
+	if (!rules->has_tried_debug && object->code && object->debug_file &&
+	    object->debug_file->elf)
+		rules->debug = dwarf_begin_elf(object->debug_file->elf, DWARF_C_READ, NULL);
+	rules->has_tried_debug = true;
+	return dwarf_getcfi(rules->debug);
+}
+
 static const struct rule *rule_at(struct object *object, uint64_t address)
 {
 	if (!object->frame_rules)
@@ -159,7 +174,8 @@ static const struct rule *rule_at(struct object *object, uint64_t address)
 		table_insert(&object->frame_rules->by_address, &address, sizeof(address), &is_new);
 	autofree Dwarf_Frame *found = NULL;
 
-	if (is_new && dwarf_cfi_addrframe(object->frame_rules->tables, address, &found) == 0)
+	if (is_new && (dwarf_cfi_addrframe(object->frame_rules->tables, address, &found) == 0 ||
+		       dwarf_cfi_addrframe(debug_tables(object), address, &found) == 0))
 		learn_rule(object, found, rule);
 	return rule;
 }

@@ -1,5 +1,6 @@
 #include "backend-tracefs/user/object.h"
 
+#include <elfutils/libdwelf.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -8,6 +9,11 @@
 #include "backend-tracefs/user/elf_limits.h"
 #include "backend-tracefs/user/frame_rules.h"
 #include "backend-tracefs/user/plain_file.h"
+#include "dcore/base/strbuf.h"
+
+enum {
+	LONGEST_BUILD_ID = 256
+};
 
 struct object *object_create(const char *path, uint64_t inode)
 {
@@ -22,13 +28,24 @@ struct object *object_create(const char *path, uint64_t inode)
 	return object;
 }
 
-void object_free(struct object *object)
+void object_close(struct object *object)
 {
 	frame_rules_free(object->frame_rules);
 	elf_end(object->elf);
 	if (object->fd >= 0)
 		close(object->fd);
 	vec_free(&object->segments);
+	object->frame_rules = NULL;
+	object->build_id = NULL;
+	object->elf = NULL;
+	object->fd = -1;
+}
+
+void object_free(struct object *object)
+{
+	object_close(object);
+	if (object->debug_file)
+		object_free(object->debug_file);
 	vec_free(&object->symbols);
 	arena_free(&object->arena);
 	free(object);
@@ -64,6 +81,20 @@ void object_open(struct object *object, const char *path, bool checks_inode)
 	object->fd = fd;
 	object->device = about.st_dev;
 	take_elf(object, elf_open_within_limits(fd));
+}
+
+const char *object_build_id(struct object *object)
+{
+	if (object->build_id || !object->elf)
+		return object->build_id ?: "";
+
+	const void *bytes;
+	ssize_t size = dwelf_elf_gnu_build_id(object->elf, &bytes);
+	STRBUF(text);
+
+	for (ssize_t i = 0; i < size && size <= LONGEST_BUILD_ID; i++)
+		strbuf_printf(&text, "%02x", ((const uint8_t *)bytes)[i]);
+	return object->build_id = arena_strdup(&object->arena, strbuf_text(&text));
 }
 
 bool object_is_same_file(const struct object *a, const struct object *b)

@@ -13,6 +13,8 @@
 #include "dcore/base/table.h"
 #include "dcore/base/vec.h"
 
+#define DEBUG_FOLDER "/usr/lib/debug"
+
 struct user_symbol {
 	uint64_t address, size;
 	const char *name;
@@ -35,6 +37,9 @@ struct object {
 	struct arena arena;
 
 	VEC(GElf_Phdr) segments;
+	const char *build_id;	   /* reach it through object_build_id() */
+	struct object *debug_file; /* from a sysroot: has the symbols and .debug_frame; or NULL */
+	bool is_checked_for_go, has_go_code;
 	bool has_symbols;
 	user_symbol_list symbols;
 	struct frame_rules *frame_rules; /* see frame_rules.h */
@@ -50,6 +55,9 @@ struct object *object_twin(const struct object *object);
 void object_free(struct object *object);
 /* Does nothing unless the path leads to a file that holds data. */
 void object_open(struct object *object, const char *path, bool checks_inode);
+void object_close(struct object *object);
+/* In hexadecimal; empty if it has none, or is not open. */
+const char *object_build_id(struct object *object);
 /* Both must be open. */
 bool object_is_same_file(const struct object *a, const struct object *b);
 /* The kernel gives every process the same one. */

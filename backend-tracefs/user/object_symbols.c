@@ -7,8 +7,6 @@
 #include "backend-tracefs/user/elf_limits.h"
 #include "dcore/base/text.h"
 
-#define DEBUG_FOLDER "/usr/lib/debug"
-
 enum {
 	LONGEST_NESTING = 8, /* symbols that may start inside another */
 	SHARED_NAME_FACTOR = 16
@@ -64,17 +62,6 @@ static bool add_symbols(struct object *object, const struct object *from, const 
 	return data;
 }
 
-static char *build_id(const struct object *object)
-{
-	const void *bytes;
-	ssize_t size = dwelf_elf_gnu_build_id(object->elf, &bytes);
-	STRBUF(text);
-
-	for (ssize_t i = 0; i < size; i++)
-		strbuf_printf(&text, i == 1 ? "/%02x" : "%02x", ((const uint8_t *)bytes)[i]);
-	return strbuf_take(&text);
-}
-
 /* Frees the path. A file from another build would give wrong names. */
 static bool add_debug_file(struct object *object, const char *id, char *path)
 {
@@ -82,8 +69,7 @@ static bool add_debug_file(struct object *object, const char *id, char *path)
 
 	object_open(debug, path, false);
 
-	autofree char *its_id = debug->elf ? build_id(debug) : NULL;
-	bool added = its_id && !strcmp(id, its_id) && add_symbols(object, debug, ".symtab");
+	bool added = !strcmp(id, object_build_id(debug)) && add_symbols(object, debug, ".symtab");
 
 	object_free(debug);
 	free(path);
@@ -95,11 +81,12 @@ static void add_debug_symbols(struct object *object)
 	static const char *const linked[][2] = { { "", "" },
 						 { "", ".debug/" },
 						 { DEBUG_FOLDER, "" } };
-	autofree char *id = build_id(object);
+	const char *id = object_build_id(object);
 	GElf_Word checksum;
 	const char *link = dwelf_elf_gnu_debuglink(object->elf, &checksum);
 
-	if (!*id || add_debug_file(object, id, xasprintf(DEBUG_FOLDER "/.build-id/%s.debug", id)))
+	if (!*id || add_debug_file(object, id,
+				   xasprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2)))
 		return;
 	for (size_t i = 0; link && i < COUNT_OF(linked); i++)
 		if (add_debug_file(object, id,
@@ -136,7 +123,8 @@ const user_symbol_list *object_symbols(struct object *object)
 		return &object->symbols;
 	object->has_symbols = true;
 	add_symbols(object, object, ".dynsym");
-	if (!add_symbols(object, object, ".symtab"))
+	if (!add_symbols(object, object, ".symtab") &&
+	    !(object->debug_file && add_symbols(object, object->debug_file, ".symtab")))
 		add_debug_symbols(object);
 	if (object->symbols.count)
 		qsort(object->symbols.items, object->symbols.count, sizeof(struct user_symbol),

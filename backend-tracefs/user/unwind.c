@@ -2,9 +2,18 @@
 
 #include <string.h>
 
-#include "backend-tracefs/user/frame_rules.h"
 #include "backend-tracefs/user/go.h"
 #include "backend-tracefs/user/instructions.h"
+
+struct walk {
+	const struct space *space;
+	struct frame frame;
+	uint64_t *frames;
+	size_t depth, capacity;
+	struct unwind_guess *guess; /* or NULL */
+	size_t guess_depth;
+	bool needs_files;
+};
 
 static uint64_t program_counter(const struct frame *frame)
 {
@@ -64,14 +73,46 @@ static enum frame_step leave_signal_frame(struct frame *frame)
 	return FRAME_STEPPED;
 }
 
-static enum frame_step step(const struct space *space, struct frame *frame)
+/* Go always keeps frame pointers. */
+static bool has_go_code(struct object *object)
 {
+	GElf_Shdr header;
+
+	if (!object->is_checked_for_go)
+		object->has_go_code = object_section(object, ".note.go.buildid", &header);
+	object->is_checked_for_go = true;
+	return object->has_go_code;
+}
+
+static void note_guess(struct walk *walk, struct object *object)
+{
+	if (!walk->guess || walk->guess->is_present || !object ||
+	    object->code != walk->frame.code || !*object_build_id(object) || has_go_code(object))
+		return;
+	*walk->guess = (struct unwind_guess){ true, .frame = walk->frame,
+					      .elf_machine = object->header.e_machine };
+	walk->guess_depth = walk->depth;
+}
+
+static bool is_in_missing_file(const struct space *space, uint64_t address)
+{
+	const struct mapping *mapping = space_find(space, address);
+
+	return mapping && mapping->object && !mapping->object->elf;
+}
+
+static enum frame_step step(struct walk *walk)
+{
+	const struct space *space = walk->space;
+	struct frame *frame = &walk->frame;
 	const struct instruction_set *code = frame->code;
 	uint64_t within;
 	/* A return address may be the start of the next function. */
 	struct object *object =
 		space_locate(space, program_counter(frame) - !frame->was_interrupted, &within);
 
+	if (walk->needs_files && is_in_missing_file(space, program_counter(frame)))
+		return FRAME_UNREADABLE;
 	if (is_at_signal_return(space, frame))
 		return leave_signal_frame(frame);
 
@@ -81,6 +122,7 @@ static enum frame_step step(const struct space *space, struct frame *frame)
 
 	if (result != FRAME_NO_RULE)
 		return result;
+	note_guess(walk, object);
 
 	const struct user_symbol *function =
 		object && frame->was_interrupted ? object_symbol_at(object, within) : NULL;
@@ -100,34 +142,69 @@ static bool is_code(const struct space *space, uint64_t address)
 	return mapping && mapping->is_code;
 }
 
+static size_t walk_on(struct walk *walk)
+{
+	while (walk->space && walk->depth < walk->capacity - 1) {
+		enum frame_step result = step(walk);
+
+		if (result == FRAME_OUTERMOST)
+			return walk->depth;
+		if (result != FRAME_STEPPED || !is_code(walk->space, program_counter(&walk->frame)))
+			break;
+		walk->frames[walk->depth++] = program_counter(&walk->frame);
+	}
+	walk->frames[walk->depth++] = FRAME_MORE;
+	return walk->depth;
+}
+
 size_t unwind(const struct space *space, const struct user_state *state, uint64_t *frames,
-	      size_t capacity)
+	      size_t capacity, struct unwind_guess *guess)
 {
 	const struct instruction_set *code = instruction_set_native();
-	struct frame frame = { code, .was_interrupted = true, .state = state };
-	size_t depth = 0;
+	struct walk walk = { space,
+			     { code, .was_interrupted = true, .state = state },
+			     frames,
+			     .capacity = capacity,
+			     guess };
+	struct frame *frame = &walk.frame;
 
+	if (guess)
+		guess->is_present = false;
 	if (state->abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return 0;
 	for (unsigned i = 0; i < code->register_count; i++)
-		frame.registers[code->register_numbers[i]] = state->registers[i];
-	frame.stack_start = frame.registers[code->stack_pointer];
+		frame->registers[code->register_numbers[i]] = state->registers[i];
+	frame->stack_start = frame->registers[code->stack_pointer];
 	/* Some of the kernel's own threads have registers, all zero. */
-	if (!program_counter(&frame))
+	if (!program_counter(frame))
 		return 0;
-	frames[depth++] = program_counter(&frame);
+	frames[walk.depth++] = program_counter(frame);
 	/* A 32-bit Arm program has no one layout of frames. */
 	if (state->abi == PERF_SAMPLE_REGS_ABI_32 && !code->call_size)
-		space = NULL;
-	while (space && depth < capacity - 1) {
-		enum frame_step result = step(space, &frame);
+		walk.space = NULL;
+	walk_on(&walk);
+	if (guess)
+		guess->later_frames = walk.depth - walk.guess_depth;
+	return walk.depth;
+}
 
-		if (result == FRAME_OUTERMOST)
-			return depth;
-		if (result != FRAME_STEPPED || !is_code(space, program_counter(&frame)))
-			break;
-		frames[depth++] = program_counter(&frame);
-	}
-	frames[depth++] = FRAME_MORE;
-	return depth;
+size_t unwind_from(const struct space *space, struct frame frame, uint64_t *frames, size_t depth)
+{
+	return walk_on(&(struct walk){ space, frame, frames, depth, MOST_USER_FRAMES,
+				       .needs_files = true });
+}
+
+const char *user_stack_fact(struct stack_trace stack, enum fact fact, int64_t *value)
+{
+	size_t needed = fact == FACT_UCALLER && stack.depth > 2 ? 2 : stack.depth;
+
+	if (needed && stack.frames[needed - 1] == FRAME_LOST)
+		return "the user stack was lost";
+	if (needed && stack.frames[needed - 1] == FRAME_MORE)
+		return "the user stack cannot be followed that far (-x ustackbytes may help)";
+	if (fact == FACT_UCALLER)
+		*value = stack.depth > 1 ? stack.frames[1] : 0;
+	else
+		*value = stack.depth;
+	return NULL;
 }

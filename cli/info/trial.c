@@ -53,7 +53,7 @@ struct driver *trial_driver_create(const struct opened_file *file, const struct 
 	/* If the player fails, it frees the driver. */
 	recording->close = stay_open;
 	if (recording->additions)
-		driver = player_wrap(driver, recording, diag);
+		driver = player_wrap(driver, recording, NULL, diag);
 	recording->close = close;
 	return driver;
 }

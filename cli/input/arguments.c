@@ -12,6 +12,7 @@ enum {
 	FLAG_REPLAY = 256,
 	FLAG_RECORD,
 	FLAG_ARCH,
+	FLAG_SYSROOT,
 	FLAG_FROM,
 	FLAG_TO,
 	FLAG_TOP,
@@ -35,6 +36,7 @@ const struct option long_flags[] = {
 	{ "flamegraph", required_argument, NULL, FLAG_FLAMEGRAPH },
 	{ "heatmap", required_argument, NULL, FLAG_HEATMAP },
 	{ "timeline", required_argument, NULL, FLAG_TIMELINE },
+	{ "sysroot", required_argument, NULL, FLAG_SYSROOT },
 	{ "arch", required_argument, NULL, FLAG_ARCH },
 	{ "from", required_argument, NULL, FLAG_FROM },
 	{ "to", required_argument, NULL, FLAG_TO },
@@ -78,6 +80,8 @@ static int set_option(struct arguments *arguments, const char *name, const char 
 		vec_push(&arguments->cpp_flags, "-H");
 	else if (value && !strcmp(name, "libdir"))
 		vec_push(&arguments->library_folders, value);
+	else if (value && !strcmp(name, "types"))
+		arguments->types = value;
 	else if (value && !strcmp(name, "cpppath"))
 		arguments->cpp = value;
 	else if (options_set(&arguments->options, name, value, NO_LOC, diag) < 0)
@@ -188,6 +192,9 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 		return 0;
 	case FLAG_TIMELINE:
 		arguments->timeline = optarg;
+		return 0;
+	case FLAG_SYSROOT:
+		arguments->sysroot = optarg;
 		return 0;
 	case FLAG_ARCH:
 		arguments->arch = optarg;
@@ -307,6 +314,8 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 				   "--record -");
 	if (arguments->has_window && !arguments->replays.count)
 		return usage_error(diag, "--from and --to go only with", "--replay");
+	if (arguments->sysroot && !arguments->replays.count)
+		return usage_error(diag, "--sysroot goes only with", "--replay");
 	if (arguments->arch && !arguments->replays.count)
 		return usage_error(diag, "--arch goes only with", "--replay");
 	return 0;

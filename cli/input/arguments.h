@@ -29,7 +29,8 @@ struct arguments {
 	VEC(const char *) replays;
 	VEC(const char *) libraries; /* of programs, not of D */
 	VEC(char *) macros;	     /* $0, $1, ... */
-	const char *cpp, *output, *record, *arch, *flamegraph, *heatmap, *timeline;
+	const char *cpp, *types, *output, *record, *sysroot, *arch, *flamegraph, *heatmap,
+		*timeline;
 	uint64_t from, to; /* the window of a replay, in nanoseconds; 0 for no limit */
 	bool has_window;
 	bool only_draws; /* a timeline, with no program of the user's */

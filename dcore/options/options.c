@@ -94,6 +94,7 @@ static const struct option_row rows[] = {
 	{ "incdir", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "libdir", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "stdc", VALUE_CHOICE, NO_EFFECT, .words = "a, c, s, t" },
+	{ "types", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "undef", VALUE_TEXT, .offset = NO_EFFECT },
 
 	/* These tune parts of DTrace that have no counterpart here. Scripts may still set them. */

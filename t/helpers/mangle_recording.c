@@ -13,7 +13,8 @@
 #include <zstd.h>
 
 #include "backend-tracefs/offline/dat/dat_format.h"
-#include "dcore/base/strbuf.h"
+#include "backend-tracefs/offline/input/input_file.h"
+#include "dcore/base/text.h"
 #include "dcore/base/vec.h"
 
 enum {
@@ -57,7 +58,9 @@ int main(int argc, char **argv)
 		return 2;
 
 	char *magic = memmem(file.bytes, file.length, ADDITIONS_MAGIC, sizeof(ADDITIONS_MAGIC));
-	char *at = magic + sizeof(ADDITIONS_MAGIC) + sizeof(uint32_t);
+	char *at = text_starts_with(file.bytes, STREAM_MAGIC)
+			   ? file.bytes + STREAM_HEADER_SIZE
+			   : magic + sizeof(ADDITIONS_MAGIC) + sizeof(uint32_t);
 	unsigned seed = strtoul(argv[1], NULL, 10);
 	struct block *block, *chosen = NULL;
 

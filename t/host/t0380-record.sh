@@ -111,12 +111,13 @@ every_cut_fails() {
 }
 check 'a cut anywhere is an error' every_cut_fails
 
+mkdir sysroot
 mangled_runs_end() {
 	local seed recording
 	for ((seed = 1; seed <= ${MANGLED_RUNS:-40}; seed++)); do
-		for recording in "$files" "$stacks"; do
+		for recording in "$files" "$stacks" "$TESTS/recordings/version-2/stream.dat"; do
 			"$BUILD/helpers/mangle_recording" "$seed" "$recording" > mangled.dat
-			run --replay mangled.dat -s "${recording%.dat}.d"
+			run --replay mangled.dat -s "${recording%.dat}.d" --sysroot sysroot
 			if [ "$status" -gt 1 ] || grep -qE 'Sanitizer|runtime error' stderr; then
 				echo "seed $seed of $recording" && return 1
 			fi

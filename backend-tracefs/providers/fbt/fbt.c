@@ -196,7 +196,9 @@ static struct signature describe(struct fbt_provider *fbt, const struct fbt_prob
 		return (struct signature){ .untyped_reason = "several functions have this name" };
 	if (!type)
 		return (struct signature){
-			.untyped_reason = "the kernel does not record this function's type"
+			.untyped_reason =
+				kernel_types_shortfall(types)
+					?: "the kernel does not record this function's type"
 		};
 
 	struct probe_argument *arguments =
