@@ -143,6 +143,34 @@ c / c state: 10..10 Sleeping cut=True
 END
 
 capture <<'END'
+0 0 a-7 mark C|7|queued|1
+1 0 a-7 cpu_frequency: state=800000 cpu_id=0
+2 0 a-7 mark C|7|queued|2
+3 0 a-7 mark before
+lost 0
+4 1 a-7 mark C|7|queued|3
+6 0 a-7 mark C|7|later|9
+7 0 a-7 mark C|7|queued|4
+8 0 a-7 mark after
+END
+draws "nor is a counter's value" <<'END'
+CPUs / CPU 0: 3..6 events were lost
+CPUs / CPU 0 kHz: 1..3 800000 cut=True
+a / a: 3 before
+a / a: 4 C|7|queued|3
+a / a: 8 after
+a / counters: 6 later value=9
+a / queued value: 0..2 1
+a / queued value: 2..3 2 cut=True
+a / queued value: 7..8 4 cut=True
+END
+draws 'and a window after the gap has none from before it' --from 10.0000065 <<'END'
+a / a: 8 after
+a / counters: 6.5 later value=9
+a / counters: 7 queued value=4
+END
+
+capture <<'END'
 0 0 idle-0 switch R a-7
 1 0 a-7 sys_enter: NR 0 (3, 0, 0, 0, 0, 0)
 2 0 a-7 sys_exit: NR 1 = 0

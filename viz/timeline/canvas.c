@@ -6,8 +6,7 @@
 #include "viz/text/human.h"
 
 enum {
-	DEEPEST = 512,
-	MOST_COUNTERS = 1 << 16
+	DEEPEST = 512
 };
 
 static const struct {
@@ -24,12 +23,6 @@ static const struct {
 	[LANE_EVENTS] = { "event", " events", 8 },
 };
 
-struct held_count {
-	int32_t pid;
-	const char *unit;
-	int64_t value;
-};
-
 void canvas_init(struct canvas *canvas, struct tasks *tasks)
 {
 	*canvas = (struct canvas){
@@ -37,8 +30,8 @@ void canvas_init(struct canvas *canvas, struct tasks *tasks)
 		.threads = TABLE_OF(struct owner),
 		.cpus = TABLE_OF(struct owner),
 		.async_slices = TABLE_OF(struct open_slice),
-		.counters = TABLE_OF(struct held_count),
 	};
+	counters_init(&canvas->counters);
 }
 
 static void free_lanes(struct owner *owner)
@@ -64,7 +57,7 @@ void canvas_free(struct canvas *canvas)
 	table_free(&canvas->threads);
 	table_free(&canvas->cpus);
 	table_free(&canvas->async_slices);
-	table_free(&canvas->counters);
+	counters_free(&canvas->counters);
 }
 
 static struct owner *find_owner(struct table *table, int32_t id, bool is_cpu)
@@ -262,31 +255,7 @@ void canvas_mark(struct canvas *canvas, struct owner *owner, enum lane_kind kind
 		trace_instant(&canvas->events, canvas_track(canvas, owner, kind), mark);
 }
 
-void canvas_count(struct canvas *canvas, int32_t pid, const char *name, const char *unit,
-		  int64_t value)
-{
-	if (canvas->now >= canvas->events.from) {
-		trace_counter(&canvas->events, canvas_process(canvas, pid), name, unit, canvas->now,
-			      value);
-	} else if (canvas->counters.count < MOST_COUNTERS) {
-		autofree char *key = xasprintf("%d %s", pid, name);
-
-		*(struct held_count *)table_insert(&canvas->counters, key, strlen(key), NULL) =
-			(struct held_count){ pid, unit, value };
-	}
-}
-
 void canvas_advance(struct canvas *canvas, uint64_t time)
 {
-	const struct held_count *held;
-
-	if (canvas->counters.count && time >= canvas->events.from) {
-		canvas->now = canvas->events.from;
-		table_each(held, &canvas->counters)
-			canvas_count(canvas, held->pid,
-				     strchr(table_key(&canvas->counters, held, NULL), ' ') + 1,
-				     held->unit, held->value);
-		table_free(&canvas->counters);
-	}
 	canvas->now = MAX(canvas->now, time);
 }

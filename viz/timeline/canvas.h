@@ -3,7 +3,7 @@
 
 #include "backend-tracefs/events/event_format.h"
 #include "backend-tracefs/process/tasks.h"
-#include "viz/timeline/trace_events.h"
+#include "viz/timeline/counters.h"
 
 enum lane_kind {
 	/* Of a thread. */
@@ -65,8 +65,8 @@ struct canvas {
 	struct table threads, cpus; /* of struct owner, by id */
 	unsigned cpus_in_gap;
 	struct table async_slices; /* of struct open_slice; see markers.c */
-	struct table counters;	   /* their latest values, until the window begins */
-	uint64_t left_out;	   /* slices that have no known end, or are too deep */
+	struct counters counters;
+	uint64_t left_out; /* slices that have no known end, or are too deep */
 };
 
 void canvas_init(struct canvas *canvas, struct tasks *tasks);
@@ -100,8 +100,5 @@ void owner_cut(struct canvas *canvas, struct owner *owner);
 void canvas_cut_threads(struct canvas *canvas, bool even_running);
 void canvas_mark(struct canvas *canvas, struct owner *owner, enum lane_kind kind,
 		 const struct slice *mark);
-/* Viewers call it by its name and its unit. */
-void canvas_count(struct canvas *canvas, int32_t pid, const char *name, const char *unit,
-		  int64_t value);
 /* Time may not go back. */
 void canvas_advance(struct canvas *canvas, uint64_t time);

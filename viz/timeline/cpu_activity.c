@@ -77,8 +77,10 @@ void draw_idle(struct canvas *canvas, const struct drawn_event *event)
 
 void draw_frequency(struct canvas *canvas, const struct drawn_event *event)
 {
-	canvas_count(canvas, MACHINE_PID, phrase_of("CPU %" PRId64, event_number(event, 0)).text,
-		     "kHz", event_number(event, 1));
+	if (!counter_set(canvas, MACHINE_PID,
+			 phrase_of("CPU %" PRId64, event_number(event, 0)).text, "kHz",
+			 event_number(event, 1)))
+		draw_plain_event(canvas, event);
 }
 
 static void add_field(struct strbuf *out, const struct drawn_event *event,

@@ -89,8 +89,7 @@ static bool take_counter(struct canvas *canvas, int32_t pid, struct span rest)
 
 	autofree char *name = xstrndup(rest.at, span_length(rest));
 
-	canvas_count(canvas, pid, name, "value", value);
-	return true;
+	return counter_set(canvas, pid, name, "value", value);
 }
 
 static void add_mark(struct canvas *canvas, const struct drawn_event *event, const char *text)
@@ -101,7 +100,7 @@ static void add_mark(struct canvas *canvas, const struct drawn_event *event, con
 		    &(struct slice){ "marker", text, .start = canvas->now });
 }
 
-/* `text` ends at a NUL. False if it is not one of atrace's. */
+/* `text` ends at a NUL. False if it is to be a mark. */
 static bool take_atrace(struct canvas *canvas, const struct drawn_event *event, struct span text)
 {
 	struct owner *writer = canvas_thread(canvas, event->tid);

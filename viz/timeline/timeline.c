@@ -86,6 +86,7 @@ static void open_gap(struct canvas *canvas, struct owner *cpu)
 		return;
 	canvas_cut_threads(canvas, false);
 	async_slices_cut(canvas);
+	counters_cut(canvas);
 }
 
 /* One that was open before the first record began with that. */
@@ -169,6 +170,8 @@ int timeline_begin(struct timeline *timeline, struct run *run, struct diag *diag
 	struct trace_events *events = &timeline->canvas.events;
 	struct stat status;
 
+	if (counters_open(&timeline->canvas.counters, diag) < 0)
+		return -1;
 	if ((stat(path, &status) == 0 && S_ISREG(status.st_mode) && truncate(path, 0) < 0) ||
 	    !(events->out = output_open(path, timeline->request.interrupted)))
 		return diag_errno(diag, "cannot write %s", path);
@@ -200,6 +203,8 @@ int timeline_finish(struct timeline *timeline, struct printer *printer, struct d
 	}
 	canvas_cut_threads(canvas, true);
 	async_slices_cut(canvas);
+	if (counters_draw(canvas, diag) < 0)
+		return -1;
 	mention(printer, canvas->left_out,
 		"of the slices, whose ends were not recorded or which are nested too deeply");
 	mention(printer, timeline->unknown_count, "of the records, which are of no known event");
