@@ -105,4 +105,15 @@ printf 'PERFILE2\150\0\0\0' > perf.data
 run --replay perf.data -qn 'profile::: { @ = count(); }'
 expect_error 'a perf.data is told how to get in' 'perf script -i FILE'
 
+for rate in '99, freq = 1' 10 1; do
+	run --replay - -qn 'sdt:::tock { @ = count(); }' << TEXT
+# event : name = cpu-clock, , type = 1, size = 128, { sample_period, sample_freq } = 99, freq = 1
+# event : name = toy:tock, , type = 2, size = 128, { sample_period, sample_freq } = $rate, sample_id_all = 1
+dd     7 [000]     5.000100: toy:tock: n=1
+TEXT
+	echo "$status $(squeeze < stdout) $(sed 's/.*counts are too low: //' stderr)"
+done > warnings
+check 'a tracepoint that perf only sampled gets a warning' \
+	test "$(squeeze < warnings)" = $'0 1 toy:tock\n0 1 toy:tock\n0 1'
+
 done_testing

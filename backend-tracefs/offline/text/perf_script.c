@@ -26,6 +26,7 @@ struct perf_script {
 	struct table threads;	   /* of struct announced, by tid */
 	uint64_t epoch;		   /* a new one begins where an id may have been used again */
 	struct perf_frames frames;
+	struct strbuf sampled; /* the tracepoints that the header says perf sampled */
 };
 
 static bool has_whole_frame(struct span text)
@@ -218,9 +219,26 @@ static bool read_side_record(struct conversion *conversion, const struct perf_li
 	return conversion_add_loss(conversion, line->context.buffer, line->context.cpu, lost);
 }
 
-static void read_header(struct capture_file *capture, struct span text)
+/* With -c or -F, perf keeps only one hit of a tracepoint in so many, and its lines need not say so.
+ */
+static void read_attributes(struct perf_script *script, struct span text)
 {
-	if (span_take(&text, "# os release : "))
+	struct span name = span_take_until(&text, ','), rest;
+	uint64_t period;
+
+	if (span_find_after(text, " type = 2,", &rest) &&
+	    span_find_after(text, "sample_freq } = ", &rest) &&
+	    span_take_digits(&rest, 10, &period) &&
+	    (period > 1 || span_find_after(text, " freq = 1", &rest)))
+		strbuf_printf(&script->sampled, "%s%.*s", script->sampled.length ? ", " : "",
+			      SPAN_ARGS(name));
+}
+
+static void read_header(struct perf_script *script, struct capture_file *capture, struct span text)
+{
+	if (span_take(&text, "# event : name = "))
+		read_attributes(script, text);
+	else if (span_take(&text, "# os release : "))
 		capture_name_kernel(capture, text);
 	else if (span_take(&text, "# arch : ") && !capture->catalog.catalog.machine)
 		capture->catalog.catalog.machine = as_identifier(&capture->arena, text);
@@ -235,7 +253,7 @@ static bool read_line(struct text_parser *parser, struct conversion *conversion)
 
 	if (span_is_empty(text) || span_equals(text, "#") || span_starts_with(text, "# ") ||
 	    span_starts_with(text, "PERF_RECORD_")) {
-		read_header(conversion->capture, text);
+		read_header(script, conversion->capture, text);
 		return true;
 	}
 	if (!perf_parse_line(text, &line))
@@ -254,7 +272,10 @@ static bool read_line(struct text_parser *parser, struct conversion *conversion)
 
 static void begin_pass(struct text_parser *parser, UNUSED struct conversion *conversion)
 {
-	table_free(&CONTAINER_OF(parser, struct perf_script, parser)->threads);
+	struct perf_script *script = CONTAINER_OF(parser, struct perf_script, parser);
+
+	table_free(&script->threads);
+	strbuf_truncate(&script->sampled, 0);
 }
 
 struct format_reader *perf_script_open(struct capture_file *capture, struct diag *diag)
@@ -269,6 +290,12 @@ struct format_reader *perf_script_open(struct capture_file *capture, struct diag
 	};
 	struct format_reader *reader = convert_text(capture, &script.parser, diag);
 
+	if (reader && script.sampled.length)
+		capture_warn(capture,
+			     "perf's -F or -c kept only some hits of these, so their counts are "
+			     "too low: %s",
+			     script.sampled.bytes);
+	strbuf_free(&script.sampled);
 	table_free(&script.kinds);
 	table_free(&script.sample_names);
 	perf_frames_free(&script.frames);
