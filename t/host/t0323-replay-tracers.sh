@@ -40,6 +40,19 @@ expect_message 'which one listing alone cannot tell' 'does not say which process
 run --replay - -qn "$owners" < <(head -n -5 process-dump.html)
 expect_error 'a cut page says where it stops' 'stops inside its trace, at line 32'
 
+cat > old.html <<'TEXT'
+<!DOCTYPE HTML>
+<script>
+  var linuxPerfData = "\
+# tracer: nop\n\
+com.example.lantern.ui-611   [001] 50.000100: sched_switch: prev_comm=mple.lantern.ui prev_pid=611 prev_prio=120 prev_state=S ==> next_comm=b next_pid=8 next_prio=120\n\
+               b-8     [001] 50.000200: 0: B|8|draw\n\
+           dummy-0000  [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0\n";
+</script>
+TEXT
+run --replay old.html -qn 'sdt::: { printf("%d %s\n", timestamp, execname); }'
+expect_output "systrace's own names and marker are not the kernel's" $'50000100000 mple.lantern.ui\n50000200000 b'
+
 run --replay graph-default.txt -qn 'fbt:::entry { @[probefunc] = count(); }'
 expect_output 'function_graph with its default options' 'pipe_read 1
 pipe_write 1

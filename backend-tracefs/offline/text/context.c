@@ -83,8 +83,9 @@ static bool parse_task(struct span text, struct line_context *context)
 	if (!drop_id(&text, &context->tid) || !span_drop_suffix(&text, "-"))
 		return false;
 	split_buffer(&text, TASK_COLUMNS, context);
+	/* systrace puts a process's command there, which may be longer and is not its name. */
 	if (span_length(text) > TASK_COLUMNS)
-		return false;
+		return !memchr(text.at, ' ', span_length(text));
 	if (!span_equals(text, "<...>"))
 		context->task = text;
 	return true;

@@ -70,6 +70,9 @@ static bool read_event(struct ftrace_text *own, struct conversion *conversion, s
 {
 	struct span rest = text;
 
+	/* An old systrace ends the page with a marker of its own, at time 0. */
+	if (!context->tid && !context->timestamp && span_equals(context->task, "dummy"))
+		return true;
 	if (span_is_empty(context->buffer))
 		context->buffer = own->buffer;
 	if ((span_take(&rest, "funcgraph_entry:") || span_take(&rest, "funcgraph_exit:")) &&
