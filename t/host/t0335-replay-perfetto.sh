@@ -48,6 +48,11 @@ for case in workqueue_execute_start:work tock:ptr tick:skbaddr; do
 	run --replay fields -qn "sdt:::${case%:*} { trace(args->${case#*:}); }"
 	expect_error "a pointer that Perfetto has replaced is refused: $case" 'has no argument named'
 done
+ask 'a generic field is kept if its values cannot be serial numbers' generic \
+	'sdt:::tock { printf("%d %d %x\n", args->size, args->order, args->addr); }' $'64 0 10000000000\n1 1 10000000000'
+expect_message 'and left out whatever its name, if they can' 'could be one: tock.mm, tock.s_dev$'
+run --replay generic-lossy -qn 'sdt:::tock { trace(args->order); }'
+expect_message 'after a loss, any small number can be one' 'could be one: tock.mm, tock.s_dev, tock.size$'
 run --replay fields -qn 'sdt:::tock { trace(ipl); }'
 expect_error 'and so is ipl' 'does not say what ran in an interrupt'
 ask "an old kernel's states" old-kernel 'sdt:::sched_switch { printf("%d ", args->prev_state); }' '1 16 2 64 128 256'

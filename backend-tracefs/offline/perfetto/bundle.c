@@ -54,6 +54,7 @@ struct bundle {
 void stream_note_loss(struct importer *importer, struct cpu_stream *stream)
 {
 	stream->running = NOTHING_KNOWN;
+	importer->has_losses = true;
 	if (importer->spill && !stream->follows_loss)
 		spill_add_loss(importer->spill, stream->index, 0, importer->diag);
 	stream->follows_loss = true;
@@ -186,6 +187,8 @@ static void add_full_event(struct bundle *bundle)
 		return;
 	}
 	kind->count += !importer->spill;
+	if (kind->is_generic && !importer->spill)
+		replaced_fields_note(&importer->kinds.replaced, &importer->event);
 	running_observe(&bundle->stream->running, &importer->names, event->context.tid,
 			bundle->stream->cpu);
 	if (event->body.id == KIND_TASK_RENAME)

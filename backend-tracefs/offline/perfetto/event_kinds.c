@@ -61,6 +61,7 @@ void event_kinds_init(struct event_kinds *kinds)
 	*kinds = (struct event_kinds){ .by_number = TABLE_OF(struct event_kind),
 				       .by_name = TABLE_OF(struct event_kind),
 				       .words = TABLE_OF(char) };
+	replaced_fields_init(&kinds->replaced);
 }
 
 void event_kinds_free(struct event_kinds *kinds)
@@ -73,6 +74,7 @@ void event_kinds_free(struct event_kinds *kinds)
 	table_free(&kinds->by_name);
 	table_free(&kinds->words);
 	strbuf_free(&kinds->arguments);
+	replaced_fields_free(&kinds->replaced);
 	arena_free(&kinds->arena);
 }
 
@@ -139,26 +141,11 @@ static bool is_name(struct span text)
 	       span_length(text) <= LONGEST_NAME;
 }
 
-/*
- * A generic event does not say which of its unsigned fields were a `void *` or a dev_t, whose
- * values Perfetto has changed. These are the names that the kernel gives to such fields.
- */
-static bool may_be_changed(struct span name)
-{
-	static const char *const endings[] = { "addr",	 "ptr",	 "func",     "function", "fn",
-					       "caller", "work", "location", "timer",	 "lock",
-					       "ctx",	 "req",	 "callback", "dev",	 "site" };
-
-	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (span_drop_suffix(&name, endings[i]))
-			return true;
-	return false;
-}
-
 /* A call's arguments go by position, and Perfetto has replaced those that are pointers. */
 static void name_generic(struct event_kinds *kinds, struct event_kind *kind, struct span system,
 			 struct span name)
 {
+	kind->is_generic = true;
 	kind->name = event_kinds_keep(kinds, name);
 	kind->system = is_name(system) ? event_kinds_keep(kinds, system)
 				       : usual_system(name) ?: UNKNOWN_SYSTEM;
@@ -176,8 +163,10 @@ static void add_described_field(struct event_kinds *kinds, struct event_kind *ki
 
 	if (type == TYPE_INT64 || type == TYPE_INT32)
 		field.type = VALUE_LONG;
-	else if ((type == TYPE_UINT64 && !may_be_changed(name)) || type == TYPE_UINT32)
+	else if (type == TYPE_UINT64)
 		field.type = VALUE_U64;
+	else if (type == TYPE_UINT32)
+		field.type = VALUE_UNSIGNED_LONG;
 	else if (type != TYPE_STRING)
 		return;
 	if (!is_name(name) || kind->fields.count == MAX_VALUES)
@@ -219,8 +208,7 @@ static void add_generic_field(struct event_kinds *kinds, struct span field,
 		if (value.id == FIELD_STRING)
 			event_add_text(event, event_kinds_keep(kinds, name), VALUE_STRING,
 				       before_nul(value.bytes));
-		else if (value.id == FIELD_SIGNED ||
-			 (value.id == FIELD_UNSIGNED && !may_be_changed(name)))
+		else if (value.id == FIELD_SIGNED || value.id == FIELD_UNSIGNED)
 			event_add_number(event, event_kinds_keep(kinds, name),
 					 value.id == FIELD_SIGNED ? VALUE_LONG : VALUE_U64,
 					 value.number);
@@ -241,9 +229,11 @@ static struct event_kind *decode_generic(struct event_kinds *kinds, struct span 
 	if (is_new)
 		name_generic(kinds, kind, span_of(""), name);
 	event_begin(event, kind->system, span_of(kind->name));
-	proto_each(field, body, GENERIC_FIELD)
+	proto_each(field, body, GENERIC_FIELD) {
+		replaced_fields_count(&kinds->replaced, proto_number(field, FIELD_UNSIGNED));
 		if (!kind->is_undecoded)
 			add_generic_field(kinds, field, event);
+	}
 	return kind;
 }
 
@@ -312,12 +302,18 @@ struct event_kind *event_kinds_decode(struct event_kinds *kinds, const struct pr
 	if (!kind)
 		return NULL;
 	for (struct proto_field field; proto_next(&cursor, &field);) {
+		bool may_be_pointer = !field.has_bytes;
+
 		for (size_t i = 0; i < kind->fields.count; i++) {
 			if (kind->fields.items[i].number == field.id) {
 				found[i] = field;
 				is_found |= UINT64_C(1) << i;
+				may_be_pointer &= kind->fields.items[i].type == VALUE_SYMBOL ||
+						  kind->fields.items[i].type == VALUE_U64;
 			}
 		}
+		if (may_be_pointer)
+			replaced_fields_count(&kinds->replaced, field.number);
 	}
 	event_begin(event, kind->system, span_of(kind->name));
 	for (size_t i = 0; i < kind->fields.count; i++) {

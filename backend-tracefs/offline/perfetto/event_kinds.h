@@ -7,6 +7,7 @@
 #pragma once
 
 #include "backend-tracefs/offline/perfetto/protobuf.h"
+#include "backend-tracefs/offline/perfetto/replaced.h"
 #include "backend-tracefs/offline/text/text_event.h"
 #include "dcore/base/arena.h"
 #include "dcore/base/table.h"
@@ -20,7 +21,8 @@ struct event_kind {
 	const char *system, *name;
 	VEC(struct kind_field) fields;
 	bool is_undecoded; /* its records have no fields */
-	uint64_t count;	   /* for the caller */
+	bool is_generic;
+	uint64_t count; /* for the caller */
 };
 
 struct event_kinds {
@@ -28,6 +30,7 @@ struct event_kinds {
 	struct table by_number, by_name; /* the second has the generic ones */
 	struct table words;		 /* names that must outlast their packet */
 	struct strbuf arguments;
+	struct replaced_fields replaced;
 };
 
 void event_kinds_init(struct event_kinds *kinds);

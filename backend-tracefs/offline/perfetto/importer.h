@@ -41,7 +41,7 @@ struct importer {
 	/* What the first pass finds. */
 	bool has_symbols;
 	bool has_old_states; /* prev_state has the bits of a kernel before 4.14 */
-	bool was_overwritten;
+	bool was_overwritten, has_losses;
 };
 
 /* bundle.c: learns or converts an FtraceEventBundle. False if it is damaged. */

@@ -285,6 +285,7 @@ static void note_damage(struct passes *passes, size_t offset, const char *proble
 	struct capture_file *capture = importer->capture;
 
 	note_loss(importer, NULL);
+	importer->has_losses = true;
 	if (importer->spill)
 		return;
 	if (!passes->damage_count++)
@@ -367,6 +368,21 @@ static void warn(const struct passes *passes)
 		capture_warn(importer->capture, "%s", doubt);
 }
 
+static void remove_replaced_fields(struct importer *importer)
+{
+	STRBUF(names);
+
+	replaced_fields_remove(&importer->kinds.replaced,
+			       !importer->has_losses && !importer->was_overwritten,
+			       &importer->formats, &names);
+	if (names.length)
+		capture_warn(
+			importer->capture,
+			"these fields are left out, since Perfetto changes a void * or a dev_t "
+			"and they could be one: %s",
+			names.bytes);
+}
+
 static int convert(struct passes *passes)
 {
 	struct importer *importer = &passes->importer;
@@ -382,6 +398,7 @@ static int convert(struct passes *passes)
 				 "%s is a Perfetto trace with no ftrace events; record it with the "
 				 "data source linux.ftrace",
 				 capture->file.name);
+	remove_replaced_fields(importer);
 	text_formats_publish(&importer->formats, &capture->catalog, &capture->arena);
 	importer->spill = spill_create(importer->stream_ids.items, importer->stream_ids.count,
 				       importer->diag);

@@ -176,6 +176,13 @@ static void take_fields(struct text_format *format, const struct text_event *eve
 				 (struct text_field){ value->name, value->type, 0 });
 }
 
+static void remove_field(struct text_format *format, size_t index)
+{
+	struct text_field *field = &format->fields.items[index];
+
+	memmove(field, field + 1, (--format->fields.count - index) * sizeof(*field));
+}
+
 /* Returns whether any has changed. */
 static bool narrow_fields(struct text_format *format, const struct text_event *event)
 {
@@ -192,7 +199,7 @@ static bool narrow_fields(struct text_format *format, const struct text_event *e
 			field->type = value->type;
 			has_changed = true;
 		} else if (!value || !can_hold(field->type, value->type)) {
-			memmove(field, field + 1, (--format->fields.count - i) * sizeof(*field));
+			remove_field(format, i);
 			has_changed = true;
 		}
 	}
@@ -259,6 +266,18 @@ void text_formats_learn(struct text_formats *formats, const struct text_event *e
 		lay_out(format);
 	}
 	note_clues(formats, event);
+}
+
+void text_formats_remove_field(struct text_formats *formats, struct span event, struct span field)
+{
+	struct text_format *format = table_find(&formats->by_name, event.at, span_length(event));
+
+	if (!format)
+		return;
+	for (size_t i = format->fields.count; i-- > 0;)
+		if (span_is_same(format->fields.items[i].name, field))
+			remove_field(format, i);
+	lay_out(format);
 }
 
 static void print_field(struct strbuf *text, const struct value_layout *layout, struct span name,

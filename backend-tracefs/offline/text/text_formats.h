@@ -31,6 +31,8 @@ void text_formats_init(struct text_formats *formats);
 /* A line that may have been cut can start a new kind, but takes no field from one. */
 void text_formats_learn(struct text_formats *formats, const struct text_event *event,
 			bool may_be_cut);
+/* From an event that is known by its name alone. */
+void text_formats_remove_field(struct text_formats *formats, struct span event, struct span field);
 /* Once all is learnt. The format texts go into the arena. */
 void text_formats_publish(struct text_formats *formats, struct file_catalog *catalog,
 			  struct arena *arena);
