@@ -45,8 +45,9 @@ this int thread, from, to, first, has_waited, queue, turn;
 this uint64_t length, held;
 this string waker, culprit;
 
-inline string title = strjoin(strjoin(name_if_known, "-"), lltostr(tid));
-inline string cpu_title = tid > 0 ? title : tid ? "?" : "(idle)";
+/* The id is -1 where a capture does not say which thread ran. */
+inline string title = tid < 0 ? "?" : strjoin(strjoin(name_if_known, "-"), lltostr(tid));
+inline string cpu_title = tid ? title : "(idle)";
 inline string comm = xlate<lwpsinfo_t *>((__thread_id_t)this->thread)->pr_name;
 inline pid_t process = xlate<psinfo_t *>((__thread_id_t)this->thread)->pr_pid;
 inline int is_named = NAME == "" || comm == NAME ||
@@ -70,7 +71,7 @@ sdt:sched::sched_waking, sdt:sched::sched_wakeup*
 /has_wakeups && is_in_waker && woken_by[args->pid] != "(preempted)"/
 {
 	woken_by[args->pid] = ipl_if_known > 0 || !tid ? "(interrupt)" :
-	    ipl_if_known ? strjoin(title, "?") : title;
+	    ipl_if_known && tid > 0 ? strjoin(title, "?") : title;
 }
 
 sched:::preempt { woken_by[tid] = "(preempted)"; queue[tid] = cpu + 1; }

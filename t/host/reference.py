@@ -28,16 +28,22 @@ def field(text, name):
 def timelines(events):
     """For each thread, its changes: a time, a state and a CPU."""
     has_wakeups = any(event[4] == "sched_wakeup" for event in events)
-    lines = defaultdict(list)
+    lines, woken_early = defaultdict(list), set()
     for time, _, cpu, _, event, text in events:
         if event == "sched_switch":
-            previous, state = int(field(text, "prev_pid")), field(text, "prev_state")[0]
+            previous, state, chosen = int(field(text, "prev_pid")), field(text, "prev_state")[0], int(field(text, "next_pid"))
             lines[previous].append((time, "ready" if state == "R" else "gone" if state in "XZxTt" else "asleep", cpu))
-            lines[int(field(text, "next_pid"))].append((time, "running", cpu))
+            # Another CPU can trace a wake-up just before this one traces the sleep that it ends.
+            if chosen in woken_early and lines[chosen][-1][1] == "asleep":
+                lines[chosen][-1] = (lines[chosen][-1][0], "ready", cpu)
+            woken_early.discard(chosen)
+            lines[chosen].append((time, "running", cpu))
         elif event in ("sched_wakeup", "sched_wakeup_new") and has_wakeups:
             line = lines[int(field(text, "pid"))]
             if not line or line[-1][1] in ("asleep", "gone"):
                 line.append((time, "ready", int(field(text, "target_cpu"))))
+            else:
+                woken_early.add(int(field(text, "pid")))
     lines.pop(0, None)
     return lines, has_wakeups
 

@@ -95,6 +95,10 @@ expect_output 'a thread that is woken as it goes to sleep only waits' '1
 	1 t1 10.000201 0 t2-2 (idle) 30 30'
 run schedlat --replay "$TESTS/recordings/perfetto/compact.pftrace"
 check "schedlat has all of a Perfetto trace's wake-ups" test "$status $(cat stdout stderr | grep -c 'drop\|error\|left out')" = '0 0'
+"$TESTS/helpers/write_perfetto" .
+run schedlat --replay unknown-waker
+only '$3 ~ /\./'
+expect_output 'and no id for a thread that it does not name' '9 c 0.000000 0 ? ? 1 1'
 
 {
 	switch 0 000100 0 R 1
