@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The tools that explain a late frame.
+# The tools that explain a late frame, and CSV.
 # shellcheck disable=SC2016
 
 # shellcheck source=t/live/tools.bash
@@ -27,4 +27,10 @@ shows irqlat "has the disk's interrupts" '$1 == "hard" && /virtio.*-req\./ { n +
 	END { print (n > 0 && n <= 5), bad }' '1 0'
 shows irqlat 'and the longest of all' '$1 ~ /^(hard|soft|vector)$/ { most = $(NF - 2) }
 	$1 ~ /^[0-9]/ { print ($NF == most) }' 1
+
+# The shell's name is that of the link, which a spreadsheet would take for a formula.
+ln -s "$(command -v sh)" '=1+2,x'
+run -x oformat=csv -c "$PWD/=1+2,x -c :" -qn 'syscall::exit_group:entry /pid == $target/ { @calls[execname] = count(); }'
+expect_output 'CSV keeps a traced name as text' "execname,calls,incomplete
+	\"'=1+2,x\",1,0"
 done_testing
