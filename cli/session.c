@@ -14,6 +14,7 @@
 #include "backend-tracefs/stream/watermark.h"
 #include "backend-tracefs/system/given_types.h"
 #include "cli/explain.h"
+#include "cli/input/preprocess.h"
 #include "cli/listing.h"
 #include "cli/stability.h"
 #include "cli/standard_streams.h"
@@ -233,6 +234,7 @@ static int compile_program(struct session *session)
 	const struct arch *arch = system_arch(session->backend->context.system);
 	struct compile_request request = {
 		.processor_files = arch ? arch->library : NULL,
+		.word_size = session->backend->context.system->kernel.word_size,
 		.sources = session->sources->items,
 		.source_count = session->sources->count,
 		.arguments = arguments->macros.items,
@@ -248,7 +250,8 @@ static int compile_program(struct session *session)
 	session->driver->offer(session->driver, &request);
 	if (arguments_are_of_tool(arguments))
 		tool_setting_apply(&request, session->backend);
-	if (choose_replayed_target(session, &request.target) < 0)
+	if (choose_replayed_target(session, &request.target) < 0 ||
+	    (arguments->options.cpp && check_system_headers(&request, session->diag) < 0))
 		return -1;
 
 	struct set_up_monitor *monitor = monitor_stage(session, "matching probes");

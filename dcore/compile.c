@@ -20,6 +20,7 @@ static void checker_init(struct checker *checker, const struct compile_request *
 			    .arguments = request->arguments,
 			    .argument_count = request->argument_count,
 			    .target = request->target,
+			    .word_size = program->word_size,
 			    .ids = request->ids ? *request->ids : process_ids_now(),
 			    .names = TABLE_OF(bool) },
 		.request = request,
@@ -167,6 +168,7 @@ struct program *compile(const struct compile_request *request, struct diag *diag
 	struct checker checker;
 
 	program->options = request->options;
+	program->word_size = request->word_size ?: sizeof(uint64_t);
 	checker_init(&checker, request, program, diag);
 	if (read_libraries(&checker) < 0 || parse_scripts(&checker, units) < 0 ||
 	    check_scripts(&checker, units) < 0) {

@@ -11,7 +11,10 @@ TESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 BUILD=${BUILD:-$TESTS/../build}
 DTRACEFS=${DTRACEFS:-$BUILD/bin/dtracefs}
 # shellcheck disable=SC2034 # for the tests
-LIBC=/lib/$HOSTTYPE-linux-gnu/libc.so.6
+case $HOSTTYPE in
+arm) LIBC=/lib/arm-linux-gnueabihf/libc.so.6 ;;
+*) LIBC=/lib/$HOSTTYPE-linux-gnu/libc.so.6 ;;
+esac
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 cd "$SCRATCH" || exit 1

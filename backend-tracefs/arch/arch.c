@@ -13,6 +13,13 @@ static const struct call_handlers x86_64_handlers = {
 	.preserved_registers = { "bx", "bp", "r12", "r13", "r14", "r15" },
 };
 
+static const struct call_handlers riscv64_handlers = {
+	.prefix = "__riscv_sys_",
+	.number_offset = 136,				    /* a7 */
+	.argument_offsets = { 280, 88, 96, 104, 112, 120 }, /* orig_a0, and a1 to a5 */
+	.preserved_registers = { "s1", "s2", "s3", "s4" },
+};
+
 static const struct compat_trap int_0x80 = { 0x80cd, .pc_offset = 128, .segment_offset = 136,
 					     .wide_segment = 0x33 };
 
@@ -68,8 +75,29 @@ static const struct arch arches[] = {
 	  .abi = SCMP_ARCH_X86,
 	  .library = { "fcntl-generic.d" },
 	  .current_task_names = { "current_task", "pcpu_hot" } },
-	{ .machine = "arm*", .abi = SCMP_ARCH_ARM, .library = { "fcntl-arm.d" } },
-	{ .machine = "riscv64", .abi = SCMP_ARCH_RISCV64, .library = { "fcntl-generic.d" } },
+	{
+		.machine = "arm*",
+		.abi = SCMP_ARCH_ARM,
+		.argument_registers = { "r0", "r1", "r2", "r3" },
+		.result_register = "r0",
+		.upper_result_register = "r1",
+		.link_register = "lr",
+		.return_address = REGISTER("lr"),
+		.loses_split_words = true,
+		.library = { "fcntl-arm.d" },
+	},
+	{
+		.machine = "riscv64",
+		.handlers = &riscv64_handlers,
+		.abi = SCMP_ARCH_RISCV64,
+		.task_register = "tp",
+		.argument_registers = { "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7" },
+		.result_register = "a0",
+		.link_register = "ra",
+		.return_address = REGISTER("ra"),
+		.loses_split_words = true,
+		.library = { "fcntl-generic.d", "registers-riscv64.d" },
+	},
 	{ .machine = "ppc64le", .abi = SCMP_ARCH_PPC64LE },
 	{ .machine = "ppc64", .abi = SCMP_ARCH_PPC64 },
 	{ .machine = "s390x", .abi = SCMP_ARCH_S390X, .library = { "fcntl-generic.d" } },

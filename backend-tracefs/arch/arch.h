@@ -10,8 +10,8 @@ enum {
 
 /* The functions that do each system call. Their only argument is the caller's saved registers. */
 struct call_handlers {
-	const char *prefix, *compat_prefixes[2];
-	uint8_t number_offset, argument_offsets[SYSCALL_ARGUMENTS]; /* in the registers */
+	const char *prefix, *compat_prefixes[2];		     /* NULL without 32-bit calls */
+	uint16_t number_offset, argument_offsets[SYSCALL_ARGUMENTS]; /* in the registers */
 	const char *preserved_registers[7]; /* by any function. NULL ends the list. */
 };
 
@@ -32,9 +32,13 @@ struct arch {
 	const char *machine; /* a glob of what uname -m says */
 	/* Per-CPU variables that begin with the running task's address. NULL ends the list. */
 	const char *current_task_names[3];
+	const char *task_register; /* that has it instead, or NULL */
+	/* Where $argN may be missing. NULL ends the list, and the rest are on the stack. */
+	const char *argument_registers[9];
 	/* Where a function leaves its result. Newer kernels refuse $retval if the function is void.
 	 */
 	const char *result_register;
+	const char *upper_result_register; /* of a 32-bit processor */
 	const char *link_register; /* holds a function's caller at its entry, if there is one */
 	const struct fetch *return_address; /* at a function's entry */
 	const char *library[3]; /* its files in dcore/library/processor/. NULL ends the list. */
@@ -55,11 +59,11 @@ struct arch {
 	enum kernel_member
 		compat_status; /* a task's member with a bit that is set during its calls */
 	uint32_t compat_status_bit;
-	const struct compat_trap *compat_trap;		    /* or NULL */
-	uint32_t compat_abi;				    /* or 0 */
-	int compat_execve;				    /* that call's number */
-	uint8_t compat_argument_offsets[SYSCALL_ARGUMENTS]; /* in the registers */
-	bool dispatch_has_result;			    /* that function returns the call's */
+	const struct compat_trap *compat_trap;		     /* or NULL */
+	uint32_t compat_abi;				     /* or 0 */
+	int compat_execve;				     /* that call's number */
+	uint16_t compat_argument_offsets[SYSCALL_ARGUMENTS]; /* in the registers */
+	bool dispatch_has_result;			     /* that function returns the call's */
 	bool exec_keeps_number; /* an exec returns under the old program's number for it */
 };
 

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <string.h>
 
+#include "backend-tracefs/arch/encoding.h"
 #include "backend-tracefs/arch/instruction_set.h"
 
 /* DWARF's numbers, and perf's. */
@@ -15,10 +16,6 @@ enum {
 
 enum {
 	PAGE_BITS = 12
-};
-
-struct encoding {
-	uint32_t mask, bits;
 };
 
 static const struct encoding B = { 0xfc000000, 0x14000000 }, B_COND = { 0xff000000, 0x54000000 },
@@ -54,23 +51,6 @@ static const struct fetch *const register_fetches[] = {
 	REGISTER("x25"), REGISTER("x26"), REGISTER("x27"), REGISTER("x28"), REGISTER("x29"),
 	REGISTER("x30"), CONSTANT(0)
 };
-
-static bool is(uint32_t word, struct encoding encoding)
-{
-	return (word & encoding.mask) == encoding.bits;
-}
-
-static uint32_t field(uint32_t word, int lowest, int width)
-{
-	return word >> lowest & ((1u << width) - 1);
-}
-
-static uint64_t signed_field(uint32_t word, int lowest, int width)
-{
-	uint64_t sign = UINT64_C(1) << (width - 1);
-
-	return (field(word, lowest, width) ^ sign) - sign;
-}
 
 /* nop, bti, and those that sign or strip a pointer. */
 static bool is_steppable_hint(uint32_t word)
@@ -169,24 +149,13 @@ static bool decode(struct code_cursor *cursor, struct instruction *instruction)
 	return true;
 }
 
-static bool flags_meet(uint32_t condition, uint64_t state)
-{
-	bool negative = state >> 31 & 1, zero = state >> 30 & 1, carry = state >> 29 & 1;
-	bool overflow = state >> 28 & 1, at_least = negative == overflow;
-	/* An odd condition is the opposite of the one before it, but the last two always hold. */
-	const bool tests[] = { zero,	       carry,	 negative,	   overflow,
-			       carry && !zero, at_least, at_least && !zero };
-
-	return condition / 2 == sizeof(tests) || tests[condition / 2] != (condition & 1);
-}
-
 /* The condition is the whole instruction. */
 static bool is_taken(uint32_t word, uint64_t tested)
 {
 	bool is_wide = field(word, 31, 1), if_set = field(word, 24, 1);
 
 	if (is(word, B_COND))
-		return flags_meet(field(word, 0, 4), tested);
+		return arm_condition_holds(field(word, 0, 4), tested);
 	if (is(word, TBZ))
 		return (tested >> (32 * is_wide + field(word, 19, 5)) & 1) == if_set;
 	return ((is_wide ? tested : (uint32_t)tested) != 0) == if_set;
@@ -198,6 +167,8 @@ static const uint8_t register_numbers[] = { 0,	1,  2,	3,  4,	5,  6,	7,  8,	9,  1
 
 const struct instruction_set arm64_instructions = {
 	.title = "arm64",
+	.word_size = 8,
+	.compat = &arm_instructions,
 	.ifunc_relocation = R_AARCH64_IRELATIVE,
 	.plt_relocation = R_AARCH64_JUMP_SLOT,
 	.got_relocation = R_AARCH64_GLOB_DAT,

@@ -30,6 +30,7 @@ enum flow {
 struct instruction {
 	unsigned length;
 	bool can_probe;	       /* the kernel takes a uprobe here, and the program survives it */
+	bool is_conditional;   /* a probe there fires only if its condition holds */
 	bool only_sets_vector; /* it is known to change nothing that a probe can read */
 	enum flow flow;
 	bool is_switch; /* a jump to a sum, which compilers use only within a function */
@@ -40,6 +41,8 @@ struct instruction {
 	uint64_t reference; /* an address that it works out, or 0 */
 	uint64_t literal;   /* that of a constant which it loads from among the code, or 0 */
 	unsigned literal_size;
+	unsigned
+		popped; /* bytes that a return takes off the stack, if the link register is spent */
 };
 
 /* A pass through code, in order. All but the first three members start as zero. */
@@ -55,6 +58,11 @@ struct code_cursor {
 
 struct instruction_set {
 	const char *title;
+	unsigned word_size;
+	const struct instruction_set *compat; /* of the 32-bit programs that run too, or NULL */
+	bool probes_compat;		      /* uprobes work in those */
+	bool has_thumb; /* a second encoding, marked by an odd address, that takes no uprobe */
+	bool hides_local_arguments; /* compilers pass those of a static function as they like */
 	uint32_t ifunc_relocation, plt_relocation, got_relocation;
 
 	/* Leaves the cursor's place alone. Returns false for bytes that are no instruction. */
@@ -65,6 +73,7 @@ struct instruction_set {
 	/* If a breakpoint leaves the program counter past it: the counter's place in struct user.
 	 */
 	unsigned passed_pc_offset;
+	bool lacks_single_step;
 
 	/* Fetches, at a function's entry and at its return. */
 	const struct fetch *arguments[CALL_ARGUMENTS];
@@ -78,6 +87,7 @@ struct instruction_set {
 	unsigned register_count;
 	uint8_t frame_pointer, stack_pointer, program_counter;
 	uint8_t return_address; /* the program counter, unless there is a link register */
+	int8_t frame_record;	/* where the caller's frame pointer is, from the frame pointer */
 	uint8_t call_size;	/* what a call puts on the stack */
 	uint64_t address_mask;	/* leaves out a return address's signature */
 	/* If a signal's frame has no rules: the code that ends it, and its registers' offset. */
@@ -85,9 +95,12 @@ struct instruction_set {
 	unsigned signal_registers;
 };
 
-extern const struct instruction_set x86_64_instructions, arm64_instructions;
+extern const struct instruction_set x86_64_instructions, i386_instructions, arm64_instructions,
+	arm_instructions, riscv64_instructions;
 
 /* NULL for an ELF machine that is not known. */
-const struct instruction_set *instruction_set_find(unsigned elf_machine);
+const struct instruction_set *instruction_set_find(unsigned elf_machine, unsigned word_size);
 /* That of the programs which this one can trace, or NULL. */
 const struct instruction_set *instruction_set_native(void);
+/* For both of Arm's. `state` is the status register. */
+bool arm_condition_holds(uint32_t condition, uint64_t state);

@@ -70,10 +70,13 @@ static bool only_sets_vector(const struct x86_encoding *parts)
 					      IS_AMONG(parts->opcode, 0x78, 0x79, 0x7a, 0x7b, 0x7c);
 }
 
-/* The address of an operand that is given as a distance from the next instruction, or 0. */
+/* The address of an operand that needs no register, or 0. With 64 bits it is from the next
+ * instruction. */
 static uint64_t fixed_address(const struct x86_encoding *parts, uint64_t next)
 {
-	return parts->mod == 0 && parts->rm == 5 ? next + parts->displacement : 0;
+	if (parts->mod || parts->rm != 5)
+		return 0;
+	return parts->word_size == 4 ? (uint32_t)parts->displacement : next + parts->displacement;
 }
 
 /* A notrack jump is a switch, which stays in its function. */
@@ -126,11 +129,11 @@ static void describe(const struct x86_encoding *parts, uint64_t next,
 	}
 }
 
-bool x86_decode(struct code_cursor *cursor, struct instruction *instruction)
+static bool decode(struct code_cursor *cursor, unsigned word_size, struct instruction *instruction)
 {
 	struct x86_encoding parts;
 
-	if (!x86_split(cursor->bytes, cursor->size, &parts))
+	if (!x86_split(cursor->bytes, cursor->size, word_size, &parts))
 		return false;
 	*instruction =
 		(struct instruction){ parts.length, .only_sets_vector = only_sets_vector(&parts) };
@@ -138,7 +141,17 @@ bool x86_decode(struct code_cursor *cursor, struct instruction *instruction)
 		describe(&parts, cursor->address + parts.length, instruction);
 	instruction->can_probe = can_probe(&parts, instruction->flow);
 	instruction->is_switch = instruction->flow == FLOW_REGISTER && cursor->follows_sum;
-	cursor->follows_sum =
-		parts.map == X86_ONE_BYTE && (parts.opcode | 2) == 0x03 && parts.mod == 3;
+	cursor->follows_sum = parts.map == X86_ONE_BYTE && (parts.opcode | 2) == 0x03 &&
+			      (parts.mod == 3 || word_size == 4);
 	return true;
+}
+
+bool x86_decode(struct code_cursor *cursor, struct instruction *instruction)
+{
+	return decode(cursor, 8, instruction);
+}
+
+bool x86_decode_32(struct code_cursor *cursor, struct instruction *instruction)
+{
+	return decode(cursor, 4, instruction);
 }

@@ -114,16 +114,25 @@ static char take_vector_opcode(struct reader *reader, uint8_t escape, struct x86
 	return vector_operands(escape, encoding->map, encoding->opcode);
 }
 
+/* With 32 bits, REX is inc and dec. No compiler uses the other old forms, or 16-bit addresses. */
+static char first_letter(uint8_t byte, unsigned word_size)
+{
+	if (word_size == 4 && (byte >> 4 == 4 || byte == 0x67))
+		return byte == 0x67 ? '-' : '.';
+	return one_byte_operands[byte];
+}
+
 /* Returns its letter. */
 static char take_opcode(struct reader *reader, struct x86_encoding *encoding)
 {
 	uint8_t byte = encoding->opcode = take(reader);
+	bool can_be_vector = encoding->word_size == 8 || peek(reader) >> 6 == 3;
 
-	if (byte == EVEX || byte == LONG_VEX || byte == SHORT_VEX ||
+	if ((can_be_vector && (byte == EVEX || byte == LONG_VEX || byte == SHORT_VEX)) ||
 	    (byte == XOP && (peek(reader) & 0x1f) >= FIRST_XOP_MAP))
 		return take_vector_opcode(reader, byte, encoding);
 	if (byte != ESCAPE)
-		return one_byte_operands[byte];
+		return first_letter(byte, encoding->word_size);
 	encoding->map = X86_0F;
 	byte = encoding->opcode = take(reader);
 	if (byte == 0x78 && (x86_has_prefix(encoding, 0x66) || x86_has_prefix(encoding, 0xf2)))
@@ -174,7 +183,7 @@ static unsigned immediate_size(char letter, const struct x86_encoding *encoding)
 	case 'v':
 		return is_wide ? 8 : word;
 	case 'a':
-		return x86_has_prefix(encoding, 0x67) ? 4 : 8;
+		return x86_has_prefix(encoding, 0x67) ? 4 : encoding->word_size;
 	default:
 		return 0;
 	}
@@ -207,12 +216,12 @@ static bool is_defined(const struct x86_encoding *encoding, bool has_modrm)
 	}
 }
 
-bool x86_split(const uint8_t *bytes, size_t size, struct x86_encoding *encoding)
+bool x86_split(const uint8_t *bytes, size_t size, unsigned word_size, struct x86_encoding *encoding)
 {
 	struct reader reader = { bytes, .size = MIN(size, LONGEST_INSTRUCTION) };
 
-	*encoding = (struct x86_encoding){ .prefixes = bytes };
-	while (one_byte_operands[peek(&reader)] == 'p') {
+	*encoding = (struct x86_encoding){ word_size, .prefixes = bytes };
+	while (first_letter(peek(&reader), word_size) == 'p') {
 		uint8_t prefix = take(&reader);
 
 		encoding->rex = prefix >> 4 == 4 ? prefix : 0;

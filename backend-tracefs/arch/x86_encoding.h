@@ -1,5 +1,5 @@
 /*
- * x86_encoding.h - splits one x86-64 instruction into its fields.
+ * x86_encoding.h - splits one x86 instruction into its fields.
  *
  * It knows which opcodes there are and how long their operands are, and not what they mean.
  */
@@ -24,6 +24,7 @@ enum {
 };
 
 struct x86_encoding {
+	unsigned word_size;
 	unsigned length;
 	const uint8_t *prefixes; /* those before the opcode or the vector prefix */
 	unsigned prefix_count;
@@ -36,5 +37,6 @@ struct x86_encoding {
 };
 
 /* Returns false for bytes that are no instruction, or only the start of one. */
-bool x86_split(const uint8_t *bytes, size_t size, struct x86_encoding *encoding);
+bool x86_split(const uint8_t *bytes, size_t size, unsigned word_size,
+	       struct x86_encoding *encoding);
 bool x86_has_prefix(const struct x86_encoding *encoding, uint8_t prefix);

@@ -7,7 +7,7 @@
 enum {
 	/* Each runs at every hit of every uprobe. */
 	MOST_COMPANIONS = 64,
-	RECORD_HEADER = 16, /* the common fields and the address */
+	COMMON_FIELDS = 8,
 	RUN_TAG = 0x6d << 24
 };
 
@@ -67,9 +67,11 @@ const char *companion_obstacle(struct plan *plan)
 							  ?: handover_obstacle(plan, NULL);
 }
 
-/* A word of the uprobe's record. */
+/* 64 bits of what the uprobe has fetched, which follows its address in its record. */
 static const struct fetch *record_word(struct speller *speller, size_t offset)
 {
+	offset += COMMON_FIELDS + speller->system->kernel.word_size;
+
 	const struct fetch *record =
 		speller->site.function == FN_perf_misc_flags
 			? SAMPLED_RECORD(
@@ -92,8 +94,7 @@ void companion_mark(struct tap *tap, size_t index)
 
 void companion_list_marks(struct speller *speller, struct strbuf *fetches)
 {
-	strbuf_printf(fetches, " mark=%s",
-		      speller_spell(speller, record_word(speller, RECORD_HEADER)));
+	strbuf_printf(fetches, " mark=%s", speller_spell(speller, record_word(speller, 0)));
 }
 
 /* A sample of an interrupt has no record, so the fetch of its mark would leave an old one. */
@@ -120,11 +121,18 @@ struct site companion_site(const struct tap *tap)
 			 arena_printf(&tap->plan->arena, "mark==%#" PRIx64, tap->mark_value));
 }
 
+bool is_short_pointer(const struct plan *plan, const struct fetch *fetch)
+{
+	return fetch_has_load(fetch) && fetch->type == U32 &&
+	       plan->system->kernel.word_size > sizeof(uint32_t);
+}
+
 const struct fetch *companion_relay(struct tap *tap, const struct fetch *fetch)
 {
 	struct speller speller = plan_speller(tap->plan, companion_site(tap));
+	fetch_type type = is_short_pointer(tap->plan, fetch) ? LOWER_HALF : FETCH_UNTYPED;
 
-	return record_word(&speller, RECORD_HEADER + tap_fetch(tap, AS(fetch, U64))->bytes_before);
+	return record_word(&speller, tap_fetch(tap, AS(fetch, type))->bytes_before);
 }
 
 static void hold(void *context, const struct hit *hit)

@@ -25,6 +25,8 @@ uint32_t marked_index(const struct capture *mark, const uint8_t *record);
 
 /* Where the kernel sees the hits of this tap alone. */
 struct site companion_site(const struct tap *tap);
+/* Whether it is in a 32-bit program's memory, where a 64-bit kernel's uprobe cannot follow it. */
+bool is_short_pointer(const struct plan *plan, const struct fetch *fetch);
 /* How that site reads a value that the tap fetches. */
 const struct fetch *companion_relay(struct tap *tap, const struct fetch *fetch);
 

@@ -24,7 +24,8 @@ enum {
  * A last string that always fails. Its offset shows whether the one before it took any room, and
  * its length how much room was set aside and not used.
  */
-#define SENTINEL AS(LOAD(USER_LOAD(CONSTANT(INT64_MIN), 0), 0), STRING)
+#define SENTINEL(word_size) \
+	AS(LOAD(USER_LOAD(CONSTANT((word_size) == 4 ? -NULL_PAGE_SIZE : INT64_MIN), 0), 0), STRING)
 
 void list_fetch(struct strbuf *list, struct speller *speller, const char *name,
 		const struct fetch *fetch)
@@ -157,7 +158,7 @@ char *list_fetches(struct tap *tap, const struct part *part)
 		has_text |= is_fetched_text(*capture);
 	}
 	if (has_text)
-		list_fetch(&list, &speller, "end", SENTINEL);
+		list_fetch(&list, &speller, "end", SENTINEL(tap->plan->system->kernel.word_size));
 	tap_refuse(tap, speller.obstacle);
 	return strbuf_take(&list);
 }
@@ -220,8 +221,8 @@ static void define_sum(struct plan *plan, const struct instance *instance,
 	struct speller speller = plan_speller(plan, carry->from);
 	STRBUF(fetches);
 
-	list_fetch(&fetches, &speller, "base", AS(carry->pointer, U64));
-	list_fetch(&fetches, &speller, "index", AS(carry->index, U64));
+	list_fetch(&fetches, &speller, "base", AS_ADDRESS(carry->pointer));
+	list_fetch(&fetches, &speller, "index", AS_ADDRESS(carry->index));
 
 	const char *adder = define_event(plan, carry->from, fetches.bytes, NULL);
 	autofree char *pass =
@@ -248,7 +249,7 @@ static void define_saved(struct tap *tap, const struct instance *instance,
 	STRBUF(sent);
 	STRBUF(key);
 
-	list_fetch(&sent, &speller, "value", AS(carry->pointer, U64));
+	list_fetch(&sent, &speller, "value", AS_ADDRESS(carry->pointer));
 	if (by_task) {
 		list_fetch(&sent, &speller, "task", AS(TASK_NAME, U64));
 		list_fetch(&key, &speller, "task", AS(TASK_NAME, U64));
@@ -270,7 +271,8 @@ static void define_saved(struct tap *tap, const struct instance *instance,
 static void define_carry(struct tap *tap, const struct instance *instance,
 			 const struct carry *carry, const char *filter)
 {
-	define_synthetic(tap->plan, carry->synthetic, "u64 pointer");
+	define_synthetic(tap->plan, carry->synthetic,
+			 tap->plan->system->kernel.word_size == 4 ? "u32 pointer" : "u64 pointer");
 	if (carry->index)
 		define_sum(tap->plan, instance, carry);
 	else
@@ -478,6 +480,8 @@ static int locate_part(const struct plan *plan, struct part *part, struct diag *
 			return diag_fail(diag, "the kernel left out the fetch %s",
 					 capture->definition);
 		capture->field = *field;
+		if (capture->is_pair)
+			capture->field.size *= 2;
 		if (is_fetched_text(capture)) {
 			capture->next_text = next_text;
 			next_text = field;

@@ -150,7 +150,7 @@ static struct tap *plan_reader(struct extractor *extractor, const struct memory_
 			       read->loc, diag);
 		return NULL;
 	}
-	if (location->place.carry)
+	if (location->place.carry || fetch_base(location->place.base)->op == FETCH_ARGUMENT)
 		return extractor->tap->own_companion;
 	return enters_kernel || first->address.kind == ORIGIN_CURTHREAD
 		       ? plan_shared_companion(extractor->tap, read->loc, diag)

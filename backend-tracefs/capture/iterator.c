@@ -45,10 +45,19 @@ static void dismiss(void *tap, const struct hit *hit)
 	companion_dismiss(((struct tap *)tap)->own_companion, hit->cpu);
 }
 
+const char *context_eprobe_obstacle(struct system *system)
+{
+	const struct arch *arch = system_arch(system);
+
+	return arch && arch->task_register && system_has(system, FEATURE_CONTROL)
+		       ? "an event probe cannot read the register that has curthread"
+		       : system_lacks(system, FEATURE_EPROBE);
+}
+
 struct tap *plan_context_tap(struct tap *tap)
 {
 	DIAG(ignored);
-	const char *no_eprobe = tap->event ? system_lacks(tap->plan->system, FEATURE_EPROBE) : NULL;
+	const char *no_eprobe = tap->event ? context_eprobe_obstacle(tap->plan->system) : NULL;
 	const char *no_kprobe = no_eprobe ? system_lacks(tap->plan->system, FEATURE_KPROBE) : NULL;
 	const char *iterator = no_eprobe && !tap->own_companion ? iterator_find(tap) : NULL;
 

@@ -19,3 +19,5 @@ void iterator_force(const struct tap *tap);
 struct tap *plan_context_tap(struct tap *tap);
 /* Whether the hit came while that companion was not yet on, or no longer. */
 bool lacks_context(const struct tap *tap, const struct hit *hit);
+/* Why an eprobe cannot fetch curthread, or NULL. */
+const char *context_eprobe_obstacle(struct system *system);

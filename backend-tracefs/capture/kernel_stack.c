@@ -37,6 +37,16 @@ static const char *const tracer_functions[] = {
 	"el1_brk64",
 	"el1h_64_sync*",
 	"el1_sync*",
+	/* On Arm it is an undefined instruction, unless it is optimised. */
+	"__und_svc*",
+	"do_undefinstr",
+	"call_undef_hook",
+	"trampoline_handler",
+	/* On RISC-V it is a breakpoint. */
+	"handle_break",
+	"do_trap_break",
+	"_new_vmalloc_restore_context*",
+	"ret_from_exception",
 };
 
 struct kernel_stack {

@@ -23,8 +23,11 @@ static int locate(const struct search *search, const struct origin *origin, loca
 const struct fetch *current_task_fetch(struct plan *plan, int cpu, struct loc loc,
 				       struct diag *diag)
 {
+	const struct arch *arch = system_arch(plan->system);
 	uint64_t address;
 
+	if (arch && arch->task_register && system_has(plan->system, FEATURE_CONTROL))
+		return fetch_keep(&plan->arena, REGISTER(arch->task_register));
 	if (current_task_pointer(plan->system, cpu, &address, diag) == 0)
 		return fetch_keep(&plan->arena, FETCH(FETCH_VARIABLE, .number = address));
 	diag_note(diag, loc, "curthread needs it");
@@ -62,6 +65,12 @@ static void locate_argument(const struct search *search, const struct origin *or
 	bool is_valid = (binding->sound_pointers >> slot & 1) && origin->offset >= 0 &&
 			origin->offset < SMALLEST_PAGE;
 
+	if (search->tap && binding->site.kind == SITE_PROGRAM &&
+	    is_short_pointer(search->plan, source)) {
+		if (plan_own_companion(search->tap, search->loc, search->diag))
+			add_location(found, companion_relay(search->tap, source), ANY_CPU, false);
+		return;
+	}
 	if (!fetch_is_field(source)) {
 		add_location(found, source, ANY_CPU, is_valid);
 		return;
@@ -102,7 +111,7 @@ static int locate_root(const struct search *search, const struct origin *origin,
 		return 0;
 	case ORIGIN_ARGUMENT:
 		locate_argument(search, origin, found);
-		return 0;
+		return diag_failed(search->diag) ? -1 : 0;
 	case ORIGIN_CURTHREAD:
 		for (int cpu = 0; cpu < plan->system->kernel.cpu_count; cpu++) {
 			const struct fetch *task =

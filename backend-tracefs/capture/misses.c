@@ -24,7 +24,9 @@ static bool is_call_handler(const struct arch *arch, const char *name)
 {
 	const struct call_handlers *handlers = arch ? arch->handlers : NULL;
 
-	for (size_t i = 0; handlers && i < COUNT_OF(handlers->compat_prefixes); i++)
+	for (size_t i = 0;
+	     handlers && i < COUNT_OF(handlers->compat_prefixes) && handlers->compat_prefixes[i];
+	     i++)
 		if (text_starts_with(name, handlers->compat_prefixes[i]))
 			return true;
 	return handlers && text_starts_with(name, handlers->prefix);
@@ -114,7 +116,7 @@ struct miss_count *plan_miss_count(struct plan *plan, struct site site, bool may
 			count->obstacle = arena_printf(
 				&plan->arena,
 				"cannot trace the return of %s: %s, and to count them needs the "
-				"addresses in /proc/kallsyms, on x86-64 or arm64",
+				"addresses in /proc/kallsyms",
 				site.name, omission);
 		return count;
 	}

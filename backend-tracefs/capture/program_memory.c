@@ -10,7 +10,6 @@
 #define WITNESS_OF(word) AS(LOAD(word, INT32_MIN), STRING)
 
 enum {
-	WORD = sizeof(uint64_t),
 	/* A companion's kprobes run at every hit of every uprobe, and others need the rest. */
 	MOST_WITNESSING_COMPANIONS = 16
 };
@@ -19,6 +18,7 @@ struct program_witnesses {
 	/* The words that end at the first byte and start after it: one lies wholly in its page. */
 	const struct capture *ending, *following;
 	const struct capture *last;
+	unsigned word;
 	/* Or else the companion's reads of the first byte and the last. */
 	const struct tap *companion;
 	const struct memory_capture *first_byte, *last_byte;
@@ -91,7 +91,8 @@ const struct program_witnesses *tap_witness_range(struct tap *tap, struct place 
 		ask_companion(tap, place, size, witnesses);
 	if (route != BY_STRING)
 		return witnesses;
-	witnesses->ending = add_witness(tap, place, 1 - WORD);
+	witnesses->word = tap->plan->system->kernel.word_size;
+	witnesses->ending = add_witness(tap, place, 1 - (int)witnesses->word);
 	witnesses->following = add_witness(tap, place, 1);
 	witnesses->last = add_witness(tap, place, size - 1);
 	return witnesses;
@@ -133,8 +134,8 @@ static bool saw_first_page(const struct hit *hit, const struct program_witnesses
 			   const struct snapshot *snapshot, uint32_t left_in_page)
 {
 	if (witnesses->following)
-		return saw_word(hit,
-				left_in_page > WORD ? witnesses->following : witnesses->ending);
+		return saw_word(hit, left_in_page > witnesses->word ? witnesses->following
+								    : witnesses->ending);
 	return has_nonzero(snapshot->bytes, MIN(snapshot->size, left_in_page)) ||
 	       companion_saw(hit, witnesses->companion, witnesses->first_byte, snapshot->address);
 }

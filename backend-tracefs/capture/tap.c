@@ -232,6 +232,27 @@ static size_t size_of(fetch_type type)
 		       : (size_t)fetch_width(type) * MAX(fetch_length(type), 1);
 }
 
+static bool needs_pair(const struct tap *tap, const struct fetch *fetch)
+{
+	return fetch_width(fetch->type) > tap->plan->system->kernel.word_size &&
+	       (fetch->op == FETCH_ARGUMENT || fetch->op == FETCH_CONSTANT);
+}
+
+static const struct capture *add_pair(struct tap *tap, struct part *part, const struct fetch *whole)
+{
+	struct fetch half = *whole;
+
+	half.type = U32;
+
+	struct capture *lower = add_fetch(tap, part, spell_capture(tap, &half), sizeof(uint32_t));
+
+	lower->fetch = whole;
+	lower->is_pair = true;
+	half.number = half.op == FETCH_ARGUMENT ? half.number + 1 : half.number >> 32;
+	add_fetch(tap, part, spell_capture(tap, &half), sizeof(uint32_t));
+	return lower;
+}
+
 const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const struct carry *carry,
 				   const struct fetch *fetch)
 {
@@ -249,6 +270,8 @@ const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const s
 		if (known)
 			return known;
 	}
+	if (needs_pair(tap, wanted.fetch))
+		return add_pair(tap, part_with_room(tap, role, carry, 2, size), wanted.fetch);
 	return add_fetch(tap, part_with_room(tap, role, carry, 1, size), wanted, size);
 }
 
@@ -369,6 +392,7 @@ static bool can_move(const struct tap *tap, const struct part *event, const stru
 {
 	vec_each(capture, &event->captures)
 		if ((*capture)->field.storage != FIELD_SCALAR ||
+		    (*capture)->field.size > tap->plan->system->kernel.word_size ||
 		    site_field_obstacle(tap->plan->system, tap->site, (*capture)->name))
 			return false;
 	return has_room(tap, data, event->captures.count, 8 * event->captures.count);

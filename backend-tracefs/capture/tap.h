@@ -76,6 +76,8 @@ struct capture {
 	const struct fetch *fetch; /* resolved; NULL for a tracepoint's field */
 	const char *definition;	   /* its spelling: "+8($arg1):u32" */
 	struct event_field field;
+	bool is_pair; /* the next field has its upper half, as a 32-bit kernel cannot fetch it whole
+		       */
 	size_t bytes_before;		     /* of its part's earlier fetches */
 	const struct event_field *next_text; /* of a fetched string: the one after it */
 };

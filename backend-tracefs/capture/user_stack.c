@@ -69,7 +69,7 @@ static const char *obstacle(const struct tap *tap)
 		return lack;
 	if (tap->tracer_instance)
 		return "the function tracer serves this probe, and perf cannot sample it";
-	return instruction_set_native() ? NULL : "they are walked only on x86-64 and arm64";
+	return instruction_set_native() ? NULL : "they are walked only on x86-64, Arm and riscv64";
 }
 
 int user_stack_plan(struct tap *tap, const struct clause_needs *needs, struct diag *diag)

@@ -123,7 +123,7 @@ static void note_uses(struct fact_uses *uses, const struct clause_needs *needs, 
 			first[fact] = needs->facts[fact];
 	uses->uses_thread_variables |= !is_live && needs->uses_thread_variables;
 	vec_each(read, &needs->reads)
-		if (is_live && read_is_of_kernel_state(*read))
+		if (is_live && (*read)->is_of_kernel_state)
 			uses->live_memory = (*read)->loc;
 }
 

@@ -34,7 +34,8 @@ enum fetch_kind {
 	FETCH_UNSIGNED,
 	FETCH_SIGNED,
 	FETCH_BITS,
-	FETCH_STRING, /* which lies where the last load would read */
+	FETCH_LOWER_HALF, /* 64 bits, of which the upper 32 are cleared */
+	FETCH_STRING,	  /* which lies where the last load would read */
 };
 
 /* A kind, a width in bytes and an array's length or 0, in one number so that tables can hold it. */
@@ -96,6 +97,8 @@ struct fetch {
 #define U64 INTEGER(8, false)
 #define S32 INTEGER(4, true)
 #define S64 INTEGER(8, true)
+#define SIGNED_WORD INTEGER(0, true)
+#define LOWER_HALF FETCH_TYPE(FETCH_LOWER_HALF, 8, 0)
 
 /* An address: a fetch plus an offset. */
 struct place {

@@ -57,7 +57,8 @@ static int find_user_registers(struct system *system, struct loc loc, uint64_t *
 static const struct type *type_of_symbol(struct system *system, const struct kernel_symbol *symbol)
 {
 	struct kernel_types *types = system_types(system);
-	const struct type *known = known_variable_type(types, &system->arena, symbol->name);
+	const struct type *known =
+		known_variable_type(types, &system->arena, symbol->name, system->kernel.word_size);
 
 	if (known && !strcmp(symbol->module, "vmlinux"))
 		return known;
@@ -74,7 +75,7 @@ static const struct type *type_of_member(struct system *system, enum kernel_memb
 	const struct member_layout *layout = system_member(system, member);
 
 	if (member == MEMBER_vm_fault_vma)
-		return type_pointer_to(&system->arena, &type_void);
+		return type_pointer_to(&system->arena, &type_void, system->kernel.word_size);
 	return layout->size ? type_integer(layout->size, layout->is_signed)
 			    : type_array_of(&system->arena, type_integer(1, false),
 					    sizeof(struct in6_addr));

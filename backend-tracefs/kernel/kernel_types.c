@@ -270,7 +270,8 @@ static const struct type *convert_new(struct unit *unit, uint32_t id)
 				 &(struct type){ TYPE_FLOAT, .size = source->size, .alignment = 1 },
 				 name_at(unit, source->name_off));
 	case BTF_KIND_PTR:
-		return type_pointer_to(arena, convert(unit, source->type));
+		return type_pointer_to(arena, convert(unit, source->type),
+				       btf__pointer_size(unit->btf) ?: sizeof(uint64_t));
 	case BTF_KIND_ARRAY:
 		return type_array_of(arena, convert(unit, btf_array(source)->type),
 				     btf_array(source)->nelems);

@@ -5,4 +5,4 @@
 
 /* NULL if it is not one of them. */
 const struct type *known_variable_type(struct kernel_types *types, struct arena *arena,
-				       const char *name);
+				       const char *name, unsigned word_size);

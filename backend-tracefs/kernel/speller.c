@@ -14,9 +14,16 @@ static int64_t position_of(struct speller *speller, int64_t parameter)
 	if (!function)
 		return parameter;
 
-	uint8_t form = system_function(speller->system, function)->form;
+	const struct function_form *form =
+		&function_names[function].forms[system_function(speller->system, function)->form];
+	int64_t position = form->positions[parameter] ?: parameter, words = 0;
 
-	return function_names[function].forms[form].positions[parameter] ?: parameter;
+	if (speller->system->kernel.word_size == sizeof(uint64_t))
+		return position;
+	/* Arm passes 64 bits in two words, the first of them even. */
+	for (int64_t i = 1; i < position; i++)
+		words += form->wide >> i & 1 ? 2 + words % 2 : 1;
+	return 1 + words + (form->wide >> position & 1 ? words % 2 : 0);
 }
 
 static void place_member(struct speller *speller, struct fetch *load, bool is_cast)
@@ -70,6 +77,8 @@ const struct fetch *speller_resolve(struct speller *speller, const struct fetch 
 
 	if (fetch_kind(resolved->type) == FETCH_UNTYPED)
 		resolved->type = INTEGER(speller->system->kernel.word_size, false);
+	else if (resolved->type == SIGNED_WORD)
+		resolved->type = INTEGER(speller->system->kernel.word_size, true);
 	return resolved;
 }
 
@@ -108,31 +117,55 @@ static void spell_load(struct speller *speller, struct strbuf *out, const struct
 	strbuf_putc(out, ')');
 }
 
+static void spell_argument(struct speller *speller, struct strbuf *out, int64_t position)
+{
+	const struct arch *arch = system_arch(speller->system);
+	int64_t count = 0;
+
+	while (arch && arch->argument_registers[count])
+		count++;
+	if (!count) {
+		require(speller, FEATURE_FETCH_ARGUMENTS);
+		strbuf_printf(out, "$arg%" PRId64, position);
+	} else if (position <= count) {
+		strbuf_printf(out, "%%%s", arch->argument_registers[position - 1]);
+	} else {
+		strbuf_printf(out, "+%" PRId64 "(%%sp)",
+			      (position - count - 1) * speller->system->kernel.word_size);
+	}
+}
+
 static void spell_expression(struct speller *speller, struct strbuf *out, const struct fetch *fetch)
 {
+	uint64_t word = scalar_narrow(fetch->number, speller->system->kernel.word_size, false);
+
 	switch (fetch->op) {
 	case FETCH_ARGUMENT:
-		require(speller, FEATURE_FETCH_ARGUMENTS);
-		strbuf_printf(out, "$arg%" PRId64, fetch->number);
+		spell_argument(speller, out, fetch->number);
 		break;
 	case FETCH_RESULT:
 		strbuf_puts(out, "$retval");
 		break;
 	case FETCH_REGISTER:
+		if (speller->site.kind == SITE_TRACEPOINT)
+			obstruct(speller, "on this processor it is in a register, which only a "
+					  "kprobe can read");
 		strbuf_printf(out, "%%%s", fetch->name);
 		break;
 	case FETCH_FIELD:
 		if (speller->site.kind == SITE_TRACEPOINT)
 			obstruct(speller,
 				 site_field_obstacle(speller->system, speller->site, fetch->name));
+		if (fetch_width(fetch->type) > speller->system->kernel.word_size)
+			obstruct(speller, "a 32-bit kernel's event probes cut a field to 32 bits");
 		strbuf_printf(out, "$%s", fetch->name);
 		break;
 	case FETCH_CONSTANT:
 		require(speller, FEATURE_FETCH_CONSTANTS);
-		strbuf_printf(out, "\\%#" PRIx64, fetch->number);
+		strbuf_printf(out, "\\%#" PRIx64, word);
 		break;
 	case FETCH_VARIABLE:
-		strbuf_printf(out, "@%#" PRIx64, fetch->number);
+		strbuf_printf(out, "@%#" PRIx64, word);
 		break;
 	case FETCH_TASK_NAME:
 		/* An event's own field named comm would hide $comm, but none is named COMM. */
@@ -154,6 +187,8 @@ void spell_type(struct strbuf *out, fetch_type type)
 
 	if (fetch_kind(type) == FETCH_STRING)
 		strbuf_puts(out, "string");
+	else if (fetch_kind(type) == FETCH_LOWER_HALF)
+		strbuf_puts(out, "b32@0/64");
 	else
 		strbuf_printf(out, "%c%u", letters[fetch_kind(type)], 8 * fetch_width(type));
 	if (fetch_length(type))

@@ -46,6 +46,7 @@ struct function_form {
 	/* By an argument's position in the first form: its position in this one, or 0 if the same.
 	 */
 	uint8_t positions[MOST_PARAMETERS + 1];
+	uint8_t wide; /* a bit for each position that has 64 bits on every processor */
 	/* The form does not fit if a self-test sends packets that go round the function. */
 	bool must_see_packets;
 };

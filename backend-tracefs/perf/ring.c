@@ -37,7 +37,7 @@ struct perf_ring {
 	uint64_t closed_loss; /* of the events that have been closed */
 	VEC(struct ring_event) events;
 	struct record records[LONGEST_BATCH];
-	void *unwrapped; /* room for a record that goes round the end */
+	struct perf_event_header *copy; /* of a record that goes round the end, or is misaligned */
 };
 
 static struct perf_ring *ring_of(struct record_source *source)
@@ -81,15 +81,27 @@ bool perf_cpu_is_offline(int cpu)
 	return fd < 0 && errno == ENODEV;
 }
 
+static void copy_from_tail(const struct perf_ring *ring, size_t size)
+{
+	size_t offset = ring->tail & (ring->size - 1), before_end = MIN(size, ring->size - offset);
+
+	memcpy(mempcpy(ring->copy, ring->data + offset, before_end), ring->data, size - before_end);
+}
+
+/* A sample of the very top of a 32-bit stack can have any size, and so misalign all after it. */
 static const struct perf_event_header *record_at_tail(struct perf_ring *ring)
 {
-	size_t offset = ring->tail & (ring->size - 1), before_end = ring->size - offset;
-	const struct perf_event_header *header = (const void *)(ring->data + offset);
+	size_t offset = ring->tail & (ring->size - 1);
 
-	if (header->size <= before_end)
-		return header;
-	memcpy(mempcpy(ring->unwrapped, header, before_end), ring->data, header->size - before_end);
-	return ring->unwrapped;
+	if (offset % sizeof(uint64_t) == 0) {
+		const struct perf_event_header *header = (const void *)(ring->data + offset);
+
+		if (header->size <= ring->size - offset)
+			return header;
+	}
+	copy_from_tail(ring, sizeof(*ring->copy));
+	copy_from_tail(ring, ring->copy->size);
+	return ring->copy;
 }
 
 static uint64_t time_of(const struct perf_event_header *header)
@@ -179,6 +191,8 @@ static enum source_status next_batch(struct record_source *source, struct record
 			insert_by_time(ring->records, batch->count++,
 				       (struct record){ time_of(header), (const uint8_t *)header,
 							header->size });
+		if (header == ring->copy)
+			break;
 	}
 	batch->follows_loss = batch->lost;
 	return SOURCE_BATCH;
@@ -249,7 +263,7 @@ static void close_ring(struct live_source *live)
 	if (ring->control)
 		munmap(ring->control, getpagesize() + ring->size);
 	close_variable(&live->fd);
-	free(ring->unwrapped);
+	free(ring->copy);
 	free(ring);
 }
 
@@ -295,7 +309,7 @@ int perf_ring_map(struct perf_ring *ring, size_t size, bool is_urgent)
 	ring->control = (void *)memory;
 	ring->data = memory + page;
 	ring->size = size;
-	ring->unwrapped = xmalloc(LARGEST_RECORD);
+	ring->copy = xmalloc(LARGEST_RECORD);
 	return 0;
 }
 

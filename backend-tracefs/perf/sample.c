@@ -26,7 +26,12 @@ static void parse_user_state(const uint64_t *at, uint64_t register_mask, struct 
 	user->registers = at;
 	at += __builtin_popcountll(register_mask);
 	user->stack = (const uint8_t *)(at + 1);
-	user->stack_size = at[0] ? at[1 + at[0] / sizeof(*at)] : 0;
+
+	uint64_t filled = 0;
+
+	if (at[0])
+		memcpy(&filled, user->stack + at[0], sizeof(filled));
+	user->stack_size = filled;
 }
 
 void perf_sample_parse(const struct perf_event_attr *attributes,

@@ -9,22 +9,25 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backend-tracefs/stream/byte_order.h"
+#include "backend-tracefs/task/procfs.h"
+
 enum {
-	LARGEST_VECTOR = 4096
+	LARGEST_VECTOR = 4096,
+	THUMB_BREAKPOINT = 0xde01,
+	WORDS_BEFORE_STATE = 3 /* in struct r_debug */
 };
 
 uint64_t process_auxiliary_value(pid_t pid, uint64_t type)
 {
 	autofree char *path = xasprintf("/proc/%d/auxv", pid);
+	size_t word = (size_t)procfs_bits(pid, pid) / 8 ?: sizeof(long);
 	STRBUF(bytes);
 
 	strbuf_read_file(&bytes, AT_FDCWD, path, LARGEST_VECTOR);
-
-	const Elf64_auxv_t *entries = (const void *)bytes.bytes;
-
-	for (size_t i = 0; i < bytes.length / sizeof(*entries); i++)
-		if (entries[i].a_type == type)
-			return entries[i].a_un.a_val;
+	for (size_t at = 0; at + 2 * word <= bytes.length; at += 2 * word)
+		if (load_long((const uint8_t *)bytes.bytes + at, word, false) == type)
+			return load_long((const uint8_t *)bytes.bytes + at + word, word, false);
 	return 0;
 }
 
@@ -45,12 +48,19 @@ static bool run_until_trap(struct target *target, enum __ptrace_request how)
 	return true;
 }
 
-static bool run_to(struct target *target, uint64_t address)
+static bool run_to(struct target *target, uintptr_t address)
 {
 	const struct instruction_set *code = instruction_set_native();
+	bool is_thumb = code->has_thumb && address % 2;
+
+	address -= is_thumb;
+
 	long word = ptrace(PTRACE_PEEKTEXT, target->pid, address, NULL), trap = word;
 
-	memcpy(&trap, &code->breakpoint, code->breakpoint_size);
+	if (is_thumb)
+		memcpy(&trap, &(uint16_t){ THUMB_BREAKPOINT }, sizeof(uint16_t));
+	else
+		memcpy(&trap, &code->breakpoint, code->breakpoint_size);
 	return ptrace(PTRACE_POKETEXT, target->pid, address, trap) == 0 &&
 	       run_until_trap(target, PTRACE_CONT) &&
 	       ptrace(PTRACE_POKETEXT, target->pid, address, word) == 0 &&
@@ -59,15 +69,16 @@ static bool run_to(struct target *target, uint64_t address)
 }
 
 /* The loader calls a function for debuggers before and after each change to its list. */
-static bool run_until_consistent(struct target *target, uint64_t function, uint64_t debug)
+static bool run_until_consistent(struct target *target, uintptr_t function, uintptr_t state)
 {
-	while (run_to(target, function)) {
-		int state = ptrace(PTRACE_PEEKDATA, target->pid,
-				   debug + offsetof(struct r_debug, r_state), NULL);
+	/* It makes system calls between the two. */
+	enum __ptrace_request onward =
+		instruction_set_native()->lacks_single_step ? PTRACE_SYSCALL : PTRACE_SINGLESTEP;
 
-		if (state == RT_CONSISTENT)
+	while (run_to(target, function)) {
+		if ((int)ptrace(PTRACE_PEEKDATA, target->pid, state, NULL) == RT_CONSISTENT)
 			return true;
-		if (!run_until_trap(target, PTRACE_SINGLESTEP))
+		if (!run_until_trap(target, onward))
 			break;
 	}
 	return false;
@@ -91,7 +102,10 @@ int target_load_libraries(struct target *target, struct objects *objects, struct
 	const struct user_symbol *debug = function ? object_symbol_named(loader, "_r_debug") : NULL;
 
 	space_free(space);
-	if (debug ? run_until_consistent(target, base + function->address, base + debug->address)
+	if (debug ? run_until_consistent(target, base + function->address + function->is_thumb,
+					 base + debug->address +
+						 (uint64_t)WORDS_BEFORE_STATE *
+							 object_word_size(loader))
 		  : run_to(target, process_auxiliary_value(target->pid, AT_ENTRY)))
 		return 0;
 	if (target->has_exited)

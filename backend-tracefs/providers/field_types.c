@@ -38,7 +38,7 @@ static const char *pointer_type_name(struct arena *arena, const char *c_type)
 }
 
 struct probe_argument field_argument(struct arena *arena, const struct event_field *field,
-				     unsigned slot)
+				     unsigned slot, unsigned word_size)
 {
 	struct probe_argument argument = { .name = field->name, .slot = slot };
 	bool has_fixed_length = field->storage == FIELD_ARRAY && field->size;
@@ -51,7 +51,7 @@ struct probe_argument field_argument(struct arena *arena, const struct event_fie
 		const struct type *element = type_integer(size, field->is_signed);
 
 		argument.type = has_fixed_length ? type_array_of(arena, element, field->size / size)
-						 : type_pointer_to(arena, element);
+						 : type_pointer_to(arena, element, word_size);
 	} else if (strchr(field->c_type, '*')) {
 		argument.type_name = pointer_type_name(arena, unqualified(field->c_type));
 	} else {
@@ -61,7 +61,7 @@ struct probe_argument field_argument(struct arena *arena, const struct event_fie
 }
 
 struct probe_argument syscall_field_argument(struct arena *arena, const struct event_field *field,
-					     unsigned slot)
+					     unsigned slot, unsigned word_size)
 {
 	struct event_field declared = *field;
 
@@ -71,5 +71,5 @@ struct probe_argument syscall_field_argument(struct arena *arena, const struct e
 		declared.is_signed = declared_integers[i].is_signed;
 		declared.size = declared_integers[i].size ? declared_integers[i].size : field->size;
 	}
-	return field_argument(arena, &declared, slot);
+	return field_argument(arena, &declared, slot, word_size);
 }

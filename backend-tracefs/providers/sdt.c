@@ -41,7 +41,8 @@ static const struct probe *probe_for(struct sdt_provider *sdt, const struct even
 	struct probe_argument *arguments = arena_array(&sdt->arena, struct probe_argument, count);
 
 	for (size_t i = 0; i < count; i++)
-		arguments[i] = field_argument(&sdt->arena, &event->fields[i], i);
+		arguments[i] = field_argument(&sdt->arena, &event->fields[i], i,
+					      sdt->context->system->kernel.word_size);
 	*probe = (struct sdt_probe){
 		{ FIRST_SDT_ID + event->id, &sdt->base.provider, "sdt", event->system, "",
 		  event->name },

@@ -302,7 +302,7 @@ static bool has_read(struct setup *setup, const struct saved_probe *saved,
 	    !(saved->pointer_slots >> root->slot & 1))
 		return true;
 	/* Memory behind a bare number is an error in a live run too. */
-	if (saved->is_builtin && !read_is_of_kernel_state(read))
+	if (saved->is_builtin && !read->is_of_kernel_state)
 		return true;
 
 	struct saved_read wanted = setup_spell_read(setup, probe, read);

@@ -139,9 +139,10 @@ static void take_mapping(struct saved_spaces *spaces, struct cursor *cursor)
 
 static void take_stack(struct saved_spaces *spaces, struct cursor *cursor)
 {
-	struct frame frame = { instruction_set_find(wire_take_below(cursor, EM_NUM)),
-			       .state = &spaces->state };
+	unsigned machine = wire_take_below(cursor, EM_NUM);
 	bool is_narrow = wire_take(cursor) == sizeof(uint32_t);
+	struct frame frame = { instruction_set_find(machine, is_narrow ? 4 : 8),
+			       .state = &spaces->state };
 	uint64_t flags = wire_take(cursor);
 	size_t later_frames = wire_take_below(cursor, MOST_USER_FRAMES);
 

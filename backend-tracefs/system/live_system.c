@@ -29,11 +29,25 @@ void live_system_repeat_self_tests(struct system *system)
 	live_of(system)->features.repeats_self_tests = true;
 }
 
+/* uname() may be made to hide the kernel's word size, but not the layout of its buffers. */
+static int check_word_size(struct tracefs_instance *tracefs, struct diag *diag)
+{
+	STRBUF(layout);
+
+	if (sizeof(long) == sizeof(uint64_t) ||
+	    tracing_load(tracefs, "events/header_page", &layout) < 0 ||
+	    !strstr(strbuf_text(&layout), "commit;\toffset:8;\tsize:8;"))
+		return 0;
+	return diag_fail(diag,
+			 "this is a 32-bit build of dtracefs, and the kernel has 64 bits: use the "
+			 "static build for the kernel's processor, which needs no libraries");
+}
+
 static struct catalog *open_events(struct system *system, struct diag *diag)
 {
 	struct tracefs_instance *tracefs = live_of(system)->features.tracefs = tracing_open(diag);
 
-	return tracefs ? live_catalog_create(tracefs) : NULL;
+	return tracefs && check_word_size(tracefs, diag) == 0 ? live_catalog_create(tracefs) : NULL;
 }
 
 static const char *find_lack(struct system *system, enum kernel_feature feature)

@@ -18,7 +18,12 @@ void rename_trial(void)
 	prctl(PR_SET_NAME, TRIAL_NAME);
 }
 
-static void probed_function(void)
+/* The kernel cannot probe Thumb code. */
+#ifdef __thumb__
+__attribute__((target("arm")))
+#endif
+static void
+probed_function(void)
 {
 	__asm__ volatile("nop");
 }

@@ -142,8 +142,7 @@ static void read_arguments(struct task *task)
 	process_set_arguments(process, words.bytes, words.length);
 }
 
-/* 0 if the program cannot be read. */
-static int read_bits(int32_t pid, int32_t tid)
+int procfs_bits(int32_t pid, int32_t tid)
 {
 	autofree char *path = xasprintf("/proc/%d/task/%d/exe", pid, tid);
 	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -174,7 +173,7 @@ static void add_thread(struct seeding *seeding, int32_t tid, struct thread_statu
 	if ((seeding->details & TASK_ARGUMENTS) && !task->process->argument_count)
 		read_arguments(task);
 	if ((seeding->details & TASK_BITS) && !task->process->bits && !status.is_kernel_thread)
-		task->process->bits = read_bits(seeding->pid, tid);
+		task->process->bits = procfs_bits(seeding->pid, tid);
 }
 
 static void seed_thread(void *context, int32_t tid)

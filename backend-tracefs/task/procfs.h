@@ -10,6 +10,8 @@ void procfs_seed_process(struct task_table *table, int32_t pid, unsigned details
 int32_t procfs_parent(int32_t pid);
 /* Whether the process has a thread that has not exited. */
 bool procfs_is_running(int32_t pid);
+/* 32 or 64, or 0 if the program cannot be read. */
+int procfs_bits(int32_t pid, int32_t tid);
 /* Of a path as /proc gives it, without the mark of a file that has been deleted. */
 size_t procfs_path_length(const char *path);
 /* Calls `visit` for each entry of a folder whose name is a number. */

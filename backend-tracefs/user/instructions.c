@@ -9,6 +9,9 @@ enum {
 	X86_LOCK_PREFIX = 0xf0
 };
 
+#define ARM_NOP 0xe320f000
+#define OLD_ARM_NOP 0xe1a00000
+
 struct scan {
 	struct object *object;
 	struct function_code *code;
@@ -16,12 +19,29 @@ struct scan {
 	struct table literals; /* the size of each word of data among the code, by address */
 };
 
+/* Where no symbol says, only the no-op of a static probe shows that it is not. */
+bool may_be_thumb(const struct object *object, uint64_t address)
+{
+	uint32_t word = 0;
+
+	if (!object->code || !object->code->has_thumb)
+		return false;
+
+	const struct user_symbol *symbol = object_symbol_at((struct object *)object, address);
+
+	if (symbol && (address == symbol->address || address - symbol->address < symbol->size))
+		return symbol->is_thumb;
+	object_read(object, address, &word, sizeof(word));
+	return word != ARM_NOP && word != OLD_ARM_NOP;
+}
+
 bool instruction_decode(const struct object *object, uint64_t address,
 			struct instruction *instruction)
 {
 	uint8_t bytes[LONGEST_INSTRUCTION];
 	uint64_t offset;
-	ssize_t size = object->code && object_offset_of(object, address, &offset)
+	ssize_t size = object->code && !may_be_thumb(object, address) &&
+				       object_offset_of(object, address, &offset)
 			       ? pread(object->fd, bytes, sizeof(bytes), offset)
 			       : 0;
 
@@ -51,12 +71,12 @@ struct instruction_place first_probe_place(const struct object *object, struct c
 
 	while (instruction_decode(object, address, &found)) {
 		if (found.can_probe)
-			return (struct instruction_place){ address, true };
+			return (struct instruction_place){ address, .can_probe = true };
 		address += found.length;
 		if (!found.only_sets_vector || !range_holds(range, address))
 			break;
 	}
-	return (struct instruction_place){ range.start, false };
+	return (struct instruction_place){ range.start, .can_probe = false };
 }
 
 struct code_range function_starting_at(struct object *object, uint64_t address)
@@ -95,7 +115,7 @@ struct code_range function_around(struct object *object, uint64_t address)
 
 void list_transfers(const struct object *object, struct code_range range, transfer_list *transfers)
 {
-	if (!range.size || range.size > LARGEST_FUNCTION)
+	if (!range.size || range.size > LARGEST_FUNCTION || may_be_thumb(object, range.start))
 		return;
 
 	autofree uint8_t *bytes = xmalloc(range.size);
@@ -153,12 +173,13 @@ static bool leaves_directly(struct scan *scan, struct function_exit *exit, uint6
 static bool leaves_indirectly(struct scan *scan, uint64_t address, const struct instruction *jump)
 {
 	enum frame_height height = frame_rules_height(scan->object, address);
-	uint64_t first;
+	uint64_t first = 0;
 
 	if (height == FRAME_BUILT)
 		return false;
 	if (jump->flow == FLOW_FIXED_TABLE)
-		return object_read(scan->object, jump->target, &first, sizeof(first)) &&
+		return object_read(scan->object, jump->target, &first,
+				   scan->object->code->word_size) &&
 		       !is_inside(scan->code, first);
 	return jump->flow != FLOW_TABLE || height == FRAME_BARE;
 }
@@ -171,7 +192,8 @@ static void note_exit(struct scan *scan, uint64_t address, const struct instruct
 				      .condition = instruction->condition,
 				      .tested = instruction->tested,
 				      .can_probe = instruction->can_probe,
-				      .is_switch = instruction->is_switch };
+				      .is_switch = instruction->is_switch,
+				      .popped = instruction->popped };
 	bool leaves = true;
 
 	switch (instruction->flow) {
@@ -213,7 +235,7 @@ static bool note_literal(struct scan *scan, struct code_range range, uint64_t ad
 
 static bool scan_range(struct scan *scan, struct code_range range, bool is_body)
 {
-	if (range.size > LARGEST_FUNCTION)
+	if (range.size > LARGEST_FUNCTION || may_be_thumb(scan->object, range.start))
 		return false;
 
 	autofree uint8_t *bytes = xmalloc(range.size);
@@ -238,7 +260,8 @@ static bool scan_range(struct scan *scan, struct code_range range, bool is_body)
 			return false;
 		if (is_body)
 			vec_push(&scan->code->instructions,
-				 (struct instruction_place){ address, instruction.can_probe });
+				 (struct instruction_place){ address, instruction.can_probe,
+							     instruction.is_conditional });
 		if (instruction.reference)
 			vec_push(&scan->code->references, instruction.reference);
 		note_exit(scan, address, &instruction);
@@ -279,10 +302,10 @@ static bool follows_lock_prefix(const struct scan *scan, uint64_t address)
 /* Whether it takes the address of a table of its own labels, as for "goto *table[i]". */
 static bool has_labels(const struct scan *scan)
 {
-	uint64_t first;
+	uint64_t first = 0;
 
 	vec_each(reference, &scan->code->references)
-		if (object_read(scan->object, *reference, &first, sizeof(first)) &&
+		if (object_read(scan->object, *reference, &first, scan->object->code->word_size) &&
 		    first != scan->code->body.start && is_inside(scan->code, first))
 			return true;
 	return false;

@@ -27,12 +27,14 @@ struct function_exit {
 	uint32_t condition;	    /* for the instruction set's is_taken() */
 	const struct fetch *tested; /* the flags or the register that it depends on, or NULL */
 	bool can_probe;
-	bool is_switch; /* by its look */
+	bool is_switch;	 /* by its look */
+	unsigned popped; /* see struct instruction */
 };
 
 struct instruction_place {
 	uint64_t address;
 	bool can_probe;
+	bool is_conditional; /* see struct instruction */
 };
 
 struct function_code {
@@ -57,6 +59,9 @@ typedef VEC(struct transfer) transfer_list;
 struct code_range function_starting_at(struct object *object, uint64_t address);
 struct code_range function_around(struct object *object, uint64_t address);
 bool function_has_symbol(struct object *object, uint64_t address);
+
+/* Whether the code there may be Thumb, in which nothing is decoded or probed. */
+bool may_be_thumb(const struct object *object, uint64_t address);
 
 /* Appends all but a switch's, as far as the bytes decode. They may be data. */
 void list_transfers(const struct object *object, struct code_range range, transfer_list *transfers);

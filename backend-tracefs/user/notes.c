@@ -8,7 +8,7 @@ enum {
 	NOTE_TYPE = 3
 };
 
-/* Three strings follow. */
+/* Each is a word in the file. Three strings follow. */
 struct note_start {
 	uint64_t address, base, semaphore;
 };
@@ -32,12 +32,15 @@ static void add_note(struct object *object, const char *bytes, size_t size, uint
 		     probe_note_list *notes)
 {
 	const char *texts[3], *end = bytes + size;
-	struct note_start start;
+	struct note_start start = { 0 };
+	size_t word = object_word_size(object);
 
-	if (size < sizeof(start))
+	if (size < 3 * word)
 		return;
-	memcpy(&start, bytes, sizeof(start));
-	bytes += sizeof(start);
+	memcpy(&start.address, bytes, word);
+	memcpy(&start.base, bytes + word, word);
+	memcpy(&start.semaphore, bytes + 2 * word, word);
+	bytes += 3 * word;
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		texts[i] = bytes;
 		bytes = memchr(bytes, '\0', end - bytes);

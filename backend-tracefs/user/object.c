@@ -60,8 +60,9 @@ static void take_elf(struct object *object, Elf *elf)
 		return;
 	}
 	object->elf = elf;
-	if (object->header.e_ident[EI_CLASS] == ELFCLASS64)
-		object->code = instruction_set_find(object->header.e_machine);
+	if (object->header.e_ident[EI_DATA] == ELFDATA2LSB)
+		object->code =
+			instruction_set_find(object->header.e_machine, object_word_size(object));
 	for (int i = 0; i < object->header.e_phnum; i++)
 		if (gelf_getphdr(elf, i, &segment) && segment.p_type == PT_LOAD)
 			vec_push(&object->segments, segment);

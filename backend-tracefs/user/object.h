@@ -20,6 +20,7 @@ struct user_symbol {
 	const char *name;
 	const char *demangled; /* reach it through symbol_title() */
 	uint8_t type, binding; /* STT_FUNC, STB_WEAK and so on */
+	bool is_thumb;
 };
 
 /* By address. Of several names for one address, the best known comes first. */
@@ -33,7 +34,7 @@ struct object {
 	int fd;	      /* -1 until it is opened */
 	Elf *elf;     /* NULL if it is not open, no ELF file, or past elf_limits.h */
 	GElf_Ehdr header;
-	const struct instruction_set *code; /* NULL unless it is a 64-bit file of a known kind */
+	const struct instruction_set *code; /* NULL unless it is of a known kind */
 	struct arena arena;
 
 	VEC(GElf_Phdr) segments;
@@ -62,6 +63,11 @@ const char *object_build_id(struct object *object);
 bool object_is_same_file(const struct object *a, const struct object *b);
 /* The kernel gives every process the same one. */
 void object_open_vdso(struct object *object);
+
+static inline unsigned object_word_size(const struct object *object)
+{
+	return object->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+}
 
 /* Both return false for what no segment loads from the file. */
 bool object_offset_of(const struct object *object, uint64_t address, uint64_t *offset);

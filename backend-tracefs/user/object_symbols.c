@@ -50,14 +50,17 @@ static bool add_symbols(struct object *object, const struct object *from, const 
 			continue;
 
 		size_t length = strcspn(name, "@");
+		bool is_thumb = object->header.e_machine == EM_ARM &&
+				GELF_ST_TYPE(symbol.st_info) != STT_OBJECT && symbol.st_value % 2;
 
 		if (__builtin_sub_overflow(room, length, &room))
 			break;
 		vec_push(&object->symbols,
-			 (struct user_symbol){ symbol.st_value, symbol.st_size,
+			 (struct user_symbol){ symbol.st_value - is_thumb, symbol.st_size,
 					       arena_strndup(&object->arena, name, length),
 					       .type = GELF_ST_TYPE(symbol.st_info),
-					       .binding = GELF_ST_BIND(symbol.st_info) });
+					       .binding = GELF_ST_BIND(symbol.st_info),
+					       .is_thumb = is_thumb });
 	}
 	return data;
 }

@@ -178,6 +178,73 @@ static bool parse_arm64(struct operand *operand, const char *text)
 	return !*end;
 }
 
+/* The length of a register's name in the set, which are those of the kernel too; or 0. */
+static size_t name_among(struct fetch *fetch, const char *text, const char *const *names)
+{
+	size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789");
+
+	for (; *names; names++) {
+		if (strlen(*names) == length && !memcmp(*names, text, length)) {
+			*fetch = *REGISTER(*names);
+			return length;
+		}
+	}
+	return 0;
+}
+
+static bool parse_number(const char *text, const char *after, int64_t *number)
+{
+	char *end;
+
+	*number = strtoll(text, &end, 0);
+	return end != text && !strcmp(end, after);
+}
+
+/* "r3", "#5", "[r3]" or "[fp, #-8]". */
+static bool parse_arm(struct operand *operand, const char *text)
+{
+	static const char *const names[] = { "r0", "r1", "r2",	"r3", "r4", "r5", "r6", "r7",
+					     "r8", "r9", "r10", "fp", "ip", "sp", "lr", NULL };
+
+	if (*text == '#') {
+		operand->base = *CONSTANT(0);
+		return parse_number(text + 1, "", &operand->base.number);
+	}
+	operand->is_in_memory = *text == '[';
+	text += operand->is_in_memory;
+
+	size_t length = name_among(&operand->base, text, names);
+
+	operand->is_surely_readable = text_starts_with(text, "sp");
+	text += length;
+	if (!length || !operand->is_in_memory)
+		return length && !*text;
+	return !strcmp(text, "]") || (text_starts_with(text, ", #") &&
+				      parse_number(text + strlen(", #"), "]", &operand->offset));
+}
+
+/* "a0", "5" or "-8(s0)". */
+static bool parse_riscv(struct operand *operand, const char *text)
+{
+	static const char *const names[] = { "ra", "sp",  "gp",	 "tp", "t0", "t1", "t2", "s0",
+					     "s1", "a0",  "a1",	 "a2", "a3", "a4", "a5", "a6",
+					     "a7", "s2",  "s3",	 "s4", "s5", "s6", "s7", "s8",
+					     "s9", "s10", "s11", "t3", "t4", "t5", "t6", NULL };
+	const char *base = strchr(text, '(');
+	size_t length = name_among(&operand->base, base ? base + 1 : text, names);
+
+	operand->is_in_memory = base;
+	if (base) {
+		operand->is_surely_readable = !strcmp(base, "(sp)");
+		return length && !strcmp(base + 1 + length, ")") &&
+		       parse_number(text, base, &operand->offset);
+	}
+	if (length)
+		return !text[length];
+	operand->base = *CONSTANT(0);
+	return !strcmp(text, "zero") || parse_number(text, "", &operand->base.number);
+}
+
 const char *operand_parse(struct operand *operand, const char *text, struct object *object,
 			  uint64_t address)
 {
@@ -188,6 +255,10 @@ const char *operand_parse(struct operand *operand, const char *text, struct obje
 		return UNKNOWN_FORM;
 	if (object->code == &arm64_instructions)
 		return parse_arm64(operand, text) ? NULL : UNKNOWN_FORM;
+	if (object->code == &arm_instructions)
+		return parse_arm(operand, text) ? NULL : UNKNOWN_FORM;
+	if (object->code == &riscv64_instructions)
+		return parse_riscv(operand, text) ? NULL : UNKNOWN_FORM;
 	if (*text == '%')
 		return parse_register(operand, text);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "backend-tracefs/user/arm_unwind.h"
 #include "backend-tracefs/user/go.h"
 #include "backend-tracefs/user/instructions.h"
 
@@ -13,6 +14,7 @@ struct walk {
 	struct unwind_guess *guess; /* or NULL */
 	size_t guess_depth;
 	bool needs_files;
+	bool is_on_chain; /* the frame pointer came from a frame, and is not just any register */
 };
 
 static uint64_t program_counter(const struct frame *frame)
@@ -35,18 +37,21 @@ static enum frame_step pop_return_address(struct frame *frame, uint64_t from)
 	return frame_read(frame, from, &address) ? return_to(frame, address) : FRAME_UNREADABLE;
 }
 
-static enum frame_step follow_frame_pointer(struct frame *frame)
+static enum frame_step follow_frame_pointer(struct walk *walk)
 {
+	struct frame *frame = &walk->frame;
 	const struct instruction_set *code = frame->code;
 	uint64_t base = frame->registers[code->frame_pointer];
 
 	if (!base)
-		return FRAME_OUTERMOST;
+		return walk->is_on_chain ? FRAME_OUTERMOST : FRAME_UNREADABLE;
+	walk->is_on_chain = true;
+	base += code->frame_record;
 	if (base < frame->registers[code->stack_pointer] ||
 	    !frame_read(frame, base, &frame->registers[code->frame_pointer]))
 		return FRAME_UNREADABLE;
-	/* Only a call that pushes the return address puts it at the very top of the frame. */
-	frame->has_lost_stack = !code->call_size;
+	/* arm64 does not put the return address at the very top of the frame. */
+	frame->has_lost_stack = !code->call_size && !code->frame_record;
 	return pop_return_address(frame, base + frame_word_size(frame));
 }
 
@@ -67,7 +72,8 @@ static enum frame_step leave_signal_frame(struct frame *frame)
 
 	for (unsigned i = 0; i < code->register_count; i++)
 		if (frame->has_lost_stack ||
-		    !frame_read(frame, saved + i * sizeof(saved), &frame->registers[i]))
+		    !frame_read(frame, saved + i * sizeof(saved),
+				&frame->registers[code->register_numbers[i]]))
 			return FRAME_UNREADABLE;
 	frame->was_interrupted = true;
 	return FRAME_STEPPED;
@@ -123,6 +129,10 @@ static enum frame_step step(struct walk *walk)
 	if (result != FRAME_NO_RULE)
 		return result;
 	note_guess(walk, object);
+	/* A 32-bit Arm program has no one layout of frames. */
+	if (code == &arm_instructions)
+		return object && object->code == code ? arm_unwind_step(object, within, frame)
+						      : FRAME_UNREADABLE;
 
 	const struct user_symbol *function =
 		object && frame->was_interrupted ? object_symbol_at(object, within) : NULL;
@@ -130,7 +140,7 @@ static enum frame_step step(struct walk *walk)
 	/* Before the prologue and after the epilogue, the frame pointer is the caller's. */
 	if (!function || (within > function_entry(object, function->address) &&
 			  !instruction_is_return(object, within)))
-		return follow_frame_pointer(frame);
+		return follow_frame_pointer(walk);
 	return code->call_size ? pop_return_address(frame, frame->registers[code->stack_pointer])
 			       : return_to(frame, frame->registers[code->return_address]);
 }
@@ -157,31 +167,38 @@ static size_t walk_on(struct walk *walk)
 	return walk->depth;
 }
 
+/* A 64-bit kernel gives the registers of a 32-bit program in the places of its own. */
+static struct frame first_frame(const struct user_state *state)
+{
+	const struct instruction_set *native = instruction_set_native();
+	const struct instruction_set *code =
+		state->abi == PERF_SAMPLE_REGS_ABI_32 && native->compat ? native->compat : native;
+	struct frame frame = { code, .was_interrupted = true, .state = state };
+
+	for (unsigned i = 0; i < native->register_count; i++) {
+		if (native->register_numbers[i] == native->program_counter)
+			frame.registers[code->program_counter] = state->registers[i];
+		else if (i < code->register_count)
+			frame.registers[code->register_numbers[i]] = state->registers[i];
+	}
+	frame.stack_start = frame.registers[code->stack_pointer];
+	return frame;
+}
+
 size_t unwind(const struct space *space, const struct user_state *state, uint64_t *frames,
 	      size_t capacity, struct unwind_guess *guess)
 {
-	const struct instruction_set *code = instruction_set_native();
-	struct walk walk = { space,
-			     { code, .was_interrupted = true, .state = state },
-			     frames,
-			     .capacity = capacity,
-			     guess };
-	struct frame *frame = &walk.frame;
-
 	if (guess)
 		guess->is_present = false;
 	if (state->abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return 0;
-	for (unsigned i = 0; i < code->register_count; i++)
-		frame->registers[code->register_numbers[i]] = state->registers[i];
-	frame->stack_start = frame->registers[code->stack_pointer];
+
+	struct walk walk = { space, first_frame(state), frames, .capacity = capacity, guess };
+
 	/* Some of the kernel's own threads have registers, all zero. */
-	if (!program_counter(frame))
+	if (!program_counter(&walk.frame))
 		return 0;
-	frames[walk.depth++] = program_counter(frame);
-	/* A 32-bit Arm program has no one layout of frames. */
-	if (state->abi == PERF_SAMPLE_REGS_ABI_32 && !code->call_size)
-		walk.space = NULL;
+	frames[walk.depth++] = program_counter(&walk.frame);
 	walk_on(&walk);
 	if (guess)
 		guess->later_frames = walk.depth - walk.guess_depth;

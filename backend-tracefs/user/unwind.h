@@ -1,4 +1,4 @@
-/* unwind.h - walks a copy of a user stack: by .eh_frame, or else by frame pointers. */
+/* unwind.h - walks a copy of a user stack: by unwind tables, or else by frame pointers. */
 #pragma once
 
 #include "backend-tracefs/user/frame_rules.h"

@@ -146,6 +146,7 @@ static int compile_and_plan(struct trial *trial, struct driver *driver, struct a
 					   arguments->macros.items,
 					   arguments->macros.count,
 					   .options = &arguments->options,
+					   .word_size = driver->backend->system->kernel.word_size,
 					   .processor_files = arch ? arch->library : NULL };
 
 	driver->offer(driver, &request);

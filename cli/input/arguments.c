@@ -226,7 +226,8 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 	case '6':
 		return strcmp(optarg, "4") ? usage_error(diag, "unknown flag", word) : 0;
 	case '3':
-		diag_fail(diag, "-32 is not supported: programs are compiled for 64-bit data");
+		diag_fail(diag, "-32 is not supported: a long and a pointer are always as wide as "
+				"the kernel's");
 		return STATUS_FAILED;
 	case 'A':
 	case 'a':

@@ -106,3 +106,17 @@ int preprocess(const struct arguments *arguments, const char *path, struct strbu
 		diag_fail(diag, "the preprocessor failed on %s", path);
 	return diag_failed(diag) ? -1 : 0;
 }
+
+/* cpp ends the line that marks the start of a system header with these flags. */
+int check_system_headers(const struct compile_request *request, struct diag *diag)
+{
+	for (size_t i = 0; i < request->source_count && request->word_size != sizeof(long); i++)
+		if (strstr(request->sources[i].text, ".h\" 1 3") &&
+		    strstr(request->sources[i].text, "typedef"))
+			return diag_fail(
+				diag,
+				"%s includes this machine's headers, whose types are not those "
+				"of a %u-bit system: declare the types in the script",
+				request->sources[i].name, 8 * request->word_size);
+	return 0;
+}

@@ -29,6 +29,7 @@ struct candidates {
 struct analysis {
 	struct arena *arena;
 	const struct options *options;
+	unsigned word_size;
 	const struct clause *clause;
 	struct clause_needs *needs;
 	struct candidates *variables;
@@ -99,7 +100,9 @@ static struct candidates moved(struct analysis *analysis, struct candidates set,
 	for (size_t i = 0; i < set.count; i++) {
 		struct candidate candidate = set.items[i];
 
-		candidate.origin.offset = candidate.origin.offset + distance;
+		candidate.origin.offset =
+			scalar_narrow(candidate.origin.offset + distance, analysis->word_size,
+				      candidate.origin.kind != ORIGIN_CONSTANT);
 		result = with(analysis, result, candidate);
 	}
 	return result;
@@ -118,6 +121,23 @@ static const struct memory_read *add_read(struct analysis *analysis, struct memo
 			arena_copy(analysis->arena, &wanted, sizeof(wanted)));
 }
 
+/* Of a 64-bit number, a 32-bit kernel follows the half that comes first, as a cast would. */
+static bool can_be_pointer(const struct analysis *analysis, uint32_t size)
+{
+	return size == sizeof(uint64_t) || size == analysis->word_size;
+}
+
+/* Memory behind a bare number is not kernel state: the read will simply be an error. */
+static bool is_kernel_state(const struct analysis *analysis, const struct memory_read *read)
+{
+	int64_t address = read->address.offset;
+	bool is_high = analysis->word_size == 4 ? address >> 30 > 0 && address <= UINT32_MAX - 4096
+						: address < -4096;
+
+	return read->space == SPACE_KERNEL && (read->address.kind == ORIGIN_CURTHREAD ||
+					       (read->address.kind == ORIGIN_CONSTANT && is_high));
+}
+
 /* Asks for the memory at each address. Gives what its first bytes would be as a pointer. */
 static struct candidates read_memory(struct analysis *analysis, struct candidates addresses,
 				     struct memory_read shape)
@@ -133,10 +153,11 @@ static struct candidates read_memory(struct analysis *analysis, struct candidate
 		read.is_one_of_several = addresses.count > 1;
 		if (addresses.items[i].is_copy) {
 			/* The copy is already captured; only a pointer in it leads further. */
-			if (shape.is_text || shape.size != sizeof(uint64_t))
+			if (shape.is_text || !can_be_pointer(analysis, shape.size))
 				continue;
 			read.space = SPACE_USER;
 		}
+		read.is_of_kernel_state = is_kernel_state(analysis, &read);
 
 		struct origin value = { .kind = ORIGIN_READ,
 					.read = add_read(analysis, read),
@@ -155,7 +176,7 @@ static struct candidates visit_load(struct analysis *analysis, const struct ir *
 
 	if (!type_is_scalar(node->type))
 		return nothing;
-	return shape.size == sizeof(uint64_t) && !ir_is_bit_field(node) ? values : unknown;
+	return can_be_pointer(analysis, shape.size) && !ir_is_bit_field(node) ? values : unknown;
 }
 
 static void read_text(struct analysis *analysis, struct candidates addresses,
@@ -476,6 +497,7 @@ struct needs *needs_analyse(const struct program *program)
 	struct analysis analysis = {
 		.arena = &needs->arena,
 		.options = program->options,
+		.word_size = program->word_size,
 		.variables = arena_array(&needs->arena, struct candidates, variable_count),
 		.inherited = arena_array(&needs->arena, struct candidates, variable_count),
 	};

@@ -36,6 +36,7 @@ struct memory_read {
 	uint32_t size; /* at most, if it is text */
 	bool is_text;
 	bool is_one_of_several; /* the expression may read elsewhere instead */
+	bool is_of_kernel_state;
 	struct loc loc;
 };
 
@@ -63,12 +64,4 @@ void needs_free(struct needs *needs);
 static inline bool is_needed(struct loc use)
 {
 	return use.file;
-}
-
-/* Memory behind a bare number is not kernel state: the read will simply be an error. */
-static inline bool read_is_of_kernel_state(const struct memory_read *read)
-{
-	return read->space == SPACE_KERNEL &&
-	       (read->address.kind == ORIGIN_CURTHREAD ||
-		(read->address.kind == ORIGIN_CONSTANT && read->address.offset < -4096));
 }

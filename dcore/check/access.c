@@ -8,11 +8,6 @@
 
 #include "dcore/check/convert.h"
 
-static const struct type *pointer_to(struct checker *checker, const struct type *target)
-{
-	return type_pointer_to(checker->arena, target);
-}
-
 static struct ir *load(struct checker *checker, const struct type *type, struct ir *address,
 		       struct ir *offset, struct loc loc)
 {

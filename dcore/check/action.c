@@ -88,7 +88,7 @@ struct ir *finish_print(struct checker *checker, struct call *call)
 	if (!shown->size)
 		return reject(checker, value->loc, "D_PRINT_SIZE", "%s has no size",
 			      spell(checker, shown));
-	call->arguments[0] = new_narrowing(checker, type_pointer_to(checker->arena, shown), value);
+	call->arguments[0] = new_narrowing(checker, pointer_to(checker, shown), value);
 	call->arguments[0]->text = value->text;
 	return new_call(checker, call);
 }
@@ -106,7 +106,7 @@ struct ir *finish_tracemem(struct checker *checker, struct call *call)
 	if (size < 1 || size > MAX_TRACEMEM_BYTES)
 		return reject(checker, call->arguments[1]->loc, "D_TRACEMEM_SIZE",
 			      "tracemem() shows from 1 to %d bytes", MAX_TRACEMEM_BYTES);
-	address = new_narrowing(checker, type_pointer_to(checker->arena, &type_void), address);
+	address = new_narrowing(checker, pointer_to(checker, &type_void), address);
 	address->text = call->arguments[0]->text;
 	call->arguments[0] = address;
 	return new_call(checker, call);

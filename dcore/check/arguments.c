@@ -53,19 +53,32 @@ static const struct signature *current_signature(struct checker *checker, struct
 	return signature;
 }
 
+static struct ir *raw_argument(struct checker *checker, const struct probe_argument *argument,
+			       struct loc loc)
+{
+	struct ir *raw = new_argument(checker, argument->slot, loc);
+
+	if (!argument->is_pair)
+		return raw;
+	return new_binary(checker, OP_BIT_OR, LONG_TYPE, loc, raw,
+			  new_binary(checker, OP_SHIFT_LEFT, LONG_TYPE, loc,
+				     new_argument(checker, argument->slot + 1, loc),
+				     new_integer(checker, INT_TYPE, 32, loc)));
+}
+
 static struct ir *typed_argument(struct checker *checker, const struct probe_argument *argument,
 				 struct loc loc)
 {
 	const struct type *type =
 		argument->type ? argument->type : library_type(checker, argument->type_name);
-	struct ir *raw = new_argument(checker, argument->slot, loc);
+	struct ir *raw = raw_argument(checker, argument, loc);
 
 	type = object_type(checker, type, loc);
 	if (!type)
 		return NULL;
 	if (type_is_scalar(type) || type->kind == TYPE_STRING)
 		return cast(checker, raw, type, loc);
-	raw = new_narrowing(checker, type_pointer_to(checker->arena, type), raw);
+	raw = new_narrowing(checker, pointer_to(checker, type), raw);
 	return new_ir(checker, IR_LOAD, type, loc, OPERANDS(raw));
 }
 

@@ -126,7 +126,7 @@ static const struct type *implied_type(struct checker *checker, const struct ir 
 		return type;
 	if (type_is_char_array(type) && (type->target->is_signed || value->kind == IR_CONVERT))
 		return checker->string_type;
-	return type_pointer_to(checker->arena, type->target);
+	return pointer_to(checker, type->target);
 }
 
 /* Assigning 0 frees an element or a thread's variable, whatever its type. */

@@ -83,6 +83,7 @@ void ascend(struct checker *checker);
 const struct type *resolve_type(struct checker *checker, struct ast_type *ast);
 /* A type that the compiler or a provider spells in D. The script's names do not affect it. */
 const struct type *library_type(struct checker *checker, const char *text);
+const struct type *pointer_to(struct checker *checker, const struct type *target);
 const struct type *find_kernel_type(struct checker *checker, enum type_namespace space,
 				    const char *name);
 /* The definition of a struct or union that was named before it; other types pass through. */
@@ -188,6 +189,7 @@ struct ir *decay(struct checker *checker, struct ir *value);
 struct ir *scale(struct checker *checker, const struct type *pointer, struct ir *count);
 
 /* computed.c */
+bool is_handle_type(const struct type *type);
 bool is_handle(const struct ir *record);
 struct ir *translate_handle(struct checker *checker, struct ir *record);
 /* Makes curthread a kthread_t if only that has the member. Other values pass through. */

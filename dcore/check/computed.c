@@ -4,21 +4,26 @@
  *
  * A pointer to a struct whose tag starts with __handle_ is not an address: `p->m` expands to member
  * m of the library's translator from p's type. Unlike the result of xlate, such a pointer can be
- * kept in a variable.
+ * kept in a variable. It has 64 bits whatever the kernel's pointers have.
  */
 #include "dcore/base/text.h"
 #include "dcore/check/node.h"
 
+bool is_handle_type(const struct type *type)
+{
+	const char *name = type_unaliased(type)->name;
+
+	return name && text_starts_with(name, "struct __handle_");
+}
+
 bool is_handle(const struct ir *record)
 {
-	const char *name = type_unaliased(record->type)->name;
-
-	return record->kind == IR_LOAD && name && text_starts_with(name, "struct __handle_");
+	return record->kind == IR_LOAD && is_handle_type(record->type);
 }
 
 struct ir *translate_handle(struct checker *checker, struct ir *record)
 {
-	const struct type *pointer = type_pointer_to(checker->arena, record->type);
+	const struct type *pointer = pointer_to(checker, record->type);
 
 	return translate(checker, record->type,
 			 new_narrowing(checker, pointer, record->operands[0]), record->loc);

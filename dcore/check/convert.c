@@ -106,7 +106,8 @@ struct ir *convert(struct checker *checker, struct ir *value, const struct type 
 	if (node_of(value)->wide && type->size == 8)
 		return convert(checker, node_of(value)->wide, type);
 	if (is_integer(value) && type->kind == TYPE_INTEGER && from->size == type->size &&
-	    from->is_signed == type->is_signed)
+	    from->is_signed == type->is_signed &&
+	    type_is_short_address(from) == type_is_short_address(type))
 		return value;
 	return new_narrowing(checker, type, decay(checker, value));
 }
@@ -144,12 +145,14 @@ const struct type *arithmetic_type(const struct ir *a, const struct ir *b)
 
 	if (left->size != right->size)
 		return left->size > right->size ? left : right;
-	return left->is_signed && !right->is_signed ? right : left;
+	if (left->is_signed == right->is_signed)
+		return type_is_short_address(right) ? right : left;
+	return left->is_signed ? right : left;
 }
 
 static const struct type *decayed_type(struct checker *checker, const struct type *type)
 {
-	return type->kind == TYPE_ARRAY ? type_pointer_to(checker->arena, type->target) : type;
+	return type->kind == TYPE_ARRAY ? pointer_to(checker, type->target) : type;
 }
 
 const struct type *common_type(struct checker *checker, const struct ir *a, const struct ir *b)

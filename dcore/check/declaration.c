@@ -4,6 +4,8 @@
  * A script's declaration is resolved at once. A library's waits for its first use, which keeps
  * start-up quick, leaves the kernel's types unloaded, and makes the order of files irrelevant.
  */
+#include <string.h>
+
 #include "dcore/check/convert.h"
 
 static enum symbol_space space_of(const struct ast_declaration *declaration)
@@ -28,6 +30,7 @@ static void resolve_typedef(struct checker *checker, struct symbol *symbol)
 	alias->name = symbol->name;
 	alias->alignment = alignment ?: type->alignment;
 	alias->aliased = type_unaliased(type);
+	alias->is_address |= !strcmp(alias->name, "uintptr_t") || !strcmp(alias->name, "intptr_t");
 	symbol->type = alias;
 }
 

@@ -45,7 +45,7 @@ static struct ir *check_cast(struct checker *checker, const struct ast *ast)
 
 static struct ir *new_size(struct checker *checker, uint64_t size, struct loc loc)
 {
-	return new_integer(checker, type_integer(8, false), size, loc);
+	return new_integer(checker, type_long(checker->program->word_size, false), size, loc);
 }
 
 static struct ir *measure(struct checker *checker, const struct type *type, const struct ast *ast)

@@ -116,8 +116,7 @@ static struct ir *check_kernel_symbol(struct checker *checker, const struct ast 
 		return NULL;
 	type = type ? type : &untyped_symbol;
 
-	struct ir *pointer =
-		new_integer(checker, type_pointer_to(checker->arena, type), address, name->loc);
+	struct ir *pointer = new_integer(checker, pointer_to(checker, type), address, name->loc);
 
 	return new_ir(checker, IR_LOAD, type, name->loc, OPERANDS(pointer));
 }

@@ -249,11 +249,13 @@ struct ir *new_offset(struct checker *checker, const struct type *pointer, struc
 		      struct ir *bytes)
 {
 	const struct ir *sum = ir_bare(address);
+	const struct type *distance = pointer->size == 8 ? pointer : LONG_TYPE;
 
 	if (is_constant(bytes) && sum->kind == IR_BINARY && sum->op == OP_ADD &&
-	    sum->type->size == 8 && is_constant(sum->operands[1])) {
+	    (sum->type->size == 8 || sum->type->kind == TYPE_POINTER) &&
+	    is_constant(sum->operands[1])) {
 		address = sum->operands[0];
-		bytes = new_integer(checker, pointer,
+		bytes = new_integer(checker, distance,
 				    (uint64_t)sum->operands[1]->integer + bytes->integer,
 				    bytes->loc);
 	}
@@ -261,5 +263,5 @@ struct ir *new_offset(struct checker *checker, const struct type *pointer, struc
 	if (is_constant(bytes) && !bytes->integer)
 		return address;
 	return new_binary(checker, OP_ADD, pointer, bytes->loc, address,
-			  new_narrowing(checker, pointer, bytes));
+			  new_narrowing(checker, distance, bytes));
 }

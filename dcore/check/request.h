@@ -15,6 +15,7 @@ struct compile_request {
 	struct options *options;       /* pragmas change them */
 	struct provider *const *providers;
 	size_t provider_count;
+	unsigned word_size;		    /* of a long and a pointer, or 0 for 8 */
 	struct kernel_names *kernel_names;  /* or NULL */
 	const char *const *processor_files; /* of the library, until a NULL; or NULL */
 	const char *const *lacks;	    /* as the host has it, or NULL */

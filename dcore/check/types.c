@@ -6,6 +6,13 @@
 
 static const char *const space_prefixes[] = { "", "struct ", "union ", "enum " };
 
+const struct type *pointer_to(struct checker *checker, const struct type *target)
+{
+	return type_pointer_to(checker->arena, target,
+			       is_handle_type(target) ? sizeof(uint64_t)
+						      : checker->program->word_size);
+}
+
 const struct type *find_kernel_type(struct checker *checker, enum type_namespace space,
 				    const char *name)
 {
@@ -199,7 +206,7 @@ static const struct type *resolve_by_kind(struct checker *checker, struct ast_ty
 		return resolve_named(checker, ast);
 	case AST_TYPE_POINTER:
 		target = resolve_type(checker, ast->target);
-		return target ? type_pointer_to(checker->arena, target) : NULL;
+		return target ? pointer_to(checker, target) : NULL;
 	case AST_TYPE_ARRAY:
 		return resolve_array(checker, ast, false);
 	case AST_TYPE_FUNCTION:

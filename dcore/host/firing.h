@@ -21,6 +21,11 @@ enum address_space {
 #define RECORD_MEMORY_BASE UINT64_C(0x5000000000000000)
 #define MEMORY_RANGE_SIZE UINT64_C(0x1000000000000000)
 
+static inline bool is_made_up_address(uint64_t address)
+{
+	return address - VM_MEMORY_BASE < 2 * MEMORY_RANGE_SIZE;
+}
+
 /* Memory as it was at the probe. */
 struct snapshot {
 	enum address_space space;

@@ -165,11 +165,18 @@ static inline const struct ir *ir_whole(const struct ir *node)
 	return node;
 }
 
+static inline bool conversion_keeps_bits(const struct type *from, const struct type *to)
+{
+	return type_is_scalar(from) && type_is_scalar(to) &&
+	       (to->size == 8 ||
+		(to->kind == TYPE_POINTER && type_is_short_address(from) && !from->is_signed));
+}
+
 /* Skips the conversions that change no bit. */
 static inline const struct ir *ir_bare(const struct ir *node)
 {
-	while (node->kind == IR_CONVERT && type_is_scalar(node->type) && node->type->size == 8 &&
-	       type_is_scalar(node->operands[0]->type))
+	while (node->kind == IR_CONVERT &&
+	       conversion_keeps_bits(node->operands[0]->type, node->type))
 		node = node->operands[0];
 	return node;
 }

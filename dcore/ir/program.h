@@ -31,6 +31,7 @@ struct enabled_probe {
 struct program {
 	struct arena arena;
 	struct options *options;
+	unsigned word_size; /* of a long and a pointer */
 	VEC(struct clause *) clauses;
 	VEC(struct enabled_probe *) probes;
 	VEC(struct variable *) variables;

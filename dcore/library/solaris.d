@@ -48,12 +48,12 @@ typedef struct {
 
 translator kthread_t < __thread_id_t thread > {
 	t_tid = thread;
-	t_procp = (proc_t *)(uintptr_t)thread;
+	t_procp = (proc_t *)(uint64_t)thread;
 };
 
 translator proc_t < proc_t *process > {
 	p_ppid = __task_ppid((__thread_id_t)process);
-	p_parent = (proc_t *)(uintptr_t)__task_ppid((__thread_id_t)process);
+	p_parent = (proc_t *)(uint64_t)__task_ppid((__thread_id_t)process);
 	p_user = xlate<user_t>((__thread_id_t)process);
 };
 
@@ -70,8 +70,8 @@ translator uf_info_t < __thread_id_t thread > {
 };
 
 translator uf_entry_t < uf_entry_t *entry > {
-	uf_file = __path_of[(uintptr_t)entry / sizeof(uf_entry_t)] == "<none>" ? NULL :
-	    (file_t *)((uintptr_t)entry / sizeof(uf_entry_t));
+	uf_file = __path_of[(uint64_t)entry / sizeof(uf_entry_t)] == "<none>" ? NULL :
+	    (file_t *)((uint64_t)entry / sizeof(uf_entry_t));
 };
 
 translator file_t < file_t *file > {
@@ -79,5 +79,5 @@ translator file_t < file_t *file > {
 };
 
 translator __vnode_t < __vnode_t *vnode > {
-	v_path = __path_of[(uintptr_t)vnode];
+	v_path = __path_of[(uint64_t)vnode];
 };

@@ -48,6 +48,7 @@ struct probe_argument {
 	const struct type *type; /* or NULL, and `type_name` spells it in D */
 	const char *type_name;
 	const char *translated_name; /* the type to xlate to, such as "psinfo_t *", or NULL */
+	bool is_pair;		     /* its upper 32 bits are in the next slot */
 };
 
 /* Probes that share one signature object share one compiled clause. */

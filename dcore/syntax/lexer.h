@@ -50,7 +50,7 @@ int lex_number(struct lexer *lexer, struct token *token);
 int lex_character(struct lexer *lexer, struct token *token);
 int lex_text(struct lexer *lexer, struct token *token);
 /* Reads all of `length` bytes as an integer constant. */
-int read_integer(struct diag *diag, const char *text, size_t length, struct token *token);
+int read_integer(const struct syntax *syntax, const char *text, size_t length, struct token *token);
 
 /* macro.c */
 int lex_macro(struct lexer *lexer, struct token *token);

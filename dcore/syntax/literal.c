@@ -13,17 +13,18 @@ static unsigned digit_value(char c)
 
 /* The first type that holds the value. As in C, only a suffix makes a decimal one unsigned int. */
 static const struct type *constant_type(uint64_t value, bool is_decimal, bool is_unsigned,
-					bool is_long)
+					bool is_wide)
 {
-	if (!is_long && !is_unsigned && value <= INT32_MAX)
+	if (!is_wide && !is_unsigned && value <= INT32_MAX)
 		return type_integer(4, true);
-	if (!is_long && (is_unsigned || !is_decimal) && value <= UINT32_MAX)
+	if (!is_wide && (is_unsigned || !is_decimal) && value <= UINT32_MAX)
 		return type_integer(4, false);
 	return type_integer(8, !is_unsigned && value <= INT64_MAX);
 }
 
-int read_integer(struct diag *diag, const char *text, size_t length, struct token *token)
+int read_integer(const struct syntax *syntax, const char *text, size_t length, struct token *token)
 {
+	struct diag *diag = syntax->diag;
 	bool is_hex = text[0] == '0' && (text[1] | 0x20) == 'x' && digit_value(text[2]) < 16;
 	unsigned base = is_hex ? 16 : text[0] == '0' ? 8 : 10;
 	const char *at = text + (is_hex ? 2 : 0);
@@ -47,7 +48,8 @@ int read_integer(struct diag *diag, const char *text, size_t length, struct toke
 				  (int)length, text);
 	token->kind = TOKEN_NUMBER;
 	token->number = value;
-	token->number_type = constant_type(value, base == 10, unsigneds, longs);
+	token->number_type =
+		constant_type(value, base == 10, unsigneds, longs * syntax->word_size >= 8);
 	return 0;
 }
 
@@ -59,7 +61,7 @@ int lex_number(struct lexer *lexer, struct token *token)
 	if (*lexer->at == '.')
 		return diag_error(lexer->syntax->diag, token->loc, "D_SYNTAX",
 				  "D has no floating-point constants");
-	return read_integer(lexer->syntax->diag, start, lexer->at - start, token);
+	return read_integer(lexer->syntax, start, lexer->at - start, token);
 }
 
 static char read_digits(struct lexer *lexer, unsigned base, size_t most)

@@ -94,12 +94,12 @@ const char *expand_macros(struct syntax *syntax, const char *text, size_t length
 	return arena_strdup(syntax->arena, strbuf_text(&expanded));
 }
 
-static int read_signed_integer(struct diag *diag, const char *text, struct token *token)
+static int read_signed_integer(const struct syntax *syntax, const char *text, struct token *token)
 {
 	const char *digits = text + !is_digit(*text);
 
-	if (read_integer(diag, digits, strlen(digits), token) < 0) {
-		diag_note(diag, NO_LOC, "write $$ for $ to use an argument as a string");
+	if (read_integer(syntax, digits, strlen(digits), token) < 0) {
+		diag_note(syntax->diag, NO_LOC, "write $$ for $ to use an argument as a string");
 		return -1;
 	}
 	if (*text == '-')
@@ -131,7 +131,7 @@ int lex_macro(struct lexer *lexer, struct token *token)
 	const char *value = macro.value;
 
 	if (!macro.is_text && is_digit(value[*value == '-' || *value == '+']))
-		return read_signed_integer(lexer->syntax->diag, value, token);
+		return read_signed_integer(lexer->syntax, value, token);
 	token->kind = macro.is_text ? TOKEN_TEXT : word_kind(value);
 	token->text =
 		arena_strdup(lexer->syntax->arena, value + (token->kind == TOKEN_AGGREGATION));

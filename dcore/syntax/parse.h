@@ -27,6 +27,7 @@ struct syntax {
 	char *const *arguments; /* $0, $1, ... */
 	size_t argument_count;
 	int64_t target;
+	unsigned word_size;
 	struct process_ids ids;
 	bool used_last_argument;
 	/* (x) - 1 is a cast if x is a type. This maps each name met so far to whether it is one. */

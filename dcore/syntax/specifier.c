@@ -194,7 +194,7 @@ static bool judge(struct parser *parser, const struct words *words, struct loc l
 	return true;
 }
 
-static const struct type *basic_type(const struct words *words)
+static const struct type *basic_type(const struct words *words, unsigned word_size)
 {
 	static const struct type floats[] = {
 		{ .kind = TYPE_FLOAT, .name = "float", .size = 4, .alignment = 4 },
@@ -218,11 +218,12 @@ static const struct type *basic_type(const struct words *words)
 	case TOKEN_FLOAT:
 		return &floats[0];
 	case TOKEN_DOUBLE:
-		return &floats[1 + words->longs];
+		return &floats[1 + (words->longs && word_size == 8)];
 	case TOKEN_CHAR:
 		return type_integer(1, !words->unsigneds);
 	default:
-		return type_integer(words->shorts ? 2 : words->longs ? 8 : 4, !words->unsigneds);
+		return words->longs ? type_long(word_size, !words->unsigneds)
+				    : type_integer(words->shorts ? 2 : 4, !words->unsigneds);
 	}
 }
 
@@ -252,7 +253,7 @@ bool parse_specifiers(struct parser *parser, struct specifiers *specifiers)
 	*specifiers = (struct specifiers){ words.class, words.named, words.attributes };
 	if (!words.named) {
 		specifiers->type = new_type(parser, AST_TYPE_BASIC);
-		specifiers->type->basic = basic_type(&words);
+		specifiers->type->basic = basic_type(&words, parser->syntax->word_size);
 		specifiers->type->loc = loc;
 	}
 	return true;

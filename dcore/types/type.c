@@ -22,13 +22,22 @@ const struct type *type_integer(unsigned size, bool is_signed)
 	return &integers[__builtin_ctz(size)][is_signed];
 }
 
-const struct type *type_pointer_to(struct arena *arena, const struct type *target)
+const struct type *type_long(unsigned word_size, bool is_signed)
+{
+	static const struct type narrow[] = { INTEGER("unsigned long", 4, false),
+					      INTEGER("long", 4, true) };
+
+	return word_size == 4 ? &narrow[is_signed] : type_integer(word_size, is_signed);
+}
+
+const struct type *type_pointer_to(struct arena *arena, const struct type *target,
+				   unsigned word_size)
 {
 	struct type *pointer = arena_new(arena, struct type);
 
 	*pointer = (struct type){ .kind = TYPE_POINTER,
-				  .size = 8,
-				  .alignment = 8,
+				  .size = word_size,
+				  .alignment = word_size,
 				  .target = target,
 				  .depth = target->depth + 1 };
 	return pointer;

@@ -50,7 +50,8 @@ struct type {
 	unsigned alignment;
 	unsigned depth; /* of the types that it is built from; the compiler bounds it */
 	bool is_signed;
-	bool is_user; /* a symbol in a process, not in the kernel */
+	bool is_address; /* uintptr_t or intptr_t */
+	bool is_user;	 /* a symbol in a process, not in the kernel */
 	enum symbol_style symbol_style;
 	const struct type *target;    /* of a pointer, an array's element, a function's result */
 	uint64_t length;	      /* elements of an array, or frames of a stack */
@@ -66,7 +67,10 @@ extern const struct type type_void;
 
 /* `size` is 1, 2, 4 or 8. */
 const struct type *type_integer(unsigned size, bool is_signed);
-const struct type *type_pointer_to(struct arena *arena, const struct type *target);
+/* `word_size` is the traced kernel's: 4 or 8. */
+const struct type *type_long(unsigned word_size, bool is_signed);
+const struct type *type_pointer_to(struct arena *arena, const struct type *target,
+				   unsigned word_size);
 const struct type *type_array_of(struct arena *arena, const struct type *element, uint64_t length);
 const struct member *type_members(const struct type *type, size_t *count);
 void type_spell(struct strbuf *out, const struct type *type);
@@ -84,6 +88,15 @@ static inline bool type_is_record(const struct type *type)
 static inline bool type_is_scalar(const struct type *type)
 {
 	return type->kind == TYPE_INTEGER || type->kind == TYPE_POINTER;
+}
+
+/*
+ * The VM's own memory lies outside a 32-bit address space. So a value of such a type keeps the
+ * whole of an address there, as does a variable. Only as a member or an element does it lose it.
+ */
+static inline bool type_is_short_address(const struct type *type)
+{
+	return type->size == 4 && (type->kind == TYPE_POINTER || type->is_address);
 }
 
 static inline bool type_is_char(const struct type *type)

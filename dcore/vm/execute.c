@@ -294,6 +294,9 @@ const struct instruction *vm_execute(struct vm *vm, const struct instruction *ne
 		case DO_ZERO_EXTEND:
 			RESULT.bits = A.bits << (64 - now->c) >> (64 - now->c);
 			break;
+		case DO_KEEP_ADDRESS:
+			RESULT = is_made_up_address(A.bits) ? A : B;
+			break;
 
 		case DO_ARGUMENT:
 			RESULT.integer = vm->arguments[now->c];

@@ -4,8 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Off a page boundary, so that no address cut to an int is 0. */
-#define FIRST_TEMPORARY_ADDRESS (VM_MEMORY_BASE + MEMORY_RANGE_SIZE / 2 + 64)
+#define FIRST_TEMPORARY_ADDRESS (VM_MEMORY_BASE + MEMORY_RANGE_SIZE / 2 + WINDOW_SKEW)
 
 enum {
 	WINDOW_GAP = 4096, /* so that running off one window does not land in the next */

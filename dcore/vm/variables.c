@@ -317,7 +317,7 @@ void variables_store(struct variables *variables, const struct variable *variabl
 void value_store(const struct type *type, uint8_t *bytes, union word value)
 {
 	if (type_is_scalar(type)) {
-		memcpy(bytes, &value, type->size);
+		memcpy(bytes, &value, variable_size(type));
 		return;
 	}
 	if (type->kind == TYPE_STRING) {

@@ -98,6 +98,9 @@ static const char *eprobe_obstacle(const struct site_job *at)
 	each_input(input, at->source, is_on_tracepoint(at) ? fields : 0) {
 		const struct fetch *base = fetch_base(fetch_of(at->source->plan, input));
 
+		if (!input->is_text && input->size > system->kernel.word_size &&
+		    input->kind == INPUT_FIELD)
+			return "a 32-bit kernel's event probes cut a field to 32 bits";
 		if (!lack && base->op == FETCH_FIELD)
 			lack = site_field_obstacle(system, at->source->binding.site, base->name);
 	}

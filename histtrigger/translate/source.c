@@ -23,7 +23,8 @@ bool source_is_syscall(const struct hit_source *source)
 
 static struct operand result_of(struct hit_source *source)
 {
-	const struct input fetched = { INPUT_FETCH, "ret", RESULT, 8, .is_signed = true };
+	const struct input fetched = { INPUT_FETCH, "ret", RESULT,
+				       source->plan->system->kernel.word_size, .is_signed = true };
 
 	return operand_of(source_field(source, "ret") ?: source_input(source, fetched));
 }
@@ -111,7 +112,8 @@ const struct input *source_context(struct hit_source *source, enum input_kind ki
 	else if (kind == INPUT_NAME)
 		input = (struct input){ kind, "COMM", name, NAME_SIZE, .is_text = true };
 	else if (kind == INPUT_TASK)
-		input = (struct input){ kind, "task", name, .size = 8 };
+		input = (struct input){ kind, "task", name,
+					.size = source->plan->system->kernel.word_size };
 	return source_input(source, input);
 }
 
@@ -168,6 +170,8 @@ bool source_argument(struct hit_source *source, const struct variant *variant, u
 
 	if (input)
 		*operand = operand_of(input);
+	if (input && variant->outcome == OUTCOME_SUCCESS)
+		operand_narrow(operand, input->size, false);
 	return input;
 }
 

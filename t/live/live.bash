@@ -58,6 +58,13 @@ randomize_addresses() {
 	echo 2 > /proc/sys/kernel/randomize_va_space
 }
 
+# The kernel warns once if perf copies a stack that is within ustackbytes of the top of memory, and
+# not at a multiple of 8. Only a 32-bit program's can be so.
+far_from_the_top() {
+	PADDING=$(printf '%40000s' '')
+	export PADDING
+}
+
 # start PROGRAM [FLAG]...: runs dtracefs in the background until its probes are on. Sets $tracer.
 start() {
 	: > stdout 2> stderr

@@ -73,6 +73,7 @@ run -wc 'sh twins.sh' -qn 'syscall::getsid:entry /execname == "twin"/ { printf("
 expect_output 'the files of two containers are told apart' 'twin`generate
 twin`renamed'
 
+far_from_the_top
 run -c "$BUILD/workloads/frames32" -qn 'syscall::getppid:entry /pid == $target/ { ustack(3); }'
 simplify
 expect_output 'a 32-bit stack' 'frames32`inner

@@ -215,7 +215,6 @@ static void a_name_that_demangles_without_end_stays_mangled(UNUSED void **state)
 	object_free(object);
 }
 
-/* As a 32-bit one has none. */
 static void a_go_program_with_no_known_instruction_set_is_walked(UNUSED void **state)
 {
 	const struct instruction_set *code = instruction_set_native();
@@ -228,14 +227,15 @@ static void a_go_program_with_no_known_instruction_set_is_walked(UNUSED void **s
 	add_function(&draft, "main.work", CODE + 16, 64);
 	add_function(&draft, "runtime.etext", CODE + CODE_SIZE, 0);
 
-	struct object *object = open_draft(&draft, EM_386);
+	struct object *object = open_draft(&draft, EM_PPC64);
 
 	for (unsigned i = 0; i < code->register_count; i++)
 		if (code->register_numbers[i] == code->program_counter)
 			registers[i] = CODE + 20;
 	space_map(space, (struct mapping){ 0, sizeof(struct start), 0, object, true });
-	assert_int_equal(unwind(space, &user, frames, COUNT_OF(frames)), 1);
+	assert_int_equal(unwind(space, &user, frames, COUNT_OF(frames), NULL), 2);
 	assert_int_equal(frames[0], CODE + 20);
+	assert_int_equal(frames[1], FRAME_MORE);
 	space_free(space);
 	object_free(object);
 }

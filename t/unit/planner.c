@@ -62,7 +62,11 @@ struct planned plan_for_kernel(const char *kernel, const char *amendments, const
 
 	struct system *system = described_system_create(kernel, amendments, &options);
 	struct driver *driver = driver_create(backend_create(system, fbt_provider_create));
-	struct compile_request request = { &source, 1, .target = TARGET, .options = &options,
+	struct compile_request request = { &source,
+					   1,
+					   .target = TARGET,
+					   .options = &options,
+					   .word_size = system->kernel.word_size,
 					   .processor_files = system_arch(system)->library };
 
 	driver->offer(driver, &request);

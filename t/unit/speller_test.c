@@ -53,7 +53,7 @@ static void members_take_the_kernels_offsets_and_types(UNUSED void **state)
 static void a_word_is_as_wide_as_the_kernels(UNUSED void **state)
 {
 	assert_at_function(NULL, LOAD(ARG(1), -8), "-8($arg1):u64");
-	assert_at_function("machine armv7l 4 2", LOAD(ARG(1), -8), "-8($arg1):u32");
+	assert_at_function("machine armv7l 4 2", LOAD(ARG(1), -8), "-8(%r0):u32");
 }
 
 static void an_argument_that_has_moved_is_followed(UNUSED void **state)

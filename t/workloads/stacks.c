@@ -82,6 +82,17 @@ FRAME void generate(void)
 	 * ret */
 	static const unsigned code[] = { 0xa9bf7bfd, 0x910003fd, 0xd2800000, 0xd2801388,
 					 0xd4000001, 0xa8c17bfd, 0xd65f03c0 };
+#elif defined(__arm__)
+	/* push {r7, lr}; mov r0, #0; mov r7, #147; svc 0; pop {r7, pc} */
+	static const unsigned code[] = { 0xe92d4080, 0xe3a00000, 0xe3a07093, 0xef000000,
+					 0xe8bd8080 };
+#elif defined(__riscv)
+	/* addi sp, sp, -16; sd ra, 8(sp); sd fp, 0(sp); addi fp, sp, 16; li a0, 0; li a7, 156;
+	 * ecall; ld fp, 0(sp); addi sp, sp, 16; ret */
+	static const unsigned code[] = {
+		0xff010113, 0x00113423, 0x00813023, 0x01010413, 0x00000513,
+		0x09c00893, 0x00000073, 0x00013403, 0x01010113, 0x00008067
+	};
 #else
 	/* push %rbp; mov %rsp, %rbp; xor %edi, %edi; mov $124, %eax; syscall; pop %rbp; ret */
 	static const char code[] = "\x55\x48\x89\xe5\x31\xff\xb8\x7c\0\0\0\x0f\x05\x5d\xc3";

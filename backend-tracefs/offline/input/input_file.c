@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,6 +16,13 @@ enum {
 	PATIENCE = 100,		/* milliseconds */
 	RELEASE_STEP = 1 << 20, /* a multiple of every page size */
 };
+
+static int refuse_size(const struct input_file *file, struct diag *diag)
+{
+	return diag_fail(diag,
+			 "%s is too large for a 32-bit dtracefs: replay it on a 64-bit machine",
+			 file->name);
+}
 
 int input_file_note_progress(const struct input_file *file, double share, struct diag *diag)
 {
@@ -53,6 +61,8 @@ static int replace_with_copy(struct input_file *file, struct diag *diag)
 		if (write_temporary_file(file->fd, buffer, count, file->size, diag) < 0)
 			break;
 		file->size += count;
+		if (file->size > SSIZE_MAX)
+			return refuse_size(file, diag);
 		if (file->size - count < strlen(STREAM_MAGIC) && starts_stream(file)) {
 			file->rest = stream;
 			stream = -1;
@@ -68,6 +78,8 @@ static int map(struct input_file *file, struct diag *diag)
 
 	if (fstat(file->fd, &status) < 0)
 		return diag_errno(diag, "cannot read %s", file->name);
+	if (status.st_size > SSIZE_MAX)
+		return refuse_size(file, diag);
 	file->size = status.st_size;
 
 	/* The kernel's own files, such as `trace`, claim to be regular and empty. */
@@ -81,6 +93,8 @@ static int map(struct input_file *file, struct diag *diag)
 
 	void *bytes = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, file->fd, 0);
 
+	if (bytes == MAP_FAILED && errno == ENOMEM && sizeof(void *) < sizeof(uint64_t))
+		return refuse_size(file, diag);
 	if (bytes == MAP_FAILED)
 		return diag_errno(diag, "cannot map %s", file->name);
 	file->bytes = bytes;

@@ -321,7 +321,7 @@ static bool has_site(struct plan *plan, const struct change_row *row)
 
 /* A handler's only argument points to the registers in which the caller had the call's. */
 static const struct fetch *from_registers(struct arena *arena, const struct fetch *fetch,
-					  const uint8_t *offsets, int first)
+					  const uint16_t *offsets, int first)
 {
 	if (fetch->op == FETCH_PARAMETER)
 		return fetch_keep(arena, LOAD(ARG(1), offsets[fetch->number - first]));
@@ -338,8 +338,8 @@ static const struct change_row *row_at_handler(struct plan *plan, const struct c
 					       size_t abi)
 {
 	const struct arch *arch = system_arch(plan->system);
-	const uint8_t *offsets = !abi && arch->handlers ? arch->handlers->argument_offsets
-							: arch->compat_argument_offsets;
+	const uint16_t *offsets = !abi && arch->handlers ? arch->handlers->argument_offsets
+							 : arch->compat_argument_offsets;
 	struct change_row *moved = arena_copy(&plan->arena, row, sizeof(*row));
 
 	moved->site.function = row->handlers[abi];

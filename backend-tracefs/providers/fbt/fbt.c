@@ -157,27 +157,44 @@ static int match(struct provider *provider, const struct probe_description *desc
 static bool takes_result_address(struct system *system, const struct type *function)
 {
 	const struct arch *arch = system_arch(system);
+	unsigned word = system->kernel.word_size;
+	unsigned most = word == 4 && type_is_record(function->target) ? word : 2 * word;
 
-	return function->target->size > 2 * sizeof(long) &&
-	       !(arch && arch->result_address_is_apart);
+	return function->target->size > most && !(arch && arch->result_address_is_apart);
+}
+
+/* On 32-bit Arm: two words, the first of them even. */
+static bool takes_pair(struct system *system, const struct type *type)
+{
+	const struct arch *arch = system_arch(system);
+
+	return type_is_scalar(type) && type->size > system->kernel.word_size && arch &&
+	       arch->upper_result_register;
 }
 
 /* What comes after a struct passed by value is not in the register that its number suggests. */
 static size_t describe_parameters(struct system *system, const struct type *function,
 				  struct probe_argument *arguments)
 {
-	size_t count = 0, first = takes_result_address(system, function);
+	size_t count = 0, slot = takes_result_address(system, function);
 
-	for (; count < function->member_count && first + count < MOST_ARGUMENTS; count++) {
+	for (; count < function->member_count && slot < MOST_ARGUMENTS; count++) {
 		const struct member *parameter = &function->members[count];
 		const struct type *type = parameter->type;
+		bool is_pair = takes_pair(system, type);
 
-		if (!type->size || type->size > sizeof(long) || !powerof2(type->size))
+		if (!is_pair &&
+		    (!type->size || type->size > system->kernel.word_size || !powerof2(type->size)))
+			break;
+		slot += is_pair && slot % 2;
+		if (slot == MOST_ARGUMENTS)
 			break;
 		arguments[count] = (struct probe_argument){
-			parameter->name, first + count,
-			.type = type_is_scalar(type) ? type : type_integer(type->size, false)
+			parameter->name, slot,
+			.type = type_is_scalar(type) ? type : type_integer(type->size, false),
+			.is_pair = is_pair
 		};
+		slot += 1 + is_pair;
 	}
 	return count;
 }
@@ -209,7 +226,9 @@ static struct signature describe(struct fbt_provider *fbt, const struct fbt_prob
 					   .count = describe_parameters(fbt->context->system, type,
 									arguments) };
 	arguments[0] = (struct probe_argument){ .slot = 0, .type_name = "int" };
-	arguments[1] = (struct probe_argument){ "ret", 1, .type = type->target };
+	arguments[1] = (struct probe_argument){ "ret", 1, .type = type->target,
+						.is_pair = takes_pair(fbt->context->system,
+								      type->target) };
 	return (struct signature){ arguments, .count = type_is_scalar(type->target) ? 2 : 1 };
 }
 
@@ -251,6 +270,9 @@ static void add_binding(struct fbt_provider *fbt, const struct fbt_probe *probe,
 		binding.sources[1] = fetch_keep(
 			&fbt->arena,
 			arch && arch->result_register ? REGISTER(arch->result_register) : RESULT);
+		if (arch && arch->upper_result_register)
+			binding.sources[2] =
+				fetch_keep(&fbt->arena, REGISTER(arch->upper_result_register));
 	}
 	if (is_compiler_copy(probe->function->name))
 		for (size_t slot = probe->edge == FBT_RETURN; slot < MOST_ARGUMENTS; slot++)

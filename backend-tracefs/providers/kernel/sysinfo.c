@@ -41,10 +41,10 @@ static bool goes_idle(const struct stable_firing *event)
 		name, site, { CONSTANT(1), [VALUE] = (field) }, &increment_signature, \
 			.adjust = __VA_ARGS__                                         \
 	}
-#define BYTES_FROM(name, function)                                                      \
-	{                                                                               \
-		name, RETURN_FROM(function), { AS(RESULT, S64) }, &increment_signature, \
-			.adjust = succeeded                                             \
+#define BYTES_FROM(name, function)                                                              \
+	{                                                                                       \
+		name, RETURN_FROM(function), { AS(RESULT, SIGNED_WORD) }, &increment_signature, \
+			.adjust = succeeded                                                     \
 	}
 #define NEW_TASK TRACEPOINT("task", "task_newtask")
 #define SWITCH TRACEPOINT("sched", "sched_switch")

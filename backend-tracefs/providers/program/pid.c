@@ -39,6 +39,11 @@ static void skip(struct search *search, const struct function *function, const c
 static void offer(struct search *search, const struct function *function, const char *name,
 		  enum pid_probe_kind kind, struct instruction_place place)
 {
+	if (place.is_conditional) {
+		skip(search, function, name,
+		     "the kernel sees the instruction only if its condition holds");
+		return;
+	}
 	if (!place.can_probe) {
 		skip(search, function, name, "the kernel cannot step the instruction");
 		return;
@@ -62,7 +67,7 @@ static bool may_be_offset(const char *pattern)
 static void offer_return(struct search *search, const struct function *function,
 			 const struct function_code *code)
 {
-	struct instruction_place place = { function->body.start, true };
+	struct instruction_place place = { function->body.start, .can_probe = true };
 
 	vec_each(exit, &code->exits)
 		place.can_probe &= exit->can_probe;
@@ -115,6 +120,10 @@ static void offer_entry(struct search *search, const struct function *function)
 static void match_body(struct search *search, struct function function, struct code_range body)
 {
 	function.body = body;
+	if (may_be_thumb(search->module->object, body.start)) {
+		skip(search, &function, search->description->name, THUMB_OBSTACLE);
+		return;
+	}
 	if (probe_part_matches(search->description->name, "entry"))
 		offer_entry(search, &function);
 	match_inside(search, &function);
@@ -170,10 +179,10 @@ static void match_function(struct search *search, struct user_symbol *symbol)
 	struct code_range body =
 		is_ifunc ? module_ifunc_choice(search->module, symbol->address) : function.body;
 
-	if (is_ifunc && !body.size)
+	if (is_ifunc && !body.size && !symbol->is_thumb)
 		match_candidates(search, &function);
 	else
-		match_body(search, function, body);
+		match_body(search, function, body.size ? body : function.body);
 }
 
 /*

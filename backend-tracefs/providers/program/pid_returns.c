@@ -49,6 +49,7 @@ struct pid_returns {
 struct place_listener {
 	struct pid_returns *returns;
 	const struct tap *tap;
+	const struct instruction_set *code;
 	const struct capture *stack_pointer, *link; /* NULL where no tail call matters */
 	const struct watched_function *watched;
 	const struct tail_exit *exit;
@@ -110,7 +111,7 @@ static struct open_call call_at(const struct place_listener *place, const struct
 
 static uint64_t link_at(const struct place_listener *place, const struct hit *hit)
 {
-	return hit_value(hit, place->link) & instruction_set_native()->address_mask;
+	return hit_value(hit, place->link) & place->code->address_mask;
 }
 
 static bool leads_to(const struct tail_exit *jump, const struct tail_function *function)
@@ -125,8 +126,10 @@ static bool leads_to(const struct tail_exit *jump, const struct tail_function *f
 static struct open_frame *frame_at_exit(const struct place_listener *place, const struct hit *hit)
 {
 	struct open_calls *calls = &place->returns->calls;
-	struct open_frame *frame =
-		place->link ? frame_find(calls, hit, hit_value(hit, place->stack_pointer)) : NULL;
+	struct open_frame *frame = place->link ? frame_find(calls, hit,
+							    hit_value(hit, place->stack_pointer) +
+								    place->exit->exit.popped)
+					       : NULL;
 
 	if (frame && frame->return_address != link_at(place, hit)) {
 		frame_close(calls, hit->run, frame);
@@ -169,7 +172,7 @@ static bool is_taken(const struct place_listener *place, const struct hit *hit)
 	uint64_t target = value - hit->sample->pc + exit->address;
 
 	if (exit->kind == EXIT_IF_CONDITION)
-		return instruction_set_native()->is_taken(exit->condition, value);
+		return place->code->is_taken(exit->condition, value);
 	/* A jump through a register to the very start is a new call. */
 	return target == function->body.start ||
 	       (!range_holds(function->body, target) && !range_holds(function->cold, target));
@@ -243,8 +246,7 @@ static void on_start(void *context, const struct hit *hit)
 static struct open_frame *callee_frame(const struct place_listener *place, const struct hit *hit)
 {
 	return frame_find(&place->returns->calls, hit,
-			  hit_value(hit, place->stack_pointer) -
-				  instruction_set_native()->call_size);
+			  hit_value(hit, place->stack_pointer) - place->code->call_size);
 }
 
 static void on_approach(void *context, const struct hit *hit)
@@ -355,8 +357,8 @@ static void listen_at(struct pid_returns *returns, struct place_request request,
 
 	struct place_listener *place = arena_new(&returns->plan->arena, struct place_listener);
 
-	*place = (struct place_listener){ returns, tap, .watched = request.watched,
-					  .exit = request.exit };
+	*place = (struct place_listener){ returns, tap, request.module->object->code,
+					  .watched = request.watched, .exit = request.exit };
 	if (request.has_frame)
 		place->stack_pointer = tap_fetch(tap, REGISTER("sp"));
 	if (request.has_frame && request.link)
@@ -393,7 +395,7 @@ static void watch_site(struct pid_returns *returns, const struct return_site *si
 	returns->first_site = watched;
 	listen_at(returns,
 		  (struct place_request){ site->module, site->address, loc, true,
-					  .link = instruction_set_native()->used_link },
+					  .link = site->module->object->code->used_link },
 		  on_return_site, diag);
 }
 
@@ -431,6 +433,14 @@ void pid_returns_add(struct pid_returns *returns, const struct enabled_probe *en
 		watch_site(returns, *site, loc, diag);
 }
 
+static const struct fetch *link_at_exit(struct plan *plan, const struct instruction_set *code,
+					const struct function_exit *exit)
+{
+	return exit->popped ? fetch_keep(&plan->arena,
+					 LOAD(REGISTER("sp"), exit->popped - code->word_size))
+			    : code->link;
+}
+
 static void listen_in(struct pid_returns *returns, const struct watched_function *watched,
 		      struct diag *diag)
 {
@@ -440,12 +450,13 @@ static void listen_in(struct pid_returns *returns, const struct watched_function
 
 	if (watched->is_reached && !function->is_leaf)
 		listen_at(returns, request, on_start, diag);
-	request.link = instruction_set_native()->link;
 	for (size_t i = 0; i < function->exit_count; i++) {
 		bool is_return = function->exits[i].exit.kind == EXIT_RETURN;
 
 		request.exit = &function->exits[i];
 		request.address = request.exit->exit.address;
+		request.link = link_at_exit(returns->plan, function->module->object->code,
+					    &request.exit->exit);
 		request.has_frame = watched->is_reached || !is_return;
 		listen_at(returns, request, is_return ? on_return : on_jump, diag);
 	}

@@ -70,13 +70,28 @@ static void plan_instruction(struct plan *plan, const struct enabled_probe *prob
 			   (struct listener){ fire, .context = extractor });
 }
 
+/* Of several names for one address, any that is global makes the compiler keep to the ABI. */
+static bool is_local(struct object *object, uint64_t address)
+{
+	for (const struct user_symbol *symbol = object_symbol_at(object, address);
+	     symbol && symbol <= vec_last(&object->symbols) && symbol->address == address; symbol++)
+		if (symbol->binding != STB_LOCAL)
+			return false;
+	return true;
+}
+
 /* Why the arguments or the result are not where the probe would look, or NULL. */
 static const char *argument_obstacle(const struct pid_probe *probe)
 {
+	struct object *object = probe->base.module.object;
+
 	if (probe->kind != AT_OFFSET && probe->is_in_copy)
 		return "the compiler has made it from another function, and may have dropped or "
 		       "changed them; a pattern that ends in brackets, such as nam[e] or *[!0-9], "
 		       "leaves such copies out";
+	if (probe->kind != AT_RETURN && object->code->hides_local_arguments &&
+	    (probe->kind == AT_OFFSET || is_local(object, probe->body.start)))
+		return "on i386 their places are known only at the entry of a global function";
 	if (probe->kind == AT_RETURN &&
 	    function_result_is_hidden(probe->base.module.object, probe->body.start))
 		return "Go leaves its results on the stack, at a place that its symbol does not "

@@ -69,9 +69,16 @@ static int match_process(struct program_provider *provider,
 
 	if (!modules)
 		return -1;
-	vec_each(module, modules)
+	vec_each(module, modules) {
+		size_t before = matches->count;
+
 		if (module_matches(description->module, module) && is_glibc(module))
 			match_module(provider, module, description, matches);
+		if (matches->count > before && object_word_size(module->object) == 4)
+			return diag_error(
+				diag, description->loc, NULL,
+				"plockstat does not know the locks of a 32-bit C library");
+	}
 	return 0;
 }
 

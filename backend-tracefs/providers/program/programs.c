@@ -75,7 +75,11 @@ struct module_search {
 
 bool object_can_be_probed(const struct object *object)
 {
-	return object->fd >= 0 && object->code == instruction_set_native();
+	const struct instruction_set *native = instruction_set_native();
+
+	return object->fd >= 0 && native && object->code &&
+	       (object->code == native ||
+		(object->code == native->compat && native->probes_compat));
 }
 
 static void add_module(module_list *modules, struct module module)
@@ -116,7 +120,7 @@ static int check_process(struct system *system, int64_t pid, struct loc loc, str
 		return diag_error(diag, loc, NULL, "programs cannot be probed: %s", lack);
 	if (!instruction_set_native())
 		return diag_error(diag, loc, NULL,
-				  "programs can be probed only on x86-64 and arm64");
+				  "programs can be probed only on x86-64, Arm and riscv64");
 	if (pid == EVERY_PROCESS)
 		return 0;
 	if (pid > INT32_MAX || !procfs_is_running(pid))
@@ -275,6 +279,11 @@ struct tap *plan_program_tap(struct plan *plan, const struct module *module, uin
 {
 	struct program_site site = { module->pid, .object = module->object };
 
+	if (may_be_thumb(site.object, address)) {
+		diag_error(diag, loc, NULL, "cannot probe %s at %#" PRIx64 ": " THUMB_OBSTACLE,
+			   site.object->path, address);
+		return NULL;
+	}
 	if (!object_offset_of(site.object, address, &site.offset) ||
 	    (semaphore && !object_offset_of(site.object, semaphore, &site.semaphore))) {
 		diag_error(diag, loc, NULL, "a probe or its semaphore lies outside %s",

@@ -5,6 +5,8 @@
 #include "backend-tracefs/providers/providers.h"
 #include "backend-tracefs/user/instructions.h"
 
+#define THUMB_OBSTACLE "it is Thumb code, which the kernel cannot probe: build it with -marm"
+
 enum {
 	EVERY_PROCESS = 0
 };

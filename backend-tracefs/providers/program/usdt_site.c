@@ -41,7 +41,7 @@ struct planned_site {
 	size_t special_count;
 };
 
-/* An arm64 operand has blanks between its brackets. */
+/* An Arm operand has blanks between its brackets. */
 static char *next_word(char **rest)
 {
 	char *word = *rest + strspn(*rest, " "), *end = word + strcspn(word, " [");
@@ -218,6 +218,9 @@ static struct tap *bind_arguments(struct plan *plan, const struct enabled_probe 
 							       module->object, note->address)
 					       : "no integer has its size";
 
+		if (!obstacle && argument->size > object_word_size(module->object) &&
+		    !argument->operand.is_in_memory && argument->operand.base.op != FETCH_CONSTANT)
+			obstacle = "the note names only one of its two registers";
 		if (obstacle)
 			refuse(probe, i, argument->text, obstacle, diag);
 		else if (!argument->operand.scale)

@@ -83,7 +83,7 @@ void dispatched_calls_want_results(struct dispatched_calls *calls)
 	struct speller speller = speller_at(calls->plan, SITE_RETURN);
 	STRBUF(fetches);
 
-	list_fetch(&fetches, &speller, "value", AS(RESULT, S64));
+	list_fetch(&fetches, &speller, "value", AS(RESULT, SIGNED_WORD));
 	add_event(calls, RETURN, fetches.bytes, NULL);
 }
 

@@ -106,6 +106,10 @@ const struct handlers *handlers_find(struct system *system, const struct call *c
 bool handler_is_shared(struct system *system, const struct call *call)
 {
 	const struct call_handlers *known = system_arch(system)->handlers;
+
+	if (!known->compat_prefixes[0])
+		return false;
+
 	const char *name = call->kernel_name;
 	const struct kernel_symbol *native = find_code(system, known->prefix, name);
 	const struct kernel_symbol *compat = find_code(system, known->compat_prefixes[0], name);
@@ -143,7 +147,7 @@ const struct fetch *handler_number(struct system *system)
 void handler_arguments(struct system *system, const struct call *call,
 		       const struct fetch *registers, const struct fetch **sources)
 {
-	const uint8_t *offsets = system_arch(system)->handlers->argument_offsets;
+	const uint16_t *offsets = system_arch(system)->handlers->argument_offsets;
 	struct binding fields;
 	bool has_event = syscall_bind_call(system, call, ENTRY, &fields);
 
@@ -166,6 +170,6 @@ struct binding handler_binding(struct system *system, const struct call *call,
 		handler_arguments(system, call, ARG(1), binding.sources);
 	else
 		binding.sources[0] = binding.sources[1] =
-			fetch_keep(&system->arena, AS(RESULT, S64));
+			fetch_keep(&system->arena, AS(RESULT, SIGNED_WORD));
 	return binding;
 }

@@ -171,7 +171,9 @@ static void on_lookup(void *context, const struct hit *hit)
 	const uint8_t *bytes =
 		hit_part_of(hit, listener->bytes)->data + listener->bytes->field.offset;
 	/* A lookup may be handed an error in place of a name; then its fetches hold old bytes. */
-	bool is_name = (uint64_t)hit_value(hit, listener->name) < (uint64_t)-NULL_PAGE_SIZE;
+	bool is_name =
+		(uint64_t)scalar_narrow(hit_value(hit, listener->name), listener->name->field.size,
+					true) < (uint64_t)-NULL_PAGE_SIZE;
 
 	for (int slot = 0; is_name && slot < SYSCALL_ARGUMENTS; slot++) {
 		if (!(held->missing >> slot & 1) ||

@@ -66,7 +66,8 @@ static ALWAYS_INLINE void follow(void *context, const struct hit *hit)
 		bool failed = result < 0 && result >= -LARGEST_ERRNO;
 
 		firing->error = failed ? -result : 0;
-		firing->slots[0] = firing->slots[1] = failed ? -1 : result;
+		firing->slots[0] = firing->slots[1] =
+			failed ? -1 : (int64_t)(result & listener->word_mask);
 	} else if (listener->is_compat) {
 		/* 64-bit code may leave anything in the upper halves, which the call ignores. */
 		for (int slot = 0; slot < SYSCALL_ARGUMENTS; slot++)

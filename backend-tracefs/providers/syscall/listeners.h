@@ -27,6 +27,8 @@ struct call_listener {
 	struct prefilter wanted;
 	struct late_paths *late_paths;
 	uint64_t path_slots;
+	uint64_t word_mask; /* a result that is no error is an address or a count, and not negative
+			     */
 	const struct capture *result; /* NULL at a site that stands for a success */
 	struct call_details *details; /* or NULL */
 	struct table *entered; /* the set of threads in the call, if an exec can return as it */

@@ -57,8 +57,10 @@ static struct call_listener *new_listener(struct planner *planner,
 	*listener = (struct call_listener){ planner->syscalls, extractor, call,
 					    .direction = direction_of(probe) };
 	listener->late_paths = planner->late_paths;
+	listener->word_mask = scalar_narrow(UINT64_MAX, planner->system->kernel.word_size, false);
 	if (listener->direction == RETURN && binding->sources[0])
-		listener->result = tap_fetch(tap, tap->event ? syscall_result : AS(RESULT, S64));
+		listener->result =
+			tap_fetch(tap, tap->event ? syscall_result : AS(RESULT, SIGNED_WORD));
 	if (filters_well(listener))
 		listener->wanted = prefilter_of(planner->plan, probe, binding);
 	if (!details_are_needed(planner->plan, probe, call))
@@ -278,7 +280,7 @@ static void listen_at_compat_function(struct planner *planner, const struct enab
 				      const struct call *call, struct site site,
 				      const struct fetch *number)
 {
-	const uint8_t *offsets = system_arch(planner->system)->compat_argument_offsets;
+	const uint16_t *offsets = system_arch(planner->system)->compat_argument_offsets;
 	struct binding binding = { .site = site, .cannot_carry = true };
 	const struct fetch *arguments[SYSCALL_ARGUMENTS];
 
@@ -289,7 +291,7 @@ static void listen_at_compat_function(struct planner *planner, const struct enab
 	if (direction_of(probe) == RETURN) {
 		binding.site.kind = SITE_RETURN;
 		binding.sources[0] = binding.sources[1] =
-			fetch_keep(&planner->plan->arena, AS(RESULT, S64));
+			fetch_keep(&planner->plan->arena, AS(RESULT, SIGNED_WORD));
 	}
 
 	struct call_listener *listener = new_listener(planner, probe, call, &binding, arguments);
@@ -333,12 +335,17 @@ static struct call_need need_of_probe(struct planner *planner, const struct enab
 {
 	struct call_need need = { .direction = direction_of(probe),
 				  .fetches = probe_reads_memory(planner->plan, probe),
+				  .slots = probe_slots(planner->plan, probe),
 				  .is_for_vm = true };
 
 	need.probe_count = runs_in_vm(probe) ? planner->probe_counts[need.direction] : 0;
-	vec_each(enabling, &probe->enablings)
-		vec_each(read, &plan_needs(planner->plan, enabling->clause)->reads)
+	vec_each(enabling, &probe->enablings) {
+		const struct clause_needs *needs = plan_needs(planner->plan, enabling->clause);
+
+		need.reads_task |= is_needed(needs->facts[FACT_CURTHREAD]);
+		vec_each(read, &needs->reads)
 			add_read(&need, probe, &(*read)->address);
+	}
 	/* With no eprobes, one kprobe beside the raw event has curthread for all:
 	 * capture/iterator.h. */
 	if (need.fetches &&

@@ -1,5 +1,6 @@
 #include "backend-tracefs/providers/syscall/routes.h"
 
+#include "backend-tracefs/capture/iterator.h"
 #include "backend-tracefs/providers/syscall/handlers.h"
 
 enum {
@@ -30,7 +31,8 @@ static const char *shared_obstacle(struct plan *plan, const void *opaque)
 static const char *fetch_obstacle(struct system *system, const struct call_need *need,
 				  const struct binding *binding)
 {
-	const char *obstacle = system_lacks(system, FEATURE_EPROBE);
+	const char *obstacle = need->reads_task ? context_eprobe_obstacle(system)
+						: system_lacks(system, FEATURE_EPROBE);
 
 	for (int slot = 0; slot < SYSCALL_ARGUMENTS && !obstacle; slot++)
 		if ((need->fetched_slots >> slot & 1) && binding->sources[slot])
@@ -42,8 +44,10 @@ static const char *fetch_obstacle(struct system *system, const struct call_need 
 bool syscall_event_suits_hist(struct system *system, const struct call *call,
 			      enum direction direction)
 {
-	return syscall_event(system, call, direction) &&
-	       !(direction == ENTRY && call_has_arguments_in_memory(call));
+	const struct event_format *event = syscall_event(system, call, direction);
+
+	return event && (direction == RETURN ||
+			 (!call_has_arguments_in_memory(call) && !syscall_cut_slots(event)));
 }
 
 static const char *own_event_obstacle(struct plan *plan, const void *opaque)
@@ -53,6 +57,10 @@ static const char *own_event_obstacle(struct plan *plan, const void *opaque)
 
 	if (!syscall_bind_call(plan->system, need->call, need->direction, &binding))
 		return "the call has none";
+	if (need->direction == ENTRY &&
+	    (syscall_cut_slots(syscall_event(plan->system, need->call, ENTRY)) &
+	     (need->is_for_vm ? need->slots : UINT64_MAX)))
+		return "it lacks half of an argument of 64 bits";
 	if (!need->is_for_vm &&
 	    !syscall_event_suits_hist(plan->system, need->call, need->direction))
 		return "some of the call's arguments are in memory, which a hist cannot read";

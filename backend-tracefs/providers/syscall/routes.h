@@ -24,6 +24,8 @@ struct call_need {
 	bool fetches;		/* something that is no field of the call's own event */
 	uint64_t fetched_slots; /* the arguments that those fetches start from */
 	bool follows_saved;	/* a pointer that was saved at another probe */
+	uint64_t slots;		/* all the arguments that are read */
+	bool reads_task;	/* curthread */
 	bool is_for_vm;		/* and not for a hist */
 };
 

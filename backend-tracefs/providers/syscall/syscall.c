@@ -17,7 +17,8 @@ static const struct {
 	{ "sendfile", "sendfile64", 8 },  { "umount", "oldumount", 4 },
 	{ "umount2", .event = "umount" }, { "stat", .event = "newstat" },
 	{ "lstat", .event = "newlstat" }, { "fstat", .event = "newfstat" },
-	{ "uname", .event = "newuname" },
+	{ "uname", .event = "newuname" }, { "_llseek", "llseek", 4 },
+	{ "_newselect", "select", 4 },	  { "ugetrlimit", "getrlimit", 4 },
 };
 
 const struct fetch *const syscall_result = FIELD("ret");
@@ -33,12 +34,51 @@ static bool event_name_applies(const struct system *system, size_t row)
 	       (event_names[row].word_size == 4) == (system->kernel.word_size == 4);
 }
 
-static const char *kernel_name_of(const struct system *system, const char *call)
+static bool has_call(struct system *system, const char *stem, const char *suffix)
+{
+	autofree char *name = xasprintf("%s%s", stem, suffix);
+
+	return arch_syscall_number(system_arch(system)->abi, name) >= 0;
+}
+
+/* A 32-bit kernel's function for a call that has a twin with wider ids or times, or else NULL. */
+static const char *narrow_name_of(struct system *system, const char *call)
+{
+	const char *suffix = has_call(system, call, "32")	 ? "16"
+			     : has_call(system, call, "_time64") ? "_time32"
+			     : text_ends_with(call, "time") && has_call(system, call, "64") ? "32"
+											    : NULL;
+
+	return suffix ? arena_printf(&system->arena, "%s%s", call, suffix) : NULL;
+}
+
+/* The wider twin's function has the plain name, but only in a kernel that has both calls. */
+static const char *twin_name_of(struct system *system, const char *call)
+{
+	static const char *const suffixes[] = { "_time64", "64", "32" };
+
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+		if (!text_ends_with(call, suffixes[i]))
+			continue;
+
+		const char *stem =
+			arena_strndup(&system->arena, call, strlen(call) - strlen(suffixes[i]));
+		autofree char *event =
+			xasprintf("sys_enter_%s", narrow_name_of(system, stem) ?: "");
+
+		if (system_event(system, "syscalls", event))
+			return stem;
+	}
+	return narrow_name_of(system, call) ?: call;
+}
+
+static const char *kernel_name_of(struct system *system, const char *call)
 {
 	for (size_t i = 0; i < COUNT_OF(event_names); i++)
 		if (!strcmp(event_names[i].call, call) && event_name_applies(system, i))
 			return event_names[i].event;
-	return call;
+	return system->kernel.word_size == 4 && system_arch(system) ? twin_name_of(system, call)
+								    : call;
 }
 
 const char *syscall_alias(const struct system *system, const char *name)
@@ -73,6 +113,21 @@ const struct event_format *syscall_raw_event(struct system *system, enum directi
 	return system_event(system, "raw_syscalls", direction == ENTRY ? "sys_enter" : "sys_exit");
 }
 
+/* It takes two registers on a 32-bit processor, and the event has only one. */
+static bool is_cut(const struct event_field *field)
+{
+	return field->size == 4 && !strchr(field->c_type, '*') &&
+	       (text_ends_with(field->c_type, "loff_t") || text_ends_with(field->c_type, "u64"));
+}
+
+uint64_t syscall_cut_slots(const struct event_format *event)
+{
+	for (size_t i = 1; i < event->field_count; i++)
+		if (is_cut(&event->fields[i]))
+			return UINT64_MAX << (i - 1);
+	return 0;
+}
+
 /* The event's field for a probe's argument, or NULL. The call's number comes before them, and
  * copies of user data may come after.
  */
@@ -81,7 +136,8 @@ static const struct event_field *argument_field(const struct event_format *event
 {
 	size_t index = call->order[slot] - '0' + 1;
 
-	return index < event->field_count && event->fields[index].storage == FIELD_SCALAR
+	return index < event->field_count && event->fields[index].storage == FIELD_SCALAR &&
+			       !(syscall_cut_slots(event) >> (index - 1) & 1)
 		       ? &event->fields[index]
 		       : NULL;
 }
@@ -345,7 +401,8 @@ static const struct signature *signature(struct provider *provider, const struct
 		if (event && !field)
 			break;
 		arguments[own->signature.count++] =
-			field ? syscall_field_argument(&syscalls->arena, field, slot)
+			field ? syscall_field_argument(&syscalls->arena, field, slot,
+						       syscalls->context->system->kernel.word_size)
 			      : (struct probe_argument){ .slot = slot, .type_name = "long" };
 	}
 	return &own->signature;

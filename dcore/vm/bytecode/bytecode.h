@@ -47,6 +47,14 @@ struct window {
 /* Fixed window number N starts N + 1 of these past VM_MEMORY_BASE. */
 #define FIXED_WINDOW_SPACING (UINT64_C(1) << 32)
 
+/* Off a page boundary, so that no address that is cut to 32 bits is 0. */
+#define WINDOW_SKEW 64
+
+static inline size_t variable_size(const struct type *type)
+{
+	return type_is_short_address(type) ? sizeof(uint64_t) : type->size;
+}
+
 enum home_kind {
 	HOME_REGISTER, /* a global or this-> scalar */
 	HOME_SELF,     /* a self-> scalar */

@@ -86,6 +86,8 @@ static uint32_t generate_text_address(struct generator *generator, const struct 
 
 static bool always_fits(const struct type *from, const struct type *to)
 {
+	if (type_is_short_address(from) && !type_is_short_address(to))
+		return to->size == 8;
 	if (from->is_signed == to->is_signed)
 		return from->size <= to->size;
 	return to->is_signed && from->size < to->size;
@@ -102,13 +104,16 @@ uint32_t generate_conversion(struct generator *generator, const struct ir *node)
 		return emit(generator, DO_PAD_TEXT, node, generate_text(generator, operand), 0,
 			    to->size);
 	if (from->kind == TYPE_STRING && type_is_scalar(to))
-		return emit_extension(generator, node, generate_text_address(generator, operand),
-				      to, 8 * to->size);
+		return emit_narrowing(generator, node, generate_text_address(generator, operand),
+				      to);
 
 	uint32_t value = generate_value(generator, operand);
 
 	if (!type_is_scalar(to) || always_fits(from, to))
 		return value;
+	/* Any other number of 64 bits that is cast to uintptr_t is cut, whatever its value. */
+	if (to->kind == TYPE_POINTER || type_is_short_address(from) || operand->kind == IR_ARGUMENT)
+		return emit_narrowing(generator, node, value, to);
 	return emit_extension(generator, node, value, to, 8 * to->size);
 }
 

@@ -30,6 +30,8 @@ uint32_t generate_arithmetic(struct generator *generator, const struct ir *node,
 	uint32_t result = emit(generator, type->is_signed ? row->if_signed : row->if_unsigned, node,
 			       row->swaps ? right : left, row->swaps ? left : right, 0);
 
+	if (node->op <= OP_SUBTRACT)
+		return emit_narrowing(generator, node, result, type);
 	return row->may_overflow ? emit_extension(generator, node, result, type, 8 * type->size)
 				 : result;
 }
@@ -230,7 +232,7 @@ static uint32_t generate_call(struct generator *generator, const struct ir *node
 
 	if (!type_is_scalar(node->type))
 		return result;
-	return emit_extension(generator, node, result, node->type, 8 * node->type->size);
+	return emit_narrowing(generator, node, result, node->type);
 }
 
 uint32_t generate_value(struct generator *generator, const struct ir *node)

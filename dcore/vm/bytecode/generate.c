@@ -24,7 +24,8 @@ uint32_t new_pointer(struct generator *generator, const struct ir *node, const v
 uint64_t new_fixed_window(struct generator *generator, void *bytes, size_t size, bool is_writable)
 {
 	struct bytecode *code = generator->code;
-	uint64_t address = VM_MEMORY_BASE + (code->fixed.count + 1) * FIXED_WINDOW_SPACING;
+	uint64_t address =
+		VM_MEMORY_BASE + (code->fixed.count + 1) * FIXED_WINDOW_SPACING + WINDOW_SKEW;
 
 	vec_push(&code->fixed, (struct window){ address, bytes, size, .is_writable = is_writable });
 	return address;
@@ -56,6 +57,16 @@ uint32_t emit_extension(struct generator *generator, const struct ir *node, uint
 		    bits);
 }
 
+uint32_t emit_narrowing(struct generator *generator, const struct ir *node, uint32_t value,
+			const struct type *type)
+{
+	uint32_t narrow = emit_extension(generator, node, value, type, 8 * type->size);
+
+	return type_is_short_address(type)
+		       ? emit(generator, DO_KEEP_ADDRESS, node, value, narrow, 0)
+		       : narrow;
+}
+
 size_t largest_size(const struct generator *generator, const struct type *type)
 {
 	if (type->kind == TYPE_STRING)
@@ -63,7 +74,7 @@ size_t largest_size(const struct generator *generator, const struct type *type)
 	if (type_has_frames(type))
 		return call_stack_size(
 			type->kind == TYPE_SYMBOL ? 1 : generator->prepass.deepest_stack);
-	return type->size;
+	return variable_size(type);
 }
 
 static void give_bytes(struct generator *generator, const struct variable *variable,

@@ -207,6 +207,8 @@ static uint32_t load(struct generator *generator, struct place place)
 
 	uint32_t bytes = bytes_of(generator, place, false);
 
+	if (place.home && type_is_short_address(node->type))
+		return emit(generator, DO_PEEK, node, bytes, 0, variable_size(node->type));
 	if (type_is_scalar(node->type))
 		return peek(generator, node, bytes);
 	return node->type->kind == TYPE_STRING ? emit(generator, DO_LOAD_TEXT, node, bytes, 0, 0)
@@ -282,10 +284,13 @@ uint32_t generate_update(struct generator *generator, const struct ir *node, boo
 	struct place place = find_place(generator, node->operands[0], true);
 	uint32_t old = load(generator, place);
 	uint32_t right = generate_value(generator, node->operands[1]);
-	uint32_t left = emit_extension(generator, node, old, working, 8 * working->size);
+	uint32_t left = emit_narrowing(generator, node, old, working);
 	uint32_t new = generate_arithmetic(generator, node, working, left, right);
 
-	new = store(generator, place, emit_extension(generator, node, new, type, 8 * type->size));
+	new = store(generator, place,
+		    node->op <= OP_SUBTRACT
+			    ? emit_narrowing(generator, node, new, type)
+			    : emit_extension(generator, node, new, type, 8 * type->size));
 	if (value_is_used)
 		require_known(generator, place);
 	return node->gives_old_value ? old : new;
