@@ -6,24 +6,37 @@ TRIPLET_arm64 := aarch64-linux-gnu
 TRIPLET_armhf := arm-linux-gnueabihf
 TRIPLET_riscv64 := riscv64-linux-gnu
 
-ARM64_KERNELS ?= 6.1
-ARM64_LIVE ?= $(wildcard $(foreach topic,syscall fbt pid tail-calls usdt pushdown pushdown-generated emit-sh static, \
-	t/l*/t*-$(topic).sh))
+FLAGS_armhf := -D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64
+# The kernel cannot probe Thumb code, and C has no unwind tables on these two unless it is asked.
+WORKLOAD_FLAGS_armhf := -marm -funwind-tables
+WORKLOAD_FLAGS_riscv64 := -fasynchronous-unwind-tables
+# With no C library, nothing defines the routines that the tables name.
+ARM_CC32 := $(TRIPLET_armhf)-gcc-12 -marm -funwind-tables \
+	-Wl,--defsym=__aeabi_unwind_cpp_pr0=0,--defsym=__aeabi_unwind_cpp_pr1=0
+
+topics = $(wildcard $(foreach topic,$1,t/l*/t*-$(topic).sh t/bare/t*-$(topic).sh))
+
+KERNELS_arm64 ?= 6.1
+KERNELS_armhf ?= 6.1
+KERNELS_riscv64 ?= 6.12
+TESTS_arm64 ?= $(call topics,busybox syscall fbt pid tail-calls usdt pushdown pushdown-generated emit-sh static)
+TESTS_armhf ?= $(call topics,ordinary word-size 32-bit-programs small-board)
+TESTS_riscv64 ?= $(call topics,ordinary word-size static)
 
 # make_for ARCHITECTURE
 # The sysroot's C library must come before the compiler's own, which is older.
 # This machine's own dtracefs writes the probes' header, and replays what the tests record.
 make_for = root=$$(t/guest/userland $1) && $(MAKE) BUILD=$(BUILD)/$1 \
-	CC="$(LAUNCHER) $(TRIPLET_$1)-gcc-12 --sysroot=$$root -isystem $$root/usr/include \
+	CC="$(LAUNCHER) $(TRIPLET_$1)-gcc-12 $(FLAGS_$1) --sysroot=$$root -isystem $$root/usr/include \
 		-isystem $$root/usr/include/$(TRIPLET_$1) -B$$root/usr/lib/$(TRIPLET_$1)" \
-	CFLAGS='$(CROSS_CFLAGS)' CXX=$(TRIPLET_$1)-g++-12 \
-	CC32='$(TRIPLET_armhf)-gcc-12 -marm' NATIVE_DTRACEFS=$(abspath $(BUILD)/bin/dtracefs) \
+	CFLAGS='$(CROSS_CFLAGS)' CXX=$(TRIPLET_$1)-g++-12 WORKLOAD_FLAGS='$(WORKLOAD_FLAGS_$1)' \
+	CC32='$(ARM_CC32)' NATIVE_DTRACEFS=$(abspath $(BUILD)/bin/dtracefs) \
 	PKG_CONFIG="PKG_CONFIG_SYSROOT_DIR=$$root \
 		PKG_CONFIG_LIBDIR=$$root/usr/lib/$(TRIPLET_$1)/pkgconfig pkg-config" \
 	PACKAGES='$(STATIC_PACKAGES)' LINKING=static
 CROSS_CFLAGS ?= -O2
 
-.PHONY: $(ARCHITECTURES:%=static-%) $(ARCHITECTURES:%=packages-%) test-arm64
+.PHONY: $(foreach goal,packages static for-guests test,$(ARCHITECTURES:%=$(goal)-%))
 
 $(ARCHITECTURES:%=packages-%): packages-%:
 	@$(if $(filter no,$(SETUP)),,mk/install-packages mk/packages-$*.txt)
@@ -31,5 +44,8 @@ $(ARCHITECTURES:%=packages-%): packages-%:
 $(ARCHITECTURES:%=static-%): static-%: packages-%
 	@+$(call make_for,$*) static
 
-test-arm64: all packages-arm64
-	@+$(call make_for,arm64) test-live KERNELS='$(ARM64_KERNELS:%=%-arm64)' LIVE='$(BARE) $(ARM64_LIVE)'
+$(ARCHITECTURES:%=for-guests-%): for-guests-%: $(BUILD)/bin/dtracefs packages-%
+	@+$(call make_for,$*) for-guests
+
+$(ARCHITECTURES:%=test-%): test-%: all packages-%
+	@+$(call make_for,$*) test-live KERNELS='$(KERNELS_$*:%=%-$*)' LIVE='$(TESTS_$*)'

@@ -13,15 +13,15 @@ $(BUILD)/workloads/shop.h: t/workloads/probes/shop.d $(NATIVE_DTRACEFS)
 	$(NATIVE_DTRACEFS) -h -s $< -o $@
 
 $(BUILD)/workloads/shop: t/workloads/probes/shop.cc $(BUILD)/workloads/shop.h
-	$(CXX) -O2 -Wall -Wextra $(WERROR) -I$(@D) $< -o $@
+	$(CXX) -O2 $(WORKLOAD_FLAGS) -Wall -Wextra $(WERROR) -I$(@D) $< -o $@
 
 $(BUILD)/workloads/tails: t/workloads/probes/tails.cc
 	@mkdir -p $(@D)
-	$(CXX) -O2 -Wall -Wextra $(WERROR) $< -o $@
+	$(CXX) -O2 $(WORKLOAD_FLAGS) -Wall -Wextra $(WERROR) $< -o $@
 
 $(BUILD)/workloads/tails-stripped: t/workloads/probes/tails.cc
 	@mkdir -p $(@D)
-	$(CXX) -O2 -Wall -Wextra $(WERROR) -fno-plt -rdynamic -s $< -o $@
+	$(CXX) -O2 $(WORKLOAD_FLAGS) -Wall -Wextra $(WERROR) -fno-plt -rdynamic -s $< -o $@
 
 # Its only unwind rules are in .debug_frame, which strip removes.
 $(BUILD)/workloads/bare-frames: t/workloads/probes/bare_frames.c
@@ -31,7 +31,7 @@ $(BUILD)/workloads/bare-frames: t/workloads/probes/bare_frames.c
 
 $(BUILD)/workloads/plugin.so: t/workloads/probes/plugin.c
 	@mkdir -p $(@D)
-	$(CC) -O2 -Wall -Wextra $(WERROR) -shared -fPIC $< -o $@
+	$(CC) -O2 $(WORKLOAD_FLAGS) -Wall -Wextra $(WERROR) -shared -fPIC $< -o $@
 
 # Build recipes link with -ldtrace, though a probe needs nothing from it. A real one is kept.
 LIBDTRACE = $(DESTDIR)/usr/local/lib/libdtrace.a

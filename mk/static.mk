@@ -2,6 +2,8 @@
 
 STATIC := $(BUILD)/static/dtracefs
 STATIC_SOURCES := $(filter-out $(STAND_INS:_absent.c=.c),$(SOURCES)) $(STAND_INS)
+LINK_STATIC = $(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections $^ $(ARCHIVE_LIBS) \
+	$(shell $(PKG_CONFIG) --static --libs $(STATIC_PACKAGES)) -lbz2 -liberty -lm -pthread -o $@
 
 .PHONY: static
 
@@ -9,6 +11,4 @@ static: $(STATIC)
 
 $(STATIC): $(call objects,$(STATIC_SOURCES))
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections $^ \
-		$(ARCHIVE_LIBS) \
-		$(shell $(PKG_CONFIG) --static --libs $(STATIC_PACKAGES)) -lbz2 -liberty -lm -pthread -o $@
+	$(LINK_STATIC)

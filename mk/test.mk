@@ -77,7 +77,14 @@ $(BUILD)/helpers/%: $(BUILD)/obj/t/helpers/%.o $(call objects,$(UNIT_SUPPORT)) $
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PACKAGE_LIBS) -lcmocka -o $@
 
+# The guests run this one, and those of other architectures have no cmocka.
+$(BUILD)/helpers/compare_layouts: $(call objects,t/helpers/compare_layouts.c $(filter-out cli/main.c,$(STATIC_SOURCES)))
+	@mkdir -p $(@D)
+	$(LINK_STATIC)
+
 workloads: $(WORKLOADS)
+
+$(BUILD)/obj/t/workloads/%.o: private LANGUAGE += $(WORKLOAD_FLAGS)
 
 $(BUILD)/workloads/%: $(BUILD)/obj/t/workloads/%.o
 	@mkdir -p $(@D)
@@ -85,13 +92,14 @@ $(BUILD)/workloads/%: $(BUILD)/obj/t/workloads/%.o
 
 # 32-bit, with no C library, so that no multilib is needed. Such a program defines _start.
 CC32 ?= $(CC) -m32
-FREESTANDING := -std=gnu11 -I. -ffreestanding -fno-pie -fno-stack-protector
+FREESTANDING := -std=gnu11 -I. -ffreestanding -fno-pie -fno-stack-protector \
+	-idirafter /usr/include/x86_64-linux-gnu
 
 $(BUILD)/tidy/t/workloads/%32.ok: LANGUAGE = $(FREESTANDING) -m32
 
 $(BUILD)/obj/t/workloads/%32.o: t/workloads/%32.c
 	@mkdir -p $(@D)
-	$(CC32) $(FREESTANDING) -Wall -Wextra $(WERROR) $(CFLAGS) -MMD -MP -MF $(@:.o=.deps) -c $< -o $@
+	$(CC32) $(FREESTANDING) $(WORKLOAD_FLAGS) -Wall -Wextra $(WERROR) $(CFLAGS) -MMD -MP -MF $(@:.o=.deps) -c $< -o $@
 
 $(BUILD)/workloads/%32: $(BUILD)/obj/t/workloads/%32.o
 	@mkdir -p $(@D)
