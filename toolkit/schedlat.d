@@ -104,9 +104,10 @@ sched:::on-cpu
 		unseen_wakeups++;
 }
 
+/* On old Arm kernels an interrupt can land on a thread just after its switch, and wake it. */
 sdt:sched::sched_waking, sdt:sched::sched_wakeup*
-/has_wakeups && begins_wait && args->pid != tid && state[args->pid] != RUNNING &&
-    state[args->pid] != RUNNABLE/
+/has_wakeups && begins_wait &&
+    (state[args->pid] == ASLEEP || (state[args->pid] == UNSEEN && args->pid != tid))/
 {
 	this->thread = args->pid;
 	this->from = ASLEEP;

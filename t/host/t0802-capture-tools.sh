@@ -93,6 +93,15 @@ only '/^Sleeps/ { print $NF } $1 == 1'
 expect_output 'a thread that is woken as it goes to sleep only waits' '1
 	1 t1 170 30 0 1 30
 	1 t1 10.000201 0 t2-2 (idle) 30 30'
+{
+	switch 0 000100 0 R 1
+	switch 0 000200 1 D 2
+	wake wakeup 0 000280 1 1
+	switch 0 000300 2 S 1
+} > late.txt
+run schedlat --replay late.txt
+only '$1 == 1 && NF == 7'
+expect_output 'one that is woken during its switch has slept until then' '1 t1 100 20 80 1 20'
 run schedlat --replay "$TESTS/recordings/perfetto/compact.pftrace"
 check "schedlat has all of a Perfetto trace's wake-ups" test "$status $(cat stdout stderr | grep -c 'drop\|error\|left out')" = '0 0'
 "$TESTS/helpers/write_perfetto" .
