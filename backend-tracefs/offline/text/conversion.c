@@ -179,6 +179,7 @@ static void read_line(struct converter *converter)
 static int run_pass(struct converter *converter, bool is_first)
 {
 	struct conversion *conversion = &converter->conversion;
+	double preamble = 0; /* the share before the first event, such as a page's viewer */
 
 	if (begin_pass(converter) < 0)
 		return -1;
@@ -189,10 +190,14 @@ static int run_pass(struct converter *converter, bool is_first)
 			double share = share_read(&conversion->lines);
 
 			input_file_note_progress(conversion->lines.file, share, converter->diag);
-			if (is_first && i && share * EARLY_PART > 1 &&
-			    conversion_is_stale(conversion))
+			if (!converter->streams.count)
+				preamble = share;
+
+			bool is_early = (share - preamble) * EARLY_PART <= 1 - preamble;
+
+			if (is_first && !is_early && conversion_is_stale(conversion))
 				break;
-			is_first &= !i || share * EARLY_PART <= 1;
+			is_first &= is_early;
 		}
 		read_line(converter);
 	}
