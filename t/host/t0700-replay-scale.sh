@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Recordings that outgrow the caches of threads and rows, and the queue of chunks read ahead.
+# Captures that outgrow the caches of threads and rows, the queue of chunks read ahead, and a mapping.
 . "$(dirname "$0")/../lib.sh"
 
 # 5 CPUs with 10,000 records each, which 1,000 threads make in turn.
@@ -27,5 +27,19 @@ run --replay zstd.dat -qn 'syscall:::entry { @ = count(); }'
 expect_error 'a damaged chunk is reported at its own place' \
 	"CPU 2 cannot be decompressed at byte $((chunks[250] - 8)) "
 check 'and costs only its own records' grep -qx ' *49900' stdout
+
+# mapped MEGABYTES CAPTURE: the MiB of files in memory after reading so much of that text, repeated.
+mapped() {
+	python3 -c 'import sys; text = open(sys.argv[2], "rb").read()
+sys.stdout.buffer.write(text * (int(sys.argv[1]) * 10**6 // len(text)))' "$1" "$TESTS/captures/$2" > long.txt
+	# shellcheck disable=SC2016 # D's dollar
+	"$DTRACEFS" --replay long.txt -wqn 'BEGIN { system("grep RssFile /proc/%d/status", $pid); exit(0); }' |
+		awk '/RssFile/ { print int($2 / 1024) }'
+}
+
+for capture in perf-script.txt graph-default.txt; do
+	short=$(mapped 1 $capture) long=$(mapped 30 $capture)
+	check "the text of $capture does not stay in memory" test $((short > 0 && long > 0 && long - short < 10)) = 1
+done
 
 done_testing

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,6 +16,8 @@ enum {
 	COPY_SIZE = 1 << 16,
 	PATIENCE = 100,		/* milliseconds */
 	RELEASE_STEP = 1 << 20, /* a multiple of every page size */
+	RELEASE_AGAIN = 4 * RELEASE_STEP,
+	RELEASE_ALL_STEP = 64 * RELEASE_STEP,
 };
 
 static int refuse_size(const struct input_file *file, struct diag *diag)
@@ -134,6 +137,10 @@ void input_file_release(const struct input_file *file, size_t *released, size_t 
 
 	if (file->fd < 0 || end <= start || end > file->size)
 		return;
+	/* A look back at one byte, such as a thread's name, can map 2 MiB again. */
+	if (end / RELEASE_ALL_STEP > start / RELEASE_ALL_STEP)
+		start = 0;
+	start -= MIN(start, RELEASE_AGAIN);
 	madvise((void *)(file->bytes + start), end - start, MADV_DONTNEED);
 	*released = end;
 }
