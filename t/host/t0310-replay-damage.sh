@@ -19,6 +19,9 @@ head -c -5000 whole.dat > cut.dat
 run --replay cut.dat -qn "$count"
 check 'a cut file gives its whole pages' failed_after $'1 50\n0 150' 'CPU 1 are cut short at byte 20480'
 
+run --replay - -qn "$count" < <(head -c 10000 whole.dat)
+expect_error "a CPU that is all missing stops at the file's end" 'CPU 1 are cut short at byte 10000 of 10000'
+
 run --replay cut.dat -l
 expect_error '-l tells of damage too' 'cut short at byte 20480'
 run --replay cut.dat -n 'sdt:::sched_switch'

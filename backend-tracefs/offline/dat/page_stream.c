@@ -232,7 +232,8 @@ static enum source_status next(struct record_source *source, struct record_batch
 	if (!stream->damage)
 		return SOURCE_ENDED;
 	diag_fail(diag, "%s is damaged: the events of CPU %d %s at byte %" PRIu64 " of %zu",
-		  input->name, source->cpu, stream->damage, stream->damage_place, input->size);
+		  input->name, source->cpu, stream->damage, MIN(stream->damage_place, input->size),
+		  input->size);
 	return SOURCE_FAILED;
 }
 
