@@ -12,9 +12,11 @@ fuzz-recording: $(BUILD)/helpers/write_dat
 		$(FUZZ_BUILD)/recording_fuzz
 	@rm -rf $(RECORDING_CORPUS) && mkdir $(RECORDING_CORPUS)
 	@cp --backup=numbered t/fuzz/recording-seed.txt examples/sample.dat t/recordings/*/*.dat $(RECORDING_CORPUS)
-	@cp t/captures/*.txt t/captures/*.html $(RECORDING_CORPUS)
-	@cd t/captures && for packer in gzip 'xz -0' zstd 'zip -qX' 'iconv -t UTF-16' 'tar -c hwlat.txt'; do \
+	@cp t/captures/*.txt t/captures/*.html t/fuzz/captures/* $(RECORDING_CORPUS)
+	@cd t/captures && for packer in gzip 'xz -0' zstd bzip2 'zip -qX' 'iconv -t UTF-16' 'tar -c hwlat.txt'; do \
 		$$packer < switches.txt > "$(abspath $(RECORDING_CORPUS))/$${packer%% *}" || exit; done
+	@python3 -c 'import sys, zlib; sys.stdout.buffer.write(b"TRACE:\n" + zlib.compress(sys.stdin.buffer.read()))' \
+		< t/captures/switches.txt > $(RECORDING_CORPUS)/atrace
 	@for flags in -i '-b -w4 -znone' -zzlib; do \
 		$< -p1 $$flags > "$(RECORDING_CORPUS)/built$$flags" || exit; done
 	$(FUZZ_BUILD)/recording_fuzz -seed=$(FUZZ_SEED) -runs=$(RECORDING_FUZZ_RUNS) -timeout=30 \

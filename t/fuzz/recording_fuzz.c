@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "backend-tracefs/offline/dat/additions.h"
+#include "backend-tracefs/offline/dat/binary_printf.h"
 #include "backend-tracefs/offline/dat/stream_reader.h"
 #include "t/unit/recording_dump.h"
 
@@ -57,6 +58,16 @@ static void compare_with_pipe(struct input_file file, const struct strbuf *expec
 		abort();
 }
 
+/* A line with a trace_printk()'s format, and then its arguments. A whole file rarely gets there. */
+static void dump_printk(struct span bytes, struct strbuf *dump)
+{
+	struct span line = span_take_until(&bytes, '\n');
+	autofree char *format = xstrndup(line.at, span_length(line));
+
+	binary_printf(dump, format, (struct cursor){ .rest = bytes },
+		      span_length(line) % 2 ? 4 : 8);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	/* Not through a mapping, where the sanitizer would miss a read past the end. */
@@ -66,5 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	dump_file(&file, &dump);
 	if (stream_recognises(&file))
 		compare_with_pipe(file, &dump);
+	if (size && *bytes == '%')
+		dump_printk(input_file_span(&file), &dump);
 	return 0;
 }

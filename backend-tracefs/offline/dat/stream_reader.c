@@ -81,7 +81,7 @@ struct format_reader *stream_reader_open(struct capture_file *capture, struct di
 			       .pipe = file->rest ? &reader->pipe : NULL,
 			       .is_swapped = HOST_IS_BIG_ENDIAN,
 			       .damage = &capture->damage },
-		.pipe = { file->rest, file->watcher },
+		.pipe = { .fd = file->rest, .watcher = file->watcher },
 	};
 	if (file->rest)
 		strbuf_add(&reader->pipe.bytes, file->bytes, file->size);

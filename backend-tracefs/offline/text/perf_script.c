@@ -62,6 +62,9 @@ static bool has_only(struct span text, const char *letters)
 
 static const char *as_identifier(struct arena *arena, struct span text)
 {
+	if (span_is_empty(text))
+		return "sample";
+
 	char *name = arena_strndup(arena, text.at, span_length(text));
 
 	for (char *at = name; *at; at++)
@@ -297,6 +300,7 @@ struct format_reader *perf_script_open(struct capture_file *capture, struct diag
 			     script.sampled.bytes);
 	strbuf_free(&script.sampled);
 	table_free(&script.kinds);
+	table_free(&script.threads);
 	table_free(&script.sample_names);
 	perf_frames_free(&script.frames);
 	return reader;
