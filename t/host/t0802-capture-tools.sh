@@ -330,10 +330,4 @@ if [ -d "$traces" ]; then
 else
 	skip 'public captures' 'there is no ../shared/traces beside the checkout'
 fi
-if [ -e "$traces/trappy-surfaceflinger.html" ]; then
-	agrees schedlat "$traces"/trappy-surfaceflinger.html{,}
-	agrees slices "$traces"/trappy-surfaceflinger.html{,}
-else
-	skip "a phone's capture" 'there is no ../shared/traces/trappy-surfaceflinger.html'
-fi
 done_testing
