@@ -67,9 +67,8 @@ static int replace_with_copy(struct input_file *file, struct diag *diag)
 		if (file->size > SSIZE_MAX)
 			return refuse_size(file, diag);
 		if (file->size - count < strlen(STREAM_MAGIC) && starts_stream(file)) {
-			file->rest = stream;
-			stream = -1;
-			return 0;
+			file->rest = fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+			return file->rest < 0 ? diag_errno(diag, "cannot read %s", file->name) : 0;
 		}
 	}
 	return -1;
