@@ -17,6 +17,7 @@ inline string path_of[int fd] = IS_CAPTURE ? "-" : shortened[fds[fd].fi_pathname
 
 int64_t unsized;
 this int64_t bytes;
+this int is_read;
 
 BEGIN
 {
@@ -65,34 +66,16 @@ syscall::splice:return, syscall::copy_file_range:return
 	this->is_shown = !self->is_in_batch || arg0 < 0;
 }
 
+/* A call that has both a source and a sink gets a second line. */
 syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
-syscall::sendfile*:return, syscall::splice:return, syscall::copy_file_range:return,
-fbt::____sys_recvmsg:return
-/this->is_shown && self->source != ""/
-{
-	this->direction = "R";
-	this->file = self->source;
-	if (TIME)
-		printf("%-14d ", time_us);
-	if (DATE)
-		printf("%-20Y ", walltimestamp);
-	if (ZONE)
-		printf("%-16S ", cgroupname);
-	this->uid = uid_if_known;
-	this->pid = pid_if_known;
-	this->ppid = PARENT ? ppid_if_known : 0;
-	if (PARENT)
-		printf("%7d ", this->ppid);
-	printf("%5d %7d %-16S %s %8d %S\n", this->uid, this->pid, execname, this->direction,
-	    this->bytes, this->file);
-}
-
 syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
-syscall::splice:return, syscall::copy_file_range:return, fbt::____sys_sendmsg:return
-/this->is_shown && self->sink != ""/
+syscall::splice:return, syscall::copy_file_range:return,
+fbt::____sys_recvmsg:return, fbt::____sys_sendmsg:return
+/this->is_shown && (self->source != "" || self->sink != "")/
 {
-	this->direction = "W";
-	this->file = self->sink;
+	this->is_read = !this->is_read && self->source != "";
+	this->direction = this->is_read ? "R" : "W";
+	this->file = this->is_read ? self->source : self->sink;
 	if (TIME)
 		printf("%-14d ", time_us);
 	if (DATE)
@@ -106,6 +89,8 @@ syscall::splice:return, syscall::copy_file_range:return, fbt::____sys_sendmsg:re
 		printf("%7d ", this->ppid);
 	printf("%5d %7d %-16S %s %8d %S\n", this->uid, this->pid, execname, this->direction,
 	    this->bytes, this->file);
+	if (this->is_read && self->sink != "")
+		repeat();
 }
 
 syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
