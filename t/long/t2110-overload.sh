@@ -71,7 +71,7 @@ sed -i -n 's/^lseek(0x[0-9a-f]*, 0x\([0-9a-f]*\), 0x0) = \([0-9]*\) 0$/\1 \2/p; 
 check 'dtruss gives each call its own arguments' \
 	no_line_has '/^openat/ ? /"missing"/ != /Err#2$/ || /"file\/"/ != /Err#20$/ : $1 != sprintf("%x", $2)'
 
-flood_tool DESC errinfo -n flood
+flood_tool DESC errinfo -x bufsize=16k -n flood
 check 'errinfo gives each call its own error' no_line_has '$2 ~ /^(lseek|close)$/ || $2 ~ /^open/ && $3 != 2 && $3 != 20'
 
 flood_tool FUNCTION funcslower -t -x bufsize=16k ksys_lseek 0
