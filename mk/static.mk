@@ -2,7 +2,8 @@
 
 STATIC := $(BUILD)/static/dtracefs
 STATIC_SOURCES := $(filter-out $(STAND_INS:_absent.c=.c),$(SOURCES)) $(STAND_INS)
-LINK_STATIC = $(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections $^ $(ARCHIVE_LIBS) \
+LINK_STATIC = $(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections,-T,mk/static.ld $^ \
+	$(ARCHIVE_LIBS) \
 	$(shell $(PKG_CONFIG) --static --libs $(STATIC_PACKAGES)) -lbz2 -liberty -lm -pthread -o $@
 
 .PHONY: static
