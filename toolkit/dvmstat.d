@@ -8,15 +8,18 @@
 #pragma tool note none out), of swap, and all other disk I/O. sy: system calls. Overhead: events
 #pragma tool note for every fault and system call.
 
+/* A kernel may have no swap. */
+#pragma D option anydefs
+
 inline int is_watched = (!$target || pid == $target) && is_process[NAME];
 inline int page_kb = `_pagesize / 1024;
 inline int VM_EXEC = 4;
 inline int FAULT_MAJOR = 0x4;
 inline int FAULT_RETRY = 0x400;
-inline struct vm_area_struct *area = (struct vm_area_struct *)((struct vm_fault *)arg0)->vma;
+inline struct vm_area_struct *area = (struct vm_area_struct *)arg0;
 
 self string paging;
-self int outcome, was_swapped;
+self int outcome, was_swapped, is_in_program;
 
 BEGIN
 {
@@ -27,6 +30,8 @@ BEGIN
 }
 
 syscall:::entry /is_watched/ { @sy = sum(1); }
+
+fbt::handle_mm_fault:entry /is_watched/ { self->is_in_program = area->vm_flags & VM_EXEC; }
 
 /* A fault that has to wait is tried again, and is major if any of its tries was. */
 fbt::handle_mm_fault:return /is_watched/ { self->outcome |= arg1; }
@@ -40,10 +45,10 @@ fbt::handle_mm_fault:return
 		@mf = sum(page_kb);
 		@re = sum(self->was_swapped * page_kb);
 	}
-	self->outcome = self->was_swapped = 0;
+	self->outcome = self->was_swapped = self->is_in_program = 0;
 }
 
-fbt::filemap_fault:entry /is_watched && area->vm_flags & VM_EXEC/ { self->paging = "program"; }
+fbt::filemap_fault:entry /self->is_in_program/ { self->paging = "program"; }
 fbt::do_swap_page:entry, fbt::__swap_writepage:entry /is_watched/ { self->paging = "swap"; }
 fbt::do_swap_page:entry /is_watched/ { self->was_swapped = 1; }
 fbt::filemap_fault:return, fbt::do_swap_page:return, fbt::__swap_writepage:return { self->paging = 0; }

@@ -45,10 +45,10 @@ syscall::splice:entry, syscall::copy_file_range:entry /is_watched/ { self->sink 
 /* These return a count of messages, so each one's bytes come from the function that moves it. */
 syscall::*mmsg*:entry /is_watched/ { self->is_in_batch = 1; }
 
-fbt::____sys_recvmsg:return /!IS_CAPTURE/ { this->bytes = (int)arg1; }
-fbt::____sys_sendmsg:return /!IS_CAPTURE/ { this->bytes = (int)arg1; }
+fbt::___sys_recvmsg:return /!IS_CAPTURE/ { this->bytes = (int)arg1; }
+fbt::___sys_sendmsg:return /!IS_CAPTURE/ { this->bytes = (int)arg1; }
 
-fbt::____sys_recvmsg:return, fbt::____sys_sendmsg:return
+fbt::___sys_recvmsg:return, fbt::___sys_sendmsg:return
 /!IS_CAPTURE/
 {
 	this->is_shown = self->is_in_batch && this->bytes >= 0;
@@ -70,7 +70,7 @@ syscall::splice:return, syscall::copy_file_range:return
 syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
 syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
 syscall::splice:return, syscall::copy_file_range:return,
-fbt::____sys_recvmsg:return, fbt::____sys_sendmsg:return
+fbt::___sys_recvmsg:return, fbt::___sys_sendmsg:return
 /this->is_shown && (self->source != "" || self->sink != "")/
 {
 	this->is_read = !this->is_read && self->source != "";

@@ -27,8 +27,8 @@ BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 syscall::*mmsg*:entry /is_watched/ { self->is_in_batch = 1; }
 syscall::*mmsg*:return { self->is_in_batch = 0; }
 
-fbt::____sys_recvmsg:return /!IS_CAPTURE/ { this->bytes = self->is_in_batch ? (int)arg1 : -1; }
-fbt::____sys_sendmsg:return /!IS_CAPTURE/ { this->bytes = self->is_in_batch ? (int)arg1 : -1; }
+fbt::___sys_recvmsg:return /!IS_CAPTURE/ { this->bytes = self->is_in_batch ? (int)arg1 : -1; }
+fbt::___sys_sendmsg:return /!IS_CAPTURE/ { this->bytes = self->is_in_batch ? (int)arg1 : -1; }
 
 /* A capture must have every call, and cannot have those functions. */
 sdt:raw_syscalls::sys_exit /IS_CAPTURE/ { this->bytes = 0; }
@@ -43,7 +43,7 @@ syscall::splice:return, syscall::copy_file_range:return
 
 syscall::read:return, syscall::readv:return, syscall::pread*:return, syscall::recv*:return,
 syscall::sendfile*:return, syscall::splice:return, syscall::copy_file_range:return,
-fbt::____sys_recvmsg:return
+fbt::___sys_recvmsg:return
 /this->bytes >= 0/
 {
 	read_total += this->bytes;
@@ -56,7 +56,7 @@ fbt::____sys_recvmsg:return
 }
 
 syscall::write:return, syscall::writev:return, syscall::pwrite*:return, syscall::send*:return,
-syscall::splice:return, syscall::copy_file_range:return, fbt::____sys_sendmsg:return
+syscall::splice:return, syscall::copy_file_range:return, fbt::___sys_sendmsg:return
 /this->bytes >= 0/
 {
 	write_total += this->bytes;

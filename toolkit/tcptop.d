@@ -6,6 +6,7 @@
 #pragma tool operand COUNT:int= stop after this many reports
 #pragma tool note Bytes count as a process sends and takes them, by sendfile and splice too.
 #pragma tool note Overhead: a few events for every send and receive.
+#pragma D option anydefs
 
 inline sockinfo_t ends = xlate<sockinfo_t>((struct sock_common *)arg0);
 inline sockinfo_t spliced_ends = xlate<sockinfo_t>((struct sock_common *)((struct socket *)arg0)->sk);
@@ -22,9 +23,11 @@ fbt::tcp_send[mp]*[ge]:entry
 	self->remote = endpoint[ends.si_raddr, ends.si_rport];
 }
 
-/* MSG_PEEK and MSG_ERRQUEUE take no data. The flags are named, since their position has changed. */
+/* MSG_PEEK and MSG_ERRQUEUE take no data. In tcp_recvmsg() the flags have changed their place. */
+fbt::inet_recvmsg:entry, fbt::inet6_recvmsg:entry { self->takes_data = is_watched && !(arg3 & 0x2002); }
+
 fbt::tcp_recvmsg:entry
-/is_watched && !(args->flags & 0x2002)/
+/self->takes_data/
 {
 	self->local = endpoint[ends.si_laddr, ends.si_lport];
 	self->remote = endpoint[ends.si_raddr, ends.si_rport];
@@ -53,6 +56,7 @@ fbt::tcp_send[mp]*[ge]:return, fbt::tcp_recvmsg:return, fbt::tcp_splice_read:ret
 {
 	self->local = 0;
 	self->remote = 0;
+	self->takes_data = 0;
 }
 
 tick-$1s /++reports == COUNT/ { exit(0); }

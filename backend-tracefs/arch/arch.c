@@ -5,19 +5,40 @@
 
 #include "dcore/base/alloc.h"
 
+#define X86_64_ARGUMENTS                 \
+	{                                \
+		112, 104, 96, 56, 72, 64 \
+	} /* di si dx r10 r8 r9 */
+#define ARM64_ARGUMENTS              \
+	{                            \
+		0, 8, 16, 24, 32, 40 \
+	}
+/* Arm's, and all others' until Linux 4.17 or later. */
+#define PLAIN_HANDLERS .prefix = "sys_", .takes_arguments = true, .has_other_callers = true
+
 static const struct call_handlers x86_64_handlers = {
 	.prefix = "__x64_sys_",
 	.compat_prefixes = { "__ia32_sys_", "__ia32_compat_sys_" },
-	.number_offset = 120,				  /* orig_ax */
-	.argument_offsets = { 112, 104, 96, 56, 72, 64 }, /* di si dx r10 r8 r9 */
-	.preserved_registers = { "bx", "bp", "r12", "r13", "r14", "r15" },
+	.number_offset = 120, /* orig_ax */
+	.argument_offsets = X86_64_ARGUMENTS,
 };
+
+static const struct call_handlers arm64_handlers = {
+	.prefix = "__arm64_sys_",
+	.has_other_callers = true,
+	.argument_offsets = ARM64_ARGUMENTS,
+};
+
+static const struct call_handlers old_x86_64_handlers = { PLAIN_HANDLERS,
+							  .argument_offsets = X86_64_ARGUMENTS };
+static const struct call_handlers old_arm64_handlers = { PLAIN_HANDLERS,
+							 .argument_offsets = ARM64_ARGUMENTS };
+static const struct call_handlers plain_handlers = { PLAIN_HANDLERS };
 
 static const struct call_handlers riscv64_handlers = {
 	.prefix = "__riscv_sys_",
 	.number_offset = 136,				    /* a7 */
 	.argument_offsets = { 280, 88, 96, 104, 112, 120 }, /* orig_a0, and a1 to a5 */
-	.preserved_registers = { "s1", "s2", "s3", "s4" },
 };
 
 static const struct compat_trap int_0x80 = { 0x80cd, .pc_offset = 128, .segment_offset = 136,
@@ -30,7 +51,9 @@ static const struct new_thread arm64_new_thread = { LOAD(REGISTER("sp"), 280),
 static const struct arch arches[] = {
 	{
 		.machine = "x86_64",
-		.handlers = &x86_64_handlers,
+		.handlers = { &x86_64_handlers, &old_x86_64_handlers },
+		.preserved_registers = { "bx", "bp", "r12", "r13", "r14", "r15" },
+		.argument_registers = { "di", "si", "dx", "cx", "r8", "r9" },
 		.abi = SCMP_ARCH_X86_64,
 		.result_register = "ax",
 		.return_address = LOAD(REGISTER("sp"), 0),
@@ -51,6 +74,9 @@ static const struct arch arches[] = {
 	},
 	{
 		.machine = "aarch64*",
+		.handlers = { &arm64_handlers, &old_arm64_handlers },
+		.preserved_registers = { "x19", "x20", "x21", "x22", "x23", "x24" },
+		.argument_registers = { "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7" },
 		.abi = SCMP_ARCH_AARCH64,
 		.current_task_names = { "__entry_task" },
 		.new_thread = &arm64_new_thread,
@@ -69,7 +95,7 @@ static const struct arch arches[] = {
 		.exec_keeps_number = true,
 		.compat_status = MEMBER_task_struct_flags,
 		.compat_status_bit = 1 << 22,
-		.compat_argument_offsets = { 0, 8, 16, 24, 32, 40 },
+		.compat_argument_offsets = ARM64_ARGUMENTS,
 	},
 	{ .machine = "i?86",
 	  .abi = SCMP_ARCH_X86,
@@ -77,6 +103,7 @@ static const struct arch arches[] = {
 	  .current_task_names = { "current_task", "pcpu_hot" } },
 	{
 		.machine = "arm*",
+		.handlers = { &plain_handlers },
 		.abi = SCMP_ARCH_ARM,
 		.argument_registers = { "r0", "r1", "r2", "r3" },
 		.result_register = "r0",
@@ -88,7 +115,8 @@ static const struct arch arches[] = {
 	},
 	{
 		.machine = "riscv64",
-		.handlers = &riscv64_handlers,
+		.handlers = { &riscv64_handlers, &plain_handlers },
+		.preserved_registers = { "s1", "s2", "s3", "s4" },
 		.abi = SCMP_ARCH_RISCV64,
 		.task_register = "tp",
 		.argument_registers = { "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7" },

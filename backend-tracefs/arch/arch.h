@@ -8,11 +8,16 @@ enum {
 	SYSCALL_NUMBERS = 1024
 };
 
-/* The functions that do each system call. Their only argument is the caller's saved registers. */
+/* The functions that do each system call. */
 struct call_handlers {
-	const char *prefix, *compat_prefixes[2];		     /* NULL without 32-bit calls */
+	const char *prefix;
+	const char *compat_prefixes[2]; /* NULL unless 32-bit calls have their own */
+	bool takes_arguments; /* the call's own, and not a pointer to the caller's saved registers
+			       */
+	/* 32-bit calls or the kernel itself pass them too, and nothing there says whose turn it is.
+	 */
+	bool has_other_callers;
 	uint16_t number_offset, argument_offsets[SYSCALL_ARGUMENTS]; /* in the registers */
-	const char *preserved_registers[7]; /* by any function. NULL ends the list. */
 };
 
 /* An instruction by which 64-bit code makes a 32-bit call. Offsets are in the saved registers. */
@@ -47,8 +52,9 @@ struct arch {
 	bool result_address_is_apart;	/* that of a large result is not passed as an argument */
 	/* A uprobe's fetch of a word that is partly unreadable gets none of it. */
 	bool loses_split_words;
-	const struct call_handlers *handlers; /* NULL if they are not known */
-	const struct new_thread *new_thread;  /* or NULL */
+	const struct call_handlers *handlers[3]; /* the forms that they have had, until NULL */
+	const char *preserved_registers[7];	 /* by any function. NULL ends the list. */
+	const struct new_thread *new_thread;	 /* or NULL */
 
 	/* 32-bit processes on a 64-bit kernel. */
 	const char *compat_marker;	  /* a file that exists if the kernel runs them, or NULL */

@@ -88,6 +88,8 @@ static uint64_t first_mark(const struct plan *plan)
 
 void companion_mark(struct tap *tap, size_t index)
 {
+	if (system_lacks(tap->plan->system, FEATURE_FETCH_CONSTANTS))
+		return;
 	tap->mark_value = first_mark(tap->plan) | index;
 	tap->mark = tap_fetch(tap, AS(CONSTANT(tap->mark_value), BITS(8, 0)));
 }
@@ -103,7 +105,11 @@ static struct site site_with(struct plan *plan, const char *filter)
 	bool is_in_sample = choose_route(plan) == IN_SAMPLE;
 	enum kernel_function function = is_in_sample ? FN_perf_misc_flags : FN_perf_tp_event;
 
-	if (is_in_sample)
+	/* With no marks, one companion makes every tap's reads at every record. */
+	if (system_lacks(plan->system, FEATURE_FETCH_CONSTANTS))
+		filter = arena_printf(&plan->arena, "!(common_flags&%d)&&common_pid!=%d",
+				      IN_INTERRUPT, plan->tracer_pid);
+	else if (is_in_sample)
 		filter = arena_printf(&plan->arena, "(%s)&&!(common_flags&%d)", filter,
 				      IN_INTERRUPT);
 	return (struct site){ SITE_FUNCTION, .name = function_names[function].forms[0].name,

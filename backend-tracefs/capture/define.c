@@ -36,8 +36,11 @@ void list_fetch(struct strbuf *list, struct speller *speller, const char *name,
 
 static void add_definition(struct plan *plan, const char *text, const char *undo)
 {
+	const char *file = system_has(plan->system, FEATURE_DYNAMIC_EVENTS) ? "dynamic_events"
+									    : "kprobe_events";
+
 	steps_add(&plan->steps, *text == 's' ? PHASE_SYNTHESISE : PHASE_DEFINE,
-		  (struct step){ STEP_APPEND, "dynamic_events", text, .undo = undo });
+		  (struct step){ STEP_APPEND, file, text, .undo = undo });
 }
 
 void define_synthetic(struct plan *plan, const char *name, const char *fields)
@@ -461,6 +464,15 @@ int define_taps(struct plan *plan, struct diag *diag)
 	return define_sampled_taps(plan, diag);
 }
 
+static void widen_field(struct capture *capture)
+{
+	if (fetch_length(capture->fetch->type)) {
+		capture->field.storage = FIELD_ARRAY;
+		capture->field.element_size = fetch_width(capture->fetch->type);
+	}
+	capture->field.size = capture->span;
+}
+
 static int locate_part(const struct plan *plan, struct part *part, struct diag *diag)
 {
 	struct catalog *catalog = plan->system->kernel.events;
@@ -480,8 +492,8 @@ static int locate_part(const struct plan *plan, struct part *part, struct diag *
 			return diag_fail(diag, "the kernel left out the fetch %s",
 					 capture->definition);
 		capture->field = *field;
-		if (capture->is_pair)
-			capture->field.size *= 2;
+		if (capture->span)
+			widen_field(capture);
 		if (is_fetched_text(capture)) {
 			capture->next_text = next_text;
 			next_text = field;

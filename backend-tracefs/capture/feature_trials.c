@@ -3,9 +3,11 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "backend-tracefs/arch/arch.h"
 #include "backend-tracefs/perf/counter.h"
 #include "backend-tracefs/perf/ring.h"
 #include "backend-tracefs/system/trial_subjects.h"
@@ -56,7 +58,11 @@ bool try_syscall_events(struct trial *trial, UNUSED const void *subject)
 /* Setting up opens files too, so the buffer is emptied after it. */
 bool try_kprobes(struct trial *trial, UNUSED const void *subject)
 {
-	const struct event_format *entry = trial_probe(trial, "p", TRIAL_FUNCTION " fd=$arg1:s32");
+	struct utsname kernel;
+	const struct arch *arch = uname(&kernel) == 0 ? arch_find(kernel.machine) : NULL;
+	const char *first = arch ? arch->argument_registers[0] : NULL;
+	const struct event_format *entry = trial_probe(trial, "p", TRIAL_FUNCTION " fd=%s%s:s32",
+						       first ? "%" : "$", first ?: "arg1");
 	const struct event_format *exit = trial_probe(trial, "r", TRIAL_FUNCTION);
 
 	trial_write(trial, "trace", "");

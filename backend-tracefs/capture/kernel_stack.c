@@ -130,6 +130,12 @@ static bool is_function_of(struct site site, const char *function)
 	return strchr(site.name, '+') || !strcmp(function, module_end ? module_end + 1 : site.name);
 }
 
+/* A link register is never on the stack yet, so there an equal frame is a recursion. */
+static bool lacks_caller(struct kernel_stack *stack, uint64_t innermost, uint64_t link)
+{
+	return innermost != link || system_arch(stack->system)->link_register;
+}
+
 struct stack_trace kernel_stack_decode(struct kernel_stack *stack, struct site site,
 				       struct hit_part record, uint64_t link)
 {
@@ -147,7 +153,8 @@ struct stack_trace kernel_stack_decode(struct kernel_stack *stack, struct site s
 
 		if (own < depth && is_function_of(site, function_at(stack, stack->frames[own])))
 			first = own + 1;
-		if (link && first)
+		if (link && first &&
+		    lacks_caller(stack, first < depth ? stack->frames[first] : 0, link))
 			stack->frames[--first] = link;
 	}
 	return (struct stack_trace){ stack->frames + first, depth - first };

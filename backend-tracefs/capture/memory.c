@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/byte_range.h"
 #include "backend-tracefs/capture/program_memory.h"
 
 struct memory_capture {
@@ -9,7 +10,10 @@ struct memory_capture {
 	int64_t offset;
 	uint32_t size;
 	bool is_text;
-	const struct capture *base, *bytes;
+	const struct capture *base; /* NULL if `offset` is the whole address */
+	const struct byte_range *bytes;
+	/* If not 0, user memory is read with plain loads, which see the kernel's from here up. */
+	uint64_t user_end;
 	const struct capture *first_witness, *last_witness;
 	const struct capture *witnessed_base; /* `base` again, if the witness is a part alone */
 	const struct program_witnesses *in_program; /* in place of the other witnesses */
@@ -24,28 +28,51 @@ static const struct capture *add_witness(struct tap *tap, struct place place, ui
 			    place.carry, AS(AT(place), STRING));
 }
 
+/* A 32-bit kernel starts at a multiple of 256 MiB, and Arm has its modules just below that. */
+static uint64_t end_of_user_space(struct system *system)
+{
+	const uint64_t split = 256 << 20, modules = 16 << 20;
+
+	if (system->kernel.word_size == sizeof(uint64_t))
+		return UINT64_C(1) << 63;
+
+	const struct kernel_symbol *start =
+		kernel_symbols_find(system_symbols(system), NULL, "_stext");
+
+	return start && start->address >= split ? (start->address & -split) - modules
+						: 3 * (UINT64_C(1) << 30) - modules;
+}
+
 const struct memory_capture *tap_read(struct tap *tap, struct place place, uint32_t size,
 				      bool is_text)
 {
 	struct memory_capture *memory = arena_new(&tap->plan->arena, struct memory_capture);
 
-	*memory = (struct memory_capture){
-		place.space, place.offset, MIN(size, LARGEST_READ), is_text,
-		.base = tap_fetch_in(tap, PART_DATA, place.carry, AS_ADDRESS(place.base))
-	};
+	*memory = (struct memory_capture){ place.space, place.offset, MIN(size, LARGEST_READ),
+					   .is_text = is_text };
+	if (place.base->op == FETCH_CONSTANT)
+		memory->offset += place.base->number;
+	else
+		memory->base = tap_fetch_in(tap, PART_DATA, place.carry, AS_ADDRESS(place.base));
 	if (tap->site.kind == SITE_PROGRAM) {
 		memory->bytes = tap_fetch_bytes(tap, place, memory->size);
 		memory->in_program = tap_witness_range(tap, place, memory->size);
 		return memory;
 	}
+	if (place.space == SPACE_USER && system_lacks(tap->plan->system, FEATURE_FETCH_USER))
+		memory->user_end = end_of_user_space(tap->plan->system);
 	if (is_text || !place.is_surely_valid)
 		memory->first_witness = add_witness(tap, place, 0);
-	if (memory->first_witness && memory->first_witness->part->role == PART_WITNESS)
+
+	bool may_lack_witness =
+		memory->first_witness && memory->first_witness->part->role == PART_WITNESS;
+
+	if (may_lack_witness && memory->base)
 		memory->witnessed_base =
 			tap_fetch_beside(tap, memory->first_witness, AS_ADDRESS(place.base));
 	if (!is_text && !place.is_surely_valid && size > sizeof(uint64_t))
 		memory->last_witness = add_witness(tap, place, memory->size - 1);
-	if (!is_text || memory->witnessed_base)
+	if (!is_text || may_lack_witness)
 		memory->bytes = tap_fetch_bytes(tap, place, memory->size);
 	return memory;
 }
@@ -56,6 +83,8 @@ const struct memory_capture *tap_read(struct tap *tap, struct place place, uint3
  *
  * Before July 2023 the sentinel always says none. There the byte makes a record with no other
  * string one word longer, while a fault adds nothing, or two words for the text "(fault)".
+ *
+ * A kernel that cannot ask for user memory counts the NUL of every string, so 0 is a fault.
  */
 static bool empty_strings_are_real(const struct hit *hit, const struct capture *witness)
 {
@@ -63,6 +92,8 @@ static bool empty_strings_are_real(const struct hit *hit, const struct capture *
 	uint32_t unused = (uint32_t)event_field_value(witness->part->sentinel, record->data) >> 16;
 	uint32_t empty = 0, size;
 
+	if (system_lacks(hit->run->plan->system, FEATURE_FETCH_USER))
+		return false;
 	if (!unused && witness->part->role == PART_WITNESS)
 		return record->size == witness->part->format->fixed_size + sizeof(uint32_t);
 	vec_each(other, &witness->part->captures)
@@ -117,23 +148,23 @@ static bool witness_is_of_another_address(const struct hit *hit,
 bool hit_snapshot(const struct hit *hit, const struct memory_capture *memory,
 		  struct snapshot *snapshot)
 {
-	if (!hit_part_of(hit, memory->base)->data)
+	if (memory->base && !hit_part_of(hit, memory->base)->data)
 		return false;
 	*snapshot = (struct snapshot){
 		.space = memory->space,
-		.address = (uint64_t)hit_value(hit, memory->base) + memory->offset,
+		.address = (memory->base ? (uint64_t)hit_value(hit, memory->base) : 0) +
+			   memory->offset,
 		.size = memory->size,
 	};
-	if (snapshot->address < SMALLEST_PAGE || witness_is_of_another_address(hit, memory))
+	if (snapshot->address < SMALLEST_PAGE ||
+	    (memory->user_end && snapshot->address >= memory->user_end) ||
+	    witness_is_of_another_address(hit, memory))
 		return false;
 	if (memory->is_text && !memory->in_program && hit_part_of(hit, memory->first_witness)->data)
 		return snapshot_witness(hit, memory->first_witness, snapshot);
-
-	const uint8_t *record = hit_part_of(hit, memory->bytes)->data;
-
-	if (!record)
+	snapshot->bytes = hit_range(hit, memory->bytes);
+	if (!snapshot->bytes)
 		return false;
-	snapshot->bytes = record + memory->bytes->field.offset;
 	if (memory->in_program)
 		return trim_to_witnessed(hit, memory->in_program, snapshot);
 	return memory->is_text || !memory->first_witness || trim_to_readable(hit, memory, snapshot);

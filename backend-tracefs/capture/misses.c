@@ -20,9 +20,9 @@ static struct site site_within(struct plan *plan, struct site site, unsigned dis
 }
 
 /* No handler of a kprobe, and no interrupt, makes a system call. */
-static bool is_call_handler(const struct arch *arch, const char *name)
+static bool is_call_handler(struct system *system, const char *name)
 {
-	const struct call_handlers *handlers = arch ? arch->handlers : NULL;
+	const struct call_handlers *handlers = system_handlers(system);
 
 	for (size_t i = 0;
 	     handlers && i < COUNT_OF(handlers->compat_prefixes) && handlers->compat_prefixes[i];
@@ -120,7 +120,7 @@ struct miss_count *plan_miss_count(struct plan *plan, struct site site, bool may
 				site.name, omission);
 		return count;
 	}
-	if (counts_faults && is_call_handler(arch, site.name))
+	if (counts_faults && is_call_handler(system, site.name))
 		count->is_ignored = true;
 	else if (counts_faults && arch && arch->first_instruction_size)
 		count->stand_in = define_stand_in(

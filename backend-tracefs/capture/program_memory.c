@@ -19,6 +19,7 @@ struct program_witnesses {
 	const struct capture *ending, *following;
 	const struct capture *last;
 	unsigned word;
+	bool loses_split_words; /* the copy is made a word at a time */
 	/* Or else the companion's reads of the first byte and the last. */
 	const struct tap *companion;
 	const struct memory_capture *first_byte, *last_byte;
@@ -49,7 +50,14 @@ static const char *witnessing_companion_obstacle(struct plan *plan, const void *
 		return "a kprobe cannot be added to a run that has begun";
 	if (!tap->own_companion && companion_count(plan) >= MOST_WITNESSING_COMPANIONS)
 		return "too many places have one";
-	return companion_obstacle(plan);
+	if (companion_obstacle(plan))
+		return companion_obstacle(plan);
+
+	const struct tap *shared = tap->mark ? NULL : plan_find_tap(plan, companion_site(tap));
+
+	return shared && shared->parts.count > 2 * MOST_WITNESSING_COMPANIONS
+		       ? "too many reads have one"
+		       : NULL;
 }
 
 enum {
@@ -87,6 +95,7 @@ const struct program_witnesses *tap_witness_range(struct tap *tap, struct place 
 		arena_new(&tap->plan->arena, struct program_witnesses);
 	int route = route_choose(tap->plan, &choices, tap);
 
+	witnesses->loses_split_words = !tap_can_fetch_array(tap, place.space);
 	if (route == BY_COMPANION)
 		ask_companion(tap, place, size, witnesses);
 	if (route != BY_STRING)
@@ -156,7 +165,7 @@ bool trim_to_witnessed(const struct hit *hit, const struct program_witnesses *wi
 	uint32_t first = SMALLEST_PAGE - snapshot->address % SMALLEST_PAGE;
 
 	if (first < snapshot->size && !saw_second_page(hit, witnesses, snapshot, first)) {
-		snapshot->size = first;
+		snapshot->size = witnesses->loses_split_words ? first & -sizeof(uint64_t) : first;
 		snapshot->fault_follows = true;
 	}
 	return saw_first_page(hit, witnesses, snapshot, first);

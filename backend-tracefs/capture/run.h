@@ -46,9 +46,10 @@ struct run {
 	uint64_t gap_count; /* times that a gap has begun or ended, so that pairs may be broken */
 	int ftrace_gaps, perf_gaps; /* that are open */
 	uint8_t *misses; /* by enabled probe: how the kernel is missing it, as for vm_set_gap() */
-	uint64_t memory_count;		 /* of the addresses given to data in records */
-	uint64_t *user_frames;		 /* of the stack that was walked last */
-	struct unwind_guess *user_guess; /* of the same, if a recorder has set it; or NULL */
+	uint64_t memory_count;		     /* of the addresses given to data in records */
+	uint64_t *user_frames;		     /* of the stack that was walked last */
+	struct unwind_guess *user_guess;     /* of the same, if a recorder has set it; or NULL */
+	struct raised_semaphore *semaphores; /* see semaphores.h */
 	struct arena arena;
 };
 

@@ -34,10 +34,10 @@ static void deliver(const struct tap *tap, struct run *run, const struct perf_sa
 
 	if (tap->ustack)
 		user_stack_set(tap->ustack, &hit);
-	if (!tap->mark || !lacks_companion(tap, &hit))
+	if (!tap->program || !lacks_companion(tap, &hit))
 		vec_each(listener, &tap->listeners)
 			listener->hear(listener->context, &hit);
-	if (tap->mark)
+	if (tap->program)
 		companions_dismiss(tap, &hit);
 }
 
@@ -68,17 +68,27 @@ static void on_uprobe(void *context, struct run *run, const struct perf_sample *
 {
 	const struct tap *first = context;
 	const struct plan *plan = first->plan;
+
+	if (sample->pid == plan->tracer_pid)
+		return;
+	if (!first->mark) {
+		deliver(first, run, sample);
+		return;
+	}
+
 	size_t index = marked_index(first->mark, sample->raw) - plan_earlier_sampled_taps(plan);
 
-	if (index < plan->sampled_taps.count && sample->pid != plan->tracer_pid)
+	if (index < plan->sampled_taps.count)
 		deliver(plan->sampled_taps.items[index], run, sample);
 }
 
-/* Taps with one key can share an event. */
+/* Taps with one key can share an event. It takes marks to tell them apart. */
 static char *sharing_key(const struct tap *tap)
 {
 	STRBUF(key);
 
+	if (!tap->mark)
+		return xstrdup(tap->site.name);
 	strbuf_printf(&key, "%d %zu", tap->program->pid, user_stack_copy_size(tap));
 	vec_each(capture, &tap->parts.items[0]->captures)
 		spell_type(&key, (*capture)->fetch->type);
@@ -113,7 +123,7 @@ static void add_place(struct tap *tap, const char *event, bool is_first)
 
 	strbuf_printf(&text, "p:%s/%s /proc/self/fd/%d:%#" PRIx64, plan->group, event,
 		      site->object->fd, site->offset);
-	if (site->semaphore)
+	if (site->semaphore && system_has(plan->system, FEATURE_SEMAPHORES))
 		strbuf_printf(&text, "(%#" PRIx64 ")", site->semaphore);
 	strbuf_printf(&text, " %s", fetches);
 	steps_add(&plan->steps, PHASE_DEFINE,
@@ -145,7 +155,13 @@ static void define_uprobes(struct plan *plan, struct table *sharers)
 
 static int add_sharer(struct table *sharers, struct tap *tap, struct diag *diag)
 {
+	tap_merge_parts(tap);
 	tap_end_witnesses(tap);
+	if (tap->program->semaphore && !tap->program->pid &&
+	    system_lacks(tap->plan->system, FEATURE_SEMAPHORES))
+		tap_refuse(tap, arena_printf(&tap->plan->arena,
+					     "%s, so name one process, as with $target",
+					     system_lacks(tap->plan->system, FEATURE_SEMAPHORES)));
 	if (tap->refusal)
 		return diag_fail(diag, "cannot trace a place in %s: %s", tap->program->object->name,
 				 tap->refusal);

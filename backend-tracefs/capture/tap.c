@@ -10,7 +10,8 @@ enum {
 	MOST_BYTES = 3000,
 	MOST_SAMPLED_BYTES = 3064,
 	LONGEST_DEFINITION = 3000,
-	LONGEST_ARRAY = 64
+	/* " f12=", and the digits that an element's offset may gain. */
+	FIELD_OVERHEAD = 8
 };
 
 static int check_site(struct plan *plan, struct tap *tap, struct loc loc, struct diag *diag)
@@ -127,22 +128,29 @@ void tap_refuse(struct tap *tap, const char *reason)
 		tap->refusal = reason;
 }
 
-static bool has_room(const struct tap *tap, const struct part *part, size_t count, size_t size)
+/* Fields that must go in one part. */
+struct demand {
+	size_t count, size;
+	size_t longest; /* of their definitions; 0 if it is not known */
+};
+
+static bool has_room(const struct tap *tap, const struct part *part, struct demand demand)
 {
 	size_t most_bytes = site_is_sampled(tap->site) ? MOST_SAMPLED_BYTES : MOST_BYTES;
+	size_t length = demand.count * ((demand.longest ?: LONGEST_FETCH) + FIELD_OVERHEAD);
 
 	return part->role == PART_EVENT ||
-	       (part->role != PART_WITNESS && part->captures.count + count <= MOST_FETCHES &&
-		part->size + size <= most_bytes &&
-		part->definition_length + count * (LONGEST_FETCH + 8) <= LONGEST_DEFINITION);
+	       (part->role != PART_WITNESS && part->captures.count + demand.count <= MOST_FETCHES &&
+		part->size + demand.size <= most_bytes &&
+		part->definition_length + length <= LONGEST_DEFINITION);
 }
 
 static struct part *part_with_room(struct tap *tap, enum part_role role, const struct carry *carry,
-				   size_t count, size_t size)
+				   struct demand demand)
 {
 	vec_each(known, &tap->parts)
 		if ((*known)->role == role && (*known)->carry == carry &&
-		    has_room(tap, *known, count, size))
+		    has_room(tap, *known, demand))
 			return *known;
 	if (tap->parts.count == (site_is_sampled(tap->site) ? 1 : MOST_PARTS))
 		tap_refuse(tap, "it reads more than can be copied at one probe");
@@ -168,10 +176,19 @@ static void append_capture(struct tap *tap, struct part *part, struct capture *c
 	vec_push(&part->captures, capture);
 }
 
+static const struct fetch *resolve_at(struct tap *tap, const struct fetch *fetch)
+{
+	struct speller speller = plan_speller(tap->plan, tap->site);
+	const struct fetch *resolved = speller_resolve(&speller, fetch);
+
+	tap_refuse(tap, speller.obstacle);
+	return resolved;
+}
+
 static struct capture spell_capture(struct tap *tap, const struct fetch *fetch)
 {
 	struct speller speller = plan_speller(tap->plan, tap->site);
-	struct capture capture = { .fetch = speller_resolve(&speller, fetch) };
+	struct capture capture = { .fetch = resolve_at(tap, fetch) };
 
 	capture.definition = speller_spell(&speller, capture.fetch);
 	tap_refuse(tap, speller.obstacle);
@@ -205,7 +222,7 @@ static const struct capture *find_fetch(const struct part *part, const struct fe
 
 const struct capture *tap_field(struct tap *tap, const char *name)
 {
-	struct part *part = part_with_room(tap, PART_EVENT, NULL, 1, 0);
+	struct part *part = part_with_room(tap, PART_EVENT, NULL, (struct demand){ .count = 1 });
 
 	vec_each(known, &part->captures)
 		if (!strcmp((*known)->name, name))
@@ -247,32 +264,67 @@ static const struct capture *add_pair(struct tap *tap, struct part *part, const 
 	struct capture *lower = add_fetch(tap, part, spell_capture(tap, &half), sizeof(uint32_t));
 
 	lower->fetch = whole;
-	lower->is_pair = true;
+	lower->span = sizeof(uint64_t);
 	half.number = half.op == FETCH_ARGUMENT ? half.number + 1 : half.number >> 32;
 	add_fetch(tap, part, spell_capture(tap, &half), sizeof(uint32_t));
 	return lower;
 }
 
+bool tap_can_fetch_array(const struct tap *tap, enum address_space space)
+{
+	struct system *system = tap->plan->system;
+	bool is_user = space == SPACE_USER && tap->site.kind != SITE_PROGRAM;
+
+	return system_has(system, FEATURE_FETCH_ARRAYS) &&
+	       (!is_user || system_has(system, FEATURE_USER_LOADS));
+}
+
+static const struct capture *add_elements(struct tap *tap, enum part_role role,
+					  const struct carry *carry, const struct fetch *whole)
+{
+	struct fetch element = *whole;
+	unsigned width = fetch_width(whole->type), count = fetch_length(whole->type);
+
+	element.type = BITS(width, 0);
+
+	struct capture wanted = spell_capture(tap, &element);
+	struct part *part = part_with_room(
+		tap, role, carry,
+		(struct demand){ count, size_of(whole->type), strlen(wanted.definition) });
+	struct capture *first = add_fetch(tap, part, wanted, width);
+
+	for (unsigned i = 1; i < count; i++) {
+		element.number += width;
+		add_fetch(tap, part, spell_capture(tap, &element), width);
+	}
+	first->fetch = whole;
+	first->span = size_of(whole->type);
+	return first;
+}
+
 const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const struct carry *carry,
 				   const struct fetch *fetch)
 {
-	struct capture wanted = spell_capture(tap, fetch);
-	bool is_witness =
-		site_is_sampled(tap->site) && fetch_kind(wanted.fetch->type) == FETCH_STRING;
-	size_t size =
-		role == PART_DATA && !is_witness ? size_of(wanted.fetch->type) : sizeof(uint32_t);
+	const struct fetch *wanted = resolve_at(tap, fetch);
+	bool is_witness = site_is_sampled(tap->site) && fetch_kind(wanted->type) == FETCH_STRING;
+	size_t size = role == PART_DATA && !is_witness ? size_of(wanted->type) : sizeof(uint32_t);
 
 	vec_each(part, &tap->parts) {
 		const struct capture *known = (*part)->role == role && (*part)->carry == carry
-						      ? find_fetch(*part, wanted.fetch)
+						      ? find_fetch(*part, wanted)
 						      : NULL;
 
 		if (known)
 			return known;
 	}
-	if (needs_pair(tap, wanted.fetch))
-		return add_pair(tap, part_with_room(tap, role, carry, 2, size), wanted.fetch);
-	return add_fetch(tap, part_with_room(tap, role, carry, 1, size), wanted, size);
+	if (fetch_length(wanted->type) && !tap_can_fetch_array(tap, wanted->space))
+		return add_elements(tap, role, carry, wanted);
+
+	struct part *part = part_with_room(
+		tap, role, carry, (struct demand){ 1 + needs_pair(tap, wanted), .size = size });
+
+	return needs_pair(tap, wanted) ? add_pair(tap, part, wanted)
+				       : add_fetch(tap, part, spell_capture(tap, wanted), size);
 }
 
 const struct capture *tap_fetch(struct tap *tap, const struct fetch *fetch)
@@ -286,8 +338,21 @@ void tap_want_stack(struct tap *tap)
 	const struct arch *arch = system_arch(tap->plan->system);
 
 	tap->wants_stack = true;
-	if (tap->site.kind == SITE_FUNCTION && arch && arch->link_register)
-		tap->link = tap_fetch(tap, REGISTER(arch->link_register));
+	/* On x86 too the frame pointers of the oldest kernels pass over the caller. */
+	if (tap->site.kind == SITE_FUNCTION && arch && arch->return_address &&
+	    (arch->link_register || (system_has(tap->plan->system, FEATURE_KPROBE) &&
+				     system_lacks(tap->plan->system, FEATURE_FETCH_ARGUMENTS))))
+		tap->link = tap_fetch(tap, arch->return_address);
+}
+
+const struct capture *tap_element(struct tap *tap, const char *name, unsigned index)
+{
+	struct capture element = *tap_field(tap, name);
+
+	element.field.storage = FIELD_SCALAR;
+	element.field.size = element.field.element_size;
+	element.field.offset += index * element.field.size;
+	return arena_copy(&tap->plan->arena, &element, sizeof(element));
 }
 
 const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *witness,
@@ -297,56 +362,6 @@ const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *wi
 
 	return find_fetch(witness->part, wanted.fetch)
 		       ?: add_fetch(tap, witness->part, wanted, size_of(wanted.fetch->type));
-}
-
-/* The type that covers the most of `size` bytes. */
-static fetch_type largest_type(uint32_t size, uint32_t widest, uint32_t longest)
-{
-	uint32_t element = size >= widest ? widest : 1;
-
-	if (size <= widest && powerof2(size))
-		return BITS(size, 0);
-	return BITS(element, longest > 1 ? MIN(size / element, longest) : 0);
-}
-
-static uint32_t longest_array(const struct tap *tap, struct place place)
-{
-	struct system *system = tap->plan->system;
-	bool is_user = place.space == SPACE_USER && tap->site.kind != SITE_PROGRAM;
-
-	return system_has(system, FEATURE_FETCH_ARRAYS) &&
-			       (!is_user || system_has(system, FEATURE_USER_ARRAYS))
-		       ? LONGEST_ARRAY
-		       : 1;
-}
-
-const struct capture *tap_fetch_bytes(struct tap *tap, struct place place, uint32_t size)
-{
-	bool is_bytewise =
-		tap->site.kind == SITE_PROGRAM && system_arch(tap->plan->system)->loses_split_words;
-	uint32_t widest = is_bytewise ? 1 : sizeof(uint64_t), longest = longest_array(tap, place);
-	const struct capture *first = NULL;
-	struct part *part = NULL;
-
-	for (uint32_t done = 0, step; done < size; done += step, place.offset += step) {
-		const struct fetch *fetch =
-			AS(AT(place), largest_type(size - done, widest, longest));
-
-		step = size_of(fetch->type);
-		if (step == size)
-			return tap_fetch_in(tap, PART_DATA, place.carry, fetch);
-		if (!part)
-			part = part_with_room(tap, PART_DATA, place.carry,
-					      size / (widest * longest) + 2, size);
-
-		const struct capture *capture =
-			add_fetch(tap, part, spell_capture(tap, fetch), step);
-
-		first = first ?: capture;
-	}
-	if (part && !has_room(tap, part, 0, 0))
-		tap_refuse(tap, "it reads more than this kernel can copy, a word at a time");
-	return first;
 }
 
 static bool is_same_text(const char *a, const char *b)
@@ -376,7 +391,7 @@ const struct carry *tap_carry(struct tap *tap, struct carry wanted)
 		tap_refuse(tap, system_lacks(plan->system, FEATURE_HIST_ARITHMETIC));
 	tap_refuse(tap, system_lacks(plan->system, FEATURE_HIST));
 	/* Optional parts need a required one that comes after them. */
-	part_with_room(tap, PART_DATA, NULL, 1, 0);
+	part_with_room(tap, PART_DATA, NULL, (struct demand){ .count = 1 });
 	return vec_push(&tap->carries, arena_copy(&plan->arena, &wanted, sizeof(wanted)));
 }
 
@@ -395,7 +410,9 @@ static bool can_move(const struct tap *tap, const struct part *event, const stru
 		    (*capture)->field.size > tap->plan->system->kernel.word_size ||
 		    site_field_obstacle(tap->plan->system, tap->site, (*capture)->name))
 			return false;
-	return has_room(tap, data, event->captures.count, 8 * event->captures.count);
+	return has_room(
+		tap, data,
+		(struct demand){ event->captures.count, .size = 8 * event->captures.count });
 }
 
 void tap_merge_parts(struct tap *tap)
@@ -403,7 +420,8 @@ void tap_merge_parts(struct tap *tap)
 	struct part *event = find_part(tap, PART_EVENT), *data = find_part(tap, PART_DATA);
 
 	if (!tap->parts.count)
-		part_with_room(tap, tap->event ? PART_EVENT : PART_DATA, NULL, 0, 0);
+		part_with_room(tap, tap->event ? PART_EVENT : PART_DATA, NULL,
+			       (struct demand){ 0 });
 	if (!event || !data || !can_move(tap, event, data))
 		return;
 	vec_each(moving, &event->captures) {
@@ -432,7 +450,11 @@ const uint8_t *hit_bytes(const struct hit *hit, const struct capture *capture, u
 	if (capture->next_text && (uint16_t)event_field_value(capture->next_text, part->data) ==
 					  (uint16_t)hit_value(hit, capture))
 		return NULL;
-	return event_field_bytes(&capture->field, part->data, part->size, size);
+
+	const uint8_t *bytes = event_field_bytes(&capture->field, part->data, part->size, size);
+
+	/* Before Linux 4.20 the offsets tell nothing, but a fault has no length. */
+	return bytes && (*size || !capture->next_text) ? bytes : NULL;
 }
 
 bool hit_text(const struct hit *hit, const struct capture *capture, char *text, size_t capacity)

@@ -76,8 +76,7 @@ struct capture {
 	const struct fetch *fetch; /* resolved; NULL for a tracepoint's field */
 	const char *definition;	   /* its spelling: "+8($arg1):u32" */
 	struct event_field field;
-	bool is_pair; /* the next field has its upper half, as a 32-bit kernel cannot fetch it whole
-		       */
+	uint32_t span; /* the bytes that it has in several fields, for want of one fetch; or 0 */
 	size_t bytes_before;		     /* of its part's earlier fetches */
 	const struct event_field *next_text; /* of a fetched string: the one after it */
 };
@@ -147,12 +146,14 @@ void tap_listen(struct tap *tap, struct listener listener);
 
 /* A request that cannot be met sets `refusal`, which fails the plan later. None gives NULL. */
 const struct capture *tap_field(struct tap *tap, const char *name);
+/* One number of a field that is an array of fixed size. */
+const struct capture *tap_element(struct tap *tap, const char *name, unsigned index);
 /* A tracepoint's field is taken from its own record. A string must surely be short. */
 const struct capture *tap_fetch(struct tap *tap, const struct fetch *fetch);
 const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const struct carry *carry,
 				   const struct fetch *fetch);
-/* `size` bytes that lie together in the record, starting at the field returned. */
-const struct capture *tap_fetch_bytes(struct tap *tap, struct place place, uint32_t size);
+/* If not, an array takes a field for each element. */
+bool tap_can_fetch_array(const struct tap *tap, enum address_space space);
 /* Fetches an address into the same record as a witness. */
 const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *witness,
 				       const struct fetch *fetch);

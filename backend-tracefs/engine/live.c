@@ -9,6 +9,7 @@
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/capture/interference.h"
 #include "backend-tracefs/capture/miss_watch.h"
+#include "backend-tracefs/capture/semaphores.h"
 #include "backend-tracefs/engine/event_loop.h"
 #include "backend-tracefs/engine/new_cpus.h"
 #include "backend-tracefs/engine/priority.h"
@@ -163,7 +164,8 @@ static int set_up(struct live_run *live)
 				      live->record_sources.count, true, live->request->interrupted,
 				      spool_filling_buffers, live },
 		live->diag);
-	if (watches_start(live->watches, live->diag) < 0 || take_steps(live, PHASE_FOLLOW) < 0)
+	if (watches_start(live->watches, live->diag) < 0 ||
+	    semaphores_raise(live->run, plan, live->diag) < 0 || take_steps(live, PHASE_FOLLOW) < 0)
 		return -1;
 	if (plan->bystanders && bystanders_hide(plan->bystanders, live->tracefs, live->diag) < 0)
 		return -1;
@@ -185,6 +187,7 @@ static void tear_down(struct live_run *live)
 	struct set_up_monitor *monitor =
 		monitor_stage(live, (struct set_up_stage){ .title = "removing probes" });
 
+	semaphores_lower(live->run);
 	event_loop_free(live->loop);
 	interference_free(live->interference);
 	miss_watch_free(live->misses);

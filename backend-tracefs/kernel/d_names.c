@@ -74,7 +74,7 @@ static const struct type *type_of_member(struct system *system, enum kernel_memb
 {
 	const struct member_layout *layout = system_member(system, member);
 
-	if (member == MEMBER_vm_fault_vma)
+	if (member == MEMBER_socket_sk)
 		return type_pointer_to(&system->arena, &type_void, system->kernel.word_size);
 	return layout->size ? type_integer(layout->size, layout->is_signed)
 			    : type_array_of(&system->arena, type_integer(1, false),
@@ -95,8 +95,8 @@ static int find_member(struct system *system, const char *title, struct loc loc,
 		MEMBER_sock_common_skc_state,
 		MEMBER_sock_common_skc_v6_daddr,
 		MEMBER_sock_common_skc_v6_rcv_saddr,
+		MEMBER_socket_sk,
 		MEMBER_vm_area_struct_vm_flags,
-		MEMBER_vm_fault_vma,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(members); i++) {

@@ -7,8 +7,8 @@
 static const char *find_misfit(struct system *system, const struct function_form *form,
 			       const struct kernel_symbol *symbol)
 {
-	if (form->must_see_packets && system->ops->misses_packets &&
-	    system->ops->misses_packets(system, symbol->name))
+	if (form->must_see && system->ops->misses_work &&
+	    system->ops->misses_work(system, form->must_see, symbol->name))
 		return "the compiler has inlined it into some of its callers";
 	if (!form->takes.type)
 		return NULL;

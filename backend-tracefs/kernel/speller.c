@@ -94,20 +94,38 @@ static bool enters_user_space(const struct speller *speller, const struct fetch 
 	       speller->site.kind != SITE_PROGRAM;
 }
 
+/* A kernel with no constants can still load from an address. */
+static bool is_at_variable(const struct speller *speller, const struct fetch *load)
+{
+	return load->from->op == FETCH_CONSTANT &&
+	       system_lacks(speller->system, FEATURE_FETCH_CONSTANTS);
+}
+
+/* An array cannot. */
+static bool asks_for_user_space(const struct speller *speller, const struct fetch *fetch)
+{
+	return enters_user_space(speller, fetch) && !fetch_length(fetch->type) &&
+	       system_has(speller->system, FEATURE_FETCH_USER) && !is_at_variable(speller, fetch);
+}
+
 static void spell_expression(struct speller *speller, struct strbuf *out,
 			     const struct fetch *fetch);
 
-/* A string's type says where it is, and an array cannot say. */
+/* A string's type says where it is. */
 static void spell_load(struct speller *speller, struct strbuf *out, const struct fetch *load)
 {
-	bool is_user = enters_user_space(speller, load);
 	bool is_marked =
-		is_user && fetch_kind(load->type) != FETCH_STRING && !fetch_length(load->type);
+		asks_for_user_space(speller, load) && fetch_kind(load->type) != FETCH_STRING;
 	uint64_t distance = load->number < 0 ? -(uint64_t)load->number : (uint64_t)load->number;
 
-	if (is_user)
-		require(speller,
-			fetch_length(load->type) ? FEATURE_USER_ARRAYS : FEATURE_FETCH_USER);
+	if (enters_user_space(speller, load) && !asks_for_user_space(speller, load))
+		require(speller, FEATURE_USER_LOADS);
+	if (is_at_variable(speller, load)) {
+		spell_expression(speller, out,
+				 FETCH(FETCH_VARIABLE,
+				       .number = (uint64_t)load->from->number + load->number));
+		return;
+	}
 	/* It would accept the offset, and keep its low 32 bits. */
 	if (load->number != (int32_t)load->number)
 		obstruct(speller, "the kernel cannot add more than 2 GiB to a pointer");
@@ -124,14 +142,18 @@ static void spell_argument(struct speller *speller, struct strbuf *out, int64_t 
 
 	while (arch && arch->argument_registers[count])
 		count++;
-	if (!count) {
+	/* On Arm $argN stops at the registers. */
+	if (!count || (speller->system->kernel.word_size == sizeof(uint64_t) &&
+		       system_has(speller->system, FEATURE_FETCH_ARGUMENTS))) {
 		require(speller, FEATURE_FETCH_ARGUMENTS);
 		strbuf_printf(out, "$arg%" PRId64, position);
 	} else if (position <= count) {
 		strbuf_printf(out, "%%%s", arch->argument_registers[position - 1]);
 	} else {
+		/* Without a link register, the return address comes first. */
 		strbuf_printf(out, "+%" PRId64 "(%%sp)",
-			      (position - count - 1) * speller->system->kernel.word_size);
+			      (position - count - !!arch->link_register) *
+				      speller->system->kernel.word_size);
 	}
 }
 
@@ -201,7 +223,7 @@ const char *speller_spell(struct speller *speller, const struct fetch *fetch)
 
 	spell_expression(speller, &text, fetch);
 	strbuf_puts(&text,
-		    fetch_kind(fetch->type) == FETCH_STRING && enters_user_space(speller, fetch)
+		    fetch_kind(fetch->type) == FETCH_STRING && asks_for_user_space(speller, fetch)
 			    ? ":u"
 			    : ":");
 	spell_type(&text, fetch->type);

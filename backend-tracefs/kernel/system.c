@@ -67,13 +67,26 @@ const struct arch *system_arch(struct system *system)
 	return arch_find(system->kernel.machine);
 }
 
+const struct call_handlers *system_handlers(struct system *system)
+{
+	const struct arch *arch = system_arch(system);
+
+	for (size_t i = 0; arch && arch->handlers[i]; i++) {
+		autofree char *name = xasprintf("%sread", arch->handlers[i]->prefix);
+
+		if (kernel_symbols_find(system_symbols(system), NULL, name))
+			return arch->handlers[i];
+	}
+	return NULL;
+}
+
 static const char *find_kept_register(struct system *system, enum kept_pointer pointer)
 {
 	const struct arch *arch = system_arch(system);
 
-	if (!arch || !arch->handlers || !system->ops->is_kept_in)
+	if (!system_handlers(system) || !system->ops->is_kept_in)
 		return NULL;
-	for (const char *const *name = arch->handlers->preserved_registers; *name; name++)
+	for (const char *const *name = arch->preserved_registers; *name; name++)
 		if (system->ops->is_kept_in(system, pointer, *name))
 			return *name;
 	return NULL;

@@ -49,8 +49,8 @@ struct system_ops {
 	bool (*is_kept_in)(struct system *system, enum kept_pointer pointer, const char *name);
 	/* Optional. Without types: fills in the member's layout if it can, and perhaps others. */
 	void (*find_member)(struct system *system, enum kernel_member member);
-	/* Optional. Whether some packets that are sent do not pass the function. */
-	bool (*misses_packets)(struct system *system, const char *function);
+	/* Optional. Whether some work of that kind does not pass the function. */
+	bool (*misses_work)(struct system *system, enum work_kind kind, const char *function);
 };
 
 struct system {
@@ -98,6 +98,8 @@ const struct member_layout *system_member(struct system *system, enum kernel_mem
 const char *system_member_absence(struct system *system, enum kernel_member member);
 /* NULL if it is not one that is known. */
 const struct arch *system_arch(struct system *system);
+/* NULL if they are not known. */
+const struct call_handlers *system_handlers(struct system *system);
 struct kernel_types *system_types(struct system *system);
 struct kernel_symbols *system_symbols(struct system *system);
 struct kernel_memory *system_memory(struct system *system, struct diag *diag);

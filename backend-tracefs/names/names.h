@@ -30,8 +30,14 @@ enum kernel_member {
 };
 
 enum {
-	MOST_FORMS = 4,
+	MOST_FORMS = 5,
 	MOST_PARAMETERS = 6
+};
+
+enum work_kind {
+	NO_WORK,
+	SENT_PACKETS,
+	VECTORED_CALLS
 };
 
 /* One form that a function has had. Arguments are numbered from 1. */
@@ -47,8 +53,8 @@ struct function_form {
 	 */
 	uint8_t positions[MOST_PARAMETERS + 1];
 	uint8_t wide; /* a bit for each position that has 64 bits on every processor */
-	/* The form does not fit if a self-test sends packets that go round the function. */
-	bool must_see_packets;
+	/* The form does not fit if a self-test's work of this kind goes round the function. */
+	enum work_kind must_see;
 };
 
 struct function_name {

@@ -2,8 +2,8 @@
 #include <sched.h>
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/byte_range.h"
 #include "backend-tracefs/capture/route.h"
-#include "backend-tracefs/capture/tap.h"
 #include "backend-tracefs/process/renames.h"
 #include "backend-tracefs/task/procfs.h"
 
@@ -14,6 +14,7 @@ enum {
 struct subscription {
 	struct tasks *tasks;
 	const struct capture *captures[MOST_CAPTURES];
+	const struct byte_range *arguments;
 };
 
 static int64_t captured(const struct subscription *subscription, const struct hit *hit, int which)
@@ -203,19 +204,29 @@ static void on_credentials(void *context, const struct hit *hit)
 							  captured(subscription, hit, 3), true };
 }
 
-/* The start and end of the arguments, their count, and their first bytes. */
+/* The size of that many strings, or more than `size` if they do not end within it. */
+static size_t size_of_strings(const uint8_t *bytes, size_t size, int64_t count)
+{
+	size_t length = 0;
+
+	while (count > 0 && length < size)
+		count -= !bytes[length++];
+	return count > 0 ? size + 2 : length;
+}
+
+/* The count of the arguments. */
 static void on_arguments(void *context, const struct hit *hit)
 {
 	const struct subscription *subscription = context;
 	struct task *task = find(subscription, hit->tid);
-	uint64_t length = captured(subscription, hit, 1) - captured(subscription, hit, 0);
-	uint32_t size;
-	const uint8_t *words = hit_bytes(hit, subscription->captures[3], &size);
+	int64_t count = captured(subscription, hit, 0);
+	const uint8_t *words = hit_range(hit, subscription->arguments);
 
-	if (!task || !task->process || !words || size < MIN(length, LONGEST_ARGUMENTS))
+	if (!task || !task->process)
 		return;
-	process_set_arguments(task->process, (const char *)words, length);
-	task->process->argument_count = captured(subscription, hit, 2);
+	process_set_arguments(task->process, (const char *)words,
+			      size_of_strings(words, LONGEST_ARGUMENTS + 1, count));
+	task->process->argument_count = count;
 }
 
 static void on_32_bit_start(void *context, const struct hit *hit)
@@ -367,10 +378,8 @@ static int plan_credentials(struct tasks *tasks, struct plan *plan, struct diag 
 /* The arguments are copied inside the exec, so it does not matter how soon the process ends. */
 static int plan_arguments(struct tasks *tasks, struct plan *plan, struct diag *diag)
 {
-	struct tap *tap = plan_named_tap(plan, FUNCTION(finalize_exec), diag);
-	const struct fetch *memory =
-		MEMBER(MEMBER(ARG(1), linux_binprm, vma), vm_area_struct, vm_mm);
-	struct place start = { MEMBER(memory, mm_struct, arg_start), .space = SPACE_USER };
+	struct tap *tap = plan_named_tap(plan, FUNCTION(setup_new_exec), diag);
+	struct place start = { MEMBER(ARG(1), linux_binprm, p), .space = SPACE_USER };
 
 	if (!tap)
 		return -1;
@@ -378,10 +387,8 @@ static int plan_arguments(struct tasks *tasks, struct plan *plan, struct diag *d
 	struct subscription *subscription =
 		listen_at(tasks, tap, (struct listener){ on_arguments, .keeps_table = true });
 
-	subscription->captures[0] = tap_fetch(tap, start.base);
-	subscription->captures[1] = tap_fetch(tap, MEMBER(memory, mm_struct, arg_end));
-	subscription->captures[2] = tap_fetch(tap, MEMBER(ARG(1), linux_binprm, argc));
-	subscription->captures[3] = tap_fetch_bytes(tap, start, LONGEST_ARGUMENTS);
+	subscription->captures[0] = tap_fetch(tap, MEMBER(ARG(1), linux_binprm, argc));
+	subscription->arguments = tap_fetch_bytes(tap, start, LONGEST_ARGUMENTS + 1);
 	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 

@@ -10,13 +10,21 @@ struct end_source {
 struct transfer_source {
 	enum kernel_function transfer, function;
 	struct end_source ends[TRANSFER_ENDS];
-	bool uses_own_position; /* the file's, where it is given none */
-	bool is_provisional;	/* a later source knows more */
-	bool nests;		/* a stacked file system calls it again, on the files below */
+	bool uses_own_position;	 /* the file's, where it is given none */
+	bool is_provisional;	 /* a later source knows more */
+	bool nests;		 /* a stacked file system calls it again, on the files below */
+	bool shows_ends_in_turn; /* one at each call */
+	bool needs_own_form;	 /* of the transfer's function, and not its system call's handler */
+	enum kernel_function stands_in_for; /* it is needless in a kernel that has this */
 };
 
 #define OWN(function) FN_##function, FN_##function
 #define SOCKET_FILE MEMBER(ARG(1), socket, file)
+#define BY_FAMILY(transfer, end, function)                                                \
+	{                                                                                 \
+		FN_##transfer, FN_##function, .ends[end].file = SOCKET_FILE,              \
+					      .stands_in_for = FN_security_socket_sendmsg \
+	}
 
 static const struct transfer_source sources[] = {
 	{ OWN(vfs_read), .ends[READ_END] = { ARG(1), .position = ARG(4) } },
@@ -28,7 +36,12 @@ static const struct transfer_source sources[] = {
 	  .nests = true },
 	{ OWN(do_splice),
 	  { { ARG(1), .position = ARG(2) }, { ARG(3), .position = ARG(4) } },
-	  .uses_own_position = true },
+	  .uses_own_position = true,
+	  .needs_own_form = true },
+	{ FN_do_splice,
+	  FN_get_pipe_info,
+	  { { .file = ARG(1) }, { .file = ARG(1) } },
+	  .shows_ends_in_turn = true },
 	{ FN_do_sendfile, .function = FN_do_sendfile },
 	{ FN_do_sendfile, FN_get_pipe_info, .ends[WRITE_END].file = ARG(1),
 	  .is_provisional = true },
@@ -40,7 +53,13 @@ static const struct transfer_source sources[] = {
 	{ OWN(____sys_sendmsg), .ends[WRITE_END].file = SOCKET_FILE },
 	{ FN___sys_recvfrom, .function = FN___sys_recvfrom },
 	{ FN___sys_recvfrom, FN_security_socket_recvmsg, .ends[READ_END].file = SOCKET_FILE },
+	BY_FAMILY(__sys_recvfrom, READ_END, inet_recvmsg),
+	BY_FAMILY(__sys_recvfrom, READ_END, unix_dgram_recvmsg),
+	BY_FAMILY(__sys_recvfrom, READ_END, unix_stream_recvmsg),
 	{ FN___sys_sendto, .function = FN___sys_sendto },
+	BY_FAMILY(__sys_sendto, WRITE_END, inet_sendmsg),
+	BY_FAMILY(__sys_sendto, WRITE_END, unix_dgram_sendmsg),
+	BY_FAMILY(__sys_sendto, WRITE_END, unix_stream_sendmsg),
 	{ FN___sys_sendto, FN_security_socket_sendmsg, .ends[WRITE_END].file = SOCKET_FILE },
 };
 
@@ -68,6 +87,7 @@ struct call {
 		bool is_settled;
 	} ends[TRANSFER_ENDS];
 	unsigned depth; /* of the calls inside it */
+	unsigned turn;
 	uint64_t gap_count;
 };
 
@@ -119,13 +139,16 @@ static void on_source(void *context, const struct hit *hit)
 				    : find_call(listener->transfers, hit, source->transfer);
 
 	for (enum transfer_end end = READ_END; call && end < TRANSFER_ENDS; end++) {
-		if (!listener->ends[end].file || call->ends[end].is_settled)
+		if (!listener->ends[end].file || call->ends[end].is_settled ||
+		    (source->shows_ends_in_turn && end != call->turn))
 			continue;
 		file_release(call->ends[end].file);
 		call->ends[end].file = hit_file(hit, listener->ends[end].file);
 		call->ends[end].offset = offset_at(hit, &listener->ends[end], call->ends[end].file);
 		call->ends[end].is_settled = !source->is_provisional;
 	}
+	if (call)
+		call->turn += source->shows_ends_in_turn;
 }
 
 static void on_return(void *context, const struct hit *hit)
@@ -139,6 +162,11 @@ static void on_return(void *context, const struct hit *hit)
 	table_remove(&listener->transfers->calls, call);
 }
 
+static bool is_folded(struct system *system, const struct transfer_source *source)
+{
+	return system_function(system, source->transfer)->form;
+}
+
 static void capture_end(struct tap *tap, struct mounts *mounts,
 			const struct transfer_source *source, enum transfer_end end,
 			struct end_capture *capture)
@@ -146,7 +174,8 @@ static void capture_end(struct tap *tap, struct mounts *mounts,
 	const struct end_source *from = &source->ends[end];
 	struct system *system = tap->plan->system;
 
-	if (!from->file || (from->file->member && !system_member(system, from->file->member)))
+	if (!from->file || (source->needs_own_form && is_folded(system, source)) ||
+	    (from->file->member && !system_member(system, from->file->member)))
 		return;
 	capture->file = tap_file(tap, mounts, (struct file_source){ .file = from->file });
 	if (from->position) {
@@ -162,7 +191,9 @@ static void capture_end(struct tap *tap, struct mounts *mounts,
 static struct source_listener *listener_at(const struct file_transfers *transfers,
 					   enum kernel_function function)
 {
-	return table_find(&transfers->sources, &function, sizeof(function));
+	enum kernel_function key[] = { function, function };
+
+	return table_find(&transfers->sources, key, sizeof(key));
 }
 
 static int plan_source(struct file_transfers *transfers, struct plan *plan, struct mounts *mounts,
@@ -175,8 +206,9 @@ static int plan_source(struct file_transfers *transfers, struct plan *plan, stru
 	if (!tap)
 		return -1;
 
-	struct source_listener *listener = table_insert(&transfers->sources, &source->function,
-							sizeof(source->function), &is_new);
+	enum kernel_function key[] = { source->transfer, source->function };
+	struct source_listener *listener =
+		table_insert(&transfers->sources, key, sizeof(key), &is_new);
 
 	listener->transfers = transfers;
 	listener->source = source;
@@ -201,7 +233,10 @@ static bool is_needed_source(struct system *system, const struct transfer_source
 {
 	if (source->function == source->transfer)
 		return wants_file || source->nests;
+	if (source->stands_in_for && system_function(system, source->stands_in_for)->name)
+		return false;
 	return wants_file && source->ends[end].file &&
+	       (!source->shows_ends_in_turn || is_folded(system, source)) &&
 	       !site_obstacle(system, ENTRY_OF(source->function), true);
 }
 

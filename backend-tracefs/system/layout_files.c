@@ -104,7 +104,7 @@ static void examine_write(struct layout_trial *trial, off_t position)
 			 "write to a file in memory (CONFIG_TMPFS)"))
 		return;
 
-	struct memory_copy request = last_call(trial, FN_generic_write_checks).copy;
+	struct memory_copy request = last_call(trial, FN_shmem_file_write_iter).copy;
 
 	search_word(trial->search, MEMBER_kiocb_ki_filp, request, file);
 	search_number(trial->search, MEMBER_kiocb_ki_pos, S64, request, position);
@@ -124,7 +124,7 @@ const struct layout_test transfers_test = {
 	"transfers",
 	"the files of io, the offsets of fsinfo; cachestat",
 	test_transfers,
-	{ { .function = FN_fd_install }, { FN_generic_write_checks, 1, .word_count = 5 } },
+	{ { .function = FN_fd_install }, { FN_shmem_file_write_iter, 1, .word_count = 5 } },
 	.reads_memory = true,
 	.members = { MEMBER_file_f_pos, MEMBER_kiocb_ki_filp, MEMBER_kiocb_ki_pos },
 };

@@ -143,9 +143,12 @@ static void test_sockets(struct layout_trial *trial)
 	search_ends(trial, &all[0], &all[1]);
 	search_ends(trial, &all[1], &all[0]);
 	search_ends(trial, &all[2], NULL);
-	for (size_t i = 0; i < COUNT_OF(all); i++)
-		search_word(trial->search, MEMBER_socket_file,
-			    read_words(trial, all[i].socket, SOCKET_WORDS), all[i].file);
+	for (size_t i = 0; i < COUNT_OF(all); i++) {
+		struct memory_copy socket = read_words(trial, all[i].socket, SOCKET_WORDS);
+
+		search_word(trial->search, MEMBER_socket_file, socket, all[i].file);
+		search_word(trial->search, MEMBER_socket_sk, socket, all[i].sock);
+	}
 	search_kind(trial, &all[0], TCP_ESTABLISHED);
 	search_kind(trial, &all[2], TCP_LISTEN);
 	search_kind(trial, &all[3], TCP_CLOSE);
@@ -161,7 +164,7 @@ const struct layout_test sockets_test = {
 	.members = { MEMBER_sock_common_skc_state, MEMBER_sock_common_skc_family,
 		     MEMBER_sock_common_skc_rcv_saddr, MEMBER_sock_common_skc_daddr,
 		     MEMBER_sock_common_skc_num, MEMBER_sock_common_skc_dport, MEMBER_sock_sk_type,
-		     MEMBER_sock_sk_protocol, MEMBER_socket_file },
+		     MEMBER_sock_sk_protocol, MEMBER_socket_file, MEMBER_socket_sk },
 };
 
 /* Asking for such a socket could load the module. */

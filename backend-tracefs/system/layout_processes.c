@@ -18,8 +18,6 @@ enum {
 	/* Ids of no account. */
 	FIRST_ID = 0x7ace0000,
 	ID_COUNT = 4,
-	STAT_ARG_START = 48,
-	MM_WORDS = 128,
 	/* Fewer than a vm_area_struct has, since its neighbours may have the same values. */
 	VMA_WORDS = 14,
 	LARGEST_TASK = 8192
@@ -66,100 +64,61 @@ const struct layout_test credentials_test = {
 	.members = { MEMBER_cred_uid, MEMBER_cred_euid, MEMBER_cred_gid, MEMBER_cred_egid },
 };
 
-/* The child stops before the program's first instruction. */
-static pid_t start_stopped(struct layout_trial *trial, int argument_count)
+/* It is stopped before the program's first instruction, and killed. */
+static bool begin_program(struct layout_trial *trial, const char *path, char *const *arguments)
 {
-	char *arguments[] = { TRIAL_NAME, "-V", "a", "bb", "ccc", "dddd", "eeeee", NULL };
-	char *environment[] = { "A=", NULL };
 	pid_t child = fork();
 	int status = 0;
 
-	arguments[argument_count] = NULL;
 	if (!child) {
 		if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && ptrace(PTRACE_TRACEME, 0, 0, 0) == 0)
-			execve("/proc/self/exe", arguments, environment);
+			execve(path, arguments, (char *[]){ NULL });
 		_exit(errno);
 	}
 	if (child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) > 0)
 		errno = WEXITSTATUS(status);
-	layout_step(trial, WIFSTOPPED(status), "start a program under ptrace");
-	return WIFSTOPPED(status) ? child : -1;
+	if (!layout_step(trial, WIFSTOPPED(status), "start a program under ptrace"))
+		return false;
+	kill(child, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	return true;
 }
 
-static void read_argument_range(struct layout_trial *trial, pid_t pid, uint64_t range[2])
+/* The new stack ends with a page. Below its last word come the path and then the arguments. */
+static void examine_program(struct layout_trial *trial, int argument_count)
 {
-	autofree char *path = xasprintf("/proc/%d/stat", pid);
-	STRBUF(text);
+	static const char path[] = "/proc/self/exe";
+	char *arguments[] = { TRIAL_NAME, "-V", "a", "bb", "ccc", "dddd", "eeeee", NULL };
+	struct layout_search *search = trial->search;
+	uint64_t used = trial->word + sizeof(path);
 
-	if (!layout_step(trial, strbuf_read_file(&text, AT_FDCWD, path, LARGEST_KERNEL_FILE) == 0,
-			 "read /proc"))
+	arguments[argument_count] = NULL;
+	for (int i = 0; i < argument_count; i++)
+		used += strlen(arguments[i]) + 1;
+	if (!begin_program(trial, path, arguments))
 		return;
 
-	char *field = strrchr(strbuf_text(&text), ')');
+	struct memory_copy program = last_call(trial, FN_setup_new_exec).copy;
 
-	for (int number = 2; field && number < STAT_ARG_START; number++)
-		field = strchr(field + 1, ' ');
-	for (int i = 0; field && i < 2; i++)
-		range[i] = strtoull(field, &field, 10);
+	search_number(search, MEMBER_linux_binprm_argc, S32, program, argument_count);
+	search_begin(search, MEMBER_linux_binprm_p, search_word_type(search), used);
+	each_word(at, trial, program)
+		if ((word_at(trial, program, at) + used) % getpagesize() == 0)
+			search_admit(search, MEMBER_linux_binprm_p, at, 0);
 }
 
-/* env_start always equals arg_end, so the word that follows arg_start is the only one tried. */
-static void search_argument_range(struct layout_trial *trial, struct memory_copy mm,
-				  const uint64_t range[2])
-{
-	struct layout_search *search = trial->search;
-
-	search_begin(search, MEMBER_mm_struct_arg_start, search_word_type(search), range[0]);
-	search_also(search, MEMBER_mm_struct_arg_start, MEMBER_mm_struct_arg_end,
-		    search_word_type(search));
-	each_word(at, trial, mm)
-		if (word_at(trial, mm, at) == range[0] &&
-		    word_at(trial, mm, at + trial->word) == range[1])
-			search_admit(search, MEMBER_mm_struct_arg_start, at, at + trial->word);
-}
-
-/* Both programs are kept to the end, so that their objects have different addresses. */
 static void test_arguments(struct layout_trial *trial)
 {
-	static const int argument_counts[] = { 3, 7 };
-	pid_t children[COUNT_OF(argument_counts)];
-	size_t count = 0;
-
-	for (; count < COUNT_OF(children); count++) {
-		uint64_t range[2] = { 0 };
-
-		children[count] = start_stopped(trial, argument_counts[count]);
-		if (children[count] < 0)
-			break;
-
-		/* An exec begins with the mapping of the new stack. */
-		struct watched_call stack = first_call(trial, FN_insert_vm_struct);
-		struct memory_copy program = last_call(trial, FN_finalize_exec).copy;
-		uint64_t mm = stack.arguments[1], vma = stack.arguments[2];
-
-		search_number(trial->search, MEMBER_linux_binprm_argc, S32, program,
-			      argument_counts[count]);
-		search_word(trial->search, MEMBER_linux_binprm_vma, program, vma);
-		search_word(trial->search, MEMBER_vm_area_struct_vm_mm,
-			    read_words(trial, vma, VMA_WORDS), mm);
-		read_argument_range(trial, children[count], range);
-		search_argument_range(trial, read_words(trial, mm, MM_WORDS), range);
-		forget_calls(trial);
-	}
-	while (count--) {
-		kill(children[count], SIGKILL);
-		TEMP_FAILURE_RETRY(waitpid(children[count], NULL, 0));
-	}
+	examine_program(trial, 3);
+	examine_program(trial, 7);
 }
 
 const struct layout_test arguments_test = {
 	"arguments",
 	"pr_psargs and pr_argc",
 	test_arguments,
-	{ { .function = FN_insert_vm_struct }, { FN_finalize_exec, 1, .word_count = 64 } },
-	.reads_memory = true,
-	.members = { MEMBER_linux_binprm_argc, MEMBER_linux_binprm_vma, MEMBER_vm_area_struct_vm_mm,
-		     MEMBER_mm_struct_arg_start, MEMBER_mm_struct_arg_end },
+	{ { FN_setup_new_exec, 1, .word_count = 64 } },
+	.members = { MEMBER_linux_binprm_argc, MEMBER_linux_binprm_p },
 };
 
 /* The ids come before the name. Past it may lie another thread of the same process. */
@@ -239,7 +198,7 @@ static void examine_mapping(struct layout_trial *trial, int protection)
 	const unsigned mask = PROT_READ | PROT_WRITE | PROT_EXEC;
 	struct layout_search *search = trial->search;
 	autoclose int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-	volatile char *page = mmap(NULL, 1, protection, MAP_PRIVATE, fd, 0);
+	void *page = mmap(NULL, 1, protection, MAP_PRIVATE, fd, 0);
 
 	if (!layout_step(trial, page != MAP_FAILED, "map its own program"))
 		return;
@@ -251,12 +210,6 @@ static void examine_mapping(struct layout_trial *trial, int protection)
 	each_word(at, trial, vma)
 		if ((word_at(trial, vma, at) & (mask | mask << 4)) == (protection | mask << 4))
 			search_admit(search, MEMBER_vm_area_struct_vm_flags, at, 0);
-	/* A read could be served with its neighbours, and pass no filemap_fault(). */
-	if (protection & PROT_WRITE) {
-		*page = 0;
-		search_word(search, MEMBER_vm_fault_vma, last_call(trial, FN_filemap_fault).copy,
-			    address);
-	}
 }
 
 static void test_mappings(struct layout_trial *trial)
@@ -267,10 +220,7 @@ static void test_mappings(struct layout_trial *trial)
 }
 
 const struct layout_test mappings_test = {
-	"mappings",
-	"dvmstat",
-	test_mappings,
-	{ { .function = FN_vma_set_page_prot }, { FN_filemap_fault, 1, .word_count = 8 } },
-	.reads_memory = true,
-	.members = { MEMBER_vm_area_struct_vm_flags, MEMBER_vm_fault_vma },
+	"mappings",	      "dvmstat",
+	test_mappings,	      { { .function = FN_vma_set_page_prot } },
+	.reads_memory = true, .members = { MEMBER_vm_area_struct_vm_flags },
 };

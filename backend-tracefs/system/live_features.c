@@ -91,18 +91,22 @@ bool feature_search_refuses_kprobe(struct feature_search *search, const char *fu
 	return self_test(search, name, try_kprobe_on, function, &ignored) == VERDICT_FAIL;
 }
 
-bool feature_search_misses_packets(struct feature_search *search, const char *function)
+bool feature_search_misses_work(struct feature_search *search, enum work_kind kind,
+				const char *function)
 {
-	autofree char *name = xasprintf("packets %s", function);
+	autofree char *name =
+		xasprintf("%s %s", kind == SENT_PACKETS ? "packets" : "vectors", function);
 	DIAG(ignored);
 
 	return system_has(search->system, FEATURE_KPROBE) &&
-	       self_test(search, name, try_packets_through, function, &ignored) == VERDICT_FAIL;
+	       self_test(search, name,
+			 kind == SENT_PACKETS ? try_packets_through : try_vectors_through, function,
+			 &ignored) == VERDICT_FAIL;
 }
 
 static bool is_call_register(struct feature_search *search, const char *name)
 {
-	const struct call_handlers *handlers = system_arch(search->system)->handlers;
+	const struct call_handlers *handlers = system_handlers(search->system);
 	autofree char *test = xasprintf("call-register %s", name);
 	autofree char *probe = xasprintf("%sgetpgid first=+%d(%%%s):u64", handlers->prefix,
 					 handlers->argument_offsets[0], name);
@@ -186,15 +190,23 @@ static const char *test_uprobe_strings(UNUSED struct feature_search *search)
 	return NULL;
 }
 
-static const char *test_user_arrays(struct feature_search *search)
+static const char *test_user_loads(struct feature_search *search)
 {
 	bool by_kprobe = system_has(search->system, FEATURE_KPROBE);
 
-	return system_lacks(search->system, FEATURE_FETCH_CONSTANTS)
-		       ?: system_lacks(search->system, by_kprobe ? FEATURE_KPROBE : FEATURE_EPROBE)
-		       ?: find_fault(search, feature_title(FEATURE_USER_ARRAYS),
-				     by_kprobe ? try_user_array_by_kprobe : try_user_array_by_eprobe,
-				     "the kernel's probes cannot fetch arrays from user memory");
+	return system_lacks(search->system, by_kprobe ? FEATURE_KPROBE : FEATURE_EPROBE)
+		       ?: find_fault(search, feature_title(FEATURE_USER_LOADS),
+				     by_kprobe ? try_user_load_by_kprobe : try_user_load_by_eprobe,
+				     "the kernel's probes read user memory only where they can ask "
+				     "for it "
+				     "(Linux 5.3)");
+}
+
+static const char *test_dynamic_events(struct feature_search *search)
+{
+	return has_tracefs(search) && tracing_has_dynamic_events(search->tracefs)
+		       ? NULL
+		       : "each kind of probe has a file of its own (until Linux 5.2)";
 }
 
 static const char *test_types(struct feature_search *search)
@@ -316,7 +328,11 @@ static const struct feature_test tests[FEATURE_COUNT] = {
 				     "string (until Linux 6.5)",
 				     .test = test_uprobe_strings, .trial = try_string_lengths,
 				     .trial_needs = FEATURE_UPROBE },
-	[FEATURE_USER_ARRAYS] = { .test = test_user_arrays },
+	[FEATURE_USER_LOADS] = { .test = test_user_loads },
+	[FEATURE_DYNAMIC_EVENTS] = { .test = test_dynamic_events },
+	[FEATURE_SEMAPHORES] = { "the kernel does not raise the semaphores of USDT probes (Linux "
+				 "4.20)",
+				 .words = "ref_ctr_offset" },
 	[FEATURE_KPROBE] = { "the kernel has no kprobe events (CONFIG_KPROBE_EVENTS)",
 			     WITHOUT_KPROBE, .file = "kprobe_events", .test = test_kprobes },
 	[FEATURE_BTF] = { .test = test_types },
@@ -331,6 +347,10 @@ static const struct feature_test tests[FEATURE_COUNT] = {
 	[FEATURE_FUNCTION_LIST] = { "the kernel does not list its functions for tracing "
 				    "(CONFIG_DYNAMIC_FTRACE)",
 				    .file = "available_filter_functions" },
+	/* Nothing announces it. That file came in the next release. */
+	[FEATURE_FUNCTION_LINES] = { "the function tracer's filter takes only names (until Linux "
+				     "5.1)",
+				     .file = "error_log" },
 	[FEATURE_FUNCTION_TRACER] = { "the kernel has no function tracer (CONFIG_FUNCTION_TRACER)",
 				      .file = "events/ftrace/function/format",
 				      .test = test_function_tracer },

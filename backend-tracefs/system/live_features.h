@@ -17,8 +17,9 @@ struct feature_search {
 const char *feature_search_run(struct feature_search *search, enum kernel_feature feature);
 /* As the system's refuses_kprobe(). */
 bool feature_search_refuses_kprobe(struct feature_search *search, const char *function);
-/* As the system's misses_packets(). */
-bool feature_search_misses_packets(struct feature_search *search, const char *function);
+/* As the system's misses_work(). */
+bool feature_search_misses_work(struct feature_search *search, enum work_kind kind,
+				const char *function);
 /* As the system's is_kept_in(). */
 bool feature_search_is_kept_in(struct feature_search *search, enum kept_pointer pointer,
 			       const char *name);

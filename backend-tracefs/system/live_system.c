@@ -70,9 +70,9 @@ static void find_member(struct system *system, enum kernel_member member)
 	feature_search_find_member(&live_of(system)->features, member);
 }
 
-static bool misses_packets(struct system *system, const char *function)
+static bool misses_work(struct system *system, enum work_kind kind, const char *function)
 {
-	return feature_search_misses_packets(&live_of(system)->features, function);
+	return feature_search_misses_work(&live_of(system)->features, kind, function);
 }
 
 static struct kernel_types *open_types(struct system *system)
@@ -143,7 +143,7 @@ struct system *live_system_create(const struct options *options)
 		open_events,	find_lack,   open_types,     open_symbols,
 		list_functions, open_memory, can_give,	     has_cpu,
 		seed_tasks,	find_parent, .check = check, .free = free_system,
-		refuses_kprobe, is_kept_in,  find_member,    misses_packets,
+		refuses_kprobe, is_kept_in,  find_member,    misses_work,
 	};
 	struct live_system *live = xcalloc(1, sizeof(*live));
 	struct system *system = live->features.system = &live->system;

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <netinet/in.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,6 +48,19 @@ bool try_packets_through(struct trial *trial, const void *subject)
 		diag_errno(trial->diag, "cannot use the loopback interface");
 	trial_collect(trial);
 	return trial->records.count >= 4;
+}
+
+bool try_vectors_through(struct trial *trial, const void *subject)
+{
+	struct iovec byte = { (char[1]){ 0 }, 1 };
+	autoclose int fd = open("/dev/zero", O_RDWR | O_CLOEXEC);
+
+	trial_probe(trial, "p", "%s", (const char *)subject);
+	if (readv(fd, &byte, 1) < 0 || preadv(fd, &byte, 1, 0) < 0 || writev(fd, &byte, 1) < 0 ||
+	    pwritev(fd, &byte, 1, 0) < 0)
+		diag_errno(trial->diag, "cannot use /dev/zero");
+	trial_collect(trial);
+	return trial->records.count >= 2;
 }
 
 bool try_argument_at_return(struct trial *trial, const void *subject)
@@ -232,29 +246,28 @@ bool try_stack_trigger(struct trial *trial, UNUSED const void *subject)
 	return trial_record(trial, trial_event(trial, "ftrace", "kernel_stack"));
 }
 
-static bool try_user_array(struct trial *trial, const char *kind, const char *place)
+static bool try_user_load(struct trial *trial, const char *kind, const char *place)
 {
-	const uint64_t words[] = { 0x5eed5eed5eed5eed, getpid() };
+	volatile uint32_t word = 0x5eed5eed ^ getpid();
 	const struct event_format *event =
-		trial_probe(trial, kind, "%s words=+0(\\%p):x64[2]", place, (const void *)words);
+		trial_probe(trial, kind, "%s word=@%p:u32", place, (const void *)&word);
 
 	call_trial_function();
 	trial_collect(trial);
 
 	const struct record *record = trial_record(trial, event);
 
-	return record && !memcmp(record->data + event_field_find(event, "words")->offset, words,
-				 sizeof(words));
+	return record && trial_value(record, event, "word") == word;
 }
 
-bool try_user_array_by_kprobe(struct trial *trial, UNUSED const void *subject)
+bool try_user_load_by_kprobe(struct trial *trial, UNUSED const void *subject)
 {
-	return try_user_array(trial, "p", TRIAL_FUNCTION);
+	return try_user_load(trial, "p", TRIAL_FUNCTION);
 }
 
-bool try_user_array_by_eprobe(struct trial *trial, UNUSED const void *subject)
+bool try_user_load_by_eprobe(struct trial *trial, UNUSED const void *subject)
 {
-	return try_user_array(trial, "e", "raw_syscalls.sys_enter");
+	return try_user_load(trial, "e", "raw_syscalls.sys_enter");
 }
 
 /* The thread's name comes last, so that there is room set aside when the others are fetched. */

@@ -11,6 +11,8 @@
 trial_body try_kprobe_on;
 /* Whether a datagram and the three segments that open a connection pass that function. */
 trial_body try_packets_through;
+/* Whether both readv() and preadv() pass that function, or both of those that write. */
+trial_body try_vectors_through;
 /* Whether a kretprobe in getpgid(), whose definition is the subject, has its argument as `first`.
  */
 trial_body try_argument_at_return;
@@ -32,6 +34,6 @@ trial_body try_argument_in_sample;
  */
 trial_body try_stack_trigger;
 /* Whether a kprobe reads user memory with a plain load; and an eprobe. */
-trial_body try_user_array_by_kprobe, try_user_array_by_eprobe;
+trial_body try_user_load_by_kprobe, try_user_load_by_eprobe;
 /* Whether a uprobe's string keeps a length behind a bad pointer, and only then. */
 trial_body try_string_lengths;

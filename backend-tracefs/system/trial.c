@@ -26,10 +26,12 @@ const char *trial_define(struct trial *trial, const char *kind, const char *defi
 	const char *name = arena_printf(&trial->arena, "%s_%u", trial->group, ++trial->name_count);
 	autofree char *text = xasprintf("%s:%s/%s %s", kind, trial->group, name, definition);
 	autofree char *undo = xasprintf("-:%s/%s", trial->group, name);
+	const char *file = tracing_has_dynamic_events(trial->tracefs) ? "dynamic_events"
+			   : *definition == '/'			      ? "uprobe_events"
+								      : "kprobe_events";
 
-	return take_step(trial, (struct step){ STEP_APPEND, "dynamic_events", text, .undo = undo })
-		       ? name
-		       : NULL;
+	return take_step(trial, (struct step){ STEP_APPEND, file, text, .undo = undo }) ? name
+											: NULL;
 }
 
 static void write_in_instance(struct trial *trial, const char *file, const char *text)
@@ -167,7 +169,9 @@ static void run_child(struct tracefs_instance *tracefs, trial_body *body, const 
 
 	vec_each(source, &trial.sources)
 		(*source)->close(*source);
-	journal_close(trial.journal, &diag);
+	/* What cannot be removed is no reason to doubt the verdict, and the next run tries again.
+	 */
+	journal_close(trial.journal, &(struct diag){ 0 });
 	dprintf(report, "%c%s", diag_failed(&diag) ? NO_VERDICT : verdict, strbuf_text(&diag.text));
 	_exit(0);
 }

@@ -74,6 +74,12 @@ bool tracing_has(struct tracefs_instance *tracefs, const char *path)
 	return tracefs_file_exists(tracefs, path) || tracefs_dir_exists(tracefs, path);
 }
 
+/* Linux 4.19.315 has the file for synthetic events alone, and no error_log. */
+bool tracing_has_dynamic_events(struct tracefs_instance *tracefs)
+{
+	return tracing_has(tracefs, "dynamic_events") && tracing_has(tracefs, "error_log");
+}
+
 int tracing_load(struct tracefs_instance *tracefs, const char *path, struct strbuf *text)
 {
 	autoclose int fd = tracefs_instance_file_open(tracefs, path, O_RDONLY | O_CLOEXEC);

@@ -26,6 +26,8 @@ void tracing_close(struct tracefs_instance **tracefs);
 /* For the caller to free. */
 char *tracing_path(struct tracefs_instance *tracefs, const char *path);
 bool tracing_has(struct tracefs_instance *tracefs, const char *path);
+/* Whether dynamic_events takes kprobes and uprobes. If not, each kind has only its own file. */
+bool tracing_has_dynamic_events(struct tracefs_instance *tracefs);
 /* Appends a file's contents. Fails with errno. */
 int tracing_load(struct tracefs_instance *tracefs, const char *path, struct strbuf *text);
 int tracing_read(struct tracefs_instance *tracefs, const char *path, struct strbuf *text,

@@ -51,7 +51,10 @@ static bool pause_for_others(struct journal *journal)
 static bool undo_step(struct journal *journal, const struct step *undo)
 {
 	while (take_step(journal->tracefs, undo) < 0)
-		if (errno != EBUSY || !pause_for_others(journal))
+		if (errno != EBUSY ||
+		    (undo->kind == STEP_RMDIR &&
+		     leftovers_has_other_runs(journal->tracefs, getpid())) ||
+		    !pause_for_others(journal))
 			return false;
 	return true;
 }
@@ -63,9 +66,13 @@ static int undo_all(struct journal *journal, struct diag *diag)
 	if (leftovers_check_removable(journal->tracefs, getpid(), diag) < 0)
 		return -1;
 	journal->pauses = 0;
-	for (size_t i = journal->undos.count; i-- > 0;)
-		is_undone &= undo_step(journal, &journal->undos.items[i]);
-	return is_undone ? 0 : leftovers_remove(journal->tracefs, getpid(), diag);
+	for (size_t i = journal->undos.count; is_undone && i-- > 0;)
+		is_undone = undo_step(journal, &journal->undos.items[i]);
+
+	int result = is_undone ? 0 : leftovers_remove(journal->tracefs, getpid(), diag);
+
+	leftovers_remove_abandoned(journal->tracefs);
+	return result;
 }
 
 /* An earlier run with the same id counts as dead. Another's that will not go is no obstacle. */

@@ -20,6 +20,7 @@ enum {
 struct leftover {
 	pid_t run;
 	const char *name; /* instances/NAME, or GROUP/EVENT */
+	const char *file; /* that lists an event */
 };
 
 typedef VEC(struct leftover) leftover_list;
@@ -58,8 +59,9 @@ static void list_instances(struct tracefs_instance *tracefs, struct inventory *i
 
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
-		struct leftover instance = { owner_of(name), arena_printf(&inventory->arena,
-									  "instances/%s", name) };
+		struct leftover instance = { owner_of(name),
+					     .name = arena_printf(&inventory->arena, "instances/%s",
+								  name) };
 
 		if (instance.run)
 			vec_push(&inventory->instances, instance);
@@ -68,12 +70,12 @@ static void list_instances(struct tracefs_instance *tracefs, struct inventory *i
 }
 
 /* A line is "KIND:GROUP/EVENT definition". */
-static void list_events(struct tracefs_instance *tracefs, struct inventory *inventory)
+static void list_events(struct tracefs_instance *tracefs, const char *file,
+			struct inventory *inventory)
 {
 	STRBUF(text);
 
-	for (char *line, *rest = read_lines(tracefs, "dynamic_events", &text);
-	     (line = strsep(&rest, "\n"));) {
+	for (char *line, *rest = read_lines(tracefs, file, &text); (line = strsep(&rest, "\n"));) {
 		char *name = strsep(&line, " \t");
 
 		strsep(&name, ":");
@@ -84,8 +86,9 @@ static void list_events(struct tracefs_instance *tracefs, struct inventory *inve
 
 		if (run && (!strcmp(group, own_group) || !strcmp(group, "synthetic")))
 			vec_push(&inventory->events,
-				 (struct leftover){ run, arena_printf(&inventory->arena, "%s/%s",
-								      group, name) });
+				 (struct leftover){
+					 run, arena_printf(&inventory->arena, "%s/%s", group, name),
+					 file });
 	}
 }
 
@@ -94,7 +97,12 @@ static struct inventory take_inventory(struct tracefs_instance *tracefs)
 	struct inventory inventory = { 0 };
 
 	list_instances(tracefs, &inventory);
-	list_events(tracefs, &inventory);
+	if (tracing_has_dynamic_events(tracefs)) {
+		list_events(tracefs, "dynamic_events", &inventory);
+	} else {
+		list_events(tracefs, "kprobe_events", &inventory);
+		list_events(tracefs, "uprobe_events", &inventory);
+	}
 	return inventory;
 }
 
@@ -162,9 +170,40 @@ static size_t empty_trigger_files(struct tracefs_instance *tracefs, const char *
 	return count;
 }
 
-/* Hists go first: see plan_trigger(). An instance that someone has open stays, but is stopped. */
-static int remove_instance(struct tracefs_instance *tracefs, const char *instance)
+/* One that is on no CPU has been given up, and is for anyone to remove. */
+static bool is_abandoned(struct tracefs_instance *tracefs, const char *instance)
 {
+	autofree char *path = xasprintf("%s/tracing_cpumask", instance);
+	STRBUF(mask);
+
+	return tracing_load(tracefs, path, &mask) == 0 &&
+	       !strbuf_text(&mask)[strspn(strbuf_text(&mask), "0,\n")];
+}
+
+bool leftovers_has_other_runs(struct tracefs_instance *tracefs, pid_t run)
+{
+	INVENTORY(inventory, tracefs);
+
+	vec_each(instance, &inventory.instances)
+		if (instance->run != run && !is_abandoned(tracefs, instance->name))
+			return true;
+	return false;
+}
+
+void leftovers_remove_abandoned(struct tracefs_instance *tracefs)
+{
+	INVENTORY(inventory, tracefs);
+
+	vec_each(instance, &inventory.instances)
+		if (is_abandoned(tracefs, instance->name))
+			tracing_rmdir(tracefs, instance->name);
+}
+
+/* Hists go first: see plan_trigger(). An instance that someone has open stays, but is emptied. */
+static int remove_instance(struct tracefs_instance *tracefs, const struct leftover *leftover)
+{
+	const char *instance = leftover->name;
+
 	for (size_t before = SIZE_MAX, now;
 	     (now = empty_trigger_files(tracefs, instance)) && now < before;)
 		before = now;
@@ -173,7 +212,13 @@ static int remove_instance(struct tracefs_instance *tracefs, const char *instanc
 	write_in(tracefs, instance, "tracing_on", "0");
 	write_in(tracefs, instance, "current_tracer", "nop");
 	write_in(tracefs, instance, "events/enable", "0");
-	return tracing_rmdir(tracefs, instance);
+	write_in(tracefs, instance, "buffer_size_kb", "1");
+	write_in(tracefs, instance, "tracing_cpumask", "0");
+
+	bool is_left_to_others = leftovers_has_other_runs(tracefs, leftover->run);
+
+	return tracing_rmdir(tracefs, instance) < 0 && !(errno == EBUSY && is_left_to_others) ? -1
+											      : 0;
 }
 
 static void check_removal(int result, const struct leftover *leftover, struct diag *diag)
@@ -196,7 +241,7 @@ static bool remove_listed(struct tracefs_instance *tracefs, pid_t run, struct di
 		if (instance->run != run)
 			continue;
 		found = true;
-		check_removal(remove_instance(tracefs, instance->name), instance, diag);
+		check_removal(remove_instance(tracefs, instance), instance, diag);
 	}
 	/* An eprobe is newer than the event that it sits on. */
 	for (size_t i = inventory.events.count; i-- > 0;) {
@@ -206,8 +251,7 @@ static bool remove_listed(struct tracefs_instance *tracefs, pid_t run, struct di
 		if (event->run != run)
 			continue;
 		found = true;
-		check_removal(tracing_write(tracefs, "dynamic_events", O_APPEND, command), event,
-			      diag);
+		check_removal(tracing_write(tracefs, event->file, O_APPEND, command), event, diag);
 	}
 	return found;
 }

@@ -21,3 +21,9 @@ void leftovers_find(struct tracefs_instance *tracefs, int leases, run_list *dead
 int leftovers_check_removable(struct tracefs_instance *tracefs, pid_t run, struct diag *diag);
 /* The caller holds the lease. What is in use stays, switched off, and is an error. */
 int leftovers_remove(struct tracefs_instance *tracefs, pid_t run, struct diag *diag);
+/*
+ * Before Linux 5.9 a reader of any instance keeps all of them. So while other runs last, one that
+ * cannot go is emptied and abandoned with no error, and each run removes those as it ends.
+ */
+bool leftovers_has_other_runs(struct tracefs_instance *tracefs, pid_t run);
+void leftovers_remove_abandoned(struct tracefs_instance *tracefs);

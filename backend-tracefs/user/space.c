@@ -156,38 +156,84 @@ bool space_would_change(const struct space *space, struct mapping mapping)
 	return false;
 }
 
+struct maps_line {
+	struct mapping mapping;
+	struct mapped_file file;
+	bool is_writable;
+};
+
 /* "7f10-7f20 r-xp 00026000 08:01 1234   /usr/lib/libc.so.6" */
-static struct mapping parse_line(struct objects *objects, char *line)
+static struct maps_line parse_line(char *line)
 {
 	uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
-	bool is_code = line[3] == 'x';
+	bool is_writable = line[2] == 'w', is_code = line[3] == 'x';
 	uint64_t offset = strtoull(line + strlen(" r-xp"), &line, 16);
 	unsigned major = strtoul(line, &line, 16), minor = strtoul(line + 1, &line, 16);
 	uint64_t inode = strtoull(line, &line, 10);
 
 	line += strspn(line, " ");
 	line[strcspn(line, "\n")] = '\0';
-	return mapping_describe(objects, (struct mapping){ start, end, offset, .is_code = is_code },
-				(struct mapped_file){ makedev(major, minor), inode, line });
+	return (struct maps_line){ { start, end, offset, .is_code = is_code },
+				   { makedev(major, minor), inode, line },
+				   is_writable };
 }
 
-struct space *space_read(struct objects *objects, int32_t pid)
+static void each_line(int32_t pid, void (*visit)(void *context, struct maps_line line),
+		      void *context)
 {
 	autofree char *path = xasprintf("/proc/%d/maps", pid), *line = NULL;
-	struct space *space = space_create(pid);
 	FILE *maps = fopen(path, "re");
 	size_t capacity = 0;
 
 	if (!maps)
-		return space;
-	while (getline(&line, &capacity, maps) > 0) {
-		struct mapping mapping = parse_line(objects, line);
-
-		if (mapping.is_code)
-			space_map(space, mapping);
-	}
+		return;
+	while (getline(&line, &capacity, maps) > 0)
+		visit(context, parse_line(line));
 	fclose(maps);
-	return space;
+}
+
+struct reading {
+	struct objects *objects;
+	struct space *space;
+};
+
+static void add_code(void *context, struct maps_line line)
+{
+	struct reading *reading = context;
+
+	if (line.mapping.is_code)
+		space_map(reading->space,
+			  mapping_describe(reading->objects, line.mapping, line.file));
+}
+
+struct space *space_read(struct objects *objects, int32_t pid)
+{
+	struct reading reading = { objects, space_create(pid) };
+
+	each_line(pid, add_code, &reading);
+	return reading.space;
+}
+
+struct data_search {
+	uint64_t inode, offset, address;
+};
+
+static void find_data(void *context, struct maps_line line)
+{
+	struct data_search *search = context;
+	uint64_t distance = search->offset - line.mapping.offset;
+
+	if (line.is_writable && line.file.inode == search->inode &&
+	    distance < line.mapping.end - line.mapping.start)
+		search->address = line.mapping.start + distance;
+}
+
+uint64_t space_find_data(int32_t pid, const struct object *object, uint64_t offset)
+{
+	struct data_search search = { object->inode, .offset = offset };
+
+	each_line(pid, find_data, &search);
+	return search.address;
 }
 
 static void open_file(const struct space *space, const struct mapping *mapping)

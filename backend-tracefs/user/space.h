@@ -47,6 +47,8 @@ void space_map(struct space *space, struct mapping mapping);
 bool space_would_change(const struct space *space, struct mapping mapping);
 /* What /proc shows now. A process that has gone has no mappings. */
 struct space *space_read(struct objects *objects, int32_t pid);
+/* Where a process has an offset of a file mapped for writing now, or 0. */
+uint64_t space_find_data(int32_t pid, const struct object *object, uint64_t offset);
 /* Opens the files while the process, or at least their paths, may still be there. */
 void space_open_files(struct space *space);
 

@@ -9,6 +9,9 @@
 . "$TESTS/live/recorded.bash"
 
 TRACEFS=/sys/kernel/tracing
+# Where kprobes are defined.
+PROBE_FILE=dynamic_events
+[ -e $TRACEFS/error_log ] || PROBE_FILE=kprobe_events
 TASKS=$BUILD/workloads/tasks
 POINTERS=$BUILD/workloads/pointers
 RUN_SECONDS=240
@@ -143,5 +146,5 @@ drops_add_up() {
 }
 
 tracefs_is_clean() {
-	[ -z "$(ls $TRACEFS/instances)$(cat $TRACEFS/dynamic_events)" ]
+	[ -z "$(ls $TRACEFS/instances)$(cat $TRACEFS/{$PROBE_FILE,uprobe_events})" ]
 }

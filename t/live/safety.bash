@@ -35,7 +35,7 @@ through() {
 fails_cleanly() {
 	through env REFUSE="$1" LD_PRELOAD="$BUILD/workloads/refuse.so" "$DTRACEFS" "${@:3}"
 	failed_with 1 "(cannot create|refused '.*' in) ${2//PID/[0-9]+}[: ]" || return
-	if [[ $2 =~ ^(dynamic_events|uprobe_events|.*/filter)$ ]] || grep -q "refused 'hist" stderr; then
+	if [[ $2 =~ ^((dynamic|kprobe|uprobe)_events|.*/filter)$ ]] || grep -q "refused 'hist" stderr; then
 		grep -q 'the kernel says: .*error: ' stderr || return
 	fi
 	tracefs_is "$before"

@@ -19,12 +19,12 @@ is_noticed() {
 
 release=${KERNEL%%-*}
 [[ $release != [0-9]* || $KERNEL == */* ]] || check "the kernel is a $release" grep -q "^$release\." /proc/sys/kernel/osrelease
-check 'tracefs is mounted' test -w $TRACEFS/dynamic_events
+check 'tracefs is mounted' test -w $TRACEFS/$PROBE_FILE
 check 'modules load, by hand and on demand' mount_ext4_on_a_loop
 check "the host's files are read-only" test ! -w "$TESTS"
 
 before=$(tracefs_state)
-check 'a probe that is left would be noticed' is_noticed dynamic_events 'p:other/tool vfs_read' -:other/tool
+check 'a probe that is left would be noticed' is_noticed $PROBE_FILE 'p:other/tool vfs_read' -:other/tool
 check 'so would a trigger' is_noticed events/task/task_rename/trigger traceon '!traceon'
 check 'a filter' is_noticed events/task/task_rename/filter 'pid == 1' 0
 check 'and a setting' is_noticed tracing_on 0 1

@@ -47,15 +47,15 @@ expect_error 'a write that the kernel refuses is an error that names it' 'refuse
 check 'and leaves nothing' tracefs_is_clean
 
 echo 0 > $TRACEFS/tracing_on
-echo 'p:other/tool do_sys_openat2' >> $TRACEFS/dynamic_events
+echo 'p:other/tool do_filp_open' >> $TRACEFS/$PROBE_FILE
 start "$COUNT"
 "$DTRACEFS" -qn "$COUNT" -c "$TASKS marks 300" > second
 stop INT
 expect_output 'a run counts with the top-level switch off' 300
 check 'and so does a second run beside it' grep -qx 300 second
 check 'the switch is as it was' grep -qx 0 $TRACEFS/tracing_on
-check "another tool's probe is as it was" test "$(cat $TRACEFS/dynamic_events)" = 'p:other/tool do_sys_openat2'
-echo '-:other/tool' >> $TRACEFS/dynamic_events
+check "another tool's probe is as it was" test "$(cat $TRACEFS/$PROBE_FILE)" = 'p:other/tool do_filp_open'
+echo '-:other/tool' >> $TRACEFS/$PROBE_FILE
 echo 1 > $TRACEFS/tracing_on
 
 # refused NAME PATTERN WRAPPER...: under the wrapper, tracing fails with one line.

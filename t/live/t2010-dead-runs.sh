@@ -32,7 +32,7 @@ dead=$tracer
 alive=$!
 while_running $alive has_text alive.out ready
 mkdir $TRACEFS/instances/dtracefs_{"0${dead}_x","$dead",mine_x}
-echo "p:other/dtracefs_${dead}_1 do_sys_openat2" >> $TRACEFS/dynamic_events
+echo "p:other/dtracefs_${dead}_1 do_filp_open" >> $TRACEFS/$PROBE_FILE
 watcher=$(last_child "$dead")
 kill -KILL "$watcher"
 eventually grep -q '^State:.Z' "/proc/$watcher/status"
@@ -59,13 +59,13 @@ wait
 check 'a live run was left alone' test "$(squeeze < alive.out)" = $'ready\n30'
 [ -z "$script" ] || check 'so was a script of --emit-sh' test "$(squeeze < script.out)" = $'ready\n30'
 check 'so were instances with similar names' rmdir $TRACEFS/instances/dtracefs_{"0${dead}_x","$dead",mine_x}
-check "and another tool's probe" grep -q "^p:other/dtracefs_${dead}_1 " $TRACEFS/dynamic_events
-echo "-:other/dtracefs_${dead}_1" >> $TRACEFS/dynamic_events
+check "and another tool's probe" grep -q "^p:other/dtracefs_${dead}_1 " $TRACEFS/$PROBE_FILE
+echo "-:other/dtracefs_${dead}_1" >> $TRACEFS/$PROBE_FILE
 check 'nothing else is left' tracefs_is "$original"
 
 through sh -c 'for id in $$ 1; do
 		mkdir "$0/instances/dtracefs_${id}_events"
-		echo "p:dtracefs_$id/dtracefs_${id}_1 do_sys_openat2" >> "$0/dynamic_events"
+		echo "p:dtracefs_$id/dtracefs_${id}_1 do_filp_open" >> "$0/kprobe_events"
 		echo 1 > "$0/instances/dtracefs_${id}_events/events/dtracefs_$id/enable"
 	done
 	exec "$@"' $TRACEFS "$DTRACEFS" -qn "$COUNT" -c "$TASKS marks 30"

@@ -87,7 +87,7 @@ chmod a+rx .
 as_user() {
 	through setpriv --reuid 1234 --regid 99 --clear-groups "$@" ./dtracefs -qn "$COUNT" -c './tasks marks 30'
 }
-written=("$TRACEFS"/{instances,dynamic_events,tracing_on})
+written=("$TRACEFS"/{instances,$PROBE_FILE,tracing_on})
 mount -o remount,gid=99,mode=750 $TRACEFS
 chmod g+w "${written[@]}"
 as_user

@@ -41,7 +41,7 @@ expect_error 'a description of everything says what is wrong' 'matches every pro
 
 KPROBES='fbt::tcp_*[a-m]:entry { trace(arg0); }'
 run --explain -n "$KPROBES"
-planned=$(grep -c 'dynamic_events << p:' stdout)
+planned=$(grep -c '_events << p:' stdout)
 : > changes
 script -qefc "echo \$\$ > pid; CHANGES=changes LD_PRELOAD=$BUILD/workloads/refuse.so exec $DTRACEFS -n '$KPROBES'" \
 	/dev/null > stderr <&"$idle_pipe" &

@@ -16,7 +16,7 @@ PROGRAM='int order, wrong;
 RUNS=(pushdown={auto,off} without={hist,eprobe,kprobe,btf,perf} 'without=hist,eprobe,kprobe,btf,perf')
 declare -A tracers
 
-echo 'p:other/tool __x64_sys_lseek' >> $TRACEFS/dynamic_events
+echo "p:other/tool $(first_function __x64_sys_lseek SyS_lseek)" >> $TRACEFS/$PROBE_FILE
 name_count=$(< $TRACEFS/saved_cmdlines_size)
 mkfifo began ended
 trace-cmd record --cmdlines-size 4096 -e other:tool -f 'COMM=="tasks"' -e syscalls:sys_enter_bpf \
@@ -50,7 +50,7 @@ check 'trace-cmd has every hit of the kprobe, with its name' test "$(grep -c '^ 
 check 'no run called bpf(2)' diff <(echo perl) <(awk '/ sys_enter_bpf: / { sub(/-.*/, "", $1); print $1 }' shown)
 
 echo "$name_count" > $TRACEFS/saved_cmdlines_size
-echo '-:other/tool' >> $TRACEFS/dynamic_events
+echo '-:other/tool' >> $TRACEFS/$PROBE_FILE
 
 run doctor -x without=hist,eprobe,kprobe,btf,perf
 for row in 'kprobes KPROBE_EVENTS' 'event PROBE_EVENTS' 'hist HIST_TRIGGERS' 'perf PERF_EVENTS' 'BTF DEBUG_INFO_BTF'; do
@@ -76,7 +76,7 @@ if given 'doctor finds event probes' 'the kernel has none' grep -q 'e\[:\[<group
 fi
 
 # Most kernels pass these self-tests, so the record of this boot is made to say otherwise.
-for name in eprobe-filter user-arrays unique-names stack-trigger return-stacks string-lengths; do
+for name in eprobe-filter user-loads unique-names stack-trigger return-stacks string-lengths; do
 	echo "$(< /proc/sys/kernel/random/boot_id) fail $name"
 done >> /run/dtracefs-0
 run -c 'head -c0 /etc/passwd' -qn 'syscall::openat:entry /pid == $target && copyinstr(arg1) == "/etc/passwd"/ {

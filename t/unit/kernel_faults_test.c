@@ -102,15 +102,15 @@ static void no_eprobe_is_used_in_two_instances(UNUSED void **state)
 static void user_memory_is_read_by_marked_words_where_an_array_would_be_stale(UNUSED void **state)
 {
 	PLANNED(arrays, "6.12", NULL, READ_PATH);
-	PLANNED(words, "6.12", LACKS("user-arrays"), READ_PATH);
-	PLANNED(large, "6.12", LACKS("user-arrays"),
+	PLANNED(words, "6.12", LACKS("user-loads"), READ_PATH);
+	PLANNED(large, "6.12", LACKS("user-loads"),
 		"syscall::write:entry { tracemem(copyin(arg1, 2000), 2000); }");
 
 	assert_holds(&arrays.writes, "=+0($filename):x64[32]");
 	assert_lacks(&words.writes, "($filename):x64[");
 	assert_holds(&words.writes, "=+u0($filename):x64 ");
 	assert_holds(&words.writes, "=+u248($filename):x64 ");
-	assert_holds(&large.refusal, "a word at a time");
+	assert_holds(&large.writes, "=+u1992($buf):x64");
 }
 
 static void an_offset_that_the_kernel_would_cut_is_refused(UNUSED void **state)
@@ -246,7 +246,7 @@ static void so_is_a_trampoline_that_seems_to_lie_in_a_module(UNUSED void **state
 }
 
 /* Whether a witness of length 0 is taken for an empty string, given what else its record shows. */
-static bool is_empty_string(uint32_t sentinel_length, uint32_t room)
+static bool is_empty_string(const char *kernel, uint32_t sentinel_length, uint32_t room)
 {
 	enum {
 		FIXED = 16,
@@ -258,7 +258,8 @@ static bool is_empty_string(uint32_t sentinel_length, uint32_t room)
 
 	options_init(&options);
 
-	struct plan plan = { .system = described_system_create("6.12", NULL, &options) };
+	struct plan plan = { .system = described_system_create(kernel, NULL, &options) };
+	struct run run = { .plan = &plan };
 	struct tap tap = { &plan, .site = { SITE_FUNCTION, .name = "vfs_read" } };
 	const struct memory_capture *memory =
 		tap_read(&tap, (struct place){ ARG(1), .space = SPACE_USER }, 8, true);
@@ -274,7 +275,7 @@ static bool is_empty_string(uint32_t sentinel_length, uint32_t room)
 	fetches[0]->field = (struct event_field){ .offset = 8, .size = 4 };
 	fetches[1]->field = data->captures.items[0]->field = (struct event_field){ .size = 4 };
 
-	bool is_read = hit_snapshot(&(struct hit){ .parts = parts }, memory, &snapshot);
+	bool is_read = hit_snapshot(&(struct hit){ &run, .parts = parts }, memory, &snapshot);
 
 	tap_free(&tap);
 	arena_free(&plan.arena);
@@ -284,13 +285,15 @@ static bool is_empty_string(uint32_t sentinel_length, uint32_t room)
 
 static void an_empty_string_is_told_from_a_fault_before_and_after_july_2023(UNUSED void **state)
 {
-	assert_true(is_empty_string(1, 4));
-	assert_true(is_empty_string(0, 4));
-	assert_false(is_empty_string(0, 0));
+	assert_true(is_empty_string("6.12", 1, 4));
+	assert_true(is_empty_string("6.12", 0, 4));
+	assert_false(is_empty_string("6.12", 0, 0));
 	/* Room for "(fault)". */
-	assert_false(is_empty_string(0, 8));
+	assert_false(is_empty_string("6.12", 0, 8));
 	/* A string of two characters that was unmapped after it had been measured. */
-	assert_false(is_empty_string(3, 4));
+	assert_false(is_empty_string("6.12", 3, 4));
+	/* The oldest kernels set a byte aside for a fault too, and give every string a length. */
+	assert_false(is_empty_string("4.9", 0, 4));
 }
 
 int main(void)

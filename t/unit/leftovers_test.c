@@ -36,6 +36,7 @@ static int make_folder(void **state)
 	folder->fd = open(folder->path, O_PATH);
 	close(openat(folder->fd, "tracing_on", O_CREAT, 0600));
 	close(openat(folder->fd, "dynamic_events", O_CREAT, 0600));
+	close(openat(folder->fd, "error_log", O_CREAT, 0600));
 	folder->tracefs = tracefs_instance_alloc(folder->path, NULL);
 	return mkdirat(folder->fd, "instances", 0700);
 }

@@ -76,7 +76,13 @@ static void syntax_that_the_kernel_lacks_is_an_obstacle(UNUSED void **state)
 	assert_at_function("feature fetch-constants no constants", CONSTANT(1), "no constants");
 	assert_at_function("feature fetch-arrays no arrays", AS(LOAD(ARG(1), 0), BITS(8, 4)),
 			   "no arrays");
-	assert_at_function("feature fetch-user no u", USER_LOAD(ARG(1), 0), "no u");
+	assert_at_function("feature fetch-user no u\nfeature user-loads nor without",
+			   USER_LOAD(ARG(1), 0), "nor without");
+	assert_at_function("feature fetch-user no u", USER_LOAD(ARG(1), 0), "+0($arg1):u64");
+	assert_at_function("feature fetch-constants no constants", LOAD(CONSTANT(0x1000), 8),
+			   "@0x1008:u64");
+	assert_at_function("feature fetch-arguments no $arg", ARG(4), "%cx:u64");
+	assert_at_function("feature fetch-arguments no $arg", ARG(7), "+8(%sp):u64");
 }
 
 static void a_chain_has_the_kernels_limit(UNUSED void **state)

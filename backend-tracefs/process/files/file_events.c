@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "backend-tracefs/capture/byte_range.h"
 #include "backend-tracefs/process/files/file_capture.h"
 #include "backend-tracefs/process/files/files.h"
 
@@ -41,7 +42,8 @@ struct change_row {
 struct subscription {
 	struct files *files;
 	const struct change_row *row;
-	const struct capture *values[MOST_VALUES], *bitmap;
+	const struct capture *values[MOST_VALUES];
+	const struct byte_range *bitmap;
 	const struct file_capture *file;
 };
 
@@ -176,13 +178,12 @@ static bool has_bit(const uint8_t *bitmap, size_t bit)
 static void close_on_exec(const struct change *change)
 {
 	struct descriptors **table = &change->own->tables[OPEN_FILES];
-	uint32_t size;
-	const uint8_t *bitmap = hit_bytes(change->hit, change->subscription->bitmap, &size);
+	const uint8_t *bitmap = hit_range(change->hit, change->subscription->bitmap);
 
 	drop_copy(change->own);
 	descriptors_unshare(table);
 	for (size_t fd = 0; fd < (*table)->entries.count && fd < (size_t)change->values[0]; fd++) {
-		bool is_known = bitmap && fd < CHAR_BIT * size;
+		bool is_known = fd < (size_t)CHAR_BIT * BITMAP_SIZE;
 
 		if ((*table)->entries.items[fd].file && (!is_known || has_bit(bitmap, fd)))
 			descriptors_set(*table, fd, (struct descriptor){ .is_known = is_known });
@@ -234,6 +235,13 @@ static const struct change_row rows[] = {
 	  install,
 	  { AS(ARG(1), U32), ARG(2) },
 	  .source.file = ARG(2) },
+	/* Before Linux 5.11 either of the two may be inlined, so a file may be installed twice. */
+	{ FILE_DESCRIPTORS,
+	  FUNCTION(__fd_install),
+	  install,
+	  { AS(ARG(2), U32), ARG(3) },
+	  .source.file = ARG(3),
+	  .is_optional = true },
 	{ FILE_DESCRIPTORS,
 	  FUNCTION(do_dup2),
 	  install,
@@ -255,6 +263,7 @@ static const struct change_row rows[] = {
 	  FUNCTION(__close_range),
 	  close_many,
 	  { AS(ARG(1), U32), AS(ARG(2), U32), AS(ARG(3), U32) },
+	  .is_optional = true,
 	  .handlers = { FN_sys_close_range, FN___ia32_sys_close_range } },
 	{ FILE_FLAGS,
 	  FUNCTION(do_fcntl),
@@ -319,12 +328,13 @@ static bool has_site(struct plan *plan, const struct change_row *row)
 	return site_resolve(plan->system, row->site).name;
 }
 
-/* A handler's only argument points to the registers in which the caller had the call's. */
+/* With offsets, a handler's argument points to the registers in which the caller had the call's. */
 static const struct fetch *from_registers(struct arena *arena, const struct fetch *fetch,
 					  const uint16_t *offsets, int first)
 {
 	if (fetch->op == FETCH_PARAMETER)
-		return fetch_keep(arena, LOAD(ARG(1), offsets[fetch->number - first]));
+		return fetch_keep(arena, offsets ? LOAD(ARG(1), offsets[fetch->number - first])
+						 : ARG(fetch->number - first + 1));
 
 	struct fetch *copy = arena_copy(arena, fetch, sizeof(*fetch));
 
@@ -333,13 +343,13 @@ static const struct fetch *from_registers(struct arena *arena, const struct fetc
 	return copy;
 }
 
-/* arm64 has the same registers for 32 and 64 bits. */
 static const struct change_row *row_at_handler(struct plan *plan, const struct change_row *row,
 					       size_t abi)
 {
-	const struct arch *arch = system_arch(plan->system);
-	const uint16_t *offsets = !abi && arch->handlers ? arch->handlers->argument_offsets
-							 : arch->compat_argument_offsets;
+	const struct call_handlers *handlers = system_handlers(plan->system);
+	const uint16_t *offsets = abi ? system_arch(plan->system)->compat_argument_offsets
+				  : handlers->takes_arguments ? NULL
+							      : handlers->argument_offsets;
 	struct change_row *moved = arena_copy(&plan->arena, row, sizeof(*row));
 
 	moved->site.function = row->handlers[abi];
@@ -354,17 +364,23 @@ static bool is_folded(struct plan *plan, const struct change_row *row)
 {
 	struct system *system = plan->system;
 
-	return row->handlers[0] && system_arch(system) && site_obstacle(system, row->site, true) &&
-	       site_resolve(system, ENTRY_OF(row->handlers[0])).name &&
-	       (row->handlers[1] || system_lacks(system, FEATURE_COMPAT));
+	return row->handlers[0] && site_obstacle(system, row->site, true) &&
+	       system_handlers(system) && site_resolve(system, ENTRY_OF(row->handlers[0])).name &&
+	       (row->handlers[1] || system_handlers(system)->takes_arguments ||
+		system_lacks(system, FEATURE_COMPAT));
+}
+
+static bool is_absent(struct plan *plan, const struct change_row *row)
+{
+	return row->is_optional && !has_site(plan, row) &&
+	       !(row->handlers[0] && system_function(plan->system, row->handlers[0])->name);
 }
 
 static int plan_change(struct files *files, struct plan *plan, const struct change_row *row,
 		       struct diag *diag)
 {
 	if (!is_folded(plan, row))
-		return row->is_optional && !has_site(plan, row) ? 0
-								: plan_row(files, plan, row, diag);
+		return is_absent(plan, row) ? 0 : plan_row(files, plan, row, diag);
 	for (size_t abi = 0; abi < ABI_COUNT && row->handlers[abi]; abi++) {
 		const struct change_row *moved = row_at_handler(plan, row, abi);
 
@@ -374,8 +390,19 @@ static int plan_change(struct files *files, struct plan *plan, const struct chan
 	return 0;
 }
 
+/* The second function came when binder stopped that. */
+static bool has_foreign_changes(struct system *system)
+{
+	return system_function(system, FN___fd_install)->name &&
+	       !system_function(system, FN___close_fd_get_file)->name &&
+	       system_function(system, FN_binder_ioctl)->name;
+}
+
 int file_events_plan(struct files *files, struct plan *plan, unsigned details, struct diag *diag)
 {
+	if ((details & FILE_DESCRIPTORS) && has_foreign_changes(plan->system))
+		return diag_fail(diag, "before Linux 5.0, binder changes one process's descriptors "
+				       "from within another, and no probe shows which");
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		if ((rows[i].detail & details) && plan_change(files, plan, &rows[i], diag) < 0)
 			return -1;

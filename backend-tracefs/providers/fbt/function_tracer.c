@@ -1,6 +1,10 @@
 /* function_tracer.c - fbt probes from the function and graph tracers, which take any number. */
 #include "backend-tracefs/providers/fbt/fbt.h"
 
+enum {
+	MOST_NAMES = 256
+};
+
 /* One kind of the tracer's records. */
 struct edge_listener {
 	struct system *system;
@@ -118,6 +122,38 @@ bool fbt_addresses_are_shown(struct system *system)
 	return start && start->address;
 }
 
+/* The kernel searches its whole list for a name, but goes straight to a line. */
+static void list_lines(const enabled_probe_list *probes, struct strbuf *filter)
+{
+	struct table listed = TABLE_OF(char);
+
+	vec_each(probe, probes) {
+		const struct fbt_function *function = fbt_probe_of((*probe)->probe)->function;
+		bool is_new;
+
+		table_insert(&listed, &function->line, sizeof(function->line), &is_new);
+		for (; function && is_new; function = function->twin)
+			strbuf_printf(filter, "%u ", function->line);
+	}
+	table_free(&listed);
+}
+
+/* Many become one pattern, their common start. What else that lets through fires no probe. */
+static void list_names(const enabled_probe_list *probes, struct strbuf *filter)
+{
+	const char *first = probes->items[0]->probe->function;
+	int common = (int)strlen(first);
+
+	vec_each(probe, probes) {
+		while (strncmp(first, (*probe)->probe->function, common) != 0)
+			common--;
+		if (probes->count <= MOST_NAMES)
+			strbuf_printf(filter, "%s ", (*probe)->probe->function);
+	}
+	if (probes->count > MOST_NAMES)
+		strbuf_printf(filter, "%.*s*", common, first);
+}
+
 int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, struct diag *diag)
 {
 	/* Its records name a function only by address. */
@@ -129,23 +165,14 @@ int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, st
 
 	struct instance *instance = plan_instance(plan, "functions");
 	bool has_returns = false;
-	struct table listed = TABLE_OF(char);
-	STRBUF(lines);
+	STRBUF(filter);
 
-	/* The kernel searches its whole list for a name, but goes straight to a line. */
-	vec_each(probe, probes) {
-		const struct fbt_probe *own = fbt_probe_of((*probe)->probe);
-		bool is_new;
-
-		has_returns |= own->edge == FBT_RETURN;
-		table_insert(&listed, &own->function->line, sizeof(own->function->line), &is_new);
-		for (const struct fbt_function *function = own->function; function && is_new;
-		     function = function->twin)
-			strbuf_printf(&lines, "%u ", function->line);
-	}
-	table_free(&listed);
+	vec_each(probe, probes)
+		has_returns |= fbt_probe_of((*probe)->probe)->edge == FBT_RETURN;
+	(system_has(plan->system, FEATURE_FUNCTION_LINES) ? list_lines : list_names)(probes,
+										     &filter);
 	instance->has_records = true;
-	plan_write(plan, PHASE_ENABLE, instance, "set_ftrace_filter", strbuf_text(&lines));
+	plan_write(plan, PHASE_ENABLE, instance, "set_ftrace_filter", strbuf_text(&filter));
 	plan_write(plan, PHASE_ENABLE, instance, "current_tracer",
 		   has_returns ? "function_graph" : "function");
 	if (!has_returns)

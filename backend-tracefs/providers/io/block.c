@@ -1,5 +1,7 @@
 #include "backend-tracefs/providers/io/block.h"
 
+#include <errno.h>
+
 #include "backend-tracefs/providers/probe_file.h"
 
 enum {
@@ -70,9 +72,31 @@ static void queue(const struct block_event *event, const struct hit *hit, struct
 		run_count_drops(hit->run, "the record that names an I/O's file was lost", 1);
 }
 
+static int *noted_error(const struct block_layer *block, const struct hit *hit)
+{
+	int32_t key[] = { hit->cpu, context_level(hit->flags) };
+
+	return table_insert(block->errors, key, sizeof(key), NULL);
+}
+
+static void note_error(void *context, const struct hit *hit)
+{
+	const struct block_event *event = context;
+
+	*noted_error(event->block, hit) = -(int)hit_value(hit, event->error);
+}
+
+/* A positive number is a driver's own code. */
+static int error_of(const struct block_event *event, const struct hit *hit)
+{
+	int64_t code = hit_value(hit, event->error);
+
+	return event->block->errors ? *noted_error(event->block, hit) : code > 0 ? EIO : (int)-code;
+}
+
 static void complete(const struct block_event *event, const struct hit *hit, struct extent extent)
 {
-	transfers_complete(&event->block->transfers, extent, -hit_value(hit, event->error),
+	transfers_complete(&event->block->transfers, extent, error_of(event, hit),
 			   &event->block->finished);
 }
 
@@ -151,6 +175,30 @@ static void report(void *context, struct run *run, uint64_t now)
 	block->transfers.unfinished = block->transfers.unstarted = 0;
 }
 
+/* Before Linux 4.12 the event has only what the driver chose to leave in the request. */
+static int follow_errors(struct block_layer *block, struct plan *plan, struct diag *diag)
+{
+	const struct event_format *format =
+		system_event(plan->system, "block", "block_rq_complete");
+
+	if (!format || event_field_find(format, "error") ||
+	    system_lacks(plan->system, FEATURE_CONTROL))
+		return 0;
+
+	struct tap *tap = plan_named_tap(plan, FUNCTION(blk_update_request), diag);
+
+	if (!tap)
+		return -1;
+
+	struct block_event event = { block, .error = tap_fetch(tap, AS(ARG(2), S32)) };
+
+	block->errors = plan_table(plan, sizeof(int));
+	tap_listen(tap,
+		   (struct listener){ note_error, arena_copy(&plan->arena, &event, sizeof(event)),
+				      .sees_tracer = true });
+	return 0;
+}
+
 static int follow(struct plan *plan, struct block_event event, const char *name, struct loc loc,
 		  struct diag *diag)
 {
@@ -167,7 +215,8 @@ static int follow(struct plan *plan, struct block_event event, const char *name,
 		event.old_device = tap_field(tap, "old_dev");
 		event.old_sector = tap_field(tap, "old_sector");
 	} else if (event.apply != queue) {
-		event.error = tap_field(tap, "error");
+		event.error =
+			tap_field(tap, event_field_find(tap->event, "errors") ? "errors" : "error");
 	}
 	tap_listen(tap, (struct listener){ hear, arena_copy(&plan->arena, &event, sizeof(event)),
 					   .sees_tracer = true });
@@ -202,7 +251,7 @@ int block_layer_plan(struct block_layer *block, struct plan *plan, struct loc lo
 		    follow(plan, event, name, loc, diag) < 0)
 			return -1;
 	}
-	return 0;
+	return follow_errors(block, plan, diag);
 }
 
 void block_layer_free(struct block_layer *block)

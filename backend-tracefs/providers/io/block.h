@@ -16,7 +16,8 @@ struct block_layer {
 	struct submissions *submissions; /* NULL if no clause reads a file */
 	struct clones *clones;		 /* NULL if events show them all */
 	struct table *relayed;		 /* sectors that a volume is about to queue */
-	struct table waits;		 /* of struct io_wait, by thread */
+	struct table *errors; /* NULL if events have them; else the last, by CPU and context */
+	struct table waits;   /* of struct io_wait, by thread */
 	struct gap_mark last_look;
 	bool lacks_submitters;
 	bool counts_unpaired; /* io:::done is enabled */

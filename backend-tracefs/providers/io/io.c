@@ -158,9 +158,11 @@ static const struct stable_row rows[] = {
 	  .adjust = fire_each_finished },
 	{ "done", TRACEPOINT("block", "block_bio_complete"), .adjust = fire_each_finished,
 	  .is_optional = true },
-	{ "wait-start", FUNCTION(io_schedule), .signature = &of_buffer, .adjust = waits },
+	{ "wait-start", FUNCTION(io_schedule), .signature = &of_buffer, .adjust = waits,
+	  .is_optional = true },
 	{ "wait-start", FUNCTION(io_schedule_timeout), .adjust = waits },
-	{ "wait-done", RETURN_FROM(io_schedule), .signature = &of_buffer, .adjust = has_waited },
+	{ "wait-done", RETURN_FROM(io_schedule), .signature = &of_buffer, .adjust = has_waited,
+	  .is_optional = true },
 	{ "wait-done", RETURN_FROM(io_schedule_timeout), .adjust = has_waited },
 };
 
@@ -168,7 +170,8 @@ static int follow_waits(struct io_state *state, struct plan *plan, struct diag *
 {
 	state->follows_waits = true;
 	for (const struct stable_row *row = rows; row < rows + COUNT_OF(rows); row++) {
-		if (row->adjust != waits)
+		if (row->adjust != waits ||
+		    (row->is_optional && !site_resolve(plan->system, row->site).name))
 			continue;
 
 		struct tap *tap = plan_named_tap(plan, row->site, diag);

@@ -29,10 +29,19 @@ struct submissions {
 	struct table requests;	 /* by thread: the file of its last direct read or write */
 	struct table disk_types; /* by a file system type's name: whether it needs a device */
 	struct gap_mark last_look;
-	const struct file_capture *cached, *direct;
+	const struct file_capture *cached;
 	const struct capture *bio, *size, *mapping, *mode;
 	const struct capture *page_index, *page_offset;
 	const struct capture *direct_bio, *direct_offset;
+	/* Direct I/O that does not go through iomap is known by the function that will end it. */
+	const struct capture *ending;
+	uint64_t direct_endings[2];
+};
+
+struct request_listener {
+	struct submissions *submissions;
+	const struct file_capture *file;
+	const struct capture *mode; /* or NULL, where it is never a device */
 };
 
 static void forget_requests(struct submissions *submissions)
@@ -69,7 +78,8 @@ static struct submission *submission_of(struct submissions *submissions, const s
 /* Nothing says when a thread has ended, so the table is emptied when it is large. */
 static void on_request(void *context, const struct hit *hit)
 {
-	struct submissions *submissions = context;
+	const struct request_listener *listener = context;
+	struct submissions *submissions = listener->submissions;
 
 	whole_submissions(submissions, hit);
 	if (submissions->requests.count == MOST_REQUESTS)
@@ -79,23 +89,36 @@ static void on_request(void *context, const struct hit *hit)
 		table_insert(&submissions->requests, &hit->tid, sizeof(hit->tid), NULL);
 
 	file_release(*file);
-	*file = hit_file(hit, submissions->direct);
+	*file = listener->mode && S_ISBLK(hit_value(hit, listener->mode))
+			? NULL
+			: hit_file(hit, listener->file);
 }
 
 /* The request may have begun before tracing did. */
-static void on_direct(void *context, const struct hit *hit)
+static void begin_direct(struct submissions *submissions, const struct hit *hit, uint64_t bio,
+			 int64_t offset)
 {
-	struct submissions *submissions = context;
 	struct submission *submission = submission_of(submissions, hit);
 	struct file **file = table_find(&submissions->requests, &hit->tid, sizeof(hit->tid));
 
 	file_release(submission->file);
 	*submission = (struct submission){
-		file ? file_share(*file) : file_create(UNKNOWN_FILE, UNKNOWN_FILE, NULL),
-		submissions->direct_offset ? hit_value(hit, submissions->direct_offset) : NO_OFFSET,
-		hit_value(hit, submissions->direct_bio),
+		!file	? file_create(UNKNOWN_FILE, UNKNOWN_FILE, NULL)
+		: *file ? file_share(*file)
+			: NULL,
+		offset,
+		bio,
 		.is_direct = true,
 	};
+}
+
+static void on_direct(void *context, const struct hit *hit)
+{
+	struct submissions *submissions = context;
+
+	begin_direct(submissions, hit, hit_value(hit, submissions->direct_bio),
+		     submissions->direct_offset ? hit_value(hit, submissions->direct_offset)
+						: NO_OFFSET);
 }
 
 /* /proc has "nodev" before the name of a type that needs none. */
@@ -138,6 +161,12 @@ static bool is_file_page(struct submissions *submissions, const struct hit *hit)
 static void on_submit(void *context, const struct hit *hit)
 {
 	struct submissions *submissions = context;
+	uint64_t ending = submissions->ending ? hit_value(hit, submissions->ending) : 0;
+
+	if (ending &&
+	    (ending == submissions->direct_endings[0] || ending == submissions->direct_endings[1]))
+		begin_direct(submissions, hit, hit_value(hit, submissions->bio), NO_OFFSET);
+
 	struct submission *submission = submission_of(submissions, hit);
 
 	if (!submission->is_direct ||
@@ -145,7 +174,7 @@ static void on_submit(void *context, const struct hit *hit)
 		file_release(submission->file);
 		*submission = (struct submission){ .offset = NO_OFFSET };
 	}
-	if (!submission->file && is_file_page(submissions, hit)) {
+	if (!submission->is_direct && is_file_page(submissions, hit)) {
 		submission->file = hit_file(hit, submissions->cached);
 		submission->file_device = real_device(submissions, hit);
 		submission->offset = hit_value(hit, submissions->page_index) * getpagesize() +
@@ -217,6 +246,49 @@ static int plan_cached(struct submissions *submissions, struct plan *plan, struc
 	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 
+static void listen_to_requests(struct submissions *submissions, struct tap *tap,
+			       struct mounts *mounts, const struct fetch *mode)
+{
+	struct arena *arena = &tap->plan->arena;
+	struct file_source source = { .file = fetch_keep(arena, MEMBER(ARG(1), kiocb, ki_filp)) };
+	struct request_listener listener = { submissions, tap_file(tap, mounts, source),
+					     mode ? tap_fetch(tap, mode) : NULL };
+
+	tap_listen(tap,
+		   (struct listener){ on_request, arena_copy(arena, &listener, sizeof(listener)),
+				      .sees_tracer = true });
+}
+
+static uint64_t address_of(struct system *system, enum kernel_function function)
+{
+	const struct kernel_symbol *symbol = kernel_symbols_find(system_symbols(system), "vmlinux",
+								 function_names[function].title);
+
+	return symbol ? symbol->address : 0;
+}
+
+/* The way of every file system before Linux 5.5, and of some since. No probe shows the offsets. */
+static int plan_older_direct(struct submissions *submissions, struct plan *plan,
+			     struct mounts *mounts, struct diag *diag)
+{
+	if (!site_resolve(plan->system, FUNCTION(__blockdev_direct_IO)).name)
+		return 0;
+
+	struct tap *request = plan_named_tap(plan, FUNCTION(__blockdev_direct_IO), diag);
+	struct tap *tap = request ? plan_named_tap(plan, FUNCTION(submit_bio), diag) : NULL;
+
+	if (!tap)
+		return -1;
+	listen_to_requests(submissions, request, mounts, MEMBER(ARG(2), inode, i_mode));
+	submissions->ending = tap_fetch(tap, MEMBER(ARG(1), bio, bi_end_io));
+	submissions->direct_endings[0] = address_of(plan->system, FN_dio_bio_end_io);
+	submissions->direct_endings[1] = address_of(plan->system, FN_dio_bio_end_aio);
+
+	const char *refusal = request->refusal ?: tap->refusal;
+
+	return refusal ? diag_fail(diag, "%s", refusal) : 0;
+}
+
 /*
  * The first two arguments of iomap_dio_submit_bio() differ between kernels, so the file is taken
  * where the request begins. The fourth is surely the position only beside the newer name.
@@ -233,11 +305,7 @@ static int plan_direct(struct submissions *submissions, struct plan *plan, struc
 
 	if (!tap)
 		return -1;
-	submissions->direct = tap_file(
-		request, mounts,
-		(struct file_source){
-			.file = fetch_keep(&plan->arena, MEMBER(ARG(1), kiocb, ki_filp)) });
-	tap_listen(request, (struct listener){ on_request, submissions, .sees_tracer = true });
+	listen_to_requests(submissions, request, mounts, NULL);
 	submissions->direct_bio = tap_fetch(tap, ARG(3));
 	if (!system_function(plan->system, FN_iomap_dio_rw)->form)
 		submissions->direct_offset = tap_fetch(tap, AS(ARG(4), S64));
@@ -257,6 +325,7 @@ struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, s
 	submissions->disk_types = TABLE_OF(bool);
 	if (plan_cached(submissions, plan, mounts, diag) == 0 &&
 	    plan_direct(submissions, plan, mounts, diag) == 0 &&
+	    plan_older_direct(submissions, plan, mounts, diag) == 0 &&
 	    mounts_follow(mounts, plan, diag) == 0)
 		return submissions;
 	submissions_free(submissions);

@@ -42,17 +42,25 @@ static bool transfers_pages(const struct stable_firing *event)
 	return is_transfer(event);
 }
 
+/* That function went in the release after the one that moved the operation. */
+static const char *operation_obstacle(struct system *system)
+{
+	return system_function(system, FN_blk_rq_set_block_pc)->name
+		       ? "it reads a bio's operation, which is elsewhere before Linux 4.11"
+		       : NULL;
+}
+
 #define ON_FAULT(name, hook)                                                                    \
 	{                                                                                       \
 		name, RETURN_FROM(handle_mm_fault), { CONSTANT(1), [VALUE] = AS(RESULT, U32) }, \
 			&increment_signature, .adjust = (hook)                                  \
 	}
-#define ON_TRANSFER(name, hook, operation)                                    \
-	{                                                                     \
-		name, FUNCTION(submit_bio),                                   \
-			{ CONSTANT(1), [VALUE] = MEMBER(ARG(1), bio, bi_opf), \
-			  MEMBER(ARG(1), bio, bi_size) },                     \
-			&increment_signature, hook, .detail = (operation)     \
+#define ON_TRANSFER(name, hook, operation)                                                      \
+	{                                                                                       \
+		name, FUNCTION(submit_bio),                                                     \
+			{ CONSTANT(1), [VALUE] = MEMBER(ARG(1), bio, bi_opf),                   \
+			  MEMBER(ARG(1), bio, bi_size) },                                       \
+			&increment_signature, hook, (operation), .obstacle = operation_obstacle \
 	}
 
 static const char by_kind[] = "Linux does not sort paging by kind of page; trace vminfo:::pgpgin "

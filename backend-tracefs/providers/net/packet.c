@@ -35,7 +35,7 @@ static const uint8_t *in_window(const struct stable_firing *event, int64_t dista
 	return slot_bytes(event, PACKET_WINDOW) + before + distance;
 }
 
-static struct in6_addr mapped_address(const uint8_t *ipv4)
+struct in6_addr mapped_address(const void *ipv4)
 {
 	struct in6_addr address = { .s6_addr = { [10] = 0xff, 0xff } };
 

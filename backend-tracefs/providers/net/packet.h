@@ -108,3 +108,4 @@ bool packet_find_segment(struct packet *packet, struct tcphdr *header,
 	TRANSLATED_ARGUMENT(PACKET_ADDRESS, "__packet_t", "pktinfo_t *"),       \
 		TRANSLATED_ARGUMENT(PACKET_SOCKET, "__socket_t", "csinfo_t *"), \
 		TRANSLATED_ARGUMENT(PACKET_ROUTE, "struct __ip_route *", "ipinfo_t *")
+struct in6_addr mapped_address(const void *ipv4);

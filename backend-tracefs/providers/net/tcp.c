@@ -18,6 +18,9 @@ enum {
 	REMOTE_PORT,
 	LOCAL_ADDRESS,
 	REMOTE_ADDRESS,
+	FAMILY,
+	LOCAL_IPV4,
+	REMOTE_IPV4,
 	/* Linux's state of a half-open request. */
 	NEW_SYN_RECEIVED = 12,
 	/* The second argument of tcp_init_transfer(). */
@@ -224,6 +227,12 @@ static bool accepts(const struct stable_firing *event)
 	return establishes(event, OPENED_PASSIVELY);
 }
 
+static bool ends_handshake(const struct stable_firing *event)
+{
+	return event->firing->slots[SOCKET_STATE] == TCP_SYN_RECV &&
+	       establishes(event, TCP_ESTABLISHED);
+}
+
 static bool is_refused(const struct stable_firing *event)
 {
 	return event->firing->slots[SOCKET_STATE] == TCP_SYN_SENT && find_segment(event) &&
@@ -247,15 +256,30 @@ static void imply_state(struct tcp_state *state, const struct hit *hit, int64_t 
 	*(int *)table_insert(implied_states(state, hit), &socket, sizeof(socket), NULL) = implied;
 }
 
+/* As it is before Linux 4.16, which has no event for a change of state. */
+static bool is_from_socket(const struct stable_firing *event)
+{
+	return event->row->site.kind != SITE_TRACEPOINT;
+}
+
 static bool publish_change(const struct stable_firing *event, int from, int to)
 {
 	struct socket_ends *ends = &state_of(event)->packet.ends;
 	int64_t *slots = event->firing->slots;
 
-	memcpy(&ends->local, slot_bytes(event, LOCAL_ADDRESS), sizeof(ends->local));
-	memcpy(&ends->remote, slot_bytes(event, REMOTE_ADDRESS), sizeof(ends->remote));
+	if (slots[FAMILY] != AF_INET && !event->row->sources[LOCAL_ADDRESS]) {
+		run_count_drops(event->hit->run, "IPv6 was loaded after tracing began", 1);
+		return false;
+	}
+	if (slots[FAMILY] != AF_INET) {
+		memcpy(&ends->local, slot_bytes(event, LOCAL_ADDRESS), sizeof(ends->local));
+		memcpy(&ends->remote, slot_bytes(event, REMOTE_ADDRESS), sizeof(ends->remote));
+	} else {
+		ends->local = mapped_address(&(in_addr_t){ slots[LOCAL_IPV4] });
+		ends->remote = mapped_address(&(in_addr_t){ slots[REMOTE_IPV4] });
+	}
 	ends->local_port = slots[LOCAL_PORT];
-	ends->remote_port = slots[REMOTE_PORT];
+	ends->remote_port = is_from_socket(event) ? ntohs(slots[REMOTE_PORT]) : slots[REMOTE_PORT];
 	ends->state = to;
 	slots[OLD_STATE] = from;
 	slots[PACKET_ENDS] = extractor_add_memory(event->extractor, ends, sizeof(*ends), false);
@@ -264,6 +288,11 @@ static bool publish_change(const struct stable_firing *event, int from, int to)
 
 static bool enters_implied_state(const struct stable_firing *event)
 {
+	/* A socket is born in that state, with no call to say so. */
+	if (is_from_socket(event) && event->firing->slots[OLD_STATE] == TCP_SYN_RECV)
+		imply_state(state_of(event), event->hit, event->firing->slots[PACKET_SOCKET],
+			    TCP_SYN_RECV);
+
 	const int *implied = implied_state(event);
 
 	if (!implied || event->firing->slots[PROTOCOL] != IPPROTO_TCP)
@@ -313,15 +342,16 @@ static const struct signature of_change =
 			  [CONDITION] = (condition) },                         \
 			&of_segment, __VA_ARGS__, .detail = PACKET_RECEIVED    \
 	}
-/* The second route, for a function that has the socket alone. Its caller has the segment. */
-#define RECEIVED_EARLIER(name, function, condition, hook)                                       \
-	RECEIVED(name, tcp_rcv_state_process, ARG(2), ARG(1), NULL, notes_segment, .route = 1), \
-	{                                                                                       \
-		name, FUNCTION(function),                                                       \
-			{ [PACKET_SOCKET] = ARG(1),                                             \
-			  [SOCKET_STATE] = MEMBER(ARG(1), sock_common, skc_state),              \
-			  [CONDITION] = (condition) },                                          \
-			.adjust = (hook), .route = 1                                            \
+/* A later route, for a function that has the socket alone. Its caller has the segment. */
+#define RECEIVED_EARLIER(name, function, condition, hook, number)                  \
+	RECEIVED(name, tcp_rcv_state_process, ARG(2), ARG(1), NULL, notes_segment, \
+		 .route = (number)),                                               \
+	{                                                                          \
+		name, FUNCTION(function),                                          \
+			{ [PACKET_SOCKET] = ARG(1),                                \
+			  [SOCKET_STATE] = MEMBER(ARG(1), sock_common, skc_state), \
+			  [CONDITION] = (condition) },                             \
+			.adjust = (hook), .route = (number)                        \
 	}
 #define STATE_CHANGE(hook)                                                 \
 	{                                                                  \
@@ -336,6 +366,36 @@ static const struct signature of_change =
 			  FIELD("daddr_v6") },                             \
 			&of_change, .adjust = (hook)                       \
 	}
+
+#define SOCKET_MEMBER(name) MEMBER(ARG(1), sock_common, name)
+#define IPV6_ENDS                                                          \
+	[LOCAL_ADDRESS] = AS(SOCKET_MEMBER(skc_v6_rcv_saddr), BITS(8, 2)), \
+	[REMOTE_ADDRESS] = AS(SOCKET_MEMBER(skc_v6_daddr), BITS(8, 2))
+#define SOCKET_CHANGE(function, state, hook, number, ...)                \
+	{                                                                \
+		"state-change", FUNCTION(function),                      \
+			{ [PACKET_SOCKET] = ARG(1),                      \
+			  [OLD_STATE] = SOCKET_MEMBER(skc_state),        \
+			  (state),                                       \
+			  CONSTANT(IPPROTO_TCP),                         \
+			  SOCKET_MEMBER(skc_num),                        \
+			  SOCKET_MEMBER(skc_dport),                      \
+			  [FAMILY] = SOCKET_MEMBER(skc_family),          \
+			  SOCKET_MEMBER(skc_rcv_saddr),                  \
+			  SOCKET_MEMBER(skc_daddr),                      \
+			  __VA_ARGS__ },                                 \
+			.adjust = (hook), .route = (number),             \
+			.obstacle = (number) == 1 ? ipv6_obstacle : NULL \
+	}
+#define SOCKET_CHANGES(...)                                                                       \
+	SOCKET_CHANGE(inet_csk_listen_start, CONSTANT(TCP_LISTEN), changes_state, __VA_ARGS__),   \
+		SOCKET_CHANGE(tcp_set_state, AS(ARG(2), S32), enters_implied_state, __VA_ARGS__), \
+		SOCKET_CHANGE(tcp_set_state, AS(ARG(2), S32), changes_state, __VA_ARGS__)
+
+static const char *ipv6_obstacle(struct system *system)
+{
+	return system_function(system, FN_tcp_v6_do_rcv)->name ? NULL : "the kernel has no IPv6";
+}
 
 static const struct stable_row rows[] = {
 	SENT_SEGMENTS("connect-request", CONNECTOR, &of_segment, .adjust = sends_first_syn),
@@ -357,10 +417,13 @@ static const struct stable_row rows[] = {
 	RECEIVED("connect-established", tcp_finish_connect, ARG(2), ARG(1),
 		 CONSTANT(OPENED_ACTIVELY), connects, .route = 1),
 	RECEIVED_EARLIER("accept-established", tcp_init_transfer_without_segment, AS(ARG(2), S32),
-			 accepts),
-	RECEIVED_EARLIER("connect-refused", tcp_reset_without_segment, NULL, is_refused),
+			 accepts, 1),
+	RECEIVED_EARLIER("accept-established", tcp_set_state, AS(ARG(2), S32), ends_handshake, 2),
+	RECEIVED_EARLIER("connect-refused", tcp_reset_without_segment, NULL, is_refused, 1),
 	STATE_CHANGE(enters_implied_state),
 	STATE_CHANGE(changes_state),
+	SOCKET_CHANGES(1, IPV6_ENDS),
+	SOCKET_CHANGES(2),
 };
 
 /* Linux closes the socket, and leaves a small entry to do the waiting. */
@@ -374,10 +437,11 @@ static void on_time_wait(void *context, const struct hit *hit)
 /* A recording's event can have any shape. */
 static bool has_address(struct system *system, const char *name)
 {
-	const struct event_field *field =
-		event_field_find(system_event(system, "sock", "inet_sock_set_state"), name);
+	const struct event_format *event = system_event(system, "sock", "inet_sock_set_state");
+	const struct event_field *field = event ? event_field_find(event, name) : NULL;
 
-	return field && field->storage == FIELD_ARRAY && field->size == sizeof(struct in6_addr);
+	return !event ||
+	       (field && field->storage == FIELD_ARRAY && field->size == sizeof(struct in6_addr));
 }
 
 static int follow_connects(struct tcp_state *state, struct plan *plan, struct diag *diag)

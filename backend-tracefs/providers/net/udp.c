@@ -26,6 +26,13 @@ static const struct signature of_datagram =
 
 #define SENT_DATAGRAM(skb) \
 	WHOLE_PACKET(skb), [SOCKET_PROTOCOL] = MEMBER(SOCKET_OF(skb), sock, sk_protocol)
+#define RECEIVED_DATAGRAM(function, number)                                                      \
+	{                                                                                        \
+		"receive", FUNCTION(function),                                                   \
+			{ RECEIVED_PACKET(ARG(2), ARG(1)), [SOCKET_PROTOCOL] = MEMBER(           \
+								   ARG(1), sock, sk_protocol) }, \
+			&of_datagram, describe_datagram, PACKET_RECEIVED, .route = (number)      \
+	}
 
 static const struct stable_row rows[] = {
 	{ "send",
@@ -41,13 +48,8 @@ static const struct stable_row rows[] = {
 	  describe_datagram,
 	  .detail = PACKET_SENT,
 	  .is_optional = true },
-	{ "receive",
-	  FUNCTION(__udp_enqueue_schedule_skb),
-	  { RECEIVED_PACKET(ARG(2), ARG(1)), [SOCKET_PROTOCOL] =
-						     MEMBER(ARG(1), sock, sk_protocol) },
-	  &of_datagram,
-	  describe_datagram,
-	  .detail = PACKET_RECEIVED },
+	RECEIVED_DATAGRAM(__udp_enqueue_schedule_skb, 0),
+	RECEIVED_DATAGRAM(__sock_queue_rcv_skb, 1),
 };
 
 struct kernel_provider *udp_provider_create(struct provider_context *context)

@@ -131,7 +131,7 @@ static void welcome(struct deferred *deferred, int32_t pid, struct object *objec
 		tell(deferred, object, warnings->bytes + told);
 	if (!count)
 		return;
-	if (placeholders_turn_on(&deferred->placeholders, count, deferred->journal,
+	if (placeholders_turn_on(&deferred->placeholders, count, deferred->run, deferred->journal,
 				 deferred->watches, &diag) < 0) {
 		autofree char *news =
 			xasprintf("its probes are not traced: %s", strbuf_text(&diag.text));

@@ -55,6 +55,7 @@ struct lock_set {
 	struct table *planned; /* the set of functions whose returns have probes */
 	struct own_ids ids;
 	struct diag *diag; /* while it is planned */
+	int futex_number;
 };
 
 struct call {
@@ -71,7 +72,7 @@ struct lock_site {
 	bool is_writer;
 	/* Each site has only those that it needs. */
 	const struct capture *lock, *word, *count, *owner, *kind, *clock, *nanoseconds;
-	const struct capture *result, *operation;
+	const struct capture *result, *operation, *number;
 };
 
 enum holder {
@@ -370,16 +371,36 @@ static bool calls_namesake(struct object *object, const struct user_symbol *symb
 	return does;
 }
 
+static void on_any_call(void *context, const struct hit *hit)
+{
+	const struct lock_site *site = context;
+
+	if (hit_value(hit, site->number) == site->set->futex_number)
+		on_futex(context, hit);
+}
+
 static void watch_futex(struct lock_set *set)
 {
-	struct tap *tap = plan_tap(set->plan, TRACEPOINT("syscalls", "sys_enter_futex"),
-				   set->probes.loc, set->diag);
-	struct lock_site *site = listen_at(set, tap, 1 << BLOCK, on_futex);
+	struct system *system = set->plan->system;
+	bool has_own_event = system_event(system, "syscalls", "sys_enter_futex");
+	struct site event = has_own_event ? (struct site)TRACEPOINT("syscalls", "sys_enter_futex")
+					  : (struct site)TRACEPOINT("raw_syscalls", "sys_enter");
+	struct tap *tap = plan_tap(set->plan, event, set->probes.loc, set->diag);
+	struct lock_site *site =
+		listen_at(set, tap, 1 << BLOCK, has_own_event ? on_futex : on_any_call);
 
 	if (!site)
 		return;
-	site->lock = tap_field(tap, "uaddr");
-	site->operation = tap_field(tap, "op");
+	site->lock = has_own_event ? tap_field(tap, "uaddr") : tap_element(tap, "args", 0);
+	site->operation = has_own_event ? tap_field(tap, "op") : tap_element(tap, "args", 1);
+	if (has_own_event)
+		return;
+	set->futex_number = arch_syscall_number(system_arch(system)->abi, "futex");
+	site->number = tap_field(tap, "id");
+	vec_each(listener, &tap->listeners)
+		if (listener->context == site)
+			listener->filter =
+				arena_printf(&set->plan->arena, "id==%d", set->futex_number);
 }
 
 void lock_calls_plan(struct plan *plan, const struct lock_probes *probes, struct diag *diag)
@@ -393,7 +414,7 @@ void lock_calls_plan(struct plan *plan, const struct lock_probes *probes, struct
 				  plan_table(plan, sizeof(struct call)),
 				  plan_table(plan, sizeof(char)),
 				  own_ids_create(plan, probes->module->pid),
-				  diag };
+				  .diag = diag };
 	vec_each(symbol, &object->symbols) {
 		const struct lock_function *function = lock_function_named(symbol->name);
 

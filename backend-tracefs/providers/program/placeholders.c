@@ -2,6 +2,7 @@
 
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/capture/sampled_taps.h"
+#include "backend-tracefs/capture/semaphores.h"
 #include "backend-tracefs/capture/user_stack.h"
 
 struct placeholder {
@@ -157,8 +158,8 @@ static int plan_probes(struct placeholders *placeholders, struct plan *plan, siz
 	return diag_failed(diag) ? -1 : 0;
 }
 
-int placeholders_turn_on(struct placeholders *placeholders, size_t count, struct journal *journal,
-			 struct watches *watches, struct diag *diag)
+int placeholders_turn_on(struct placeholders *placeholders, size_t count, struct run *run,
+			 struct journal *journal, struct watches *watches, struct diag *diag)
 {
 	struct plan *plan =
 		plan_extend(placeholders->extensions.count ? *vec_last(&placeholders->extensions)
@@ -169,7 +170,8 @@ int placeholders_turn_on(struct placeholders *placeholders, size_t count, struct
 	    define_sampled_taps(plan, diag) == 0 &&
 	    journal_run(journal, &plan->steps, PHASE_DEFINE, diag) == 0 &&
 	    locate_captures(plan, diag) == 0 &&
-	    watches_start_late(watches, &plan->watches, diag) == 0)
+	    watches_start_late(watches, &plan->watches, diag) == 0 &&
+	    semaphores_raise(run, plan, diag) == 0)
 		return 0;
 	vec_each(tap, &plan->sampled_taps)
 		(*tap)->listeners.count = 0;

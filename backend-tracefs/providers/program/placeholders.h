@@ -41,6 +41,6 @@ bool placeholders_cover(const struct placeholders *placeholders, int32_t pid);
 /* Returns how many probes it has found. No placeholder searches a file twice. */
 size_t placeholders_search(struct placeholders *placeholders, int32_t pid, struct object *object);
 /* Plans and starts the `count` that were found last. */
-int placeholders_turn_on(struct placeholders *placeholders, size_t count, struct journal *journal,
-			 struct watches *watches, struct diag *diag);
+int placeholders_turn_on(struct placeholders *placeholders, size_t count, struct run *run,
+			 struct journal *journal, struct watches *watches, struct diag *diag);
 void placeholders_free(struct placeholders *placeholders);

@@ -262,6 +262,7 @@ struct dispatched_calls *dispatched_calls_plan(struct tasks *tasks, struct plan 
 	plan_write(plan, PHASE_CREATE, instance, "trace_options", "nostacktrace");
 	plan_write(plan, PHASE_CREATE, instance, "trace_clock", "mono");
 	plan_write(plan, PHASE_CREATE, instance, "buffer_percent", "0");
+	vec_last(&plan->steps.phases[PHASE_CREATE])->may_be_refused = true;
 	add_entry_event(calls);
 	plan_write(plan, PHASE_ENABLE, instance, "buffer_size_kb", BUFFER_KB);
 	plan_write(plan, PHASE_FOLLOW, instance, "tracing_on", "1");

@@ -28,10 +28,9 @@ static const struct {
 
 const char *handlers_obstacle(struct system *system)
 {
-	const struct arch *arch = system_arch(system);
 	const char *lack = system_lacks(system, FEATURE_KPROBE);
 
-	return lack || (arch && arch->handlers) ? lack : "this processor's handlers are not known";
+	return lack || system_handlers(system) ? lack : "this processor's handlers are not known";
 }
 
 static const struct kernel_symbol *find_code(struct system *system, const char *prefix,
@@ -55,7 +54,7 @@ static void add_handler(struct system *system, struct handlers *found, const cha
 
 static void add_compat_handlers(struct system *system, struct handlers *found, const char *stem)
 {
-	const struct call_handlers *known = system_arch(system)->handlers;
+	const struct call_handlers *known = system_handlers(system);
 
 	for (size_t i = 0; i < COUNT_OF(known->compat_prefixes); i++)
 		add_handler(system, found, known->compat_prefixes[i], stem);
@@ -97,18 +96,17 @@ const struct handlers *handlers_find(struct system *system, const struct call *c
 	if (abi == ABI_COMPAT)
 		find_compat(system, found, call->linux_name);
 	else
-		add_handler(system, found, system_arch(system)->handlers->prefix,
-			    call->kernel_name);
+		add_handler(system, found, system_handlers(system)->prefix, call->kernel_name);
 	return found;
 }
 
 /* The event is asked first, since the kernel may hide addresses. Its first field is the number. */
 bool handler_is_shared(struct system *system, const struct call *call)
 {
-	const struct call_handlers *known = system_arch(system)->handlers;
+	const struct call_handlers *known = system_handlers(system);
 
 	if (!known->compat_prefixes[0])
-		return false;
+		return known->has_other_callers;
 
 	const char *name = call->kernel_name;
 	const struct kernel_symbol *native = find_code(system, known->prefix, name);
@@ -126,7 +124,7 @@ const char *handler_obstacle(struct system *system, const struct call *call, enu
 
 	if (!found->count)
 		return "the kernel has no handler for the call";
-	if (call->numbers[ABI_NATIVE] == call->numbers[ABI_COMPAT] &&
+	if (call->numbers[ABI_NATIVE] == call->numbers[ABI_COMPAT] && handler_number(system) &&
 	    handler_is_shared(system, call))
 		return "the call has one handler and one number for 32 and 64 bits";
 	for (size_t i = 0; i < found->count; i++)
@@ -139,22 +137,33 @@ const char *handler_obstacle(struct system *system, const struct call *call, enu
 
 const struct fetch *handler_number(struct system *system)
 {
-	return fetch_keep(&system->arena,
-			  LOAD(ARG(1), system_arch(system)->handlers->number_offset));
+	const struct call_handlers *known = system_handlers(system);
+
+	return known->has_other_callers
+		       ? NULL
+		       : fetch_keep(&system->arena, LOAD(ARG(1), known->number_offset));
 }
 
 /* As at the call's own tracepoint, a register that is no argument of the call is left out. */
 void handler_arguments(struct system *system, const struct call *call,
 		       const struct fetch *registers, const struct fetch **sources)
 {
-	const uint16_t *offsets = system_arch(system)->handlers->argument_offsets;
+	const struct call_handlers *known = system_handlers(system);
 	struct binding fields;
 	bool has_event = syscall_bind_call(system, call, ENTRY, &fields);
+	uint64_t cut = has_event ? syscall_cut_slots(syscall_event(system, call, ENTRY)) : 0;
 
-	for (size_t slot = 0; call->order[slot]; slot++)
-		if (!has_event || fields.sources[slot])
-			sources[slot] = fetch_keep(
-				&system->arena, LOAD(registers, offsets[call->order[slot] - '0']));
+	for (size_t slot = 0; call->order[slot]; slot++) {
+		int index = call->order[slot] - '0';
+
+		if (has_event && !fields.sources[slot] && !(cut >> index & 1))
+			continue;
+		sources[slot] =
+			fetch_keep(&system->arena, !registers && known->takes_arguments
+							   ? ARG(index + 1)
+							   : LOAD(registers ?: ARG(1),
+								  known->argument_offsets[index]));
+	}
 }
 
 struct binding handler_binding(struct system *system, const struct call *call,
@@ -167,7 +176,7 @@ struct binding handler_binding(struct system *system, const struct call *call,
 	};
 
 	if (direction == ENTRY)
-		handler_arguments(system, call, ARG(1), binding.sources);
+		handler_arguments(system, call, NULL, binding.sources);
 	else
 		binding.sources[0] = binding.sources[1] =
 			fetch_keep(&system->arena, AS(RESULT, SIGNED_WORD));

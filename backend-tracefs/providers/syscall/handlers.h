@@ -2,7 +2,8 @@
  * handlers.h - the kernel functions that do each system call, such as __x64_sys_openat().
  *
  * A kprobe on one can follow the call's pointers with no eprobe, and sees 32-bit calls, which the
- * call's own tracepoint skips. Its argument points to the registers that the caller had.
+ * call's own tracepoint skips. It takes the call's arguments, or a pointer to the registers that
+ * the caller had.
  */
 #pragma once
 
@@ -24,11 +25,12 @@ const char *handlers_obstacle(struct system *system);
 const struct handlers *handlers_find(struct system *system, const struct call *call, enum abi abi);
 /* Why this call's cannot be probed, or NULL. It lasts as long as the system. */
 const char *handler_obstacle(struct system *system, const struct call *call, enum abi abi);
-/* Whether 32-bit calls pass the native call's handler too, as they do if it takes no argument. */
+/* Whether others pass the native call's handler too, as 32-bit calls do if it takes no argument. */
 bool handler_is_shared(struct system *system, const struct call *call);
-/* The call's number, at the entry of any handler. */
+/* The call's number, at the entry of any handler. NULL if only entered_calls.h can tell. */
 const struct fetch *handler_number(struct system *system);
-/* A native call's arguments by slot, where `registers` points to the caller's. */
+/* A native call's arguments by slot, where `registers` points to the caller's; or NULL at its
+ * entry. */
 void handler_arguments(struct system *system, const struct call *call,
 		       const struct fetch *registers, const struct fetch **sources);
 /* For a native call that has a handler. */

@@ -62,7 +62,8 @@ static int watch_instructions(struct tasks *tasks, struct tap *raw, enum directi
 	announcer->instruction =
 		tap_fetch(tap, AS(USER_LOAD(pc, -(int)sizeof(trap->instruction)), U16));
 	announcer->segment = tap_fetch(tap, AS(LOAD(REGISTERS, trap->segment_offset), U16));
-	announcer->number = tap_fetch(tap, AS(LOAD(REGISTERS, arch->handlers->number_offset), S32));
+	announcer->number =
+		tap_fetch(tap, AS(LOAD(REGISTERS, arch->handlers[0]->number_offset), S32));
 	announcer->result = direction == RETURN ? tap_fetch(tap, AS(RETURNED, S64)) : NULL;
 	tap_listen(tap, (struct listener){ announce, announcer,
 					   .filter = arena_printf(

@@ -4,6 +4,7 @@
 #include <linux/fcntl.h>
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/byte_range.h"
 #include "backend-tracefs/capture/memory.h"
 #include "backend-tracefs/capture/route.h"
 
@@ -33,7 +34,8 @@ struct late_paths {
 
 struct lookup_listener {
 	struct late_paths *paths;
-	const struct capture *name, *address, *bytes;
+	const struct capture *name, *address;
+	const struct byte_range *bytes;
 	uint32_t size;
 };
 
@@ -56,8 +58,21 @@ enum {
 	LOOKS_UP = 1 << 2 | 1 << 3
 };
 
-static const char *const path_fields[] = { "filename", "path*", "old*name", "new*name",
-					   "dir_name" };
+/* The arguments that are paths, in Linux's order. The first pattern that fits a call counts. */
+static const struct {
+	const char *calls, *arguments;
+} path_arguments[] = {
+	{ "@(rename|link)at?(2)", "13" },
+	{ "symlinkat", "02" },
+	{ "@(rename|link|symlink)", "01" },
+	{ "@(open|mkdir|mknod|fchown|futimes|unlink|readlink|fchmod|faccess|exec*|utimens|name_to_"
+	  "handle_)at*",
+	  "1" },
+	{ "@(*fstatat*|statx|mount|inotify_add_watch|open_tree*|*xattrat)", "1" },
+	{ "@(open|creat|execve|access|chdir|chroot|mkdir|rmdir|mknod|unlink|readlink|chmod)", "0" },
+	{ "@(?(l)chown*|?(l)stat?(64)|statfs*|truncate*|utime?(s)|?(l)@(get|set|list|remove)xattr)",
+	  "0" },
+};
 
 /* Returns its snapshots, with room for a call's paths. */
 static struct snapshot *copy_firing(struct arena *arena, struct firing *copy,
@@ -168,8 +183,7 @@ static void on_lookup(void *context, const struct hit *hit)
 	if (!held)
 		return;
 
-	const uint8_t *bytes =
-		hit_part_of(hit, listener->bytes)->data + listener->bytes->field.offset;
+	const uint8_t *bytes = hit_range(hit, listener->bytes);
 	/* A lookup may be handed an error in place of a name; then its fetches hold old bytes. */
 	bool is_name =
 		(uint64_t)scalar_narrow(hit_value(hit, listener->name), listener->name->field.size,
@@ -281,16 +295,16 @@ static bool watch_lookup(struct late_paths *paths, const struct lookup *lookup)
 	return true;
 }
 
-static bool is_path(const struct fetch *source)
+static bool is_path(const struct call *call, size_t slot)
 {
-	for (size_t i = 0; source && source->name && i < COUNT_OF(path_fields); i++)
-		if (!fnmatch(path_fields[i], source->name, 0))
-			return true;
+	for (size_t i = 0; slot < strlen(call->order) && i < COUNT_OF(path_arguments); i++)
+		if (!fnmatch(path_arguments[i].calls, call->linux_name, FNM_EXTMATCH))
+			return strchr(path_arguments[i].arguments, call->order[slot]);
 	return false;
 }
 
 static uint64_t slots_read_as_paths(struct plan *plan, const struct enabled_probe *probe,
-				    const struct binding *binding)
+				    const struct call *call)
 {
 	uint64_t slots = 0;
 
@@ -300,8 +314,7 @@ static uint64_t slots_read_as_paths(struct plan *plan, const struct enabled_prob
 
 			if (read->is_text && read->space == SPACE_USER &&
 			    read->address.kind == ORIGIN_ARGUMENT && !read->address.offset &&
-			    read->address.slot < SYSCALL_ARGUMENTS &&
-			    is_path(binding->sources[read->address.slot]))
+			    is_path(call, read->address.slot))
 				slots |= UINT64_C(1) << read->address.slot;
 		}
 	}
@@ -339,14 +352,11 @@ static unsigned choose_lookups(struct plan *plan, const char *call)
 uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *probe,
 			  const struct call *call)
 {
-	struct binding fields;
-
 	if (syscall_probe_of(probe->probe)->direction != ENTRY ||
-	    !probe_reads_memory(paths->plan, probe) ||
-	    !syscall_bind_call(paths->plan->system, call, ENTRY, &fields))
+	    !probe_reads_memory(paths->plan, probe))
 		return 0;
 
-	uint64_t slots = slots_read_as_paths(paths->plan, probe, &fields);
+	uint64_t slots = slots_read_as_paths(paths->plan, probe, call);
 	unsigned wanted = slots ? choose_lookups(paths->plan, call->linux_name) : 0;
 
 	for (size_t i = 0; i < COUNT_OF(lookups); i++)

@@ -28,8 +28,9 @@ struct dispatcher {
 
 	/* At a function. */
 	enum abi abi;
-	struct dispatcher *returns; /* of the entries: where their numbers are needed next */
-	struct table *calls;	    /* of the returns: by thread, the one that it is in */
+	struct entered_calls *entered; /* in place of `number` */
+	struct dispatcher *returns;    /* of the entries: where their numbers are needed next */
+	struct table *calls;	       /* of the returns: by thread, the one that it is in */
 };
 
 struct call_under_way {
@@ -205,11 +206,23 @@ static void note_compat_call(struct dispatcher *dispatcher, int32_t tid, struct 
 		task->compat_call = call;
 }
 
+static bool is_awaited(const struct dispatcher *entries, uint32_t number)
+{
+	return listeners_of(entries, entries->abi, number) ||
+	       (entries->returns && listeners_of(entries->returns, entries->abi, number));
+}
+
 static void on_function_entry(void *context, const struct hit *hit)
 {
 	struct dispatcher *dispatcher = context;
-	uint32_t number = hit_value(hit, dispatcher->number);
+	uint32_t number = dispatcher->number ? hit_value(hit, dispatcher->number)
+					     : entered_calls_find(dispatcher->entered, hit);
 
+	if (!dispatcher->number) {
+		if (number == (uint32_t)NO_NUMBER || !is_awaited(dispatcher, number))
+			return;
+		entered_calls_forget(dispatcher->entered, hit);
+	}
 	follow_number(dispatcher, dispatcher->abi, number, hit);
 	if (!dispatcher->returns || !listeners_of(dispatcher->returns, dispatcher->abi, number))
 		return;
@@ -348,13 +361,17 @@ void dispatcher_open_new_threads(struct dispatcher *dispatcher)
 
 /* A kretprobe cannot see the number, so it is kept from the entry. */
 void dispatcher_open_function(struct dispatcher *entries, struct dispatcher *returns, enum abi abi,
-			      const struct fetch *number)
+			      const struct fetch *number, struct entered_calls *entered)
 {
 	struct plan *plan = entries->tap->plan;
 
-	entries->number = tap_fetch(entries->tap, AS(number, U32));
+	entries->number = number ? tap_fetch(entries->tap, AS(number, U32)) : NULL;
+	entries->entered = entered;
 	entries->abi = abi;
 	entries->returns = returns;
+	for (int each = 0; !number && each < SYSCALL_NUMBERS; each++)
+		if (is_awaited(entries, each))
+			entered_calls_add(entered, each);
 	if (returns)
 		prefilter_widen(&plan->arena, &entries->wanted, returns->wanted);
 
@@ -363,7 +380,7 @@ void dispatcher_open_function(struct dispatcher *entries, struct dispatcher *ret
 
 	tap_listen(entries->tap,
 		   (struct listener){ on_function_entry, entries,
-				      .filter = returns ? NULL : number_filter(entries),
+				      .filter = returns || !number ? NULL : number_filter(entries),
 				      .prefilter = wanted });
 	if (!returns)
 		return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend-tracefs/providers/syscall/details.h"
+#include "backend-tracefs/providers/syscall/entered_calls.h"
 #include "backend-tracefs/providers/syscall/int80.h"
 
 enum call_results {
@@ -47,6 +48,6 @@ void dispatcher_add(struct dispatcher *dispatcher, struct call_listener *listene
 int dispatcher_open_raw(struct dispatcher *dispatcher, enum direction direction,
 			struct dispatched_calls **dispatched, struct diag *diag);
 void dispatcher_open_new_threads(struct dispatcher *dispatcher);
-/* `returns` may be NULL. `number` is fetched at the entry. */
+/* `returns` may be NULL. `number` is fetched at the entry; or if it is NULL, asked of `entered`. */
 void dispatcher_open_function(struct dispatcher *entries, struct dispatcher *returns, enum abi abi,
-			      const struct fetch *number);
+			      const struct fetch *number, struct entered_calls *entered);

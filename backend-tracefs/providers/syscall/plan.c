@@ -22,6 +22,7 @@ struct planner {
 	bool counts_in_kernel; /* on the calls' own tracepoints */
 	struct dispatcher *raw[DIRECTIONS], *new_threads;
 	struct dispatched_calls *dispatched;
+	struct entered_calls *entered;
 	VEC(struct shared_function) functions;
 	struct diag *diag;
 };
@@ -180,9 +181,12 @@ static struct call_listener *listen_at_raw_event(struct planner *planner,
 	listener->may_lack_context = need->fetches;
 	/* No fetch can name an element of the entry's array of arguments. */
 	if (need->direction == ENTRY && need->fetched_slots &&
-	    system_has(planner->system, FEATURE_CONTROL))
-		listener->memory_obstacle =
-			syscall_route_obstacle(planner->plan, abi, BY_HANDLER, need);
+	    system_has(planner->system, FEATURE_CONTROL)) {
+		listener->path_slots = late_paths_watch(planner->late_paths, probe, call);
+		if (need->fetched_slots & ~listener->path_slots)
+			listener->memory_obstacle =
+				syscall_route_obstacle(planner->plan, abi, BY_HANDLER, need);
+	}
 	join(planner, &planner->raw[need->direction], listener, abi);
 	return listener;
 }
@@ -209,7 +213,7 @@ static void add_handler_listener(struct planner *planner, const struct enabled_p
 	struct call plain = in_linux_order(need->call);
 	const struct fetch *arguments[SYSCALL_ARGUMENTS] = { 0 };
 
-	handler_arguments(system, &plain, ARG(1), arguments);
+	handler_arguments(system, &plain, NULL, arguments);
 	if (need->direction == RETURN && need->follows_saved)
 		binding.entry_sources = arguments_at_return(system, need->call);
 
@@ -234,6 +238,8 @@ static void add_execveat_successes(struct planner *planner, const struct enabled
 	struct call *call = arena_copy(&planner->plan->arena, need.call, sizeof(*call));
 
 	call->linux_name = call->kernel_name = "execveat";
+	call->numbers[ABI_NATIVE] =
+		arch_syscall_number(system_arch(planner->system)->abi, "execveat");
 	call->handlers = arena_array(&planner->plan->arena, struct handlers, ABIS);
 	need.call = call;
 	if (!handler_obstacle(planner->system, call, ABI_NATIVE))
@@ -582,9 +588,12 @@ static int open_function(struct planner *planner, const struct shared_function *
 
 	if (!tap)
 		return -1;
-	dispatcher_open_function(function->dispatchers[ENTRY]
-					 ?: dispatcher_create(planner->syscalls, tap),
-				 function->dispatchers[RETURN], function->abi, function->number);
+	if (!function->number && !planner->entered)
+		planner->entered =
+			entered_calls_create(planner->syscalls->context->tasks, planner->plan);
+	dispatcher_open_function(
+		function->dispatchers[ENTRY] ?: dispatcher_create(planner->syscalls, tap),
+		function->dispatchers[RETURN], function->abi, function->number, planner->entered);
 	return 0;
 }
 
@@ -611,7 +620,7 @@ static int plan_probes(struct planner *planner, const struct enabled_probe *cons
 	vec_each(function, &planner->functions)
 		if (open_function(planner, function) < 0)
 			return -1;
-	return 0;
+	return planner->entered ? entered_calls_open(planner->entered, planner->diag) : 0;
 }
 
 /* The syscall probes never read what newer kernels copy into a call's record, but sdt probes can.

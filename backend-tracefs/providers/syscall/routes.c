@@ -76,6 +76,8 @@ const char *syscall_handlers_obstacle(struct plan *plan, enum abi abi, const str
 
 	if (obstacle)
 		return obstacle;
+	if (abi == ABI_COMPAT && !system_handlers(plan->system)->compat_prefixes[0])
+		return "32-bit calls have no handlers of their own";
 	if (abi == ABI_COMPAT)
 		return need->apart_count > MOST_COMPAT_HANDLED
 			       ? "it would need kprobes for too many calls; name fewer"

@@ -42,7 +42,8 @@ static char *place_to_spoil(const char *file, char *text)
 {
 	char *keys = strstr(text, "keys=");
 
-	if (!strcmp(file, "dynamic_events") || !strcmp(file, "uprobe_events"))
+	if (!strcmp(file, "dynamic_events") || !strcmp(file, "kprobe_events") ||
+	    !strcmp(file, "uprobe_events"))
 		return strchr(text, ':') + 1;
 	if (!strcmp(file, "filter"))
 		return text + strspn(text, "(!");
