@@ -9,7 +9,8 @@ enum {
 	ENTRY_BITS = 3, /* an entry has 8 bytes */
 	IS_PRESENT = 1,
 	X86_IS_BLOCK = 0x80,
-	ARM64_IS_TABLE = 2
+	ARM64_IS_TABLE = 2,
+	RISCV_IS_READABLE = 2
 };
 
 /* The note has a line "KEY=NUMBER" for each. 0 if it has none. */
@@ -42,6 +43,11 @@ bool page_tables_describe(struct page_tables *tables, const char *vmcoreinfo)
 						   : value_of(vmcoreinfo, "NUMBER(VA_BITS)=", 0);
 		tables->frame_mask = low_bits(48);
 		tables->block_mask = ARM64_IS_TABLE;
+	} else if (instruction_set_native() == &riscv64_instructions) {
+		tables->address_bits = value_of(vmcoreinfo, "NUMBER(VA_BITS)=", 0);
+		tables->frame_shift = 2;
+		tables->frame_mask = low_bits(56);
+		tables->block_mask = tables->block_bits = RISCV_IS_READABLE;
 	}
 	return tables->root && tables->page_bits > ENTRY_BITS &&
 	       tables->address_bits > tables->page_bits && tables->address_bits < 64;
@@ -64,8 +70,9 @@ bool page_tables_translate(const struct page_tables *tables, struct entry_reader
 		if (shift == tables->page_bits ||
 		    (entry & tables->block_mask) == tables->block_bits)
 			break;
-		table = entry & tables->frame_mask & ~low_bits(tables->page_bits);
+		table = entry << tables->frame_shift & tables->frame_mask &
+			~low_bits(tables->page_bits);
 	}
-	*physical = (entry & tables->frame_mask & ~low_bits(shift)) | rest;
+	*physical = (entry << tables->frame_shift & tables->frame_mask & ~low_bits(shift)) | rest;
 	return true;
 }

@@ -9,6 +9,7 @@ struct page_tables {
 	uint64_t root; /* a virtual address */
 	unsigned page_bits, address_bits;
 	uint64_t frame_mask;		 /* of the physical address in an entry */
+	unsigned frame_shift;		 /* by which an entry moves up, before that mask */
 	uint64_t block_mask, block_bits; /* what shows that an entry maps a huge page */
 };
 

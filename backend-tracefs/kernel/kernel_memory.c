@@ -129,8 +129,9 @@ void kernel_memory_close(struct kernel_memory *memory)
 }
 
 /*
- * The file has zeros for a hole and for a device's memory, so zeros are read again from the RAM
- * that the page tables name. Without those, they are believed only in RAM's own segments.
+ * For a hole or a device's memory the file has zeros, or in Linux 6.1 what was read before. So
+ * the page tables must map the address, and zeros are read again from the RAM that they name.
+ * Without those, zeros are believed only in RAM's own segments.
  */
 static size_t read_in_page(struct kernel_memory *memory, uint64_t address, uint8_t *bytes,
 			   size_t size)
@@ -138,13 +139,19 @@ static size_t read_in_page(struct kernel_memory *memory, uint64_t address, uint8
 	size_t got = read_core(memory, address, false, bytes, size);
 	uint64_t physical, offset;
 
-	if (!got || bytes[0] || memcmp(bytes, bytes + 1, got - 1) != 0)
-		return got;
+	if (!got)
+		return 0;
+
+	bool is_ram = has_physical_address(find_segment(memory, address, false, &offset));
+	bool is_zero = !bytes[0] && !memcmp(bytes, bytes + 1, got - 1);
+
 	if (!memory->has_tables)
-		return has_physical_address(find_segment(memory, address, false, &offset)) ? got
-											   : 0;
-	return translate(memory, address, &physical) ? read_core(memory, physical, true, bytes, got)
-						     : 0;
+		return is_ram || !is_zero ? got : 0;
+	if (is_ram && !is_zero)
+		return got;
+	if (!translate(memory, address, &physical))
+		return 0;
+	return is_zero ? read_core(memory, physical, true, bytes, got) : got;
 }
 
 size_t kernel_memory_read(struct kernel_memory *memory, uint64_t address, void *bytes, size_t size)
