@@ -21,8 +21,8 @@ enum {
 	WORDS_BEFORE = 40,
 	WORDS_AROUND = 100,
 	SMALLEST_BIO_WORDS = 13,
-	BIO_WORDS = 20,
-	FILE_WORDS = 32,
+	MOST_BIO_WORDS = 32,
+	FILE_SIZE = 256,
 	PAGE_WORDS = 7,
 	MAPPING_WORDS = 4,
 	LARGEST_INODE = 1024,
@@ -102,6 +102,12 @@ static bool read_uncached(struct layout_trial *trial, int disk)
 	return layout_step(trial, pread(disk, &byte, 1, middle) == 1, "read a disk");
 }
 
+/* Many of its members do not shrink with the word. */
+static size_t bio_size(const struct layout_trial *trial)
+{
+	return trial->word == sizeof(uint64_t) ? 160 : MOST_BIO_WORDS * sizeof(uint32_t);
+}
+
 /* What a bio_vec has besides its page. */
 struct extent_in_page {
 	uint32_t length, offset;
@@ -121,7 +127,8 @@ static struct read_sample read_sectors(struct layout_trial *trial, int disk, siz
 	off_t start = page_index * getpagesize();
 	int fd = memfd_create("dtracefs", MFD_CLOEXEC);
 
-	sample.file = read_words(trial, last_call(trial, FN_fd_install).arguments[2], FILE_WORDS);
+	sample.file = read_words(trial, last_call(trial, FN_fd_install).arguments[2],
+				 FILE_SIZE / trial->word);
 
 	char *page =
 		fd >= 0 && ftruncate(fd, start + getpagesize()) == 0
@@ -140,7 +147,7 @@ static struct read_sample read_sectors(struct layout_trial *trial, int disk, siz
 	struct watched_call call = call_holding(trial, FN_submit_bio, &first, sizeof(first));
 
 	sample.around = call.copy;
-	sample.bio = copy_part(call.copy, call.arguments[1], BIO_WORDS * trial->word);
+	sample.bio = copy_part(call.copy, call.arguments[1], bio_size(trial));
 	return sample;
 }
 
@@ -155,7 +162,7 @@ static void search_ending(struct layout_trial *trial, struct memory_copy bio,
 			  struct kernel_symbols *symbols)
 {
 	struct layout_search *search = trial->search;
-	const struct kernel_symbol *functions[BIO_WORDS] = { 0 };
+	const struct kernel_symbol *functions[MOST_BIO_WORDS] = { 0 };
 	uint64_t value = 0;
 
 	each_word(at, trial, bio) {
@@ -205,7 +212,7 @@ static void search_cached_read(struct layout_trial *trial)
 		return;
 
 	struct watched_call call = last_call(trial, FN_submit_bio);
-	struct memory_copy bio = copy_part(call.copy, call.arguments[1], BIO_WORDS * trial->word);
+	struct memory_copy bio = copy_part(call.copy, call.arguments[1], bio_size(trial));
 
 	if (!bio.size)
 		return;

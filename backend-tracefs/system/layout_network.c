@@ -19,6 +19,7 @@ enum {
 	SOCK_COMMON_SIZE = 128,
 	SOCKET_WORDS = 8,
 	SOCK_WORDS = 160,
+	UDP_SOCK_SIZE = 1280,
 	SK_BUFF_SIZE = 256,
 	LARGEST_HEADROOM = 1024,
 	DELIVERY_MILLISECONDS = 5000
@@ -272,7 +273,7 @@ static struct memory_copy find_queued(struct layout_trial *trial, struct memory_
 static struct packet_sample send_sample(struct layout_trial *trial, int fd,
 					struct packet_sample sample)
 {
-	struct memory_copy before = read_words(trial, sample.to->sock, SOCK_WORDS);
+	struct memory_copy before = read_words(trial, sample.to->sock, UDP_SOCK_SIZE / trial->word);
 	struct pollfd arrival = { sample.to->fd, .events = POLLIN };
 
 	errno = ETIMEDOUT;

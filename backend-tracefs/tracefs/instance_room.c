@@ -9,7 +9,8 @@
 #define MIB (1024.0 * 1024)
 
 enum {
-	EVENT_FILE_BYTES = 7 * 1024, /* the inodes and dentries of one event */
+	EVENT_FILE_BYTES =
+		(sizeof(long) == 4 ? 4 : 7) * 1024, /* the inodes and dentries of one event */
 	PLENTY = 512 * 1024 * 1024,
 	LEFT_FOR_OTHERS = 2 * 1024 * 1024
 };
