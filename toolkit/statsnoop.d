@@ -38,9 +38,10 @@ BEGIN /!DUMP/
 	printf("%s\n", shows_args ? "PATH                 ARGS" : "PATH");
 }
 
-/* A glob, because not every processor has stat and lstat. */
-syscall::*stat:entry
-/is_watched && (probefunc == "stat" || probefunc == "lstat") && arg0/
+/* A glob, because not every processor has stat and lstat, or stat64 and lstat64. */
+syscall::*s*t[a6][t4]:entry
+/is_watched && arg0 && (probefunc == "stat" || probefunc == "lstat" || probefunc == "stat64" ||
+    probefunc == "lstat64")/
 {
 	self->path = shortened[copyinstr(arg0), 1024];
 }
@@ -51,7 +52,7 @@ syscall::*fstatat*:entry, syscall::statx:entry
 	self->path = shortened[copyinstr(arg1), 1024];
 }
 
-syscall::*stat:return, syscall::*fstatat*:return, syscall::statx:return
+syscall::*s*t[a6][t4]:return, syscall::statx:return
 /self->path != "" && (PATH == "" || self->path == PATH) && (!FAILED || errno)/
 {
 	if (DUMP) {
@@ -81,4 +82,4 @@ syscall::*stat:return, syscall::*fstatat*:return, syscall::statx:return
 	}
 }
 
-syscall::*stat:return, syscall::*fstatat*:return, syscall::statx:return { self->path = 0; }
+syscall::*s*t[a6][t4]:return, syscall::statx:return { self->path = 0; }
