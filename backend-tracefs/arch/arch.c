@@ -48,6 +48,10 @@ static const struct compat_trap int_0x80 = { 0x80cd, .pc_offset = 128, .segment_
 static const struct new_thread arm64_new_thread = { LOAD(REGISTER("sp"), 280),
 						    LOAD(REGISTER("sp"), 264), 0x10 };
 
+/* r7 and cpsr */
+static const struct new_thread arm_new_thread = { LOAD(REGISTER("sp"), 28),
+						  .status = LOAD(REGISTER("sp"), 64) };
+
 static const struct arch arches[] = {
 	{
 		.machine = "x86_64",
@@ -111,6 +115,8 @@ static const struct arch arches[] = {
 		.link_register = "lr",
 		.return_address = REGISTER("lr"),
 		.loses_split_words = true,
+		.kprobes_end_stacks = true,
+		.new_thread = &arm_new_thread,
 		.library = { "fcntl-arm.d" },
 	},
 	{
@@ -119,6 +125,7 @@ static const struct arch arches[] = {
 		.preserved_registers = { "s1", "s2", "s3", "s4" },
 		.abi = SCMP_ARCH_RISCV64,
 		.task_register = "tp",
+		.ftrace_site_size = 8,
 		.argument_registers = { "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7" },
 		.result_register = "a0",
 		.link_register = "ra",
@@ -168,4 +175,9 @@ bool arch_is_exec(uint32_t abi, int64_t number)
 int arch_syscall_number(uint32_t abi, const char *name)
 {
 	return seccomp_syscall_resolve_name_arch(abi, name);
+}
+
+bool arch_lacks_syscall(uint32_t abi, const char *name)
+{
+	return arch_syscall_number(abi, name) < __NR_SCMP_ERROR;
 }

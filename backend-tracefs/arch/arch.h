@@ -49,9 +49,12 @@ struct arch {
 	const char *library[3]; /* its files in dcore/library/processor/. NULL ends the list. */
 	uint32_t abi;		/* libseccomp's name for its system call numbers */
 	uint8_t first_instruction_size; /* of a function that is built for ftrace */
-	bool result_address_is_apart;	/* that of a large result is not passed as an argument */
+	/* Of the code that ftrace patches there, if some kernels take no kprobe in it. */
+	uint8_t ftrace_site_size;
+	bool result_address_is_apart; /* that of a large result is not passed as an argument */
 	/* A uprobe's fetch of a word that is partly unreadable gets none of it. */
 	bool loses_split_words;
+	bool kprobes_end_stacks;		 /* see capture/entry_stack.h */
 	const struct call_handlers *handlers[3]; /* the forms that they have had, until NULL */
 	const char *preserved_registers[7];	 /* by any function. NULL ends the list. */
 	const struct new_thread *new_thread;	 /* or NULL */
@@ -79,3 +82,5 @@ const struct arch *arch_find(const char *machine);
 char *arch_syscall_name(uint32_t abi, int number);
 int arch_syscall_number(uint32_t abi, const char *name);
 bool arch_is_exec(uint32_t abi, int64_t number);
+/* Whether Linux has a call of that name, but only for other processors. */
+bool arch_lacks_syscall(uint32_t abi, const char *name);

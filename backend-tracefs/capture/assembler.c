@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/entry_stack.h"
 #include "backend-tracefs/capture/kernel_stack.h"
 #include "backend-tracefs/stream/byte_order.h"
 
@@ -209,8 +210,9 @@ static void complete(struct assembler *assembler, struct stream *stream, struct 
 						tap->link ? hit_value(&hit, tap->link) : 0);
 	if (lacks_witness && (pending->follows_loss || hit.timestamp < assembler->run->all_on_time))
 		drop(stream);
-	else if (!tap->lets_tracer_through || (hit.flags & IN_INTERRUPT) ||
-		 !plan_is_own_thread(assembler->run->plan, hit.tid))
+	else if ((!tap->lets_tracer_through || (hit.flags & IN_INTERRUPT) ||
+		  !plan_is_own_thread(assembler->run->plan, hit.tid)) &&
+		 (!tap->entry_stack || entry_stack_claim(tap, &hit)))
 		deliver(tap, &hit);
 	pending->follows_loss = false;
 	reset(pending);

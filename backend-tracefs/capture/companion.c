@@ -76,7 +76,7 @@ static const struct fetch *record_word(struct speller *speller, size_t offset)
 		speller->site.function == FN_perf_misc_flags
 			? SAMPLED_RECORD(
 				  REGISTER(system_kept_register(speller->system, KEPT_SAMPLE)))
-			: FETCH(FETCH_ARGUMENT, .number = 3);
+			: ARG(3);
 
 	return speller_resolve(speller, AS(LOAD(record, offset), U64));
 }

@@ -5,6 +5,7 @@
 #include "backend-tracefs/capture/buffers.h"
 #include "backend-tracefs/capture/bystanders.h"
 #include "backend-tracefs/capture/companion.h"
+#include "backend-tracefs/capture/entry_stack.h"
 #include "backend-tracefs/capture/misses.h"
 #include "backend-tracefs/capture/return_stack.h"
 #include "backend-tracefs/capture/sampled_taps.h"
@@ -63,7 +64,8 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 	if (site.kind == SITE_TRACEPOINT)
 		strbuf_printf(&text, "e:%s/%s %s.%s", plan->group, name, site.system, site.name);
 	else if (site.kind == SITE_FUNCTION)
-		strbuf_printf(&text, "p:%s/%s %s", plan->group, name, site.name);
+		strbuf_printf(&text, "p:%s/%s %s", plan->group, name,
+			      site_entry_place(plan->system, site.name));
 	else if (system_lacks(plan->system, FEATURE_RETURN_SLOTS))
 		strbuf_printf(&text, "r:%s/%s %s", plan->group, name, site.name);
 	else
@@ -102,7 +104,7 @@ static struct prefilter wanted_hits(const struct tap *tap)
 	struct arena *arena = &tap->plan->arena;
 	struct prefilter any = NO_HITS;
 
-	if (!tap->event && (tap->carries.count || tap->ustack))
+	if (!tap->event && (tap->carries.count || tap->ustack || entry_stack_is_sampled(tap)))
 		return (struct prefilter){ 0 };
 	vec_each(listener, &tap->listeners) {
 		const char *own = tap->event || tap->parts.count == 1 ? listener->filter : NULL;
@@ -368,6 +370,8 @@ void define_tap(struct tap *tap)
 	bool trusts_names = can_fall_back(tap, &wanted);
 	const char *filter = tap_filter(tap, trusts_names ? wanted.named_filter : wanted.filter);
 
+	if (tap->site.kind == SITE_RETURN)
+		tap_refuse(tap, kprobe_lack(tap->plan->system, true));
 	tap->is_defined = instance->has_records = true;
 	tap->lets_tracer_through = has_event_and_eprobes(tap) && !sees_tracer(tap);
 	put_required_part_first(tap);
@@ -384,6 +388,8 @@ void define_tap(struct tap *tap)
 		define_required_parts(tap, instance, filter);
 	else if (tap->ustack)
 		define_user_stack(tap, filter);
+	if (entry_stack_is_sampled(tap))
+		entry_stack_define(tap, filter);
 	if (trusts_names)
 		define_fallback(tap, &wanted);
 }

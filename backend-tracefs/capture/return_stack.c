@@ -13,17 +13,26 @@ struct saved_stack {
 };
 
 struct return_stack {
-	const struct capture *at_entry, *at_return; /* the stack pointer */
+	const struct capture *at_entry, *at_return; /* the stack pointer, or NULL */
 	unsigned popped;			    /* from the stack, by the return */
 	struct table *saved;
 	const struct listener *listeners;
 	size_t listener_count;
 };
 
+/* 32-bit Arm's kretprobes have no stack pointer. There, all but the innermost call are drops. */
+static uint64_t key_of(const struct hit *hit, const struct capture *stack_pointer, unsigned popped)
+{
+	if (stack_pointer)
+		return hit_value(hit, stack_pointer) + popped;
+	return (uint64_t)(uint32_t)(hit->tid ?: -1 - hit->cpu) * CONTEXT_LEVELS +
+	       context_level(hit->flags);
+}
+
 static void on_entry(void *context, const struct hit *hit)
 {
 	struct return_stack *stacks = context;
-	uint64_t key = hit_value(hit, stacks->at_entry) + stacks->popped;
+	uint64_t key = key_of(hit, stacks->at_entry, stacks->popped);
 	struct saved_stack *saved = table_insert(stacks->saved, &key, sizeof(key), NULL);
 
 	saved->gap_count = hit->run->gap_count;
@@ -34,7 +43,7 @@ static void on_entry(void *context, const struct hit *hit)
 static void on_return(void *context, const struct hit *hit)
 {
 	struct return_stack *stacks = context;
-	uint64_t key = hit_value(hit, stacks->at_return);
+	uint64_t key = key_of(hit, stacks->at_return, 0);
 	struct saved_stack *saved = table_find(stacks->saved, &key, sizeof(key));
 	struct hit whole = *hit;
 
@@ -50,10 +59,27 @@ static void on_return(void *context, const struct hit *hit)
 	table_remove(stacks->saved, saved);
 }
 
+/* The kernel follows whatever the frame pointer's register holds in the trampoline. */
+static bool sample_may_crash(const struct plan *plan)
+{
+	const struct arch *arch = system_arch(plan->system);
+
+	vec_each(tap, &plan->sampled_taps)
+		if ((*tap)->wants_stack && (*tap)->site.kind == SITE_COUNTER && arch &&
+		    arch->kprobes_end_stacks && system_has(plan->system, FEATURE_CONTROL) &&
+		    kernel_symbols_find(system_symbols(plan->system), NULL, "unwind_backtrace"))
+			return true;
+	return false;
+}
+
 void plan_return_stack(struct tap *tap)
 {
 	struct plan *plan = tap->plan;
 
+	if (tap->site.kind == SITE_RETURN && sample_may_crash(plan))
+		tap_refuse(tap,
+			   "on 32-bit Arm, a sample's stack() can crash the kernel if it lands in "
+			   "a return probe: sample in a run of its own");
 	if (tap->site.kind != SITE_RETURN || !tap->wants_stack ||
 	    system_has(plan->system, FEATURE_RETURN_STACKS))
 		return;
@@ -76,8 +102,8 @@ void plan_return_stack(struct tap *tap)
 	struct listener listener = { on_return, stacks, .keeps_table = tap->keeps_table };
 
 	*stacks = (struct return_stack){
-		tap_fetch(entry, REGISTER("sp")),
-		tap_fetch(tap, REGISTER("sp")),
+		arch->kprobes_end_stacks ? NULL : tap_fetch(entry, REGISTER("sp")),
+		arch->kprobes_end_stacks ? NULL : tap_fetch(tap, REGISTER("sp")),
 		arch->link_register ? 0 : plan->system->kernel.word_size,
 		plan_table(plan, sizeof(struct saved_stack)),
 		arena_copy(&plan->arena, tap->listeners.items,

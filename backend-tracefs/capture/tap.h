@@ -126,6 +126,7 @@ struct tap {
 	VEC(const struct enabled_probe *) probes; /* that fire here */
 	bool keeps_table;			  /* one of them does */
 	bool wants_stack;
+	struct entry_stack *entry_stack; /* or NULL */
 	bool is_defined;
 	const struct capture *link;  /* the caller, where the stack does not hold it yet */
 	bool lets_tracer_through;    /* no kernel filter hides it, so the assembler must */

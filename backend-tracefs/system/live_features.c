@@ -190,6 +190,26 @@ static const char *test_uprobe_strings(UNUSED struct feature_search *search)
 	return NULL;
 }
 
+static const char *test_return_stacks(struct feature_search *search)
+{
+	const struct arch *arch = system_arch(search->system);
+
+	return arch && arch->kprobes_end_stacks
+		       ? "on 32-bit Arm, a stack trace in a kretprobe can crash the kernel"
+		       : NULL;
+}
+
+static const char *test_first_instruction(struct feature_search *search)
+{
+	const struct arch *arch = system_arch(search->system);
+
+	if (!arch || !arch->ftrace_site_size || !system_has(search->system, FEATURE_KPROBE))
+		return NULL;
+	return find_fault(search, feature_title(FEATURE_FIRST_INSTRUCTION), try_first_instruction,
+			  "the kernel takes no kretprobe, since ftrace has each function's first "
+			  "instruction");
+}
+
 static const char *test_user_loads(struct feature_search *search)
 {
 	bool by_kprobe = system_has(search->system, FEATURE_KPROBE);
@@ -320,7 +340,9 @@ static const struct feature_test tests[FEATURE_COUNT] = {
 				    .trial_needs = FEATURE_KPROBE },
 	[FEATURE_RETURN_STACKS] = { "the kernel's stacks end at a function whose return is probed "
 				    "(until Linux 5.16)",
-				    .trial = try_return_stack, .trial_needs = FEATURE_KPROBE },
+				    .test = test_return_stacks, .trial = try_return_stack,
+				    .trial_needs = FEATURE_KPROBE },
+	[FEATURE_FIRST_INSTRUCTION] = { .test = test_first_instruction },
 	[FEATURE_STACK_TRIGGER] = { "the kernel's stacktrace trigger writes to the top-level "
 				    "buffer (until Linux 5.17)",
 				    .trial = try_stack_trigger, .trial_needs = FEATURE_STACKS },

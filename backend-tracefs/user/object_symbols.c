@@ -120,6 +120,17 @@ static int compare_symbols(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
+/* On 32-bit Arm, the C library gives _start no size. */
+static void size_entry_point(struct object *object)
+{
+	for (size_t i = 1; i < object->symbols.count; i++) {
+		struct user_symbol *symbol = &object->symbols.items[i - 1];
+
+		if (!symbol->size && symbol->address + symbol->is_thumb == object->header.e_entry)
+			symbol->size = symbol[1].address - symbol->address;
+	}
+}
+
 const user_symbol_list *object_symbols(struct object *object)
 {
 	if (object->has_symbols || !object->elf)
@@ -132,6 +143,7 @@ const user_symbol_list *object_symbols(struct object *object)
 	if (object->symbols.count)
 		qsort(object->symbols.items, object->symbols.count, sizeof(struct user_symbol),
 		      compare_symbols);
+	size_entry_point(object);
 	return &object->symbols;
 }
 

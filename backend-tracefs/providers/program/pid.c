@@ -291,6 +291,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 		return 0;
 
 	const module_list *modules = modules_of(search.provider, pid, description->loc, diag);
+	size_t before = matches->count;
 
 	if (!modules)
 		return -1;
@@ -298,6 +299,14 @@ static int match(struct provider *provider, const struct probe_description *desc
 		search.module = module;
 		if (module_matches(description->module, module))
 			match_module(&search);
+	}
+	if (search.skip_count && matches->count == before &&
+	    !search.provider->context->system->options->zdefs) {
+		diag_error(diag, description->loc, "D_PDESC_ZERO",
+			   "none of these can be probed: %s%s", strbuf_text(&search.skips),
+			   search.skip_count > NAMED_SKIPS ? ", ..." : "");
+		strbuf_free(&search.skips);
+		return -1;
 	}
 	report_skips(&search);
 	if (check_uprobe_count(search.provider->context->system->options, search.offset_count,

@@ -72,7 +72,8 @@ static const char *own_event_obstacle(struct plan *plan, const void *opaque)
 
 const char *syscall_handlers_obstacle(struct plan *plan, enum abi abi, const struct call_need *need)
 {
-	const char *obstacle = handlers_obstacle(plan->system);
+	const char *obstacle = handlers_obstacle(plan->system)
+				       ?: kprobe_lack(plan->system, need->direction == RETURN);
 
 	if (obstacle)
 		return obstacle;

@@ -352,6 +352,10 @@ static int match(struct provider *provider, const struct probe_description *desc
 				vec_push(matches, &probe->probe);
 		}
 	}
+	/* A script for any Unix may name a call that this processor never had, such as creat. */
+	if (!is_known && syscalls->is_classic && system_arch(system) &&
+	    arch_lacks_syscall(system_arch(system)->abi, wanted.function))
+		return MATCH_NEEDS_NO_PROBE;
 	/* Even under -Z: the calls were made, and would go unseen. */
 	if (matches->count == before && *description->provider &&
 	    (!system->options->zdefs || !strcmp(description->provider, "syscall")) &&
