@@ -7,6 +7,9 @@ TRIPLET_armhf := arm-linux-gnueabihf
 TRIPLET_riscv64 := riscv64-linux-gnu
 
 FLAGS_armhf := -D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64
+# Debian 12's ld crashes on the libraries of Debian 13, which also lack a file.
+LDFLAGS_riscv64 := -B/usr/lib/llvm-19/bin -fuse-ld=lld
+EXTRA_SOURCES_riscv64 := mk/elfutils-search.c
 # The kernel cannot probe Thumb code, and C has no unwind tables on these two unless it is asked.
 WORKLOAD_FLAGS_armhf := -marm -funwind-tables
 WORKLOAD_FLAGS_riscv64 := -fasynchronous-unwind-tables
@@ -19,9 +22,7 @@ topics = $(wildcard $(foreach topic,$1,t/l*/t*-$(topic).sh t/bare/t*-$(topic).sh
 KERNELS_arm64 ?= 6.1
 KERNELS_armhf ?= 6.1
 KERNELS_riscv64 ?= 6.12
-TESTS_arm64 ?= $(call topics,busybox syscall fbt pid tail-calls usdt pushdown pushdown-generated emit-sh static)
-TESTS_armhf ?= $(call topics,ordinary word-size 32-bit-programs small-board)
-TESTS_riscv64 ?= $(call topics,ordinary word-size static)
+SHORT_armhf ?= $(call topics,ordinary word-size 32-bit-programs small-board)
 
 # make_for ARCHITECTURE
 # The sysroot's C library must come before the compiler's own, which is older.
@@ -33,7 +34,8 @@ make_for = root=$$(t/guest/userland $1) && $(MAKE) BUILD=$(BUILD)/$1 \
 	CC32='$(ARM_CC32)' NATIVE_DTRACEFS=$(abspath $(BUILD)/bin/dtracefs) \
 	PKG_CONFIG="PKG_CONFIG_SYSROOT_DIR=$$root \
 		PKG_CONFIG_LIBDIR=$$root/usr/lib/$(TRIPLET_$1)/pkgconfig pkg-config" \
-	PACKAGES='$(STATIC_PACKAGES)' LINKING=static
+	PACKAGES='$(STATIC_PACKAGES)' LINKING=static \
+	STATIC_LDFLAGS='$(LDFLAGS_$1)' EXTRA_SOURCES=$(EXTRA_SOURCES_$1)
 CROSS_CFLAGS ?= -O2
 
 .PHONY: $(foreach goal,packages static for-guests test,$(ARCHITECTURES:%=$(goal)-%))
@@ -47,5 +49,5 @@ $(ARCHITECTURES:%=static-%): static-%: packages-%
 $(ARCHITECTURES:%=for-guests-%): for-guests-%: $(BUILD)/bin/dtracefs packages-%
 	@+$(call make_for,$*) for-guests
 
-$(ARCHITECTURES:%=test-%): test-%: all packages-%
-	@+$(call make_for,$*) test-live KERNELS='$(KERNELS_$*:%=%-$*)' LIVE='$(TESTS_$*)'
+$(ARCHITECTURES:%=test-%): test-%: for-guests-%
+	@+$(call make_for,$*) test-live KERNELS='$(KERNELS_$*:%=%-$*)' LIVE='$(LIVE) $(BARE)'
