@@ -94,9 +94,14 @@ fits_one_screen() {
 	awk 'length > 80 || NR > 24 { print "past 24x80: " $0; exit 1 } END { if (!NR) exit 1 }' "$1"
 }
 
-# by_machine X86_64 ARM64: prints the one for this processor.
+# by_machine X86_64 ARM64 [ARMHF [RISCV64]]: prints the one for this processor, or else arm64's.
 by_machine() {
-	if [ "$HOSTTYPE" = aarch64 ]; then echo "$2"; else echo "$1"; fi
+	case $HOSTTYPE in
+	aarch64) echo "$2" ;;
+	arm) echo "${3-$2}" ;;
+	riscv64) echo "${4-$2}" ;;
+	*) echo "$1" ;;
+	esac
 }
 
 # bail_out REASON: fails a test that cannot go on.

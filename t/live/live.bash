@@ -115,14 +115,30 @@ has_types() {
 	given "$1" 'the kernel has no types' test -e /sys/kernel/btf/vmlinux
 }
 
+# has_variables NAME
+has_variables() {
+	given "$1" 'the kernel lists no variables' grep -q ' linux_banner$' /proc/kallsyms
+}
+
+# can_probe_debian NAME: its programs and libraries, unlike the workloads.
+can_probe_debian() {
+	given "$1" "the kernel cannot probe Thumb code, which Debian's is" test "$HOSTTYPE" != arm
+}
+
+# walks_generated_code NAME
+walks_generated_code() {
+	given "$1" '32-bit Arm has no one layout of frames' test "$HOSTTYPE" != arm
+}
+
 # runs_32_bits NAME
 runs_32_bits() {
-	given "$1" 'the kernel runs no 32-bit programs' grep -qE ' (compat_start_thread|do_el0_svc_compat)$' /proc/kallsyms
+	[ "$HOSTTYPE" = arm ] ||
+		given "$1" 'the kernel runs no 32-bit programs' grep -qE ' (compat_start_thread|do_el0_svc_compat)$' /proc/kallsyms
 }
 
 # With no 32-bit calls to share it, the compiler folds ksys_read() into the call's handler.
 caller_of_vfs_read() {
-	if grep -qE ' (__ia32_sys_read|__arm64_sys_read)$' /proc/kallsyms; then echo ksys_read; else echo __x64_sys_read; fi
+	if [ "$HOSTTYPE" != x86_64 ] || grep -q ' __ia32_sys_read$' /proc/kallsyms; then echo ksys_read; else echo __x64_sys_read; fi
 }
 
 # needs_hist_triggers NAME: ends the test if there are none.

@@ -61,7 +61,7 @@ system_calls() {
 		'syscall::openat:entry /pid == $target/ { printf("%s\n", copyinstr(arg1)); }' \
 		$'/etc/ld.so.cache\n'"$LIBC"$'\n/etc/passwd'
 	program 'a pointer is whole beside its string' "$either_for_text" "$POINTERS paths" \
-		'syscall::openat:entry /arg0 == 777 && !seen++/ { printf("%s %d\n", copyinstr(arg1), arg1 > 0xffffffff); }' \
+		'syscall::openat:entry /arg0 == 777 && !seen++/ { printf("%s %d\n", copyinstr(arg1), arg1 >> 4 * sizeof(long) > 0); }' \
 		'first 1'
 	program "a read's buffer" "$either_for_text" "$POINTERS buffers" 'syscall::read:entry /arg0 == 777/ { self->p = arg1; }
 		syscall::read:return /self->p/ { printf("%s\n", stringof(copyin(self->p, arg0))); self->p = 0; }' \
@@ -111,7 +111,7 @@ kernel_events() {
 
 applications() {
 	program 'a function of a program' 'perf' "$WORKLOADS/functions" \
-		'pid$target::eight:entry { printf("%d %d\n", arg0, arg7); } pid$target::eight:return { trace(arg1); }' $'1 -8\n20'
+		'pid$target::eight:entry { printf("%d %d\n", arg0, (long)arg7); } pid$target::eight:return { trace(arg1); }' $'1 -8\n20'
 	program 'a static probe' 'perf' "$WORKLOADS/shop" \
 		'shop$target:::order-placed { printf("%d %s\n", arg0, copyinstr(arg1)); }' $'1 tea\n3 tea'
 	program 'a user stack' 'perf' "$WORKLOADS/stacks calls" \
@@ -129,7 +129,7 @@ toolkit() {
 	during bash -c '"$0" disk; exec "$0" files' "$CHORES"
 	tool execsnoop 'kprobe' 'NR > 1 && NF { print $(NF - 1), $NF }' "$CHORES disk"$'\n'"$CHORES files"
 	tool opensnoop 'kprobe' 'NR > 1 && NF { print $3, $4, $5 }' "$(printf 'chores -1 missing\n%.0s' 1 2 3)"
-	tool syscount '' '$1 == worker && $2 == "getpgid" { print $3 }' 40
+	tool syscount '' '$1 == worker && $2 == "getpgid" { print $3 }' "$(by_machine 40 41 40 41)" # 1 for getpgrp()
 	tool runqlat '' "$(total_from 0) END { print (total > 0) }" 1
 	tool iosnoop 'kprobe' '$NF == "<none>" { n[$3] += $5 } END { print n["R"], n["W"] }' '4096 32768'
 }

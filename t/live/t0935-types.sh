@@ -9,7 +9,10 @@ reads='dd if=/dev/zero of=/dev/null bs=77 count=1 status=none'
 run -x without=btf -qn "$program" -c "$reads"
 expect_error 'the error for a missing type shows the way' "dtracefs types VMLINUX.*-x types=FILE"
 
-if [ -n "${VMLINUX:-}" ]; then
+if [ -z "${VMLINUX:-}" ] && ! has_types 'a file of types'; then
+	done_testing
+	exit
+elif [ -n "${VMLINUX:-}" ]; then
 	echo "$program" > script.d
 	run types "$VMLINUX" -s script.d -o kernel.btf
 else
@@ -19,9 +22,12 @@ run -x without=btf -x types=kernel.btf -qn "$program" -c "$reads"
 expect_output 'a file gives the types' zero
 
 if [ -z "${VMLINUX:-}" ]; then
-	sed 's/\x00vfs_read\x00/\x00vfs_reed\x00/' kernel.btf > other.btf
-	run -x types=other.btf -n BEGIN
-	expect_error "bare BTF is refused unless its functions are the kernel's" 'another build.*such as vfs_reed'
+	# A kernel that lists no variables leaves out a few functions too, so more must differ.
+	name=vfs_read
+	grep -q ' init_task$' /proc/kallsyms || name=__
+	sed "s/\\x00$name/\\x00Q${name:1}/g" kernel.btf > other.btf
+	run -x types=other.btf -n 'BEGIN { exit(0); }'
+	expect_error "bare BTF is refused unless its functions are the kernel's" "another build.*such as Q${name:1}"
 fi
 
 done_testing

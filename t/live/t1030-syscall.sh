@@ -6,6 +6,7 @@
 . "$(dirname "$0")/live.bash"
 
 CALLS32=$BUILD/workloads/calls32
+CLONES=$'\nclone3\nclone3\nclone3\nclone3'
 
 run -qn 'syscall::openat:return /pid == $target/ { printf("%d %d %d\n", arg0, arg1, errno); }' \
 	-c 'sh -c "exec 2>&- < /no/such/file"'
@@ -23,29 +24,31 @@ run_recorded -qn 'syscall::open:entry, syscall::open64:entry /execname == "head"
 expect_lines 'openat is open, once, with the path first' open \
 	$'open /etc/ld.so.cache\nopen '"$LIBC"$'\nopen /etc/passwd'
 expect_lines 'a clone is fork only if it makes a process' call \
-	$'fork\nexece\nexece'"$(by_machine $'\nclone3\nclone3\nclone3\nclone3' '')" # arm64's glibc calls clone
+	$'fork\nexece\nexece'"$(by_machine "$CLONES" '' '' "$CLONES")" # Debian 12's glibc calls clone on Arm
 expect_lines 'fork returns in both processes' fork $'0 1\n1 1'
 
 run -x syscallnames=linux -qn 'syscall::open*:entry /pid == $target/ { @[probefunc] = count(); }' -c true
 expect_output 'the Linux view can be chosen' 'openat 2'
 
-for without in perf kprobe; do
-	run -x without=$without -qn 'syscall:::entry /execname == "calls32"/ { @[probefunc] = count(); }' \
-		-c "sh -c '$CALLS32; :'"
-	expect_output "a wildcard names a 32-bit process's calls (without $without)" $'exit 1\nopen 1\ngetppid 7'
-done
+if runs_32_bits '32-bit processes'; then
+	for without in perf kprobe; do
+		run -x without=$without -qn 'syscall:::entry /execname == "calls32"/ { @[probefunc] = count(); }' \
+			-c "sh -c '$CALLS32; :'"
+		expect_output "a wildcard names a 32-bit process's calls (without $without)" $'exit 1\nopen 1\ngetppid 7'
+	done
 
-run -qn 'syscall::getppid:, syscall::semget: /execname == "calls32"/ { @[probefunc, probename] = count(); }
-	syscall::open:entry /execname == "calls32"/ { printf("%s\n", copyinstr(arg0)); }
-	syscall::open:return /execname == "calls32"/ { printf("%d %d\n", arg0, errno); }' -c "sh -c '$CALLS32; :'"
-expect_output 'named probes see a 32-bit process' $'thirty-two\n-1 2\ngetppid entry 7\ngetppid return 7'
+	run -qn 'syscall::getppid:, syscall::semget: /execname == "calls32"/ { @[probefunc, probename] = count(); }
+		syscall::open:entry /execname == "calls32"/ { printf("%s\n", copyinstr(arg0)); }
+		syscall::open:return /execname == "calls32"/ { printf("%d %d\n", arg0, errno); }' -c "sh -c '$CALLS32; :'"
+	expect_output 'named probes see a 32-bit process' $'thirty-two\n-1 2\ngetppid entry 7\ngetppid return 7'
 
-RENAMED='_llseek _newselect clock_gettime64 fcntl futex getuid getuid32 stat64 ugetrlimit uname'
-# shellcheck disable=SC2086 # a list
-run -x syscallnames=linux -qn "$(printf 'syscall::%s:, ' $RENAMED)"'syscall::getpid: /execname == "names32"/ {
-		@[probefunc] = count();
-	}' -c "sh -c '$BUILD/workloads/names32; :'"
-expect_output 'whatever the names of their handlers' "${RENAMED// / 2$'\n'} 2"
+	RENAMED='_llseek _newselect clock_gettime64 fcntl futex getuid getuid32 stat64 ugetrlimit uname'
+	# shellcheck disable=SC2086 # a list
+	run -x syscallnames=linux -qn "$(printf 'syscall::%s:, ' $RENAMED)"'syscall::getpid: /execname == "names32"/ {
+			@[probefunc] = count();
+		}' -c "sh -c '$BUILD/workloads/names32; :'"
+	expect_output 'whatever the names of their handlers' "${RENAMED// / 2$'\n'} 2"
+fi
 
 # With no eprobe, a clause that reads memory is on the call's handler.
 if [ "$HOSTTYPE" = x86_64 ]; then
@@ -70,13 +73,17 @@ if [ "$HOSTTYPE" = x86_64 ]; then
 	expect_output "a new thread's return passes no handler, and fires too" $'1 0 2\n1 1 2'
 fi
 
-run -x without=eprobe -qn 'syscall::: /pid == $target && probefunc == "lseek"/ { @[curthread->comm] = count(); }' \
-	-c "$TASKS marks 30"
-expect_output 'a wildcard has curthread with no eprobe' 'tasks 60'
+if has_types 'a wildcard has curthread with no eprobe'; then
+	run -x without=eprobe -qn 'syscall::: /pid == $target && probefunc == "lseek"/ { @[curthread->comm] = count(); }' \
+		-c "$TASKS marks 30"
+	expect_output 'a wildcard has curthread with no eprobe' 'tasks 60'
+fi
 
-run -x without=kprobe -qn 'syscall::open:entry /execname == "calls32"/ { trace(copyinstr(arg0)); }' \
-	-c "sh -c '$CALLS32; :'"
-check 'where its memory cannot be copied, the cause is named' grep -qE '(is not copied|nor by a kprobe).*CONFIG_KPROBE_EVENTS' stderr
+if [ "$HOSTTYPE" != arm ] && runs_32_bits 'where its memory cannot be copied, the cause is named'; then
+	run -x without=kprobe -qn 'syscall::open:entry /execname == "calls32"/ { trace(copyinstr(arg0)); }' \
+		-c "sh -c '$CALLS32; :'"
+	check 'where its memory cannot be copied, the cause is named' grep -qE '(is not copied|nor by a kprobe).*CONFIG_KPROBE_EVENTS' stderr
+fi
 
 if [ "$HOSTTYPE" = aarch64 ]; then
 	run -qn 'syscall::execve:return, syscall::fcntl64:return /execname == "calls32"/ { @[probefunc] = count(); }' \

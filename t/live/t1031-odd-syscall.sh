@@ -12,7 +12,7 @@ for pushdown in auto off; do
 		syscall::send*:entry, syscall::umount*:entry /pid == $target/ { @globs[probefunc] = count(); }
 		syscall::sendfile64:entry, syscall::umount:entry /pid == $target/ { @aliases = count(); }
 		syscall::sendfile:entry, syscall::sendfile64:entry /pid == $target/ { @both = count(); }'
-	expect_output "a call with two names fires once (pushdown $pushdown)" $'umount2 3\nsendfile 7\n10\n7'
+	expect_output "a call with two names fires once (pushdown $pushdown)" $'umount2 3\n'"$(by_machine sendfile sendfile sendfile64)"$' 7\n10\n7'
 done
 
 OPENS='syscall::open:entry /pid == $target && arg1 & O_CREAT/ { printf("%o %o\n", arg1, arg2); }'
@@ -47,12 +47,14 @@ run -qc true --record one.dat -n 'syscall::openat:entry { n++; }'
 run -q --replay one.dat -n 'syscall::open:entry'
 expect_error 'a classic probe needs all of its calls' 'syscall::open:entry stands for open.* too'
 
-run -qc "sh -c '$BUILD/workloads/exec32; :'" -n '
-	syscall::execve:return /progenyof($target) && pid != $target/ { printf("%s %d\n", execname, arg0); }
-	syscall::fork:return /execname == "exec32"/ { @[arg0 == 0] = count(); }
-	syscall::listxattr:return /progenyof($target)/ { printf("listxattr\n"); }'
-expect_output "each exec to or from 32 bits returns once, and so does a 32-bit fork's child" \
-	$'exec32 0\ntrue 0\n0 1\n1 1'
+if runs_32_bits 'execs to and from 32 bits'; then
+	run -qc "sh -c '$BUILD/workloads/exec32; :'" -n '
+		syscall::execve:return /progenyof($target) && pid != $target/ { printf("%s %d\n", execname, arg0); }
+		syscall::fork:return /execname == "exec32"/ { @[arg0 == 0] = count(); }
+		syscall::listxattr:return /progenyof($target)/ { printf("listxattr\n"); }'
+	expect_output "each exec to or from 32 bits returns once, and so does a 32-bit fork's child" \
+		$'exec32 0\ntrue 0\n0 1\n1 1'
+fi
 
 if [ "$HOSTTYPE" = x86_64 ]; then
 	for calls in '' '[lr][se][ea][ed][kv]'; do
@@ -67,10 +69,12 @@ if [ "$HOSTTYPE" = x86_64 ]; then
 	expect_output 'also where only some returns are traced' '300 300'
 fi
 
-run -qc "$ODD renamed-thread" -n 'syscall::openat:return /pid == $target && errno/ {
-		printf("%s %s %s\n", execname, curpsinfo->pr_fname, xlate<psinfo_t *>(curthread)->pr_fname);
-	}'
-expect_output "pr_fname is the process's name" 'renamed odd_calls odd_calls'
+if has_types "pr_fname is the process's name"; then
+	run -qc "$ODD renamed-thread" -n 'syscall::openat:return /pid == $target && errno/ {
+			printf("%s %s %s\n", execname, curpsinfo->pr_fname, xlate<psinfo_t *>(curthread)->pr_fname);
+		}'
+	expect_output "pr_fname is the process's name" 'renamed odd_calls odd_calls'
+fi
 
 LONG=$(printf 'x%.0s' {1..600})
 for size in 256 1024; do

@@ -39,29 +39,38 @@ expect_lines 'a pointer inside a copy is followed' sent $'alpha\nbe\ngamma delta
 expect_lines "read's buffer is copied at its return" read $'alpha a\nbe e\ngamma delta a'
 expect_lines 'a copy that runs off the end of memory is an error' edge $'0\nerror'
 
-run_recorded -qn 'BEGIN { printf("begin %s %d %.13s\n", curthread->comm, curthread->pid == $pid, `linux_banner); }
-	tick-100ms /!ticked++/ { printf("tick %s\n", `init_task.comm); }
-	syscall::lseek:entry /arg0 == 777/ {
-		@[curthread->pid == tid && curthread->real_parent->tgid == $pid, uregs[R_RSI] == arg1, `init_task.comm] = count();
-	}
-	syscall::lseek:entry /arg0 == 777 && arg1 == 1/ { trace(((struct task_struct *)curthread->journal_info)->pid); }
-	syscall::lseek:entry /arg0 == 777 && arg1 == 2/ { trace(*(long *)0xffffe00000000000); }
-	syscall::lseek:entry /arg0 == 777 && arg1 == 3/ {
-		printf("xlate %d %d %s %d\n", xlate<psinfo_t *>(curthread)->pr_pid == pid, xlate<psinfo_t *>(curthread)->pr_nlwp,
-		    xlate<lwpsinfo_t *>(curthread)->pr_name, xlate<psinfo_t *>(curthread)->pr_sid);
-	}
-	END { printa("task %d %d %s %@d\n", @); }' -c "sh -c 'sleep 0.2; exec $TASKS migrate 20'"
-expect_lines 'BEGIN reads kernel memory' begin 'dtracefs 1 Linux version'
-expect_lines 'a tick does too' tick swapper/0
-expect_lines 'curthread, uregs and symbols are right on each CPU' task '1 1 swapper/0 20'
-expect_lines 'a task translates to a process and a thread' xlate "1 1 tasks $(cut -d ' ' -f 6 /proc/$$/stat)"
-expect_message 'a NULL in a chain is an invalid address' 'ID 4 .*invalid address \(0x[0-9a-f]{3}\)'
-expect_message 'so is unmapped kernel memory' 'invalid address \(0xffffe00000000000\)'
+if has_types "the kernel's variables" && has_variables "the kernel's variables"; then
+	run_recorded -qn 'BEGIN { printf("begin %.13s\n", `linux_banner); }
+		tick-100ms /!ticked++/ { printf("tick %s\n", `init_task.comm); }
+		syscall::lseek:entry /arg0 == 777/ { @[`init_task.comm] = count(); }' -c "sh -c 'sleep 0.2; exec $TASKS migrate 20'"
+	expect_output 'BEGIN, a tick and a probe on each CPU read variables' $'begin Linux version\ntick swapper/0\nswapper/0 20'
+fi
 
-run -qn "fbt::$(first_function do_filp_open do_file_open):entry"' /args[0] >= 777/ { printf("%d %s\n", args[0], stringof(args[1]->name)); }' \
-	-c "$POINTERS long-names"
-expect_output 'a record that the kernel discards does not shift the others' $'777 a\n778 b\n779 c'
-check 'and each is a drop, the last too' test "$(awk '/ drops? on CPU/ { sum += $2 } END { print sum }' stderr)" = 3
+if has_types curthread; then
+	run_recorded -qn 'BEGIN { printf("begin %s %d\n", curthread->comm, curthread->pid == $pid); }
+		syscall::lseek:entry /arg0 == 777/ {
+			@[curthread->pid == tid && curthread->real_parent->tgid == $pid, uregs['"$(by_machine R_RSI R_R1)"'] == arg1] = count();
+		}
+		syscall::lseek:entry /arg0 == 777 && arg1 == 1/ { trace(((struct task_struct *)curthread->journal_info)->pid); }
+		syscall::lseek:entry /arg0 == 777 && arg1 == 2/ { trace(*(long *)0xffffe00000000000); }
+		syscall::lseek:entry /arg0 == 777 && arg1 == 3/ {
+			printf("xlate %d %d %s %d\n", xlate<psinfo_t *>(curthread)->pr_pid == pid, xlate<psinfo_t *>(curthread)->pr_nlwp,
+			    xlate<lwpsinfo_t *>(curthread)->pr_name, xlate<psinfo_t *>(curthread)->pr_sid);
+		}
+		END { printa("task %d %d %@d\n", @); }' -c "$TASKS migrate 20"
+	expect_lines 'BEGIN has curthread' begin 'dtracefs 1'
+	expect_lines 'curthread and uregs are right on each CPU' task '1 1 20'
+	expect_lines 'a task translates to a process and a thread' xlate "1 1 tasks $(cut -d ' ' -f 6 /proc/$$/stat)"
+	expect_message 'a NULL in a chain is an invalid address' 'ID 3 .*invalid address \(0x[0-9a-f]{3}\)'
+	expect_message 'so is unmapped kernel memory' 'invalid address \(0xffffe00000000000\)'
+fi
+
+if has_types 'records that the kernel discards'; then
+	run -qn "fbt::$(first_function do_filp_open do_file_open):entry"' /args[0] >= 777/ { printf("%d %s\n", args[0], stringof(args[1]->name)); }' \
+		-c "$POINTERS long-names"
+	expect_output 'a record that the kernel discards does not shift the others' $'777 a\n778 b\n779 c'
+	check 'and each is a drop, the last too' test "$(awk '/ drops? on CPU/ { sum += $2 } END { print sum }' stderr)" = 3
+fi
 
 run -n 'syscall::write:entry { trace(*(char *)(arg1 + arg2)); }'
 expect_error 'an address computed at run time is refused at its place' '-n:1:30: .*computed at run time'

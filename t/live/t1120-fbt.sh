@@ -5,37 +5,40 @@
 # shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
 
-# On arm64, ksys_lseek is inlined into the call's own function.
-CALL=$(by_machine __x64_sys_ __arm64_sys_)
-FAMILY=$(by_machine ksys_ __arm64_sys_)
-INNER=$(by_machine ksys_lseek __fdget_pos)
+# Elsewhere than on x86-64, ksys_lseek is inlined into the call's own function.
+CALL=$(by_machine __x64_sys_ __arm64_sys_ sys_ __riscv_sys_)
+FAMILY=$(by_machine ksys_ "$CALL")
+INNER=$(by_machine ksys_lseek "$(first_function __fdget_pos fdget_pos)")
 OPEN=$(first_function do_filp_open do_file_open)
-FD=$(by_machine arg0 'args[0]->regs[0]')
-OFFSET=$(by_machine 'args[1]' 'args[0]->regs[1]')
+FD=$(by_machine arg0 'args[0]->regs[0]' arg0 'args[0]->orig_a0')
+OFFSET=$(by_machine 'args[1]' 'args[0]->regs[1]' 'args[1]' 'args[0]->a1')
 
-run_recorded -qn "fbt::${FAMILY}lseek:entry /$FD == 777/ { @sum = sum($OFFSET); self->in = 1; }
-	fbt::${FAMILY}lseek:return /self->in/ { @result[args[1]] = count(); self->in = 0; }"'
-	fbt::mmput:return /pid == $target && arg1 == 777/ { self->in = 0; }
-	fbt::'"$OPEN"':entry /pid == $target/ {
-		self->in_open = 1; @caller[func(caller), mod(caller), stackdepth > 2] = count(); @stack[stack(2)] = count();
-	}
-	fbt::'"$OPEN"':return /self->in_open/ {
-		printf("open %s\n", stringof(args[1]->f_path.dentry->d_name.name)); self->in_open = 0;
-	}
-	END { printa("sum %@d\n", @sum); printa("result %d %@d\n", @result); printa("caller %a %a %d %@d\n", @caller); }' \
-	-c "$TASKS marks 100"
-expect_lines 'arguments are typed' sum 5050
-expect_lines 'so is the result' result '-9 100'
-expect_lines 'chains are followed' open $'ld.so.cache\nlibc.so.6'
+run_recorded -c true -qn 'fbt::'"$OPEN"':entry /pid == $target/ { @caller[func(caller), mod(caller), stackdepth > 2] = count(); @stack[stack(2)] = count(); }
+	END { printa("caller %a %a %d %@d\n", @caller); }'
 expect_lines 'caller is named by func and mod' caller 'vmlinux`do_sys_openat2 vmlinux 1 2'
 check "a stack begins with the caller" \
 	test "$(grep -oE '^ +vmlinux`[a-z_0-9]+' stdout | squeeze | paste -s -d ' ')" = 'vmlinux`do_sys_openat2 vmlinux`'"${CALL}openat"
+
+if has_types 'typed arguments and results'; then
+	run_recorded -qn "fbt::${FAMILY}lseek:entry /$FD == 777/ { @sum = sum($OFFSET); self->in = 1; }
+		fbt::${FAMILY}lseek:return /self->in/ { @result[args[1]] = count(); self->in = 0; }"'
+		fbt::mmput:return /pid == $target && arg1 == 777/ { self->in = 0; }
+		fbt::'"$OPEN"':entry /pid == $target/ { self->in_open = 1; }
+		fbt::'"$OPEN"':return /self->in_open/ {
+			printf("open %s\n", stringof(args[1]->f_path.dentry->d_name.name)); self->in_open = 0;
+		}
+		END { printa("sum %@d\n", @sum); printa("result %d %@d\n", @result); }' \
+		-c "$TASKS marks 100"
+	expect_lines 'arguments are typed' sum 5050
+	expect_lines 'so is the result' result '-9 100'
+	expect_lines 'chains are followed' open $'ld.so.cache\nlibc.so.6'
+fi
 
 run -c true -qn 'fbt::'"$OPEN"':return /pid == $target/ { @[func(caller), stackdepth > 2] = count(); }'
 expect_output 'at a return too, a stack begins with the caller' 'vmlinux`do_sys_openat2 1 2'
 
 name='chains are followed from a pointer saved at entry'
-if can_pass_pointers "$name"; then
+if has_types "$name" && can_pass_pointers "$name"; then
 	run_recorded -c true -qn 'fbt::'"$OPEN"':entry /pid == $target/ { self->name = args[1]; }
 		fbt::'"$OPEN"':return /self->name/ { printf("%s\n", stringof(self->name->name)); self->name = 0; }'
 	expect_output "$name" $'/etc/ld.so.cache\n'"$LIBC"
@@ -71,13 +74,18 @@ check '-F indents by call' diff - <(cut -c4- stdout | sed -n '2,$s/ *$//p' | gre
   <- ${CALL}lseek
 END
 
-name='on x86-64 the address for a large result comes before the arguments'
-if given "$name" "the kernel's BTF leaves out such a function" grep -qa rtc_ktime_to_tm /sys/kernel/btf/vmlinux; then
+name='the address for a large result comes before the arguments, except on arm64'
+if given "$name" "the kernel's BTF leaves out such a function" grep -qsa rtc_ktime_to_tm /sys/kernel/btf/vmlinux; then
 	run --explain -x pushdown=off -n 'fbt::rtc_ktime_to_tm:entry { trace(args[0]); }'
-	check "$name" grep -qF "rtc_ktime_to_tm f0=\$arg$(by_machine 2 1):" stdout
+	check "$name" grep -qE "rtc_ktime_to_tm f0=(.arg$(by_machine 2 1 2 2)|%$(by_machine si x0 r2 a1)):" stdout
 fi
 
-run -qn 'fbt::ksys_*:return { @ = sum(arg1); }' -x maxkprobes=5 -c true
+if [ "$HOSTTYPE" = arm ]; then
+	run -n 'profile-97 { @[stack()] = count(); } fbt::vfs_read:return { trace(arg1); }' -c true
+	expect_error 'samples of stacks are refused beside a return probe' 'can crash the kernel'
+fi
+
+run -qn 'fbt::ksys_*[!0-9]:return { @ = sum(arg1); }' -x maxkprobes=5 -c true
 expect_error 'too many kprobes are refused, with the option' 'the limit is 5'
 
 echo 0 > /proc/sys/kernel/ftrace_enabled
@@ -86,7 +94,9 @@ echo 1 > /proc/sys/kernel/ftrace_enabled
 expect_error 'with function tracing switched off, it says so' 'kernel.ftrace_enabled'
 
 modprobe dummy
-run -qn 'fbt:dummy:dummy_dev_init:entry { printf("%s %s\n", probemod, ((struct net_device *)arg0)->name); }
+device='((struct net_device *)arg0)->name'
+has_types "a cast of a module's argument" || device='stringof(arg0)' # until Linux 6.8, the name comes first
+run -qn 'fbt:dummy:dummy_dev_init:entry { printf("%s %s\n", probemod, '"$device"'); }
 	fbt::c_start:entry /pid == $target/ { shared++; } END { printf("%d\n", shared > 0); }' \
 	-c "sh -c '/run/busybox ip link add name probed type dummy; read -r line < /proc/cpuinfo'"
 expect_output "a module's function fires, and so does a shared name" $'dummy probed\n1'

@@ -34,7 +34,7 @@ mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none top
 trap 'cd /; umount "$SCRATCH/top"; rm -rf "$SCRATCH"' EXIT
 
 run -qc "env -C top $ODD transfers" -n '
-	syscall::ftruncate:entry /pid == $target/ { self->has_begun = 1; }
+	syscall::ftruncate*:entry /pid == $target/ { self->has_begun = 1; }
 	fsinfo:::read, fsinfo:::write /self->has_begun/ {
 		printf("%s %s %d %d\n", probename == "read" ? "R" : "W", strtok(args[0]->fi_name, ":"),
 		    arg1, args[0]->fi_offset);

@@ -30,6 +30,10 @@ expect_lines 'faults agree with getrusage' 'touch as_fault' "$(sed -n 's/^faults
 expect_lines 'cross-calls and page-outs count one each' seen $'pgout 1\nxcalls 1'
 expect_lines 'switches agree with the sched provider' switches '1 1 1'
 
+# Where the kernel lists no variables, any lock will do, and curthread is checked alone.
+TASKLIST='(uintptr_t)&`tasklist_lock' CPUS='`nr_cpu_ids'
+has_variables "a lock's address, and variables at a tracepoint" || TASKLIST=arg0 CPUS=2
+
 # The workload holds each lock for 200 ms after the waiter has gone to sleep. Spinning takes
 # luck, so the hammers go on until both kinds have been seen.
 run_recorded -qn 'syscall::write:entry, syscall::pwrite64:entry { self->start = timestamp; }
@@ -42,7 +46,7 @@ run_recorded -qn 'syscall::write:entry, syscall::pwrite64:entry { self->start = 
 		printf("semaphore %d %d\n", arg1 <= timestamp - self->start, args[2] == RW_WRITER);
 	}
 	lockstat:::spin-spin /execname == "hammer" && arg0 && arg1/ { spins++; }
-	lockstat:::rw-spin /execname == "hammer" && arg0 == (uintptr_t)&`tasklist_lock && arg1 && arg2 == RW_WRITER/ { rw_spins++; }
+	lockstat:::rw-spin /execname == "hammer" && arg0 == '"$TASKLIST"' && arg1 && arg2 == RW_WRITER/ { rw_spins++; }
 	lockstat:::spin-spin, lockstat:::rw-spin /spins && rw_spins/ { exit(0); }
 	END { printf("hammer %d %d\n", spins > 0, rw_spins > 0); }' -c "$BUILD/workloads/activity contend 2000000"
 expect_lines 'a wait for a mutex has the lock and the time' mutex '1 1'
@@ -54,7 +58,7 @@ expect_lines 'spinlocks and rwlocks are contended' hammer '1 1'
 for flag in -q -xwithout=eprobe; do
 	run_recorded "$flag" -qn 'proc:::create, proc:::exec-success, proc:::lwp-exit
 		/(probename == "create" ? pid : ppid) == $target/ {
-			@[probename, curthread->pid == tid && curthread->comm == execname, `nr_cpu_ids] = count();
+			@[probename, curthread->pid == tid && curthread->comm == execname, '"$CPUS"'] = count();
 		}
 		sched:::off-cpu { @wrong = sum(curthread->pid != tid); }
 		END { setopt("aggsortkey"); printa(@); printa(@wrong); }' -c "$TASKS spawn 3"

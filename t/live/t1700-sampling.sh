@@ -7,7 +7,7 @@ randomize_addresses
 cp "$BUILD/workloads/stacks" .
 
 # A stalled guest misses samples, so only the most that there can be is known.
-run_recorded -c './stacks spin' -qs /dev/stdin <<'EOF'
+run_recorded -c './stacks spin' -qs /dev/stdin "$(nproc)" <<'EOF'
 BEGIN { start = timestamp; }
 profile-97, profile-10ms { all[probename]++; wrong += (arg0 != 0) == (arg1 != 0); }
 profile-97 /pid == $target && arg1/ { @user[execname, ufunc(arg1), ustack()] = count(); }
@@ -16,7 +16,7 @@ profile-97 /pid == 0/ { @idle[mod(arg0)] = count(); }
 cpc:::page-faults-user-1 /pid == $target/ { @faults[ufunc(arg1)] = count(); }
 cpc:::minor_faults-user-100 /pid == $target/ { hundreds++; }
 END {
-	most = `nr_cpu_ids * ((timestamp - start) / 10000000 + 1);
+	most = $1 * ((timestamp - start) / 10000000 + 1);
 	printf("rate %d %d\n", all["profile-97"] > 0 && all["profile-97"] <= most,
 	    all["profile-10ms"] > 0 && all["profile-10ms"] <= most);
 	printf("both or neither %d\nidle %d %d\n", wrong, idle > 0, idle_wrong);

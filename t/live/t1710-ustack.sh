@@ -4,6 +4,8 @@
 . "$(dirname "$0")/live.bash"
 
 randomize_addresses
+far_from_the_top
+PAUSE=$(by_machine pause ppoll pause)
 cp "$BUILD/workloads/stacks" .
 
 # Leaves out offsets and libc's inner frames, and counts a frame's repeats.
@@ -12,6 +14,17 @@ simplify() {
 		sed 's/^ *1 //' > simple
 	mv simple stdout
 }
+
+OPENED='libc.so.6`open
+stacks`compare
+entry stacks`compare
+return stacks`compare
+tracepoint stacks'
+# There, open() calls another function to make the system call.
+OPENED_ON_ARM='libc.so.6`open64
+entry libc.so.6`open64
+return libc.so.6`open64
+tracepoint libc.so.6'
 
 # The shell's child starts after tracing has, and is gone before anything is printed.
 run_recorded -c 'sh -c "./stacks calls; true"' -qs /dev/stdin <<'EOF'
@@ -23,16 +36,12 @@ fbt::do_sys_openat2:entry, fbt::do_sys_openat2:return /self->open/
 sdt:raw_syscalls::sys_exit /self->open/
 { printf("tracepoint %A\n", umod(ucaller)); self->open = 0; }
 syscall::getpgid:return /execname == "stacks"/ { printf("signal"); ustack(); }
-syscall::getuid:entry /execname == "stacks"/ { printf("cut"); ustack(); }
+syscall::getuid*:entry /execname == "stacks"/ { printf("cut"); ustack(); }
 END { printa("calls %@d%k", @calls); }
 EOF
 simplify
-expect_output 'stacks are whole, through libc and signals, or marked' 'path 1
-libc.so.6`open
-stacks`compare
-entry stacks`compare
-return stacks`compare
-tracepoint stacks
+expect_output 'stacks are whole, through libc and signals, or marked' "path 1
+$(by_machine "$OPENED" "$OPENED" "$OPENED_ON_ARM")"'
 signal
 libc.so.6`getpgid
 stacks`handle
@@ -51,34 +60,37 @@ stacks`main
 stacks`_start'
 
 # The program and its map are in a /tmp that only it can see.
-run -x ustackbytes=32k -qn 'syscall::getuid:entry /execname == "hidden"/ { @[ustack(3)] = count(); }
+run -x ustackbytes=32k -qn 'syscall::getuid*:entry /execname == "hidden"/ { @[ustack(3)] = count(); }
 	syscall::getsid:entry /execname == "hidden"/ { jstack(2); victim = pid; }
-	syscall::pause:entry /pid == victim/ { printa("%k", @); trunc(@); exit(0); }' \
+	syscall::'"$PAUSE"':entry /pid == victim/ { printa("%k", @); trunc(@); exit(0); }' \
 	-c 'unshare -m sh -c "mount -t tmpfs none /tmp && cp stacks /tmp/hidden &&
 		/tmp/hidden calls; exec /tmp/hidden jit"'
 simplify
 check 'generated code is named, in another mount namespace' \
-	grep -zq '\[jit\]`Generated::method.hidden`generate' stdout
+	grep -zq '\[jit\]`Generated::method.'"$(by_machine 'hidden`generate' 'hidden`generate' '\.\.\.')" stdout
 check 'a larger copy reaches further' test "$(tail -n 3 stdout | grep -cE '^(libc.so.6`getuid|hidden`)')" = 3
 
-# Each tmpfs numbers its files from the start, so these two have one path and one inode number.
-objcopy --redefine-sym generate=renamed stacks other
-cat > twins.sh <<'EOF'
+if walks_generated_code 'the files of two containers'; then
+	# Each tmpfs numbers its files from the start, so these two have one path and one inode number.
+	objcopy --redefine-sym generate=renamed stacks other
+	cat > twins.sh <<'EOF'
 for program in stacks other; do
 	unshare -m sh -c "mount -t tmpfs none /tmp && cp $program /tmp/twin && exec /tmp/twin jit"
 done
 EOF
-run -wc 'sh twins.sh' -qn 'syscall::getsid:entry /execname == "twin"/ { printf("%A\n", ufunc(ucaller)); }
-	syscall::pause:entry /execname == "twin"/ { raise(SIGKILL); }'
-expect_output 'the files of two containers are told apart' 'twin`generate
-twin`renamed'
+	run -wc 'sh twins.sh' -qn 'syscall::getsid:entry /execname == "twin"/ { printf("%A\n", ufunc(ucaller)); }
+		syscall::'"$PAUSE"':entry /execname == "twin"/ { raise(SIGKILL); }'
+	expect_output 'the files of two containers are told apart' 'twin`generate
+	twin`renamed'
+fi
 
-far_from_the_top
-run -c "$BUILD/workloads/frames32" -qn 'syscall::getppid:entry /pid == $target/ { ustack(3); }'
-simplify
-expect_output 'a 32-bit stack' 'frames32`inner
+if runs_32_bits 'a 32-bit stack'; then
+	run -c "$BUILD/workloads/frames32" -qn 'syscall::getppid:entry /pid == $target/ { ustack(3); }'
+	simplify
+	expect_output 'a 32-bit stack' 'frames32`inner
 frames32`middle
 frames32`_start'
+fi
 
 run -x without=perf -n 'syscall::getpid:entry { ustack(); }'
 expect_error 'without perf, the option is named' CONFIG_PERF_EVENTS

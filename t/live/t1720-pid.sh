@@ -6,12 +6,12 @@
 randomize_addresses
 cp "$BUILD"/workloads/functions .
 
-read -r branch jump end <<< "$(by_machine '3 1e 25' '4 18 20')"
+read -r branch jump end <<< "$(by_machine '3 1e 25' '4 18 20' '4 18 20' '6 20 24')"
 run_recorded -c ./functions -qs /dev/stdin -n "pid\$target::leave:$jump { @[probefunc, probename] = count(); }" <<'EOF'
 struct item { int id; char *name; struct item *next; };
 
 pid$target:a.out:early:entry { printf("constructor\n"); }
-pid$target::eight:entry { printf("arguments %d %d %d %d\n", arg0, arg5, arg6, arg7); }
+pid$target::eight:entry { printf("arguments %d %d %d %d\n", arg0, arg5, arg6, (long)arg7); }
 pid$target::eight:return { printf("result %d\n", arg1); }
 pid$target::leave:return { printf("left at %x\n", arg0); }
 pid$target::tick:entry, pid$target::recurse:entry,
@@ -26,11 +26,9 @@ pid$target::take_item:entry
 pid$target::take_text:entry { printf("text %d\n", strlen(copyinstr(arg0))); }
 pid$target::take_zeros:entry
 { printf("zeros %d\n", ((struct item *)copyin(arg0, sizeof(struct item)))->id); }
-pid$target:libc:strlen:entry { self->mine = copyinstr(arg0) == "measure me"; }
-pid$target:libc:strlen:return /self->mine/ { printf("%s %d\n", probemod, arg1); }
 pid$target:a.out:[lt][ow][ci]*:entry, pid$target:a.out:main:return { printf("%s\n", probefunc); }
 EOF
-expect_output 'arguments, results, exits, offsets, memory, threads and IFUNCs' 'constructor
+expect_output 'arguments, results, exits, offsets, memory and threads' 'constructor
 arguments 1 6 7 -8
 result 20
 twice
@@ -45,7 +43,6 @@ text 256
 zeros 0
 zeros 0
 text 0
-libc.so.6 10
 main
 leave '"$jump"' 2
 tick entry 200
@@ -54,17 +51,29 @@ recurse return 201'
 check 'each unreadable address is an error' test "$(grep -c 'invalid address' stderr)" = 5
 expect_message 'an instruction that cannot be probed is skipped' 'skipped .*locked:entry'
 
+if can_probe_debian 'an IFUNC'; then
+	run_recorded -c ./functions -qn 'pid$target:libc:strlen:entry { self->mine = copyinstr(arg0) == "measure me"; }
+		pid$target:libc:strlen:return /self->mine/ { printf("%s %d\n", probemod, arg1); }'
+	expect_output 'an IFUNC' 'libc.so.6 10'
+else
+	run -c ./functions -n 'pid$target:libc:strlen:entry'
+	expect_error 'Thumb code is refused' 'none of these can be probed: strlen:entry .*Thumb'
+fi
+
 run -c ./functions -qn 'pid$target::count_down:entry { printf("%s %d\n", probefunc, arg0); }
 	pid$target:libc:memset:entry /(int)arg1 == 77/ { printf("%s %d\n", probefunc, arg2); }'
 expect_output 'an entry fires once, though a loop or a vector instruction comes first' 'count_down 5
 count_down 3
 memset 3'
 
-# Debian's arm64 kernel lists no variables.
-run -c ./functions -qn "inline int IDLE = $(by_machine '`init_task.pid' 0);"'
-	pid$target::eight:return
-	{ printf("%s %d %d %d\n", curthread->comm, curthread->pid == tid, uregs[R_R0], IDLE); }'
-expect_output 'curthread, uregs and kernel variables' 'functions 1 20 0'
+if has_types 'curthread, uregs and kernel variables'; then
+	idle='`init_task.pid'
+	has_variables 'variables at a pid probe' || idle=0
+	run -c ./functions -qn "inline int IDLE = $idle;"'
+		pid$target::eight:return
+		{ printf("%s %d %d %d\n", curthread->comm, curthread->pid == tid, uregs[R_R0], IDLE); }'
+	expect_output 'curthread, uregs and kernel variables' 'functions 1 20 0'
+fi
 
 if can_pass_pointers 'saved pointers'; then
 	run -c ./functions -qn 'struct item { int id; char *name; struct item *next; };
@@ -73,19 +82,21 @@ if can_pass_pointers 'saved pointers'; then
 		pid$target::take_item:entry { self->name = ((struct item *)copyin(arg0, sizeof(struct item)))->name; }
 		syscall::mremap:entry /self->name/ { printf("later %s\n", copyinstr((uintptr_t)self->name)); }'
 	expect_output 'saved pointers' $'later first\nfilled f1 10\nfilled f2 20'
+fi
+if can_pass_pointers 'too many saved pointers' && can_probe_debian 'too many saved pointers'; then
 	run -c ./functions -n 'pid$target:libc:p*[!0-9]:entry { self->p = arg0; }
 		pid$target:libc:p*[!0-9]:return { trace(copyinstr(self->p)); }'
 	expect_error 'too many of them are refused' 'no more than 64 places'
 fi
 
-run -c ./functions -qn 'pid$target::take_list:entry { trace(*(long *)copyin(arg0, 8) != 0); }'
+run -c ./functions -qn 'pid$target::take_list:entry { trace(*(long *)copyin(arg0, sizeof(long)) != 0); }'
 expect_output 'a pointer to a long string is read, and not the string' 1
 
 # The byte that tells a breakpoint from other instructions.
 opcode() {
 	local start
 	start=$(awk '/functions$/ { sub(/-.*/, ""); print; exit }' "/proc/$1/maps")
-	dd if="/proc/$1/mem" bs=1 count=1 skip=$((0x$start + 0x$2 + $(by_machine 0 3))) status=none | od -An -tx1
+	dd if="/proc/$1/mem" bs=1 count=1 skip=$((0x$start + 0x$2 + $(by_machine 0 3 3 1))) status=none | od -An -tx1
 }
 
 has_two_threads() {
@@ -109,7 +120,7 @@ run -p $traced -wqn 'BEGIN { system("touch begun"); } pid$target::tick:entry { @
 touch begun
 wait
 expect_output 'a running process is traced, with its old and new threads' 200
-check 'another process with the same file is not patched' grep -qP "^ ($(by_machine cc d4)) +(?!\\1)\\S+$" bytes
+check 'another process with the same file is not patched' grep -qP "^ ($(by_machine cc d4 e7 '90|00')) +(?!\\1)\\S+$" bytes
 
 cp "$BUILD"/workloads/shop .
 run -c ./shop -Fn 'pid$target:a.out:*Till??ring:entry, pid$target:a.out:*Till??ring:return
@@ -122,7 +133,7 @@ expect_output 'C++ names are demangled' '-> store::Till::ring 1
 <- store::Till::ring 30'
 expect_message 'an exception passes a return probe' 'total 41'
 
-run -c ./functions -x maxuprobes=100 -n 'pid$target:libc::entry'
+run -c ./functions -x maxuprobes=100 -n 'pid$target:a.out::'
 expect_error 'too many probes are refused' 'more than 100 uprobes'
 run -c ./functions -n 'pid$target::take_item:entry { trace(*(int *)arg0); }'
 expect_error 'a plain load is refused' 'with copyin'

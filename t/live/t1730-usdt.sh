@@ -21,7 +21,7 @@ plugin.so 2 12
 main open
 store::Till::ring 1 tea
 store::Till::ring 3 tea
--1 -2 4000000000 -4 9 41'
+-1 -2 '"$(by_machine 4000000000 4000000000 -294967296)"' -4 9 41'
 expect_message 'an argument in unmapped memory is counted' '1 drop.*could not be read'
 expect_message 'the semaphore is raised' 'enabled 1'
 
@@ -30,8 +30,11 @@ expect_output 'with no provider named, the target is searched' 'open 1
 order-placed 1
 order-placed 1
 wide 1'
-run -Zc './shop ./plugin.so' -qn ':::indexed { trace(arg1); }'
-expect_output 'and under -Z so is what it loads later' 12
+if can_probe_debian 'a stop in the loader'; then
+	run -Zc './shop ./plugin.so' -qn ':::indexed { trace(arg1); }'
+	expect_output 'and under -Z so is what it loads later' 12
+fi
+
 LD_PRELOAD=$PWD/plugin.so run -c ./shop -ln ':::start'
 check "a name that the kernel has too is found in the command's libraries" \
 	test "$(grep -cE ' (proc|plugin[0-9]+) ' stdout)" = 2
@@ -53,6 +56,11 @@ shop shop 4'
 
 run -c ./shop --library plugin.so -n 'plugin$target:::rare { trace(arg2); }'
 expect_error 'an argument that cannot be fetched is refused' "arg2 of this probe is in $(by_machine %xmm0 d0)"
+
+if ! can_probe_debian "Debian's Python, and plockstat"; then
+	done_testing
+	exit
+fi
 
 printf 'def mine(): pass\nfor i in range(10): mine()\n' > calls.py
 run -c '/usr/bin/python3 -S calls.py' -qn 'python$target:::function-return

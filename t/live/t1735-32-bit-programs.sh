@@ -8,7 +8,7 @@
 PROBED=$BUILD/workloads/probed32
 SUM='syscall::lseek:entry /arg0 == 777/ { printf("sum %d\n", arg1); }'
 
-if [ "$HOSTTYPE" != arm ] && ! runs_32_bits '32-bit programs'; then
+if ! runs_32_bits '32-bit programs'; then
 	done_testing
 	exit
 elif [ "$HOSTTYPE" = aarch64 ]; then

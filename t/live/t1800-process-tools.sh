@@ -30,9 +30,10 @@ shows opensnoop 'has the descriptor, errno, folder and escaped path' 'NR == 1 ||
 	$missing
 	$missing
 	$missing"
+STAT=$(by_machine newfstatat newfstatat statx)
 shows statsnoop 'has the result, the call and the path' 'NR > 1 && $NF !~ /^\//' \
-	"0 $worker chores 0 0 newfstatat $odd
-	0 $worker chores -1 2 newfstatat missing"
+	"0 $worker chores 0 0 $STAT $odd
+	0 $worker chores -1 2 $STAT missing"
 shows rwsnoop 'has each size and file' '/odd/' \
 	"$$ 0 $worker chores W 3000 $PWD/$odd
 	$$ 0 $worker chores W 100 $PWD/$odd
@@ -58,7 +59,7 @@ shows syscount 'counts by process and call' '$1 == worker && $2 ~ /kill|getpgid/
 
 run dtruss -c "$CHORES" files
 expect_lines 'dtruss shows paths and errors' 'openat(-100, "missing",' \
-	$'0x0) = -1 Err#2\n0x0) = -1 Err#2\n0x0) = -1 Err#2'
+	"$(yes "$(by_machine 0x0 0x0 0x20000)) = -1 Err#2" | head -n 3)" # O_LARGEFILE
 check 'dtruss shows a call that never returns' grep -q '^exit_group(0x7, .*) = ?$' stdout
 expect_lines 'dtruss counts calls' getpgid 40
 done_testing

@@ -57,7 +57,10 @@ watch lockstat -n piper
 during "$BUILD/workloads/activity" contend 1
 shows lockstat 'has the wait for a mutex' '$1 == "adaptive-block" && $4 >= 2e8 { print $2; exit }' piper
 
-run -qn 'BEGIN { trace(`hp_avenrun[1]); exit(0); }'
-check "Solaris's load average is Linux's" awk -v linux="$(cut -d' ' -f2 /proc/loadavg)" \
-	'NF { off = $1 / 65536 - linux; is_near = $1 > 0 && off * off < 0.04 } END { exit !is_near }' stdout
+if has_variables "Solaris's load average"; then
+	run -qn 'BEGIN { trace(`hp_avenrun[1]); exit(0); }'
+	check "Solaris's load average is Linux's" awk -v linux="$(cut -d' ' -f2 /proc/loadavg)" \
+		'NF { off = $1 / 65536 - linux; is_near = $1 > 0 && off * off < 0.04 } END { exit !is_near }' stdout
+fi
+
 done_testing

@@ -9,9 +9,11 @@ STATIC=$BUILD/static/dtracefs
 
 DTRACEFS=$STATIC
 FUNCTIONS=$BUILD/workloads/functions
+name='curthread->comm'
+has_types curthread || name=execname
 
-run -c "$FUNCTIONS" -qn 'pid$target::eight:entry { printf("%d\n", arg7); }
-	pid$target::eight:return { printf("%d %s\n", arg1, curthread->comm); }
+run -c "$FUNCTIONS" -qn 'pid$target::eight:entry { printf("%d\n", (long)arg7); }
+	pid$target::eight:return { printf("%d %s\n", arg1, '"$name"'); }
 	pid$target::leave:return, pid$target::twice:return, pid$target::recurse:return,
 	pid$target:a.out:_start:*r* { @[probefunc, probename] = count(); }'
 expect_output 'entry and return probes' "-8

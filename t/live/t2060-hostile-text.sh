@@ -47,10 +47,12 @@ run -qn 'pid$target:a.out:tick:entry { n++; } END { printf("%d\n", n); }' -c "'$
 expect_output 'a program with such a path can be probed' 200
 check 'and injects nothing either' tracefs_is_clean
 
-cp "$BUILD/workloads/stacks" .
-run -qn 'syscall::getsid:entry /execname == "stacks"/ { ustack(2); exit(0); }' -c 'unshare -m sh -c "
-	mount -t tmpfs none /tmp && install -o 1234 /dev/null /tmp/perf-$$.map && exec ./stacks jit"'
-check "a map of generated code that is another user's is not believed" \
-	test "$(grep -c 'stacks`generate' stdout) $(grep -c Generated stdout)" = '1 0'
+if walks_generated_code "another user's map of generated code"; then
+	cp "$BUILD/workloads/stacks" .
+	run -qn 'syscall::getsid:entry /execname == "stacks"/ { ustack(2); exit(0); }' -c 'unshare -m sh -c "
+		mount -t tmpfs none /tmp && install -o 1234 /dev/null /tmp/perf-$$.map && exec ./stacks jit"'
+	check "a map of generated code that is another user's is not believed" \
+		test "$(grep -c 'stacks`generate' stdout) $(grep -c Generated stdout)" = '1 0'
+fi
 
 done_testing

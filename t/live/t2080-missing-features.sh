@@ -21,9 +21,9 @@ run -qn "$COUNT" -c true
 expect_error 'without either, so does a program' CONFIG_FTRACE_SYSCALLS
 umount $TRACEFS/events/{raw_,}syscalls
 
-mount -t tmpfs none /sys/kernel/btf
+[ ! -d /sys/kernel/btf ] || mount -t tmpfs none /sys/kernel/btf
 run -n 'syscall::lseek:entry { trace(curthread->prio); }' -c true
 expect_error 'a kernel with no BTF is told so' CONFIG_DEBUG_INFO_BTF
-umount /sys/kernel/btf
+[ ! -d /sys/kernel/btf ] || umount /sys/kernel/btf
 
 done_testing
