@@ -24,8 +24,16 @@ status=0
 test_count=0
 failure_count=0
 
+# A run may be left out, and then the checks that follow it are skipped: see t/live/needs.bash.
+skip_reason='' next_skip_reason=''
+begin_run() {
+	skip_reason=$next_skip_reason next_skip_reason=''
+	[ -z "$skip_reason" ]
+}
+
 # Runs dtracefs. Leaves the files stdout and stderr, and $status.
 run() {
+	begin_run || return 0
 	status=0
 	timeout -k 5 "${RUN_SECONDS:-60}" "$DTRACEFS" "$@" > stdout 2> stderr || status=$?
 }
@@ -34,6 +42,7 @@ run() {
 check() {
 	local name=$1
 	shift
+	[ -z "$skip_reason" ] || { skip "$name" "$skip_reason" && return; }
 	test_count=$((test_count + 1))
 	if "$@" > check.log 2>&1; then
 		echo "ok $test_count - $name"

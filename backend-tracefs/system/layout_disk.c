@@ -314,7 +314,7 @@ static void test_disk_flush(struct layout_trial *trial)
 
 const struct layout_test disk_flush_test = {
 	"disk-flush",
-	"vminfo's paging; io on volumes before Linux 5.18",
+	"vminfo's paging; direct io; older volumes",
 	test_disk_flush,
 	{ { FN_submit_bio, 1, .word_count = SMALLEST_BIO_WORDS } },
 	.members = { MEMBER_bio_bi_opf, MEMBER_bio_bi_end_io },

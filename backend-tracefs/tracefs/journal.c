@@ -53,7 +53,7 @@ static bool undo_step(struct journal *journal, const struct step *undo)
 	while (take_step(journal->tracefs, undo) < 0)
 		if (errno != EBUSY ||
 		    (undo->kind == STEP_RMDIR &&
-		     leftovers_has_other_runs(journal->tracefs, getpid())) ||
+		     leftovers_is_kept_by_other_runs(journal->tracefs, undo->path)) ||
 		    !pause_for_others(journal))
 			return false;
 	return true;

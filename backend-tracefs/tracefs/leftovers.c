@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -180,7 +182,7 @@ static bool is_abandoned(struct tracefs_instance *tracefs, const char *instance)
 	       !strbuf_text(&mask)[strspn(strbuf_text(&mask), "0,\n")];
 }
 
-bool leftovers_has_other_runs(struct tracefs_instance *tracefs, pid_t run)
+static bool has_other_runs(struct tracefs_instance *tracefs, pid_t run)
 {
 	INVENTORY(inventory, tracefs);
 
@@ -188,6 +190,28 @@ bool leftovers_has_other_runs(struct tracefs_instance *tracefs, pid_t run)
 		if (instance->run != run && !is_abandoned(tracefs, instance->name))
 			return true;
 	return false;
+}
+
+static bool has_open_file(const char *instance)
+{
+	autofree char *folder = xasprintf("/%s/", instance);
+	glob_t links = { 0 };
+	bool has_one = false;
+
+	glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links);
+	for (size_t i = 0; i < links.gl_pathc && !has_one; i++) {
+		char target[PATH_MAX];
+		ssize_t length = readlink(links.gl_pathv[i], target, sizeof(target));
+
+		has_one = length > 0 && memmem(target, length, folder, strlen(folder));
+	}
+	globfree(&links);
+	return has_one;
+}
+
+bool leftovers_is_kept_by_other_runs(struct tracefs_instance *tracefs, const char *instance)
+{
+	return has_other_runs(tracefs, owner_of(basename(instance))) && !has_open_file(instance);
 }
 
 void leftovers_remove_abandoned(struct tracefs_instance *tracefs)
@@ -200,10 +224,8 @@ void leftovers_remove_abandoned(struct tracefs_instance *tracefs)
 }
 
 /* Hists go first: see plan_trigger(). An instance that someone has open stays, but is emptied. */
-static int remove_instance(struct tracefs_instance *tracefs, const struct leftover *leftover)
+static int remove_instance(struct tracefs_instance *tracefs, const char *instance)
 {
-	const char *instance = leftover->name;
-
 	for (size_t before = SIZE_MAX, now;
 	     (now = empty_trigger_files(tracefs, instance)) && now < before;)
 		before = now;
@@ -215,7 +237,7 @@ static int remove_instance(struct tracefs_instance *tracefs, const struct leftov
 	write_in(tracefs, instance, "buffer_size_kb", "1");
 	write_in(tracefs, instance, "tracing_cpumask", "0");
 
-	bool is_left_to_others = leftovers_has_other_runs(tracefs, leftover->run);
+	bool is_left_to_others = leftovers_is_kept_by_other_runs(tracefs, instance);
 
 	return tracing_rmdir(tracefs, instance) < 0 && !(errno == EBUSY && is_left_to_others) ? -1
 											      : 0;
@@ -241,7 +263,7 @@ static bool remove_listed(struct tracefs_instance *tracefs, pid_t run, struct di
 		if (instance->run != run)
 			continue;
 		found = true;
-		check_removal(remove_instance(tracefs, instance), instance, diag);
+		check_removal(remove_instance(tracefs, instance->name), instance, diag);
 	}
 	/* An eprobe is newer than the event that it sits on. */
 	for (size_t i = inventory.events.count; i-- > 0;) {

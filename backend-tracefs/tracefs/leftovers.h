@@ -25,5 +25,5 @@ int leftovers_remove(struct tracefs_instance *tracefs, pid_t run, struct diag *d
  * Before Linux 5.9 a reader of any instance keeps all of them. So while other runs last, one that
  * cannot go is emptied and abandoned with no error, and each run removes those as it ends.
  */
-bool leftovers_has_other_runs(struct tracefs_instance *tracefs, pid_t run);
+bool leftovers_is_kept_by_other_runs(struct tracefs_instance *tracefs, const char *instance);
 void leftovers_remove_abandoned(struct tracefs_instance *tracefs);

@@ -7,6 +7,8 @@
 
 # shellcheck source=t/live/recorded.bash
 . "$TESTS/live/recorded.bash"
+# shellcheck source=t/live/needs.bash
+. "$TESTS/live/needs.bash"
 
 TRACEFS=/sys/kernel/tracing
 # Where kprobes are defined.
@@ -70,6 +72,7 @@ far_from_the_top() {
 
 # start PROGRAM [FLAG]...: runs dtracefs in the background until its probes are on. Sets $tracer.
 start() {
+	begin_run
 	: > stdout 2> stderr
 	"$DTRACEFS" -qn 'BEGIN { printf("ready\n"); }' -n "$@" > stdout 2> stderr &
 	tracer=$!

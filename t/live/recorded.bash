@@ -30,6 +30,7 @@ run_recorded() {
 	# A command of -c shares dtracefs's standard output, and is not there in a replay.
 	: > recorded.out
 	run "${live[@]}" --record recording.dat -o recorded.out
+	[ -z "$skip_reason" ] || return 0
 	cat recorded.out >> stdout
 	# shellcheck disable=SC2154 # run sets it
 	keep_replay recording.dat recorded.out stderr "$status" "${replayed[@]}"

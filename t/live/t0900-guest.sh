@@ -20,7 +20,9 @@ is_noticed() {
 release=${KERNEL%%-*}
 [[ $release != [0-9]* || $KERNEL == */* ]] || check "the kernel is a $release" grep -q "^$release\." /proc/sys/kernel/osrelease
 check 'tracefs is mounted' test -w $TRACEFS/$PROBE_FILE
-check 'modules load, by hand and on demand' mount_ext4_on_a_loop
+if has 'modules load' 'module loop'; then
+	check 'modules load, by hand and on demand' mount_ext4_on_a_loop
+fi
 check "the host's files are read-only" test ! -w "$TESTS"
 
 before=$(tracefs_state)

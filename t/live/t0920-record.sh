@@ -13,8 +13,10 @@ kill -CONT "$tracer"
 stop TERM
 dropped=$(awk '$3 ~ /^drops?$/ { total += $2 } END { print total + 0 }' stderr)
 check 'a stopped tracer drops records' test "$dropped" -gt 0
-check 'trace-cmd finds a record for each firing' \
-	test "$(trace-cmd report -R drops.dat | grep -cE 'sys_enter_write:.* count=(77|0x0*4d)\b')" = "$(cat stdout)"
+if has 'trace-cmd finds a record for each firing' 'events for single calls'; then
+	check 'trace-cmd finds a record for each firing' \
+		test "$(trace-cmd report -R drops.dat | grep -cE 'sys_enter_write:.* count=(77|0x0*4d)\b')" = "$(cat stdout)"
+fi
 sed -i '1i ready' stdout
 keep_replay drops.dat stdout stderr "$status" -qn 'BEGIN { printf("ready\n"); }' -n "$program"
 

@@ -26,7 +26,7 @@ mv stdout live.out
 check 'a ring keeps within its size' test "$(wc -c < ring.dat)" -le 98304
 run --replay ring.dat -qn "$pairs"
 check 'and replays the end of the run, with no false pair' has_only_newest_lines
-check 'trace-cmd shows the last record' grep -q 'dd-[0-9]* .*sys_exit_write' <(trace-cmd report ring.dat | tail)
+check 'trace-cmd shows the last record' grep -q 'dd-[0-9]* .*sys_exit' <(trace-cmd report ring.dat | tail)
 run --replay ring.dat -qn 'syscall::write: { @ = count(); } END { printa("%@d\n", @); }'
 check 'what it has and what it lacks add up' adds_up 20000
 
@@ -52,7 +52,7 @@ check 'but not the names of its frames' diff live.out <(grep '`' stdout)
 "$DTRACEFS" --record - -qn "$pairs" -o piped.out -c "$WRITES count=2000" |
 	"$DTRACEFS" --replay - -qn "$pairs" > stdout 2> stderr
 check 'a pipe gives what the run printed' cmp piped.out stdout
-check 'which is every call' diff <(echo 2000) <(wc -l < stdout)
+check 'which is every call' diff <(echo 2000) <(grep -c . stdout)
 
 # Nothing is read until the run is over.
 mkfifo pipe

@@ -38,12 +38,15 @@ expect_output 'a tracepoint has its fields by name and by number' \
 
 run -lvn 'sdt:sched::sched_switch' -n 'syscall::openat:entry'
 check '-lv shows a tracepoint'\''s fields' grep -qF 'args[4]: string next_comm' stdout
-check '-lv shows a call'\''s arguments' grep -qF 'args[1]: char * filename' stdout
+if has "a call's arguments" 'events for single calls'; then
+	check '-lv shows a call'\''s arguments' grep -qF 'args[1]: char * filename' stdout
+fi
 
+echo nop > tracers
+mount --bind tracers $TRACEFS/available_tracers
 run -n 'sdt:ftrace::hwlat'
 expect_error 'a tracer that the kernel lacks is named by its option' CONFIG_HWLAT_TRACER
 echo 'hwlat nop' > tracers
-mount --bind tracers $TRACEFS/available_tracers
 run --explain -n 'sdt:ftrace::hwlat { trace(args->duration); }'
 umount $TRACEFS/available_tracers
 check 'where it is listed, the plan starts it in an instance' grep -qE 'hwlat.*_hwlat/current_tracer|_hwlat/current_tracer.*hwlat' stdout

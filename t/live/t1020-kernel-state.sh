@@ -23,11 +23,13 @@ stop KILL
 check 'nor does it after SIGKILL' eventually tracefs_is_clean
 
 cp "$BUILD/workloads/shop" .
-start "$BUSY shop*:::order-placed { }" --library shop
-check 'a USDT semaphore is raised' grep -q 'enabled 1' <(./shop 2>&1)
-stop KILL
-check 'nothing is left soon after SIGKILL' eventually tracefs_is_clean
-check 'and the semaphore is down' grep -q 'enabled 0' <(./shop 2>&1)
+if has 'a semaphore after SIGKILL' 'USDT semaphores'; then
+	start "$BUSY shop*:::order-placed { }" --library shop
+	check 'a USDT semaphore is raised' grep -q 'enabled 1' <(./shop 2>&1)
+	stop KILL
+	check 'nothing is left soon after SIGKILL' eventually tracefs_is_clean
+	check 'and the semaphore is down' grep -q 'enabled 0' <(./shop 2>&1)
+fi
 
 : > stdout
 BUSY=$BUSY DTRACEFS=$DTRACEFS script -qfc 'exec "$DTRACEFS" -n "$BUSY"' /dev/null > stdout &
@@ -43,7 +45,7 @@ expect_error 'a closed pipe ends the run' 'Broken pipe'
 check 'and leaves nothing' tracefs_is_clean
 
 run -b 16g -n "$BUSY"
-expect_error 'a write that the kernel refuses is an error that names it' 'refused .* in .*buffer_size_kb'
+expect_error 'buffers that cannot fit are refused' 'would take .* MiB, and the machine has'
 check 'and leaves nothing' tracefs_is_clean
 
 echo 0 > $TRACEFS/tracing_on
@@ -71,6 +73,8 @@ chmod a+rx .
 refused 'without root it says so' 'needs root.*sudo' setpriv --reuid 65534 --regid 65534 --clear-groups
 refused 'without tracefs it says how to mount it' 'mount -t tracefs' \
 	unshare -m sh -c 'umount -l /sys/kernel/tracing /sys/kernel/debug; exec "$@"' sh
-refused 'in a pid namespace it refuses' 'pid namespace' unshare -pf --mount-proc
+if has 'in a pid namespace it refuses' 'pid namespaces'; then
+	refused 'in a pid namespace it refuses' 'pid namespace' unshare -pf --mount-proc
+fi
 
 done_testing

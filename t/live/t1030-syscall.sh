@@ -53,6 +53,7 @@ fi
 # With no eprobe, a clause that reads memory is on the call's handler.
 if [ "$HOSTTYPE" = x86_64 ]; then
 	for without in perf eprobe; do
+		needing '32-bit programs' curthread
 		run -x without=$without -qn 'syscall::getppid:, syscall::execve*:return, syscall::rt_sigreturn:return
 			/progenyof($target) && (execname != "calls32" || probefunc == "getppid")/ {
 				@[curthread->comm, probefunc, probename, errno] = count();
@@ -68,6 +69,7 @@ if [ "$HOSTTYPE" = x86_64 ]; then
 			calls32 getppid return 0 7'
 	done
 
+	needing curthread
 	run -x without=eprobe -qn 'syscall::clone:return /progenyof($target)/ { @[curthread->pid == tid, !arg0] = count(); }' \
 		-c "sh -c '$TASKS life-cycle; :'"
 	expect_output "a new thread's return passes no handler, and fires too" $'1 0 2\n1 1 2'

@@ -17,30 +17,36 @@ done
 
 OPENS='syscall::open:entry /pid == $target && arg1 & O_CREAT/ { printf("%o %o\n", arg1, arg2); }'
 FLAGS=$'101 640\n102 604\n301 600'
+needing 'call openat2'
 run_recorded -q -c "$ODD open-how" -n "$OPENS"
 expect_output 'openat2 has its flags and mode, also from an untouched page' "$FLAGS"
+needing 'call openat2'
 run -qc "$ODD open-how" -n 'syscall::open:entry /pid == $target && arg1 & O_CREAT/ { @[arg2] = count(); }'
 expect_output 'and is counted with them' $'384 1\n388 1\n416 1'
 
 FORKS='syscall::fork:entry /progenyof($target)/ { @entries = count(); }
 	syscall::fork:return /progenyof($target)/ { @returns[errno, arg0 == 0] = count(); }'
 FORKED=$'3\n22 0 1\n0 0 2\n0 1 2'
+needing 'call clone3'
 run -qc "$ODD clones" -n "$FORKS"
 expect_output 'a clone is a fork if it makes a process or tries to, and returns in both' "$FORKED"
 
 run -qc "sh -c '$ODD clones; $ODD aliases; $ODD open-how'" --record all.dat -n 'syscall::: /progenyof($target)/ { n++; }'
 run -qc "sh -c '$ODD clones; $ODD aliases; $ODD open-how'" -n "$FORKS"
 mv stdout live
+needing 'call clone3'
 run -q --replay all.dat -n "$FORKS"
 expect_output 'a recording of all calls has the forks that a live run has' "$(< live)"
 run -q --replay all.dat -n 'syscall::sendfile64:entry { @ = count(); }'
 expect_output 'and a call under its other name' 7
+needing 'call openat2'
 run -q --replay all.dat -n 'syscall::open64:entry /execname == "odd_calls" && arg1 & O_CREAT/ { printf("%o %o\n", arg1, arg2); }'
 check 'and the arguments of open, but for those that were not read' diff -u - <(grep -h . stdout stderr) <<- END
 	101 640
 	301 600
 	dtracefs: 1 drop (the flags of a call of openat2 are in memory that was not copied)
 END
+needing 'call openat2'
 run -q --replay recording.dat -n 'syscall:::entry { @[probefunc] = count(); }'
 expect_error 'nothing leads back from the classic view' 'classic view.*does not keep openat2? apart from open'
 run -qc true --record one.dat -n 'syscall::openat:entry { n++; }'
@@ -58,23 +64,26 @@ fi
 
 if [ "$HOSTTYPE" = x86_64 ]; then
 	for calls in '' '[lr][se][ea][ed][kv]'; do
+		needing '32-bit programs' 'function __traceiter_sys_enter'
 		run -qc "$ODD int-0x80 2" -n "syscall::$calls:"' /pid == $target && (probefunc == "lseek" || probefunc == "readv")/ {
 				printf("%s %s %d\n", probefunc, probename, arg0);
 			}'
 		expect_output "int \$0x80 has the 32-bit name and arguments (syscall::$calls:)" \
 			"$(printf 'lseek entry 777\nlseek return -1\nreadv entry 778\nreadv return -1\n%.0s' 1 2)"
 	done
+	needing '32-bit programs' 'function __traceiter_sys_enter'
 	run -qc "$ODD int-0x80 300" -n 'syscall:::return /pid == $target && errno == EBADF/ { n[probefunc]++; }
 		END { printf("%d %d\n", n["lseek"], n["readv"]); }'
 	expect_output 'also where only some returns are traced' '300 300'
 fi
 
-if has_types "pr_fname is the process's name"; then
-	run -qc "$ODD renamed-thread" -n 'syscall::openat:return /pid == $target && errno/ {
-			printf("%s %s %s\n", execname, curpsinfo->pr_fname, xlate<psinfo_t *>(curthread)->pr_fname);
-		}'
-	expect_output "pr_fname is the process's name" 'renamed odd_calls odd_calls'
-fi
+run -qc "$ODD renamed-thread" -n 'syscall::openat:return /pid == $target && errno/ {
+		printf("%s %s\n", execname, curpsinfo->pr_fname);
+	}'
+expect_output "pr_fname is the process's name" 'renamed odd_calls'
+needing curthread
+run -qc "$ODD renamed-thread" -n 'syscall::openat:return /pid == $target && errno/ { trace(xlate<psinfo_t *>(curthread)->pr_fname); }'
+expect_output "so is a task's" odd_calls
 
 LONG=$(printf 'x%.0s' {1..600})
 for size in 256 1024; do

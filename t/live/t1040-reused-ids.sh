@@ -5,6 +5,8 @@
 # shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
 
+needs 'reused ids' ns_last_pid set_event_notrace_pid
+
 REUSE=$BUILD/workloads/reuse
 MARKS='syscall::lseek:entry /pid == $target && arg0 == 777/ { @ = count(); }'
 

@@ -2,9 +2,11 @@
 # The io provider, on ext4 and on a device-mapper volume.
 # shellcheck disable=SC2016 # $target belongs to D
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=t/live/recorded.bash
-. "$TESTS/live/recorded.bash"
+# shellcheck source=t/live/live.bash
+. "$TESTS/live/live.bash"
 export RUN_SECONDS=180
+
+needs 'volumes and files' 'module dm-delay'
 
 trap 'cd /; umount -q "$SCRATCH/disk"; dmsetup remove_all; rm -rf "$SCRATCH"' EXIT
 modprobe dm-delay

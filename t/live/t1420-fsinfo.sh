@@ -2,13 +2,14 @@
 # Every fsinfo probe fires once for each of a workload's operations, with its file.
 # shellcheck disable=SC2016 # $target belongs to D
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=t/live/recorded.bash
-. "$TESTS/live/recorded.bash"
+# shellcheck source=t/live/live.bash
+. "$TESTS/live/live.bash"
 export RUN_SECONDS=180
 
 mkdir top && mount -t tmpfs none top
 trap 'cd /; umount "$SCRATCH/top"; rm -rf "$SCRATCH"' EXIT
 
+needing 'security hooks'
 run_recorded -q -c "env -C top $BUILD/workloads/file_operations" -n '
 	fsinfo::: { this->is_mine = pid == $target && args[0]->fi_mount == "'"$SCRATCH"'/top"; }
 	fsinfo::: /this->is_mine && probename != "lookup"/ {
@@ -55,7 +56,8 @@ expect_output 'operations, files, bytes and offsets' '
 	lookup 1 1 0'
 check 'nothing is lost' test ! -s stderr
 
-rm -r top/d
+rm -rf top/d
+needing 'function do_splice'
 run -q -x without=btf -c "env -C top $BUILD/workloads/file_operations" \
 	-n 'fsinfo:::write /pid == $target/ { @ = sum(arg1); } fsinfo:::setattr /pid == $target/ { @changes = count(); }'
 expect_output 'bytes and counts need no BTF' $'137\n1'

@@ -29,10 +29,14 @@ TRANSFERS='R from 100 0
 
 # An overlay passes copy_file_range on to the files below it.
 mkdir lower upper work top
-modprobe overlay
-mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none top
+if has 'a stacked file system' 'module overlay'; then
+	mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none top
+else
+	mount -t tmpfs none top
+fi
 trap 'cd /; umount "$SCRATCH/top"; rm -rf "$SCRATCH"' EXIT
 
+needing 'function do_splice'
 run -qc "env -C top $ODD transfers" -n '
 	syscall::ftruncate*:entry /pid == $target/ { self->has_begun = 1; }
 	fsinfo:::read, fsinfo:::write /self->has_begun/ {
@@ -40,6 +44,7 @@ run -qc "env -C top $ODD transfers" -n '
 		    arg1, args[0]->fi_offset);
 	}'
 expect_output 'fsinfo has each end of each transfer' "$TRANSFERS"
+needing 'function do_splice'
 run -qc "env -C top $ODD transfers" -n 'fsinfo:::write /pid == $target/ { @ = sum(arg1); }'
 expect_output 'and counts it once, also if no file is read' 1746
 

@@ -5,6 +5,8 @@
 # shellcheck source=t/live/network.bash
 . "$(dirname "$0")/network.bash"
 
+needs 'every kind of packet' types IPv6 'network namespaces'
+
 cat > packets.d <<'PROGRAM'
 tcp:::connect-*, tcp:::accept-* /args[3]->tcps_lport % 100 != 7/ {
 	@opened[probename, args[2]->ip_ver, args[2]->ip_saddr, args[4]->tcp_sport, args[2]->ip_daddr,

@@ -4,6 +4,8 @@
 # shellcheck source=t/live/network.bash
 . "$(dirname "$0")/network.bash"
 
+needs 'the counters' types IPv6 'network namespaces'
+
 # A probe that never fired has no line, so a total of 0 cannot pass.
 expected_totals() {
 	local name ipv4 ipv6

@@ -23,15 +23,18 @@ syscall::lseek:entry /pid == $target && arg2 == 0/ { self->offset = arg1 | 1; }
 syscall::lseek:return /self->offset/ { @offsets = stddev(self->offset & 255); self->offset = 0; }
 syscall::getpriority:entry /tid > 20000 && ((int)arg0 < 0 || arg1 & 4)/ { @[arg0 % 7] = count(); }
 EOF
+needing 'events for single calls'
 run --explain -s filtered.d -p $$
 check 'a return inherits the name from its entry' grep -q 'events/syscalls/sys_exit_prctl/filter.*(COMM=="plain")' stdout
 check 'and the pid' grep -q '_target/events/syscalls/sys_exit_lseek/enable' stdout
+begin_run
 run_both 2 auto -n "$READY" -s filtered.d
 check 'filters hide nothing, from new threads or renamed ones' paths_agree
 
 run -qn 'syscall::lseek:entry /pid == $target/ { n++; } END { trace(n); }' -c "$SEEKS threads 50"
 expect_output "a pid list has all of the target's threads, and the VM leaves out its child" 200
 
+needing '32-bit programs'
 run -x without=hist -qn 'syscall::lseek:entry /arg0 == 777/ { @ = count(); }' -c "$SEEK32"
 expect_output 'a kernel without hist triggers uses the VM' 5
 

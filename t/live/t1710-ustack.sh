@@ -31,7 +31,8 @@ run_recorded -c 'sh -c "./stacks calls; true"' -qs /dev/stdin <<'EOF'
 syscall::getppid:entry /execname == "stacks"/ { @calls[ustack()] = count(); }
 syscall::openat:entry /execname == "stacks" && copyinstr(arg1) == "/no/such/file"/
 { self->open = 1; printf("path %d", ustackdepth > 25); ustack(2); }
-fbt::do_sys_openat2:entry, fbt::do_sys_openat2:return /self->open/
+#pragma D option anydefs
+fbt::do_filp_open:entry, fbt::do_filp_open:return, fbt::do_file_open:entry, fbt::do_file_open:return /self->open/
 { printf("%s %A\n", probename, ufunc(ucaller)); }
 sdt:raw_syscalls::sys_exit /self->open/
 { printf("tracepoint %A\n", umod(ucaller)); self->open = 0; }

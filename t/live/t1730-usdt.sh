@@ -31,6 +31,7 @@ order-placed 1
 order-placed 1
 wide 1'
 if can_probe_debian 'a stop in the loader'; then
+	needing 'events for single calls' 'USDT semaphores'
 	run -Zc './shop ./plugin.so' -qn ':::indexed { trace(arg1); }'
 	expect_output 'and under -Z so is what it loads later' 12
 fi
@@ -47,6 +48,7 @@ if can_pass_pointers "$name"; then
 	expect_output "$name" two
 fi
 
+needing 'USDT semaphores'
 run -c 'sh -c "./shop; ./shop"' --library shop -qn 'shop*:::order-placed { n[pid] += arg0;
 	printf("%s %s %d\n", probeprov, execname, n[pid]); }'
 expect_output 'a wildcard fires in processes that start later' 'shop shop 1
@@ -106,6 +108,7 @@ shared rw-blocked 0 waiter
 shared rw-acquire 0 waiter
 shared rw-release 0 waiter'
 
+needs 'a holder in another pid namespace' 'pid namespaces'
 unshare -pf --mount-proc ./locks wait &
 eventually test -e waiting
 IFS=/ read -r _ _ inner _ < <(grep -lsx locks /proc/[0-9]*/comm)

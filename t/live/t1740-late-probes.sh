@@ -6,6 +6,7 @@
 randomize_addresses
 cp "$BUILD"/workloads/{shop,plugin.so,generator} .
 
+needing 'events for single calls' 'USDT semaphores'
 run_recorded -Z -c 'env ./shop ./plugin.so' -qs /dev/stdin <<'EOF'
 pid$target:plugin.so:plugin:entry { printf("entry %d %A\n", arg0, ufunc(ucaller)); }
 plugin$target:::forms, plugin$target:::for* { this->first = args[1]; }
@@ -18,6 +19,7 @@ shop 1 tea
 shop 3 tea'
 check 'so nothing is said to be missing' test "$(grep -E '^enabled|missing|not traced' stderr)" = 'enabled 1, total 41'
 
+needing 'events for single calls'
 run -Z -c './generator plugin.so' -n 'plugin*:::forms { @[probemod] = sum(arg0); }'
 expect_output 'a generated library' 'memfd:generated 2'
 expect_message 'what may come is not counted as a match' 'matched 0 probes'

@@ -27,6 +27,17 @@ shows seeksize 'has the distances' "$BUCKETS" $'0 3\n1024 1'
 
 watch tcpconnect -n network
 watch tcpaccept -n network
+watch tcptop -Cn network 9999
+during "$BUILD/workloads/network" ipv4
+shows tcpconnect 'has both ends over IPv4' '$1 == worker { print $3, $4, $5, $6 }' \
+	$'127.0.0.1 7101 127.0.0.2 7001\n127.0.0.1 7104 127.0.0.2 7999'
+shows tcpaccept 'has both ends over IPv4' '$1 == worker { print $3, $4, $5, $6 }' '127.0.0.1 7101 127.0.0.2 7001'
+shows tcptop 'has the bytes over IPv4' '$1 == worker { print $3, $4, $5, $6 }' \
+	$'127.0.0.1:7101 127.0.0.2:7001 300 1000\n127.0.0.2:7001 127.0.0.1:7101 1000 300'
+
+needs 'IPv6, lost segments, and tcplife' IPv6 'network namespaces' types
+watch tcpconnect -n network
+watch tcpaccept -n network
 watch tcplife -n network
 watch tcpretrans
 watch tcptop -Cn network 9999

@@ -14,7 +14,7 @@ watch funclatency -u "$NAP"
 watch funcslower "$NAP" 20000
 watch functrace "$NAP"
 watch funcgraph "$NAP" "$SLEEP"
-watch tpoint syscalls sys_enter_getpgid
+! kernel_has 'events for single calls' || watch tpoint syscalls sys_enter_getpgid
 during "$CHORES" nap 12
 shows runqlat 'has a wait for each wake-up' "$(total_from 0) END { print (total >= 12) }" 1
 shows cpudist 'has a turn for each sleep' "$(total_from 0) END { print (total >= 12) }" 1
@@ -28,13 +28,14 @@ shows funcgraph 'nests and times the calls' \
 	.$SLEEP() { 0
 	.} /* $SLEEP */ 1
 	} /* $NAP */ 1"
+needing 'events for single calls'
 shows tpoint 'has the fields' '/\.pid/ { sub(/.*\)/, ""); print }' 12,
 
 # Alone, since before Linux 5.16 a stack ends at a function that has anyone's return probe.
 watch offcputime -n chores
 during "$CHORES" nap 12
 shows offcputime 'has the sleep under its stack' \
-	'/do_semtimedop/ { is_nap = 1 } $1 == "chores" { total += is_nap * $2; is_nap = 0 }
+	'/semtimedop|sigtimedwait/ { is_nap = 1 } $1 == "chores" { total += is_nap * $2; is_nap = 0 }
 	END { print (total >= 120000) }' 1
 
 watch hotuser
@@ -49,12 +50,14 @@ shows faults 'has the thousand pages' '$1 == worker { print $2, ($3 >= 1000 && $
 
 watch irqtime
 during "$CHORES" disk
+needing 'an interrupt for the disk alone'
 shows irqtime "has the disk's interrupts" '/virtio.*-req\./ { n += $5; fits += $3 >= $4 && $3 > 0; rows++ }
 	END { print (n > 0 && n <= 5), (fits == rows) }' '1 1'
 
 # The workload holds the lock for 200 ms after the waiter has gone to sleep.
 watch lockstat -n piper
 during "$BUILD/workloads/activity" contend 1
+needing 'function rwsem_down_read_slowpath'
 shows lockstat 'has the wait for a mutex' '$1 == "adaptive-block" && $4 >= 2e8 { print $2; exit }' piper
 
 if has_variables "Solaris's load average"; then

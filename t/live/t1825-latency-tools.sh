@@ -23,6 +23,7 @@ shows cpufreq 'has the time that the workload kept its CPU busy' \
 
 watch irqlat -t 1
 during "$CHORES" disk
+needing 'an interrupt for the disk alone'
 shows irqlat "has the disk's interrupts" '$1 == "hard" && /virtio.*-req\./ { n += $5; bad += !($4 >= $3 && $3 > 0) }
 	END { print (n > 0 && n <= 5), bad }' '1 0'
 shows irqlat 'and the longest of all' '$1 ~ /^(hard|soft|vector)$/ { most = $(NF - 2) }

@@ -77,6 +77,14 @@ expect_output 'the files of I/O, on a partition that is mounted later' "$PWD/poi
 dd if=/dev/zero of=/dev/vda count=1 conv=fsync status=none
 blockdev --rereadpt /dev/vda
 
+run_recorded "${UNTYPED[@]}" -c "$NETWORK ipv4" -qn 'tcp:::state-change /args[3]->tcps_lport == 7001/ {
+	printf("%s %s %d %s\n", args[3]->tcps_laddr, args[3]->tcps_raddr, args[3]->tcps_rport, tcp_state_string[args[3]->tcps_state]); }'
+expect_output "a server's states" '127.0.0.2 0.0.0.0 0 state-listen
+	127.0.0.2 127.0.0.1 7101 state-syn-received
+	127.0.0.2 127.0.0.1 7101 state-established
+	127.0.0.2 127.0.0.1 7101 state-closed
+	127.0.0.2 0.0.0.0 0 state-closed'
+
 run_recorded "${UNTYPED[@]}" -c "$NETWORK ipv4" -qn '
 	tcp:::connect-*, tcp:::accept-* {
 		printf("%s %s %d %s %d %s\n", probename, args[2]->ip_saddr, args[4]->tcp_sport, args[2]->ip_daddr,

@@ -5,6 +5,8 @@
 # shellcheck source=t/live/safety.bash
 . "$(dirname "$0")/safety.bash"
 
+needs 'dead runs' ns_last_pid 'lists of children' 'pid namespaces'
+
 # Hist variables that pass from one event to another, which must go in the right order.
 TIMED='syscall::lseek:entry /arg0 == 777/ { self->t = timestamp; }
 	syscall::lseek:return /self->t/ { @ = max(timestamp - self->t); self->t = 0; }'

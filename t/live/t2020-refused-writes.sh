@@ -6,6 +6,8 @@
 # shellcheck source=t/live/safety.bash
 . "$(dirname "$0")/safety.bash"
 
+needs 'refused writes' error_log
+
 if has_hist_triggers 'a refused trigger'; then
 	refuse_changes '$NF == "trigger" && ++triggers == 2' -x pushdown=require -c true \
 		-qn 'sdt:sched::sched_switch /args->prev_pid == 1/ { @ = max(pid); }'

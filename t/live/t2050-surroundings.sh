@@ -5,6 +5,8 @@
 # shellcheck source=t/live/safety.bash
 . "$(dirname "$0")/safety.bash"
 
+needs 'CPUs and containers' 'CPU hotplug' 'pid namespaces' 'lists of children'
+
 ONLINE=/sys/devices/system/cpu/cpu1/online
 
 echo 0 > $ONLINE

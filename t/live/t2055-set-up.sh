@@ -18,23 +18,25 @@ check 'ustack(1) copies no stack' test "$(perf_buffer)" = 2048
 wait "$tracer"
 check 'and has its frame' grep -q '^ *stacks`' stdout
 
-mkdir cgroups
-mount -t cgroup2 none cgroups
-echo +memory > cgroups/cgroup.subtree_control
-mkdir cgroups/small
-echo 64M > cgroups/small/memory.max
-in_small() {
-	through sh -c 'echo $$ > cgroups/small/cgroup.procs; exec "$0" "$@"' "$DTRACEFS" "$@"
-}
-SIZE='BEGIN { system("cat %s/instances/*_events/buffer_size_kb", "'$TRACEFS'"); }'
-in_small -wqn "$SIZE $COUNT" -c "$TASKS marks 30"
-check "buffers take an eighth of a cgroup's room" awk 'NR == 1 && $1 > 1000 && $1 < 4000 { fits = 1 } $1 == 30 { counts = 1 } END { exit !(fits && counts) }' stdout
-in_small -b 6m -wqn "$SIZE $COUNT" -c "$TASKS marks 30"
-check '-b wins' awk 'NR == 1 { exit $1 < 6144 }' stdout
-in_small -b 32m -qn "$COUNT" -c true
-expect_error 'unless it cannot fit' 'buffers of 2 CPUs would take .* MiB, and the cgroup has .* MiB free'
-rmdir cgroups/small
-umount cgroups
+if has "a cgroup's limit" cgroups; then
+	mkdir cgroups
+	mount -t cgroup2 none cgroups
+	echo +memory > cgroups/cgroup.subtree_control
+	mkdir cgroups/small
+	echo 64M > cgroups/small/memory.max
+	in_small() {
+		through sh -c 'echo $$ > cgroups/small/cgroup.procs; exec "$0" "$@"' "$DTRACEFS" "$@"
+	}
+	SIZE='BEGIN { system("cat %s/instances/*_events/buffer_size_kb", "'$TRACEFS'"); }'
+	in_small -wqn "$SIZE $COUNT" -c "$TASKS marks 30"
+	check "buffers take an eighth of a cgroup's room" awk 'NR == 1 && $1 > 1000 && $1 < 4000 { fits = 1 } $1 == 30 { counts = 1 } END { exit !(fits && counts) }' stdout
+	in_small -b 6m -wqn "$SIZE $COUNT" -c "$TASKS marks 30"
+	check '-b wins' awk 'NR == 1 { exit $1 < 6144 }' stdout
+	in_small -b 32m -qn "$COUNT" -c true
+	expect_error 'unless it cannot fit' 'buffers of 2 CPUs would take .* MiB, and the cgroup has .* MiB free'
+	rmdir cgroups/small
+	umount cgroups
+fi
 
 run -n :::
 expect_error 'a description of everything says what is wrong' 'matches every probe'

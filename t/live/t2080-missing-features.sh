@@ -5,7 +5,7 @@
 # shellcheck source=t/live/safety.bash
 . "$(dirname "$0")/safety.bash"
 
-mount -t tmpfs none $TRACEFS/events/syscalls
+! kernel_has 'events for single calls' || mount -t tmpfs none $TRACEFS/events/syscalls
 run -qn "$COUNT" -c "$TASKS marks 30"
 expect_output "without each call's own events, the shared ones count" 30
 FIRST_PATH='syscall::openat:entry /arg0 == 777 && !seen++/ { trace(copyinstr(arg1)); }'
@@ -19,7 +19,7 @@ check 'doctor names the option' grep -q CONFIG_FTRACE_SYSCALLS stdout
 mount -t tmpfs none $TRACEFS/events/raw_syscalls
 run -qn "$COUNT" -c true
 expect_error 'without either, so does a program' CONFIG_FTRACE_SYSCALLS
-umount $TRACEFS/events/{raw_,}syscalls
+umount $TRACEFS/events/*syscalls
 
 [ ! -d /sys/kernel/btf ] || mount -t tmpfs none /sys/kernel/btf
 run -n 'syscall::lseek:entry { trace(curthread->prio); }' -c true

@@ -5,6 +5,8 @@
 # shellcheck source=t/live/safety.bash
 . "$(dirname "$0")/safety.bash"
 
+needs lockdown lockdown
+
 SECURITY=/sys/kernel/security
 
 before=$(tracefs_state)

@@ -11,8 +11,8 @@ declare -A tracers statuses
 
 # Sets $NAP to the kernel's function in which `chores nap` waits, and $SLEEP to the one that it calls.
 find_nap_functions() {
-	NAP=$(first_function __do_semtimedop do_semtimedop) SLEEP=schedule_hrtimeout_range
-	[ "$NAP" = __do_semtimedop ] || SLEEP=schedule_timeout
+	NAP=$(first_function __do_semtimedop do_semtimedop do_sigtimedwait __x64_sys_rt_sigtimedwait) SLEEP=schedule_hrtimeout_range
+	[ "$NAP" != do_semtimedop ] || SLEEP=schedule_timeout
 }
 
 # watch TOOL[.LABEL] [FLAG]...: starts it in the background. With KEEPS_REPLAYS set it is recorded, and
@@ -53,6 +53,7 @@ during() {
 
 # extract TOOL AWK_PROGRAM: leaves its results as `run` does, with what the program makes of its output.
 extract() {
+	begin_run || return 0
 	status=${statuses[$1]}
 	cp "$1.err" stderr
 	awk -v worker="$worker" "$2" "$1.out" > stdout

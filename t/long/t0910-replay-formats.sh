@@ -1,6 +1,9 @@
 #!/usr/bin/env bash
 # One capture, saved in each way that this kernel and trace-cmd offer, gives the same answers.
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=t/live/live.bash
+. "$(dirname "$0")/../live/live.bash"
+
+needs 'the formats' 'events for single calls'
 
 buffer=/sys/kernel/tracing/instances/formats
 program='syscall::read:entry { @size[probefunc, tid] = sum(arg2); }

@@ -51,6 +51,7 @@ grep -v 'pid_t pid;' $RENAME_FORMAT | sed 's/^print fmt:.*/print fmt: ""/' > for
 mount --bind format $RENAME_FORMAT
 run -qn "$NAMES" -c "$TASKS rename-other"
 expect_output 'the same if the event does not say which' $'1 other\n2 itself\n3 tasks'
+needing 'events for single calls'
 run -x without=kprobe -qn "$NAMES" -c "$TASKS rename-other"
 expect_output 'with no kprobe to say it either, a thread can still name itself' '2 itself'
 check 'and the names in doubt are errors' test "$(grep -c 'name is not known' stderr)" = 2
@@ -77,6 +78,7 @@ expect_lines 'on-cpu and off-cpu pair up' switch '0 10 115 TS'
 expect_lines 'enqueue and dequeue pair up on one queue' queue '0 0 1'
 expect_lines 'vtimestamp runs only on a CPU' time '1 1 1'
 
+needing curthread
 run -qn 'sched:::on-cpu { @[curthread->pid == tid] = count(); } END { printa("%d\n", @); }' -c 'sleep 0.1'
 expect_output 'curthread at on-cpu is the new thread' 1
 

@@ -5,6 +5,8 @@
 # shellcheck source=t/live/tools.bash
 . "$(dirname "$0")/../live/tools.bash"
 
+needs 'the flags of cgroups' cgroups curthread 'events for single calls'
+
 KEEPS_REPLAYS=1
 ERRANDS=$BUILD/workloads/errands
 mkdir cgroups

@@ -5,6 +5,8 @@
 # shellcheck source=t/live/safety.bash
 . "$(dirname "$0")/../live/safety.bash"
 
+needs 'refused writes' error_log
+
 refuse_changes 1 -c "$BUILD/workloads/functions" -qn "$BUSY" -n '
 	pid$target:a.out:tick:entry { }
 	sdt:sched::sched_process_exec /args->pid == 1/ { stack(); }

@@ -5,6 +5,8 @@
 # shellcheck source=t/live/safety.bash
 . "$(dirname "$0")/../live/safety.bash"
 
+needs neighbours 'events for single calls' types
+
 PROGRAM='int order, wrong;
 	BEGIN { printf("ready\n"); }
 	syscall::lseek:entry /arg0 == 777/ { @sum[execname] = sum(arg1); }

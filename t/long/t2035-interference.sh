@@ -5,7 +5,8 @@
 # shellcheck source=t/live/safety.bash
 . "$(dirname "$0")/../live/safety.bash"
 
-CALLS='fbt::__x64_sys_lseek:entry /execname == "tasks" && arg0/ { n++; } END { printf("%d\n", n); }'
+SEEK=fbt::$(first_function __x64_sys_lseek SyS_lseek):entry
+CALLS=$SEEK' /execname == "tasks" && arg0/ { n++; } END { printf("%d\n", n); }'
 
 # end_by_itself: waits for the run that was started.
 end_by_itself() {
@@ -14,7 +15,7 @@ end_by_itself() {
 	wait "$tracer" || status=$?
 }
 
-start "$CALLS"' fbt::__x64_sys_lseek:entry /n == 30 && !told++/ { printf("seen\n"); }'
+start "$CALLS $SEEK"' /n == 30 && !told++/ { printf("seen\n"); }'
 "$TASKS" marks 30
 await stdout seen
 trace-cmd reset

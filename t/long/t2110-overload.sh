@@ -46,10 +46,12 @@ flood_with_stalls
 check 'seen plus reported is what was sent' drops_add_up "$(awk 'NF == 1 { print $1 }' stdout)" 20000
 check 'and the total says that it is incomplete' grep -qx '# @ is incomplete: firings were lost' stdout
 
-start 'fbt::ksys_lseek:entry /execname == "flood"/ { self->offset = arg1; }
-	fbt::ksys_lseek:return /self->offset/ { printf("%d %d\n", self->offset, arg1); self->offset = 0; }' -b 16k
-flood_with_stalls
-check 'a function is paired with its own result' no_line_has '$1 != $2'
+if has 'a function is paired with its own result' 'function ksys_lseek'; then
+	start 'fbt::ksys_lseek:entry /execname == "flood"/ { self->offset = arg1; }
+		fbt::ksys_lseek:return /self->offset/ { printf("%d %d\n", self->offset, arg1); self->offset = 0; }' -b 16k
+	flood_with_stalls
+	check 'a function is paired with its own result' no_line_has '$1 != $2'
+fi
 
 start 'syscall::lseek:entry /execname == "flood"/ { self->id = speculation(); speculate(self->id); printf("%d ", arg1); }
 	syscall::lseek:return /self->id/ { speculate(self->id); printf("%d\n", arg0); }
@@ -74,8 +76,10 @@ check 'dtruss gives each call its own arguments' \
 flood_tool DESC errinfo -x bufsize=16k -n flood
 check 'errinfo gives each call its own error' no_line_has '$2 ~ /^(lseek|close)$/ || $2 ~ /^open/ && $3 != 2 && $3 != 20'
 
-flood_tool FUNCTION funcslower -t -x bufsize=16k ksys_lseek 0
-check 'funcslower goes on after a drop' no_line_has '$NF != "ksys_lseek"'
+if has 'funcslower goes on after a drop' 'function ksys_lseek'; then
+	flood_tool FUNCTION funcslower -t -x bufsize=16k ksys_lseek 0
+	check 'funcslower goes on after a drop' no_line_has '$NF != "ksys_lseek"'
+fi
 
 flood_tool PATH opensnoop -en flood
 check 'opensnoop gives each path its own result' \

@@ -57,13 +57,19 @@ static void use_disk(long unused)
 /* Sleeps that many times, for over 20 ms even where the kernel counts the time in jiffies. */
 static void nap(long times)
 {
-	int set = (int)MUST(semget(IPC_PRIVATE, 1, 0600));
+	const struct timespec length = { .tv_nsec = 25000000 };
+	int set = semget(IPC_PRIVATE, 1, 0600);
+	sigset_t none;
 
+	sigemptyset(&none);
 	getpgid(times);
+	/* A small kernel has no semaphores. */
 	while (times--)
-		semtimedop(set, &(struct sembuf){ .sem_op = -1 }, 1,
-			   &(struct timespec){ .tv_nsec = 25000000 });
-	MUST(semctl(set, 0, IPC_RMID));
+		if (set < 0)
+			sigtimedwait(&none, NULL, &length);
+		else
+			semtimedop(set, &(struct sembuf){ .sem_op = -1 }, 1, &length);
+	REQUIRE(set < 0 || semctl(set, 0, IPC_RMID) == 0);
 }
 
 int main(int argc, char **argv)

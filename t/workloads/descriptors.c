@@ -93,7 +93,7 @@ static void single_thread(void)
 	if (close_range(copy, copy, CLOSE_RANGE_CLOEXEC) < 0)
 		MUST(fcntl(copy, F_SETFD, FD_CLOEXEC));
 	show(copy, "marked");
-	MUST(close_range(3, ~0U, 0));
+	closefrom(3);
 	show(copy, "close_range");
 	show(-1, "negative");
 }

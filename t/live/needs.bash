@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Sourced by live.bash: what a kernel may be built without, or be too old for. Each is looked for in
+# the kernel itself, never in its version.
+
+has_symbol() {
+	grep -qE " ($1)\$" /proc/kallsyms
+}
+
+has_module() {
+	[ -e "/sys/module/$1" ] || modprobe -qn "$1"
+}
+
+# kernel_has FEATURE
+kernel_has() {
+	case $1 in
+	types) [ -e /sys/kernel/btf/vmlinux ] ;;
+	'curthread') [ -e /sys/kernel/btf/vmlinux ] && has_symbol 'current_task|pcpu_hot|__entry_task|__riscv_sys_read' ;;
+	'32-bit programs') [ "$HOSTTYPE" = arm ] || has_symbol 'compat_start_thread|do_el0_svc_compat' ;;
+	'events for single calls') [ -e "$TRACEFS/events/syscalls" ] ;;
+	'hwlat tracer') grep -qw hwlat "$TRACEFS/available_tracers" ;;
+	'USDT semaphores') grep -q ref_ctr_offset "$TRACEFS/README" ;;
+	'slots for kretprobes') grep -q maxactive "$TRACEFS/README" ;;
+	'error_log' | set_event_notrace_pid) [ -e "$TRACEFS/$1" ] ;;
+	IPv6) [ -e /proc/net/if_inet6 ] ;;
+	'pid namespaces') [ -e /proc/self/ns/pid ] ;;
+	'network namespaces') [ -e /proc/self/ns/net ] ;;
+	cgroups) grep -qw cgroup2 /proc/filesystems ;;
+	'ns_last_pid') [ -e /proc/sys/kernel/ns_last_pid ] ;;
+	'lists of children') [ -e "/proc/$$/task/$$/children" ] ;;
+	'CPU hotplug') [ -e /sys/devices/system/cpu/cpu1/online ] ;;
+	'an interrupt for the disk alone') grep -q 'virtio.*-req\.' /proc/interrupts ;;
+	'security hooks') has_symbol security_path_unlink ;;
+	lockdown) has_symbol lockdown_is_locked_down ;;
+	event\ *) [ -e "$TRACEFS/events/${1#* }" ] ;;
+	function\ *) has_symbol "${1#* }" ;;
+	call\ *) has_symbol "(__[a-z0-9]*_)?sys_${1#* }" ;;
+	module\ *) has_module "${1#* }" ;;
+	*) bail_out "no such feature: $1" ;;
+	esac
+}
+
+# Prints the first of the features that the kernel lacks, as a reason to skip.
+lack_of() {
+	local feature
+	for feature; do
+		kernel_has "$feature" || { echo "the kernel lacks $feature" && return; }
+	done
+}
+
+# needing FEATURE...: without one of them the next run is not made, and its checks are skipped.
+needing() {
+	next_skip_reason=$(lack_of "$@")
+}
+
+# has NAME FEATURE...: whether the kernel has them all. If not, skips the checks of that name.
+has() {
+	local reason
+	reason=$(lack_of "${@:2}")
+	given "$1" "$reason" test -z "$reason"
+}
+
+# needs NAME FEATURE...: the same, but it ends the test.
+needs() {
+	has "$@" && return
+	done_testing
+	exit
+}
