@@ -16,7 +16,9 @@
 #include "dcore/base/text.h"
 
 enum {
-	MOST_LISTINGS = 4
+	MOST_LISTINGS = 4,
+	MASK_PAUSES = 10,
+	MASK_PAUSE_MICROSECONDS = 10000,
 };
 
 struct leftover {
@@ -237,10 +239,15 @@ static int remove_instance(struct tracefs_instance *tracefs, const char *instanc
 	write_in(tracefs, instance, "buffer_size_kb", "1");
 	write_in(tracefs, instance, "tracing_cpumask", "0");
 
-	bool is_left_to_others = leftovers_is_kept_by_other_runs(tracefs, instance);
-
-	return tracing_rmdir(tracefs, instance) < 0 && !(errno == EBUSY && is_left_to_others) ? -1
-											      : 0;
+	/* A run that ends beside this one holds the instance while it reads that mask. */
+	for (int pauses = 0; tracing_rmdir(tracefs, instance) < 0; pauses++) {
+		if (errno != EBUSY || pauses == MASK_PAUSES)
+			return -1;
+		if (leftovers_is_kept_by_other_runs(tracefs, instance))
+			break;
+		usleep(MASK_PAUSE_MICROSECONDS);
+	}
+	return 0;
 }
 
 static void check_removal(int result, const struct leftover *leftover, struct diag *diag)

@@ -103,52 +103,19 @@ first_function() {
 	done
 }
 
-# has_hist_triggers NAME
-has_hist_triggers() {
-	given "$1" 'the kernel has no hist triggers' test -e $TRACEFS/events/sched/sched_switch/hist
-}
-
-# can_pass_pointers NAME: from one probe to another, or to a fetch from a sum.
-can_pass_pointers() {
-	given "$1" 'the kernel has no hist triggers to hold a pointer' test -e $TRACEFS/events/sched/sched_switch/hist
-}
-
-# has_types NAME
-has_types() {
-	given "$1" 'the kernel has no types' test -e /sys/kernel/btf/vmlinux
-}
-
-# has_variables NAME
-has_variables() {
-	given "$1" 'the kernel lists no variables' grep -q ' linux_banner$' /proc/kallsyms
-}
-
 # can_probe_debian NAME: its programs and libraries, unlike the workloads.
 can_probe_debian() {
 	given "$1" "the kernel cannot probe Thumb code, which Debian's is" test "$HOSTTYPE" != arm
 }
 
-# walks_generated_code NAME
+# walks_generated_code NAME. Before Linux 4.18, perf's samples on x86-64 have no frame pointer.
 walks_generated_code() {
-	given "$1" '32-bit Arm has no one layout of frames' test "$HOSTTYPE" != arm
-}
-
-# runs_32_bits NAME
-runs_32_bits() {
-	[ "$HOSTTYPE" = arm ] ||
-		given "$1" 'the kernel runs no 32-bit programs' grep -qE ' (compat_start_thread|do_el0_svc_compat)$' /proc/kallsyms
+	given "$1" '32-bit Arm has no one layout of frames' test "$HOSTTYPE" != arm && has "$1" 'Linux 4.18'
 }
 
 # With no 32-bit calls to share it, the compiler folds ksys_read() into the call's handler.
 caller_of_vfs_read() {
-	if [ "$HOSTTYPE" != x86_64 ] || grep -q ' __ia32_sys_read$' /proc/kallsyms; then echo ksys_read; else echo __x64_sys_read; fi
-}
-
-# needs_hist_triggers NAME: ends the test if there are none.
-needs_hist_triggers() {
-	has_hist_triggers "$1" && return
-	done_testing
-	exit
+	if [ "$HOSTTYPE" != x86_64 ] || has_symbol __ia32_sys_read; then echo ksys_read; else first_function __x64_sys_read SyS_read; fi
 }
 
 # expect_lines NAME PREFIX TEXT: the lines that start with PREFIX are TEXT, once it is taken off.

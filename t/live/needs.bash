@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Sourced by live.bash: what a kernel may be built without, or be too old for. Each is looked for in
-# the kernel itself, never in its version.
+# the kernel itself, except a fix that left no trace but the version.
 
 has_symbol() {
 	grep -qE " ($1)\$" /proc/kallsyms
@@ -14,7 +14,9 @@ has_module() {
 kernel_has() {
 	case $1 in
 	types) [ -e /sys/kernel/btf/vmlinux ] ;;
+	variables) has_symbol linux_banner ;;
 	'curthread') [ -e /sys/kernel/btf/vmlinux ] && has_symbol 'current_task|pcpu_hot|__entry_task|__riscv_sys_read' ;;
+	'hist triggers') [ -e "$TRACEFS/events/sched/sched_switch/hist" ] ;;
 	'32-bit programs') [ "$HOSTTYPE" = arm ] || has_symbol 'compat_start_thread|do_el0_svc_compat' ;;
 	'events for single calls') [ -e "$TRACEFS/events/syscalls" ] ;;
 	'hwlat tracer') grep -qw hwlat "$TRACEFS/available_tracers" ;;
@@ -31,6 +33,8 @@ kernel_has() {
 	'an interrupt for the disk alone') grep -q 'virtio.*-req\.' /proc/interrupts ;;
 	'security hooks') has_symbol security_path_unlink ;;
 	lockdown) has_symbol lockdown_is_locked_down ;;
+	Linux\ *) printf '%s\n' "${1#* }" "$(uname -r)" | sort -CV ;;
+	/*) [ -e "$1" ] ;;
 	event\ *) [ -e "$TRACEFS/events/${1#* }" ] ;;
 	function\ *) has_symbol "${1#* }" ;;
 	call\ *) has_symbol "(__[a-z0-9]*_)?sys_${1#* }" ;;

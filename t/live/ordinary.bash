@@ -52,7 +52,7 @@ system_calls() {
 		1 |@@@@@@@@@@@@@ 1
 		2 |@@@@@@@@@@@@@@@@@@@@@@@@@@@ 2
 		4 | 0'
-	if has_hist_triggers 'a sum in the kernel'; then
+	if has 'a sum in the kernel' 'hist triggers'; then
 		program 'a sum in the kernel' 'hist' "$TASKS marks 30" "$MARK"' { @ = sum(arg1); }' 465 -x pushdown=require
 	fi
 	program 'latency and errno' '' "$TASKS marks 30" "$MARK"' { self->t = timestamp; }
@@ -66,7 +66,7 @@ system_calls() {
 	program "a read's buffer" "$either_for_text" "$POINTERS buffers" 'syscall::read:entry /arg0 == 777/ { self->p = arg1; }
 		syscall::read:return /self->p/ { printf("%s\n", stringof(copyin(self->p, arg0))); self->p = 0; }' \
 		$'alpha\nbe\ngamma delta'
-	runs_32_bits 'a 32-bit process' && program 'a 32-bit process' '' "sh -c '$WORKLOADS/calls32; :'" \
+	has 'a 32-bit process' '32-bit programs' && program 'a 32-bit process' '' "sh -c '$WORKLOADS/calls32; :'" \
 		'syscall::getppid:entry /execname == "calls32"/ { @ = count(); }' 7
 }
 
@@ -81,7 +81,7 @@ processes() {
 	program 'credentials' 'kprobe' "$TASKS credentials" "$MARK"' { printf("%d %d\n", uid, gid); }' $'0 0\n1234 99\n1234 99'
 	program 'sleeps' '' "$TASKS sleep-then-spin 3" "$MARK"' { phase = arg1; }
 		sched:::sleep /pid == $target && phase == 1/ { @ = count(); }' 3
-	has_types curthread && program 'curthread' "btf $either_probe" "$TASKS mark 1" "$MARK"' { printf("%s %d\n", curthread->comm, curthread->pid == tid); }' \
+	has curthread types && program 'curthread' "btf $either_probe" "$TASKS mark 1" "$MARK"' { printf("%s %d\n", curthread->comm, curthread->pid == tid); }' \
 		'tasks 1'
 	program 'fds[] and cwd' 'kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=5 status=none' \
 		'syscall::read:entry /pid == $target && arg2 == 7/ { @[fds[arg0].fi_pathname, cwd] = count(); }' "/dev/zero $PWD 5"
@@ -93,7 +93,7 @@ kernel_events() {
 	program 'a function and its result' 'kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=5 status=none' \
 		'fbt::vfs_read:entry /pid == $target && arg2 == 7/ { self->in = 1; }
 		fbt::vfs_read:return /self->in/ { @ = sum(arg1); self->in = 0; }' 35
-	has_types 'typed arguments' && program 'typed arguments' 'btf kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=1 status=none' \
+	has 'typed arguments' types && program 'typed arguments' 'btf kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=1 status=none' \
 		'fbt::vfs_read:entry /pid == $target && args[2] == 7/ { trace(stringof(args[0]->f_path.dentry->d_name.name)); }' zero
 	program 'a kernel stack' 'kprobe' 'dd if=/dev/zero of=/dev/null bs=7 count=5 status=none' \
 		'fbt::vfs_read:entry /pid == $target && arg2 == 7/ { @[func(caller), stackdepth > 1] = count(); }' \

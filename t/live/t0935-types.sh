@@ -9,7 +9,7 @@ reads='dd if=/dev/zero of=/dev/null bs=77 count=1 status=none'
 run -x without=btf -qn "$program" -c "$reads"
 expect_error 'the error for a missing type shows the way' "dtracefs types VMLINUX.*-x types=FILE"
 
-if [ -z "${VMLINUX:-}" ] && ! has_types 'a file of types'; then
+if [ -z "${VMLINUX:-}" ] && ! has 'a file of types' types; then
 	done_testing
 	exit
 elif [ -n "${VMLINUX:-}" ]; then

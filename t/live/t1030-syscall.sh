@@ -30,7 +30,7 @@ expect_lines 'fork returns in both processes' fork $'0 1\n1 1'
 run -x syscallnames=linux -qn 'syscall::open*:entry /pid == $target/ { @[probefunc] = count(); }' -c true
 expect_output 'the Linux view can be chosen' 'openat 2'
 
-if runs_32_bits '32-bit processes'; then
+if has '32-bit processes' '32-bit programs'; then
 	for without in perf kprobe; do
 		run -x without=$without -qn 'syscall:::entry /execname == "calls32"/ { @[probefunc] = count(); }' \
 			-c "sh -c '$CALLS32; :'"
@@ -75,13 +75,13 @@ if [ "$HOSTTYPE" = x86_64 ]; then
 	expect_output "a new thread's return passes no handler, and fires too" $'1 0 2\n1 1 2'
 fi
 
-if has_types 'a wildcard has curthread with no eprobe'; then
+if has 'a wildcard has curthread with no eprobe' types; then
 	run -x without=eprobe -qn 'syscall::: /pid == $target && probefunc == "lseek"/ { @[curthread->comm] = count(); }' \
 		-c "$TASKS marks 30"
 	expect_output 'a wildcard has curthread with no eprobe' 'tasks 60'
 fi
 
-if [ "$HOSTTYPE" != arm ] && runs_32_bits 'where its memory cannot be copied, the cause is named'; then
+if [ "$HOSTTYPE" != arm ] && has 'where its memory cannot be copied, the cause is named' '32-bit programs'; then
 	run -x without=kprobe -qn 'syscall::open:entry /execname == "calls32"/ { trace(copyinstr(arg0)); }' \
 		-c "sh -c '$CALLS32; :'"
 	check 'where its memory cannot be copied, the cause is named' grep -qE '(is not copied|nor by a kprobe).*CONFIG_KPROBE_EVENTS' stderr

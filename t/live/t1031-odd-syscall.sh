@@ -53,7 +53,7 @@ run -qc true --record one.dat -n 'syscall::openat:entry { n++; }'
 run -q --replay one.dat -n 'syscall::open:entry'
 expect_error 'a classic probe needs all of its calls' 'syscall::open:entry stands for open.* too'
 
-if runs_32_bits 'execs to and from 32 bits'; then
+if has 'execs to and from 32 bits' '32-bit programs'; then
 	run -qc "sh -c '$BUILD/workloads/exec32; :'" -n '
 		syscall::execve:return /progenyof($target) && pid != $target/ { printf("%s %d\n", execname, arg0); }
 		syscall::fork:return /execname == "exec32"/ { @[arg0 == 0] = count(); }

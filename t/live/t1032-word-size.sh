@@ -15,7 +15,7 @@ expect_output 'structs, pointers, wide arguments and high addresses' "long $(($(
 	uid 0
 	mmap a0000000 1"
 
-if has_hist_triggers 'in the kernel'; then
+if has 'in the kernel' 'hist triggers'; then
 	run -c "$WORDS" -x pushdown=require -qn 'syscall::mmap*:return /pid == $target && arg0 == 0xa0000000/ { @high = count(); }
 		syscall::writev:return /pid == $target/ { @failed[errno] = sum(arg0); }'
 	expect_output 'an address is not negative in a hist either, and a failure is' $'1\n9 -1'

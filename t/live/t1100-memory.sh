@@ -13,7 +13,7 @@ run_recorded -qn 'syscall::openat:entry /arg0 == 777/ {
 		this->saved = self->path; self->path = 0;
 		printf("return <%.9s>\n", copyinstr(this->saved));
 	}
-	fbt::do_sys_openat2:entry /arg0 == 777/ { printf("order %d\n", self->path == arg1); }
+	fbt::'"$(first_function do_sys_openat2 do_sys_open)"':entry /arg0 == 777/ { printf("order %d\n", self->path == arg1); }
 	ERROR { printf("error %d\n", arg5 == 0); }' -c "$POINTERS paths"
 expect_lines 'paths: plain, long, empty, at the end of memory, and in an untouched page' entry \
 	$'5 <first>\n256 <xxxxxxxxx>\n0 <>\n4 <last>\n9 <untouched>'
@@ -39,14 +39,14 @@ expect_lines 'a pointer inside a copy is followed' sent $'alpha\nbe\ngamma delta
 expect_lines "read's buffer is copied at its return" read $'alpha a\nbe e\ngamma delta a'
 expect_lines 'a copy that runs off the end of memory is an error' edge $'0\nerror'
 
-if has_types "the kernel's variables" && has_variables "the kernel's variables"; then
+if has "the kernel's variables" types variables; then
 	run_recorded -qn 'BEGIN { printf("begin %.13s\n", `linux_banner); }
 		tick-100ms /!ticked++/ { printf("tick %s\n", `init_task.comm); }
 		syscall::lseek:entry /arg0 == 777/ { @[`init_task.comm] = count(); }' -c "sh -c 'sleep 0.2; exec $TASKS migrate 20'"
 	expect_output 'BEGIN, a tick and a probe on each CPU read variables' $'begin Linux version\ntick swapper/0\nswapper/0 20'
 fi
 
-if has_types curthread; then
+if has curthread types; then
 	run_recorded -qn 'BEGIN { printf("begin %s %d\n", curthread->comm, curthread->pid == $pid); }
 		syscall::lseek:entry /arg0 == 777/ {
 			@[curthread->pid == tid && curthread->real_parent->tgid == $pid, uregs['"$(by_machine R_RSI R_R1)"'] == arg1] = count();
@@ -65,7 +65,7 @@ if has_types curthread; then
 	expect_message 'so is unmapped kernel memory' 'invalid address \(0xffffe00000000000\)'
 fi
 
-if has_types 'records that the kernel discards'; then
+if has 'records that the kernel discards' types; then
 	run -qn "fbt::$(first_function do_filp_open do_file_open):entry"' /args[0] >= 777/ { printf("%d %s\n", args[0], stringof(args[1]->name)); }' \
 		-c "$POINTERS long-names"
 	expect_output 'a record that the kernel discards does not shift the others' $'777 a\n778 b\n779 c'
@@ -75,7 +75,7 @@ fi
 run -n 'syscall::write:entry { trace(*(char *)(arg1 + arg2)); }'
 expect_error 'an address computed at run time is refused at its place' '-n:1:30: .*computed at run time'
 run -x without=eprobe,kprobe -n 'syscall::openat:entry { trace(copyinstr(arg1)); }'
-expect_error 'a missing feature is named' 'CONFIG_PROBE_EVENTS'
+expect_error 'a missing feature is named' 'CONFIG_(PROBE_EVENTS|FTRACE_SYSCALLS)'
 expect_error 'for each route' 'CONFIG_KPROBE_EVENTS'
 run -x without=btf -n 'syscall::openat:entry { trace(curthread->pid); }'
 expect_error 'missing types are named' 'CONFIG_DEBUG_INFO_BTF'

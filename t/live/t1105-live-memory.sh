@@ -2,10 +2,7 @@
 # Kernel memory in BEGIN, END and ticks, which read it through /proc/kcore.
 . "$(dirname "$0")/live.bash"
 
-if ! has_types 'kernel memory' || ! given 'kernel memory' 'the kernel has no /proc/kcore' test -e /proc/kcore; then
-	done_testing
-	exit
-fi
+needs 'kernel memory' types /proc/kcore
 
 # A thread's kernel stack is in the vmalloc area. Its far end is unused, and below that is a hole.
 READS='{ printf("%s %d\n", probename, ((long *)curthread->stack)[8] + curthread->ptrace); }'

@@ -1,10 +1,7 @@
 #!/usr/bin/env bash
 # The io provider, on ext4 and on a device-mapper volume.
 # shellcheck disable=SC2016 # $target belongs to D
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=t/live/live.bash
-. "$TESTS/live/live.bash"
-export RUN_SECONDS=180
+. "$(dirname "$0")/live.bash"
 
 needs 'volumes and files' 'module dm-delay'
 

@@ -1,10 +1,7 @@
 #!/usr/bin/env bash
 # Every fsinfo probe fires once for each of a workload's operations, with its file.
 # shellcheck disable=SC2016 # $target belongs to D
-. "$(dirname "$0")/../lib.sh"
-# shellcheck source=t/live/live.bash
-. "$TESTS/live/live.bash"
-export RUN_SECONDS=180
+. "$(dirname "$0")/live.bash"
 
 mkdir top && mount -t tmpfs none top
 trap 'cd /; umount "$SCRATCH/top"; rm -rf "$SCRATCH"' EXIT

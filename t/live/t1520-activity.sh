@@ -5,6 +5,7 @@
 # shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
 
+needing 'Linux 4.19'
 run_recorded -qn 'syscall::lseek:entry /arg0 == 777/ { self->part = arg1; }
 	sysinfo:::sysread, sysinfo:::syswrite, sysinfo:::readch, sysinfo:::writech /self->part == 1/ { @["io", probename] = sum(arg0); }
 	sysinfo:::sys*fork, sysinfo:::nthreads /self->part == 2/ { @["spawn", probename] = sum(arg0); }
@@ -30,9 +31,14 @@ expect_lines 'faults agree with getrusage' 'touch as_fault' "$(sed -n 's/^faults
 expect_lines 'cross-calls and page-outs count one each' seen $'pgout 1\nxcalls 1'
 expect_lines 'switches agree with the sched provider' switches '1 1 1'
 
+run -n 'lockstat:::adaptive-acquire'
+expect_error 'uncontended locks are refused' 'adaptive-acquire cannot fire: Linux has events only for locks that are waited for'
+
+needs 'locks, and curthread' types
+
 # Where the kernel lists no variables, any lock will do, and curthread is checked alone.
 TASKLIST='(uintptr_t)&`tasklist_lock' CPUS='`nr_cpu_ids'
-has_variables "a lock's address, and variables at a tracepoint" || TASKLIST=arg0 CPUS=2
+has "a lock's address, and variables at a tracepoint" variables || TASKLIST=arg0 CPUS=2
 
 # The workload holds each lock for 200 ms after the waiter has gone to sleep. Spinning takes
 # luck, so the hammers go on until both kinds have been seen.
@@ -70,6 +76,4 @@ for flag in -q -xwithout=eprobe; do
 	check 'with no error' test ! -s stderr
 done
 
-run -n 'lockstat:::adaptive-acquire'
-expect_error 'uncontended locks are refused' 'adaptive-acquire cannot fire: Linux has events only for locks that are waited for'
 done_testing

@@ -23,12 +23,11 @@ syscall::lseek:entry /pid == $target && arg2 == 0/ { self->offset = arg1 | 1; }
 syscall::lseek:return /self->offset/ { @offsets = stddev(self->offset & 255); self->offset = 0; }
 syscall::getpriority:entry /tid > 20000 && ((int)arg0 < 0 || arg1 & 4)/ { @[arg0 % 7] = count(); }
 EOF
-needing 'events for single calls'
+needing 'events for single calls' ns_last_pid
 run --explain -s filtered.d -p $$
 check 'a return inherits the name from its entry' grep -q 'events/syscalls/sys_exit_prctl/filter.*(COMM=="plain")' stdout
 check 'and the pid' grep -q '_target/events/syscalls/sys_exit_lseek/enable' stdout
-begin_run
-run_both 2 auto -n "$READY" -s filtered.d
+begin_run && run_both 2 auto -n "$READY" -s filtered.d
 check 'filters hide nothing, from new threads or renamed ones' paths_agree
 
 run -qn 'syscall::lseek:entry /pid == $target/ { n++; } END { trace(n); }' -c "$SEEKS threads 50"
@@ -41,7 +40,7 @@ expect_output 'a kernel without hist triggers uses the VM' 5
 run -qn 'syscall::lseek:entry /arg0 == 777/ { @[arg1] = count(); }' -c "$SEEKS cpus 33000"
 check 'by default no key is lost, though there are more than a table has rows' test "$(grep -c ' 2$' stdout)" = 33000
 
-needs_hist_triggers 'aggregation in the kernel'
+needs 'aggregation in the kernel' 'hist triggers'
 
 cat > tuned.d <<'EOF'
 syscall:::entry /tid > 20000/ { @calls[probefunc] = count(); }

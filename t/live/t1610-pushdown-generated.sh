@@ -7,7 +7,7 @@
 # shellcheck source=t/live/both-paths.bash
 . "$TESTS/live/both-paths.bash"
 
-needs_hist_triggers 'aggregation in the kernel'
+needs 'aggregation in the kernel' 'hist triggers'
 
 first=${FIRST_PROGRAM:-0} count=${PROGRAMS:-100} batch=50
 

@@ -67,8 +67,9 @@ run -x ustackbytes=32k -qn 'syscall::getuid*:entry /execname == "hidden"/ { @[us
 	-c 'unshare -m sh -c "mount -t tmpfs none /tmp && cp stacks /tmp/hidden &&
 		/tmp/hidden calls; exec /tmp/hidden jit"'
 simplify
-check 'generated code is named, in another mount namespace' \
-	grep -zq '\[jit\]`Generated::method.'"$(by_machine 'hidden`generate' 'hidden`generate' '\.\.\.')" stdout
+caller='\.\.\.'
+! walks_generated_code 'the caller of generated code' || caller='hidden`generate'
+check 'generated code is named, in another mount namespace' grep -zq '\[jit\]`Generated::method.'"$caller" stdout
 check 'a larger copy reaches further' test "$(tail -n 3 stdout | grep -cE '^(libc.so.6`getuid|hidden`)')" = 3
 
 if walks_generated_code 'the files of two containers'; then
@@ -85,7 +86,7 @@ EOF
 	twin`renamed'
 fi
 
-if runs_32_bits 'a 32-bit stack'; then
+if has 'a 32-bit stack' '32-bit programs'; then
 	run -c "$BUILD/workloads/frames32" -qn 'syscall::getppid:entry /pid == $target/ { ustack(3); }'
 	simplify
 	expect_output 'a 32-bit stack' 'frames32`inner

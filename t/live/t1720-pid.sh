@@ -28,6 +28,9 @@ pid$target::take_zeros:entry
 { printf("zeros %d\n", ((struct item *)copyin(arg0, sizeof(struct item)))->id); }
 pid$target:a.out:[lt][ow][ci]*:entry, pid$target:a.out:main:return { printf("%s\n", probefunc); }
 EOF
+# An older kernel cannot copy a string that ends near an unmapped page.
+last=$'text 4\n' empty=$'text 0\n' unreadable=5
+has 'strings at the end of memory' 'Linux 4.18' || last='' empty='' unreadable=7
 expect_output 'arguments, results, exits, offsets, memory and threads' 'constructor
 arguments 1 6 7 -8
 result 20
@@ -38,17 +41,15 @@ left at '"$jump"'
 left at '"$end"'
 item 2 second functions`main
 text 0
-text 4
-text 256
+'"$last"'text 256
 zeros 0
 zeros 0
-text 0
-main
+'"$empty"'main
 leave '"$jump"' 2
 tick entry 200
 recurse entry 201
 recurse return 201'
-check 'each unreadable address is an error' test "$(grep -c 'invalid address' stderr)" = 5
+check 'each unreadable address is an error' test "$(grep -c 'invalid address' stderr)" = $unreadable
 expect_message 'an instruction that cannot be probed is skipped' 'skipped .*locked:entry'
 
 if can_probe_debian 'an IFUNC'; then
@@ -66,16 +67,16 @@ expect_output 'an entry fires once, though a loop or a vector instruction comes 
 count_down 3
 memset 3'
 
-if has_types 'curthread, uregs and kernel variables'; then
+if has 'curthread, uregs and kernel variables' types; then
 	idle='`init_task.pid'
-	has_variables 'variables at a pid probe' || idle=0
+	has 'variables at a pid probe' variables || idle=0
 	run -c ./functions -qn "inline int IDLE = $idle;"'
 		pid$target::eight:return
 		{ printf("%s %d %d %d\n", curthread->comm, curthread->pid == tid, uregs[R_R0], IDLE); }'
 	expect_output 'curthread, uregs and kernel variables' 'functions 1 20 0'
 fi
 
-if can_pass_pointers 'saved pointers'; then
+if has 'saved pointers' 'hist triggers'; then
 	run -c ./functions -qn 'struct item { int id; char *name; struct item *next; };
 		pid$target::fill:entry { self->buffer = arg0; }
 		pid$target::fill:return { printf("filled %s %d\n", copyinstr(self->buffer), arg1); }
@@ -83,7 +84,7 @@ if can_pass_pointers 'saved pointers'; then
 		syscall::mremap:entry /self->name/ { printf("later %s\n", copyinstr((uintptr_t)self->name)); }'
 	expect_output 'saved pointers' $'later first\nfilled f1 10\nfilled f2 20'
 fi
-if can_pass_pointers 'too many saved pointers' && can_probe_debian 'too many saved pointers'; then
+if has 'too many saved pointers' 'hist triggers' && can_probe_debian 'too many saved pointers'; then
 	run -c ./functions -n 'pid$target:libc:p*[!0-9]:entry { self->p = arg0; }
 		pid$target:libc:p*[!0-9]:return { trace(copyinstr(self->p)); }'
 	expect_error 'too many of them are refused' 'no more than 64 places'

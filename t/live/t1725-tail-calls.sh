@@ -38,7 +38,7 @@ t_mixed 1 1 1 tails`main
 tails`t_mixed'
 expect_message 'a return that cannot be seen is counted' '1 drop.*tail call could not be followed'
 
-if can_pass_pointers 'a saved pointer after a tail call'; then
+if has 'a saved pointer after a tail call' 'hist triggers'; then
 	run -c ./tails -qn 'pid$target::t_saved:entry { self->buffer = arg0; }
 		pid$target::t_saved:return { printf("%s %d\n", copyinstr(self->buffer), arg1); }'
 	expect_output 'a saved pointer is read when the call ends' '2a 42'

@@ -43,7 +43,7 @@ run -c ./shop -qn 'openat:entry /pid == $target && copyinstr(arg1) == "/etc/ld.s
 expect_output 'while one that only the kernel has leaves the loader to be traced' 1
 
 name='a string behind an indexed argument'
-if can_pass_pointers "$name"; then
+if has "$name" 'hist triggers'; then
 	run -c './shop ./plugin.so' --library plugin.so -qn 'plugin$target:::named { trace(copyinstr(arg0)); }'
 	expect_output "$name" two
 fi

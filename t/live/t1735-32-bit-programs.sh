@@ -8,10 +8,8 @@
 PROBED=$BUILD/workloads/probed32
 SUM='syscall::lseek:entry /arg0 == 777/ { printf("sum %d\n", arg1); }'
 
-if ! runs_32_bits '32-bit programs'; then
-	done_testing
-	exit
-elif [ "$HOSTTYPE" = aarch64 ]; then
+needs 'their probes' '32-bit programs'
+if [ "$HOSTTYPE" = aarch64 ]; then
 	run -c "$PROBED" -n 'pid$target::six:entry'
 	expect_error "arm64's uprobes take no 32-bit code" 'runs no arm64 program'
 	done_testing
@@ -33,7 +31,7 @@ expect_output 'arguments, results, a tail call, a static probe and a stack' '1 -
 	3 tea -5
 	sum 75123'
 
-if can_pass_pointers 'a saved pointer'; then
+if has 'a saved pointer' 'hist triggers'; then
 	run -c "$PROBED" -qn 'pid$target::fill:entry { self->buffer = arg0; }
 		pid$target::fill:return { printf("%s\n", copyinstr(self->buffer)); }'
 	expect_output 'a saved pointer' ok

@@ -5,6 +5,9 @@
 # shellcheck source=t/live/tools.bash
 . "$(dirname "$0")/tools.bash"
 
+# With no types, the first run after a boot reads the disk to find layouts. The others would show that.
+run -qn 'io:::start { trace(args[2]->fi_name); }' -c true
+
 watch iosnoop -d vda -eDst
 watch iotop -Cd vda 9999
 watch iolatency -d vda -i W 9999

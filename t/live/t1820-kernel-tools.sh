@@ -22,6 +22,7 @@ shows funccount 'counts the calls' "/^$NAP/" "$NAP 12"
 shows funclatency 'has the time of each call' "$(total_from 16384) END { print total }" 12
 shows funcslower 'has each slow call' '$2 == worker && $3 >= 20000 { n++ } END { print n }' 12
 shows functrace 'has each call' '$1 == "chores-" worker { n[$NF]++ } END { print n["'"$NAP"'"] }' 12
+needing 'slots for kretprobes'
 shows funcgraph 'nests and times the calls' \
 	'NR > 1 && NR < 6 { took = $3 + 0; sub(/.*\| /, ""); gsub(/  /, "."); print $0, (took >= 10000) }' \
 	"$NAP() { 0
@@ -60,7 +61,7 @@ during "$BUILD/workloads/activity" contend 1
 needing 'function rwsem_down_read_slowpath'
 shows lockstat 'has the wait for a mutex' '$1 == "adaptive-block" && $4 >= 2e8 { print $2; exit }' piper
 
-if has_variables "Solaris's load average"; then
+if has "Solaris's load average" variables; then
 	run -qn 'BEGIN { trace(`hp_avenrun[1]); exit(0); }'
 	check "Solaris's load average is Linux's" awk -v linux="$(cut -d' ' -f2 /proc/loadavg)" \
 		'NF { off = $1 / 65536 - linux; is_near = $1 > 0 && off * off < 0.04 } END { exit !is_near }' stdout

@@ -22,7 +22,7 @@ check 'the flame graph names kernel frames' grep -qF '`do_nanosleep: ' flame.svg
 check 'and user frames' grep -qE 'libc.so.6`\w*write: 100 ' flame.svg
 check 'the heat map has every read' grep -qF '>210 events<' heat.svg
 
-if has_hist_triggers "a view of the kernel's totals"; then
+if has "a view of the kernel's totals" 'hist triggers'; then
 	run --top -x pushdown=require -x oformat=openmetrics -o live.prom -x viewrate=200ms \
 		-c "$BUILD/workloads/sample" -qn 'syscall::write:entry /arg2 == 100/ { @in_kernel = sum(arg2); @sizes = quantize(arg2); }'
 	check "a view has the kernel's totals" grep -qx 'dtracefs_in_kernel_total 10000' live.prom
@@ -35,9 +35,10 @@ strip -o stripped "$BUILD/workloads/stacks"
 run -x oformat=folded -x viewrate=20ms -qn 'syscall::getsid:entry /execname == "hidden"/ { @[ustack(3)] = count(); }
 	syscall::pause:entry /execname == "hidden"/ { exit(0); }' \
 	-c 'unshare -m sh -c "mount -t tmpfs none /tmp && cp stripped /tmp/hidden && exec /tmp/hidden jit"'
+callers=...
 # shellcheck disable=SC2016
-expect_output 'the drawing thread names generated code, and a frame with no symbol' \
-	'hidden`?;hidden`?;[jit]`Generated::method 1'
+! walks_generated_code 'frames with no symbol' || callers='hidden`?;hidden`?'
+expect_output 'the drawing thread names generated code, and a frame with no symbol' "$callers"';[jit]`Generated::method 1'
 check 'tracefs is left clean' tracefs_is_clean
 
 done_testing

@@ -10,7 +10,7 @@ STATIC=$BUILD/static/dtracefs
 DTRACEFS=$STATIC
 FUNCTIONS=$BUILD/workloads/functions
 name='curthread->comm'
-has_types curthread || name=execname
+has curthread types || name=execname
 
 run -c "$FUNCTIONS" -qn 'pid$target::eight:entry { printf("%d\n", (long)arg7); }
 	pid$target::eight:return { printf("%d %s\n", arg1, '"$name"'); }
@@ -26,7 +26,7 @@ run -c "$BUILD/workloads/shop" -qn 'pid$target:a.out:*Till??ring:return
 	{ printf("%d %A\n", (int)arg1, ufunc(ucaller)); }'
 expect_output 'a return probe leaves user stacks alone' $'10 shop`main\n30 shop`main'
 expect_message 'and exceptions' 'total 41'
-if can_pass_pointers 'a saved pointer'; then
+if has 'a saved pointer' 'hist triggers'; then
 	run -c "$FUNCTIONS" -qn 'pid$target::fill:entry { self->buffer = arg0; }
 		pid$target::fill:return { printf("%s\n", copyinstr(self->buffer)); }'
 	expect_output 'a saved pointer is read at the return' $'f1\nf2'

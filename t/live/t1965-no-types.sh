@@ -10,9 +10,10 @@ NETWORK=$BUILD/workloads/network
 
 "$BUILD/helpers/compare_layouts" > layouts
 [ -e /proc/net/if_inet6 ] || sed -i '/^ipv6 .*has no IPv6/d' layouts
+has 'the flags of a bio' 'Linux 4.10' || sed -i '/^disk-flush bio.bi_opf:/d' layouts
 check 'every layout test finds all of its members' diff /dev/null <(grep -vE '^[^/]*: [0-9]+ [0-9] (un)?signed / ' layouts)
 check 'which are dozens' test "$(wc -l < layouts)" -gt 60
-if has_types 'each where BTF has it'; then
+if has 'each where BTF has it' types; then
 	check 'each where BTF has it' diff <(sed 's| / .*||' layouts) <(sed 's|: .* / |: |' layouts)
 fi
 
@@ -71,8 +72,10 @@ umount point
 END
 run "${UNTYPED[@]}" -c 'sh transfers' -qn 'io:::start /args[2]->fi_name != "<none>"/ {
 	printf("%s %s %d %d\n", args[2]->fi_pathname, args[2]->fi_fs, args[2]->fi_offset, args[0]->b_bcount); }'
-expect_output 'the files of I/O, on a partition that is mounted later' "$PWD/point/direct ext4 16384 16384
-	$PWD/point/direct ext4 32768 16384
+offsets=(16384 32768)
+has 'the offsets of direct I/O' 'Linux 5.5' || offsets=(-1 -1)
+expect_output 'the files of I/O, on a partition that is mounted later' "$PWD/point/direct ext4 ${offsets[0]} 16384
+	$PWD/point/direct ext4 ${offsets[1]} 16384
 	$PWD/point/cached ext4 24576 8192"
 dd if=/dev/zero of=/dev/vda count=1 conv=fsync status=none
 blockdev --rereadpt /dev/vda

@@ -20,7 +20,7 @@ sleep_as() {
 
 original=$(tracefs_state)
 script=''
-if has_hist_triggers 'triggers that are left, and a script of --emit-sh'; then
+if has 'triggers that are left, and a script of --emit-sh' 'hist triggers'; then
 	"$DTRACEFS" --emit-sh -qn "BEGIN { printf(\"ready\\n\"); } $MARK { @ = count(); }" > script.sh 2> stderr
 	through unshare -pf --mount-proc sh script.sh true
 	expect_error 'a script, which is known by its id, refuses a pid namespace' 'pid namespace'

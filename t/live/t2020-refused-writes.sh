@@ -8,7 +8,7 @@
 
 needs 'refused writes' error_log
 
-if has_hist_triggers 'a refused trigger'; then
+if has 'a refused trigger' 'hist triggers'; then
 	refuse_changes '$NF == "trigger" && ++triggers == 2' -x pushdown=require -c true \
 		-qn 'sdt:sched::sched_switch /args->prev_pid == 1/ { @ = max(pid); }'
 	check 'there was one to refuse' test "$test_count" = 2

@@ -26,7 +26,8 @@ EOF
 ln -s "$TASKS" "./$LONG"
 
 start 'BEGIN { }' -s hostile.d
-check 'some of the text has reached the kernel' grep -qF '||CPU>=0||' $TRACEFS/instances/*/events/*syscalls/*lseek/{filter,trigger}
+has 'some of the text has reached the kernel' 'events for single calls' &&
+	check 'some of the text has reached the kernel' grep -qF '||CPU>=0||' $TRACEFS/instances/*/events/*syscalls/*lseek/{filter,trigger}
 for i in "${!NAMES[@]}"; do
 	"./${NAMES[i]}" mark $((i + 1))
 done

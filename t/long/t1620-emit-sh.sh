@@ -7,7 +7,7 @@
 # shellcheck source=t/live/both-paths.bash
 . "$TESTS/live/both-paths.bash"
 
-needs_hist_triggers 'scripts of --emit-sh'
+needs 'scripts of --emit-sh' 'hist triggers'
 
 SEEKS=$BUILD/workloads/seeks
 

@@ -70,7 +70,7 @@ check 'it says what it tried for each tick' \
 check 'every self-test can be run' test "$(grep -c 'could not be run' stdout)" = 0
 check 'it finds what every kernel has' \
 	test "$status:$(grep -vE '^(graph|hardware|event probes|hist|hwlat|syscall ev|BTF|data|kernel mem)' stdout | grep -c ' ok  ')" = 0:9
-if has_hist_triggers 'doctor finds hist triggers'; then
+if has 'doctor finds hist triggers' 'hist triggers'; then
 	check 'and hist triggers' grep -qE '^hist .* ok  ' stdout
 fi
 if given 'doctor finds event probes' 'the kernel has none' grep -q 'e\[:\[<group>' $TRACEFS/README; then
