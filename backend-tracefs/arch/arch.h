@@ -54,7 +54,6 @@ struct arch {
 	bool result_address_is_apart; /* that of a large result is not passed as an argument */
 	/* A uprobe's fetch of a word that is partly unreadable gets none of it. */
 	bool loses_split_words;
-	bool kprobes_end_stacks;		 /* see capture/entry_stack.h */
 	const struct call_handlers *handlers[3]; /* the forms that they have had, until NULL */
 	const char *preserved_registers[7];	 /* by any function. NULL ends the list. */
 	const struct new_thread *new_thread;	 /* or NULL */
@@ -74,6 +73,9 @@ struct arch {
 	uint16_t compat_argument_offsets[SYSCALL_ARGUMENTS]; /* in the registers */
 	bool dispatch_has_result;			     /* that function returns the call's */
 	bool exec_keeps_number; /* an exec returns under the old program's number for it */
+
+	bool kretprobes_lack_stack; /* no stack pointer is saved, and no stack trace is right */
+	bool kprobes_end_stacks;    /* see capture/entry_stack.h */
 };
 
 /* NULL for a machine that is NULL or not known. */

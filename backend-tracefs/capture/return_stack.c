@@ -20,7 +20,7 @@ struct return_stack {
 	size_t listener_count;
 };
 
-/* 32-bit Arm's kretprobes have no stack pointer. There, all but the innermost call are drops. */
+/* Where a kretprobe has no stack pointer, all but a thread's innermost call are drops. */
 static uint64_t key_of(const struct hit *hit, const struct capture *stack_pointer, unsigned popped)
 {
 	if (stack_pointer)
@@ -102,8 +102,8 @@ void plan_return_stack(struct tap *tap)
 	struct listener listener = { on_return, stacks, .keeps_table = tap->keeps_table };
 
 	*stacks = (struct return_stack){
-		arch->kprobes_end_stacks ? NULL : tap_fetch(entry, REGISTER("sp")),
-		arch->kprobes_end_stacks ? NULL : tap_fetch(tap, REGISTER("sp")),
+		arch->kretprobes_lack_stack ? NULL : tap_fetch(entry, REGISTER("sp")),
+		arch->kretprobes_lack_stack ? NULL : tap_fetch(tap, REGISTER("sp")),
 		arch->link_register ? 0 : plan->system->kernel.word_size,
 		plan_table(plan, sizeof(struct saved_stack)),
 		arena_copy(&plan->arena, tap->listeners.items,

@@ -41,7 +41,8 @@ static int find_user_registers(struct system *system, struct loc loc, uint64_t *
 {
 	const struct type *registers = find_type(&system->names, NULL, NAMESPACE_STRUCT, "pt_regs");
 	uint64_t stack = address_of(system, "init_stack");
-	uint64_t end = address_of(system, "__end_init_task");
+	uint64_t end =
+		address_of(system, "__end_init_task") ?: address_of(system, "__end_init_stack");
 	uint64_t top = address_of(system, "__top_init_kernel_stack");
 
 	if (!stack && registers)

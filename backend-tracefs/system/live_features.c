@@ -194,8 +194,9 @@ static const char *test_return_stacks(struct feature_search *search)
 {
 	const struct arch *arch = system_arch(search->system);
 
-	return arch && arch->kprobes_end_stacks
-		       ? "on 32-bit Arm, a stack trace in a kretprobe can crash the kernel"
+	return arch && arch->kretprobes_lack_stack
+		       ? "a stack trace in a kretprobe misses the caller on riscv64, and can crash "
+			 "the kernel on 32-bit Arm"
 		       : NULL;
 }
 
