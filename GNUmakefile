@@ -47,6 +47,13 @@ $(LIBRARY): $(call objects,$(filter-out cli/main.c,$(SOURCES)))
 ifeq ($(LINKING),static)
 $(BUILD)/bin/dtracefs: $(BUILD)/static/dtracefs
 	install -D $< $@
+
+# For the tests that preload a library.
+$(BUILD)/dynamic/dtracefs: $(call objects,$(filter-out $(STAND_INS:_absent.c=.c),$(SOURCES)) $(STAND_INS))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(STATIC_LDFLAGS) $^ $(PACKAGE_LIBS) -o $@
+
+for-guests: $(BUILD)/dynamic/dtracefs
 else
 $(BUILD)/bin/dtracefs: $(call objects,cli/main.c) $(LIBRARY)
 	@mkdir -p $(@D)

@@ -17,6 +17,7 @@ PROBE_FILE=dynamic_events
 TASKS=$BUILD/workloads/tasks
 POINTERS=$BUILD/workloads/pointers
 RUN_SECONDS=240
+PAUSE=$(by_machine pause ppoll pause) # the call that pause() makes
 
 # A pipe that stays empty: to start sleep(1) would take the emulated CPU from what is waited for.
 exec {idle_pipe}<> <(:)

@@ -5,6 +5,9 @@
 # shellcheck source=t/live/live.bash
 . "$(dirname "${BASH_SOURCE[0]}")/live.bash"
 
+# A cross build is static, and so ignores LD_PRELOAD.
+DYNAMIC=$BUILD/dynamic/dtracefs
+[ -e "$DYNAMIC" ] || DYNAMIC=$DTRACEFS
 MARK='syscall::lseek:entry /arg0 == 777/'
 COUNT="$MARK"' { n++; } END { printf("%d\n", n); }'
 # Two instances, eprobes, a kprobe, a synthetic event and triggers with variables.
@@ -33,7 +36,7 @@ through() {
 # fails_cleanly NUMBER FILE FLAG...: that change of the run is refused. FILE is where it goes.
 # tracefs must be as $before says.
 fails_cleanly() {
-	through env REFUSE="$1" LD_PRELOAD="$BUILD/workloads/refuse.so" "$DTRACEFS" "${@:3}"
+	through env REFUSE="$1" LD_PRELOAD="$BUILD/workloads/refuse.so" "$DYNAMIC" "${@:3}"
 	failed_with 1 "(cannot create|refused '.*' in) ${2//PID/[0-9]+}[: ]" || return
 	if [[ $2 =~ ^((dynamic|kprobe|uprobe)_events|.*/filter)$ ]] || grep -q "refused 'hist" stderr; then
 		grep -q 'the kernel says: .*error: ' stderr || return
@@ -49,7 +52,7 @@ refuse_changes() {
 	# The first run of a boot also makes the changes of its self-tests.
 	run --explain "${@:2}"
 	: > changes
-	through env CHANGES=changes LD_PRELOAD="$BUILD/workloads/refuse.so" "$DTRACEFS" "${@:2}"
+	through env CHANGES=changes LD_PRELOAD="$BUILD/workloads/refuse.so" "$DYNAMIC" "${@:2}"
 	check 'the run succeeds when nothing is refused' test "$status" = 0 -a -s changes
 	while read -r -u 3 number file; do
 		check "change $number, in $file" fails_cleanly "$number" "$file" "${@:2}"

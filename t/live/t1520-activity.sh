@@ -62,6 +62,9 @@ expect_lines 'spinlocks and rwlocks are contended' hammer '1 1'
 
 # The table of threads listens to the first three of these events too.
 for flag in -q -xwithout=eprobe; do
+	if [[ $flag != -q || $HOSTTYPE = riscv64 ]]; then
+		given "a tracepoint has curthread ($flag)" 'the compiler has inlined the iterators' test "$HOSTTYPE" = x86_64 || continue
+	fi
 	run_recorded "$flag" -qn 'proc:::create, proc:::exec-success, proc:::lwp-exit
 		/(probename == "create" ? pid : ppid) == $target/ {
 			@[probename, curthread->pid == tid && curthread->comm == execname, '"$CPUS"'] = count();

@@ -57,7 +57,7 @@ expect_message 'so are throttled ones' '[0-9]+ drops .*throttled'
 run -ln 'profile:::profile-*7, cpc:::*faults-*'
 check 'some are listed' test "$(grep -cE ' (profile-97|profile-997|major-faults-all-1000000)$' stdout)" = 3
 
-run -n 'cpc:::PAPI_tot_cyc-all-100000'
+run -c true -n 'cpc:::PAPI_tot_cyc-all-100000'
 expect_error 'a hardware event needs a PMU' 'has no PMU'
 run -n 'cpc:::faults-all-1, cpc:::page-faults-user-10'
 expect_error 'a software event can have one probe' 'count the same event'

@@ -5,12 +5,11 @@
 
 randomize_addresses
 far_from_the_top
-PAUSE=$(by_machine pause ppoll pause)
 cp "$BUILD/workloads/stacks" .
 
 # Leaves out offsets and libc's inner frames, and counts a frame's repeats.
 simplify() {
-	squeeze < stdout | sed -E 's/\+0x[0-9a-f]+$//; /^libc.so.6`(_|msort|qsort)/d' | uniq -c |
+	squeeze < stdout | sed -E 's/\+0x[0-9a-f]+$//; /^libc.so.6`(_|msort|qsort)|^.vdso.`.*sigreturn/d' | uniq -c |
 		sed 's/^ *1 //' > simple
 	mv simple stdout
 }
@@ -20,12 +19,16 @@ stacks`compare
 entry stacks`compare
 return stacks`compare
 tracepoint stacks'
-# There, open() calls another function to make the system call.
+# In those C libraries, open() calls another function to make the system call.
 OPENED_ON_ARM='libc.so.6`open64
 entry libc.so.6`open64
 return libc.so.6`open64
 tracepoint libc.so.6'
+OPENED_ON_RISCV='entry libc.so.6`__syscall_cancel
+return libc.so.6`__syscall_cancel
+tracepoint libc.so.6'
 
+# On arm64 a frame has its return address at the near end, so the cut comes one frame later.
 # The shell's child starts after tracing has, and is gone before anything is printed.
 run_recorded -c 'sh -c "./stacks calls; true"' -qs /dev/stdin <<'EOF'
 syscall::getppid:entry /execname == "stacks"/ { @calls[ustack()] = count(); }
@@ -42,7 +45,7 @@ END { printa("calls %@d%k", @calls); }
 EOF
 simplify
 expect_output 'stacks are whole, through libc and signals, or marked' "path 1
-$(by_machine "$OPENED" "$OPENED" "$OPENED_ON_ARM")"'
+$(by_machine "$OPENED" "$OPENED" "$OPENED_ON_ARM" "$OPENED_ON_RISCV")"'
 signal
 libc.so.6`getpgid
 stacks`handle
@@ -51,7 +54,7 @@ stacks`main
 stacks`_start
 cut
 libc.so.6`getuid
-stacks`large
+stacks`large'"$(by_machine '' $'\nstacks`main' '' '')"'
 ...
 calls 5
 libc.so.6`getppid

@@ -64,10 +64,12 @@ if ! can_probe_debian "Debian's Python, and plockstat"; then
 	exit
 fi
 
-printf 'def mine(): pass\nfor i in range(10): mine()\n' > calls.py
-run -c '/usr/bin/python3 -S calls.py' -qn 'python$target:::function-return
-	/copyinstr(arg1) == "mine"/ { @[basename(copyinstr(arg0)), arg2] = count(); }'
-expect_output "Debian's Python" 'calls.py 1 10'
+if given "Debian's Python" 'this Python has no such probe' grep -qa function__return /usr/bin/python3; then
+	printf 'def mine(): pass\nfor i in range(10): mine()\n' > calls.py
+	run -c '/usr/bin/python3 -S calls.py' -qn 'python$target:::function-return
+		/copyinstr(arg1) == "mine"/ { @[basename(copyinstr(arg0)), arg2] = count(); }'
+	expect_output "Debian's Python" 'calls.py 1 10'
+fi
 
 run_recorded -c ./locks -qs /dev/stdin <<'EOF'
 plockstat$target:::

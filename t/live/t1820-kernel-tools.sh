@@ -30,7 +30,8 @@ shows funcgraph 'nests and times the calls' \
 	.} /* $SLEEP */ 1
 	} /* $NAP */ 1"
 needing 'events for single calls'
-shows tpoint 'has the fields' '/\.pid/ { sub(/.*\)/, ""); print }' 12,
+# Where there is no getpgrp(2), the shell calls getpgid(0).
+shows tpoint 'has the fields' '/\.pid/ && !/\) *0,$/ { sub(/.*\)/, ""); print }' 12,
 
 # Alone, since before Linux 5.16 a stack ends at a function that has anyone's return probe.
 watch offcputime -n chores

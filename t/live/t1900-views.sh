@@ -33,7 +33,7 @@ fi
 # The program and its map are in a /tmp that only it can see, and it has no symbols.
 strip -o stripped "$BUILD/workloads/stacks"
 run -x oformat=folded -x viewrate=20ms -qn 'syscall::getsid:entry /execname == "hidden"/ { @[ustack(3)] = count(); }
-	syscall::pause:entry /execname == "hidden"/ { exit(0); }' \
+	syscall::'"$PAUSE"':entry /execname == "hidden"/ { exit(0); }' \
 	-c 'unshare -m sh -c "mount -t tmpfs none /tmp && cp stripped /tmp/hidden && exec /tmp/hidden jit"'
 callers=...
 # shellcheck disable=SC2016

@@ -45,7 +45,7 @@ KPROBES='fbt::tcp_*[a-m]:entry { trace(arg0); }'
 run --explain -n "$KPROBES"
 planned=$(grep -c '_events << p:' stdout)
 : > changes
-script -qefc "echo \$\$ > pid; CHANGES=changes LD_PRELOAD=$BUILD/workloads/refuse.so exec $DTRACEFS -n '$KPROBES'" \
+script -qefc "echo \$\$ > pid; CHANGES=changes LD_PRELOAD=$BUILD/workloads/refuse.so exec $DYNAMIC -n '$KPROBES'" \
 	/dev/null > stderr <&"$idle_pipe" &
 terminal=$!
 while_running $terminal has_text stderr 'creating probes, step'

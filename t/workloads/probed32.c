@@ -59,7 +59,7 @@ compact(int x)
 void _start(void)
 {
 	/* A probe cannot read a page that the program has not touched. */
-	sum = *(const volatile char *)"";
+	sum = *(const volatile unsigned char *)"";
 	sum = six(1, -2, 3, 4, 5, "text");
 	sum += outer(10);
 	fill(answer);
