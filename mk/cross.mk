@@ -21,7 +21,7 @@ topics = $(wildcard $(foreach topic,$1,t/l*/t*-$(topic).sh t/bare/t*-$(topic).sh
 
 KERNELS_arm64 ?= 6.1
 KERNELS_armhf ?= 6.1
-KERNELS_riscv64 ?= 6.12
+KERNELS_riscv64 ?= newest
 SHORT_armhf ?= $(call topics,ordinary word-size 32-bit-programs small-board)
 
 # make_for ARCHITECTURE

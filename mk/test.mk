@@ -35,10 +35,11 @@ run_batches = BUILD='$(abspath $(BUILD))' t/guest/suite $(GUESTS) $1
 EARLY_LIVE = $(filter $(addprefix t/live/t,0% 10% 11% 14% 15%),$(LIVE))
 
 # Guests start only once all else that was asked for is done, so that they have the cores.
-test: test-host fuzz for-guests | $(filter lint,$(MAKECMDGOALS))
+test: test-host fuzz for-guests for-guests-armhf | $(filter lint,$(MAKECMDGOALS))
 	@$(call run_batches,$(call batches,$(MAIN_KERNEL),$(EARLY_LIVE)) \
 		$(call batches,$(MAIN_KERNEL),$(filter-out $(EARLY_LIVE),$(LIVE))) \
 		$(call batches,$(SHORT_KERNELS),$(SHORT)) $(call batches,$(MAIN_KERNEL),$(BARE)))
+	@$(MAKE) test-armhf LIVE='$(SHORT_armhf)' BARE=
 
 test-host: test-plain test-sanitized
 
