@@ -70,6 +70,7 @@ far_from_the_top() {
 	PADDING=$(printf '%40000s' '')
 	export PADDING
 }
+[ "$HOSTTYPE" != arm ] || far_from_the_top
 
 # start PROGRAM [FLAG]...: runs dtracefs in the background until its probes are on. Sets $tracer.
 start() {
