@@ -141,7 +141,8 @@ static bool trim_to_readable(const struct hit *hit, const struct memory_capture 
 static bool witness_is_of_another_address(const struct hit *hit,
 					  const struct memory_capture *memory)
 {
-	return memory->witnessed_base && hit_part_of(hit, memory->witnessed_base)->data &&
+	return memory->base && memory->witnessed_base &&
+	       hit_part_of(hit, memory->witnessed_base)->data &&
 	       hit_value(hit, memory->witnessed_base) != hit_value(hit, memory->base);
 }
 

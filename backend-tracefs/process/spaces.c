@@ -21,7 +21,7 @@ struct spaces {
 	struct tasks *tasks;
 	struct objects objects;
 	struct table by_pid;
-	struct table pids; /* by thread: the table of threads would need an instance */
+	struct table pids;  /* by thread: the table of threads would need an instance */
 	struct table named; /* by id, from 1 */
 	uint64_t named_count;
 	bool keeps_named; /* to the end, since the program can hold their addresses as long */

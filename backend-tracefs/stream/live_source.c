@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -31,6 +32,12 @@ struct ring_source {
 	uint64_t reported; /* of the losses in `stats` */
 };
 
+struct ring_stats {
+	uint64_t unread;
+	uint64_t taken; /* read, or overwritten */
+	uint64_t lost;
+};
+
 static uint64_t stat_value(const char *stats, const char *label)
 {
 	const char *line = strstr(stats, label);
@@ -38,21 +45,62 @@ static uint64_t stat_value(const char *stats, const char *label)
 	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
+static bool read_stats(const struct ring_source *ring, struct ring_stats *stats)
+{
+	STRBUF(file);
+
+	if (strbuf_read_file(&file, ring->folder, "stats", LARGEST_STATS) < 0)
+		return false;
+
+	const char *text = strbuf_text(&file);
+	uint64_t overrun = stat_value(text, "\noverrun: ");
+
+	*stats = (struct ring_stats){
+		.unread = stat_value(text, "entries: "),
+		.taken = overrun + stat_value(text, "\nread events: "),
+		.lost = overrun + stat_value(text, "\ncommit overrun: ") +
+			stat_value(text, "\ndropped events: "),
+	};
+	return true;
+}
+
 /* A page says that records were lost before it, but has no room to say how many. */
+static uint64_t newly_lost(struct ring_source *ring)
+{
+	uint64_t before = ring->reported;
+	struct ring_stats stats;
+
+	if (read_stats(ring, &stats))
+		ring->reported = stats.lost;
+	return ring->reported - before;
+}
+
+/*
+ * If a reader that has caught up is stalled in read(), as a virtual CPU can be, while the writer
+ * fills the page, the kernel passes over the rest of that page. Its records then count as unread
+ * for ever. So they are what is left of the unread once the buffer is empty.
+ */
+static uint64_t passed_over(struct ring_source *ring)
+{
+	autofree void *page = xmalloc(ring->layout.page_size);
+	struct ring_stats before, after;
+
+	if (!read_stats(ring, &before) || !before.unread)
+		return 0;
+	for (uint64_t pages = 0; read(ring->live.fd, page, ring->layout.page_size) > 0; pages++)
+		if (pages == before.unread)
+			return 0;
+	if (errno != EAGAIN || !read_stats(ring, &after))
+		return 0;
+	return before.unread - MIN(before.unread, after.taken - before.taken);
+}
+
 static uint64_t unreported_loss(struct live_source *live)
 {
 	struct ring_source *ring = CONTAINER_OF(live, struct ring_source, live);
-	STRBUF(stats);
+	uint64_t lost = newly_lost(ring);
 
-	if (strbuf_read_file(&stats, ring->folder, "stats", LARGEST_STATS) < 0)
-		return 0;
-
-	const char *text = strbuf_text(&stats);
-	uint64_t before = ring->reported;
-
-	ring->reported = stat_value(text, "\noverrun: ") + stat_value(text, "\ncommit overrun: ") +
-			 stat_value(text, "\ndropped events: ");
-	return ring->reported - before;
+	return lost + passed_over(ring);
 }
 
 static struct page *new_page(const struct ring_source *ring)
@@ -75,8 +123,7 @@ static ssize_t read_page(struct ring_source *ring, struct page *page)
 	ssize_t got = TEMP_FAILURE_RETRY(read(ring->live.fd, page->bytes, ring->layout.page_size));
 
 	page->next = NULL;
-	page->lost =
-		got > 0 && (commit_of(page) & MISSED_EVENTS) ? unreported_loss(&ring->live) : 0;
+	page->lost = got > 0 && (commit_of(page) & MISSED_EVENTS) ? newly_lost(ring) : 0;
 	return got;
 }
 

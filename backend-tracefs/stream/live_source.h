@@ -7,7 +7,7 @@
 struct live_source {
 	struct record_source source;
 	int fd; /* readable when the buffer is filling up */
-	/* Records lost that no batch has told of. */
+	/* Records lost that no batch has told of. It is the last call, and may empty the buffer. */
 	uint64_t (*unreported_loss)(struct live_source *source);
 	void (*close)(struct live_source *source);
 	/* Optional. Makes room in the kernel: moves records to memory, up to `limit` bytes in all.

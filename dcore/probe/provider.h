@@ -44,7 +44,7 @@ enum {
  */
 struct probe_argument {
 	const char *name; /* for args->NAME, or NULL */
-	unsigned slot;
+	size_t slot;
 	const struct type *type; /* or NULL, and `type_name` spells it in D */
 	const char *type_name;
 	const char *translated_name; /* the type to xlate to, such as "psinfo_t *", or NULL */

@@ -16,7 +16,8 @@ kernel_has() {
 	types) [ -e /sys/kernel/btf/vmlinux ] ;;
 	variables) has_symbol linux_banner ;;
 	'curthread') [ -e /sys/kernel/btf/vmlinux ] && has_symbol 'current_task|pcpu_hot|__entry_task|__riscv_sys_read' ;;
-	'hist triggers') [ -e "$TRACEFS/events/sched/sched_switch/hist" ] ;;
+	'hist triggers') [ -e "$TRACEFS/events/sched/sched_switch/hist" ] && kernel_has 'Linux 5.16' ;;
+	'a kprobe beside a uprobe') kernel_has types || kernel_has 'Linux 5.16' || ! kernel_has 'Linux 4.19' ;;
 	'32-bit programs') [ "$HOSTTYPE" = arm ] || has_symbol 'compat_start_thread|do_el0_svc_compat' ;;
 	'events for single calls') [ -e "$TRACEFS/events/syscalls" ] ;;
 	'hwlat tracer') grep -qw hwlat "$TRACEFS/available_tracers" ;;
@@ -53,6 +54,7 @@ lack_of() {
 
 # needing FEATURE...: without one of them the next run is not made, and its checks are skipped.
 needing() {
+	# shellcheck disable=SC2034 # lib.sh reads it
 	next_skip_reason=$(lack_of "$@")
 }
 

@@ -43,6 +43,7 @@ if has '32-bit processes' '32-bit programs'; then
 	expect_output 'named probes see a 32-bit process' $'thirty-two\n-1 2\ngetppid entry 7\ngetppid return 7'
 
 	RENAMED='_llseek _newselect clock_gettime64 fcntl futex getuid getuid32 stat64 ugetrlimit uname'
+	kernel_has 'Linux 5.1' || RENAMED=${RENAMED/ clock_gettime64/}
 	# shellcheck disable=SC2086 # a list
 	run -x syscallnames=linux -qn "$(printf 'syscall::%s:, ' $RENAMED)"'syscall::getpid: /execname == "names32"/ {
 			@[probefunc] = count();

@@ -60,6 +60,7 @@ needing 'slots for kretprobes'
 run -qn 'fbt::do_nanosleep:return { n++; } END { printf("%d\n", n); }' -c "$TASKS sleepers 300"
 expect_output 'hundreds of sleepers all return' 300
 
+echo 32768 > /proc/sys/kernel/pid_max
 run -qn 'fbt::do_nanosleep:entry { self->asleep = 1; }
 	fbt::do_nanosleep:return { self->asleep = 0; n += 1 + (arg1 == 777 && *(int *)0x10000000); }
 	syscall::exit:entry /self->asleep/ { printf("stale\n"); } END { printf("%d\n", n); }' -c "$TASKS sleepers 4200"

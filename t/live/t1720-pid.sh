@@ -7,6 +7,7 @@ randomize_addresses
 cp "$BUILD"/workloads/functions .
 
 read -r branch jump end <<< "$(by_machine '3 1e 25' '4 18 20' '4 18 20' '6 20 24')"
+needing 'a kprobe beside a uprobe'
 run_recorded -c ./functions -qs /dev/stdin -n "pid\$target::leave:$jump { @[probefunc, probename] = count(); }" <<'EOF'
 struct item { int id; char *name; struct item *next; };
 

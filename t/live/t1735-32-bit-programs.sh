@@ -17,7 +17,9 @@ if [ "$HOSTTYPE" = aarch64 ]; then
 fi
 
 far_from_the_top
+randomize_addresses
 
+needing 'a kprobe beside a uprobe'
 run_recorded -c "$PROBED" -qn '
 	pid$target::six:entry /arg1/ { printf("%d %d %d %s\n", arg0, (int)arg1, arg4, copyinstr(arg5)); }
 	pid$target::outer:return, pid$target::inner:return, pid$target::hidden:return { printf("%s %d\n", probefunc, arg1); }

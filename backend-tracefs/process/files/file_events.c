@@ -32,7 +32,7 @@ struct change_row {
 	const struct fetch *values[MOST_VALUES];
 	struct file_source source;
 	const struct fetch *bitmap;
-	int only;	  /* if not 0, what the first value must be */
+	int64_t only;	  /* if not 0, what the first value must be */
 	bool is_optional; /* the kernel has no such change unless it has the function */
 	/* The compiler may have folded the function into these, which handle its system call. */
 	enum kernel_function handlers[ABI_COUNT];

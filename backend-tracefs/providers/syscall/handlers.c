@@ -9,7 +9,7 @@
 static const struct {
 	const char *before, *after;
 } compat_forms[] = {
-	{ "", "" },   { "ia32_", "" }, { "old_", "" }, { "new", "" },
+	{ "", "" },   { "ia32_", "" }, { "x86_", "" }, { "old_", "" },	  { "new", "" },
 	{ "", "16" }, { "", "32" },    { "", "64" },   { "", "_time32" },
 };
 
@@ -76,10 +76,12 @@ static void find_compat(struct system *system, struct handlers *found, const cha
 	}
 	for (size_t i = 0; i < COUNT_OF(wider_suffixes); i++) {
 		if (text_ends_with(name, wider_suffixes[i])) {
-			autofree char *stem = xstrdup(name);
+			int length = strlen(name) - strlen(wider_suffixes[i]);
+			autofree char *stem = xasprintf("%.*s", length, name);
+			autofree char *own = xasprintf("x86_%s", stem);
 
-			stem[strlen(name) - strlen(wider_suffixes[i])] = '\0';
 			add_compat_handlers(system, found, stem);
+			add_compat_handlers(system, found, own);
 			return;
 		}
 	}
