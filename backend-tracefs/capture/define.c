@@ -426,10 +426,20 @@ static void define_counted_tap(struct tap *tap)
 		count->kprobe = tap->parts.items[0]->name;
 }
 
-/* It must fire before a kretprobe replaces the return address, and the newest fires first. */
-static bool needs_return_address(const struct tap *tap)
+/*
+ * The newest kprobe fires first. An entry must do so to see the return address before a kretprobe
+ * replaces it; and where misses.h tells of a lost return, to set its variables before that.
+ */
+static bool fires_before_return_probe(const struct tap *tap)
 {
-	return tap->site.kind == SITE_FUNCTION && tap->wants_stack;
+	struct site site = tap->site;
+
+	if (site.kind != SITE_FUNCTION)
+		return false;
+	site.kind = SITE_RETURN;
+	return tap->wants_stack || (plan_find_tap(tap->plan, site) && !tap->tracer_instance &&
+				    system_has(tap->plan->system, FEATURE_CONTROL) &&
+				    system_lacks(tap->plan->system, FEATURE_RETURN_MISSES));
 }
 
 static bool has_target_only_tap(const struct plan *plan)
@@ -454,11 +464,11 @@ int define_taps(struct plan *plan, struct diag *diag)
 
 		tap_merge_parts(tap);
 		if (system_has(plan->system, FEATURE_CONTROL) && !tap->is_defined &&
-		    !tap->tracer_instance && !needs_return_address(tap))
+		    !tap->tracer_instance && !fires_before_return_probe(tap))
 			define_counted_tap(tap);
 	}
 	vec_each(tap, &plan->taps)
-		if (needs_return_address(*tap))
+		if (fires_before_return_probe(*tap) && !(*tap)->is_defined)
 			define_counted_tap(*tap);
 	vec_each(count, &plan->miss_counts)
 		if ((*count)->obstacle)

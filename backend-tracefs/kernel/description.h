@@ -38,9 +38,9 @@ struct function_found {
 /* The same for members.def. */
 struct member_layout {
 	bool is_known, exists;
-	int64_t offset;
 	uint8_t size; /* of an integer or a pointer; 0 for anything else */
 	bool is_signed;
+	int64_t offset;
 	const char *failure; /* why a layout test did not find it, or NULL */
 };
 

@@ -17,7 +17,7 @@ void saved_spaces_free(struct saved_spaces *spaces);
 /* Takes the rest of an entry of a file, a mapping or a stack. */
 void saved_spaces_take(struct saved_spaces *spaces, enum entry_kind kind, struct cursor *cursor);
 /* Names the address anew, if a file allows. If none does, the printer is told why, once a file. */
-void saved_spaces_name(struct saved_spaces *spaces, uint64_t space, uint64_t address,
+void saved_spaces_name(struct saved_spaces *spaces, uint64_t id, uint64_t address,
 		       struct printer *printer);
 /* For each firing, with NULL if it is not to run: follows the stack that came before it. */
 void saved_spaces_unwind(struct saved_spaces *spaces, struct saved_firing *firing,

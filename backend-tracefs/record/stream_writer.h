@@ -21,4 +21,4 @@ struct stream_request {
 struct block_writer *stream_writer_open(const struct stream_request *request,
 					const struct kernel_description *kernel);
 /* Waits for the reader to take the rest. */
-int stream_writer_finish(struct block_writer *writer, struct diag *diag);
+int stream_writer_finish(struct block_writer *blocks, struct diag *diag);

@@ -153,6 +153,6 @@ struct member_layout search_result(const struct layout_search *search, enum kern
 
 	if (offset < 0)
 		return (struct member_layout){ .is_known = true };
-	return (struct member_layout){ true, true, offset, fetch_width(type),
+	return (struct member_layout){ true, true, .offset = offset, .size = fetch_width(type),
 				       .is_signed = fetch_kind(type) == FETCH_SIGNED };
 }

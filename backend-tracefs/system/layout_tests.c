@@ -35,7 +35,7 @@ static bool recall(const struct boot_cache *cache, enum kernel_member member,
 		if (!text || *text == '\n' || (numbers[i] = strtoll(text, &end, 10)) < 0 ||
 		    end == text)
 			return false;
-	*layout = (struct member_layout){ true, true, numbers[0], numbers[1],
+	*layout = (struct member_layout){ true, true, .offset = numbers[0], .size = numbers[1],
 					  .is_signed = numbers[2] };
 	return true;
 }

@@ -24,4 +24,4 @@ extern const struct layout_test disk_read_test, disk_flush_test;
 
 /* Puts the layout in the system's description, if some test can find it or say why not. */
 void layout_tests_find(struct system *system, struct tracefs_instance *tracefs,
-		       struct boot_cache *cache, bool repeats, enum kernel_member member);
+		       struct boot_cache *cache, bool repeats, enum kernel_member wanted);

@@ -80,7 +80,7 @@ static void read_text(Elf *elf, const GElf_Sym *symbol, struct strbuf *text)
 
 static void read_banner(Elf *elf, struct strbuf *banner)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	Elf_Data *symbols = elf_getdata(find_section(elf, ".symtab", &header), NULL);
 	GElf_Sym symbol;
 

@@ -292,7 +292,7 @@ enum frame_step frame_rules_step(struct object *object, uint64_t address, struct
 	struct frame caller = *frame;
 	uint64_t base;
 
-	if (!rule->base.count || object->code != code)
+	if (!rule->base.count || !code || object->code != code)
 		return FRAME_NO_RULE;
 	if (!rule->has_caller)
 		return FRAME_OUTERMOST;

@@ -163,7 +163,7 @@ check 'a man page has the summary and the flags' test "$(grep -cE \
 run tools
 check 'and each tool has one' test "$(find man -name '*.8' | wc -l)" = "$(wc -l < stdout)"
 while read -r tool _; do
-	check "$tool has a live test" grep -qE "^(shows|run) $tool " "$TESTS"/{live,long}/t18*.sh
+	check "$tool has a live test" grep -qE "^\s*(shows|run) $tool " "$TESTS"/{live,long}/t18*.sh
 	check 'and its help fits one screen' fits_one_screen <("$DTRACEFS" "$tool" --help)
 done < <(cat stdout)
 cat > named.txt <<'END'
