@@ -2,7 +2,8 @@
 #pragma tool flag -l PROBES show tail loss probes too, as L>
 #pragma tool flag -s STACKS print the kernel stack
 #pragma tool note PID is whoever was on the CPU, which for a timer is by chance. A SYN-ACK that is
-#pragma tool note sent again is not shown. Overhead: an event for each retransmission.
+#pragma tool note sent again is not shown. STATE is - before Linux 4.20.
+#pragma tool note Overhead: an event for each retransmission.
 
 inline string unmapped[string address] = index(address, "::ffff:") ? address : substr(address, 7);
 inline string endpoint[string address, int port] = strjoin(strjoin(address, ":"), lltostr(port));
@@ -21,7 +22,7 @@ sdt:tcp::tcp_retransmit_skb
 	this->remote = unmapped[inet_ntop(AF_INET6, args->daddr_v6)];
 	this->local = endpoint[this->local, args->sport];
 	this->remote = endpoint[this->remote, args->dport];
-	this->state = state_name[args->state];
+	this->state = argdefault(args->state, 0) ? state_name[argdefault(args->state, 0)] : "-";
 	this->pid = pid_if_known;
 	if (IS_CAPTURE)
 		printf("%13d.%06d ", time_s, and_us);

@@ -44,25 +44,26 @@ kernel_has() {
 	esac
 }
 
-# Prints the first of the features that the kernel lacks, as a reason to skip.
-lack_of() {
+# Sets $lack to the first of the features that the kernel lacks, as a reason to skip.
+find_lack() {
 	local feature
+	lack=''
 	for feature; do
-		kernel_has "$feature" || { echo "the kernel lacks $feature" && return; }
+		kernel_has "$feature" || { lack="the kernel lacks $feature" && return; }
 	done
 }
 
 # needing FEATURE...: without one of them the next run is not made, and its checks are skipped.
 needing() {
+	find_lack "$@"
 	# shellcheck disable=SC2034 # lib.sh reads it
-	next_skip_reason=$(lack_of "$@")
+	next_skip_reason=$lack
 }
 
 # has NAME FEATURE...: whether the kernel has them all. If not, skips the checks of that name.
 has() {
-	local reason
-	reason=$(lack_of "${@:2}")
-	given "$1" "$reason" test -z "$reason"
+	find_lack "${@:2}"
+	given "$1" "$lack" test -z "$lack"
 }
 
 # needs NAME FEATURE...: the same, but it ends the test.

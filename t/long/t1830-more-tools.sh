@@ -47,9 +47,10 @@ if has dvmstat 'module dm-mod' 'function __swap_writepage'; then
 fi
 
 # The last unlock of `nested` is a tail call, so its caller is main.
+# The last unlock of lock_twice() may be a tail call.
 run plockstat -A "$BUILD/workloads/locks"
 check 'plockstat has each wait and hold, with the lock and the caller' diff - <(
-	awk '$2 ~ /plain|shared|nested/ && $4 > 0 { print $1, $2, $3, $5 }' stdout | sed 's/locks`//g' | sort) << 'END'
+	awk '$2 ~ /plain|shared|nested/ && $4 > 0 { print $1, $2, $3, $5 }' stdout | sed 's/locks`//g; s/lock_twice/main/' | sort) << 'END'
 mutex-hold nested main 1
 mutex-hold plain main 1
 mutex-hold plain wait_for_locks 1
