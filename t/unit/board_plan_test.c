@@ -14,8 +14,8 @@ static void the_stable_providers_and_variables_need_no_types(UNUSED void **state
 {
 	static const char *const programs[] = {
 		"proc:::exec-success { trace(ppid); trace(uid); trace(curpsinfo->pr_psargs); }",
-		"syscall::openat:entry { trace(copyinstr(arg1)); trace(cwd); trace(root); stack(); "
-		"}",
+		"syscall::openat:entry { trace(copyinstr(arg1)); trace(cwd); trace(root); }",
+		"syscall::openat:entry { stack(); }",
 		"syscall::read:entry { trace(fds[arg0].fi_pathname); trace(fds[arg0].fi_oflags); }",
 		"proc:::create, proc:::exit, proc:::exec, sched:::on-cpu { trace(execname); }",
 		"io:::start, io:::done, io:::wait-start { trace(args[2]->fi_pathname); }",

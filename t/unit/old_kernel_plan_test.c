@@ -21,8 +21,7 @@ static void programs_are_planned_in_the_old_syntax(UNUSED void **state)
 		"syscall::read:entry { trace(fds[arg0].fi_pathname); trace(cwd); stack(); }",
 		"proc:::create, proc:::exit, proc:::exec, sched:::on-cpu { trace(execname); }",
 		"io:::start, io:::done, io:::wait-start { trace(args[2]->fi_pathname); }",
-		"tcp:::connect-*, tcp:::accept-*, tcp:::state-change { trace(args[3]->tcps_raddr); "
-		"}",
+		"tcp:::connect-*, tcp:::accept-*, tcp:::state-* { trace(args[3]->tcps_raddr); }",
 		"ip:::, udp::: { trace(args[2]->ip_daddr); }",
 		"fbt::vfs_read:entry { tracemem(arg1, 2000); }",
 	};
