@@ -13,6 +13,7 @@
 #include "dcore/base/text.h"
 
 enum {
+	ROOM_FOR_TARGET_INSTANCE = 96 << 20,
 	/* Calls under way that a kretprobe can follow. Each takes memory, so many probes share. */
 	MOST_ACTIVE = 4096,
 	FEWEST_ACTIVE = 256,
@@ -442,8 +443,11 @@ static bool fires_before_return_probe(const struct tap *tap)
 				    system_lacks(tap->plan->system, FEATURE_RETURN_MISSES));
 }
 
+/* An instance for those only saves time, and a small machine has no room for it. */
 static bool has_target_only_tap(const struct plan *plan)
 {
+	if (plan->room.bytes && plan->room.bytes < ROOM_FOR_TARGET_INSTANCE)
+		return false;
 	vec_each(tap, &plan->taps)
 		if (!(*tap)->is_defined && !(*tap)->keeps_table && !(*tap)->wants_stack &&
 		    wanted_hits(*tap).is_target_only)
