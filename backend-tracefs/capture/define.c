@@ -474,13 +474,13 @@ int define_taps(struct plan *plan, struct diag *diag)
 	vec_each(tap, &plan->taps)
 		if (fires_before_return_probe(*tap) && !(*tap)->is_defined)
 			define_counted_tap(*tap);
-	vec_each(count, &plan->miss_counts)
-		if ((*count)->obstacle)
-			return diag_fail(diag, "%s", (*count)->obstacle);
 	vec_each(tap, &plan->taps)
 		if ((*tap)->refusal)
 			return diag_fail(diag, "cannot trace %s: %s", (*tap)->site.name,
 					 (*tap)->refusal);
+	vec_each(count, &plan->miss_counts)
+		if ((*count)->obstacle)
+			return diag_fail(diag, "%s", (*count)->obstacle);
 	return define_sampled_taps(plan, diag);
 }
 
