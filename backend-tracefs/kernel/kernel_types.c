@@ -162,6 +162,9 @@ static void load_members(struct type *type)
 			.bit_offset = btf_member_bit_offset(lazy->source, i),
 			.bit_width = btf_member_bitfield_size(lazy->source, i),
 		};
+		if (members[i].bit_width)
+			members[i].type =
+				type_of_bit_field(&lazy->unit->owner->arena, members[i].type);
 	}
 	type->members = members;
 	type->member_count = count;

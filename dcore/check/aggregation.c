@@ -165,6 +165,8 @@ static bool begin_aggregating_call(struct checker *checker, const struct ast *as
 	}
 	reject(checker, ast->loc, "D_AGG_FUNC",
 	       "an aggregation takes = and an aggregating function, such as count() or sum(x)");
+	diag_note(checker->diag, NO_LOC,
+		  "to keep a value, write name[key] or self->name, with no @");
 	return false;
 }
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "dcore/syntax/bpftrace.h"
+
 static const struct function *find_function(const char *name)
 {
 	for (const struct function *function = functions; function->name; function++)
@@ -45,6 +47,8 @@ static const struct function *resolve_function(struct checker *checker, const st
 	if (find_called_fact(ast->text) >= 0)
 		return &fact;
 	reject(checker, ast->loc, "D_FUNC_UNDEF", "there is no function %s()", ast->text);
+	if (note_d_spelling(checker->diag, BPFTRACE_FUNCTION, ast->text))
+		return NULL;
 	for (function = functions; function->name; function++)
 		nearest_offer(&nearest, function->name);
 	return suggest(checker, "", &nearest);

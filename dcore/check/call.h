@@ -79,6 +79,9 @@ struct ir *finish_symbol(struct checker *checker, struct call *call);
 struct ir *finish_trace(struct checker *checker, struct call *call);
 struct ir *finish_tracemem(struct checker *checker, struct call *call);
 
+/* enum_names.c */
+struct ir *finish_enumname(struct checker *checker, struct call *call);
+
 /* Added to the symbol_style in the id of usym() and its like. */
 enum {
 	IN_PROCESS = 0x100

@@ -1,5 +1,6 @@
 /* matching.c - find the probes that a description names. */
 #include "dcore/check/checker.h"
+#include "dcore/syntax/bpftrace.h"
 
 const char *probe_title(struct checker *checker, const struct probe *probe)
 {
@@ -109,6 +110,8 @@ int match_description(struct checker *checker, const struct ast_description *des
 	diag_error(checker->diag, parts->loc, "D_PDESC_ZERO",
 		   "probe description %s:%s:%s:%s does not match any probes", parts->provider,
 		   parts->module, parts->function, parts->name);
+	if (note_d_spelling(checker->diag, BPFTRACE_PROBE, description->text))
+		return -1;
 	for (size_t i = 0; i < COUNT_OF(likeliest); i++)
 		if (suggest_part(checker, *parts, likeliest[i]))
 			break;

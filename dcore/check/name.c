@@ -3,6 +3,7 @@
 
 #include "dcore/base/text.h"
 #include "dcore/check/node.h"
+#include "dcore/syntax/bpftrace.h"
 
 static const char *const scope_prefixes[] = { "", "self->", "this->" };
 
@@ -61,6 +62,9 @@ void *reject_undefined(struct checker *checker, const struct ast *name, const ch
 			      "%s is a function: call it as %s()", name->text, name->text);
 	reject(checker, name->loc, tag, "%s%s has not been declared or assigned", prefix,
 	       name->text);
+	if (name->scope == SCOPE_GLOBAL &&
+	    note_d_spelling(checker->diag, BPFTRACE_VARIABLE, name->text))
+		return NULL;
 	for (int fact = 0; fact < FACT_COUNT && name->scope == SCOPE_GLOBAL; fact++)
 		nearest_offer(&nearest, fact_infos[fact].name);
 	scope_offer_names(checker->scope, (enum symbol_space)name->scope, &nearest);

@@ -126,6 +126,7 @@ static bool measure_bit_field(struct checker *checker, const struct ast_field *f
 		return reject(checker, field->value->loc, "D_DECL_BFSIZE",
 			      "this bit-field is wider than %s", spell(checker, member->type));
 	member->bit_width = width;
+	member->type = type_of_bit_field(checker->arena, member->type);
 	return true;
 }
 

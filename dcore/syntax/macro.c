@@ -39,6 +39,9 @@ static const char *named_value(struct syntax *syntax, const char *name, struct l
 	diag_error(syntax->diag, loc, "D_MACRO_UNDEF", "there is no macro variable $%s", name);
 	if (nearest.best)
 		diag_note(syntax->diag, NO_LOC, "did you mean $%s?", nearest.best);
+	else
+		diag_note(syntax->diag, NO_LOC, "a clause's own variable is written this->%s",
+			  name);
 	return NULL;
 }
 

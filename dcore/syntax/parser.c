@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "dcore/syntax/bpftrace.h"
 #include "dcore/syntax/lexer.h"
 
 void *syntax_error(struct parser *parser, struct loc loc, const char *tag, const char *format, ...)
@@ -191,9 +192,13 @@ static int parse_unit(struct parser *parser, struct ast_unit *unit)
 	parser->next_probe = &unit->probes;
 	while (parser->token->kind != TOKEN_END) {
 		if (parser->token->kind == TOKEN_DESCRIPTION) {
+			const char *first = parser->token->text;
+
 			*next_clause = parse_clause(parser);
-			if (!*next_clause)
+			if (!*next_clause) {
+				note_d_spelling(parser->syntax->diag, BPFTRACE_PROBE, first);
 				return -1;
+			}
 			next_clause = &(*next_clause)->next;
 		} else if (!accept(parser, ';') && !parse_declaration(parser)) {
 			return -1;

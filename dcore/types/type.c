@@ -56,6 +56,21 @@ const struct type *type_array_of(struct arena *arena, const struct type *element
 	return array;
 }
 
+const struct type *type_of_bit_field(struct arena *arena, const struct type *declared)
+{
+	bool is_signed = !declared->enumerator_count;
+
+	for (size_t i = 0; i < declared->enumerator_count; i++)
+		is_signed |= declared->enumerators[i].value < 0;
+	if (is_signed || !declared->is_signed)
+		return declared;
+
+	struct type *type = arena_copy(arena, type_unaliased(declared), sizeof(*type));
+
+	type->is_signed = false;
+	return type;
+}
+
 const struct member *type_members(const struct type *type, size_t *count)
 {
 	/* Only a type that its maker left writable has a loader. */

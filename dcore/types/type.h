@@ -72,6 +72,8 @@ const struct type *type_long(unsigned word_size, bool is_signed);
 const struct type *type_pointer_to(struct arena *arena, const struct type *target,
 				   unsigned word_size);
 const struct type *type_array_of(struct arena *arena, const struct type *element, uint64_t length);
+/* As C compilers have it, a bit-field of an enum is unsigned unless an enumerator is negative. */
+const struct type *type_of_bit_field(struct arena *arena, const struct type *declared);
 const struct member *type_members(const struct type *type, size_t *count);
 void type_spell(struct strbuf *out, const struct type *type);
 

@@ -139,4 +139,23 @@ END
 run -qn 'BEGIN /!busy["a"]/ { trace(busy["a"]); } BEGIN { busy["a"]++; trace(busy["a"]); exit(0); }'
 expect_output 'an array of counters can be read before its first increment' 01
 
+gives 'enumname() has the first name of a value, or else its number' '
+	enum state { LOST = -2, NEW = 0, FRESH = 0, PAID, SHIPPED = 3, LAST = 0x7fffffff };
+	BEGIN { n = -3; }
+	BEGIN /n < 5/ { printf("%s ", enumname((enum state)n++)); repeat(); }
+	BEGIN { printf("%s %s", enumname(LAST), enumname((enum state)9)); }' '-3 LOST -1 NEW PAID 2 SHIPPED 4 LAST 9'
+gives "an enum's bit-field has a sign only if an enumerator has" '
+	enum state { NEW, PAID, PACKED, SHIPPED }; enum way { BACK = -1, STILL, ON };
+	struct order { enum state state : 2; enum way way : 2; } order;
+	BEGIN { order.state = SHIPPED; order.way = BACK; printf("%d %s %s", order.state, enumname(order.state), enumname(order.way)); }' \
+	'3 SHIPPED BACK'
+run -n 'BEGIN { trace(enumname(arg0)); }'
+expect_error 'enumname() needs an enum' 'a value of an enum whose names are known, not long'
+run -n 'BEGIN { trace(enumname((enum unheard_of)1)); }' -x without=btf
+expect_error 'and its names' 'whose names are known'
+
+names=$(sed -n 's/^inline int \([A-Z_]*\) .*/\1/p' "$TESTS/../dcore/library/mman.d")
+gives "the constants of mmap() are the C library's" "BEGIN { $(sed 's/.*/printf("%d\\n", &);/' <<< "$names") }" \
+	"$(printf '#include <sys/mman.h>\nvalues:\n%s\n' "$names" | cpp -P -D_GNU_SOURCE | sed '1,/^values:/d' | xargs printf '%d\n')"
+
 done_testing

@@ -30,6 +30,7 @@ struct gadget {
 struct twin { char a; } first_twin;
 struct holder_one { struct twin twin; char after; } holder_one;
 enum huge huge;
+struct packed_state { enum phase { IDLE, BUSY, DONE, GONE } phase : 2; } packed_state;
 int unnamed = UNNAMED;
 void _start(void) {}
 END
@@ -70,6 +71,9 @@ ask all.btf "${layout[@]}"
 expect_output 'so does the file that is made from it' '112 8 24 66 104 108'
 ask all.btf RED GREEN BLUE UNNAMED HUGE 'sizeof (wide_t)' 'sizeof (((struct gadget *)0)->grid[0])'
 expect_output 'with enums, typedefs and arrays' '-2 200 201 77 4294967298 8 10'
+run -x types=all.btf -qn 'struct packed_state s; BEGIN { s.phase = GONE;
+	printf("%s %s %s", enumname((enum colour)-2), enumname((enum huge)HUGE), enumname(s.phase)); exit(0); }'
+expect_output "enumname() knows the kernel's enums, also in a bit-field" 'RED HUGE GONE'
 ask all.btf 'sizeof (*((struct gadget *)0)->far)'
 expect_output 'a struct that one unit only declares is found in another' 8
 ask all.btf 'offsetof(struct holder_one, after)' 'offsetof(struct holder_two, after)'
