@@ -27,7 +27,7 @@ ARCHIVE_LIBS ?= -l:libarchive.a -l:libnettle.a -llzma -lbz2
 PACKAGE_LIBS = -Wl,--as-needed $(ARCHIVE_LIBS) \
 	$(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm -pthread
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(PACKAGE_CFLAGS)
-COMPILE = $(CC) $(LANGUAGE) -Wall -Wextra $(WERROR) $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) -Wall -Wextra $(WERROR) $(CPPFLAGS) $(CFLAGS) $(FOR_SIZE)
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: all unit-tests sanitized clean

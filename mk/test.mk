@@ -16,7 +16,7 @@ SHORT ?= $(wildcard $(foreach topic,guest readme ordinary kernel-state,t/live/t*
 
 WORKLOAD_SOURCES := $(wildcard t/workloads/*.c)
 WORKLOADS := $(WORKLOAD_SOURCES:t/workloads/%.c=$(BUILD)/workloads/%)
-HELPER_SOURCES := $(wildcard t/helpers/*.c)
+HELPER_SOURCES := $(filter-out t/helpers/compare_layouts.c,$(wildcard t/helpers/*.c))
 
 .PHONY: test test-host test-plain test-sanitized test-live test-short test-long test-bare test-kernels \
 	for-guests workloads fuzz

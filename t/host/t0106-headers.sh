@@ -9,7 +9,7 @@
 # as_in_c NAME < SOURCE: the source is both C and D, and its body is between START and END.
 as_in_c() {
 	cat > both.c
-	"${CC:-cc}" -w -include stdio.h -include stddef.h -D'START=int main(void)' -D'END=return 0;' both.c -o both
+	cc -w -include stdio.h -include stddef.h -D'START=int main(void)' -D'END=return 0;' both.c -o both
 	run -qC -x without=btf -DSTART=BEGIN -D'END=exit(0);' -s both.c
 	expect_output "$1" "$(./both)"
 }
