@@ -49,9 +49,8 @@ struct arch {
 	const char *library[3]; /* its files in dcore/library/processor/. NULL ends the list. */
 	uint32_t abi;		/* libseccomp's name for its system call numbers */
 	uint8_t first_instruction_size; /* of a function that is built for ftrace */
-	/* Of the code that ftrace patches there, if some kernels take no kprobe in it. */
-	uint8_t ftrace_site_size;
-	bool result_address_is_apart; /* that of a large result is not passed as an argument */
+	bool ftrace_may_bar_kprobes;	/* some kernels take none where ftrace patches a function */
+	bool result_address_is_apart;	/* that of a large result is not passed as an argument */
 	/* A uprobe's fetch of a word that is partly unreadable gets none of it. */
 	bool loses_split_words;
 	const struct call_handlers *handlers[3]; /* the forms that they have had, until NULL */

@@ -65,8 +65,7 @@ const char *define_event(struct plan *plan, struct site site, const char *fetche
 	if (site.kind == SITE_TRACEPOINT)
 		strbuf_printf(&text, "e:%s/%s %s.%s", plan->group, name, site.system, site.name);
 	else if (site.kind == SITE_FUNCTION)
-		strbuf_printf(&text, "p:%s/%s %s", plan->group, name,
-			      site_entry_place(plan->system, site.name));
+		strbuf_printf(&text, "p:%s/%s %s", plan->group, name, site.name);
 	else if (system_lacks(plan->system, FEATURE_RETURN_SLOTS))
 		strbuf_printf(&text, "r:%s/%s %s", plan->group, name, site.name);
 	else
@@ -371,8 +370,6 @@ void define_tap(struct tap *tap)
 	bool trusts_names = can_fall_back(tap, &wanted);
 	const char *filter = tap_filter(tap, trusts_names ? wanted.named_filter : wanted.filter);
 
-	if (tap->site.kind == SITE_RETURN)
-		tap_refuse(tap, kprobe_lack(tap->plan->system, true));
 	tap->is_defined = instance->has_records = true;
 	tap->lets_tracer_through = has_event_and_eprobes(tap) && !sees_tracer(tap);
 	put_required_part_first(tap);

@@ -1,33 +1,11 @@
 #include "backend-tracefs/kernel/site.h"
 
-const char *kprobe_lack(struct system *system, bool is_return)
-{
-	const struct arch *arch = system_arch(system);
-	const char *lack = system_lacks(system, FEATURE_KPROBE);
-
-	return lack || !is_return || !arch || !arch->ftrace_site_size
-		       ? lack
-		       : system_lacks(system, FEATURE_FIRST_INSTRUCTION);
-}
-
-const char *site_entry_place(struct system *system, const char *function)
-{
-	if (kprobe_lack(system, false) || !kprobe_lack(system, true))
-		return function;
-
-	int length = strcspn(function, "+");
-	unsigned long offset = function[length] ? strtoul(function + length + 1, NULL, 0) : 0;
-
-	return arena_printf(&system->arena, "%.*s+%lu", length, function,
-			    offset + system_arch(system)->ftrace_site_size);
-}
-
 struct site site_resolve(struct system *system, struct site site)
 {
 	if (site.kind == SITE_TRACEPOINT)
 		site.name = system_event(system, site.system, site.name) ? site.name : NULL;
 	else
-		site.name = !kprobe_lack(system, site.kind == SITE_RETURN) &&
+		site.name = system_has(system, FEATURE_KPROBE) &&
 					    !system_refuses_kprobe(system, site.function)
 				    ? system_function(system, site.function)->name
 				    : NULL;
@@ -54,7 +32,7 @@ static const char *event_absence(struct system *system, struct site site)
 
 static const char *function_obstacle(struct system *system, struct site site, bool reads_arguments)
 {
-	const char *lack = kprobe_lack(system, site.kind == SITE_RETURN);
+	const char *lack = system_lacks(system, FEATURE_KPROBE);
 	const struct function_found *found = lack ? NULL : system_function(system, site.function);
 
 	if (!found || !found->name)

@@ -41,7 +41,3 @@ const char *site_obstacle(struct system *system, struct site site, bool reads_ar
 const char *site_field_obstacle(struct system *system, struct site site, const char *field);
 /* "the event sched:sched_switch" or "a probe on do_exit()". It lasts as long as the system. */
 const char *site_title(struct system *system, struct site site);
-/* Why the kernel takes no kprobe, or no kretprobe; or NULL. */
-const char *kprobe_lack(struct system *system, bool is_return);
-/* Where a function's kprobe goes: at its start, or else just after ftrace's site. */
-const char *site_entry_place(struct system *system, const char *function);

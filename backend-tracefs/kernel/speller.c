@@ -142,11 +142,10 @@ static void spell_argument(struct speller *speller, struct strbuf *out, int64_t 
 
 	while (arch && arch->argument_registers[count])
 		count++;
-	/* On Arm $argN stops at the registers. It is refused past a function's first instruction.
+	/* On Arm $argN stops at the registers.
 	 */
-	if (!count ||
-	    (speller->system->kernel.word_size == sizeof(uint64_t) && !arch->ftrace_site_size &&
-	     system_has(speller->system, FEATURE_FETCH_ARGUMENTS))) {
+	if (!count || (speller->system->kernel.word_size == sizeof(uint64_t) &&
+		       system_has(speller->system, FEATURE_FETCH_ARGUMENTS))) {
 		require(speller, FEATURE_FETCH_ARGUMENTS);
 		strbuf_printf(out, "$arg%" PRId64, position);
 	} else if (position <= count) {

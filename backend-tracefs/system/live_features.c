@@ -11,6 +11,7 @@
 #include "backend-tracefs/system/layout_tests.h"
 #include "backend-tracefs/system/releases.h"
 #include "backend-tracefs/system/self_tests.h"
+#include "backend-tracefs/system/trial_subjects.h"
 #include "backend-tracefs/tracefs/confinement.h"
 
 /* A feature needs each of the parts that its row has. */
@@ -149,10 +150,16 @@ static bool readme_mentions(struct feature_search *search, const char *words)
 }
 
 /* With either switch off, a kprobe is accepted and never fires. */
-static const char *test_kprobes(UNUSED struct feature_search *search)
+static const char *test_kprobes(struct feature_search *search)
 {
+	const struct arch *arch = system_arch(search->system);
+
 	if (file_starts_with(KPROBES_SWITCH, "0"))
 		return "kprobes are switched off (in " KPROBES_SWITCH ")";
+	if (arch && arch->ftrace_may_bar_kprobes &&
+	    feature_search_refuses_kprobe(search, TRIAL_FUNCTION))
+		return "the kernel takes no kprobe where ftrace patches a function, as in Linux "
+		       "6.12 on riscv64";
 	return function_probes_are_off();
 }
 
@@ -198,17 +205,6 @@ static const char *test_return_stacks(struct feature_search *search)
 		       ? "a stack trace in a kretprobe misses the caller on riscv64, and can crash "
 			 "the kernel on 32-bit Arm"
 		       : NULL;
-}
-
-static const char *test_first_instruction(struct feature_search *search)
-{
-	const struct arch *arch = system_arch(search->system);
-
-	if (!arch || !arch->ftrace_site_size || !system_has(search->system, FEATURE_KPROBE))
-		return NULL;
-	return find_fault(search, feature_title(FEATURE_FIRST_INSTRUCTION), try_first_instruction,
-			  "the kernel takes no kretprobe, since ftrace has each function's first "
-			  "instruction");
 }
 
 static const char *test_user_loads(struct feature_search *search)
@@ -343,7 +339,6 @@ static const struct feature_test tests[FEATURE_COUNT] = {
 				    "(until Linux 5.16)",
 				    .test = test_return_stacks, .trial = try_return_stack,
 				    .trial_needs = FEATURE_KPROBE },
-	[FEATURE_FIRST_INSTRUCTION] = { .test = test_first_instruction },
 	[FEATURE_STACK_TRIGGER] = { "the kernel's stacktrace trigger writes to the top-level "
 				    "buffer (until Linux 5.17)",
 				    .trial = try_stack_trigger, .trial_needs = FEATURE_STACKS },

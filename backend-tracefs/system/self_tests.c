@@ -23,11 +23,6 @@ bool try_kprobe_on(struct trial *trial, const void *subject)
 	return false;
 }
 
-bool try_first_instruction(struct trial *trial, UNUSED const void *subject)
-{
-	return try_kprobe_on(trial, TRIAL_FUNCTION "+0");
-}
-
 /* Returns one end. Both are left for the trial's exit to close. */
 static int connect_to_self(int type)
 {

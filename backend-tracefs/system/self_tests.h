@@ -28,8 +28,6 @@ trial_body try_faulting_kprobe;
 trial_body try_crowded_kretprobe;
 /* Whether the stack at a kretprobe has the address that the function returns to. */
 trial_body try_return_stack;
-/* Whether a kprobe can be put on a function's first instruction. */
-trial_body try_first_instruction;
 /* Whether a kprobe, whose definition is the subject, has a sampled call's argument as `first`. */
 trial_body try_argument_in_sample;
 /* Whether a stacktrace trigger writes to its instance. If not, the top-level buffer gets a stack.

@@ -2,11 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "backend-tracefs/arch/arch.h"
 #include "backend-tracefs/tracefs/live_catalog.h"
 
 static bool take_step(struct trial *trial, struct step step)
@@ -23,7 +21,7 @@ static bool take_step(struct trial *trial, struct step step)
 	return is_taken;
 }
 
-static const char *define_once(struct trial *trial, const char *kind, const char *definition)
+const char *trial_define(struct trial *trial, const char *kind, const char *definition)
 {
 	const char *name = arena_printf(&trial->arena, "%s_%u", trial->group, ++trial->name_count);
 	autofree char *text = xasprintf("%s:%s/%s %s", kind, trial->group, name, definition);
@@ -34,29 +32,6 @@ static const char *define_once(struct trial *trial, const char *kind, const char
 
 	return take_step(trial, (struct step){ STEP_APPEND, file, text, .undo = undo }) ? name
 											: NULL;
-}
-
-/* A kprobe that is refused at a function's start goes after ftrace's site, as in a plan. */
-const char *trial_define(struct trial *trial, const char *kind, const char *definition)
-{
-	bool had_failed = diag_failed(trial->diag);
-	const char *name = define_once(trial, kind, definition);
-	int length = strcspn(definition, " +/");
-	struct utsname kernel;
-
-	if (name || had_failed || errno != EINVAL || *kind != 'p' ||
-	    (definition[length] && definition[length] != ' '))
-		return name;
-
-	const struct arch *arch = uname(&kernel) == 0 ? arch_find(kernel.machine) : NULL;
-
-	errno = EINVAL;
-	if (!arch || !arch->ftrace_site_size)
-		return NULL;
-	diag_clear(trial->diag);
-	return define_once(trial, kind,
-			   arena_printf(&trial->arena, "%.*s+%d%s", length, definition,
-					arch->ftrace_site_size, definition + length));
 }
 
 static void write_in_instance(struct trial *trial, const char *file, const char *text)

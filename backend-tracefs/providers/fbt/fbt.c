@@ -337,7 +337,7 @@ static const char *tracer_obstacle(struct plan *plan, const void *opaque)
 	const struct fbt_need *need = opaque;
 	bool is_entry = fbt_probe_of(need->probe->probe)->edge == FBT_ENTRY;
 
-	if (need->probe_count <= FEW_PROBES && !kprobe_lack(plan->system, !is_entry))
+	if (need->probe_count <= FEW_PROBES && system_has(plan->system, FEATURE_KPROBE))
 		return "a few kprobes are quicker to set up";
 	if (probe_slots(plan, need->probe) || probe_reads_memory(plan, need->probe) ||
 	    probe_reads_context(plan, need->probe))
@@ -346,11 +346,9 @@ static const char *tracer_obstacle(struct plan *plan, const void *opaque)
 			    is_entry ? FEATURE_FUNCTION_TRACER : FEATURE_GRAPH_TRACER);
 }
 
-static const char *kprobe_obstacle(struct plan *plan, const void *opaque)
+static const char *kprobe_obstacle(struct plan *plan, UNUSED const void *need)
 {
-	const struct fbt_need *need = opaque;
-
-	return kprobe_lack(plan->system, fbt_probe_of(need->probe->probe)->edge == FBT_RETURN);
+	return system_lacks(plan->system, FEATURE_KPROBE);
 }
 
 enum {

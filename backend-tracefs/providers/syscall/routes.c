@@ -72,8 +72,7 @@ static const char *own_event_obstacle(struct plan *plan, const void *opaque)
 
 const char *syscall_handlers_obstacle(struct plan *plan, enum abi abi, const struct call_need *need)
 {
-	const char *obstacle = handlers_obstacle(plan->system)
-				       ?: kprobe_lack(plan->system, need->direction == RETURN);
+	const char *obstacle = handlers_obstacle(plan->system);
 
 	if (obstacle)
 		return obstacle;
