@@ -106,4 +106,4 @@ $(BUILD)/workloads/%32: $(BUILD)/obj/t/workloads/%32.o
 	@mkdir -p $(@D)
 	$(CC32) -static -nostdlib $< -o $@
 
--include $(patsubst %.o,%.deps,$(call objects,$(WORKLOAD_SOURCES) $(HELPER_SOURCES)))
+-include $(patsubst %.o,%.deps,$(call objects,$(WORKLOAD_SOURCES) $(wildcard t/helpers/*.c)))

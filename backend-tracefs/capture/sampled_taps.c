@@ -107,6 +107,9 @@ static void add_watch(struct tap *first, const char *event)
 	if (first->ustack)
 		user_stack_ask_for(watch, first);
 	watch->pid = site->pid;
+	/* The tracer may map the file too, and its hits would cause more. */
+	if (!site->pid)
+		watch->filter = arena_printf(&plan->arena, "common_pid!=%d", plan->tracer_pid);
 	watch->on_sample = on_uprobe;
 	watch->context = first;
 }

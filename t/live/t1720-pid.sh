@@ -135,6 +135,14 @@ expect_output 'C++ names are demangled' '-> store::Till::ring 1
 <- store::Till::ring 30'
 expect_message 'an exception passes a return probe' 'total 41'
 
+run --library ./functions -c 'sh -c "./functions; ./functions"' -qn 'pid*:functions:eight:entry { @calls[probeprov] = count(); }
+	pid*:functions:eight:return { @results[arg1] = count(); }'
+expect_output 'pid* fires in each process that maps the file later' $'pid 2\n20 2'
+if can_probe_debian "pid* and the tracer's own library"; then
+	run -c true -qn 'pid*:libc:malloc:entry /pid == $pid/ { n++; } END { trace(n); }'
+	expect_output 'but not in the tracer' 0
+fi
+
 run -c ./functions -x maxuprobes=100 -n 'pid$target:a.out::'
 expect_error 'too many probes are refused' 'more than 100 uprobes'
 run -c ./functions -n 'pid$target::take_item:entry { trace(*(int *)arg0); }'

@@ -281,12 +281,16 @@ static int match(struct provider *provider, const struct probe_description *desc
 		 probe_list *matches, struct diag *diag)
 {
 	struct search search = { program_provider_of(provider), description, .matches = matches };
-	int64_t pid = provider_pid(description->provider, "pid");
+	bool is_everywhere = !strcmp(description->provider, "pid*");
+	int64_t pid = is_everywhere ? EVERY_PROCESS : provider_pid(description->provider, "pid");
 
-	if (!pid || !strcmp(description->provider, "pid") || !strcmp(description->provider, "pid*"))
+	if (is_everywhere && !description->module[strspn(description->module, "*")])
+		return diag_error(diag, description->loc, "D_PROC_BADPID",
+				  "pid* needs a module, as in pid*:libc:getenv:entry");
+	if ((!pid && !is_everywhere) || !strcmp(description->provider, "pid"))
 		return diag_error(diag, description->loc, "D_PROC_BADPID",
 				  "the pid provider needs one process: write pid123, or pid$target "
-				  "with -c or -p");
+				  "with -c or -p; or pid* for all");
 	if (pid < 0)
 		return 0;
 

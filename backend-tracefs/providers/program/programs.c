@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "backend-tracefs/perf/watch.h"
@@ -219,13 +220,30 @@ bool matches_kernel_probe(const struct probe_description *description, const pro
 	return false;
 }
 
+/* Beside the file, as libssl.so.3 is. */
+static bool has_link_named(const struct module *module, const char *name)
+{
+	const struct object *object = module->object;
+	autofree char *root = module->pid && module->is_loaded
+				      ? xasprintf("/proc/%d/root", module->pid)
+				      : xstrdup("");
+	autofree char *path =
+		xasprintf("%s%.*s%s", root, (int)(strlen(object->path) - strlen(object->name)),
+			  object->path, name);
+	struct stat linked, own;
+
+	return stat(path, &linked) == 0 && fstat(object->fd, &own) == 0 &&
+	       linked.st_dev == own.st_dev && linked.st_ino == own.st_ino;
+}
+
 bool module_matches(const char *pattern, const struct module *module)
 {
 	const char *name = module->object->name;
 
 	return probe_part_matches(pattern, name) ||
 	       (module->is_main && !strcmp(pattern, "a.out")) ||
-	       (text_starts_with(name, pattern) && name[strlen(pattern)] == '.');
+	       (text_starts_with(name, pattern) && name[strlen(pattern)] == '.') ||
+	       has_link_named(module, pattern);
 }
 
 struct code_range module_ifunc_choice(const struct module *module, uint64_t resolver)

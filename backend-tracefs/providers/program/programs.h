@@ -85,7 +85,7 @@ const module_list *modules_foreseen(struct program_provider *provider, const str
 /* Whether its provider is empty or "*", so that it can mean probes in the targets of -c and -p. */
 bool names_any_provider(const struct probe_description *description);
 bool matches_kernel_probe(const struct probe_description *description, const probe_list *matches);
-/* Also takes "a.out" for the program, and "libc" for libc.so.6. */
+/* Also takes "a.out" for the program, "libc" for libc.so.6, and the name of a link. */
 bool module_matches(const char *pattern, const struct module *module);
 bool object_can_be_probed(const struct object *object);
 /* Its size is 0 unless the process holds the choice, which it does if the file itself calls it. */

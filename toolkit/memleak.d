@@ -1,0 +1,126 @@
+#pragma tool summary Show the stacks whose allocations have not been freed
+#pragma tool flag -c COMMAND:command run this
+#pragma tool flag -p PID:process this process
+#pragma tool flag -o AGE:int only blocks that are this many milliseconds old
+#pragma tool flag -s DEPTH:int=8 frames of each stack
+#pragma tool flag -t ROWS:int=10 print only this many of the largest
+#pragma tool operand SECONDS:duration= stop after this long
+#pragma tool note It needs -p or -c. It follows malloc, calloc, realloc, memalign and
+#pragma tool note aligned_alloc, in any library, for up to 500,000 blocks.
+#pragma tool note Overhead: high; a few traps and a user stack for every allocation.
+#pragma D option anydefs
+
+/* By address. The blocks form a ring, in which HEAD stands for none. */
+inline uint64_t HEAD = 1;
+uint64_t size[uint64_t], made[uint64_t], newer[uint64_t], older[uint64_t];
+uint64_t since_loss, unfollowed;
+
+self int depth;
+self uint64_t wanted, resized, old_size;
+this uint64_t block;
+
+inline int is_old = timestamp - made[this->block] >= (uint64_t)AGE * 1000000;
+
+BEGIN
+{
+	newer[HEAD] = older[HEAD] = HEAD;
+	printf("Tracing... Ctrl-C to end.\n");
+}
+
+/* A lost firing may have been any block's free, so the ring is gone. It starts afresh. */
+pid$target::malloc:entry, pid$target::calloc:entry, pid$target::realloc:entry,
+pid$target::memalign:entry, pid$target::aligned_alloc:entry, END
+/!newer[HEAD]/
+{
+	newer[HEAD] = older[HEAD] = HEAD;
+	since_loss = 1;
+}
+
+/* One of these may call another, or free. */
+pid$target::malloc:entry, pid$target::calloc:entry, pid$target::realloc:entry,
+pid$target::memalign:entry, pid$target::aligned_alloc:entry
+{
+	if (!self->depth) {
+		self->depth = self->resized = 0;
+		self->wanted = probefunc == "malloc" ? arg0 : probefunc == "calloc" ? arg0 * arg1 : arg1;
+		self->stack = ustack(DEPTH);
+	}
+	self->depth++;
+}
+
+pid$target::posix_memalign:entry { unfollowed++; }
+
+/* Before realloc() returns, another thread may be given the old address. */
+pid$target::realloc:entry
+/self->depth == 1 && made[arg0]/
+{
+	self->resized = arg0;
+	self->old_size = size[arg0];
+}
+
+/* A realloc() that fails leaves the old block. */
+pid$target::malloc:return, pid$target::calloc:return, pid$target::realloc:return,
+pid$target::memalign:return, pid$target::aligned_alloc:return
+/self->depth == 1 && newer[HEAD]/
+{
+	this->block = arg1 ? arg1 : self->wanted ? self->resized : 0;
+	if (this->block) {
+		if (!made[this->block]) {
+			older[this->block] = older[HEAD];
+			newer[this->block] = HEAD;
+			newer[older[HEAD]] = this->block;
+			older[HEAD] = this->block;
+		}
+		size[this->block] = arg1 ? self->wanted : self->old_size;
+		made[this->block] = timestamp;
+		maker[this->block] = self->stack;
+	}
+	self->wanted = self->resized = self->old_size = 0;
+	self->stack = 0;
+}
+
+pid$target::malloc:return, pid$target::calloc:return, pid$target::realloc:return,
+pid$target::memalign:return, pid$target::aligned_alloc:return
+/self->depth/
+{
+	self->depth--;
+}
+
+pid$target::free:entry, pid$target::realloc:entry
+/self->depth <= 1 && made[arg0]/
+{
+	newer[older[arg0]] = newer[arg0];
+	older[newer[arg0]] = older[arg0];
+	size[arg0] = made[arg0] = newer[arg0] = older[arg0] = 0;
+	maker[arg0] = 0;
+}
+
+/* Once round the ring to count each stack's blocks, and once to add up their bytes. */
+END { this->block = HEAD; }
+
+END
+/newer[this->block] != HEAD/
+{
+	this->block = newer[this->block];
+	blocks[maker[this->block]] += is_old;
+	repeat();
+}
+
+END { this->block = HEAD; }
+
+END
+/newer[this->block] != HEAD/
+{
+	this->block = newer[this->block];
+	this->blocks = blocks[maker[this->block]];
+	if (is_old)
+		@bytes[this->blocks, maker[this->block]] = sum(size[this->block]);
+	repeat();
+}
+
+END /since_loss/ { printf("Firings were lost. Only the blocks made since then are shown.\n"); }
+END /unfollowed/ { printf("Calls of posix_memalign(), which are not followed: %d\n", unfollowed); }
+
+END /ROWS/ { trunc(@bytes, ROWS); }
+
+END { printa("%@d bytes in %d blocks, from%k\n", @bytes); }
