@@ -13,8 +13,10 @@ inline uint64_t time_s = timestamp / 1000000000;
 inline int and_us = timestamp / 1000 % 1000000;
 inline uint64_t duration_us = (timestamp - self->began) / 1000;
 inline int64_t result = errno ? -errno : arg0;
-inline int is_file = fds[arg0].fi_pathname[0] == '/' && fds[arg0].fi_fs != "devtmpfs" &&
-    fds[arg0].fi_fs != "devpts";
+
+/* A path that is not known whole begins with dots. */
+inline int is_file = (fds[arg0].fi_pathname[0] == '/' || fds[arg0].fi_pathname[0] == '.') &&
+    fds[arg0].fi_fs != "devtmpfs" && fds[arg0].fi_fs != "devpts";
 
 BEGIN
 {

@@ -11,7 +11,10 @@
 #pragma tool note Overhead: an event for every read and write on the machine.
 
 inline string file = args[0]->fi_pathname;
-inline int is_file = file[0] == '/' && args[0]->fi_fs != "devtmpfs" && args[0]->fi_fs != "devpts";
+
+/* A path that is not known whole begins with dots. */
+inline int is_file = (file[0] == '/' || file[0] == '.') && args[0]->fi_fs != "devtmpfs" &&
+    args[0]->fi_fs != "devpts";
 inline string direction = probename == "read" ? "R" : "W";
 
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }

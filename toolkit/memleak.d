@@ -16,7 +16,7 @@ uint64_t size[uint64_t], made[uint64_t], newer[uint64_t], older[uint64_t];
 uint64_t since_loss, unfollowed;
 
 self int depth;
-self uint64_t wanted, resized, old_size;
+self uint64_t wanted, resized, old_size, old_time;
 this uint64_t block;
 
 inline int is_old = timestamp - made[this->block] >= (uint64_t)AGE * 1000000;
@@ -43,20 +43,13 @@ pid$target::memalign:entry, pid$target::aligned_alloc:entry
 	if (!self->depth) {
 		self->depth = self->resized = 0;
 		self->wanted = probefunc == "malloc" ? arg0 : probefunc == "calloc" ? arg0 * arg1 : arg1;
-		self->stack = ustack(DEPTH);
+		self->stack = self->old_stack = ustack(DEPTH);
 	}
 	self->depth++;
 }
 
-pid$target::posix_memalign:entry { unfollowed++; }
-
-/* Before realloc() returns, another thread may be given the old address. */
-pid$target::realloc:entry
-/self->depth == 1 && made[arg0]/
-{
-	self->resized = arg0;
-	self->old_size = size[arg0];
-}
+/* END is there for a program that lacks the function. */
+pid$target::posix_memalign:entry, END /probename == "entry"/ { unfollowed++; }
 
 /* A realloc() that fails leaves the old block. */
 pid$target::malloc:return, pid$target::calloc:return, pid$target::realloc:return,
@@ -72,11 +65,12 @@ pid$target::memalign:return, pid$target::aligned_alloc:return
 			older[HEAD] = this->block;
 		}
 		size[this->block] = arg1 ? self->wanted : self->old_size;
-		made[this->block] = timestamp;
-		maker[this->block] = self->stack;
+		made[this->block] = arg1 ? timestamp : self->old_time;
+		maker[this->block] = arg1 ? self->stack : self->old_stack;
 	}
-	self->wanted = self->resized = self->old_size = 0;
+	self->wanted = self->resized = self->old_size = self->old_time = 0;
 	self->stack = 0;
+	self->old_stack = 0;
 }
 
 pid$target::malloc:return, pid$target::calloc:return, pid$target::realloc:return,
@@ -84,6 +78,16 @@ pid$target::memalign:return, pid$target::aligned_alloc:return
 /self->depth/
 {
 	self->depth--;
+}
+
+/* Before realloc() returns, another thread may be given the old address. */
+pid$target::realloc:entry, pid$target::malloc:entry
+/probefunc == "realloc" && self->depth == 1 && made[arg0]/
+{
+	self->resized = arg0;
+	self->old_size = size[arg0];
+	self->old_time = made[arg0];
+	self->old_stack = maker[arg0];
 }
 
 pid$target::free:entry, pid$target::realloc:entry

@@ -1,7 +1,8 @@
 #pragma tool summary Show each process that is killed for want of memory
 #pragma tool flag -d SECONDS:duration stop after this long
-#pragma tool note PID and COMM asked for the memory, and KPID and KCOMM were killed. RSS_KB is what
-#pragma tool note that one held, or -1 before Linux 6.9. Overhead: an event for each SIGKILL.
+#pragma tool note PID and COMM asked for the memory, and KPID and KCOMM were killed. RSS_KB is
+#pragma tool note what that one held, or -1 before Linux 6.9.
+#pragma tool note Overhead: an event for each SIGKILL.
 
 inline uint64_t time_s = timestamp / 1000000000;
 inline int and_us = timestamp / 1000 % 1000000;

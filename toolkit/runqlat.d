@@ -6,6 +6,7 @@
 #pragma tool operand INTERVAL:int=5 seconds between reports
 #pragma tool operand COUNT:int= stop after this many reports
 #pragma tool note Overhead: an event for every context switch and wake-up.
+#pragma D option lookback
 
 inline string unit = MILLISECONDS ? "milliseconds" : "microseconds";
 

@@ -5,6 +5,7 @@
 #pragma tool operand LEAST:int=10000 show waits of this many microseconds or more
 #pragma tool note TIMEs is when the wait ended. PREV had the CPU until then.
 #pragma tool note Overhead: an event for every context switch and wake-up.
+#pragma D option lookback
 
 uint64_t queued[int];
 string previous_name[int];

@@ -16,7 +16,8 @@ static int64_t position_of(struct speller *speller, int64_t parameter)
 
 	const struct function_form *form =
 		&function_names[function].forms[system_function(speller->system, function)->form];
-	int64_t position = form->positions[parameter] ?: parameter, words = 0;
+	int64_t moved = parameter <= MOST_PARAMETERS ? form->positions[parameter] : 0;
+	int64_t position = moved ?: parameter, words = 0;
 
 	if (speller->system->kernel.word_size == sizeof(uint64_t))
 		return position;

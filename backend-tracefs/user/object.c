@@ -2,8 +2,11 @@
 
 #include <elfutils/libdwelf.h>
 #include <link.h>
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "backend-tracefs/user/elf_limits.h"
@@ -98,9 +101,27 @@ const char *object_build_id(struct object *object)
 	return object->build_id = arena_strdup(&object->arena, strbuf_text(&text));
 }
 
+static bool is_in_overlay(const struct object *object)
+{
+	struct statfs system;
+
+	return fstatfs(object->fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/*
+ * Each overlay shows the file under it with a device of its own, and may set the inode number's
+ * upper bits. A uprobe goes on the file underneath, so one for each overlay would fire in them all.
+ */
 bool object_is_same_file(const struct object *a, const struct object *b)
 {
-	return a->inode == b->inode && a->device == b->device;
+	struct stat first, second;
+
+	if (a->inode == b->inode && a->device == b->device)
+		return true;
+	return (uint32_t)a->inode == (uint32_t)b->inode && (is_in_overlay(a) || is_in_overlay(b)) &&
+	       fstat(a->fd, &first) == 0 && fstat(b->fd, &second) == 0 &&
+	       first.st_size == second.st_size && first.st_ctim.tv_sec == second.st_ctim.tv_sec &&
+	       first.st_ctim.tv_nsec == second.st_ctim.tv_nsec;
 }
 
 void object_open_vdso(struct object *object)

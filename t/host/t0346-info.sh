@@ -25,7 +25,7 @@ says 'the busiest threads' TID 'TID BUSIEST EVENTS ON_CPUus
 	1033 mosswatch 1 1500
 	907 inkwell 3 960
 	812 tallyd 2 430'
-says 'and the tools' 'Tools that it can' $'Tools that it can answer:\ncpudist runqlat schedlat tpoint'
+says 'and the tools' 'Tools that it can' $'Tools that it can answer:\ncpudist runqlat runqslower schedlat tpoint'
 check 'all the events that another tool lacks' \
 	grep -qx '  iolatency iosnoop iotop: -e block:block_bio_queue -e block:block_rq_complete' stdout
 check 'a tracer is no event' grep -qx '  hwlat: -p hwlat' stdout

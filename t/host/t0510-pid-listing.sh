@@ -60,6 +60,9 @@ expect_error 'or a module' 'pid\* needs a module'
 ln -s program alias.so.3
 list 'pid$target:alias.so.3:hid*:entry'
 expect_output 'a module matches by the name of a link to it' 'program hidden entry'
+cp program libold-2.31.so
+run -c true --library libold-2.31.so -ln 'pid$target:libold:hid*:entry'
+check 'and by its name up to a version' grep -q 'libold-2.31.so  *hidden entry' stdout
 run -ln 'pid4194305:::entry'
 expect_error 'a process must exist' 'there is no process 4194305'
 run -c ./program --library program.c -ln 'pid$target:::entry'

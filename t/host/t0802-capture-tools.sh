@@ -330,4 +330,22 @@ if [ -d "$traces" ]; then
 else
 	skip 'public captures' 'there is no ../shared/traces beside the checkout'
 fi
+for tool in runqslower 'runqlat -n app'; do
+	# shellcheck disable=SC2086 # with its flags
+	run $tool --from 8.76 --to 8.794561 --replay "$TESTS/../examples/atrace.txt"
+	check "$tool has a wait that began before the window" grep -qE ' 163 +32066 decoder | 16384 \|@+ +1' stdout
+done
+
+cat > oom.txt << 'END'
+   hog-40 [000] ..... 1.000000: signal_generate: sig=9 errno=0 code=128 comm=big one pid=77 grp=1 res=0
+   hog-40 [000] ..... 1.000100: mark_victim: pid=77 comm=big one total-vm=1000kB anon-rss=500kB file-rss:20kB shmem-rss:4kB uid=0 pgtables=8kB oom_score_adj=-5
+   hog-40 [000] ..... 2.000000: mark_victim: pid=40 comm=hog total-vm=1000kB anon-rss=9kB file-rss:0kB shmem-rss:0kB uid=0 pgtables=8kB oom_score_adj=0
+END
+sed 's/ comm=[a-z ]*total-vm.*//' oom.txt > old-oom.txt
+for capture in 'oom 524' 'old-oom -1'; do
+	run oomkill --replay "${capture% *}.txt"
+	expect_output "oomkill has the one that was killed, in ${capture% *}.txt" \
+		$'TIMEs PID COMM KPID KCOMM RSS_KB\n'"1.000100 -1 hog 77 big one ${capture#* }"
+done
+
 done_testing

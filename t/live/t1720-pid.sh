@@ -143,6 +143,15 @@ if can_probe_debian "pid* and the tracer's own library"; then
 	expect_output 'but not in the tracer' 0
 fi
 
+if has 'one file under two overlays' 'module overlay'; then
+	mkdir lower empty one two && cp functions lower
+	for top in one two; do mount -t overlay -o lowerdir=lower:empty none $top; done
+	run --library one/functions --library two/functions -c 'sh -c "one/functions; two/functions"' \
+		-qn 'pid*:functions:eight:entry { @ = count(); }'
+	umount one two
+	expect_output 'one file under two overlays is probed once' 2
+fi
+
 run -c ./functions -x maxuprobes=100 -n 'pid$target:a.out::'
 expect_error 'too many probes are refused' 'more than 100 uprobes'
 run -c ./functions -n 'pid$target::take_item:entry { trace(*(int *)arg0); }'

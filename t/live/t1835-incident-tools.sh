@@ -6,6 +6,9 @@
 . "$(dirname "$0")/tools.bash"
 
 INCIDENTS=$BUILD/workloads/incidents
+# Deeper than a path is known.
+DEEP=a/b/c/d/e/f/g/h/i/j
+mkdir -p $DEEP
 
 watch capable -n incidents
 watch capable.denied -xn incidents
@@ -13,14 +16,15 @@ watch filetop -Cn incidents 9999
 watch fileslower -n incidents 0
 watch fileslower.all -an incidents 100
 watch tcpstates -L 7101
-during bash -c '"$0" lose-rights; "$1" ipv4; exec "$0" files 200' "$INCIDENTS" "$BUILD/workloads/network"
+during bash -c '"$0" lose-rights; "$1" ipv4; cd "$2"; exec "$0" files 200' "$INCIDENTS" "$BUILD/workloads/network" $DEEP
 shows capable 'has each check and its result' '/CHROOT/ { print $2, $5, $6 }' \
 	$'0 CAP_SYS_CHROOT granted\n65534 CAP_SYS_CHROOT denied'
 shows capable.denied 'has only the denials' 'NR > 1 && NF { print $2, $5, $6 }' '65534 CAP_SYS_CHROOT denied'
-shows filetop 'has the bytes each way, and no pipe' '$2 == worker && !/\/lib/ { print $1, $4, $5 }' \
-	"700 R $PWD/ledger"$'\n'"3000 W $PWD/ledger"
-shows fileslower 'has the calls on files' '$2 == worker && !/\/lib/ { print $4, $5, $7 }' \
-	"write 3000 $PWD/ledger"$'\n'"pread64 700 $PWD/ledger"
+needing 'Linux 4.19'
+shows filetop 'has the bytes each way, and no pipe' '$2 == worker && !/\/lib/ { sub(/[^ ]*\/i\//, ""); print $1, $4, $5 }' \
+	$'700 R j/ledger\n3000 W j/ledger'
+shows fileslower 'has the calls on files' '$2 == worker && !/\/lib/ { sub(/[^ ]*\/i\//, ""); print $4, $5, $7 }' \
+	$'write 3000 j/ledger\npread64 700 j/ledger'
 shows fileslower.all 'has a slow read of a pipe' '$2 == worker && /pipe/ { print $4, $5, ($6 >= 100000) }' 'read 5 1'
 shows tcpstates 'has each change, and the time of all but the first state' \
 	'NR > 1 && NF { print $2, $4, $5, $6, $7, ($8 >= 0) }' \

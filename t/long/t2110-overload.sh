@@ -85,4 +85,15 @@ flood_tool PATH opensnoop -en flood
 check 'opensnoop gives each path its own result' \
 	no_line_has '!($5 == 0 && $6 == "file" || $5 == 2 && $6 == "missing" || $5 == 20 && $6 == "file/")'
 
+# It makes and frees blocks all the while, and keeps only those of two stacks.
+"$DTRACEFS" memleak -b 64k -s 2 -c "$BUILD/workloads/incidents leak 3000" > stdout 2> stderr &
+tracer=$!
+await stdout Tracing
+kill -STOP $tracer
+for _ in {1..10}; do pause; done
+kill -CONT $tracer
+wait $tracer
+check 'memleak starts afresh after a drop, and shows no block that was freed' \
+	test "$(grep -c '^Firings were lost' stdout) $(grep -c give_back stdout) $(grep -c lose_tables stdout)" = '1 0 1'
+
 done_testing

@@ -1,6 +1,7 @@
 /* incidents.c - what the tools for incidents report: a leak, a long wait, a denial and so on. */
 #include <fcntl.h>
 #include <netdb.h>
+#include <stdint.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -33,6 +34,11 @@ KEPT_APART static void lose_grown(void)
 	last_block = realloc(last_block, 100000);
 }
 
+KEPT_APART static void fail_to_grow(void)
+{
+	REQUIRE(!realloc(last_block, PTRDIFF_MAX));
+}
+
 KEPT_APART static void give_back(void)
 {
 	last_block = aligned_alloc(64, 128);
@@ -52,6 +58,7 @@ static void leak(long count)
 	}
 	lose_names();
 	lose_grown();
+	fail_to_grow();
 }
 
 /* Leaks for each byte that it reads, and answers with one. */

@@ -1,5 +1,6 @@
 #include "backend-tracefs/providers/program/programs.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -108,7 +109,7 @@ static void add_modules(void *context, int32_t pid)
 			add_module(search->modules,
 				   (struct module){ search->pid, mapping->object, bias,
 						    program && program->object == mapping->object,
-						    true });
+						    true, pid });
 	space_free(space);
 }
 
@@ -224,9 +225,8 @@ bool matches_kernel_probe(const struct probe_description *description, const pro
 static bool has_link_named(const struct module *module, const char *name)
 {
 	const struct object *object = module->object;
-	autofree char *root = module->pid && module->is_loaded
-				      ? xasprintf("/proc/%d/root", module->pid)
-				      : xstrdup("");
+	autofree char *root =
+		module->mapper ? xasprintf("/proc/%d/root", module->mapper) : xstrdup("");
 	autofree char *path =
 		xasprintf("%s%.*s%s", root, (int)(strlen(object->path) - strlen(object->name)),
 			  object->path, name);
@@ -239,11 +239,11 @@ static bool has_link_named(const struct module *module, const char *name)
 bool module_matches(const char *pattern, const struct module *module)
 {
 	const char *name = module->object->name;
+	const char *rest = text_starts_with(name, pattern) ? name + strlen(pattern) : "";
 
 	return probe_part_matches(pattern, name) ||
-	       (module->is_main && !strcmp(pattern, "a.out")) ||
-	       (text_starts_with(name, pattern) && name[strlen(pattern)] == '.') ||
-	       has_link_named(module, pattern);
+	       (module->is_main && !strcmp(pattern, "a.out")) || *rest == '.' ||
+	       (*rest == '-' && isdigit((unsigned char)rest[1])) || has_link_named(module, pattern);
 }
 
 struct code_range module_ifunc_choice(const struct module *module, uint64_t resolver)

@@ -16,6 +16,7 @@ struct module {
 	struct object *object;
 	uint64_t bias;
 	bool is_main, is_loaded;
+	int32_t mapper; /* a process in which it was seen, or 0 */
 };
 
 typedef VEC(struct module) module_list;
@@ -85,7 +86,7 @@ const module_list *modules_foreseen(struct program_provider *provider, const str
 /* Whether its provider is empty or "*", so that it can mean probes in the targets of -c and -p. */
 bool names_any_provider(const struct probe_description *description);
 bool matches_kernel_probe(const struct probe_description *description, const probe_list *matches);
-/* Also takes "a.out" for the program, "libc" for libc.so.6, and the name of a link. */
+/* Also takes "a.out" for the program, "libc" for libc.so.6 or libc-2.31.so, and a link's name. */
 bool module_matches(const char *pattern, const struct module *module);
 bool object_can_be_probed(const struct object *object);
 /* Its size is 0 unless the process holds the choice, which it does if the file itself calls it. */
