@@ -25,7 +25,7 @@ function write(text, path) {
 
 function end_command(    name, page) {
 	sink = ""
-	if (bare ~ /[ \[](FILE|TOOL|PROGRAM|COMMAND|FLAG|NAME)|\[/)
+	if (bare ~ /[ =\[](FILE|TOOL|PROGRAM|COMMAND|FLAG|NAME)|\[/)
 		return
 	name = sprintf("found/%03d", ++count)
 	page = FILENAME

@@ -155,7 +155,7 @@ run -n 'BEGIN { trace(enumname((enum unheard_of)1)); }' -x without=btf
 expect_error 'and its names' 'whose names are known'
 
 names=$(sed -n 's/^inline int \([A-Z_]*\) .*/\1/p' "$TESTS/../dcore/library/mman.d")
-gives "the constants of mmap() are the C library's" "BEGIN { $(sed 's/.*/printf("%d\\n", &);/' <<< "$names") }" \
-	"$(printf '#include <sys/mman.h>\nvalues:\n%s\n' "$names" | cpp -P -D_GNU_SOURCE | sed '1,/^values:/d' | xargs printf '%d\n')"
+gives "the constants of mmap() are the C library's" "BEGIN { $(xargs printf 'trace(%s);' <<< "$names") }" \
+	"$(printf '#include <sys/mman.h>\nvalues:\n%s\n' "$names" | cpp -P -D_GNU_SOURCE | sed '1,/^values:/d' | xargs printf %d)"
 
 done_testing

@@ -85,15 +85,23 @@ flood_tool PATH opensnoop -en flood
 check 'opensnoop gives each path its own result' \
 	no_line_has '!($5 == 0 && $6 == "file" || $5 == 2 && $6 == "missing" || $5 == 20 && $6 == "file/")'
 
-# It makes and frees blocks all the while, and keeps only those of two stacks.
-"$DTRACEFS" memleak -b 64k -s 2 -c "$BUILD/workloads/incidents leak 3000" > stdout 2> stderr &
+# For each line it leaks five blocks of 300 bytes, among others, and frees some.
+coproc LEAKER { exec "$BUILD/workloads/incidents" serve 5; }
+request() {
+	echo >&"${LEAKER[1]}" && read -ru "${LEAKER[0]}"
+}
+request
+"$DTRACEFS" memleak -x bufsize=128k -x ustackbytes=256 -s 2 -p "$LEAKER_PID" > stdout 2> stderr &
 tracer=$!
 await stdout Tracing
 kill -STOP $tracer
-for _ in {1..10}; do pause; done
+for _ in {1..200}; do request; done
 kill -CONT $tracer
-wait $tracer
-check 'memleak starts afresh after a drop, and shows no block that was freed' \
-	test "$(grep -c '^Firings were lost' stdout) $(grep -c give_back stdout) $(grep -c lose_tables stdout)" = '1 0 1'
+for _ in {1..20}; do pause; done
+request
+stop TERM
+kill "$LEAKER_PID"
+check 'memleak starts afresh after a drop' test "$(grep -cE '^(Firings were lost|1500 bytes in 5 blocks)' stdout)" = 2
+check 'and shows no block that was freed' test "$(grep -c give_back stdout)" = 0
 
 done_testing
