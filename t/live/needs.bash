@@ -24,6 +24,7 @@ kernel_has() {
 	'USDT semaphores') grep -q ref_ctr_offset "$TRACEFS/README" ;;
 	'slots for kretprobes') grep -q maxactive "$TRACEFS/README" ;;
 	'error_log' | set_event_notrace_pid) [ -e "$TRACEFS/$1" ] ;;
+	'a vfs_readv that is not inlined') [ "$HOSTTYPE" != arm ] && kernel_has 'Linux 4.19' ;;
 	IPv6) [ -e /proc/net/if_inet6 ] ;;
 	'pid namespaces') [ -e /proc/self/ns/pid ] ;;
 	'network namespaces') [ -e /proc/self/ns/net ] ;;

@@ -19,6 +19,9 @@ check 'the traced machine cannot name them' test "$(grep -c 'inner\|outer' live.
 
 mkdir -p "tree$PWD" flat "other$PWD" empty "split$PWD/.debug" debug-only
 cp "$PROGRAM" "tree$PWD/app"
+if ! given 'a sysroot with no C library' 'on 32-bit Arm the walk begins again in that' test "$HOSTTYPE" != arm; then
+	for sysroot in tree debug-only split; do cp "$LIBC" $sysroot; done
+fi
 run --replay run.dat --sysroot tree -qn "$stacks"
 expect_frames 'a sysroot names and unwinds them, though it has no C library'
 check 'all calls have one stack' grep -qx ' *3' stdout

@@ -6,7 +6,7 @@
 mkdir top && mount -t tmpfs none top
 trap 'cd /; umount "$SCRATCH/top"; rm -rf "$SCRATCH"' EXIT
 
-needing 'security hooks'
+needing 'security hooks' 'a vfs_readv that is not inlined'
 run_recorded -q -c "env -C top $BUILD/workloads/file_operations" -n '
 	fsinfo::: { this->is_mine = pid == $target && args[0]->fi_mount == "'"$SCRATCH"'/top"; }
 	fsinfo::: /this->is_mine && probename != "lookup"/ {
@@ -54,7 +54,7 @@ expect_output 'operations, files, bytes and offsets' '
 check 'nothing is lost' test ! -s stderr
 
 rm -rf top/d
-needing 'function do_splice'
+needing 'function do_splice' 'a vfs_readv that is not inlined'
 run -q -x without=btf -c "env -C top $BUILD/workloads/file_operations" \
 	-n 'fsinfo:::write /pid == $target/ { @ = sum(arg1); } fsinfo:::setattr /pid == $target/ { @changes = count(); }'
 expect_output 'bytes and counts need no BTF' $'137\n1'

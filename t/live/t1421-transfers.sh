@@ -36,7 +36,7 @@ else
 fi
 trap 'cd /; umount "$SCRATCH/top"; rm -rf "$SCRATCH"' EXIT
 
-needing 'function do_splice'
+needing 'function do_splice' 'a vfs_readv that is not inlined'
 run -qc "env -C top $ODD transfers" -n '
 	syscall::ftruncate*:entry /pid == $target/ { self->has_begun = 1; }
 	fsinfo:::read, fsinfo:::write /self->has_begun/ {

@@ -5,7 +5,7 @@
 # shellcheck source=t/live/live.bash
 . "$(dirname "$0")/live.bash"
 
-needing 'Linux 4.19'
+needing 'a vfs_readv that is not inlined'
 run_recorded -qn 'syscall::lseek:entry /arg0 == 777/ { self->part = arg1; }
 	sysinfo:::sysread, sysinfo:::syswrite, sysinfo:::readch, sysinfo:::writech /self->part == 1/ { @["io", probename] = sum(arg0); }
 	sysinfo:::sys*fork, sysinfo:::nthreads /self->part == 2/ { @["spawn", probename] = sum(arg0); }

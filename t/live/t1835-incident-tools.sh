@@ -20,7 +20,7 @@ during bash -c '"$0" lose-rights; "$1" ipv4; cd "$2"; exec "$0" files 200' "$INC
 shows capable 'has each check and its result' '/CHROOT/ { print $2, $5, $6 }' \
 	$'0 CAP_SYS_CHROOT granted\n65534 CAP_SYS_CHROOT denied'
 shows capable.denied 'has only the denials' 'NR > 1 && NF { print $2, $5, $6 }' '65534 CAP_SYS_CHROOT denied'
-needing 'Linux 4.19'
+needing 'a vfs_readv that is not inlined'
 shows filetop 'has the bytes each way, and no pipe' '$2 == worker && !/\/lib/ { sub(/[^ ]*\/i\//, ""); print $1, $4, $5 }' \
 	$'700 R j/ledger\n3000 W j/ledger'
 shows fileslower 'has the calls on files' '$2 == worker && !/\/lib/ { sub(/[^ ]*\/i\//, ""); print $4, $5, $7 }' \

@@ -16,7 +16,7 @@ echo 'print(len("calls"))' > calls.py
 # Stands in for the reader, who presses Ctrl-C a moment after tracing has begun.
 cat > bin/dtracefs <<END
 #!/bin/bash
-{
+[ "\$1" = doctor ] || {
 	while [ -e /proc/\$\$ ] && ! ls -l /proc/\$\$/fd | grep -qE 'trace_pipe_raw|perf_event|/hist\$' &&
 		((SECONDS < 20)); do
 		sleep 1
@@ -35,6 +35,7 @@ running=$!
 # What an example needs that this guest lacks, if anything.
 lack() {
 	! grep -qE "'(php|ruby|java|postgres)" "$1" || echo 'make test-apps has this runtime'
+	! grep -qE 'fbt:.*args\[|mib:::' "$1" || kernel_has types || echo 'the kernel lacks types'
 	! grep -q 'cpc:::cache' "$1" || echo 'the emulator has no hardware counters'
 	! grep -q -- --emit-sh "$1" || [ -e $TRACEFS/events/sched/sched_switch/hist ] || echo 'the kernel has no hist triggers'
 }
