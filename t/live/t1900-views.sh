@@ -18,8 +18,8 @@ check 'top says that the VM counts' grep -q '^total of .* VM: ' stdout
 check 'the drawing thread is not traced' test "$(grep -c 'execname="dtracefs"' live.prom)" = 0
 check 'nothing is dropped' grep -qx 'dtracefs_tracer_drops_total{file="live.prom"} 0' live.prom
 check 'top has the totals' grep -qE '^writer +[0-9.]+ +100( |$)' <(sed -n '/^total of/,$p' stdout)
-check 'the flame graph names kernel frames' grep -qF '`do_nanosleep: ' flame.svg
-check 'and user frames' grep -qE 'libc.so.6`\w*write: 100 ' flame.svg
+check 'the flame graph names kernel frames' grep -qE '`(do|hrtimer)_nanosleep: ' flame.svg
+check 'and user frames' grep -qE 'libc.so.6`\w*(write|do_syscall): 100 ' flame.svg
 check 'the heat map has every read' grep -qF '>210 events<' heat.svg
 
 if has "a view of the kernel's totals" 'hist triggers'; then

@@ -9,16 +9,18 @@ STATIC=$BUILD/static/dtracefs
 
 DTRACEFS=$STATIC
 FUNCTIONS=$BUILD/workloads/functions
+first=_start names='*r*'
+can_probe_debian 'the first instruction of a program' || first=main names=entry
 name='curthread->comm'
 has curthread types || name=execname
 
 run -c "$FUNCTIONS" -qn 'pid$target::eight:entry { printf("%d\n", (long)arg7); }
 	pid$target::eight:return { printf("%d %s\n", arg1, '"$name"'); }
 	pid$target::leave:return, pid$target::twice:return, pid$target::recurse:return,
-	pid$target:a.out:_start:*r* { @[probefunc, probename] = count(); }'
+	pid$target:a.out:'"$first:$names"' { @[probefunc, probename] = count(); }'
 expect_output 'entry and return probes' "-8
 20 functions
-_start entry 1
+$first entry 1
 twice return 2
 leave return 3
 recurse return 201"
