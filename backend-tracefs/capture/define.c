@@ -430,14 +430,19 @@ static void define_counted_tap(struct tap *tap)
  */
 static bool fires_before_return_probe(const struct tap *tap)
 {
+	struct system *system = tap->plan->system;
 	struct site site = tap->site;
 
 	if (site.kind != SITE_FUNCTION)
 		return false;
+	if (tap->wants_stack)
+		return true;
 	site.kind = SITE_RETURN;
-	return tap->wants_stack || (plan_find_tap(tap->plan, site) && !tap->tracer_instance &&
-				    system_has(tap->plan->system, FEATURE_CONTROL) &&
-				    system_lacks(tap->plan->system, FEATURE_RETURN_MISSES));
+	if (!plan_find_tap(tap->plan, site) || tap->tracer_instance ||
+	    system_lacks(system, FEATURE_CONTROL))
+		return false;
+	return system_lacks(system, FEATURE_RETURN_MISSES) ||
+	       (function_may_fault(tap->plan, site) && system_lacks(system, FEATURE_KPROBE_MISSES));
 }
 
 /* An instance for those only saves time, and a small machine has no room for it. */

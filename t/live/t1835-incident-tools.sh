@@ -36,7 +36,8 @@ watch runqslower -n incidents 200000
 watch cpuprofile -n incidents
 during "$INCIDENTS" starve 300
 shows runqslower 'has the wait' '$3 == '"$(< said)"' { print ($4 >= 290000) }' 1
-shows cpuprofile 'has kernel and user frames in one stack' \
+# The vDSO is walked by its frame pointer.
+walks_generated_code 'a stack through the vDSO' && shows cpuprofile 'has kernel and user frames in one stack' \
 	'/^ *[0-9]+$/ { in_kernel = 0 } /vmlinux`/ { in_kernel = 1 } in_kernel && /incidents`/ { n++ } END { print (n > 0) }' 1
 
 if can_probe_debian 'memleak and gethostlatency'; then
