@@ -37,8 +37,10 @@ watch cpuprofile -n incidents
 during "$INCIDENTS" starve 300
 shows runqslower 'has the wait' '$3 == '"$(< said)"' { print ($4 >= 290000) }' 1
 # The vDSO is walked by its frame pointer.
-walks_generated_code 'a stack through the vDSO' && shows cpuprofile 'has kernel and user frames in one stack' \
-	'/^ *[0-9]+$/ { in_kernel = 0 } /vmlinux`/ { in_kernel = 1 } in_kernel && /incidents`/ { n++ } END { print (n > 0) }' 1
+if walks_generated_code 'a stack through the vDSO'; then
+	shows cpuprofile 'has kernel and user frames in one stack' \
+		'/^ *[0-9]+$/ { in_kernel = 0 } /vmlinux`/ { in_kernel = 1 } in_kernel && /incidents`/ { n++ } END { print (n > 0) }' 1
+fi
 
 if can_probe_debian 'memleak and gethostlatency'; then
 	run memleak -s 2 -c "$INCIDENTS leak 20"
