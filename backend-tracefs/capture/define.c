@@ -438,11 +438,9 @@ static bool fires_before_return_probe(const struct tap *tap)
 	if (tap->wants_stack)
 		return true;
 	site.kind = SITE_RETURN;
-	if (!plan_find_tap(tap->plan, site) || tap->tracer_instance ||
-	    system_lacks(system, FEATURE_CONTROL))
-		return false;
-	return system_lacks(system, FEATURE_RETURN_MISSES) ||
-	       (function_may_fault(tap->plan, site) && system_lacks(system, FEATURE_KPROBE_MISSES));
+	return plan_find_tap(tap->plan, site) && !tap->tracer_instance &&
+	       system_has(system, FEATURE_CONTROL) &&
+	       lost_returns_need_watch(system, function_may_fault(tap->plan, site));
 }
 
 /* An instance for those only saves time, and a small machine has no room for it. */

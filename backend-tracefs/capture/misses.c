@@ -92,6 +92,17 @@ static bool watch_return_address(struct plan *plan, struct site site)
 	return true;
 }
 
+static bool counts_faults_as_misses(struct system *system, bool may_fault)
+{
+	return may_fault && system_lacks(system, FEATURE_KPROBE_MISSES);
+}
+
+bool lost_returns_need_watch(struct system *system, bool may_fault)
+{
+	return system_lacks(system, FEATURE_RETURN_MISSES) ||
+	       counts_faults_as_misses(system, may_fault);
+}
+
 struct miss_count *plan_miss_count(struct plan *plan, struct site site, bool may_fault)
 {
 	struct system *system = plan->system;
@@ -107,11 +118,12 @@ struct miss_count *plan_miss_count(struct plan *plan, struct site site, bool may
 		return count;
 	}
 
-	bool counts_faults = may_fault && system_lacks(system, FEATURE_KPROBE_MISSES);
+	bool counts_faults = counts_faults_as_misses(system, may_fault);
 	const char *omission = is_return ? system_lacks(system, FEATURE_RETURN_MISSES) : NULL;
 
 	/* A count that is too high is better than one that is too low. */
-	if (is_return && (counts_faults || omission) && !watch_return_address(plan, site)) {
+	if (is_return && lost_returns_need_watch(system, may_fault) &&
+	    !watch_return_address(plan, site)) {
 		if (omission)
 			count->obstacle = arena_printf(
 				&plan->arena,

@@ -24,6 +24,8 @@ struct miss_count {
 	const char *obstacle; /* why they cannot be counted, or NULL */
 };
 
+/* Whether a kretprobe's own count will not do, so that a kprobe must look at the return address. */
+bool lost_returns_need_watch(struct system *system, bool may_fault);
 /*
  * For a kprobe or a kretprobe, before its events are defined. `may_fault` says that a fetch of any
  * probe on that function may.

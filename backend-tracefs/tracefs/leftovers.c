@@ -117,6 +117,7 @@ static void inventory_free(struct inventory *inventory)
 	arena_free(&inventory->arena);
 }
 
+#define EMPTY_INVENTORY(name) __attribute__((cleanup(inventory_free))) struct inventory name = { 0 }
 #define INVENTORY(name, tracefs) \
 	__attribute__((cleanup(inventory_free))) struct inventory name = take_inventory(tracefs)
 
@@ -186,8 +187,9 @@ static bool is_abandoned(struct tracefs_instance *tracefs, const char *instance)
 
 static bool has_other_runs(struct tracefs_instance *tracefs, pid_t run)
 {
-	INVENTORY(inventory, tracefs);
+	EMPTY_INVENTORY(inventory);
 
+	list_instances(tracefs, &inventory);
 	vec_each(instance, &inventory.instances)
 		if (instance->run != run && !is_abandoned(tracefs, instance->name))
 			return true;
@@ -218,8 +220,9 @@ bool leftovers_is_kept_by_other_runs(struct tracefs_instance *tracefs, const cha
 
 void leftovers_remove_abandoned(struct tracefs_instance *tracefs)
 {
-	INVENTORY(inventory, tracefs);
+	EMPTY_INVENTORY(inventory);
 
+	list_instances(tracefs, &inventory);
 	vec_each(instance, &inventory.instances)
 		if (is_abandoned(tracefs, instance->name))
 			tracing_rmdir(tracefs, instance->name);

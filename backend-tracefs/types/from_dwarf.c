@@ -120,7 +120,8 @@ static void put_shape(struct converter *converter, struct strbuf *shape, Dwarf_D
 		put_number(shape, number(die, DW_AT_const_value, 0));
 	else if (tag == DW_TAG_subrange_type)
 		put_number(shape, number(die, DW_AT_count, number(die, DW_AT_upper_bound, -1) + 1));
-	each_child(next, die) put_shape(converter, shape, &next, depth + 1);
+	each_child(next, die)
+		put_shape(converter, shape, &next, depth + 1);
 	if (tag != DW_TAG_subrange_type && follow(die, DW_AT_type, &next))
 		put_shape(converter, shape, &next, depth + 1);
 }
@@ -148,8 +149,7 @@ static uint32_t id_of_array(struct converter *converter, Dwarf_Die *die)
 	Dwarf_Die range;
 	STRBUF(shape);
 
-	each_child(range, die)
-	{
+	each_child(range, die) {
 		if (count == MOST_DIMENSIONS)
 			converter->failure = "an array has too many dimensions";
 		else
@@ -176,8 +176,7 @@ static uint32_t id_of_signature(struct converter *converter, Dwarf_Die *function
 
 	for (int i = 0; i < DEEPEST_TYPE && dwarf_hasattr(&die, DW_AT_abstract_origin); i++)
 		follow(&die, DW_AT_abstract_origin, &die);
-	each_child(parameter, &die)
-	{
+	each_child(parameter, &die) {
 		if (is_parameter(&parameter)) {
 			put_name(&shape, &parameter);
 			put_number(&shape, type_of(converter, &parameter));
@@ -281,12 +280,12 @@ static int write_members(struct converter *converter, Dwarf_Die *die)
 {
 	Dwarf_Die member;
 
-	each_child(member,
-		   die) if (dwarf_tag(&member) == DW_TAG_member &&
-			    btf__add_field(converter->btf, dwarf_diename(&member),
-					   type_of(converter, &member),
-					   bit_offset(converter, &member),
-					   number(&member, DW_AT_bit_size, 0)) < 0) return -1;
+	each_child(member, die)
+		if (dwarf_tag(&member) == DW_TAG_member &&
+		    btf__add_field(converter->btf, dwarf_diename(&member),
+				   type_of(converter, &member), bit_offset(converter, &member),
+				   number(&member, DW_AT_bit_size, 0)) < 0)
+			return -1;
 	return 0;
 }
 
@@ -299,8 +298,7 @@ static int write_enum(struct btf *btf, Dwarf_Die *die)
 			     : btf__add_enum(btf, dwarf_diename(die), size);
 	Dwarf_Die child;
 
-	each_child(child, die)
-	{
+	each_child(child, die) {
 		const char *name = dwarf_diename(&child);
 		uint64_t value = number(&child, DW_AT_const_value, 0);
 
@@ -316,9 +314,10 @@ static int write_signature(struct converter *converter, struct node *node)
 	int result = btf__add_func_proto(converter->btf, node->target);
 	Dwarf_Die parameter;
 
-	each_child(parameter, &node->die) if (result >= 0 && is_parameter(&parameter)) result =
-		btf__add_func_param(converter->btf, dwarf_diename(&parameter),
-				    type_of(converter, &parameter));
+	each_child(parameter, &node->die)
+		if (result >= 0 && is_parameter(&parameter))
+			result = btf__add_func_param(converter->btf, dwarf_diename(&parameter),
+						     type_of(converter, &parameter));
 	return result;
 }
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "backend-tracefs/types/btf_graph.h"
+#include "backend-tracefs/types/elf_file.h"
 #include "backend-tracefs/types/from_dwarf.h"
 #include "dcore/base/text.h"
 
@@ -22,12 +23,6 @@ enum {
 	LARGEST_BTF = 1 << 27,
 	LONGEST_BANNER = 1024
 };
-
-static void put_hex(struct strbuf *out, const uint8_t *bytes, ssize_t size)
-{
-	for (ssize_t i = 0; i < size; i++)
-		strbuf_printf(out, "%02x", bytes[i]);
-}
 
 void notes_find_build_id(const struct strbuf *notes, struct strbuf *build_id)
 {
@@ -43,22 +38,11 @@ void notes_find_build_id(const struct strbuf *notes, struct strbuf *build_id)
 		if (at <= notes->length && note.n_type == NT_GNU_BUILD_ID &&
 		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
 		    !strcmp(notes->bytes + name, ELF_NOTE_GNU)) {
-			put_hex(build_id, (const uint8_t *)notes->bytes + value, note.n_descsz);
+			spell_build_id(build_id, (const uint8_t *)notes->bytes + value,
+				       note.n_descsz);
 			return;
 		}
 	}
-}
-
-static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
-{
-	size_t names = 0;
-
-	elf_getshdrstrndx(elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, header) &&
-		    !strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
-			return section;
-	return NULL;
 }
 
 static void read_text(Elf *elf, const GElf_Sym *symbol, struct strbuf *text)
@@ -81,7 +65,7 @@ static void read_text(Elf *elf, const GElf_Sym *symbol, struct strbuf *text)
 static void read_banner(Elf *elf, struct strbuf *banner)
 {
 	GElf_Shdr header = { 0 };
-	Elf_Data *symbols = elf_getdata(find_section(elf, ".symtab", &header), NULL);
+	Elf_Data *symbols = elf_getdata(find_elf_section(elf, ".symtab", &header), NULL);
 	GElf_Sym symbol;
 
 	for (int i = 0; symbols && !banner->length && gelf_getsym(symbols, i, &symbol); i++)
@@ -106,7 +90,7 @@ static int read_dwarf(struct types_file *file, Elf *elf, const GElf_Ehdr *about,
 	struct address_range per_cpu = { 0 };
 	GElf_Shdr header;
 
-	if (find_section(elf, PER_CPU_SECTION, &header))
+	if (find_elf_section(elf, PER_CPU_SECTION, &header))
 		per_cpu = (struct address_range){ header.sh_addr, header.sh_size };
 
 	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
@@ -143,9 +127,9 @@ static int read_elf(struct types_file *file, Elf *elf, const char *path, struct 
 		return diag_fail(diag, "%s is a module or an object file, not a vmlinux", path);
 
 	ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
-	Elf_Data *btf = elf_rawdata(find_section(elf, ".BTF", &header), NULL);
+	Elf_Data *btf = elf_rawdata(find_elf_section(elf, ".BTF", &header), NULL);
 
-	put_hex(&file->build_id, id, id_size);
+	spell_build_id(&file->build_id, id, id_size);
 	read_banner(elf, &file->banner);
 	if (!file->build_id.length && !file->banner.length)
 		return diag_fail(diag,

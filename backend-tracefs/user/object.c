@@ -9,6 +9,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include "backend-tracefs/types/elf_file.h"
 #include "backend-tracefs/user/elf_limits.h"
 #include "backend-tracefs/user/frame_rules.h"
 #include "backend-tracefs/user/plain_file.h"
@@ -92,12 +93,12 @@ const char *object_build_id(struct object *object)
 	if (object->build_id || !object->elf)
 		return object->build_id ?: "";
 
-	const void *bytes;
+	const void *bytes = NULL;
 	ssize_t size = dwelf_elf_gnu_build_id(object->elf, &bytes);
 	STRBUF(text);
 
-	for (ssize_t i = 0; i < size && size <= LONGEST_BUILD_ID; i++)
-		strbuf_printf(&text, "%02x", ((const uint8_t *)bytes)[i]);
+	if (size <= LONGEST_BUILD_ID)
+		spell_build_id(&text, bytes, size);
 	return object->build_id = arena_strdup(&object->arena, strbuf_text(&text));
 }
 
@@ -168,19 +169,7 @@ bool object_read(const struct object *object, uint64_t address, void *bytes, siz
 
 Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header)
 {
-	size_t names;
-
-	if (!object->elf || elf_getshdrstrndx(object->elf, &names) < 0)
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
-		const char *found = gelf_getshdr(section, header)
-					    ? elf_strptr(object->elf, names, header->sh_name)
-					    : NULL;
-
-		if (found && !strcmp(found, name))
-			return section;
-	}
-	return NULL;
+	return find_elf_section(object->elf, name, header);
 }
 
 uint64_t object_ifunc_slot(const struct object *object, uint64_t resolver)

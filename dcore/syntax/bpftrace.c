@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dcore/base/alloc.h"
+#include "dcore/base/text.h"
 
 static const struct {
 	enum bpftrace_word kind;
@@ -68,12 +69,11 @@ static const struct {
 static bool note_probe(struct diag *diag, const char *text)
 {
 	for (size_t i = 0; i < COUNT_OF(probes); i++) {
-		size_t length = strlen(probes[i].start);
-
-		if (strncmp(text, probes[i].start, length) != 0)
+		if (!text_starts_with(text, probes[i].start))
 			continue;
 		diag_note(diag, NO_LOC, "that is a probe of bpftrace; in D, write %s%s%s",
-			  probes[i].before, probes[i].keeps_rest ? text + length : "",
+			  probes[i].before,
+			  probes[i].keeps_rest ? text + strlen(probes[i].start) : "",
 			  probes[i].after);
 		return true;
 	}

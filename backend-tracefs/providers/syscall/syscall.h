@@ -79,9 +79,9 @@ const char *syscall_alias(const struct system *system, const char *name);
 /* The call's own tracepoint, or NULL. */
 const struct event_format *syscall_event(struct system *system, const struct call *call,
 					 enum direction direction);
-/* The tracepoint that all calls pass, or NULL. */
 /* A bit for each register that the event of an entry leaves out, or gives under a wrong name. */
 uint64_t syscall_cut_slots(const struct event_format *event);
+/* The tracepoint that all calls pass, or NULL. */
 const struct event_format *syscall_raw_event(struct system *system, enum direction direction);
 /* Returns false if the call has no tracepoint of its own. */
 bool syscall_bind_call(struct system *system, const struct call *call, enum direction direction,

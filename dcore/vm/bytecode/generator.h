@@ -24,10 +24,10 @@ uint64_t new_fixed_window(struct generator *generator, void *bytes, size_t size,
 uint32_t emit(struct generator *generator, enum opcode opcode, const struct ir *node, uint32_t a,
 	      uint32_t b, uint32_t c);
 void emit_move(struct generator *generator, const struct ir *node, uint32_t to, uint32_t from);
-/* Keeps `bits` bits, and extends them as `type` says. */
 /* To the whole of the type, for a value that may be an address. */
 uint32_t emit_narrowing(struct generator *generator, const struct ir *node, uint32_t value,
 			const struct type *type);
+/* Keeps `bits` bits, and extends them as `type` says. */
 uint32_t emit_extension(struct generator *generator, const struct ir *node, uint32_t value,
 			const struct type *type, unsigned bits);
 /* The most that a value of the type takes up. */
