@@ -12,7 +12,8 @@
 
 enum {
 	NANOSECONDS = 1000000000,
-	LARGEST_STATS = 4096
+	LARGEST_STATS = 512,
+	SMALLEST_RECORD = 12 /* its header and the common fields */
 };
 
 struct page {
@@ -23,7 +24,8 @@ struct page {
 
 struct ring_source {
 	struct live_source live;
-	int folder; /* per_cpu/cpuN */
+	int stats;
+	uint64_t surely_unread; /* records */
 	struct page_layout layout;
 	struct page *page;		 /* of the batch that is out */
 	struct page *spool, **spool_end; /* pages that were read ahead, oldest first */
@@ -47,12 +49,11 @@ static uint64_t stat_value(const char *stats, const char *label)
 
 static bool read_stats(const struct ring_source *ring, struct ring_stats *stats)
 {
-	STRBUF(file);
+	char text[LARGEST_STATS] = "";
 
-	if (strbuf_read_file(&file, ring->folder, "stats", LARGEST_STATS) < 0)
+	if (pread(ring->stats, text, sizeof(text) - 1, 0) < 0)
 		return false;
 
-	const char *text = strbuf_text(&file);
 	uint64_t overrun = stat_value(text, "\noverrun: ");
 
 	*stats = (struct ring_stats){
@@ -76,9 +77,21 @@ static uint64_t newly_lost(struct ring_source *ring)
 }
 
 /*
- * If a reader that has caught up is stalled in read(), as a virtual CPU can be, while the writer
- * fills the page, the kernel passes over the rest of that page. Its records then count as unread
- * for ever. So they are what is left of the unread once the buffer is empty.
+ * A read of an empty buffer is a risk. If the reader is stalled in it, as a virtual CPU can be,
+ * while the writer fills the page, the kernel passes over the rest of that page without a word.
+ */
+static bool seems_empty(struct ring_source *ring)
+{
+	struct ring_stats stats;
+
+	if (!ring->surely_unread)
+		ring->surely_unread = read_stats(ring, &stats) ? stats.unread : 1;
+	return !ring->surely_unread;
+}
+
+/*
+ * A record is counted a moment before it can be read, so the writer too would have to stall just
+ * then. What was passed over stays unread for ever, even once the buffer is empty.
  */
 static uint64_t passed_over(struct ring_source *ring)
 {
@@ -117,11 +130,21 @@ static uint32_t commit_of(const struct page *page)
 	return commit;
 }
 
+static uint32_t length_of(const struct page *page)
+{
+	return commit_of(page) & ~(MISSED_EVENTS | MISSED_COUNT_STORED);
+}
+
 /* As read(). */
 static ssize_t read_page(struct ring_source *ring, struct page *page)
 {
-	ssize_t got = TEMP_FAILURE_RETRY(read(ring->live.fd, page->bytes, ring->layout.page_size));
+	if (seems_empty(ring))
+		return 0;
 
+	ssize_t got = TEMP_FAILURE_RETRY(read(ring->live.fd, page->bytes, ring->layout.page_size));
+	uint64_t most_taken = got > 0 ? length_of(page) / SMALLEST_RECORD + 1 : UINT64_MAX;
+
+	ring->surely_unread -= MIN(ring->surely_unread, most_taken);
 	page->next = NULL;
 	page->lost = got > 0 && (commit_of(page) & MISSED_EVENTS) ? newly_lost(ring) : 0;
 	return got;
@@ -144,7 +167,7 @@ static void spool(struct live_source *live, size_t limit)
 		ring->spool_end = &page->next;
 		ring->spool_size += page_size;
 		/* To chase the writer would spend a page on every few records. */
-		if ((commit_of(page) & ~(MISSED_EVENTS | MISSED_COUNT_STORED)) < page_size / 4)
+		if (length_of(page) < page_size / 4)
 			return;
 	}
 }
@@ -185,7 +208,7 @@ static void close_ring(struct live_source *live)
 	struct ring_source *ring = CONTAINER_OF(live, struct ring_source, live);
 
 	close(live->fd);
-	close(ring->folder);
+	close(ring->stats);
 	while (ring->spool)
 		unspool(ring);
 	free(ring->page);
@@ -198,7 +221,7 @@ int ring_sources_open(const char *instance, unsigned buffer, live_source_list *s
 {
 	for (int cpu = 0;; cpu++) {
 		autofree char *path = xasprintf("%s/per_cpu/cpu%d", instance, cpu);
-		int folder = open(path, O_PATH | O_CLOEXEC);
+		autoclose int folder = open(path, O_PATH | O_CLOEXEC);
 
 		if (folder < 0)
 			return cpu && errno == ENOENT ? 0
@@ -206,7 +229,7 @@ int ring_sources_open(const char *instance, unsigned buffer, live_source_list *s
 
 		struct ring_source *ring = xcalloc(1, sizeof(*ring));
 
-		ring->folder = folder;
+		ring->stats = openat(folder, "stats", O_RDONLY | O_CLOEXEC);
 		ring->layout = (struct page_layout){ getpagesize(), .commit_size = sizeof(long) };
 		ring->page = new_page(ring);
 		ring->records = xcalloc(ring_page_capacity(&ring->layout), sizeof(*ring->records));
@@ -218,8 +241,8 @@ int ring_sources_open(const char *instance, unsigned buffer, live_source_list *s
 			.spool = spool,
 		};
 		vec_push(sources, &ring->live);
-		if (ring->live.fd < 0)
-			return diag_errno(diag, "cannot open %s/trace_pipe_raw", path);
+		if (ring->live.fd < 0 || ring->stats < 0)
+			return diag_errno(diag, "cannot open the files of %s", path);
 	}
 }
 

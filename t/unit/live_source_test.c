@@ -13,8 +13,8 @@
 #include "backend-tracefs/stream/live_source.h"
 #include "dcore/base/alloc.h"
 
-/* Of a buffer with these statistics, which gives so many pages before it is empty. */
-static uint64_t last_loss(int unread, int overrun, int pages)
+/* Asks a buffer with these statistics, which gives so many pages before it is empty. */
+static uint64_t ask(uint64_t (*question)(struct live_source *), int unread, int overrun, int pages)
 {
 	char instance[] = P_tmpdir "/live-source-XXXXXX";
 	autofree char *page = xcalloc(1, getpagesize());
@@ -39,7 +39,7 @@ static uint64_t last_loss(int unread, int overrun, int pages)
 	assert_int_equal(ring_sources_open(instance, 0, &sources, &diag), 0);
 
 	struct live_source *source = sources.items[0];
-	uint64_t lost = source->unreported_loss(source);
+	uint64_t answer = question(source);
 
 	source->close(source);
 	vec_free(&sources);
@@ -51,7 +51,31 @@ static uint64_t last_loss(int unread, int overrun, int pages)
 	close(stats);
 	close(pipe);
 	close(top);
-	return lost;
+	return answer;
+}
+
+static uint64_t ask_for_loss(struct live_source *source)
+{
+	return source->unreported_loss(source);
+}
+
+static uint64_t last_loss(int unread, int overrun, int pages)
+{
+	return ask(ask_for_loss, unread, overrun, pages);
+}
+
+static uint64_t ask_for_page(struct live_source *source)
+{
+	struct record_batch batch;
+	DIAG(diag);
+
+	return source->source.next(&source->source, &batch, &diag);
+}
+
+static void only_a_buffer_with_unread_records_is_read(UNUSED void **state)
+{
+	assert_int_equal(ask(ask_for_page, 0, 0, 1), SOURCE_IDLE);
+	assert_int_equal(ask(ask_for_page, 1, 0, 1), SOURCE_BATCH);
 }
 
 static void overwritten_records_are_lost(UNUSED void **state)
@@ -73,6 +97,7 @@ static void a_buffer_that_is_still_written_is_not_chased(UNUSED void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(only_a_buffer_with_unread_records_is_read),
 		cmocka_unit_test(overwritten_records_are_lost),
 		cmocka_unit_test(records_that_an_empty_buffer_has_as_unread_are_lost),
 		cmocka_unit_test(a_buffer_that_is_still_written_is_not_chased),
