@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "backend-tracefs/arch/arch.h"
 #include "dcore/base/period.h"
@@ -226,9 +227,8 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 	case '6':
 		return strcmp(optarg, "4") ? usage_error(diag, "unknown flag", word) : 0;
 	case '3':
-		diag_fail(diag, "-32 is not supported: a long and a pointer are always as wide as "
-				"the kernel's");
-		return STATUS_FAILED;
+		arguments->builds_32_bits = true;
+		return strcmp(optarg, "2") ? usage_error(diag, "unknown flag", word) : 0;
 	case 'A':
 	case 'a':
 		diag_fail(diag,
@@ -280,6 +280,11 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 {
 	if (arguments->shows_help || arguments->shows_version)
 		return 0;
+	if (arguments->builds_32_bits && !arguments->builds) {
+		diag_fail(diag, "-32 is not supported: a long and a pointer are always as wide as "
+				"the kernel's");
+		return STATUS_FAILED;
+	}
 	if (arguments->builds &&
 	    (!arguments->programs.count || arguments->programs.items[0].flag != 's'))
 		return usage_error(diag, "-h and -G need a file of providers:", "give one with -s");
@@ -329,6 +334,17 @@ static void add_idle_program(struct arguments *arguments)
 	arguments->options.quiet = arguments->only_draws = true;
 }
 
+/* Recipes for SystemTap's generator pass -fPIC, which here reads as a function to trace. */
+static void drop_code_flags(struct arguments *arguments)
+{
+	size_t kept = 0;
+
+	vec_each(program, &arguments->programs)
+		if (program->flag != 'f' || strcasecmp(program->text, "pic") != 0)
+			arguments->programs.items[kept++] = *program;
+	arguments->programs.count = kept;
+}
+
 int arguments_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag)
 {
 	int status = 0, flag;
@@ -343,6 +359,8 @@ int arguments_parse(struct arguments *arguments, int argc, char **argv, struct d
 		status = take_flag(arguments, flag, argv[at], diag);
 	while (!status && optind < argc)
 		vec_push(&arguments->macros, argv[optind++]);
+	if (arguments->builds)
+		drop_code_flags(arguments);
 	if (arguments->timeline && !arguments->programs.count && !arguments->builds)
 		add_idle_program(arguments);
 	return status ? status : check_combination(arguments, diag);

@@ -5,6 +5,7 @@
 #include "cli/input/sources.h"
 #include "cli/probe_files/header.h"
 #include "cli/probe_files/object.h"
+#include "cli/probe_files/object_model.h"
 #include "dcore/base/text.h"
 #include "dcore/syntax/parse.h"
 
@@ -32,7 +33,7 @@ static int read_probes(struct arguments *arguments, probe_declaration_list *prob
 		       struct diag *diag)
 {
 	struct syntax syntax = { &arguments->arena, diag, &arguments->options,
-				 .names = TABLE_OF(bool) };
+				 .has_hash_comments = true, .names = TABLE_OF(bool) };
 	struct table macros = TABLE_OF(char);
 	source_list sources = { 0 };
 
@@ -70,6 +71,16 @@ static const char *output_path(struct arguments *arguments, struct diag *diag)
 	return NULL;
 }
 
+static int write_object(const struct arguments *arguments, const char *path, struct diag *diag)
+{
+	GElf_Ehdr model;
+
+	if (find_object_model(arguments->macros.items + 1, arguments->macros.count - 1,
+			      arguments->builds_32_bits, &model, diag) < 0)
+		return -1;
+	return write_probe_object(path, &model, diag);
+}
+
 int write_probe_file(struct arguments *arguments, struct diag *diag)
 {
 	probe_declaration_list probes = { 0 };
@@ -78,10 +89,8 @@ int write_probe_file(struct arguments *arguments, struct diag *diag)
 	int result = -1;
 
 	if (path)
-		result = arguments->builds == 'h'
-				 ? write_probe_header(path, &probes, diag)
-				 : write_probe_object(path, arguments->macros.items + 1,
-						      arguments->macros.count - 1, diag);
+		result = arguments->builds == 'h' ? write_probe_header(path, &probes, diag)
+						  : write_object(arguments, path, diag);
 	vec_free(&probes);
 	return result;
 }

@@ -101,10 +101,24 @@ static const char *parse_probe_name(struct parser *parser)
 	return arena_strdup(parser->syntax->arena, name.bytes);
 }
 
+/* Each is picked from the probe's own arguments by its name. A lone void is an empty list. */
+static bool parse_translated_arguments(struct parser *parser)
+{
+	struct ast_field *fields = NULL;
+
+	if (!expect(parser, '(') || !parse_parameters(parser, ')', &fields))
+		return false;
+	for (const struct ast_field *field = fields; field; field = field->next)
+		if (!field->name && !(field->type->basic && field->type->basic->kind == TYPE_VOID))
+			return syntax_error(parser, field->loc, "D_DECL_PROTO_NAME",
+					    "an argument after the colon needs the name of one "
+					    "before it");
+	return true;
+}
+
 static bool parse_probe_declaration(struct parser *parser, const char *provider)
 {
 	struct ast_probe *probe = arena_new(parser->syntax->arena, struct ast_probe);
-	struct ast_field *translated;
 
 	if (!at_word(parser, "probe"))
 		return expected(parser, "'probe' or '}'");
@@ -114,15 +128,18 @@ static bool parse_probe_declaration(struct parser *parser, const char *provider)
 	if (!probe->name || !expect(parser, '(') ||
 	    !parse_parameters(parser, ')', &probe->arguments))
 		return false;
-	if (accept(parser, ':') &&
-	    (!expect(parser, '(') || !parse_parameters(parser, ')', &translated)))
+	if (accept(parser, ':') && !parse_translated_arguments(parser))
 		return false;
 	*parser->next_probe = probe;
 	parser->next_probe = &probe->next;
-	return expect(parser, ';');
+	accept(parser, ';');
+	return true;
 }
 
-/* Tracing has no use for it: it reads the probes from the program itself. */
+/*
+ * Tracing has no use for it: it reads the probes from the program itself. SystemTap's generator
+ * needs none of the semicolons, so files that were written for it may lack them.
+ */
 static bool parse_provider(struct parser *parser)
 {
 	const char *provider = parser->token[1].text;
@@ -131,7 +148,7 @@ static bool parse_provider(struct parser *parser)
 	while (!accept(parser, '}'))
 		if (!parse_probe_declaration(parser, provider))
 			return false;
-	return expect(parser, ';');
+	return true;
 }
 
 static void declare(struct parser *parser, int class, const struct ast_field *field)

@@ -8,18 +8,20 @@
 
 #include <string.h>
 
+#include "dcore/base/text.h"
+
 enum place {
 	BETWEEN_ITEMS,
 	IN_DECLARATION,
 	AFTER_DESCRIPTION,
 	AFTER_COMMA, /* in a list of descriptions */
-	IN_CLAUSE,   /* or in a C function; its last brace ends it */
+	IN_CLAUSE,   /* or in a C function or a provider; its last brace ends it */
 };
 
 struct structure {
 	enum place place;
 	size_t braces;
-	int previous; /* a token kind */
+	int first, previous; /* token kinds; the first is a declaration's */
 };
 
 void lexer_advance(struct lexer *lexer)
@@ -74,11 +76,27 @@ static bool at_directive(const struct lexer *lexer)
 	       lexer->line_start + strspn(lexer->line_start, " \t\f\v") == lexer->at;
 }
 
+/* Pragmas, #error and the preprocessor's line markers keep their meaning. */
+static bool at_hash_comment(const struct lexer *lexer)
+{
+	if (*lexer->at != '#' || !lexer->syntax->has_hash_comments)
+		return false;
+
+	const char *word = lexer->at + 1 + strspn(lexer->at + 1, " \t");
+	const char *after_number = word + strspn(word, "0123456789");
+
+	return !at_directive(lexer) ||
+	       !(text_starts_with(word, "pragma") || text_starts_with(lexer->at, "#error") ||
+		 (after_number > word && text_starts_with(after_number, " \"")));
+}
+
 static int skip_to_token(struct lexer *lexer)
 {
 	while (lexer_skip_blanks(lexer) == 0) {
 		if (*lexer->at == '\n')
 			lexer_advance(lexer);
+		else if (at_hash_comment(lexer))
+			lexer->at += strcspn(lexer->at, "\n");
 		else if (!at_directive(lexer))
 			return 0;
 		else if (lex_directive(lexer) < 0)
@@ -175,15 +193,25 @@ static int lex_token(struct lexer *lexer, struct token *token)
 	return 0;
 }
 
+/* After `f(void)` or `provider name`. */
+static bool is_before_body(const struct structure *structure)
+{
+	return !structure->braces &&
+	       (structure->previous == ')' ||
+		(structure->first == TOKEN_NAME && structure->previous == TOKEN_NAME));
+}
+
 static void follow_structure(struct structure *structure, int kind)
 {
+	if (structure->place == BETWEEN_ITEMS)
+		structure->first = kind;
 	if (kind == TOKEN_DESCRIPTION)
 		structure->place = AFTER_DESCRIPTION;
 	else if (structure->place == AFTER_DESCRIPTION)
 		structure->place = kind == ',' ? AFTER_COMMA : IN_CLAUSE;
 	else if (structure->place == BETWEEN_ITEMS)
 		structure->place = IN_DECLARATION;
-	else if (!structure->braces && structure->previous == ')' && kind == '{')
+	else if (kind == '{' && is_before_body(structure))
 		structure->place = IN_CLAUSE;
 	structure->previous = kind;
 

@@ -30,6 +30,7 @@ struct syntax {
 	unsigned word_size;
 	struct process_ids ids;
 	bool used_last_argument;
+	bool has_hash_comments; /* as SystemTap's generator allows in a file of providers */
 	/* (x) - 1 is a cast if x is a type. This maps each name met so far to whether it is one. */
 	struct table names;
 	/* Optional. Asked about any other name, and only where the grammar cannot tell. */

@@ -24,7 +24,7 @@ gives 'a member may be named like a keyword' \
 gives 'if and else nest, and else takes the nearest if' \
 	'BEGIN { x = 2; if (x) if (x == 1) trace("a"); else { trace("b"); } else trace("c"); }' b
 gives 'a provider block is accepted' \
-	'provider app { probe start(); probe done(int code, char *) : (char *); }; BEGIN { trace(1); }' 1
+	'provider app { probe start(); probe done(int code, char *why) : (char *why); }; BEGIN { trace(1); }' 1
 
 gives 'macro arguments are numbers, names or strings' \
 	'BEGIN { printf("%d %s %s %s %d", $1 + 1, $$1, $2, $3, $target); }' \

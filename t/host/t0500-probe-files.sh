@@ -63,6 +63,53 @@ expect_error 'two probes cannot share a macro' 'twice.d:1:34: .*A_B_C'
 echo 'BEGIN {}' > none.d
 run -h -s none.d
 expect_error 'a file must declare probes' 'declares no probes'
+cat > lax.d <<'END'
+# 2 providers, in the author's own style /*
+#include "nonesuch.h"
+provider a { # the first
+	probe one(int)
+	# error handling
+	probe two();
+}
+provider b { probe three(); }
+#pragma D attributes Evolving/Evolving/Common provider b name
+END
+run -fPIC -h -s lax.d
+check 'semicolons are optional, and # begins a comment' \
+	diff <(grep -o '^#define [AB]_[A-Z]*(' lax.h) - <<< $'#define A_ONE(\n#define A_TWO(\n#define B_THREE('
+run -qn 'provider a { probe b(); } BEGIN { trace(1); exit(0); }'
+expect_output 'a clause may follow such a provider' 1
+echo 'provider a { probe b(int c) : (int); };' > unnamed.d
+run -h -s unnamed.d
+expect_error 'a translated argument needs a name' 'unnamed.d:1:.*needs the name'
+
+# has FILE PATTERN
+has() {
+	readelf -hn "$1" | grep -E "$2"
+}
+
+echo 'void _start(void) { }' > start.c
+run -G -s source/probes.d
+gcc -fcf-protection -nostdlib -o guarded start.c probes.o
+check 'the object keeps CET' has guarded 'x86 feature: IBT, SHSTK$'
+gcc -fcf-protection=branch -nostdlib -o guarded start.c probes.o
+check 'and adds none that the code lacks' has guarded 'x86 feature: IBT$'
+run -32 -G -s source/probes.d
+gcc -m32 -fcf-protection -nostdlib -o guarded start.c probes.o
+check '-32 makes one that a 32-bit program can take' has guarded 'x86 feature: IBT, SHSTK$'
+for target in aarch64 aarch64_be; do
+	CC="clang --target=$target-linux-gnu" run -G -s source/probes.d
+	check "it is for \$CC's machine, $target, and keeps BTI" has probes.o 'AArch64 feature: BTI, PAC'
+done
+mkdir temporary
+TMPDIR=temporary CC=clang CFLAGS='--target=riscv64-linux-gnu -flto -MD' run -G -s source/probes.d
+check 'CFLAGS counts too' has probes.o 'Flags: .*RVC, double-float ABI'
+check "and the compiler's files are removed" rmdir temporary
+CC=false run -G -s source/probes.d
+expect_error 'a compiler that fails is reported' 'false failed'
+CC=false run -G -s source/probes.d main.o
+check "the program's objects come before it" has probes.o 'Machine: .*X86-64'
+
 run -h
 expect_error '-h needs a file' 'give one with -s' 2
 done_testing
