@@ -1,6 +1,6 @@
 # make lint, and make format. clang-tidy runs again only on what has been rebuilt.
 
-C_FILES := $(call find_files,$(LAYERS) t,*.[ch])
+C_FILES := $(call find_files,$(LAYERS) t,*.[ch]) mk/static-stand-ins.c
 SHELL_FILES = $(shell grep -rlIE '^\#!.*\b(ba)?sh$$' $(wildcard .ci examples mk t)) \
 	mk/install/completion.bash
 

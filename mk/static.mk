@@ -1,7 +1,8 @@
 # make static: one file that needs nothing of the machine it runs on, from the ordinary objects.
 
 STATIC := $(BUILD)/static/dtracefs
-STATIC_SOURCES := $(filter-out $(STAND_INS:_absent.c=.c),$(SOURCES)) $(STAND_INS) $(EXTRA_SOURCES)
+STATIC_SOURCES := $(filter-out $(STAND_INS:_absent.c=.c),$(SOURCES)) $(STAND_INS) \
+	mk/static-stand-ins.c $(EXTRA_SOURCES)
 LINK_STATIC = $(CC) $(CFLAGS) $(LDFLAGS) $(STATIC_LDFLAGS) -static -s -Wl,--gc-sections,-T,mk/static.ld $^ \
 	$(ARCHIVE_LIBS) \
 	$(shell $(PKG_CONFIG) --static --libs $(STATIC_PACKAGES)) -lbz2 -liberty -lm -pthread -o $@
