@@ -32,6 +32,24 @@ shows tcpstates 'has each change, and the time of all but the first state' \
 	127.0.0.1 127.0.0.2 7001 SYN-SENT ESTABLISHED 1
 	127.0.0.1 127.0.0.2 7001 ESTABLISHED CLOSED 1'
 
+if kernel_has 'Linux 5.18' || kernel_has 'function tcp_drop'; then
+	watch tcpdrop
+	watch tcpdrop.one -S -P 7104
+	during "$BUILD/workloads/network" drops
+	reason() { if kernel_has 'Linux 5.18'; then echo "$1"; else echo -; fi; }
+	shows tcpdrop 'has the ends, state and reason of each, and the function that dropped it' \
+		'/^ *[0-9]+\./ { $1 = ""; drop = $3 ~ /^710[456]$/ && $7 != "A" ? $0 : "" }
+		drop && /`tcp_(v[46]_rcv|data_queue)\+/ { sub(/.*`/, ""); sub(/\+.*/, ""); print drop, $0; drop = "" }' \
+		"127.0.0.1 7104 127.0.0.2 7999 - S $(reason NO_SOCKET) tcp_v4_rcv
+		127.0.0.1 7106 127.0.0.2 7006 ESTABLISHED PA $(reason TCP_OLD_DATA) tcp_data_queue
+		$(! kernel_has IPv6 || echo "::1 7105 ::1 7999 - S $(reason NO_SOCKET) tcp_v6_rcv")"
+	shows tcpdrop 'has no datagram' '/^ *[0-9]+\./ && $5 == 7999 && $3 !~ /^710[45]$/' ''
+	shows tcpdrop.one 'has one port, and no stack' 'NR > 1 && NF { print $3, $5 }' '7104 7999'
+else
+	run tcpdrop -d 1
+	expect_error 'tcpdrop is refused where it would miss some' 'tcp_drop\(\), which this kernel has inlined'
+fi
+
 watch runqslower -n incidents 200000
 watch cpuprofile -n incidents
 during "$INCIDENTS" starve 300

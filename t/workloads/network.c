@@ -426,12 +426,40 @@ static void lose_route(long unused)
 	printf("%u\n", info_of(ends.client).tcpi_total_retrans);
 }
 
+/* Each has its own client port: 7104 finds no listener, and 7106 sends 100 old bytes to a socket.
+ */
+static void cause_drops(long unused)
+{
+	(void)unused;
+	move_to_cpu(0);
+	be_refused(AF_INET, 4);
+
+	struct connection ends = open_connection(AF_INET, AF_INET, 6);
+	struct tcphdr header = { .th_sport = htons(CLIENT_PORT + 6),
+				 .th_dport = htons(SERVER_PORT + 6),
+				 .th_ack = htonl(next_sequence(ends.server, TCP_SEND_QUEUE)),
+				 .th_off = sizeof(header) / 4,
+				 .th_flags = TH_PUSH | TH_ACK,
+				 .th_win = htons(1000) };
+
+	send_segment(header, next_sequence(ends.server, TCP_RECV_QUEUE) - 100, 100);
+	/* What is not TCP must not show. */
+	send_text(socket(AF_INET, SOCK_DGRAM, 0), address_of(AF_INET, CLOSED_PORT), 100);
+	if (access("/proc/net/if_inet6", F_OK) == 0)
+		be_refused(AF_INET6, 5);
+	set_option(ends.server, IPPROTO_TCP, TCP_REPAIR, TCP_REPAIR_ON);
+	set_option(ends.client, IPPROTO_TCP, TCP_REPAIR, TCP_REPAIR_ON);
+}
+
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = {
-		{ "behave", behave },	      { "misbehave", misbehave },   { "ipv4", use_ipv4 },
-		{ "repeat-syn", repeat_syn }, { "lose-route", lose_route }, { 0 }
-	};
+	static const struct mode modes[] = { { "behave", behave },
+					     { "misbehave", misbehave },
+					     { "ipv4", use_ipv4 },
+					     { "repeat-syn", repeat_syn },
+					     { "lose-route", lose_route },
+					     { "drops", cause_drops },
+					     { 0 } };
 
 	return run_mode(modes, argc, argv);
 }

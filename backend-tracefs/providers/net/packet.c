@@ -18,8 +18,7 @@ const uint8_t *slot_bytes(const struct stable_firing *event, unsigned slot)
 	return snapshot->bytes;
 }
 
-/* How far a header lies from the packet's data pointer. */
-static int64_t header_distance(const struct stable_firing *event, unsigned offset_slot)
+int64_t packet_distance(const struct stable_firing *event, unsigned offset_slot)
 {
 	const int64_t *slots = event->firing->slots;
 
@@ -75,9 +74,17 @@ static void find_ends(struct packet *packet)
 						       destination, source, TCP_CLOSE };
 }
 
+void packet_read_headers(struct packet *packet)
+{
+	if (packet->ip)
+		read_ip_header(&packet->route, packet->ip);
+	if (packet->transport)
+		find_ends(packet);
+}
+
 void packet_find(struct packet *packet, const struct stable_firing *event, uint32_t transport_size)
 {
-	int64_t to_transport = header_distance(event, PACKET_TRANSPORT_OFFSET);
+	int64_t to_transport = packet_distance(event, PACKET_TRANSPORT_OFFSET);
 
 	*packet = (struct packet){
 		.is_outbound = event->row->detail == PACKET_SENT,
@@ -87,12 +94,9 @@ void packet_find(struct packet *packet, const struct stable_firing *event, uint3
 	if (event->row->sources[PACKET_FLOW])
 		read_flow(&packet->route, slot_bytes(event, PACKET_FLOW));
 	else
-		packet->ip = in_window(event, header_distance(event, PACKET_NETWORK_OFFSET),
+		packet->ip = in_window(event, packet_distance(event, PACKET_NETWORK_OFFSET),
 				       sizeof(struct ip6_hdr));
-	if (packet->ip)
-		read_ip_header(&packet->route, packet->ip);
-	if (packet->transport)
-		find_ends(packet);
+	packet_read_headers(packet);
 }
 
 bool packet_find_segment(struct packet *packet, struct tcphdr *header,

@@ -83,6 +83,10 @@ struct packet {
 
 /* The result points into the hit. `transport_size` is that of the protocol's fixed header. */
 void packet_find(struct packet *packet, const struct stable_firing *event, uint32_t transport_size);
+/* How far a header lies from the packet's data pointer. */
+int64_t packet_distance(const struct stable_firing *event, unsigned offset_slot);
+/* Fills in the addresses and the ends, from those headers that the packet has. */
+void packet_read_headers(struct packet *packet);
 /* Sets the route, ends and header arguments. One that is not known is NULL. */
 void packet_publish(const struct packet *packet, const struct stable_firing *event,
 		    uint32_t transport_size);

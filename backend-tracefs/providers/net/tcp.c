@@ -4,12 +4,15 @@
  * No one site sees every segment together with its socket. One that arrives goes to a socket, to a
  * half-open request, to a time-wait entry or to none of these, and each way has its row.
  */
-#include "backend-tracefs/providers/net/packet.h"
+#include "backend-tracefs/providers/net/dropped.h"
 
 enum {
 	/* Of a segment. */
 	SOCKET_STATE = PACKET_SPARE,
 	CONDITION,
+	/* Of a drop. */
+	REASON_NAME = PACKET_LAST_ARGUMENT,
+	REASON = CONDITION,
 	/* Of a change of state. */
 	OLD_STATE = PACKET_LAST_ARGUMENT,
 	NEW_STATE,
@@ -47,15 +50,24 @@ struct noted_segment {
 	uint64_t gap_count;
 };
 
+/* The socket that a handler last gave a segment to, for the drops that do not name one. */
+struct delivery {
+	int64_t packet, socket, state;
+	struct tcphdr header;
+};
+
 struct tcp_state {
 	struct packet packet;
 	struct tcphdr header;
 	struct table arrivals;	     /* by CPU: the last one */
 	struct table noted_segments; /* by handler */
+	struct table deliveries;     /* by handler */
+	struct table last_drops;     /* by handler: a struct arrival */
 	struct table implied_states; /* by socket: one that it is in, but that no event has shown */
 	struct table connecting;     /* the sockets that have yet to send their first SYN */
 	const struct capture *closing_socket, *connecting_socket;
 	struct gap_mark last_look;
+	struct strbuf reason; /* of the drop that is firing */
 };
 
 static struct tcp_state *state_of(const struct stable_firing *event)
@@ -179,6 +191,12 @@ static bool sends_refusal(const struct stable_firing *event)
 	       !state_of(event)->header.th_seq && sends(event);
 }
 
+static bool is_same_packet(const struct arrival *last, const struct arrival *this)
+{
+	return last->row != this->row && last->packet == this->packet &&
+	       !memcmp(&last->header, &this->header, sizeof(this->header));
+}
+
 /* One site may hand a segment on to another, as a time-wait entry does to a listener. */
 static bool is_handed_on(const struct stable_firing *event)
 {
@@ -186,8 +204,7 @@ static bool is_handed_on(const struct stable_firing *event)
 	struct arrival *last =
 		table_insert(&state->arrivals, &event->hit->cpu, sizeof(event->hit->cpu), NULL);
 	struct arrival this = { event->row, event->firing->slots[PACKET_ADDRESS], state->header };
-	bool is_same = last->row != this.row && last->packet == this.packet &&
-		       !memcmp(&last->header, &this.header, sizeof(this.header));
+	bool is_same = is_same_packet(last, &this);
 
 	/* A listener hands nothing on, and the repeat of a SYN can look just like the first. */
 	*last = event->firing->slots[SOCKET_STATE] == TCP_LISTEN ? (struct arrival){ 0 } : this;
@@ -237,6 +254,66 @@ static bool is_refused(const struct stable_firing *event)
 {
 	return event->firing->slots[SOCKET_STATE] == TCP_SYN_SENT && find_segment(event) &&
 	       publish_segment(event);
+}
+
+static bool notes_delivery(const struct stable_firing *event)
+{
+	const int64_t *slots = event->firing->slots;
+	struct tcp_state *state = state_of(event);
+	struct handler handler = handler_of(event->hit);
+
+	if (find_segment(event))
+		*(struct delivery *)table_insert(&state->deliveries, &handler, sizeof(handler),
+						 NULL) =
+			(struct delivery){ slots[PACKET_ADDRESS], slots[PACKET_SOCKET],
+					   slots[SOCKET_STATE], state->header };
+	return false;
+}
+
+static void recall_delivery(const struct stable_firing *event)
+{
+	int64_t *slots = event->firing->slots;
+	const struct tcp_state *state = state_of(event);
+	struct handler handler = handler_of(event->hit);
+	const struct delivery *last = table_find(&state->deliveries, &handler, sizeof(handler));
+
+	if (!last || last->packet != slots[PACKET_ADDRESS] ||
+	    memcmp(&last->header, &state->header, sizeof(last->header)) != 0)
+		return;
+	slots[PACKET_SOCKET] = last->socket;
+	slots[SOCKET_STATE] = last->state;
+}
+
+/* In some kernels tcp_drop() calls the function that all others do. */
+static bool is_dropped_again(const struct stable_firing *event)
+{
+	struct tcp_state *state = state_of(event);
+	struct handler handler = handler_of(event->hit);
+	struct arrival *last = table_insert(&state->last_drops, &handler, sizeof(handler), NULL);
+	struct arrival this = { event->row, event->firing->slots[PACKET_ADDRESS], state->header };
+	bool is_same = is_same_packet(last, &this);
+
+	*last = this;
+	return is_same;
+}
+
+static bool drops(const struct stable_firing *event)
+{
+	struct tcp_state *state = state_of(event);
+	int64_t *slots = event->firing->slots;
+	struct strbuf *reason = &state->reason;
+
+	if (!slots[PACKET_ADDRESS] ||
+	    !dropped_find_segment(&state->packet, &state->header, event) || is_dropped_again(event))
+		return false;
+	if (!slots[PACKET_SOCKET])
+		recall_delivery(event);
+	strbuf_truncate(reason, 0);
+	if (event->row->sources[REASON])
+		dropped_name_reason(event->context->system, slots[REASON], reason);
+	slots[REASON_NAME] = extractor_add_memory(event->extractor, strbuf_text(reason),
+						  reason->length + 1, true);
+	return publish_segment(event);
 }
 
 static struct table *implied_states(struct tcp_state *state, const struct hit *hit)
@@ -324,6 +401,10 @@ static bool changes_state(const struct stable_firing *event)
 static const struct signature of_segment =
 	SIGNATURE(PACKET_ARGUMENTS, ENDS_ARGUMENT,
 		  TRANSLATED_ARGUMENT(PACKET_HEADER, "struct __tcp_header *", "tcpinfo_t *"));
+static const struct signature of_drop =
+	SIGNATURE(PACKET_ARGUMENTS, ENDS_ARGUMENT,
+		  TRANSLATED_ARGUMENT(PACKET_HEADER, "struct __tcp_header *", "tcpinfo_t *"),
+		  PLAIN_ARGUMENT(REASON_NAME, "string"));
 static const struct signature of_change =
 	SIGNATURE(PLAIN_ARGUMENT(PACKET_ADDRESS, "void *"),
 		  TRANSLATED_ARGUMENT(PACKET_SOCKET, "__socket_t", "csinfo_t *"),
@@ -353,6 +434,24 @@ static const struct signature of_change =
 			  [CONDITION] = (condition) },                             \
 			.adjust = (hook), .route = (number)                        \
 	}
+#define DROPPED(site, skb, sk, reason, ...)                                    \
+	{                                                                      \
+		"drop", site,                                                  \
+			{ DROPPED_PACKET(skb), [PACKET_SOCKET] = (sk),         \
+			  [SOCKET_STATE] = MEMBER(sk, sock_common, skc_state), \
+			  [REASON] = (reason) },                               \
+			&of_drop, drops, __VA_ARGS__                           \
+	}
+#define DROP_EVENT(sk, number)                                                         \
+	DROPPED(TRACEPOINT("skb", "kfree_skb"), FIELD("skbaddr"), sk, FIELD("reason"), \
+		.route = (number), .obstacle = drop_event_obstacle)
+/* Before Linux 5.18, TCP has its own way to drop a segment that has reached a socket. */
+#define OWN_DROPS(...) DROPPED(FUNCTION(tcp_drop), ARG(2), ARG(1), NULL, __VA_ARGS__)
+#define DELIVERIES(number)                                                                        \
+	RECEIVED("drop", tcp_v4_do_rcv, ARG(2), ARG(1), NULL, notes_delivery, .route = (number)), \
+		RECEIVED("drop", tcp_v6_do_rcv, ARG(2), ARG(1), NULL, notes_delivery,             \
+			 .route = (number), .is_optional = true),                                 \
+		OWN_DROPS(.route = (number), .is_optional = true)
 #define STATE_CHANGE(hook)                                                 \
 	{                                                                  \
 		"state-change", TRACEPOINT("sock", "inet_sock_set_state"), \
@@ -397,6 +496,24 @@ static const char *ipv6_obstacle(struct system *system)
 	return system_function(system, FN_tcp_v6_do_rcv)->name ? NULL : "the kernel has no IPv6";
 }
 
+/* Unless a function or a reason shows them, those drops look like segments that have been used. */
+static const char *own_drops_obstacle(struct system *system)
+{
+	const struct event_format *event = system_event(system, "skb", "kfree_skb");
+
+	if (!event || event_field_find(event, "rx_sk") || strstr(event->text, "TCP_OLD_DATA") ||
+	    site_resolve(system, FUNCTION(tcp_drop)).name)
+		return NULL;
+	return system_lacks(system, FEATURE_KPROBE)
+		       ?: "before Linux 5.18 it needs a probe on tcp_drop(), which this kernel has "
+			  "inlined";
+}
+
+static const char *drop_event_obstacle(struct system *system)
+{
+	return own_drops_obstacle(system) ?: system_lacks(system, FEATURE_EPROBE);
+}
+
 static const struct stable_row rows[] = {
 	SENT_SEGMENTS("connect-request", CONNECTOR, &of_segment, .adjust = sends_first_syn),
 	SENT_SEGMENTS("accept-refused", SENDER, &of_segment, .adjust = sends_refusal),
@@ -424,6 +541,15 @@ static const struct stable_row rows[] = {
 	STATE_CHANGE(changes_state),
 	SOCKET_CHANGES(1, IPV6_ENDS),
 	SOCKET_CHANGES(2),
+	DROP_EVENT(FIELD("rx_sk"), 0),
+	DROPPED(FUNCTION(sk_skb_reason_drop), ARG(2), ARG(1), AS(ARG(3), S32), .route = 1),
+	DROP_EVENT(SOCKET_OF(FIELD("skbaddr")), 2),
+	DELIVERIES(2),
+	DROPPED(FUNCTION(kfree_skb_reason), ARG(1), SOCKET_OF(ARG(1)), AS(ARG(2), S32), .route = 3,
+		.obstacle = own_drops_obstacle),
+	DELIVERIES(3),
+	DROPPED(FUNCTION(kfree_skb), ARG(1), SOCKET_OF(ARG(1)), NULL, .route = 4),
+	OWN_DROPS(.route = 4),
 };
 
 /* Linux closes the socket, and leaves a small entry to do the waiting. */
@@ -463,6 +589,8 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 
 	state->arrivals = TABLE_OF(struct arrival);
 	state->noted_segments = TABLE_OF(struct noted_segment);
+	state->deliveries = TABLE_OF(struct delivery);
+	state->last_drops = TABLE_OF(struct arrival);
 	state->implied_states = TABLE_OF(int);
 	state->connecting = TABLE_OF(bool);
 	if (!strcmp(probe->probe->name, "connect-request"))
@@ -491,8 +619,11 @@ static void free_state(void *opaque)
 
 	table_free(&state->arrivals);
 	table_free(&state->noted_segments);
+	table_free(&state->deliveries);
+	table_free(&state->last_drops);
 	table_free(&state->implied_states);
 	table_free(&state->connecting);
+	strbuf_free(&state->reason);
 }
 
 struct kernel_provider *tcp_provider_create(struct provider_context *context)
