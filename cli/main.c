@@ -5,6 +5,7 @@
 #include "backend-tracefs/engine/event_loop.h"
 #include "backend-tracefs/stream/live_source.h"
 #include "cli/distinct_files.h"
+#include "cli/incident/command.h"
 #include "cli/probe_files/probe_files.h"
 #include "cli/session.h"
 #include "cli/standard_streams.h"
@@ -19,7 +20,7 @@ enum {
 
 static const char help[] =
 	"Usage: dtracefs [FLAG]... -n PROGRAM | -s FILE [ARGUMENT]...\n"
-	"Runs D on ftrace or a capture. Also: dtracefs tools, info, types, doctor, clean\n"
+	"Runs D on ftrace or a capture. Also: tools, incident, info, types, doctor, clean\n"
 	"  -n PROGRAM    D text; -P, -m, -f, -i: by provider, module, function or id\n"
 	"  -s FILE       a D script; the arguments are $1, $2, ...\n"
 	"  -c COMMAND    run it as $target until it exits; -p PID: a running process\n"
@@ -97,8 +98,10 @@ static int run_programs(struct arguments *arguments, struct diag *diag)
 static int run_command_line(int argc, char **argv, struct diag *diag)
 {
 	struct arguments arguments = { 0 };
-	int status = (is_tool_command(argc, argv) ? tool_command_parse
-						  : arguments_parse)(&arguments, argc, argv, diag);
+	int status =
+		(is_incident_command(argc, argv) ? incident_command_parse
+		 : is_tool_command(argc, argv)	 ? tool_command_parse
+						 : arguments_parse)(&arguments, argc, argv, diag);
 
 	setlocale(LC_CTYPE, "");
 	/* If the parent left it ignored, the preprocessor's exit status would be lost. */

@@ -14,8 +14,10 @@
 #include "backend-tracefs/stream/watermark.h"
 #include "backend-tracefs/system/given_types.h"
 #include "cli/explain.h"
+#include "cli/incident/incident.h"
 #include "cli/input/preprocess.h"
 #include "cli/listing.h"
+#include "cli/snapshot_signals.h"
 #include "cli/stability.h"
 #include "cli/standard_streams.h"
 #include "cli/tools/setting.h"
@@ -40,6 +42,7 @@ struct session {
 	struct driver *driver;
 	struct backend *backend; /* the driver's */
 	struct program *program;
+	struct incident *incident; /* or NULL */
 	struct plan *plan;
 	struct views *views;
 	struct watermark *watermark; /* NULL in a replay */
@@ -81,7 +84,8 @@ static struct driver *open_recorder(struct session *session)
 				     !arguments->only_compiles && !arguments->explains;
 	if (session->streams_recording && (fd = standard_output_take(session->diag)) < 0)
 		return NULL;
-	return recorder_wrap(live_driver_create(&arguments->options), arguments->record, fd);
+	return recorder_wrap(live_driver_create(&arguments->options), arguments->record, fd,
+			     snapshot_signals_count());
 }
 
 static struct driver *open_driver(struct session *session)
@@ -150,6 +154,7 @@ static void close_session(struct session *session)
 	plan_free(session->plan);
 	if (session->program)
 		program_free(session->program);
+	incident_free(session->incident);
 	if (session->driver)
 		session->driver->free(session->driver);
 	vec_free(&session->targets);
@@ -191,6 +196,9 @@ static int choose_replayed_target(const struct session *session, int64_t *target
 {
 	const struct target_argument *wanted = &session->arguments->replayed_target;
 
+	if (arguments_are_of_tool(session->arguments) && !wanted->is_command &&
+	    is_replay_of_incident(session->backend))
+		*target = 0;
 	if (!wanted->text || (wanted->is_command && *target))
 		return 0;
 	if (wanted->is_command)
@@ -228,6 +236,21 @@ static struct set_up_monitor *monitor_stage(struct session *session, const char 
 		(struct set_up_stage){ title, .abandon = abandon, session, session->interrupted });
 }
 
+static void compile_with_tools(struct session *session, const struct compile_request *request)
+{
+	struct arguments *arguments = session->arguments;
+
+	if (arguments->incident_tools &&
+	    !(session->incident = incident_create(arguments, session->backend, session->diag)))
+		return;
+	session->program = compile(request, session->diag);
+	if (session->program && session->incident &&
+	    incident_join(session->incident, request, session->program, session->diag) < 0) {
+		program_free(session->program);
+		session->program = NULL;
+	}
+}
+
 static int compile_program(struct session *session)
 {
 	struct arguments *arguments = session->arguments;
@@ -256,7 +279,7 @@ static int compile_program(struct session *session)
 
 	struct set_up_monitor *monitor = monitor_stage(session, "matching probes");
 
-	session->program = compile(&request, session->diag);
+	compile_with_tools(session, &request);
 	set_up_monitor_stop(monitor);
 	print_warnings(session);
 	mention(session, "kernel probes were not searched", &session->backend->context.unavailable);

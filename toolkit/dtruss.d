@@ -16,6 +16,7 @@
 #pragma tool note A call is shown when it returns, with its first three arguments. With no -p, -n
 #pragma tool note or command, every process is shown. Overhead: two events for every system call
 #pragma tool note on the machine, and more for those with a path.
+#pragma tool no-incident -s
 #pragma D option strsize=1032
 #pragma D option syscallnames=linux
 

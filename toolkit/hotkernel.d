@@ -3,6 +3,7 @@
 #pragma tool operand SECONDS:duration= stop after this long
 #pragma tool note PCNT is of the samples in the kernel, idle ones too, rounded down.
 #pragma tool note Overhead: 997 samples a second on each CPU.
+#pragma tool no-incident
 
 inline int is_sampler = IS_LIVE || hasprobe("profile-997") || !hasprobe("profile:::profile-*");
 

@@ -4,6 +4,7 @@
 #pragma tool flag -l BY_LIBRARY by library
 #pragma tool note With no -c or -p, every process is sampled. PCNT is of the samples in user code,
 #pragma tool note rounded down. Overhead: 997 samples a second on each CPU.
+#pragma tool no-incident
 
 inline int is_sampler = IS_LIVE || hasprobe("profile-997") || !hasprobe("profile:::profile-*");
 

@@ -5,6 +5,7 @@
 #pragma tool note reports the longest gap of each round: INNER between two reads, and OUTER
 #pragma tool note between pairs of them. Overhead: very high; by default one CPU spins with
 #pragma tool note interrupts off for half of each second.
+#pragma tool no-incident
 
 inline uint64_t time_s = timestamp / 1000000000;
 inline int and_us = timestamp / 1000 % 1000000;

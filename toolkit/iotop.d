@@ -75,8 +75,10 @@ tick-$1s, END
 		trunc(@io, ROWS);
 	if (PERCENT)
 		normalize(@io, (timestamp - reported) / 100000 + 1);
-	printa(ZONE ? "%-16S %5d %7d %7d %-16S %-8S %3d %3d %s %@12d\n" :
-	    "%s%5d %7d %7d %-16S %-8S %3d %3d %s %@12d\n", @io);
+	if (ZONE)
+		printa("%-16S %5d %7d %7d %-16S %-8S %3d %3d %s %@12d\n", @io);
+	else
+		printa("%s%5d %7d %7d %-16S %-8S %3d %3d %s %@12d\n", @io);
 	trunc(@io);
 	reported = timestamp;
 	bytes_read = bytes_written = 0;

@@ -3,6 +3,7 @@
 #pragma tool flag -s STACKS by kernel stack in place of the lock
 #pragma tool operand SECONDS:duration= stop after this long
 #pragma tool note Overhead: two events for every wait, and none for a lock that is free.
+#pragma tool no-incident
 
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 

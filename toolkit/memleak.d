@@ -8,6 +8,7 @@
 #pragma tool note It needs -p or -c. It follows malloc, calloc, realloc, memalign and
 #pragma tool note aligned_alloc, in any library, for up to 500,000 blocks.
 #pragma tool note Overhead: high; a few traps and a user stack for every allocation.
+#pragma tool no-incident
 #pragma D option anydefs
 
 /* By address. The blocks form a ring, in which HEAD stands for none. */

@@ -9,6 +9,7 @@
 #pragma tool operand COMMAND:command= run this
 #pragma tool note It needs -p or a command. A wait on a condition ends a hold.
 #pragma tool note Overhead: high; traps in every call on a mutex or rwlock, contended or not.
+#pragma tool no-incident
 
 inline int shows_waits = WAITS || ALL || !HOLDS;
 inline int shows_holds = HOLDS || ALL;

@@ -8,6 +8,7 @@
 #pragma tool note Sends and receives are shown too, and sendfile, splice and copy_file_range as a
 #pragma tool note read and a write. A call that fails has -1 bytes. Overhead: two events for every
 #pragma tool note read and write on the machine, and one for every open and close.
+#pragma tool no-incident -Z
 #pragma D option anydefs
 #pragma D option strsize=1032
 

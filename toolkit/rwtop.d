@@ -9,6 +9,7 @@
 #pragma tool operand COUNT:int= stop after this many reports
 #pragma tool note Sends and receives count too, and sendfile, splice and copy_file_range count
 #pragma tool note both ways. Overhead: an event for every read and write on the machine.
+#pragma tool no-incident -Z
 #pragma D option anydefs
 
 inline string cgroup = ZONE ? cgroupname : "";

@@ -7,6 +7,7 @@
 #pragma tool note Markers are B|PID|NAME and E; S|PID|NAME|COOKIE and F, or G and H, for an
 #pragma tool note asynchronous slice; and C|PID|NAME|VALUE. TOTALus includes nested slices, and
 #pragma tool note SELFus does not. Overhead: live, an event with a copy of 1 KiB for each write.
+#pragma tool no-incident
 #pragma D option anydefs
 #pragma D option strsize=1024
 

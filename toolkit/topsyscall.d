@@ -37,7 +37,10 @@ tick-$1s, END
 		normalize(@total, (timestamp - reported) / 1000 + 1);
 		normalize(@calls, (timestamp - reported) / 1000 + 1);
 	}
-	printa(RATES ? ", syscalls/s: %@d" : ", syscalls: %@d", @total);
+	if (RATES)
+		printa(", syscalls/s: %@d", @total);
+	else
+		printa(", syscalls: %@d", @total);
 	printf("\n\n%-24s %10s\n", "SYSCALL", RATES ? "COUNT/s" : "COUNT");
 	if (ROWS)
 		trunc(@calls, ROWS);

@@ -147,6 +147,16 @@ static inline const struct clause_needs *plan_needs(const struct plan *plan,
 	return &plan->needs->clauses[clause->index];
 }
 
+/* The place of a call of snapshot(), if there is one. */
+static inline struct loc plan_find_snapshot(const struct plan *plan)
+{
+	vec_each(probe, &plan->program->probes)
+		vec_each(enabling, &(*probe)->enablings)
+			if (is_needed(plan_needs(plan, enabling->clause)->snapshot))
+				return plan_needs(plan, enabling->clause)->snapshot;
+	return NO_LOC;
+}
+
 static inline bool plan_is_own_thread(const struct plan *plan, int32_t tid)
 {
 	return tid &&

@@ -38,6 +38,7 @@ struct run {
 	uint64_t start_time;
 	uint64_t all_on_time;	 /* a hit before this may have begun before its buffer was on */
 	uint64_t no_ticks_until; /* a recording lacks all that happened up to then */
+	uint64_t pause_due;	 /* when a recorder wants RUN_PAUSES, by the clock; or 0 */
 	bool has_stopped;
 	bool skips_firings; /* the user will not wait for those that are left */
 

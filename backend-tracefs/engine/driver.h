@@ -28,6 +28,7 @@ struct run_request {
 	void *context;
 	struct printer *printer;       /* the VM's; a recorder puts its own in the run */
 	struct run_listener *listener; /* or NULL */
+	const volatile sig_atomic_t *pause_signals; /* counts them, for the listener; or NULL */
 	struct time_window window;
 	struct watermark *watermark; /* for a live run */
 	bool has_screen;	     /* a view draws on the terminal, so nothing else may */

@@ -120,7 +120,7 @@ static bool take(void *context, size_t source, const struct record *records, siz
 	else
 		assembler_take(loop->assembler, source, records, count);
 	loop->record_count += count;
-	if (loop->record_count % PROGRESS_STEP < count) {
+	if (loop->record_count % PROGRESS_STEP < count || loop->run->pause_due) {
 		report_progress(loop);
 		if (loop->attend)
 			loop->attend(loop->context);
@@ -338,6 +338,9 @@ void event_loop_run(struct event_loop *loop, uint64_t limit)
 		fire_builtin(loop, tick->probe, tick->due);
 		if (__builtin_add_overflow(tick->due, tick->period, &tick->due))
 			break;
+		/* The ticks that are due together must all have fired. */
+		if (loop->run->pause_due && next_tick(loop)->due > tick->due - tick->period)
+			loop->attend(loop->context);
 	}
 	if (!should_stop(loop))
 		assembler_expire(loop->assembler, loop->last_limit);

@@ -19,7 +19,10 @@ struct loop_setup {
 	size_t source_count;
 	bool is_live;				  /* the sources have a present, and no end */
 	const volatile sig_atomic_t *interrupted; /* set by a signal handler */
-	/* Optional. Called often while records run. It must not change a batch that is out. */
+	/*
+	 * Optional. Called often while records run, and at once where the run has a `pause_due`. It
+	 * must not change a batch that is out.
+	 */
 	void (*attend)(void *context);
 	void *context;
 };

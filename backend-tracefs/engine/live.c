@@ -43,6 +43,7 @@ struct live_run {
 	struct interference *interference;
 	struct event_loop *loop;
 	uint64_t start, next_report, next_spool;
+	sig_atomic_t pause_signals; /* that have been heeded */
 	struct miss_watch *misses;
 	struct diag *diag;
 };
@@ -86,6 +87,41 @@ static void spool_filling_buffers(void *context)
 				live->plan->instances.items[source->source.buffer]->spool_size);
 	}
 	live->next_spool = live_clock() + SPOOL_PERIOD;
+}
+
+static void report_losses(struct live_run *live)
+{
+	miss_watch_report(live->misses);
+	if (watches_report(live->watches, live->run->printer))
+		run_lose(live->run, (struct firing_loss){ .kind = LOSS_SOMEWHERE });
+	event_loop_report_drops(live->loop);
+	tell(live, (struct run_news){ .kind = RUN_REPORTED });
+	live->next_report = live_clock() + SECOND;
+}
+
+static void pause_if_due(struct live_run *live, bool is_signalled)
+{
+	if (!is_signalled && (!live->run->pause_due || live_clock() < live->run->pause_due))
+		return;
+	report_losses(live);
+	tell(live, (struct run_news){ RUN_PAUSES, .is_signalled = is_signalled,
+				      spool_filling_buffers, live });
+}
+
+/* A pause cannot wait for the end of a long round, which could push its cause out of a ring. */
+static void attend(void *context)
+{
+	spool_filling_buffers(context);
+	pause_if_due(context, false);
+}
+
+static bool take_pause_signal(struct live_run *live)
+{
+	sig_atomic_t heeded = live->pause_signals;
+
+	if (live->request->pause_signals)
+		live->pause_signals = *live->request->pause_signals;
+	return live->pause_signals != heeded;
 }
 
 static int open_sources(struct live_run *live)
@@ -162,7 +198,7 @@ static int set_up(struct live_run *live)
 	live->loop = event_loop_create(
 		&(struct loop_setup){ live->backend, live->run, live->record_sources.items,
 				      live->record_sources.count, true, live->request->interrupted,
-				      spool_filling_buffers, live },
+				      attend, live },
 		live->diag);
 	if (watches_start(live->watches, live->diag) < 0 ||
 	    semaphores_raise(live->run, plan, live->diag) < 0 || take_steps(live, PHASE_FOLLOW) < 0)
@@ -247,16 +283,6 @@ static void catch_up(struct live_run *live)
 	tell(live, (struct run_news){ RUN_ADVANCED, .time = limit });
 }
 
-static void report_losses(struct live_run *live)
-{
-	miss_watch_report(live->misses);
-	if (watches_report(live->watches, live->run->printer))
-		run_lose(live->run, (struct firing_loss){ .kind = LOSS_SOMEWHERE });
-	event_loop_report_drops(live->loop);
-	tell(live, (struct run_news){ .kind = RUN_REPORTED });
-	live->next_report = live_clock() + SECOND;
-}
-
 static bool targets_have_exited(struct live_run *live)
 {
 	bool all = live->request->target_count;
@@ -320,6 +346,7 @@ static void count_last_drops(struct live_run *live)
 static void trace(struct live_run *live)
 {
 	struct deferred *deferred = live->backend->context.deferred;
+	bool is_paced = options_is_given(live->plan->program->options, "switchrate");
 	uint64_t first;
 
 	deferred_start(deferred, live->run, live->journal, live->watches);
@@ -328,12 +355,16 @@ static void trace(struct live_run *live)
 	live->next_report = live_clock() + SECOND;
 	while (!is_over(live)) {
 		uint64_t now = live_clock();
+		bool is_signalled = take_pause_signal(live);
+		bool has_work = event_loop_peek(live->loop, &first) || is_signalled ||
+				now >= MIN(event_loop_next_tick(live->loop), live->next_report);
 
-		if (event_loop_peek(live->loop, &first) ||
-		    now >= MIN(event_loop_next_tick(live->loop), live->next_report))
-			catch_up(live);
-		else
+		/* A round makes the tracer's threads switch, which can be work for the next. */
+		if (!has_work || (is_paced && !is_signalled))
 			wait_for_work(live);
+		if (has_work)
+			catch_up(live);
+		pause_if_due(live, is_signalled);
 		if (now >= live->next_report) {
 			report_losses(live);
 			interference_check(live->interference, live->diag);
@@ -350,6 +381,7 @@ static void trace(struct live_run *live)
 	if (!vm_has_exited(live->run->vm, NULL) && !diag_failed(live->diag))
 		catch_up(live);
 	count_last_drops(live);
+	pause_if_due(live, take_pause_signal(live));
 }
 
 static int run_live(struct driver *driver, struct run *run, const struct run_request *request,
@@ -376,6 +408,17 @@ static int run_live(struct driver *driver, struct run *run, const struct run_req
 	return diag_failed(diag) ? -1 : 0;
 }
 
+/* A recorder has its own. */
+static int begin_plan(UNUSED struct driver *driver, struct plan *plan, struct diag *diag)
+{
+	struct loc snapshot = plan_find_snapshot(plan);
+
+	if (!is_needed(snapshot))
+		return 0;
+	return diag_error(diag, snapshot, NULL,
+			  "snapshot() saves a copy of the recording: add --record FILE");
+}
+
 struct driver *live_driver_create(const struct options *options)
 {
 	struct driver *driver =
@@ -385,6 +428,7 @@ struct driver *live_driver_create(const struct options *options)
 	clock_gettime(CLOCK_REALTIME, &wall);
 	driver->backend->wall_clock_offset =
 		wall.tv_sec * (int64_t)SECOND + wall.tv_nsec - live_clock();
+	driver->begin_plan = begin_plan;
 	driver->run = run_live;
 	return driver;
 }

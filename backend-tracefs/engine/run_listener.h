@@ -10,6 +10,7 @@ struct run_news {
 		RUN_BEGINS,	   /* just before BEGIN, at `time` */
 		RUN_ADVANCED,	   /* all up to `time` has run */
 		RUN_REPORTED,	   /* the VM has just told of its drops */
+		RUN_PAUSES,	   /* between firings, with every known loss reported */
 		RUN_TARGET_EXITED, /* `pid` has exited */
 		RUN_ENDS,	   /* just before END, at `time` */
 	} kind;
@@ -17,6 +18,10 @@ struct run_news {
 	size_t source_count;
 	uint64_t time;
 	int32_t pid;
+	/* Of a pause: whether a signal asked for it, and what to call often while it lasts. */
+	bool is_signalled;
+	void (*attend)(void *context);
+	void *context;
 };
 
 struct run_listener {

@@ -134,8 +134,7 @@ static const char *answer_bits(struct system *system, const struct process *proc
 		       : NULL;
 }
 
-/* The VM would cut them with no mark. */
-static const char *fit_arguments(struct tasks *tasks, const char *arguments)
+const char *tasks_fit_arguments(struct tasks *tasks, const char *arguments)
 {
 	size_t room = tasks->system->options->strsize;
 
@@ -166,7 +165,8 @@ static const char *answer_process(struct tasks *tasks, struct process *process, 
 		value->integer = process->argument_count;
 		break;
 	default:
-		value->text = process->arguments ? fit_arguments(tasks, process->arguments) : NULL;
+		value->text =
+			process->arguments ? tasks_fit_arguments(tasks, process->arguments) : NULL;
 	}
 	return process->arguments ? NULL : "the process's arguments are not known";
 }

@@ -18,6 +18,8 @@ struct tasks {
 struct tasks *tasks_create(struct system *system);
 /* Keeps the given details, a set of task_detail, up to date from the run's start. */
 int tasks_follow(struct tasks *tasks, struct plan *plan, unsigned details, struct diag *diag);
+/* A process's arguments within strsize, since the VM would cut them with no mark. */
+const char *tasks_fit_arguments(struct tasks *tasks, const char *arguments);
 /* Listens to the events that change one detail. */
 int task_events_plan(struct tasks *tasks, struct plan *plan, enum task_detail detail,
 		     struct diag *diag);

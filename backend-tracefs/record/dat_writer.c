@@ -104,11 +104,11 @@ static int check(struct block_writer *blocks, struct diag *diag)
 {
 	const struct dat_writer *writer = file_of(blocks);
 
-	if (!writer->file.error && !blocks->error)
+	if (!dat_writer_error(writer))
 		return 0;
 	if (diag_failed(diag))
 		return -1;
-	errno = writer->file.error ?: blocks->error;
+	errno = dat_writer_error(writer);
 	diag_errno(diag, "cannot write to %s", writer->file.path);
 	if (writer->first_block)
 		diag_note(diag, NO_LOC,
@@ -139,6 +139,31 @@ struct dat_writer *dat_writer_open(const char *path, struct diag *diag)
 	*writer = (struct dat_writer){ { put, check, free_writer, .block_size = BLOCK_SIZE },
 				       .file = file };
 	return writer;
+}
+
+struct dat_writer *dat_writer_copy(const struct dat_writer *writer, struct output_file file)
+{
+	struct dat_writer *copy = xmalloc(sizeof(*copy));
+
+	*copy = (struct dat_writer){
+		writer->blocks,
+		file,
+		.link = writer->link,
+		.first_block = writer->first_block,
+		.streams = writer->streams,
+		.extents = xcalloc(writer->stream_count, sizeof(*copy->extents)),
+		.stream_count = writer->stream_count,
+	};
+	copy->blocks.compressor = NULL;
+	output_file_copy(&copy->file, &writer->file);
+	if (writer->ring.file)
+		file_ring_copy(&copy->ring, &copy->file, &writer->ring);
+	return copy;
+}
+
+int dat_writer_error(const struct dat_writer *writer)
+{
+	return writer->file.error ?: writer->blocks.error;
 }
 
 struct block_writer *dat_writer_blocks(struct dat_writer *writer)
@@ -454,7 +479,7 @@ void dat_writer_finish(struct dat_writer *writer, const struct strbuf *kallsyms,
 
 	uint64_t end = writer->file.size;
 
-	if (writer->file.error || writer->blocks.error || !writer->file.is_regular)
+	if (dat_writer_error(writer) || !writer->file.is_regular)
 		return;
 	add_text(writer, &options, OPTION_TASK_NAMES, task_names);
 

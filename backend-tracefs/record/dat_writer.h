@@ -9,6 +9,7 @@
 
 #include "backend-tracefs/events/event_format.h"
 #include "backend-tracefs/record/block_writer.h"
+#include "backend-tracefs/record/output_file.h"
 #include "dcore/base/vec.h"
 
 typedef VEC(const struct event_format *) event_format_list;
@@ -22,6 +23,11 @@ struct written_stream {
 struct dat_writer;
 
 struct dat_writer *dat_writer_open(const char *path, struct diag *diag);
+/* Takes over an empty file, and gives it all that is in the writer's. The two then go their own
+ * ways. */
+struct dat_writer *dat_writer_copy(const struct dat_writer *writer, struct output_file file);
+/* The errno of the first failure, or 0. */
+int dat_writer_error(const struct dat_writer *writer);
 /* It is checked and freed through this. */
 struct block_writer *dat_writer_blocks(struct dat_writer *writer);
 

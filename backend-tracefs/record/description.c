@@ -178,6 +178,20 @@ static const struct signature *signature_of(const struct probe *probe)
 	return (owner->signature ? owner->signature(owner, probe, &ignored) : NULL) ?: &none;
 }
 
+static void list_questions(struct saved_probe *saved, const struct plan *plan,
+			   const struct enabled_probe *probe)
+{
+	for (enum fact fact = 0; fact < FACT_COUNT; fact++) {
+		unsigned slots = 0;
+
+		vec_each(enabling, &probe->enablings)
+			slots |= plan_needs(plan, enabling->clause)->fact_slots[fact];
+		for (; slots && fact != FACT_SINCE_ENTRY; slots &= slots - 1)
+			vec_push(&saved->questions,
+				 (struct slot_question){ fact, __builtin_ctz(slots) });
+	}
+}
+
 static struct saved_probe describe_probe(struct setup *setup, const struct plan *plan,
 					 const struct enabled_probe *probe)
 {
@@ -203,6 +217,7 @@ static struct saved_probe describe_probe(struct setup *setup, const struct plan 
 		vec_each(read, &needs->reads)
 			vec_push(&saved.reads, setup_spell_read(setup, probe, *read));
 	}
+	list_questions(&saved, plan, probe);
 	return saved;
 }
 

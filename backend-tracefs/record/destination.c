@@ -27,6 +27,14 @@ static bool is_fifo(const char *path)
 	return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
+bool destination_can_be_copied(const struct destination *destination)
+{
+	struct stat status;
+
+	return destination->fd < 0 &&
+	       (stat(destination->path, &status) < 0 || S_ISREG(status.st_mode));
+}
+
 static FILE *open_stream(struct destination *destination, const volatile sig_atomic_t *interrupted)
 {
 	if (destination->fd < 0)

@@ -16,6 +16,8 @@ struct destination {
 
 int destination_open(struct destination *destination, const struct system *system,
 		     const volatile sig_atomic_t *interrupted, struct diag *diag);
+/* Before it is open. A stream is not, nor is a device. */
+bool destination_can_be_copied(const struct destination *destination);
 /* Whether it will drop old chunks to stay within a size. */
 bool destination_is_ring(const struct options *options);
 /* Once the setup has been written. Every chunk will begin with up to `chunk_overhead` bytes. */

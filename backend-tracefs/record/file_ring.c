@@ -50,6 +50,15 @@ void file_ring_init(struct file_ring *ring, struct output_file *file, uint64_t l
 	write_jump(ring, start - JUMP_SIZE, start);
 }
 
+void file_ring_copy(struct file_ring *ring, struct output_file *file,
+		    const struct file_ring *original)
+{
+	*ring = (struct file_ring){ file, original->start, original->limit,
+				    .position = original->position };
+	vec_each(chunk, &original->chunks)
+		vec_push(&ring->chunks, *chunk);
+}
+
 static bool is_in_the_way(const struct file_ring *ring, uint64_t place, uint64_t size)
 {
 	if (!ring->chunks.count)

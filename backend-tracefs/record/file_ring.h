@@ -18,6 +18,9 @@ struct file_ring {
 
 /* It takes the rest of the file, up to the limit. */
 void file_ring_init(struct file_ring *ring, struct output_file *file, uint64_t limit);
+/* For a copy of the original's file. */
+void file_ring_copy(struct file_ring *ring, struct output_file *file,
+		    const struct file_ring *original);
 /* Empties the buffer. False if the block's own chunk has had to give way. */
 bool file_ring_put(struct file_ring *ring, struct strbuf *block, bool starts_chunk);
 /* Writes the last block. */

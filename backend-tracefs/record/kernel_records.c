@@ -116,7 +116,8 @@ void kernel_records_flush(struct kernel_records *records, uint64_t time)
 		page_tee_flush(&records->tees[i], time);
 }
 
-void kernel_records_finish(struct kernel_records *records, const struct strbuf *kallsyms)
+void kernel_records_finish(const struct kernel_records *records, struct dat_writer *file,
+			   const struct strbuf *kallsyms)
 {
 	const char *name;
 	STRBUF(list);
@@ -127,7 +128,7 @@ void kernel_records_finish(struct kernel_records *records, const struct strbuf *
 		if (*name && !strchr(name, '\n'))
 			strbuf_printf(&list, "%" PRId32 " %s\n", *tid, name);
 	}
-	dat_writer_finish(records->file, kallsyms, &list);
+	dat_writer_finish(file, kallsyms, &list);
 }
 
 void kernel_records_free(struct kernel_records *records)

@@ -31,5 +31,6 @@ void kernel_records_list_threads(struct kernel_records *records, const struct ta
 void kernel_records_name_task(struct kernel_records *records, int32_t tid, const char *name);
 /* Writes the records up to a time. */
 void kernel_records_flush(struct kernel_records *records, uint64_t time);
-/* Finishes the file. */
-void kernel_records_finish(struct kernel_records *records, const struct strbuf *kallsyms);
+/* Finishes the file, or a copy of it. */
+void kernel_records_finish(const struct kernel_records *records, struct dat_writer *file,
+			   const struct strbuf *kallsyms);

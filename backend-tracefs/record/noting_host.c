@@ -109,7 +109,7 @@ static bool likely_index(const struct firing *firing, enum fact fact, int64_t ta
 	const char *name = fact_infos[fact].name;
 	bool takes_descriptor = text_starts_with(name, "__file_");
 
-	*index = takes_descriptor ? firing->slots[0] : firing->tid;
+	*index = takes_descriptor ? (int)firing->slots[0] : firing->tid;
 	if (!takes_descriptor)
 		return fact_infos[fact].shape == FACT_SHAPE_PLAIN ||
 		       text_starts_with(name, "__task_");
@@ -129,6 +129,14 @@ void noting_host_ask_ahead(struct noting_host *noting, const struct firing *firi
 		if (likely_index(firing, fact, target, &index))
 			answer_fact(&noting->host, firing, fact, index, &value);
 	}
+}
+
+void noting_host_ask(struct noting_host *noting, const struct firing *firing, enum fact fact,
+		     unsigned slot)
+{
+	union scalar_or_text value;
+
+	answer_fact(&noting->host, firing, fact, (int)firing->slots[slot], &value);
 }
 
 static void name_once(struct noting_host *noting, uint64_t space, uint64_t address)

@@ -31,6 +31,9 @@ void noting_host_begin_chunk(struct noting_host *noting, uint64_t chunk);
 /* Asks for a set of facts, since a predicate may keep the script from asking what another will. */
 void noting_host_ask_ahead(struct noting_host *noting, const struct firing *firing, uint64_t facts,
 			   int64_t target);
+/* The same for a fact of the descriptor or the thread in a slot. */
+void noting_host_ask(struct noting_host *noting, const struct firing *firing, enum fact fact,
+		     unsigned slot);
 /*
  * Names the firing's frames, and the addresses in a set of its slots. A run that is killed never
  * comes to print its stacks, and a view names them by itself. It also saves a user stack that had

@@ -2,10 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "dcore/base/alloc.h"
+
 #define PRIVATE (S_IRUSR | S_IWUSR)
+
+enum {
+	COPY_STEP = 256 << 10
+};
 
 int output_file_open(struct output_file *file, const char *path, struct diag *diag)
 {
@@ -30,6 +37,29 @@ int output_file_open(struct output_file *file, const char *path, struct diag *di
 	return 0;
 }
 
+int output_file_create(struct output_file *file, const char *path)
+{
+	int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
+
+	*file = (struct output_file){ path, fd, .is_regular = true };
+	return fd < 0 ? -1 : 0;
+}
+
+void output_file_copy(struct output_file *file, const struct output_file *original)
+{
+	struct output_file source = *original;
+	autofree char *bytes = xmalloc(COPY_STEP);
+
+	while (!file->error && file->size < source.size) {
+		size_t size = MIN(source.size - file->size, COPY_STEP);
+
+		output_file_read(&source, bytes, size, file->size);
+		file->error = source.error;
+		output_file_write(file, bytes, size, file->size);
+		file->size += size;
+	}
+}
+
 void output_file_close(struct output_file *file)
 {
 	close(file->fd);
@@ -45,6 +75,8 @@ void output_file_write(struct output_file *file, const void *bytes, size_t size,
 			file->error = count ? errno : EIO;
 		done += count;
 	}
+	if (file->attend)
+		file->attend(file->context);
 }
 
 void output_file_cut(struct output_file *file, uint64_t size)
@@ -75,6 +107,6 @@ void output_file_read(struct output_file *file, void *bytes, size_t size, uint64
 
 void output_file_sync(struct output_file *file)
 {
-	if (!file->error && fdatasync(file->fd) < 0)
+	if (!file->error && !file->attend && fdatasync(file->fd) < 0)
 		file->error = errno;
 }

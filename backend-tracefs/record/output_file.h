@@ -15,9 +15,17 @@ struct output_file {
 	bool is_regular;
 	int error; /* an errno, or 0 */
 	uint64_t size;
+	/* Optional. The run is waiting for this file: it is called at each write, and no sync is
+	 * made. */
+	void (*attend)(void *context);
+	void *context;
 };
 
 int output_file_open(struct output_file *file, const char *path, struct diag *diag);
+/* Only where there is nothing of that name. Sets errno if it fails. */
+int output_file_create(struct output_file *file, const char *path);
+/* Into an empty file. */
+void output_file_copy(struct output_file *file, const struct output_file *original);
 void output_file_close(struct output_file *file);
 
 /* Adds all the bytes or none, and empties the buffer. Returns where they went. */

@@ -7,6 +7,7 @@
 #include "backend-tracefs/record/destination.h"
 #include "backend-tracefs/record/kernel_records.h"
 #include "backend-tracefs/record/noting_host.h"
+#include "backend-tracefs/record/snapshots.h"
 #include "backend-tracefs/record/stream_writer.h"
 #include "backend-tracefs/stream/live_source.h"
 
@@ -28,6 +29,8 @@ struct recorder {
 	struct entry_writer entries;
 	struct kernel_records records; /* zeros for a stream */
 	struct page_sink pages;
+	struct snapshots snapshots;
+	const volatile sig_atomic_t *snapshot_signals;
 	struct checkpoint totals;
 	uint64_t chunk_overhead; /* what the present chunk's list of threads took */
 	bool has_begun, has_ended, has_had_misses;
@@ -147,7 +150,7 @@ static void begin_chunk(struct recorder *recorder)
 		kernel_records_flush(&recorder->records, entries->turn);
 	entry_writer_flush(entries);
 	block_writer_begin_chunk(blocks);
-	if (recorder->records.stream_count && !recorder->has_ended) {
+	if (recorder->records.stream_count) {
 		list_threads(recorder, &threads);
 		block_writer_add(blocks, ADDITION_THREADS, strbuf_text(&threads), threads.length);
 	}
@@ -212,6 +215,8 @@ static void fire(struct sink *sink, struct run *run, const struct firing *firing
 	else if (!is_end)
 		recorder->entries.turn = MAX(recorder->entries.last_turn, firing->timestamp - 1);
 	ask_ahead(recorder, firing, saved->facts);
+	vec_each(question, &saved->questions)
+		noting_host_ask(&recorder->noting, firing, question->fact, question->slot);
 	noting_host_name_ahead(&recorder->noting, firing, saved->slots);
 	sink_pass(sink, run, firing);
 	wire_put(entry_begin(&recorder->entries, ENTRY_FIRING), number);
@@ -343,6 +348,61 @@ static void add_stop(struct recorder *recorder, uint64_t time)
 	recorder->end_time = time;
 }
 
+static void finish_file(struct recorder *recorder, struct dat_writer *file)
+{
+	STRBUF(kallsyms);
+
+	symbol_log_list(&recorder->noting.symbols, &kallsyms);
+	kernel_records_finish(&recorder->records, file, &kallsyms);
+}
+
+/* Only a checkpoint can tell a replay what it lacks. */
+static void stop_after_lost_chunk(const struct recorder *recorder, struct entry_writer *entries,
+				  uint64_t time)
+{
+	struct checkpoint totals = recorder->totals;
+
+	if (!entries->blocks->has_lost_chunk)
+		return;
+	block_writer_begin_chunk(entries->blocks);
+	totals.entries = entries->count;
+	checkpoint_put(entry_begin(entries, ENTRY_CHECKPOINT), &totals);
+	entry_end(entries);
+	entry_add(entries, ENTRY_STOP, time);
+	entry_writer_flush(entries);
+}
+
+/* The copy ends as if the run had been stopped here. */
+static void save_snapshot(struct recorder *recorder, const struct run_news *pause)
+{
+	uint64_t turn = recorder->entries.turn;
+	uint64_t time = recorder->has_ended ? recorder->end_time : turn;
+
+	flush_all(recorder);
+
+	struct dat_writer *copy =
+		snapshots_begin(&recorder->snapshots, recorder->destination.file, pause);
+
+	if (!copy)
+		return;
+
+	struct entry_writer entries = { dat_writer_blocks(copy), turn, turn,
+					.count = recorder->entries.count };
+
+	if (!recorder->has_ended)
+		entry_add(&entries, ENTRY_STOP, time);
+	entry_writer_flush(&entries);
+	stop_after_lost_chunk(recorder, &entries, time);
+	entry_writer_free(&entries);
+	finish_file(recorder, copy);
+	snapshots_end(&recorder->snapshots, copy, time);
+}
+
+static void ask_for_snapshot(struct host *host)
+{
+	snapshots_ask(&CONTAINER_OF(host, struct recorder, noting.host)->snapshots);
+}
+
 static int hear(struct run_listener *listener, const struct run_news *news, struct diag *diag)
 {
 	struct recorder *recorder = CONTAINER_OF(listener, struct recorder, listener);
@@ -364,6 +424,9 @@ static int hear(struct run_listener *listener, const struct run_news *news, stru
 		break;
 	case RUN_REPORTED:
 		entry_add(&recorder->entries, ENTRY_REPORT, 0);
+		break;
+	case RUN_PAUSES:
+		save_snapshot(recorder, news);
 		break;
 	case RUN_TARGET_EXITED:
 		entry_add(&recorder->entries, ENTRY_EXIT, news->pid);
@@ -388,10 +451,22 @@ static void offer(struct driver *driver, struct compile_request *request)
 	description_watch(&recorder->description, request);
 }
 
-static int begin_plan(UNUSED struct driver *driver, struct plan *plan, UNUSED struct diag *diag)
+void recorder_mark_plan(struct plan *plan)
 {
 	plan->is_recorded = true;
 	plan->recorded_facts = BASIC_FACTS;
+}
+
+static int begin_plan(struct driver *driver, struct plan *plan, struct diag *diag)
+{
+	struct recorder *recorder = recorder_behind(driver);
+	struct loc snapshot = plan_find_snapshot(plan);
+
+	if (destination_can_be_copied(&recorder->destination))
+		recorder->snapshots.original = recorder->destination.path;
+	else if (is_needed(snapshot))
+		return diag_error(diag, snapshot, NULL, NO_SNAPSHOTS);
+	recorder_mark_plan(plan);
 	return 0;
 }
 
@@ -410,6 +485,8 @@ static int record(struct driver *driver, struct run *run, const struct run_reque
 					      .between_batches = between_batches };
 	recorder->run = run;
 	recorder->real_printer = run->printer;
+	recorder->snapshots.run = run;
+	recorder->snapshots.printer = run->printer;
 	run->printer = &recorder->printer;
 	run->user_guess = &recorder->noting.guess;
 	run_add_sink(run, &recorder->sink);
@@ -421,6 +498,7 @@ static int record(struct driver *driver, struct run *run, const struct run_reque
 		if (probe->has_stack)
 			kernel_symbols_at(system_symbols(run->plan->system), 0);
 	heard.listener = &recorder->listener;
+	heard.pause_signals = recorder->snapshot_signals;
 	return recorder->live->run(recorder->live, run, &heard, diag);
 }
 
@@ -428,21 +506,17 @@ static int finish(struct driver *driver, struct diag *diag)
 {
 	struct recorder *recorder = recorder_behind(driver);
 	struct block_writer *blocks = recorder->entries.blocks;
-	STRBUF(kallsyms);
 
 	if (!blocks)
 		return 0;
+	if (recorder->run->pause_due)
+		save_snapshot(recorder, &(struct run_news){ .kind = RUN_PAUSES });
+	snapshots_report(&recorder->snapshots);
 	flush_all(recorder);
-	/* Only a checkpoint can tell a replay what it lacks. */
-	if (blocks->has_lost_chunk) {
-		begin_chunk(recorder);
-		entry_add(&recorder->entries, ENTRY_STOP, recorder->end_time);
-		entry_writer_flush(&recorder->entries);
-	}
+	stop_after_lost_chunk(recorder, &recorder->entries, recorder->end_time);
 	if (!recorder->destination.file)
 		return stream_writer_finish(blocks, diag);
-	symbol_log_list(&recorder->noting.symbols, &kallsyms);
-	kernel_records_finish(&recorder->records, &kallsyms);
+	finish_file(recorder, recorder->destination.file);
 	return blocks->flush(blocks, diag);
 }
 
@@ -460,7 +534,8 @@ static void free_recorder(struct driver *driver)
 	free(recorder);
 }
 
-struct driver *recorder_wrap(struct driver *live, const char *path, int fd)
+struct driver *recorder_wrap(struct driver *live, const char *path, int fd,
+			     const volatile sig_atomic_t *snapshot_signals)
 {
 	struct recorder *recorder = xmalloc(sizeof(*recorder));
 	struct backend *backend = live->backend;
@@ -471,6 +546,7 @@ struct driver *recorder_wrap(struct driver *live, const char *path, int fd)
 		live,
 		.backend = backend,
 		.destination = { path, .fd = fd },
+		.snapshot_signals = snapshot_signals,
 		.sink = { fire, .move_thread = move_thread, .lose = lose },
 		.listener = { hear },
 		.printer = { .advance = advance_printer,
@@ -481,5 +557,6 @@ struct driver *recorder_wrap(struct driver *live, const char *path, int fd)
 	};
 	description_init(&recorder->description, backend);
 	noting_host_init(&recorder->noting, live->host, backend, &recorder->entries);
+	recorder->noting.host.ask_for_snapshot = ask_for_snapshot;
 	return &recorder->driver;
 }

@@ -9,8 +9,11 @@
 
 #include "backend-tracefs/engine/driver.h"
 
+/* What a plan must know of being recorded. A recorder does this itself. */
+void recorder_mark_plan(struct plan *plan);
 /*
  * Takes over the live driver, and `fd`. With an `fd` of -1 the recording goes to the path, which is
- * not touched before the run.
+ * not touched before the run. A snapshot is saved whenever `snapshot_signals` changes.
  */
-struct driver *recorder_wrap(struct driver *live, const char *path, int fd);
+struct driver *recorder_wrap(struct driver *live, const char *path, int fd,
+			     const volatile sig_atomic_t *snapshot_signals);

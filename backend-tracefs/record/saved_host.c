@@ -30,6 +30,11 @@ static const char *answer_fact(struct host *host, const struct firing *firing, e
 	const struct answer *answer =
 		answers ? answer_find(answers, question.question, question.index) : NULL;
 
+	if (answer && answer->kind == ANSWER_TEXT && fact == FACT_TASK_PSARGS) {
+		value->text =
+			tasks_fit_arguments(saved->backend->context.tasks, answer->value.text);
+		return NULL;
+	}
 	if (answer)
 		return answer_give(answer, value);
 	if (!answers || (FACT_BIT(fact) & DERIVED_FACTS) ||

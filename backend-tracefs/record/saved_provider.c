@@ -131,12 +131,67 @@ static void match_new(struct saved_provider *provider, const struct probe_descri
 	table_free(&seen);
 }
 
+static bool is_literal(const char *part)
+{
+	return *part && !strpbrk(part, "*?[");
+}
+
+static bool part_is_within(const char *part, const char *earlier)
+{
+	return !*earlier || !strcmp(part, earlier) ||
+	       (is_literal(part) && probe_part_matches(earlier, part));
+}
+
+/* Whether it could match, on the live system, probes that the recording knows nothing of. */
+static bool reaches_further(const struct setup *setup, const struct probe_description *parts)
+{
+	bool is_by_function =
+		!strcmp(parts->provider, "fbt") || !strcmp(parts->provider, "syscall");
+
+	if (is_literal(is_by_function ? parts->function : parts->name))
+		return false;
+	vec_each(earlier, &setup->descriptions)
+		if (part_is_within(parts->provider, earlier->parts.provider) &&
+		    part_is_within(parts->module, earlier->parts.module) &&
+		    part_is_within(parts->function, earlier->parts.function) &&
+		    part_is_within(parts->name, earlier->parts.name) && earlier->probes.count &&
+		    !setup->probes.items[earlier->probes.items[0]].was_off)
+			return false;
+	return true;
+}
+
+/* Nobody chose an incident's probes, so nobody knows which of them a pattern will find. */
+static int check_reach(struct saved_provider *provider, const struct probe_description *parts,
+		       struct diag *diag)
+{
+	struct provider_context *context = &provider->backend->context;
+
+	if (!setup_is_of_incident(provider->setup) || context->only_lists ||
+	    !reaches_further(provider->setup, parts))
+		return 0;
+
+	autofree char *text =
+		xasprintf("the recording has only some of %s:%s:%s:%s", parts->provider,
+			  parts->module, parts->function, parts->name);
+
+	if (provider->is_for_tool)
+		return diag_error(diag, parts->loc, NULL, "%s", text);
+	provider_warn_once(context, text);
+	return 0;
+}
+
+/* Live, this stands for a few usual rates. Here it is for those that were sampled at. */
+static bool is_any_rate(const struct probe_description *parts)
+{
+	return !strcmp(parts->provider, "profile") && !strcmp(parts->name, "profile-*");
+}
+
 static int match(struct provider *base, const struct probe_description *parts, probe_list *matches,
 		 struct diag *diag)
 {
 	struct saved_provider *provider = saved_of(base);
 	size_t before = matches->count;
-	bool is_same = match_same(provider->setup, parts, matches);
+	bool is_same = !is_any_rate(parts) && match_same(provider->setup, parts, matches);
 	DIAG(cause);
 
 	if (!is_same)
@@ -144,6 +199,8 @@ static int match(struct provider *base, const struct probe_description *parts, p
 	if (saved_calls_match(provider->calls, parts, provider->is_same_script, matches, before,
 			      diag) < 0)
 		return -1;
+	if (!is_same && !is_any_rate(parts) && matches->count > before)
+		return check_reach(provider, parts, diag);
 	if (is_same || matches->count > before || provider->backend->system->options->zdefs)
 		return 0;
 	return explain_absence(provider->setup, parts, &cause, diag);
@@ -333,6 +390,9 @@ static int check_clause(struct setup *setup, const struct saved_probe *saved,
 		if (is_needed(needs->facts[fact]) &&
 		    !(FACT_BIT(fact) & (saved->facts | DERIVED_FACTS | FACT_BIT(FACT_TASK_FNAME))))
 			return refuse(probe, "this value", needs->facts[fact], diag);
+	if (needs->ancestor && needs->ancestor != setup->target && setup_is_of_incident(setup))
+		return refuse(probe, "the descendants of this process",
+			      needs->facts[FACT_PROGENYOF], diag);
 	if (is_needed(needs->unknown_address) && !saved->is_builtin)
 		return refuse(probe, "this memory", needs->unknown_address, diag);
 	vec_each(read, &needs->reads)

@@ -18,6 +18,7 @@ struct saved_provider {
 	struct saved_calls *calls;
 	struct table by_title; /* of the saved probes that are not built in */
 	bool is_same_script;
+	bool is_for_tool; /* the caller's to set */
 };
 
 void saved_provider_init(struct saved_provider *provider, struct backend *backend,

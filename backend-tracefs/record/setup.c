@@ -5,6 +5,7 @@
 #include "backend-tracefs/capture/kernel_provider.h"
 #include "backend-tracefs/offline/input/recording.h"
 #include "backend-tracefs/record/type_graph.h"
+#include "dcore/base/text.h"
 
 enum {
 	IS_BUILTIN = 1,
@@ -48,6 +49,11 @@ const char *setup_spell_script(struct setup *setup, const struct compile_request
 	for (size_t i = 1; i < request->argument_count; i++)
 		strbuf_printf(&text, "$%zu=%s\n", i, request->arguments[i]);
 	return arena_strdup(&setup->arena, strbuf_text(&text));
+}
+
+bool setup_is_of_incident(const struct setup *setup)
+{
+	return text_starts_with(setup->script, INCIDENT_MARK);
 }
 
 static void spell_base(struct strbuf *out, const struct enabled_probe *probe,
@@ -366,8 +372,10 @@ bool setup_read(struct setup *setup, struct span bytes)
 
 void setup_free(struct setup *setup)
 {
-	vec_each(probe, &setup->probes)
+	vec_each(probe, &setup->probes) {
 		vec_free(&probe->reads);
+		vec_free(&probe->questions);
+	}
 	vec_each(description, &setup->descriptions)
 		vec_free(&description->probes);
 	vec_free(&setup->filtered);

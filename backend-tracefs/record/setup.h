@@ -18,12 +18,21 @@ _Static_assert(FACT_COUNT < 64, "a set of facts is one word");
 	((FACT_BIT(FACT_WALLTIMESTAMP + 1) - 1) | FACT_BIT(FACT_IPL) | FACT_BIT(FACT_CALLER) | \
 	 FACT_BIT(FACT_STACKDEPTH))
 
+/* How the script of `dtracefs incident` begins. Its target only says when the run ends. */
+#define INCIDENT_MARK "/* incident */\n"
+
 /* Memory that was copied at a probe. */
 struct saved_read {
 	const char *base; /* spells the pointer that the offset is from */
 	int64_t offset;
 	uint32_t size;
 	bool is_text;
+};
+
+/* A fact of the descriptor or the thread that is in a slot. */
+struct slot_question {
+	enum fact fact;
+	unsigned slot;
 };
 
 struct saved_probe {
@@ -36,6 +45,7 @@ struct saved_probe {
 	uint64_t pointer_slots; /* what lies behind the others comes with them */
 	uint64_t facts;
 	VEC(struct saved_read) reads;
+	VEC(struct slot_question) questions; /* for the recorder to ask at each firing; not saved */
 };
 
 /* Providers know other names for their probes, so what each description matched is kept. */
@@ -80,6 +90,7 @@ struct setup {
 	VEC(enum fact) facts; /* by the file's numbers; FACT_COUNT if unknown. Set by reading. */
 };
 
+bool setup_is_of_incident(const struct setup *setup);
 void setup_write(const struct setup *setup, struct strbuf *out);
 /* Fills a zeroed setup, which then points into the bytes. False if they make no sense. */
 bool setup_read(struct setup *setup, struct span bytes);

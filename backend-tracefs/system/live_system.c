@@ -12,6 +12,7 @@ struct live_system {
 	struct system system;
 	struct utsname name;
 	struct feature_search features;
+	struct strbuf functions; /* the kernel is slow to list them, and each plan asks */
 };
 
 static struct live_system *live_of(struct system *system)
@@ -90,7 +91,15 @@ static FILE *open_symbols(UNUSED struct system *system)
 
 static int list_functions(struct system *system, struct strbuf *text, struct diag *diag)
 {
-	return tracing_read(live_system_tracefs(system), "available_filter_functions", text, diag);
+	struct strbuf *kept = &live_of(system)->functions;
+
+	if (!kept->length && tracing_read(live_system_tracefs(system), "available_filter_functions",
+					  kept, diag) < 0) {
+		strbuf_free(kept);
+		return -1;
+	}
+	strbuf_add(text, strbuf_text(kept), kept->length);
+	return 0;
 }
 
 static struct kernel_memory *open_memory(UNUSED struct system *system, struct diag *diag)
@@ -133,6 +142,7 @@ static void free_system(struct system *system)
 
 	if (system->kernel.events)
 		live_catalog_free(system->kernel.events);
+	strbuf_free(&live->functions);
 	feature_search_free(&live->features);
 	free(live);
 }

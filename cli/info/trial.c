@@ -10,6 +10,7 @@
 #include "cli/input/sources.h"
 #include "cli/tools/command.h"
 #include "cli/tools/setting.h"
+#include "cli/tools/tool.h"
 #include "dcore/base/text.h"
 
 enum {
@@ -220,24 +221,6 @@ static void advise_events(const struct trial *trial, struct strbuf *out)
 	table_free(&given);
 }
 
-/* The error without its place, tag and advice. If it is about a type, its note says why. */
-static void give_reason(const struct diag *failure, struct strbuf *out)
-{
-	const char *text = strbuf_text(&failure->text);
-	const char *note = strstr(text, "\nnote: ");
-	const char *reason = strstr(text, ": ");
-
-	reason = reason ? reason + strlen(": ") : text;
-	if (failure->tag && *reason == '[')
-		reason += strlen(failure->tag) + strlen("[] ");
-	if (note && failure->tag && strcmp(failure->tag, "D_PDESC_ZERO") != 0)
-		reason = note + strlen("\nnote: ");
-
-	const char *end = strchrnul(reason, '\n'), *advice = strstr(reason, " (to record it");
-
-	strbuf_add(out, reason, (advice && advice < end ? advice : end) - reason);
-}
-
 static bool is_missing_probe(const struct diag *failure)
 {
 	return failure->tag && !strcmp(failure->tag, "D_PDESC_ZERO");
@@ -274,7 +257,7 @@ static void judge(const struct opened_file *file, struct arguments *arguments,
 	if (verdict->lacks_only_events)
 		advise_events(&trial, &verdict->text);
 	else if (!verdict->answers)
-		give_reason(&failure, &verdict->text);
+		tool_give_reason(&failure, &verdict->text);
 	vec_free(&sources);
 	vec_free(&trial.misses);
 	arena_free(&trial.arena);
@@ -288,7 +271,7 @@ void try_tool(const struct opened_file *file, const char *name, struct verdict *
 	if (tool_command_sample(&arguments, name, file->path, &failure) == 0)
 		judge(file, &arguments, verdict);
 	else
-		give_reason(&failure, &verdict->text);
+		tool_give_reason(&failure, &verdict->text);
 	arguments_free(&arguments);
 }
 

@@ -27,8 +27,9 @@ struct arguments {
 	VEC(const char *) library_folders;
 	VEC(const char *) cpp_flags;
 	VEC(const char *) replays;
-	VEC(const char *) libraries; /* of programs, not of D */
-	VEC(char *) macros;	     /* $0, $1, ... */
+	VEC(const char *) libraries;	   /* of programs, not of D */
+	const char *const *incident_tools; /* until a NULL, with none for all; or NULL */
+	VEC(char *) macros;		   /* $0, $1, ... */
 	const char *cpp, *types, *output, *record, *sysroot, *arch, *flamegraph, *heatmap,
 		*timeline;
 	uint64_t from, to; /* the window of a replay, in nanoseconds; 0 for no limit */

@@ -25,7 +25,8 @@ struct command {
 	VEC(const char *) words; /* of the plain command line */
 	struct strbuf prelude;	 /* D: the constants, and the clause that ends the run */
 	bool wants_help, lists, replays;
-	bool is_sample; /* it needs no operands */
+	const char *open_flags; /* the letters of those that are variables, or NULL */
+	bool is_sample;		/* it needs no operands */
 };
 
 static int misuse(const struct command *command, const char *problem, const char *word)
@@ -68,25 +69,26 @@ static void list_flags(struct command *command)
 	vec_push(&command->long_flags, (struct option){ 0 });
 }
 
-static int read_number(const struct command *command, const char *name, const char *text,
-		       long least, long *number)
+static int read_number(const char *name, const char *text, long least, long *number,
+		       struct diag *diag)
 {
 	char *end;
 
 	*number = strtol(text, &end, 10);
 	if (!isdigit((unsigned char)*text) || *end || *number < least || *number > INT_MAX)
-		return diag_fail(command->diag, "%s is a whole number from %ld to %d, not '%s'",
-				 name, least, INT_MAX, text);
+		return diag_fail(diag, "%s is a whole number from %ld to %d, not '%s'", name, least,
+				 INT_MAX, text);
 	return 0;
 }
 
-static int limit_duration(struct command *command, const char *name, const char *text)
+int tool_add_duration(struct strbuf *program, const char *name, const char *seconds,
+		      struct diag *diag)
 {
-	long seconds;
+	long number;
 
-	if (read_number(command, name, text, 1, &seconds) < 0)
+	if (read_number(name, seconds, 1, &number, diag) < 0)
 		return -1;
-	strbuf_printf(&command->prelude, "tick-%lds { exit(0); }\n", seconds);
+	strbuf_printf(program, "tick-%lds { exit(0); }\n", number);
 	return 0;
 }
 
@@ -130,7 +132,7 @@ static int take_flag(struct command *command, int flag, int at, const struct opt
 	if (flag == OPERAND)
 		return take_operand(command, optarg);
 	if (flag == FLAG_DURATION)
-		return limit_duration(command, "--duration", optarg);
+		return tool_add_duration(&command->prelude, "--duration", optarg, command->diag);
 	if (flag == FLAG_OF_DTRACEFS && strcmp(long_flag->name, "help") != 0) {
 		command->replays |= !strcmp(long_flag->name, "replay");
 		add_flag(command,
@@ -192,11 +194,11 @@ static int define_number(struct command *command, const struct parameter *parame
 	long number = 0;
 
 	if ((parameter->given || *value) &&
-	    read_number(command, parameter->name, value, 0, &number) < 0)
+	    read_number(parameter->name, value, 0, &number, command->diag) < 0)
 		return -1;
 	strbuf_printf(&command->prelude, "inline int %s = %ld;\n", parameter->name, number);
 	if (parameter->type == PARAMETER_DURATION && *value)
-		return limit_duration(command, parameter->name, value);
+		return tool_add_duration(&command->prelude, parameter->name, value, command->diag);
 	return 0;
 }
 
@@ -206,6 +208,11 @@ static int define(struct command *command, const struct parameter *parameter)
 
 	if (!value)
 		return misuse(command, "an operand is missing:", name);
+	if (parameter->letter && strchr(command->open_flags ?: "", parameter->letter)) {
+		strbuf_printf(&command->prelude, "%s %s;\n",
+			      parameter->type == PARAMETER_STRING ? "string" : "int", name);
+		return 0;
+	}
 	switch (parameter->type) {
 	case PARAMETER_STRING:
 	case PARAMETER_COMMAND:
@@ -262,7 +269,7 @@ static int apply_parameters(struct command *command, struct arguments *arguments
 	return 0;
 }
 
-static const char *read_text(const char *name, struct arena *arena, struct diag *diag)
+const char *tool_command_text(const char *name, struct arena *arena, struct diag *diag)
 {
 	STRBUF(text);
 
@@ -283,15 +290,10 @@ static int show(struct arguments *arguments, const char *page)
 	return page ? 0 : STATUS_USAGE;
 }
 
-static int run_tool(struct command *command, struct arguments *arguments)
+static int make_arguments(struct command *command, struct arguments *arguments)
 {
-	struct tool *tool = &command->tool;
+	const struct tool *tool = &command->tool;
 
-	tool->text = read_text(tool->name, command->arena, command->diag);
-	if (!tool->text)
-		return text_ends_with(tool->name, ".d") ? STATUS_FAILED : STATUS_USAGE;
-	if (tool_read(tool, command->arena, command->diag) < 0)
-		return STATUS_FAILED;
 	add_flag(command, tool->name, "-q");
 	add_flag(command, "-x", "argref");
 	add_flag(command, "-x", "prune");
@@ -308,6 +310,26 @@ static int run_tool(struct command *command, struct arguments *arguments)
 	if (!status)
 		vec_last(&arguments->programs)->script = tool->text;
 	return status;
+}
+
+static int run_tool(struct command *command, struct arguments *arguments)
+{
+	struct tool *tool = &command->tool;
+
+	tool->text = tool_command_text(tool->name, command->arena, command->diag);
+	if (!tool->text)
+		return text_ends_with(tool->name, ".d") ? STATUS_FAILED : STATUS_USAGE;
+	if (tool_read(tool, command->arena, command->diag) < 0)
+		return STATUS_FAILED;
+	return make_arguments(command, arguments);
+}
+
+static void command_free(struct command *command)
+{
+	strbuf_free(&command->short_flags);
+	strbuf_free(&command->prelude);
+	vec_free(&command->long_flags);
+	vec_free(&command->words);
 }
 
 static int list_tools(struct arguments *arguments, int argc, char **argv, struct diag *diag)
@@ -348,10 +370,7 @@ static int parse(struct arguments *arguments, int argc, char **argv, bool is_sam
 	int status = strcmp(argv[1], "tools") != 0 ? run_tool(&command, arguments)
 						   : list_tools(arguments, argc, argv, diag);
 
-	strbuf_free(&command.short_flags);
-	strbuf_free(&command.prelude);
-	vec_free(&command.long_flags);
-	vec_free(&command.words);
+	command_free(&command);
 	return status;
 }
 
@@ -367,4 +386,20 @@ int tool_command_sample(struct arguments *arguments, const char *name, const cha
 
 	optind = 1;
 	return parse(arguments, COUNT_OF(words) - 1, (char **)words, true, diag);
+}
+
+int tool_command_leave_open(struct arguments *arguments, const struct tool *tool,
+			    const char *letters, struct diag *diag)
+{
+	char *words[] = { (char *)tool->name, NULL };
+	struct command command = {
+		*tool, &arguments->arena, diag, 1, words, .open_flags = letters
+	};
+
+	optind = 1;
+
+	int status = make_arguments(&command, arguments);
+
+	command_free(&command);
+	return status;
 }

@@ -22,11 +22,19 @@ static const char *library_text(const struct backend *backend, bool is_live)
 		is_capture ? "inline string cgroupname = \"-\";\n" : "");
 }
 
+static struct saved_provider *saved_of(const struct backend *backend)
+{
+	return CONTAINER_OF(backend->saved_provider, struct saved_provider, base.provider);
+}
+
 static bool is_as_recorded(const struct backend *backend)
 {
-	return backend->saved_provider &&
-	       CONTAINER_OF(backend->saved_provider, struct saved_provider, base.provider)
-		       ->is_same_script;
+	return backend->saved_provider && saved_of(backend)->is_same_script;
+}
+
+bool is_replay_of_incident(const struct backend *backend)
+{
+	return backend->saved_provider && setup_is_of_incident(saved_of(backend)->setup);
 }
 
 void tool_setting_apply(struct compile_request *request, const struct backend *backend)
@@ -36,6 +44,8 @@ void tool_setting_apply(struct compile_request *request, const struct backend *b
 
 	library->text = library_text(backend, is_live);
 	library->length = strlen(library->text);
+	if (backend->saved_provider)
+		saved_of(backend)->is_for_tool = true;
 	/* A probe that a file lacks may well have fired. A tool says which it can do without. */
 	if (!is_live && !is_as_recorded(backend))
 		request->options->zdefs = false;

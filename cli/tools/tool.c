@@ -87,7 +87,7 @@ static int read_parameter(struct reader *reader, bool is_flag)
 	return 0;
 }
 
-static int read_always(struct reader *reader)
+static int read_flags(struct reader *reader, const char **letters)
 {
 	const char *flags = next_word(reader), *end = flags + (*flags == '-');
 
@@ -95,7 +95,7 @@ static int read_always(struct reader *reader)
 		end++;
 	if (*flags != '-' || end == flags + 1 || *end)
 		return expected(reader, "a group of flags, such as -HP");
-	reader->tool->always = flags + 1;
+	*letters = flags + 1;
 	return 0;
 }
 
@@ -111,14 +111,18 @@ static int read_line(struct reader *reader)
 	if (!strcmp(kind, "flag") || !strcmp(kind, "operand"))
 		return read_parameter(reader, *kind == 'f');
 	if (!strcmp(kind, "always"))
-		return read_always(reader);
-	if (!strcmp(kind, "summary"))
+		return read_flags(reader, &tool->always);
+	if (!strcmp(kind, "no-incident") && *reader->rest)
+		return read_flags(reader, &tool->no_incident);
+	if (!strcmp(kind, "no-incident"))
+		tool->no_incident = "";
+	else if (!strcmp(kind, "summary"))
 		tool->summary = reader->rest;
 	else if (!strcmp(kind, "note"))
 		tool->notes = arena_printf(reader->arena, "%s%s\n", tool->notes, reader->rest);
 	else
-		return expected(reader,
-				"summary, note, flag or operand, or always, after #pragma tool");
+		return expected(reader, "summary, note, flag or operand, or always or no-incident, "
+					"after #pragma tool");
 	return 0;
 }
 
@@ -141,6 +145,24 @@ int tool_read(struct tool *tool, struct arena *arena, struct diag *diag)
 		return diag_fail(diag, "%s has no #pragma tool summary; run a plain script with -s",
 				 tool->name);
 	return 0;
+}
+
+/* If the error is about a type, its note says why. */
+void tool_give_reason(const struct diag *failure, struct strbuf *out)
+{
+	const char *text = strbuf_text(&failure->text);
+	const char *note = strstr(text, "\nnote: ");
+	const char *reason = strstr(text, ": ");
+
+	reason = reason ? reason + strlen(": ") : text;
+	if (failure->tag && *reason == '[')
+		reason += strlen(failure->tag) + strlen("[] ");
+	if (note && failure->tag && strcmp(failure->tag, "D_PDESC_ZERO") != 0)
+		reason = note + strlen("\nnote: ");
+
+	const char *end = strchrnul(reason, '\n'), *advice = strstr(reason, " (to record it");
+
+	strbuf_add(out, reason, (advice && advice < end ? advice : end) - reason);
 }
 
 static void describe(struct strbuf *help, const struct parameter *parameter)

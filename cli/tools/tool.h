@@ -32,6 +32,9 @@ struct tool {
 	const char *name, *text;
 	const char *summary, *notes;
 	const char *always; /* the letters of flags that ask for what it does anyway */
+	/* The letters of flags that an incident does not record for; "" for the whole tool; or
+	 * NULL. */
+	const char *no_incident;
 	struct parameter *parameters;
 };
 
@@ -40,6 +43,14 @@ static inline bool takes_value(const struct parameter *parameter)
 	return parameter->type != PARAMETER_SWITCH && parameter->type < PARAMETER_LISTING;
 }
 
+/* Whether it is only a constant of the program, and so could be left open. */
+static inline bool can_be_variable(const struct parameter *parameter)
+{
+	return parameter->type <= PARAMETER_STRING;
+}
+
 /* Fills in the rest of a tool that has its name and text. */
 int tool_read(struct tool *tool, struct arena *arena, struct diag *diag);
+/* The first line of an error, without its place, tag and advice. */
+void tool_give_reason(const struct diag *failure, struct strbuf *out);
 const char *tool_help(const struct tool *tool, struct arena *arena);

@@ -4,6 +4,7 @@
 #include <net/ethernet.h>
 #include <net/if_arp.h>
 #include <netinet/in.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "dcore/format/format.h"
@@ -287,6 +288,8 @@ static void visit_action(struct analysis *analysis, const struct ir *node)
 	const struct type *first = node->operand_count ? node->operands[0]->type : &type_void;
 
 	analysis->needs->exits |= node->action == ACTION_EXIT;
+	if (node->action == ACTION_SNAPSHOT)
+		note_use(&analysis->needs->snapshot, node->loc);
 	if (node->action == ACTION_RAISE || node->action == ACTION_STOP)
 		note_use(&analysis->needs->facts[FACT_PID], node->loc);
 	if (node->action == ACTION_TRACEMEM) {
@@ -378,9 +381,25 @@ static struct candidates visit_choice(struct analysis *analysis, const struct ir
 	return node->kind == IR_CHOICE ? value : unknown;
 }
 
+static void visit_fact_argument(struct analysis *analysis, const struct ir *node)
+{
+	struct candidates index = visit(analysis, node->operands[0]);
+
+	if (node->fact == FACT_PROGENYOF && node->operands[0]->kind == IR_INTEGER)
+		analysis->needs->ancestor = node->operands[0]->integer;
+	for (size_t i = 0; i < index.count; i++) {
+		const struct origin *origin = &index.items[i].origin;
+
+		if (origin->kind == ORIGIN_ARGUMENT && origin->clause == analysis->clause &&
+		    !origin->offset)
+			analysis->needs->fact_slots[node->fact] |= UINT64_C(1) << origin->slot;
+	}
+}
+
 static struct candidates visit_fact(struct analysis *analysis, const struct ir *node)
 {
-	visit_operands(analysis, node, 0);
+	if (node->operand_count)
+		visit_fact_argument(analysis, node);
 	note_use(&analysis->needs->facts[node->fact], node->loc);
 	if (node->fact == FACT_CALLER || node->fact == FACT_STACKDEPTH)
 		note_use(&analysis->needs->stack, node->loc);
@@ -490,6 +509,14 @@ static void visit_clause(struct analysis *analysis)
 	vec_free(&analysis->assigned);
 }
 
+static void take_given_needs(struct clause_needs *needs, const struct clause_needs *given)
+{
+	*needs = *given;
+	memset(&needs->reads, 0, sizeof(needs->reads));
+	vec_each(read, &given->reads)
+		vec_push(&needs->reads, *read);
+}
+
 struct needs *needs_analyse(const struct program *program)
 {
 	struct needs *needs = xcalloc(1, sizeof(*needs));
@@ -514,6 +541,9 @@ struct needs *needs_analyse(const struct program *program)
 			visit_clause(&analysis);
 		}
 	}
+	vec_each(clause, &program->clauses)
+		if ((*clause)->given_needs)
+			take_given_needs(&needs->clauses[(*clause)->index], (*clause)->given_needs);
 	return needs;
 }
 

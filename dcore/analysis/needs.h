@@ -44,9 +44,12 @@ struct memory_read {
 struct clause_needs {
 	uint64_t slots; /* a bit for each */
 	struct loc facts[FACT_COUNT];
+	uint16_t fact_slots[FACT_COUNT]; /* those that are a fact's argument, as in fds[arg2] */
+	int64_t ancestor;		 /* a constant that progenyof() is given, or 0 */
 	struct loc stack, ustack;
 	struct loc unknown_address; /* a read that no chain describes */
-	bool walks_ustack;	    /* past its first frame, which is in a register */
+	struct loc snapshot;
+	bool walks_ustack; /* past its first frame, which is in a register */
 	bool uses_thread_variables;
 	bool exits;
 	VEC(const struct memory_read *) reads; /* a read comes after the one it depends on */

@@ -93,6 +93,7 @@ const struct function functions[] = {
 	{ ACTION("raise", RAISE, DESTROYS, 1, "int") },
 	{ ACTION("repeat", REPEAT, 0, 0, NULL) },
 	{ ACTION("setopt", SETOPT, TRAIT_RECORDS, 1, "string", "string") },
+	{ ACTION("snapshot", SNAPSHOT, 0, 0, NULL) },
 	{ ACTION("speculate", SPECULATE, TRAIT_SPECULATES, 1, "int") },
 	{ ACTION("stop", STOP, DESTROYS, 0, NULL) },
 	{ ACTION("system", SYSTEM, DESTROYS, 1, "string", ANY_MORE), .finish = finish_formatted },

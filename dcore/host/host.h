@@ -32,6 +32,8 @@ struct host {
 	const char *(*send_signal)(struct host *host, const struct firing *firing, int signal);
 	/* Called before an aggregation is read, to bring in the kernel's part of it. */
 	void (*refresh)(struct host *host, const struct aggregation *aggregation);
+	/* snapshot(). NULL in a replay. */
+	void (*ask_for_snapshot)(struct host *host);
 	/* For each fact: NULL, or why no firing has it. A time, CPU or thread is then a stand-in.
 	 */
 	const char *lacks[FACT_COUNT];

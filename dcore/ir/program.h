@@ -12,6 +12,8 @@ struct clause {
 	struct ir *predicate; /* a scalar, or NULL */
 	struct ir *body;      /* an IR_SEQUENCE of the statements; empty for the default action */
 	bool uses_args;
+	/* If set, the clause does nothing. It is there to have this captured, for a recording. */
+	const struct clause_needs *given_needs;
 };
 
 /* One clause on one probe. */

@@ -73,6 +73,7 @@ static const struct option_row rows[] = {
 	{ "rawbytes", VALUE_FLAG, AT(rawbytes), .can_change = true },
 	{ "recordsize", VALUE_SIZE, AT(recordsize), .least = KIB, .most = KIB * GIB },
 	{ "scratchsize", VALUE_SIZE, AT(scratchsize), .initial = 64 * KIB, .most = 256 * MIB },
+	{ "snapshots", VALUE_COUNT, AT(snapshots), .initial = 10 },
 	{ "specsize", VALUE_SIZE, AT(specsize), .initial = 4 * MIB },
 	{ "stackframes", VALUE_COUNT, AT(stackframes), .initial = 20, .least = 1, .most = KIB },
 	{ "stackindent", VALUE_COUNT, AT(stackindent), .initial = 14, .most = KIB,

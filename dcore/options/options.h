@@ -67,6 +67,7 @@ struct options {
 	int64_t ustackbytes; /* of a user stack that are copied to be walked */
 	int64_t copysize;    /* the most that a copyin() of run-time length captures */
 	int64_t recordsize;  /* the most that a recording keeps, or 0 */
+	int64_t snapshots;   /* the most copies of it that snapshot() saves */
 	int64_t histsize;    /* the rows of a table in the kernel */
 	int64_t cpu;	     /* the only CPU to trace, or -1 */
 	enum buffer_policy bufpolicy;

@@ -273,6 +273,13 @@ static bool repeat(struct vm *vm)
 	return true;
 }
 
+static bool ask_for_snapshot(struct host *host)
+{
+	if (host->ask_for_snapshot)
+		host->ask_for_snapshot(host);
+	return true;
+}
+
 static bool send_signal(struct vm *vm, int signal)
 {
 	const char *reason = vm->host->send_signal(vm->host, vm->firing, signal);
@@ -302,6 +309,8 @@ bool vm_take_action(struct vm *vm, const struct instruction *instruction)
 		return speculate(vm, argument);
 	if (action == ACTION_REPEAT)
 		return repeat(vm);
+	if (action == ACTION_SNAPSHOT)
+		return ask_for_snapshot(vm->host);
 	if (action == ACTION_NORMALIZE && !argument)
 		return fault_raise(&vm->fault, FAULT_DIVISION_BY_ZERO, 0, NULL);
 	if (action == ACTION_RAISE && (argument < 0 || argument >= NSIG))

@@ -2,7 +2,9 @@
 #include <fcntl.h>
 #include <netdb.h>
 #include <stdint.h>
+#include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -140,6 +142,23 @@ static void use_files(long length)
 	MUST(wait(NULL));
 }
 
+/* Under the name "orders", answers each byte that it reads, once it has had the file "stock"
+ * locked. */
+static void take_orders(long unused)
+{
+	char order;
+
+	(void)unused;
+	MUST(prctl(PR_SET_NAME, "orders"));
+	while (MUST(read(STDIN_FILENO, &order, 1))) {
+		int stock = MUST(open("stock", O_RDWR | O_CREAT, 0600));
+
+		MUST(flock(stock, LOCK_EX));
+		MUST(close(stock));
+		MUST(write(STDOUT_FILENO, &order, 1));
+	}
+}
+
 /* Touches so many megabytes. */
 static void hog(long megabytes)
 {
@@ -153,14 +172,11 @@ static void hog(long megabytes)
 
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = { { "leak", leak },
-					     { "starve", starve },
-					     { "lose-rights", lose_rights },
-					     { "look-up", look_up },
-					     { "files", use_files },
-					     { "hog", hog },
-					     { "serve", serve },
-					     { 0 } };
+	static const struct mode modes[] = {
+		{ "leak", leak },	{ "starve", starve },	   { "lose-rights", lose_rights },
+		{ "look-up", look_up }, { "files", use_files },	   { "hog", hog },
+		{ "serve", serve },	{ "orders", take_orders }, { 0 }
+	};
 
 	return run_mode(modes, argc, argv);
 }
