@@ -69,6 +69,8 @@ static int start_targets(struct session *session)
 
 	context->targets = session->targets.items;
 	context->target_count = session->targets.count;
+	context->cgroup = session->arguments->cgroup;
+	context->follows_children = session->arguments->follows;
 	context->only_lists = session->arguments->lists;
 	context->libraries = session->arguments->libraries.items;
 	context->library_count = session->arguments->libraries.count;
@@ -381,7 +383,8 @@ static int complete_plan(struct session *session)
 	if (session->driver->begin_plan &&
 	    session->driver->begin_plan(session->driver, session->plan, session->diag) < 0)
 		return -1;
-	if (views_plan(session->views, session->plan, session->diag) < 0 ||
+	if (backend_limit(session->backend, session->plan, session->diag) < 0 ||
+	    views_plan(session->views, session->plan, session->diag) < 0 ||
 	    pushdown_plan(&session->pushdown, session->plan, session->diag) < 0)
 		return -1;
 	session->backend->kernel_counts = session->pushdown.counts;

@@ -66,6 +66,8 @@ static const char *general_obstacle(const struct pushdown *pushdown)
 		return system_lacks(system, FEATURE_CONTROL);
 	if (pushdown->plan->is_recorded)
 		return "--record saves every firing";
+	if (pushdown->plan->thread_filter)
+		return "a hist trigger cannot tell a thread's cgroup";
 	if (options_of(pushdown)->bufpolicy == BUFFER_FILL)
 		return "the kernel would go on counting after bufpolicy=fill had ended the run";
 	return system_lacks(system, FEATURE_HIST_ARITHMETIC);

@@ -20,7 +20,7 @@ BEGIN
 }
 
 io:::start
-/is_watched/
+/is_watched && in_cgroup[tid]/
 {
 	this->size = args[0]->b_bcount;
 	requests++;

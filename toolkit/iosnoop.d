@@ -46,7 +46,7 @@ BEGIN /!DUMP/
 }
 
 io:::start
-/is_watched && is_process[NAME] && (!PID || pid == PID)/
+/is_watched && is_process[NAME] && (!PID || pid == PID) && in_cgroup[tid]/
 {
 	began[arg0] = timestamp;
 	user[arg0] = uid_if_known;

@@ -27,7 +27,7 @@ BEGIN
 }
 
 io:::start
-/is_watched/
+/is_watched && in_cgroup[tid]/
 {
 	began[arg0] = timestamp;
 	cgroup[arg0] = ZONE ? cgroupname : "";

@@ -11,7 +11,11 @@
 #pragma tool no-incident
 #pragma D option anydefs
 
-/* By address. The blocks form a ring, in which HEAD stands for none. */
+/* A block is known by its address, of which the low bits are 0, and a number for its process. */
+uint64_t number[pid_t], numbered;
+inline uint64_t block_at[uint64_t address] = address ? address >> 3 | number[pid] << 45 : 0;
+
+/* By block. The blocks form a ring, in which HEAD stands for none. */
 inline uint64_t HEAD = 1;
 uint64_t size[uint64_t], made[uint64_t], newer[uint64_t], older[uint64_t];
 uint64_t since_loss, unfollowed;
@@ -41,6 +45,8 @@ pid$target::memalign:entry, pid$target::aligned_alloc:entry, END
 pid$target::malloc:entry, pid$target::calloc:entry, pid$target::realloc:entry,
 pid$target::memalign:entry, pid$target::aligned_alloc:entry
 {
+	if (!number[pid])
+		number[pid] = ++numbered;
 	if (!self->depth) {
 		self->depth = self->resized = 0;
 		self->wanted = probefunc == "malloc" ? arg0 : probefunc == "calloc" ? arg0 * arg1 : arg1;
@@ -57,7 +63,7 @@ pid$target::malloc:return, pid$target::calloc:return, pid$target::realloc:return
 pid$target::memalign:return, pid$target::aligned_alloc:return
 /self->depth == 1 && newer[HEAD]/
 {
-	this->block = arg1 ? arg1 : self->wanted ? self->resized : 0;
+	this->block = arg1 ? block_at[arg1] : self->wanted ? self->resized : 0;
 	if (this->block) {
 		if (!made[this->block]) {
 			older[this->block] = older[HEAD];
@@ -81,23 +87,25 @@ pid$target::memalign:return, pid$target::aligned_alloc:return
 	self->depth--;
 }
 
+pid$target::free:entry, pid$target::realloc:entry { this->block = number[pid] ? block_at[arg0] : 0; }
+
 /* Before realloc() returns, another thread may be given the old address. */
 pid$target::realloc:entry, pid$target::malloc:entry
-/probefunc == "realloc" && self->depth == 1 && made[arg0]/
+/probefunc == "realloc" && self->depth == 1 && made[this->block]/
 {
-	self->resized = arg0;
-	self->old_size = size[arg0];
-	self->old_time = made[arg0];
-	self->old_stack = maker[arg0];
+	self->resized = this->block;
+	self->old_size = size[this->block];
+	self->old_time = made[this->block];
+	self->old_stack = maker[this->block];
 }
 
 pid$target::free:entry, pid$target::realloc:entry
-/self->depth <= 1 && made[arg0]/
+/self->depth <= 1 && made[this->block]/
 {
-	newer[older[arg0]] = newer[arg0];
-	older[newer[arg0]] = older[arg0];
-	size[arg0] = made[arg0] = newer[arg0] = older[arg0] = 0;
-	maker[arg0] = 0;
+	newer[older[this->block]] = newer[this->block];
+	older[newer[this->block]] = older[this->block];
+	size[this->block] = made[this->block] = newer[this->block] = older[this->block] = 0;
+	maker[this->block] = 0;
 }
 
 /* Once round the ring to count each stack's blocks, and once to add up their bytes. */

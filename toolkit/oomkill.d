@@ -15,7 +15,7 @@ BEGIN { printf("%14s %7s %-16s %7s %-16s %10s\n", "TIMEs", "PID", "COMM", "KPID"
 sdt:signal::signal_generate /args->sig == SIGKILL/ { self->victim = args->pid; self->name = args->comm; }
 
 sdt:oom::mark_victim
-/self->victim == args->pid/
+/self->victim == args->pid && in_cgroup[args->pid]/
 {
 	this->pid = pid_if_known;
 	this->kpid = self->victim;

@@ -29,7 +29,8 @@ sched:::sleep { queued[tid] = 0; }
 sched:::off-cpu { previous_name[cpu] = execname; previous_tid[cpu] = tid; }
 
 sched:::on-cpu
-/tid && queued[tid] && wait_us >= LEAST && (is_process[NAME] || execname == NAME) && (!PID || pid == PID)/
+/tid && queued[tid] && wait_us >= LEAST && in_cgroup[tid] &&
+    (is_process[NAME] || execname == NAME) && (!PID || pid == PID)/
 {
 	printf("%7d.%06d %-16S %7d %10d %-16S %8d\n", time_s, and_us, execname, tid, wait_us, prev, prev_tid);
 }

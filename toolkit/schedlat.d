@@ -120,7 +120,7 @@ sdt:sched::sched_waking, sdt:sched::sched_wakeup*
 /thread > 0/
 {
 	name[thread] = "";
-	name[thread] = is_named && (!PID || process == PID) ? comm : "";
+	name[thread] = is_named && (!PID || process == PID) && in_cgroup[thread] ? comm : "";
 }
 
 sched:::sleep, sched:::preempt, sched:::off-cpu, sched:::on-cpu,

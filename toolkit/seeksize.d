@@ -9,7 +9,7 @@ int64_t next_block[dev_t];
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
 io:::start
-/next_block[args[0]->b_edev] && (DEVICE == "" || args[1]->dev_statname == DEVICE)/
+/next_block[args[0]->b_edev] && (DEVICE == "" || args[1]->dev_statname == DEVICE) && in_cgroup[tid]/
 {
 	this->distance = (int64_t)args[0]->b_blkno - next_block[args[0]->b_edev];
 	this->pid = pid_if_known;

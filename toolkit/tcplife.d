@@ -23,7 +23,7 @@ fbt::inet_csk_accept:return { this->socket = arg1; }
 fbt::tcp_connect:entry, fbt::inet_csk_accept:return
 /this->socket/
 {
-	began[this->socket] = is_process[NAME] && (!PID || pid == PID) ? timestamp : 0;
+	began[this->socket] = is_process[NAME] && (!PID || pid == PID) && in_cgroup[tid] ? timestamp : 0;
 	owner[this->socket] = pid;
 	name[this->socket] = execname;
 }

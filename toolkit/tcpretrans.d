@@ -16,7 +16,7 @@ BEGIN { printf("%-20s %7s %-22s -- %-22s STATE\n", "TIME", "PID", "LADDR:LPORT",
 
 /* From Linux 6.17 the event also comes for an attempt that failed. */
 sdt:tcp::tcp_retransmit_skb
-/argdefault(args->err, 0) == 0/
+/argdefault(args->err, 0) == 0 && socket_in_cgroup[(uintptr_t)argdefault(args->skaddr, 0)]/
 {
 	this->local = unmapped[inet_ntop(AF_INET6, args->saddr_v6)];
 	this->remote = unmapped[inet_ntop(AF_INET6, args->daddr_v6)];
@@ -34,7 +34,7 @@ sdt:tcp::tcp_retransmit_skb
 }
 
 fbt::tcp_send_loss_probe:entry
-/PROBES/
+/PROBES && socket_in_cgroup[arg0]/
 {
 	this->ends = xlate<sockinfo_t>((struct sock_common *)arg0);
 	this->local = endpoint[unmapped[this->ends.si_laddr], this->ends.si_lport];

@@ -24,7 +24,8 @@ tcp:::state-change { this->spent_us = -1; }
 tcp:::state-change /since[arg1]/ { this->spent_us = (timestamp - since[arg1]) / 1000; }
 
 tcp:::state-change
-/(!LOCAL || args[3]->tcps_lport == LOCAL) && (!REMOTE || args[3]->tcps_rport == REMOTE)/
+/(!LOCAL || args[3]->tcps_lport == LOCAL) && (!REMOTE || args[3]->tcps_rport == REMOTE) &&
+    socket_in_cgroup[arg1]/
 {
 	printf("%7d.%06d %-15s %5d %-15s %5d %-12s %-12s %10d\n", time_s, and_us, args[3]->tcps_laddr,
 	    args[3]->tcps_lport, args[3]->tcps_raddr, args[3]->tcps_rport, old_state, new_state,

@@ -35,6 +35,7 @@ struct extractor {
 	const struct capture **current_tasks; /* by CPU, or NULL */
 	struct tap *task_tap;		      /* that fetches them */
 	int cpu_count;
+	uint64_t subject; /* as in the binding, if threads are filtered */
 	bool has_callchain; /* in its own record */
 	struct snapshot *snapshots;
 	struct firing firing;
@@ -89,7 +90,7 @@ static struct slot_rule plan_slot(struct tap *tap, const struct binding *binding
 static void plan_slots(struct extractor *extractor, const struct binding *binding)
 {
 	struct plan *plan = extractor->tap->plan;
-	uint64_t wanted = probe_slots(plan, extractor->firing.probe) | binding->always |
+	uint64_t wanted = probe_slots(plan, extractor->firing.probe) | binding->always | extractor->subject |
 			  spare_slots(extractor->tap, extractor->firing.probe, binding);
 
 	extractor->slots =
@@ -256,6 +257,7 @@ struct extractor *extractor_plan(struct plan *plan, const struct enabled_probe *
 		return NULL;
 	vec_push(&extractor->tap->probes, probe);
 	extractor->has_callchain = event_has_callchain(extractor->tap->event);
+	extractor->subject = plan->thread_filter ? binding->subject : 0;
 	plan_slots(extractor, binding);
 
 	int result = check_tap(extractor, probe_loc(probe), diag);
@@ -387,10 +389,23 @@ struct firing *extractor_firing(struct extractor *extractor, const struct hit *h
 	return firing;
 }
 
+void extractor_fire(struct extractor *extractor)
+{
+	const struct firing *firing = &extractor->firing;
+
+	if (!extractor->subject)
+		run_fire(extractor->run, firing);
+	else if (run_admits(extractor->run, firing->timestamp,
+			    firing->slots[__builtin_ctzll(extractor->subject)]))
+		run_fire_admitted(extractor->run, firing);
+}
+
 static void fire_extractor(void *context, const struct hit *hit)
 {
-	if (!lacks_context(extractor_tap(context), hit))
-		run_fire(hit->run, extractor_firing(context, hit));
+	if (lacks_context(extractor_tap(context), hit))
+		return;
+	extractor_firing(context, hit);
+	extractor_fire(context);
 }
 
 static int plan_binding(struct plan *plan, const struct enabled_probe *probe,

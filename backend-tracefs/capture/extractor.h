@@ -16,6 +16,8 @@ struct prefilter extractor_prefilter(const struct extractor *extractor,
 
 /* The firing is the extractor's own, and lasts until its next hit. The caller may adjust it. */
 struct firing *extractor_firing(struct extractor *extractor, const struct hit *hit);
+/* Runs that firing, if the thread that it is about is one that the run admits. */
+void extractor_fire(struct extractor *extractor);
 /* Gives the clauses some bytes of the provider's own, and returns their address. */
 uint64_t extractor_add_memory(struct extractor *extractor, const void *bytes, uint32_t size,
 			      bool is_text);

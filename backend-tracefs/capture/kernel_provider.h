@@ -23,6 +23,7 @@ struct binding {
 	/* NULL, or by slot: the arguments of that call's entry, as they can still be fetched here.
 	 */
 	const struct fetch *const *entry_sources;
+	uint64_t subject; /* as a bit: the slot of the thread that it is about, if not its own */
 	bool sees_tracer;
 	bool cannot_carry; /* pointers saved at earlier probes are not followed here */
 	bool is_whole;	   /* every hit is a firing, and every slot is its source unchanged */

@@ -65,6 +65,7 @@ void plan_free(struct plan *plan)
 	vec_each(table, &plan->tables)
 		table_free(*table);
 	vec_free(&plan->tables);
+	vec_free(&plan->families);
 	vec_free(&plan->timers);
 	vec_each(tap, &plan->sampled_taps)
 		tap_free(*tap);

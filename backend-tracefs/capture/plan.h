@@ -16,6 +16,7 @@
 
 struct binding;
 struct bystanders;
+struct family;
 struct miss_count;
 struct prefilter;
 struct run;
@@ -41,6 +42,12 @@ struct instance {
 /* Told how far the stream has come, after each round; and UINT64_MAX before END. */
 struct timer {
 	void (*advance)(void *context, struct run *run, uint64_t now);
+	void *context;
+};
+
+/* Says whose firings are run: see engine/cgroup_filter.h. */
+struct thread_filter {
+	bool (*admits)(void *context, struct run *run, uint64_t time, int32_t tid);
 	void *context;
 };
 
@@ -70,6 +77,8 @@ struct plan {
 	int32_t target;			   /* the process with whose exit the run ends, or 0 */
 	struct memory_room room;
 	int online_cpu_count;
+	const struct thread_filter *thread_filter; /* or NULL */
+	bool follows_children;
 	bool is_recorded;
 	uint64_t recorded_facts;       /* a bit for each that every firing must have, read or not */
 	struct address_spaces *spaces; /* see user_stack.h */
@@ -92,6 +101,7 @@ struct plan {
 	VEC(struct tap *) taps;
 	VEC(struct tap *) sampled_taps; /* whose hits come through perf */
 	struct tap *shared_companion;	/* see companion.h */
+	VEC(struct family *) families;
 	VEC(struct timer) timers;
 	VEC(struct sink *) sinks; /* that providers put before the recorder and the VM */
 

@@ -101,10 +101,26 @@ static inline void run_fire_builtin(struct run *run, const struct firing *firing
 		run->sinks->fire(run->sinks, run, firing);
 }
 
+/* Whether the run is to have what a thread does at that time. */
+static inline bool run_admits(struct run *run, uint64_t time, int32_t tid)
+{
+	const struct thread_filter *filter = run->plan->thread_filter;
+
+	return !filter ||
+	       (time >= run->start_time && filter->admits(filter->context, run, time, tid));
+}
+
 /* Runs a kernel probe's clauses, unless the firing is from before BEGIN or another CPU's. */
-static inline void run_fire(struct run *run, const struct firing *firing)
+static inline void run_fire_admitted(struct run *run, const struct firing *firing)
 {
 	if (firing->timestamp >= run->start_time &&
 	    (run->only_cpu < 0 || run->only_cpu == firing->cpu))
 		run_fire_builtin(run, firing);
+}
+
+/* The same, if its own thread is admitted. */
+static inline void run_fire(struct run *run, const struct firing *firing)
+{
+	if (run_admits(run, firing->timestamp, firing->tid))
+		run_fire_admitted(run, firing);
 }

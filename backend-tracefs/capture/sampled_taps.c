@@ -4,6 +4,7 @@
 
 #include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/family.h"
 #include "backend-tracefs/capture/program_memory.h"
 #include "backend-tracefs/capture/user_stack.h"
 #include "backend-tracefs/user/object.h"
@@ -68,9 +69,12 @@ static void on_uprobe(void *context, struct run *run, const struct perf_sample *
 {
 	const struct tap *first = context;
 	const struct plan *plan = first->plan;
+	struct family *family = first->program->family;
 
-	if (sample->pid == plan->tracer_pid)
+	if (sample->pid == plan->tracer_pid || (family && !family_has(family, sample->pid)))
 		return;
+	if (family)
+		family->has_fired = true;
 	if (!first->mark) {
 		deliver(first, run, sample);
 		return;
@@ -80,6 +84,16 @@ static void on_uprobe(void *context, struct run *run, const struct perf_sample *
 
 	if (index < plan->sampled_taps.count)
 		deliver(plan->sampled_taps.items[index], run, sample);
+}
+
+static void on_process_record(void *context, const struct perf_event_header *record)
+{
+	family_hear_root(((const struct tap *)context)->program->family, record);
+}
+
+static bool is_everywhere(const struct program_site *site)
+{
+	return !site->family || site->family->members;
 }
 
 /* Taps with one key can share an event. It takes marks to tell them apart. */
@@ -106,10 +120,13 @@ static void add_watch(struct tap *first, const char *event)
 	watch_trace_event(watch, (struct event_name){ plan->group, event });
 	if (first->ustack)
 		user_stack_ask_for(watch, first);
-	watch->pid = site->pid;
-	/* The tracer may map the file too, and its hits would cause more. */
-	if (!site->pid)
+	if (is_everywhere(site)) {
+		/* The tracer may map the file too, and its hits would cause more. */
 		watch->filter = arena_printf(&plan->arena, "common_pid!=%d", plan->tracer_pid);
+	} else {
+		watch->pid = site->pid;
+		watch->on_record = on_process_record;
+	}
 	watch->on_sample = on_uprobe;
 	watch->context = first;
 }
@@ -160,10 +177,10 @@ static int add_sharer(struct table *sharers, struct tap *tap, struct diag *diag)
 {
 	tap_merge_parts(tap);
 	tap_end_witnesses(tap);
-	if (tap->program->semaphore && !tap->program->pid &&
+	if (tap->program->semaphore && is_everywhere(tap->program) &&
 	    system_lacks(tap->plan->system, FEATURE_SEMAPHORES))
 		tap_refuse(tap, arena_printf(&tap->plan->arena,
-					     "%s, so name one process, as with $target",
+					     "%s, so name one process, as with $target and no --follow",
 					     system_lacks(tap->plan->system, FEATURE_SEMAPHORES)));
 	if (tap->refusal)
 		return diag_fail(diag, "cannot trace a place in %s: %s", tap->program->object->name,

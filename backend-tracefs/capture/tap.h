@@ -18,6 +18,7 @@ struct program_site {
 	const struct object *object;
 	uint64_t offset;
 	uint64_t semaphore; /* a counter for the kernel to raise while it is probed, or 0 */
+	struct family *family; /* of that process, or NULL */
 };
 
 enum {

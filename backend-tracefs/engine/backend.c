@@ -2,7 +2,9 @@
 
 #include "backend-tracefs/capture/buffers.h"
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/engine/cgroup_filter.h"
 #include "backend-tracefs/engine/host.h"
+#include "backend-tracefs/process/cgroups.h"
 #include "backend-tracefs/process/files/files.h"
 #include "backend-tracefs/process/machine.h"
 #include "backend-tracefs/process/scheduling.h"
@@ -52,6 +54,7 @@ struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 	backend->context.tasks = tasks_create(backend->system);
 	backend_add_model(backend, &backend->context.tasks->model);
 	backend_add_model(backend, scheduling_create(backend->context.tasks));
+	backend_add_model(backend, cgroups_create(backend->context.tasks));
 	backend->context.spaces = spaces_create(backend->context.tasks);
 	backend_add_model(backend, spaces_model(backend->context.spaces));
 	backend->context.mounts = mounts_create();
@@ -229,6 +232,21 @@ static int check_cpu_option(const struct backend *backend, struct diag *diag)
 	return diag_fail(diag, "option cpu: the %s has no CPU %lld", system->noun, (long long)cpu);
 }
 
+int backend_limit(struct backend *backend, struct plan *plan, struct diag *diag)
+{
+	plan->follows_children = backend->context.follows_children;
+	return backend->context.cgroup ? cgroup_filter_plan(backend, plan, diag) : 0;
+}
+
+static int check_following(const struct plan *plan, struct diag *diag)
+{
+	if (!plan->follows_children || plan->families.count)
+		return 0;
+	diag_fail(diag, "--follow is for the pid and USDT probes of a process, and there are none");
+	diag_note(diag, NO_LOC, "other probes fire in every process: test progenyof($target)");
+	return -1;
+}
+
 int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 {
 	plan->spaces = spaces_for_stacks(backend->context.spaces);
@@ -237,7 +255,7 @@ int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 	vec_each(provider, &backend->kernel_providers)
 		if (plan_provider(*provider, plan, diag) < 0)
 			return -1;
-	if (define_taps(plan, diag) < 0)
+	if (check_following(plan, diag) < 0 || define_taps(plan, diag) < 0)
 		return -1;
 	plan_finish_instances(plan);
 	return plan_check_buffers(plan, diag);

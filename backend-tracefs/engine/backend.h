@@ -44,6 +44,8 @@ void backend_preview(struct backend *backend, const struct probe_description *de
 int backend_match(struct backend *backend, const struct probe_description *description,
 		  probe_list *matches, struct diag *diag);
 
+/* Begins a plan: says which processes it is of. */
+int backend_limit(struct backend *backend, struct plan *plan, struct diag *diag);
 /* Completes a plan: captures what the clauses left to the VM need. */
 int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag);
 /* Makes the tables describe the present. */

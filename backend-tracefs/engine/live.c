@@ -7,6 +7,7 @@
 
 #include "backend-tracefs/capture/bystanders.h"
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/family.h"
 #include "backend-tracefs/capture/interference.h"
 #include "backend-tracefs/capture/miss_watch.h"
 #include "backend-tracefs/capture/semaphores.h"
@@ -205,6 +206,7 @@ static int set_up(struct live_run *live)
 		return -1;
 	if (plan->bystanders && bystanders_hide(plan->bystanders, live->tracefs, live->diag) < 0)
 		return -1;
+	families_seed(plan);
 	backend_seed(live->backend, live->run);
 	if (tell(live, (struct run_news){ .kind = RUN_IS_SEEDED }) < 0)
 		return -1;
@@ -289,7 +291,7 @@ static bool targets_have_exited(struct live_run *live)
 
 	for (size_t i = 0; i < live->request->target_count; i++)
 		all &= target_has_exited(&live->request->targets[i]);
-	return all;
+	return all && families_have_ended(live->plan);
 }
 
 /* The notice itself is not recorded, since a replay may have another -q. */
@@ -315,6 +317,7 @@ static void begin(struct live_run *live)
 static void end(struct live_run *live)
 {
 	report_losses(live);
+	families_report(live->plan, live->run->printer);
 	announce_exits(live);
 
 	uint64_t now = live_clock();
@@ -357,6 +360,7 @@ static void trace(struct live_run *live)
 		uint64_t now = live_clock();
 		bool is_signalled = take_pause_signal(live);
 		bool has_work = event_loop_peek(live->loop, &first) || is_signalled ||
+				families_need_round(live->plan) ||
 				now >= MIN(event_loop_next_tick(live->loop), live->next_report);
 
 		/* A round makes the tracer's threads switch, which can be work for the next. */

@@ -23,6 +23,19 @@ struct perf_sample {
 	struct user_state user;
 };
 
+/* That of a fork, an exit or a new name. */
+struct task_record {
+	struct perf_event_header header;
+	int32_t pid, ppid, tid, ptid;
+};
+
+static inline bool is_fork_of_process(const struct perf_event_header *record)
+{
+	const struct task_record *task = (const void *)record;
+
+	return record->type == PERF_RECORD_FORK && task->pid != task->ppid;
+}
+
 /* Leaves `cpu` alone. */
 void perf_sample_parse(const struct perf_event_attr *attributes,
 		       const struct perf_event_header *record, struct perf_sample *sample);

@@ -6,21 +6,11 @@
 #include <unistd.h>
 
 static const enum fact facts[] = { FACT_PAGE_SIZE,	 FACT_LOAD_AVERAGE, FACT_BUFFER_KILOBYTES,
-				   FACT_CACHE_KILOBYTES, FACT_ONLY_CGROUP,  FACT_COUNT };
+				   FACT_CACHE_KILOBYTES, FACT_COUNT };
 
-static int require_no_cgroups(struct system *system, struct diag *diag)
-{
-	if (system_has(system, FEATURE_PROCFS) && access("/proc/self/cgroup", F_OK) < 0)
-		return 0;
-	return diag_fail(diag, "cgroupname needs the layout of struct task_struct, but %s",
-			 system_lacks(system, FEATURE_BTF) ?: "this kernel's leads to no cgroup");
-}
-
-static int require(UNUSED struct model *model, struct plan *plan, enum fact fact,
+static int require(UNUSED struct model *model, struct plan *plan, UNUSED enum fact fact,
 		   UNUSED bool is_live_only, struct diag *diag)
 {
-	if (fact == FACT_ONLY_CGROUP)
-		return require_no_cgroups(plan->system, diag);
 	return system_lacks(plan->system, FEATURE_PROCFS)
 		       ? diag_fail(diag, "a recording does not hold the machine's load or memory")
 		       : 0;
@@ -60,9 +50,6 @@ static const char *answer(UNUSED struct model *model, UNUSED const struct firing
 		return answer_memory("\nBuffers:", &value->integer);
 	case FACT_CACHE_KILOBYTES:
 		return answer_memory("\nCached:", &value->integer);
-	case FACT_ONLY_CGROUP:
-		value->text = "/";
-		return NULL;
 	default:
 		value->integer = getpagesize();
 		return NULL;

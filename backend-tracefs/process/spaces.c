@@ -46,11 +46,6 @@ struct mapping_record {
 	char path[];
 };
 
-struct task_record {
-	struct perf_event_header header;
-	int32_t pid, ppid, tid, ptid;
-};
-
 static const enum fact space_facts[] = { FACT_ADDRESS_SPACE, FACT_UCALLER, FACT_USTACKDEPTH,
 					 FACT_COUNT };
 
@@ -152,7 +147,7 @@ static void on_record(void *context, const struct perf_event_header *record)
 		int32_t parent = old ? old->parent : 0;
 
 		replace(spaces, task->pid, space_create(task->pid))->parent = parent;
-	} else if (record->type == PERF_RECORD_FORK && task->pid != task->ppid) {
+	} else if (is_fork_of_process(record)) {
 		struct space *parent = current(spaces, task->ppid);
 
 		replace(spaces, task->pid, parent ? space_copy(parent, task->pid) : NULL);

@@ -8,13 +8,15 @@
 #include "backend-tracefs/task/procfs.h"
 
 enum {
-	MOST_CAPTURES = 4
+	MOST_CAPTURES = 4,
+	DEEPEST_NAMESPACE = 4
 };
 
 struct subscription {
 	struct tasks *tasks;
 	const struct capture *captures[MOST_CAPTURES];
 	const struct byte_range *arguments;
+	const struct capture *own_ids[DEEPEST_NAMESPACE + 1]; /* by level */
 };
 
 static int64_t captured(const struct subscription *subscription, const struct hit *hit, int which)
@@ -134,8 +136,10 @@ static void on_exec(void *context, const struct hit *hit)
 		task = task_add(&subscription->tasks->table, hit->tid);
 	if (!task->process)
 		task_start_process(&subscription->tasks->table, task, hit->tid);
-	if (old && old != task)
+	if (old && old != task) {
 		task_mark_exited(old);
+		task->cgroup = old->cgroup;
+	}
 	task->has_exited = false;
 	task->process->live_threads = 1;
 	task->was_32_bits = task->process->bits == 32;
@@ -227,6 +231,17 @@ static void on_arguments(void *context, const struct hit *hit)
 	process_set_arguments(task->process, (const char *)words,
 			      size_of_strings(words, LONGEST_ARGUMENTS + 1, count));
 	task->process->argument_count = count;
+}
+
+/* The level of the new thread's pid namespace. */
+static void on_own_ids(void *context, const struct hit *hit)
+{
+	const struct subscription *subscription = context;
+	struct task *task = find(subscription, hit_value(hit, subscription->own_ids[0]));
+	int64_t level = captured(subscription, hit, 0);
+
+	if (task && task->process && task->process->pid == task->tid && level <= DEEPEST_NAMESPACE)
+		task->process->own_pid = hit_value(hit, subscription->own_ids[level]);
 }
 
 static void on_32_bit_start(void *context, const struct hit *hit)
@@ -392,6 +407,31 @@ static int plan_arguments(struct tasks *tasks, struct plan *plan, struct diag *d
 	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 
+/* Otherwise /proc is asked, while the process lives. */
+static int plan_own_pids(struct tasks *tasks, struct plan *plan, struct diag *diag)
+{
+	const struct fetch *ids = MEMBER(ARG(1), task_struct, thread_pid);
+	int64_t id_size = 2 * (int64_t)plan->system->kernel.word_size; /* with its namespace */
+
+	if (!system_member(plan->system, MEMBER_task_struct_thread_pid) ||
+	    site_obstacle(plan->system, FUNCTION(wake_up_new_task), true))
+		return 0;
+
+	struct tap *tap = plan_named_tap(plan, FUNCTION(wake_up_new_task), diag);
+
+	if (!tap)
+		return -1;
+
+	struct subscription *subscription =
+		listen_at(tasks, tap, (struct listener){ on_own_ids, .keeps_table = true });
+
+	subscription->captures[0] = tap_fetch(tap, MEMBER(ids, pid, level));
+	for (int level = 0; level <= DEEPEST_NAMESPACE; level++)
+		subscription->own_ids[level] =
+			tap_fetch(tap, AS(MEMBER_BYTE(ids, pid, numbers, level * id_size), S32));
+	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
+}
+
 enum bits_route {
 	BY_COMPAT_START,
 	BY_ROOM_SEARCH,
@@ -478,6 +518,8 @@ int task_events_plan(struct tasks *tasks, struct plan *plan, enum task_detail de
 		return plan_arguments(tasks, plan, diag);
 	case TASK_BITS:
 		return plan_bits(tasks, plan, diag);
+	case TASK_OWN_PID:
+		return plan_own_pids(tasks, plan, diag);
 	default:
 		for (size_t i = 0; i < COUNT_OF(basic_events); i++)
 			if (plan_row(tasks, plan, &basic_events[i], diag) < 0)

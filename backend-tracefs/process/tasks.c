@@ -1,16 +1,19 @@
 #include "backend-tracefs/process/tasks.h"
 
 #include <string.h>
+#include <unistd.h>
+
+#include "backend-tracefs/task/procfs.h"
 
 enum {
 	DEEPEST_ANCESTRY = 4096
 };
 
 static const enum fact task_facts[] = {
-	FACT_PID,	FACT_PPID,	 FACT_UID,	 FACT_GID,	   FACT_EXECNAME,
-	FACT_PROGENYOF, FACT_TASK_PID,	 FACT_TASK_PPID, FACT_TASK_UID,	   FACT_TASK_EUID,
-	FACT_TASK_GID,	FACT_TASK_EGID,	 FACT_TASK_NAME, FACT_TASK_PSARGS, FACT_TASK_ARGC,
-	FACT_TASK_BITS, FACT_TASK_FNAME, FACT_COUNT,
+	FACT_PID,	FACT_PPID,	 FACT_UID,	    FACT_GID,	      FACT_EXECNAME,
+	FACT_PROGENYOF, FACT_TASK_PID,	 FACT_TASK_PPID,    FACT_TASK_UID,    FACT_TASK_EUID,
+	FACT_TASK_GID,	FACT_TASK_EGID,	 FACT_TASK_NAME,    FACT_TASK_PSARGS, FACT_TASK_ARGC,
+	FACT_TASK_BITS, FACT_TASK_FNAME, FACT_TASK_OWN_PID, FACT_COUNT,
 };
 
 static struct tasks *tasks_of(struct model *model)
@@ -33,6 +36,8 @@ static enum task_detail detail_for(enum fact fact)
 		return TASK_ARGUMENTS;
 	case FACT_TASK_BITS:
 		return TASK_BITS;
+	case FACT_TASK_OWN_PID:
+		return TASK_OWN_PID;
 	default:
 		return TASK_BASICS;
 	}
@@ -145,6 +150,18 @@ const char *tasks_fit_arguments(struct tasks *tasks, const char *arguments)
 	return tasks->cut_arguments;
 }
 
+static const char *answer_own_pid(struct system *system, struct process *process, int64_t *answer)
+{
+	if (!process->own_pid && process->pid && system_has(system, FEATURE_PROCFS))
+		process->own_pid =
+			access("/proc/self/ns/pid", F_OK) < 0
+				? process->pid
+				: procfs_own_id(process->pid, process->pid, &(bool){ false });
+	*answer = process->own_pid;
+	return *answer || !process->pid ? NULL
+					: "the process's id in its own namespace is not known";
+}
+
 static const char *answer_process(struct tasks *tasks, struct process *process, enum fact fact,
 				  int64_t index, union scalar_or_text *value)
 {
@@ -161,6 +178,8 @@ static const char *answer_process(struct tasks *tasks, struct process *process, 
 		return answer_progeny(tasks, process, index, &value->integer);
 	case FACT_TASK_BITS:
 		return answer_bits(tasks->system, process, &value->integer);
+	case FACT_TASK_OWN_PID:
+		return answer_own_pid(tasks->system, process, &value->integer);
 	case FACT_TASK_ARGC:
 		value->integer = process->argument_count;
 		break;

@@ -18,6 +18,8 @@ struct provider_context {
 	size_t target_count;
 	const char *const *libraries; /* files to search as if the processes had loaded them */
 	size_t library_count;
+	const char *cgroup; /* as --cgroup gives it, or NULL */
+	bool follows_children;
 	bool only_lists; /* the probes that match will not be enabled */
 	uint32_t stable_probe_count, program_probe_count; /* to number them by */
 	struct strbuf warnings;				  /* whole lines */

@@ -369,6 +369,11 @@ static int prepare(UNUSED struct provider_context *context, void *opaque, struct
 	return 0;
 }
 
+static bool is_about_argument(const char *probe)
+{
+	return strstr(probe, "queue") || !strcmp(probe, "wakeup");
+}
+
 static void free_state(void *opaque)
 {
 	struct sched_state *state = opaque;
@@ -387,6 +392,7 @@ struct kernel_provider *sched_provider_create(struct provider_context *context)
 		.sees_tracer = true,
 		.state_size = sizeof(struct sched_state),
 		.prepare = prepare,
+		.is_about_argument = is_about_argument,
 		.free_state = free_state,
 	};
 

@@ -4,6 +4,7 @@
 #include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/providers/field_types.h"
 #include "backend-tracefs/providers/providers.h"
+#include "dcore/base/text.h"
 
 struct sdt_probe {
 	struct probe probe;
@@ -123,6 +124,12 @@ static const struct signature *signature(UNUSED struct provider *provider,
 	return &CONTAINER_OF(probe, struct sdt_probe, probe)->signature;
 }
 
+static bool moves_thread(const struct event_format *event)
+{
+	return text_starts_with(event->name, "sched_wak") ||
+	       !strcmp(event->name, "sched_migrate_task");
+}
+
 static void bind(struct kernel_provider *provider, const struct probe *probe,
 		 binding_list *bindings)
 {
@@ -132,9 +139,12 @@ static void bind(struct kernel_provider *provider, const struct probe *probe,
 				   .sees_tracer = !strcmp(event->system, "sched"),
 				   .is_whole = strcmp(event->system, "ftrace") != 0 };
 
-	for (size_t i = 0; i < argument_count(event); i++)
+	for (size_t i = 0; i < argument_count(event); i++) {
 		binding.sources[i] = fetch_keep(&sdt_of(&provider->provider)->arena,
 						FIELD(event->fields[i].name));
+		if (moves_thread(event) && !strcmp(event->fields[i].name, "pid"))
+			binding.subject = UINT64_C(1) << i;
+	}
 	vec_push(bindings, binding);
 }
 

@@ -258,6 +258,7 @@ static const char *bind_row(struct stable_provider *stable, const struct stable_
 
 	*binding = (struct binding){ speller.site, .sound_pointers = stable->table->sound_pointers,
 				     .sees_tracer = stable->table->sees_tracer || row->sees_tracer,
+				     .subject = stable->table->is_about_argument && stable->table->is_about_argument(row->name),
 				     .is_whole = !row->adjust };
 	for (int slot = 0; slot < STABLE_SOURCES; slot++) {
 		const struct fetch *source = row->sources[slot];
@@ -306,7 +307,7 @@ static void fire(void *context, const struct hit *hit)
 					extractor_firing(planned->extractor, hit) };
 
 	if (!row->adjust || row->adjust(&firing))
-		run_fire(hit->run, firing.firing);
+		extractor_fire(planned->extractor);
 }
 
 /* Those that are read, and those that cost nothing to resolve. */

@@ -80,6 +80,8 @@ struct stable_table {
 	/* Optional. The same for each of its rows on the route that is taken. */
 	int (*prepare_row)(void *state, struct plan *plan, const struct stable_row *row,
 			   struct diag *diag);
+	/* Optional. Whether the probe belongs to the thread in its first slot, not the current. */
+	bool (*is_about_argument)(const char *probe);
 	void (*free_state)(void *state);
 };
 

@@ -10,6 +10,7 @@
 
 #include "backend-tracefs/stream/live_source.h"
 #include "dcore/base/text.h"
+#include "dcore/base/vec.h"
 
 #define DELETED " (deleted)"
 
@@ -153,6 +154,25 @@ int procfs_bits(int32_t pid, int32_t tid)
 	return identity[EI_CLASS] == ELFCLASS32 ? 32 : 64;
 }
 
+/* The line has an id for each namespace, ours first. */
+int32_t procfs_own_id(int32_t pid, int32_t tid, bool *is_nested)
+{
+	static const char label[] = "\nNSpid:\t";
+	STRBUF(status);
+
+	read_thread_file(pid, tid, "status", &status);
+
+	const char *line = strstr(strbuf_text(&status), label);
+	const char *first = line ? line + strlen(label) - 1 : NULL;
+	const char *last = first ? memrchr(first, '\t', strcspn(first, "\n")) : NULL;
+
+	/* A kernel with no pid namespaces has no such line. */
+	*is_nested = line ? last != first : !status.length;
+	if (line)
+		return strtol(last, NULL, 10);
+	return status.length ? tid : 0;
+}
+
 static void add_thread(struct seeding *seeding, int32_t tid, struct thread_status status)
 {
 	struct task *task = task_add(seeding->table, tid);
@@ -174,6 +194,8 @@ static void add_thread(struct seeding *seeding, int32_t tid, struct thread_statu
 		read_arguments(task);
 	if ((seeding->details & TASK_BITS) && !task->process->bits && !status.is_kernel_thread)
 		task->process->bits = procfs_bits(seeding->pid, tid);
+	if ((seeding->details & TASK_OWN_PID) && tid == seeding->pid)
+		task->process->own_pid = procfs_own_id(tid, tid, &(bool){ false });
 }
 
 static void seed_thread(void *context, int32_t tid)
@@ -240,12 +262,44 @@ int32_t procfs_parent(int32_t pid)
 	return read_status(pid, pid, &status) ? status.ppid : UNKNOWN_ID;
 }
 
+struct lineage {
+	int32_t pid, ppid;
+};
+
+typedef VEC(struct lineage) lineage_list;
+
+static void add_lineage(void *context, int32_t pid)
+{
+	if (pid != getpid())
+		vec_push((lineage_list *)context, (struct lineage){ pid, procfs_parent(pid) });
+}
+
+void procfs_add_descendants(struct table *pids)
+{
+	lineage_list all = { 0 };
+
+	procfs_each_number("/proc", add_lineage, &all);
+	for (size_t before = 0; before != pids->count;) {
+		before = pids->count;
+		vec_each(each, &all)
+			if (table_find(pids, &each->ppid, sizeof(each->ppid)))
+				table_insert(pids, &each->pid, sizeof(each->pid), NULL);
+	}
+	vec_free(&all);
+}
+
+bool procfs_has_first_thread(int32_t pid)
+{
+	struct thread_status status;
+
+	return read_status(pid, pid, &status) && !status.has_exited;
+}
+
 bool procfs_is_running(int32_t pid)
 {
 	struct task_table table = { .tasks = TABLE_OF(struct task) };
-	struct thread_status status;
 
-	if (read_status(pid, pid, &status) && !status.has_exited)
+	if (procfs_has_first_thread(pid))
 		return true;
 	/* The first thread can exit before the others. */
 	procfs_seed_process(&table, pid, TASK_BASICS);

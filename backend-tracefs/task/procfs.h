@@ -10,6 +10,11 @@ void procfs_seed_process(struct task_table *table, int32_t pid, unsigned details
 int32_t procfs_parent(int32_t pid);
 /* Whether the process has a thread that has not exited. */
 bool procfs_is_running(int32_t pid);
+bool procfs_has_first_thread(int32_t pid);
+/* The id that a thread has in its own pid namespace, or 0 if it has gone. */
+int32_t procfs_own_id(int32_t pid, int32_t tid, bool *is_nested);
+/* Adds to a table by pid the descendants of those in it, but for this process and its own. */
+void procfs_add_descendants(struct table *pids);
 /* 32 or 64, or 0 if the program cannot be read. */
 int procfs_bits(int32_t pid, int32_t tid);
 /* Of a path as /proc gives it, without the mark of a file that has been deleted. */

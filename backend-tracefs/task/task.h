@@ -20,11 +20,13 @@ enum task_detail {
 	TASK_CREDENTIALS = 1 << 1,
 	TASK_ARGUMENTS = 1 << 2,
 	TASK_BITS = 1 << 3,
+	TASK_OWN_PID = 1 << 4,
 };
 
 struct process {
 	int32_t pid;
 	int32_t ppid;
+	int32_t own_pid; /* in its own namespace; 0 if unknown */
 	uint64_t serial;	/* tells it from an earlier process with its id */
 	uint64_t parent_serial; /* 0 if the parent was not in the table */
 	unsigned references, live_threads;
@@ -63,11 +65,20 @@ struct announced_call {
 	int64_t result;
 };
 
+/* See process/cgroups.h. A path is NULL if it is not known. */
+struct task_cgroup {
+	const char *path;
+	uint64_t known_from;
+	const char *next_childs; /* during a fork */
+	bool moves_one_thread;	 /* while it moves another task, rather than a whole process */
+};
+
 struct task {
 	int32_t tid;
 	struct process *process; /* NULL if unknown */
 	char name[TASK_NAME_SIZE];
 	struct credentials credentials;
+	struct task_cgroup cgroup;
 	int exit_status;	 /* as wait(2) gives it, once the thread is exiting */
 	uint64_t seeded_at;	 /* when /proc showed it; 0 if an event did */
 	int32_t about_to_rename; /* that thread, or 0; see process/renames.h */

@@ -5,26 +5,22 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "backend-tracefs/tracefs/cgroup_mounts.h"
 #include "backend-tracefs/tracefs/files.h"
 #include "dcore/base/text.h"
 
 /* The files of the memory controller. */
 struct cgroup_version {
-	const char *file_system;
-	const char *controller; /* as /proc/self/cgroup and the mount's options name it */
 	const char *limits[2], *usage;
 	const char *caches[2]; /* lines of memory.stat: pages that the kernel can take back */
 };
 
+/* cgroup2's, and then those of an older hierarchy. */
 static const struct cgroup_version versions[] = {
-	{ "cgroup2",
-	  "",
-	  { "memory.max", "memory.high" },
+	{ { "memory.max", "memory.high" },
 	  "memory.current",
 	  { "active_file ", "inactive_file " } },
-	{ "cgroup",
-	  "memory",
-	  { "memory.limit_in_bytes" },
+	{ { "memory.limit_in_bytes" },
 	  "memory.usage_in_bytes",
 	  { "total_active_file ", "total_inactive_file " } },
 };
@@ -54,30 +50,6 @@ static int64_t read_number(const char *folder, const char *file, const char *lab
 	return -1;
 }
 
-static bool is_listed(const char *list, const char *word)
-{
-	autofree char *all = xasprintf(",%s,", list);
-	autofree char *one = xasprintf(",%s,", word);
-
-	return strstr(all, one);
-}
-
-/* From lines of "ID:CONTROLLERS:PATH". NULL if the process is in no such hierarchy. */
-static char *own_cgroup(const char *root, const struct cgroup_version *version)
-{
-	autofree char *text = read_text(root, "proc/self/cgroup");
-
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		strsep(&line, ":");
-
-		const char *controllers = strsep(&line, ":");
-
-		if (line && is_listed(controllers, version->controller))
-			return xstrdup(line);
-	}
-	return NULL;
-}
-
 static void heed_cgroup(struct memory_room *room, const struct cgroup_version *version,
 			const char *folder)
 {
@@ -102,34 +74,21 @@ static void heed_cgroup(struct memory_room *room, const struct cgroup_version *v
 	}
 }
 
-/* A line of mountinfo: "ID PARENT DEVICE TOP PLACE ... - TYPE SOURCE OPTIONS". */
-static void heed_mount(struct memory_room *room, const struct cgroup_version *version,
-		       const char *root, const char *cgroup, char *line)
+static void heed_mount(struct memory_room *room, const char *root, const struct cgroup_mount *mount)
 {
-	char *tail = strstr(line, " - ");
+	bool is_older = mount->hierarchy != UNIFIED_HIERARCHY;
 
-	if (!tail)
-		return;
-	*tail = '\0';
-	tail += strlen(" - ");
-	for (int skipped = 0; skipped < 3; skipped++)
-		strsep(&line, " ");
-
-	const char *top = strsep(&line, " "), *place = strsep(&line, " ");
-	const char *type = strsep(&tail, " "), *source = strsep(&tail, " ");
-
-	if (!place || !source || !tail || strcmp(type, version->file_system) != 0 ||
-	    (*version->controller && !is_listed(tail, version->controller)) ||
-	    !text_starts_with(cgroup, top))
+	if ((is_older && !is_listed(mount->controllers, "memory")) ||
+	    !text_starts_with(mount->own, mount->top))
 		return;
 
-	autofree char *folder = xasprintf("%s%s/%s", root, place, cgroup + strlen(top));
+	autofree char *folder = xasprintf("%s%s/%s", root, mount->place, mount->own + strlen(mount->top));
 
 	/* The limit of every cgroup above holds too. */
-	for (char *end = strchr(folder, '\0'); end && end >= folder + strlen(root) + strlen(place);
+	for (char *end = strchr(folder, '\0'); end && end >= folder + strlen(root) + strlen(mount->place);
 	     end = strrchr(folder, '/')) {
 		*end = '\0';
-		heed_cgroup(room, version, folder);
+		heed_cgroup(room, &versions[is_older], folder);
 	}
 }
 
@@ -143,13 +102,12 @@ int64_t memory_available(const char *root)
 struct memory_room memory_room_find(const char *root)
 {
 	struct memory_room room = { .bytes = memory_available(root) };
+	struct arena arena = { 0 };
+	cgroup_mount_list mounts = cgroup_mounts_read(root, &arena);
 
-	for (size_t i = 0; i < COUNT_OF(versions); i++) {
-		autofree char *cgroup = own_cgroup(root, &versions[i]);
-		autofree char *mounts = cgroup ? read_text(root, "proc/self/mountinfo") : NULL;
-
-		for (char *rest = mounts, *line; (line = strsep(&rest, "\n"));)
-			heed_mount(&room, &versions[i], root, cgroup, line);
-	}
+	vec_each(mount, &mounts)
+		heed_mount(&room, root, mount);
+	vec_free(&mounts);
+	arena_free(&arena);
 	return room;
 }

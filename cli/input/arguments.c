@@ -21,6 +21,8 @@ enum {
 	FLAG_HEATMAP,
 	FLAG_TIMELINE,
 	FLAG_LIBRARY,
+	FLAG_FOLLOW,
+	FLAG_CGROUP,
 	FLAG_EXPLAIN,
 	FLAG_EMIT_SH,
 	FLAG_HELP
@@ -33,6 +35,8 @@ const struct option long_flags[] = {
 	{ "replay", required_argument, NULL, FLAG_REPLAY },
 	{ "record", required_argument, NULL, FLAG_RECORD },
 	{ "library", required_argument, NULL, FLAG_LIBRARY },
+	{ "follow", no_argument, NULL, FLAG_FOLLOW },
+	{ "cgroup", required_argument, NULL, FLAG_CGROUP },
 	{ "top", no_argument, NULL, FLAG_TOP },
 	{ "flamegraph", required_argument, NULL, FLAG_FLAMEGRAPH },
 	{ "heatmap", required_argument, NULL, FLAG_HEATMAP },
@@ -182,6 +186,16 @@ static int take_flag(struct arguments *arguments, int flag, const char *word, st
 	case FLAG_LIBRARY:
 		vec_push(&arguments->libraries, optarg);
 		return 0;
+	case FLAG_FOLLOW:
+		arguments->follows = true;
+		return 0;
+	case FLAG_CGROUP:
+		if (arguments->cgroup)
+			return usage_error(diag,
+					   "give the cgroup above them all: there is only one",
+					   "--cgroup");
+		arguments->cgroup = optarg;
+		return 0;
 	case FLAG_TOP:
 		arguments->shows_top = true;
 		return 0;
@@ -318,6 +332,15 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 		return usage_error(diag,
 				   "give --top to the replay: it cannot share standard output with",
 				   "--record -");
+	if ((arguments->cgroup || arguments->follows) &&
+	    (arguments->replays.count || arguments->emits_script))
+		return usage_error(
+			diag,
+			"--cgroup and --follow choose what a live run sees, and cannot go with",
+			arguments->emits_script ? "--emit-sh" : "--replay");
+	if (arguments->cgroup && arguments->incident_tools)
+		return usage_error(diag, "incident records the whole machine, and takes no",
+				   "--cgroup");
 	if (arguments->has_window && !arguments->replays.count)
 		return usage_error(diag, "--from and --to go only with", "--replay");
 	if (arguments->sysroot && !arguments->replays.count)

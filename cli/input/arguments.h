@@ -37,7 +37,8 @@ struct arguments {
 	bool only_draws; /* a timeline, with no program of the user's */
 	char builds;	 /* 'h' or 'G', or 0 */
 	bool builds_32_bits;
-	bool emits_script;
+	const char *cgroup;
+	bool emits_script, follows;
 	bool lists, only_compiles, shows_bytecode, explains, shows_help, shows_version, shows_top;
 };
 

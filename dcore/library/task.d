@@ -30,7 +30,11 @@ translator lwpsinfo_t < struct task_struct *task > {
 	pr_name = task->comm;
 };
 
+inline pid_t nspid = __task_own_pid(tid);
+inline string cgrouppath = __task_cgroup(tid);
+
 /* What stands for a zone: containers and services are cgroups. The root's own name is empty. */
 inline string __name_or_root[string name] = name == "" ? "/" : name;
 inline string cgroupname =
-    __or_else(__name_or_root[stringof(curthread->cgroups->dfl_cgrp->kn->name)], __only_cgroup);
+    __or_else(__name_or_root[stringof(curthread->cgroups->dfl_cgrp->kn->name)],
+    basename(cgrouppath));

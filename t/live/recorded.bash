@@ -21,7 +21,8 @@ run_recorded() {
 	local live=() replayed=()
 	while [ $# -gt 0 ]; do
 		case $1 in
-		-c | -p | --library) live+=("$1" "$2") && shift ;;
+		-c | -p | --library | --cgroup) live+=("$1" "$2") && shift ;;
+		--follow) live+=("$1") ;;
 		-s | -?s) cat "$2" > script.d && live+=("$1" script.d) && replayed+=("$1" script.d) && shift ;;
 		*) live+=("$1") && replayed+=("$1") ;;
 		esac

@@ -20,7 +20,7 @@ find_nap_functions() {
 watch() {
 	local tool=${1%.*} record=()
 	if [ -n "${KEEPS_REPLAYS:-}" ] && ! grep -q IS_LIVE "$TESTS/../toolkit/$tool.d"; then
-		printf '%s\0' "$tool" "${@:2}" > "$1.words"
+		printf '%s\0' "$tool" "${@:2}" | sed -z '/^--cgroup=/d' > "$1.words"
 		record=(--record "$1.dat")
 	fi
 	# Here, lest `during` take an earlier run's output for this one's.

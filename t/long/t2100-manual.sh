@@ -32,10 +32,16 @@ chmod +x bin/dtracefs
 LD_PRELOAD=$BUILD/workloads/plugin.so "$BUILD/workloads/functions" wait &
 running=$!
 
+if kernel_has cgroups; then
+	mkdir groups && mount -t cgroup2 none groups && mkdir groups/shop.service
+	trap 'cd /; rmdir "$SCRATCH/groups/shop.service"; umount "$SCRATCH/groups"; rm -rf "$SCRATCH"' EXIT
+fi
+
 # What an example needs that this guest lacks, if anything.
 lack() {
 	! grep -qE "'(php|ruby|java|postgres)" "$1" || echo 'make test-apps has this runtime'
 	! grep -qE 'fbt:.*args\[|mib:::' "$1" || kernel_has types || echo 'the kernel lacks types'
+	! grep -q -e --cgroup "$1" || kernel_has cgroups || echo 'the kernel lacks cgroups'
 	! grep -q 'cpc:::cache' "$1" || echo 'the emulator has no hardware counters'
 	! grep -q -- --emit-sh "$1" || [ -e $TRACEFS/events/sched/sched_switch/hist ] || echo 'the kernel has no hist triggers'
 }

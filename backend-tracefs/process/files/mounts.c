@@ -8,6 +8,7 @@
 #include "backend-tracefs/process/files/file.h"
 #include "backend-tracefs/stream/live_source.h"
 #include "backend-tracefs/task/procfs.h"
+#include "backend-tracefs/tracefs/cgroup_mounts.h"
 #include "dcore/base/linux.h"
 #include "dcore/base/text.h"
 
@@ -58,22 +59,6 @@ static void put(struct mounts *mounts, int32_t id, struct mount mount)
 	*known = mount;
 }
 
-/* /proc writes a space, a tab, a newline and a backslash as \ooo. */
-static void unescape(char *text)
-{
-	char *to = text;
-
-	for (const char *from = text; *from; to++) {
-		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
-			*to = (from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0');
-			from += 4;
-		} else {
-			*to = *from++;
-		}
-	}
-	*to = '\0';
-}
-
 static bool append_point(const struct mounts *mounts, const struct mount *mount,
 			 struct strbuf *point, int depth)
 {
@@ -119,7 +104,7 @@ static void read_line(struct mounts *mounts, char *line, const char *root)
 
 	if (!point)
 		return;
-	unescape(point);
+	mount_path_unescape(point);
 	mount.path = xasprintf("%s%s", root, strcmp(point, "/") ? point : "");
 	mount.since = live_clock();
 	if (mount.parent_id != id)

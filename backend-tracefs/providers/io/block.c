@@ -60,6 +60,7 @@ static void queue(const struct block_event *event, const struct hit *hit, struct
 		.time = hit->timestamp,
 		.tid = hit->tid,
 		.is_async = extent.is_write ? !strchr(rwbs, 'S') : !!strchr(rwbs, 'A'),
+		.is_admitted = run_admits(hit->run, hit->timestamp, hit->tid),
 		.is_relayed = take_relayed(block, extent.device, extent.sector),
 		.offset = NO_OFFSET,
 	};

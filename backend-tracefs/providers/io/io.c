@@ -90,8 +90,8 @@ static bool fire_each_finished(const struct stable_firing *event)
 
 	vec_each(transfer, &block->finished) {
 		event->firing->snapshot_count = own_snapshots;
-		if (describe(event, transfer))
-			run_fire(event->hit->run, event->firing);
+		if (transfer->is_admitted && describe(event, transfer))
+			run_fire_admitted(event->hit->run, event->firing);
 	}
 	return false;
 }

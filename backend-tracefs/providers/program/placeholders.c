@@ -1,6 +1,7 @@
 #include "backend-tracefs/providers/program/placeholders.h"
 
 #include "backend-tracefs/capture/define.h"
+#include "backend-tracefs/capture/family.h"
 #include "backend-tracefs/capture/sampled_taps.h"
 #include "backend-tracefs/capture/semaphores.h"
 #include "backend-tracefs/capture/user_stack.h"
@@ -11,6 +12,7 @@ struct placeholder {
 	struct probe_description description;
 	int32_t pid;
 	const struct enabled_probe *enabled;
+	const struct family *family; /* of that process, or NULL */
 	struct table searched; /* the set of struct file_key */
 };
 
@@ -62,7 +64,7 @@ const struct signature *placeholder_signature(UNUSED struct provider *provider,
 static bool covers(const struct placeholder *placeholder, int32_t pid)
 {
 	return placeholder->enabled &&
-	       (placeholder->pid == EVERY_PROCESS || placeholder->pid == pid);
+	       (!placeholder->family || family_has(placeholder->family, pid));
 }
 
 bool placeholders_cover(const struct placeholders *placeholders, int32_t pid)
@@ -88,7 +90,11 @@ void placeholders_plan(struct placeholders *placeholders, struct plan *plan,
 {
 	placeholders->plan = plan;
 	for (size_t i = 0; i < count; i++) {
-		placeholder_of(probes[i]->probe)->enabled = probes[i];
+		struct placeholder *placeholder = placeholder_of(probes[i]->probe);
+
+		placeholder->enabled = probes[i];
+		if (placeholder->pid != EVERY_PROCESS)
+			placeholder->family = plan_family(plan, placeholder->pid);
 		reserve_buffers(plan, probes[i]);
 	}
 }

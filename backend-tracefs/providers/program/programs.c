@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "backend-tracefs/capture/family.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/process/loader.h"
 #include "backend-tracefs/providers/program/tail_graph.h"
@@ -73,6 +74,7 @@ struct module_search {
 	struct objects *objects;
 	module_list *modules;
 	int32_t pid; /* that the modules are for */
+	bool is_in_child;
 };
 
 bool object_can_be_probed(const struct object *object)
@@ -108,9 +110,22 @@ static void add_modules(void *context, int32_t pid)
 		if (mapping_bias(mapping, &bias))
 			add_module(search->modules,
 				   (struct module){ search->pid, mapping->object, bias,
-						    program && program->object == mapping->object,
+						    program && program->object == mapping->object && !search->is_in_child,
 						    true, pid });
 	space_free(space);
+}
+
+static void add_modules_of_descendants(struct module_search *search)
+{
+	struct table pids = TABLE_OF(char);
+	const char *entry;
+
+	table_insert(&pids, &search->pid, sizeof(search->pid), NULL);
+	procfs_add_descendants(&pids);
+	search->is_in_child = true;
+	table_each(entry, &pids)
+		add_modules(search, *(const int32_t *)table_key(&pids, entry, NULL));
+	table_free(&pids);
 }
 
 static int check_process(struct system *system, int64_t pid, struct loc loc, struct diag *diag)
@@ -161,6 +176,8 @@ static int find_modules(struct provider_context *context, struct module_search *
 		procfs_each_number("/proc", add_modules, search);
 	else
 		add_modules(search, search->pid);
+	if (search->pid != EVERY_PROCESS && context->follows_children)
+		add_modules_of_descendants(search);
 	return add_libraries(context, search, diag);
 }
 
@@ -169,7 +186,7 @@ const module_list *modules_of(struct program_provider *provider, int64_t pid, st
 {
 	struct provider_context *context = provider->context;
 	module_list *modules = table_insert(&provider->modules, &pid, sizeof(pid), NULL);
-	struct module_search search = { spaces_objects(context->spaces), modules, pid };
+	struct module_search search = { spaces_objects(context->spaces), modules, .pid = pid };
 
 	if (modules->count)
 		return modules;
@@ -194,7 +211,7 @@ const module_list *modules_foreseen(struct program_provider *provider, const str
 
 	bool is_new;
 	module_list *modules = table_insert(&provider->modules, &key, sizeof(key), &is_new);
-	struct module_search search = { spaces_objects(context->spaces), modules, target->pid };
+	struct module_search search = { spaces_objects(context->spaces), modules, .pid = target->pid };
 	struct target copy;
 
 	if (!is_new || target_start(&copy, target->command, &ignored) < 0)
@@ -248,7 +265,7 @@ bool module_matches(const char *pattern, const struct module *module)
 
 struct code_range module_ifunc_choice(const struct module *module, uint64_t resolver)
 {
-	autofree char *path = xasprintf("/proc/%d/mem", module->pid);
+	autofree char *path = xasprintf("/proc/%d/mem", module->pid ? module->mapper : 0);
 	autoclose int memory = module->is_loaded ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	uint64_t slot = object_ifunc_slot(module->object, resolver), chosen;
 
@@ -308,5 +325,6 @@ struct tap *plan_program_tap(struct plan *plan, const struct module *module, uin
 			   site.object->path);
 		return NULL;
 	}
+	site.family = module->pid ? plan_family(plan, module->pid) : NULL;
 	return plan_site(plan, site, loc, diag);
 }
