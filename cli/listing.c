@@ -6,17 +6,20 @@
 
 static void add_argument(struct strbuf *text, const struct probe_argument *argument, size_t index)
 {
-	strbuf_printf(text, "\t\targs[%zu]: ", index);
-	if (argument->translated_name)
-		strbuf_puts(text, argument->translated_name);
-	else if (argument->type)
-		type_spell(text, argument->type);
+	STRBUF(type);
+
+	if (argument->translated_name || !argument->type)
+		strbuf_puts(&type, argument->translated_name ?: argument->type_name);
 	else
-		strbuf_puts(text, argument->type_name);
+		type_spell(&type, argument->type);
+	strbuf_printf(text, "\t\targs[%zu]: ", index);
+	text_escape(text, strbuf_text(&type), type.length);
 	if (argument->name) {
 		strbuf_putc(text, ' ');
 		text_escape(text, argument->name, strlen(argument->name));
 	}
+	if (argument->refusal)
+		strbuf_printf(text, " (cannot be read: %s)", argument->refusal);
 	strbuf_putc(text, '\n');
 }
 

@@ -37,7 +37,7 @@ static const char help[] =
 	"  --emit-sh     print a shell script that does the job with tracefs alone\n"
 	"  --record FILE also save the run, as a trace.dat; with -, stream it to a pipe\n"
 	"  --replay FILE run on a capture; --from S, --to S: a part; --arch NAME: its CPU\n"
-	"  --sysroot DIR name and unwind a recording's stacks from the unstripped files\n"
+	"  --sysroot DIR take programs' symbols, types and unwind rules from DIR\n"
 	"  --top         a live view; pictures: --flamegraph, --heatmap, --timeline FILE\n"
 	"Examples:\n"
 	"  dtracefs -n 'syscall:::entry { @[execname, probefunc] = count(); }'\n"

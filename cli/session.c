@@ -133,6 +133,10 @@ static int open_session(struct session *session)
 	if (arguments->types && !arguments->replays.count &&
 	    given_types_load(session->backend->system, arguments->types, session->diag) < 0)
 		return -1;
+	if (arguments->sysroot && !arguments->replays.count &&
+	    objects_use_sysroot(spaces_objects(session->backend->context.spaces),
+				arguments->sysroot, session->diag) < 0)
+		return -1;
 	if (session->driver->time_zone)
 		setenv("TZ", session->driver->time_zone, true);
 

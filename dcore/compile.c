@@ -1,13 +1,16 @@
 #include "dcore/compile.h"
 
+#include <string.h>
+
 #include "dcore/check/checker.h"
 #include "dcore/library/library.h"
 
-static bool is_kernel_typedef(struct syntax *syntax, const char *name)
+static bool is_foreign_typedef(struct syntax *syntax, const char *name)
 {
 	struct checker *checker = CONTAINER_OF(syntax, struct checker, syntax);
 
-	return !is_builtin_variable(name) && find_kernel_type(checker, NAMESPACE_TYPEDEF, name);
+	return !is_builtin_variable(name) && !strstr(name, "``") &&
+	       find_foreign_type(checker, NAMESPACE_TYPEDEF, name, NO_LOC);
 }
 
 static void checker_init(struct checker *checker, const struct compile_request *request,
@@ -75,7 +78,7 @@ static int read_libraries(struct checker *checker)
 		if (library_find_for_processor(*name, &source) &&
 		    read_library(checker, &checker->library, &source) < 0)
 			return -1;
-	checker->syntax.is_foreign_type = is_kernel_typedef;
+	checker->syntax.is_foreign_type = is_foreign_typedef;
 	for (size_t i = 0; i < request->source_count; i++)
 		if (request->sources[i].role == SOURCE_LIBRARY &&
 		    read_library(checker, &checker->user_library, &request->sources[i]) < 0)

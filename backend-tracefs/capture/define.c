@@ -226,7 +226,8 @@ static void define_sum(struct plan *plan, const struct instance *instance,
 	struct speller speller = plan_speller(plan, carry->from);
 	STRBUF(fetches);
 
-	list_fetch(&fetches, &speller, "base", AS_ADDRESS(carry->pointer));
+	list_fetch(&fetches, &speller, "base",
+		   carry->pointer->type == LOWER_HALF ? carry->pointer : AS_ADDRESS(carry->pointer));
 	list_fetch(&fetches, &speller, "index", AS_ADDRESS(carry->index));
 
 	const char *adder = define_event(plan, carry->from, fetches.bytes, NULL);

@@ -4,6 +4,7 @@
 #include "backend-tracefs/capture/iterator.h"
 #include "backend-tracefs/capture/kernel_stack.h"
 #include "backend-tracefs/capture/locate.h"
+#include "backend-tracefs/capture/path_reader.h"
 #include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/capture/user_stack.h"
 #include "backend-tracefs/events/samples.h"
@@ -24,6 +25,7 @@ struct read_rule {
 	const struct memory_capture *memory;
 	int cpu;
 	const struct tap *tap; /* the extractor's own, or a companion */
+	struct path_capture *path; /* in place of `memory` */
 };
 
 struct extractor {
@@ -135,6 +137,14 @@ static struct tap *plan_reader(struct extractor *extractor, const struct memory_
 	const struct memory_read *first = read;
 	bool enters_kernel = read->space == SPACE_KERNEL;
 
+	if (read->space == SPACE_PATHS &&
+	    (extractor->tap->site.kind == SITE_PROGRAM || location->place.carry)) {
+		check_obstacle(extractor,
+			       "a path is copied only at a probe in the kernel that has the pointer "
+			       "itself: save the path in place of the pointer",
+			       read->loc, diag);
+		return NULL;
+	}
 	if (extractor->tap->site.kind != SITE_PROGRAM)
 		return fetch_is_field(fetch_base(location->place.base))
 			       ? extractor->tap
@@ -151,11 +161,24 @@ static struct tap *plan_reader(struct extractor *extractor, const struct memory_
 			       read->loc, diag);
 		return NULL;
 	}
-	if (location->place.carry || fetch_base(location->place.base)->op == FETCH_ARGUMENT)
+	if (location->place.carry || location->is_relayed)
 		return extractor->tap->own_companion;
 	return enters_kernel || first->address.kind == ORIGIN_CURTHREAD
 		       ? plan_shared_companion(extractor->tap, read->loc, diag)
 		       : extractor->tap;
+}
+
+static struct read_rule plan_rule(struct tap *tap, const struct memory_read *read,
+				  const struct location *location)
+{
+	struct path_reader *paths = tap->plan->paths;
+	struct read_rule rule = { .cpu = location->cpu, tap };
+
+	if (read->space == SPACE_PATHS)
+		rule.path = paths->plan(paths, tap, location->place);
+	else
+		rule.memory = tap_read(tap, location->place, read->size, read->is_text);
+	return rule;
 }
 
 static int plan_read(struct extractor *extractor, const struct binding *binding,
@@ -173,9 +196,7 @@ static int plan_read(struct extractor *extractor, const struct binding *binding,
 		struct tap *tap = plan_reader(extractor, read, location, diag);
 
 		if (tap)
-			vec_push(rules, (struct read_rule){ tap_read(tap, location->place,
-								     read->size, read->is_text),
-							    location->cpu, tap });
+			vec_push(rules, plan_rule(tap, read, location));
 		result = tap ? check_obstacle(extractor, tap->refusal, read->loc, diag) : -1;
 	}
 	vec_free(&locations);
@@ -380,11 +401,12 @@ struct firing *extractor_firing(struct extractor *extractor, const struct hit *h
 	for (size_t i = 0; i < extractor->read_count; i++) {
 		const struct read_rule *rule = &extractor->reads[i];
 		const struct hit *source = hit_at(rule->tap, hit);
+		struct snapshot *snapshot = &extractor->snapshots[firing->snapshot_count];
 
 		if (source && (rule->cpu == ANY_CPU || rule->cpu == hit->cpu))
-			firing->snapshot_count +=
-				hit_snapshot(source, rule->memory,
-					     &extractor->snapshots[firing->snapshot_count]);
+			firing->snapshot_count += rule->path
+							  ? rule->path->snapshot(rule->path, source, snapshot)
+							  : hit_snapshot(source, rule->memory, snapshot);
 	}
 	return firing;
 }

@@ -2,6 +2,7 @@
 
 #include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/capture/program_memory.h"
+#include "backend-tracefs/capture/program_variables.h"
 #include "backend-tracefs/kernel/current_task.h"
 
 /* Each earlier site costs two probes and two tables. */
@@ -37,7 +38,7 @@ const struct fetch *current_task_fetch(struct plan *plan, int cpu, struct loc lo
 static void add_location(location_list *found, const struct fetch *base, int cpu,
 			 bool is_surely_valid)
 {
-	vec_push(found, (struct location){ { base, .is_surely_valid = is_surely_valid }, cpu });
+	vec_push(found, (struct location){ { base, .is_surely_valid = is_surely_valid }, .cpu = cpu });
 }
 
 /* What the pointer at a place points to. */
@@ -56,7 +57,7 @@ static void locate_argument(const struct search *search, const struct origin *or
 	if (binding->by_companion && slot < PROVIDER_SLOTS && binding->by_companion[slot].carry) {
 		struct place place = place_after(search->plan, binding->by_companion[slot]);
 
-		vec_push(found, (struct location){ place, ANY_CPU });
+		vec_push(found, (struct location){ place, .cpu = ANY_CPU });
 	}
 	if (!source)
 		return;
@@ -68,7 +69,8 @@ static void locate_argument(const struct search *search, const struct origin *or
 	if (search->tap && binding->site.kind == SITE_PROGRAM &&
 	    is_short_pointer(search->plan, source)) {
 		if (plan_own_companion(search->tap, search->loc, search->diag))
-			add_location(found, companion_relay(search->tap, source), ANY_CPU, false);
+			vec_push(found, (struct location){ { .base = companion_relay(search->tap, source) },
+							   ANY_CPU, true });
 		return;
 	}
 	if (!fetch_is_field(source)) {
@@ -98,6 +100,63 @@ static bool is_within_task(struct system *system, int64_t offset)
 	return late && offset <= late->offset;
 }
 
+static void locate_variable(const struct search *search, const struct origin *origin,
+			    location_list *found)
+{
+	struct program_variables *variables = search->plan->variables;
+	const struct tap *tap = plan_find_tap(search->plan, search->binding->site);
+	struct place place = { 0 };
+	const char *obstacle =
+		variables->locate(variables, origin->slot, tap ? tap->program : NULL, &place);
+
+	if (obstacle)
+		diag_error(search->diag, search->loc, NULL, "cannot read this variable: %s", obstacle);
+	else
+		vec_push(found, (struct location){ place, .cpu = ANY_CPU });
+}
+
+/*
+ * A 64-bit kernel's fetch loads 8 bytes for each pointer. So the uprobe copies the first short one
+ * for its companion, which passes a second through a hist trigger. Nothing can follow a third.
+ */
+static int follow_short_pointer(const struct search *search, struct location *at)
+{
+	struct tap *tap = search->tap;
+	struct arena *arena = &search->plan->arena;
+	const struct fetch *pointer = fetch_keep(arena, AS(AT(at->place), U32));
+
+	if (search->binding->site.kind != SITE_PROGRAM || at->place.carry ||
+	    (!tap && is_short_pointer(search->plan, at->place.base)))
+		return diag_error(search->diag, search->loc, NULL,
+				  "a 64-bit kernel can follow only two of a 32-bit program's pointers, "
+				  "at a probe in that program; an argument on the stack is one, and so "
+				  "is saving it");
+	if (tap && !plan_own_companion(tap, search->loc, search->diag))
+		return -1;
+	if (!tap || !at->is_relayed) {
+		at->place = (struct place){ .base = tap ? companion_relay(tap, pointer) : pointer };
+		at->is_relayed = tap;
+		return 0;
+	}
+
+	struct carry sum = { tap->own_companion->site, fetch_keep(arena, AS(pointer, LOWER_HALF)),
+			     fetch_keep(arena, CONSTANT(0)), .scale = 1 };
+
+	at->place = (struct place){ fetch_keep(arena, CARRIED_POINTER),
+				    .carry = tap_carry(tap->own_companion, sum) };
+	return 0;
+}
+
+static int follow_pointer(const struct search *search, const struct memory_read *read,
+			  struct location *at)
+{
+	at->place.space = read->space;
+	if (read->size < search->plan->system->kernel.word_size)
+		return follow_short_pointer(search, at);
+	at->place = place_after(search->plan, at->place);
+	return 0;
+}
+
 static int locate_root(const struct search *search, const struct origin *origin,
 		       location_list *found)
 {
@@ -111,6 +170,9 @@ static int locate_root(const struct search *search, const struct origin *origin,
 		return 0;
 	case ORIGIN_ARGUMENT:
 		locate_argument(search, origin, found);
+		return diag_failed(search->diag) ? -1 : 0;
+	case ORIGIN_VARIABLE:
+		locate_variable(search, origin, found);
 		return diag_failed(search->diag) ? -1 : 0;
 	case ORIGIN_CURTHREAD:
 		for (int cpu = 0; cpu < plan->system->kernel.cpu_count; cpu++) {
@@ -126,11 +188,9 @@ static int locate_root(const struct search *search, const struct origin *origin,
 	default:
 		if (locate(search, &origin->read->address, found) < 0)
 			return -1;
-		for (struct location *at = found->items + first; first < found->count;
-		     at++, first++) {
-			at->place.space = origin->read->space;
-			at->place = place_after(plan, at->place);
-		}
+		for (; first < found->count; first++)
+			if (follow_pointer(search, origin->read, &found->items[first]) < 0)
+				return -1;
 		return 0;
 	}
 }
@@ -223,7 +283,7 @@ static int carry_from(const struct search *search, const struct earlier_site *si
 			continue;
 		place.carry = plan_carry(search, site->binding.site, location->place.base);
 		if (place.carry)
-			vec_push(found, (struct location){ place, ANY_CPU });
+			vec_push(found, (struct location){ place, .cpu = ANY_CPU });
 		else
 			result = -1;
 	}
@@ -300,7 +360,8 @@ static int locate(const struct search *search, const struct origin *origin, loca
 	    0)
 		return -1;
 	for (size_t i = first; i < found->count && origin->kind != ORIGIN_CONSTANT; i++)
-		found->items[i].place.offset = origin->offset;
+		found->items[i].place.offset =
+(int64_t)((uint64_t)found->items[i].place.offset + origin->offset);
 	return 0;
 }
 

@@ -12,6 +12,7 @@ enum {
 struct location {
 	struct place place;
 	int cpu;
+	bool is_relayed; /* in a program: the place is spelled for the probe's own companion */
 };
 
 typedef VEC(struct location) location_list;

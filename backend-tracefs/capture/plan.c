@@ -40,6 +40,7 @@ struct plan *plan_extend(const struct plan *earlier)
 		.viewer_tid = earlier->viewer_tid,
 		.watermark_tid = earlier->watermark_tid,
 		.spaces = earlier->spaces,
+		.variables = earlier->variables,
 		.shared_companion = earlier->shared_companion,
 		.taps_by_site = TABLE_OF(struct tap *),
 		.name_count = earlier->name_count,

@@ -82,6 +82,8 @@ struct plan {
 	bool is_recorded;
 	uint64_t recorded_facts;       /* a bit for each that every firing must have, read or not */
 	struct address_spaces *spaces; /* see user_stack.h */
+	struct program_variables *variables; /* see program_variables.h */
+	struct path_reader *paths;	     /* see path_reader.h */
 	/* Optional. Finds what holds of every hit at which the VM has work to do. */
 	struct prefilter (*find_prefilter)(struct plan *plan, const struct enabled_probe *probe,
 					   const struct binding *binding);

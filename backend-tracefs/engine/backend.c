@@ -6,8 +6,10 @@
 #include "backend-tracefs/engine/host.h"
 #include "backend-tracefs/process/cgroups.h"
 #include "backend-tracefs/process/files/files.h"
+#include "backend-tracefs/process/files/paths.h"
 #include "backend-tracefs/process/machine.h"
 #include "backend-tracefs/process/scheduling.h"
+#include "backend-tracefs/providers/program/program_names.h"
 #include "backend-tracefs/tracefs/confinement.h"
 #include "dcore/probe/builtin.h"
 
@@ -61,6 +63,9 @@ struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 	backend_add_model(backend, mounts_model(backend->context.mounts));
 	backend_add_model(backend, files_create(backend->context.tasks, backend->context.mounts));
 	backend_add_model(backend, machine_create());
+	backend->context.programs = program_names_create(&backend->context);
+	backend_add_model(backend, program_names_model(backend->context.programs));
+	system->names.programs = program_names_finder(backend->context.programs);
 	backend->builtin = vec_push(&backend->providers, builtin_provider_create());
 	if (is_profile)
 		builtin_provider_hide_ticks(backend->builtin);
@@ -250,6 +255,8 @@ static int check_following(const struct plan *plan, struct diag *diag)
 int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 {
 	plan->spaces = spaces_for_stacks(backend->context.spaces);
+	plan->variables = program_names_variables(backend->context.programs);
+	plan->paths = path_reader_create(plan, backend->context.mounts);
 	if (check_cpu_option(backend, diag) < 0 || plan_facts(backend, plan, diag) < 0)
 		return -1;
 	vec_each(provider, &backend->kernel_providers)

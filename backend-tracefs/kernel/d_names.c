@@ -77,6 +77,9 @@ static const struct type *type_of_member(struct system *system, enum kernel_memb
 
 	if (member == MEMBER_socket_sk)
 		return type_pointer_to(&system->arena, &type_void, system->kernel.word_size);
+	if (member == MEMBER_file_f_path)
+		return arena_copy(&system->arena,
+				  &(struct type){ TYPE_STRUCT, .name = "struct path" }, sizeof(struct type));
 	return layout->size ? type_integer(layout->size, layout->is_signed)
 			    : type_array_of(&system->arena, type_integer(1, false),
 					    sizeof(struct in6_addr));
@@ -87,6 +90,9 @@ static int find_member(struct system *system, const char *title, struct loc loc,
 		       const struct type **type, struct diag *diag)
 {
 	static const enum kernel_member members[] = {
+		MEMBER_file_f_flags,
+		MEMBER_file_f_path,
+		MEMBER_file_f_pos,
 		MEMBER_kiocb_ki_pos,
 		MEMBER_sock_common_skc_daddr,
 		MEMBER_sock_common_skc_dport,
@@ -154,4 +160,4 @@ static int find_symbol(struct kernel_names *names, const char *module, const cha
 }
 
 const struct kernel_names d_names = { find_type, find_enumerator, find_symbol,
-				      missing_types_reason };
+				      .missing_types_reason = missing_types_reason };

@@ -350,10 +350,12 @@ struct symbol_name space_name(const struct space *space, uint64_t address)
 	if (symbol)
 		return (struct symbol_name){ object->name, symbol_title(object, symbol),
 					     within - symbol->address };
-	if (!object && space->jit_map && jit_map_name(space->jit_map, address, &name))
+	if (object)
+		return (struct symbol_name){ object->name, .offset = within };
+	if (space->jit_map && jit_map_name(space->jit_map, address, &name))
 		return name;
-	if (object || (mapping && mapping->object))
-		name.module = (object ? object : mapping->object)->name;
+	if (mapping && mapping->object)
+		name.module = mapping->object->name;
 	return name;
 }
 

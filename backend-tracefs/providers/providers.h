@@ -12,6 +12,7 @@ struct provider_context {
 	struct tasks *tasks;
 	struct spaces *spaces;
 	struct mounts *mounts;
+	struct program_names *programs;
 	struct deferred *deferred;
 	struct kernel_provider *syscalls;
 	struct target *targets;

@@ -17,7 +17,7 @@ enum {
 /* What only a probe that asked for it has. The other facts come from tables, which serve all. */
 #define PROBE_FACTS                                                                         \
 	(FACT_BIT(FACT_CURTHREAD) | FACT_BIT(FACT_ADDRESS_SPACE) | FACT_BIT(FACT_UCALLER) | \
-	 FACT_BIT(FACT_USTACKDEPTH))
+	 FACT_BIT(FACT_USTACKDEPTH) | FACT_BIT(FACT_PROGRAM_VARIABLE))
 
 static void preview(struct provider *provider, const struct probe_description *parts)
 {
@@ -100,12 +100,29 @@ static const char *missing_types_reason(struct kernel_names *names)
 	return real_names(names)->missing_types_reason(real_names(names));
 }
 
+static bool find_in_program(struct program_finder *finder, const struct program_query *query,
+			    struct program_answer *answer)
+{
+	struct description *description = CONTAINER_OF(finder, struct description, finder);
+	struct program_finder *real = real_names(&description->names)->programs;
+	struct saved_name name = setup_name_query(&description->setup, query);
+
+	if (!real->find(real, query, answer))
+		return false;
+	name.value = answer->value;
+	name.type = answer->type;
+	note_name(&description->names, name);
+	return true;
+}
+
 void description_init(struct description *description, struct backend *backend)
 {
 	*description = (struct description){
 		.backend = backend,
 		.provider = { .preview = preview, .match = match },
-		.names = { find_type, find_enumerator, find_symbol, missing_types_reason },
+		.names = { find_type, find_enumerator, find_symbol, missing_types_reason,
+			   &description->finder },
+		.finder = { find_in_program },
 		.providers = { backend->builtin, &description->provider },
 	};
 }
@@ -205,7 +222,8 @@ static struct saved_probe describe_probe(struct setup *setup, const struct plan 
 		.pointer_slots = account->is_planned ? account->fetched : UINT64_MAX,
 		.facts = facts_of(plan, probe) | BASIC_FACTS,
 	};
-	bool may_be_spare = saved.slots && plan->program->probes.count <= MOST_SPARE_SIGNATURES;
+	bool may_be_spare = saved.slots && plan->program->probes.count <= MOST_SPARE_SIGNATURES &&
+			    !probe->probe->owner->has_slow_signatures;
 
 	if (uses_args(probe) || may_be_spare)
 		saved.signature = signature_of(probe->probe);

@@ -10,6 +10,7 @@ struct description {
 	struct backend *backend;
 	struct provider provider;
 	struct kernel_names names;
+	struct program_finder finder;
 	struct provider *providers[2];
 	VEC(probe_list) matches; /* by saved description */
 };

@@ -8,7 +8,8 @@
 enum {
 	IN_USER_SPACE = 1,
 	ENDS_STRING = 2,
-	FAULT_FOLLOWS = 4
+	FAULT_FOLLOWS = 4,
+	IS_PATH = 8,
 };
 
 /* The file's numbers for questions. Facts follow, in the order of the setup's list. */
@@ -103,6 +104,7 @@ void firing_write(struct strbuf *out, const struct firing *firing, uint64_t turn
 		const struct snapshot *snapshot = &firing->snapshots[i];
 
 		wire_put(out, (snapshot->space == SPACE_USER) * IN_USER_SPACE |
+				      (snapshot->space == SPACE_PATHS) * IS_PATH |
 				      snapshot->ends_string * ENDS_STRING |
 				      snapshot->fault_follows * FAULT_FOLLOWS);
 		wire_put_signed(out, snapshot->address);
@@ -122,7 +124,7 @@ static void take_snapshots(struct saved_firing *saved, struct cursor *cursor)
 		struct span bytes = wire_take_bytes(cursor);
 
 		vec_push(&saved->snapshots,
-			 (struct snapshot){ flags & IN_USER_SPACE ? SPACE_USER : SPACE_KERNEL,
+			 (struct snapshot){ flags & IS_PATH ? SPACE_PATHS : flags & IN_USER_SPACE ? SPACE_USER : SPACE_KERNEL,
 					    address, (const uint8_t *)bytes.at, span_length(bytes),
 					    flags & ENDS_STRING, flags & FAULT_FOLLOWS });
 	}

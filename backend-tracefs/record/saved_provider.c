@@ -263,12 +263,27 @@ static const char *missing_types_reason(UNUSED struct kernel_names *names)
 	return ONLY_USED;
 }
 
+static bool find_in_program(struct program_finder *finder, const struct program_query *query,
+			    struct program_answer *answer)
+{
+	struct setup *setup = CONTAINER_OF(finder, struct saved_provider, finder)->setup;
+	struct saved_name name = setup_name_query(setup, query);
+	const struct saved_name *saved = setup_find_name(setup, name.kind, name.module, name.name);
+
+	if (!saved || (query->kind == PROGRAM_TYPE && !saved->type))
+		return false;
+	*answer = (struct program_answer){ saved->type, .value = saved->value };
+	return true;
+}
+
 void saved_provider_init(struct saved_provider *provider, struct backend *backend,
 			 struct setup *setup)
 {
 	*provider = (struct saved_provider){
-		.base.provider = { preview, match, signature },
-		.names = { find_type, find_enumerator, find_symbol, missing_types_reason },
+		.base.provider = { preview, match, .signature = signature },
+		.names = { find_type, find_enumerator, find_symbol, missing_types_reason,
+			   &provider->finder },
+		.finder = { find_in_program },
 		.providers = { backend->builtin, &provider->base.provider },
 		.backend = backend,
 		.setup = setup,

@@ -12,6 +12,7 @@
 struct saved_provider {
 	struct kernel_provider base;
 	struct kernel_names names;
+	struct program_finder finder;
 	struct provider *providers[2];
 	struct backend *backend;
 	struct setup *setup;

@@ -208,7 +208,7 @@ void saved_spaces_name(struct saved_spaces *spaces, uint64_t id, uint64_t addres
 	struct symbol_name *name = saved_host_name(spaces->host, id, address);
 	struct symbol_name own = space_name(space, address);
 
-	if (own.function || (own.module && !name->module))
+	if (own.function || (own.module && !name->function && !name->offset))
 		*name = own;
 	/* A file that is not there does not matter where the traced machine had the names. */
 	if (file && !file->was_reported && file->match != SYSROOT_HAS_FILE &&

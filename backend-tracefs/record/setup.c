@@ -17,6 +17,13 @@ enum {
 	HAS_CLASSIC_VIEW = 64
 };
 
+/* Above the slot of an argument. */
+enum {
+	IS_PAIR = FIRING_SLOTS,
+	IS_IN_SLOTS = 2 * IS_PAIR,
+	HAS_DETAILS = 4 * IS_PAIR
+};
+
 static const size_t id_offsets[] = {
 	offsetof(struct process_ids, pid),  offsetof(struct process_ids, ppid),
 	offsetof(struct process_ids, pgid), offsetof(struct process_ids, sid),
@@ -67,6 +74,8 @@ static void spell_base(struct strbuf *out, const struct enabled_probe *probe,
 		strbuf_printf(out, "%+" PRId64 ")", origin->read->address.offset);
 	} else if (origin->kind == ORIGIN_ARGUMENT) {
 		strbuf_printf(out, "arg%u", origin->slot);
+	} else if (origin->kind == ORIGIN_VARIABLE) {
+		strbuf_printf(out, "var%u", origin->slot);
 	} else {
 		strbuf_puts(out, origin->kind == ORIGIN_CURTHREAD ? "curthread" : "0");
 	}
@@ -77,7 +86,10 @@ struct saved_read setup_spell_read(struct setup *setup, const struct enabled_pro
 {
 	STRBUF(base);
 
-	strbuf_puts(&base, read->space == SPACE_USER ? "u:" : "k:");
+	strbuf_puts(
+		&base,
+		(const char *[]){ [SPACE_KERNEL] = "k:", [SPACE_USER] = "u:", [SPACE_PATHS] = "p:" }
+			[read->space]);
 	spell_base(&base, probe, &read->address);
 	return (struct saved_read){ arena_strdup(&setup->arena, base.bytes), read->address.offset,
 				    read->size, read->is_text };
@@ -89,6 +101,15 @@ enum saved_name_kind setup_type_kind(enum type_namespace space)
 					 [NAMESPACE_STRUCT] = NAME_STRUCT,
 					 [NAMESPACE_UNION] = NAME_UNION,
 					 [NAMESPACE_ENUM] = NAME_ENUM }[space];
+}
+
+struct saved_name setup_name_query(struct setup *setup, const struct program_query *query)
+{
+	return (struct saved_name){ query->kind == PROGRAM_TYPE ? setup_type_kind(query->space)
+				    : query->kind == PROGRAM_VARIABLE ? NAME_SYMBOL
+								      : NAME_ENUMERATOR,
+				    arena_printf(&setup->arena, "`%s", query->scope),
+				    .name = query->name };
 }
 
 const struct saved_name *setup_find_name(const struct setup *setup, enum saved_name_kind kind,
@@ -178,12 +199,19 @@ static uint64_t put_signature(struct writer *writer, const struct signature *sig
 	wire_put(out, signature->count);
 	for (size_t i = 0; i < signature->count; i++) {
 		const struct probe_argument *argument = &signature->arguments[i];
+		bool has_details = argument->offset || argument->refusal;
 
 		wire_put_text(out, argument->name);
-		wire_put(out, argument->slot);
+		wire_put(out, argument->slot | argument->is_pair * IS_PAIR |
+				      argument->is_in_slots * IS_IN_SLOTS |
+				      has_details * HAS_DETAILS);
 		wire_put(out, type_writer_add(&writer->types, argument->type));
 		wire_put_text(out, argument->type_name);
 		wire_put_text(out, argument->translated_name);
+		if (has_details) {
+			wire_put_signed(out, argument->offset);
+			wire_put_text(out, argument->refusal);
+		}
 	}
 	return *number = writer->signature_numbers.count;
 }
@@ -200,11 +228,21 @@ static void take_signature(struct reader *reader, struct signature *signature)
 
 	for (struct probe_argument *argument = all; argument < all + signature->count; argument++) {
 		argument->name = wire_take_optional_text(cursor);
-		argument->slot = wire_take_below(cursor, PROVIDER_SLOTS);
+
+		size_t place = wire_take_below(cursor, 2 * HAS_DETAILS);
+
+		argument->slot = place % FIRING_SLOTS;
+		argument->is_pair = place & IS_PAIR;
+		argument->is_in_slots = place & IS_IN_SLOTS;
 		argument->type = type_take(cursor, reader->types);
 		argument->type_name = wire_take_optional_text(cursor);
 		argument->translated_name = wire_take_optional_text(cursor);
-		cursor->has_failed |= !argument->type && !argument->type_name;
+		if (place & HAS_DETAILS) {
+			argument->offset = wire_take_signed(cursor);
+			argument->refusal = wire_take_optional_text(cursor);
+		}
+		cursor->has_failed |= (!argument->type && !argument->type_name) ||
+				      argument->slot >= PROVIDER_SLOTS;
 	}
 	signature->arguments = all;
 }

@@ -104,5 +104,7 @@ const char *setup_spell_script(struct setup *setup, const struct compile_request
 struct saved_read setup_spell_read(struct setup *setup, const struct enabled_probe *probe,
 				   const struct memory_read *read);
 enum saved_name_kind setup_type_kind(enum type_namespace space);
+/* What a program's name is saved under. Its module begins with a backquote. */
+struct saved_name setup_name_query(struct setup *setup, const struct program_query *query);
 const struct saved_name *setup_find_name(const struct setup *setup, enum saved_name_kind kind,
 					 const char *module, const char *name);

@@ -64,7 +64,7 @@ static void put_outline(struct strbuf *out, const struct type *type, uint64_t so
 	wire_put(out, kind);
 	wire_put(out, type->kind == TYPE_ARRAY ? type->length : type->size);
 	wire_put(out, type->alignment);
-	wire_put(out, type->is_signed);
+	wire_put(out, type->is_signed | type->user_word_size);
 	wire_put(out, type->enumerator_count);
 	for (size_t i = 0; i < type->enumerator_count; i++) {
 		wire_put_text(out, type->enumerators[i].name ?: "");
@@ -161,7 +161,7 @@ static bool is_possible(const struct type *type)
 			  type->kind == TYPE_FUNCTION;
 
 	if (is_derived != (type->target != NULL) || type->size > LARGEST || type->depth > DEEPEST ||
-	    !powerof2(type->alignment))
+	    !powerof2(type->alignment) || type->user_word_size == 2 || !powerof2(type->user_word_size))
 		return false;
 	if (type_is_scalar(type))
 		return type->size && type->size <= sizeof(uint64_t) && powerof2(type->size) &&
@@ -190,7 +190,11 @@ static struct type *take_outline(struct cursor *cursor, struct arena *arena,
 	type->kind = kinds[wire_take_below(cursor, COUNT_OF(kinds))];
 	type->size = wire_take_below(cursor, LARGEST);
 	type->alignment = wire_take_below(cursor, UINT16_MAX);
-	type->is_signed = wire_take_below(cursor, 2);
+
+	unsigned flags = wire_take_below(cursor, 2 * sizeof(uint64_t));
+
+	type->is_signed = flags & 1;
+	type->user_word_size = flags & ~1U;
 	take_enumerators(cursor, arena, type);
 	if (source)
 		type->depth = source->depth + 1;

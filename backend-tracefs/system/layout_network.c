@@ -82,6 +82,8 @@ static void search_ends(struct layout_trial *trial, const struct endpoint *own,
 	search_number(search, MEMBER_sock_common_skc_rcv_saddr, U32, common,
 		      own->name.sin_addr.s_addr);
 	search_number(search, MEMBER_sock_common_skc_num, U16, common, ntohs(own->name.sin_port));
+	search_number(search, MEMBER_inet_sock_inet_sport, U16,
+		      read_words(trial, own->sock, SOCK_WORDS), own->name.sin_port);
 	if (!peer)
 		return;
 	search_number(search, MEMBER_sock_common_skc_daddr, U32, common,
@@ -149,6 +151,8 @@ static void test_sockets(struct layout_trial *trial)
 
 		search_word(trial->search, MEMBER_socket_file, socket, all[i].file);
 		search_word(trial->search, MEMBER_socket_sk, socket, all[i].sock);
+		search_word(trial->search, MEMBER_sock_sk_socket,
+			    read_words(trial, all[i].sock, SOCK_WORDS), all[i].socket);
 	}
 	search_kind(trial, &all[0], TCP_ESTABLISHED);
 	search_kind(trial, &all[2], TCP_LISTEN);
@@ -165,7 +169,7 @@ const struct layout_test sockets_test = {
 	.members = { MEMBER_sock_common_skc_state, MEMBER_sock_common_skc_family,
 		     MEMBER_sock_common_skc_rcv_saddr, MEMBER_sock_common_skc_daddr,
 		     MEMBER_sock_common_skc_num, MEMBER_sock_common_skc_dport, MEMBER_sock_sk_type,
-		     MEMBER_sock_sk_protocol, MEMBER_socket_file, MEMBER_socket_sk },
+		     MEMBER_sock_sk_protocol, MEMBER_socket_file, MEMBER_socket_sk, MEMBER_sock_sk_socket, MEMBER_inet_sock_inet_sport },
 };
 
 /* Asking for such a socket could load the module. */

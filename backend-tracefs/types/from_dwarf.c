@@ -7,12 +7,10 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "backend-tracefs/types/dwarf_entry.h"
 #include "backend-tracefs/types/dwarf_index.h"
-#include "dcore/base/strbuf.h"
 
 enum {
-	DEEPEST_TYPE = 64,
-	LARGEST_SHAPE = 1 << 22,
 	MOST_DIMENSIONS = 16
 };
 
@@ -35,102 +33,18 @@ struct converter {
 
 static uint32_t id_of(struct converter *converter, Dwarf_Die *die);
 
-static uint64_t number(Dwarf_Die *die, unsigned name, uint64_t absent)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) ? absent
-										    : value;
-}
-
-static Dwarf_Die *follow(Dwarf_Die *die, unsigned name, Dwarf_Die *result)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), result);
-}
-
 static uint32_t type_of(struct converter *converter, Dwarf_Die *die)
 {
 	Dwarf_Die type;
 
-	return follow(die, DW_AT_type, &type) ? id_of(converter, &type) : 0;
-}
-
-#define each_child(child, parent)                                           \
-	for (int child##_end = dwarf_child(parent, &(child)); !child##_end; \
-	     child##_end = dwarf_siblingof(&(child), &(child)))
-
-static void put_number(struct strbuf *shape, uint64_t value)
-{
-	strbuf_add(shape, &value, sizeof(value));
-}
-
-static void put_name(struct strbuf *shape, Dwarf_Die *die)
-{
-	const char *name = dwarf_diename(die) ?: "";
-
-	strbuf_add(shape, name, strlen(name) + 1);
-}
-
-/* Before DWARF 4, a bit-field's place is counted from the top bit of the integer that holds it. */
-static uint64_t bit_offset(const struct converter *converter, Dwarf_Die *member)
-{
-	uint64_t start = 8 * number(member, DW_AT_data_member_location, 0);
-	Dwarf_Attribute attribute;
-	Dwarf_Op *place;
-	Dwarf_Sword from_top;
-	size_t count;
-
-	if (dwarf_attr(member, DW_AT_data_member_location, &attribute) &&
-	    dwarf_whatform(&attribute) == DW_FORM_block1 &&
-	    !dwarf_getlocation(&attribute, &place, &count) && count == 1)
-		start = 8 * place->number;
-	if (dwarf_formsdata(dwarf_attr(member, DW_AT_bit_offset, &attribute), &from_top))
-		return start + number(member, DW_AT_data_bit_offset, 0);
-	if (btf__endianness(converter->btf) == BTF_BIG_ENDIAN)
-		return start + from_top;
-	return start + 8 * number(member, DW_AT_byte_size, 0) - from_top -
-	       number(member, DW_AT_bit_size, 0);
-}
-
-/* Spells all that tells two definitions apart. Of a struct that they refer to, that is its name. */
-static void put_shape(struct converter *converter, struct strbuf *shape, Dwarf_Die *die,
-		      unsigned depth)
-{
-	int tag = dwarf_tag(die);
-	bool is_tagged = tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
-			 tag == DW_TAG_enumeration_type;
-	Dwarf_Die next;
-
-	if (depth > DEEPEST_TYPE || shape->length > LARGEST_SHAPE) {
-		converter->failure = "a type is nested too deeply";
-		return;
-	}
-	strbuf_putc(shape, (char)tag);
-	put_name(shape, die);
-	if (depth && (tag == DW_TAG_subroutine_type || (is_tagged && dwarf_diename(die))))
-		return;
-	if (is_tagged)
-		put_number(shape, number(die, DW_AT_byte_size, 0));
-	else if (tag == DW_TAG_member)
-		put_number(shape, bit_offset(converter, die) << 8 | number(die, DW_AT_bit_size, 0));
-	else if (tag == DW_TAG_enumerator)
-		put_number(shape, number(die, DW_AT_const_value, 0));
-	else if (tag == DW_TAG_subrange_type)
-		put_number(shape, number(die, DW_AT_count, number(die, DW_AT_upper_bound, -1) + 1));
-	each_child(next, die)
-		put_shape(converter, shape, &next, depth + 1);
-	if (tag != DW_TAG_subrange_type && follow(die, DW_AT_type, &next))
-		put_shape(converter, shape, &next, depth + 1);
+	return entry_follow(die, DW_AT_type, &type) ? id_of(converter, &type) : 0;
 }
 
 /* The id of the node with this shape, which is emptied. */
 static uint32_t intern(struct converter *converter, struct node node, struct strbuf *shape)
 {
-	put_number(shape, (uint64_t)node.kind << 32 | node.target);
-	put_number(shape, node.length);
+	shape_add_number(shape, (uint64_t)node.kind << 32 | node.target);
+	shape_add_number(shape, node.length);
 
 	uint32_t *id = table_insert(&converter->by_shape, shape->bytes, shape->length, NULL);
 
@@ -153,8 +67,7 @@ static uint32_t id_of_array(struct converter *converter, Dwarf_Die *die)
 		if (count == MOST_DIMENSIONS)
 			converter->failure = "an array has too many dimensions";
 		else
-			lengths[count++] = number(&range, DW_AT_count,
-						  number(&range, DW_AT_upper_bound, -1) + 1);
+			lengths[count++] = range_length(&range);
 	}
 	while (count--)
 		id = intern(converter,
@@ -175,11 +88,11 @@ static uint32_t id_of_signature(struct converter *converter, Dwarf_Die *function
 	STRBUF(shape);
 
 	for (int i = 0; i < DEEPEST_TYPE && dwarf_hasattr(&die, DW_AT_abstract_origin); i++)
-		follow(&die, DW_AT_abstract_origin, &die);
+		entry_follow(&die, DW_AT_abstract_origin, &die);
 	each_child(parameter, &die) {
 		if (is_parameter(&parameter)) {
-			put_name(&shape, &parameter);
-			put_number(&shape, type_of(converter, &parameter));
+			shape_add_name(&shape, &parameter);
+			shape_add_number(&shape, type_of(converter, &parameter));
 		}
 	}
 	return intern(converter,
@@ -195,7 +108,8 @@ static uint32_t id_of_tagged(struct converter *converter, Dwarf_Die *die, unsign
 
 	if (definition)
 		return id_of(converter, definition);
-	put_shape(converter, &shape, die, 0);
+	if (!shape_add(&shape, die))
+		converter->failure = "a type is nested too deeply";
 	if (is_declared && kind != BTF_KIND_ENUM)
 		kind = BTF_KIND_FWD;
 	return intern(converter, (struct node){ kind, .die = *die }, &shape);
@@ -206,7 +120,7 @@ static uint32_t id_of_named(struct converter *converter, Dwarf_Die *die, unsigne
 {
 	STRBUF(shape);
 
-	put_name(&shape, die);
+	shape_add_name(&shape, die);
 	return intern(converter, (struct node){ kind, target, .die = *die }, &shape);
 }
 
@@ -257,15 +171,10 @@ static uint32_t id_of(struct converter *converter, Dwarf_Die *die)
 		       id;
 }
 
-static bool is_signed_encoding(uint64_t encoding)
-{
-	return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
-}
-
 /* Each of these returns a negative number if libbpf will not have it. */
 static int write_base(struct btf *btf, Dwarf_Die *die)
 {
-	uint64_t encoding = number(die, DW_AT_encoding, 0), size = number(die, DW_AT_byte_size, 0);
+	uint64_t encoding = entry_number(die, DW_AT_encoding, 0), size = entry_number(die, DW_AT_byte_size, 0);
 	const char *name = dwarf_diename(die) ?: "int";
 
 	if (encoding == DW_ATE_float)
@@ -283,8 +192,8 @@ static int write_members(struct converter *converter, Dwarf_Die *die)
 	each_child(member, die)
 		if (dwarf_tag(&member) == DW_TAG_member &&
 		    btf__add_field(converter->btf, dwarf_diename(&member),
-				   type_of(converter, &member), bit_offset(converter, &member),
-				   number(&member, DW_AT_bit_size, 0)) < 0)
+				   type_of(converter, &member), member_bit_offset(&member),
+				   entry_number(&member, DW_AT_bit_size, 0)) < 0)
 			return -1;
 	return 0;
 }
@@ -292,7 +201,7 @@ static int write_members(struct converter *converter, Dwarf_Die *die)
 /* A compiler writes a negative value in a signed form, and any other in the shortest. */
 static int write_enum(struct btf *btf, Dwarf_Die *die)
 {
-	uint64_t size = number(die, DW_AT_byte_size, sizeof(int));
+	uint64_t size = entry_number(die, DW_AT_byte_size, sizeof(int));
 	bool is_wide = size == sizeof(uint64_t);
 	int result = is_wide ? btf__add_enum64(btf, dwarf_diename(die), size, false)
 			     : btf__add_enum(btf, dwarf_diename(die), size);
@@ -300,7 +209,7 @@ static int write_enum(struct btf *btf, Dwarf_Die *die)
 
 	each_child(child, die) {
 		const char *name = dwarf_diename(&child);
-		uint64_t value = number(&child, DW_AT_const_value, 0);
+		uint64_t value = entry_number(&child, DW_AT_const_value, 0);
 
 		if (result >= 0)
 			result = is_wide ? btf__add_enum64_value(btf, name, value)
@@ -330,7 +239,7 @@ static int write_node(struct converter *converter, struct node node, uint32_t in
 		return btf__add_array(btf, index_type, node.target, node.length);
 
 	const char *name = dwarf_diename(die);
-	uint32_t size = number(die, DW_AT_byte_size, 0);
+	uint32_t size = entry_number(die, DW_AT_byte_size, 0);
 
 	switch (node.kind) {
 	case BTF_KIND_INT:

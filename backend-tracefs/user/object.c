@@ -142,6 +142,8 @@ struct object *object_twin(const struct object *object)
 {
 	struct object *twin = object_create(object->path, object->inode);
 
+	twin->mapper = object->mapper;
+	twin->sysroot = object->sysroot;
 	if (object->elf && object->fd < 0)
 		object_open_vdso(twin);
 	else if (object->elf)
@@ -170,6 +172,13 @@ bool object_read(const struct object *object, uint64_t address, void *bytes, siz
 Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header)
 {
 	return find_elf_section(object->elf, name, header);
+}
+
+bool object_holds(const struct object *object, const char *section)
+{
+	GElf_Shdr header;
+
+	return object_section(object, section, &header) && header.sh_type != SHT_NOBITS;
 }
 
 uint64_t object_ifunc_slot(const struct object *object, uint64_t resolver)

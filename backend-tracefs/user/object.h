@@ -40,6 +40,9 @@ struct object {
 	VEC(GElf_Phdr) segments;
 	const char *build_id;	   /* reach it through object_build_id() */
 	struct object *debug_file; /* from a sysroot: has the symbols and .debug_frame; or NULL */
+	/* Where else its debug file may be: under a process's root, and in a sysroot. */
+	int32_t mapper;
+	const struct sysroot *sysroot;
 	bool is_checked_for_go, has_go_code;
 	bool has_symbols;
 	user_symbol_list symbols;
@@ -74,6 +77,8 @@ bool object_offset_of(const struct object *object, uint64_t address, uint64_t *o
 bool object_read(const struct object *object, uint64_t address, void *bytes, size_t size);
 /* NULL if there is none. */
 Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header);
+/* Whether the file has that section's bytes. */
+bool object_holds(const struct object *object, const char *section);
 
 /* Where the loader puts what the IFUNC at an address has chosen, or 0. */
 uint64_t object_ifunc_slot(const struct object *object, uint64_t resolver);
@@ -83,6 +88,10 @@ const user_symbol_list *object_symbols(struct object *object);
 /* A function's end counts as part of it, since a call that never returns can come last. */
 struct user_symbol *object_symbol_at(struct object *object, uint64_t address);
 struct user_symbol *object_symbol_named(struct object *object, const char *name);
+/* Whether no global name is among those of an address. One makes the compiler keep to the ABI. */
+bool object_is_local(struct object *object, uint64_t address);
+/* The address of a variable that the file offers to the loader, or 0. */
+uint64_t object_exported_data(const struct object *object, const char *name);
 /* Whether it is the rarely run part of a function, which is jumped to and not called. */
 bool symbol_is_cold_part(const struct user_symbol *symbol);
 /* The name for people: C++ and Rust are demangled, without parameters. */

@@ -1,8 +1,8 @@
 /* object_symbols.c - an object's symbols, from its own tables and from a separate debug file. */
-#include <elfutils/libdwelf.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "backend-tracefs/user/debug_file.h"
 #include "backend-tracefs/user/demangler.h"
 #include "backend-tracefs/user/elf_limits.h"
 #include "dcore/base/text.h"
@@ -65,38 +65,14 @@ static bool add_symbols(struct object *object, const struct object *from, const 
 	return data;
 }
 
-/* Frees the path. A file from another build would give wrong names. */
-static bool add_debug_file(struct object *object, const char *id, char *path)
-{
-	struct object *debug = object_create(path, 0);
-
-	object_open(debug, path, false);
-
-	bool added = !strcmp(id, object_build_id(debug)) && add_symbols(object, debug, ".symtab");
-
-	object_free(debug);
-	free(path);
-	return added;
-}
-
 static void add_debug_symbols(struct object *object)
 {
-	static const char *const linked[][2] = { { "", "" },
-						 { "", ".debug/" },
-						 { DEBUG_FOLDER, "" } };
-	const char *id = object_build_id(object);
-	GElf_Word checksum;
-	const char *link = dwelf_elf_gnu_debuglink(object->elf, &checksum);
+	struct object *debug = debug_file_find(object, ".symtab");
 
-	if (!*id || add_debug_file(object, id,
-				   xasprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2)))
+	if (!debug)
 		return;
-	for (size_t i = 0; link && i < COUNT_OF(linked); i++)
-		if (add_debug_file(object, id,
-				   xasprintf("%s%.*s%s%s", linked[i][0],
-					     (int)(object->name - object->path), object->path,
-					     linked[i][1], link)))
-			return;
+	add_symbols(object, debug, ".symtab");
+	object_free(debug);
 }
 
 /* Prefers read to __libc_read and __GI___read. */
@@ -178,6 +154,28 @@ struct user_symbol *object_symbol_named(struct object *object, const char *name)
 		if (!strcmp(symbol->name, name))
 			return symbol;
 	return NULL;
+}
+
+bool object_is_local(struct object *object, uint64_t address)
+{
+	for (const struct user_symbol *symbol = object_symbol_at(object, address);
+	     symbol && symbol <= vec_last(&object->symbols) && symbol->address == address; symbol++)
+		if (symbol->binding != STB_LOCAL)
+			return false;
+	return true;
+}
+
+uint64_t object_exported_data(const struct object *object, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(object_section(object, ".dynsym", &header), NULL);
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+		if (symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT &&
+		    !strcmp(elf_strptr(object->elf, header.sh_link, symbol.st_name) ?: "", name))
+			return symbol.st_value;
+	return 0;
 }
 
 bool symbol_is_cold_part(const struct user_symbol *symbol)

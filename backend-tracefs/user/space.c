@@ -8,6 +8,7 @@
 
 #include "backend-tracefs/task/procfs.h"
 #include "backend-tracefs/user/jit_map.h"
+#include "backend-tracefs/user/sysroot.h"
 
 #define VDSO "[vdso]"
 
@@ -18,6 +19,21 @@ void objects_free(struct objects *objects)
 	table_each(object, &objects->by_identity)
 		object_free(*object);
 	table_free(&objects->by_identity);
+	if (objects->sysroot)
+		sysroot_free(objects->sysroot);
+	free(objects->sysroot);
+}
+
+int objects_use_sysroot(struct objects *objects, const char *folder, struct diag *diag)
+{
+	objects->sysroot = xmalloc(sizeof(*objects->sysroot));
+	if (sysroot_init(objects->sysroot, folder, diag) < 0)
+		return -1;
+	sysroot_search(objects->sysroot);
+	if (objects->sysroot->is_too_large)
+		return diag_fail(diag, "the sysroot %s has more than %d files: name a folder in it",
+				 folder, MOST_SYSROOT_FILES);
+	return 0;
 }
 
 /* Two containers can each have a file of their own with one path and one inode number. */
@@ -32,6 +48,7 @@ static struct object *intern(struct objects *objects, struct mapped_file file)
 
 	if (!*known)
 		*known = object_create(file.path, file.inode);
+	(*known)->sysroot = objects->sysroot;
 	return *known;
 }
 
@@ -245,6 +262,7 @@ static void open_file(const struct space *space, const struct mapping *mapping)
 	autofree char *mapped = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
 					  mapping->start, mapping->end);
 
+	object->mapper = pid;
 	/* The process may have run another program since, so no path is taken on trust. */
 	if (!strcmp(object->path, VDSO))
 		object_open_vdso(object);

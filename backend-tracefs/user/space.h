@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend-tracefs/user/object.h"
+#include "dcore/base/diag.h"
 
 struct mapping {
 	uint64_t start, end, offset;
@@ -21,9 +22,12 @@ struct space {
 /* Every file that any space has mapped, once. A zeroed one is empty and ready. */
 struct objects {
 	struct table by_identity;
+	struct sysroot *sysroot; /* or NULL */
 };
 
 void objects_free(struct objects *objects);
+/* Before any is known: their debug files are looked for in this folder too. */
+int objects_use_sysroot(struct objects *objects, const char *folder, struct diag *diag);
 /* A file that no process need have mapped. NULL unless it is an ELF file. */
 struct object *objects_load(struct objects *objects, const char *path);
 

@@ -9,7 +9,7 @@
 
 /* A build may be one file, or a stripped one and a debug file. */
 struct build {
-	char *code, *symbols; /* their paths, or NULL */
+	char *code, *symbols, *types; /* their paths, or NULL */
 };
 
 int sysroot_init(struct sysroot *sysroot, const char *folder, struct diag *diag)
@@ -30,15 +30,9 @@ void sysroot_free(struct sysroot *sysroot)
 	table_each(build, &sysroot->by_build_id) {
 		free(build->code);
 		free(build->symbols);
+		free(build->types);
 	}
 	table_free(&sysroot->by_build_id);
-}
-
-static bool has_section(const struct object *object, const char *name)
-{
-	GElf_Shdr header;
-
-	return object_section(object, name, &header) && header.sh_type != SHT_NOBITS;
 }
 
 static void replace(char **path, const char *other)
@@ -59,18 +53,20 @@ static bool note_file(struct sysroot *sysroot, const char *path)
 
 	if (*id) {
 		struct build *build = table_insert(&sysroot->by_build_id, id, strlen(id), NULL);
-		bool has_symbols = has_section(file, ".symtab");
+		bool has_symbols = object_holds(file, ".symtab");
 
-		if (!build->code && has_section(file, ".text"))
+		if (!build->code && object_holds(file, ".text"))
 			replace(&build->code, path);
-		if (has_symbols && (!build->symbols || has_section(file, ".debug_frame")))
+		if (has_symbols && (!build->symbols || object_holds(file, ".debug_frame")))
 			replace(&build->symbols, path);
+		if (!build->types && object_holds(file, ".debug_info"))
+			replace(&build->types, path);
 	}
 	object_free(file);
 	return is_elf;
 }
 
-static void search(struct sysroot *sysroot)
+void sysroot_search(struct sysroot *sysroot)
 {
 	FTS *tree = fts_open((char *[]){ (char *)sysroot->folder, NULL },
 			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, NULL);
@@ -85,6 +81,15 @@ static void search(struct sysroot *sysroot)
 			note_file(sysroot, entry->fts_path);
 	}
 	fts_close(tree);
+}
+
+const char *sysroot_find(const struct sysroot *sysroot, const char *build_id, const char *section)
+{
+	const struct build *build = table_find(&sysroot->by_build_id, build_id, strlen(build_id));
+
+	if (!build)
+		return NULL;
+	return strcmp(section, ".symtab") ? build->types : build->symbols;
 }
 
 /* Returns whether it is the right build, since a file may have changed since it was noted. */
@@ -121,7 +126,7 @@ enum sysroot_match sysroot_open(struct sysroot *sysroot, struct object *object,
 	const struct build *build = table_find(&sysroot->by_build_id, build_id, length);
 
 	if (length && !sysroot->was_searched && !(build && build->code && build->symbols)) {
-		search(sysroot);
+		sysroot_search(sysroot);
 		build = table_find(&sysroot->by_build_id, build_id, length);
 	}
 	if (!build || !(build->code || build->symbols) ||

@@ -31,3 +31,7 @@ void sysroot_free(struct sysroot *sysroot);
 /* Opens an object that has only its path. The build id is as object_build_id() gives it. */
 enum sysroot_match sysroot_open(struct sysroot *sysroot, struct object *object,
 				const char *build_id);
+/* Searches the whole folder now. */
+void sysroot_search(struct sysroot *sysroot);
+/* After that, on any thread: the path of a build's file with .symtab or .debug_info, or NULL. */
+const char *sysroot_find(const struct sysroot *sysroot, const char *build_id, const char *section);

@@ -343,8 +343,6 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 				   "--cgroup");
 	if (arguments->has_window && !arguments->replays.count)
 		return usage_error(diag, "--from and --to go only with", "--replay");
-	if (arguments->sysroot && !arguments->replays.count)
-		return usage_error(diag, "--sysroot goes only with", "--replay");
 	if (arguments->arch && !arguments->replays.count)
 		return usage_error(diag, "--arch goes only with", "--replay");
 	return 0;

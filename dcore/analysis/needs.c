@@ -128,6 +128,12 @@ static bool can_be_pointer(const struct analysis *analysis, uint32_t size)
 	return size == sizeof(uint64_t) || size == analysis->word_size;
 }
 
+/* Where a value of that type lies, or points. */
+static enum address_space space_of(const struct type *type)
+{
+	return type->user_word_size ? SPACE_USER : SPACE_KERNEL;
+}
+
 /* Memory behind a bare number is not kernel state: the read will simply be an error. */
 static bool is_kernel_state(const struct analysis *analysis, const struct memory_read *read)
 {
@@ -154,7 +160,7 @@ static struct candidates read_memory(struct analysis *analysis, struct candidate
 		read.is_one_of_several = addresses.count > 1;
 		if (addresses.items[i].is_copy) {
 			/* The copy is already captured; only a pointer in it leads further. */
-			if (shape.is_text || !can_be_pointer(analysis, shape.size))
+			if (!shape.may_be_pointer)
 				continue;
 			read.space = SPACE_USER;
 		}
@@ -171,13 +177,21 @@ static struct candidates read_memory(struct analysis *analysis, struct candidate
 
 static struct candidates visit_load(struct analysis *analysis, const struct ir *node)
 {
-	struct memory_read shape = { .size = MIN(ir_place_size(node), UINT32_MAX),
+	struct memory_read shape = { .space = space_of(node->type),
+				     .size = MIN(ir_place_size(node), UINT32_MAX),
 				     .loc = node->loc };
+
+	shape.may_be_pointer =
+		can_be_pointer(analysis, shape.size) || node->type->kind == TYPE_POINTER;
+
 	struct candidates values = read_memory(analysis, visit(analysis, node->operands[0]), shape);
 
+	/* The pointers in a copy of a program's struct were not followed. */
+	if (type_is_record(node->type) && shape.space == SPACE_USER)
+		return unknown;
 	if (!type_is_scalar(node->type))
 		return nothing;
-	return can_be_pointer(analysis, shape.size) && !ir_is_bit_field(node) ? values : unknown;
+	return shape.may_be_pointer && !ir_is_bit_field(node) ? values : unknown;
 }
 
 static void read_text(struct analysis *analysis, struct candidates addresses,
@@ -230,7 +244,8 @@ static void visit_text_address(struct analysis *analysis, const struct ir *node)
 	if (ir_is_call_of(ir_bare(node), SUBR_COPYIN))
 		visit_copyinstr(analysis, ir_bare(node));
 	else
-		read_text(analysis, visit(analysis, node), SPACE_KERNEL, INT64_MAX, node->loc);
+		read_text(analysis, visit(analysis, node), space_of(node->type), INT64_MAX,
+			  node->loc);
 }
 
 /* A call that reads `size` bytes at one of its operands. */
@@ -241,8 +256,11 @@ static void visit_reader(struct analysis *analysis, const struct ir *node, size_
 		struct candidates value = visit(analysis, node->operands[i]);
 
 		if (i == operand)
-			read_memory(analysis, value,
-				    (struct memory_read){ .size = size, .loc = node->loc });
+			read_memory(
+				analysis, value,
+				(struct memory_read){ .space = space_of(node->operands[i]->type),
+						      .size = size,
+						      .loc = node->loc });
 	}
 }
 
@@ -256,6 +274,12 @@ static struct candidates visit_subroutine(struct analysis *analysis, const struc
 		return visit_copyin(analysis, node);
 	case SUBR_COPYINSTR:
 		visit_copyinstr(analysis, node);
+		return nothing;
+	case SUBR_D_PATH:
+		read_memory(
+			analysis, visit(analysis, operands[0]),
+			(struct memory_read){ .space = SPACE_PATHS, .size = 1, .loc = node->loc });
+		visit_operands(analysis, node, 1);
 		return nothing;
 	case SUBR_BCOPY:
 		visit_reader(analysis, node, 0,
@@ -409,6 +433,9 @@ static struct candidates visit_fact(struct analysis *analysis, const struct ir *
 	}
 	if (node->fact == FACT_CURTHREAD)
 		return only(analysis, (struct origin){ .kind = ORIGIN_CURTHREAD });
+	if (node->fact == FACT_PROGRAM_VARIABLE && node->operands[0]->kind == IR_INTEGER)
+		return only(analysis,
+			    (struct origin){ ORIGIN_VARIABLE, .slot = node->operands[0]->integer });
 	return type_is_scalar(node->type) ? unknown : nothing;
 }
 

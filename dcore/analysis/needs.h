@@ -17,7 +17,8 @@ enum origin_kind {
 	ORIGIN_CONSTANT,
 	ORIGIN_ARGUMENT,
 	ORIGIN_CURTHREAD,
-	ORIGIN_READ, /* the pointer that another read finds */
+	ORIGIN_VARIABLE, /* a program's; `slot` is its index for FACT_PROGRAM_VARIABLE */
+	ORIGIN_READ,	 /* the pointer that another read finds */
 };
 
 /* A value that the kernel can compute: a root plus an offset. */
@@ -35,6 +36,7 @@ struct memory_read {
 	enum address_space space;
 	uint32_t size; /* at most, if it is text */
 	bool is_text;
+	bool may_be_pointer;
 	bool is_one_of_several; /* the expression may read elsewhere instead */
 	bool is_of_kernel_state;
 	struct loc loc;

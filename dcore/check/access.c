@@ -18,6 +18,8 @@ static struct ir *load(struct checker *checker, const struct type *type, struct 
 static struct ir *part_of(struct checker *checker, struct ir *whole, const struct type *type,
 			  struct ir *offset, struct loc loc)
 {
+	if (whole->type->user_word_size)
+		type = in_program(checker, type, checker->program->word_size);
 	if (whole->kind == IR_LOAD)
 		return load(checker, type, whole->operands[0], offset, loc);
 	if (whole->kind == IR_FIELD && is_constant(offset) && is_constant(whole->operands[1])) {
@@ -183,6 +185,7 @@ static struct ir *member_without_type(struct checker *checker, struct ir *pointe
 	DIAG(cause);
 
 	if (!kernel || pointer->type->kind != TYPE_POINTER || record->size ||
+	    pointer->type->user_word_size ||
 	    node_of(pointer)->translation || !is_left_to_kernel(checker, record))
 		return NULL;
 
@@ -259,5 +262,7 @@ struct ir *check_address(struct checker *checker, const struct ast *ast)
 		return reject(checker, ast->loc, "D_ADDROF_BITFIELD", "a bit-field has no address");
 	if (value->kind != IR_LOAD && !is_in_variable(value))
 		return reject(checker, ast->loc, "D_ADDROF_LVAL", "this value has no address");
+	if (value->type == &untyped_symbol)
+		return value->operands[0];
 	return address_of(checker, value, pointer_to(checker, value->type));
 }

@@ -106,7 +106,8 @@ struct ir *finish_tracemem(struct checker *checker, struct call *call)
 	if (size < 1 || size > MAX_TRACEMEM_BYTES)
 		return reject(checker, call->arguments[1]->loc, "D_TRACEMEM_SIZE",
 			      "tracemem() shows from 1 to %d bytes", MAX_TRACEMEM_BYTES);
-	address = new_narrowing(checker, pointer_to(checker, &type_void), address);
+	address = new_narrowing(checker,
+				in_space_of(checker, pointer_to(checker, &type_void), address), address);
 	address->text = call->arguments[0]->text;
 	call->arguments[0] = address;
 	return new_call(checker, call);

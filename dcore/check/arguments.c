@@ -58,6 +58,9 @@ static struct ir *raw_argument(struct checker *checker, const struct probe_argum
 {
 	struct ir *raw = new_argument(checker, argument->slot, loc);
 
+	if (argument->offset)
+		raw = new_binary(checker, OP_ADD, LONG_TYPE, loc, raw,
+				 new_integer(checker, LONG_TYPE, argument->offset, loc));
 	if (!argument->is_pair)
 		return raw;
 	return new_binary(checker, OP_BIT_OR, LONG_TYPE, loc, raw,
@@ -66,9 +69,34 @@ static struct ir *raw_argument(struct checker *checker, const struct probe_argum
 				     new_integer(checker, INT_TYPE, 32, loc)));
 }
 
+/* A struct that was passed in registers. */
+static struct ir *join_slots(struct checker *checker, const struct probe_argument *argument,
+			     const struct type *type, struct loc loc)
+{
+	const struct type *two_words = library_type(checker, "struct __two_words");
+	struct ir *second = type->size > sizeof(int64_t)
+				    ? new_argument(checker, argument->slot + 1, loc)
+				    : new_zero(checker, LONG_TYPE, loc);
+
+	two_words = object_type(checker, two_words, loc);
+	if (!two_words)
+		return NULL;
+
+	struct ir *words = new_ir(checker, IR_COMPOSE, two_words, loc,
+				  OPERANDS(raw_argument(checker, argument, loc), second));
+
+	return new_ir(checker, IR_FIELD, type, loc,
+		      OPERANDS(words, new_zero(checker, LONG_TYPE, loc)));
+}
+
 static struct ir *typed_argument(struct checker *checker, const struct probe_argument *argument,
 				 struct loc loc)
 {
+	if (argument->refusal)
+		return reject(checker, loc, "D_ARGS_TYPE", "cannot read %s at %s: %s",
+			      argument->name ?: "this value",
+			      probe_title(checker, checker->clause.probe), argument->refusal);
+
 	const struct type *type =
 		argument->type ? argument->type : library_type(checker, argument->type_name);
 	struct ir *raw = raw_argument(checker, argument, loc);
@@ -78,6 +106,8 @@ static struct ir *typed_argument(struct checker *checker, const struct probe_arg
 		return NULL;
 	if (type_is_scalar(type) || type->kind == TYPE_STRING)
 		return cast(checker, raw, type, loc);
+	if (argument->is_in_slots)
+		return join_slots(checker, argument, type, loc);
 	raw = new_narrowing(checker, pointer_to(checker, type), raw);
 	return new_ir(checker, IR_LOAD, type, loc, OPERANDS(raw));
 }

@@ -94,7 +94,7 @@ static struct ir *check_typed(struct checker *checker, const struct call *call, 
 	if (!value)
 		return NULL;
 	if (fits_parameter(value, type))
-		return convert(checker, value, type);
+		return convert(checker, value, in_space_of(checker, type, value));
 	reject(checker, ast->loc, "D_PROTO_ARG", "argument %zu of %s() must be %s, not %s",
 	       index + 1, call->ast->text, spell(checker, type), describe(checker, value));
 	if (value->type->kind == TYPE_STRING && call->function->class == FUNCTION_SUBROUTINE &&

@@ -18,6 +18,7 @@ enum {
 struct clause_context {
 	const struct probe *probe; /* whose args it sees, or NULL if it is on none */
 	bool used_args;
+	bool used_file; /* it has a name that the probe's own file could define */
 	unsigned dead_arms;	  /* around this code: those that a constant condition rules out */
 	unsigned earlier_actions; /* on some path to here; bits of enum function_trait */
 };
@@ -56,6 +57,7 @@ struct checker {
 	struct table enabled_probes; /* a probe's address -> struct enabled_probe * */
 	struct clause_context clause;
 	struct loc last_use;  /* of the latest expression that is not in the built-in library */
+	const char *program_absence; /* why a program lacked the last type that was sought */
 	struct loc unchecked; /* a clause that could not be checked, for want of a probe */
 
 	/* Spent so far, against the limits. */
@@ -84,8 +86,11 @@ const struct type *resolve_type(struct checker *checker, struct ast_type *ast);
 /* A type that the compiler or a provider spells in D. The script's names do not affect it. */
 const struct type *library_type(struct checker *checker, const char *text);
 const struct type *pointer_to(struct checker *checker, const struct type *target);
-const struct type *find_kernel_type(struct checker *checker, enum type_namespace space,
-				    const char *name);
+/* The same type, as a program with pointers of that size has it. */
+const struct type *in_program(struct checker *checker, const struct type *type, unsigned word_size);
+/* For a pointer that is given another type: it still points where it did. */
+const struct type *in_space_of(struct checker *checker, const struct type *type,
+			       const struct ir *value);
 /* The definition of a struct or union that was named before it; other types pass through. */
 const struct type *complete_type(struct checker *checker, const struct type *type, struct loc loc,
 				 const char *tag);
@@ -96,6 +101,19 @@ const struct type *object_type(struct checker *checker, const struct type *type,
 const struct type *member_type(struct checker *checker, struct ast_type *ast);
 const struct type **resolve_keys(struct checker *checker, const struct ast_type *array,
 				 size_t *count);
+
+/* foreign.c: these give NULL with no error where there is no such name. */
+/* A type of the file that the clause's probe is in. */
+const struct type *find_own_type(struct checker *checker, enum type_namespace space,
+				 const char *name, struct loc loc);
+/* The kernel's or a program's, as its scope says. With none: the kernel's, or else the target's. */
+const struct type *find_foreign_type(struct checker *checker, enum type_namespace space,
+				     const char *name, struct loc loc);
+struct ir *find_foreign_enumerator(struct checker *checker, const struct ast *name);
+/* For a name with a backquote. It fails if there is none. */
+struct ir *check_scoped_name(struct checker *checker, const struct ast *name);
+/* The module of a probe in a program, or NULL. */
+const char *probe_file(const struct probe *probe);
 
 /* record.c */
 struct symbol *record_symbol(struct checker *checker, enum type_namespace space, const char *name);
@@ -146,7 +164,7 @@ void find_counters(struct checker *checker, const struct ast *ast);
 bool is_new_counter(struct checker *checker, const struct ast *element);
 
 /* name.c */
-/* Of a kernel symbol whose type is not recorded: only its address can be used. */
+/* Of a symbol whose type is not recorded: only its address can be used. */
 extern const struct type untyped_symbol;
 
 /* `index` is NULL for a fact that takes none. */

@@ -68,12 +68,12 @@ static struct enabled_probe *enabled_probe_for(struct checker *checker, const st
 	return *enabled;
 }
 
-/* The versions of one clause: a single one, unless it turns out to use args. */
+/* The versions of one clause: a single one, unless it uses args or the names of a probe's file. */
 struct versions {
 	const struct ast_clause *ast;
 	const struct clause *first;
-	bool depends_on_args;
-	struct table by_signature;
+	bool depends_on_args, depends_on_file;
+	struct table by_context;
 };
 
 static const struct clause *version_for(struct checker *checker, struct versions *versions,
@@ -84,17 +84,21 @@ static const struct clause *version_for(struct checker *checker, struct versions
 	if (is_first) {
 		versions->first = add_clause(checker, versions->ast, probe);
 		versions->depends_on_args = checker->clause.used_args;
+		versions->depends_on_file = checker->clause.used_file;
 	}
-	if (!versions->first || !versions->depends_on_args)
+	if (!versions->first || !(versions->depends_on_args || versions->depends_on_file))
 		return versions->first;
 
-	const struct signature *signature = probe_signature(checker, probe);
+	const struct signature *signature =
+		versions->depends_on_args ? probe_signature(checker, probe) : NULL;
 
-	if (!signature)
+	if (diag_failed(checker->diag))
 		return NULL;
 
+	const char *file = versions->depends_on_file ? probe_file(probe) : NULL;
+	autofree char *context = xasprintf("%p %s", (const void *)signature, file ?: "");
 	const struct clause **version =
-		table_insert(&versions->by_signature, &signature, sizeof(signature), NULL);
+		table_insert(&versions->by_context, context, strlen(context), NULL);
 
 	if (!*version)
 		*version = is_first ? versions->first : add_clause(checker, versions->ast, probe);
@@ -127,13 +131,13 @@ static int enable(struct checker *checker, struct versions *versions, const stru
 static int enable_all(struct checker *checker, const struct ast_clause *ast,
 		      const probe_list *probes)
 {
-	struct versions versions = { .ast = ast, .by_signature = TABLE_OF(const struct clause *) };
+	struct versions versions = { .ast = ast, .by_context = TABLE_OF(const struct clause *) };
 	size_t first_epid = checker->enablings + 1;
 	int status = 0;
 
 	for (size_t i = 0; i < probes->count && !status; i++)
 		status = enable(checker, &versions, probes->items[i], first_epid);
-	table_free(&versions.by_signature);
+	table_free(&versions.by_context);
 	return status;
 }
 

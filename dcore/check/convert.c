@@ -17,6 +17,24 @@ bool is_text_type(const struct type *type)
 	return type->kind == TYPE_STRING || (is_pointer_like(type) && type_is_char(type->target));
 }
 
+/* Two programs, or two files of one, can each have a struct of one name. */
+static bool have_one_layout(const struct type *a, const struct type *b)
+{
+	size_t count, other_count;
+
+	if (!a->user_word_size || !b->user_word_size || !a->size || !b->size)
+		return true;
+
+	const struct member *left = type_members(a, &count), *right = type_members(b, &other_count);
+
+	for (size_t i = 0; i < count && count == other_count; i++)
+		if (left[i].bit_offset != right[i].bit_offset ||
+		    left[i].type->size != right[i].type->size ||
+		    strcmp(left[i].name ?: "", right[i].name ?: "") != 0)
+			return false;
+	return count == other_count && a->size == b->size;
+}
+
 bool types_agree(const struct type *a, const struct type *b)
 {
 	a = type_unaliased(a);
@@ -33,7 +51,8 @@ bool types_agree(const struct type *a, const struct type *b)
 		return a->length == b->length && types_agree(a->target, b->target);
 	case TYPE_STRUCT:
 	case TYPE_UNION:
-		return a->name && b->name && strchr(a->name, ' ') && !strcmp(a->name, b->name);
+		return a->name && b->name && strchr(a->name, ' ') && !strcmp(a->name, b->name) &&
+		       have_one_layout(a, b);
 	case TYPE_SYMBOL:
 		return a->is_user == b->is_user && a->symbol_style == b->symbol_style;
 	default:
@@ -45,6 +64,9 @@ static bool fits_pointer(const struct type *from, const struct type *pointer)
 {
 	if (from->kind == TYPE_STRING)
 		return is_void_pointer(pointer) || type_is_char(pointer->target);
+	if (from->user_word_size && pointer->user_word_size &&
+	    from->user_word_size != pointer->user_word_size)
+		return false;
 	return is_pointer_like(from) && (is_void_pointer(from) || is_void_pointer(pointer) ||
 					 types_agree(from->target, pointer->target));
 }

@@ -15,11 +15,12 @@ void *reject_untyped(struct checker *checker, const struct ast *symbol)
 {
 	int length = (int)(symbol->end - symbol->start);
 	struct kernel_names *kernel = checker->request->kernel_names;
-	const char *reason = kernel->missing_types_reason(kernel);
+	const char *reason = checker->program_absence ?: kernel->missing_types_reason(kernel);
 
 	reject(checker, symbol->loc, "D_SYM_NOTYPES",
-	       "the kernel does not record the type of %.*s; write *(TYPE *)&%.*s", length,
-	       symbol->start, length, symbol->start);
+	       "the %s does not record the type of %.*s; write *(TYPE *)&%.*s",
+	       checker->program_absence ? "program" : "kernel", length, symbol->start, length,
+	       symbol->start);
 	if (reason)
 		diag_note(checker->diag, NO_LOC, "%s", reason);
 	return NULL;
@@ -39,7 +40,7 @@ static struct ir *check_cast(struct checker *checker, const struct ast *ast)
 			       ? value
 			       : reject(checker, ast->loc, "D_CAST_INVAL",
 					"cannot cast a translation; select one of its members");
-	type = complete_type(checker, type, ast->loc, "D_CAST_INVAL");
+	type = complete_type(checker, in_space_of(checker, type, value), ast->loc, "D_CAST_INVAL");
 	return type ? cast(checker, value, type, ast->loc) : NULL;
 }
 

@@ -101,45 +101,20 @@ static struct ir *check_builtin(struct checker *checker, const struct ast *name)
 	return new_fact(checker, fact, name->loc, NULL);
 }
 
-static struct ir *check_kernel_symbol(struct checker *checker, const struct ast *name)
-{
-	struct kernel_names *kernel = checker->request->kernel_names;
-	const char *symbol = strrchr(name->text, '`') + 1;
-	autofree char *module = xstrndup(name->text, symbol - 1 - name->text);
-	const struct type *type = NULL;
-	uint64_t address;
-
-	if (strchr(module, '`'))
-		return reject(checker, name->loc, "D_UNSUPPORTED",
-			      "%s: the variables of a process cannot be named", name->text);
-	if (!kernel)
-		return reject(checker, name->loc, "D_IDENT_UNDEF",
-			      "%s: the kernel's symbols are not available here", name->text);
-	if (kernel->find_symbol(kernel, *module ? module : NULL, symbol, name->loc, &address, &type,
-				checker->diag) < 0)
-		return NULL;
-	type = type ? type : &untyped_symbol;
-
-	struct ir *pointer = new_integer(checker, pointer_to(checker, type), address, name->loc);
-
-	return new_ir(checker, IR_LOAD, type, name->loc, OPERANDS(pointer));
-}
-
 /* Asking loads the kernel's types, so a name in lower case, as variables are, does not ask. */
 static struct ir *check_unknown(struct checker *checker, const struct ast *name)
 {
-	struct kernel_names *kernel = checker->request->kernel_names;
-	int64_t value;
-
 	if (name->scope != SCOPE_GLOBAL)
 		return reject_undefined(checker, name, "D_VAR_UNDEF");
 	if (is_builtin_variable(name->text))
 		return check_builtin(checker, name);
 	if (strchr(name->text, '`'))
-		return check_kernel_symbol(checker, name);
-	if (kernel && *name->text < 'a' && kernel->find_enumerator(kernel, name->text, &value))
-		return new_integer(checker, value == (int32_t)value ? INT_TYPE : LONG_TYPE, value,
-				   name->loc);
+		return check_scoped_name(checker, name);
+
+	struct ir *constant = *name->text < 'a' ? find_foreign_enumerator(checker, name) : NULL;
+
+	if (constant || diag_failed(checker->diag))
+		return constant;
 	return reject_undefined(checker, name, "D_IDENT_UNDEF");
 }
 

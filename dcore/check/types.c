@@ -13,18 +13,33 @@ const struct type *pointer_to(struct checker *checker, const struct type *target
 						      : checker->program->word_size);
 }
 
-const struct type *find_kernel_type(struct checker *checker, enum type_namespace space,
-				    const char *name)
+const struct type *in_program(struct checker *checker, const struct type *type, unsigned word_size)
 {
-	struct kernel_names *kernel = checker->request->kernel_names;
-	const char *backquote = strrchr(name, '`');
-	autofree char *module = NULL;
+	if (type->user_word_size)
+		return type;
+	if (type->kind == TYPE_POINTER)
+		return pointer_to(checker, in_program(checker, type->target, word_size));
+	if (type->kind == TYPE_ARRAY)
+		return type_array_of(checker->arena, in_program(checker, type->target, word_size),
+				     type->length);
 
-	if (!kernel)
-		return NULL;
-	if (backquote && backquote != name)
-		module = xstrndup(name, backquote - name);
-	return kernel->find_type(kernel, module, space, backquote ? backquote + 1 : name);
+	struct type *copy = arena_copy(checker->arena, type, sizeof(*type));
+
+	copy->user_word_size = word_size;
+	if (type_is_record(type))
+		copy->aliased = type_unaliased(type);
+	return copy;
+}
+
+const struct type *in_space_of(struct checker *checker, const struct type *type,
+			       const struct ir *value)
+{
+	const struct type *from = value->type;
+	bool is_address = from->kind == TYPE_POINTER || from->kind == TYPE_ARRAY;
+
+	return type->kind == TYPE_POINTER && is_address && from->user_word_size
+		       ? in_program(checker, type, from->user_word_size)
+		       : type;
 }
 
 static void *explain_missing_type(struct checker *checker, enum type_namespace space,
@@ -36,9 +51,21 @@ static void *explain_missing_type(struct checker *checker, enum type_namespace s
 
 	scope_offer_names(checker->scope, type_space(space), &nearest);
 	suggest(checker, space_prefixes[space], &nearest);
-	if (reason && !nearest.best)
+	if (checker->program_absence && !nearest.best)
+		diag_note(checker->diag, NO_LOC, "%s", checker->program_absence);
+	if (reason && !nearest.best && !(checker->program_absence && strchr(name, '`')))
 		diag_note(checker->diag, NO_LOC, "%s", reason);
 	return NULL;
+}
+
+static const struct type *resolve_tag(struct checker *checker, const struct ast_type *ast,
+				      const char *name)
+{
+	const struct symbol *symbol = record_symbol(checker, ast->space, name);
+	const struct type *own =
+		symbol->declaration ? NULL : find_own_type(checker, ast->space, name, ast->loc);
+
+	return own || diag_failed(checker->diag) ? own : symbol->shell;
 }
 
 static const struct type *resolve_named(struct checker *checker, struct ast_type *ast)
@@ -50,18 +77,20 @@ static const struct type *resolve_named(struct checker *checker, struct ast_type
 	const char *name = ast->name + (text_starts_with(ast->name, "D`") ? 2 : 0);
 
 	if (is_record && !strchr(name, '`'))
-		return record_symbol(checker, ast->space, name)->shell;
+		return resolve_tag(checker, ast, name);
 
 	const struct symbol *symbol = find_symbol(checker, type_space(ast->space), name);
 
 	if (symbol || diag_failed(checker->diag))
 		return symbol ? symbol->type : NULL;
 
-	const struct type *type = find_kernel_type(checker, ast->space, name);
+	const struct type *type = find_own_type(checker, ast->space, name, ast->loc);
 
-	if (type)
+	if (!type && !diag_failed(checker->diag))
+		type = find_foreign_type(checker, ast->space, name, ast->loc);
+	if (type || diag_failed(checker->diag))
 		return type;
-	if (ast->space == NAMESPACE_ENUM)
+	if (ast->space == NAMESPACE_ENUM && !(checker->program_absence && strchr(name, '`')))
 		return type_integer(4, true); /* whatever its enumerators are */
 	reject(checker, ast->loc, "D_SYNTAX", "%s%s is not a known type",
 	       space_prefixes[ast->space], name);
@@ -75,8 +104,8 @@ bool is_left_to_kernel(struct checker *checker, const struct type *record)
 	return entry && !(*entry)->declaration;
 }
 
-const struct type *complete_type(struct checker *checker, const struct type *type, struct loc loc,
-				 const char *tag)
+static const struct type *define_shell(struct checker *checker, const struct type *type,
+				       struct loc loc, const char *tag)
 {
 	const struct type *shell = type_unaliased(type);
 	struct symbol **entry = table_find(&checker->shells, &shell, sizeof(shell));
@@ -93,11 +122,28 @@ const struct type *complete_type(struct checker *checker, const struct type *typ
 		return shell;
 	if (symbol->declaration)
 		return reject(checker, loc, tag, "%s cannot hold itself", shell->name);
-	type = find_kernel_type(checker, space, symbol->name);
-	if (type)
+	type = find_foreign_type(checker, space,
+				 type->user_word_size
+					 ? arena_printf(checker->arena, "pid`%s", symbol->name)
+					 : symbol->name,
+				 loc);
+	if (type || diag_failed(checker->diag))
 		return type;
 	reject(checker, loc, tag, "%s has not been defined", shell->name);
 	return explain_missing_type(checker, space, symbol->name);
+}
+
+const struct type *complete_type(struct checker *checker, const struct type *type, struct loc loc,
+				 const char *tag)
+{
+	const struct type *defined = define_shell(checker, type, loc, tag);
+
+	if (!defined || !type->user_word_size)
+		return defined;
+	if (type_is_record(defined) && !defined->size)
+		return reject(checker, loc, tag, "the program's DWARF has no one definition of %s",
+			      spell(checker, type));
+	return in_program(checker, defined, type->user_word_size);
 }
 
 const struct type *object_type(struct checker *checker, const struct type *type, struct loc loc)
@@ -225,6 +271,8 @@ const struct type *resolve_type(struct checker *checker, struct ast_type *ast)
 	const struct type *type = resolve_by_kind(checker, ast);
 
 	ascend(checker);
+	if (type && ast->is_userland)
+		type = in_program(checker, type, checker->program->word_size);
 	if (type && type->depth > MAX_NESTING)
 		return reject(checker, ast->loc, "D_LIMIT",
 			      "this type is nested too deeply: the limit is %d levels",

@@ -27,6 +27,11 @@ struct symbol_name address_name(struct host *host, uint64_t address_space, uint6
 	return host->name_address(host, address_space, address);
 }
 
+bool is_place_in_file(struct symbol_name name)
+{
+	return name.module && !name.function && name.offset;
+}
+
 void address_spell(struct strbuf *out, struct host *host, uint64_t address_space, uint64_t address,
 		   enum symbol_style style)
 {
@@ -39,7 +44,7 @@ void address_spell(struct strbuf *out, struct host *host, uint64_t address_space
 		strbuf_putc(out, '`');
 	}
 	if (!name.function || style == SYMBOL_MODULE) {
-		strbuf_printf(out, "0x%" PRIx64, address);
+		strbuf_printf(out, "0x%" PRIx64, is_place_in_file(name) ? name.offset : address);
 		return;
 	}
 	strbuf_puts(out, name.function);

@@ -43,6 +43,8 @@ static inline size_t call_stack_size(uint64_t depth)
 bool datum_is_text(const struct datum *datum);
 /* The host's name for it, or "..." for FRAME_CUT. */
 struct symbol_name address_name(struct host *host, uint64_t address_space, uint64_t address);
+/* Whether it has no symbol, but an offset that is the file's own address, as addr2line takes it. */
+bool is_place_in_file(struct symbol_name name);
 /* Appends module`function+0x10, or as much of that as is known and as `style` asks for. */
 void address_spell(struct strbuf *out, struct host *host, uint64_t address_space, uint64_t address,
 		   enum symbol_style style);

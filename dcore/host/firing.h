@@ -10,7 +10,12 @@ enum {
 
 enum address_space {
 	SPACE_KERNEL,
-	SPACE_USER
+	SPACE_USER,
+	SPACE_PATHS /* at the address of one of the kernel's struct path: its parts, as text */
+};
+
+enum {
+	PATH_PARTS = 5 /* the whole, its folder, its name, its file system and its mount point */
 };
 
 /*

@@ -13,7 +13,7 @@ union scalar_or_text {
 struct symbol_name {
 	const char *module;
 	const char *function;
-	uint64_t offset; /* from the function's start */
+	uint64_t offset; /* from the function's start; with none, the module's own address, or 0 */
 };
 
 struct host {

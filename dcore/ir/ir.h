@@ -83,7 +83,7 @@ enum ir_kind {
 
 	/* These three can be assigned to. */
 	IR_VARIABLE, /* the keys, converted to its key types; `variable` */
-	IR_LOAD,     /* an address, in the kernel or in the VM's own memory */
+	IR_LOAD,     /* an address: in the VM's memory, or as its type says in a program or the kernel */
 	IR_FIELD,    /* a struct or array that is not an IR_LOAD, and a byte offset to check */
 
 	IR_ADDRESS, /* a variable, or a field of one */

@@ -25,6 +25,17 @@ translator fileinfo_t < __descriptor_t fd > {
 
 inline fileinfo_t fds[int fd] = xlate<fileinfo_t>((__descriptor_t)fd);
 
+/* The kernel's own structure. The numbers are in the order of PATH_PARTS. */
+translator fileinfo_t < struct file *file > {
+	fi_pathname = __path_part(&file->f_path, 0);
+	fi_dirname = __path_part(&file->f_path, 1);
+	fi_name = __path_part(&file->f_path, 2);
+	fi_fs = __path_part(&file->f_path, 3);
+	fi_mount = __path_part(&file->f_path, 4);
+	fi_offset = file->f_pos;
+	fi_oflags = file->f_flags;
+};
+
 /* The file of an io or fsinfo probe. */
 struct __probe_file {
 	int64_t offset;

@@ -16,3 +16,13 @@ translator sockinfo_t < struct sock_common *socket > {
 	si_lport = socket->skc_num;
 	si_rport = ntohs(socket->skc_dport);
 };
+
+/* The same for one of the current process's descriptors, as of the event. */
+translator sockinfo_t < __descriptor_t fd > {
+	si_laddr = __file_local_address(fd);
+	si_raddr = __file_remote_address(fd);
+	si_lport = __file_ports(fd) >> 16;
+	si_rport = __file_ports(fd);
+};
+
+inline sockinfo_t sockets[int fd] = xlate<sockinfo_t>((__descriptor_t)fd);

@@ -44,3 +44,9 @@ typedef struct in6_addr {
 typedef struct { long __state[3]; } __builtin_va_list;
 
 inline int NULL = 0;
+
+/* The registers in which a program has passed a struct. */
+struct __two_words {
+	int64_t first;
+	int64_t second;
+};

@@ -49,6 +49,9 @@ struct probe_argument {
 	const char *type_name;
 	const char *translated_name; /* the type to xlate to, such as "psinfo_t *", or NULL */
 	bool is_pair;		     /* its upper 32 bits are in the next slot */
+	bool is_in_slots;	     /* a struct whose bytes are the raw value, and the next slot */
+	int64_t offset;		     /* to add to the raw value */
+	const char *refusal;	     /* why it cannot be read, or NULL */
 };
 
 /* Probes that share one signature object share one compiled clause. */
@@ -75,6 +78,7 @@ struct provider {
 	/* Optional. Asked only where a clause uses args, or for -lv. */
 	const struct signature *(*signature)(struct provider *provider, const struct probe *probe,
 					     struct diag *diag);
+	bool has_slow_signatures; /* so none is asked for in case it is of use later */
 };
 
 /* Cuts up the text, whose last part is number `last` from 0. False if it has too many parts. */
@@ -87,6 +91,33 @@ enum type_namespace {
 	NAMESPACE_STRUCT,
 	NAMESPACE_UNION,
 	NAMESPACE_ENUM
+};
+
+enum program_name_kind {
+	PROGRAM_TYPE,
+	PROGRAM_ENUMERATOR,
+	PROGRAM_VARIABLE
+};
+
+/* A name in a traced program. The scope is "pid", "pid123", a module, or "pid123`MODULE". */
+struct program_query {
+	const char *scope;
+	enum program_name_kind kind;
+	enum type_namespace space; /* of a type */
+	const char *name;
+};
+
+struct program_answer {
+	const struct type *type; /* NULL for a variable whose type is not recorded */
+	int64_t value;		 /* of a variable: its index for FACT_PROGRAM_VARIABLE */
+	const char *absence;	 /* if it is not found, and the scope has files: why not */
+	bool is_ambiguous;
+};
+
+struct program_finder {
+	/* Whether it is found. `answer` starts zeroed. */
+	bool (*find)(struct program_finder *finder, const struct program_query *query,
+		     struct program_answer *answer);
 };
 
 /*
@@ -107,4 +138,5 @@ struct kernel_names {
 			   struct diag *diag);
 	/* Why no type can be found, or NULL. */
 	const char *(*missing_types_reason)(struct kernel_names *names);
+	struct program_finder *programs; /* or NULL */
 };

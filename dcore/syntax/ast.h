@@ -82,6 +82,7 @@ struct ast_type {
 	enum ast_type_kind kind;
 	enum type_namespace space;
 	struct loc loc;
+	bool is_userland;
 	const struct type *basic;
 	const char *name;
 	struct ast_type *target;

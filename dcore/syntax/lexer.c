@@ -145,13 +145,24 @@ static int lex_description(struct lexer *lexer, struct token *token)
 	return token->text ? 0 : -1;
 }
 
-/* A backquote puts a name in the scope of the kernel or of a module. */
+/* Of a scope and its backquote, or 0. A module's name may have dots, as libc.so.6 has. */
+static size_t scope_length(const char *text)
+{
+	size_t length = 0;
+
+	while (is_name_start(text[length]) || is_digit(text[length]) || text[length] == '.')
+		length++;
+	return text[length] == '`' ? length + 1 : 0;
+}
+
+/* A backquote puts a name in the scope of the kernel, of a module or of a process. */
 static void lex_name(struct lexer *lexer, struct token *token)
 {
 	const char *start = lexer->at;
 
-	while (*(lexer->at += name_length(lexer->at)) == '`')
-		lexer->at++;
+	while (scope_length(lexer->at))
+		lexer->at += scope_length(lexer->at);
+	lexer->at += name_length(lexer->at);
 	if (token_match_keyword(token, start, lexer->at - start))
 		return;
 	token->kind = TOKEN_NAME;

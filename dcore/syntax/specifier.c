@@ -7,7 +7,7 @@ struct words {
 	int base; /* void, char, int, float or double */
 	struct ast_type *named;
 	unsigned shorts, longs, signeds, unsigneds;
-	bool is_qualified;
+	bool is_qualified, is_userland;
 	struct ast_attributes attributes;
 };
 
@@ -154,6 +154,7 @@ static bool parse_word(struct parser *parser, struct words *words)
 		return syntax_error(parser, token->loc, "D_DECL_CLASS",
 				    "a declaration cannot be both %s and %s",
 				    token_spelling(words->class), token->text);
+	words->is_userland |= token->kind == TOKEN_USERLAND;
 	if (token->role == KEYWORD_CLASS)
 		words->class = token->kind;
 	else if (token->role == KEYWORD_QUALIFIER || token->kind == TOKEN_INLINE)
@@ -256,5 +257,6 @@ bool parse_specifiers(struct parser *parser, struct specifiers *specifiers)
 		specifiers->type->basic = basic_type(&words, parser->syntax->word_size);
 		specifiers->type->loc = loc;
 	}
+	specifiers->type->is_userland = words.is_userland;
 	return true;
 }

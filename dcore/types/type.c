@@ -35,7 +35,9 @@ const struct type *type_pointer_to(struct arena *arena, const struct type *targe
 {
 	struct type *pointer = arena_new(arena, struct type);
 
+	word_size = target->user_word_size ?: word_size;
 	*pointer = (struct type){ .kind = TYPE_POINTER,
+				  .user_word_size = target->user_word_size,
 				  .size = word_size,
 				  .alignment = word_size,
 				  .target = target,
@@ -48,6 +50,7 @@ const struct type *type_array_of(struct arena *arena, const struct type *element
 	struct type *array = arena_new(arena, struct type);
 
 	*array = (struct type){ .kind = TYPE_ARRAY,
+				.user_word_size = element->user_word_size,
 				.size = element->size * length,
 				.alignment = element->alignment,
 				.target = element,

@@ -52,6 +52,8 @@ struct type {
 	bool is_signed;
 	bool is_address; /* uintptr_t or intptr_t */
 	bool is_user;	 /* a symbol in a process, not in the kernel */
+	/* Not 0 if it lies in a traced program, whose pointers have this size. Its own do too. */
+	uint8_t user_word_size;
 	enum symbol_style symbol_style;
 	const struct type *target;    /* of a pointer, an array's element, a function's result */
 	uint64_t length;	      /* elements of an array, or frames of a stack */

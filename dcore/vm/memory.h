@@ -47,6 +47,12 @@ uint64_t memory_alloca(struct memory *memory, uint64_t size);
 /* Unlike alloca()'s, the copy serves the firing's later clauses too, as scripts expect. */
 uint64_t memory_copyin(struct memory *memory, uint64_t address, uint64_t size);
 
+/* Where a value of that type lies, or points. A pointer to a program's type may be to a copy. */
+static inline enum address_space space_of(const struct type *type, uint64_t address)
+{
+	return type->user_word_size && !is_made_up_address(address) ? SPACE_USER : SPACE_KERNEL;
+}
+
 /* The kernel's space includes the VM's own memory. */
 const uint8_t *memory_read(struct memory *memory, enum address_space space, uint64_t address,
 			   uint64_t size);

@@ -1,12 +1,16 @@
 /*
- * mangle_elf FILE ROUNDS: damages copies of an ELF file, and does with each all that a tracer does
- * with a traced program's files. Prints how many still had symbols, probes, code and frame rules.
+ * mangle_elf FILE ROUNDS [types]: damages copies of an ELF file, and does with each all that a
+ * tracer does with a traced program's files. Prints how many still had symbols, probes, code and
+ * frame rules; or with a third argument, how many had a function's types.
  */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "backend-tracefs/debuginfo/names.h"
+#include "backend-tracefs/debuginfo/prototype.h"
+#include "backend-tracefs/debuginfo/types.h"
 #include "backend-tracefs/providers/program/usdt_site.h"
 #include "backend-tracefs/user/callers.h"
 #include "backend-tracefs/user/frame_rules.h"
@@ -21,7 +25,7 @@ enum {
 };
 
 struct survivors {
-	unsigned symbols, notes, functions, frames;
+	unsigned symbols, notes, functions, frames, prototypes;
 };
 
 /* Most of a small file is padding, so damage goes where there is something to damage. */
@@ -111,6 +115,40 @@ static void use_note(struct object *object, const struct probe_note *note)
 	}
 }
 
+/* As print() would. */
+static void use_type(const struct type *type, unsigned depth)
+{
+	size_t count = 0;
+	const struct member *members = type_is_record(type) ? type_members(type, &count) : NULL;
+	STRBUF(name);
+
+	type_spell(&name, type);
+	for (size_t i = 0; i < count; i++)
+		use_type(members[i].type, depth);
+	if (type->target && depth)
+		use_type(type->target, depth - 1);
+}
+
+static bool use_dwarf(struct object *object)
+{
+	struct debug_info *info = debug_info_open(object);
+	struct prototype prototype;
+	bool has_prototype = false;
+	Dwarf_Die found;
+
+	vec_each(symbol, &object->symbols) {
+		if (debug_info_find(info, DW_TAG_variable, symbol->name, &found) == NAME_IS_FOUND)
+			use_type(debug_info_type_of(info, &found), 2);
+		if (prototype_find(info, symbol->address, false, &prototype))
+			continue;
+		has_prototype = true;
+		for (size_t i = 0; i < prototype.count; i++)
+			use_type(prototype.parameters[i].type, 2);
+	}
+	debug_info_free(info);
+	return has_prototype;
+}
+
 static void use_file(const char *path, struct survivors *survivors)
 {
 	struct object *object = object_create(path, 0);
@@ -121,8 +159,10 @@ static void use_file(const char *path, struct survivors *survivors)
 	object_symbols(object);
 	vec_each(symbol, &object->symbols)
 		use_function(object, symbol, &found);
-	if (object_can_be_probed(object))
+	if (object_can_be_probed(object)) {
 		find_callers(object);
+		survivors->prototypes += use_dwarf(object);
+	}
 	object_probe_notes(object, &notes);
 	vec_each(note, &notes)
 		use_note(object, note);
@@ -142,7 +182,7 @@ int main(int argc, char **argv)
 	uint64_t seed = 1;
 	STRBUF(file);
 
-	if (argc != 3 || strbuf_read_file(&file, AT_FDCWD, argv[1], LARGEST_FILE) < 0 ||
+	if (argc < 3 || strbuf_read_file(&file, AT_FDCWD, argv[1], LARGEST_FILE) < 0 ||
 	    file.length < sizeof(Elf64_Ehdr))
 		return 2;
 
@@ -155,7 +195,10 @@ int main(int argc, char **argv)
 			return 2;
 		use_file(path, &survivors);
 	}
-	printf("%u %u %u %u\n", survivors.symbols, survivors.notes, survivors.functions,
-	       survivors.frames);
+	if (argc > 3)
+		printf("%u\n", survivors.prototypes);
+	else
+		printf("%u %u %u %u\n", survivors.symbols, survivors.notes, survivors.functions,
+		       survivors.frames);
 	return 0;
 }

@@ -25,7 +25,7 @@ objcopy --strip-all --add-gnu-debuglink=whole.debug whole.so stripped.so
 # Each part of the reader must have been reached in some copies, and have refused others.
 survives() {
 	local rounds=${ROUNDS:-1500} count counts
-	counts=$("$BUILD/helpers/mangle_elf" "$1" "$rounds") || return
+	counts=$("$BUILD/helpers/mangle_elf" "$1" "$rounds" "${@:2}") || return
 	echo "$counts"
 	for count in $counts; do
 		((count > rounds / 4 && count < rounds)) || return
@@ -34,6 +34,10 @@ survives() {
 
 check 'damaged copies of a library are read or refused' survives whole.so
 check 'and of a stripped one' survives stripped.so
+gcc -O2 -g -shared -fPIC "$TESTS/workloads/probes/typed.c" -o typed.so
+g++ -O2 -g -shared -fPIC "$TESTS/workloads/probes/typed.cc" -o classes.so
+ROUNDS=${ROUNDS:-500} check 'and its DWARF' survives typed.so types
+ROUNDS=${ROUNDS:-500} check 'also that of C++' survives classes.so types
 
 # With a frame built, the jump is no way out. With no rules to say so, it may be.
 unwind_program() {

@@ -37,7 +37,8 @@ run -x oformat=folded -x viewrate=20ms -qn 'syscall::getsid:entry /execname == "
 	-c 'unshare -m sh -c "mount -t tmpfs none /tmp && cp stripped /tmp/hidden && exec /tmp/hidden jit"'
 callers=...
 # shellcheck disable=SC2016
-! walks_generated_code 'frames with no symbol' || callers='hidden`?;hidden`?'
+! walks_generated_code 'frames with no symbol' || callers='hidden`0x;hidden`0x'
+sed -Ei 's/0x[0-9a-f]{1,5};/0x;/g' stdout
 expect_output 'the drawing thread names generated code, and a frame with no symbol' "$callers"';[jit]`Generated::method 1'
 check 'tracefs is left clean' tracefs_is_clean
 

@@ -103,7 +103,7 @@ static int set_up(void **state)
 	static const char *const names[] = { "a", "b", "c" };
 	struct fixture *fixture = xcalloc(1, sizeof(*fixture));
 
-	fixture->provider = (struct provider){ preview, match, signature };
+	fixture->provider = (struct provider){ preview, match, .signature = signature };
 	fixture->kernel.find_type = find_type;
 	fixture->kernel.find_enumerator = find_enumerator;
 	fixture->kernel.missing_types_reason = missing_types_reason;

@@ -131,7 +131,10 @@ static const char *short_name(const struct node *node)
 {
 	const char *mark = node->kind == LEVEL_KEY ? NULL : strchr(node->name, '`');
 
-	return mark && strcmp(mark + 1, UNNAMED_FUNCTION) != 0 ? mark + 1 : node->name;
+	bool has_symbol =
+		mark && strcmp(mark + 1, UNNAMED_FUNCTION) != 0 && strncmp(mark + 1, "0x", 2) != 0;
+
+	return has_symbol ? mark + 1 : node->name;
 }
 
 static struct phrase spell_size(const struct graph *graph, const struct node *node)

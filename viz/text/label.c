@@ -36,7 +36,7 @@ bool type_has_kernel_frames(const struct type *type)
 	return type->kind == TYPE_STACK || (type->kind == TYPE_SYMBOL && !type->is_user);
 }
 
-/* The addresses in a stripped program differ in each process, and would never add up. */
+/* The addresses in a file that could not be read differ in each process, and would never add up. */
 static void spell_function(struct strbuf *out, struct host *host, uint64_t address_space,
 			   uint64_t address)
 {
@@ -46,7 +46,9 @@ static void spell_function(struct strbuf *out, struct host *host, uint64_t addre
 		strbuf_puts(out, name.module);
 		strbuf_putc(out, '`');
 	}
-	if (name.module || name.function)
+	if (is_place_in_file(name))
+		strbuf_printf(out, "0x%" PRIx64, name.offset);
+	else if (name.module || name.function)
 		strbuf_puts(out, name.function ?: UNNAMED_FUNCTION);
 	else
 		strbuf_printf(out, "0x%" PRIx64, address);

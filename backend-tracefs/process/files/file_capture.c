@@ -36,29 +36,41 @@ static struct file_capture *tap_on_mount(struct tap *tap, struct mounts *mounts,
 	return capture;
 }
 
+static struct file_capture *tap_with_number(struct tap *tap, struct mounts *mounts,
+					    struct place path)
+{
+	struct place dentry = target_at(tap, path, MEMBER_path_dentry);
+	struct file_capture *capture = tap_on_mount(tap, mounts, dentry, path);
+
+	capture->inode_number = tap_member_at(tap, target_at(tap, dentry, MEMBER_dentry_d_inode),
+					      MEMBER_inode_i_ino);
+	return capture;
+}
+
+const struct file_capture *tap_path(struct tap *tap, struct mounts *mounts, struct place path)
+{
+	return tap_with_number(tap, mounts, path);
+}
+
 const struct file_capture *tap_file(struct tap *tap, struct mounts *mounts,
 				    struct file_source source)
 {
 	struct place file = { .base = source.file }, path = { .base = source.path };
 	struct place dentry = { .base = source.dentry };
 
-	if (source.file)
-		path = member_at(tap, file, MEMBER_file_f_path);
+	if (source.file) {
+		struct file_capture *capture =
+			tap_with_number(tap, mounts, member_at(tap, file, MEMBER_file_f_path));
+
+		capture->flags = tap_member_at(tap, file, MEMBER_file_f_flags);
+		return capture;
+	}
 	if (!path.base)
 		return tap_on_device(tap, mounts, dentry,
 				     target_at(tap, dentry, MEMBER_dentry_d_sb));
 	if (!dentry.base)
 		dentry = target_at(tap, path, MEMBER_path_dentry);
-
-	struct file_capture *capture = tap_on_mount(tap, mounts, dentry, path);
-
-	if (source.file) {
-		struct place inode = target_at(tap, dentry, MEMBER_dentry_d_inode);
-
-		capture->inode_number = tap_member_at(tap, inode, MEMBER_inode_i_ino);
-		capture->flags = tap_member_at(tap, file, MEMBER_file_f_flags);
-	}
-	return capture;
+	return tap_on_mount(tap, mounts, dentry, path);
 }
 
 const struct file_capture *tap_inode(struct tap *tap, struct mounts *mounts, struct place inode)

@@ -18,12 +18,14 @@ struct file_capture {
 	struct mount_capture mount; /* or else, where the function has no mount, */
 	const struct capture *device;
 	const struct capture *system;
-	const struct capture *inode_number, *flags; /* of a struct file only */
+	const struct capture *inode_number, *flags; /* or NULL */
 };
 
 /* The mounts must be followed. A request that cannot be met sets the tap's refusal. */
 const struct file_capture *tap_file(struct tap *tap, struct mounts *mounts,
 				    struct file_source source);
+/* For the struct path at a place. */
+const struct file_capture *tap_path(struct tap *tap, struct mounts *mounts, struct place path);
 /* For the first name of an inode. */
 const struct file_capture *tap_inode(struct tap *tap, struct mounts *mounts, struct place inode);
 /* The caller releases it. */

@@ -1,15 +1,24 @@
 #include "backend-tracefs/process/files/files.h"
 
+#include <arpa/inet.h>
 #include <unistd.h>
+
+#define NO_OWN_SOCKETS "BEGIN, END and ticks fire in the tracer, whose sockets are not followed"
 
 static const enum fact facts[] = {
 	FACT_CWD,	  FACT_ROOT,	   FACT_FILE_PATH,  FACT_FILE_FOLDER, FACT_FILE_NAME,
-	FACT_FILE_SYSTEM, FACT_FILE_MOUNT, FACT_FILE_FLAGS, FACT_COUNT,
+	FACT_FILE_SYSTEM, FACT_FILE_MOUNT, FACT_FILE_FLAGS, FACT_FILE_LOCAL_ADDRESS, FACT_FILE_REMOTE_ADDRESS, FACT_FILE_PORTS, FACT_COUNT,
 };
 
 static struct files *files_of(struct model *model)
 {
 	return CONTAINER_OF(model, struct files, model);
+}
+
+static bool is_of_socket(enum fact fact)
+{
+	return fact == FACT_FILE_LOCAL_ADDRESS || fact == FACT_FILE_REMOTE_ADDRESS ||
+	       fact == FACT_FILE_PORTS;
 }
 
 static unsigned details_for(enum fact fact)
@@ -22,7 +31,7 @@ static unsigned details_for(enum fact fact)
 	case FACT_FILE_FLAGS:
 		return FILE_THREADS | FILE_DESCRIPTORS | FILE_FLAGS;
 	default:
-		return FILE_THREADS | FILE_DESCRIPTORS;
+		return FILE_THREADS | FILE_DESCRIPTORS | (is_of_socket(fact) ? FILE_SOCKETS : 0);
 	}
 }
 
@@ -36,10 +45,11 @@ static int require(struct model *model, struct plan *plan, enum fact fact, bool 
 		return diag_fail(diag, "the recording does not say what files a process had open "
 				       "(to record that, run this script with --record)");
 	if (is_live_only)
-		return 0;
+		return is_of_socket(fact) ? diag_fail(diag, NO_OWN_SOCKETS) : 0;
 	files->followed |= missing;
 	if (tasks_follow(files->tasks, plan, TASK_BASICS, diag) < 0 ||
-	    mounts_follow(files->mounts, plan, diag) < 0)
+	    mounts_follow(files->mounts, plan, diag) < 0 ||
+	    ((missing & FILE_SOCKETS) && sockets_follow(&files->sockets, plan, diag) < 0))
 		return -1;
 	return file_events_plan(files, plan, missing, diag);
 }
@@ -51,6 +61,8 @@ static void seed(struct model *model)
 	holdings_clear(&files->threads);
 	if (files->followed)
 		file_seed_all(files);
+	if (files->followed & FILE_SOCKETS)
+		sockets_seed(&files->sockets);
 }
 
 static void forget_own(struct files *files)
@@ -99,6 +111,27 @@ static const char *answer_open(const struct file *file, enum fact fact, union sc
 	}
 }
 
+static const char *answer_socket(struct files *files, const struct file *file, enum fact fact,
+				 union scalar_or_text *value)
+{
+	struct socket_ends *ends = file ? sockets_find(&files->sockets, file->path) : NULL;
+
+	if (ends && !ends->family)
+		return "the socket's addresses are not known";
+	if (fact == FACT_FILE_PORTS) {
+		value->integer = ends ? (int64_t)ends->local.port << 16 | ends->remote.port : 0;
+		return NULL;
+	}
+
+	struct socket_end *end = !ends				  ? NULL
+				 : fact == FACT_FILE_LOCAL_ADDRESS ? &ends->local
+								   : &ends->remote;
+
+	value->text = end && end->port ? inet_ntop(ends->family, end->address, end->text, sizeof(end->text))
+				       : NO_FILE;
+	return NULL;
+}
+
 static const char *answer(struct model *model, const struct firing *firing, enum fact fact,
 			  int64_t index, union scalar_or_text *value)
 {
@@ -113,6 +146,9 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 	if (!entry.is_known)
 		return is_directory ? "the thread's directory is not known"
 				    : "what the descriptor refers to is not known";
+	if (is_of_socket(fact))
+		return firing->reads_live ? NO_OWN_SOCKETS
+					  : answer_socket(files_of(model), entry.file, fact, value);
 	if (entry.file)
 		return answer_open(entry.file, fact, value);
 	if (fact == FACT_FILE_FLAGS)
@@ -131,6 +167,7 @@ static void free_files(struct model *model)
 	own_mounts->free(own_mounts);
 	holdings_clear(&files->threads);
 	table_free(&files->by_address);
+	table_free(&files->sockets);
 	free(files);
 }
 
@@ -144,6 +181,7 @@ struct model *files_create(struct tasks *tasks, struct mounts *mounts)
 		.mounts = mounts,
 		.threads = TABLE_OF(struct holdings),
 		.by_address = TABLE_OF(struct file *),
+		.sockets = TABLE_OF(struct socket_ends),
 		.own_mounts = mounts_create(),
 	};
 	return &files->model;

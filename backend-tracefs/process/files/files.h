@@ -1,8 +1,9 @@
-/* files.h - answers fds[], cwd and root as of the event. */
+/* files.h - answers fds[], sockets[], cwd and root as of the event. */
 #pragma once
 
 #include "backend-tracefs/process/files/holdings.h"
 #include "backend-tracefs/process/files/mounts.h"
+#include "backend-tracefs/process/files/sockets.h"
 #include "backend-tracefs/process/tasks.h"
 
 /* Each costs some probes. */
@@ -12,6 +13,7 @@ enum file_detail {
 	FILE_FLAGS = 1 << 2,
 	FILE_WORKING_DIRECTORY = 1 << 3,
 	FILE_ROOT_DIRECTORY = 1 << 4,
+	FILE_SOCKETS = 1 << 5,
 };
 
 struct files {
@@ -20,6 +22,7 @@ struct files {
 	struct mounts *mounts;
 	struct table threads;	 /* of holdings */
 	struct table by_address; /* of open files */
+	struct table sockets;	 /* see sockets.h */
 	unsigned followed;
 	/* The tracer's own are read from /proc, once for each firing that asks. */
 	struct mounts *own_mounts;

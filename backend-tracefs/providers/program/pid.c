@@ -4,7 +4,7 @@
 
 #include "backend-tracefs/names/copies.h"
 #include "backend-tracefs/providers/program/deferred.h"
-#include "backend-tracefs/providers/program/pid_sites.h"
+#include "backend-tracefs/providers/program/pid_types.h"
 #include "backend-tracefs/user/go.h"
 #include "dcore/base/text.h"
 
@@ -53,7 +53,7 @@ static void offer(struct search *search, const struct function *function, const 
 						"pid", function->title, name);
 
 	*probe = (struct pid_probe){ probe->base, kind, function->body, place.address,
-				     function->is_copy };
+				     function->is_copy, probe->types };
 	vec_push(search->matches, &probe->base.probe);
 	search->offset_count += kind == AT_OFFSET;
 }
@@ -321,19 +321,14 @@ static int match(struct provider *provider, const struct probe_description *desc
 }
 
 static const struct signature untyped = {
-	.untyped_reason = "a pid probe's arguments have no types: cast arg0, arg1 and so on"
+	.untyped_reason = "under -Z it stands for files that may come later, whose types are not "
+			  "known: name them with --library in place of -Z"
 };
-
-static const struct signature *signature(UNUSED struct provider *provider,
-					 UNUSED const struct probe *probe, UNUSED struct diag *diag)
-{
-	return &untyped;
-}
 
 struct kernel_provider *pid_provider_create(struct provider_context *context)
 {
 	static const struct program_kind kind = {
-		{ { .match = match, .signature = signature },
+		{ { .match = match, .signature = pid_signature, .has_slow_signatures = true },
 		  .plan = pid_plan,
 		  .plan_bindings = pid_bind },
 		sizeof(struct pid_probe),

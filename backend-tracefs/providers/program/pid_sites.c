@@ -5,6 +5,7 @@
 #include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/providers/program/pid_entries.h"
 #include "backend-tracefs/providers/program/pid_returns.h"
+#include "backend-tracefs/providers/program/pid_types.h"
 #include "backend-tracefs/user/go.h"
 #include "dcore/base/text.h"
 
@@ -18,6 +19,7 @@ bool pid_bind_place(struct plan *plan, const struct enabled_probe *probe,
 	if (!tap)
 		return false;
 	binding->site = tap->site;
+	pid_types_bind(own, binding);
 	if (own->kind != AT_OFFSET)
 		binding->call = arena_printf(&plan->arena, "%d %d %" PRIx64, module->pid,
 					     own->base.module.object->fd, own->body.start);
@@ -70,16 +72,6 @@ static void plan_instruction(struct plan *plan, const struct enabled_probe *prob
 			   (struct listener){ fire, .context = extractor });
 }
 
-/* Of several names for one address, any that is global makes the compiler keep to the ABI. */
-static bool is_local(struct object *object, uint64_t address)
-{
-	for (const struct user_symbol *symbol = object_symbol_at(object, address);
-	     symbol && symbol <= vec_last(&object->symbols) && symbol->address == address; symbol++)
-		if (symbol->binding != STB_LOCAL)
-			return false;
-	return true;
-}
-
 /* Why the arguments or the result are not where the probe would look, or NULL. */
 static const char *argument_obstacle(const struct pid_probe *probe)
 {
@@ -88,9 +80,9 @@ static const char *argument_obstacle(const struct pid_probe *probe)
 	if (probe->kind != AT_OFFSET && probe->is_in_copy)
 		return "the compiler has made it from another function, and may have dropped or "
 		       "changed them; a pattern that ends in brackets, such as nam[e] or *[!0-9], "
-		       "leaves such copies out";
+		       "leaves such copies out, and args[] finds what DWARF can";
 	if (probe->kind != AT_RETURN && object->code->hides_local_arguments &&
-	    (probe->kind == AT_OFFSET || is_local(object, probe->body.start)))
+	    (probe->kind == AT_OFFSET || object_is_local(object, probe->body.start)))
 		return "on i386 their places are known only at the entry of a global function";
 	if (probe->kind == AT_RETURN &&
 	    function_result_is_hidden(probe->base.module.object, probe->body.start))

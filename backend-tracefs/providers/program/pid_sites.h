@@ -16,6 +16,7 @@ struct pid_probe {
 	struct code_range body;
 	uint64_t address;
 	bool is_in_copy; /* see copies.h */
+	const struct pid_types *types; /* NULL until args[] is asked for */
 };
 
 static inline const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)

@@ -9,6 +9,7 @@
 #include "backend-tracefs/capture/family.h"
 #include "backend-tracefs/perf/watch.h"
 #include "backend-tracefs/process/loader.h"
+#include "backend-tracefs/providers/program/program_names.h"
 #include "backend-tracefs/providers/program/tail_graph.h"
 #include "backend-tracefs/task/procfs.h"
 
@@ -37,6 +38,7 @@ struct kernel_provider *program_provider_create(struct provider_context *context
 					       .modules = TABLE_OF(module_list),
 					       .probes = { .value_size = kind->probe_size } };
 	provider->base.free = free_provider;
+	program_names_add_provider(context->programs, provider);
 	return &provider->base;
 }
 

@@ -439,7 +439,7 @@ struct kernel_provider *syscall_provider_create(struct provider_context *context
 {
 	struct syscall_provider *syscalls = xcalloc(1, sizeof(*syscalls));
 
-	syscalls->base = (struct kernel_provider){ { preview, match, signature },
+	syscalls->base = (struct kernel_provider){ { preview, match, .signature = signature },
 						   syscall_plan,
 						   bind,
 						   free_provider,

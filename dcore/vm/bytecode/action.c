@@ -97,7 +97,7 @@ static void record_tracemem(struct generator *generator, const struct ir *node)
 		size = emit(generator, DO_SUBTRACT, node, size, excess, 0);
 	}
 	record_sized(generator, node->operands[0], &type_void,
-		     emit(generator, DO_READ, node, address, 0, size), size);
+		     emit(generator, DO_READ, node->operands[0], address, 0, size), size);
 }
 
 /* Returns how many values it recorded. */

@@ -18,6 +18,11 @@ bool call_is_illegal(struct call *call)
 	return fault_raise(&call->vm->fault, FAULT_ILLEGAL_OPERATION, 0, NULL);
 }
 
+enum address_space call_space(const struct call *call, size_t argument)
+{
+	return space_of(call->node->operands[argument]->type, call->arguments[argument].bits);
+}
+
 static bool call_alloca(struct call *call)
 {
 	call->result.bits = memory_alloca(&call->vm->memory, call->arguments[0].bits);
@@ -37,7 +42,7 @@ static bool copy(struct memory *memory, enum address_space space, uint64_t from,
 
 static bool call_bcopy(struct call *call)
 {
-	return copy(&call->vm->memory, SPACE_KERNEL, call->arguments[0].bits,
+	return copy(&call->vm->memory, call_space(call, 0), call->arguments[0].bits,
 		    call->arguments[1].bits, call->arguments[2].bits);
 }
 
@@ -114,12 +119,13 @@ static bool (*const subroutines[SUBR_COUNT])(struct call *call) = {
 	[SUBR_STRSTR] = call_strstr,	   [SUBR_STRTOK] = call_strtok,
 	[SUBR_STRTOLL] = call_strtoll,	   [SUBR_SUBSTR] = call_substr,
 	[SUBR_TOLOWER] = call_tolower,	   [SUBR_TOUPPER] = call_toupper,
+	[SUBR_D_PATH] = call_d_path,
 };
 
 bool vm_call(struct vm *vm, const struct instruction *instruction)
 {
 	union word *registers = vm->code.registers.items;
-	struct call call = { .vm = vm, .count = instruction->node->operand_count };
+	struct call call = { vm, instruction->node, .count = instruction->node->operand_count };
 
 	for (size_t i = 0; i < call.count; i++)
 		call.arguments[i] = registers[vm->code.lists.items[instruction->a + i]];

@@ -9,6 +9,7 @@ enum {
 
 struct call {
 	struct vm *vm;
+	const struct ir *node;
 	size_t count;
 	union word arguments[MOST_ARGUMENTS]; /* a string is never NULL, but for strtok()'s first */
 	union word result;
@@ -17,6 +18,8 @@ struct call {
 /* Makes a copy of the text, cut to strsize, the result. */
 bool call_gives_text(struct call *call, const char *text, size_t length);
 bool call_is_illegal(struct call *call);
+/* Where an argument points. */
+enum address_space call_space(const struct call *call, size_t argument);
 
 /* strings.c */
 bool call_index(struct call *call);
@@ -37,6 +40,7 @@ bool call_toupper(struct call *call);
 bool call_basename(struct call *call);
 bool call_dirname(struct call *call);
 bool call_cleanpath(struct call *call);
+bool call_d_path(struct call *call);
 
 /* network.c */
 bool call_swap16(struct call *call);

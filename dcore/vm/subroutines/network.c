@@ -28,10 +28,10 @@ bool call_swap64(struct call *call)
 }
 
 /* Unless `is_strict`, an IPv6 address that holds an IPv4 one is shown as that alone. */
-static bool gives_address(struct call *call, int family, uint64_t address, bool is_strict)
+static bool gives_address(struct call *call, int family, size_t argument, bool is_strict)
 {
 	size_t size = family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
-	const uint8_t *bytes = memory_read(&call->vm->memory, SPACE_KERNEL, address, size);
+	const uint8_t *bytes = memory_read(&call->vm->memory, call_space(call, argument), call->arguments[argument].bits, size);
 	char text[INET6_ADDRSTRLEN];
 
 	if (!bytes)
@@ -46,12 +46,12 @@ static bool gives_address(struct call *call, int family, uint64_t address, bool 
 
 bool call_inet_ntoa(struct call *call)
 {
-	return gives_address(call, AF_INET, call->arguments[0].bits, true);
+	return gives_address(call, AF_INET, 0, true);
 }
 
 bool call_inet_ntoa6(struct call *call)
 {
-	return gives_address(call, AF_INET6, call->arguments[0].bits, call->arguments[1].bits != 0);
+	return gives_address(call, AF_INET6, 0, call->arguments[1].bits != 0);
 }
 
 bool call_inet_ntop(struct call *call)
@@ -60,7 +60,7 @@ bool call_inet_ntop(struct call *call)
 
 	if (family != AF_INET && family != AF_INET6)
 		return call_is_illegal(call);
-	return gives_address(call, (int)family, call->arguments[1].bits, true);
+	return gives_address(call, (int)family, 1, true);
 }
 
 bool call_link_ntop(struct call *call)
@@ -72,7 +72,7 @@ bool call_link_ntop(struct call *call)
 
 	size_t size = hardware == ARPHRD_ETHER ? ETH_ALEN : INFINIBAND_ALEN;
 	const uint8_t *bytes =
-		memory_read(&call->vm->memory, SPACE_KERNEL, call->arguments[1].bits, size);
+		memory_read(&call->vm->memory, call_space(call, 1), call->arguments[1].bits, size);
 	char text[3 * INFINIBAND_ALEN + 1];
 
 	if (!bytes)

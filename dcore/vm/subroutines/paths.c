@@ -54,3 +54,26 @@ bool call_cleanpath(struct call *call)
 	call->result.text = clean;
 	return true;
 }
+
+/* A second argument asks for another of the path's parts. */
+bool call_d_path(struct call *call)
+{
+	const struct firing *firing = call->vm->memory.firing;
+	uint64_t address = call->arguments[0].bits;
+
+	for (size_t i = 0; i < firing->snapshot_count; i++) {
+		const struct snapshot *path = &firing->snapshots[i];
+		const char *text = (const char *)path->bytes;
+		size_t at = 0;
+
+		if (path->space != SPACE_PATHS || path->address != address)
+			continue;
+		for (uint64_t part = call->count > 1 ? call->arguments[1].bits : 0;
+		     part && at < path->size; part--)
+			at += strnlen(text + at, path->size - at) + 1;
+		if (at < path->size)
+			return call_gives_text(call, text + at, strnlen(text + at, path->size - at));
+	}
+	return fault_raise(&call->vm->fault, FAULT_BAD_ADDRESS, address,
+			   firing->reads_live ? "a path is copied only at a probe in the kernel" : NULL);
+}
