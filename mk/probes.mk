@@ -1,6 +1,7 @@
 # Workloads with static probes, and the tests on other people's programs.
 
-PROBE_WORKLOADS := $(addprefix $(BUILD)/workloads/,shop plugin.so tails tails-stripped bare-frames)
+PROBE_WORKLOADS := $(addprefix $(BUILD)/workloads/,shop plugin.so tails tails-stripped bare-frames \
+	storefront)
 
 .PHONY: test-apps apps bench-probes install-libdtrace
 
@@ -28,6 +29,10 @@ $(BUILD)/workloads/bare-frames: t/workloads/probes/bare_frames.c
 	@mkdir -p $(@D)
 	$(CC) -O1 -g -Wall -Wextra $(WERROR) -fomit-frame-pointer -fno-asynchronous-unwind-tables \
 		-fno-unwind-tables -Wl,--build-id $< -o $@
+
+$(BUILD)/workloads/storefront: t/workloads/probes/storefront.c
+	@mkdir -p $(@D)
+	$(CC) -O1 -g $(WORKLOAD_FLAGS) -Wall -Wextra $(WERROR) -D_GNU_SOURCE -I. $< -o $@
 
 $(BUILD)/workloads/plugin.so: t/workloads/probes/plugin.c
 	@mkdir -p $(@D)

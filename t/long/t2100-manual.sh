@@ -48,7 +48,8 @@ lack() {
 
 for example in found/*.sh; do
 	place=$(< "${example%.sh}.place")
-	if ! needs_kernel "$example" || [[ ! $place =~ ${ONLY:-.} ]]; then
+	# The cases of incidents.md have tests of their own, each with its server.
+	if ! needs_kernel "$example" || [[ $place == *incidents.md* ]] || [[ ! $place =~ ${ONLY:-.} ]]; then
 		continue
 	elif [ -n "$(lack "$example")" ]; then
 		skip "$place" "$(lack "$example")"
