@@ -11,6 +11,15 @@
 	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache |                     \
 				    PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
 				    PERF_COUNT_HW_CACHE_RESULT_##result << 16
+#define OPERATION(all, missed, cache, operation)      \
+	{ all, CACHE(cache, operation, ACCESS) },     \
+	{                                             \
+		missed, CACHE(cache, operation, MISS) \
+	}
+#define LOADS(name, cache) OPERATION(name "-loads", name "-load-misses", cache, READ)
+#define STORES(name, cache) OPERATION(name "-stores", name "-store-misses", cache, WRITE)
+#define PREFETCHES(name, cache) \
+	OPERATION(name "-prefetches", name "-prefetch-misses", cache, PREFETCH)
 
 static const struct counter_name names[] = {
 	{ "cpu-clock", SOFTWARE(CPU_CLOCK) },
@@ -25,6 +34,7 @@ static const struct counter_name names[] = {
 	{ "migrations", SOFTWARE(CPU_MIGRATIONS) },
 	{ "alignment-faults", SOFTWARE(ALIGNMENT_FAULTS) },
 	{ "emulation-faults", SOFTWARE(EMULATION_FAULTS) },
+	{ "cgroup-switches", SOFTWARE(CGROUP_SWITCHES) },
 
 	{ "cycles", HARDWARE(CPU_CYCLES) },
 	{ "cpu-cycles", HARDWARE(CPU_CYCLES) },
@@ -38,22 +48,53 @@ static const struct counter_name names[] = {
 	{ "cache-misses", HARDWARE(CACHE_MISSES) },
 	{ "stalled-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
 	{ "stalled-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
-	{ "L1-dcache-loads", CACHE(L1D, READ, ACCESS) },
-	{ "L1-dcache-load-misses", CACHE(L1D, READ, MISS) },
-	{ "L1-dcache-stores", CACHE(L1D, WRITE, ACCESS) },
-	{ "L1-dcache-store-misses", CACHE(L1D, WRITE, MISS) },
-	{ "L1-icache-loads", CACHE(L1I, READ, ACCESS) },
-	{ "L1-icache-load-misses", CACHE(L1I, READ, MISS) },
-	{ "LLC-loads", CACHE(LL, READ, ACCESS) },
-	{ "LLC-load-misses", CACHE(LL, READ, MISS) },
-	{ "LLC-stores", CACHE(LL, WRITE, ACCESS) },
-	{ "LLC-store-misses", CACHE(LL, WRITE, MISS) },
-	{ "dTLB-loads", CACHE(DTLB, READ, ACCESS) },
-	{ "dTLB-load-misses", CACHE(DTLB, READ, MISS) },
-	{ "dTLB-stores", CACHE(DTLB, WRITE, ACCESS) },
-	{ "dTLB-store-misses", CACHE(DTLB, WRITE, MISS) },
-	{ "iTLB-loads", CACHE(ITLB, READ, ACCESS) },
-	{ "iTLB-load-misses", CACHE(ITLB, READ, MISS) },
+	{ "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
+	{ "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
+	LOADS("L1-dcache", L1D),
+	STORES("L1-dcache", L1D),
+	PREFETCHES("L1-dcache", L1D),
+	LOADS("L1-icache", L1I),
+	PREFETCHES("L1-icache", L1I),
+	LOADS("LLC", LL),
+	STORES("LLC", LL),
+	PREFETCHES("LLC", LL),
+	LOADS("dTLB", DTLB),
+	STORES("dTLB", DTLB),
+	PREFETCHES("dTLB", DTLB),
+	LOADS("iTLB", ITLB),
+	LOADS("branch", BPU),
+	LOADS("node", NODE),
+	STORES("node", NODE),
+	PREFETCHES("node", NODE),
+
+	/* Oracle's DTrace has the names of the kernel's constants too. */
+	{ "perf_count_sw_cpu_clock", SOFTWARE(CPU_CLOCK) },
+	{ "perf_count_sw_task_clock", SOFTWARE(TASK_CLOCK) },
+	{ "perf_count_sw_page_faults", SOFTWARE(PAGE_FAULTS) },
+	{ "perf_count_sw_context_switches", SOFTWARE(CONTEXT_SWITCHES) },
+	{ "perf_count_sw_cpu_migrations", SOFTWARE(CPU_MIGRATIONS) },
+	{ "perf_count_sw_page_faults_min", SOFTWARE(PAGE_FAULTS_MIN) },
+	{ "perf_count_sw_page_faults_maj", SOFTWARE(PAGE_FAULTS_MAJ) },
+	{ "perf_count_sw_alignment_faults", SOFTWARE(ALIGNMENT_FAULTS) },
+	{ "perf_count_sw_emulation_faults", SOFTWARE(EMULATION_FAULTS) },
+	{ "perf_count_sw_cgroup_switches", SOFTWARE(CGROUP_SWITCHES) },
+	{ "perf_count_hw_cpu_cycles", HARDWARE(CPU_CYCLES) },
+	{ "perf_count_hw_instructions", HARDWARE(INSTRUCTIONS) },
+	{ "perf_count_hw_cache_references", HARDWARE(CACHE_REFERENCES) },
+	{ "perf_count_hw_cache_misses", HARDWARE(CACHE_MISSES) },
+	{ "perf_count_hw_branch_instructions", HARDWARE(BRANCH_INSTRUCTIONS) },
+	{ "perf_count_hw_branch_misses", HARDWARE(BRANCH_MISSES) },
+	{ "perf_count_hw_bus_cycles", HARDWARE(BUS_CYCLES) },
+	{ "perf_count_hw_stalled_cycles_frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
+	{ "perf_count_hw_stalled_cycles_backend", HARDWARE(STALLED_CYCLES_BACKEND) },
+	{ "perf_count_hw_ref_cpu_cycles", HARDWARE(REF_CPU_CYCLES) },
+	{ "perf_count_hw_cache_l1d", CACHE(L1D, READ, ACCESS) },
+	{ "perf_count_hw_cache_l1i", CACHE(L1I, READ, ACCESS) },
+	{ "perf_count_hw_cache_ll", CACHE(LL, READ, ACCESS) },
+	{ "perf_count_hw_cache_dtlb", CACHE(DTLB, READ, ACCESS) },
+	{ "perf_count_hw_cache_itlb", CACHE(ITLB, READ, ACCESS) },
+	{ "perf_count_hw_cache_bpu", CACHE(BPU, READ, ACCESS) },
+	{ "perf_count_hw_cache_node", CACHE(NODE, READ, ACCESS) },
 
 	{ "PAPI_tot_cyc", HARDWARE(CPU_CYCLES) },
 	{ "PAPI_ref_cyc", HARDWARE(REF_CPU_CYCLES) },

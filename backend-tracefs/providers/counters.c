@@ -11,7 +11,8 @@
 
 enum {
 	MOST_PROBES = FIRST_SYSCALL_ID - FIRST_PROFILE_ID,
-	SHORTEST_PERIOD = 200000,
+	SHORTEST_PROFILE_PERIOD = 200000,
+	SHORTEST_CLOCK_PERIOD = 10000, /* the kernel would lengthen any other, and not say so */
 	SMALLEST_HARDWARE_COUNT = 5000,
 	LISTED_COUNT = 1000000,
 };
@@ -98,7 +99,8 @@ static char *parse_cpc(const char *name, struct counter *counter)
 }
 
 static int check_counter(struct counter_provider *counters, const struct counter *counter,
-			 const struct probe_description *description, struct diag *diag)
+			 int shortest_period, const struct probe_description *description,
+			 struct diag *diag)
 {
 	const char *lack = system_lacks(counters->context->system, FEATURE_PERF),
 		   *name = description->name;
@@ -108,10 +110,11 @@ static int check_counter(struct counter_provider *counters, const struct counter
 
 	if (lack)
 		return diag_error(diag, loc, NULL, "%s needs sampling, but %s", name, lack);
-	if (counter_is_clock(counter->type, counter->config) && counter->period < SHORTEST_PERIOD)
+	if (counter_is_clock(counter->type, counter->config) &&
+	    counter->period < (uint64_t)shortest_period)
 		return diag_error(diag, loc, "D_PDESC_ZERO",
 				  "%s is too fast: the shortest period is %dus", name,
-				  SHORTEST_PERIOD / 1000);
+				  shortest_period / 1000);
 	if (counter->period < least)
 		return diag_error(diag, loc, "D_PDESC_ZERO",
 				  "%s is too fast: the least count is %d", name, (int)least);
@@ -175,7 +178,9 @@ static int match(struct provider *provider, const struct probe_description *desc
 		!is_profile && may_describe(description, "cpc") ? parse_cpc(name, &counter) : NULL;
 
 	if (is_profile || (event && counter_set_event(&counter, event))) {
-		if (check_counter(counters, &counter, description, diag) < 0)
+		if (check_counter(counters, &counter,
+				  is_profile ? SHORTEST_PROFILE_PERIOD : SHORTEST_CLOCK_PERIOD,
+				  description, diag) < 0)
 			return -1;
 		return add_match(counters, is_profile ? "profile" : "cpc", name, counter, matches,
 				 diag);

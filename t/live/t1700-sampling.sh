@@ -14,7 +14,7 @@ profile-97 /pid == $target && arg1/ { @user[execname, ufunc(arg1), ustack()] = c
 profile-97 /pid == 0/ { idle++; idle_wrong += arg0 == 0 || stackdepth == 0; }
 profile-97 /pid == 0/ { @idle[mod(arg0)] = count(); }
 cpc:::page-faults-user-1 /pid == $target/ { @faults[ufunc(arg1)] = count(); }
-cpc:::minor_faults-user-100 /pid == $target/ { hundreds++; }
+cpc:::perf_count_sw_page_faults_min-user-100 /pid == $target/ { hundreds++; }
 END {
 	most = $1 * ((timestamp - start) / 10000000 + 1);
 	printf("rate %d %d\n", all["profile-97"] > 0 && all["profile-97"] <= most,
@@ -63,6 +63,8 @@ run -n 'cpc:::faults-all-1, cpc:::page-faults-user-10'
 expect_error 'a software event can have one probe' 'count the same event'
 run -n 'cpc:::no-such-event-all-100000'
 expect_error 'an unknown event is named' 'no-such-event-all-100000 is not EVENT-user-COUNT'
+run -n 'cpc:::cpu_clock-all-9999'
+expect_error 'a clock is as fast as the kernel allows' 'shortest period is 10us'
 run -n 'profile:::profile-100us'
 expect_error 'too high a rate is refused' 'shortest period is 200us'
 run -n 'profile:::profile-97 { trace(copyinstr(arg1)); }'
