@@ -35,6 +35,23 @@ static bool kernel_refuses(uint8_t opcode)
 			0xef, 0xf1, 0xf4, 0xfa, 0xfb);
 }
 
+/* AMD's instructions with four operands. */
+static bool is_fma4(const struct x86_encoding *parts)
+{
+	uint8_t opcode = parts->opcode;
+
+	return parts->map == X86_0F3A &&
+	       ((opcode >= 0x5c && opcode <= 0x5f) || (opcode >= 0x68 && opcode <= 0x6f) ||
+		(opcode >= 0x78 && opcode <= 0x7f));
+}
+
+/* Its decoder has only Intel's instructions, and in most releases only the first three maps. */
+static bool kernel_cannot_decode(const struct x86_encoding *parts)
+{
+	return parts->map > X86_0F3A || is_fma4(parts) ||
+	       (parts->map == X86_0F3A && IS_AMONG(parts->opcode, 0x48, 0x49));
+}
+
 static bool can_probe(const struct x86_encoding *parts, enum flow flow)
 {
 	uint8_t opcode = parts->opcode;
@@ -46,7 +63,8 @@ static bool can_probe(const struct x86_encoding *parts, enum flow flow)
 	/* The kernel judges a vector instruction by its opcode alone, and takes some for branches.
 	 */
 	if (parts->is_vector)
-		return !kernel_refuses(opcode) && opcode >> 4 != 7 &&
+		return !kernel_cannot_decode(parts) && !kernel_refuses(opcode) &&
+		       opcode >> 4 != 7 &&
 		       !IS_AMONG(opcode, 0x0f, 0x90, 0x9d, 0xc2, 0xc3, 0xca, 0xcb, 0xe8, 0xe9, 0xeb,
 				 0xff);
 	if (x86_has_prefix(parts, 0x66) &&
@@ -60,11 +78,13 @@ static bool can_probe(const struct x86_encoding *parts, enum flow flow)
 	return !kernel_refuses(opcode) && !(opcode == 0x8e && parts->reg == 2); /* a load of %ss */
 }
 
-/* Those of the instructions that the kernel refuses with which string functions begin. */
+/* Those of the instructions that the kernel refuses with which functions begin. */
 static bool only_sets_vector(const struct x86_encoding *parts)
 {
 	if (!parts->is_vector)
 		return false;
+	if (is_fma4(parts))
+		return true;
 	return parts->map == X86_0F ? IS_AMONG(parts->opcode, 0x6e, 0x6f, 0xef)
 				    : parts->map == X86_0F38 &&
 					      IS_AMONG(parts->opcode, 0x78, 0x79, 0x7a, 0x7b, 0x7c);

@@ -163,6 +163,8 @@ static void what_the_kernel_cannot_step_is_known(UNUSED void **state)
 		{ "0f 05", false },
 		{ "c5 f9 6e c6", false },
 		{ "c5 f8 77", false },
+		{ "c4 e3 f9 6b c2 10", false }, /* FMA4 */
+		{ "8f e9 78 81 c1", false },	/* XOP */
 		{ "3e ff e0", false },
 		{ "cc", false },
 		{ "66 66 48 e8 00 00 00 00", false },
