@@ -7,7 +7,7 @@
 
 BEGIN { printf("Tracing... Ctrl-C to end.\n"); }
 
-lockstat:::
+lockstat:::*-block, lockstat:::*-spin
 /is_process[NAME] || execname == NAME/
 {
 	if (STACKS)

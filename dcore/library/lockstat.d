@@ -1,4 +1,4 @@
-/* args[2] of lockstat:::rw-block and lockstat:::rw-spin. */
+/* The last argument of lockstat's rw probes. */
 
 inline int RW_WRITER = 0;
 inline int RW_READER = 1;

@@ -31,8 +31,32 @@ expect_lines 'faults agree with getrusage' 'touch as_fault' "$(sed -n 's/^faults
 expect_lines 'cross-calls and page-outs count one each' seen $'pgout 1\nxcalls 1'
 expect_lines 'switches agree with the sched provider' switches '1 1 1'
 
-run -n 'lockstat:::adaptive-acquire'
-expect_error 'uncontended locks are refused' 'adaptive-acquire cannot fire: Linux has events only for locks that are waited for'
+# locks_taken KIND MARKS: each lock that was taken or released 37 times after one of those marks.
+locks_taken() {
+	run_recorded -qn 'syscall::lseek:entry /pid == $target && arg0 == 777/ { self->mark = arg1; }
+		lockstat:::'"$1"' /'"$2"'/ {
+			@[self->mark, probename, arg0, probename < "s" && probename > "r" ? arg1 : -1] = count();
+		}
+		lockstat:::adaptive-acquire-error /execname == "waiter"/ { printf("error %d\n", (int)arg1); }
+		END { setopt("aggsortkey"); printa("%d %s %x %d %@d\n", @); }' -c "$BUILD/workloads/activity locks 37"
+	awk '$1 == "error" { print } $5 == 37 { print $1, $2, $3 in locks ? locks[$3] : locks[$3] = "lock" ++n, $4 }' stdout > taken
+	mv taken stdout
+}
+
+locks_taken 'adaptive-acquire, lockstat:::adaptive-release' 'self->mark == 1'
+expect_output 'a mutex is acquired and released, and an interrupted wait is an error' '
+	error -4
+	1 adaptive-acquire lock1 -1
+	1 adaptive-release lock1 -1'
+if kernel_has 'function _raw_spin_unlock_irq'; then
+	locks_taken 'spin-[ar]*, lockstat:::rw-[ar]*' 'self->mark > 1'
+	check 'so is a spinlock' test "$(grep '^2 ' stdout | xargs)" = '2 spin-acquire lock1 -1 2 spin-release lock1 -1'
+	check 'and an rwlock, from each side' test "$(grep '^[34] rw' stdout | xargs)" = \
+		'3 rw-acquire lock2 0 3 rw-release lock2 0 4 rw-acquire lock2 1 4 rw-release lock2 1'
+else
+	run -n 'lockstat:::spin-release'
+	expect_error 'a release that is inlined is refused' 'spin-release cannot fire: it needs a probe on _raw_spin_unlock'
+fi
 
 needs 'locks, and curthread' types
 

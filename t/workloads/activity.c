@@ -4,6 +4,7 @@
 #include <linux/userfaultfd.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -173,11 +174,12 @@ static void overwrite_byte(const struct caller *caller)
 	REQUIRE(pwrite(caller->fd, caller->bytes, 1, 0) == 1);
 }
 
-static void wait_until_blocked(const struct caller *caller)
+/* `state` is as the thread's stat file has it, after the name. */
+static void wait_for_state(const struct caller *caller, const char *state)
 {
 	char path[64], status[256] = "";
 
-	while (!strstr(status, ") D ") && !poll(NULL, 0, 5)) {
+	while (!strstr(status, state) && !poll(NULL, 0, 5)) {
 		snprintf(path, sizeof(path), "/proc/self/task/%d/stat", caller->tid);
 
 		int fd = open(path, O_RDONLY);
@@ -204,7 +206,7 @@ static void block(struct caller holder, struct caller waiter, const char *name)
 	start_caller(&holder, "holder");
 	REQUIRE(read(faults, &fault, sizeof(fault)) == sizeof(fault));
 	start_caller(&waiter, name);
-	wait_until_blocked(&waiter);
+	wait_for_state(&waiter, ") D ");
 	poll(NULL, 0, HOLD_MILLISECONDS);
 	REQUIRE(!ioctl(faults, UFFDIO_ZEROPAGE, &(struct uffdio_zeropage){ .range = range }));
 	pthread_join(holder.thread, NULL);
@@ -240,9 +242,63 @@ static void contend(long repeats)
 	pthread_join(hammers[1].thread, NULL);
 }
 
+static void read_byte(const struct caller *caller)
+{
+	char byte;
+
+	REQUIRE(read(caller->fd, &byte, 1) < 0);
+}
+
+static void ignore(int signal_number)
+{
+	(void)signal_number;
+}
+
+/* A terminal's reader keeps a mutex while it waits. A second is interrupted in its wait for that.
+ */
+static void interrupt_wait(void)
+{
+	struct caller holder = { .call = read_byte, .fd = MUST(posix_openpt(O_RDWR)) };
+	struct caller waiter = holder;
+
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	start_caller(&holder, "holder");
+	wait_for_state(&holder, ") S ");
+	start_caller(&waiter, "waiter");
+	wait_for_state(&waiter, ") S ");
+	pthread_kill(waiter.thread, SIGUSR1);
+	pthread_join(waiter.thread, NULL);
+	pthread_kill(holder.thread, SIGUSR1);
+	pthread_join(holder.thread, NULL);
+}
+
+/* After each mark, one lock is taken `repeats` times, with no wait. */
+static void take_locks(long repeats)
+{
+	int pipe_fds[2], event = eventfd(0, 0);
+
+	REQUIRE(pipe(pipe_fds) == 0);
+	mark(1); /* the pipe's mutex */
+	for (long i = 0; i < repeats; i++)
+		MUST(write(pipe_fds[1], "", 1));
+	mark(2); /* the eventfd's spinlock */
+	for (long i = 0; i < repeats; i++)
+		eventfd_write(event, 1);
+	mark(3); /* the task list, for writing */
+	for (long i = 0; i < repeats; i++)
+		setpgid(0, getpgrp());
+	mark(4); /* and for reading */
+	for (long i = 0; i < repeats; i++)
+		waitpid(-1, NULL, WNOHANG);
+	mark(0);
+	interrupt_wait();
+}
+
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = { { "count", count }, { "contend", contend }, { 0 } };
+	static const struct mode modes[] = {
+		{ "count", count }, { "contend", contend }, { "locks", take_locks }, { 0 }
+	};
 
 	return run_mode(modes, argc, argv);
 }
