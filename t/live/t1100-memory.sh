@@ -23,6 +23,18 @@ expect_lines "a firing that waits for its path is not overtaken by its thread's 
 expect_lines 'NULL and an unmapped address are errors' error $'1\n0\n0'
 expect_message "with DTrace's message" 'error on enabled probe ID 1 .*openat:entry\): invalid address \(0x0\)'
 
+run_recorded -c "$POINTERS exec" -qn 'syscall::execve:entry /pid == $target && execname == "pointers"/ {
+		this->argv = (uintptr_t *)copyin(arg1, 3 * sizeof(uintptr_t));
+		printf("%s %s <%s> %s %s\n", copyinstr(arg0), copyinstr(this->argv[0]), copyinstr(this->argv[1]),
+		    copyinstr(this->argv[2]), copyinstr(*(uintptr_t *)copyin(arg2, sizeof(uintptr_t))));
+	}'
+name="an exec's arguments and environment are read from untouched pages"
+if has "$name" 'hist triggers'; then
+	expect_output "$name" '/bin/true true <> untouched NAME=value'
+else
+	expect_message 'or else are an error' 'invalid address'
+fi
+
 run -qn 'struct vector { uintptr_t base; size_t length; };
 	syscall::writev:entry /arg0 == 778/ {
 		this->vector = (struct vector *)copyin(arg1, sizeof(struct vector));

@@ -86,11 +86,25 @@ static void long_names(long unused)
 	}
 }
 
+/* Only the kernel ever reads the last argument, the environment and its array. */
+static void untouched_exec(long unused)
+{
+	int fd = memfd_create("array", 0);
+	const char *environment[] = { untouched("NAME=value"), NULL };
+	const char *arguments[] = { "true", "", untouched("untouched"), NULL };
+
+	REQUIRE(write(fd, environment, sizeof(environment)) > 0);
+	MUST(syscall(SYS_execve, untouched("/bin/true"), arguments + unused,
+		     mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 0)));
+}
+
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = {
-		{ "paths", paths }, { "buffers", buffers }, { "long-names", long_names }, { 0 }
-	};
+	static const struct mode modes[] = { { "paths", paths },
+					     { "buffers", buffers },
+					     { "long-names", long_names },
+					     { "exec", untouched_exec },
+					     { 0 } };
 
 	return run_mode(modes, argc, argv);
 }

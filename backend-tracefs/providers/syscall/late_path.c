@@ -7,6 +7,7 @@
 #include "backend-tracefs/capture/byte_range.h"
 #include "backend-tracefs/capture/memory.h"
 #include "backend-tracefs/capture/route.h"
+#include "backend-tracefs/providers/syscall/late_arguments.h"
 
 /* A pointer that is simply bad is never copied. Reading a page from a disk takes less than this. */
 #define LONGEST_WAIT UINT64_C(1000000000)
@@ -19,7 +20,7 @@ struct held_firing {
 	struct arena arena;
 	struct firing firing;
 	struct snapshot *snapshots;
-	uint64_t missing;	  /* slots, LATE_HOW and LATE_CLONE_KIND */
+	uint64_t missing;	  /* slots, and the LATE_ bits */
 	enum clone_kind made;	  /* unknown unless the firing waited for that */
 	VEC(struct firing) later; /* the thread's own, which must not overtake it */
 };
@@ -30,6 +31,7 @@ struct late_paths {
 	struct table *held; /* by thread */
 	unsigned watched;   /* a bit for each of `lookups` */
 	const struct capture *open_flags, *open_mode, *clone_flags; /* NULL unless watched */
+	struct late_arguments arguments;
 };
 
 struct lookup_listener {
@@ -240,6 +242,32 @@ static void on_new_task(void *context, const struct hit *hit)
 	release(paths, hit->run, held);
 }
 
+/* The late copies go first, since the firing may have the start of one, up to a fault. */
+static void on_arguments(void *context, const struct hit *hit)
+{
+	struct late_paths *paths = context;
+	struct held_firing *held = waiting_for(paths, hit, LATE_ARGUMENTS);
+
+	if (!held)
+		return;
+
+	struct firing *firing = &held->firing;
+	struct snapshot *snapshots = arena_array(
+		&held->arena, struct snapshot,
+		paths->arguments.read_count + firing->snapshot_count + SYSCALL_ARGUMENTS);
+	size_t count = late_arguments_take(&paths->arguments, hit, firing, snapshots);
+
+	for (size_t i = 0; i < count; i++)
+		snapshots[i].bytes =
+			arena_copy(&held->arena, snapshots[i].bytes, snapshots[i].size);
+	memcpy(snapshots + count, held->snapshots, firing->snapshot_count * sizeof(*snapshots));
+	firing->snapshots = held->snapshots = snapshots;
+	firing->snapshot_count += count;
+	held->missing &= ~LATE_ARGUMENTS;
+	if (!held->missing)
+		release(paths, hit->run, held);
+}
+
 static void add_sink(struct late_paths *paths)
 {
 	vec_each(sink, &paths->plan->sinks)
@@ -349,6 +377,20 @@ static unsigned choose_lookups(struct plan *plan, const char *call)
 	return route == NO_ROUTE ? 0 : route == 0 ? COPIES : opens ? OPENS : LOOKS_UP;
 }
 
+static uint64_t watch_arguments(struct late_paths *paths, const struct enabled_probe *probe,
+				const struct call *call)
+{
+	bool was_watched = paths->arguments.tap;
+
+	if (!late_arguments_plan(&paths->arguments, paths->plan, probe, call))
+		return 0;
+	if (!was_watched)
+		tap_listen(paths->arguments.tap,
+			   (struct listener){ on_arguments, .context = paths });
+	add_sink(paths);
+	return LATE_ARGUMENTS;
+}
+
 uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *probe,
 			  const struct call *call)
 {
@@ -364,7 +406,7 @@ uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *
 			paths->watched |= 1U << i;
 	if (paths->watched)
 		add_sink(paths);
-	return wanted & paths->watched ? slots : 0;
+	return (wanted & paths->watched ? slots : 0) | watch_arguments(paths, probe, call);
 }
 
 static bool has_snapshot(const struct firing *firing, uint64_t address)
@@ -404,6 +446,8 @@ static OUT_OF_LINE void fire_or_hold(struct late_paths *paths, struct run *run,
 		if ((wanted >> slot & 1) && (uint64_t)firing->slots[slot] >= NULL_PAGE_SIZE &&
 		    !has_snapshot(firing, firing->slots[slot]))
 			missing |= UINT64_C(1) << slot;
+	if ((wanted & LATE_ARGUMENTS) && late_arguments_are_missing(&paths->arguments, firing))
+		missing |= LATE_ARGUMENTS;
 	if (missing)
 		hold(paths, firing, missing);
 	else
