@@ -179,9 +179,10 @@ static void mention(struct session *session, const char *consequence, const stru
 			length, reason);
 }
 
-static void print_warnings(const struct session *session)
+/* `printed` is the length of those that have been. */
+static void print_warnings(const struct session *session, size_t printed)
 {
-	const char *line = strbuf_text(&session->backend->context.warnings);
+	const char *line = strbuf_text(&session->backend->context.warnings) + printed;
 
 	for (int length; (length = strcspn(line, "\n")); line += length + 1)
 		fprintf(stderr, "%s: %.*s\n", program_invocation_short_name, length, line);
@@ -287,7 +288,7 @@ static int compile_program(struct session *session)
 
 	compile_with_tools(session, &request);
 	set_up_monitor_stop(monitor);
-	print_warnings(session);
+	print_warnings(session, 0);
 	mention(session, "kernel probes were not searched", &session->backend->context.unavailable);
 	mention(session, "an event was left out", &session->backend->system->unreadable_event);
 	mention_damage(session);
@@ -398,9 +399,11 @@ static int complete_plan(struct session *session)
 static int make_plan(struct session *session)
 {
 	struct set_up_monitor *monitor = monitor_stage(session, "planning");
+	size_t printed = session->backend->context.warnings.length;
 	int result = complete_plan(session);
 
 	set_up_monitor_stop(monitor);
+	print_warnings(session, printed);
 	return result;
 }
 

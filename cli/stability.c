@@ -13,10 +13,12 @@ static const struct attributes private = { "Private", "Private", "Unknown" };
 
 static bool names_kernel_internals(const struct program *program)
 {
+	static const char *const providers[] = { "fbt", "rawfbt", "sdt", "rawtp" };
+
 	vec_each(probe, &program->probes)
-		if (!strcmp((*probe)->probe->provider, "fbt") ||
-		    !strcmp((*probe)->probe->provider, "sdt"))
-			return true;
+		for (size_t i = 0; i < COUNT_OF(providers); i++)
+			if (!strcmp((*probe)->probe->provider, providers[i]))
+				return true;
 	return false;
 }
 

@@ -227,3 +227,32 @@ struct prefilter filter_for_vm(struct plan *plan, const struct enabled_probe *pr
 	add_inherited_names(&inference, probe, &prefilter);
 	return prefilter;
 }
+
+static const struct condition *never_set(UNUSED struct translator *translator,
+					 UNUSED const struct variable *variable)
+{
+	return condition_constant(false);
+}
+
+/* The predicate is taken as a setter's is, so that the answer holds at every probe. */
+enum thread_scope scope_of_clause(struct plan *plan, const struct clause *clause)
+{
+	struct binding anywhere = { .site = { SITE_FUNCTION, .name = "" } };
+	struct hit_source *source = source_create(plan, &anywhere, NULL);
+	struct obstacle ignored = { 0 };
+	struct inference inference = {
+		{ source, .variant = source->variants, .obstacle = &ignored,
+		  .knows_only_thread = true, .implied_by = implied_by },
+		.depth = 1,
+	};
+	struct translator *translator = &inference.translator;
+	autofree char *is_target = xasprintf("==%d", plan->target);
+
+	if (plan->target &&
+	    implies_test(translate_predicate(translator, clause->predicate), is_target))
+		return TARGET_THREADS;
+	translator->implied_by = never_set;
+	return translate_predicate(translator, clause->predicate)->kind == CONDITION_FALSE
+		       ? FLAGGED_THREADS
+		       : ANY_THREAD;
+}

@@ -13,3 +13,5 @@
 /* A plan's `find_prefilter`. */
 struct prefilter filter_for_vm(struct plan *plan, const struct enabled_probe *probe,
 			       const struct binding *binding);
+/* A plan's `find_scope`. */
+enum thread_scope scope_of_clause(struct plan *plan, const struct clause *clause);

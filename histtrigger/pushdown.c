@@ -330,8 +330,10 @@ int pushdown_plan(struct pushdown *pushdown, struct plan *plan, struct diag *dia
 			mark_enablings(job);
 	triggers_add(plan, pushdown->jobs, pushdown->job_count, &pushdown->counters);
 	if (options_of(pushdown)->pushdown != PUSHDOWN_OFF &&
-	    system_has(plan->system, FEATURE_CONTROL))
+	    system_has(plan->system, FEATURE_CONTROL)) {
 		plan->find_prefilter = filter_for_vm;
+		plan->find_scope = scope_of_clause;
+	}
 	if (pushdown->counters.count)
 		pushdown->counts = reader_create(plan, &pushdown->counters, diag);
 	return 0;

@@ -7,7 +7,7 @@
 #include "backend-tracefs/tracefs/pid_list.h"
 
 struct bystanders {
-	const struct instance *instance;
+	struct pid_list list;
 	int32_t target;
 	const struct capture *new_id, *clone_flags, *freed_id;
 	struct tracefs_instance *tracefs;
@@ -24,7 +24,7 @@ static void *find(const struct bystanders *bystanders, int32_t tid)
 
 static void stop_hiding(struct bystanders *bystanders)
 {
-	pid_list_clear(bystanders->tracefs, bystanders->instance->path, bystanders->diag);
+	pid_list_clear(bystanders->tracefs, bystanders->list, bystanders->diag);
 	table_free(bystanders->listed);
 }
 
@@ -73,6 +73,9 @@ static void end_gap(void *context, struct run *run, uint64_t now)
 
 int bystanders_plan(struct plan *plan, struct diag *diag)
 {
+	if (plan->bystanders)
+		return 0;
+
 	struct tap *births = plan_tap(plan, TRACEPOINT("task", "task_newtask"), NO_LOC, diag);
 	struct tap *ends =
 		births ? plan_tap(plan, TRACEPOINT("sched", "sched_process_free"), NO_LOC, diag)
@@ -81,11 +84,12 @@ int bystanders_plan(struct plan *plan, struct diag *diag)
 	if (!ends)
 		return -1;
 
+	const struct instance *instance = plan_instance(plan, TARGET_INSTANCE);
 	struct bystanders *bystanders = plan->bystanders =
 		arena_new(&plan->arena, struct bystanders);
 
 	*bystanders = (struct bystanders){
-		.instance = plan_instance(plan, TARGET_INSTANCE),
+		.list.instance = instance->path,
 		.target = plan->target,
 		.new_id = tap_field(births, "pid"),
 		.clone_flags = tap_field(births, "clone_flags"),
@@ -97,7 +101,17 @@ int bystanders_plan(struct plan *plan, struct diag *diag)
 	tap_listen(ends, (struct listener){ on_free, bystanders, .sees_tracer = true,
 					    .keeps_table = true });
 	vec_push(&plan->timers, (struct timer){ end_gap, bystanders });
-	plan_write(plan, PHASE_CREATE, bystanders->instance, "trace_options", "event-fork");
+	plan_write(plan, PHASE_CREATE, instance, "trace_options", "event-fork");
+	return 0;
+}
+
+int bystanders_plan_for_functions(struct plan *plan, struct diag *diag)
+{
+	if (bystanders_plan(plan, diag) < 0)
+		return -1;
+	plan->bystanders->list.hides_functions = true;
+	plan_write(plan, PHASE_CREATE, plan_instance(plan, TARGET_INSTANCE), "trace_options",
+		   "function-fork");
 	return 0;
 }
 
@@ -114,8 +128,8 @@ int bystanders_hide(struct bystanders *bystanders, struct tracefs_instance *trac
 
 	bystanders->tracefs = tracefs;
 	bystanders->diag = diag;
-	if (pid_list_hide_others(tracefs, bystanders->instance->path, bystanders->target,
-				 bystanders->listed, diag) < 0)
+	if (pid_list_hide_others(tracefs, bystanders->list, bystanders->target, bystanders->listed,
+				 diag) < 0)
 		return -1;
 	bystanders->listed_from = live_clock();
 	procfs_each_number(own_threads, check_own_thread, bystanders);

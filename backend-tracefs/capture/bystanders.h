@@ -15,6 +15,8 @@
 
 /* Sets plan->bystanders. It adds taps, so none must have been defined. */
 int bystanders_plan(struct plan *plan, struct diag *diag);
+/* The same, and hides them from that instance's function or graph tracer too. */
+int bystanders_plan_for_functions(struct plan *plan, struct diag *diag);
 /* Once the tables' events are on. The diag must outlast the run. */
 int bystanders_hide(struct bystanders *bystanders, struct tracefs_instance *tracefs,
 		    struct diag *diag);

@@ -31,13 +31,24 @@ const char *iterator_find(const struct tap *tap)
 	return iterator;
 }
 
+static void add_callback(struct plan *plan, struct site site, const char *instance)
+{
+	autofree char *enable = xasprintf("events/%s/%s/enable", site.system, site.name);
+	const struct instance *stopped = plan_instance(plan, instance);
+
+	plan_write(plan, PHASE_ENABLE, stopped, "buffer_size_kb", "1");
+	plan_write(plan, PHASE_ENABLE, stopped, enable, "1");
+}
+
 void iterator_force(const struct tap *tap)
 {
-	autofree char *enable = xasprintf("events/%s/%s/enable", tap->site.system, tap->site.name);
-	const struct instance *stopped = plan_instance(tap->plan, STOPPED_INSTANCE);
+	add_callback(tap->plan, tap->site, STOPPED_INSTANCE);
+}
 
-	plan_write(tap->plan, PHASE_ENABLE, stopped, "buffer_size_kb", "1");
-	plan_write(tap->plan, PHASE_ENABLE, stopped, enable, "1");
+void iterator_force_alone(struct plan *plan, struct site tracepoint)
+{
+	add_callback(plan, tracepoint, STOPPED_INSTANCE);
+	add_callback(plan, tracepoint, STOPPED_INSTANCE "2");
 }
 
 static void dismiss(void *tap, const struct hit *hit)

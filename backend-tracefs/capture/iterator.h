@@ -14,6 +14,8 @@
 const char *iterator_find(const struct tap *tap);
 /* Has the kernel call that function at every hit. */
 void iterator_force(const struct tap *tap);
+/* The same, for a tracepoint that may have no tap. */
+void iterator_force_alone(struct plan *plan, struct site tracepoint);
 /* The tap that is to fetch what does not start from an argument: `tap`, or else such a companion.
  */
 struct tap *plan_context_tap(struct tap *tap);

@@ -64,6 +64,13 @@ struct route_note {
 	const char *obstacle; /* NULL if it was taken */
 };
 
+/* The threads in which a clause's predicate can hold, from the most to the fewest. */
+enum thread_scope {
+	ANY_THREAD,
+	FLAGGED_THREADS, /* those that have set a self-> variable */
+	TARGET_THREADS
+};
+
 struct plan {
 	/* What it is made from. */
 	struct system *system;
@@ -87,6 +94,8 @@ struct plan {
 	/* Optional. Finds what holds of every hit at which the VM has work to do. */
 	struct prefilter (*find_prefilter)(struct plan *plan, const struct enabled_probe *probe,
 					   const struct binding *binding);
+	/* Optional. */
+	enum thread_scope (*find_scope)(struct plan *plan, const struct clause *clause);
 
 	/* What the kernel is asked for. */
 	struct steps steps;

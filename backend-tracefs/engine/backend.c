@@ -29,6 +29,7 @@ struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 	} providers[] = {
 		{ syscall_provider_create, FTRACE_BUFFERS },
 		{ sdt_provider_create, FTRACE_BUFFERS },
+		{ rawtp_provider_create, FTRACE_BUFFERS },
 		{ make_fbt, FTRACE_BUFFERS },
 		{ proc_provider_create, FTRACE_BUFFERS },
 		{ sched_provider_create, FTRACE_BUFFERS },

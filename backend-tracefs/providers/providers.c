@@ -13,6 +13,20 @@ bool provider_is_asked(struct provider_context *context, const char *name,
 	       system_catalog(context->system, &context->unavailable);
 }
 
+static bool names_something(const char *pattern)
+{
+	return pattern[strspn(pattern, "*")];
+}
+
+bool wants_raw_probes(const struct provider_context *context,
+		      const struct probe_description *description)
+{
+	return names_something(description->provider) ||
+	       (context->only_lists &&
+		(names_something(description->module) || names_something(description->function) ||
+		 names_something(description->name)));
+}
+
 /* Each stands between spaces. */
 void provider_miss_event(struct provider_context *context, const char *system, const char *name)
 {

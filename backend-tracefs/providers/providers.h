@@ -31,6 +31,7 @@ struct provider_context {
 
 struct kernel_provider *syscall_provider_create(struct provider_context *context);
 struct kernel_provider *sdt_provider_create(struct provider_context *context);
+struct kernel_provider *rawtp_provider_create(struct provider_context *context);
 struct kernel_provider *fbt_provider_create(struct provider_context *context);
 /* For functions that another tool has captured. */
 struct kernel_provider *captured_fbt_provider_create(struct provider_context *context);
@@ -60,6 +61,12 @@ struct kernel_provider *lockstat_provider_create(struct provider_context *contex
  */
 bool provider_is_asked(struct provider_context *context, const char *name,
 		       const struct probe_description *description, struct diag *diag);
+/*
+ * rawfbt and rawtp are at the places of fbt and sdt. A description that names no provider would
+ * fire twice there, so it means them only in a listing, and only if it names something.
+ */
+bool wants_raw_probes(const struct provider_context *context,
+		      const struct probe_description *description);
 /* Notes an event, or with no `name` a whole system, for lack of which a probe did not match. */
 void provider_miss_event(struct provider_context *context, const char *system, const char *name);
 void provider_warn(struct provider_context *context, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -375,6 +375,10 @@ static const struct feature_test tests[FEATURE_COUNT] = {
 	[FEATURE_GRAPH_TRACER] = { NO_GRAPH_TRACER, .file = "set_graph_function",
 				   .test = test_graph_tracer },
 	[FEATURE_HWLAT_TRACER] = { NO_HWLAT, .file = "available_tracers", .test = test_hwlat },
+	[FEATURE_FPROBE] = { "the kernel has no fprobe events (Linux 6.5, with "
+			     "CONFIG_FPROBE_EVENTS)",
+			     WITHOUT_KPROBE, .words = "f[:[<group>/]",
+			     .test = test_function_tracer },
 	[FEATURE_FETCH_ARGUMENTS] = { "the kernel's probes cannot name a function's arguments "
 				      "(Linux 4.20)",
 				      .words = "$arg<N>" },

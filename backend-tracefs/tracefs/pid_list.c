@@ -12,14 +12,23 @@ enum {
 	MOST_ROUNDS = 4
 };
 
-static int write_list(struct tracefs_instance *tracefs, const char *instance, const char *ids,
-		      struct diag *diag)
+static int write_file(struct tracefs_instance *tracefs, const char *instance, const char *file,
+		      const char *ids, struct diag *diag)
 {
-	autofree char *path = xasprintf("%s/" LIST_FILE, instance);
+	autofree char *path = xasprintf("%s/%s", instance, file);
 
 	if (tracing_write(tracefs, path, O_TRUNC, ids) < 0)
 		return diag_errno(diag, "the kernel refused '%.40s' in %s", ids, path);
 	return 0;
+}
+
+static int write_list(struct tracefs_instance *tracefs, struct pid_list list, const char *ids,
+		      struct diag *diag)
+{
+	if (list.hides_functions &&
+	    write_file(tracefs, list.instance, FUNCTION_PID_LIST, ids, diag) < 0)
+		return -1;
+	return write_file(tracefs, list.instance, LIST_FILE, ids, diag);
 }
 
 static int read_list(struct tracefs_instance *tracefs, const char *path, struct table *listed,
@@ -64,10 +73,10 @@ static bool forget_dead(const glob_t *threads, const struct table *listed)
 }
 
 /* The kernel would never unlist a thread that ended before the write, so it is made anew. */
-int pid_list_hide_others(struct tracefs_instance *tracefs, const char *instance, int32_t pid,
+int pid_list_hide_others(struct tracefs_instance *tracefs, struct pid_list list, int32_t pid,
 			 struct table *listed, struct diag *diag)
 {
-	autofree char *path = xasprintf("%s/" LIST_FILE, instance);
+	autofree char *path = xasprintf("%s/" LIST_FILE, list.instance);
 	autofree char *own = xasprintf("/proc/%d/", pid);
 	glob_t threads = { 0 };
 
@@ -77,11 +86,14 @@ int pid_list_hide_others(struct tracefs_instance *tracefs, const char *instance,
 	for (int round = 0; round < MOST_ROUNDS; round++) {
 		STRBUF(ids);
 
+		/* Idle threads make no system calls, but call many functions. */
+		if (list.hides_functions)
+			strbuf_puts(&ids, "0 ");
 		for (size_t i = 0; i < threads.gl_pathc; i++)
 			if (*threads.gl_pathv[i] &&
 			    strncmp(threads.gl_pathv[i], own, strlen(own)) != 0)
 				strbuf_printf(&ids, "%s ", id_of(threads.gl_pathv[i]));
-		if (write_list(tracefs, instance, strbuf_text(&ids), diag) < 0 ||
+		if (write_list(tracefs, list, strbuf_text(&ids), diag) < 0 ||
 		    read_list(tracefs, path, listed, diag) < 0 || !forget_dead(&threads, listed))
 			break;
 	}
@@ -89,7 +101,7 @@ int pid_list_hide_others(struct tracefs_instance *tracefs, const char *instance,
 	return diag_failed(diag) ? -1 : 0;
 }
 
-int pid_list_clear(struct tracefs_instance *tracefs, const char *instance, struct diag *diag)
+int pid_list_clear(struct tracefs_instance *tracefs, struct pid_list list, struct diag *diag)
 {
-	return write_list(tracefs, instance, "", diag);
+	return write_list(tracefs, list, "", diag);
 }

@@ -21,6 +21,8 @@ kernel_has() {
 	'32-bit programs') [ "$HOSTTYPE" = arm ] || has_symbol 'compat_start_thread|do_el0_svc_compat' ;;
 	'events for single calls') [ -e "$TRACEFS/events/syscalls" ] ;;
 	'hwlat tracer') grep -qw hwlat "$TRACEFS/available_tracers" ;;
+	'the graph tracer in an instance') has_symbol allocate_fgraph_ops ;;
+	fprobes) grep -qF 'f[:[<group>/]' "$TRACEFS/README" ;;
 	'USDT semaphores') grep -q ref_ctr_offset "$TRACEFS/README" ;;
 	'slots for kretprobes') grep -q maxactive "$TRACEFS/README" ;;
 	'error_log' | set_event_notrace_pid) [ -e "$TRACEFS/$1" ] ;;

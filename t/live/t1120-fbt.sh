@@ -95,7 +95,7 @@ if [ "$HOSTTYPE" = arm ]; then
 	expect_error 'samples of stacks are refused beside a return probe' 'can crash the kernel'
 fi
 
-run -qn 'fbt::vfs_*[!0-9]:return { @ = sum(arg1); }' -x maxkprobes=5 -c true
+run -qn 'fbt::vfs_*:entry { @[stack()] = count(); }' -x maxkprobes=5 -c true
 expect_error 'too many kprobes are refused, with the option' 'the limit is 5'
 
 echo 0 > /proc/sys/kernel/ftrace_enabled

@@ -19,7 +19,7 @@ static void the_arguments_of_a_copy_are_refused(UNUSED void **state)
 		"fbt::f.isra.0:return { trace(arg1); }",
 		"fbt::f.constprop.1:entry /arg2/ { @ = count(); }",
 		"fbt::f.part.0:entry { trace(*(int *)arg1); }",
-		"fbt::f*:entry { @ = sum(arg0); }",
+		"fbt::f.*:entry { @ = sum(arg0); }",
 	};
 
 	for (const char *const *kernel = saved_kernels; *kernel; kernel++) {
@@ -43,6 +43,24 @@ static void all_else_about_a_copy_can_be_traced(UNUSED void **state)
 	assert_holds(&planned.writes, " g.llvm.42 f0=$arg1");
 }
 
+static void a_pattern_leaves_out_the_copies_whose_values_it_reads(UNUSED void **state)
+{
+	PLANNED(planned, "6.12", FUNCTIONS, "fbt::f*:entry { } fbt::f*:return { trace(arg1); }");
+
+	assert_string_equal(strbuf_text(&planned.refusal), "");
+	assert_holds(&planned.writes, " f f0=%ax");
+	assert_lacks(&planned.writes, " f.");
+}
+
+static void rawfbt_reads_the_registers_of_a_copy(UNUSED void **state)
+{
+	PLANNED(raw, "6.12", FUNCTIONS, "rawfbt::f.isra.0:entry { trace(arg1); }");
+	PLANNED(typed, "6.12", FUNCTIONS, "rawfbt::f:entry { trace(args[0]); }");
+
+	assert_holds(&raw.writes, " f.isra.0 f0=$arg2");
+	assert_holds(&typed.refusal, "args[0]");
+}
+
 static void a_description_of_everything_is_refused(UNUSED void **state)
 {
 	PLANNED(empty, "6.12", FUNCTIONS, "::: { }");
@@ -57,6 +75,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_arguments_of_a_copy_are_refused),
 		cmocka_unit_test(all_else_about_a_copy_can_be_traced),
+		cmocka_unit_test(a_pattern_leaves_out_the_copies_whose_values_it_reads),
+		cmocka_unit_test(rawfbt_reads_the_registers_of_a_copy),
 		cmocka_unit_test(a_description_of_everything_is_refused),
 	};
 

@@ -1,17 +1,15 @@
 #include "backend-tracefs/providers/fbt/fbt.h"
 
-#include <sys/param.h>
-
 #include "backend-tracefs/capture/extractor.h"
 #include "backend-tracefs/capture/route.h"
 #include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/names/copies.h"
+#include "backend-tracefs/providers/parameters.h"
 #include "dcore/base/text.h"
 
 /* With more probes than this, setting up a tracer is quicker than a kprobe for each. */
 enum {
-	FEW_PROBES = 16,
-	MOST_ARGUMENTS = 16
+	FEW_PROBES = 16
 };
 
 #define MADE_BY_COMPILER                                                                     \
@@ -75,19 +73,27 @@ static int list_functions(struct fbt_provider *fbt, struct diag *diag)
 	return 0;
 }
 
-static const struct probe *probe_for(struct fbt_provider *fbt, struct fbt_function *function,
-				     enum fbt_edge edge)
+static const char *provider_name(bool is_raw)
 {
-	if (!function->probes)
-		function->probes = arena_array(&fbt->arena, struct fbt_probe, FBT_EDGES);
+	return is_raw ? "rawfbt" : "fbt";
+}
 
-	struct fbt_probe *probe = &function->probes[edge];
+static const struct probe *probe_for(struct fbt_provider *fbt, struct fbt_function *function,
+				     enum fbt_edge edge, bool is_raw)
+{
+	if (!function->probes[is_raw])
+		function->probes[is_raw] = arena_array(&fbt->arena, struct fbt_probe, FBT_EDGES);
+
+	struct fbt_probe *probe = &function->probes[is_raw][edge];
+	uint32_t first_id = is_raw ? FIRST_RAW_FBT_ID : FIRST_FBT_ID;
 
 	if (!probe->function)
-		*probe = (struct fbt_probe){ { FIRST_FBT_ID + FBT_EDGES * function->line + edge,
-					       &fbt->base.provider, "fbt", function->module,
-					       function->name, fbt_edge_name(edge) },
+		*probe = (struct fbt_probe){ { first_id + FBT_EDGES * function->line + edge,
+					       &fbt->base.provider, provider_name(is_raw),
+					       function->module, function->name,
+					       fbt_edge_name(edge) },
 					     edge,
+					     is_raw,
 					     .function = function };
 	return &probe->probe;
 }
@@ -123,22 +129,22 @@ static int refuse_everything(const struct probe_description *description, struct
 	return -1;
 }
 
-static int match(struct provider *provider, const struct probe_description *description,
-		 probe_list *matches, struct diag *diag)
+static int match_as(struct fbt_provider *fbt, bool is_raw,
+		    const struct probe_description *description, probe_list *matches,
+		    struct diag *diag)
 {
-	struct fbt_provider *fbt = fbt_of(provider);
 	bool wanted[] = { probe_part_matches(description->name, fbt_edge_name(FBT_ENTRY)),
 			  probe_part_matches(description->name, fbt_edge_name(FBT_RETURN)) };
 
 	if ((!wanted[FBT_ENTRY] && !wanted[FBT_RETURN]) ||
-	    !provider_is_asked(fbt->context, "fbt", description, diag))
+	    !provider_is_asked(fbt->context, provider_name(is_raw), description, diag))
 		return diag_failed(diag) ? -1 : 0;
 	if (names_nothing(description) && !fbt->context->only_lists)
 		return refuse_everything(description, diag);
 
 	const char *reason = system_lacks(fbt->context->system, FEATURE_FUNCTION_LIST);
 
-	if (reason && !strcmp(description->provider, "fbt"))
+	if (reason && !strcmp(description->provider, provider_name(is_raw)))
 		return diag_error(diag, description->loc, "D_PDESC_ZERO", "%s", reason);
 	if (!reason && !fbt->listing.length && list_functions(fbt, diag) < 0)
 		return -1;
@@ -146,57 +152,24 @@ static int match(struct provider *provider, const struct probe_description *desc
 		if (!probe_part_matches(description->function, (*each)->name) ||
 		    !fbt_matches_module(description->module, (*each)->module))
 			continue;
+		(*each)->is_named |= !is_raw && !strcmp(description->function, (*each)->name);
 		for (enum fbt_edge edge = FBT_ENTRY; edge < FBT_EDGES; edge++)
 			if (wanted[edge])
-				vec_push(matches, probe_for(fbt, *each, edge));
+				vec_push(matches, probe_for(fbt, *each, edge, is_raw));
 	}
 	return 0;
 }
 
-/* Whether the caller's first argument is where to put a result that fits no pair of registers. */
-static bool takes_result_address(struct system *system, const struct type *function)
+static int match(struct provider *provider, const struct probe_description *description,
+		 probe_list *matches, struct diag *diag)
 {
-	const struct arch *arch = system_arch(system);
-	unsigned word = system->kernel.word_size;
-	unsigned most = word == 4 && type_is_record(function->target) ? word : 2 * word;
+	struct fbt_provider *fbt = fbt_of(provider);
 
-	return function->target->size > most && !(arch && arch->result_address_is_apart);
-}
-
-/* On 32-bit Arm: two words, the first of them even. */
-static bool takes_pair(struct system *system, const struct type *type)
-{
-	const struct arch *arch = system_arch(system);
-
-	return type_is_scalar(type) && type->size > system->kernel.word_size && arch &&
-	       arch->upper_result_register;
-}
-
-/* What comes after a struct passed by value is not in the register that its number suggests. */
-static size_t describe_parameters(struct system *system, const struct type *function,
-				  struct probe_argument *arguments)
-{
-	size_t count = 0, slot = takes_result_address(system, function);
-
-	for (; count < function->member_count && slot < MOST_ARGUMENTS; count++) {
-		const struct member *parameter = &function->members[count];
-		const struct type *type = parameter->type;
-		bool is_pair = takes_pair(system, type);
-
-		if (!is_pair &&
-		    (!type->size || type->size > system->kernel.word_size || !powerof2(type->size)))
-			break;
-		slot += is_pair && slot % 2;
-		if (slot == MOST_ARGUMENTS)
-			break;
-		arguments[count] = (struct probe_argument){
-			parameter->name, slot,
-			.type = type_is_scalar(type) ? type : type_integer(type->size, false),
-			.is_pair = is_pair
-		};
-		slot += 1 + is_pair;
-	}
-	return count;
+	if (match_as(fbt, false, description, matches, diag) < 0)
+		return -1;
+	return wants_raw_probes(fbt->context, description)
+		       ? match_as(fbt, true, description, matches, diag)
+		       : 0;
 }
 
 static struct signature describe(struct fbt_provider *fbt, const struct fbt_probe *probe)
@@ -235,22 +208,17 @@ static struct signature describe(struct fbt_provider *fbt, const struct fbt_prob
 static const struct signature *signature(struct provider *provider, const struct probe *probe,
 					 UNUSED struct diag *diag)
 {
+	static const struct signature none;
 	struct fbt_probe *own = CONTAINER_OF(probe, struct fbt_probe, probe);
 
+	if (own->is_raw)
+		return &none;
 	if (!own->signature.arguments && !own->signature.untyped_reason)
 		own->signature = describe(fbt_of(provider), own);
 	return &own->signature;
 }
 
-#define NUMBERED(position) FETCH(FETCH_ARGUMENT, .number = (position))
-
-static const struct fetch *const numbered[MOST_ARGUMENTS] = {
-	NUMBERED(1),  NUMBERED(2),  NUMBERED(3),  NUMBERED(4),	NUMBERED(5),  NUMBERED(6),
-	NUMBERED(7),  NUMBERED(8),  NUMBERED(9),  NUMBERED(10), NUMBERED(11), NUMBERED(12),
-	NUMBERED(13), NUMBERED(14), NUMBERED(15), NUMBERED(16)
-};
-/* Which return instruction it was is not known. */
-static const struct fetch *const unknown_offset = CONSTANT(-1);
+static const struct fetch *const unknown_offset = CONSTANT(UNKNOWN_RETURN_OFFSET);
 
 static void add_binding(struct fbt_provider *fbt, const struct fbt_probe *probe, const char *place,
 			binding_list *bindings)
@@ -261,7 +229,7 @@ static void add_binding(struct fbt_provider *fbt, const struct fbt_probe *probe,
 				   .is_whole = true };
 
 	if (probe->edge == FBT_ENTRY) {
-		memcpy(binding.sources, numbered, sizeof(numbered));
+		memcpy(binding.sources, argument_words, sizeof(argument_words));
 	} else {
 		const struct arch *arch = system_arch(fbt->context->system);
 
@@ -274,7 +242,7 @@ static void add_binding(struct fbt_provider *fbt, const struct fbt_probe *probe,
 			binding.sources[2] =
 				fetch_keep(&fbt->arena, REGISTER(arch->upper_result_register));
 	}
-	if (is_compiler_copy(probe->function->name))
+	if (!probe->is_raw && is_compiler_copy(probe->function->name))
 		for (size_t slot = probe->edge == FBT_RETURN; slot < MOST_ARGUMENTS; slot++)
 			binding.sources[slot] = NULL;
 	vec_push(bindings, binding);
@@ -327,9 +295,20 @@ static void bind(struct kernel_provider *provider, const struct probe *probe,
 		add_binding(fbt, own, function->name, bindings);
 }
 
+static uint64_t value_slots(const struct enabled_probe *probe)
+{
+	return fbt_probe_of(probe->probe)->edge == FBT_ENTRY ? (1 << MOST_ARGUMENTS) - 1 : 1 << 1;
+}
+
+bool fbt_reads_values(const struct plan *plan, const struct enabled_probe *probe)
+{
+	return probe_slots(plan, probe) & value_slots(probe);
+}
+
 struct fbt_need {
 	const struct enabled_probe *probe;
 	size_t probe_count;
+	bool exceeds_kprobes; /* too many probes would need one */
 };
 
 static const char *tracer_obstacle(struct plan *plan, const void *opaque)
@@ -339,11 +318,15 @@ static const char *tracer_obstacle(struct plan *plan, const void *opaque)
 
 	if (need->probe_count <= FEW_PROBES && system_has(plan->system, FEATURE_KPROBE))
 		return "a few kprobes are quicker to set up";
-	if (probe_slots(plan, need->probe) || probe_reads_memory(plan, need->probe) ||
-	    probe_reads_context(plan, need->probe))
-		return "it gives no arguments, memory or stacks";
-	return system_lacks(plan->system,
-			    is_entry ? FEATURE_FUNCTION_TRACER : FEATURE_GRAPH_TRACER);
+	if (probe_reads_memory(plan, need->probe) || probe_reads_context(plan, need->probe))
+		return "it gives no memory or stacks";
+	if (!fbt_reads_values(plan, need->probe))
+		return system_lacks(plan->system,
+				    is_entry ? FEATURE_FUNCTION_TRACER : FEATURE_GRAPH_TRACER);
+	if (!need->exceeds_kprobes)
+		return "arguments and results need an fprobe too, which may slow other functions";
+	return system_lacks(plan->system, FEATURE_GRAPH_TRACER)
+		       ?: system_lacks(plan->system, FEATURE_FPROBE);
 }
 
 static const char *kprobe_obstacle(struct plan *plan, UNUSED const void *need)
@@ -361,20 +344,50 @@ static const struct route routes[] = {
 	[BY_KPROBE] = { "a kprobe each", kprobe_obstacle },
 };
 
-/* At a return, arg0 is a constant. */
-static int check_copy(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+static int refuse_copy(const struct enabled_probe *probe, struct diag *diag)
 {
-	const struct fbt_probe *own = fbt_probe_of(probe->probe);
-	uint64_t slots = own->edge == FBT_ENTRY ? (1 << MOST_ARGUMENTS) - 1 : 1 << 1;
-
-	if (!is_compiler_copy(own->function->name) || !probe_takes_slots(plan, probe, slots))
-		return 0;
 	diag_error(diag, probe_loc(probe), NULL,
-		   "cannot read the arguments of %s: " MADE_BY_COMPILER, own->function->name);
+		   "cannot read the arguments of %s: " MADE_BY_COMPILER, probe->probe->function);
 	diag_note(diag, NO_LOC,
-		  "probe a function that it calls, or its caller; a pattern that ends in [!0-9] "
-		  "leaves such copies out");
+		  "probe a function that it calls, or its caller; rawfbt gives the registers as "
+		  "they are");
 	return -1;
+}
+
+/* A pattern leaves out both probes of a copy whose values it reads, so that the rest still pair. */
+static int leave_out_copies(struct fbt_provider *fbt, struct plan *plan, enabled_probe_list *probes,
+			    struct diag *diag)
+{
+	const struct enabled_probe *first = NULL;
+	size_t copy_count = 0, kept = 0;
+
+	vec_each(probe, probes) {
+		const struct fbt_probe *own = fbt_probe_of((*probe)->probe);
+
+		if (own->is_raw || !is_compiler_copy(own->function->name) ||
+		    !probe_takes_slots(plan, *probe, value_slots(*probe)))
+			continue;
+		if (own->function->is_named)
+			return refuse_copy(*probe, diag);
+		first = first ?: *probe;
+		copy_count += !own->function->is_left_out;
+		own->function->is_left_out = true;
+	}
+	vec_each(probe, probes) {
+		const struct fbt_probe *own = fbt_probe_of((*probe)->probe);
+
+		if (own->is_raw || !own->function->is_left_out)
+			probes->items[kept++] = *probe;
+	}
+	probes->count = kept;
+	if (first && !kept)
+		return refuse_copy(first, diag);
+	if (first)
+		provider_warn(fbt->context,
+			      "left out %zu of fbt's functions, such as %s: " MADE_BY_COMPILER
+			      "; rawfbt has them",
+			      copy_count, first->probe->function);
+	return 0;
 }
 
 static int check_name(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
@@ -393,27 +406,36 @@ static int check_name(struct plan *plan, const struct enabled_probe *probe, stru
 			: 0;
 }
 
-static int check_kprobe_count(struct plan *plan, const enabled_probe_list *probes,
-			      struct diag *diag)
+static size_t count_in_vm(const enabled_probe_list *probes)
 {
-	int64_t limit = plan->program->options->maxkprobes;
 	size_t count = 0;
 
 	vec_each(probe, probes)
 		count += runs_in_vm(*probe);
-	if (count > (uint64_t)limit) {
-		diag_error(diag, probe_loc(probes->items[0]), NULL,
-			   "%zu of these probes need a kprobe each, which is slow to start and "
-			   "stop; the limit is %lld",
-			   count, (long long)limit);
-		diag_note(diag, NO_LOC,
-			  "name fewer functions, or raise it with -x maxkprobes=%zu; entry probes "
-			  "that read "
-			  "no arguments, memory or stacks have no limit",
-			  count);
-		return -1;
-	}
-	return 0;
+	return count;
+}
+
+static bool exceeds_kprobes(const struct plan *plan, const enabled_probe_list *probes)
+{
+	return count_in_vm(probes) > (uint64_t)plan->program->options->maxkprobes;
+}
+
+static int refuse_kprobes(struct plan *plan, const enabled_probe_list *probes, struct diag *diag)
+{
+	size_t count = count_in_vm(probes);
+	/* A few others may be among them, for reasons of their own. */
+	const struct enabled_probe *typical = probes->items[probes->count / 2];
+
+	diag_error(diag, probe_loc(typical), NULL,
+		   "%zu of these probes need a kprobe each, which is slow to start and stop; the "
+		   "limit is %lld",
+		   count, (long long)plan->program->options->maxkprobes);
+	diag_note(diag, NO_LOC, "the function or graph tracer takes any number, but %s",
+		  tracer_obstacle(plan, &(struct fbt_need){ typical, SIZE_MAX, true })
+			  ?: "is not used for so few");
+	diag_note(diag, NO_LOC, "name fewer functions, or raise the limit with -x maxkprobes=%zu",
+		  count);
+	return -1;
 }
 
 /* Some of these run in the kernel, and have been planned. */
@@ -425,25 +447,40 @@ static int plan_kprobes(struct plan *plan, const enabled_probe_list *probes, str
 	return 0;
 }
 
-static int plan_probes(UNUSED struct kernel_provider *provider, struct plan *plan,
+/* Moves those that a tracer is to serve. With no route, the kprobe's tap says why. */
+static void choose_routes(struct plan *plan, struct fbt_need need, enabled_probe_list *probed,
+			  enabled_probe_list *traced)
+{
+	static const struct route_list choices = { "fbt probes", routes, COUNT_OF(routes) };
+	size_t kept = 0;
+
+	vec_each(probe, probed) {
+		need.probe = *probe;
+		if (runs_in_vm(*probe) && route_choose(plan, &choices, &need) == BY_TRACER)
+			vec_push(traced, *probe);
+		else
+			probed->items[kept++] = *probe;
+	}
+	probed->count = kept;
+}
+
+static int plan_probes(struct kernel_provider *provider, struct plan *plan,
 		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
 	enabled_probe_list traced = { 0 }, probed = { 0 };
-	static const struct route_list choices = { "fbt probes", routes, COUNT_OF(routes) };
-	int result = 0;
+	struct fbt_need need = { .probe_count = count };
 
-	for (size_t i = 0; i < count && !result; i++) {
-		struct fbt_need need = { probes[i], count };
+	for (size_t i = 0; i < count; i++)
+		vec_push(&probed, probes[i]);
 
-		result = check_copy(plan, probes[i], diag);
-		/* With no route, the kprobe's tap says why. */
-		if (runs_in_vm(probes[i]) && route_choose(plan, &choices, &need) == BY_TRACER)
-			vec_push(&traced, probes[i]);
-		else
-			vec_push(&probed, probes[i]);
-	}
-	if (!result)
-		result = check_kprobe_count(plan, &probed, diag);
+	int result = leave_out_copies(fbt_of(&provider->provider), plan, &probed, diag);
+
+	choose_routes(plan, need, &probed, &traced);
+	need.exceeds_kprobes = exceeds_kprobes(plan, &probed);
+	if (need.exceeds_kprobes)
+		choose_routes(plan, need, &probed, &traced);
+	if (!result && exceeds_kprobes(plan, &probed))
+		result = refuse_kprobes(plan, &probed, diag);
 	if (!result)
 		result = plan_kprobes(plan, &probed, diag);
 	if (!result && traced.count)

@@ -1,5 +1,9 @@
 /* function_tracer.c - fbt probes from the function and graph tracers, which take any number. */
-#include "backend-tracefs/providers/fbt/fbt.h"
+#include <sys/param.h>
+
+#include "backend-tracefs/capture/bystanders.h"
+#include "backend-tracefs/providers/fbt/fprobes.h"
+#include "backend-tracefs/tracefs/pid_list.h"
 
 enum {
 	MOST_NAMES = 256
@@ -7,52 +11,27 @@ enum {
 
 /* One kind of the tracer's records. */
 struct edge_listener {
-	struct system *system;
+	struct traced_functions *functions;
+	struct fprobe *fprobe; /* which fires the probes that read values; or NULL */
 	const struct capture *address;
 	const struct capture *overrun; /* of returns: calls nested too deeply to follow */
-	struct table *by_name;	       /* "module`function" */
-	struct table *by_address;
-	struct table *overruns; /* by thread */
-	struct firing firing;
+	struct table *overruns;	       /* by thread */
 };
-
-static char *full_name(const char *module, const char *function)
-{
-	return xasprintf("%s`%s", module, function);
-}
-
-static const struct enabled_probe *probe_at(struct edge_listener *listener, uint64_t address)
-{
-	bool is_new;
-	const struct enabled_probe **probe =
-		table_insert(listener->by_address, &address, sizeof(address), &is_new);
-
-	if (!is_new)
-		return *probe;
-
-	const struct kernel_symbol *symbol =
-		kernel_symbols_at(system_symbols(listener->system), address);
-	autofree char *name = symbol ? full_name(symbol->module, symbol->name) : NULL;
-	const struct enabled_probe **named =
-		name ? table_find(listener->by_name, name, strlen(name)) : NULL;
-
-	return *probe = named ? *named : NULL;
-}
 
 static void on_edge(void *context, const struct hit *hit)
 {
 	struct edge_listener *listener = context;
-	struct firing *firing = &listener->firing;
 
 	if (plan_is_own_thread(hit->run->plan, hit->tid) && !(hit->flags & IN_INTERRUPT))
 		return;
-	firing->probe = probe_at(listener, hit_value(hit, listener->address));
-	firing->timestamp = hit->timestamp;
-	firing->cpu = hit->cpu;
-	firing->tid = hit->tid;
-	firing->slots[SLOT_FLAGS] = hit->flags;
-	if (firing->probe)
-		run_fire(hit->run, firing);
+
+	const struct traced_probe *first =
+		traced_probes_at(listener->functions, hit_value(hit, listener->address));
+
+	if (first && first->has_values)
+		fprobe_expect(listener->fprobe, hit, first);
+	else if (first)
+		traced_probes_fire(listener->functions, first, hit);
 }
 
 /* A thread's count of calls that were too deep only grows. Each hid an entry and a return. */
@@ -79,12 +58,30 @@ static void on_graph_return(void *context, const struct hit *hit)
 	on_edge(context, hit);
 }
 
+/* The longest start that all their names have. */
+static int common_length(const enabled_probe_list *probes)
+{
+	const char *first = probes->items[0]->probe->function;
+	int common = (int)strlen(first);
+
+	vec_each(probe, probes)
+		while (strncmp(first, (*probe)->probe->function, common) != 0)
+			common--;
+	return common;
+}
+
+/* What else it lets through fires no probe. */
+static char *common_pattern(const enabled_probe_list *probes)
+{
+	return xasprintf("%.*s*", common_length(probes), probes->items[0]->probe->function);
+}
+
 static int listen_to_edge(struct plan *plan, struct instance *instance,
 			  const enabled_probe_list *probes, enum fbt_edge edge, const char *event,
 			  struct diag *diag)
 {
-	struct tap *tap =
-		plan_tap(plan, TRACEPOINT("ftrace", event), probe_loc(probes->items[0]), diag);
+	struct loc loc = probe_loc(probes->items[0]);
+	struct tap *tap = plan_tap(plan, TRACEPOINT("ftrace", event), loc, diag);
 
 	if (!tap)
 		return -1;
@@ -92,26 +89,24 @@ static int listen_to_edge(struct plan *plan, struct instance *instance,
 	struct edge_listener *listener = arena_new(&plan->arena, struct edge_listener);
 
 	*listener = (struct edge_listener){
-		.system = plan->system,
+		.functions = traced_functions_create(plan, probes, edge),
 		.address = tap_field(tap, strcmp(event, "function") ? "func" : "ip"),
 		.overrun = edge == FBT_RETURN ? tap_field(tap, "overrun") : NULL,
-		.by_name = plan_table(plan, sizeof(const struct enabled_probe *)),
-		.by_address = plan_table(plan, sizeof(const struct enabled_probe *)),
 		.overruns = plan_table(plan, sizeof(uint64_t)),
 	};
-	vec_each(probe, probes) {
-		if (fbt_probe_of((*probe)->probe)->edge != edge)
-			continue;
-
-		autofree char *name = full_name((*probe)->probe->module, (*probe)->probe->function);
-
-		*(const struct enabled_probe **)table_insert(listener->by_name, name, strlen(name),
-							     NULL) = *probe;
-	}
 	tap->tracer_instance = instance;
 	tap_listen(tap, (struct listener){ edge == FBT_RETURN ? on_graph_return : on_edge,
 					   .context = listener });
-	return 0;
+	if (!listener->functions->value_slots)
+		return 0;
+
+	autofree char *pattern = common_pattern(probes);
+	struct fprobe_request request = {
+		instance, pattern, edge, listener->functions->value_slots, listener->functions, loc
+	};
+
+	listener->fprobe = fprobe_plan(plan, &request, diag);
+	return listener->fprobe ? 0 : -1;
 }
 
 bool fbt_addresses_are_shown(struct system *system)
@@ -138,20 +133,66 @@ static void list_lines(const enabled_probe_list *probes, struct strbuf *filter)
 	table_free(&listed);
 }
 
-/* Many become one pattern, their common start. What else that lets through fires no probe. */
+/* Many become one pattern. */
 static void list_names(const enabled_probe_list *probes, struct strbuf *filter)
 {
-	const char *first = probes->items[0]->probe->function;
-	int common = (int)strlen(first);
+	if (probes->count > MOST_NAMES) {
+		autofree char *pattern = common_pattern(probes);
+
+		strbuf_puts(filter, pattern);
+		return;
+	}
+	vec_each(probe, probes)
+		strbuf_printf(filter, "%s ", (*probe)->probe->function);
+}
+
+/*
+ * A pid list changes over a little before the switch of threads does, and so hides a few of the
+ * scheduler's functions. That is worth it only where the other threads would flood the buffers.
+ */
+static enum thread_scope scope_of_probes(struct plan *plan, const enabled_probe_list *probes)
+{
+	if (!plan->find_scope || probes->count <= (uint64_t)plan->program->options->maxkprobes)
+		return ANY_THREAD;
+
+	autofree bool *is_judged = xcalloc(plan->program->clauses.count, sizeof(*is_judged));
+	enum thread_scope widest = TARGET_THREADS;
 
 	vec_each(probe, probes) {
-		while (strncmp(first, (*probe)->probe->function, common) != 0)
-			common--;
-		if (probes->count <= MOST_NAMES)
-			strbuf_printf(filter, "%s ", (*probe)->probe->function);
+		vec_each(enabling, &(*probe)->enablings) {
+			const struct clause *clause = enabling->clause;
+			enum thread_scope scope =
+				is_judged[clause->index] ? widest : plan->find_scope(plan, clause);
+
+			is_judged[clause->index] = true;
+			widest = MIN(widest, scope);
+		}
 	}
-	if (probes->count > MOST_NAMES)
-		strbuf_printf(filter, "%.*s*", common, first);
+	return widest;
+}
+
+/* To read a page of records takes more calls than a page holds. Old kernels have no such list. */
+static void hide_tracer(struct plan *plan, const struct instance *instance)
+{
+	const int32_t threads[] = { plan->tracer_pid, plan->viewer_tid, plan->watermark_tid };
+	autofree char *path = xasprintf("%s/" FUNCTION_PID_LIST, instance->path);
+	STRBUF(ids);
+
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		if (threads[i])
+			strbuf_printf(&ids, "%d ", threads[i]);
+	steps_add(&plan->steps, PHASE_ENABLE,
+		  (struct step){ STEP_WRITE, path, strbuf_text(&ids), .may_be_refused = true });
+}
+
+static int listen_to_tracer(struct plan *plan, struct instance *instance,
+			    const enabled_probe_list *probes, bool is_graph, struct diag *diag)
+{
+	if (!is_graph)
+		return listen_to_edge(plan, instance, probes, FBT_ENTRY, "function", diag);
+	if (listen_to_edge(plan, instance, probes, FBT_ENTRY, "funcgraph_entry", diag) < 0)
+		return -1;
+	return listen_to_edge(plan, instance, probes, FBT_RETURN, "funcgraph_exit", diag);
 }
 
 int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, struct diag *diag)
@@ -163,21 +204,28 @@ int function_tracer_plan(struct plan *plan, const enabled_probe_list *probes, st
 			"tracing this many functions needs the addresses in /proc/kallsyms: run as "
 			"root, with the sysctl kernel.kptr_restrict below 2");
 
-	struct instance *instance = plan_instance(plan, "functions");
-	bool has_returns = false;
+	enum thread_scope scope = scope_of_probes(plan, probes);
+	bool is_for_target = scope == TARGET_THREADS, is_graph = false;
+
+	if (is_for_target && bystanders_plan_for_functions(plan, diag) < 0)
+		return -1;
+
+	struct instance *instance =
+		plan_instance(plan, is_for_target ? TARGET_INSTANCE : "functions");
 	STRBUF(filter);
 
 	vec_each(probe, probes)
-		has_returns |= fbt_probe_of((*probe)->probe)->edge == FBT_RETURN;
+		is_graph |= fbt_probe_of((*probe)->probe)->edge == FBT_RETURN ||
+			    fbt_reads_values(plan, *probe);
+	if (listen_to_tracer(plan, instance, probes, is_graph, diag) < 0)
+		return -1;
 	(system_has(plan->system, FEATURE_FUNCTION_LINES) ? list_lines : list_names)(probes,
 										     &filter);
 	instance->has_records = true;
+	if (scope != ANY_THREAD)
+		hide_tracer(plan, instance);
 	plan_write(plan, PHASE_ENABLE, instance, "set_ftrace_filter", strbuf_text(&filter));
 	plan_write(plan, PHASE_ENABLE, instance, "current_tracer",
-		   has_returns ? "function_graph" : "function");
-	if (!has_returns)
-		return listen_to_edge(plan, instance, probes, FBT_ENTRY, "function", diag);
-	if (listen_to_edge(plan, instance, probes, FBT_ENTRY, "funcgraph_entry", diag) < 0)
-		return -1;
-	return listen_to_edge(plan, instance, probes, FBT_RETURN, "funcgraph_exit", diag);
+		   is_graph ? "function_graph" : "function");
+	return 0;
 }
