@@ -22,6 +22,8 @@ static const char *const wanted_by_class[] = {
 	[CONVERTS_TIME] = "an integer of nanoseconds since 1970",
 	[CONVERTS_ADDRESS] = "an address or a symbol",
 	[CONVERTS_STACK] = "a stack",
+	[CONVERTS_HOST] = "an IP address as a string",
+	[CONVERTS_PORT] = "an integer",
 };
 
 static bool points_to_text(const struct type *type)
@@ -38,7 +40,10 @@ static bool suits(const struct checker *checker, const struct conversion *conver
 		return type_is_scalar(type);
 	case CONVERTS_CHARACTER:
 	case CONVERTS_TIME:
+	case CONVERTS_PORT:
 		return type->kind == TYPE_INTEGER;
+	case CONVERTS_HOST:
+		return type->kind == TYPE_STRING;
 	case CONVERTS_FLOAT:
 		return type->kind == TYPE_FLOAT;
 	case CONVERTS_TEXT:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dcore/format/format.h"
+#include "dcore/format/net_names.h"
 
 enum {
 	LARGEST_FIELD = 65535, /* the limit on a width or a precision */
@@ -17,16 +18,19 @@ enum conversion_class {
 	CONVERTS_TIME,
 	CONVERTS_ADDRESS,
 	CONVERTS_STACK,
+	CONVERTS_HOST,
+	CONVERTS_PORT,
 };
 
 struct conversion {
 	const char *prefix; /* the plain text before it */
 	enum conversion_class class;
 	char letter;
-	char flags[8];	      /* as C's printf takes them, but for '-' */
-	bool is_left_aligned; /* - */
-	bool is_aggregated;   /* @ */
-	int width, precision; /* 0 for none, as in DTrace */
+	char flags[8];		       /* as C's printf takes them, but for '-' */
+	bool is_left_aligned;	       /* - */
+	bool is_aggregated;	       /* @ */
+	int width, precision;	       /* 0 for none, as in DTrace */
+	const struct net_names *names; /* for a host or a port */
 };
 
 struct format {

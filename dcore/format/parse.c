@@ -11,7 +11,8 @@ enum {
 static const char *const letters_of_class[] = {
 	[CONVERTS_INTEGER] = "diouxXp", [CONVERTS_CHARACTER] = "cC", [CONVERTS_FLOAT] = "eEfgG",
 	[CONVERTS_TEXT] = "sS",		[CONVERTS_TIME] = "YT",	     [CONVERTS_ADDRESS] = "aA",
-	[CONVERTS_STACK] = "k",		[CONVERTS_WIDE] = "cs",
+	[CONVERTS_STACK] = "k",		[CONVERTS_WIDE] = "cs",	     [CONVERTS_HOST] = "HI",
+	[CONVERTS_PORT] = "P",
 };
 
 struct scanner {
@@ -136,5 +137,9 @@ struct format *format_parse(struct arena *arena, const char *text, struct loc lo
 		scanner.number = format->count;
 		if (scan_conversion(&scanner, conversion) < 0)
 			return NULL;
+		if (conversion->class == CONVERTS_HOST)
+			conversion->names = host_names_read(arena, "/etc/hosts");
+		if (conversion->class == CONVERTS_PORT)
+			conversion->names = port_names_read(arena, "/etc/services");
 	}
 }

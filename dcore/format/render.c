@@ -184,6 +184,27 @@ static void add_time(struct renderer *renderer, int64_t nanoseconds, bool is_rfc
 	add_padded(renderer, text, length, true, field);
 }
 
+static void add_host(struct renderer *renderer, const struct conversion *conversion,
+		     const struct datum *value, struct field field)
+{
+	autofree char *address = xstrndup(value->text, value->size);
+	const char *text = host_name_of(conversion->names, address) ?: address;
+
+	add_padded(renderer, text, strlen(text), false, field);
+}
+
+static void add_port(struct renderer *renderer, const struct conversion *conversion,
+		     const struct datum *value, struct field field)
+{
+	/* A port that has been kept in a short is not negative. */
+	int64_t port =
+		value->type->size == sizeof(uint16_t) ? (uint16_t)value->integer : value->integer;
+	autofree char *number = xasprintf("%" PRId64, port);
+	const char *text = port_name_of(conversion->names, port) ?: number;
+
+	add_padded(renderer, text, strlen(text), false, field);
+}
+
 /* C's spelling of the conversion, with a * for the width and one for the precision. */
 static void spell_for_c(char *spelling, const char *flags, const char *size, char letter)
 {
@@ -278,6 +299,12 @@ static void convert(struct renderer *renderer, const struct conversion *conversi
 		break;
 	case CONVERTS_ADDRESS:
 		add_address(renderer, value, conversion->letter == 'A', field);
+		break;
+	case CONVERTS_HOST:
+		add_host(renderer, conversion, value, field);
+		break;
+	case CONVERTS_PORT:
+		add_port(renderer, conversion, value, field);
 		break;
 	case CONVERTS_STACK:
 		if (field.width)
