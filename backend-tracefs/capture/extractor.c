@@ -1,11 +1,14 @@
 #include "backend-tracefs/capture/extractor.h"
 
+#include <sys/param.h>
+
 #include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/capture/iterator.h"
 #include "backend-tracefs/capture/kernel_stack.h"
 #include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/capture/path_reader.h"
 #include "backend-tracefs/capture/slot_account.h"
+#include "backend-tracefs/capture/text_share.h"
 #include "backend-tracefs/capture/user_stack.h"
 #include "backend-tracefs/events/samples.h"
 
@@ -37,8 +40,9 @@ struct extractor {
 	const struct capture **current_tasks; /* by CPU, or NULL */
 	struct tap *task_tap;		      /* that fetches them */
 	int cpu_count;
-	uint64_t subject; /* as in the binding, if threads are filtered */
-	bool has_callchain; /* in its own record */
+	uint64_t subject;    /* as in the binding, if threads are filtered */
+	uint32_t text_share; /* the most that its own tap copies of one string */
+	bool has_callchain;  /* in its own record */
 	struct snapshot *snapshots;
 	struct firing firing;
 	struct run *run; /* of the last hit */
@@ -92,7 +96,8 @@ static struct slot_rule plan_slot(struct tap *tap, const struct binding *binding
 static void plan_slots(struct extractor *extractor, const struct binding *binding)
 {
 	struct plan *plan = extractor->tap->plan;
-	uint64_t wanted = probe_slots(plan, extractor->firing.probe) | binding->always | extractor->subject |
+	uint64_t wanted = probe_slots(plan, extractor->firing.probe) | binding->always |
+			  extractor->subject |
 			  spare_slots(extractor->tap, extractor->firing.probe, binding);
 
 	extractor->slots =
@@ -194,9 +199,12 @@ static int plan_read(struct extractor *extractor, const struct binding *binding,
 	for (size_t i = 0; i < locations.count && !result; i++) {
 		const struct location *location = &locations.items[i];
 		struct tap *tap = plan_reader(extractor, read, location, diag);
+		struct memory_read copied = *read;
 
+		if (read->is_text && tap == extractor->tap)
+			copied.size = MIN(read->size, extractor->text_share);
 		if (tap)
-			vec_push(rules, plan_rule(tap, read, location));
+			vec_push(rules, plan_rule(tap, &copied, location));
 		result = tap ? check_obstacle(extractor, tap->refusal, read->loc, diag) : -1;
 	}
 	vec_free(&locations);
@@ -280,6 +288,7 @@ struct extractor *extractor_plan(struct plan *plan, const struct enabled_probe *
 	extractor->has_callchain = event_has_callchain(extractor->tap->event);
 	extractor->subject = plan->thread_filter ? binding->subject : 0;
 	plan_slots(extractor, binding);
+	extractor->text_share = text_share(extractor->tap, probe);
 
 	int result = check_tap(extractor, probe_loc(probe), diag);
 

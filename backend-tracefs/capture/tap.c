@@ -279,6 +279,19 @@ bool tap_can_fetch_array(const struct tap *tap, enum address_space space)
 	       (!is_user || system_has(system, FEATURE_USER_LOADS));
 }
 
+size_t tap_bytes_left(const struct tap *tap)
+{
+	if (!site_is_sampled(tap->site))
+		return SIZE_MAX;
+
+	const struct part *part = tap->parts.count ? tap->parts.items[0] : &(struct part){ 0 };
+	size_t bytes = MOST_SAMPLED_BYTES - MIN(part->size, MOST_SAMPLED_BYTES);
+	size_t fetches = MOST_FETCHES - MIN(part->captures.count, MOST_FETCHES);
+
+	return tap_can_fetch_array(tap, SPACE_USER) ? bytes
+						    : MIN(bytes, fetches * sizeof(uint64_t));
+}
+
 static const struct capture *add_elements(struct tap *tap, enum part_role role,
 					  const struct carry *carry, const struct fetch *whole)
 {

@@ -156,6 +156,8 @@ const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const s
 				   const struct fetch *fetch);
 /* If not, an array takes a field for each element. */
 bool tap_can_fetch_array(const struct tap *tap, enum address_space space);
+/* How much more memory it can copy, where all must go in one record. Else SIZE_MAX. */
+size_t tap_bytes_left(const struct tap *tap);
 /* Fetches an address into the same record as a witness. */
 const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *witness,
 				       const struct fetch *fetch);
