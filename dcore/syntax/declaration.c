@@ -132,13 +132,12 @@ static bool parse_probe_declaration(struct parser *parser, const char *provider)
 		return false;
 	*parser->next_probe = probe;
 	parser->next_probe = &probe->next;
-	accept(parser, ';');
-	return true;
+	return expect(parser, ';');
 }
 
 /*
  * Tracing has no use for it: it reads the probes from the program itself. SystemTap's generator
- * needs none of the semicolons, so files that were written for it may lack them.
+ * needs no semicolon after it, so files that were written for that may have none.
  */
 static bool parse_provider(struct parser *parser)
 {

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # dollars and backquotes here are D
 . "$(dirname "$0")/../lib.sh"
 
+unset CC CFLAGS
 mkdir source
 cat > source/probes.d <<'END'
 provider h264 {
@@ -67,7 +68,7 @@ cat > lax.d <<'END'
 # 2 providers, in the author's own style /*
 #include "nonesuch.h"
 provider a { # the first
-	probe one(int)
+	probe one(int);
 	# error handling
 	probe two();
 }
@@ -75,7 +76,7 @@ provider b { probe three(); }
 #pragma D attributes Evolving/Evolving/Common provider b name
 END
 run -fPIC -h -s lax.d
-check 'semicolons are optional, and # begins a comment' \
+check 'a provider needs no semicolon, and # begins a comment' \
 	diff <(grep -o '^#define [AB]_[A-Z]*(' lax.h) - <<< $'#define A_ONE(\n#define A_TWO(\n#define B_THREE('
 run -qn 'provider a { probe b(); } BEGIN { trace(1); exit(0); }'
 expect_output 'a clause may follow such a provider' 1
