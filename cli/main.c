@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "backend-tracefs/engine/event_loop.h"
 #include "backend-tracefs/stream/live_source.h"
@@ -95,6 +96,15 @@ static int run_programs(struct arguments *arguments, struct diag *diag)
 	return status;
 }
 
+/* Under DTrace's name it answers in DTrace's form, which other programs read. */
+static void print_version(const struct options *options)
+{
+	const char *name = program_invocation_short_name;
+	bool is_brief = !strcmp(name, "dtrace") && !options->verbose;
+
+	printf("%s: %sD 2.0\n", name, is_brief ? "" : "dtracefs " VERSION ", ");
+}
+
 static int run_command_line(int argc, char **argv, struct diag *diag)
 {
 	struct arguments arguments = { 0 };
@@ -111,7 +121,7 @@ static int run_command_line(int argc, char **argv, struct diag *diag)
 	if (!status && arguments.shows_help)
 		fputs(arguments.page ? arguments.page : help, stdout);
 	else if (!status && arguments.shows_version)
-		printf("%s: dtracefs " VERSION ", D 2.0\n", program_invocation_short_name);
+		print_version(&arguments.options);
 	else if (!status && arguments.builds)
 		status = write_probe_file(&arguments, diag) < 0 ? STATUS_FAILED : 0;
 	else if (!status)

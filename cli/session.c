@@ -59,7 +59,8 @@ static int start_targets(struct session *session)
 		struct target target;
 
 		if ((argument->is_command
-			     ? target_start(&target, argument->text, session->diag)
+			     ? target_start(&target, argument->text,
+					    &session->arguments->environment, session->diag)
 			     : target_attach(&target, argument->text, session->diag)) < 0)
 			return -1;
 		vec_push(&session->targets, target);
@@ -499,7 +500,7 @@ static int carry_out(struct session *session)
 	if (arguments->only_compiles || arguments->explains)
 		return output_flush(session->out, session->diag);
 	if (!session->program->probes.count && !arguments->options.zdefs)
-		return diag_fail(session->diag, "the program has no probes");
+		return diag_fail(session->diag, "no probes matched");
 	return execute(session);
 }
 

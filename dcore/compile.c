@@ -124,6 +124,8 @@ static int parse_scripts(struct checker *checker, struct ast_unit *units)
 		if (request->sources[i].role != SOURCE_LIBRARY &&
 		    parse_source(&checker->syntax, &request->sources[i], &units[i]) < 0)
 			return report_first_error(checker, units);
+	if (request->warnings)
+		options_add_caveats(request->options, request->warnings);
 
 	size_t count = request->argument_count;
 
@@ -160,7 +162,7 @@ static int check_scripts(struct checker *checker, const struct ast_unit *units)
 				return -1;
 	if (request->lacks && request->lacks[FACT_TIMESTAMP] && restrict_to_durations(checker) < 0)
 		return -1;
-	return finish_aggregations(checker);
+	return check_room_for_elements(checker) < 0 ? -1 : finish_aggregations(checker);
 }
 
 struct program *compile(const struct compile_request *request, struct diag *diag)

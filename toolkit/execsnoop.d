@@ -8,7 +8,7 @@
 #pragma tool always -e
 #pragma tool note Arguments are cut at 512 bytes, with "...". Overhead: a few events for each
 #pragma tool note process.
-#pragma D option strsize=512
+#pragma D option strsize=513
 
 inline int is_watched = is_process[NAME];
 inline uint64_t time_us = timestamp / 1000;

@@ -388,6 +388,20 @@ static void trace(struct live_run *live)
 	pause_if_due(live, take_pause_signal(live));
 }
 
+/* DTrace learns of an exit() when it next checks its status. By default here that is at once. */
+static void await_status_check(const struct live_run *live)
+{
+	uint64_t period = live->plan->program->options->statusrate;
+
+	if (!period || !vm_has_exited(live->run->vm, NULL))
+		return;
+
+	uint64_t due = live->start + ((live_clock() - live->start) / period + 1) * period;
+
+	for (uint64_t now; !*live->request->interrupted && (now = live_clock()) < due;)
+		nanosleep(&(struct timespec){ .tv_nsec = MIN(due - now, LONGEST_WAIT) }, NULL);
+}
+
 static int run_live(struct driver *driver, struct run *run, const struct run_request *request,
 		    struct diag *diag)
 {
@@ -405,6 +419,7 @@ static int run_live(struct driver *driver, struct run *run, const struct run_req
 	if (set_up(&live) == 0) {
 		begin(&live);
 		trace(&live);
+		await_status_check(&live);
 		end(&live);
 		run->printer->flush(run->printer, diag);
 	}

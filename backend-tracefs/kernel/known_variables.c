@@ -27,6 +27,7 @@ static const struct variable_row {
 	{ "jiffies", .size = A_WORD },
 	{ "jiffies_64", .size = sizeof(uint64_t) },
 	{ "linux_banner", sizeof(char), true, .length = 256 },
+	{ "linux_proc_banner", sizeof(char), true, .length = 256 },
 	{ "max_pfn", .size = A_WORD },
 	{ "max_threads", sizeof(int), .is_signed = true },
 	{ "nr_cpu_ids", .size = sizeof(int) },

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -11,7 +12,6 @@
 
 #include "backend-tracefs/task/procfs.h"
 #include "backend-tracefs/tracefs/confinement.h"
-#include "dcore/base/vec.h"
 
 typedef VEC(char *) word_list;
 
@@ -43,19 +43,43 @@ static bool split_words(char *text, word_list *words)
 	return !quote;
 }
 
+static bool is_named_in(const char *variable, const char *const *changes, size_t count)
+{
+	size_t length = strcspn(variable, "=");
+
+	for (size_t i = 0; i < count; i++)
+		if (strcspn(changes[i], "=") == length && !strncmp(changes[i], variable, length))
+			return true;
+	return false;
+}
+
+/* Of two changes to one variable, the later wins. */
+static void list_environment(const environment_changes *changes, word_list *variables)
+{
+	for (char **variable = environ; *variable; variable++)
+		if (!is_named_in(*variable, changes->items, changes->count))
+			vec_push(variables, *variable);
+	for (size_t i = 0; i < changes->count; i++)
+		if (strchr(changes->items[i], '=') &&
+		    !is_named_in(changes->items[i], changes->items + i + 1, changes->count - i - 1))
+			vec_push(variables, (char *)changes->items[i]);
+	vec_push(variables, NULL);
+}
+
 /* A traced process stops once its exec is done. If the run dies, no later stop holds it either. */
-static void become(char *const *words, int errors)
+static void become(char *const *words, char *const *variables, int errors)
 {
 	prctl(PR_SET_PDEATHSIG, SIGCONT);
 	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0)
-		execvp(words[0], words);
+		execvpe(words[0], words, variables);
 
 	int error = errno;
 
 	_exit(write(errors, &error, sizeof(error)) < 0 ? 126 : 127);
 }
 
-static int spawn(struct target *target, char *const *words, struct diag *diag)
+static int spawn(struct target *target, char *const *words, char *const *variables,
+		 struct diag *diag)
 {
 	int ends[2], error, status;
 
@@ -66,7 +90,7 @@ static int spawn(struct target *target, char *const *words, struct diag *diag)
 
 	target->pid = fork();
 	if (!target->pid)
-		become(words, ends[1]);
+		become(words, variables, ends[1]);
 	close(ends[1]);
 	if (target->pid < 0 || TEMP_FAILURE_RETRY(waitpid(target->pid, &status, 0)) < 0)
 		return diag_errno(diag, "cannot run %s", words[0]);
@@ -78,19 +102,22 @@ static int spawn(struct target *target, char *const *words, struct diag *diag)
 	return diag_errno(diag, "cannot run %s", words[0]);
 }
 
-int target_start(struct target *target, const char *command, struct diag *diag)
+int target_start(struct target *target, const char *command, const environment_changes *changes,
+		 struct diag *diag)
 {
 	autofree char *text = xstrdup(command);
-	word_list words = { 0 };
+	word_list words = { 0 }, variables = { 0 };
 	int result;
 
-	*target = (struct target){ .command = command };
+	list_environment(changes, &variables);
+	*target = (struct target){ .command = command, .changes = changes };
 	if (!split_words(text, &words))
 		result = diag_fail(diag, "a quote is not closed in the command %s", command);
 	else if (!words.items[0])
 		result = diag_fail(diag, "the command of -c is empty");
 	else
-		result = spawn(target, words.items, diag);
+		result = spawn(target, words.items, variables.items, diag);
+	vec_free(&variables);
 	vec_free(&words);
 	return result;
 }

@@ -141,7 +141,7 @@ static const char *answer_bits(struct system *system, const struct process *proc
 
 const char *tasks_fit_arguments(struct tasks *tasks, const char *arguments)
 {
-	size_t room = tasks->system->options->strsize;
+	size_t room = longest_string(tasks->system->options);
 
 	if (strlen(arguments) <= room || room < strlen(CUT_ARGUMENTS))
 		return arguments;

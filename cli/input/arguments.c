@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "backend-tracefs/arch/arch.h"
 #include "dcore/base/period.h"
@@ -68,6 +69,29 @@ static const struct {
 	const char *option, *flag;
 } cpp_options[] = { { "define", "-D" }, { "undef", "-U" }, { "incdir", "-I" } };
 
+static void add_cpp_words(struct arguments *arguments, const char *text)
+{
+	char *rest = arena_strdup(&arguments->arena, text);
+
+	for (const char *word; (word = strtok_r(rest, " \t", &rest));)
+		vec_push(&arguments->cpp_flags, word);
+}
+
+/* illumos's options for the command of -c. One that removes a variable is kept as its name. */
+static int change_environment(struct arguments *arguments, bool sets, const char *text,
+			      struct diag *diag)
+{
+	size_t length = strcspn(text, "=");
+
+	if (length && sets == (text[length] == '=')) {
+		vec_push(&arguments->environment, text);
+		return 0;
+	}
+	diag_fail(diag, "option %s, not '%s'",
+		  sets ? "setenv takes NAME=VALUE" : "unsetenv takes a variable's name", text);
+	return STATUS_FAILED;
+}
+
 static int set_option(struct arguments *arguments, const char *name, const char *value,
 		      struct diag *diag)
 {
@@ -78,6 +102,10 @@ static int set_option(struct arguments *arguments, const char *name, const char 
 			return 0;
 		}
 	}
+	if (value && (!strcmp(name, "setenv") || !strcmp(name, "unsetenv")))
+		return change_environment(arguments, *name == 's', value, diag);
+	if (value && !strcmp(name, "btfpath") && !strcmp(value, "none"))
+		return options_set(&arguments->options, "without", "btf", NO_LOC, diag) < 0;
 	/* K&R C, as opposed to the three ISO modes. */
 	if (value && !strcmp(name, "stdc") && !strcmp(value, "s"))
 		vec_push(&arguments->cpp_flags, "-U__STDC__");
@@ -85,7 +113,9 @@ static int set_option(struct arguments *arguments, const char *name, const char 
 		vec_push(&arguments->cpp_flags, "-H");
 	else if (value && !strcmp(name, "libdir"))
 		vec_push(&arguments->library_folders, value);
-	else if (value && !strcmp(name, "types"))
+	else if (value && !strcmp(name, "cppargs"))
+		add_cpp_words(arguments, value);
+	else if (value && (!strcmp(name, "types") || !strcmp(name, "btfpath")))
 		arguments->types = value;
 	else if (value && !strcmp(name, "cpppath"))
 		arguments->cpp = value;
@@ -100,6 +130,30 @@ static int set_assignment(struct arguments *arguments, const char *text, struct 
 	autofree char *name = xstrndup(text, equals - text);
 
 	return set_option(arguments, name, *equals ? equals + 1 : NULL, diag);
+}
+
+/* DTRACE_OPT_STRSIZE=1k is -x strsize=1k, before any flag. An empty value is none. */
+static int take_environment(struct arguments *arguments, struct diag *diag)
+{
+	static const char prefix[] = "DTRACE_OPT_";
+
+	for (char **variable = environ; *variable; variable++) {
+		if (!text_starts_with(*variable, prefix))
+			continue;
+
+		char *text = arena_strdup(&arguments->arena, *variable + strlen(prefix));
+		size_t length = strcspn(text, "=");
+
+		for (size_t i = 0; i < length; i++)
+			text[i] = (char)tolower((unsigned char)text[i]);
+		if (!strcmp(text + length, "="))
+			text[length] = '\0';
+		if (set_assignment(arguments, text, diag)) {
+			diag_note(diag, NO_LOC, "the environment has %s", *variable);
+			return STATUS_FAILED;
+		}
+	}
+	return 0;
 }
 
 static int usage_error(struct diag *diag, const char *problem, const char *word)
@@ -368,10 +422,11 @@ static void drop_code_flags(struct arguments *arguments)
 
 int arguments_parse(struct arguments *arguments, int argc, char **argv, struct diag *diag)
 {
-	int status = 0, flag;
+	int status, flag;
 
 	arguments->cpp = "cpp";
 	options_init(&arguments->options);
+	status = take_environment(arguments, diag);
 	vec_push(&arguments->macros, argv[0]);
 	argv = split_interpreter_flags(&arguments->arena, &argc, argv);
 	for (int at = optind;
@@ -393,6 +448,7 @@ void arguments_free(struct arguments *arguments)
 	vec_free(&arguments->targets);
 	vec_free(&arguments->library_folders);
 	vec_free(&arguments->cpp_flags);
+	vec_free(&arguments->environment);
 	vec_free(&arguments->replays);
 	vec_free(&arguments->libraries);
 	vec_free(&arguments->macros);

@@ -3,6 +3,7 @@
 
 #include <getopt.h>
 
+#include "backend-tracefs/process/target.h"
 #include "dcore/compile.h"
 
 /* One -s, -n, -P, -m, -f or -i. */
@@ -26,6 +27,7 @@ struct arguments {
 	struct target_argument replayed_target; /* a tool's -p or command, if it has --replay too */
 	VEC(const char *) library_folders;
 	VEC(const char *) cpp_flags;
+	environment_changes environment; /* for the commands of -c */
 	VEC(const char *) replays;
 	VEC(const char *) libraries;	   /* of programs, not of D */
 	const char *const *incident_tools; /* until a NULL, with none for all; or NULL */

@@ -32,7 +32,22 @@ static const char *const standard_flags[] = {
 	"-D__SUNW_D_VERSION=0x02000000",
 };
 
-/* cpp would refuse a #! line, and would call the script "<stdin>". */
+/* cpp would refuse a #! line, which some scripts have below their licence. */
+static void add_without_interpreters(struct strbuf *input, const char *text, const char *end)
+{
+	while (text < end) {
+		if (text_starts_with(text, "#!"))
+			text += strcspn(text, "\r\n");
+
+		const char *newline = memchr(text, '\n', end - text);
+		const char *next = newline ? newline + 1 : end;
+
+		strbuf_add(input, text, next - text);
+		text = next;
+	}
+}
+
+/* cpp would call the script "<stdin>". */
 static int write_input(const char *path, const struct strbuf *script)
 {
 	const char *text = strbuf_text(script);
@@ -42,13 +57,11 @@ static int write_input(const char *path, const struct strbuf *script)
 
 	if (text_starts_with(text, "\xef\xbb\xbf"))
 		text += 3;
-	if (text_starts_with(text, "#!"))
-		text += strcspn(text, "\r\n");
 	strbuf_puts(&input, "#line 1 \"");
 	for (; *path; path++)
 		strbuf_printf(&input, "\\%03o", (unsigned char)*path);
 	strbuf_puts(&input, "\"\n");
-	strbuf_add(&input, text, end - text);
+	add_without_interpreters(&input, text, end);
 	if (fd >= 0 && pwrite(fd, input.bytes, input.length, 0) < 0) {
 		close_variable(&fd);
 		return -1;

@@ -23,6 +23,21 @@ struct ir *finish_alloca(struct checker *checker, struct call *call)
 	return new_call(checker, call);
 }
 
+/* (string)alloca(n) is a copy of the text there, so the block would not get the bytes. */
+struct ir *finish_copy(struct checker *checker, struct call *call)
+{
+	const struct ir *target = call->arguments[call->function->id == SUBR_BCOPY ? 1 : 2];
+
+	while (target->kind == IR_CONVERT && target->type->kind == TYPE_POINTER)
+		target = target->operands[0];
+	if (target->kind == IR_VARIABLE && target->type->kind == TYPE_STRING)
+		return reject(checker, target->loc, "D_PROTO_ARG",
+			      "%s() cannot write to a string variable: copy to memory from "
+			      "alloca(), and use stringof on that",
+			      call->ast->text);
+	return new_call(checker, call);
+}
+
 /* The choice was made when the first argument was checked. */
 struct ir *finish_argdefault(UNUSED struct checker *checker, struct call *call)
 {
@@ -106,8 +121,8 @@ struct ir *finish_tracemem(struct checker *checker, struct call *call)
 	if (size < 1 || size > MAX_TRACEMEM_BYTES)
 		return reject(checker, call->arguments[1]->loc, "D_TRACEMEM_SIZE",
 			      "tracemem() shows from 1 to %d bytes", MAX_TRACEMEM_BYTES);
-	address = new_narrowing(checker,
-				in_space_of(checker, pointer_to(checker, &type_void), address), address);
+	address = new_narrowing(
+		checker, in_space_of(checker, pointer_to(checker, &type_void), address), address);
 	address->text = call->arguments[0]->text;
 	call->arguments[0] = address;
 	return new_call(checker, call);

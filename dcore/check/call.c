@@ -85,11 +85,25 @@ static bool fits_parameter(const struct ir *value, const struct type *type)
 	return fits(value, type) || (is_address && value->type->kind == TYPE_POINTER);
 }
 
+static bool is_action(const struct function *function)
+{
+	return function && (function->class == FUNCTION_ACTION ||
+			    (function->refusal && (function->traits & TRAIT_RECORDS)));
+}
+
+/* No parameter takes an action. That error comes first in the text, so it is the one to report. */
+static struct ir *check_passed(struct checker *checker, const struct ast *ast)
+{
+	if (ast->kind == AST_CALL && is_action(find_function(ast->text)))
+		return new_ir(checker, IR_SEQUENCE, &type_void, ast->loc, NULL, 0);
+	return check_value(checker, ast);
+}
+
 static struct ir *check_typed(struct checker *checker, const struct call *call, size_t index,
 			      const struct ast *ast)
 {
 	const struct type *type = library_type(checker, call->function->parameters[index]);
-	struct ir *value = type ? check_value(checker, ast) : NULL;
+	struct ir *value = type ? check_passed(checker, ast) : NULL;
 
 	if (!value)
 		return NULL;
@@ -143,7 +157,7 @@ static struct ir *check_argument(struct checker *checker, const struct call *cal
 			       ? check_either(checker, ast, ast->next)
 			       : check_argument_or(checker, ast, ast->next);
 	if (!parameter || !strcmp(parameter, ANY) || !strcmp(parameter, ANY_MORE))
-		return check_value(checker, ast);
+		return check_passed(checker, ast);
 	if (strcmp(parameter, AGGREGATION) != 0)
 		return check_typed(checker, call, index, ast);
 	if (ast->kind == AST_AGGREGATION)
@@ -214,16 +228,16 @@ int order_action(struct checker *checker, const struct call *call)
 struct ir *new_call(struct checker *checker, const struct call *call)
 {
 	const struct function *function = call->function;
-	bool is_action = function->class == FUNCTION_ACTION;
-	const struct type *type = is_action ? &type_void : library_type(checker, function->result);
+	const struct type *type =
+		is_action(function) ? &type_void : library_type(checker, function->result);
 
 	if (!type)
 		return NULL;
 
-	struct ir *node = new_ir(checker, is_action ? IR_ACTION : IR_SUBROUTINE, type,
+	struct ir *node = new_ir(checker, is_action(function) ? IR_ACTION : IR_SUBROUTINE, type,
 				 call->ast->loc, call->arguments, call->count);
 
-	if (is_action)
+	if (is_action(function))
 		node->action = function->id;
 	else
 		node->subroutine = function->id;

@@ -68,6 +68,7 @@ int constant_argument(struct checker *checker, const struct call *call, size_t i
 struct ir *finish_aggregation_action(struct checker *checker, struct call *call);
 struct ir *finish_alloca(struct checker *checker, struct call *call);
 struct ir *finish_argdefault(struct checker *checker, struct call *call);
+struct ir *finish_copy(struct checker *checker, struct call *call);
 struct ir *finish_hasprobe(struct checker *checker, struct call *call);
 struct ir *finish_formatted(struct checker *checker, struct call *call);
 struct ir *finish_inet_ntoa6(struct checker *checker, struct call *call);

@@ -18,7 +18,7 @@ enum {
 struct clause_context {
 	const struct probe *probe; /* whose args it sees, or NULL if it is on none */
 	bool used_args;
-	bool used_file; /* it has a name that the probe's own file could define */
+	bool used_file;		  /* it has a name that the probe's own file could define */
 	unsigned dead_arms;	  /* around this code: those that a constant condition rules out */
 	unsigned earlier_actions; /* on some path to here; bits of enum function_trait */
 };
@@ -56,9 +56,9 @@ struct checker {
 	VEC(struct unfinished_action) unfinished_actions;
 	struct table enabled_probes; /* a probe's address -> struct enabled_probe * */
 	struct clause_context clause;
-	struct loc last_use;  /* of the latest expression that is not in the built-in library */
+	struct loc last_use; /* of the latest expression that is not in the built-in library */
 	const char *program_absence; /* why a program lacked the last type that was sought */
-	struct loc unchecked; /* a clause that could not be checked, for want of a probe */
+	struct loc unchecked;	     /* a clause that could not be checked, for want of a probe */
 
 	/* Spent so far, against the limits. */
 	unsigned nesting;
@@ -191,6 +191,8 @@ struct ir **check_keys(struct checker *checker, const struct ast *index, const s
 /* The type under which a value is filed as a key. */
 const struct type *key_type(struct checker *checker, const struct ir *key);
 bool fits_key(const struct ir *key, const struct type *type);
+/* An array whose every store would be dropped is an error. */
+int check_room_for_elements(struct checker *checker);
 int limit_keys(struct checker *checker, size_t count, struct loc loc);
 /* A new clause-local variable that holds the value; `store` is the assignment to it. */
 struct ir *spill(struct checker *checker, struct ir *value, struct ir **store);

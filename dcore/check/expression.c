@@ -26,6 +26,18 @@ void *reject_untyped(struct checker *checker, const struct ast *symbol)
 	return NULL;
 }
 
+/* The cast says what a kernel variable is. A string could be an array or a pointer, so it does not.
+ */
+static struct ir *read_untyped(struct checker *checker, const struct ast *ast, struct ir *variable,
+			       const struct type *type)
+{
+	if (!type_is_scalar(type) || !is_constant(variable->operands[0]))
+		return reject_untyped(checker, ast->first);
+	return new_ir(
+		checker, IR_LOAD, type, variable->loc,
+		OPERANDS(new_narrowing(checker, pointer_to(checker, type), variable->operands[0])));
+}
+
 static struct ir *check_cast(struct checker *checker, const struct ast *ast)
 {
 	const struct type *type = resolve_type(checker, ast->type);
@@ -34,7 +46,7 @@ static struct ir *check_cast(struct checker *checker, const struct ast *ast)
 	if (!value)
 		return NULL;
 	if (value->type == &untyped_symbol)
-		return reject_untyped(checker, ast->first);
+		return read_untyped(checker, ast, value, type);
 	if (node_of(value)->translation)
 		return types_agree(value->type, type)
 			       ? value

@@ -169,10 +169,10 @@ struct ir *new_binary(struct checker *checker, enum ir_operator op, const struct
 				   fold(op, left->integer, right->integer, left->type->is_signed),
 				   loc);
 	if (left->kind == IR_STRING && right->kind == IR_STRING)
-		return new_integer(
-			checker, type,
-			holds(op, strncmp(left->string, right->string, checker->string_type->size)),
-			loc);
+		return new_integer(checker, type,
+				   holds(op, strncmp(left->string, right->string,
+						     longest_string(checker->program->options))),
+				   loc);
 
 	struct ir *binary = new_ir(checker, IR_BINARY, type, loc, OPERANDS(left, right));
 

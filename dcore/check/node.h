@@ -25,6 +25,8 @@ struct node {
 	 * The same int arithmetic done in 64 bits, where that can differ. DTrace's registers do not
 	 * wrap at 32 bits, so scripts compare timestamps with 5 * 1000000000. C leaves the overflow
 	 * undefined, so both hold if an implicit widening takes this in place of the node.
+	 * Arithmetic in a narrower type has one too, which any widening takes, as if C had
+	 * promoted.
 	 */
 	struct ir *wide;
 	const struct translation *translation;

@@ -1,4 +1,5 @@
 /* variable.c - make variables, and check their keys. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "dcore/check/convert.h"
@@ -24,6 +25,27 @@ struct variable *new_variable(struct checker *checker, enum variable_scope scope
 		reject(checker, loc, "D_LIMIT", "the variables are too large: the limit is %d MiB",
 		       MAX_VARIABLE_BYTES >> 20);
 	return variable;
+}
+
+static uint64_t smallest_element(const struct variable *array)
+{
+	uint64_t size = ELEMENT_OVERHEAD + array->type->size;
+
+	for (size_t i = 0; i < array->key_count; i++)
+		size += type_is_scalar(array->key_types[i]) ? sizeof(int64_t) : 1;
+	return size;
+}
+
+int check_room_for_elements(struct checker *checker)
+{
+	int64_t room = checker->program->options->dynvarsize;
+
+	vec_each(each, &checker->program->variables)
+		if ((*each)->key_count && smallest_element(*each) > (uint64_t)room)
+			return diag_error(checker->diag, (*each)->loc, "D_LIMIT",
+					  "no element of %s fits in dynvarsize, %" PRId64 " bytes",
+					  (*each)->name, room);
+	return 0;
 }
 
 struct ir *new_reference(struct checker *checker, const struct variable *variable, struct ir **keys,

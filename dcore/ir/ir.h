@@ -24,6 +24,11 @@ enum variable_scope {
 	SCOPE_CLAUSE
 };
 
+/* What an element of an array takes of dynvarsize besides its key and value: its table's slot. */
+enum {
+	ELEMENT_OVERHEAD = 8
+};
+
 struct variable {
 	const char *name;
 	enum variable_scope scope;
@@ -83,8 +88,9 @@ enum ir_kind {
 
 	/* These three can be assigned to. */
 	IR_VARIABLE, /* the keys, converted to its key types; `variable` */
-	IR_LOAD,     /* an address: in the VM's memory, or as its type says in a program or the kernel */
-	IR_FIELD,    /* a struct or array that is not an IR_LOAD, and a byte offset to check */
+	IR_LOAD,  /* an address: in the VM's memory, or as its type says in a program or the kernel
+		   */
+	IR_FIELD, /* a struct or array that is not an IR_LOAD, and a byte offset to check */
 
 	IR_ADDRESS, /* a variable, or a field of one */
 	IR_ASSIGN,  /* the target, and a value of its type */

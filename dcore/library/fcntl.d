@@ -15,6 +15,7 @@ inline int O_DSYNC = 010000;
 inline int O_ASYNC = 020000;
 inline int O_NOATIME = 01000000;
 inline int O_CLOEXEC = 02000000;
+inline int O_FSYNC = 04010000;
 inline int O_RSYNC = 04010000;
 inline int O_SYNC = 04010000;
 inline int O_PATH = 010000000;

@@ -51,6 +51,7 @@ translator psinfo_t < __thread_id_t thread > {
 };
 
 inline psinfo_t *curpsinfo = xlate<psinfo_t *>((__thread_id_t)tid);
+inline string execargs = __task_psargs(tid);
 inline string zonename = "global";
 
 /* For a tool's -n: any process will do for "". The kernel keeps only the start of a name. */

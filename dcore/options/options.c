@@ -16,11 +16,13 @@
 enum value_kind {
 	VALUE_FLAG,
 	VALUE_COUNT,
-	VALUE_SIZE,
+	VALUE_SIZE, /* or one of `words`, if it has any */
 	VALUE_RATE,
 	VALUE_CHOICE, /* one of `words`, stored as its index */
 	VALUE_SET,    /* several of `words`, stored as a bit for each */
 	VALUE_TEXT,   /* says what to load or run, which is not for a script to choose */
+	VALUE_ANY,    /* or none */
+	VALUE_VERSION,
 };
 
 struct option_row {
@@ -29,7 +31,8 @@ struct option_row {
 	int offset; /* or NO_EFFECT */
 	int64_t initial, least, most;
 	const char *words;
-	bool can_change; /* through setopt() */
+	bool can_change;    /* through setopt() */
+	const char *caveat; /* what DTrace would print, where having no effect shows */
 };
 
 #define AT(member) offsetof(struct options, member)
@@ -56,6 +59,7 @@ static const struct option_row rows[] = {
 	{ "destructive", VALUE_FLAG, .offset = AT(destructive) },
 	{ "dynvarsize", VALUE_SIZE, AT(dynvarsize), .initial = 256 * MIB },
 	{ "empty", VALUE_FLAG, .offset = AT(empty) },
+	{ "encoding", VALUE_CHOICE, AT(encoding), .words = "auto, ascii, utf8" },
 	{ "flowindent", VALUE_FLAG, AT(flowindent), .can_change = true },
 	{ "histsize", VALUE_COUNT, AT(histsize), .initial = 32 * KIB, .least = 128,
 	  .most = 128 * KIB },
@@ -68,6 +72,7 @@ static const struct option_row rows[] = {
 	{ "percentiles", VALUE_SET, AT(percentiles), .words = PERCENTILE_CHOICES },
 	{ "printsize", VALUE_SIZE, AT(printsize), .initial = KIB, .can_change = true },
 	{ "prune", VALUE_FLAG, .offset = AT(prune) },
+	{ "pspec", VALUE_FLAG, .offset = AT(pspec) },
 	{ "pushdown", VALUE_CHOICE, AT(pushdown), .words = "auto, off, require" },
 	{ "quiet", VALUE_FLAG, AT(quiet), .can_change = true },
 	{ "rawbytes", VALUE_FLAG, AT(rawbytes), .can_change = true },
@@ -78,6 +83,7 @@ static const struct option_row rows[] = {
 	{ "stackframes", VALUE_COUNT, AT(stackframes), .initial = 20, .least = 1, .most = KIB },
 	{ "stackindent", VALUE_COUNT, AT(stackindent), .initial = 14, .most = KIB,
 	  .can_change = true },
+	{ "statusrate", VALUE_RATE, AT(statusrate), .can_change = true },
 	{ "strsize", VALUE_SIZE, AT(strsize), .initial = 256, .least = 2, .most = MIB },
 	{ "switchrate", VALUE_RATE, AT(switchrate), .initial = SECOND / 10, .can_change = true },
 	{ "syscallnames", VALUE_CHOICE, AT(syscallnames), .words = "auto, linux, classic" },
@@ -90,43 +96,72 @@ static const struct option_row rows[] = {
 	{ "zdefs", VALUE_FLAG, .offset = AT(zdefs) },
 
 	/* The command line acts on these before it compiles anything. */
+	{ "btfpath", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "cppargs", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "cpphdrs", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "cpppath", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "define", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "incdir", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "libdir", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "setenv", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "stdc", VALUE_CHOICE, NO_EFFECT, .words = "a, c, s, t" },
 	{ "types", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "undef", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "unsetenv", VALUE_TEXT, .offset = NO_EFFECT },
 
 	/* These tune parts of DTrace that have no counterpart here. Scripts may still set them. */
+	{ "aggpercpu", VALUE_FLAG, NO_EFFECT,
+	  .caveat = "only totals are printed; add cpu to the keys for each CPU's part" },
 	{ "aggrate", VALUE_RATE, NO_EFFECT, .can_change = true },
+	{ "amin", VALUE_ANY, .offset = NO_EFFECT },
+	{ "bpflog", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "bpflogsize", VALUE_SIZE, .offset = NO_EFFECT },
 	{ "bufresize", VALUE_CHOICE, NO_EFFECT, .words = "auto, manual" },
 	{ "cleanrate", VALUE_RATE, .offset = NO_EFFECT },
+	{ "core", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "ctfpath", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "ctypes", VALUE_ANY, .offset = NO_EFFECT },
+	{ "debug", VALUE_ANY, .offset = NO_EFFECT },
+	{ "debugassert", VALUE_ANY, .offset = NO_EFFECT },
+	{ "disasm", VALUE_COUNT, .offset = NO_EFFECT },
+	{ "dofstashpath", VALUE_TEXT, .offset = NO_EFFECT },
 	{ "droptags", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "dtypes", VALUE_ANY, .offset = NO_EFFECT },
 	{ "errtags", VALUE_FLAG, .offset = NO_EFFECT },
 	{ "evaltime", VALUE_CHOICE, NO_EFFECT, .words = "exec, preinit, postinit, main" },
 	{ "iregs", VALUE_COUNT, NO_EFFECT, .least = 1, .most = 8 },
 	{ "jstackframes", VALUE_COUNT, .offset = NO_EFFECT },
 	{ "jstackstrsize", VALUE_SIZE, .offset = NO_EFFECT },
+	{ "kdefs", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "knodefs", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "late", VALUE_CHOICE, NO_EFFECT, .words = "dynamic, static" },
+	{ "lazyload", VALUE_FLAG, .offset = NO_EFFECT },
 	{ "ldpath", VALUE_TEXT, .offset = NO_EFFECT },
-	{ "lockmem", VALUE_SIZE, .offset = NO_EFFECT },
+	{ "linkmode", VALUE_CHOICE, NO_EFFECT, .words = "dynamic, kernel, primary, static" },
+	{ "linknommap", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "linktype", VALUE_CHOICE, NO_EFFECT, .words = "dof, elf" },
+	{ "lockmem", VALUE_SIZE, NO_EFFECT, .words = "unlimited" },
 	{ "maxframes", VALUE_COUNT, .offset = NO_EFFECT },
 	{ "modpath", VALUE_TEXT, .offset = NO_EFFECT },
-	{ "quietresize", VALUE_FLAG, .offset = NO_EFFECT },
-	{ "statusrate", VALUE_RATE, NO_EFFECT, .can_change = true },
+	{ "nolibs", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "noresolve", VALUE_FLAG, NO_EFFECT, .caveat = "user addresses are named all the same" },
+	{ "nusdtprobes", VALUE_COUNT, .offset = NO_EFFECT },
+	{ "pcapsize", VALUE_SIZE, .offset = NO_EFFECT },
+	{ "pgmax", VALUE_COUNT, .offset = NO_EFFECT },
+	{ "preallocate", VALUE_SIZE, .offset = NO_EFFECT },
+	{ "procfspath", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "quietresize", VALUE_FLAG, NO_EFFECT, .can_change = true },
+	{ "strip", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "syslibdir", VALUE_TEXT, .offset = NO_EFFECT },
+	{ "sysslice", VALUE_ANY, .offset = NO_EFFECT },
 	{ "temporal", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "tree", VALUE_COUNT, .offset = NO_EFFECT },
 	{ "tregs", VALUE_COUNT, .offset = NO_EFFECT },
-	{ "version", VALUE_CHOICE, NO_EFFECT,
-	  .words =
-		  "1.0, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 1.10, 1.11, 1.12, 1.13, 2.0" },
-};
-
-/* Options of DTrace that would change the results, so that ignoring one would mislead. */
-static const struct {
-	const char *name, *reason;
-} refusals[] = {
-	{ "aggpercpu", "add cpu to the aggregation's keys" },
-	{ "grabanon", "there is no anonymous tracing" },
+	{ "udefs", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "unodefs", VALUE_FLAG, .offset = NO_EFFECT },
+	{ "useruid", VALUE_COUNT, .offset = NO_EFFECT },
+	{ "version", VALUE_VERSION, .offset = NO_EFFECT },
+	{ "zone", VALUE_CHOICE, NO_EFFECT, .words = "global, 0" },
 };
 
 /* The word's place in a list such as "auto, off", or -1. */
@@ -182,14 +217,27 @@ static bool parse_set(const char *words, const char *text, int64_t *bits)
 	}
 }
 
+static bool parse_flag(const char *text, int64_t *value)
+{
+	*value = !text || is_among("yes, true, on, set, enable, enabled", text);
+	return *value || is_among("no, false, off, unset, disable, disabled", text) ||
+	       parse_amount(VALUE_COUNT, text, value);
+}
+
+/* Such as 1.6.3. Every one up to 2.0 is a part of this language. */
+static bool is_known_version(const char *text)
+{
+	return !text[strspn(text, "0123456789.")] &&
+	       (text_starts_with(text, "1.") || text_starts_with(text, "2.0.") ||
+		!strcmp(text, "2.0"));
+}
+
 static bool parse_value(const struct option_row *row, const char *text, int64_t *value)
 {
-	if (row->kind == VALUE_FLAG) {
-		*value = !text || is_among("yes, true, on, set, enable, enabled", text);
-		return *value || is_among("no, false, off, unset, disable, disabled", text);
-	}
+	if (row->kind == VALUE_FLAG)
+		return parse_flag(text, value);
 	if (!text)
-		return false;
+		return row->kind == VALUE_ANY;
 	switch (row->kind) {
 	case VALUE_CHOICE:
 		*value = word_index(row->words, text, strlen(text));
@@ -197,8 +245,13 @@ static bool parse_value(const struct option_row *row, const char *text, int64_t 
 	case VALUE_SET:
 		return parse_set(row->words, text, value);
 	case VALUE_TEXT:
+	case VALUE_ANY:
 		return true;
+	case VALUE_VERSION:
+		return is_known_version(text);
 	default:
+		if (row->words && is_among(row->words, text))
+			return true;
 		return parse_amount(row->kind, text, value) && *value >= row->least &&
 		       (!row->most || *value <= row->most);
 	}
@@ -231,12 +284,15 @@ static char *describe_values(const struct option_row *row)
 		[VALUE_CHOICE] = "one of ",
 		[VALUE_SET] = "a list of ",
 		[VALUE_TEXT] = "a value",
+		[VALUE_ANY] = "anything",
+		[VALUE_VERSION] = "a version of D from 1.0 to 2.0",
 	};
 
 	if (row->most)
 		return xasprintf("%s, from %lld to %lld", phrases[row->kind], (long long)row->least,
 				 (long long)row->most);
-	return xasprintf("%s%s", phrases[row->kind], row->words ? row->words : "");
+	return xasprintf("%s%s%s", phrases[row->kind],
+			 row->kind == VALUE_SIZE && row->words ? ", or " : "", row->words ?: "");
 }
 
 static const struct option_row *find_row(const char *name, struct loc loc, struct diag *diag)
@@ -248,12 +304,11 @@ static const struct option_row *find_row(const char *name, struct loc loc, struc
 			return &rows[i];
 		nearest_offer(&nearest, rows[i].name);
 	}
-	for (size_t i = 0; i < COUNT_OF(refusals); i++) {
-		if (!strcmp(refusals[i].name, name)) {
-			diag_error(diag, loc, "D_UNSUPPORTED", "option %s is not supported: %s",
-				   name, refusals[i].reason);
-			return NULL;
-		}
+	/* DTrace too fails with it, unless a program has been running since boot. */
+	if (!strcmp(name, "grabanon")) {
+		diag_error(diag, loc, "D_UNSUPPORTED",
+			   "option grabanon is not supported: there is no anonymous tracing");
+		return NULL;
 	}
 	diag_error(diag, loc, "D_PRAGMA_OPTSET", "there is no option named '%s'", name);
 	if (nearest.best)
@@ -298,6 +353,14 @@ bool options_is_given(const struct options *options, const char *name)
 		if (!strcmp(rows[i].name, name))
 			return options->is_given[i];
 	return false;
+}
+
+void options_add_caveats(const struct options *options, struct strbuf *lines)
+{
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if (rows[i].caveat && options->is_given[i])
+			strbuf_printf(lines, "option %s has no effect: %s\n", rows[i].name,
+				      rows[i].caveat);
 }
 
 int options_set_while_running(struct options *options, const char *name, const char *value,

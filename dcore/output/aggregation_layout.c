@@ -234,7 +234,14 @@ static void add_packed_heading(struct strbuf *out, const struct table_layout *ta
 	strbuf_puts(out, "| count\n");
 }
 
-static const char *glyph_for(int64_t amount, const struct bar_scale *scale)
+static bool has_blocks(const struct options *options)
+{
+	if (options->encoding != ENCODING_AUTO)
+		return options->encoding == ENCODING_UTF8;
+	return !strcmp(nl_langinfo(CODESET), "UTF-8");
+}
+
+static const char *glyph_for(int64_t amount, const struct bar_scale *scale, bool is_block)
 {
 	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	static const char *const letters[] = { "_", "_", "x", "x", "x", "x", "X", "X" };
@@ -245,7 +252,7 @@ static const char *glyph_for(int64_t amount, const struct bar_scale *scale)
 	size_t highest = COUNT_OF(blocks) - 1;
 	size_t level = (size_t)(amount / scale->full * highest + 0.5L);
 
-	return strcmp(nl_langinfo(CODESET), "UTF-8") ? letters[level] : blocks[level];
+	return is_block ? blocks[level] : letters[level];
 }
 
 static void add_packed_row(struct renderer *renderer, const struct table_layout *table,
@@ -259,7 +266,7 @@ static void add_packed_row(struct renderer *renderer, const struct table_layout 
 	add_packed_edge(out, table, true, NULL);
 	strbuf_putc(out, ':');
 	for (size_t i = table->range.first; i <= table->range.last; i++) {
-		strbuf_puts(out, glyph_for(buckets[i], &scale));
+		strbuf_puts(out, glyph_for(buckets[i], &scale, has_blocks(renderer->options)));
 		count += buckets[i];
 	}
 	strbuf_putc(out, ':');

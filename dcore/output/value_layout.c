@@ -32,21 +32,28 @@ void layout_memory(struct strbuf *out, const uint8_t *bytes, size_t size)
 		add_memory_line(out, bytes, offset, MIN(size - offset, BYTES_PER_LINE));
 }
 
-/* A char array is text if it is printable up to a NUL, or to its end. */
+/* An array or a struct is text if it is printable up to a NUL, and holds nothing after that. Only a
+ * char array may have more than one NUL, since in others they may be small numbers. */
 static bool is_text(const struct datum *value)
 {
-	if (!type_is_char_array(value->type) || type_is_byte_array(value->type))
+	if (value->type->kind == TYPE_STRING || type_is_byte_array(value->type))
 		return datum_is_text(value);
-	for (size_t i = 0; i < value->size && value->bytes[i]; i++)
-		if (!text_is_printable(value->bytes[i]) && !strchr("\t\n\r", value->bytes[i]))
+
+	size_t length = strnlen(value->text, value->size);
+
+	for (size_t i = 0; i < value->size; i++) {
+		uint8_t byte = value->bytes[i];
+
+		if (byte && (i > length || !(text_is_printable(byte) || strchr("\t\n\r", byte))))
 			return false;
-	return true;
+	}
+	return type_is_char_array(value->type) || (length && length + 1 >= value->size);
 }
 
 /* rawbytes shows a string with all the room that strsize gives it. */
 static void add_raw_bytes(struct renderer *renderer, const struct datum *value)
 {
-	size_t size = value->type->kind == TYPE_STRING ? (size_t)renderer->options->strsize + 1 : 0;
+	size_t size = value->type->kind == TYPE_STRING ? (size_t)renderer->options->strsize : 0;
 	autofree uint8_t *padded = xcalloc(1, MAX(size, value->size) + 1);
 
 	memcpy(padded, value->bytes, value->size);

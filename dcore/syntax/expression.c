@@ -140,6 +140,9 @@ static struct ast *parse_primary(struct parser *parser)
 	switch (token->kind) {
 	case TOKEN_NAME:
 		return parse_name(parser);
+	case TOKEN_RETURN: /* the name of an action, in Oracle's DTrace */
+		return token[1].kind == '(' ? parse_name(parser)
+					    : expected(parser, "an expression");
 	case TOKEN_SELF:
 	case TOKEN_THIS:
 		return parse_local_name(parser);

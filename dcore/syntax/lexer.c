@@ -117,7 +117,8 @@ static size_t description_length(const char *text)
 	}
 }
 
-/* int*x; and foo_t *x; are declarations, though each begins like a description. */
+/* int*x; and foo_t *x; are declarations, though each begins like a description. pspec makes the
+ * first one. */
 static bool at_declaration(const struct lexer *lexer)
 {
 	size_t length = description_length(lexer->at);
@@ -127,6 +128,8 @@ static bool at_declaration(const struct lexer *lexer)
 		return false;
 	if (!length)
 		return true;
+	if (lexer->syntax->options->pspec && length > name_length(lexer->at))
+		return false;
 	if (token_match_keyword(&word, lexer->at, name_length(lexer->at)))
 		return word.role < KEYWORD_OTHER;
 

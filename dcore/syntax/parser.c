@@ -186,8 +186,8 @@ static int parse_unit(struct parser *parser, struct ast_unit *unit)
 
 	if (parser->token->kind == TOKEN_END && parser->source->role != SOURCE_LIBRARY &&
 	    !parser->syntax->options->empty)
-		return diag_error(parser->syntax->diag, NO_LOC, "D_EMPTY", "%s holds no D program",
-				  parser->source->name);
+		return diag_error(parser->syntax->diag, NO_LOC, "D_EMPTY",
+				  "%s: empty D program translation unit", parser->source->name);
 	parser->next_declaration = &unit->declarations;
 	parser->next_probe = &unit->probes;
 	while (parser->token->kind != TOKEN_END) {

@@ -94,12 +94,17 @@ static struct ast_type *parse_tagged(struct parser *parser)
 		type->name = take(parser)->text;
 	if (!accept(parser, '{'))
 		return type->name ? type : expected(parser, "a tag or '{'");
-	if (!(keyword == TOKEN_ENUM ? parse_enumerators : parse_members)(parser, &type->fields) ||
-	    !parse_attributes(parser, &type->attributes))
-		return NULL;
-	add_declaration(parser, DECLARE_TAG,
+
+	bool is_whole = (keyword == TOKEN_ENUM ? parse_enumerators
+					       : parse_members)(parser, &type->fields) &&
+			parse_attributes(parser, &type->attributes);
+
+	/* What stands before a syntax error may have an error of its own, which comes first. */
+	if (type->fields)
+		add_declaration(
+			parser, DECLARE_TAG,
 			&(struct ast_field){ .name = type->name, .loc = type->loc, .type = type });
-	return type;
+	return is_whole ? type : NULL;
 }
 
 static bool has_type(const struct words *words)

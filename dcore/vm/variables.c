@@ -136,7 +136,7 @@ void variables_renumber_thread(struct variables *variables, int32_t old_tid, int
 
 static int64_t element_cost(const struct home *home, size_t key_size)
 {
-	return (int64_t)(home->size + key_size) ?: 1;
+	return (int64_t)(home->size + (key_size ? key_size + ELEMENT_OVERHEAD : 0)) ?: 1;
 }
 
 /* Where one variable's elements are, for one thread. */

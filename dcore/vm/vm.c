@@ -211,7 +211,7 @@ void vm_merge_row(struct vm *vm, const struct aggregation *aggregation,
 	for (size_t i = 0; i < aggregation->key_count; i++) {
 		const struct type *type = aggregation->key_types[i];
 		autofree char *cut = type->kind == TYPE_STRING
-					     ? xstrndup(keys[i].text, vm->options->strsize)
+					     ? xstrndup(keys[i].text, longest_string(vm->options))
 					     : NULL;
 
 		end = key_append(end, type, cut ? (union scalar_or_text){ .text = cut } : keys[i]);

@@ -137,7 +137,7 @@ static bool decode_key(struct reader *reader, struct arena *arena,
 	else
 		key->text = arena_printf(arena, "%s%s", text, rule->ends_in_space ? " " : "");
 	return rule->operand.kind != OPERAND_TEXT || strlen(key->text) < LONGEST_KERNEL_TEXT ||
-	       reader->plan->program->options->strsize <= LONGEST_KERNEL_TEXT;
+	       longest_string(reader->plan->program->options) <= LONGEST_KERNEL_TEXT;
 }
 
 /* The value that stands for each of the row's events. */

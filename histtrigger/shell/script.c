@@ -90,7 +90,7 @@ static int check_program(struct writer *writer)
 	if (options->agghist || options->aggpack || options->aggsortkey || options->aggsortrev ||
 	    options->aggsortkeypos || options->aggzoom || options->flowindent ||
 	    options->rawbytes || options->oformat || options->percentiles ||
-	    options->strsize < LONGEST_KERNEL_TEXT)
+	    longest_string(options) < LONGEST_KERNEL_TEXT)
 		return writer_refuse(writer, NO_LOC,
 				     "it prints only in the default layout and order", NULL);
 	vec_each(each, &program->probes) {

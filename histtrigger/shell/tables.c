@@ -57,7 +57,7 @@ static void write_key(struct writer *writer, struct strbuf *out, const struct ke
 	if (rule->operand.kind == OPERAND_STRING) {
 		strbuf_puts(out, "printf %s '");
 		for (size_t i = 0;
-		     rule->operand.text[i] && i < (size_t)writer->plan->program->options->strsize;
+		     rule->operand.text[i] && i < longest_string(writer->plan->program->options);
 		     i++)
 			strbuf_printf(out, "\\0%03o", (unsigned char)rule->operand.text[i]);
 		strbuf_puts(out, ".'\n");

@@ -19,7 +19,7 @@ static const struct condition *or_opposite(struct translator *translator,
 static const struct condition *text_equals(struct translator *translator,
 					   const struct operand *value, const char *text)
 {
-	size_t kept = translator->source->plan->program->options->strsize;
+	size_t kept = longest_string(translator->source->plan->program->options);
 
 	if (value->kind == OPERAND_STRING)
 		return condition_constant(!strncmp(value->text, text, kept));

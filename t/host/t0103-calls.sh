@@ -87,4 +87,18 @@ D_AGG_SPEC BEGIN { speculate(1); @ = count(); }
 D_DREC_COMM BEGIN { if (arg0) commit(1); trace(1); }
 END
 
+refusals << 'END'
+D_UNSUPPORTED BEGIN { return(1); }
+D_PROTO_LEN BEGIN { return(1, 2); }
+D_SYNTAX BEGIN { return 1; }
+D_PROTO_ARG BEGIN { exit(panic()); }
+D_TRACE_VOID BEGIN { trace(printf("%d")); }
+D_PROTO_ARG string s; BEGIN { copyinto(arg0, 1, s); }
+D_PRINTF_ARG_TYPE BEGIN { printf("%I", 1); }
+D_DECL_TYPERED struct a { int b; }; struct a { int b int c; };
+END
+
+run -qn 'BEGIN { printf("%d %d", execargs == curpsinfo->pr_psargs, index(execargs, " -qn BEGIN") > 0); exit(0); }'
+expect_output "execargs is the process's arguments" '1 1'
+
 done_testing

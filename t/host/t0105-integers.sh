@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Random integer expressions have the value and the size that the C compiler gives them.
+# Random integer expressions have the value, and once promoted the size, that C gives them.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -46,7 +46,7 @@ BEGIN {
 		#include <stdio.h>
 		static sigjmp_buf next;
 		static void undefined(int number) { siglongjmp(next, number); }
-		#define SHOW(e) if (!sigsetjmp(next, 1)) printf("%lld %zu\t%s\n", (long long)(e), sizeof(e), #e);
+		#define SHOW(e) if (!sigsetjmp(next, 1)) printf("%lld %zu\t%s\n", (long long)(e), sizeof(+(e)), #e);
 	END
 	awk -F'|' '{ print "volatile " $1 " " $2 " = " $3 ";" }' variables
 	echo 'int main(void) { signal(SIGILL, undefined); signal(SIGTRAP, undefined);'
@@ -64,7 +64,7 @@ compare() {
 		awk -F'|' -v format="$2" '{ printf format "\n", $1, $2, $2, $3 }' variables
 		echo 'int64_t result;'
 		cut -f2 defined |
-			sed 's/.*/BEGIN { result = &; printf("%d %d\\n", result, sizeof(&)); }/'
+			sed 's/.*/BEGIN { result = &; printf("%d %d\\n", result, sizeof(+(&))); }/'
 		echo 'BEGIN { exit(0); }'
 	} > script.d
 	run -qs script.d
@@ -74,5 +74,13 @@ compare() {
 
 compare 'folded by the compiler' 'inline %s %s = /* %s */ %s;'
 compare 'computed by the VM' '%s %s; BEGIN { %s = %s; }'
+
+NARROW='uint8_t a; char c; short s; uint16_t u; BEGIN { a = 200; c = -1; s = 300; u = 1; }'
+run -qn "$NARROW"' BEGIN { x = a + a;
+	printf("%d %d %d %d %d %d", a + a, x, a * c, s * s, u - s, sizeof(a & u)); exit(0); }'
+expect_output 'operands narrower than int give the higher-ranked type' '144 144 56 24464 65237 2'
+run -qn "$NARROW"' BEGIN { @ = sum(a + a);
+	printf("%d %d %d %d %d", (int)(a + a), a + a > 255, (a + a) / a, a + a + 1, a << 8); exit(0); }'
+expect_output 'which loses no bits until it is printed or stored' $'400 1 2 401 51200\n400'
 
 done_testing

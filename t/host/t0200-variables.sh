@@ -48,10 +48,13 @@ run -qn 'self string s; string a[int];
 	BEGIN { e = ""; printf("%d %d %d [%s]", self->s == NULL, a[1] == "", e == NULL, a[1]); exit(0); }'
 expect_output 'an unset string is NULL, equals "" and prints as nothing' '1 1 0 []'
 
-run -x dynvarsize=24 -qn 'BEGIN { a[1] = 1; a[2] = 2; a[3] = 3; a[1] = 0; a[4] = 4;
+run -x dynvarsize=40 -qn 'BEGIN { a[1] = 1; a[2] = 2; a[3] = 3; a[1] = 0; a[4] = 4;
 	printf("%d %d %d %d", a[1], a[2], a[3], a[4]); exit(0); }'
 expect_output 'assigning 0 makes room' '0 2 0 4'
 expect_message 'a store past dynvarsize is counted' ': 1 dynamic variable drop$'
+
+run -x dynvarsize=19 -n 'BEGIN { a[1] = 1; }'
+expect_error 'an array with no room for one element is an error' 'no element of a fits in dynvarsize'
 
 run -x dynvarsize=8 -qn 'BEGIN { self->a = 1; self->b = 2; self->c = 3; self->d = 4;
 	printf("%d %d", self->b, self->c); exit(0); }'

@@ -51,9 +51,9 @@ gives '{"c": true}' 'json(j, "a.b[1]")' "$document"
 gives NULL 'json(j, "a.b[3]")' "$document"
 gives NULL 'json(j, "cut[0]")' "$document"
 
-run -x strsize=4 -qn 'BEGIN { printf("%s %s %s %d", strjoin("abc", "def"), lltostr(123456),
+run -x strsize=5 -qn 'BEGIN { printf("%s %s %s %d", strjoin("abc", "def"), lltostr(123456),
 	probename, strlen("abcdefg")); exit(0); }'
-expect_output 'strsize bounds every string' 'abcd 1234 BEGI 4'
+expect_output 'strsize bounds every string, with its NUL' 'abcd 1234 BEGI 4'
 
 run -qn 'BEGIN { base = 37; trace(lltostr(1, base)); } BEGIN { exit(0); }'
 expect_message 'a base past 36 is a fault' 'illegal operation'

@@ -106,4 +106,22 @@ run -qn 'struct view { int given, missing, also; }; translator struct view < int
 expect_output 'print() does not make up a member that a translator leaves out' \
 	$'(struct view) {\n.given = (int)7,\n.also = (int)0,\n}'
 
+# The names in this machine's files, if it has them.
+host=$(awk '$1 == "127.0.0.1" { print $2; exit }' /etc/hosts)
+port=$(awk '$2 == "22/tcp" { print $1; exit }' /etc/services)
+run -qn 'BEGIN { @["127.0.0.1", 22] = count(); printa("%I %P\n", @);
+	printf("[%-12I] [%6P] %H", "192.0.2.201", (short)64999, "text"); exit(0); }'
+expect_exactly '%I and %P name a host and a port, or print them as they are' << END
+${host:-127.0.0.1} ${port:-22}
+[192.0.2.201 ] [ 64999] text
+END
+
+run -qn 'char a[4]; struct { char b[3]; } s; int i[1];
+	BEGIN { a[0] = 65; a[2] = 66; s.b[0] = 67; s.b[1] = 68; i[0] = 69; trace(s); trace(a); trace(i); exit(0); }'
+expect_output 'trace() shows bytes as text only if that hides none' 'CD
+0 1 2 3 4 5 6 7 8 9 a b c d e f 0123456789abcdef
+0: 41 00 42 00 A.B.
+0 1 2 3 4 5 6 7 8 9 a b c d e f 0123456789abcdef
+0: 45 00 00 00 E...'
+
 done_testing

@@ -26,7 +26,7 @@ run mine.d 1 -n '"; BEGIN { exit(9); } \1 $1'
 expect_output 'a value cannot become D' '0 0 ["; BEGIN { exit(9); } \1 $1] 20 1 none none'
 run mine.d -x 1
 expect_output "a bare -x is the tool's" '0 1 [] 20 1 none none'
-run mine.d -x strsize=2 1
+run mine.d -x strsize=3 1
 expect_output '-x NAME=VALUE still sets an option' '0 0 [] 20 1 no no'
 run mine.d --help
 expect_exactly 'the help comes from the declarations' << 'END'
@@ -106,7 +106,7 @@ syscall::$1:entry /FILTER/ { @[TEXT] = count(); }
 syscall::write:entry /WRITES/ { @["written"] = count(); }
 dtrace:::END { printf("%d", IS_LIVE); printa(" %s %@d", @); }
 END
-run typed.d -HP --replay "$SAMPLE" -e execname read 'execname == "reader" && arg2 > 100' -b 4
+run typed.d -HP --replay "$SAMPLE" -e execname read 'execname == "reader" && arg2 > 100' -b 5
 expect_output 'a condition and a text are D, and an option is set' '0 read 200'
 run typed.d --replay "$SAMPLE" --explain read
 check 'the probes of a flag that is not given stay off' test "$status $(grep -c ':entry$' stdout)" = '0 1'

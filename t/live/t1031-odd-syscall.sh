@@ -90,7 +90,7 @@ for size in 256 1024; do
 	run -x strsize=$size -qc "sh -c '/bin/true $LONG; :'" -n 'proc:::exec-success /execname == "true"/ {
 			printf("%d %s\n", strlen(curpsinfo->pr_psargs), substr(curpsinfo->pr_psargs, -4));
 		}'
-	expect_output "arguments that are cut end in a mark (strsize $size)" "$((size < 512 ? size : 512)) x..."
+	expect_output "arguments that are cut end in a mark (strsize $size)" "$((size < 512 ? size - 1 : 512)) x..."
 done
 
 done_testing

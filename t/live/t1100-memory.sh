@@ -16,7 +16,7 @@ run_recorded -qn 'syscall::openat:entry /arg0 == 777/ {
 	fbt::'"$(first_function do_sys_openat2 do_sys_open)"':entry /arg0 == 777/ { printf("order %d\n", self->path == arg1); }
 	ERROR { printf("error %d\n", arg5 == 0); }' -c "$POINTERS paths"
 expect_lines 'paths: plain, long, empty, at the end of memory, and in an untouched page' entry \
-	$'5 <first>\n256 <xxxxxxxxx>\n0 <>\n4 <last>\n9 <untouched>'
+	$'5 <first>\n255 <xxxxxxxxx>\n0 <>\n4 <last>\n9 <untouched>'
 expect_lines 'the same through a pointer saved at entry' return \
 	$'<first>\n<xxxxxxxxx>\n<>\n<last>\n<untouched>'
 expect_lines "a firing that waits for its path is not overtaken by its thread's next" order $'1\n1\n1\n1\n1\n1\n1'

@@ -42,7 +42,7 @@ left at '"$jump"'
 left at '"$end"'
 item 2 second functions`main
 text 0
-'"$last"'text 256
+'"$last"'text 255
 zeros 0
 zeros 0
 '"$empty"'main
@@ -52,6 +52,13 @@ recurse entry 201
 recurse return 201'
 check 'each unreadable address is an error' test "$(grep -c 'invalid address' stderr)" = $unreadable
 expect_message 'an instruction that cannot be probed is skipped' 'skipped .*locked:entry'
+
+needing 'a kprobe beside a uprobe'
+run -x strsize=2048 -c ./functions -qn 'pid$target::take_text:entry { printf("%d\n", strlen(copyinstr(arg0))); }
+	pid$target::take_text:entry { this->other = copyinstr(arg1); }'
+expect_output 'a large strsize is shared among the strings of one probe' "0
+${last#text }${empty#text }"
+expect_message 'and a string that is past its share is an error' 'were not captured'
 
 if can_probe_debian 'an IFUNC'; then
 	run_recorded -c ./functions -qn 'pid$target:libc:strlen:entry { self->mine = copyinstr(arg0) == "measure me"; }

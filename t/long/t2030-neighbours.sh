@@ -88,7 +88,7 @@ run -c 'head -c0 /etc/passwd' -qn 'syscall::openat:entry /pid == $target && copy
 	syscall::openat:return { self->in = 0; }'
 expect_output "the routes round other kernels' faults give the same answers" $'1\nentry 1\nentry 1\nreturn 1'
 run -c "$BUILD/workloads/functions" -qn 'pid$target::take_text:entry { printf("%d\n", strlen(copyinstr(arg0))); }'
-expect_output 'in a program too' $'0\n4\n256\n0'
+expect_output 'in a program too' $'0\n4\n255\n0'
 rm /run/dtracefs-0
 
 done_testing

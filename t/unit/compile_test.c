@@ -267,6 +267,12 @@ static void a_kernel_symbol_is_a_load_at_a_constant(void **state)
 	assert_int_equal(load->operands[0]->integer, SYMBOL_ADDRESS_IN_KERNEL);
 	assert_int_equal(first_statement(fixture, "a { &m`untyped; }")->integer,
 			 SYMBOL_ADDRESS_IN_KERNEL);
+	load = first_statement(fixture, "a { (short)`untyped; }");
+	assert_int_equal(load->kind, IR_LOAD);
+	assert_int_equal(load->type->size, sizeof(short));
+	assert_int_equal(load->operands[0]->integer, SYMBOL_ADDRESS_IN_KERNEL);
+	try_to_compile(fixture, "a { (string)`untyped; }");
+	assert_string_equal(fixture->diag.tag, "D_SYM_NOTYPES");
 	try_to_compile(fixture, "a { trace(`untyped); }");
 	assert_string_equal(fixture->diag.tag, "D_SYM_NOTYPES");
 	try_to_compile(fixture, "a { trace(`untyped.member); }");

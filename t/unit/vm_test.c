@@ -162,7 +162,7 @@ static void variables_follow_exec_and_end_with_their_thread(UNUSED void **state)
 
 static void threads_that_come_and_go_use_up_nothing(UNUSED void **state)
 {
-	autofree char *script = xasprintf("#pragma D option dynvarsize=48\n%s", threads_script);
+	autofree char *script = xasprintf("#pragma D option dynvarsize=64\n%s", threads_script);
 	struct bench *bench = start(script);
 
 	fire(bench, ENTRY, (struct firing){ .tid = 1, .slots = { 7 } });
@@ -216,7 +216,7 @@ static void copyin_needs_every_byte_unless_it_becomes_a_string(UNUSED void **sta
 {
 	struct snapshot four = { .size = 4 };
 
-	expect_read("#pragma D option strsize=4\n"
+	expect_read("#pragma D option strsize=5\n"
 		    "entry { printf(\"<%s>\", stringof(copyin(arg0, 1 << 30 | arg0))); }",
 		    four, "<abcd>");
 	expect_read("entry { copyin(arg0, 5); }", four, "were not captured");

@@ -112,7 +112,8 @@ static void add_modules(void *context, int32_t pid)
 		if (mapping_bias(mapping, &bias))
 			add_module(search->modules,
 				   (struct module){ search->pid, mapping->object, bias,
-						    program && program->object == mapping->object && !search->is_in_child,
+						    program && program->object == mapping->object &&
+							    !search->is_in_child,
 						    true, pid });
 	space_free(space);
 }
@@ -213,10 +214,11 @@ const module_list *modules_foreseen(struct program_provider *provider, const str
 
 	bool is_new;
 	module_list *modules = table_insert(&provider->modules, &key, sizeof(key), &is_new);
-	struct module_search search = { spaces_objects(context->spaces), modules, .pid = target->pid };
+	struct module_search search = { spaces_objects(context->spaces), modules,
+					.pid = target->pid };
 	struct target copy;
 
-	if (!is_new || target_start(&copy, target->command, &ignored) < 0)
+	if (!is_new || target_start(&copy, target->command, target->changes, &ignored) < 0)
 		return modules;
 	if (target_load_libraries(&copy, search.objects, &ignored) == 0)
 		add_modules(&search, copy.pid);

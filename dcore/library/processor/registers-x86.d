@@ -22,6 +22,18 @@ inline int R_CS = offsetof(struct pt_regs, cs) / 8;
 inline int R_SS = offsetof(struct pt_regs, ss) / 8;
 inline int R_ERR = offsetof(struct pt_regs, orig_ax) / 8;
 
+/* A 32-bit process has its registers in the same places. */
+inline int R_EAX = R_RAX;
+inline int R_EBX = R_RBX;
+inline int R_ECX = R_RCX;
+inline int R_EDX = R_RDX;
+inline int R_ESI = R_RSI;
+inline int R_EDI = R_RDI;
+inline int R_EBP = R_RBP;
+inline int R_ESP = R_RSP;
+inline int R_EIP = R_RIP;
+inline int R_EFL = R_RFL;
+
 inline int R_PC = R_RIP;
 inline int R_SP = R_RSP;
 inline int R_FP = R_RBP;

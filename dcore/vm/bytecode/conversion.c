@@ -6,7 +6,8 @@
 
 char *copy_literal(struct generator *generator, const struct ir *node)
 {
-	return arena_strndup(&generator->code->arena, node->string, generator->options->strsize);
+	return arena_strndup(&generator->code->arena, node->string,
+			     longest_string(generator->options));
 }
 
 /* stringof(copyin(p, n)) is copyinstr(p, n), which needs only the text to have been captured. */
@@ -16,7 +17,7 @@ static uint32_t generate_text_at(struct generator *generator, const struct ir *p
 
 	if (!ir_is_call_of(source, SUBR_COPYIN))
 		return emit(generator, DO_READ_TEXT, pointer, generate_value(generator, pointer), 0,
-			    generator->options->strsize);
+			    longest_string(generator->options));
 
 	struct ir *call = arena_copy(&generator->code->arena, source, sizeof(*source));
 
@@ -27,13 +28,13 @@ static uint32_t generate_text_at(struct generator *generator, const struct ir *p
 
 uint32_t generate_inline_text(struct generator *generator, const struct ir *node)
 {
-	uint64_t limit = MIN(node->type->size, (uint64_t)generator->options->strsize);
+	uint64_t limit = MIN(node->type->size, longest_string(generator->options));
 
 	/* An array of no length at the end of a struct runs on as far as its text does. */
 	if (node->kind == IR_LOAD)
 		return emit(generator, DO_READ_TEXT, node,
 			    generate_value(generator, node->operands[0]), 0,
-			    limit ?: (uint64_t)generator->options->strsize);
+			    limit ?: longest_string(generator->options));
 	return emit(generator, DO_CUT_TEXT, node, generate_bytes(generator, node), 0, limit);
 }
 
@@ -55,7 +56,7 @@ uint32_t generate_text(struct generator *generator, const struct ir *node)
 
 static uint32_t generate_text_address(struct generator *generator, const struct ir *node)
 {
-	uint32_t strsize = generator->options->strsize;
+	uint32_t longest = longest_string(generator->options);
 
 	if (node->kind == IR_STRING) {
 		char *text = copy_literal(generator, node);
@@ -70,13 +71,13 @@ static uint32_t generate_text_address(struct generator *generator, const struct 
 
 	if (node->kind != IR_VARIABLE)
 		return emit(generator, DO_EXPOSE, node,
-			    emit(generator, DO_PAD_TEXT, node, text, 0, strsize + 1), false,
-			    strsize + 1);
+			    emit(generator, DO_PAD_TEXT, node, text, 0, longest + 1), false,
+			    longest + 1);
 
 	const struct home *home = &generator->code->homes[node->variable->index];
 
 	if (home->kind != HOME_FIXED)
-		return emit(generator, DO_EXPOSE, node, text, true, strsize);
+		return emit(generator, DO_EXPOSE, node, text, true, longest);
 
 	uint32_t is_set = emit(generator, DO_DIFFERENT, node, text, generator->zero, 0);
 

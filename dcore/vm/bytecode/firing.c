@@ -13,7 +13,7 @@ bool is_lasting_text(const struct generator *generator, const struct ir *node)
 {
 	return node->kind == IR_STRING ||
 	       (node->kind == IR_FACT && probe_parts[node->fact] &&
-		generator->prepass.longest_probe_part <= (size_t)generator->options->strsize);
+		generator->prepass.longest_probe_part <= longest_string(generator->options));
 }
 
 static uint32_t generate_probe_part(struct generator *generator, const struct ir *node,
@@ -23,7 +23,7 @@ static uint32_t generate_probe_part(struct generator *generator, const struct ir
 
 	if (is_lasting_text(generator, node))
 		return part;
-	return emit(generator, DO_CUT_TEXT, node, part, 0, generator->options->strsize);
+	return emit(generator, DO_CUT_TEXT, node, part, 0, longest_string(generator->options));
 }
 
 static uint32_t generate_host_fact(struct generator *generator, const struct ir *node)
@@ -32,10 +32,11 @@ static uint32_t generate_host_fact(struct generator *generator, const struct ir 
 					     : generator->zero;
 	uint32_t value = emit(generator, DO_FACT, node, index, 0, node->fact);
 
-	if (node->fact == FACT_EXECNAME && generator->options->strsize >= LONGEST_EXECNAME)
+	if (node->fact == FACT_EXECNAME && longest_string(generator->options) >= LONGEST_EXECNAME)
 		return value;
 	if (node->type->kind == TYPE_STRING)
-		return emit(generator, DO_CUT_TEXT, node, value, 0, generator->options->strsize);
+		return emit(generator, DO_CUT_TEXT, node, value, 0,
+			    longest_string(generator->options));
 	return emit_extension(generator, node, value, node->type, 8 * node->type->size);
 }
 

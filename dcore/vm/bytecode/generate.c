@@ -70,7 +70,7 @@ uint32_t emit_narrowing(struct generator *generator, const struct ir *node, uint
 size_t largest_size(const struct generator *generator, const struct type *type)
 {
 	if (type->kind == TYPE_STRING)
-		return generator->options->strsize + 1;
+		return generator->options->strsize;
 	if (type_has_frames(type))
 		return call_stack_size(
 			type->kind == TYPE_SYMBOL ? 1 : generator->prepass.deepest_stack);

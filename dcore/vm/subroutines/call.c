@@ -9,7 +9,7 @@
 bool call_gives_text(struct call *call, const char *text, size_t length)
 {
 	call->result.text = memory_copy_text(&call->vm->memory, text,
-					     MIN(length, (size_t)call->vm->options->strsize));
+					     MIN(length, longest_string(call->vm->options)));
 	return true;
 }
 
@@ -61,7 +61,7 @@ static bool call_copyin(struct call *call)
 
 static bool call_copyinstr(struct call *call)
 {
-	uint64_t limit = call->vm->options->strsize;
+	uint64_t limit = longest_string(call->vm->options);
 
 	if (call->count > 1)
 		limit = MIN(limit, call->arguments[1].bits);

@@ -72,7 +72,7 @@ bool call_strjoin(struct call *call)
 {
 	const char *left = call->arguments[0].text, *right = call->arguments[1].text;
 	size_t length = strlen(left);
-	size_t added = strnlen(right, call->vm->options->strsize - length);
+	size_t added = strnlen(right, longest_string(call->vm->options) - length);
 	char *joined = memory_temporary(&call->vm->memory, length + added + 1);
 
 	*(char *)mempcpy(mempcpy(joined, left, length), right, added) = '\0';
