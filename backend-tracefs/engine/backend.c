@@ -7,6 +7,7 @@
 #include "backend-tracefs/process/cgroups.h"
 #include "backend-tracefs/process/files/files.h"
 #include "backend-tracefs/process/files/paths.h"
+#include "backend-tracefs/process/files/socket_owners.h"
 #include "backend-tracefs/process/machine.h"
 #include "backend-tracefs/process/scheduling.h"
 #include "backend-tracefs/providers/program/program_names.h"
@@ -63,6 +64,7 @@ struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 	backend->context.mounts = mounts_create();
 	backend_add_model(backend, mounts_model(backend->context.mounts));
 	backend_add_model(backend, files_create(backend->context.tasks, backend->context.mounts));
+	backend_add_model(backend, socket_owners_create(backend->context.tasks));
 	backend_add_model(backend, machine_create());
 	backend->context.programs = program_names_create(&backend->context);
 	backend_add_model(backend, program_names_model(backend->context.programs));

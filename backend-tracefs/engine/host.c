@@ -29,6 +29,7 @@ int host_require(struct backend *backend, enum fact fact, struct diag *diag)
 	case FACT_HAS_PID:
 	case FACT_HAS_PPID:
 	case FACT_HAS_EXECNAME:
+	case FACT_BUFFER_KINDS:
 	case FACT_IPL:
 	case FACT_CALLER:
 	case FACT_STACKDEPTH:
@@ -85,6 +86,9 @@ static const char *answer_from_firing(struct backend *backend, const struct firi
 		return *answer ? NULL : "curthread was not captured at this probe";
 	case FACT_IPL:
 		*answer = !!(firing->slots[SLOT_FLAGS] & IN_INTERRUPT);
+		return NULL;
+	case FACT_BUFFER_KINDS:
+		*answer = 0;
 		return NULL;
 	case FACT_CALLER:
 		*answer = firing->stack.depth ? firing->stack.frames[0] : 0;

@@ -156,7 +156,7 @@ static void take_run(struct setup *setup, struct cursor *cursor)
 	setup->is_narrowed = wire_take_below(cursor, 2);
 	for (size_t count = wire_take_count(cursor); count; count--)
 		vec_push(&setup->filtered, wire_take_text(cursor));
-	for (size_t count = wire_take_below(cursor, 64); count; count--) {
+	for (size_t count = wire_take_below(cursor, 64 + 1); count; count--) {
 		const char *name = wire_take_text(cursor);
 		enum fact fact = 0;
 
@@ -302,7 +302,7 @@ static uint64_t take_facts(struct reader *reader)
 	uint64_t in_file = wire_take(reader->cursor), facts = 0;
 
 	for (size_t i = 0; i < reader->setup->facts.count; i++)
-		if (in_file & FACT_BIT(i))
+		if ((in_file & FACT_BIT(i)) && reader->setup->facts.items[i] != FACT_COUNT)
 			facts |= FACT_BIT(reader->setup->facts.items[i]);
 	return facts;
 }

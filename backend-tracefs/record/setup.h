@@ -5,7 +5,7 @@
 #include "dcore/analysis/needs.h"
 #include "dcore/compile.h"
 
-_Static_assert(FACT_COUNT < 64, "a set of facts is one word");
+_Static_assert(FACT_COUNT <= 64, "a set of facts is one word");
 #define FACT_BIT(fact) (UINT64_C(1) << (fact))
 
 /* What every firing has, whatever the recorded script read. */

@@ -6,6 +6,9 @@ inline int B_ERROR = 0x0004;
 inline int B_READ = 0x0040;
 inline int B_WRITE = 0x0100;
 inline int B_ASYNC = 0x0400;
+/* These take kprobes, so b_flags has them only in a program that names one. */
+inline int B_PAGEIO = 0x0010 | __buffer_kinds;
+inline int B_PHYS = 0x0020 | __buffer_kinds;
 
 typedef struct bufinfo {
 	int b_flags;

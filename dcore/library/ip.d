@@ -132,10 +132,17 @@ translator pktinfo_t < __packet_t packet > {
 	pkt_addr = packet;
 };
 
+/* A half-open request and a time-wait entry end before sk_socket. */
+inline int __is_whole_socket[struct sock_common *common] =
+	common && common->skc_state != TCP_STATE_TIME_WAIT && common->skc_state <= TCP_STATE_CLOSING;
+inline pid_t __holder_pid[struct socket *holder] =
+	holder ? __socket_pid(((struct socket_alloc *)holder)->vfs_inode.i_ino) : -1;
+
 translator csinfo_t < __socket_t socket > {
 	cs_addr = socket;
 	cs_cid = socket;
-	cs_pid = __refuse("cs_pid cannot be known: a Linux socket has no owner; save pid by cs_cid at tcp:::connect-request");
+	cs_pid = __is_whole_socket[(struct sock_common *)socket] ?
+		__holder_pid[((struct sock *)socket)->sk_socket] : -1;
 	cs_zoneid = 0;
 };
 

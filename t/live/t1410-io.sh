@@ -111,6 +111,24 @@ check 'waits name their buffer' diff <(lines waited | uniq) - <<< $'dd R 8\ndd R
 check 'which is done once it has completed' grep -qx 'woke [0-9]* 2' stdout
 check 'every wait ends' test "$(lines 'count waits')" = "$(lines 'count woken')"
 
+cat > kinds <<'END'
+dd if=/dev/vda of=/dev/null bs=20k count=1 iflag=direct status=none
+mount /dev/vda disk
+dd if=/dev/zero of=disk/direct bs=28k count=1 oflag=direct status=none
+dd if=/dev/zero of=disk/cached bs=36k count=1 conv=fsync status=none
+umount disk
+END
+run_recorded -q -c 'sh kinds' -n 'io:::start, io:::done /args[0]->b_flags & (B_PHYS | B_PAGEIO)/ {
+	printf("%s %d %x\n", probename, args[0]->b_bcount / 1024, args[0]->b_flags & (B_PHYS | B_PAGEIO)); }'
+expect_output 'direct I/O has B_PHYS, cached data B_PAGEIO, and metadata neither' 'start 20 20
+done 20 20
+start 28 20
+done 28 20
+start 36 10
+done 36 10'
+run -x without=kprobe -n 'io:::start /args[0]->b_flags & B_PHYS/'
+expect_error 'those flags need kprobes' 'B_PHYS and B_PAGEIO cannot be known: .*CONFIG_KPROBE_EVENTS'
+
 run -q -x without=btf,kprobe,eprobe -c 'dd if=/dev/vda of=/dev/null bs=8k count=3 iflag=direct status=none' \
 	-n 'io:::start /pid == $target/ { mine[arg0] = 1; }
 	io:::done /mine[arg0]/ { printf("%s %d %d\n", args[1]->dev_statname, args[0]->b_blkno, args[0]->b_bcount); }'

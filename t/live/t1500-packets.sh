@@ -151,6 +151,32 @@ run -x without=btf,kprobe -qn 'tcp:::state-change /args[3]->tcps_lport == 7104/ 
 expect_output 'state-change needs neither BTF nor kprobes' $'127.0.0.2 state-syn-sent\n127.0.0.2 state-closed'
 run -x without=kprobe -n 'udp:::receive'
 expect_error 'datagrams need kprobes' 'udp:::receive cannot fire.*CONFIG_KPROBE_EVENTS'
-run -n 'tcp:::state-change { trace(args[1]->cs_pid); }'
-expect_error 'cs_pid is refused with the reason' 'cs_pid cannot be known: a Linux socket has no owner'
+
+# The server's sockets are older than the run, but for the one that it accepts.
+cat > server.py <<'END'
+import socket
+listener = socket.create_server(("127.0.0.1", 7200))
+datagrams = socket.socket(type=socket.SOCK_DGRAM)
+datagrams.bind(("127.0.0.1", 7200))
+open("listening", "w").close()
+peer = listener.accept()[0]
+peer.send(b"a")
+peer.recv(1)
+END
+python3 -S server.py &
+server=$!
+while_running "$server" test -e listening
+run_recorded -q -c "bash -c 'echo > /dev/udp/127.0.0.1/7200; read -rn 1 < /dev/tcp/127.0.0.1/7200'" -n '
+	inline string whose[pid_t id] = id == $target ? "client" : id == $1 ? "server" : lltostr(id);
+	tcp:::connect-request, tcp:::accept-established, udp:::send, udp:::receive {
+		printf("%s %s %s\n", probeprov, probename, whose[args[1]->cs_pid]); }
+	tcp:::send, tcp:::receive /args[2]->ip_plength > args[4]->tcp_offset/ {
+		printf("data %s %s\n", probename, whose[args[1]->cs_pid]); }' "$server"
+wait "$server"
+expect_output "cs_pid is the socket's process, whichever is running" 'udp send client
+udp receive server
+tcp connect-request client
+tcp accept-established -1
+data send server
+data receive client'
 done_testing

@@ -21,6 +21,8 @@ enum buffer_flag {
 	B_BUSY = 0x0001,
 	B_DONE = 0x0002,
 	B_ERROR = 0x0004,
+	B_PAGEIO = 0x0010,
+	B_PHYS = 0x0020,
 	B_READ = 0x0040,
 	B_WRITE = 0x0100,
 	B_ASYNC = 0x0400,
@@ -37,7 +39,7 @@ struct buffer {
 struct io_state {
 	struct block_layer block;
 	struct table devices;
-	bool follows_waits;
+	bool follows_waits, tells_kinds;
 	struct buffer buffer;
 	struct probe_file file;
 };
@@ -47,7 +49,8 @@ static struct buffer describe_buffer(const struct transfer *transfer)
 	struct extent extent = transfer->extent;
 	int32_t flags = (extent.is_write ? B_WRITE : B_READ) |
 			(transfer->remaining ? B_BUSY : B_DONE) |
-			(transfer->is_async ? B_ASYNC : 0) | (transfer->error ? B_ERROR : 0);
+			(transfer->is_async ? B_ASYNC : 0) | (transfer->error ? B_ERROR : 0) |
+			(transfer->is_direct ? B_PHYS : 0) | (transfer->is_paged ? B_PAGEIO : 0);
 
 	return (struct buffer){ transfer->serial, extent.sector, extent.count * SECTOR_SIZE,
 				extent.device,	  flags,	 transfer->error };
@@ -183,6 +186,28 @@ static int follow_waits(struct io_state *state, struct plan *plan, struct diag *
 	return 0;
 }
 
+static int plan_kinds(struct io_state *state, struct plan *plan, struct mounts *mounts,
+		      struct diag *diag)
+{
+	struct block_layer *block = &state->block;
+	struct loc use = NO_LOC;
+	DIAG(cause);
+
+	for (size_t i = 0; i < plan->needs->count && !is_needed(use); i++)
+		use = plan->needs->clauses[i].facts[FACT_BUFFER_KINDS];
+	if (!is_needed(use) || state->tells_kinds)
+		return 0;
+	state->tells_kinds = true;
+	block->submissions = block->submissions ?: submissions_plan(plan, mounts, &cause);
+	if (block->submissions && submissions_tell_kinds(block->submissions, plan, &cause) == 0)
+		return 0;
+
+	const char *reason = strbuf_text(&cause.text);
+
+	return diag_error(diag, use, NULL, "B_PHYS and B_PAGEIO cannot be known: %.*s",
+			  (int)strcspn(reason, "\n"), reason);
+}
+
 static int prepare(struct provider_context *context, void *opaque, struct plan *plan,
 		   const struct enabled_probe *probe, struct diag *diag)
 {
@@ -198,6 +223,8 @@ static int prepare(struct provider_context *context, void *opaque, struct plan *
 	if (probe_takes_slots(plan, probe, 1 << FILE_SLOT) && !block->submissions &&
 	    !(block->submissions = submissions_plan(plan, context->mounts, &cause)))
 		return probe_file_refuse(probe, &cause, diag);
+	if (plan_kinds(state, plan, context->mounts, diag) < 0)
+		return -1;
 	if (!state->follows_waits && text_starts_with(probe->probe->name, "wait"))
 		return follow_waits(state, plan, diag);
 	return 0;

@@ -18,7 +18,9 @@ struct submission {
 	struct file *file;
 	int64_t offset;
 	uint64_t bio, size;
-	bool is_direct; /* and not yet seen by submit_bio() */
+	bool is_direct;	     /* and not yet seen by submit_bio() */
+	uint64_t pinned_bio; /* the last that was given a process's pages, until one is submitted */
+	bool was_direct;
 	/* A page of another device's file is only a buffer. 0 where any device will do. */
 	uint32_t file_device;
 	uint32_t partition; /* 0 unless the bio was sent to one */
@@ -33,6 +35,8 @@ struct submissions {
 	const struct capture *bio, *size, *mapping, *mode;
 	const struct capture *page_index, *page_offset;
 	const struct capture *direct_bio, *direct_offset;
+	const struct capture *pinned_bio; /* NULL if it is not probed */
+	bool tells_kinds;
 	/* Direct I/O that does not go through iomap is known by the function that will end it. */
 	const struct capture *ending;
 	uint64_t direct_endings[2];
@@ -158,6 +162,14 @@ static bool is_file_page(struct submissions *submissions, const struct hit *hit)
 		needs_device(submissions, type, strnlen(type, size)));
 }
 
+/* This also sees direct I/O on a device, which has no file. */
+static void on_pin(void *context, const struct hit *hit)
+{
+	struct submissions *submissions = context;
+
+	submission_of(submissions, hit)->pinned_bio = hit_value(hit, submissions->pinned_bio);
+}
+
 static void on_submit(void *context, const struct hit *hit)
 {
 	struct submissions *submissions = context;
@@ -168,9 +180,10 @@ static void on_submit(void *context, const struct hit *hit)
 		begin_direct(submissions, hit, hit_value(hit, submissions->bio), NO_OFFSET);
 
 	struct submission *submission = submission_of(submissions, hit);
+	uint64_t bio = hit_value(hit, submissions->bio);
+	bool is_pinned = submission->pinned_bio == bio;
 
-	if (!submission->is_direct ||
-	    submission->bio != (uint64_t)hit_value(hit, submissions->bio)) {
+	if (!submission->is_direct || submission->bio != bio) {
 		file_release(submission->file);
 		*submission = (struct submission){ .offset = NO_OFFSET };
 	}
@@ -180,6 +193,7 @@ static void on_submit(void *context, const struct hit *hit)
 		submission->offset = hit_value(hit, submissions->page_index) * getpagesize() +
 				     hit_value(hit, submissions->page_offset);
 	}
+	submission->was_direct = submission->is_direct || is_pinned;
 	submission->is_direct = false;
 	submission->size = hit_value(hit, submissions->size);
 }
@@ -211,6 +225,10 @@ bool submissions_claim(struct submissions *submissions, const struct hit *hit,
 	if (submission->file && is_of(submission, transfer->extent)) {
 		transfer->file = file_share(submission->file);
 		transfer->offset = submission->offset;
+	}
+	if (submissions->tells_kinds && submission->size == transfer->extent.count * SECTOR_SIZE) {
+		transfer->is_direct = submission->was_direct;
+		transfer->is_paged = transfer->file && !submission->was_direct;
 	}
 	file_release(submission->file);
 	table_remove(&submissions->by_thread, submission);
@@ -330,6 +348,23 @@ struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, s
 		return submissions;
 	submissions_free(submissions);
 	return NULL;
+}
+
+/* Before iomap, all direct I/O is known by its ending. */
+int submissions_tell_kinds(struct submissions *submissions, struct plan *plan, struct diag *diag)
+{
+	submissions->tells_kinds = true;
+	if (!submissions->direct_bio &&
+	    !site_resolve(plan->system, FUNCTION(bio_iov_iter_get_pages)).name)
+		return 0;
+
+	struct tap *tap = plan_named_tap(plan, FUNCTION(bio_iov_iter_get_pages), diag);
+
+	if (!tap)
+		return -1;
+	submissions->pinned_bio = tap_fetch(tap, ARG(1));
+	tap_listen(tap, (struct listener){ on_pin, submissions, .sees_tracer = true });
+	return tap->refusal ? diag_fail(diag, "%s", tap->refusal) : 0;
 }
 
 void submissions_free(struct submissions *submissions)

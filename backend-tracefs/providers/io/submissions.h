@@ -12,6 +12,8 @@
 struct submissions;
 
 struct submissions *submissions_plan(struct plan *plan, struct mounts *mounts, struct diag *diag);
+/* Has transfers say whether they are direct or paged. */
+int submissions_tell_kinds(struct submissions *submissions, struct plan *plan, struct diag *diag);
 /* Takes NULL. */
 void submissions_free(struct submissions *submissions);
 /* For a hit of block_bio_remap. One just before a bio is queued shows its partition. */

@@ -27,10 +27,11 @@ struct transfer {
 	int32_t tid;
 	int error;
 	bool is_async;
-	bool is_admitted; /* its thread was, when it began: see run_admits() */
-	bool is_relayed;    /* a volume's transfer, as passed on to a device beneath it */
-	bool is_superseded; /* a later transfer has asked for its first sector */
-	struct file *file;  /* NULL if it has none */
+	bool is_direct, is_paged; /* of a process's memory; of a file's cache */
+	bool is_admitted;	  /* its thread was, when it began: see run_admits() */
+	bool is_relayed;	  /* a volume's transfer, as passed on to a device beneath it */
+	bool is_superseded;	  /* a later transfer has asked for its first sector */
+	struct file *file;	  /* NULL if it has none */
 	int64_t offset;
 };
 
