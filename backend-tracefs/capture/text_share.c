@@ -5,8 +5,7 @@
 #include "backend-tracefs/capture/memory.h"
 
 enum {
-	/* The default strsize. With less, ordinary strings would be lost, so it is better to
-	 * refuse. */
+	/* The default strsize. With less, ordinary strings would be lost. */
 	SMALLEST_SHARE = 256,
 	READ_OVERHEAD = 32, /* its address and its witnesses */
 	TAP_OVERHEAD = 64,

@@ -342,7 +342,7 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 		return NULL;
 	}
 	value->text = path;
-	return (int64_t)strlen(path) > cgroups->tasks->system->options->strsize
+	return strlen(path) > longest_string(cgroups->tasks->system->options)
 		       ? "the cgroup's path is longer than strsize"
 		       : NULL;
 }
