@@ -91,15 +91,21 @@ static void follow(struct family *family, struct plan *plan)
 	vec_push(&plan->timers, (struct timer){ advance, family });
 }
 
+static struct family *find_family(const struct plan *plan, int32_t root)
+{
+	vec_each(known, &plan->families)
+		if ((*known)->root == root)
+			return *known;
+	return plan->extends ? find_family(plan->extends, root) : NULL;
+}
+
 struct family *plan_family(struct plan *plan, int32_t root)
 {
-	for (const struct plan *each = plan; each; each = each->extends)
-		vec_each(known, &each->families)
-			if ((*known)->root == root)
-				return *known;
+	struct family *family = find_family(plan, root);
 
-	struct family *family = vec_push(&plan->families, arena_new(&plan->arena, struct family));
-
+	if (family)
+		return family;
+	family = vec_push(&plan->families, arena_new(&plan->arena, struct family));
 	family->root = root;
 	if (plan->follows_children)
 		follow(family, plan);
