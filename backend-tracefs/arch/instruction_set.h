@@ -32,6 +32,8 @@ struct instruction {
 	bool can_probe;	       /* the kernel takes a uprobe here, and the program survives it */
 	bool is_conditional;   /* a probe there fires only if its condition holds */
 	bool only_sets_vector; /* it is known to change nothing that a probe can read */
+	/* If it only copies from a vector register: the general register that it changes. */
+	const struct fetch *only_sets;
 	enum flow flow;
 	bool is_switch; /* a jump to a sum, which compilers use only within a function */
 	uint64_t target;

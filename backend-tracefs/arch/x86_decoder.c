@@ -90,6 +90,15 @@ static bool only_sets_vector(const struct x86_encoding *parts)
 					      IS_AMONG(parts->opcode, 0x78, 0x79, 0x7a, 0x7b, 0x7c);
 }
 
+/* vmovd and vmovq, with which the functions of libm take their argument apart. */
+static const struct fetch *only_sets(const struct x86_encoding *parts)
+{
+	bool is_move = parts->is_vector && parts->implies_66 && parts->map == X86_0F &&
+		       parts->opcode == 0x7e && parts->mod == 3;
+
+	return is_move ? register_fetches[parts->rm | (parts->rex & X86_REX_B) << 3] : NULL;
+}
+
 /* The address of an operand that needs no register, or 0. With 64 bits it is from the next
  * instruction. */
 static uint64_t fixed_address(const struct x86_encoding *parts, uint64_t next)
@@ -156,7 +165,7 @@ static bool decode(struct code_cursor *cursor, unsigned word_size, struct instru
 	if (!x86_split(cursor->bytes, cursor->size, word_size, &parts))
 		return false;
 	*instruction =
-		(struct instruction){ parts.length, .only_sets_vector = only_sets_vector(&parts) };
+		(struct instruction){ parts.length, .only_sets_vector = only_sets_vector(&parts), .only_sets = only_sets(&parts) };
 	if (!parts.is_vector)
 		describe(&parts, cursor->address + parts.length, instruction);
 	instruction->can_probe = can_probe(&parts, instruction->flow);

@@ -51,6 +51,7 @@ enum {
 	XOP = 0x8f,
 	LONG_VEX = 0xc4,
 	SHORT_VEX = 0xc5,
+	INVERTED_B = 0x20,
 	FIRST_XOP_MAP = 8
 };
 
@@ -106,11 +107,14 @@ static char take_vector_opcode(struct reader *reader, uint8_t escape, struct x86
 
 	encoding->is_vector = true;
 	encoding->map = escape == SHORT_VEX ? X86_0F : first & (escape == EVEX ? 0x0f : 0x1f);
-	reader->done += escape == EVEX ? 2 : escape != SHORT_VEX;
+	encoding->implies_66 = ((escape == SHORT_VEX ? first : take(reader)) & 3) == 1;
+	reader->done += escape == EVEX;
 	encoding->opcode = take(reader);
 	if (encoding->rex || x86_has_prefix(encoding, 0x66) || x86_has_prefix(encoding, 0xf0) ||
 	    x86_has_prefix(encoding, 0xf2) || x86_has_prefix(encoding, 0xf3))
 		return '-';
+	if (escape != SHORT_VEX && encoding->word_size == 8 && !(first & INVERTED_B))
+		encoding->rex = X86_REX_B;
 	return vector_operands(escape, encoding->map, encoding->opcode);
 }
 

@@ -1,5 +1,6 @@
 #include "backend-tracefs/user/instructions.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "backend-tracefs/user/frame_rules.h"
@@ -73,10 +74,24 @@ struct instruction_place first_probe_place(const struct object *object, struct c
 		if (found.can_probe)
 			return (struct instruction_place){ address, .can_probe = true };
 		address += found.length;
-		if (!found.only_sets_vector || !range_holds(range, address))
+		if (!(found.only_sets_vector || found.only_sets) || !range_holds(range, address))
 			break;
 	}
 	return (struct instruction_place){ range.start, .can_probe = false };
+}
+
+bool skipped_code_changes(const struct object *object, struct code_range skipped,
+			  const struct fetch *value)
+{
+	struct instruction found;
+
+	for (uint64_t address = skipped.start;
+	     range_holds(skipped, address) && instruction_decode(object, address, &found);
+	     address += found.length)
+		if (found.only_sets && fetch_base(value)->op == FETCH_REGISTER &&
+		    !strcmp(found.only_sets->name, fetch_base(value)->name))
+			return true;
+	return false;
 }
 
 struct code_range function_starting_at(struct object *object, uint64_t address)

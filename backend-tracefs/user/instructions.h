@@ -69,8 +69,11 @@ void list_transfers(const struct object *object, struct code_range range, transf
 /* Fills an empty list with the jumps back to `entry`. Returns false if one cannot be probed. */
 bool list_back_jumps(struct object *object, struct code_range body, uint64_t entry,
 		     transfer_list *jumps);
-/* The start of the range; or if the kernel cannot step that, a later place that sees the same. */
+/* The start of the range; or if the kernel cannot step that, a place that always comes next. */
 struct instruction_place first_probe_place(const struct object *object, struct code_range range);
+/* Whether the code that it passed over overwrites the register that a value comes from. */
+bool skipped_code_changes(const struct object *object, struct code_range skipped,
+			  const struct fetch *value);
 
 bool instruction_decode(const struct object *object, uint64_t address,
 			struct instruction *instruction);

@@ -14,7 +14,7 @@ static __attribute__((used)) int hidden(int x) { return x; }
 int main(void) { return 0; }
 __asm__(".type two, @function\n two: xor %eax, %eax\n ret\n .size two, . - two\n"
 	".type data, @function\n data: jmp 1f + 1\n 1: mov $0xc3, %eax\n ret\n .size data, . - data\n"
-	".type wide, @function\n wide: vmovd %xmm0, %edi\n ret\n .size wide, . - wide\n"
+	".type wide, @function\n wide: lock incl (%rdi)\n ret\n .size wide, . - wide\n"
 	".type fill, @function\n fill: vmovd %esi, %xmm0\n ret\n .size fill, . - fill\n");
 #define COPY(name) __asm__(".type " name ", @function\n" name ": ret\n .size " name ", 1\n");
 COPY("sum.partition") COPY("sum") COPY("sum.isra.0") COPY("sum.part.0") COPY("_Z3addi.constprop.0") COPY("_Z3addi.part.0")

@@ -75,6 +75,16 @@ expect_output 'an entry fires once, though a loop or a vector instruction comes 
 count_down 3
 memset 3'
 
+if given 'the first instructions of libm' 'they are those of x86-64' test "$HOSTTYPE" = x86_64; then
+	run -c "$BUILD/workloads/vectors" -qn 'pid$target:a.out:vector_*:entry { printf("%s %d\n", probefunc, arg0); }'
+	expect_output 'an entry moves past a copy from a vector register, and past FMA4' $'vector_bits 7\nvector_to_r9 8'
+	run -c "$BUILD/workloads/vectors" -qn 'pid$target:a.out:vector_*:entry { printf("%s %d\n", probefunc, arg1); }'
+	expect_output 'a pattern skips a function whose argument is gone by then' 'vector_to_r9 9'
+	expect_message 'and counts it' 'skipped 1 of the functions that match.*vector_bits'
+	run -c "$BUILD/workloads/vectors" -n 'pid$target:a.out:vector_to_r9:entry { trace(arg5); }'
+	expect_error 'one that is named is refused' 'arguments of vector_to_r9: .* overwrites one of them'
+fi
+
 if has 'curthread, uregs and kernel variables' types; then
 	idle='`init_task.pid'
 	has 'variables at a pid probe' variables || idle=0

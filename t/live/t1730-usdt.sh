@@ -58,6 +58,8 @@ shop shop 4'
 
 run -c ./shop --library plugin.so -n 'plugin$target:::rare { trace(arg2); }'
 expect_error 'an argument that cannot be fetched is refused' "arg2 of this probe is in $(by_machine %xmm0 d0)"
+run -c ./shop --library plugin.so -n 'plugin$target:::rare { trace(arg3); }'
+expect_error 'and so is one of 16 bytes, alone' 'arg3 of this probe .* no integer has its size'
 
 if ! can_probe_debian "Debian's Python, and plockstat"; then
 	done_testing

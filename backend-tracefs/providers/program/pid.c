@@ -36,6 +36,11 @@ static void skip(struct search *search, const struct function *function, const c
 			      function->title, name, reason);
 }
 
+static bool is_plain_name(const char *pattern)
+{
+	return *pattern && !strpbrk(pattern, "*[");
+}
+
 static void offer(struct search *search, const struct function *function, const char *name,
 		  enum pid_probe_kind kind, struct instruction_place place)
 {
@@ -53,7 +58,8 @@ static void offer(struct search *search, const struct function *function, const 
 						"pid", function->title, name);
 
 	*probe = (struct pid_probe){ probe->base, kind, function->body, place.address,
-				     function->is_copy, probe->types };
+				     function->is_copy, probe->types,
+				     probe->is_named || is_plain_name(search->description->function) };
 	vec_push(search->matches, &probe->base.probe);
 	search->offset_count += kind == AT_OFFSET;
 }

@@ -91,35 +91,113 @@ static const char *argument_obstacle(const struct pid_probe *probe)
 	return NULL;
 }
 
-static void check_arguments(struct plan *plan, const struct enabled_probe *probe, struct diag *diag)
+/* The function ignores those, but its caller may have passed something there. */
+static uint64_t overwritten_slots(const struct pid_probe *probe)
+{
+	struct object *object = probe->base.module.object;
+	uint64_t entry = function_entry(object, probe->body.start), slots = 0;
+
+	if (probe->kind != AT_ENTRY_POINT || entry == probe->address)
+		return 0;
+
+	struct code_range skipped = { entry, probe->address - entry };
+	struct binding binding = { 0 };
+
+	memcpy(binding.sources, function_arguments(object, probe->body.start),
+	       CALL_ARGUMENTS * sizeof(*binding.sources));
+	pid_types_bind(probe, &binding);
+	for (size_t slot = 0; slot < PROVIDER_SLOTS; slot++)
+		if (binding.sources[slot] && skipped_code_changes(object, skipped, binding.sources[slot]))
+			slots |= UINT64_C(1) << slot;
+	return slots;
+}
+
+/* Why a value that the probe's clauses read cannot be had, or NULL. */
+static const char *reading_obstacle(struct plan *plan, const struct enabled_probe *probe)
 {
 	const struct pid_probe *own = pid_probe_of(probe);
 	const char *obstacle = argument_obstacle(own);
-	bool is_return = own->kind == AT_RETURN;
-	STRBUF(name);
 
-	if (!obstacle ||
-	    !probe_takes_slots(plan, probe, is_return ? 1 << 1 : (1 << CALL_ARGUMENTS) - 1))
-		return;
-	text_escape(&name, probe->probe->function, strlen(probe->probe->function));
-	diag_error(diag, probe_loc(probe), NULL, "cannot read the %s of %s: %s",
-		   is_return ? "results" : "arguments", strbuf_text(&name), obstacle);
+	if (obstacle &&
+	    probe_takes_slots(plan, probe, own->kind == AT_RETURN ? 1 << 1 : (1 << CALL_ARGUMENTS) - 1))
+		return obstacle;
+	return probe_takes_slots(plan, probe, overwritten_slots(own))
+		       ? "the kernel cannot step its first instruction, which overwrites one of them"
+		       : NULL;
 }
 
-int pid_plan(UNUSED struct kernel_provider *provider, struct plan *plan,
+static char *describe_obstacle(const struct enabled_probe *probe, const char *obstacle)
+{
+	STRBUF(name);
+
+	text_escape(&name, probe->probe->function, strlen(probe->probe->function));
+	return xasprintf("cannot read the %s of %s: %s",
+			 pid_probe_of(probe)->kind == AT_RETURN ? "results" : "arguments",
+			 strbuf_text(&name), obstacle);
+}
+
+struct function_key {
+	const struct object *object;
+	uint64_t start;
+};
+
+static struct function_key function_key_of(const struct enabled_probe *probe)
+{
+	return (struct function_key){ pid_probe_of(probe)->base.module.object,
+				      pid_probe_of(probe)->body.start };
+}
+
+typedef VEC(const struct enabled_probe *) pid_probe_list;
+
+/* A pattern skips all probes of a function whose values cannot be read, so that the rest pair. */
+static void keep_readable(struct provider_context *context, struct plan *plan,
+			  const struct enabled_probe *const *probes, size_t count,
+			  pid_probe_list *kept, struct diag *diag)
+{
+	struct table skipped = TABLE_OF(char);
+	const struct enabled_probe *example = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		struct function_key key = function_key_of(probes[i]);
+
+		if (!reading_obstacle(plan, probes[i]))
+			continue;
+		table_insert(&skipped, &key, sizeof(key), NULL);
+		if (!example || (pid_probe_of(probes[i])->is_named && !pid_probe_of(example)->is_named))
+			example = probes[i];
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct function_key key = function_key_of(probes[i]);
+
+		if (!table_find(&skipped, &key, sizeof(key)))
+			vec_push(kept, probes[i]);
+	}
+
+	autofree char *text = example ? describe_obstacle(example, reading_obstacle(plan, example)) : NULL;
+
+	if (example && (pid_probe_of(example)->is_named || !kept->count))
+		diag_error(diag, probe_loc(example), NULL, "%s", text);
+	else if (example)
+		provider_warn(context, "skipped %zu of the functions that match; for example, %s",
+			      skipped.count, text);
+	table_free(&skipped);
+}
+
+int pid_plan(struct kernel_provider *provider, struct plan *plan,
 	     const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
 	struct pid_returns *returns = pid_returns_create(plan);
+	pid_probe_list kept = { 0 };
 
-	for (size_t i = 0; i < count && !diag_failed(diag); i++)
-		check_arguments(plan, probes[i], diag);
-	for (size_t i = 0; i < count && !diag_failed(diag); i++)
-		if (pid_probe_of(probes[i])->kind == AT_RETURN)
-			pid_returns_add(returns, probes[i], diag);
+	keep_readable(program_provider_of(&provider->provider)->context, plan, probes, count, &kept, diag);
+	vec_each(probe, &kept)
+		if (pid_probe_of(*probe)->kind == AT_RETURN && !diag_failed(diag))
+			pid_returns_add(returns, *probe, diag);
 	for (enum pid_probe_kind kind = AT_ENTRY_POINT; kind < AT_RETURN; kind++)
-		for (size_t i = 0; i < count && !diag_failed(diag); i++)
-			if (pid_probe_of(probes[i])->kind == kind)
-				plan_instruction(plan, probes[i], diag);
+		vec_each(probe, &kept)
+			if (pid_probe_of(*probe)->kind == kind && !diag_failed(diag))
+				plan_instruction(plan, *probe, diag);
 	pid_returns_finish(returns, diag);
+	vec_free(&kept);
 	return diag_failed(diag) ? -1 : 0;
 }

@@ -17,6 +17,7 @@ struct pid_probe {
 	uint64_t address;
 	bool is_in_copy; /* see copies.h */
 	const struct pid_types *types; /* NULL until args[] is asked for */
+	bool is_named; /* by some description, with no wildcard */
 };
 
 static inline const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)

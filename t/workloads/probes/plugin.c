@@ -28,11 +28,11 @@ void plugin(int index)
 #ifdef __x86_64__
 	/* Forms that a compiler gives only when it is short of registers, or has other hints. */
 	/* clang-format off */
-	__asm__ volatile(STAP_PROBE_ASM(plugin, rare, -1@%%ah 1@%%ah 8f@%%xmm0) : : "a"(0x12fe34));
+	__asm__ volatile(STAP_PROBE_ASM(plugin, rare, -1@%%ah 1@%%ah 8f@%%xmm0 -16@(%%rsp)) : : "a"(0x12fe34));
 	/* clang-format on */
 #else
 	/* clang-format off */
-	__asm__ volatile(STAP_PROBE_ASM(plugin, rare, -1@%0 1@%0 8f@d0) : : "r"(0x12feL));
+	__asm__ volatile(STAP_PROBE_ASM(plugin, rare, -1@%0 1@%0 8f@d0 -16@%0) : : "r"(0x12feL));
 	/* clang-format on */
 #endif
 }
