@@ -63,6 +63,15 @@ static bool has_answer(struct backend *backend, const struct firing *firing, enu
 	return !backend->host.fact(&backend->host, firing, fact, 0, &ignored);
 }
 
+/* A sample's stack begins with the function that it interrupted, and any other with the caller. */
+static uint64_t caller_of(const struct firing *firing)
+{
+	const char *provider = firing->probe->probe->provider;
+	size_t frame = !strcmp(provider, "profile") || !strcmp(provider, "cpc");
+
+	return frame < firing->stack.depth ? firing->stack.frames[frame] : 0;
+}
+
 static const char *answer_from_firing(struct backend *backend, const struct firing *firing,
 				      enum fact fact, int64_t *answer)
 {
@@ -91,7 +100,7 @@ static const char *answer_from_firing(struct backend *backend, const struct firi
 		*answer = 0;
 		return NULL;
 	case FACT_CALLER:
-		*answer = firing->stack.depth ? firing->stack.frames[0] : 0;
+		*answer = caller_of(firing);
 		return NULL;
 	case FACT_STACKDEPTH:
 		*answer = firing->stack.depth;

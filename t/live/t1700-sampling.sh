@@ -12,6 +12,7 @@ BEGIN { start = timestamp; }
 profile-97, profile-10ms { all[probename]++; wrong += (arg0 != 0) == (arg1 != 0); }
 profile-97 /pid == $target && arg1/ { @user[execname, ufunc(arg1), ustack()] = count(); }
 profile-97 /pid == 0/ { idle++; idle_wrong += arg0 == 0 || stackdepth == 0; }
+profile-97 /pid == 0 && stackdepth > 1/ { idle_wrong += caller == arg0 || !caller; }
 profile-97 /pid == 0/ { @idle[mod(arg0)] = count(); }
 cpc:::page-faults-user-1 /pid == $target/ { @faults[ufunc(arg1)] = count(); }
 cpc:::perf_count_sw_page_faults_min-user-100 /pid == $target/ { hundreds++; }
