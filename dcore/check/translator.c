@@ -19,12 +19,24 @@ static const struct ast_field *find_line(const struct translator *translator, co
 	return found;
 }
 
+static bool is_marked(const struct ast_field *line, const char *mark)
+{
+	return line->value->kind == AST_CALL && !strcmp(line->value->text, mark);
+}
+
+/* The library's __alone(VALUE) needs so much that a copy of the whole struct goes without it. */
+static bool is_only_selected(const struct ast_field *line)
+{
+	return is_marked(line, "__alone") && line->value->list_count == 1;
+}
+
 static struct ir *expand_line(struct checker *checker, const struct translation *translation,
 			      const struct ast_field *line, const struct type *type)
 {
 	const struct translator *translator = translation->translator;
 	struct binding input = { translator->declaration->input->name, translation->input, NULL };
-	struct ir *value = check_in_scope(checker, translator->scope, &input, line->value);
+	struct ir *value = check_in_scope(checker, translator->scope, &input,
+					  is_only_selected(line) ? line->value->list : line->value);
 
 	if (!value)
 		return NULL;
@@ -81,7 +93,7 @@ static struct ir *compose_member(struct checker *checker, const struct translati
 
 	if (is_anonymous(member))
 		return compose(checker, translation, member->type, loc);
-	if (!line)
+	if (!line || is_only_selected(line))
 		return new_zero(checker, member->type, loc);
 	return materialize(checker, expand_line(checker, translation, line, member->type));
 }
@@ -104,8 +116,7 @@ static struct ir *compose(struct checker *checker, const struct translation *tra
 
 static bool gives_value(const struct ast_field *line)
 {
-	return line &&
-	       (line->value->kind != AST_CALL || strcmp(line->value->text, "__refuse") != 0);
+	return line && !is_marked(line, "__refuse") && !is_only_selected(line);
 }
 
 static const struct type *given_part(struct checker *checker, const struct translator *translator,

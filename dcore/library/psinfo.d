@@ -32,6 +32,31 @@ typedef struct psinfo {
 	zoneid_t pr_zoneid;
 } psinfo_t;
 
+/* The id of the thread that fired the probe, of which the kernel's own structure is at hand. */
+typedef int __current_thread_t;
+
+/* It stands before the next, so that no other integer is taken for one. */
+translator psinfo_t < __current_thread_t thread > {
+	pr_nlwp = __alone(xlate<psinfo_t>(curthread).pr_nlwp);
+	pr_pgid = __alone(xlate<psinfo_t>(curthread).pr_pgid);
+	pr_sid = __alone(xlate<psinfo_t>(curthread).pr_sid);
+	pr_addr = __alone(xlate<psinfo_t>(curthread).pr_addr);
+	pr_pid = xlate<psinfo_t>((__thread_id_t)thread).pr_pid;
+	pr_ppid = xlate<psinfo_t>((__thread_id_t)thread).pr_ppid;
+	pr_uid = xlate<psinfo_t>((__thread_id_t)thread).pr_uid;
+	pr_euid = xlate<psinfo_t>((__thread_id_t)thread).pr_euid;
+	pr_gid = xlate<psinfo_t>((__thread_id_t)thread).pr_gid;
+	pr_egid = xlate<psinfo_t>((__thread_id_t)thread).pr_egid;
+	pr_fname = xlate<psinfo_t>((__thread_id_t)thread).pr_fname;
+	pr_psargs = xlate<psinfo_t>((__thread_id_t)thread).pr_psargs;
+	pr_argc = xlate<psinfo_t>((__thread_id_t)thread).pr_argc;
+	pr_dmodel = xlate<psinfo_t>((__thread_id_t)thread).pr_dmodel;
+	pr_taskid = xlate<psinfo_t>((__thread_id_t)thread).pr_taskid;
+	pr_projid = xlate<psinfo_t>((__thread_id_t)thread).pr_projid;
+	pr_poolid = xlate<psinfo_t>((__thread_id_t)thread).pr_poolid;
+	pr_zoneid = xlate<psinfo_t>((__thread_id_t)thread).pr_zoneid;
+};
+
 /* Linux has no tasks, projects, pools or zones: every process is in number 0 of each. */
 translator psinfo_t < __thread_id_t thread > {
 	pr_pid = __task_pid(thread);
@@ -50,7 +75,7 @@ translator psinfo_t < __thread_id_t thread > {
 	pr_zoneid = 0;
 };
 
-inline psinfo_t *curpsinfo = xlate<psinfo_t *>((__thread_id_t)tid);
+inline psinfo_t *curpsinfo = xlate<psinfo_t *>((__current_thread_t)tid);
 inline string execargs = __task_psargs(tid);
 inline string zonename = "global";
 

@@ -22,6 +22,7 @@ translator psinfo_t < struct task_struct *task > {
 };
 
 translator lwpsinfo_t < struct task_struct *task > {
+	pr_flag = __alone(xlate<lwpsinfo_t>((__thread_id_t)task->pid).pr_flag);
 	pr_lwpid = task->pid;
 	pr_addr = (uintptr_t)task;
 	pr_nice = task->static_prio - 120;

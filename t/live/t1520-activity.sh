@@ -60,6 +60,12 @@ fi
 
 needs 'locks, and curthread' types
 
+run -qn 'syscall::lseek:entry /arg0 == 777 && execname == "tasks"/ {
+		printf("%d %d %d %d %d %d\n", curpsinfo->pr_pgid == pid, curpsinfo->pr_sid == pid, curpsinfo->pr_nlwp,
+		    curlwpsinfo->pr_addr == (uintptr_t)curthread, curlwpsinfo->pr_onpro, curlwpsinfo->pr_flag);
+	}' -c "setsid -w taskset -c 1 $TASKS mark 1"
+expect_output "the current thread's session and CPU are known" '1 1 1 1 1 0'
+
 # Where the kernel lists no variables, any lock will do, and curthread is checked alone.
 TASKLIST='(uintptr_t)&`tasklist_lock' CPUS='`nr_cpu_ids'
 has "a lock's address, and variables at a tracepoint" variables || TASKLIST=arg0 CPUS=2
