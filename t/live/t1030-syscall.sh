@@ -29,6 +29,8 @@ expect_lines 'fork returns in both processes' fork $'0 1\n1 1'
 
 run -x syscallnames=linux -qn 'syscall::open*:entry /pid == $target/ { @[probefunc] = count(); }' -c true
 expect_output 'the Linux view can be chosen' 'openat 2'
+run -qn 'syscall::open*:entry /0/ { } syscall::openat*:entry /pid == $target/ { @[probefunc] = count(); }' -c true
+expect_output 'and a modern name with a star chooses it' 'openat 2'
 
 if has '32-bit processes' '32-bit programs'; then
 	for without in perf kprobe; do

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dcore/base/alloc.h"
+#include "dcore/base/text.h"
 
 /* The first MODERN_FORMS are what programs now call in place of open, stat and fork. */
 enum {
@@ -64,6 +65,13 @@ bool classic_is_only_accepted(const char *function)
 	       !strcmp(function, "fxstat");
 }
 
+/* As openat and openat* do, and open* does not. */
+static bool spells_out(const char *function, const char *name)
+{
+	return text_starts_with(function, name) &&
+	       !function[strlen(name) + strspn(function + strlen(name), "*")];
+}
+
 void view_evidence_add(struct view_evidence *evidence, const char *function)
 {
 	if (!function[strspn(function, "*")])
@@ -75,7 +83,7 @@ void view_evidence_add(struct view_evidence *evidence, const char *function)
 	for (size_t i = 0; i < COUNT_OF(old_calls); i++)
 		evidence->names_old_call |= !fnmatch(function, old_calls[i], 0);
 	for (size_t i = 0; classic_calls[i].name; i++)
-		if (!strcmp(classic_calls[i].linux_name, function))
+		if (spells_out(function, classic_calls[i].linux_name))
 			evidence->spelled_out |= UINT64_C(1) << i;
 }
 
