@@ -27,8 +27,8 @@ static bool reads_kernel_internals(const struct needs *needs)
 {
 	for (size_t i = 0; i < needs->count; i++)
 		vec_each(read, &needs->clauses[i].reads)
-			if ((*read)->address.kind == ORIGIN_CURTHREAD ||
-			    (*read)->address.kind == ORIGIN_CONSTANT)
+			if (origin_start(&(*read)->address)->kind == ORIGIN_CURTHREAD ||
+			    origin_start(&(*read)->address)->kind == ORIGIN_CONSTANT)
 				return true;
 	return false;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "backend-tracefs/capture/adder.h"
 #include "backend-tracefs/capture/buffers.h"
 #include "backend-tracefs/capture/bystanders.h"
 #include "backend-tracefs/capture/companion.h"
@@ -219,25 +220,6 @@ static void add_carry_trigger(struct plan *plan, const struct instance *instance
 	plan_trigger(plan, instance, plan->group, event, trigger, true);
 }
 
-/* A fetch cannot add, but a hist can. A kprobe keeps its CPU, so one entry for each will do. */
-static void define_sum(struct plan *plan, const struct instance *instance,
-		       const struct carry *carry)
-{
-	struct speller speller = plan_speller(plan, carry->from);
-	STRBUF(fetches);
-
-	list_fetch(&fetches, &speller, "base",
-		   carry->pointer->type == LOWER_HALF ? carry->pointer : AS_ADDRESS(carry->pointer));
-	list_fetch(&fetches, &speller, "index", AS_ADDRESS(carry->index));
-
-	const char *adder = define_event(plan, carry->from, fetches.bytes, NULL);
-	autofree char *pass =
-		xasprintf("hist:keys=common_cpu:%s=base+index*%u:onmatch(%s.%s).trace(%s,$%s)",
-			  adder, carry->scale, plan->group, adder, carry->synthetic, adder);
-
-	add_carry_trigger(plan, instance, carry->from, adder, pass);
-}
-
 /*
  * A hist variable holds the pointer from one site to the other, where it is passed to a synthetic
  * event. Its table is never freed. Task addresses are reused sooner than thread ids, so they are
@@ -280,7 +262,7 @@ static void define_carry(struct tap *tap, const struct instance *instance,
 	define_synthetic(tap->plan, carry->synthetic,
 			 tap->plan->system->kernel.word_size == 4 ? "u32 pointer" : "u64 pointer");
 	if (carry->index)
-		define_sum(tap->plan, instance, carry);
+		define_adders(tap, instance, carry, filter);
 	else
 		define_saved(tap, instance, carry, filter);
 }

@@ -27,7 +27,7 @@ struct slot_rule {
 struct read_rule {
 	const struct memory_capture *memory;
 	int cpu;
-	const struct tap *tap; /* the extractor's own, or a companion */
+	const struct tap *tap;	   /* the extractor's own, or a companion */
 	struct path_capture *path; /* in place of `memory` */
 };
 
@@ -139,26 +139,22 @@ static int check_sample(const struct extractor *extractor, struct loc loc, struc
 static struct tap *plan_reader(struct extractor *extractor, const struct memory_read *read,
 			       const struct location *location, struct diag *diag)
 {
-	const struct memory_read *first = read;
-	bool enters_kernel = read->space == SPACE_KERNEL;
+	bool enters_kernel = read->space == SPACE_KERNEL || origin_enters_kernel(&read->address);
 
 	if (read->space == SPACE_PATHS &&
 	    (extractor->tap->site.kind == SITE_PROGRAM || location->place.carry)) {
-		check_obstacle(extractor,
-			       "a path is copied only at a probe in the kernel that has the pointer "
-			       "itself: save the path in place of the pointer",
-			       read->loc, diag);
+		check_obstacle(
+			extractor,
+			"a path is copied only at a probe in the kernel that has the pointer "
+			"itself: save the path in place of the pointer",
+			read->loc, diag);
 		return NULL;
 	}
 	if (extractor->tap->site.kind != SITE_PROGRAM)
 		return fetch_is_field(fetch_base(location->place.base))
 			       ? extractor->tap
 			       : plan_context_tap(extractor->tap);
-	while (first->address.kind == ORIGIN_READ) {
-		first = first->address.read;
-		enters_kernel |= first->space == SPACE_KERNEL;
-	}
-	if (enters_kernel && first->address.kind == ORIGIN_ARGUMENT &&
+	if (enters_kernel && origin_start(&read->address)->kind == ORIGIN_ARGUMENT &&
 	    (!location->place.carry || location->place.carry->from.filter)) {
 		check_obstacle(extractor,
 			       "a program's argument points into the process, whose memory is read "
@@ -168,9 +164,8 @@ static struct tap *plan_reader(struct extractor *extractor, const struct memory_
 	}
 	if (location->place.carry || location->is_relayed)
 		return extractor->tap->own_companion;
-	return enters_kernel || first->address.kind == ORIGIN_CURTHREAD
-		       ? plan_shared_companion(extractor->tap, read->loc, diag)
-		       : extractor->tap;
+	return enters_kernel ? plan_shared_companion(extractor->tap, read->loc, diag)
+			     : extractor->tap;
 }
 
 static struct read_rule plan_rule(struct tap *tap, const struct memory_read *read,
@@ -182,7 +177,8 @@ static struct read_rule plan_rule(struct tap *tap, const struct memory_read *rea
 	if (read->space == SPACE_PATHS)
 		rule.path = paths->plan(paths, tap, location->place);
 	else
-		rule.memory = tap_read(tap, location->place, read->size, read->is_text);
+		rule.memory = tap_read(tap, location->place, read->size + location->spread,
+				       read->is_text && !location->spread);
 	return rule;
 }
 
@@ -252,10 +248,10 @@ static int plan_clause(struct extractor *extractor, const struct binding *bindin
 {
 	if (is_needed(needs->unknown_address)) {
 		diag_error(diag, needs->unknown_address, NULL,
-			   "this address is computed at run time, so its memory cannot be copied "
-			   "when the probe fires");
+			   "this address is computed at run time, and not as a pointer plus an "
+			   "index, so its memory cannot be copied when the probe fires");
 		diag_note(diag, NO_LOC,
-			  "use constant offsets from an argument, curthread or a kernel symbol; or "
+			  "start from an argument, curthread or a kernel symbol; or "
 			  "copy a block with copyin() or bcopy(), and index the copy");
 		return -1;
 	}
@@ -413,9 +409,9 @@ struct firing *extractor_firing(struct extractor *extractor, const struct hit *h
 		struct snapshot *snapshot = &extractor->snapshots[firing->snapshot_count];
 
 		if (source && (rule->cpu == ANY_CPU || rule->cpu == hit->cpu))
-			firing->snapshot_count += rule->path
-							  ? rule->path->snapshot(rule->path, source, snapshot)
-							  : hit_snapshot(source, rule->memory, snapshot);
+			firing->snapshot_count +=
+				rule->path ? rule->path->snapshot(rule->path, source, snapshot)
+					   : hit_snapshot(source, rule->memory, snapshot);
 	}
 	return firing;
 }

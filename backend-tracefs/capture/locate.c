@@ -3,6 +3,7 @@
 #include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/capture/program_memory.h"
 #include "backend-tracefs/capture/program_variables.h"
+#include "backend-tracefs/capture/sums.h"
 #include "backend-tracefs/kernel/current_task.h"
 
 /* Each earlier site costs two probes and two tables. */
@@ -17,6 +18,8 @@ struct search {
 	const struct binding *binding;
 	struct loc loc;
 	struct diag *diag;
+	uint32_t size;	  /* of the read whose address is sought */
+	bool is_followed; /* that read gives a pointer or an index for another */
 };
 
 static int locate(const struct search *search, const struct origin *origin, location_list *found);
@@ -38,7 +41,8 @@ const struct fetch *current_task_fetch(struct plan *plan, int cpu, struct loc lo
 static void add_location(location_list *found, const struct fetch *base, int cpu,
 			 bool is_surely_valid)
 {
-	vec_push(found, (struct location){ { base, .is_surely_valid = is_surely_valid }, .cpu = cpu });
+	vec_push(found,
+		 (struct location){ { base, .is_surely_valid = is_surely_valid }, .cpu = cpu });
 }
 
 /* What the pointer at a place points to. */
@@ -69,8 +73,10 @@ static void locate_argument(const struct search *search, const struct origin *or
 	if (search->tap && binding->site.kind == SITE_PROGRAM &&
 	    is_short_pointer(search->plan, source)) {
 		if (plan_own_companion(search->tap, search->loc, search->diag))
-			vec_push(found, (struct location){ { .base = companion_relay(search->tap, source) },
-							   ANY_CPU, true });
+			vec_push(found, (struct location){
+						{ .base = companion_relay(search->tap, source) },
+						ANY_CPU,
+						.is_relayed = true });
 		return;
 	}
 	if (!fetch_is_field(source)) {
@@ -110,7 +116,8 @@ static void locate_variable(const struct search *search, const struct origin *or
 		variables->locate(variables, origin->slot, tap ? tap->program : NULL, &place);
 
 	if (obstacle)
-		diag_error(search->diag, search->loc, NULL, "cannot read this variable: %s", obstacle);
+		diag_error(search->diag, search->loc, NULL, "cannot read this variable: %s",
+			   obstacle);
 	else
 		vec_push(found, (struct location){ place, .cpu = ANY_CPU });
 }
@@ -127,10 +134,11 @@ static int follow_short_pointer(const struct search *search, struct location *at
 
 	if (search->binding->site.kind != SITE_PROGRAM || at->place.carry ||
 	    (!tap && is_short_pointer(search->plan, at->place.base)))
-		return diag_error(search->diag, search->loc, NULL,
-				  "a 64-bit kernel can follow only two of a 32-bit program's pointers, "
-				  "at a probe in that program; an argument on the stack is one, and so "
-				  "is saving it");
+		return diag_error(
+			search->diag, search->loc, NULL,
+			"a 64-bit kernel can follow only two of a 32-bit program's pointers, "
+			"at a probe in that program; an argument on the stack is one, and so "
+			"is saving it");
 	if (tap && !plan_own_companion(tap, search->loc, search->diag))
 		return -1;
 	if (!tap || !at->is_relayed) {
@@ -155,6 +163,54 @@ static int follow_pointer(const struct search *search, const struct memory_read 
 		return follow_short_pointer(search, at);
 	at->place = place_after(search->plan, at->place);
 	return 0;
+}
+
+static int locate_followed(const struct search *search, const struct memory_read *read,
+			   location_list *found)
+{
+	struct search inner = *search;
+
+	inner.size = read->size;
+	inner.is_followed = true;
+	return locate(&inner, &read->address, found);
+}
+
+/* Finds nothing for an index that would take probes of its own: a route may do without it. */
+static void locate_index(const struct search *search, const struct origin *origin,
+			 location_list *found)
+{
+	struct search here = *search;
+	DIAG(ignored);
+
+	here.tap = NULL;
+	here.diag = &ignored;
+	if (origin->kind != ORIGIN_READ) {
+		locate(&here, origin, found);
+	} else if (clause_is_on(origin->clause, search->probe)) {
+		locate_followed(&here, origin->read, found);
+		vec_each(at, found) {
+			at->place.space = origin->read->space;
+			at->place = place_after(search->plan, at->place);
+		}
+	}
+	if (diag_failed(&ignored))
+		found->count = 0;
+}
+
+static int locate_by_route(const struct search *search, const struct sum *sum, location_list *found)
+{
+	struct sum_need need = { sum,	       search->plan,
+				 search->tap,  search->binding->site,
+				 search->size, .is_followed = search->is_followed };
+	int result = locate(search, &sum->base, &need.bases);
+
+	if (!result && sum->index.source == INDEX_FETCHED)
+		locate_index(search, &sum->index.origin, &need.indexes);
+	if (!result)
+		result = locate_sum(&need, found, search->diag);
+	vec_free(&need.bases);
+	vec_free(&need.indexes);
+	return result;
 }
 
 static int locate_root(const struct search *search, const struct origin *origin,
@@ -185,8 +241,10 @@ static int locate_root(const struct search *search, const struct origin *origin,
 				     is_within_task(plan->system, origin->offset));
 		}
 		return 0;
+	case ORIGIN_SUM:
+		return locate_by_route(search, origin->sum, found);
 	default:
-		if (locate(search, &origin->read->address, found) < 0)
+		if (locate_followed(search, origin->read, found) < 0)
 			return -1;
 		for (; first < found->count; first++)
 			if (follow_pointer(search, origin->read, &found->items[first]) < 0)
@@ -277,13 +335,15 @@ static int carry_from(const struct search *search, const struct earlier_site *si
 	int result = locate_root(&earlier, origin, &there);
 
 	vec_each(location, &there) {
-		struct place place = { .base = fetch_keep(&search->plan->arena, CARRIED_POINTER) };
+		struct place place = { fetch_keep(&search->plan->arena, CARRIED_POINTER),
+				       .offset = location->place.offset };
 
 		if (location->cpu != ANY_CPU || location->place.carry)
 			continue;
 		place.carry = plan_carry(search, site->binding.site, location->place.base);
 		if (place.carry)
-			vec_push(found, (struct location){ place, .cpu = ANY_CPU });
+			vec_push(found,
+				 (struct location){ place, ANY_CPU, .spread = location->spread });
 		else
 			result = -1;
 	}
@@ -361,7 +421,7 @@ static int locate(const struct search *search, const struct origin *origin, loca
 		return -1;
 	for (size_t i = first; i < found->count && origin->kind != ORIGIN_CONSTANT; i++)
 		found->items[i].place.offset =
-(int64_t)((uint64_t)found->items[i].place.offset + origin->offset);
+			(int64_t)((uint64_t)found->items[i].place.offset + origin->offset);
 	return 0;
 }
 
@@ -375,12 +435,20 @@ static bool is_too_long(const struct tap *tap, const struct location *location)
 int locate_read(struct tap *tap, const struct enabled_probe *probe, const struct binding *binding,
 		const struct memory_read *read, location_list *locations, struct diag *diag)
 {
-	struct search search = { tap, tap->plan, probe, binding, read->loc, diag };
+	DIAG(ignored);
+	struct search search = { tap,	     tap->plan,
+				 probe,	     binding,
+				 read->loc,  read->is_spare ? &ignored : diag,
+				 read->size, .is_followed = read->space == SPACE_PATHS };
 
-	if (locate(&search, &read->address, locations) < 0)
-		return -1;
-	vec_each(location, locations)
+	if (locate(&search, &read->address, locations) < 0) {
+		locations->count = 0;
+		return read->is_spare ? 0 : -1;
+	}
+	vec_each(location, locations) {
 		location->place.space = read->space;
+		location->place.is_window = location->spread;
+	}
 	/* The analysis may have followed a list further than the clause will. */
 	if (read->is_one_of_several && locations->count && is_too_long(tap, locations->items))
 		locations->count = 0;

@@ -13,6 +13,7 @@ struct location {
 	struct place place;
 	int cpu;
 	bool is_relayed; /* in a program: the place is spelled for the probe's own companion */
+	uint32_t spread; /* the address may lie up to so many bytes past the place: see sums.h */
 };
 
 typedef VEC(struct location) location_list;

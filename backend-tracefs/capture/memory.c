@@ -23,9 +23,10 @@ static const struct capture *add_witness(struct tap *tap, struct place place, ui
 {
 	place.offset += distance;
 	/* A string in a carried part is always optional, so its absence must mean one thing. */
-	return tap_fetch_in(tap,
-			    place.space == SPACE_USER || place.carry ? PART_WITNESS : PART_TEXT,
-			    place.carry, AS(AT(place), STRING));
+	bool may_be_long = place.space == SPACE_USER || place.carry || place.is_window;
+
+	return tap_fetch_in(tap, may_be_long ? PART_WITNESS : PART_TEXT, place.carry,
+			    AS(AT(place), STRING));
 }
 
 /* A 32-bit kernel starts at a multiple of 256 MiB, and Arm has its modules just below that. */
@@ -134,7 +135,16 @@ static bool trim_to_readable(const struct hit *hit, const struct memory_capture 
 		snapshot->size = in_first_page & -sizeof(uint64_t);
 		snapshot->fault_follows = memory->last_witness;
 	}
-	return saw_first;
+	if (saw_first || !saw_last)
+		return saw_first;
+
+	/* A window may start in a page that is not there. */
+	uint32_t lost = MIN(roundup(in_first_page, sizeof(uint64_t)), snapshot->size);
+
+	snapshot->address += lost;
+	snapshot->bytes += lost;
+	snapshot->size -= lost;
+	return snapshot->size;
 }
 
 /* The pointer may have changed between two records, or the record may be another hit's. */

@@ -384,11 +384,15 @@ static bool is_same_text(const char *a, const char *b)
 
 static bool is_same_carry(const struct carry *a, const struct carry *b)
 {
+	if (!a || !b)
+		return a == b;
 	return a->from.kind == b->from.kind && is_same_text(a->from.system, b->from.system) &&
 	       is_same_text(a->from.name, b->from.name) &&
 	       is_same_text(a->from.filter, b->from.filter) &&
 	       fetch_equal(a->pointer, b->pointer) && fetch_equal(a->index, b->index) &&
-	       a->scale == b->scale;
+	       a->scale == b->scale && a->excess == b->excess && a->has_bounds == b->has_bounds &&
+	       a->low == b->low && a->high == b->high &&
+	       is_same_carry(a->on_next_cpu, b->on_next_cpu);
 }
 
 const struct carry *tap_carry(struct tap *tap, struct carry wanted)

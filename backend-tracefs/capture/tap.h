@@ -54,7 +54,12 @@ struct carry {
 	struct site from;
 	const struct fetch *pointer; /* resolved at that site, as the index is */
 	const struct fetch *index;   /* what is scaled and added to make a sum, or NULL */
-	unsigned scale;
+	int64_t scale;
+	int64_t excess;	 /* a constant that is added too */
+	bool has_bounds; /* nothing is read unless the index is from `low` to `high` */
+	int64_t low, high;
+	/* If the first has one, each makes the sums of one CPU, from CPU 0 up. */
+	const struct carry *on_next_cpu;
 	const char *synthetic; /* the event that delivers it */
 };
 

@@ -4,6 +4,7 @@
 #include "backend-tracefs/capture/define.h"
 #include "backend-tracefs/engine/cgroup_filter.h"
 #include "backend-tracefs/engine/host.h"
+#include "backend-tracefs/kernel/d_names.h"
 #include "backend-tracefs/process/cgroups.h"
 #include "backend-tracefs/process/files/files.h"
 #include "backend-tracefs/process/files/paths.h"
@@ -214,6 +215,33 @@ static int plan_facts(struct backend *backend, struct plan *plan, struct diag *d
 	return uses.uses_thread_variables ? tasks_follow(backend->context.tasks, plan, 0, diag) : 0;
 }
 
+static bool reads_per_cpu_symbol(struct system *system, const struct memory_read *read)
+{
+	const struct origin *address = &read->address;
+
+	while (address->kind == ORIGIN_SUM && address->sum->is_in_array)
+		address = &address->sum->base;
+	return read->space == SPACE_KERNEL && address->kind == ORIGIN_CONSTANT &&
+	       is_per_cpu_address(system, address->offset);
+}
+
+/* Some kernels keep the variables' first values there, which would pass for a CPU's. */
+static int check_per_cpu_reads(const struct plan *plan, struct diag *diag)
+{
+	for (size_t i = 0; i < plan->needs->count && plan->system->names_per_cpu_variable; i++) {
+		vec_each(read, &plan->needs->clauses[i].reads) {
+			if (!reads_per_cpu_symbol(plan->system, *read))
+				continue;
+			diag_error(diag, (*read)->loc, NULL,
+				   "this is a per-CPU variable, which has no one address");
+			diag_note(diag, NO_LOC,
+				  "this CPU's is at (uintptr_t)&`NAME + `__per_cpu_offset[cpu]");
+			return -1;
+		}
+	}
+	return 0;
+}
+
 static int plan_provider(struct kernel_provider *provider, struct plan *plan, struct diag *diag)
 {
 	VEC(const struct enabled_probe *) own = { 0 };
@@ -260,7 +288,8 @@ int backend_plan(struct backend *backend, struct plan *plan, struct diag *diag)
 	plan->spaces = spaces_for_stacks(backend->context.spaces);
 	plan->variables = program_names_variables(backend->context.programs);
 	plan->paths = path_reader_create(plan, backend->context.mounts);
-	if (check_cpu_option(backend, diag) < 0 || plan_facts(backend, plan, diag) < 0)
+	if (check_cpu_option(backend, diag) < 0 || check_per_cpu_reads(plan, diag) < 0 ||
+	    plan_facts(backend, plan, diag) < 0)
 		return -1;
 	vec_each(provider, &backend->kernel_providers)
 		if (plan_provider(*provider, plan, diag) < 0)

@@ -107,6 +107,7 @@ struct place {
 	enum address_space space;
 	const struct carry *carry; /* that `base` starts from, or NULL; see capture/tap.h */
 	bool is_surely_valid;
+	bool is_window; /* its ends may lie in any data, such as a packet's long text */
 };
 
 /* What is stored at a place. It lasts as the macros' results do. */

@@ -35,6 +35,13 @@ static uint64_t address_of(struct system *system, const char *name)
 	return symbol ? symbol->address : 0;
 }
 
+bool is_per_cpu_address(struct system *system, uint64_t address)
+{
+	return address < LOWEST_KERNEL_ADDRESS ||
+	       (address >= address_of(system, "__per_cpu_start") &&
+		address < address_of(system, "__per_cpu_end"));
+}
+
 /* Where in a kernel stack the user's registers are saved, going by the first thread's stack. */
 static int find_user_registers(struct system *system, struct loc loc, uint64_t *offset,
 			       struct diag *diag)
@@ -61,6 +68,9 @@ static const struct type *type_of_symbol(struct system *system, const struct ker
 	const struct type *known =
 		known_variable_type(types, &system->arena, symbol->name, system->kernel.word_size);
 
+	if (!strcmp(symbol->name, "__per_cpu_offset"))
+		known = type_array_of(&system->arena, type_integer(system->kernel.word_size, false),
+				      system->kernel.cpu_count);
 	if (known && !strcmp(symbol->module, "vmlinux"))
 		return known;
 
@@ -79,7 +89,8 @@ static const struct type *type_of_member(struct system *system, enum kernel_memb
 		return type_pointer_to(&system->arena, &type_void, system->kernel.word_size);
 	if (member == MEMBER_file_f_path)
 		return arena_copy(&system->arena,
-				  &(struct type){ TYPE_STRUCT, .name = "struct path" }, sizeof(struct type));
+				  &(struct type){ TYPE_STRUCT, .name = "struct path" },
+				  sizeof(struct type));
 	return layout->size ? type_integer(layout->size, layout->is_signed)
 			    : type_array_of(&system->arena, type_integer(1, false),
 					    sizeof(struct in6_addr));
@@ -149,11 +160,7 @@ static int find_symbol(struct kernel_names *names, const char *module, const cha
 			"the kernel hides the address of `%s: run as root, with the sysctl "
 			"kernel.kptr_restrict below 2",
 			name);
-	if (symbol->address < LOWEST_KERNEL_ADDRESS ||
-	    (symbol->address >= address_of(system, "__per_cpu_start") &&
-	     symbol->address < address_of(system, "__per_cpu_end")))
-		return diag_error(diag, loc, NULL,
-				  "`%s is a per-CPU variable, which has no one address", name);
+	system->names_per_cpu_variable |= is_per_cpu_address(system, symbol->address);
 	*address = symbol->address;
 	*type = type_of_symbol(system, symbol);
 	return 0;

@@ -58,8 +58,9 @@ struct system {
 	const struct options *options;
 	struct kernel_description kernel;
 	struct arena arena;
-	struct kernel_names names; /* for the compiler */
-	int32_t tracer_pid;	   /* 0 if the tracer is none of its processes */
+	struct kernel_names names;   /* for the compiler */
+	bool names_per_cpu_variable; /* the program does */
+	int32_t tracer_pid;	     /* 0 if the tracer is none of its processes */
 
 	/* For messages. */
 	const char *noun;	    /* "kernel" or "recording" */

@@ -366,15 +366,13 @@ static bool covers(const struct saved_read *had, const struct saved_read *wanted
 static bool has_read(struct setup *setup, const struct saved_probe *saved,
 		     const struct enabled_probe *probe, const struct memory_read *read)
 {
-	const struct origin *root = &read->address;
+	const struct origin *root = origin_start(&read->address);
 
-	while (root->kind == ORIGIN_READ)
-		root = &root->read->address;
 	if (root->kind == ORIGIN_ARGUMENT && (!root->clause || clause_is_on(root->clause, probe)) &&
 	    !(saved->pointer_slots >> root->slot & 1))
 		return true;
-	/* Memory behind a bare number is an error in a live run too. */
-	if (saved->is_builtin && !read->is_of_kernel_state)
+	/* Memory behind a bare number is an error in a live run too. Old files list no sums. */
+	if (saved->is_builtin && (!read->is_of_kernel_state || origin_weight(&read->address)))
 		return true;
 
 	struct saved_read wanted = setup_spell_read(setup, probe, read);

@@ -64,6 +64,24 @@ bool setup_is_of_incident(const struct setup *setup)
 }
 
 static void spell_base(struct strbuf *out, const struct enabled_probe *probe,
+		       const struct origin *origin);
+
+static void spell_sum(struct strbuf *out, const struct enabled_probe *probe, const struct sum *sum)
+{
+	const struct index *index = &sum->index;
+
+	strbuf_putc(out, '(');
+	spell_base(out, probe, &sum->base);
+	strbuf_printf(out, "%+" PRId64 "%+" PRId64 "*", sum->base.offset, index->scale);
+	if (index->source == INDEX_FETCHED) {
+		strbuf_printf(out, "%c%u:", index->is_signed ? 's' : 'u', 8 * index->size);
+		spell_base(out, probe, &index->origin);
+	}
+	strbuf_printf(out, "%s[%" PRId64 ",%" PRId64 "])", index->source == INDEX_CPU ? "cpu" : "",
+		      index->low, index->high);
+}
+
+static void spell_base(struct strbuf *out, const struct enabled_probe *probe,
 		       const struct origin *origin)
 {
 	if (origin->clause && !clause_is_on(origin->clause, probe))
@@ -72,6 +90,8 @@ static void spell_base(struct strbuf *out, const struct enabled_probe *probe,
 		strbuf_puts(out, "*(");
 		spell_base(out, probe, &origin->read->address);
 		strbuf_printf(out, "%+" PRId64 ")", origin->read->address.offset);
+	} else if (origin->kind == ORIGIN_SUM) {
+		spell_sum(out, probe, origin->sum);
 	} else if (origin->kind == ORIGIN_ARGUMENT) {
 		strbuf_printf(out, "arg%u", origin->slot);
 	} else if (origin->kind == ORIGIN_VARIABLE) {

@@ -7,24 +7,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "dcore/analysis/candidates.h"
 #include "dcore/format/format.h"
 
 enum {
-	MOST_ORIGINS = 12,
+	/* Reads at one sum that span no more than this are made as one. */
+	LONGEST_JOINED_READ = 128,
 	/* A pointer can pass through this many variables against the order of the clauses. */
 	PASSES = 3,
-};
-
-struct candidate {
-	struct origin origin;
-	bool is_copy; /* points into copyin()'s copy of the user memory at `origin` */
-};
-
-/* What an expression may evaluate to. Empty for the VM's own memory and for plain numbers. */
-struct candidates {
-	const struct candidate *items;
-	size_t count;
-	bool has_unknown; /* also something computed at run time */
 };
 
 struct analysis {
@@ -37,6 +27,7 @@ struct analysis {
 	struct candidates *inherited; /* what each variable was before this clause */
 	VEC(size_t) assigned;	      /* the variables that this clause has changed */
 	unsigned conditional_depth;
+	const struct limit *limits; /* from the tests that guard what is being visited */
 };
 
 static const struct candidates nothing;
@@ -52,61 +43,40 @@ static void note_use(struct loc *use, struct loc loc)
 	use->file = loc.file ? loc.file : "";
 }
 
-static bool same_origin(const struct origin *a, const struct origin *b)
-{
-	if (a->kind != b->kind || a->offset != b->offset || a->clause != b->clause)
-		return false;
-	if (a->kind != ORIGIN_READ)
-		return a->slot == b->slot;
-	return a->read->space == b->read->space &&
-	       same_origin(&a->read->address, &b->read->address);
-}
-
-static struct candidates with(struct analysis *analysis, struct candidates set,
-			      struct candidate added)
-{
-	for (size_t i = 0; i < set.count; i++)
-		if (set.items[i].is_copy == added.is_copy &&
-		    same_origin(&set.items[i].origin, &added.origin))
-			return set;
-	if (set.count == MOST_ORIGINS)
-		return set;
-
-	struct candidate *items = arena_array(analysis->arena, struct candidate, set.count + 1);
-
-	for (size_t i = 0; i < set.count; i++)
-		items[i] = set.items[i];
-	items[set.count++] = added;
-	set.items = items;
-	return set;
-}
-
 static struct candidates only(struct analysis *analysis, struct origin origin)
 {
-	return with(analysis, nothing, (struct candidate){ .origin = origin });
+	return candidates_with(analysis->arena, nothing, (struct candidate){ .origin = origin });
 }
 
-static struct candidates either(struct analysis *analysis, struct candidates a, struct candidates b)
+static struct candidates with_number(struct analysis *analysis, struct candidates set,
+				     struct index number)
 {
-	for (size_t i = 0; i < b.count; i++)
-		a = with(analysis, a, b.items[i]);
-	a.has_unknown |= b.has_unknown;
-	return a;
+	return candidates_with_number(analysis->arena, set, number);
 }
 
-static struct candidates moved(struct analysis *analysis, struct candidates set, uint64_t distance)
+/* Each read at a sum costs probes of its own, and a script reads many fields of one header. */
+static bool join_reads(struct analysis *analysis, const struct memory_read **known,
+		       const struct memory_read *wanted)
 {
-	struct candidates result = { .has_unknown = set.has_unknown };
+	struct memory_read joined = **known;
+	int64_t apart = (uint64_t)wanted->address.offset - joined.address.offset;
 
-	for (size_t i = 0; i < set.count; i++) {
-		struct candidate candidate = set.items[i];
+	if (joined.address.kind != ORIGIN_SUM || joined.is_text || wanted->is_text ||
+	    joined.space != wanted->space || joined.space == SPACE_PATHS ||
+	    !origins_share_root(&joined.address, &wanted->address) ||
+	    apart < -LONGEST_JOINED_READ || apart > LONGEST_JOINED_READ)
+		return false;
 
-		candidate.origin.offset =
-			scalar_narrow(candidate.origin.offset + distance, analysis->word_size,
-				      candidate.origin.kind != ORIGIN_CONSTANT);
-		result = with(analysis, result, candidate);
-	}
-	return result;
+	int64_t size = MAX(apart + wanted->size, joined.size) - MIN(apart, 0);
+
+	if (size > LONGEST_JOINED_READ)
+		return false;
+	joined.address.offset += (uint64_t)MIN(apart, 0);
+	joined.size = size;
+	joined.is_spare &= wanted->is_spare;
+	joined.is_one_of_several &= wanted->is_one_of_several;
+	*known = arena_copy(analysis->arena, &joined, sizeof(joined));
+	return true;
 }
 
 static const struct memory_read *add_read(struct analysis *analysis, struct memory_read wanted)
@@ -115,8 +85,11 @@ static const struct memory_read *add_read(struct analysis *analysis, struct memo
 		const struct memory_read *read = *known;
 
 		if (read->space == wanted.space && read->size == wanted.size &&
-		    read->is_text == wanted.is_text && same_origin(&read->address, &wanted.address))
+		    read->is_text == wanted.is_text &&
+		    origin_equal(&read->address, &wanted.address))
 			return read;
+		if (join_reads(analysis, known, &wanted))
+			return arena_copy(analysis->arena, &wanted, sizeof(wanted));
 	}
 	return vec_push(&analysis->needs->reads,
 			arena_copy(analysis->arena, &wanted, sizeof(wanted)));
@@ -137,12 +110,17 @@ static enum address_space space_of(const struct type *type)
 /* Memory behind a bare number is not kernel state: the read will simply be an error. */
 static bool is_kernel_state(const struct analysis *analysis, const struct memory_read *read)
 {
-	int64_t address = read->address.offset;
+	const struct origin *root = &read->address;
+
+	while (root->kind == ORIGIN_SUM)
+		root = &root->sum->base;
+
+	int64_t address = root->offset;
 	bool is_high = analysis->word_size == 4 ? address >> 30 > 0 && address <= UINT32_MAX - 4096
 						: address < -4096;
 
-	return read->space == SPACE_KERNEL && (read->address.kind == ORIGIN_CURTHREAD ||
-					       (read->address.kind == ORIGIN_CONSTANT && is_high));
+	return read->space == SPACE_KERNEL &&
+	       (root->kind == ORIGIN_CURTHREAD || (root->kind == ORIGIN_CONSTANT && is_high));
 }
 
 /* Asks for the memory at each address. Gives what its first bytes would be as a pointer. */
@@ -150,7 +128,10 @@ static struct candidates read_memory(struct analysis *analysis, struct candidate
 				     struct memory_read shape)
 {
 	struct candidates values = nothing;
+	bool has_plain_address = false;
 
+	for (size_t i = 0; i < addresses.count; i++)
+		has_plain_address |= !origin_weight(&addresses.items[i].origin);
 	if (addresses.has_unknown && !addresses.count)
 		note_use(&analysis->needs->unknown_address, shape.loc);
 	for (size_t i = 0; i < addresses.count && shape.size; i++) {
@@ -158,6 +139,7 @@ static struct candidates read_memory(struct analysis *analysis, struct candidate
 
 		read.address = addresses.items[i].origin;
 		read.is_one_of_several = addresses.count > 1;
+		read.is_spare = has_plain_address && origin_weight(&read.address);
 		if (addresses.items[i].is_copy) {
 			/* The copy is already captured; only a pointer in it leads further. */
 			if (!shape.may_be_pointer)
@@ -170,9 +152,21 @@ static struct candidates read_memory(struct analysis *analysis, struct candidate
 					.read = add_read(analysis, read),
 					.clause = analysis->clause };
 
-		values = with(analysis, values, (struct candidate){ .origin = value });
+		values = candidates_with(analysis->arena, values,
+					 (struct candidate){ .origin = value });
 	}
 	return values;
+}
+
+static struct candidates as_contents(struct analysis *analysis, struct candidates values)
+{
+	struct candidates contents = nothing;
+
+	for (size_t i = 0; i < values.count; i++)
+		contents = candidates_with(
+			analysis->arena, contents,
+			(struct candidate){ values.items[i].origin, .is_contents = true });
+	return contents;
 }
 
 static struct candidates visit_load(struct analysis *analysis, const struct ir *node)
@@ -190,8 +184,15 @@ static struct candidates visit_load(struct analysis *analysis, const struct ir *
 	if (type_is_record(node->type) && shape.space == SPACE_USER)
 		return unknown;
 	if (!type_is_scalar(node->type))
-		return nothing;
-	return shape.may_be_pointer && !ir_is_bit_field(node) ? values : unknown;
+		return type_is_record(node->type) ? as_contents(analysis, values) : nothing;
+	if (ir_is_bit_field(node))
+		return unknown;
+
+	struct candidates result = shape.may_be_pointer ? values : unknown;
+
+	for (size_t i = 0; i < values.count; i++)
+		result = with_number(analysis, result, index_fetched(node, values.items[i].origin));
+	return result;
 }
 
 static void read_text(struct analysis *analysis, struct candidates addresses,
@@ -225,8 +226,9 @@ static struct candidates visit_copyin(struct analysis *analysis, const struct ir
 	read_memory(analysis, addresses,
 		    (struct memory_read){ .space = SPACE_USER, .size = size, .loc = node->loc });
 	for (size_t i = 0; i < addresses.count; i++)
-		copies = with(analysis, copies,
-			      (struct candidate){ addresses.items[i].origin, true });
+		copies = candidates_with(
+			analysis->arena, copies,
+			(struct candidate){ addresses.items[i].origin, .is_copy = true });
 	return copies;
 }
 
@@ -343,23 +345,19 @@ static void visit_action(struct analysis *analysis, const struct ir *node)
 static struct candidates visit_arithmetic(struct analysis *analysis, const struct ir *node,
 					  struct candidates a)
 {
-	const struct ir *left = node->operands[0], *right = node->operands[1];
-	struct candidates b = visit(analysis, right);
+	struct surroundings at = { analysis->arena, analysis->word_size, analysis->clause,
+				   analysis->limits };
 
-	if (node->op == OP_ADD && left->kind == IR_INTEGER && right->kind != IR_INTEGER)
-		return moved(analysis, b, left->integer);
-	if (right->kind == IR_INTEGER && (node->op == OP_ADD || node->op == OP_SUBTRACT))
-		return moved(analysis, a,
-			     node->op == OP_ADD ? (uint64_t)right->integer
-						: -(uint64_t)right->integer);
+	return candidates_combined(&at, node, a, visit(analysis, node->operands[1]));
+}
 
-	/* A run-time index into the VM's own memory, or into a copy, needs no capture. */
-	bool stays_inside = !a.has_unknown && left->kind != IR_INTEGER &&
-			    (node->op == OP_ADD || node->op == OP_SUBTRACT);
+static struct candidates visit_unary(struct analysis *analysis, const struct ir *node)
+{
+	struct candidates operand = visit(analysis, node->operands[0]), value = unknown;
 
-	for (size_t i = 0; i < a.count; i++)
-		stays_inside &= a.items[i].is_copy;
-	return stays_inside ? nothing : unknown;
+	for (size_t i = 0; i < operand.number_count && node->op == OP_NEGATE; i++)
+		value = with_number(analysis, value, index_negated(operand.numbers[i]));
+	return value;
 }
 
 static void assign(struct analysis *analysis, const struct ir *target, struct candidates value)
@@ -372,7 +370,7 @@ static void assign(struct analysis *analysis, const struct ir *target, struct ca
 	bool replaces = variable->scope == SCOPE_CLAUSE && target->kind == IR_VARIABLE &&
 			!analysis->conditional_depth;
 
-	*known = replaces ? value : either(analysis, *known, value);
+	*known = candidates_either(analysis->arena, replaces ? nothing : *known, value);
 	vec_push(&analysis->assigned, variable->index);
 }
 
@@ -397,12 +395,19 @@ static struct candidates visit_conditionally(struct analysis *analysis, const st
 
 static struct candidates visit_choice(struct analysis *analysis, const struct ir *node)
 {
-	struct candidates value = nothing;
+	const struct limit *outer = analysis->limits;
+	const struct limit *inner = visit(analysis, node->operands[0]).limits ?: outer;
 
-	visit(analysis, node->operands[0]);
-	for (size_t i = 1; i < node->operand_count; i++)
-		value = either(analysis, value, visit_conditionally(analysis, node->operands[i]));
-	return node->kind == IR_CHOICE ? value : unknown;
+	analysis->limits = node->kind == IR_OR ? outer : inner;
+
+	struct candidates value = visit_conditionally(analysis, node->operands[1]);
+
+	analysis->limits = outer;
+	if (node->kind == IR_CHOICE)
+		return candidates_either(analysis->arena, value,
+					 visit_conditionally(analysis, node->operands[2]));
+	return (struct candidates){ .has_unknown = true,
+				    .limits = node->kind == IR_AND ? value.limits ?: inner : NULL };
 }
 
 static void visit_fact_argument(struct analysis *analysis, const struct ir *node)
@@ -431,6 +436,8 @@ static struct candidates visit_fact(struct analysis *analysis, const struct ir *
 		note_use(&analysis->needs->ustack, node->loc);
 		analysis->needs->walks_ustack = true;
 	}
+	if (node->fact == FACT_CPU)
+		return with_number(analysis, unknown, index_of_cpu(node));
 	if (node->fact == FACT_CURTHREAD)
 		return only(analysis, (struct origin){ .kind = ORIGIN_CURTHREAD });
 	if (node->fact == FACT_PROGRAM_VARIABLE && node->operands[0]->kind == IR_INTEGER)
@@ -452,19 +459,33 @@ static void visit_code_address(struct analysis *analysis, const struct ir *node)
 		analysis->needs->walks_ustack = true;
 }
 
-static struct candidates visit(struct analysis *analysis, const struct ir *node)
+static struct candidates visit_integer(struct analysis *analysis, const struct ir *node)
+{
+	struct origin address = { ORIGIN_CONSTANT, .offset = node->integer };
+
+	return with_number(analysis,
+			   (uint64_t)node->integer < NULL_PAGE_SIZE ? nothing
+								    : only(analysis, address),
+			   index_constant(node->integer));
+}
+
+static struct candidates visit_argument(struct analysis *analysis, const struct ir *node)
+{
+	struct origin origin = { ORIGIN_ARGUMENT, node->slot, .clause = analysis->clause };
+
+	analysis->needs->slots |= UINT64_C(1) << node->slot;
+	return with_number(analysis, only(analysis, origin), index_fetched(node, origin));
+}
+
+static struct candidates visit_node(struct analysis *analysis, const struct ir *node)
 {
 	struct candidates value = nothing;
 
 	switch (node->kind) {
 	case IR_INTEGER:
-		if ((uint64_t)node->integer < NULL_PAGE_SIZE)
-			return nothing;
-		return only(analysis, (struct origin){ ORIGIN_CONSTANT, .offset = node->integer });
+		return visit_integer(analysis, node);
 	case IR_ARGUMENT:
-		analysis->needs->slots |= UINT64_C(1) << node->slot;
-		return only(analysis, (struct origin){ ORIGIN_ARGUMENT, node->slot,
-						       .clause = analysis->clause });
+		return visit_argument(analysis, node);
 	case IR_FACT:
 		return visit_fact(analysis, node);
 	case IR_VARIABLE:
@@ -475,7 +496,8 @@ static struct candidates visit(struct analysis *analysis, const struct ir *node)
 		return visit_load(analysis, node);
 	case IR_FIELD:
 		visit_operands(analysis, node, 1);
-		return visit(analysis, node->operands[0]);
+		return candidates_of_field(analysis->arena, node,
+					   visit(analysis, node->operands[0]));
 	case IR_ASSIGN:
 		value = visit(analysis, node->operands[1]);
 		visit(analysis, node->operands[0]);
@@ -488,7 +510,8 @@ static struct candidates visit(struct analysis *analysis, const struct ir *node)
 			visit_text_address(analysis, node->operands[0]);
 			return nothing;
 		}
-		return visit(analysis, node->operands[0]);
+		return candidates_converted(analysis->arena, node,
+					    visit(analysis, node->operands[0]));
 	case IR_BINARY:
 		return visit_arithmetic(analysis, node, visit(analysis, node->operands[0]));
 	case IR_AND:
@@ -501,7 +524,8 @@ static struct candidates visit(struct analysis *analysis, const struct ir *node)
 		return value;
 	case IR_COMPOSE:
 		for (size_t i = 0; i < node->operand_count; i++)
-			value = either(analysis, value, visit(analysis, node->operands[i]));
+			value = candidates_either(analysis->arena, value,
+						  visit(analysis, node->operands[i]));
 		return value;
 	case IR_STACK:
 	case IR_SYMBOL:
@@ -512,10 +536,32 @@ static struct candidates visit(struct analysis *analysis, const struct ir *node)
 	case IR_ACTION:
 		visit_action(analysis, node);
 		return nothing;
+	case IR_UNARY:
+		return visit_unary(analysis, node);
 	default:
 		visit_operands(analysis, node, 0);
-		return node->kind == IR_UNARY ? unknown : nothing;
+		return nothing;
 	}
+}
+
+static struct candidates visit(struct analysis *analysis, const struct ir *node)
+{
+	struct candidates value = visit_node(analysis, node);
+
+	if (value.has_unknown && !value.number_count && type_is_scalar(node->type))
+		return with_number(analysis, value, index_computed(node));
+	return value;
+}
+
+/* The body runs only if every term was evaluated, and was true. */
+static void visit_predicate(struct analysis *analysis, const struct ir *node)
+{
+	if (node->kind != IR_AND) {
+		analysis->limits = visit(analysis, node).limits ?: analysis->limits;
+		return;
+	}
+	visit_predicate(analysis, node->operands[0]);
+	visit_predicate(analysis, node->operands[1]);
 }
 
 /* A this-> variable that this clause replaces may still have its old value in the next one. */
@@ -523,14 +569,17 @@ static void visit_clause(struct analysis *analysis)
 {
 	vec_free(&analysis->needs->reads);
 	*analysis->needs = (struct clause_needs){ 0 };
+	analysis->limits = NULL;
 	if (analysis->clause->predicate)
-		visit(analysis, analysis->clause->predicate);
+		visit_predicate(analysis, analysis->clause->predicate);
 	visit(analysis, analysis->clause->body);
 	vec_each(index, &analysis->assigned) {
 		struct candidates *now = &analysis->variables[*index];
 
-		if (now->items != analysis->inherited[*index].items)
-			*now = either(analysis, *now, analysis->inherited[*index]);
+		if (now->items != analysis->inherited[*index].items ||
+		    now->numbers != analysis->inherited[*index].numbers)
+			*now = candidates_either(analysis->arena, *now,
+						 analysis->inherited[*index]);
 		analysis->inherited[*index] = *now;
 	}
 	vec_free(&analysis->assigned);

@@ -99,7 +99,13 @@ static struct ir *element_of(struct checker *checker, struct ir *base, struct ir
 	    (uint64_t)index->integer >= base->type->length)
 		return reject(checker, index->loc, "D_ARR_BOUNDS", "%s has no element %" PRId64,
 			      spell(checker, base->type), index->integer);
-	return part_of(checker, base, element, offset, loc);
+
+	struct ir *part = part_of(checker, base, element, offset, loc);
+
+	if (base->kind == IR_LOAD && !is_constant(offset) && base->type->length > 1 &&
+	    base->type->size <= UINT32_MAX && part->operands[0]->kind == IR_BINARY)
+		part->operands[0]->array_size = base->type->size;
+	return part;
 }
 
 static bool has_elements(const struct ir *value)
@@ -185,8 +191,8 @@ static struct ir *member_without_type(struct checker *checker, struct ir *pointe
 	DIAG(cause);
 
 	if (!kernel || pointer->type->kind != TYPE_POINTER || record->size ||
-	    pointer->type->user_word_size ||
-	    node_of(pointer)->translation || !is_left_to_kernel(checker, record))
+	    pointer->type->user_word_size || node_of(pointer)->translation ||
+	    !is_left_to_kernel(checker, record))
 		return NULL;
 
 	autofree char *name = xasprintf("%s.%s", record->name, ast->text);

@@ -140,6 +140,7 @@ struct ir {
 		struct {
 			enum ir_operator op;
 			bool gives_old_value; /* x++ and x-- */
+			uint32_t array_size; /* in bytes, if it adds an index to a declared array */
 		};
 		struct {
 			enum action action;

@@ -84,8 +84,8 @@ if has 'records that the kernel discards' types; then
 	check 'and each is a drop, the last too' test "$(awk '/ drops? on CPU/ { sum += $2 } END { print sum }' stderr)" = 3
 fi
 
-run -n 'syscall::write:entry { trace(*(char *)(arg1 + arg2)); }'
-expect_error 'an address computed at run time is refused at its place' '-n:1:30: .*computed at run time'
+run -n 'syscall::write:entry { trace(*(char *)(arg1 ^ arg2)); }'
+expect_error 'an address that is no sum is refused at its place' '-n:1:30: .*computed at run time'
 run -x without=eprobe,kprobe -n 'syscall::openat:entry { trace(copyinstr(arg1)); }'
 expect_error 'a missing feature is named' 'CONFIG_(PROBE_EVENTS|FTRACE_SYSCALLS)'
 expect_error 'for each route' 'CONFIG_KPROBE_EVENTS'

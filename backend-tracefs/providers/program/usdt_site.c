@@ -165,8 +165,8 @@ static const char *array_start_obstacle(struct plan *plan, const void *opaque)
 
 	vec_each(enabling, &need->probe->enablings)
 		vec_each(read, &plan_needs(plan, enabling->clause)->reads)
-			if ((*read)->address.kind == ORIGIN_ARGUMENT &&
-			    (*read)->address.slot == need->slot)
+			if (origin_start(&(*read)->address)->kind == ORIGIN_ARGUMENT &&
+			    origin_start(&(*read)->address)->slot == need->slot)
 				return "it gives no memory behind the element";
 	return NULL;
 }

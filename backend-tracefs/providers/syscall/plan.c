@@ -329,6 +329,11 @@ static void add_read(struct call_need *need, const struct enabled_probe *probe,
 		need->follows_saved = true;
 	else if (origin->kind == ORIGIN_ARGUMENT && origin->slot < SYSCALL_ARGUMENTS)
 		need->fetched_slots |= UINT64_C(1) << origin->slot;
+	if (origin->kind != ORIGIN_SUM)
+		return;
+	add_read(need, probe, &origin->sum->base);
+	if (origin->sum->index.source == INDEX_FETCHED)
+		add_read(need, probe, &origin->sum->index.origin);
 }
 
 static bool follows_pointer(const struct call_need *need)
