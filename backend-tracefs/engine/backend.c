@@ -46,6 +46,7 @@ struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 		{ vminfo_provider_create, FTRACE_BUFFERS },
 		{ sysinfo_provider_create, FTRACE_BUFFERS },
 		{ lockstat_provider_create, FTRACE_BUFFERS },
+		{ nfs_provider_create, FTRACE_BUFFERS },
 		{ pid_provider_create, PERF_BUFFERS },
 		{ usdt_provider_create, PERF_BUFFERS },
 		{ plockstat_provider_create, PERF_BUFFERS },

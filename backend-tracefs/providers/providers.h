@@ -46,6 +46,7 @@ struct kernel_provider *plockstat_provider_create(struct provider_context *conte
 struct kernel_provider *deferred_provider_create(struct provider_context *context);
 struct kernel_provider *sched_provider_create(struct provider_context *context);
 struct kernel_provider *io_provider_create(struct provider_context *context);
+struct kernel_provider *nfs_provider_create(struct provider_context *context);
 struct kernel_provider *fsinfo_provider_create(struct provider_context *context);
 struct kernel_provider *ip_provider_create(struct provider_context *context);
 struct kernel_provider *tcp_provider_create(struct provider_context *context);

@@ -369,6 +369,32 @@ static int prepare(UNUSED struct provider_context *context, void *opaque, struct
 	return 0;
 }
 
+/* Whether some clause on it takes the time for a CPU, and not for a thread. */
+static bool times_cpu(const struct plan *plan, const struct enabled_probe *probe, const char *name)
+{
+	if (strcmp(probe->probe->provider, "sched") != 0 || strcmp(probe->probe->name, name) != 0)
+		return false;
+	vec_each(enabling, &probe->enablings) {
+		const struct clause_needs *needs = plan_needs(plan, enabling->clause);
+
+		if (is_needed(needs->facts[FACT_TIMESTAMP]) && is_needed(needs->facts[FACT_CPU]) &&
+		    !needs->uses_thread_variables)
+			return true;
+	}
+	return false;
+}
+
+/* From off-cpu to on-cpu on one CPU no time would pass, if both came from sched_switch. */
+static bool times_switch(const struct plan *plan, const struct enabled_probe *probe)
+{
+	if (!times_cpu(plan, probe, "on-cpu"))
+		return false;
+	vec_each(other, &plan->program->probes)
+		if (times_cpu(plan, *other, "off-cpu"))
+			return true;
+	return false;
+}
+
 static bool is_about_argument(const char *probe)
 {
 	return strstr(probe, "queue") || !strcmp(probe, "wakeup");
@@ -392,6 +418,7 @@ struct kernel_provider *sched_provider_create(struct provider_context *context)
 		.sees_tracer = true,
 		.state_size = sizeof(struct sched_state),
 		.prepare = prepare,
+		.prefers_own_thread = times_switch,
 		.is_about_argument = is_about_argument,
 		.free_state = free_state,
 	};

@@ -104,7 +104,7 @@ static const char *route_obstacle(const struct stable_provider *stable,
 		has_site = true;
 		obstacle = needs_context && row->is_in_other_thread
 				   ? "it fires in another thread, and a clause takes a stack or "
-				     "curthread"
+				     "curthread, or times the switch"
 				   : row_obstacle(system, row);
 	}
 	return has_site ? obstacle : row_obstacle(system, first);
@@ -164,8 +164,11 @@ static void note_missing_events(const struct stable_provider *stable,
 			provider_miss_event(stable->context, row->site.system, row->site.name);
 }
 
-static bool matches_place(const struct probe_description *description)
+static bool matches_place(const struct stable_table *table,
+			  const struct probe_description *description)
 {
+	if (table->module)
+		return probe_part_matches(description->function, "");
 	for (size_t i = 0; i < COUNT_OF(modules); i++)
 		if (probe_part_matches(description->module, modules[i]))
 			return probe_part_matches(description->function, "");
@@ -199,7 +202,12 @@ static int match(struct provider *provider, const struct probe_description *desc
 	autofree char *omission = NULL;
 	size_t before = matches->count, omitted = 0;
 
-	if (!matches_place(description)) {
+	if (stable->table->module
+		    ? strcmp(description->module, stable->table->module) != 0
+		    : stable->table->module_apart &&
+			      !strcmp(description->module, stable->table->module_apart))
+		return 0;
+	if (!matches_place(stable->table, description)) {
 		if (!must_exist)
 			return 0;
 		return diag_error(diag, description->loc, "D_PDESC_ZERO",
@@ -258,7 +266,8 @@ static const char *bind_row(struct stable_provider *stable, const struct stable_
 
 	*binding = (struct binding){ speller.site, .sound_pointers = stable->table->sound_pointers,
 				     .sees_tracer = stable->table->sees_tracer || row->sees_tracer,
-				     .subject = stable->table->is_about_argument && stable->table->is_about_argument(row->name),
+				     .subject = stable->table->is_about_argument &&
+						stable->table->is_about_argument(row->name),
 				     .is_whole = !row->adjust };
 	for (int slot = 0; slot < STABLE_SOURCES; slot++) {
 		const struct fetch *source = row->sources[slot];
@@ -354,6 +363,17 @@ static int plan_row(struct stable_provider *stable, struct plan *plan, const str
 	return 0;
 }
 
+static bool takes_own_thread(const struct stable_provider *stable, const struct plan *plan,
+			     const struct enabled_probe *probe)
+{
+	const char *obstacle;
+
+	return probe_reads_context(plan, probe) ||
+	       (stable->table->prefers_own_thread && system_has(plan->system, FEATURE_CONTROL) &&
+		stable->table->prefers_own_thread(plan, probe) &&
+		choose_route(stable, probe->probe->name, true, NULL, &obstacle) != NO_ROUTE);
+}
+
 static int plan_probes(struct kernel_provider *provider, struct plan *plan,
 		       const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
@@ -363,8 +383,9 @@ static int plan_probes(struct kernel_provider *provider, struct plan *plan,
 	const char *obstacle;
 
 	for (size_t i = 0; i < count; i++) {
-		routes[i] = choose_route(stable, probes[i]->probe->name,
-					 probe_reads_context(plan, probes[i]), plan, &obstacle);
+		routes[i] =
+			choose_route(stable, probes[i]->probe->name,
+				     takes_own_thread(stable, plan, probes[i]), plan, &obstacle);
 		if (routes[i] == NO_ROUTE)
 			return refuse(probes[i], obstacle, diag);
 		if (table->prepare && runs_in_vm(probes[i]) &&
@@ -418,7 +439,7 @@ struct kernel_provider *stable_provider_create(struct provider_context *context,
 
 		vec_push(&stable->probes,
 			 (struct stable_probe){ { id, &stable->base.provider, table->name,
-						  modules[0], "", row->name },
+						  table->module ?: modules[0], "", row->name },
 						row });
 	}
 	return &stable->base;

@@ -69,6 +69,8 @@ struct stable_table {
 	const char *name;
 	const struct stable_row *rows; /* probes at one site fire in this order */
 	size_t row_count;
+	const char *module; /* optional: it has the probes only of descriptions that name this */
+	const char *module_apart; /* optional: one that another table of this name has */
 	bool sees_tracer;
 	const char *event_system; /* optional: to record whole, since the hooks need more than the
 				     rows */
@@ -80,6 +82,8 @@ struct stable_table {
 	/* Optional. The same for each of its rows on the route that is taken. */
 	int (*prepare_row)(void *state, struct plan *plan, const struct stable_row *row,
 			   struct diag *diag);
+	/* Optional. Whether the probe is better taken in its own thread, where a route can. */
+	bool (*prefers_own_thread)(const struct plan *plan, const struct enabled_probe *probe);
 	/* Optional. Whether the probe belongs to the thread in its first slot, not the current. */
 	bool (*is_about_argument)(const char *probe);
 	void (*free_state)(void *state);

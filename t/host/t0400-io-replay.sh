@@ -142,7 +142,7 @@ run --replay trace.txt -n 'io:::start { trace(args[2]->fi_name); }'
 expect_error 'a recording has no file names' 'file of io:::start cannot be known'
 run --replay trace.txt -n 'io:::start { trace(fds[0].fi_name); }'
 expect_error 'nor descriptors' 'recording does not say what files'
-run -n 'io:nfs::start'
-expect_error 'io:nfs:: is refused' 'no io probes for a particular module'
+run -n 'io:xfs::start'
+expect_error 'a module with no probes of its own is refused' 'no io probes for a particular module'
 
 done_testing

@@ -31,6 +31,10 @@ expect_lines 'faults agree with getrusage' 'touch as_fault' "$(sed -n 's/^faults
 expect_lines 'cross-calls and page-outs count one each' seen $'pgout 1\nxcalls 1'
 expect_lines 'switches agree with the sched provider' switches '1 1 1'
 
+run -qn 'sched:::off-cpu { left[cpu] = timestamp; }
+	sched:::on-cpu /left[cpu]/ { @[timestamp > left[cpu]] = min(1); left[cpu] = 0; }' -c 'sleep 0.1'
+expect_output 'every switch takes time, for a script that asks' '1 1'
+
 # locks_taken KIND MARKS: each lock that was taken or released 37 times after one of those marks.
 locks_taken() {
 	run_recorded -qn 'syscall::lseek:entry /pid == $target && arg0 == 777/ { self->mark = arg1; }

@@ -6,35 +6,9 @@
  */
 #include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/providers/io/block.h"
+#include "backend-tracefs/providers/io/buffer.h"
 #include "backend-tracefs/providers/io/devices.h"
-#include "backend-tracefs/providers/probe_file.h"
 #include "dcore/base/text.h"
-
-enum {
-	SERIAL_SLOT = 0,
-	BUFFER_SLOT = 10,
-	DEVICE_SLOT,
-	FILE_SLOT
-};
-
-enum buffer_flag {
-	B_BUSY = 0x0001,
-	B_DONE = 0x0002,
-	B_ERROR = 0x0004,
-	B_PAGEIO = 0x0010,
-	B_PHYS = 0x0020,
-	B_READ = 0x0040,
-	B_WRITE = 0x0100,
-	B_ASYNC = 0x0400,
-};
-
-/* D's struct __io_buffer. */
-struct buffer {
-	uint64_t serial, sector, size;
-	uint32_t device;
-	int32_t flags;
-	int64_t error;
-};
 
 struct io_state {
 	struct block_layer block;
@@ -147,25 +121,25 @@ static bool has_waited(const struct stable_firing *event)
 	return fires;
 }
 
-static const struct signature of_buffer =
+const struct signature buffer_signature =
 	SIGNATURE(TRANSLATED_ARGUMENT(BUFFER_SLOT, "struct __io_buffer *", "bufinfo_t *"),
 		  TRANSLATED_ARGUMENT(DEVICE_SLOT, "struct __io_device *", "devinfo_t *"),
 		  FILE_ARGUMENT(FILE_SLOT));
 
 static const struct stable_row rows[] = {
-	{ "start", TRACEPOINT("block", "block_bio_queue"), .signature = &of_buffer,
+	{ "start", TRACEPOINT("block", "block_bio_queue"), .signature = &buffer_signature,
 	  .adjust = starts },
 	/* A recording may hold only this, which can fire in a kernel thread. */
 	{ "start", TRACEPOINT("block", "block_rq_issue"), .adjust = starts, .route = 1 },
-	{ "done", TRACEPOINT("block", "block_rq_complete"), .signature = &of_buffer,
+	{ "done", TRACEPOINT("block", "block_rq_complete"), .signature = &buffer_signature,
 	  .adjust = fire_each_finished },
 	{ "done", TRACEPOINT("block", "block_bio_complete"), .adjust = fire_each_finished,
 	  .is_optional = true },
-	{ "wait-start", FUNCTION(io_schedule), .signature = &of_buffer, .adjust = waits,
+	{ "wait-start", FUNCTION(io_schedule), .signature = &buffer_signature, .adjust = waits,
 	  .is_optional = true },
 	{ "wait-start", FUNCTION(io_schedule_timeout), .adjust = waits },
-	{ "wait-done", RETURN_FROM(io_schedule), .signature = &of_buffer, .adjust = has_waited,
-	  .is_optional = true },
+	{ "wait-done", RETURN_FROM(io_schedule), .signature = &buffer_signature,
+	  .adjust = has_waited, .is_optional = true },
 	{ "wait-done", RETURN_FROM(io_schedule_timeout), .adjust = has_waited },
 };
 
@@ -248,6 +222,7 @@ struct kernel_provider *io_provider_create(struct provider_context *context)
 		"io",
 		rows,
 		COUNT_OF(rows),
+		.module_apart = "nfs",
 		.sees_tracer = true,
 		.state_size = sizeof(struct io_state),
 		.prepare = prepare,
