@@ -269,8 +269,15 @@ int finish_aggregations(struct checker *checker);
 /* matching.c */
 /* Whether a probe that can fire matches. */
 bool has_probe(struct checker *checker, const struct probe_description *parts);
+enum {
+	MATCHED_NOTHING = -2 /* an error, for which no provider gives a reason */
+};
+
 int match_description(struct checker *checker, const struct ast_description *description,
 		      probe_list *matches);
+/* Adds a note to that error. It searches every probe, so it is only for one that is not forgiven.
+ */
+void suggest_description(struct checker *checker, const struct ast_description *description);
 const char *probe_title(struct checker *checker, const struct probe *probe);
 
 /* clause.c */

@@ -151,19 +151,26 @@ static int check_unused(struct checker *checker, const struct ast_clause *ast)
 
 /* Under -x anydefs, a description may match nothing if another of its clause's matches. */
 static int match_descriptions(struct checker *checker, const struct ast_clause *ast,
-			      probe_list *probes)
+			      probe_list *probes, const struct ast_description **misspelled)
 {
 	struct diag *diag = checker->diag;
 	bool has_match = false;
 	DIAG(first_miss);
 
 	for (const struct ast_description *each = ast->descriptions; each; each = each->next) {
-		if (match_description(checker, each, probes) == 0) {
+		int outcome = match_description(checker, each, probes);
+
+		if (outcome == 0) {
 			has_match = true;
 			continue;
 		}
-		if (!checker->program->options->anydefs || !diag->tag ||
-		    strcmp(diag->tag, "D_PDESC_ZERO") != 0)
+
+		bool is_final = !checker->program->options->anydefs || !diag->tag ||
+				strcmp(diag->tag, "D_PDESC_ZERO") != 0;
+
+		if (is_final || !diag_failed(&first_miss))
+			*misspelled = outcome == MATCHED_NOTHING ? each : NULL;
+		if (is_final)
 			return -1;
 		diag_forward(&first_miss, diag);
 		diag_clear(diag);
@@ -204,8 +211,12 @@ int enable_clause(struct checker *checker, const struct ast_clause *ast, struct 
 {
 	size_t before = checker->enablings;
 	probe_list probes = { 0 };
-	int status = forgive_if_pruned(checker, ast, match_descriptions(checker, ast, &probes));
+	const struct ast_description *misspelled = NULL;
+	int status = forgive_if_pruned(checker, ast,
+				       match_descriptions(checker, ast, &probes, &misspelled));
 
+	if (status && misspelled)
+		suggest_description(checker, misspelled);
 	if (!status)
 		status = forgive_if_pruned(checker, ast,
 					   probes.count ? enable_all(checker, ast, &probes)

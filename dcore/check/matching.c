@@ -91,8 +91,6 @@ static bool suggest_part(struct checker *checker, struct probe_description parts
 int match_description(struct checker *checker, const struct ast_description *description,
 		      probe_list *matches)
 {
-	static const enum description_part likeliest[] = { PART_NAME, PART_FUNCTION, PART_PROVIDER,
-							   PART_MODULE };
 	const struct probe_description *parts = &description->parts;
 	size_t before = matches->count;
 	int outcome = description->id
@@ -110,10 +108,17 @@ int match_description(struct checker *checker, const struct ast_description *des
 	diag_error(checker->diag, parts->loc, "D_PDESC_ZERO",
 		   "probe description %s:%s:%s:%s does not match any probes", parts->provider,
 		   parts->module, parts->function, parts->name);
+	return MATCHED_NOTHING;
+}
+
+void suggest_description(struct checker *checker, const struct ast_description *description)
+{
+	static const enum description_part likeliest[] = { PART_NAME, PART_FUNCTION, PART_PROVIDER,
+							   PART_MODULE };
+
 	if (note_d_spelling(checker->diag, BPFTRACE_PROBE, description->text))
-		return -1;
+		return;
 	for (size_t i = 0; i < COUNT_OF(likeliest); i++)
-		if (suggest_part(checker, *parts, likeliest[i]))
+		if (suggest_part(checker, description->parts, likeliest[i]))
 			break;
-	return -1;
 }
