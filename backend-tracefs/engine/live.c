@@ -26,6 +26,7 @@ enum {
 	MILLISECOND = 1000 * 1000,
 	SECOND = 1000 * MILLISECOND,
 	LONGEST_WAIT = 100 * MILLISECOND,
+	SHORTEST_PACE = 25 * MILLISECOND,
 	SPOOL_PERIOD = 4 * MILLISECOND
 };
 
@@ -247,12 +248,18 @@ static void follow_new_cpus(struct live_run *live)
 }
 
 /* Until a buffer is filling up, a tick is due, a signal comes, or it is time to look anyway. */
-static void wait_for_work(struct live_run *live)
+static void wait_for_work(struct live_run *live, bool is_paced)
 {
 	uint64_t now = live_clock(), tick = event_loop_next_tick(live->loop);
 	uint64_t period = MAX(live->plan->program->options->switchrate, MILLISECOND);
 	uint64_t wait = MIN(MIN(period, LONGEST_WAIT), tick > now ? tick - now : 0);
 
+	/* Before Linux 6.1 a single record ends the wait. */
+	uint64_t least = is_paced ? MIN(wait, SHORTEST_PACE) : 0;
+
+	if (least && nanosleep(&(struct timespec){ .tv_nsec = least }, NULL) < 0)
+		return;
+	wait -= least;
 	ppoll(live->waits.items, live->waits.count, &(struct timespec){ .tv_nsec = wait }, NULL);
 	/* The buffer of a CPU that is offline cannot be waited for. */
 	vec_each(waiting, &live->waits)
@@ -365,7 +372,7 @@ static void trace(struct live_run *live)
 
 		/* A round makes the tracer's threads switch, which can be work for the next. */
 		if (!has_work || (is_paced && !is_signalled))
-			wait_for_work(live);
+			wait_for_work(live, is_paced);
 		if (has_work)
 			catch_up(live);
 		pause_if_due(live, is_signalled);
