@@ -125,7 +125,7 @@ struct ir *convert(struct checker *checker, struct ir *value, const struct type 
 		return to_char_array(checker, value, type);
 	if (!type_is_scalar(type) || from == type)
 		return value;
-	if (node_of(value)->wide && type->size > from->size)
+	if (node_of(value)->wide && type->size == 8)
 		return convert(checker, node_of(value)->wide, type);
 	if (is_integer(value) && type->kind == TYPE_INTEGER && from->size == type->size &&
 	    from->is_signed == type->is_signed &&
@@ -144,8 +144,6 @@ struct ir *cast(struct checker *checker, struct ir *value, const struct type *ty
 		return new_after(checker, value, new_ir(checker, IR_SEQUENCE, type, loc, NULL, 0));
 	if (has_address && type->kind == TYPE_STRING)
 		return to_string(checker, value);
-	if (node_of(value)->wide && from->size < INT_TYPE->size)
-		value = node_of(value)->wide;
 	if (has_address && type_is_scalar(type))
 		return new_narrowing(checker, type, decay(checker, value));
 	if (fits(value, type))

@@ -114,25 +114,6 @@ static struct ir *compute(struct checker *checker, enum ir_operator op, struct l
 	return with_wide(new_narrowing(checker, type, wide), wide);
 }
 
-/* D differs from C here: two operands that are narrower than int give the higher-ranked type. */
-static struct ir *compute_by_rank(struct checker *checker, enum ir_operator op, struct loc loc,
-				  struct ir *left, struct ir *right)
-{
-	struct ir *result = compute(checker, op, loc, left, right);
-	const struct type *a = left->type, *b = right->type;
-
-	if (op >= OP_EQUAL || is_shift(op) || a->size >= INT_TYPE->size ||
-	    b->size >= INT_TYPE->size)
-		return result;
-
-	const struct type *higher =
-		a->size > b->size || (a->size == b->size && b->is_signed) ? a : b;
-
-	return with_wide(
-		new_narrowing(checker, type_integer(higher->size, higher->is_signed), result),
-		convert(checker, result, LONG_TYPE));
-}
-
 static bool is_steppable(const struct type *type)
 {
 	if (type->kind != TYPE_POINTER)
@@ -237,7 +218,7 @@ struct ir *check_arithmetic(struct checker *checker, const struct ast *ast)
 	if (!right || !divisor_is_sound(checker, ast, op, right))
 		return NULL;
 	if (is_integer(left) && is_integer(right))
-		return compute_by_rank(checker, op, ast->loc, left, right);
+		return compute(checker, op, ast->loc, left, right);
 	if (op >= OP_EQUAL)
 		return compare(checker, ast, op, left, right);
 	if (op <= OP_SUBTRACT && is_steppable(left->type) && is_integer(right))

@@ -78,9 +78,6 @@ compare 'computed by the VM' '%s %s; BEGIN { %s = %s; }'
 NARROW='uint8_t a; char c; short s; uint16_t u; BEGIN { a = 200; c = -1; s = 300; u = 1; }'
 run -qn "$NARROW"' BEGIN { x = a + a;
 	printf("%d %d %d %d %d %d", a + a, x, a * c, s * s, u - s, sizeof(a & u)); exit(0); }'
-expect_output 'operands narrower than int give the higher-ranked type' '144 144 56 24464 65237 2'
-run -qn "$NARROW"' BEGIN { @ = sum(a + a);
-	printf("%d %d %d %d %d", (int)(a + a), a + a > 255, (a + a) / a, a + a + 1, a << 8); exit(0); }'
-expect_output 'which loses no bits until it is printed or stored' $'400 1 2 401 51200\n400'
+expect_output 'operands narrower than int are promoted, as in C' '400 400 -200 90000 -299 4'
 
 done_testing
