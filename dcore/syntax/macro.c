@@ -122,6 +122,11 @@ static enum token_kind word_kind(const char *word)
 	return *word == '@' ? TOKEN_AGGREGATION : TOKEN_NAME;
 }
 
+static bool is_quoted(const char *word)
+{
+	return word[0] == '"' && word[1] && word[strlen(word) - 1] == '"';
+}
+
 /* An argument is one token, whatever it holds: it cannot inject D. */
 int lex_macro(struct lexer *lexer, struct token *token)
 {
@@ -135,6 +140,11 @@ int lex_macro(struct lexer *lexer, struct token *token)
 
 	if (!macro.is_text && is_digit(value[*value == '-' || *value == '+']))
 		return read_signed_integer(lexer->syntax, value, token);
+	if (!macro.is_text && is_quoted(value)) {
+		token->kind = TOKEN_TEXT;
+		token->text = arena_strndup(lexer->syntax->arena, value + 1, strlen(value) - 2);
+		return 0;
+	}
 	token->kind = macro.is_text ? TOKEN_TEXT : word_kind(value);
 	token->text =
 		arena_strdup(lexer->syntax->arena, value + (token->kind == TOKEN_AGGREGATION));

@@ -30,6 +30,7 @@ gives 'macro arguments are numbers, names or strings' \
 	'BEGIN { printf("%d %s %s %s %d", $1 + 1, $$1, $2, $3, $target); }' \
 	'-4 -5 BEGIN /a/b 0' -- -5 probename /a/b
 gives 'an argument cannot inject D' 'BEGIN { trace($1); }' 'x); exit(3' 'x); exit(3'
+gives 'quotes around an argument make it a string' 'BEGIN { printf("%s %d %s", $1, $2 == "7", $$1); }' 'a b 1 "a b"' '"a b"' '"7"'
 gives 'macro arguments expand in a description' 'dtrace:::BE$1 { trace(1); }' 1 GIN
 gives 'defaultargs gives 0 and the empty string' \
 	'BEGIN { printf("%d[%s]", $1, $$2); }' '0[]' -x defaultargs
