@@ -3,9 +3,10 @@
 # shellcheck disable=SC2016
 . "$(dirname "$0")/../lib.sh"
 
-# await COMMAND...: gives up once the last job has ended.
+# await COMMAND...: gives up once the last job has ended, or after a minute.
 await() {
-	until "$@" || ! kill -0 $! 2> /dev/null; do sleep 0.05; done
+	local deadline=$((SECONDS + 60))
+	until "$@" || ! kill -0 $! 2> /dev/null || ((SECONDS > deadline)); do sleep 0.05; done
 }
 
 has_lines() {
