@@ -2,7 +2,7 @@
 
 enum {
 	MOST_CANDIDATES = 12,
-	MOST_SUMS = 6,
+	MOST_SUMS = 16, /* in one address, with those in its indexes */
 	/* A mask that clears no more than these takes flags off a pointer. */
 	POINTER_FLAGS = 0xff,
 };

@@ -41,6 +41,7 @@ fi
 lack() {
 	! grep -qE "'(php|ruby|java|postgres)" "$1" || echo 'make test-apps has this runtime'
 	! grep -qE 'fbt:.*args\[|mib:::' "$1" || kernel_has types || echo 'the kernel lacks types'
+	! grep -q __per_cpu_offset "$1" || { kernel_has types && kernel_has variables; } || echo 'the kernel lacks types or variables'
 	! grep -q -e --cgroup "$1" || kernel_has cgroups || echo 'the kernel lacks cgroups'
 	! grep -q 'cpc:::cache' "$1" || echo 'the emulator has no hardware counters'
 	! grep -q -- --emit-sh "$1" || [ -e $TRACEFS/events/sched/sched_switch/hist ] || echo 'the kernel has no hist triggers'

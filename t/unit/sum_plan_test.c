@@ -107,6 +107,16 @@ static void a_sum_that_a_variable_only_may_hold_refuses_nothing(UNUSED void **st
 	assert_holds(&planned.writes, "=+0($arg1):x64");
 }
 
+static void a_window_grows_by_each_length_in_a_header(UNUSED void **state)
+{
+	PLANNED(planned, "6.12", FUNCTION,
+		"fbt::f:entry { this->h = (uint8_t *)(arg0 + arg1);"
+		"trace(*(this->h + this->h[4] + this->h[5] + this->h[6])); }");
+
+	assert_string_equal(strbuf_text(&planned.refusal), "");
+	assert_holds(&planned.writes, "=+765($pointer):string");
+}
+
 static void sums_of_sums_are_bounded(UNUSED void **state)
 {
 	STRBUF(program);
@@ -130,6 +140,7 @@ int main(void)
 		cmocka_unit_test(only_a_small_declared_array_has_all_its_pointers_followed),
 		cmocka_unit_test(the_fields_at_one_sum_are_one_read),
 		cmocka_unit_test(a_sum_that_a_variable_only_may_hold_refuses_nothing),
+		cmocka_unit_test(a_window_grows_by_each_length_in_a_header),
 		cmocka_unit_test(sums_of_sums_are_bounded),
 	};
 
