@@ -12,7 +12,7 @@
 #pragma D option anydefs
 
 /* A block is known by its address, of which the low bits are 0, and a number for its process. */
-uint64_t number[pid_t], numbered;
+uint64_t number[pid_t], numbered, is_replaced[uint64_t];
 inline uint64_t block_at[uint64_t address] = address ? address >> 3 | number[pid] << 45 : 0;
 
 /* By block. The blocks form a ring, in which HEAD stands for none. */
@@ -24,7 +24,8 @@ self int depth;
 self uint64_t wanted, resized, old_size, old_time;
 this uint64_t block;
 
-inline int is_old = timestamp - made[this->block] >= (uint64_t)AGE * 1000000;
+inline int is_old = timestamp - made[this->block] >= (uint64_t)AGE * 1000000 &&
+    !is_replaced[this->block >> 45];
 
 BEGIN
 {
@@ -54,6 +55,9 @@ pid$target::memalign:entry, pid$target::aligned_alloc:entry
 	}
 	self->depth++;
 }
+
+/* An exec frees everything. */
+proc:::exec-success /number[pid]/ { is_replaced[number[pid]] = 1; number[pid] = 0; }
 
 /* END is there for a program that lacks the function. */
 pid$target::posix_memalign:entry, END /probename == "entry"/ { unfollowed++; }

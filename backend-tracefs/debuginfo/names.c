@@ -85,13 +85,17 @@ static void add_entry(struct walk *walk, Dwarf_Die *die)
 		if (!dwarf_hasattr(die, DW_AT_enum_class))
 			add_children(walk, die);
 		__attribute__((fallthrough));
-	case DW_TAG_structure_type:
-	case DW_TAG_class_type:
-	case DW_TAG_union_type:
 	case DW_TAG_typedef:
 	case DW_TAG_enumerator:
 		if (!dwarf_hasattr(die, DW_AT_declaration))
 			add(walk, die);
+		break;
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+	case DW_TAG_union_type:
+		if (!dwarf_hasattr(die, DW_AT_declaration))
+			add(walk, die);
+		add_scope(walk, die);
 		break;
 	case DW_TAG_variable:
 		/* The linker gives 0 to those that it has discarded. */
@@ -199,7 +203,10 @@ enum name_match debug_info_define(struct debug_info *info, Dwarf_Die *declaratio
 
 	/* The first is the declaration, and the last its unit. */
 	for (int i = count - 2; i > 0; i--) {
-		is_listed &= dwarf_tag(&scopes[i]) == DW_TAG_namespace;
+		int tag = dwarf_tag(&scopes[i]);
+
+		is_listed &= tag == DW_TAG_namespace || tag == DW_TAG_structure_type ||
+			     tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 		if (dwarf_diename(&scopes[i]))
 			strbuf_printf(&scope, "%s::", dwarf_diename(&scopes[i]));
 	}

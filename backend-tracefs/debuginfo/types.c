@@ -68,13 +68,13 @@ static const struct type *convert_base(struct debug_info *info, Dwarf_Die *die)
 		return unknown_type(info);
 	if (encoding == DW_ATE_float && (size == sizeof(float) || size == sizeof(double)))
 		return keep(info, (struct type){ TYPE_FLOAT, name, .size = size, .alignment = 4 });
-	if (!is_integer_size(size) || encoding == DW_ATE_float || encoding == DW_ATE_complex_float ||
-	    encoding == DW_ATE_decimal_float)
+	if (!is_integer_size(size) || encoding == DW_ATE_float ||
+	    encoding == DW_ATE_complex_float || encoding == DW_ATE_decimal_float)
 		return array_of(info, keep(info, *type_integer(1, false)), size);
 
 	/* Plain char is unsigned on Arm; it is text all the same. */
-	struct type *type =
-		keep(info, *type_integer(size, is_signed_encoding(encoding) || !strcmp(name, "char")));
+	struct type *type = keep(
+		info, *type_integer(size, is_signed_encoding(encoding) || !strcmp(name, "char")));
 
 	type->name = name;
 	return type;
@@ -91,7 +91,8 @@ static const struct type *convert_enum(struct debug_info *info, Dwarf_Die *die)
 	each_child(child, die)
 		count++;
 
-	bool is_signed = !dwarf_hasattr(die, DW_AT_type) || debug_info_type_of(info, die)->is_signed;
+	bool is_signed =
+		!dwarf_hasattr(die, DW_AT_type) || debug_info_type_of(info, die)->is_signed;
 	struct type *type = keep(info, *type_integer(size, is_signed));
 	struct enumerator *all = arena_array(&info->arena, struct enumerator, count);
 
@@ -172,6 +173,16 @@ static bool take_member(struct lazy_record *record, Dwarf_Die *die, struct membe
 	       load_held(record, type);
 }
 
+/* Before C99, text that ran on past a struct was declared as a last member of one character. */
+static void open_last_text(struct lazy_record *record, struct member *last)
+{
+	const struct type *type = last->type;
+
+	if (record->type.kind == TYPE_STRUCT && type->kind == TYPE_ARRAY && type->length == 1 &&
+	    type_is_char(type->target))
+		last->type = array_of(record->info, type->target, 0);
+}
+
 /* A class's own members come first, since they hide those of its bases. */
 static void load_members(struct type *type)
 {
@@ -186,10 +197,13 @@ static void load_members(struct type *type)
 	struct member *members = arena_array(&record->info->arena, struct member, count + 1);
 
 	count = 0;
-	for (size_t i = 0; i < COUNT_OF(tags); i++)
+	for (size_t i = 0; i < COUNT_OF(tags); i++) {
 		each_child(child, &record->die)
 			if (dwarf_tag(&child) == tags[i] && is_stored_member(&child))
 				count += take_member(record, &child, &members[count]);
+		if (count && tags[i] == DW_TAG_member)
+			open_last_text(record, &members[count - 1]);
+	}
 	type->members = members;
 	type->member_count = count;
 }
@@ -206,8 +220,9 @@ static uint64_t alignment_of(struct debug_info *info, Dwarf_Die *type, unsigned 
 		return most;
 	--*budget;
 	if (tag == DW_TAG_array_type)
-		return debug_info_bare_type_of(info, type, &bare) ? alignment_of(info, &bare, budget)
-								  : 1;
+		return debug_info_bare_type_of(info, type, &bare)
+			       ? alignment_of(info, &bare, budget)
+			       : 1;
 	if (tag != DW_TAG_structure_type && tag != DW_TAG_class_type && tag != DW_TAG_union_type)
 		return most;
 	each_child(child, type) {
@@ -325,7 +340,8 @@ const struct type *debug_info_type(struct debug_info *info, Dwarf_Die *type)
 
 	define(info, &die);
 
-	const struct type **known = table_insert(&info->types, &die.addr, sizeof(die.addr), &is_new);
+	const struct type **known =
+		table_insert(&info->types, &die.addr, sizeof(die.addr), &is_new);
 
 	/* One that is known and not yet made is made of itself. */
 	if (!is_new || info->depth == DEEPEST_TYPE)

@@ -18,6 +18,12 @@ static const struct instance *top_instance(const struct plan *plan)
 	return NULL;
 }
 
+/* The kernel's records, and its list of threads, are of the whole machine. */
+static bool is_of_some_threads(const struct kernel_records *records)
+{
+	return records->plan && records->plan->thread_filter;
+}
+
 void kernel_records_init(struct kernel_records *records, const struct plan *plan,
 			 struct dat_writer *file, struct page_sink *sink,
 			 struct record_source **sources, size_t count)
@@ -29,6 +35,8 @@ void kernel_records_init(struct kernel_records *records, const struct plan *plan
 		.streams = xcalloc(count, sizeof(*records->streams)),
 		.task_names.value_size = TASK_NAME_SIZE,
 	};
+	if (is_of_some_threads(records))
+		return;
 	for (int is_top = 1; is_top >= 0; is_top--) {
 		for (struct record_source **source = sources; source < sources + count; source++) {
 			if ((*source)->consume)
@@ -63,6 +71,8 @@ void kernel_records_list_threads(struct kernel_records *records, const struct ta
 {
 	const struct task *task;
 
+	if (is_of_some_threads(records))
+		return;
 	table_each(task, &threads->tasks) {
 		wire_put(out, task->tid);
 		wire_put(out, task->process ? task->process->pid : 0);

@@ -82,6 +82,11 @@ int incident_command_parse(struct arguments *arguments, UNUSED int argc, char **
 		diag_fail(diag, "incident needs --record FILE (--help says what it does)");
 		return STATUS_USAGE;
 	}
+	if (arguments->cgroup) {
+		diag_fail(diag, "incident records the whole machine: give --cgroup and --record to "
+				"one tool");
+		return STATUS_USAGE;
+	}
 
 	size_t count = arguments->macros.count;
 	const char **tools = arena_array(&arguments->arena, const char *, count);

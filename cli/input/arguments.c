@@ -392,9 +392,6 @@ static int check_combination(const struct arguments *arguments, struct diag *dia
 			diag,
 			"--cgroup and --follow choose what a live run sees, and cannot go with",
 			arguments->emits_script ? "--emit-sh" : "--replay");
-	if (arguments->cgroup && arguments->incident_tools)
-		return usage_error(diag, "incident records the whole machine, and takes no",
-				   "--cgroup");
 	if (arguments->has_window && !arguments->replays.count)
 		return usage_error(diag, "--from and --to go only with", "--replay");
 	if (arguments->arch && !arguments->replays.count)

@@ -39,23 +39,32 @@ struct symbol *record_symbol(struct checker *checker, enum type_namespace space,
 	return symbol;
 }
 
-bool find_member(const struct type *record, const char *name, struct member *found)
+/* Returns how many there are: the bases of a C++ class can each have one, unless it has its own. */
+static size_t search_members(const struct type *record, const char *name, struct member *found)
 {
-	size_t count;
+	size_t count, matches = 0;
 	const struct member *members = type_members(record, &count);
 
 	for (const struct member *member = members; count--; member++) {
 		if (member->name && !strcmp(member->name, name)) {
 			*found = *member;
-			return true;
+			return 1;
 		}
-		if (!member->name && type_is_record(member->type) &&
-		    find_member(member->type, name, found)) {
+
+		size_t inner = !member->name && type_is_record(member->type)
+				       ? search_members(member->type, name, found)
+				       : 0;
+
+		if (inner)
 			found->bit_offset += member->bit_offset;
-			return true;
-		}
+		matches += inner;
 	}
-	return false;
+	return matches;
+}
+
+bool find_member(const struct type *record, const char *name, struct member *found)
+{
+	return search_members(record, name, found) == 1;
 }
 
 static void offer_members(const struct type *record, struct nearest *nearest)
@@ -76,6 +85,9 @@ void *reject_member(struct checker *checker, const struct type *record, const ch
 {
 	struct nearest nearest = { .word = name };
 
+	if (search_members(record, name, &(struct member){ 0 }))
+		return reject(checker, loc, tag, "several bases of %s have a member %s",
+			      spell(checker, record), name);
 	reject(checker, loc, tag, "%s has no member %s", spell(checker, record), name);
 	offer_members(record, &nearest);
 	return suggest(checker, "", &nearest);

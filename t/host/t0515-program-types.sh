@@ -122,6 +122,29 @@ expect_error 'a variable does not take both types' 'D_OP_INCOMPAT'
 run -c ./both -en 'pid$target:a.out:first:entry { trace(args[1]->insider); }'
 expect_error 'a struct is found in the file that defines it' 'did you mean inside'
 
+cat > outer.cc <<'END'
+struct Left { int x, own; };
+struct Right { int x; };
+struct Outer : Left, Right { struct Inner; Inner *inner; int own; char text[1]; } outer;
+int main() { return 0; }
+END
+cat > inner.cc <<'END'
+struct Left { int x, own; };
+struct Right { int x; };
+struct Outer : Left, Right { struct Inner; Inner *inner; int own; char text[1]; };
+struct Outer::Inner { int before, count; };
+int count_of(Outer *o) { return o->inner->count; }
+END
+g++ -g outer.cc inner.cc -o classes
+value classes %d 'offsetof(struct pid`Outer, own)'
+expect_output "a class's member hides its base's" 24
+value classes %d 'offsetof(struct pid`Outer, x)'
+expect_error 'one that two bases have is refused' 'several bases of .*Outer have a member x'
+value classes %d 'sizeof(*``outer.inner)'
+expect_output 'a nested class is found in its own file' 8
+value classes %d 'sizeof(``outer.text)'
+expect_error 'a last member of one character has no bound' 'char \[0\] has no size'
+
 # reads FILE COMMAND...: prints whether it has, going by the time of the last access.
 reads() {
 	touch -a -d @1 "$1"

@@ -53,8 +53,8 @@ check 'USDT probes fire in each child' eval 'test -s once && diff once twice'
 
 if can_probe_debian 'memleak'; then
 	echo 0 > /proc/sys/kernel/randomize_va_space
-	run memleak --follow -s 2 -c "sh -c '$BUILD/workloads/incidents leak 3; $BUILD/workloads/incidents leak 4; :'" -t 0
+	run memleak --follow -s 2 -c "sh -c '$BUILD/workloads/incidents leak 3; $BUILD/workloads/incidents leak-and-exec 4; :'" -t 0
 	awk '/ bytes in / { blocks = $4 } /incidents`lose_tables/ { all += blocks } END { print all }' stdout > blocks
-	check "memleak keeps the children's blocks apart" grep -x 7 blocks
+	check "memleak keeps the children's blocks apart, and forgets those before an exec" grep -x 4 blocks
 fi
 done_testing

@@ -43,6 +43,10 @@ IN_SHOP=$'10 /shop\n20 /shop\n30 /shop\n12 /shop/till\n22 /shop/till\n32 /shop/t
 run_recorded -q -c "$FAMILIES move" -n "$PATHS" --cgroup /shop
 expect_output 'it has the cgroup and those below, as of each event' "$IN_SHOP"
 expect_message 'an empty cgroup is mentioned' 'no process is in the cgroup yet'
+run --replay recording.dat -qn 'syscall::getsid:entry { @ = count(); } sdt::: { @others = count(); }' -Z
+expect_output 'its recording has nothing of the others' 6
+run incident --record unmade.dat --cgroup /shop
+expect_error 'incident is refused' 'incident records the whole machine' 2
 run -qc "$FAMILIES move" -n "$PATHS" --cgroup "$PWD/groups/shop/" -x without=btf
 expect_output 'also by its folder, and with no types' "$IN_SHOP"
 run -qc "$FAMILIES move" -n 'syscall::getsid:entry { @ = count(); }' --cgroup shop/till
@@ -80,10 +84,10 @@ io:::done { @[args[0]->b_bcount] = count(); }
 sched:::enqueue /args[0]->pr_name == "incidents"/ { woken[args[0]->pr_lwpid] = 1; }
 sched:::on-cpu /execname == "incidents" && woken[tid]/ { printf("ran %d\n", tid); }
 END
-"$DTRACEFS" ./ends.d --cgroup /shop > ends.out 2> ends.err &
+"$DTRACEFS" ./ends.d --cgroup /shop -x switchrate=10hz > ends.out 2> ends.err &
 tracers[ends]=$!
 KEEPS_REPLAYS=1 watch iosnoop --cgroup=/shop
-watch runqslower --cgroup /shop 200000
+watch runqslower --cgroup /shop -x switchrate=10hz 200000
 watch tcpconnect --cgroup /shop
 ! kernel_has 'hist triggers' || watch tcpstates -L 7101 --cgroup /shop
 during work_in_and_out

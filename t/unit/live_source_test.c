@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,8 @@
 
 #include "backend-tracefs/stream/live_source.h"
 #include "dcore/base/alloc.h"
+
+static int stats; /* the file, while a buffer is being asked */
 
 /* Asks a buffer with these statistics, which gives so many pages before it is empty. */
 static uint64_t ask(uint64_t (*question)(struct live_source *), int unread, int overrun, int pages)
@@ -29,7 +32,8 @@ static uint64_t ask(uint64_t (*question)(struct live_source *), int unread, int 
 	mkdirat(top, "per_cpu/cpu0", S_IRWXU);
 	mkfifoat(top, "per_cpu/cpu0/trace_pipe_raw", S_IRWXU);
 
-	int stats = openat(top, "per_cpu/cpu0/stats", O_WRONLY | O_CREAT, S_IRWXU);
+	stats = openat(top, "per_cpu/cpu0/stats", O_WRONLY | O_CREAT, S_IRWXU);
+
 	int pipe = openat(top, "per_cpu/cpu0/trace_pipe_raw", O_RDWR);
 
 	dprintf(stats, "entries: %d\noverrun: %d\ncommit overrun: 0\nread events: 900\n", unread,
@@ -72,10 +76,20 @@ static uint64_t ask_for_page(struct live_source *source)
 	return source->source.next(&source->source, &batch, &diag);
 }
 
+/* The one record is taken. The pipe still has a page, which stands for the race. */
+static uint64_t ask_for_second_page(struct live_source *source)
+{
+	assert_int_equal(ask_for_page(source), SOURCE_BATCH);
+	assert_int_equal(pwrite(stats, "entries: 0", strlen("entries: 0"), 0),
+			 strlen("entries: 0"));
+	return ask_for_page(source);
+}
+
 static void only_a_buffer_with_unread_records_is_read(UNUSED void **state)
 {
 	assert_int_equal(ask(ask_for_page, 0, 0, 1), SOURCE_IDLE);
 	assert_int_equal(ask(ask_for_page, 1, 0, 1), SOURCE_BATCH);
+	assert_int_equal(ask(ask_for_second_page, 1, 0, 2), SOURCE_IDLE);
 }
 
 static void overwritten_records_are_lost(UNUSED void **state)

@@ -63,6 +63,13 @@ static void leak(long count)
 	fail_to_grow();
 }
 
+/* Leaks so many, and then a new program leaks one. */
+static void leak_and_exec(long count)
+{
+	leak(count);
+	MUST(execl("/proc/self/exe", "incidents", "leak", "1", NULL));
+}
+
 /* Leaks for each byte that it reads, and answers with one. */
 static void serve(long count)
 {
@@ -172,11 +179,16 @@ static void hog(long megabytes)
 
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = {
-		{ "leak", leak },	{ "starve", starve },	   { "lose-rights", lose_rights },
-		{ "look-up", look_up }, { "files", use_files },	   { "hog", hog },
-		{ "serve", serve },	{ "orders", take_orders }, { 0 }
-	};
+	static const struct mode modes[] = { { "leak", leak },
+					     { "leak-and-exec", leak_and_exec },
+					     { "starve", starve },
+					     { "lose-rights", lose_rights },
+					     { "look-up", look_up },
+					     { "files", use_files },
+					     { "hog", hog },
+					     { "serve", serve },
+					     { "orders", take_orders },
+					     { 0 } };
 
 	return run_mode(modes, argc, argv);
 }
