@@ -80,6 +80,9 @@ struct ir *finish_symbol(struct checker *checker, struct call *call);
 struct ir *finish_trace(struct checker *checker, struct call *call);
 struct ir *finish_tracemem(struct checker *checker, struct call *call);
 
+/* inline.c: for a function NAME() that is the library's inline array __NAME[]. */
+struct ir *finish_in_library(struct checker *checker, struct call *call);
+
 /* enum_names.c */
 struct ir *finish_enumname(struct checker *checker, struct call *call);
 

@@ -21,6 +21,8 @@
 #define SYMBOL(spelling, style)                                                              \
 	.name = (spelling), .class = FUNCTION_OTHER, .id = (style), .finish = finish_symbol, \
 	.required = 1, .parameters = { "uintptr_t" }
+#define IN_LIBRARY(spelling, parameter) \
+	.name = (spelling), .class = FUNCTION_OTHER, .finish = finish_in_library, .required = 1, .parameters = { parameter }
 #define REFUSED(spelling, reason, bits, count, ...)                                         \
 	.name = (spelling), .class = FUNCTION_OTHER, .refusal = (reason), .traits = (bits), \
 	.required = (count), .parameters = { __VA_ARGS__ }
@@ -28,8 +30,6 @@
 #define DESTROYS (TRAIT_DESTRUCTIVE | TRAIT_RECORDS)
 
 static const char too_late[] = "a clause runs after its event, so it cannot change what happened";
-static const char no_locks[] =
-	"a clause runs after its event, when the lock may have changed hands";
 static const char no_walks[] = "ftrace copies from fixed offsets, and cannot walk a list";
 static const char no_streams[] = "Linux has no STREAMS";
 
@@ -166,13 +166,13 @@ const struct function functions[] = {
 	{ REFUSED("pcap", no_walks, TRAIT_RECORDS, 2, "void *", "int") },
 	{ REFUSED("msgdsize", no_streams, 0, 1, "void *") },
 	{ REFUSED("msgsize", no_streams, 0, 1, "void *") },
-	{ REFUSED("mutex_owned", no_locks, 0, 1, "struct mutex *") },
-	{ REFUSED("mutex_owner", no_locks, 0, 1, "struct mutex *") },
-	{ REFUSED("mutex_type_adaptive", no_locks, 0, 1, "struct mutex *") },
-	{ REFUSED("mutex_type_spin", no_locks, 0, 1, "struct mutex *") },
-	{ REFUSED("rw_iswriter", no_locks, 0, 1, "void *") },
-	{ REFUSED("rw_read_held", no_locks, 0, 1, "void *") },
-	{ REFUSED("rw_write_held", no_locks, 0, 1, "void *") },
+	{ IN_LIBRARY("mutex_owned", "struct mutex *") },
+	{ IN_LIBRARY("mutex_owner", "struct mutex *") },
+	{ IN_LIBRARY("mutex_type_adaptive", "struct mutex *") },
+	{ IN_LIBRARY("mutex_type_spin", "struct mutex *") },
+	{ IN_LIBRARY("rw_iswriter", "void *") },
+	{ IN_LIBRARY("rw_read_held", "void *") },
+	{ IN_LIBRARY("rw_write_held", "void *") },
 	{ 0 }
 };
 

@@ -1,4 +1,5 @@
 /* inline.c - check an inline, and expand each use of it. */
+#include "dcore/check/call.h"
 #include "dcore/check/expand.h"
 
 static struct ir *expand_with(struct checker *checker, struct symbol *symbol, struct ir **keys)
@@ -40,6 +41,18 @@ struct ir *expand_inline(struct checker *checker, struct symbol *symbol, const s
 			return NULL;
 	}
 	return used_at(checker, expand_with(checker, symbol, keys), symbol->scope, loc);
+}
+
+struct ir *finish_in_library(struct checker *checker, struct call *call)
+{
+	autofree char *name = xasprintf("__%s", call->function->name);
+	struct symbol *symbol = find_symbol(checker, SYMBOLS_GLOBAL, name);
+
+	if (!symbol || !symbol_is(symbol, DECLARE_INLINE) || symbol->key_count != call->count)
+		return diag_failed(checker->diag) ? NULL : reject(checker, call->ast->loc, "D_IDENT_UNDEF",
+			      "%s() needs the library's %s[]", call->function->name, name);
+	return used_at(checker, expand_with(checker, symbol, call->arguments), symbol->scope,
+		       call->ast->loc);
 }
 
 int check_inline_declaration(struct checker *checker, struct symbol *symbol)

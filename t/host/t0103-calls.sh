@@ -57,7 +57,7 @@ D_PROTO_ARG BEGIN { argdefault(arg0, 1); }
 D_PROTO_LEN BEGIN { argdefault(args->a); }
 D_PROTO_ARG BEGIN { progenyof("s"); }
 D_DESTRUCTIVE BEGIN { raise(9); }
-D_UNSUPPORTED BEGIN { trace(mutex_owned(0)); }
+D_UNSUPPORTED BEGIN { trace(msgsize(0)); }
 D_OP_ACT BEGIN { x = arg0 ? trace(1) : 1; }
 D_TRACE_VOID BEGIN { trace(exit(0)); }
 D_TRACEMEM_SIZE BEGIN { tracemem(arg0, arg1); }

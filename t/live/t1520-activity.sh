@@ -70,6 +70,22 @@ run -qn 'syscall::lseek:entry /arg0 == 777 && execname == "tasks"/ {
 	}' -c "setsid -w taskset -c 1 $TASKS mark 1"
 expect_output "the current thread's session and CPU are known" '1 1 1 1 1 0'
 
+run -c "$BUILD/workloads/activity locks 37" -qn 'syscall::lseek:entry /pid == $target && arg0 == 777/ { self->mark = arg1; }
+	fbt::mutex_lock:entry, fbt::mutex_unlock:entry /self->mark == 1/ {
+		@[probefunc, mutex_owned(args[0]), mutex_owner(args[0]) == NULL, mutex_type_adaptive(args[0])] = count();
+	}
+	fbt::_raw_write_lock_irq:entry, fbt::_raw_write_unlock*:entry /self->mark == 3/ {
+		@[probefunc, rw_read_held(args[0]), rw_write_held(args[0]), rw_iswriter(args[0])] = count();
+	}
+	fbt::_raw_read_unlock*:entry /self->mark == 4 && probefunc == "_raw_read_unlock"/ {
+		@[probefunc, rw_read_held(args[0]), rw_write_held(args[0]), rw_iswriter(args[0])] = count();
+	}'
+check 'a mutex has its owner between lock and unlock' \
+	test "$(grep mutex stdout | xargs)" = 'mutex_lock 0 1 1 37 mutex_unlock 1 0 1 37'
+if has 'an rwlock has its side' 'function _raw_read_unlock'; then
+	check 'an rwlock has its side' test "$(grep -c -E '(read_unlock +1 +0 +0|write_unlock_irq +0 +1 +1) +37$' stdout)" = 2
+fi
+
 # Where the kernel lists no variables, any lock will do, and curthread is checked alone.
 TASKLIST='(uintptr_t)&`tasklist_lock' CPUS='`nr_cpu_ids'
 has "a lock's address, and variables at a tracepoint" variables || TASKLIST=arg0 CPUS=2
