@@ -143,7 +143,7 @@ static void note_uses(struct fact_uses *uses, const struct clause_needs *needs, 
 static void note_recorded_facts(const struct plan *plan, struct loc *first, struct loc loc)
 {
 	for (enum fact fact = 0; fact < FACT_COUNT; fact++)
-		if ((plan->recorded_facts >> fact & 1) && !is_needed(first[fact]))
+		if ((plan->recorded_facts & FACT_BIT(fact)) && !is_needed(first[fact]))
 			first[fact] = loc;
 }
 

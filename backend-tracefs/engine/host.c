@@ -9,7 +9,6 @@
 #include "backend-tracefs/system/recorded_system.h"
 
 /* The VM answers those before it. */
-#define FIRST_HOST_FACT FACT_WALLTIMESTAMP
 
 static struct backend *backend_of(struct host *host)
 {

@@ -71,7 +71,7 @@ static void put_stack(struct strbuf *out, struct stack_trace stack)
 static void put_answer(struct strbuf *out, const struct answer *answer)
 {
 	if (answer->question < FACT_COUNT)
-		wire_put(out, FIRST_SAVED_FACT + answer->question);
+		wire_put(out, FIRST_SAVED_FACT + answer->question - FIRST_HOST_FACT);
 	else
 		wire_put(out, answer->question == ASK_MEMORY ? SAVED_MEMORY : SAVED_SIGNAL);
 	wire_put_signed(out, answer->index);
@@ -124,7 +124,9 @@ static void take_snapshots(struct saved_firing *saved, struct cursor *cursor)
 		struct span bytes = wire_take_bytes(cursor);
 
 		vec_push(&saved->snapshots,
-			 (struct snapshot){ flags & IS_PATH ? SPACE_PATHS : flags & IN_USER_SPACE ? SPACE_USER : SPACE_KERNEL,
+			 (struct snapshot){ flags & IS_PATH	    ? SPACE_PATHS
+					    : flags & IN_USER_SPACE ? SPACE_USER
+								    : SPACE_KERNEL,
 					    address, (const uint8_t *)bytes.at, span_length(bytes),
 					    flags & ENDS_STRING, flags & FAULT_FOLLOWS });
 	}

@@ -44,7 +44,7 @@ static const char *answer_fact(struct host *host, const struct firing *firing, e
 	struct noting_host *noting = noting_of(host);
 	struct host *real = noting->real;
 
-	if (FACT_BIT(fact) & DERIVED_FACTS)
+	if (fact_is_derived(fact))
 		return real->fact(real, firing, fact, index, value);
 
 	struct answer answer = answer_question(firing, fact, index);
@@ -124,7 +124,7 @@ void noting_host_ask_ahead(struct noting_host *noting, const struct firing *firi
 	int64_t index;
 
 	for (facts &= ~DERIVED_FACTS; facts; facts &= facts - 1) {
-		enum fact fact = __builtin_ctzll(facts);
+		enum fact fact = FIRST_HOST_FACT + __builtin_ctzll(facts);
 
 		if (likely_index(firing, fact, target, &index))
 			answer_fact(&noting->host, firing, fact, index, &value);

@@ -37,7 +37,7 @@ static const char *answer_fact(struct host *host, const struct firing *firing, e
 	}
 	if (answer)
 		return answer_give(answer, value);
-	if (!answers || (FACT_BIT(fact) & DERIVED_FACTS) ||
+	if (!answers || fact_is_derived(fact) ||
 	    ((FACT_BIT(fact) & REBUILT_FACTS) && saved->backend->context.tasks->followed))
 		return real->fact(real, firing, fact, index, value);
 	return UNASKED;

@@ -399,7 +399,7 @@ static int check_clause(struct setup *setup, const struct saved_probe *saved,
 		return refuse(probe, "the kernel stack", needs->stack, diag);
 	if (is_needed(needs->ustack) && !saved->has_ustack && !saved->is_builtin)
 		return refuse(probe, "the user stack", needs->ustack, diag);
-	for (enum fact fact = 0; fact < FACT_COUNT; fact++)
+	for (enum fact fact = FIRST_HOST_FACT; fact < FACT_COUNT; fact++)
 		if (is_needed(needs->facts[fact]) &&
 		    !(FACT_BIT(fact) & (saved->facts | DERIVED_FACTS | FACT_BIT(FACT_TASK_FNAME))))
 			return refuse(probe, "this value", needs->facts[fact], diag);

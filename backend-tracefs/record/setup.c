@@ -157,8 +157,8 @@ static void put_run(const struct setup *setup, struct strbuf *out)
 	wire_put(out, setup->filtered.count);
 	vec_each(event, &setup->filtered)
 		wire_put_text(out, *event);
-	wire_put(out, FACT_COUNT);
-	for (enum fact fact = 0; fact < FACT_COUNT; fact++)
+	wire_put(out, FACT_COUNT - FIRST_HOST_FACT);
+	for (enum fact fact = FIRST_HOST_FACT; fact < FACT_COUNT; fact++)
 		wire_put_text(out, fact_infos[fact].name);
 }
 
@@ -322,7 +322,7 @@ static uint64_t take_facts(struct reader *reader)
 	uint64_t in_file = wire_take(reader->cursor), facts = 0;
 
 	for (size_t i = 0; i < reader->setup->facts.count; i++)
-		if ((in_file & FACT_BIT(i)) && reader->setup->facts.items[i] != FACT_COUNT)
+		if ((in_file >> i & 1) && reader->setup->facts.items[i] != FACT_COUNT)
 			facts |= FACT_BIT(reader->setup->facts.items[i]);
 	return facts;
 }

@@ -5,18 +5,21 @@
 #include "dcore/analysis/needs.h"
 #include "dcore/compile.h"
 
-_Static_assert(FACT_COUNT <= 64, "a set of facts is one word");
-#define FACT_BIT(fact) (UINT64_C(1) << (fact))
-
 /* What every firing has, whatever the recorded script read. */
 #define BASIC_FACTS                                                                      \
 	(FACT_BIT(FACT_PID) | FACT_BIT(FACT_PPID) | FACT_BIT(FACT_EXECNAME) |            \
 	 FACT_BIT(FACT_TASK_PID) | FACT_BIT(FACT_TASK_PPID) | FACT_BIT(FACT_TASK_NAME) | \
 	 FACT_BIT(FACT_TASK_FNAME) | FACT_BIT(FACT_PROGENYOF))
 /* These follow from the firing itself, and are not saved. */
-#define DERIVED_FACTS                                                                          \
-	((FACT_BIT(FACT_WALLTIMESTAMP + 1) - 1) | FACT_BIT(FACT_IPL) | FACT_BIT(FACT_CALLER) | \
+#define DERIVED_FACTS                                                                \
+	(FACT_BIT(FACT_WALLTIMESTAMP) | FACT_BIT(FACT_IPL) | FACT_BIT(FACT_CALLER) | \
 	 FACT_BIT(FACT_STACKDEPTH))
+
+/* The VM may ask the host for one of its own too. */
+static inline bool fact_is_derived(enum fact fact)
+{
+	return fact < FIRST_HOST_FACT || (FACT_BIT(fact) & DERIVED_FACTS);
+}
 
 /* How the script of `dtracefs incident` begins. Its target only says when the run ends. */
 #define INCIDENT_MARK "/* incident */\n"

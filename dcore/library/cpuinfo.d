@@ -7,8 +7,15 @@ typedef struct cpuinfo {
 	lgrp_id_t cpu_lgrp;
 } cpuinfo_t;
 
+/* Linux has no processor sets: every CPU is in number 0. */
 translator cpuinfo_t < processorid_t processor > {
 	cpu_id = processor;
+	cpu_pset = 0;
+	cpu_chip = __cpu_package(processor);
+	cpu_lgrp = __cpu_node(processor);
 };
 
 inline cpuinfo_t *curcpu = xlate<cpuinfo_t *>(cpu);
+inline psetid_t pset = curcpu->cpu_pset;
+inline chipid_t chip = curcpu->cpu_chip;
+inline lgrp_id_t lgrp = curcpu->cpu_lgrp;

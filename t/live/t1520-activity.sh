@@ -64,11 +64,13 @@ fi
 
 needs 'locks, and curthread' types
 
-run -qn 'syscall::lseek:entry /arg0 == 777 && execname == "tasks"/ {
+run_recorded -qn 'syscall::lseek:entry /arg0 == 777 && execname == "tasks"/ {
 		printf("%d %d %d %d %d %d\n", curpsinfo->pr_pgid == pid, curpsinfo->pr_sid == pid, curpsinfo->pr_nlwp,
 		    curlwpsinfo->pr_addr == (uintptr_t)curthread, curlwpsinfo->pr_onpro, curlwpsinfo->pr_flag);
+		printf("%d %d %d\n", chip, lgrp, pset);
 	}' -c "setsid -w taskset -c 1 $TASKS mark 1"
-expect_output "the current thread's session and CPU are known" '1 1 1 1 1 0'
+expect_output "the current thread's session and CPU are known" "1 1 1 1 1 0
+	$(< /sys/devices/system/cpu/cpu1/topology/physical_package_id) 0 0"
 
 run -c "$BUILD/workloads/activity locks 37" -qn 'syscall::lseek:entry /pid == $target && arg0 == 777/ { self->mark = arg1; }
 	fbt::mutex_lock:entry, fbt::mutex_unlock:entry /self->mark == 1/ {

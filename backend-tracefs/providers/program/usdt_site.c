@@ -213,10 +213,16 @@ static struct tap *bind_arguments(struct plan *plan, const struct enabled_probe 
 		if (!probe_takes_slots(plan, probe, UINT64_C(1) << i))
 			continue;
 
-		const char *obstacle = has_integer_size(argument)
-					       ? operand_parse(&argument->operand, argument->text,
-							       module->object, note->address)
-					       : "no integer has its size";
+		if (!has_integer_size(argument)) {
+			diag_error(diag, probe_loc(probe), NULL,
+				   "arg%zu of this probe has %u bytes, and no integer has its "
+				   "size; the other arguments can be read",
+				   i, argument->size);
+			break;
+		}
+
+		const char *obstacle = operand_parse(&argument->operand, argument->text,
+						     module->object, note->address);
 
 		if (!obstacle && argument->size > object_word_size(module->object) &&
 		    !argument->operand.is_in_memory && argument->operand.base.op != FETCH_CONSTANT)
