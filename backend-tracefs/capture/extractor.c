@@ -7,6 +7,7 @@
 #include "backend-tracefs/capture/kernel_stack.h"
 #include "backend-tracefs/capture/locate.h"
 #include "backend-tracefs/capture/path_reader.h"
+#include "backend-tracefs/capture/program_pointers.h"
 #include "backend-tracefs/capture/slot_account.h"
 #include "backend-tracefs/capture/text_share.h"
 #include "backend-tracefs/capture/user_stack.h"
@@ -29,6 +30,7 @@ struct read_rule {
 	int cpu;
 	const struct tap *tap;	   /* the extractor's own, or a companion */
 	struct path_capture *path; /* in place of `memory` */
+	enum address_space space;  /* in which the clause looks for it */
 };
 
 struct extractor {
@@ -156,10 +158,11 @@ static struct tap *plan_reader(struct extractor *extractor, const struct memory_
 			       : plan_context_tap(extractor->tap);
 	if (enters_kernel && origin_start(&read->address)->kind == ORIGIN_ARGUMENT &&
 	    (!location->place.carry || location->place.carry->from.filter)) {
-		check_obstacle(extractor,
-			       "a program's argument points into the process, whose memory is read "
-			       "with copyin() and copyinstr()",
-			       read->loc, diag);
+		check_obstacle(
+			extractor,
+			"this pointer may be a program's or the kernel's: save them in separate "
+			"clauses, or read a program's with copyin() and copyinstr()",
+			read->loc, diag);
 		return NULL;
 	}
 	if (location->place.carry || location->is_relayed)
@@ -169,10 +172,10 @@ static struct tap *plan_reader(struct extractor *extractor, const struct memory_
 }
 
 static struct read_rule plan_rule(struct tap *tap, const struct memory_read *read,
-				  const struct location *location)
+				  const struct location *location, enum address_space space)
 {
 	struct path_reader *paths = tap->plan->paths;
-	struct read_rule rule = { .cpu = location->cpu, tap };
+	struct read_rule rule = { .cpu = location->cpu, tap, .space = space };
 
 	if (read->space == SPACE_PATHS)
 		rule.path = paths->plan(paths, tap, location->place);
@@ -183,28 +186,31 @@ static struct read_rule plan_rule(struct tap *tap, const struct memory_read *rea
 }
 
 static int plan_read(struct extractor *extractor, const struct binding *binding,
-		     const struct memory_read *read, read_rule_list *rules, struct diag *diag)
+		     const struct memory_read *wanted, read_rule_list *rules, struct diag *diag)
 {
-	if (check_sample(extractor, read->loc, diag) < 0)
+	if (check_sample(extractor, wanted->loc, diag) < 0)
 		return -1;
 
+	const struct enabled_probe *probe = extractor->firing.probe;
+	struct memory_read read = extractor->tap->site.kind == SITE_PROGRAM
+					  ? read_in_program(extractor->tap->plan, probe, wanted)
+					  : *wanted;
 	location_list locations = { 0 };
-	int result = locate_read(extractor->tap, extractor->firing.probe, binding, read, &locations,
-				 diag);
+	int result = locate_read(extractor->tap, probe, binding, &read, &locations, diag);
 
 	for (size_t i = 0; i < locations.count && !result; i++) {
 		const struct location *location = &locations.items[i];
-		struct tap *tap = plan_reader(extractor, read, location, diag);
-		struct memory_read copied = *read;
+		struct tap *tap = plan_reader(extractor, &read, location, diag);
+		struct memory_read copied = read;
 
-		if (read->is_text && tap == extractor->tap)
-			copied.size = MIN(read->size, extractor->text_share);
+		if (read.is_text && tap == extractor->tap)
+			copied.size = MIN(read.size, extractor->text_share);
 		if (tap)
-			vec_push(rules, plan_rule(tap, &copied, location));
-		result = tap ? check_obstacle(extractor, tap->refusal, read->loc, diag) : -1;
+			vec_push(rules, plan_rule(tap, &copied, location, wanted->space));
+		result = tap ? check_obstacle(extractor, tap->refusal, read.loc, diag) : -1;
 	}
 	vec_free(&locations);
-	return result < 0 ? -1 : check_tap(extractor, read->loc, diag);
+	return result < 0 ? -1 : check_tap(extractor, read.loc, diag);
 }
 
 static int plan_current_task(struct extractor *extractor, struct loc loc, struct diag *diag)
@@ -408,10 +414,12 @@ struct firing *extractor_firing(struct extractor *extractor, const struct hit *h
 		const struct hit *source = hit_at(rule->tap, hit);
 		struct snapshot *snapshot = &extractor->snapshots[firing->snapshot_count];
 
-		if (source && (rule->cpu == ANY_CPU || rule->cpu == hit->cpu))
-			firing->snapshot_count +=
-				rule->path ? rule->path->snapshot(rule->path, source, snapshot)
-					   : hit_snapshot(source, rule->memory, snapshot);
+		if (!source || (rule->cpu != ANY_CPU && rule->cpu != hit->cpu))
+			continue;
+		firing->snapshot_count +=
+			rule->path ? rule->path->snapshot(rule->path, source, snapshot)
+				   : hit_snapshot(source, rule->memory, snapshot);
+		snapshot->space = rule->space;
 	}
 	return firing;
 }

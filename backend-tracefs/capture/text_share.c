@@ -41,6 +41,12 @@ static size_t bytes_needed(const read_list *reads, uint32_t share)
 	return total;
 }
 
+static bool is_of_user(const struct tap *tap, const struct memory_read *read)
+{
+	return read->space == SPACE_USER || (tap->site.kind == SITE_PROGRAM &&
+					     origin_start(&read->address)->kind == ORIGIN_ARGUMENT);
+}
+
 uint32_t text_share(const struct tap *tap, const struct enabled_probe *probe)
 {
 	read_list reads = { 0 };
@@ -48,7 +54,7 @@ uint32_t text_share(const struct tap *tap, const struct enabled_probe *probe)
 
 	vec_each(enabling, &probe->enablings)
 		vec_each(read, &plan_needs(tap->plan, enabling->clause)->reads)
-			if ((*read)->space == SPACE_USER)
+			if (is_of_user(tap, *read))
 				add_read(&reads, *read);
 	while (share > SMALLEST_SHARE && bytes_needed(&reads, share) > tap_bytes_left(tap))
 		share -= SMALLEST_SHARE;

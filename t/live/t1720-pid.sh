@@ -102,11 +102,29 @@ if has 'saved pointers' 'hist triggers'; then
 		syscall::mremap:entry /self->name/ { printf("later %s\n", copyinstr((uintptr_t)self->name)); }'
 	expect_output 'saved pointers' $'later first\nfilled f1 10\nfilled f2 20'
 fi
+if has 'a plain load through a saved pointer' 'hist triggers'; then
+	run -c ./functions -qn 'struct item { int id; char *name; struct item *next; };
+		pid$target::take_item:entry { self->item = (struct item *)arg0; }
+		pid$target::take_item:return
+		{ printf("%d %d\n", self->item->id, *(int *)copyin((uintptr_t)self->item->next, 4)); }'
+	expect_output 'a plain load through a saved pointer' '1 2'
+	run -c ./functions -n 'pid$target::take_item:entry, fbt::vfs_read:entry { self->p = (int *)arg0; }
+		pid$target::take_item:return { trace(*self->p); }'
+	expect_error "is refused if that may be the kernel's" "a program's or the kernel's"
+fi
 if has 'too many saved pointers' 'hist triggers' && can_probe_debian 'too many saved pointers'; then
 	run -c ./functions -n 'pid$target:libc:p*[!0-9]:entry { self->p = arg0; }
 		pid$target:libc:p*[!0-9]:return { trace(copyinstr(self->p)); }'
 	expect_error 'too many of them are refused' 'no more than 64 places'
 fi
+
+needing 'a kprobe beside a uprobe'
+run_recorded -c ./functions -qn 'struct item { int id; char *name; struct item *next; };
+	pid$target::take_item:entry
+	{ printf("%d %d %s\n", *(int *)arg0, ((struct item *)arg0)->next->id, stringof(((struct item *)arg0)->next->name)); }
+	pid$target::take_zeros:entry { printf("zeros %d\n", ((struct item *)arg0)->id); }'
+expect_output 'a plain load reads the process' $'1 2 second\nzeros 0\nzeros 0\nzeros 0'
+check 'and is an error where that has no memory' test "$(grep -c 'invalid address' stderr)" = 2
 
 run -c ./functions -qn 'pid$target::take_list:entry { trace(*(long *)copyin(arg0, sizeof(long)) != 0); }'
 expect_output 'a pointer to a long string is read, and not the string' 1
@@ -171,8 +189,6 @@ fi
 
 run -c ./functions -x maxuprobes=100 -n 'pid$target:a.out::'
 expect_error 'too many probes are refused' 'more than 100 uprobes'
-run -c ./functions -n 'pid$target::take_item:entry { trace(*(int *)arg0); }'
-expect_error 'a plain load is refused' 'with copyin'
 run -c ./functions -n 'pid$target::copied:entry { trace(arg0); }'
 expect_error "so are the arguments of a compiler's copy" 'cannot read the arguments of copied.isra.0'
 check 'no uprobe is left' test -z "$(cat /sys/kernel/tracing/uprobe_events)"
