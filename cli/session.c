@@ -397,6 +397,23 @@ static int complete_plan(struct session *session)
 	return backend_plan(session->backend, session->plan, session->diag);
 }
 
+/* In DTrace a tick is an interrupt, and a script may sample with it. */
+static void warn_of_tick_stacks(const struct session *session)
+{
+	vec_each(probe, &session->plan->program->probes) {
+		vec_each(enabling, &(*probe)->enablings) {
+			const struct clause_needs *needs =
+				plan_needs(session->plan, enabling->clause);
+
+			if (probe_tick_period((*probe)->probe) &&
+			    (is_needed(needs->stack) || is_needed(needs->ustack)))
+				provider_warn_once(&session->backend->context,
+						   "a tick interrupts nothing, so its stacks are "
+						   "empty: to sample, use profile-N");
+		}
+	}
+}
+
 static int make_plan(struct session *session)
 {
 	struct set_up_monitor *monitor = monitor_stage(session, "planning");
@@ -404,6 +421,8 @@ static int make_plan(struct session *session)
 	int result = complete_plan(session);
 
 	set_up_monitor_stop(monitor);
+	if (!result)
+		warn_of_tick_stacks(session);
 	print_warnings(session, printed);
 	return result;
 }
