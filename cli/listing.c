@@ -1,5 +1,6 @@
 #include "cli/listing.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "dcore/base/text.h"
@@ -59,5 +60,9 @@ int list_probes(const probe_list *probes, bool with_arguments, FILE *out, struct
 			return -1;
 		fputs(strbuf_text(&text), out);
 	}
-	return fflush(out) ? diag_errno(diag, "cannot write the list") : 0;
+	/* A long list is often piped to head, which has had all that it wants. */
+	if ((fflush(out) || ferror(out)) && errno != EPIPE)
+		return diag_errno(diag, "cannot write the list");
+	clearerr(out);
+	return 0;
 }

@@ -42,6 +42,11 @@ run --replay "$SAMPLE" -q -f 'clock_nanosleep { @f = count(); }' -m 'task { @m =
 	-n 'END { printa("%@d ", @f); }' -n 'END { trunc(@m); }'
 expect_output '-f and -m do too' 20
 
+perl -e 'pipe R, W; close R; open STDOUT, ">&W"; exec @ARGV' "$DTRACEFS" -ln BEGIN 2> stderr
+check 'a list that nobody reads to its end is no error' test $? = 0 -a ! -s stderr
+"$DTRACEFS" -ln BEGIN > /dev/full 2> stderr
+check 'but one that cannot be stored is' grep -q 'cannot write the list' stderr
+
 run -ln BEGIN
 expect_exactly '-l lists' <<'END'
    ID   PROVIDER            MODULE                          FUNCTION NAME
