@@ -56,6 +56,7 @@ struct checker {
 	VEC(struct unfinished_action) unfinished_actions;
 	struct table enabled_probes; /* a probe's address -> struct enabled_probe * */
 	struct clause_context clause;
+	bool has_one_probe;  /* that clause */
 	struct loc last_use; /* of the latest expression that is not in the built-in library */
 	const char *program_absence; /* why a program lacked the last type that was sought */
 	struct loc unchecked;	     /* a clause that could not be checked, for want of a probe */

@@ -135,6 +135,7 @@ static int enable_all(struct checker *checker, const struct ast_clause *ast,
 	size_t first_epid = checker->enablings + 1;
 	int status = 0;
 
+	checker->has_one_probe = probes->count == 1;
 	for (size_t i = 0; i < probes->count && !status; i++)
 		status = enable(checker, &versions, probes->items[i], first_epid);
 	table_free(&versions.by_context);
