@@ -62,10 +62,13 @@ static void explain_captures(const struct clause_needs *needs, FILE *out)
 	if (is_needed(needs->ustack))
 		add_item(&list, "the user stack");
 	vec_each(read, &needs->reads) {
-		autofree char *item = (*read)->space == SPACE_PATHS ? xstrdup("a path") :
-			xasprintf("%s%u bytes of %s %s", (*read)->is_text ? "up to " : "",
-				  (*read)->size, (*read)->space == SPACE_USER ? "user" : "kernel",
-				  (*read)->is_text ? "text" : "memory");
+		autofree char *item =
+			(*read)->space == SPACE_PATHS
+				? xstrdup("a path")
+				: xasprintf("%s%u bytes of %s %s", (*read)->is_text ? "up to " : "",
+					    (*read)->size,
+					    (*read)->space == SPACE_USER ? "user" : "kernel",
+					    (*read)->is_text ? "text" : "memory");
 
 		add_item(&list, item);
 	}

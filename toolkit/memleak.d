@@ -12,7 +12,7 @@
 #pragma D option anydefs
 
 /* A block is known by its address, of which the low bits are 0, and a number for its process. */
-uint64_t number[pid_t], numbered, is_replaced[uint64_t];
+uint64_t number[pid_t], numbered, is_current[uint64_t];
 inline uint64_t block_at[uint64_t address] = address ? address >> 3 | number[pid] << 45 : 0;
 
 /* By block. The blocks form a ring, in which HEAD stands for none. */
@@ -25,7 +25,7 @@ self uint64_t wanted, resized, old_size, old_time;
 this uint64_t block;
 
 inline int is_old = timestamp - made[this->block] >= (uint64_t)AGE * 1000000 &&
-    !is_replaced[this->block >> 45];
+    is_current[this->block >> 45];
 
 BEGIN
 {
@@ -40,14 +40,21 @@ pid$target::memalign:entry, pid$target::aligned_alloc:entry, END
 {
 	newer[HEAD] = older[HEAD] = HEAD;
 	since_loss = 1;
+	numbered = 0;
+}
+
+pid$target::malloc:entry, pid$target::calloc:entry, pid$target::realloc:entry,
+pid$target::memalign:entry, pid$target::aligned_alloc:entry
+/!number[pid]/
+{
+	number[pid] = ++numbered;
+	is_current[numbered] = 1;
 }
 
 /* One of these may call another, or free. */
 pid$target::malloc:entry, pid$target::calloc:entry, pid$target::realloc:entry,
 pid$target::memalign:entry, pid$target::aligned_alloc:entry
 {
-	if (!number[pid])
-		number[pid] = ++numbered;
 	if (!self->depth) {
 		self->depth = self->resized = 0;
 		self->wanted = probefunc == "malloc" ? arg0 : probefunc == "calloc" ? arg0 * arg1 : arg1;
@@ -57,7 +64,7 @@ pid$target::memalign:entry, pid$target::aligned_alloc:entry
 }
 
 /* An exec frees everything. */
-proc:::exec-success /number[pid]/ { is_replaced[number[pid]] = 1; number[pid] = 0; }
+proc:::exec-success /number[pid]/ { is_current[number[pid]] = 0; number[pid] = 0; }
 
 /* END is there for a program that lacks the function. */
 pid$target::posix_memalign:entry, END /probename == "entry"/ { unfollowed++; }
@@ -65,7 +72,7 @@ pid$target::posix_memalign:entry, END /probename == "entry"/ { unfollowed++; }
 /* A realloc() that fails leaves the old block. */
 pid$target::malloc:return, pid$target::calloc:return, pid$target::realloc:return,
 pid$target::memalign:return, pid$target::aligned_alloc:return
-/self->depth == 1 && newer[HEAD]/
+/self->depth == 1 && newer[HEAD] && number[pid]/
 {
 	this->block = arg1 ? block_at[arg1] : self->wanted ? self->resized : 0;
 	if (this->block) {
@@ -91,7 +98,7 @@ pid$target::memalign:return, pid$target::aligned_alloc:return
 	self->depth--;
 }
 
-pid$target::free:entry, pid$target::realloc:entry { this->block = number[pid] ? block_at[arg0] : 0; }
+pid$target::free:entry, pid$target::realloc:entry /number[pid]/ { this->block = block_at[arg0]; }
 
 /* Before realloc() returns, another thread may be given the old address. */
 pid$target::realloc:entry, pid$target::malloc:entry

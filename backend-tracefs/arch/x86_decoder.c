@@ -165,7 +165,8 @@ static bool decode(struct code_cursor *cursor, unsigned word_size, struct instru
 	if (!x86_split(cursor->bytes, cursor->size, word_size, &parts))
 		return false;
 	*instruction =
-		(struct instruction){ parts.length, .only_sets_vector = only_sets_vector(&parts), .only_sets = only_sets(&parts) };
+		(struct instruction){ parts.length, .only_sets_vector = only_sets_vector(&parts),
+				      .only_sets = only_sets(&parts) };
 	if (!parts.is_vector)
 		describe(&parts, cursor->address + parts.length, instruction);
 	instruction->can_probe = can_probe(&parts, instruction->flow);

@@ -29,7 +29,7 @@ struct x86_encoding {
 	const uint8_t *prefixes; /* those before the opcode or the vector prefix */
 	unsigned prefix_count;
 	uint8_t rex;
-	bool is_vector; /* VEX, EVEX or XOP; `rex` then has only the B bit */
+	bool is_vector;	 /* VEX, EVEX or XOP; `rex` then has only the B bit */
 	bool implies_66; /* its vector prefix stands for that one */
 	unsigned map;
 	uint8_t opcode;

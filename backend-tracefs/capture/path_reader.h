@@ -11,5 +11,6 @@ struct path_capture {
 
 struct path_reader {
 	/* A request that cannot be met sets the tap's refusal. */
-	struct path_capture *(*plan)(struct path_reader *reader, struct tap *tap, struct place path);
+	struct path_capture *(*plan)(struct path_reader *reader, struct tap *tap,
+				     struct place path);
 };

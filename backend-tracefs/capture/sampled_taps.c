@@ -179,9 +179,10 @@ static int add_sharer(struct table *sharers, struct tap *tap, struct diag *diag)
 	tap_end_witnesses(tap);
 	if (tap->program->semaphore && is_everywhere(tap->program) &&
 	    system_lacks(tap->plan->system, FEATURE_SEMAPHORES))
-		tap_refuse(tap, arena_printf(&tap->plan->arena,
-					     "%s, so name one process, as with $target and no --follow",
-					     system_lacks(tap->plan->system, FEATURE_SEMAPHORES)));
+		tap_refuse(tap,
+			   arena_printf(&tap->plan->arena,
+					"%s, so name one process, as with $target and no --follow",
+					system_lacks(tap->plan->system, FEATURE_SEMAPHORES)));
 	if (tap->refusal)
 		return diag_fail(diag, "cannot trace a place in %s: %s", tap->program->object->name,
 				 tap->refusal);

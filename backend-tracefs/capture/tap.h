@@ -17,7 +17,7 @@ struct program_site {
 	int32_t pid; /* or 0 for every process that maps the file */
 	const struct object *object;
 	uint64_t offset;
-	uint64_t semaphore; /* a counter for the kernel to raise while it is probed, or 0 */
+	uint64_t semaphore;    /* a counter for the kernel to raise while it is probed, or 0 */
 	struct family *family; /* of that process, or NULL */
 };
 

@@ -15,8 +15,9 @@ enum {
 /* DWARF's number, for an operation that names a register or an address in one. */
 static int register_of(const Dwarf_Op *operation, unsigned first)
 {
-	return operation->atom >= first && operation->atom < first + 32 ? (int)(operation->atom - first)
-									: NO_REGISTER;
+	return operation->atom >= first && operation->atom < first + 32
+		       ? (int)(operation->atom - first)
+		       : NO_REGISTER;
 }
 
 static int held_in(const struct convention *convention, const Dwarf_Op *operation)
@@ -65,15 +66,16 @@ static bool take_constant(struct expression *expression, struct value_location *
 	return true;
 }
 
-/* A frame's base is the stack pointer from before the call, or on x86 a frame pointer below that. */
-static struct value_location place_in_frame(const struct convention *convention, Dwarf_Die *function,
-					    int64_t offset)
+/* A frame's base is the stack pointer before the call, or on x86 a frame pointer below that. */
+static struct value_location place_in_frame(const struct convention *convention,
+					    Dwarf_Die *function, int64_t offset)
 {
 	const struct instruction_set *code = convention->code;
 	struct expression base;
 
 	if (!dwarf_attr(function, DW_AT_frame_base, &base.attribute) ||
-	    dwarf_getlocation(&base.attribute, &base.operations, &base.count) < 0 || base.count != 1)
+	    dwarf_getlocation(&base.attribute, &base.operations, &base.count) < 0 ||
+	    base.count != 1)
 		return (struct value_location){ .kind = LOCATION_FRAME };
 	if (code->call_size && register_of(base.operations, DW_OP_reg0) == code->frame_pointer)
 		offset = (int64_t)((uint64_t)offset - 2 * (uint64_t)code->word_size);
@@ -90,7 +92,8 @@ static struct value_location evaluate(const struct convention *convention, Dwarf
 	int base = register_of(first, DW_OP_breg0);
 	struct value_location location;
 
-	if (take_registers(convention, expression, &location) || take_constant(expression, &location))
+	if (take_registers(convention, expression, &location) ||
+	    take_constant(expression, &location))
 		return location;
 	if (expression->count == 1 && first->atom == DW_OP_fbreg)
 		return place_in_frame(convention, function, first->number);

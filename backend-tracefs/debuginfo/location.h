@@ -7,8 +7,8 @@
 enum location_kind {
 	LOCATION_UNKNOWN,
 	LOCATION_REGISTERS,
-	LOCATION_STACK,	  /* `number` bytes above the stack pointer from before the call */
-	LOCATION_BEHIND,  /* in memory, at the address in the first register */
+	LOCATION_STACK,	 /* `number` bytes above the stack pointer from before the call */
+	LOCATION_BEHIND, /* in memory, at the address in the first register */
 	LOCATION_CONSTANT,
 	LOCATION_ADDRESS, /* it is the address that the file calls `number` */
 	/* Only DWARF says these. */

@@ -1,8 +1,8 @@
 /*
  * prototype.h - a function's parameters and result: their types, and where a probe finds them.
  *
- * DWARF places a parameter at the function's first instruction only in optimized code. The ABI holds
- * only where the compiler was not free to leave it. A value that neither settles is refused.
+ * DWARF places a parameter at the function's first instruction only in optimized code. The ABI
+ * holds only where the compiler was not free to leave it. A value that neither settles is refused.
  */
 #pragma once
 

@@ -13,7 +13,7 @@
 NEVER_NULL const struct type *debug_info_type(struct debug_info *info, Dwarf_Die *type);
 /* Of a variable, a parameter or a function's result. */
 NEVER_NULL const struct type *debug_info_type_of(struct debug_info *info, Dwarf_Die *die);
-/* Takes typedefs and qualifiers off an entry's type, and finds its definition. False if it can't. */
+/* Finds the definition of an entry's type, without typedefs and qualifiers. False if it cannot. */
 bool debug_info_bare_type_of(struct debug_info *info, Dwarf_Die *die, Dwarf_Die *bare);
 /* Whether a child of a struct takes room in it. */
 bool is_stored_member(Dwarf_Die *child);

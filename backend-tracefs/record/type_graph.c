@@ -161,7 +161,8 @@ static bool is_possible(const struct type *type)
 			  type->kind == TYPE_FUNCTION;
 
 	if (is_derived != (type->target != NULL) || type->size > LARGEST || type->depth > DEEPEST ||
-	    !powerof2(type->alignment) || type->user_word_size == 2 || !powerof2(type->user_word_size))
+	    !powerof2(type->alignment) || type->user_word_size == 2 ||
+	    !powerof2(type->user_word_size))
 		return false;
 	if (type_is_scalar(type))
 		return type->size && type->size <= sizeof(uint64_t) && powerof2(type->size) &&

@@ -169,7 +169,8 @@ const struct layout_test sockets_test = {
 	.members = { MEMBER_sock_common_skc_state, MEMBER_sock_common_skc_family,
 		     MEMBER_sock_common_skc_rcv_saddr, MEMBER_sock_common_skc_daddr,
 		     MEMBER_sock_common_skc_num, MEMBER_sock_common_skc_dport, MEMBER_sock_sk_type,
-		     MEMBER_sock_sk_protocol, MEMBER_socket_file, MEMBER_socket_sk, MEMBER_sock_sk_socket, MEMBER_inet_sock_inet_sport },
+		     MEMBER_sock_sk_protocol, MEMBER_socket_file, MEMBER_socket_sk,
+		     MEMBER_sock_sk_socket, MEMBER_inet_sock_inet_sport },
 };
 
 /* Asking for such a socket could load the module. */

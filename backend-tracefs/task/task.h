@@ -26,7 +26,7 @@ enum task_detail {
 struct process {
 	int32_t pid;
 	int32_t ppid;
-	int32_t own_pid; /* in its own namespace; 0 if unknown */
+	int32_t own_pid;	/* in its own namespace; 0 if unknown */
 	uint64_t serial;	/* tells it from an earlier process with its id */
 	uint64_t parent_serial; /* 0 if the parent was not in the table */
 	unsigned references, live_threads;

@@ -17,9 +17,7 @@ struct cgroup_version {
 
 /* cgroup2's, and then those of an older hierarchy. */
 static const struct cgroup_version versions[] = {
-	{ { "memory.max", "memory.high" },
-	  "memory.current",
-	  { "active_file ", "inactive_file " } },
+	{ { "memory.max", "memory.high" }, "memory.current", { "active_file ", "inactive_file " } },
 	{ { "memory.limit_in_bytes" },
 	  "memory.usage_in_bytes",
 	  { "total_active_file ", "total_inactive_file " } },
@@ -82,10 +80,12 @@ static void heed_mount(struct memory_room *room, const char *root, const struct 
 	    !text_starts_with(mount->own, mount->top))
 		return;
 
-	autofree char *folder = xasprintf("%s%s/%s", root, mount->place, mount->own + strlen(mount->top));
+	autofree char *folder =
+		xasprintf("%s%s/%s", root, mount->place, mount->own + strlen(mount->top));
 
 	/* The limit of every cgroup above holds too. */
-	for (char *end = strchr(folder, '\0'); end && end >= folder + strlen(root) + strlen(mount->place);
+	for (char *end = strchr(folder, '\0');
+	     end && end >= folder + strlen(root) + strlen(mount->place);
 	     end = strrchr(folder, '/')) {
 		*end = '\0';
 		heed_cgroup(room, &versions[is_older], folder);

@@ -96,8 +96,8 @@ static bool add_at_depth(struct strbuf *shape, Dwarf_Die *die, unsigned depth)
 	if (is_tagged || tag == DW_TAG_base_type)
 		shape_add_number(shape, entry_number(die, DW_AT_byte_size, 0));
 	else if (tag == DW_TAG_member)
-		shape_add_number(shape,
-				 member_bit_offset(die) << 8 | entry_number(die, DW_AT_bit_size, 0));
+		shape_add_number(shape, member_bit_offset(die) << 8 |
+						entry_number(die, DW_AT_bit_size, 0));
 	else if (tag == DW_TAG_enumerator)
 		shape_add_number(shape, entry_number(die, DW_AT_const_value, 0));
 	else if (tag == DW_TAG_subrange_type)

@@ -174,7 +174,8 @@ static uint32_t id_of(struct converter *converter, Dwarf_Die *die)
 /* Each of these returns a negative number if libbpf will not have it. */
 static int write_base(struct btf *btf, Dwarf_Die *die)
 {
-	uint64_t encoding = entry_number(die, DW_AT_encoding, 0), size = entry_number(die, DW_AT_byte_size, 0);
+	uint64_t encoding = entry_number(die, DW_AT_encoding, 0),
+		 size = entry_number(die, DW_AT_byte_size, 0);
 	const char *name = dwarf_diename(die) ?: "int";
 
 	if (encoding == DW_ATE_float)

@@ -85,8 +85,9 @@ struct object *debug_file_find(struct object *object, const char *section)
 
 	try_build_id(&search);
 	for (size_t i = 0; link && i < COUNT_OF(linked); i++)
-		try_under_roots(&search, xasprintf("%s%.*s%s%s", linked[i][0], folder_length(object),
-						   object->path, linked[i][1], link));
+		try_under_roots(&search,
+				xasprintf("%s%.*s%s%s", linked[i][0], folder_length(object),
+					  object->path, linked[i][1], link));
 	return search.found;
 }
 
@@ -97,7 +98,8 @@ struct object *debug_file_find_shared(const struct object *object, const struct 
 
 	try_build_id(&search);
 	if (*build_id)
-		try_under_roots(&search, xasprintf("%.*s%s", *link == '/' ? 0 : folder_length(holder),
-						   holder->path, link));
+		try_under_roots(&search,
+				xasprintf("%.*s%s", *link == '/' ? 0 : folder_length(holder),
+					  holder->path, link));
 	return search.found;
 }

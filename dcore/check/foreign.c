@@ -63,7 +63,8 @@ static struct program_query split_name(struct checker *checker, const char *text
 	struct program_query query = { .name = backquote ? backquote + 1 : text };
 
 	if (length && text[length - 1] == '`')
-		query.scope = length > 1 ? arena_strndup(checker->arena, text, length - 1) : ANY_FILE;
+		query.scope =
+			length > 1 ? arena_strndup(checker->arena, text, length - 1) : ANY_FILE;
 	else if (length)
 		query.scope = arena_strndup(checker->arena, text, length);
 	checker->program_absence = NULL;
@@ -76,7 +77,8 @@ const struct type *find_own_type(struct checker *checker, enum type_namespace sp
 	struct program_query query = { NULL, PROGRAM_TYPE, space, name };
 	struct program_answer answer;
 
-	return !strchr(name, '`') && ask_own_file(checker, query, loc, &answer) ? answer.type : NULL;
+	return !strchr(name, '`') && ask_own_file(checker, query, loc, &answer) ? answer.type
+										: NULL;
 }
 
 const struct type *find_foreign_type(struct checker *checker, enum type_namespace space,

@@ -21,8 +21,9 @@
 #define SYMBOL(spelling, style)                                                              \
 	.name = (spelling), .class = FUNCTION_OTHER, .id = (style), .finish = finish_symbol, \
 	.required = 1, .parameters = { "uintptr_t" }
-#define IN_LIBRARY(spelling, parameter) \
-	.name = (spelling), .class = FUNCTION_OTHER, .finish = finish_in_library, .required = 1, .parameters = { parameter }
+#define IN_LIBRARY(spelling, parameter)                                                          \
+	.name = (spelling), .class = FUNCTION_OTHER, .finish = finish_in_library, .required = 1, \
+	.parameters = { parameter }
 #define REFUSED(spelling, reason, bits, count, ...)                                         \
 	.name = (spelling), .class = FUNCTION_OTHER, .refusal = (reason), .traits = (bits), \
 	.required = (count), .parameters = { __VA_ARGS__ }

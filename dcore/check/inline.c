@@ -49,8 +49,10 @@ struct ir *finish_in_library(struct checker *checker, struct call *call)
 	struct symbol *symbol = find_symbol(checker, SYMBOLS_GLOBAL, name);
 
 	if (!symbol || !symbol_is(symbol, DECLARE_INLINE) || symbol->key_count != call->count)
-		return diag_failed(checker->diag) ? NULL : reject(checker, call->ast->loc, "D_IDENT_UNDEF",
-			      "%s() needs the library's %s[]", call->function->name, name);
+		return diag_failed(checker->diag) ? NULL
+						  : reject(checker, call->ast->loc, "D_IDENT_UNDEF",
+							   "%s() needs the library's %s[]",
+							   call->function->name, name);
 	return used_at(checker, expand_with(checker, symbol, call->arguments), symbol->scope,
 		       call->ast->loc);
 }

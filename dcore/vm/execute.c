@@ -409,13 +409,14 @@ const struct instruction *vm_execute(struct vm *vm, const struct instruction *ne
 			break;
 
 		case DO_READ:
-			RESULT.text = (const char *)memory_read(&vm->memory, space_of(now->node->type, A.bits), A.bits,
-								C.bits);
+			RESULT.text = (const char *)memory_read(
+				&vm->memory, space_of(now->node->type, A.bits), A.bits, C.bits);
 			if (!RESULT.text)
 				return now;
 			break;
 		case DO_READ_TEXT:
-			RESULT.text = memory_read_text(&vm->memory, space_of(now->node->type, A.bits), A.bits, now->c);
+			RESULT.text = memory_read_text(
+				&vm->memory, space_of(now->node->type, A.bits), A.bits, now->c);
 			if (!RESULT.text)
 				return now;
 			break;

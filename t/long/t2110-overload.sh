@@ -85,8 +85,9 @@ flood_tool PATH opensnoop -en flood
 check 'opensnoop gives each path its own result' \
 	no_line_has '!($5 == 0 && $6 == "file" || $5 == 2 && $6 == "missing" || $5 == 20 && $6 == "file/")'
 
-# For each line it leaks five blocks of 300 bytes, among others, and frees some.
-coproc LEAKER { exec "$BUILD/workloads/incidents" serve 5; }
+# For each line it leaks five blocks of 300 bytes, among others, and frees some. It keeps to one CPU,
+# since perf tells of a loss only with the next record there.
+coproc LEAKER { exec taskset 1 "$BUILD/workloads/incidents" serve 5; }
 request() {
 	echo >&"${LEAKER[1]}" && read -ru "${LEAKER[0]}"
 }

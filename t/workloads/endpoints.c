@@ -1,6 +1,6 @@
 /*
- * endpoints.c - sockets at each stage of their lives. For each stage it prints the addresses that the
- * kernel gives, and calls fsync() on the descriptor.
+ * endpoints.c - sockets at each stage of their lives. For each stage it prints the addresses that
+ * the kernel gives, and calls fsync() on the descriptor.
  */
 #include <arpa/inet.h>
 #include <netdb.h>
@@ -81,7 +81,8 @@ static void lives(long version)
 	show(client);
 	bind_to(receiver, host);
 	connect_to(sender, show(receiver));
-	MUST(connect(show(sender), &(struct sockaddr){ .sa_family = AF_UNSPEC }, sizeof(struct sockaddr)));
+	MUST(connect(show(sender), &(struct sockaddr){ .sa_family = AF_UNSPEC },
+		     sizeof(struct sockaddr)));
 	show(sender);
 	MUST(close(server));
 	show(server);

@@ -130,7 +130,7 @@ static void move_about(long unused)
 	pthread_join(thread, NULL);
 }
 
-/* Makes a child in the cgroup that is the current folder, which marks after so many milliseconds. */
+/* Makes a child in the current folder's cgroup, which marks after so many milliseconds. */
 static void clone_into(long delay)
 {
 	struct clone_args how = { .flags = CLONE_INTO_CGROUP,
@@ -148,11 +148,13 @@ static void clone_into(long delay)
 
 int main(int argc, char **argv)
 {
-	static const struct mode modes[] = {
-		{ "mark", mark_once },	{ "tree", grow_tree },	{ "daemon", daemonize },
-		{ "prefork", prefork }, { "move", move_about }, { "into", clone_into },
-		{ 0 }
-	};
+	static const struct mode modes[] = { { "mark", mark_once },
+					     { "tree", grow_tree },
+					     { "daemon", daemonize },
+					     { "prefork", prefork },
+					     { "move", move_about },
+					     { "into", clone_into },
+					     { 0 } };
 
 	return run_mode(modes, argc, argv);
 }

@@ -1,7 +1,7 @@
-/* vectors.c - functions that begin as some of libm's do, with an instruction that takes no uprobe. */
+/* vectors.c - functions whose first instruction takes no uprobe, like some of libm's. */
 
 #ifdef __x86_64__
-#define FUNCTION(name, first) \
+#define FUNCTION(name, first)                                                            \
 	__asm__(".text\n.globl " #name "\n.type " #name ", @function\n" #name ": " first \
 		"\nret\n.size " #name ", . - " #name)
 

@@ -6,8 +6,18 @@
 #define NO_OWN_SOCKETS "BEGIN, END and ticks fire in the tracer, whose sockets are not followed"
 
 static const enum fact facts[] = {
-	FACT_CWD,	  FACT_ROOT,	   FACT_FILE_PATH,  FACT_FILE_FOLDER, FACT_FILE_NAME,
-	FACT_FILE_SYSTEM, FACT_FILE_MOUNT, FACT_FILE_FLAGS, FACT_FILE_LOCAL_ADDRESS, FACT_FILE_REMOTE_ADDRESS, FACT_FILE_PORTS, FACT_COUNT,
+	FACT_CWD,
+	FACT_ROOT,
+	FACT_FILE_PATH,
+	FACT_FILE_FOLDER,
+	FACT_FILE_NAME,
+	FACT_FILE_SYSTEM,
+	FACT_FILE_MOUNT,
+	FACT_FILE_FLAGS,
+	FACT_FILE_LOCAL_ADDRESS,
+	FACT_FILE_REMOTE_ADDRESS,
+	FACT_FILE_PORTS,
+	FACT_COUNT,
 };
 
 static struct files *files_of(struct model *model)
@@ -123,12 +133,13 @@ static const char *answer_socket(struct files *files, const struct file *file, e
 		return NULL;
 	}
 
-	struct socket_end *end = !ends				  ? NULL
+	struct socket_end *end = !ends				   ? NULL
 				 : fact == FACT_FILE_LOCAL_ADDRESS ? &ends->local
 								   : &ends->remote;
 
-	value->text = end && end->port ? inet_ntop(ends->family, end->address, end->text, sizeof(end->text))
-				       : NO_FILE;
+	value->text = end && end->port
+			      ? inet_ntop(ends->family, end->address, end->text, sizeof(end->text))
+			      : NO_FILE;
 	return NULL;
 }
 

@@ -47,7 +47,8 @@ static struct path_capture *plan_path(struct path_reader *base, struct tap *tap,
 	DIAG(cause);
 
 	if (mounts_follow(reader->mounts, tap->plan, &cause) < 0)
-		tap_refuse(tap, arena_strndup(arena, cause.text.bytes, strcspn(cause.text.bytes, "\n")));
+		tap_refuse(tap,
+			   arena_strndup(arena, cause.text.bytes, strcspn(cause.text.bytes, "\n")));
 	place.space = SPACE_KERNEL;
 	path->base.snapshot = take_snapshot;
 	path->file = tap_path(tap, reader->mounts, place);

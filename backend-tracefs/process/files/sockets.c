@@ -33,7 +33,8 @@ struct listening {
 	const struct capture *freed_inode;
 };
 
-static struct socket_end hit_end(const struct hit *hit, const struct end_capture *capture, int family)
+static struct socket_end hit_end(const struct hit *hit, const struct end_capture *capture,
+				 int family)
 {
 	struct socket_end end = { .port = ntohs(hit_value(hit, capture->port)) };
 	uint32_t address = hit_value(hit, capture->address);
@@ -81,8 +82,8 @@ static struct end_capture tap_end(struct tap *tap, struct place sock, enum kerne
 				   .address = tap_member_at(tap, sock, address) };
 
 	if (system_member(tap->plan->system, address6))
-		end.address6 =
-			tap_fetch_bytes(tap, member_at(tap, sock, address6), sizeof(struct in6_addr));
+		end.address6 = tap_fetch_bytes(tap, member_at(tap, sock, address6),
+					       sizeof(struct in6_addr));
 	return end;
 }
 

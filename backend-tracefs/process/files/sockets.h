@@ -12,7 +12,7 @@
 
 struct socket_end {
 	uint8_t address[sizeof(struct in6_addr)];
-	uint16_t port; /* in the host's order */
+	uint16_t port;		     /* in the host's order */
 	char text[INET6_ADDRSTRLEN]; /* room for whoever spells the address */
 };
 

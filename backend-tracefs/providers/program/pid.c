@@ -57,9 +57,14 @@ static void offer(struct search *search, const struct function *function, const 
 	struct pid_probe *probe = program_probe(search->provider, search->module, place.address,
 						"pid", function->title, name);
 
-	*probe = (struct pid_probe){ probe->base, kind, function->body, place.address,
-				     function->is_copy, probe->types,
-				     probe->is_named || is_plain_name(search->description->function) };
+	*probe = (struct pid_probe){ probe->base,
+				     kind,
+				     function->body,
+				     place.address,
+				     function->is_copy,
+				     probe->types,
+				     probe->is_named ||
+					     is_plain_name(search->description->function) };
 	vec_push(search->matches, &probe->base.probe);
 	search->offset_count += kind == AT_OFFSET;
 }

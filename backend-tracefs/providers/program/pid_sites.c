@@ -107,7 +107,8 @@ static uint64_t overwritten_slots(const struct pid_probe *probe)
 	       CALL_ARGUMENTS * sizeof(*binding.sources));
 	pid_types_bind(probe, &binding);
 	for (size_t slot = 0; slot < PROVIDER_SLOTS; slot++)
-		if (binding.sources[slot] && skipped_code_changes(object, skipped, binding.sources[slot]))
+		if (binding.sources[slot] &&
+		    skipped_code_changes(object, skipped, binding.sources[slot]))
 			slots |= UINT64_C(1) << slot;
 	return slots;
 }
@@ -119,10 +120,12 @@ static const char *reading_obstacle(struct plan *plan, const struct enabled_prob
 	const char *obstacle = argument_obstacle(own);
 
 	if (obstacle &&
-	    probe_takes_slots(plan, probe, own->kind == AT_RETURN ? 1 << 1 : (1 << CALL_ARGUMENTS) - 1))
+	    probe_takes_slots(plan, probe,
+			      own->kind == AT_RETURN ? 1 << 1 : (1 << CALL_ARGUMENTS) - 1))
 		return obstacle;
 	return probe_takes_slots(plan, probe, overwritten_slots(own))
-		       ? "the kernel cannot step its first instruction, which overwrites one of them"
+		       ? "the kernel cannot step its first instruction, which overwrites one of "
+			 "them"
 		       : NULL;
 }
 
@@ -163,7 +166,8 @@ static void keep_readable(struct provider_context *context, struct plan *plan,
 		if (!reading_obstacle(plan, probes[i]))
 			continue;
 		table_insert(&skipped, &key, sizeof(key), NULL);
-		if (!example || (pid_probe_of(probes[i])->is_named && !pid_probe_of(example)->is_named))
+		if (!example ||
+		    (pid_probe_of(probes[i])->is_named && !pid_probe_of(example)->is_named))
 			example = probes[i];
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -173,7 +177,8 @@ static void keep_readable(struct provider_context *context, struct plan *plan,
 			vec_push(kept, probes[i]);
 	}
 
-	autofree char *text = example ? describe_obstacle(example, reading_obstacle(plan, example)) : NULL;
+	autofree char *text =
+		example ? describe_obstacle(example, reading_obstacle(plan, example)) : NULL;
 
 	if (example && (pid_probe_of(example)->is_named || !kept->count))
 		diag_error(diag, probe_loc(example), NULL, "%s", text);
@@ -189,7 +194,8 @@ int pid_plan(struct kernel_provider *provider, struct plan *plan,
 	struct pid_returns *returns = pid_returns_create(plan);
 	pid_probe_list kept = { 0 };
 
-	keep_readable(program_provider_of(&provider->provider)->context, plan, probes, count, &kept, diag);
+	keep_readable(program_provider_of(&provider->provider)->context, plan, probes, count, &kept,
+		      diag);
 	vec_each(probe, &kept)
 		if (pid_probe_of(*probe)->kind == AT_RETURN && !diag_failed(diag))
 			pid_returns_add(returns, *probe, diag);

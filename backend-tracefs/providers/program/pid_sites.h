@@ -15,9 +15,9 @@ struct pid_probe {
 	enum pid_probe_kind kind;
 	struct code_range body;
 	uint64_t address;
-	bool is_in_copy; /* see copies.h */
+	bool is_in_copy;	       /* see copies.h */
 	const struct pid_types *types; /* NULL until args[] is asked for */
-	bool is_named; /* by some description, with no wildcard */
+	bool is_named;		       /* by some description, with no wildcard */
 };
 
 static inline const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)

@@ -29,15 +29,17 @@ static void add_source(const struct builder *builder, const struct fetch *fetch)
 
 static void add_register(const struct builder *builder, const char *name)
 {
-	add_source(builder, AS(REGISTER(name), INTEGER(builder->convention->code->word_size, false)));
+	add_source(builder,
+		   AS(REGISTER(name), INTEGER(builder->convention->code->word_size, false)));
 }
 
 static void add_registers(const struct builder *builder, const struct value_location *at)
 {
 	for (unsigned i = 0; i < at->count; i++)
-		add_register(builder, builder->probe->kind == AT_RETURN
-					      ? builder->convention->results[at->registers[i]]
-					      : builder->convention->registers[at->registers[i]].name);
+		add_register(builder,
+			     builder->probe->kind == AT_RETURN
+				     ? builder->convention->results[at->registers[i]]
+				     : builder->convention->registers[at->registers[i]].name);
 }
 
 static struct probe_argument place_argument(const struct builder *builder,
@@ -59,8 +61,8 @@ static struct probe_argument place_argument(const struct builder *builder,
 		if (is_record)
 			add_register(builder, "sp");
 		else
-			add_source(builder,
-				   AS(LOAD(REGISTER("sp"), number), INTEGER(value->type->size, false)));
+			add_source(builder, AS(LOAD(REGISTER("sp"), number),
+					       INTEGER(value->type->size, false)));
 		break;
 	case LOCATION_CONSTANT:
 		add_source(builder, CONSTANT(number));
@@ -113,8 +115,9 @@ const struct signature *pid_signature(struct provider *provider, const struct pr
 	struct builder builder = { &own->arena, pid, convention_of(object->code),
 				   arena_new(&own->arena, struct pid_types) };
 	struct prototype prototype;
-	const char *absence = prototype_find(program_names_debug_info(own->context->programs, object),
-					     pid->body.start, pid->is_in_copy, &prototype);
+	const char *absence =
+		prototype_find(program_names_debug_info(own->context->programs, object),
+			       pid->body.start, pid->is_in_copy, &prototype);
 
 	if (absence)
 		builder.types->signature.untyped_reason =

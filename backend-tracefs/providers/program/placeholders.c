@@ -13,7 +13,7 @@ struct placeholder {
 	int32_t pid;
 	const struct enabled_probe *enabled;
 	const struct family *family; /* of that process, or NULL */
-	struct table searched; /* the set of struct file_key */
+	struct table searched;	     /* the set of struct file_key */
 };
 
 static struct placeholder *placeholder_of(const struct probe *probe)

@@ -46,7 +46,8 @@ static void add_matching(module_list *found, const module_list *modules, const c
 		bool is_wanted = !pattern || module_matches(pattern, module);
 
 		vec_each(known, found)
-			is_wanted = is_wanted && !object_is_same_file(known->object, module->object);
+			is_wanted =
+				is_wanted && !object_is_same_file(known->object, module->object);
 		if (is_wanted)
 			vec_push(found, *module);
 	}
@@ -134,7 +135,8 @@ static enum name_match find_symbol(struct object *object, const char *name, uint
 static enum name_match find_in_file(struct program_names *names, const struct module *module,
 				    const struct program_query *query, struct finding *finding)
 {
-	*finding = (struct finding){ module, .info = program_names_debug_info(names, module->object) };
+	*finding =
+		(struct finding){ module, .info = program_names_debug_info(names, module->object) };
 
 	enum name_match match =
 		debug_info_find(finding->info, tag_of(query), query->name, &finding->entry);
@@ -171,17 +173,19 @@ static bool find_among(struct program_names *names, const module_list *files, bo
 						: NAME_IS_ABSENT;
 
 		if (match == NAME_IS_AMBIGUOUS)
-			answer->absence = arena_printf(&names->arena,
-						       "%s has different meanings in the source files of %s",
-						       query->name, file->object->name);
+			answer->absence =
+				arena_printf(&names->arena,
+					     "%s has different meanings in the source files of %s",
+					     query->name, file->object->name);
 		else if (match == NAME_IS_FOUND && !first->module)
 			*first = other;
 		else if (match == NAME_IS_FOUND && !mean_the_same(first, &other))
-			answer->absence = arena_printf(&names->arena,
-						       "%s is one thing in %s and another in %s: name the "
-						       "module, or the process as in pid123`%s",
-						       query->name, first->module->object->path,
-						       file->object->path, query->name);
+			answer->absence =
+				arena_printf(&names->arena,
+					     "%s is one thing in %s and another in %s: name the "
+					     "module, or the process as in pid123`%s",
+					     query->name, first->module->object->path,
+					     file->object->path, query->name);
 	}
 	answer->is_ambiguous = answer->absence;
 	return first->module || answer->is_ambiguous;
@@ -196,12 +200,14 @@ static const char *explain_absence(struct program_names *names, const module_lis
 	vec_each(each, files)
 		file = each->is_main && !file->is_main ? each : file;
 	if (query->kind == PROGRAM_VARIABLE)
-		return arena_printf(&names->arena,
-				    "%s has no variable %s, unless it is local to a function or a thread",
-				    file->object->name, query->name);
+		return arena_printf(
+			&names->arena,
+			"%s has no variable %s, unless it is local to a function or a thread",
+			file->object->name, query->name);
 	return program_names_debug_info(names, file->object)->absence
 		       ?: arena_printf(&names->arena, "%s has no %s %s", file->object->name,
-				       query->kind == PROGRAM_TYPE ? nouns[query->space] : "enumerator",
+				       query->kind == PROGRAM_TYPE ? nouns[query->space]
+								   : "enumerator",
 				       query->name);
 }
 
@@ -217,16 +223,16 @@ static int64_t add_variable(struct program_names *names, const struct finding *f
 	if (!module->is_main && object_exported_data(module->object, name) == finding->address)
 		variable.exported_name = arena_strdup(&names->arena, name);
 
-	const module_list *all = variable.exported_name && module->pid
-					 ? modules_of(names->providers.items[0], module->pid, NO_LOC,
-						      &ignored)
-					 : NULL;
+	const module_list *all =
+		variable.exported_name && module->pid
+			? modules_of(names->providers.items[0], module->pid, NO_LOC, &ignored)
+			: NULL;
 
 	for (size_t i = 0; all && i < all->count; i++)
 		if (all->items[i].is_main && object_exported_data(all->items[i].object, name))
-			variable = (struct named_variable){
-				all->items[i], .address = object_exported_data(all->items[i].object, name)
-			};
+			variable = (struct named_variable){ all->items[i],
+							    .address = object_exported_data(
+								    all->items[i].object, name) };
 	vec_each(known, &names->variables)
 		if (known->module.object == variable.module.object &&
 		    known->module.pid == variable.module.pid && known->address == variable.address)
@@ -247,7 +253,8 @@ static void give_answer(struct program_names *names, struct finding *finding,
 		if (finding->has_entry)
 			answer->type = debug_info_type_of(finding->info, &finding->entry);
 		else
-			answer->absence = finding->info->absence ?: "its file's DWARF leaves it out";
+			answer->absence =
+				finding->info->absence ?: "its file's DWARF leaves it out";
 	}
 }
 
@@ -293,8 +300,9 @@ static const char *locate(struct program_variables *locator, uint64_t index,
 	const struct module *module = &variable->module;
 
 	if (site && object_is_same_file(site->object, module->object)) {
-		place->base = fetch_keep(&names->arena,
-					 REGISTER(convention_of(module->object->code)->program_counter));
+		place->base =
+			fetch_keep(&names->arena,
+				   REGISTER(convention_of(module->object->code)->program_counter));
 		place->offset = (int64_t)(variable->address - address_of_site(site));
 		return NULL;
 	}
@@ -340,7 +348,8 @@ static const char *find_address(struct named_variable *variable, const struct sp
 			continue;
 		if (!object_is_same_file(mapping->object, variable->module.object)) {
 			if (variable->exported_name && is_rival(variable, mapping->object))
-				return "another of the process's files has a variable of that name, "
+				return "another of the process's files has a variable of that "
+				       "name, "
 				       "which may be the one in use";
 		} else if (!*address && mapping_bias(mapping, &bias)) {
 			*address = bias + variable->address;

@@ -1,8 +1,8 @@
 /*
  * program_names.h - the types, enumerators and variables of traced programs, for the compiler.
  *
- * A scope is searched among the files of the targets and of the processes that pid probes name. As a
- * model, it gives a variable's address in the process that a probe fired in.
+ * A scope is searched among the files of the targets and of the processes that pid probes name. As
+ * a model, it gives a variable's address in the process that a probe fired in.
  */
 #pragma once
 

@@ -31,7 +31,8 @@ bool call_swap64(struct call *call)
 static bool gives_address(struct call *call, int family, size_t argument, bool is_strict)
 {
 	size_t size = family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
-	const uint8_t *bytes = memory_read(&call->vm->memory, call_space(call, argument), call->arguments[argument].bits, size);
+	const uint8_t *bytes = memory_read(&call->vm->memory, call_space(call, argument),
+					   call->arguments[argument].bits, size);
 	char text[INET6_ADDRSTRLEN];
 
 	if (!bytes)

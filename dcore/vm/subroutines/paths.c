@@ -72,8 +72,10 @@ bool call_d_path(struct call *call)
 		     part && at < path->size; part--)
 			at += strnlen(text + at, path->size - at) + 1;
 		if (at < path->size)
-			return call_gives_text(call, text + at, strnlen(text + at, path->size - at));
+			return call_gives_text(call, text + at,
+					       strnlen(text + at, path->size - at));
 	}
 	return fault_raise(&call->vm->fault, FAULT_BAD_ADDRESS, address,
-			   firing->reads_live ? "a path is copied only at a probe in the kernel" : NULL);
+			   firing->reads_live ? "a path is copied only at a probe in the kernel"
+					      : NULL);
 }

@@ -1,6 +1,6 @@
 /*
- * typed.c - functions whose arguments a compiler may move. Each is named for its value: is7 is 7 and
- * minus7 is -7, and in a struct is7, `a` is 7 and `b` is 8. A function gives_7 returns that.
+ * typed.c - functions whose arguments a compiler may move. Each is named for its value: is7 is 7
+ * and minus7 is -7, and in a struct is7, `a` is 7 and `b` is 8. A function gives_7 returns that.
  */
 #include <stdbool.h>
 #include <stdint.h>
@@ -88,7 +88,8 @@ APART int serve(struct request *request)
 APART void many(char is1, short minus2, int minus3, long is4, bool is1b, int is6, int is7,
 		signed char minus8, int is9, int64_t is5000000000, int is11, int is12)
 {
-	sink = (unsigned char)is1, sink = minus2, sink = minus3, sink = is4, sink = is1b, sink = is6, sink = is7;
+	sink = (unsigned char)is1, sink = minus2, sink = minus3, sink = is4, sink = is1b,
+	sink = is6, sink = is7;
 	sink = (int64_t)minus8, sink = is9, sink = is5000000000, sink = is11, sink = is12;
 }
 
@@ -104,8 +105,8 @@ APART void after_long_double(int is1, int is2, int is3, int is4, int is5, int is
 	sink = is15, sink = x > 0, sink = is16;
 }
 
-APART void by_value(struct two is21, struct small is23, struct big is25, int is27, struct mixed is28,
-		    int is30)
+APART void by_value(struct two is21, struct small is23, struct big is25, int is27,
+		    struct mixed is28, int is30)
 {
 	sink = is21.a, sink = is21.b, sink = is23.a, sink = is23.b, sink = is25.a, sink = is25.b;
 	sink = is27, sink = is28.weight > 0, sink = is28.a, sink = is28.b, sink = is30;
@@ -186,7 +187,8 @@ static APART int gives_83(int is83, int is84)
 static int run(void)
 {
 	customer_t customer = { "Grace", 8080, { 192, 0, 2, 1 } };
-	struct request request = { 7, "/teapot", SHIPPED, 1, -3, &customer, { 0x01020304 }, { -250 }, { 0 } };
+	struct request request = { 7,	      "/teapot",      SHIPPED,	1,    -3,
+				   &customer, { 0x01020304 }, { -250 }, { 0 } };
 	struct small small = { V(75), V(76) };
 
 	request.others[1] = latest = &request;
