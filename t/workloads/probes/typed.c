@@ -224,6 +224,14 @@ int main(int argc, char **argv)
 	return argc > 1 && read(STDIN_FILENO, argv[1], 1) < 0 ? 1 : run();
 }
 #else
+/* A compiler may call it even where there is no C library. */
+void *memset(void *start, int value, __SIZE_TYPE__ size)
+{
+	for (volatile char *at = start; size--;)
+		*at++ = (char)value;
+	return start;
+}
+
 void _start(void)
 {
 	call(CALL_EXIT, run(), 0, 0);
