@@ -114,7 +114,7 @@ static struct index divided(const struct ir *node, struct index index, int64_t d
 	if (divisor <= 0 || !index_range(&index, &least, &greatest))
 		return index_computed(node);
 	/* A shift rounds down. */
-	return between(node, least / divisor - (least < 0), greatest / divisor);
+	return between(node, least / divisor - (least % divisor < 0), greatest / divisor);
 }
 
 static struct index with_constant(const struct ir *node, struct index index, int64_t constant)
