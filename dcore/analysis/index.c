@@ -107,6 +107,11 @@ static struct index masked(const struct ir *node, struct index index, int64_t ma
 	return scaled(between(node, 0, mask / step), step);
 }
 
+static int64_t divide_down(int64_t dividend, int64_t divisor)
+{
+	return dividend / divisor - (dividend % divisor < 0);
+}
+
 static struct index divided(const struct ir *node, struct index index, int64_t divisor)
 {
 	int64_t least, greatest;
@@ -114,7 +119,7 @@ static struct index divided(const struct ir *node, struct index index, int64_t d
 	if (divisor <= 0 || !index_range(&index, &least, &greatest))
 		return index_computed(node);
 	/* A shift rounds down. */
-	return between(node, least / divisor - (least % divisor < 0), greatest / divisor);
+	return between(node, divide_down(least, divisor), greatest / divisor);
 }
 
 static struct index with_constant(const struct ir *node, struct index index, int64_t constant)
@@ -185,11 +190,6 @@ static struct index narrowed(struct index index, int64_t low, int64_t high)
 		index.high = high;
 	}
 	return index;
-}
-
-static int64_t divide_down(int64_t dividend, int64_t divisor)
-{
-	return dividend / divisor - (dividend % divisor < 0);
 }
 
 struct index index_within(struct index index, int64_t low, int64_t high)

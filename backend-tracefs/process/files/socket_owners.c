@@ -1,11 +1,9 @@
 #include "backend-tracefs/process/files/socket_owners.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "backend-tracefs/capture/tap.h"
-#include "backend-tracefs/task/procfs.h"
-#include "dcore/base/text.h"
+#include "backend-tracefs/process/files/sockets.h"
 
 enum {
 	NO_PROCESS = -1, /* as in illumos */
@@ -21,11 +19,6 @@ struct socket_owners {
 	/* A socket still sends while it is being closed, so it is forgotten later. */
 	uint64_t closing[KEPT_CLOSED];
 	size_t closed_count;
-};
-
-struct seeding {
-	struct socket_owners *sockets;
-	int32_t pid;
 };
 
 static const enum fact facts[] = { FACT_SOCKET_PID, FACT_COUNT };
@@ -117,36 +110,20 @@ static int require(struct model *model, struct plan *plan, UNUSED enum fact fact
 	return refusal ? diag_fail(diag, "%s", refusal) : follow_installs(sockets, plan, diag);
 }
 
-static void seed_descriptor(void *context, int32_t fd)
+static void seed_owner(void *owners, const struct open_socket *socket)
 {
-	static const char prefix[] = "socket:[";
-	const struct seeding *seeding = context;
-	autofree char *link = xasprintf("/proc/%d/fd/%d", seeding->pid, fd);
-	char target[64] = "";
 	bool is_new;
-
-	if (readlink(link, target, sizeof(target) - 1) < 0 || !text_starts_with(target, prefix))
-		return;
-
-	uint64_t inode = strtoull(target + strlen(prefix), NULL, 10);
-	int32_t *owner = table_insert(&seeding->sockets->owners, &inode, sizeof(inode), &is_new);
+	int32_t *owner = table_insert(owners, &socket->inode, sizeof(socket->inode), &is_new);
 
 	if (is_new)
-		*owner = seeding->pid;
+		*owner = socket->pid;
 }
 
-static void seed_process(void *sockets, int32_t pid)
-{
-	autofree char *folder = xasprintf("/proc/%d/fd", pid);
-
-	procfs_each_number(folder, seed_descriptor, &(struct seeding){ sockets, pid });
-}
-
-/* /proc lists processes in the order of their ids. After a loss, known owners stay. */
+/* Of several holders, the one with the lowest id is taken. After a loss, known owners stay. */
 static void seed(struct model *model)
 {
 	if (owners_of(model)->made)
-		procfs_each_number("/proc", seed_process, owners_of(model));
+		sockets_each_open(seed_owner, &owners_of(model)->owners);
 }
 
 static const char *answer(struct model *model, UNUSED const struct firing *firing,

@@ -142,6 +142,38 @@ struct socket_ends *sockets_find(const struct table *sockets, const char *path)
 	return table_find(sockets, &inode, sizeof(inode));
 }
 
+struct descriptor_walk {
+	socket_visitor *visit;
+	void *context;
+	int32_t pid;
+};
+
+static void visit_descriptor(void *context, int32_t fd)
+{
+	const struct descriptor_walk *walk = context;
+	autofree char *link = xasprintf("/proc/%d/fd/%d", walk->pid, fd);
+	char path[sizeof(SOCKET_PATH "18446744073709551615]")] = "";
+	uint64_t inode = readlink(link, path, sizeof(path) - 1) > 0 ? inode_of(path) : 0;
+
+	if (inode)
+		walk->visit(walk->context, &(struct open_socket){ walk->pid, link, inode });
+}
+
+static void visit_process(void *context, int32_t pid)
+{
+	struct descriptor_walk *walk = context;
+	autofree char *folder = xasprintf("/proc/%d/fd", pid);
+
+	walk->pid = pid;
+	procfs_each_number(folder, visit_descriptor, walk);
+}
+
+void sockets_each_open(socket_visitor *visit, void *context)
+{
+	procfs_each_number("/proc", visit_process,
+			   &(struct descriptor_walk){ .visit = visit, .context = context });
+}
+
 /* "0100007F:1F90": words in the machine's order, and a port. */
 static struct socket_end parse_end(const char *text)
 {
@@ -188,7 +220,6 @@ static void read_list(struct table *sockets, int32_t pid, const char *name)
 struct seeding {
 	struct table *sockets;
 	struct table namespaces; /* the set of those whose lists have been read */
-	int32_t pid;
 };
 
 static void read_namespace(void *context, int32_t pid)
@@ -208,30 +239,16 @@ static void read_namespace(void *context, int32_t pid)
 }
 
 /* The lists leave out a TCP socket that is only bound, or whose connection has ended. */
-static void note_unlisted(void *context, int32_t fd)
+static void note_unlisted(void *sockets, const struct open_socket *socket)
 {
-	const struct seeding *seeding = context;
-	autofree char *link = xasprintf("/proc/%d/fd/%d", seeding->pid, fd);
-	char path[sizeof(SOCKET_PATH "18446744073709551615]")] = "", protocol[NAME_MAX] = "";
-	uint64_t inode = readlink(link, path, sizeof(path) - 1) > 0 ? inode_of(path) : 0;
+	char protocol[NAME_MAX] = "";
 
-	if (!inode)
-		return;
-	if (getxattr(link, "system.sockprotoname", protocol, sizeof(protocol) - 1) < 0 ||
+	if (getxattr(socket->link, "system.sockprotoname", protocol, sizeof(protocol) - 1) < 0 ||
 	    text_starts_with(protocol, "TCP") || text_starts_with(protocol, "UDP"))
-		table_insert(seeding->sockets, &inode, sizeof(inode), NULL);
+		table_insert(sockets, &socket->inode, sizeof(socket->inode), NULL);
 	else if (text_starts_with(protocol, "MPTCP"))
-		memset(table_insert(seeding->sockets, &inode, sizeof(inode), NULL), 0,
+		memset(table_insert(sockets, &socket->inode, sizeof(socket->inode), NULL), 0,
 		       sizeof(struct socket_ends));
-}
-
-static void read_descriptors(void *context, int32_t pid)
-{
-	struct seeding *seeding = context;
-	autofree char *folder = xasprintf("/proc/%d/fd", pid);
-
-	seeding->pid = pid;
-	procfs_each_number(folder, note_unlisted, seeding);
 }
 
 void sockets_seed(struct table *sockets)
@@ -240,6 +257,6 @@ void sockets_seed(struct table *sockets)
 
 	table_free(sockets);
 	procfs_each_number("/proc", read_namespace, &seeding);
-	procfs_each_number("/proc", read_descriptors, &seeding);
+	sockets_each_open(note_unlisted, sockets);
 	table_free(&seeding.namespaces);
 }

@@ -27,3 +27,14 @@ int sockets_follow(struct table *sockets, struct plan *plan, struct diag *diag);
 void sockets_seed(struct table *sockets);
 /* By the path of a descriptor's file. NULL if it has no addresses. */
 struct socket_ends *sockets_find(const struct table *sockets, const char *path);
+
+struct open_socket {
+	int32_t pid;
+	const char *link; /* its descriptor in /proc */
+	uint64_t inode;
+};
+
+typedef void socket_visitor(void *context, const struct open_socket *socket);
+
+/* Visits each descriptor that is a socket, of every process, in the order of their ids. */
+void sockets_each_open(socket_visitor *visit, void *context);
