@@ -13,6 +13,11 @@ static const struct {
 	{ "sdt", "power", "" },
 	{ "sdt", "ftrace", "hwlat" },
 	{ "sdt", "block", "*_complete" },
+	{ "rawtp", "power", "" },
+	{ "rawtp", "block", "*_complete" },
+	/* As sdt probes, these have the id of the thread that they are about. */
+	{ "rawtp", "sched", "sched_wak*" },
+	{ "rawtp", "sched", "sched_migrate_task" },
 };
 
 static int check_probe(const struct enabled_probe *enabled, struct diag *diag)

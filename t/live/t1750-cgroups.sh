@@ -34,6 +34,12 @@ run syscount --cgroup /shoe
 expect_error 'a wrong name is refused' "there is no cgroup '/shoe'"
 run -n 'tcp:::send { }' --cgroup /shop
 expect_error 'and so is a probe that is no thread of it' 'cannot limit tcp:'
+if kernel_has 'function __traceiter_sched_waking' && [ "$HOSTTYPE" = x86_64 ]; then
+	for probe in power::cpu_idle block::block_rq_complete sched::sched_waking sched::sched_migrate_task; do
+		run -q -n "rawtp:$probe { } BEGIN { exit(0); }" --cgroup /shop
+		expect_error "and rawtp:$probe" "cannot limit rawtp:$probe"
+	done
+fi
 status=0
 unshare -C "$DTRACEFS" syscount --cgroup /shop 2> stderr || status=$?
 expect_error 'and a cgroup namespace' 'not those of this cgroup namespace'
