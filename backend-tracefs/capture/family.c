@@ -146,12 +146,11 @@ void families_seed(const struct plan *plan)
 	}
 }
 
-bool families_have_ended(const struct plan *plan)
+bool family_has_ended(const struct plan *plan, int32_t root)
 {
-	vec_each(family, &plan->families)
-		if ((*family)->members && (*family)->members->count)
-			return false;
-	return true;
+	const struct family *family = find_family(plan, root);
+
+	return !family || !family->members || !family->members->count;
 }
 
 bool families_need_round(const struct plan *plan)
@@ -166,14 +165,13 @@ bool families_need_round(const struct plan *plan)
 	return false;
 }
 
-void families_report(const struct plan *plan, struct printer *printer)
+void family_report(const struct plan *plan, int32_t root, struct printer *printer)
 {
-	vec_each(family, &plan->families) {
-		autofree char *text = xasprintf("no probe fired in process %d, and its children "
-						"were not traced: --follow traces them too",
-						(*family)->root);
+	const struct family *family = find_family(plan, root);
+	autofree char *text = xasprintf("no probe fired in process %d, and its children "
+					"were not traced: --follow traces them too",
+					root);
 
-		if ((*family)->has_children && !(*family)->has_fired)
-			printer->notice(printer, text);
-	}
+	if (family && family->has_children && !family->has_fired)
+		printer->notice(printer, text);
 }

@@ -25,9 +25,9 @@ bool family_has(const struct family *family, int32_t pid);
 
 /* Once the watches have started. */
 void families_seed(const struct plan *plan);
-/* Whether none of those that are followed has a process left. */
-bool families_have_ended(const struct plan *plan);
+/* False only if it is followed and has a process left. */
+bool family_has_ended(const struct plan *plan, int32_t root);
 /* Whether a member has gone, and the stream has yet to pass that time. */
 bool families_need_round(const struct plan *plan);
-/* Tells of each process that is not followed, has had children, and has fired no probe. */
-void families_report(const struct plan *plan, struct printer *printer);
+/* Tells if the process is not followed, has had children, and has fired no probe. */
+void family_report(const struct plan *plan, int32_t root, struct printer *printer);

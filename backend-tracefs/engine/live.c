@@ -296,9 +296,12 @@ static bool targets_have_exited(struct live_run *live)
 {
 	bool all = live->request->target_count;
 
-	for (size_t i = 0; i < live->request->target_count; i++)
-		all &= target_has_exited(&live->request->targets[i]);
-	return all && families_have_ended(live->plan);
+	for (size_t i = 0; i < live->request->target_count; i++) {
+		struct target *target = &live->request->targets[i];
+
+		all &= target_has_exited(target) && family_has_ended(live->plan, target->pid);
+	}
+	return all;
 }
 
 /* The notice itself is not recorded, since a replay may have another -q. */
@@ -324,7 +327,8 @@ static void begin(struct live_run *live)
 static void end(struct live_run *live)
 {
 	report_losses(live);
-	families_report(live->plan, live->run->printer);
+	for (size_t i = 0; i < live->request->target_count; i++)
+		family_report(live->plan, live->request->targets[i].pid, live->run->printer);
 	announce_exits(live);
 
 	uint64_t now = live_clock();

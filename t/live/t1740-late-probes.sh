@@ -36,4 +36,18 @@ check 'a process that is not the command is not stopped, and the gap is named' \
 	grep -q 'generated: 1 probe is on now.*first firings may be missing' stderr
 expect_lines 'its probe fires' fired 2
 check 'late probes are removed after a kill too' eventually tracefs_is_clean
+
+# "plugin20001" could also be the provider "plugin2000" of init, which has children and never ends.
+if has 'a pid that ends in another' ns_last_pid; then
+	for flag in -q --follow; do
+		echo 20000 > /proc/sys/kernel/ns_last_pid
+		sleep 1000 &
+		sleeper=$!
+		start 'plugin$target:::forms { trace(1); }' -Z $flag -p $sleeper
+		kill $sleeper
+		check "a pid's last digits are not taken for another process ($flag)" eventually has_ended $tracer
+		stop KILL 2> /dev/null
+		check 'and nothing is said of one' test "$sleeper $(grep -c 'not traced' stderr)" = '20001 0'
+	done
+fi
 done_testing

@@ -100,32 +100,81 @@ static ssize_t match_process(struct program_provider *provider,
 	return matches->count - before;
 }
 
-/* A name can end in digits too, so each way to split "h264123" is tried, the longest pid first. */
-static int match_numbered(struct program_provider *provider, struct probe_description description,
-			  probe_list *matches, struct diag *diag)
+/* A reading of "h264123" as a provider's name and a pid. */
+struct name_and_pid {
+	size_t name_length;
+	int64_t pid;
+};
+
+typedef VEC(struct name_and_pid) reading_list;
+
+static bool is_target(const struct provider_context *context, int64_t pid)
 {
-	const char *text = description.provider, *digits = text + strlen(text);
-	bool found_process = false;
-	ssize_t count = 0;
-	DIAG(failure);
+	for (size_t i = 0; i < context->target_count; i++)
+		if (context->targets[i].pid == pid)
+			return true;
+	return false;
+}
+
+/* A name can end in digits too. The longest pid comes first, and a target's rules out the rest. */
+static void list_readings(const struct provider_context *context, const char *text,
+			  reading_list *readings)
+{
+	const char *digits = text + strlen(text);
 
 	while (digits > text + 1 && isdigit((unsigned char)digits[-1]))
 		digits--;
-	for (; *digits && count <= 0; digits++) {
-		autofree char *name = xstrndup(text, digits - text);
-		int64_t pid = strtoll(digits, NULL, 10);
-		DIAG(ignored);
+	for (; *digits; digits++) {
+		struct name_and_pid reading = { digits - text, strtoll(digits, NULL, 10) };
 
 		if (*digits == '0')
 			continue;
-		description.provider = name;
-		count = match_process(provider, &description, pid, matches,
-				      diag_failed(&failure) ? &ignored : &failure);
-		if (count >= 0)
-			defer_description(provider, &description, pid, matches);
-		found_process |= count >= 0;
+		if (is_target(context, reading.pid)) {
+			readings->count = 0;
+			vec_push(readings, reading);
+			return;
+		}
+		vec_push(readings, reading);
 	}
-	return !found_process && diag_failed(&failure) ? diag_forward(diag, &failure) : 0;
+}
+
+/* The first reading that matches is the one. If none does yet, any live process may be meant. */
+static int match_numbered(struct program_provider *provider, struct probe_description description,
+			  probe_list *matches, struct diag *diag)
+{
+	const char *text = description.provider;
+	reading_list readings = { 0 }, meant = { 0 };
+	DIAG(failure);
+
+	list_readings(provider->context, text, &readings);
+	vec_each(reading, &readings) {
+		autofree char *name = xstrndup(text, reading->name_length);
+		DIAG(ignored);
+
+		description.provider = name;
+
+		ssize_t count = match_process(provider, &description, reading->pid, matches,
+					      diag_failed(&failure) ? &ignored : &failure);
+
+		if (count > 0)
+			meant.count = 0;
+		if (count >= 0)
+			vec_push(&meant, *reading);
+		if (count > 0)
+			break;
+	}
+	vec_each(reading, &meant) {
+		autofree char *name = xstrndup(text, reading->name_length);
+
+		description.provider = name;
+		defer_description(provider, &description, reading->pid, matches);
+	}
+
+	bool has_failed = !meant.count && diag_failed(&failure);
+
+	vec_free(&meant);
+	vec_free(&readings);
+	return has_failed ? diag_forward(diag, &failure) : 0;
 }
 
 /* A pattern such as sys* may be meant for other providers, so it cannot fail, or wait, then. */
