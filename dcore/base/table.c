@@ -2,21 +2,43 @@
 
 #include <stdalign.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* The value comes first in `bytes`, then the key. */
-struct table_entry {
-	uint64_t hash;
-	size_t key_size;
-	alignas(max_align_t) char bytes[];
+/* An entry is the size of its key in 32 bits, the value, the key and a NUL. */
+enum {
+	LOOSE_HEADER = alignof(max_align_t), /* from a malloc() of its own to the value */
+	PACKED_ALIGNMENT = 8,
+	FIRST_BLOCK_SIZE = 256,
+	LARGEST_BLOCK_SIZE = 1 << 20,
+	FIRST_CAPACITY = 16,
+	VAST_CAPACITY = 1 << 23,
+	SLOTS_AHEAD = 32 /* how far a walk looks, so that its cache misses overlap */
 };
 
-struct table_slot {
-	uint64_t hash;
-	struct table_entry *entry;
+struct table_block {
+	struct table_block *older;
+	size_t size, used;
+	alignas(PACKED_ALIGNMENT) char bytes[];
 };
+
+/* The slots' hashes follow their values, so that a search reads few bytes. An empty one has 0. */
+static uint32_t *hashes_of(const struct table *table)
+{
+	return (uint32_t *)(table->values + table->capacity);
+}
+
+static uint32_t hash_of(const void *key, size_t key_size)
+{
+	return (uint32_t)XXH3_64bits(key, key_size) | UINT32_C(1) << 31;
+}
+
+static uint32_t key_size_of(const void *value)
+{
+	return ((const uint32_t *)value)[-1];
+}
 
 /* Constant sizes, so that the usual keys are compared without a call. */
 static inline bool is_same_key(const void *a, const void *b, size_t size)
@@ -29,39 +51,86 @@ static inline bool is_same_key(const void *a, const void *b, size_t size)
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */
-static struct table_slot *slot_for(const struct table *table, uint64_t hash, const void *key,
-				   size_t key_size)
+static size_t slot_for(const struct table *table, uint32_t hash, const void *key, size_t key_size)
 {
-	size_t mask = table->capacity - 1;
+	const uint32_t *hashes = hashes_of(table);
+	size_t mask = table->capacity - 1, i = hash & mask;
 
-	for (size_t i = hash & mask;; i = (i + 1) & mask) {
-		struct table_slot *slot = &table->slots[i];
-
-		if (!slot->entry)
-			return slot;
-		if (slot->hash == hash && slot->entry->key_size == key_size &&
-		    is_same_key(slot->entry->bytes + table->value_size, key, key_size))
-			return slot;
-	}
+	for (; hashes[i]; i = (i + 1) & mask)
+		if (hashes[i] == hash && key_size_of(table->values[i]) == key_size &&
+		    is_same_key((char *)table->values[i] + table->value_size, key, key_size))
+			break;
+	return i;
 }
 
-static void grow(struct table *table)
+/* For a key that the table lacks. */
+static void place(struct table *table, uint32_t hash, void *value)
 {
-	size_t capacity = table->capacity ? table->capacity * 2 : 16;
-	struct table_slot *slots = xcalloc(capacity, sizeof(*slots));
+	uint32_t *hashes = hashes_of(table);
+	size_t mask = table->capacity - 1, i = hash & mask;
 
-	for (size_t old = 0; old < table->capacity; old++) {
-		size_t i = table->slots[old].hash & (capacity - 1);
+	while (hashes[i])
+		i = (i + 1) & mask;
+	hashes[i] = hash;
+	table->values[i] = value;
+}
 
-		if (!table->slots[old].entry)
-			continue;
-		while (slots[i].entry)
-			i = (i + 1) & (capacity - 1);
-		slots[i] = table->slots[old];
+/* In a vast table, a cache miss costs more than a longer search, and the memory matters. */
+static size_t most_entries(size_t capacity)
+{
+	return capacity / 4 * (capacity < VAST_CAPACITY ? 2 : 3);
+}
+
+void table_reserve(struct table *table, size_t count)
+{
+	struct table old = *table;
+
+	while (most_entries(table->capacity) < count)
+		table->capacity = 2 * table->capacity ?: FIRST_CAPACITY;
+	if (table->capacity == old.capacity)
+		return;
+	table->values = xcalloc(table->capacity, sizeof(*table->values) + sizeof(uint32_t));
+	for (size_t i = 0; i < old.capacity; i++)
+		if (hashes_of(&old)[i])
+			place(table, hashes_of(&old)[i], old.values[i]);
+	free(old.values);
+}
+
+/* Zeroed bytes, with room before them for the size of a key. */
+static char *take_packed(struct table *table, size_t size)
+{
+	struct table_block *block = table->blocks;
+
+	size = roundup(size + sizeof(uint32_t), PACKED_ALIGNMENT);
+	if (!block || block->size - block->used < size) {
+		size_t usual = block ? MIN(2 * block->size, LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
+		size_t room = MAX(PACKED_ALIGNMENT + size, usual);
+
+		block = xcalloc(1, sizeof(*block) + room);
+		*block = (struct table_block){ table->blocks, room, PACKED_ALIGNMENT };
+		table->blocks = block;
 	}
-	free(table->slots);
-	table->slots = slots;
-	table->capacity = capacity;
+	block->used += size;
+	return block->bytes + block->used - size;
+}
+
+static OUT_OF_LINE void *make_entry(struct table *table, const void *key, size_t key_size)
+{
+	size_t size = table->value_size + key_size + 1;
+	char *value = table->is_packed ? take_packed(table, size)
+				       : (char *)xcalloc(1, LOOSE_HEADER + size) + LOOSE_HEADER;
+
+	((uint32_t *)value)[-1] = key_size;
+	if (key_size)
+		memcpy(value + table->value_size, key, key_size);
+	table->count++;
+	return value;
+}
+
+static void free_entry(const struct table *table, void *value)
+{
+	if (!table->is_packed)
+		free((char *)value - LOOSE_HEADER);
 }
 
 __attribute__((flatten)) void *table_find(const struct table *table, const void *key,
@@ -70,76 +139,122 @@ __attribute__((flatten)) void *table_find(const struct table *table, const void 
 	if (!table->count)
 		return NULL;
 
-	struct table_slot *slot = slot_for(table, XXH3_64bits(key, key_size), key, key_size);
+	size_t i = slot_for(table, hash_of(key, key_size), key, key_size);
 
-	return slot->entry ? slot->entry->bytes : NULL;
+	return hashes_of(table)[i] ? table->values[i] : NULL;
 }
 
 void *table_insert(struct table *table, const void *key, size_t key_size, bool *added)
 {
-	if (2 * table->count >= table->capacity)
-		grow(table);
+	if (table->count >= most_entries(table->capacity))
+		table_reserve(table, table->count + 1);
 
-	uint64_t hash = XXH3_64bits(key, key_size);
-	struct table_slot *slot = slot_for(table, hash, key, key_size);
+	uint32_t hash = hash_of(key, key_size), *hashes = hashes_of(table);
+	size_t i = slot_for(table, hash, key, key_size);
 
 	if (added)
-		*added = !slot->entry;
-	if (!slot->entry) {
-		slot->hash = hash;
-		slot->entry = xcalloc(1, sizeof(*slot->entry) + table->value_size + key_size + 1);
-		slot->entry->hash = hash;
-		slot->entry->key_size = key_size;
-		if (key_size)
-			memcpy(slot->entry->bytes + table->value_size, key, key_size);
-		table->count++;
+		*added = !hashes[i];
+	if (!hashes[i]) {
+		hashes[i] = hash;
+		table->values[i] = make_entry(table, key, key_size);
 	}
-	return slot->entry->bytes;
+	return table->values[i];
 }
 
 void table_remove(struct table *table, void *value)
 {
-	struct table_entry *entry = CONTAINER_OF(value, struct table_entry, bytes);
-	struct table_slot *slots = table->slots;
+	uint32_t *hashes = hashes_of(table);
 	size_t mask = table->capacity - 1;
-	size_t hole = entry->hash & mask;
+	size_t hole = hash_of(table_key(table, value, NULL), key_size_of(value)) & mask;
 
-	while (slots[hole].entry != entry)
+	while (table->values[hole] != value)
 		hole = (hole + 1) & mask;
 	/* Pull back each later entry whose search would otherwise stop at the hole. */
-	for (size_t i = (hole + 1) & mask; slots[i].entry; i = (i + 1) & mask) {
-		if (((i - slots[i].hash) & mask) >= ((i - hole) & mask)) {
-			slots[hole] = slots[i];
+	for (size_t i = (hole + 1) & mask; hashes[i]; i = (i + 1) & mask) {
+		if (((i - hashes[i]) & mask) >= ((i - hole) & mask)) {
+			hashes[hole] = hashes[i];
+			table->values[hole] = table->values[i];
 			hole = i;
 		}
 	}
-	slots[hole].entry = NULL;
+	hashes[hole] = 0;
+	table->values[hole] = NULL;
 	table->count--;
-	free(entry);
+	free_entry(table, value);
+}
+
+static void free_blocks(struct table_block *block)
+{
+	for (struct table_block *older; block; block = older) {
+		older = block->older;
+		free(block);
+	}
+}
+
+static void repack(struct table *table)
+{
+	struct table_block *old = table->blocks;
+	void *value;
+
+	table->blocks = NULL;
+	for (size_t cursor = 0; (value = table_next(table, &cursor));) {
+		size_t size = table->value_size + key_size_of(value) + 1;
+		char *moved = take_packed(table, size);
+
+		memcpy(moved - sizeof(uint32_t), (char *)value - sizeof(uint32_t),
+		       sizeof(uint32_t) + size);
+		table->values[cursor - 1] = moved;
+	}
+	free_blocks(old);
+}
+
+void table_keep(struct table *table, bool (*keeps)(void *value, void *context), void *context)
+{
+	/* A removal moves entries from slot to slot, so none is made during the walk. */
+	autofree void **rejected = xcalloc(table->count, sizeof(*rejected));
+	size_t count = 0;
+	void *value;
+
+	table_each(value, table)
+		if (!keeps(value, context))
+			rejected[count++] = value;
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(rejected[MIN(i + SLOTS_AHEAD, count - 1)]);
+		table_remove(table, rejected[i]);
+	}
+	if (table->is_packed)
+		repack(table);
 }
 
 const void *table_key(const struct table *table, const void *value, size_t *key_size)
 {
 	if (key_size)
-		*key_size = CONTAINER_OF(value, struct table_entry, bytes)->key_size;
+		*key_size = key_size_of(value);
 	return (const char *)value + table->value_size;
 }
 
 void *table_next(const struct table *table, size_t *cursor)
 {
-	while (*cursor < table->capacity) {
-		struct table_entry *entry = table->slots[(*cursor)++].entry;
-
-		if (entry)
-			return entry->bytes;
+	for (size_t i = *cursor; i < table->capacity; i++) {
+		__builtin_prefetch(table->values[(i + SLOTS_AHEAD) & (table->capacity - 1)]);
+		if (table->values[i]) {
+			*cursor = i + 1;
+			return table->values[i];
+		}
 	}
 	return NULL;
 }
 
 void table_free(struct table *table)
 {
-	for (size_t i = 0; i < table->capacity; i++)
-		free(table->slots[i].entry);
-	free(table->slots);
-	*table = (struct table){ .value_size = table->value_size };
+	void *value;
+
+	if (!table->is_packed)
+		table_each(value, table)
+			free_entry(table, value);
+	free_blocks(table->blocks);
+	free(table->values);
+	*table = (struct table){ .value_size = table->value_size, .is_packed = table->is_packed };
 }

@@ -3,6 +3,9 @@
  *
  * A value stays at its address until its entry is removed. A zeroed table with
  * `value_size` set is empty and ready.
+ *
+ * A packed table is for very many small entries. It lays them end to end in large blocks, aligned
+ * to 8 bytes, and only table_keep() and table_free() give their memory back.
  */
 #pragma once
 
@@ -15,7 +18,9 @@ struct table {
 	size_t value_size;
 	size_t count;
 	size_t capacity; /* zero or a power of two */
-	struct table_slot *slots;
+	void **values;	 /* of each slot */
+	struct table_block *blocks;
+	bool is_packed;
 };
 
 #define TABLE_OF(type) ((struct table){ .value_size = sizeof(type) })
@@ -23,7 +28,14 @@ struct table {
 void *table_find(const struct table *table, const void *key, size_t key_size);
 /* The key's value, zeroed if it is new. `added` may be NULL. */
 NEVER_NULL void *table_insert(struct table *table, const void *key, size_t key_size, bool *added);
+/*
+ * Makes room for so many entries in all. Do so before copying keys from a large table: they come in
+ * the order of their hashes, and would pile up at one end of a small one.
+ */
+void table_reserve(struct table *table, size_t count);
 void table_remove(struct table *table, void *value);
+/* Removes each entry that `keeps` rejects. In a packed table the others move. */
+void table_keep(struct table *table, bool (*keeps)(void *value, void *context), void *context);
 /* The key that a value is filed under, followed by a NUL. `key_size` may be NULL. */
 const void *table_key(const struct table *table, const void *value, size_t *key_size);
 /* The next value at or after `*cursor`, in no order. The table must not change meanwhile. */

@@ -13,9 +13,13 @@ enum {
 	OPERATIONS = 50000
 };
 
-static void agrees_with_an_array(UNUSED void **state)
+static bool is_odd(void *value, UNUSED void *context)
 {
-	struct table table = TABLE_OF(uint32_t);
+	return *(uint32_t *)value % 2;
+}
+
+static void check_against_an_array(struct table table)
+{
 	uint32_t expected[KEYS] = { 0 }, *value;
 	uint64_t seed = 1;
 	size_t present = 0;
@@ -23,6 +27,12 @@ static void agrees_with_an_array(UNUSED void **state)
 	for (uint32_t i = 1; i <= OPERATIONS; i++) {
 		uint32_t key = next_random(&seed) % KEYS;
 
+		if (i % (OPERATIONS / 7) == 0) {
+			table_keep(&table, is_odd, NULL);
+			table_reserve(&table, i / 16);
+			for (size_t each = 0; each < KEYS; each++)
+				expected[each] *= expected[each] % 2;
+		}
 		value = table_find(&table, &key, sizeof(key));
 		assert_int_equal(value ? *value : 0, expected[key]);
 		if (value && next_random(&seed) % 2) {
@@ -43,6 +53,12 @@ static void agrees_with_an_array(UNUSED void **state)
 	}
 	assert_int_equal(present, 0);
 	table_free(&table);
+}
+
+static void agrees_with_an_array(UNUSED void **state)
+{
+	check_against_an_array(TABLE_OF(uint32_t));
+	check_against_an_array((struct table){ .value_size = sizeof(uint32_t), .is_packed = true });
 }
 
 static void tells_a_key_from_its_prefix(UNUSED void **state)
