@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "dcore/base/decimal.h"
 #include "dcore/base/period.h"
 #include "dcore/base/text.h"
 #include "dcore/format/conversion.h"
@@ -214,19 +215,15 @@ static void spell_for_c(char *spelling, const char *flags, const char *size, cha
 	end[1] = '\0';
 }
 
-/* C's printf takes several times as long over these. */
-static void add_plain_integer(struct renderer *renderer, uint64_t bits, char letter, int width)
+/* C's printf takes several times as long over this. */
+static void add_plain_hex(struct renderer *renderer, uint64_t bits, int width)
 {
-	char text[sizeof("-9223372036854775808")], *end = text + sizeof(text), *start = end;
-	bool is_negative = letter == 'd' && (int64_t)bits < 0;
-	uint64_t rest = is_negative ? -bits : bits;
+	char text[2 * sizeof(bits)], *end = text + sizeof(text), *start = end;
 
 	do {
-		*--start = "0123456789abcdef"[letter == 'x' ? rest % 16 : rest % 10];
-		rest = letter == 'x' ? rest / 16 : rest / 10;
-	} while (rest);
-	if (is_negative)
-		*--start = '-';
+		*--start = "0123456789abcdef"[bits % 16];
+		bits /= 16;
+	} while (bits);
 	add_padded(renderer, start, end - start, true, (struct field){ .width = width });
 }
 
@@ -242,14 +239,16 @@ static void add_integer(struct renderer *renderer, const struct conversion *conv
 
 	long long number =
 		scalar_narrow(value->integer, value->type->size, letter == 'd' || letter == 'i');
+	bool is_plain = !*conversion->flags && !field.precision;
 
-	if (!*conversion->flags && !field.precision &&
-	    (letter == 'd' || letter == 'u' || letter == 'x')) {
-		add_plain_integer(renderer, number, letter, field.width);
-		return;
+	if (is_plain && (letter == 'd' || letter == 'u')) {
+		decimal_add(&renderer->out, number, letter == 'd', field.width);
+	} else if (is_plain && letter == 'x') {
+		add_plain_hex(renderer, number, field.width);
+	} else {
+		spell_for_c(spelling, conversion->flags, "ll", letter);
+		strbuf_printf(&renderer->out, spelling, field.width, field.precision ?: -1, number);
 	}
-	spell_for_c(spelling, conversion->flags, "ll", letter);
-	strbuf_printf(&renderer->out, spelling, field.width, field.precision ?: -1, number);
 }
 
 static long double float_value(const struct datum *value)

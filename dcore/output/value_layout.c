@@ -1,8 +1,8 @@
 /* value_layout.c - the default text of traced values, keys and memory. */
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "dcore/base/decimal.h"
 #include "dcore/base/text.h"
 #include "dcore/output/layout.h"
 
@@ -102,10 +102,7 @@ void layout_trace(struct renderer *renderer, const struct datum *value)
 	int width = quiet ? 0 : layout_trace_digits(value->type->size);
 
 	strbuf_puts(&renderer->out, quiet ? "" : " ");
-	if (value->type->is_signed)
-		strbuf_printf(&renderer->out, "%*" PRId64, width, value->integer);
-	else
-		strbuf_printf(&renderer->out, "%*" PRIu64, width, value->integer);
+	decimal_add(&renderer->out, value->integer, value->type->is_signed, width);
 }
 
 void layout_key(struct renderer *renderer, const struct datum *key)
@@ -116,7 +113,8 @@ void layout_key(struct renderer *renderer, const struct datum *key)
 		add_non_scalar(renderer, key, KEY_TEXT_WIDTH);
 		return;
 	}
+	strbuf_putc(&renderer->out, ' ');
 	/* DTrace goes by a key's size alone: the small ones are unsigned, and the others signed. */
-	strbuf_printf(&renderer->out, " %*" PRId64, layout_key_digits(size),
-		      scalar_narrow(key->integer, size, size >= sizeof(int32_t)));
+	decimal_add(&renderer->out, scalar_narrow(key->integer, size, size >= sizeof(int32_t)),
+		    true, layout_key_digits(size));
 }
