@@ -3,7 +3,7 @@
 #include "dcore/aggregate/key.h"
 
 enum {
-	ROW_OVERHEAD = 64 /* about what the table and the allocator add to a row */
+	ROW_OVERHEAD = 64 /* about what the table and sorting add to a row */
 };
 
 static size_t tally_size(const struct aggregate *aggregate)
@@ -18,7 +18,7 @@ static size_t tally_size(const struct aggregate *aggregate)
 	case AGG_STDDEV:
 		return sizeof(struct tally);
 	default:
-		return aggregate->histogram.bucket_count * sizeof(int64_t);
+		return sizeof(struct distribution);
 	}
 }
 
@@ -28,7 +28,7 @@ void aggregate_init(struct aggregate *aggregate, struct arena *arena,
 	*aggregate = (struct aggregate){ .definition = definition, .divisor = 1 };
 	aggregate->room = room;
 	histogram_init(&aggregate->histogram, arena, definition);
-	aggregate->rows.value_size = tally_size(aggregate);
+	aggregate->rows = (struct table){ .value_size = tally_size(aggregate), .is_packed = true };
 }
 
 static void forget_recent_rows(struct aggregate *aggregate)
@@ -39,13 +39,21 @@ static void forget_recent_rows(struct aggregate *aggregate)
 
 void aggregate_free(struct aggregate *aggregate)
 {
+	struct tally *tally;
+
+	if (aggregate->histogram.bucket_count)
+		table_each(tally, &aggregate->rows)
+			tally_free(&aggregate->histogram, tally);
 	forget_recent_rows(aggregate);
 	table_free(&aggregate->rows);
 }
 
+/* A distribution pays for all its buckets at once, so a row that exists never drops a value. */
 static int64_t row_cost(const struct aggregate *aggregate, size_t key_size)
 {
-	return ROW_OVERHEAD + aggregate->rows.value_size + key_size;
+	size_t buckets_size = aggregate->histogram.bucket_count * sizeof(int64_t);
+
+	return ROW_OVERHEAD + (buckets_size ?: aggregate->rows.value_size) + key_size;
 }
 
 struct tally *aggregate_row(struct aggregate *aggregate, const void *key, size_t key_size)
@@ -78,22 +86,43 @@ void aggregate_remember(struct aggregate *aggregate, struct key_parts key, struc
 	}
 }
 
-void aggregate_remove(struct aggregate *aggregate, struct tally *tally)
+struct sifting {
+	struct aggregate *aggregate;
+	bool (*keeps)(const char *key, void *context);
+	void *context;
+};
+
+static bool keep_or_release(void *tally, void *context)
 {
+	const struct sifting *sifting = context;
+	struct aggregate *aggregate = sifting->aggregate;
 	size_t key_size;
 
-	table_key(&aggregate->rows, tally, &key_size);
+	if (sifting->keeps(table_key(&aggregate->rows, tally, &key_size), sifting->context))
+		return true;
 	*aggregate->room += row_cost(aggregate, key_size);
+	tally_free(&aggregate->histogram, tally);
+	return false;
+}
+
+void aggregate_keep(struct aggregate *aggregate, bool (*keeps)(const char *key, void *context),
+		    void *context)
+{
 	forget_recent_rows(aggregate);
-	table_remove(&aggregate->rows, tally);
+	table_keep(&aggregate->rows, keep_or_release,
+		   &(struct sifting){ aggregate, keeps, context });
 }
 
 void aggregate_clear(struct aggregate *aggregate)
 {
 	void *tally;
 
-	table_each(tally, &aggregate->rows)
-		memset(tally, 0, aggregate->rows.value_size);
+	table_each(tally, &aggregate->rows) {
+		if (aggregate->histogram.bucket_count)
+			distribution_clear(tally);
+		else
+			memset(tally, 0, aggregate->rows.value_size);
+	}
 	aggregate->is_incomplete = false;
 }
 
@@ -113,8 +142,15 @@ bool aggregate_add_many(struct aggregate *aggregate, const void *key, size_t key
 
 void tally_merge(const struct aggregate *aggregate, struct tally *into, const struct tally *from)
 {
-	if (!aggregate->histogram.bucket_count)
+	if (aggregate->histogram.bucket_count)
+		distribution_merge((struct distribution *)into, &aggregate->histogram,
+				   (const struct distribution *)from);
+	else
 		tally_combine(aggregate->definition->function, into, from);
-	for (size_t i = 0; i < aggregate->histogram.bucket_count; i++)
-		add_wrapping((int64_t *)into + i, ((const int64_t *)from)[i]);
+}
+
+void tally_free(const struct histogram *histogram, struct tally *tally)
+{
+	if (histogram->bucket_count)
+		free(((struct distribution *)tally)->counts);
 }

@@ -1,14 +1,14 @@
 /* aggregate.h - the rows of one aggregation while they are being counted. */
 #pragma once
 
-#include "dcore/aggregate/histogram.h"
+#include "dcore/aggregate/distribution.h"
 #include "dcore/aggregate/recent_rows.h"
 #include "dcore/base/table.h"
 
 struct aggregate {
 	const struct aggregation *definition;
 	struct histogram histogram;
-	struct table rows;     /* from keys to tallies */
+	struct table rows;     /* from keys to tallies, or else to distributions */
 	int64_t *room;	       /* what is left of aggsize, for all aggregations */
 	int64_t divisor;       /* set by normalize() */
 	uint64_t refreshed_at; /* the firing that last brought in the kernel's part */
@@ -40,8 +40,8 @@ static inline void aggregate_add(const struct aggregate *aggregate, struct tally
 				 int64_t value, int64_t count)
 {
 	if (aggregate->histogram.bucket_count)
-		add_wrapping((int64_t *)tally + histogram_bucket_of(&aggregate->histogram, value),
-			     count);
+		distribution_add((struct distribution *)tally, &aggregate->histogram,
+				 histogram_bucket_of(&aggregate->histogram, value), count);
 	else
 		tally_add(aggregate->definition->function, tally, value, count);
 }
@@ -49,8 +49,12 @@ static inline void aggregate_add(const struct aggregate *aggregate, struct tally
 /* The same by key, for a total that may be too large for 64 bits. Fails if there is no room. */
 bool aggregate_add_many(struct aggregate *aggregate, const void *key, size_t key_size,
 			struct int128 value, int64_t count);
-void aggregate_remove(struct aggregate *aggregate, struct tally *tally);
+/* Removes each row whose key `keeps` rejects. The others move. */
+void aggregate_keep(struct aggregate *aggregate, bool (*keeps)(const char *key, void *context),
+		    void *context);
 /* Zeroes the values and keeps the keys. */
 void aggregate_clear(struct aggregate *aggregate);
 
+/* `into` may start as zeros, and then needs tally_free(). */
 void tally_merge(const struct aggregate *aggregate, struct tally *into, const struct tally *from);
+void tally_free(const struct histogram *histogram, struct tally *tally);

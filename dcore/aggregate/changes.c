@@ -71,7 +71,7 @@ size_t changes_take(struct changes *changes, struct gains *gains)
 		struct table *rows = &changes->gains[i].rows.rows;
 
 		gains[i] = changes->gains[i];
-		*rows = (struct table){ .value_size = rows->value_size };
+		*rows = (struct table){ .value_size = rows->value_size, .is_packed = true };
 	}
 	changes->room = changes->limit;
 	return size;

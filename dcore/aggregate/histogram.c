@@ -126,10 +126,19 @@ struct bucket_label histogram_label(const struct histogram *histogram, size_t bu
 				      sign * histogram->edges[distance - 1] };
 }
 
+static bool starts_at(const struct histogram *histogram, size_t bucket, int64_t value)
+{
+	return value > INT64_MIN && histogram_bucket_of(histogram, value) >= bucket &&
+	       histogram_bucket_of(histogram, value - 1) < bucket;
+}
+
 int64_t histogram_lowest(const struct histogram *histogram, size_t bucket)
 {
 	int64_t low = INT64_MIN, high = INT64_MAX;
+	int64_t label = histogram_label(histogram, bucket).value;
 
+	if (starts_at(histogram, bucket, label))
+		return label;
 	while (low < high) {
 		int64_t middle = (int64_t)((uint64_t)low + ((uint64_t)high - (uint64_t)low) / 2);
 

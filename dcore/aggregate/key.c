@@ -1,25 +1,30 @@
 #include "dcore/aggregate/key.h"
 
-struct datum *key_decode(struct arena *arena, const struct aggregation *aggregation,
-			 const char *key)
+void key_decode(struct datum *parts, struct arena *arena, const struct aggregation *aggregation,
+		const char *key)
 {
-	struct datum *parts = arena_array(arena, struct datum, aggregation->key_count);
-
 	for (size_t i = 0; i < aggregation->key_count; i++) {
+		const struct type *type = aggregation->key_types[i];
+		size_t size = key_part_size(type, key);
 		struct datum *part = &parts[i];
-		size_t size = key_part_size(aggregation->key_types[i], key);
 
-		part->type = aggregation->key_types[i];
-		part->name = aggregation->key_names[i];
-		if (type_is_scalar(part->type)) {
-			memcpy(&part->integer, key, size);
+		*part = (struct datum){ type, .name = aggregation->key_names[i] };
+		if (type_is_scalar(type)) {
+			memcpy(&part->integer, key, sizeof(part->integer));
 		} else {
 			part->size = size;
-			part->bytes = arena_copy(arena, key, size);
+			part->text = type->kind == TYPE_STRING ? key : arena_copy(arena, key, size);
 		}
 		key += size;
 	}
-	return parts;
+}
+
+bool key_has_frames(const struct aggregation *aggregation)
+{
+	for (size_t i = 0; i < aggregation->key_count; i++)
+		if (type_has_frames(aggregation->key_types[i]))
+			return true;
+	return false;
 }
 
 static void identify_frames(struct strbuf *out, struct host *host, const struct type *type,

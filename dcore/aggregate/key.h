@@ -26,6 +26,15 @@ static inline size_t key_part_size(const struct type *type, const char *part)
 	return type_is_scalar(type) ? sizeof(int64_t) : value_size_at(type, part);
 }
 
+/* Where a part starts in a key, or with the count of parts where the key ends. */
+static inline const char *key_part(const struct aggregation *aggregation, const char *key,
+				   size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		key += key_part_size(aggregation->key_types[i], key);
+	return key;
+}
+
 /* Writes one part at `end`, and returns the new end. */
 static inline char *key_append(char *end, const struct type *type, union scalar_or_text value)
 {
@@ -36,9 +45,10 @@ static inline char *key_append(char *end, const struct type *type, union scalar_
 	return mempcpy(end, value.text, value_size_at(type, value.text));
 }
 
-/* The parts of one of the aggregation's keys, copied into the arena. */
-struct datum *key_decode(struct arena *arena, const struct aggregation *aggregation,
-			 const char *key);
+/* Fills in a key's parts. A string stays in the key; what must be aligned goes into the arena. */
+void key_decode(struct datum *parts, struct arena *arena, const struct aggregation *aggregation,
+		const char *key);
+bool key_has_frames(const struct aggregation *aggregation);
 /* Appends bytes that are equal for two keys just when they print alike: addresses become names. */
 void key_identify(struct strbuf *out, struct host *host, const struct aggregation *aggregation,
 		  const char *key);

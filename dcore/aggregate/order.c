@@ -1,33 +1,35 @@
-/* order.c - sorts a snapshot's rows as DTrace does. */
-#include <endian.h>
-#include <string.h>
+/*
+ * order.c - a row is read as a string of 64-bit words, which compare as the rows do: those of each
+ * value, and then those of each key. Rows are sorted by their first word, those that tie by their
+ * second, and so on. So a row is read once for each word that matters, and not for each comparison.
+ */
+#include "dcore/aggregate/order.h"
+
 #include <sys/param.h>
 
-#include "dcore/aggregate/snapshot.h"
+#include "dcore/aggregate/distribution.h"
+#include "dcore/aggregate/key.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define SIGN_BIT (UINT64_C(1) << 63)
 
-/* A distribution ranks by the total of its values, and then by how many of them were zero. */
-struct rank {
-	struct int128 total;
-	int64_t zeros;
-};
-
-struct ranked_row {
-	struct snapshot_row row;
-	const struct rank *ranks; /* for each column */
-};
-
-/* What decides most comparisons without a look at the row. Each is 0 where it cannot. */
-struct digest {
-	int64_t value;
-	uint64_t key;
-	const struct ranked_row *row;
+enum {
+	ROWS_AHEAD = 16 /* how many cache misses overlap */
 };
 
 struct sorting {
-	const struct aggregation_snapshot *snapshot;
+	const struct row_shape *shape;
 	struct row_order order;
+	size_t value_count, key_count; /* of the fields that are sorted by */
+};
+
+/* Which word of which field. */
+struct place {
+	size_t field, word;
+};
+
+struct word {
+	uint64_t bits;
+	bool is_last; /* of its field */
 };
 
 static struct int128 weight_of(struct bucket_label label)
@@ -42,138 +44,161 @@ static struct int128 weight_of(struct bucket_label label)
 	}
 }
 
-static struct rank rank_of(const struct histogram *histogram, const struct snapshot_cell *cell)
+/* A distribution ranks by the total of its values, and then by how many of them were zero. */
+static struct word distribution_word(const struct histogram *histogram,
+				     const struct distribution *distribution, size_t index)
 {
-	struct rank rank = { .total = int128_of(cell->value) };
+	struct int128 total = { 0 };
+	int64_t zeros = 0;
 
-	for (size_t i = 0; i < histogram->bucket_count; i++) {
-		if (!cell->buckets[i])
+	for (size_t i = 0; i < distribution->width; i++) {
+		int64_t count = distribution->counts[i];
+
+		if (!count)
 			continue;
 
-		struct int128 weight = weight_of(histogram_label(histogram, i));
+		struct int128 weight =
+			weight_of(histogram_label(histogram, distribution->first + i));
 
-		rank.total = int128_add(rank.total,
-					int128_multiply(weight, int128_of(cell->buckets[i])));
+		total = int128_add(total, int128_multiply(weight, int128_of(count)));
 		if (int128_is_zero(weight))
-			rank.zeros = cell->buckets[i];
+			zeros = count;
 	}
-	return rank;
+
+	uint64_t words[] = { total.high ^ SIGN_BIT, total.low, zeros ^ SIGN_BIT };
+
+	return (struct word){ words[index], index + 1 == COUNT_OF(words) };
 }
 
-static int compare_stacks(const struct call_stack *a, const struct call_stack *b)
+static struct word value_word(const struct snapshot_column *column, const void *tally, size_t index)
 {
-	for (size_t i = 0; i < MIN(a->depth, b->depth); i++)
-		if (a->frames[i] != b->frames[i])
-			return COMPARE(a->frames[i], b->frames[i]);
-	return COMPARE(a->depth, b->depth) ?: COMPARE(a->address_space, b->address_space);
+	if (column->histogram->bucket_count)
+		return distribution_word(column->histogram, tally, index);
+	return (struct word){ tally_result(column->aggregation->function, tally) ^ SIGN_BIT, true };
 }
 
-static int compare_key_parts(const struct datum *a, const struct datum *b)
+static uint64_t number_at(const char *bytes)
+{
+	uint64_t number;
+
+	memcpy(&number, bytes, sizeof(number));
+	return number;
+}
+
+/* A 1 and the address for each frame, and then a 0 and the address space. */
+static struct word stack_word(const char *stack, size_t index)
+{
+	size_t frame = index / 2;
+	bool is_frame = frame < number_at(stack + offsetof(struct call_stack, depth));
+
+	if (index % 2 == 0)
+		return (struct word){ is_frame, false };
+	if (is_frame)
+		return (struct word){ number_at(stack + call_stack_size(frame)), false };
+	return (struct word){ number_at(stack + offsetof(struct call_stack, address_space)), true };
+}
+
+static struct word key_word(const struct type *type, const char *part, size_t index)
 {
 	/* DTrace orders integer keys as unsigned, whatever their type. */
-	if (type_is_scalar(a->type))
-		return COMPARE((uint64_t)a->integer, (uint64_t)b->integer);
-	if (type_has_frames(a->type))
-		return compare_stacks(a->stack, b->stack);
-	return memcmp(a->bytes, b->bytes, MIN(a->size, b->size));
+	if (type_is_scalar(type))
+		return (struct word){ number_at(part), true };
+	if (type_has_frames(type))
+		return stack_word(part, index);
+
+	size_t start = index * sizeof(uint64_t);
+	size_t size = type->kind == TYPE_STRING ? strnlen(part + start, sizeof(uint64_t))
+						: MIN(type->size - start, sizeof(uint64_t));
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i < size; i++)
+		bits |= (uint64_t)(uint8_t)part[start + i] << (56 - 8 * i);
+	return (struct word){ bits, size < sizeof(uint64_t) };
 }
 
-static int compare_keys(const struct sorting *sorting, const struct ranked_row *a,
-			const struct ranked_row *b)
+/* The index of the field that comes `steps` after the first, going round. */
+static size_t field_after(size_t first, size_t steps, size_t count)
 {
-	size_t count = sorting->snapshot->key_count;
-	int result = 0;
+	return first + steps < count ? first + steps : first + steps - count;
+}
 
-	for (size_t i = 0; i < count && !result; i++) {
-		size_t key = (sorting->order.first_key + i) % count;
+static struct word word_at(const struct sorting *sorting, const char *row, struct place place)
+{
+	const struct row_shape *shape = sorting->shape;
+	const struct aggregation *aggregation = shape->columns->aggregation;
 
-		result = compare_key_parts(&a->row.keys[key], &b->row.keys[key]);
+	if (place.field < sorting->value_count) {
+		size_t i =
+			field_after(sorting->order.first_column, place.field, shape->column_count);
+
+		return value_word(&shape->columns[i], row + shape->tally_offsets[i], place.word);
 	}
-	return result;
+
+	size_t i = field_after(sorting->order.first_key, place.field - sorting->value_count,
+			       sorting->key_count);
+
+	return key_word(aggregation->key_types[i],
+			key_part(aggregation, row + shape->key_offset, i), place.word);
 }
 
-static int compare_values(const struct sorting *sorting, const struct ranked_row *a,
-			  const struct ranked_row *b)
+static __attribute__((flatten)) void sort_by_word(const struct sorting *sorting,
+						  struct sort_item *rows, size_t count,
+						  struct place place)
 {
-	size_t count = sorting->snapshot->column_count;
-	int result = 0;
+	uint64_t flip = sorting->order.reversed ? UINT64_MAX : 0;
 
-	for (size_t i = 0; i < count && !result; i++) {
-		size_t column = (sorting->order.first_column + i) % count;
-		const struct rank *left = &a->ranks[column], *right = &b->ranks[column];
+	for (size_t i = 0; i < count; i++) {
+		const char *later = rows[MIN(i + ROWS_AHEAD, count - 1)].subject;
 
-		result = int128_compare(left->total, right->total)
-				 ?: COMPARE(left->zeros, right->zeros);
+		__builtin_prefetch(later);
+		__builtin_prefetch(later + sorting->shape->key_offset);
+		rows[i].rank = word_at(sorting, rows[i].subject, place).bits ^ flip;
 	}
-	return result;
+	radix_sort(rows, count);
 }
 
-static int compare_rows(const struct sorting *sorting, const struct ranked_row *a,
-			const struct ranked_row *b)
+static struct place place_after(const struct sorting *sorting, const char *row, struct place place)
 {
-	return (sorting->order.by_key ? 0 : compare_values(sorting, a, b))
-		       ?: compare_keys(sorting, a, b);
+	if (word_at(sorting, row, place).is_last)
+		return (struct place){ place.field + 1, 0 };
+	return (struct place){ place.field, place.word + 1 };
 }
 
-static int compare_digests(const void *left, const void *right, void *context)
+/* The rows tie up to `place`. The loop takes a tie of over half of them, so recursion is shallow.
+ */
+static void sort_from(const struct sorting *sorting, struct sort_item *rows, size_t count,
+		      struct place place)
 {
-	const struct sorting *sorting = context;
-	const struct digest *a = left, *b = right;
-	int result = COMPARE(a->value, b->value) ?: COMPARE(a->key, b->key);
+	while (count > 1 && place.field < sorting->value_count + sorting->key_count) {
+		struct sort_item *tie = rows, *end = rows + count;
+		size_t half = count / 2;
 
-	if (!result)
-		result = compare_rows(sorting, a->row, b->row);
-	return sorting->order.reversed ? COMPARE(0, result) : result;
-}
-
-static uint64_t start_of_key(const struct datum *part)
-{
-	uint64_t start = 0;
-
-	if (type_is_scalar(part->type))
-		return part->integer;
-	if (part->type->kind == TYPE_STRING)
-		memcpy(&start, part->text, MIN(part->size, sizeof(start)));
-	return be64toh(start);
-}
-
-static struct digest digest_of(const struct sorting *sorting, const struct ranked_row *row)
-{
-	const struct aggregation_snapshot *snapshot = sorting->snapshot;
-	struct digest digest = { .row = row };
-
-	if (!sorting->order.by_key) {
-		digest.value = row->row.cells[sorting->order.first_column].value;
-		if (snapshot->column_count > 1 || snapshot->columns->histogram->bucket_count)
-			return digest;
+		sort_by_word(sorting, rows, count, place);
+		count = 0;
+		for (size_t size; tie < end; tie += size) {
+			for (size = 1; tie + size < end && tie[size].rank == tie->rank;)
+				size++;
+			if (size > half) {
+				rows = tie;
+				count = size;
+			} else if (size > 1) {
+				sort_from(sorting, tie, size,
+					  place_after(sorting, tie->subject, place));
+			}
+		}
+		place = place_after(sorting, rows->subject, place);
 	}
-	if (snapshot->key_count)
-		digest.key = start_of_key(&row->row.keys[sorting->order.first_key]);
-	return digest;
 }
 
-void snapshot_sort(struct aggregation_snapshot *snapshot, struct row_order order)
+void order_rows(struct sort_item *rows, size_t count, const struct row_shape *shape,
+		struct row_order order)
 {
-	size_t columns = snapshot->column_count;
-	autofree struct ranked_row *rows = xcalloc(snapshot->row_count, sizeof(*rows));
-	autofree struct rank *ranks = xcalloc(snapshot->row_count * columns, sizeof(*ranks));
+	struct sorting sorting = { shape, order, order.by_key ? 0 : shape->column_count,
+				   shape->columns->aggregation->key_count };
 
-	if (order.first_key >= snapshot->key_count)
-		order.first_key = 0;
-	if (order.first_column >= columns)
-		order.first_column = 0;
-
-	autofree struct digest *digests = xcalloc(snapshot->row_count, sizeof(*digests));
-	struct sorting sorting = { snapshot, order };
-
-	for (size_t i = 0; i < snapshot->row_count; i++) {
-		rows[i] = (struct ranked_row){ snapshot->rows[i], &ranks[i * columns] };
-		for (size_t j = 0; j < columns; j++)
-			ranks[i * columns + j] =
-				rank_of(snapshot->columns[j].histogram, &rows[i].row.cells[j]);
-		digests[i] = digest_of(&sorting, &rows[i]);
-	}
-	qsort_r(digests, snapshot->row_count, sizeof(*digests), compare_digests, &sorting);
-	for (size_t i = 0; i < snapshot->row_count; i++)
-		snapshot->rows[i] = digests[i].row->row;
+	if (order.first_key >= sorting.key_count)
+		sorting.order.first_key = 0;
+	if (order.first_column >= shape->column_count)
+		sorting.order.first_column = 0;
+	sort_from(&sorting, rows, count, (struct place){ 0 });
 }

@@ -1,148 +1,204 @@
 #include "dcore/aggregate/snapshot.h"
 
+#include <sys/param.h>
+
 #include "dcore/aggregate/aggregate.h"
 #include "dcore/aggregate/key.h"
+#include "dcore/aggregate/order.h"
+
+enum {
+	ROWS_AHEAD = 8 /* how many cache misses overlap */
+};
+
+/* A row is an entry of the one aggregation's own table, or else of `joined`. */
+struct snapshot_store {
+	struct arena arena;
+	struct sort_item *rows;
+	struct row_shape shape;
+	struct table joined;
+	/* The row that was last unpacked: */
+	struct snapshot_row row;
+	struct datum *keys;
+	struct snapshot_cell *cells;
+	int64_t **buckets; /* for each column */
+	struct arena key_arena;
+};
 
 /* The rows, of one aggregation or several, whose keys print alike. */
-struct group {
-	const struct datum *keys;
-	struct tally *tallies[]; /* for each column; NULL where it has no such row */
+struct joined_row {
+	const struct aggregation *owner; /* the first with the key, whose types it is printed by */
+	int64_t tallies[];		 /* of each column in turn */
 };
 
-struct grouping {
-	struct table groups; /* by key_identify() */
-	struct arena *arena;
-	struct host *host;
+struct joining {
+	struct table *rows;
+	struct table by_identity; /* from key_identify() to a row */
 	struct strbuf identity;
+	struct host *host;
 };
 
-static struct group *group_of(struct grouping *grouping, const struct aggregate *aggregate,
-			      const struct tally *tally)
+static struct joined_row *joined_row_of(struct joining *joining, const struct aggregate *aggregate,
+					const struct tally *tally)
 {
-	const char *key = table_key(&aggregate->rows, tally, NULL);
-	struct strbuf *identity = &grouping->identity;
+	size_t size;
+	const char *key = table_key(&aggregate->rows, tally, &size);
+	struct strbuf *identity = &joining->identity;
 
+	if (!key_has_frames(aggregate->definition))
+		return table_insert(joining->rows, key, size, NULL);
 	strbuf_truncate(identity, 0);
-	key_identify(identity, grouping->host, aggregate->definition, key);
+	key_identify(identity, joining->host, aggregate->definition, key);
 
-	struct group *group =
-		table_insert(&grouping->groups, strbuf_text(identity), identity->length, NULL);
+	struct joined_row **row =
+		table_insert(&joining->by_identity, strbuf_text(identity), identity->length, NULL);
 
-	if (!group->keys)
-		group->keys = key_decode(grouping->arena, aggregate->definition, key);
-	return group;
+	if (!*row)
+		*row = table_insert(joining->rows, key, size, NULL);
+	return *row;
 }
 
-static void group_rows(struct grouping *grouping, const struct aggregate *aggregate, size_t column)
+static struct tally *tally_in(const struct snapshot_store *store, const void *row, size_t column)
 {
-	const struct tally *tally;
-
-	table_each(tally, &aggregate->rows) {
-		struct tally **merged = &group_of(grouping, aggregate, tally)->tallies[column];
-
-		if (*merged)
-			tally_merge(aggregate, *merged, tally);
-		else
-			*merged = arena_copy(grouping->arena, tally, aggregate->rows.value_size);
-	}
+	return (struct tally *)((const char *)row + store->shape.tally_offsets[column]);
 }
 
-static struct snapshot_cell cell_of(struct arena *arena, const struct aggregate *aggregate,
-				    const struct tally *tally)
+static void join(struct snapshot_store *store, const struct aggregate *const *aggregates,
+		 struct host *host)
 {
-	if (!tally)
-		tally = arena_alloc(arena, aggregate->rows.value_size);
-	if (aggregate->histogram.bucket_count)
-		return (struct snapshot_cell){ .buckets = (const int64_t *)tally };
-	return (struct snapshot_cell){ .value =
-					       tally_result(aggregate->definition->function, tally),
-				       .tally = tally };
-}
-
-static void add_row(struct aggregation_snapshot *snapshot,
-		    const struct aggregate *const *aggregates, const struct datum *keys,
-		    struct tally *const *tallies)
-{
-	struct snapshot_cell *cells =
-		arena_array(&snapshot->arena, struct snapshot_cell, snapshot->column_count);
-
-	for (size_t i = 0; i < snapshot->column_count; i++)
-		cells[i] = cell_of(&snapshot->arena, aggregates[i], tallies[i]);
-	snapshot->rows[snapshot->row_count++] = (struct snapshot_row){ keys, cells };
-}
-
-static void add_grouped_rows(struct aggregation_snapshot *snapshot,
-			     const struct aggregate *const *aggregates, struct host *host)
-{
-	struct grouping grouping = {
-		.groups.value_size =
-			sizeof(struct group) + snapshot->column_count * sizeof(struct tally *),
-		.arena = &snapshot->arena,
+	struct joining joining = {
+		.rows = &store->joined,
+		.by_identity = { .value_size = sizeof(struct joined_row *), .is_packed = true },
 		.host = host,
 	};
-	const struct group *group;
-
-	for (size_t i = 0; i < snapshot->column_count; i++)
-		group_rows(&grouping, aggregates[i], i);
-	snapshot->rows = arena_array(&snapshot->arena, struct snapshot_row, grouping.groups.count);
-	table_each(group, &grouping.groups)
-		add_row(snapshot, aggregates, group->keys, group->tallies);
-	table_free(&grouping.groups);
-	strbuf_free(&grouping.identity);
-}
-
-static void add_distinct_rows(struct aggregation_snapshot *snapshot,
-			      const struct aggregate *aggregate)
-{
-	const struct table *rows = &aggregate->rows;
-	struct arena *arena = &snapshot->arena;
 	const struct tally *tally;
+	size_t most_rows = 0;
 
-	snapshot->rows = arena_array(arena, struct snapshot_row, rows->count);
-	table_each(tally, rows)
-		add_row(snapshot, &aggregate,
-			key_decode(arena, aggregate->definition, table_key(rows, tally, NULL)),
-			&(struct tally *){ arena_copy(arena, tally, rows->value_size) });
+	for (size_t i = 0; i < store->shape.column_count; i++)
+		most_rows += aggregates[i]->rows.count;
+	store->joined = (struct table){ .value_size = store->shape.key_offset, .is_packed = true };
+	table_reserve(&store->joined, most_rows);
+	for (size_t i = 0; i < store->shape.column_count; i++) {
+		table_each(tally, &aggregates[i]->rows) {
+			struct joined_row *row = joined_row_of(&joining, aggregates[i], tally);
+
+			row->owner = row->owner ?: aggregates[i]->definition;
+			tally_merge(aggregates[i], tally_in(store, row, i), tally);
+		}
+	}
+	table_free(&joining.by_identity);
+	strbuf_free(&joining.identity);
 }
 
-static bool has_frames_in_key(const struct aggregation *aggregation)
+/* The first tally is at `offset` in a row. */
+static struct aggregation_snapshot *create(const struct aggregate *const *aggregates, size_t count,
+					   size_t offset)
 {
-	for (size_t i = 0; i < aggregation->key_count; i++)
-		if (type_has_frames(aggregation->key_types[i]))
-			return true;
-	return false;
+	struct snapshot_store *store = xcalloc(1, sizeof(*store));
+	struct arena *arena = &store->arena;
+	struct aggregation_snapshot *snapshot = arena_new(arena, struct aggregation_snapshot);
+	size_t *offsets = arena_array(arena, size_t, count);
+
+	*snapshot = (struct aggregation_snapshot){
+		.columns = arena_array(arena, struct snapshot_column, count),
+		.column_count = count,
+		.key_count = aggregates[0]->definition->key_count,
+		.store = store,
+	};
+	store->row.keys = store->keys = arena_array(arena, struct datum, snapshot->key_count);
+	store->row.cells = store->cells = arena_array(arena, struct snapshot_cell, count);
+	store->buckets = arena_array(arena, int64_t *, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct aggregate *aggregate = aggregates[i];
+
+		snapshot->columns[i] = (struct snapshot_column){
+			.aggregation = aggregate->definition,
+			.histogram = &aggregate->histogram,
+			.divisor = aggregate->divisor,
+			.is_incomplete = aggregate->is_incomplete,
+		};
+		store->buckets[i] = arena_array(arena, int64_t, aggregate->histogram.bucket_count);
+		offsets[i] = offset;
+		offset += aggregate->rows.value_size;
+	}
+	store->shape =
+		(struct row_shape){ snapshot->columns, count, offsets, .key_offset = offset };
+	return snapshot;
 }
 
 struct aggregation_snapshot *snapshot_take(const struct aggregate *const *aggregates, size_t count,
 					   struct host *host, struct row_order order)
 {
-	struct aggregation_snapshot *snapshot = xcalloc(1, sizeof(*snapshot));
+	bool needs_joining = count > 1 || key_has_frames(aggregates[0]->definition);
+	struct aggregation_snapshot *snapshot =
+		create(aggregates, count, needs_joining ? offsetof(struct joined_row, tallies) : 0);
+	struct snapshot_store *store = snapshot->store;
+	const struct table *rows = needs_joining ? &store->joined : &aggregates[0]->rows;
+	const void *row;
 
-	snapshot->columns = arena_array(&snapshot->arena, struct snapshot_column, count);
-	snapshot->column_count = count;
-	snapshot->key_count = aggregates[0]->definition->key_count;
-	for (size_t i = 0; i < count; i++)
-		snapshot->columns[i] = (struct snapshot_column){
-			.aggregation = aggregates[i]->definition,
-			.histogram = &aggregates[i]->histogram,
-			.divisor = aggregates[i]->divisor,
-			.is_incomplete = aggregates[i]->is_incomplete,
-		};
-	if (count > 1 || has_frames_in_key(aggregates[0]->definition))
-		add_grouped_rows(snapshot, aggregates, host);
-	else
-		add_distinct_rows(snapshot, aggregates[0]);
-	snapshot_sort(snapshot, order);
+	if (needs_joining)
+		join(store, aggregates, host);
+	store->rows = xcalloc(rows->count, sizeof(*store->rows));
+	table_each(row, rows)
+		store->rows[snapshot->row_count++].subject = row;
+	order_rows(store->rows, snapshot->row_count, &store->shape, order);
 	return snapshot;
+}
+
+const char *snapshot_key(const struct aggregation_snapshot *snapshot, size_t index)
+{
+	const struct snapshot_store *store = snapshot->store;
+	const char *later = store->rows[MIN(index + ROWS_AHEAD, snapshot->row_count - 1)].subject;
+
+	__builtin_prefetch(later);
+	__builtin_prefetch(later + store->shape.key_offset);
+	return (const char *)store->rows[index].subject + store->shape.key_offset;
+}
+
+static struct snapshot_cell cell_of(const struct snapshot_column *column, const void *tally,
+				    int64_t *buckets)
+{
+	if (!column->histogram->bucket_count)
+		return (struct snapshot_cell){ .value = tally_result(column->aggregation->function,
+								     tally) };
+	distribution_spread(tally, column->histogram, buckets);
+	return (struct snapshot_cell){ .buckets = buckets };
+}
+
+const struct snapshot_row *snapshot_row(const struct aggregation_snapshot *snapshot, size_t index)
+{
+	struct snapshot_store *store = snapshot->store;
+	const void *row = store->rows[index].subject;
+	const struct aggregation *owner = store->joined.count
+						  ? ((const struct joined_row *)row)->owner
+						  : snapshot->columns->aggregation;
+
+	arena_free(&store->key_arena);
+	key_decode(store->keys, &store->key_arena, owner, snapshot_key(snapshot, index));
+	for (size_t i = 0; i < snapshot->column_count; i++)
+		store->cells[i] =
+			cell_of(&snapshot->columns[i], tally_in(store, row, i), store->buckets[i]);
+	return &store->row;
 }
 
 void snapshot_free(struct aggregation_snapshot *snapshot)
 {
-	arena_free(&snapshot->arena);
-	free(snapshot);
+	struct snapshot_store *store = snapshot->store;
+	const void *row;
+
+	for (size_t i = 0; i < snapshot->column_count; i++)
+		if (snapshot->columns[i].histogram->bucket_count)
+			table_each(row, &store->joined)
+				tally_free(snapshot->columns[i].histogram, tally_in(store, row, i));
+	table_free(&store->joined);
+	free(store->rows);
+	arena_free(&store->key_arena);
+	arena_free(&store->arena);
+	free(store);
 }
 
 int64_t snapshot_normalized(const struct snapshot_column *column, int64_t amount)
 {
+	if (column->divisor == 1)
+		return amount;
 	return (int64_t)int128_divide(int128_of(amount), column->divisor, NULL).low;
 }

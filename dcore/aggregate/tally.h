@@ -7,7 +7,7 @@
 #include "dcore/base/int128.h"
 #include "dcore/ir/ir.h"
 
-/* A row holds as much of this as its function needs, or else buckets. All zeros is empty. */
+/* A row holds as much of this as its function needs, or a distribution. All zeros is empty. */
 struct tally {
 	int64_t count;
 	int64_t value; /* the sum, or the extreme */

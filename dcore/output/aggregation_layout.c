@@ -2,17 +2,17 @@
 #include <inttypes.h>
 #include <langinfo.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "dcore/base/decimal.h"
 #include "dcore/output/layout.h"
 #include "dcore/output/percentiles.h"
 
 enum {
 	BAR_WIDTH = 40,
 	VALUE_WIDTH = 16,
-	LABEL_SIZE = 32,
+	COUNT_WIDTH = 9,
 	NARROWEST_PACKED_KEY = 8,
 };
 
@@ -30,8 +30,9 @@ static void scale_include(struct bar_scale *scale, int64_t amount, bool zoom)
 
 static void add_heading(struct strbuf *out, int width, const char *title)
 {
-	strbuf_printf(out, "%*s  ------------- Distribution ------------- %-9s\n", width, title,
-		      "count");
+	strbuf_repeat(out, ' ', width - strlen(title));
+	strbuf_puts(out, title);
+	strbuf_puts(out, "  ------------- Distribution ------------- count    \n");
 }
 
 /* The axis is on the left, on the right, or in the middle where amounts have both signs. */
@@ -42,28 +43,34 @@ static void add_bar(struct strbuf *out, const struct bar_scale *scale, int64_t a
 	int right = BAR_WIDTH - left;
 	long double span = amount < 0 ? -left : right;
 	int length = amount ? (int)(amount * span / scale->full + 0.5L) : 0;
-	int to_left = amount < 0 ? length : 0, to_right = length - to_left;
+	char *axis =
+		(char *)memset(strbuf_extend(out, BAR_WIDTH + 3), ' ', BAR_WIDTH + 3) + 1 + left;
 
-	strbuf_repeat(out, ' ', 1 + left - to_left);
-	strbuf_repeat(out, '@', to_left);
-	strbuf_putc(out, '|');
-	strbuf_repeat(out, '@', to_right);
-	strbuf_repeat(out, ' ', right - to_right);
-	strbuf_printf(out, " %-9" PRId64 "\n", snapshot_normalized(column, amount));
+	memset(amount < 0 ? axis - length : axis, '@', length + 1);
+	*axis = '|';
+	decimal_add(out, snapshot_normalized(column, amount), true, -COUNT_WIDTH);
+	strbuf_putc(out, '\n');
 }
 
-static int spell_label(char text[LABEL_SIZE], const struct histogram *histogram, size_t bucket)
-{
-	static const char *const relations[] = {
-		[BUCKET_FROM] = "",
-		[BUCKET_BELOW] = "< ",
-		[BUCKET_AT_MOST] = "<= ",
-		[BUCKET_AT_LEAST] = ">= ",
-		[BUCKET_NEAR_ZERO] = "abs() < ",
-	};
-	struct bucket_label label = histogram_label(histogram, bucket);
+static const char *const relations[] = {
+	[BUCKET_FROM] = "",	   [BUCKET_BELOW] = "< ",	    [BUCKET_AT_MOST] = "<= ",
+	[BUCKET_AT_LEAST] = ">= ", [BUCKET_NEAR_ZERO] = "abs() < ",
+};
 
-	return snprintf(text, LABEL_SIZE, "%s%" PRId64, relations[label.kind], label.value);
+static int label_length(struct bucket_label label)
+{
+	return (int)strlen(relations[label.kind]) + decimal_length(label.value);
+}
+
+/* A negative width pads on the right. */
+static void add_label(struct strbuf *out, struct bucket_label label, int width)
+{
+	if (width > 0)
+		strbuf_repeat(out, ' ', MAX(width - label_length(label), 0));
+	strbuf_puts(out, relations[label.kind]);
+	decimal_add(out, label.value, true, 0);
+	if (width < 0)
+		strbuf_repeat(out, ' ', MAX(-width - label_length(label), 0));
 }
 
 #define NO_BUCKETS ((struct bucket_range){ .first = SIZE_MAX })
@@ -129,42 +136,57 @@ static void add_distribution(struct strbuf *out, const struct snapshot_column *c
 {
 	struct bar_scale scale = scale_of(column->histogram, buckets, options->aggzoom);
 	struct bucket_range range = NO_BUCKETS;
-	char label[LABEL_SIZE];
 
 	range_include(&range, column->histogram, buckets);
 	range = range_shown(range, column->histogram);
 	strbuf_putc(out, '\n');
 	add_heading(out, VALUE_WIDTH, "value");
 	for (size_t i = range.first; i <= range.last; i++) {
-		spell_label(label, column->histogram, i);
-		strbuf_printf(out, "%*s", VALUE_WIDTH, label);
+		add_label(out, histogram_label(column->histogram, i), VALUE_WIDTH);
 		add_bar(out, &scale, buckets[i], column);
 	}
 	if (add_percentiles(out, column->histogram, buckets, options, VALUE_WIDTH + 2))
 		strbuf_putc(out, '\n');
 }
 
-void layout_formatted_row(struct renderer *renderer, const struct format *format,
-			  const struct aggregation_snapshot *snapshot,
+void layout_begin_formatted(struct formatted_layout *layout, const struct format *format,
+			    const struct aggregation_snapshot *snapshot)
+{
+	*layout = (struct formatted_layout){
+		format,
+		snapshot,
+		.values = xcalloc(snapshot->column_count, sizeof(*layout->values)),
+		.drawings = xcalloc(snapshot->column_count, sizeof(*layout->drawings)),
+	};
+}
+
+void layout_formatted_row(struct renderer *renderer, struct formatted_layout *layout,
 			  const struct snapshot_row *row)
 {
-	size_t count = snapshot->column_count;
-	autofree struct datum *values = xcalloc(count, sizeof(*values));
-	autofree struct strbuf *drawings = xcalloc(count, sizeof(*drawings));
+	size_t count = layout->snapshot->column_count;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct snapshot_column *column = &snapshot->columns[i];
+		const struct snapshot_column *column = &layout->snapshot->columns[i];
+		struct datum *value = &layout->values[i];
+		struct strbuf *drawing = &layout->drawings[i];
 
-		values[i].type = row->cells[i].buckets ? &datum_text_type : type_integer(8, true);
-		values[i].integer = snapshot_normalized(column, row->cells[i].value);
+		value->type = row->cells[i].buckets ? &datum_text_type : type_integer(8, true);
+		value->integer = snapshot_normalized(column, row->cells[i].value);
 		if (!row->cells[i].buckets)
 			continue;
-		add_distribution(&drawings[i], column, row->cells[i].buckets, renderer->options);
-		values[i].text = strbuf_text(&drawings[i]);
+		strbuf_truncate(drawing, 0);
+		add_distribution(drawing, column, row->cells[i].buckets, renderer->options);
+		value->text = strbuf_text(drawing);
 	}
-	render_row(renderer, format, row->keys, values, count);
-	for (size_t i = 0; i < count; i++)
-		strbuf_free(&drawings[i]);
+	render_row(renderer, layout->format, row->keys, layout->values, count);
+}
+
+void layout_end_formatted(struct formatted_layout *layout)
+{
+	for (size_t i = 0; i < layout->snapshot->column_count; i++)
+		strbuf_free(&layout->drawings[i]);
+	free(layout->drawings);
+	free(layout->values);
 }
 
 /* agghist and aggpack need a row's keys on one line, without their usual padding. */
@@ -183,12 +205,10 @@ static void spell_keys(struct renderer *renderer, const struct datum *keys, size
 {
 	for (const struct datum *key = keys; key < keys + count; key++) {
 		strbuf_putc(&renderer->out, ' ');
-		if (!type_is_scalar(key->type))
-			render_text(renderer, key, 0);
-		else if (key->type->is_signed)
-			strbuf_printf(&renderer->out, "%" PRId64, key->integer);
+		if (type_is_scalar(key->type))
+			decimal_add(&renderer->out, key->integer, key->type->is_signed, 0);
 		else
-			strbuf_printf(&renderer->out, "%" PRIu64, key->integer);
+			render_text(renderer, key, 0);
 	}
 }
 
@@ -215,12 +235,17 @@ static void add_aligned_keys(struct renderer *renderer, const struct table_layou
 static void add_packed_edge(struct strbuf *out, const struct table_layout *table, bool is_low,
 			    const char *title)
 {
-	char label[LABEL_SIZE];
-	int length = spell_label(label, table->snapshot->columns->histogram,
-				 is_low ? table->range.first : table->range.last);
-	int width = MAX(length, (int)strlen("min"));
+	struct bucket_label label =
+		histogram_label(table->snapshot->columns->histogram,
+				is_low ? table->range.first : table->range.last);
+	int width = MAX(label_length(label), (int)strlen("min")) * (is_low ? 1 : -1);
 
-	strbuf_printf(out, " %*s ", is_low ? width : -width, title ?: label);
+	strbuf_putc(out, ' ');
+	if (title)
+		strbuf_printf(out, "%*s", width, title);
+	else
+		add_label(out, label, width);
+	strbuf_putc(out, ' ');
 }
 
 static void add_packed_heading(struct strbuf *out, const struct table_layout *table)
@@ -290,7 +315,7 @@ void layout_begin_table(struct renderer *renderer, struct table_layout *table,
 	table->style = is_distribution ? TABLE_PACKED : TABLE_BARS;
 	table->key_width = is_distribution ? NARROWEST_PACKED_KEY : VALUE_WIDTH;
 	for (size_t i = 0; i < snapshot->row_count; i++) {
-		const struct snapshot_row *row = &snapshot->rows[i];
+		const struct snapshot_row *row = snapshot_row(snapshot, i);
 		int width = measure_keys(renderer, table, row);
 
 		table->key_width = MAX(table->key_width, width);
@@ -314,12 +339,14 @@ static void add_plain_row(struct renderer *renderer, const struct aggregation_sn
 	for (size_t i = 0; i < snapshot->column_count; i++) {
 		const struct snapshot_column *column = &snapshot->columns[i];
 
-		if (row->cells[i].buckets)
+		if (row->cells[i].buckets) {
 			add_distribution(&renderer->out, column, row->cells[i].buckets,
 					 renderer->options);
-		else
-			strbuf_printf(&renderer->out, " %*" PRId64, VALUE_WIDTH,
-				      snapshot_normalized(column, row->cells[i].value));
+			continue;
+		}
+		strbuf_putc(&renderer->out, ' ');
+		decimal_add(&renderer->out, snapshot_normalized(column, row->cells[i].value), true,
+			    VALUE_WIDTH);
 	}
 	strbuf_putc(&renderer->out, '\n');
 }

@@ -7,6 +7,7 @@
 enum {
 	TRACED_TEXT_WIDTH = 33,
 	KEY_TEXT_WIDTH = 50,
+	ROW_BATCH_SIZE = 64 << 10, /* the text of rows is written once there is this much */
 };
 
 /* The width of an integer of so many bytes. */
@@ -20,10 +21,19 @@ void layout_memory(struct strbuf *out, const uint8_t *bytes, size_t size);
 void layout_print(struct renderer *renderer, const struct datum *value,
 		  const struct datum *pointer);
 
-/* One row by a printa() format. */
-void layout_formatted_row(struct renderer *renderer, const struct format *format,
-			  const struct aggregation_snapshot *snapshot,
+/* Rows by a printa() format. */
+struct formatted_layout {
+	const struct format *format;
+	const struct aggregation_snapshot *snapshot;
+	struct datum *values; /* these two are for each column, and reused for each row */
+	struct strbuf *drawings;
+};
+
+void layout_begin_formatted(struct formatted_layout *layout, const struct format *format,
+			    const struct aggregation_snapshot *snapshot);
+void layout_formatted_row(struct renderer *renderer, struct formatted_layout *layout,
 			  const struct snapshot_row *row);
+void layout_end_formatted(struct formatted_layout *layout);
 
 /* What the default layout must know of all the rows before it prints the first. */
 struct table_layout {

@@ -172,32 +172,48 @@ static void mark_if_incomplete(struct text_printer *text,
 	}
 }
 
+static void write_if_full(struct text_printer *text)
+{
+	if (text->renderer.out.length >= ROW_BATCH_SIZE)
+		write_text(text);
+}
+
+static void end_rows(struct text_printer *text, const struct aggregation_snapshot *snapshot)
+{
+	if (snapshot->row_count)
+		write_text(text);
+	mark_if_incomplete(text, snapshot);
+}
+
 static void print_table(struct text_printer *text, const struct aggregation_snapshot *snapshot)
 {
 	struct table_layout table;
 
 	layout_begin_table(&text->renderer, &table, snapshot);
 	for (size_t i = 0; i < snapshot->row_count; i++) {
-		layout_table_row(&text->renderer, &table, &snapshot->rows[i]);
-		write_text(text);
+		layout_table_row(&text->renderer, &table, snapshot_row(snapshot, i));
+		write_if_full(text);
 	}
-	mark_if_incomplete(text, snapshot);
+	end_rows(text, snapshot);
 }
 
 static void print_aggregations(struct text_printer *text, const struct item *item)
 {
 	const struct aggregation_snapshot *snapshot = item->snapshot;
+	struct formatted_layout layout;
 
 	if (!item->format) {
 		strbuf_putc(&text->renderer.out, '\n');
 		print_table(text, snapshot);
 		return;
 	}
+	layout_begin_formatted(&layout, item->format, snapshot);
 	for (size_t i = 0; i < snapshot->row_count; i++) {
-		layout_formatted_row(&text->renderer, item->format, snapshot, &snapshot->rows[i]);
-		write_text(text);
+		layout_formatted_row(&text->renderer, &layout, snapshot_row(snapshot, i));
+		write_if_full(text);
 	}
-	mark_if_incomplete(text, snapshot);
+	layout_end_formatted(&layout);
+	end_rows(text, snapshot);
 }
 
 static void print_item(struct printer *printer, const struct item *item)

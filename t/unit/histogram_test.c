@@ -52,6 +52,11 @@ static void check_value(const struct histogram *histogram, int64_t value)
 
 	assert_in_range(bucket, 0, histogram->bucket_count - 1);
 	assert_true(label_admits(histogram, bucket, value));
+
+	int64_t lowest = histogram_lowest(histogram, bucket);
+
+	assert_int_equal(histogram_bucket_of(histogram, lowest), bucket);
+	assert_true(lowest == INT64_MIN || histogram_bucket_of(histogram, lowest - 1) < bucket);
 }
 
 /* At each edge and on both sides of it, at the ends of the range, and at random. */

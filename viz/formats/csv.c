@@ -267,13 +267,13 @@ static void print_buckets(struct csv_printer *csv, const struct aggregation_snap
 static void print_snapshot(struct csv_printer *csv, const struct aggregation_snapshot *snapshot)
 {
 	for (size_t row = 0; row < snapshot->row_count; row++)
-		print_joined(csv, snapshot, &snapshot->rows[row]);
+		print_joined(csv, snapshot, snapshot_row(snapshot, row));
 	for (size_t i = 0; i < snapshot->column_count; i++) {
 		const struct snapshot_column *column = &snapshot->columns[i];
 
 		for (size_t row = 0;
 		     has_row_for_each_bucket(csv, column) && row < snapshot->row_count; row++)
-			print_buckets(csv, snapshot, &snapshot->rows[row], i);
+			print_buckets(csv, snapshot, snapshot_row(snapshot, row), i);
 		/* No row is there to carry the mark. */
 		if (column->is_incomplete && !snapshot->row_count) {
 			autofree char *text =

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "dcore/base/decimal.h"
 #include "dcore/base/text.h"
 #include "dcore/output/layout.h"
 #include "viz/formats/formats.h"
@@ -34,6 +35,12 @@ static void add_string(struct strbuf *out, const char *before, const char *text)
 		strbuf_puts(out, "null");
 }
 
+static void add_number(struct strbuf *out, const char *before, int64_t number)
+{
+	strbuf_puts(out, before);
+	decimal_add(out, number, true, 0);
+}
+
 static void add_frame(struct strbuf *out, struct host *host, const struct datum *datum,
 		      size_t frame)
 {
@@ -46,8 +53,7 @@ static void add_frame(struct strbuf *out, struct host *host, const struct datum 
 static void add_datum(struct strbuf *out, struct host *host, const struct datum *datum)
 {
 	if (type_is_scalar(datum->type)) {
-		strbuf_printf(out, datum->type->is_signed ? "%" PRId64 : "%" PRIu64,
-			      datum->integer);
+		decimal_add(out, datum->integer, datum->type->is_signed, 0);
 	} else if (datum_is_text(datum)) {
 		json_add_text(out, datum->text, strnlen(datum->text, datum->size));
 	} else if (type_is_stack(datum->type)) {
@@ -80,11 +86,16 @@ static struct strbuf *begin_line(struct json_printer *json, const char *type)
 	return &json->line;
 }
 
+static void write_part(struct json_printer *json)
+{
+	text_printer_write(json->wrapper.next, &json->line);
+	strbuf_truncate(&json->line, 0);
+}
+
 static void end_line(struct json_printer *json)
 {
 	strbuf_puts(&json->line, "}\n");
-	text_printer_write(json->wrapper.next, &json->line);
-	strbuf_truncate(&json->line, 0);
+	write_part(json);
 }
 
 /* A capture may have only a stand-in for it. */
@@ -148,11 +159,11 @@ static void add_buckets(struct strbuf *out, const struct snapshot_column *column
 	for (size_t i = 0; i < column->histogram->bucket_count; i++) {
 		if (!buckets[i])
 			continue;
-		strbuf_printf(out,
-			      "%s{\"min\":%" PRId64 ",\"max\":%" PRId64 ",\"count\":%" PRId64 "}",
-			      separator, histogram_lowest(column->histogram, i),
-			      histogram_highest(column->histogram, i),
-			      snapshot_normalized(column, buckets[i]));
+		strbuf_puts(out, separator);
+		add_number(out, "{\"min\":", histogram_lowest(column->histogram, i));
+		add_number(out, ",\"max\":", histogram_highest(column->histogram, i));
+		add_number(out, ",\"count\":", snapshot_normalized(column, buckets[i]));
+		strbuf_putc(out, '}');
 		separator = ",";
 	}
 	strbuf_putc(out, ']');
@@ -175,16 +186,18 @@ static void print_column(struct json_printer *json, const struct aggregation_sna
 		add_string(out, i ? "," : "", column->aggregation->key_names[i]);
 	strbuf_puts(out, "],\"rows\":[");
 	for (size_t i = 0; i < snapshot->row_count; i++) {
-		const struct snapshot_cell *cell = &snapshot->rows[i].cells[index];
+		const struct snapshot_row *row = snapshot_row(snapshot, i);
+		const struct snapshot_cell *cell = &row->cells[index];
 
 		strbuf_puts(out, i ? ",{\"keys\":" : "{\"keys\":");
-		add_data(out, json->renderer.host, snapshot->rows[i].keys, snapshot->key_count);
+		add_data(out, json->renderer.host, row->keys, snapshot->key_count);
 		if (cell->buckets)
 			add_buckets(out, column, cell->buckets);
 		else
-			strbuf_printf(out, ",\"value\":%" PRId64,
-				      snapshot_normalized(column, cell->value));
+			add_number(out, ",\"value\":", snapshot_normalized(column, cell->value));
 		strbuf_putc(out, '}');
+		if (out->length >= ROW_BATCH_SIZE)
+			write_part(json);
 	}
 	strbuf_putc(out, ']');
 	end_line(json);

@@ -59,19 +59,18 @@ void sample_share(struct sample *sample, struct namer *namer)
 
 static void label_rows(struct sample *sample, const struct aggregate *gained)
 {
+	autofree struct datum *keys = xcalloc(gained->definition->key_count, sizeof(*keys));
 	struct arena arena = { 0 };
 	const struct tally *row;
 
 	table_each(row, &gained->rows) {
-		const struct datum *keys =
-			key_decode(&arena, gained->definition, table_key(&gained->rows, row, NULL));
-
+		key_decode(keys, &arena, gained->definition, table_key(&gained->rows, row, NULL));
 		for (size_t i = 0; i < gained->definition->key_count; i++) {
 			label_datum(&sample->labels, sample->names, &keys[i]);
 			strbuf_putc(&sample->labels, '\0');
 		}
+		arena_free(&arena);
 	}
-	arena_free(&arena);
 }
 
 void sample_label(struct sample *sample)
