@@ -1,4 +1,5 @@
 #include "cli/session.h"
+#include "backend-tracefs/engine/sampled_ticks.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -381,6 +382,7 @@ static int describe_tracer(struct session *session)
 static int complete_plan(struct session *session)
 {
 	session->plan = plan_create(session->backend->system, session->program);
+	sample_ticks(session->driver, session->plan);
 	session->plan->viewer_tid = views_thread_id(session->views);
 	if (!session->arguments->replays.count && describe_tracer(session) < 0)
 		return -1;
@@ -397,23 +399,6 @@ static int complete_plan(struct session *session)
 	return backend_plan(session->backend, session->plan, session->diag);
 }
 
-/* In DTrace a tick is an interrupt, and a script may sample with it. */
-static void warn_of_tick_stacks(const struct session *session)
-{
-	vec_each(probe, &session->plan->program->probes) {
-		vec_each(enabling, &(*probe)->enablings) {
-			const struct clause_needs *needs =
-				plan_needs(session->plan, enabling->clause);
-
-			if (probe_tick_period((*probe)->probe) &&
-			    (is_needed(needs->stack) || is_needed(needs->ustack)))
-				provider_warn_once(&session->backend->context,
-						   "a tick interrupts nothing, so its stacks are "
-						   "empty: to sample, use profile-N");
-		}
-	}
-}
-
 static int make_plan(struct session *session)
 {
 	struct set_up_monitor *monitor = monitor_stage(session, "planning");
@@ -421,8 +406,6 @@ static int make_plan(struct session *session)
 	int result = complete_plan(session);
 
 	set_up_monitor_stop(monitor);
-	if (!result)
-		warn_of_tick_stacks(session);
 	print_warnings(session, printed);
 	return result;
 }

@@ -43,6 +43,8 @@ struct driver {
 
 	/* Tells a compiler where probes, types and names come from. */
 	void (*offer)(struct driver *driver, struct compile_request *request);
+	/* Optional. What a recording has in place of a tick that was sampled, or NULL. */
+	const struct probe *(*find_sampled_tick)(struct driver *driver, const struct probe *tick);
 	/* Optional. Comes before anything else is added to the plan. */
 	int (*begin_plan)(struct driver *driver, struct plan *plan, struct diag *diag);
 	/* Leaves tracefs as it was found. Damage is an error, after all that is whole has run. */

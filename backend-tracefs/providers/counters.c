@@ -1,11 +1,16 @@
-/* counters.c - profile-N and cpc: probes that fire when one of perf's counters overflows. */
+/*
+ * counters.c - probes that fire when one of perf's counters overflows: profile-N, cpc, and the
+ * ticks that must interrupt something.
+ */
 #include <errno.h>
 
 #include "backend-tracefs/capture/extractor.h"
+#include "backend-tracefs/perf/ring.h"
 #include "backend-tracefs/perf/sample.h"
 #include "backend-tracefs/providers/providers.h"
 #include "dcore/base/period.h"
 #include "dcore/base/text.h"
+#include "dcore/probe/builtin.h"
 
 #define PROFILE_PREFIX "profile-"
 
@@ -20,6 +25,9 @@ enum {
 struct counter_probe {
 	struct probe probe;
 	struct counter counter;
+	bool is_tick;
+	int cpu; /* the one on which a tick fires */
+	struct extractor *extractor;
 };
 
 struct counter_provider {
@@ -59,7 +67,7 @@ static int add_match(struct counter_provider *counters, const char *provider, co
 		probe = table_insert(&counters->probes, name, strlen(name), NULL);
 		*probe = (struct counter_probe){ { id, &counters->base.provider, provider, "", "",
 						   arena_strdup(&counters->arena, name) },
-						 counter };
+						 .counter = counter };
 	}
 	vec_push(matches, &probe->probe);
 	return 0;
@@ -204,10 +212,45 @@ static int match(struct provider *provider, const struct probe_description *desc
 	return 0;
 }
 
+static int first_traced_cpu(const struct system *system)
+{
+	int cpu = 0;
+
+	if (system->options->cpu >= 0)
+		return (int)system->options->cpu;
+	while (cpu + 1 < system->kernel.cpu_count && perf_cpu_is_offline(cpu))
+		cpu++;
+	return cpu;
+}
+
+const struct probe *counters_sample_tick(struct provider_context *context, const struct probe *tick)
+{
+	struct counter counter = { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
+				   .period = probe_tick_period(tick) };
+	DIAG(ignored);
+
+	if (!context->counters || !system_has(context->system, FEATURE_CONTROL) ||
+	    !system_catalog(context->system, &ignored) ||
+	    !system_has(context->system, FEATURE_PERF) || counter_try(&counter))
+		return NULL;
+
+	struct counter_provider *counters = counters_of(&context->counters->provider);
+	struct counter_probe *probe = arena_new(&counters->arena, struct counter_probe);
+
+	*probe = (struct counter_probe){ *tick, counter, .is_tick = true,
+					 .cpu = first_traced_cpu(context->system) };
+	probe->probe.owner = &counters->base.provider;
+	return &probe->probe;
+}
+
 static void on_sample(void *context, const struct hit *hit)
 {
-	struct extractor *extractor = context;
-	struct firing *firing = extractor_firing(extractor, hit);
+	const struct counter_probe *probe = context;
+
+	if (probe->is_tick && hit->cpu != probe->cpu)
+		return;
+
+	struct firing *firing = extractor_firing(probe->extractor, hit);
 
 	firing->slots[0] = hit->sample->in_user ? 0 : hit->sample->pc;
 	firing->slots[1] = hit->sample->in_user ? hit->sample->pc : 0;
@@ -244,7 +287,7 @@ static int plan_counters(UNUSED struct kernel_provider *provider, struct plan *p
 			 const struct enabled_probe *const *probes, size_t count, struct diag *diag)
 {
 	for (size_t i = 0; i < count; i++) {
-		const struct counter_probe *probe =
+		struct counter_probe *probe =
 			CONTAINER_OF(probes[i]->probe, struct counter_probe, probe);
 		struct binding binding = { .site = { SITE_COUNTER, .name = probe->probe.name } };
 		struct extractor *extractor = extractor_plan(plan, probes[i], &binding, diag);
@@ -252,8 +295,9 @@ static int plan_counters(UNUSED struct kernel_provider *provider, struct plan *p
 		if (!extractor || check_distinct(probes, i, diag) < 0)
 			return -1;
 		extractor_tap(extractor)->counter = &probe->counter;
+		probe->extractor = extractor;
 		tap_listen(extractor_tap(extractor),
-			   (struct listener){ on_sample, .context = extractor });
+			   (struct listener){ on_sample, .context = probe });
 	}
 	return 0;
 }
@@ -275,6 +319,7 @@ struct kernel_provider *counter_provider_create(struct provider_context *context
 						   plan_counters,
 						   .free = free_provider };
 	counters->context = context;
+	context->counters = &counters->base;
 	counters->probes = TABLE_OF(struct counter_probe);
 	return &counters->base;
 }

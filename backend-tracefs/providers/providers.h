@@ -14,7 +14,7 @@ struct provider_context {
 	struct mounts *mounts;
 	struct program_names *programs;
 	struct deferred *deferred;
-	struct kernel_provider *syscalls;
+	struct kernel_provider *syscalls, *counters;
 	struct target *targets;
 	size_t target_count;
 	const char *const *libraries; /* files to search as if the processes had loaded them */
@@ -37,7 +37,10 @@ struct kernel_provider *fbt_provider_create(struct provider_context *context);
 struct kernel_provider *captured_fbt_provider_create(struct provider_context *context);
 struct kernel_provider *proc_provider_create(struct provider_context *context);
 struct kernel_provider *counter_provider_create(struct provider_context *context);
-/* In its place, where the system is a profiler's capture. */
+/* The same probe, as one CPU's timer interrupt. NULL where the tracer cannot sample. */
+const struct probe *counters_sample_tick(struct provider_context *context,
+					 const struct probe *tick);
+/* In the counters' place, where the system is a profiler's capture. */
 struct kernel_provider *sample_provider_create(struct provider_context *context);
 bool has_samples(struct system *system);
 struct kernel_provider *pid_provider_create(struct provider_context *context);

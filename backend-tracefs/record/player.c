@@ -507,6 +507,11 @@ static void offer(struct driver *driver, struct compile_request *request)
 	saved_provider_offer(&player->provider, request);
 }
 
+static const struct probe *find_sampled_tick(struct driver *driver, const struct probe *tick)
+{
+	return saved_provider_with_title_of(&player_of(driver)->provider, tick);
+}
+
 static int play(struct driver *driver, struct run *run, const struct run_request *request,
 		struct diag *diag)
 {
@@ -554,7 +559,7 @@ struct driver *player_wrap(struct driver *replay, struct recording *recording, c
 	struct player *player = xmalloc(sizeof(*player));
 
 	*player = (struct player){
-		{ backend, &player->saved.host, .offer = offer, begin_plan, play,
+		{ backend, &player->saved.host, .offer = offer, find_sampled_tick, begin_plan, play,
 		  .free = free_player },
 		replay,
 		{ &player->source, start_playing, stop_playing },

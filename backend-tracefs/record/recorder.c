@@ -541,8 +541,8 @@ struct driver *recorder_wrap(struct driver *live, const char *path, int fd,
 	struct backend *backend = live->backend;
 
 	*recorder = (struct recorder){
-		{ backend, &recorder->noting.host, .offer = offer, begin_plan, record, finish,
-		  free_recorder },
+		{ backend, &recorder->noting.host, .offer = offer, .begin_plan = begin_plan, record,
+		  finish, free_recorder },
 		live,
 		.backend = backend,
 		.destination = { path, .fd = fd },

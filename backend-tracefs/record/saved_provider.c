@@ -16,8 +16,8 @@ static char *title_of(const struct probe *probe)
 			 probe->name);
 }
 
-static const struct probe *with_title_of(const struct saved_provider *provider,
-					 const struct probe *probe)
+const struct probe *saved_provider_with_title_of(const struct saved_provider *provider,
+						 const struct probe *probe)
 {
 	autofree char *title = title_of(probe);
 	const struct probe **saved = table_find(&provider->by_title, title, strlen(title));
@@ -74,7 +74,7 @@ static void match_others(struct saved_provider *provider, const struct probe_des
 
 	backend_match(provider->backend, parts, &others, diag);
 	vec_each(other, &others) {
-		const struct probe *saved = with_title_of(provider, *other);
+		const struct probe *saved = saved_provider_with_title_of(provider, *other);
 
 		if (strcmp(name, (*other)->provider) != 0) {
 			name = (*other)->provider;
@@ -91,7 +91,7 @@ static int explain_absence(const struct setup *setup, const struct probe_descrip
 {
 	bool is_shut = has_only_saved_probes(setup, parts->provider);
 
-	if (!is_shut && !diag_failed(cause))
+	if ((!is_shut || describes_builtin(parts)) && !diag_failed(cause))
 		return 0;
 	if (!is_shut && !cause->tag)
 		return diag_forward(diag, cause);

@@ -32,3 +32,6 @@ const struct saved_probe *saved_provider_find(const struct saved_provider *provi
 /* For a saved probe or a built-in one. */
 int saved_provider_check(struct saved_provider *provider, struct plan *plan,
 			 const struct enabled_probe *probe, struct diag *diag);
+/* The recording's probe with the same four names, unless that was built in; or NULL. */
+const struct probe *saved_provider_with_title_of(const struct saved_provider *provider,
+						 const struct probe *probe);

@@ -65,8 +65,8 @@ expect_output 'ERROR fires for every fault' 500
 check 'though only the first at a place are shown, and the rest are counted' \
 	awk '$3 == "more," { more += $2; next } /divide-by-zero/ { shown++ } END { exit shown != 20 || more != 480 }' stderr
 
-run -qn 'tick-1ms { @[stack()] = count(); exit(0); }'
-expect_message "a tick's stack is said to be empty" 'its stacks are empty: to sample, use profile-N'
+run -x without=perf -qn 'tick-1ms { @[stack()] = count(); exit(0); }'
+expect_message "with no sampling, a tick's stack is said to be empty" 'tick-1ms interrupts nothing, so its stacks are empty'
 run -qn 'tick-1ms { exit(0); } END { stack(); }'
 check 'only where a tick takes one' test ! -s stderr
 

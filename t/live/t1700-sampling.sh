@@ -40,6 +40,16 @@ stacks`_start
 vmlinux
 stacks`touch 1000'
 
+run_recorded -qn 'tick-10ms { wrong += (arg0 != 0) == (arg1 != 0) || cpu != 0 || (arg0 && !stackdepth); }
+	tick-10ms /pid == $target && arg1/ { @[ufunc(arg1)] = count(); }
+	tick-20ms { others += pid != $pid; }
+	END { trunc(@, 1); printa("%A ", @); printf("%d %d", wrong, others); }' -c 'taskset -c 0 ./stacks spin'
+expect_output 'a tick that asks what it interrupted is a sample of one CPU, and no other tick is' 'stacks`spin 0 0'
+if has "a tick that reads the kernel's memory" types /proc/kcore; then
+	run -qn 'tick-10ms { printf("%d %d", arg0, curthread->tgid == $pid); exit(0); }'
+	expect_message 'a tick that reads memory stays in the tracer, and says so' 'interrupts nothing.*reads memory'
+fi
+
 # The clause stops the reader, and the buffer holds a few stacks.
 run -c './stacks spin' -wq -b 32k -n 'BEGIN { system("sleep 0"); }
 	cpc:::page-faults-user-1 /pid == $target && !paused++/ { system("sleep 2"); }
