@@ -34,6 +34,7 @@ static void checker_init(struct checker *checker, const struct compile_request *
 		.spelled_types = TABLE_OF(const struct type *),
 		.shells = TABLE_OF(struct symbol *),
 		.counters = TABLE_OF(bool),
+		.pointer_origins = TABLE_OF(unsigned),
 		.aggregations = TABLE_OF(struct aggregation_entry),
 		.enabled_probes = TABLE_OF(struct enabled_probe *),
 	};
@@ -51,6 +52,7 @@ static void checker_free(struct checker *checker)
 	table_free(&checker->spelled_types);
 	table_free(&checker->shells);
 	table_free(&checker->counters);
+	table_free(&checker->pointer_origins);
 	table_free(&checker->aggregations);
 	table_free(&checker->enabled_probes);
 	vec_free(&checker->aggregates);

@@ -134,8 +134,9 @@ struct ir *dereference(struct checker *checker, struct ir *pointer, struct loc l
 struct ir *check_dereference(struct checker *checker, const struct ast *ast)
 {
 	struct ir *pointer = check_operand(checker, ast->first);
+	struct ir *value = pointer ? dereference(checker, pointer, ast->loc) : NULL;
 
-	return pointer ? dereference(checker, pointer, ast->loc) : NULL;
+	return value && is_handle(value) ? translate_handle(checker, value) : value;
 }
 
 struct ir *check_index(struct checker *checker, const struct ast *ast)
@@ -164,6 +165,11 @@ struct ir *check_index(struct checker *checker, const struct ast *ast)
 	if (ast->list_count > 1 || !is_integer(index))
 		return reject(checker, ast->loc, "D_ARR_BADREF", "%s takes one integer index",
 			      spell(checker, base->type));
+	if (base->type->kind == TYPE_STRING && base->kind != IR_STRING && is_constant(index) &&
+	    index->integer >= (int64_t)base->type->size && !checker->clause.dead_arms)
+		return reject(checker, index->loc, "D_ARR_BOUNDS",
+			      "a string has no element %" PRId64 ": strsize is %" PRIu64,
+			      index->integer, base->type->size);
 	return element_of(checker, base, index, ast->loc);
 }
 

@@ -1,5 +1,4 @@
 /* action.c - the checks on actions and subroutines that a prototype cannot express. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "dcore/check/call.h"
@@ -10,33 +9,6 @@ enum {
 	MAX_FRAMES = 1024,
 	MAX_TRACEMEM_BYTES = 1 << 20,
 };
-
-struct ir *finish_alloca(struct checker *checker, struct call *call)
-{
-	const struct ir *size = call->arguments[0];
-	int64_t most = checker->program->options->scratchsize;
-
-	if (is_constant(size) && (uint64_t)size->integer > (uint64_t)most)
-		return reject(checker, size->loc, "D_ALLOCA_SIZE",
-			      "alloca() cannot give more than scratchsize, %" PRId64 " bytes",
-			      most);
-	return new_call(checker, call);
-}
-
-/* (string)alloca(n) is a copy of the text there, so the block would not get the bytes. */
-struct ir *finish_copy(struct checker *checker, struct call *call)
-{
-	const struct ir *target = call->arguments[call->function->id == SUBR_BCOPY ? 1 : 2];
-
-	while (target->kind == IR_CONVERT && target->type->kind == TYPE_POINTER)
-		target = target->operands[0];
-	if (target->kind == IR_VARIABLE && target->type->kind == TYPE_STRING)
-		return reject(checker, target->loc, "D_PROTO_ARG",
-			      "%s() cannot write to a string variable: copy to memory from "
-			      "alloca(), and use stringof on that",
-			      call->ast->text);
-	return new_call(checker, call);
-}
 
 /* The choice was made when the first argument was checked. */
 struct ir *finish_argdefault(UNUSED struct checker *checker, struct call *call)
@@ -62,6 +34,16 @@ struct ir *finish_refusal(struct checker *checker, struct call *call)
 
 	return reject(checker, call->ast->loc, "D_UNSUPPORTED", "%s",
 		      reason->kind == IR_STRING ? reason->string : "this value cannot be known");
+}
+
+struct ir *finish_constant_index(struct checker *checker, struct call *call)
+{
+	struct ir *index = call->arguments[0];
+
+	if (!is_constant(index))
+		return reject(checker, index->loc, "D_PROTO_ARG",
+			      "the index must be an integer constant");
+	return index;
 }
 
 struct ir *finish_inet_ntoa6(struct checker *checker, struct call *call)

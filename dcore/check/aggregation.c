@@ -210,7 +210,7 @@ struct ir *check_aggregate(struct checker *checker, const struct ast *assignment
 			      MAX_KEYS);
 
 	struct aggregation_entry *entry = entry_for(checker, name);
-	struct ir **keys = check_values(checker, target->list, target->list_count);
+	struct ir **keys = check_key_values(checker, target);
 
 	if (!keys || !begin_aggregating_call(checker, assignment, &call))
 		return NULL;

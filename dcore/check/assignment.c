@@ -150,6 +150,8 @@ static struct ir *assign(struct checker *checker, struct loc loc, struct ir *tar
 	else
 		return reject(checker, loc, "D_OP_INCOMPAT", "cannot assign %s to %s",
 			      describe(checker, value), spell(checker, type));
+	if (note_pointer_origin(checker, target, value, loc) < 0)
+		return NULL;
 	return new_ir(checker, IR_ASSIGN, type, loc, OPERANDS(target, value));
 }
 

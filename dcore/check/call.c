@@ -125,8 +125,11 @@ static struct ir *check_printed(struct checker *checker, const struct ast *ast)
 
 	struct ir *value = check_operand(checker, ast);
 
-	if (value && node_of(value)->translation && value->type->kind == TYPE_POINTER)
+	if (value && value->type->kind == TYPE_POINTER &&
+	    (node_of(value)->translation || is_handle_type(value->type->target)))
 		value = dereference(checker, value, ast->loc);
+	if (value && is_handle(value))
+		value = translate_handle(checker, value);
 	return materialize(checker, without_missing_members(checker, value));
 }
 

@@ -66,9 +66,8 @@ int constant_argument(struct checker *checker, const struct call *call, size_t i
 
 /* action.c: the `finish` of each function that has one. */
 struct ir *finish_aggregation_action(struct checker *checker, struct call *call);
-struct ir *finish_alloca(struct checker *checker, struct call *call);
 struct ir *finish_argdefault(struct checker *checker, struct call *call);
-struct ir *finish_copy(struct checker *checker, struct call *call);
+struct ir *finish_constant_index(struct checker *checker, struct call *call);
 struct ir *finish_hasprobe(struct checker *checker, struct call *call);
 struct ir *finish_formatted(struct checker *checker, struct call *call);
 struct ir *finish_inet_ntoa6(struct checker *checker, struct call *call);
@@ -79,6 +78,10 @@ struct ir *finish_stack(struct checker *checker, struct call *call);
 struct ir *finish_symbol(struct checker *checker, struct call *call);
 struct ir *finish_trace(struct checker *checker, struct call *call);
 struct ir *finish_tracemem(struct checker *checker, struct call *call);
+
+/* scratch.c */
+struct ir *finish_allocation(struct checker *checker, struct call *call);
+struct ir *finish_copy(struct checker *checker, struct call *call);
 
 /* inline.c: for a function NAME() that is the library's inline array __NAME[]. */
 struct ir *finish_in_library(struct checker *checker, struct call *call);

@@ -51,7 +51,8 @@ struct checker {
 	struct table shells;		/* a tagged struct's address -> struct symbol * */
 
 	struct table counters; /* an array's name -> whether its first assignment is an update */
-	struct table aggregations; /* name -> struct aggregation_entry */
+	struct table pointer_origins; /* a variable's index -> bits of enum pointer_origin */
+	struct table aggregations;    /* name -> struct aggregation_entry */
 	VEC(struct ir *) aggregates;
 	VEC(struct unfinished_action) unfinished_actions;
 	struct table enabled_probes; /* a probe's address -> struct enabled_probe * */
@@ -139,7 +140,8 @@ int resolve_symbol(struct checker *checker, struct symbol *symbol);
 /* The result may be a translation that has not been expanded. */
 struct ir *check_operand(struct checker *checker, const struct ast *ast);
 struct ir *check_value(struct checker *checker, const struct ast *ast);
-struct ir **check_values(struct checker *checker, const struct ast *list, size_t count);
+/* The keys of an AST_INDEX, not yet converted. */
+struct ir **check_key_values(struct checker *checker, const struct ast *index);
 struct ir *check_condition(struct checker *checker, const struct ast *ast, const char *tag);
 struct ir *check_statement(struct checker *checker, const struct ast *ast);
 /* For a kernel symbol whose type is not recorded. */
@@ -163,6 +165,11 @@ struct ir *check_increment(struct checker *checker, const struct ast *ast);
 /* An array that ++ or += will declare holds integers, so an earlier clause may read it. */
 void find_counters(struct checker *checker, const struct ast *ast);
 bool is_new_counter(struct checker *checker, const struct ast *element);
+
+/* scratch.c */
+/* For each assignment. Fails if a lasting variable gets both scratch and traced addresses. */
+int note_pointer_origin(struct checker *checker, const struct ir *target, const struct ir *value,
+			struct loc loc);
 
 /* name.c */
 /* Of a symbol whose type is not recorded: only its address can be used. */
@@ -213,6 +220,8 @@ struct ir *scale(struct checker *checker, const struct type *pointer, struct ir 
 bool is_handle_type(const struct type *type);
 bool is_handle(const struct ir *record);
 struct ir *translate_handle(struct checker *checker, struct ir *record);
+/* The handle for a pointer that was translated from a number. Other values pass through. */
+struct ir *numbered_handle(struct checker *checker, struct ir *value);
 /* Makes curthread a kthread_t if only that has the member. Other values pass through. */
 struct ir *thread_with_member(struct checker *checker, struct ir *value, const char *name);
 

@@ -5,6 +5,9 @@
  * A pointer to a struct whose tag starts with __handle_ is not an address: `p->m` expands to member
  * m of the library's translator from p's type. Unlike the result of xlate, such a pointer can be
  * kept in a variable. It has 64 bits whatever the kernel's pointers have.
+ *
+ * A translation from a number to such a pointer, as curcpu is, can be kept too. The handle is then
+ * the number plus 1, which is not NULL.
  */
 #include "dcore/base/text.h"
 #include "dcore/check/node.h"
@@ -27,6 +30,22 @@ struct ir *translate_handle(struct checker *checker, struct ir *record)
 
 	return translate(checker, record->type,
 			 new_narrowing(checker, pointer, record->operands[0]), record->loc);
+}
+
+struct ir *numbered_handle(struct checker *checker, struct ir *value)
+{
+	const struct translation *translation = value ? node_of(value)->translation : NULL;
+
+	if (!translation || value->type->kind != TYPE_POINTER ||
+	    !is_handle_type(value->type->target) || !is_integer(translation->input) ||
+	    translation->translator->scope != &checker->library)
+		return value;
+
+	struct ir *number = new_narrowing(checker, LONG_TYPE, translation->input);
+
+	number = new_binary(checker, OP_ADD, LONG_TYPE, value->loc, number,
+			    new_integer(checker, LONG_TYPE, 1, value->loc));
+	return new_after(checker, translation->setup, new_narrowing(checker, value->type, number));
 }
 
 struct ir *thread_with_member(struct checker *checker, struct ir *value, const char *name)

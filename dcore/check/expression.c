@@ -72,6 +72,8 @@ static struct ir *check_cast(struct checker *checker, const struct ast *ast)
 			      "this field of the event is too small to be a pointer: for the "
 			      "tracepoint's own arguments, write rawtp:::%s",
 			      checker->clause.probe->name);
+	if (!types_agree(value->type, type))
+		value = numbered_handle(checker, value);
 	if (node_of(value)->translation)
 		return types_agree(value->type, type)
 			       ? value
@@ -308,13 +310,16 @@ struct ir *check_operand(struct checker *checker, const struct ast *ast)
 	return within_limits(checker, ast, check_by_kind);
 }
 
-struct ir *check_value(struct checker *checker, const struct ast *ast)
+static struct ir *as_value(struct checker *checker, const struct ast *ast, struct ir *value)
 {
-	struct ir *value = check_operand(checker, ast);
-
 	if (value && value->type == &untyped_symbol)
 		return reject_untyped(checker, ast);
 	return materialize(checker, value);
+}
+
+struct ir *check_value(struct checker *checker, const struct ast *ast)
+{
+	return as_value(checker, ast, check_operand(checker, ast));
 }
 
 static struct ir **check_each(struct checker *checker, const struct ast *list, size_t count,
@@ -330,9 +335,20 @@ static struct ir **check_each(struct checker *checker, const struct ast *list, s
 	return results;
 }
 
-struct ir **check_values(struct checker *checker, const struct ast *list, size_t count)
+static struct ir *check_key_value(struct checker *checker, const struct ast *ast)
 {
-	return check_each(checker, list, count, check_value);
+	struct ir *value = numbered_handle(checker, check_operand(checker, ast));
+
+	if (value && node_of(value)->translation && value->type->kind == TYPE_POINTER)
+		return reject(checker, value->loc, "D_KEY_TYPE",
+			      "a translated %s has no address to be a key; select a member",
+			      spell(checker, value->type));
+	return as_value(checker, ast, value);
+}
+
+struct ir **check_key_values(struct checker *checker, const struct ast *index)
+{
+	return check_each(checker, index->list, index->list_count, check_key_value);
 }
 
 struct ir *check_condition(struct checker *checker, const struct ast *ast, const char *tag)

@@ -36,12 +36,13 @@ static const char no_streams[] = "Linux has no STREAMS";
 
 const struct function functions[] = {
 	{ SUBROUTINE("alloca", ALLOCA, "void *", 1, "size_t"), .traits = TRAIT_EFFECT,
-	  .finish = finish_alloca },
+	  .finish = finish_allocation },
 	{ SUBROUTINE("basename", BASENAME, "string", 1, "string") },
 	{ SUBROUTINE("bcopy", BCOPY, "void", 3, "void *", "void *", "size_t"),
 	  .traits = TRAIT_EFFECT, .finish = finish_copy },
 	{ SUBROUTINE("cleanpath", CLEANPATH, "string", 1, "string") },
-	{ SUBROUTINE("copyin", COPYIN, "void *", 2, "uintptr_t", "size_t") },
+	{ SUBROUTINE("copyin", COPYIN, "void *", 2, "uintptr_t", "size_t"),
+	  .finish = finish_allocation },
 	{ SUBROUTINE("copyinstr", COPYINSTR, "string", 1, "uintptr_t", "size_t") },
 	{ SUBROUTINE("copyinto", COPYINTO, "void", 3, "uintptr_t", "size_t", "void *"),
 	  .traits = TRAIT_EFFECT, .finish = finish_copy },
@@ -118,9 +119,9 @@ const struct function functions[] = {
 	{ AGGREGATING("stddev", STDDEV, 1, ANY) },
 	{ AGGREGATING("sum", SUM, 1, ANY) },
 
-	{ STACK("jstack", TYPE_USTACK, ANY, ANY) },
-	{ STACK("stack", TYPE_STACK, ANY) },
-	{ STACK("ustack", TYPE_USTACK, ANY, ANY) },
+	{ STACK("jstack", TYPE_USTACK, "int64_t", "int64_t") },
+	{ STACK("stack", TYPE_STACK, "int64_t") },
+	{ STACK("ustack", TYPE_USTACK, "int64_t", "int64_t") },
 	{ SYMBOL("func", SYMBOL_FUNCTION) },
 	{ SYMBOL("mod", SYMBOL_MODULE) },
 	{ SYMBOL("sym", SYMBOL_FUNCTION) },
@@ -151,6 +152,12 @@ const struct function functions[] = {
 	  .finish = finish_argdefault,
 	  .required = 2,
 	  .parameters = { ANY, ANY } },
+	/* For the library: an inline's key, which must be a constant. */
+	{ .name = "__constant_index",
+	  .class = FUNCTION_OTHER,
+	  .finish = finish_constant_index,
+	  .required = 1,
+	  .parameters = { ANY } },
 	/* For the library: the value of a member that Linux cannot give, with the reason. */
 	{ .name = "__refuse",
 	  .class = FUNCTION_OTHER,

@@ -154,6 +154,8 @@ struct ir *without_missing_members(struct checker *checker, struct ir *value)
 
 struct ir *materialize(struct checker *checker, struct ir *value)
 {
+	value = numbered_handle(checker, value);
+
 	const struct translation *translation = value ? node_of(value)->translation : NULL;
 
 	if (!translation)

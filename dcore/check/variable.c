@@ -100,7 +100,7 @@ struct ir **check_keys(struct checker *checker, const struct ast *index, const s
 		return reject(checker, index->loc, "D_PROTO_LEN", "%s takes %zu key%s, not %zu",
 			      index->first->text, count, count == 1 ? "" : "s", index->list_count);
 
-	struct ir **keys = check_values(checker, index->list, count);
+	struct ir **keys = check_key_values(checker, index);
 
 	for (size_t i = 0; keys && i < count; i++) {
 		if (!key_type(checker, keys[i]))
@@ -140,7 +140,7 @@ struct ir *create_by_assignment(struct checker *checker, const struct ast *targe
 	if (limit_keys(checker, count, target->loc) < 0)
 		return NULL;
 
-	struct ir **keys = check_values(checker, target->list, count);
+	struct ir **keys = check_key_values(checker, target);
 	const struct type **key_types = keys ? imply_key_types(checker, keys, count) : NULL;
 
 	if (!key_types)

@@ -1,11 +1,22 @@
-/* A CPU. */
+/* A CPU. A pointer to one is a handle: its number plus 1. */
 
-typedef struct cpuinfo {
+typedef struct __handle_cpu {
 	processorid_t cpu_id;
 	psetid_t cpu_pset;
 	chipid_t cpu_chip;
 	lgrp_id_t cpu_lgrp;
 } cpuinfo_t;
+
+/* NULL is an invalid address, as it would be for any pointer. */
+inline processorid_t __cpu_of[cpuinfo_t *handle] =
+    handle ? (processorid_t)handle - 1 : *(processorid_t *)NULL;
+
+translator cpuinfo_t < cpuinfo_t *handle > {
+	cpu_id = __cpu_of[handle];
+	cpu_pset = xlate<cpuinfo_t>(__cpu_of[handle]).cpu_pset;
+	cpu_chip = xlate<cpuinfo_t>(__cpu_of[handle]).cpu_chip;
+	cpu_lgrp = xlate<cpuinfo_t>(__cpu_of[handle]).cpu_lgrp;
+};
 
 /* Linux has no processor sets: every CPU is in number 0. */
 translator cpuinfo_t < processorid_t processor > {

@@ -5,6 +5,7 @@ typedef int __thread_id_t;
 
 inline char PR_MODEL_ILP32 = 1;
 inline char PR_MODEL_LP64 = 2;
+inline dev_t PRNODEV = -1;
 
 typedef struct psinfo {
 	int pr_nlwp;
@@ -30,6 +31,9 @@ typedef struct psinfo {
 	projid_t pr_projid;
 	poolid_t pr_poolid;
 	zoneid_t pr_zoneid;
+	id_t pr_contract;
+	int pr_nzomb;
+	int pr_wstat;
 } psinfo_t;
 
 /* The id of the thread that fired the probe, of which the kernel's own structure is at hand. */
@@ -41,6 +45,9 @@ translator psinfo_t < __current_thread_t thread > {
 	pr_pgid = __alone(xlate<psinfo_t>(curthread).pr_pgid);
 	pr_sid = __alone(xlate<psinfo_t>(curthread).pr_sid);
 	pr_addr = __alone(xlate<psinfo_t>(curthread).pr_addr);
+	pr_ttydev = __alone(xlate<psinfo_t>(curthread).pr_ttydev);
+	pr_nzomb = __alone(xlate<psinfo_t>(curthread).pr_nzomb);
+	pr_wstat = __alone(xlate<psinfo_t>(curthread).pr_wstat);
 	pr_pid = xlate<psinfo_t>((__thread_id_t)thread).pr_pid;
 	pr_ppid = xlate<psinfo_t>((__thread_id_t)thread).pr_ppid;
 	pr_uid = xlate<psinfo_t>((__thread_id_t)thread).pr_uid;
@@ -55,9 +62,10 @@ translator psinfo_t < __current_thread_t thread > {
 	pr_projid = xlate<psinfo_t>((__thread_id_t)thread).pr_projid;
 	pr_poolid = xlate<psinfo_t>((__thread_id_t)thread).pr_poolid;
 	pr_zoneid = xlate<psinfo_t>((__thread_id_t)thread).pr_zoneid;
+	pr_contract = xlate<psinfo_t>((__thread_id_t)thread).pr_contract;
 };
 
-/* Linux has no tasks, projects, pools or zones: every process is in number 0 of each. */
+/* Linux has no tasks, projects, pools, zones or contracts: every process is in number 0 of each. */
 translator psinfo_t < __thread_id_t thread > {
 	pr_pid = __task_pid(thread);
 	pr_ppid = __task_ppid(thread);
@@ -73,6 +81,7 @@ translator psinfo_t < __thread_id_t thread > {
 	pr_projid = 0;
 	pr_poolid = 0;
 	pr_zoneid = 0;
+	pr_contract = 0;
 };
 
 inline psinfo_t *curpsinfo = xlate<psinfo_t *>((__current_thread_t)tid);

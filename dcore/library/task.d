@@ -1,5 +1,14 @@
 /* Processes and threads from the kernel's own structure, as in xlate<psinfo_t *>(curthread). */
 
+inline dev_t __terminal_number[struct tty_struct *tty] =
+    tty->driver->major << 20 | tty->driver->minor_start + tty->index;
+
+inline int __SIGNAL_GROUP_EXIT = 4;
+inline int __is_zombie[struct task_struct *task] =
+    task->group_leader->exit_state && !task->signal->live.counter;
+inline int __wait_status[struct task_struct *task] = task->signal->flags & __SIGNAL_GROUP_EXIT ?
+    task->signal->group_exit_code : task->group_leader->exit_code;
+
 translator psinfo_t < struct task_struct *task > {
 	pr_nlwp = task->signal->nr_threads;
 	pr_pid = task->tgid;
@@ -10,7 +19,10 @@ translator psinfo_t < struct task_struct *task > {
 	pr_euid = task->real_cred->euid.val;
 	pr_gid = task->real_cred->gid.val;
 	pr_egid = task->real_cred->egid.val;
-	pr_addr = (uintptr_t)task->group_leader;
+	pr_addr = task ? (uintptr_t)task->group_leader : 0;
+	pr_ttydev = __alone(task->signal->tty ? __terminal_number[task->signal->tty] : PRNODEV);
+	pr_nzomb = __alone(task->signal->nr_threads - task->signal->live.counter);
+	pr_wstat = __alone(__is_zombie[task] ? __wait_status[task] : 0);
 	pr_fname = task->group_leader->comm;
 	pr_psargs = __task_psargs(task->pid);
 	pr_argc = __task_argc(task->pid);
@@ -19,6 +31,7 @@ translator psinfo_t < struct task_struct *task > {
 	pr_projid = 0;
 	pr_poolid = 0;
 	pr_zoneid = 0;
+	pr_contract = 0;
 };
 
 translator lwpsinfo_t < struct task_struct *task > {

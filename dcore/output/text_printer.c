@@ -232,7 +232,8 @@ static void print_item(struct printer *printer, const struct item *item)
 			     item->value_count > 1 ? item->values + 1 : NULL);
 		break;
 	case ITEM_MEMORY:
-		layout_memory(&renderer->out, item->values->bytes, item->values->size);
+		if (item->values->size)
+			layout_memory(&renderer->out, item->values->bytes, item->values->size);
 		break;
 	case ITEM_PRINTA:
 		print_aggregations(text_of(printer), item);

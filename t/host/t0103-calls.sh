@@ -98,6 +98,31 @@ D_PRINTF_ARG_TYPE BEGIN { printf("%I", 1); }
 D_DECL_TYPERED struct a { int b; }; struct a { int b int c; };
 END
 
+refusals << 'END'
+D_KEY_TYPE BEGIN { @[curpsinfo] = count(); }
+D_KEY_TYPE BEGIN { a[curlwpsinfo] = 1; }
+D_ARR_BOUNDS BEGIN { trace(execname[256]); }
+D_ALLOCA_SIZE BEGIN { copyin(0, 65537); }
+D_PROTO_ARG BEGIN { copyinto(1, 2, "ab"); }
+D_PROTO_ARG BEGIN { bcopy("ab", (char *)4096, 2); }
+D_PROTO_ARG BEGIN { stack("a"); }
+D_PROTO_ARG BEGIN { ustack(1, "a"); }
+D_STACK_SIZE BEGIN { stack(pid); }
+D_ALLOCA_INCOMPAT BEGIN { p = (char *)alloca(2) + 1; } END { q = (char *)arg0; p = NULL; p = q; }
+D_ALLOCA_INCOMPAT BEGIN { self->p = pid ? alloca(1) : (void *)8; }
+END
+gives 'a variable may hold several blocks and NULL, and a this-> one any address' \
+	'BEGIN { p = (char *)alloca(1); p = NULL; p = (char *)alloca(2) + 1; *p = 7;
+	this->p = (char *)arg0; this->p = p; trace(*this->p + 0); }' 7
+gives 'the last character of a string is within it' 'BEGIN { s = "abc"; trace(s[2] + 0); }' 99 -x strsize=4
+
+gives 'curcpu can be kept, compared and copied' 'cpuinfo_t *kept;
+	BEGIN { kept = curcpu; other = xlate<cpuinfo_t *>(5); copy = *kept; }
+	BEGIN { printf("%d %d %d %d %d", kept->cpu_id, kept == curcpu, kept != NULL, other->cpu_id, copy.cpu_id); }' \
+	'0 1 1 5 0'
+run -qn 'cpuinfo_t *none; BEGIN { trace(none->cpu_id); } BEGIN { exit(0); }'
+expect_message 'NULL is no CPU' 'invalid address \(0x0\)'
+
 run -qn 'BEGIN { printf("%d %d", execargs == curpsinfo->pr_psargs, index(execargs, " -qn BEGIN") > 0); exit(0); }'
 expect_output "execargs is the process's arguments" '1 1'
 

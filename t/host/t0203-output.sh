@@ -51,6 +51,8 @@ printf 'CPU %6s %32s %s\n' 1 :BEGIN '' 1 :BEGIN "$(printf ' %5d  %-33s' -2 s)" >
 echo >> expected
 expect_exactly 'only a clause that is empty or records gets a line' < expected
 
+run -qn 'BEGIN { printf("a"); tracemem(alloca(8), 8, 0); printf("b"); exit(0); }'
+expect_output 'tracemem of no bytes has no heading' ab
 run -qn 'BEGIN { p = (char *)alloca(32); p[0] = 65; p[16] = 1; tracemem(p, 32, 17); exit(0); }'
 expect_exactly 'tracemem' << 'EOF'
 

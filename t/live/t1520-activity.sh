@@ -72,6 +72,33 @@ run_recorded -qn 'syscall::lseek:entry /arg0 == 777 && execname == "tasks"/ {
 expect_output "the current thread's session and CPU are known" "1 1 1 1 1 0
 	$(< /sys/devices/system/cpu/cpu1/topology/physical_package_id) 0 0"
 
+cat > terminal.py <<'END'
+import os, pty
+pid, terminal = pty.fork()
+if not pid:
+    device = os.fstat(0).st_rdev
+    os.write(os.open("device", os.O_WRONLY | os.O_CREAT), b"%d %d" % (os.major(device), os.minor(device)))
+    os._exit(3)
+os.waitpid(pid, 0)
+END
+run -qn 'syscall::exit_group:entry /ppid == $target && arg0 == 3/ {
+		child = pid;
+		printf("terminal %d %d\n", getmajor(curpsinfo->pr_ttydev), getminor(curpsinfo->pr_ttydev));
+		printf("alive %d %d\n", curpsinfo->pr_nzomb, curpsinfo->pr_wstat);
+	}
+	fbt::release_task:entry /child && args[0]->pid == child/ {
+		printf("zombie %d %d\n", xlate<psinfo_t>(args[0]).pr_nzomb, xlate<psinfo_t>(args[0]).pr_wstat);
+	}
+	syscall::wait4:entry /pid == $target && !once++/ { printf("none %d\n", curpsinfo->pr_ttydev == PRNODEV); }
+	END { printf("null %d\n", xlate<psinfo_t>((struct task_struct *)NULL).pr_addr); }' -c 'setsid python3 terminal.py'
+expect_lines "pr_ttydev is the terminal's number" terminal "$(< device)"
+expect_lines 'or PRNODEV' none 1
+expect_lines 'a living process has no status' alive '0 0'
+expect_lines 'a zombie has that of wait()' zombie '1 768'
+expect_lines 'no task has no address' null 0
+run -n 'BEGIN { i = R_SP; trace(uregs[i]); }'
+expect_error 'the index of uregs[] is a constant' D_PROTO_ARG
+
 run -c "$BUILD/workloads/activity locks 37" -qn 'syscall::lseek:entry /pid == $target && arg0 == 777/ { self->mark = arg1; }
 	fbt::mutex_lock:entry, fbt::mutex_unlock:entry /self->mark == 1/ {
 		@[probefunc, mutex_owned(args[0]), mutex_owner(args[0]) == NULL, mutex_type_adaptive(args[0])] = count();
