@@ -116,7 +116,11 @@ static void add_members(struct walk *walk, const struct member *whole, int depth
 static void add_type_name(struct strbuf *out, const struct type *type)
 {
 	strbuf_putc(out, '(');
-	type_spell(out, type);
+	/* The kernel's and a program's have a word in place of the tag. */
+	if (type_is_record(type) && type->name && strstr(type->name, "(anonymous)"))
+		strbuf_puts(out, type->kind == TYPE_UNION ? "union" : "struct");
+	else
+		type_spell(out, type);
 	strbuf_putc(out, ')');
 }
 

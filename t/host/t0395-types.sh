@@ -71,6 +71,8 @@ ask all.btf "${layout[@]}"
 expect_output 'so does the file that is made from it' '112 8 24 66 104 108'
 ask all.btf RED GREEN BLUE UNNAMED HUGE 'sizeof (wide_t)' 'sizeof (((struct gadget *)0)->grid[0])'
 expect_output 'with enums, typedefs and arrays' '-2 200 201 77 4294967298 8 10'
+run -x types=all.btf -qn 'BEGIN { this->p = (struct gadget *)alloca(200); this->p->whole = 1; print(this->p); exit(0); }'
+check 'print() calls a member with no tag by its keyword' grep -q '^ *(union) {$' stdout
 run -x types=all.btf -qn 'struct packed_state s; BEGIN { s.phase = GONE;
 	printf("%s %s %s", enumname((enum colour)-2), enumname((enum huge)HUGE), enumname(s.phase)); exit(0); }'
 expect_output "enumname() knows the kernel's enums, also in a bit-field" 'RED HUGE GONE'
