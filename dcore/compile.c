@@ -160,6 +160,9 @@ static int check_scripts(struct checker *checker, const struct ast_unit *units)
 		}
 	for (size_t i = 0; i < request->source_count; i++)
 		for (const struct ast_clause *each = units[i].clauses; each; each = each->next)
+			look_for_raw_arguments(checker, each);
+	for (size_t i = 0; i < request->source_count; i++)
+		for (const struct ast_clause *each = units[i].clauses; each; each = each->next)
 			if (enable_clause(checker, each, &request->sources[i]) < 0)
 				return -1;
 	if (request->lacks && request->lacks[FACT_TIMESTAMP] && restrict_to_durations(checker) < 0)

@@ -270,6 +270,12 @@ static bool names_nothing(const struct probe_description *parts)
 	return !*parts->provider && !*parts->module && !*parts->function && !*parts->name;
 }
 
+/* Its fields can decide that a description means the tracepoint's own arguments. */
+static bool is_event(const struct probe *probe)
+{
+	return !strcmp(probe->provider, "sdt");
+}
+
 /* A clause that was compiled and then left out must compile again. */
 static void describe_matches(struct description *description, const struct program *program)
 {
@@ -292,8 +298,9 @@ static void describe_matches(struct description *description, const struct progr
 				vec_push(&setup->probes,
 					 (struct saved_probe){
 						 **probe, .was_off = true,
-						 .signature = needs_types ? signature_of(*probe)
-									  : NULL });
+						 .signature = needs_types || is_event(*probe)
+								      ? signature_of(*probe)
+								      : NULL });
 			}
 			if (index)
 				vec_push(&saved->probes, *index);

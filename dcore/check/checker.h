@@ -58,6 +58,7 @@ struct checker {
 	struct table enabled_probes; /* a probe's address -> struct enabled_probe * */
 	struct clause_context clause;
 	bool has_one_probe;  /* that clause */
+	bool means_rawtp;    /* by a description with no provider */
 	struct loc last_use; /* of the latest expression that is not in the built-in library */
 	const char *program_absence; /* why a program lacked the last type that was sought */
 	struct loc unchecked;	     /* a clause that could not be checked, for want of a probe */
@@ -180,6 +181,8 @@ struct ir *new_fact(struct checker *checker, enum fact fact, struct loc loc, str
 struct ir *check_name(struct checker *checker, const struct ast *ast);
 /* NULL with no error where the name takes no keys. */
 struct ir *check_keyed_name(struct checker *checker, const struct ast *index);
+/* Of arg0 to arg9, or -1. */
+int argument_slot(const char *name);
 bool is_builtin_variable(const char *name);
 /* Whether assigning to the AST_NAME would make a new variable. */
 bool is_new_name(struct checker *checker, const struct ast *name);
@@ -276,7 +279,19 @@ void *reject_bare_aggregation(struct checker *checker, const struct ir *name);
 /* What must wait until every assignment to an aggregation has been seen. */
 int finish_aggregations(struct checker *checker);
 
+/* raw_arguments.c */
+/* Whether the slot is an event's field that is too small for the type, a pointer to a struct. */
+bool is_field_taken_for_pointer(struct checker *checker, const struct probe *probe, unsigned slot,
+				const struct type *type);
+/* Sees each clause before any is checked. */
+void look_for_raw_arguments(struct checker *checker, const struct ast_clause *clause);
+/* Replaces the description's sdt probes, from `first` on, if the program means rawtp. */
+int prefer_raw_probes(struct checker *checker, const struct ast_description *description,
+		      probe_list *matches, size_t first);
+
 /* matching.c */
+int match_parts(const struct compile_request *request, const struct probe_description *parts,
+		probe_list *matches, struct diag *diag);
 /* Whether a probe that can fire matches. */
 bool has_probe(struct checker *checker, const struct probe_description *parts);
 enum {

@@ -38,24 +38,14 @@ static struct ir *read_untyped(struct checker *checker, const struct ast *ast, s
 		OPERANDS(new_narrowing(checker, pointer_to(checker, type), variable->operands[0])));
 }
 
-/* Oracle's DTrace gives a description with no provider the tracepoint's own arguments too. */
 static bool takes_field_for_pointer(struct checker *checker, const struct ir *value,
 				    const struct type *type)
 {
 	const struct probe *probe = checker->clause.probe;
 
-	if (value->kind != IR_ARGUMENT || type->kind != TYPE_POINTER || !probe ||
-	    !checker->has_one_probe || checker->clause.dead_arms ||
-	    strcmp(probe->provider, "sdt") != 0)
-		return false;
-
-	const struct signature *signature = probe_signature(checker, probe);
-	const struct type *field = signature && value->slot < signature->count
-					   ? signature->arguments[value->slot].type
-					   : NULL;
-
-	return field && field->kind == TYPE_INTEGER && field->size < checker->program->word_size &&
-	       type_is_record(type->target);
+	return value->kind == IR_ARGUMENT && probe && checker->has_one_probe &&
+	       !checker->clause.dead_arms &&
+	       is_field_taken_for_pointer(checker, probe, value->slot, type);
 }
 
 static struct ir *check_cast(struct checker *checker, const struct ast *ast)

@@ -8,8 +8,8 @@ const char *probe_title(struct checker *checker, const struct probe *probe)
 			    probe->function, probe->name);
 }
 
-static int match_parts(const struct compile_request *request, const struct probe_description *parts,
-		       probe_list *matches, struct diag *diag)
+int match_parts(const struct compile_request *request, const struct probe_description *parts,
+		probe_list *matches, struct diag *diag)
 {
 	int outcome = 0;
 
@@ -97,7 +97,7 @@ int match_description(struct checker *checker, const struct ast_description *des
 			      ? match_id(checker, description, matches)
 			      : match_parts(checker->request, parts, matches, checker->diag);
 
-	if (outcome < 0)
+	if (outcome < 0 || prefer_raw_probes(checker, description, matches, before) < 0)
 		return -1;
 	if (matches->count > before || outcome == MATCH_NEEDS_NO_PROBE ||
 	    checker->program->options->zdefs)

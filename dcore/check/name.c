@@ -18,8 +18,7 @@ static int find_fact(const char *name)
 	return -1;
 }
 
-/* Of arg0 to arg9, or -1. */
-static int argument_slot(const char *name)
+int argument_slot(const char *name)
 {
 	bool matches =
 		text_starts_with(name, "arg") && name[3] >= '0' && name[3] <= '9' && !name[4];

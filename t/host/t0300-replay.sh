@@ -110,7 +110,9 @@ exec 3<> silent
 check 'and for one whose writer is silent' interrupted_while_waiting
 exec 3>&-
 
-run --replay "$sample" -qn 'struct task { int id; }; ::sched_process_exec { tasks[(struct task *)arg1] = 1; }'
+run --replay "$sample" -qn 'struct task { int id; }; sdt:::sched_process_exec { tasks[(struct task *)arg1] = 1; }'
 expect_error "an event's small field is not taken for the tracepoint's pointer" 'write rawtp:::sched_process_exec'
+run --replay "$sample" -qn 'struct task { int id; }; ::sched_process_exec { tasks[(struct task *)arg1] = 1; }'
+expect_error "with no provider it means rawtp, which a capture lacks" "cannot read a tracepoint's own arguments"
 
 done_testing

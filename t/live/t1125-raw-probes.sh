@@ -29,6 +29,12 @@ if kernel_has 'function __traceiter_task_rename' && [ "$HOSTTYPE" = x86_64 ]; th
 		sdt:sched::sched_process_fork /pid == $target/ { @event = sum(args->child_pid); }
 		END { printa("%@d\n", @n); printa("sum %@d\n", @raw); printa("sum %@d\n", @event); }'
 	check "they are typed, and agree with the event's fields" test "$(uniq stdout | sed 's/^sum .*/sum/' | xargs)" = '3 sum'
+
+	needing types
+	run_recorded -c "$TASKS spawn 3" -qn 'int children[int64_t]; ::sched_process_exit { @ = sum(children[arg0]); }
+		::sched_process_fork /pid == $target/ { children[(int64_t)(struct task_struct *)arg1] = 1; }'
+	expect_message 'a pointer in place of a field makes every bare tracepoint raw' "no provider are rawtp's"
+	check 'in all clauses alike' test "$(xargs < stdout)" = 3
 else
 	run -n 'rawtp:sched::sched_switch'
 	expect_error 'rawtp is refused where it could miss firings' "cannot read a tracepoint's own arguments"
