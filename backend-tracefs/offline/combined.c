@@ -217,24 +217,34 @@ static void keep_earlier(struct thread_facts *kept, const struct thread_facts *o
 	kept->thread.tgid = tgid;
 }
 
-static void list_threads(struct recording *recording)
+static const struct listed_thread *find_thread(struct recording *recording, int32_t tid)
 {
 	struct combined *combined = CONTAINER_OF(recording, struct combined, recording);
+	struct thread_facts kept = { 0 };
+
+	vec_each(member, &combined->members) {
+		struct recording *own = &(*member)->capture->recording;
+		const struct listed_thread *thread = own->find_thread(own, tid);
+
+		if (thread)
+			keep_earlier(&kept, CONTAINER_OF(thread, struct thread_facts, thread));
+	}
+	return kept.thread.tid ? arena_copy(&combined->arena, &kept.thread, sizeof(kept.thread))
+			       : NULL;
+}
+
+static void list_threads(struct combined *combined)
+{
 	struct table threads = TABLE_OF(struct thread_facts);
 	struct thread_facts *facts;
 
-	vec_each(member, &combined->members) {
-		struct capture_file *capture = (*member)->capture;
-
-		capture->recording.list_threads(&capture->recording);
-		vec_each(thread, &capture->recording.threads)
+	vec_each(member, &combined->members)
+		vec_each(thread, &(*member)->capture->recording.threads)
 			keep_earlier(
 				table_insert(&threads, &thread->tid, sizeof(thread->tid), NULL),
-				capture_thread(capture, thread->tid));
-	}
-	recording->threads.count = 0;
+				&(struct thread_facts){ .thread = *thread });
 	table_each(facts, &threads)
-		vec_push(&recording->threads, facts->thread);
+		vec_push(&combined->recording.threads, facts->thread);
 	table_free(&threads);
 }
 
@@ -367,7 +377,7 @@ struct recording *recording_open_all(const char *const *paths, size_t count,
 	*combined = (struct combined){
 		.recording = { .catalog = &combined->catalog,
 			       .holds = holds,
-			       .list_threads = list_threads,
+			       .find_thread = find_thread,
 			       .each_record = each_record,
 			       .check = check,
 			       .close = close_combined },
@@ -386,5 +396,6 @@ struct recording *recording_open_all(const char *const *paths, size_t count,
 		}
 	}
 	share_symbols(combined);
+	list_threads(combined);
 	return &combined->recording;
 }

@@ -84,15 +84,23 @@ static void close_recording(struct recording *recording)
 static void open_sources(struct capture_file *capture)
 {
 	struct recording *recording = &capture->recording;
-	struct format_reader *reader = capture->reader;
 
-	for (size_t i = 0; i < reader->stream_count; i++)
-		vec_push(&recording->sources, &reader->open_stream(reader, i)->source);
+	for (size_t i = 0; i < capture->reader->stream_count; i++)
+		vec_push(&recording->sources, &scan_open_stream(capture, i)->source);
 	/* Always, because damage to a format is found only when someone asks for the event. */
 	capture->damage_source.next = report_damage;
 	vec_push(&recording->sources, &capture->damage_source);
 	vec_each(source, &recording->sources)
 		(*source)->catalog = recording->catalog;
+}
+
+static void list_threads(struct capture_file *capture)
+{
+	const struct thread_facts *facts;
+
+	table_each(facts, &capture->threads)
+		if (facts->thread.tid > 0)
+			vec_push(&capture->recording.threads, facts->thread);
 }
 
 static struct format_reader *open_reader(struct capture_file *capture, struct diag *diag)
@@ -116,7 +124,7 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 	capture->recording = (struct recording){
 		.catalog = &capture->catalog.catalog,
 		.holds = scan_holds,
-		.list_threads = scan_list_threads,
+		.find_thread = scan_find_thread,
 		.each_record = scan_each_record,
 		.check = scan_check,
 		.close = close_recording,
@@ -135,6 +143,7 @@ struct recording *capture_read(const struct input_file *file, struct diag *diag)
 		return NULL;
 	}
 	open_sources(capture);
+	list_threads(capture);
 	return &capture->recording;
 }
 

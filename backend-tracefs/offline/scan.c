@@ -1,13 +1,14 @@
 /*
- * scan.c - reads through a recording to learn which events it holds, and what its threads were
- * called at first.
+ * scan.c - any record of a file may be the first of its event, or the first to name a thread.
  *
- * A file lists each thread under the last name that the kernel saw, so a bash that went on to exec
- * ls is listed as ls. The name at the start is the one in the earliest record that has one, such as
- * sched_switch's prev_comm; if an exec comes before any, it is unknown.
+ * Each stream has a second reading, which goes only as far as the questions so far have needed.
+ * The replay's own reading is examined too, so the second one usually stops near the start.
  */
 #include "backend-tracefs/offline/scan.h"
 
+#include <sys/param.h>
+
+#include "backend-tracefs/offline/first_names.h"
 #include "backend-tracefs/stream/byte_order.h"
 
 enum {
@@ -46,95 +47,38 @@ static uint16_t event_id(const struct record *record, bool is_swapped)
 	return record->size < sizeof(uint16_t) ? 0 : load_16(record->data, is_swapped);
 }
 
-/* An event that names a thread, or with no `name` shows that it has just lost its name. */
-static const struct name_source {
-	const char *system, *event;
-	const char *tid; /* the record's own thread if the event has no such field */
-	const char *name;
-	const char *only_if_zero;
-} name_sources[] = {
-	{ "task", "task_rename", "pid", "oldcomm", NULL },
-	{ "task", "task_newtask", "pid", "comm", NULL },
-	{ "sched", "sched_switch", "prev_pid", "prev_comm", NULL },
-	{ "sched", "sched_switch", "next_pid", "next_comm", NULL },
-	{ "sched", "sched_process_fork", "parent_pid", "parent_comm", NULL },
-	{ "sched", "sched_process_fork", "child_pid", "child_comm", NULL },
-	{ "sched", "sched_process_exit", "pid", "comm", NULL },
-	{ "sched", "sched_waking", "pid", "comm", NULL },
-	{ "sched", "sched_wakeup", "pid", "comm", NULL },
-	{ "sched", "sched_wakeup_new", "pid", "comm", NULL },
-	{ "sched", "sched_migrate_task", "pid", "comm", NULL },
-	{ "sched", "sched_stat_runtime", "pid", "comm", NULL },
-	{ "sched", "sched_prepare_exec", "pid", "comm", NULL },
-	{ "sched", "sched_process_exec", "old_pid", NULL, NULL },
-	{ "syscalls", "sys_exit_execve", "pid", NULL, "ret" },
-	{ "syscalls", "sys_exit_execveat", "pid", NULL, "ret" },
-};
-
-struct bound_name_source {
-	const struct event_format *format;
-	const struct event_field *tid, *name, *only_if_zero;
-};
-
 enum presence {
 	UNSEEN,
 	HELD,
 	HELD_WITH_NAMES
 };
 
-/* One pass answers every question. It goes only as far as those so far have needed. */
+/* How far one stream has been examined, by either reading. */
+struct progress {
+	struct stream *second_reading; /* or NULL */
+	uint64_t time;		       /* of the last record */
+	bool has_ended;
+};
+
 struct scan {
-	struct pass pass;
-	struct bound_name_source name_sources[COUNT_OF(name_sources)];
-	size_t name_source_count;
+	struct first_names *names; /* or NULL */
+	struct progress *streams;
+	size_t stream_count, unended_count;
 	uint8_t presence[EVENT_IDS];
 };
 
-static const struct event_field *scalar_field(const struct event_format *format, const char *name)
+/* The replay's own reading. */
+struct examined_stream {
+	struct stream stream;
+	struct stream *inner;
+	struct capture_file *capture;
+	size_t index;
+	bool has_skipped; /* records that came before the first question */
+};
+
+static struct capture_file *capture_of(struct recording *recording)
 {
-	const struct event_field *field = name ? event_field_find(format, name) : NULL;
-
-	return field && field->storage == FIELD_SCALAR ? field : NULL;
-}
-
-static bool bind_name_source(struct catalog *catalog, const struct name_source *source,
-			     struct bound_name_source *bound)
-{
-	DIAG(ignored);
-
-	bound->format = catalog->find(catalog, source->system, source->event, &ignored);
-	if (!bound->format || bound->format->id >= EVENT_IDS)
-		return false;
-	bound->tid = scalar_field(bound->format, source->tid) ?: &bound->format->common_pid;
-	bound->name = source->name ? event_field_find(bound->format, source->name) : NULL;
-	bound->only_if_zero = scalar_field(bound->format, source->only_if_zero);
-	return !source->name || (bound->name && bound->name->is_text);
-}
-
-static void note_name(struct capture_file *capture, const struct bound_name_source *source,
-		      const struct record *record)
-{
-	if (record->size < source->format->fixed_size ||
-	    (source->only_if_zero && event_field_value(source->only_if_zero, record->data)))
-		return;
-
-	int32_t tid = event_field_value(source->tid, record->data);
-	struct thread_facts *facts = capture_thread(capture, tid);
-	const char *name = NULL;
-	uint32_t size;
-
-	if (facts->is_dated && facts->date <= record->timestamp)
-		return;
-	facts->is_dated = true;
-	facts->date = record->timestamp;
-	if (source->name)
-		name = (const char *)event_field_bytes(source->name, record->data, record->size,
-						       &size);
-	if (name)
-		capture_name_thread(capture, tid,
-				    (struct span){ name, name + strnlen(name, size) });
-	else
-		facts->thread.name = NULL;
+	return CONTAINER_OF(recording, struct capture_file, recording);
 }
 
 static struct scan *scan_of(struct capture_file *capture)
@@ -144,60 +88,155 @@ static struct scan *scan_of(struct capture_file *capture)
 
 	struct scan *scan = capture->scan = xcalloc(1, sizeof(*scan));
 
-	scan->pass.reader = capture->reader;
-	for (size_t i = 0; i < COUNT_OF(name_sources); i++)
-		scan->name_source_count +=
-			bind_name_source(capture->recording.catalog, &name_sources[i],
-					 &scan->name_sources[scan->name_source_count]);
+	scan->names = first_names_create(capture);
+	scan->stream_count = scan->unended_count = capture->reader->stream_count;
+	scan->streams = xcalloc(scan->stream_count, sizeof(*scan->streams));
 	return scan;
 }
 
-static void examine(struct capture_file *capture, uint16_t id, const struct record *record)
+static OUT_OF_LINE void examine(struct scan *scan, uint16_t id, const struct record *record,
+				size_t stream)
 {
-	struct scan *scan = capture->scan;
+	bool has_names = scan->names && first_names_note(scan->names, id, record, stream);
 
-	scan->presence[id] = HELD;
-	for (size_t i = 0; i < scan->name_source_count; i++) {
-		if (scan->name_sources[i].format->id == id) {
-			scan->presence[id] = HELD_WITH_NAMES;
-			note_name(capture, &scan->name_sources[i], record);
-		}
+	scan->presence[id] = has_names ? HELD_WITH_NAMES : HELD;
+}
+
+/* Inlined, so that each byte order gets a loop of its own. */
+static ALWAYS_INLINE void examine_records(struct scan *scan, struct record_batch batch,
+					  size_t stream, bool is_swapped)
+{
+	for (const struct record *r = batch.records; r < batch.records + batch.count; r++) {
+		uint16_t id = event_id(r, is_swapped);
+
+		if (scan->presence[id] != HELD)
+			examine(scan, id, r, stream);
 	}
 }
 
-/* Returns false at the end of the recording. */
-static bool scan_batch(struct capture_file *capture)
+static void close_second_reading(struct progress *progress)
+{
+	if (progress->second_reading)
+		progress->second_reading->close(progress->second_reading);
+	progress->second_reading = NULL;
+}
+
+static void take_batch(struct capture_file *capture, size_t stream, enum source_status status,
+		       const struct record_batch *batch)
 {
 	struct scan *scan = capture->scan;
-	bool is_swapped = capture->recording.catalog->is_swapped;
-	struct record_batch batch;
+	struct progress *progress = &scan->streams[stream];
 
-	if (!pass_next(&scan->pass, &batch))
-		return false;
-	for (size_t i = 0; i < batch.count; i++) {
-		uint16_t id = event_id(&batch.records[i], is_swapped);
-
-		if (scan->presence[id] != HELD)
-			examine(capture, id, &batch.records[i]);
+	if (progress->has_ended)
+		return;
+	if (status != SOURCE_BATCH) {
+		close_second_reading(progress);
+		progress->has_ended = true;
+		scan->unended_count--;
+	} else if (batch->count) {
+		if (capture->recording.catalog->is_swapped)
+			examine_records(scan, *batch, stream, true);
+		else
+			examine_records(scan, *batch, stream, false);
+		progress->time = MAX(progress->time, batch->records[batch->count - 1].timestamp);
 	}
-	return true;
+}
+
+/* Damage is left for the replay's own reading to report. */
+static void read_ahead(struct capture_file *capture, size_t stream)
+{
+	struct progress *progress = &capture->scan->streams[stream];
+	struct record_batch batch = { 0 };
+	DIAG(ignored);
+
+	if (progress->has_ended)
+		return;
+	if (!progress->second_reading)
+		progress->second_reading = capture->reader->open_stream(capture->reader, stream);
+
+	struct record_source *source = &progress->second_reading->source;
+
+	take_batch(capture, stream, source->next(source, &batch, &ignored), &batch);
+}
+
+/* Returns false if there was nothing left. */
+static bool read_all_ahead(struct capture_file *capture)
+{
+	bool has_more = capture->scan->unended_count;
+
+	for (size_t i = 0; has_more && i < capture->scan->stream_count; i++)
+		read_ahead(capture, i);
+	return has_more;
+}
+
+static enum source_status next_examined(struct record_source *source, struct record_batch *batch,
+					struct diag *diag)
+{
+	struct examined_stream *stream =
+		CONTAINER_OF(source, struct examined_stream, stream.source);
+	struct record_source *inner = &stream->inner->source;
+	enum source_status status = inner->next(inner, batch, diag);
+
+	source->size = inner->size;
+	source->size_read = inner->size_read;
+	stream->has_skipped |= !stream->capture->scan;
+	if (!stream->has_skipped)
+		take_batch(stream->capture, stream->index, status, batch);
+	return status;
+}
+
+static void close_examined(struct stream *base)
+{
+	struct examined_stream *stream = CONTAINER_OF(base, struct examined_stream, stream);
+
+	stream->inner->close(stream->inner);
+	free(stream);
+}
+
+struct stream *scan_open_stream(struct capture_file *capture, size_t index)
+{
+	struct examined_stream *stream = xmalloc(sizeof(*stream));
+	struct stream *inner = capture->reader->open_stream(capture->reader, index);
+
+	*stream = (struct examined_stream){
+		{ inner->source, close_examined }, inner, capture, .index = index
+	};
+	stream->stream.source.next = next_examined;
+	return &stream->stream;
 }
 
 bool scan_holds(struct recording *recording, const struct event_format *event)
 {
-	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
-	const struct scan *scan = scan_of(capture);
+	const struct scan *scan = scan_of(capture_of(recording));
 
 	if (event->id >= EVENT_IDS)
 		return false;
-	while (scan->presence[event->id] == UNSEEN && scan_batch(capture))
+	while (scan->presence[event->id] == UNSEEN && read_all_ahead(capture_of(recording)))
 		continue;
 	return scan->presence[event->id] != UNSEEN;
 }
 
+const struct listed_thread *scan_find_thread(struct recording *recording, int32_t tid)
+{
+	struct capture_file *capture = capture_of(recording);
+	const struct scan *scan = scan_of(capture);
+	const struct thread_facts *facts;
+
+	/* Thread 0 is a different one on each CPU. */
+	if (tid <= 0)
+		return NULL;
+	do
+		facts = table_find(&capture->threads, &tid, sizeof(tid));
+	while (scan->names && !(facts && facts->is_dated) && read_all_ahead(capture));
+	for (size_t i = 0; facts && facts->is_dated && i < scan->stream_count; i++)
+		while (!scan->streams[i].has_ended && scan->streams[i].time <= facts->date)
+			read_ahead(capture, i);
+	return facts ? &facts->thread : NULL;
+}
+
 int scan_check(struct recording *recording, struct diag *diag)
 {
-	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
+	struct capture_file *capture = capture_of(recording);
 	struct pass pass = { .reader = capture->reader, .damage = diag };
 	struct record_batch batch;
 
@@ -211,9 +250,7 @@ int scan_check(struct recording *recording, struct diag *diag)
 void scan_each_record(struct recording *recording, const struct event_format *event,
 		      record_visitor *visit, void *context)
 {
-	struct pass pass = {
-		.reader = CONTAINER_OF(recording, struct capture_file, recording)->reader
-	};
+	struct pass pass = { .reader = capture_of(recording)->reader };
 	struct record_batch batch;
 
 	while (pass_next(&pass, &batch)) {
@@ -229,22 +266,10 @@ void scan_each_record(struct recording *recording, const struct event_format *ev
 
 void scan_free(struct scan *scan)
 {
-	if (scan && scan->pass.stream)
-		scan->pass.stream->close(scan->pass.stream);
-	free(scan);
-}
-
-void scan_list_threads(struct recording *recording)
-{
-	struct capture_file *capture = CONTAINER_OF(recording, struct capture_file, recording);
-	struct thread_facts *facts;
-
-	if (recording->threads.count)
+	if (!scan)
 		return;
-	while (scan_of(capture)->name_source_count && scan_batch(capture))
-		continue;
-	/* Thread 0 is a different one on each CPU. */
-	table_each(facts, &capture->threads)
-		if (facts->thread.tid > 0)
-			vec_push(&recording->threads, facts->thread);
+	for (size_t i = 0; i < scan->stream_count; i++)
+		close_second_reading(&scan->streams[i]);
+	free(scan->streams);
+	free(scan);
 }

@@ -195,6 +195,18 @@ static void read_source(struct survey *survey, struct record_source *source, str
 	close_loss(survey, &lane, 0);
 }
 
+static void name_threads(struct survey *survey, struct recording *recording)
+{
+	struct thread_tally *thread;
+
+	table_each(thread, &survey->threads) {
+		const struct listed_thread *listed = recording->find_thread(recording, thread->tid);
+
+		if (listed)
+			survey_name(thread, 0, listed->name, SIZE_MAX);
+	}
+}
+
 void survey_records(struct survey *survey, struct recording *recording, struct diag *diag)
 {
 	autofree struct kind *kinds = xcalloc(EVENT_IDS, sizeof(*kinds));
@@ -213,8 +225,5 @@ void survey_records(struct survey *survey, struct recording *recording, struct d
 		*(uint64_t *)table_insert(&survey->events, title, strlen(title), NULL) +=
 			kind->count;
 	}
-	recording->list_threads(recording);
-	vec_each(listed, &recording->threads)
-		survey_name(table_find(&survey->threads, &listed->tid, sizeof(listed->tid)), 0,
-			    listed->name, SIZE_MAX);
+	name_threads(survey, recording);
 }

@@ -88,11 +88,13 @@ int renames_plan(struct tasks *tasks, struct plan *plan, struct diag *diag)
 	return 0;
 }
 
-static bool may_be_renamed(const struct task *task, const struct process *process,
-			   const char *old_name)
+static bool may_be_renamed(struct task_table *table, const struct task *task,
+			   const struct process *process, const char *old_name)
 {
-	return task->process == process && !task->has_exited &&
-	       (!task->has_name || !strcmp(task->name, old_name));
+	if (task->process != process || task->has_exited)
+		return false;
+	task = task_find(table, task->tid); /* a sketch has no name yet */
+	return !task->has_name || !strcmp(task->name, old_name);
 }
 
 static int32_t find_by_name(struct task_table *table, const struct task *renamer,
@@ -103,7 +105,7 @@ static int32_t find_by_name(struct task_table *table, const struct task *renamer
 	struct task *task;
 
 	table_each(task, &table->tasks) {
-		if (may_be_renamed(task, renamer->process, old_name)) {
+		if (may_be_renamed(table, task, renamer->process, old_name)) {
 			tid = task->tid;
 			count++;
 		}
@@ -111,7 +113,7 @@ static int32_t find_by_name(struct task_table *table, const struct task *renamer
 	if (count < 2)
 		return tid;
 	table_each(task, &table->tasks)
-		if (may_be_renamed(task, renamer->process, old_name))
+		if (may_be_renamed(table, task, renamer->process, old_name))
 			task->has_name = false;
 	return UNKNOWN_ID;
 }

@@ -177,10 +177,11 @@ static void on_switch_name(void *context, const struct hit *hit)
 
 static void on_exit_thread(void *context, const struct hit *hit)
 {
-	struct task *task = find(context, hit->tid);
+	const struct subscription *subscription = context;
 
-	if (task)
-		task_mark_exited(task);
+	/* Even one that is not in the table may have variables to free. */
+	task_mark_exited(find(subscription, hit->tid)
+				 ?: task_add(&subscription->tasks->table, hit->tid));
 }
 
 /* pid. A thread still runs for a moment after its exit event, but not after this one. */

@@ -5,6 +5,7 @@
 struct recorded_system {
 	struct system system;
 	struct recording *recording;
+	struct table met; /* the set of threads that have been looked for */
 };
 
 struct recording *recorded_system_recording(struct system *system)
@@ -78,28 +79,52 @@ static bool has_cpu(struct system *system, int64_t cpu)
 	return cpu < system->kernel.cpu_count;
 }
 
-static void seed_tasks(struct system *system, struct task_table *table, UNUSED unsigned details,
+/* To find a thread's first name can mean reading ahead, so it waits until the thread is met. */
+static void complete_task(void *context, struct task_table *table, int32_t tid)
+{
+	struct recorded_system *recorded = context;
+	bool is_new;
+
+	table_insert(&recorded->met, &tid, sizeof(tid), &is_new);
+
+	const struct listed_thread *thread =
+		is_new ? recorded->recording->find_thread(recorded->recording, tid) : NULL;
+
+	if (!thread)
+		return;
+
+	struct task *task = task_find(table, tid) ?: task_add(table, tid);
+
+	task->is_sketch = false;
+	if (thread->name)
+		task_set_name(task, thread->name);
+}
+
+static void sketch_task(struct task_table *table, const struct listed_thread *thread)
+{
+	struct task *task = task_add(table, thread->tid);
+	const struct task *leader = table_find(&table->tasks, &thread->tgid, sizeof(thread->tgid));
+
+	task->is_sketch = true;
+	if (leader && leader->process)
+		task_join_process(task, leader->process);
+	else if (thread->tgid)
+		task_start_process(table, task, thread->tgid);
+}
+
+static void seed_tasks(struct system *system, struct task_table *table, unsigned details,
 		       UNUSED bool only_own)
 {
-	struct recording *recording = recorded_system_recording(system);
+	struct recorded_system *recorded = CONTAINER_OF(system, struct recorded_system, system);
 
-	recording->list_threads(recording);
-	for (int leaders = 1; leaders >= 0; leaders--) {
-		vec_each(thread, &recording->threads) {
-			if ((thread->tid == thread->tgid) != leaders)
-				continue;
-
-			struct task *task = task_add(table, thread->tid);
-			struct task *leader = task_find(table, thread->tgid);
-
-			if (thread->name)
-				task_set_name(task, thread->name);
-			if (leader && leader->process)
-				task_join_process(task, leader->process);
-			else if (thread->tgid)
-				task_start_process(table, task, thread->tgid);
-		}
-	}
+	for (int leaders = 1; leaders >= 0; leaders--)
+		vec_each(thread, &recorded->recording->threads)
+			if ((thread->tid == thread->tgid) == leaders)
+				sketch_task(table, thread);
+	table_free(&recorded->met);
+	/* Word sizes alone need no names. */
+	table->complete = details == TASK_BITS ? NULL : complete_task;
+	table->context = recorded;
 }
 
 static int32_t find_parent(UNUSED struct system *system, UNUSED int32_t pid)
@@ -121,8 +146,11 @@ static int check(struct system *system, struct diag *diag)
 
 static void free_system(struct system *system)
 {
-	recorded_system_recording(system)->close(recorded_system_recording(system));
-	free(CONTAINER_OF(system, struct recorded_system, system));
+	struct recorded_system *recorded = CONTAINER_OF(system, struct recorded_system, system);
+
+	recorded->recording->close(recorded->recording);
+	table_free(&recorded->met);
+	free(recorded);
 }
 
 struct system *recorded_system_create(const struct options *options, struct recording *recording,
@@ -137,6 +165,7 @@ struct system *recorded_system_create(const struct options *options, struct reco
 	struct system *system = &recorded->system;
 
 	recorded->recording = recording;
+	recorded->met = (struct table)TABLE_OF(char);
 	system_init(system, &ops, options);
 	system->kernel.events = recording->catalog;
 	system->kernel.machine = machine ?: recording->catalog->machine;

@@ -5,7 +5,13 @@
 
 struct task *task_table_search(struct task_table *table, int32_t tid)
 {
-	return *task_recent(table, tid) = table_find(&table->tasks, &tid, sizeof(tid));
+	struct task *task = table_find(&table->tasks, &tid, sizeof(tid));
+
+	if (table->complete && (!task || task->is_sketch)) {
+		table->complete(table->context, table, tid);
+		task = table_find(&table->tasks, &tid, sizeof(tid));
+	}
+	return *task_recent(table, tid) = task;
 }
 
 void task_mark_exited(struct task *task)
@@ -32,10 +38,15 @@ void task_table_clear(struct task_table *table)
 		leave_process(task);
 	table_free(&table->tasks);
 	memset(table->recent, 0, sizeof(table->recent));
+	table->complete = NULL;
 }
 
 struct task *task_add(struct task_table *table, int32_t tid)
 {
+	/* Or the earlier thread could be completed after this one has gone. */
+	if (table->complete)
+		task_find(table, tid);
+
 	struct task *task = table_insert(&table->tasks, &tid, sizeof(tid), NULL);
 
 	leave_process(task);

@@ -91,12 +91,16 @@ struct task {
 	bool has_priority, has_name, has_exited, is_in_exec, is_starting_32_bits;
 	bool is_new;	  /* an event made it, and no raw system call event has come since */
 	bool was_32_bits; /* before its last exec */
+	bool is_sketch;	  /* the table's `complete` has yet to see it */
 };
 
 struct task_table {
 	struct table tasks;
 	struct task *recent[RECENT_TASKS]; /* by the low bits of the id; or NULL */
 	uint64_t serial;
+	/* Optional: fills in a sketch, or adds a thread that is missing, when it is looked for. */
+	void (*complete)(void *context, struct task_table *table, int32_t tid);
+	void *context;
 };
 
 void task_table_clear(struct task_table *table);

@@ -28,7 +28,8 @@ static void dump_file(const struct input_file *file, struct strbuf *dump)
 			abort();
 		return;
 	}
-	recording->list_threads(recording);
+	vec_each(thread, &recording->threads)
+		recording->find_thread(recording, thread->tid);
 	recording_dump(recording, dump);
 	if (recording->additions)
 		dump_entries(recording->additions, dump);

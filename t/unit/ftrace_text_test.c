@@ -209,7 +209,6 @@ static void a_task_may_be_called_anything(UNUSED void **state)
 						name, columns[i % COUNT_OF(columns)]);
 		struct recording *recording = open_text(line);
 
-		recording->list_threads(recording);
 		assert_int_equal(recording->threads.count, 1);
 		assert_string_equal(recording->threads.items->name, name);
 		assert_int_equal(recording->threads.items->tid, 12);
@@ -230,11 +229,9 @@ static void threads_have_their_first_names(UNUSED void **state)
 		"old_pid=13\n"
 		"              ls-13 [001] 5.4: sched_process_exit: comm=ls pid=13 prio=120\n");
 
-	recording->list_threads(recording);
-	assert_int_equal(recording->threads.count, 2);
-	vec_each(thread, &recording->threads)
-		assert_string_equal(thread->name ?: "unknown",
-				    thread->tid == 12 ? "old" : "unknown");
+	assert_string_equal(recording->find_thread(recording, 12)->name, "old");
+	assert_null(recording->find_thread(recording, 13)->name);
+	assert_null(recording->find_thread(recording, 14));
 	recording->close(recording);
 }
 

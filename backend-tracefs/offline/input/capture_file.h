@@ -34,6 +34,7 @@ struct thread_facts {
 	struct listed_thread thread;
 	bool is_dated; /* whether the name comes from a record, rather than from a list */
 	uint64_t date;
+	size_t stream; /* of that record */
 };
 
 /* recording_open() for a file that is open already, and which this takes over. */

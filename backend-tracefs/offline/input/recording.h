@@ -18,7 +18,7 @@ enum {
 struct listed_thread {
 	int32_t tid;
 	int32_t tgid;	  /* 0 if the file does not say */
-	const char *name; /* when the recording or the thread began; NULL if that is not known */
+	const char *name; /* or NULL */
 };
 
 /* A function in a process. The module is NULL if it is not known. */
@@ -40,7 +40,7 @@ struct recording {
 	const char *kernel;  /* its release, or NULL */
 	struct catalog *catalog;
 	VEC(struct record_source *) sources;
-	VEC(struct listed_thread) threads; /* empty until list_threads */
+	VEC(struct listed_thread) threads; /* as the file lists them, often by last names */
 	VEC(const char *) warnings;	   /* what the user should know before trusting results */
 	const char *kallsyms; /* the text of /proc/kallsyms, not NUL-terminated; or NULL */
 	size_t kallsyms_size;
@@ -56,7 +56,8 @@ struct recording {
 
 	/* These may take a pass over the file. They do not disturb the sources. */
 	bool (*holds)(struct recording *recording, const struct event_format *event);
-	void (*list_threads)(struct recording *recording);
+	/* Also one that only records name, or NULL. Its name is its first, or NULL if unknown. */
+	const struct listed_thread *(*find_thread)(struct recording *recording, int32_t tid);
 	/* Shows an event's whole records, in no order. False from `visit` skips to the next file.
 	 */
 	void (*each_record)(struct recording *recording, const struct event_format *event,

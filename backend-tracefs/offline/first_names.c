@@ -1,0 +1,117 @@
+#include "backend-tracefs/offline/first_names.h"
+
+/* An event that names a thread, or with no `name` shows that it has just lost its name. */
+static const struct name_source {
+	const char *system, *event;
+	const char *tid; /* the record's own thread if the event has no such field */
+	const char *name;
+	const char *only_if_zero;
+} name_sources[] = {
+	{ "task", "task_rename", "pid", "oldcomm", NULL },
+	{ "task", "task_newtask", "pid", "comm", NULL },
+	{ "sched", "sched_switch", "prev_pid", "prev_comm", NULL },
+	{ "sched", "sched_switch", "next_pid", "next_comm", NULL },
+	{ "sched", "sched_process_fork", "parent_pid", "parent_comm", NULL },
+	{ "sched", "sched_process_fork", "child_pid", "child_comm", NULL },
+	{ "sched", "sched_process_exit", "pid", "comm", NULL },
+	{ "sched", "sched_waking", "pid", "comm", NULL },
+	{ "sched", "sched_wakeup", "pid", "comm", NULL },
+	{ "sched", "sched_wakeup_new", "pid", "comm", NULL },
+	{ "sched", "sched_migrate_task", "pid", "comm", NULL },
+	{ "sched", "sched_stat_runtime", "pid", "comm", NULL },
+	{ "sched", "sched_prepare_exec", "pid", "comm", NULL },
+	{ "sched", "sched_process_exec", "old_pid", NULL, NULL },
+	{ "syscalls", "sys_exit_execve", "pid", NULL, "ret" },
+	{ "syscalls", "sys_exit_execveat", "pid", NULL, "ret" },
+};
+
+struct bound_name_source {
+	const struct event_format *format;
+	const struct event_field *tid, *name, *only_if_zero;
+};
+
+struct first_names {
+	struct capture_file *capture;
+	struct bound_name_source sources[COUNT_OF(name_sources)];
+	size_t count;
+};
+
+static const struct event_field *scalar_field(const struct event_format *format, const char *name)
+{
+	const struct event_field *field = name ? event_field_find(format, name) : NULL;
+
+	return field && field->storage == FIELD_SCALAR ? field : NULL;
+}
+
+static bool bind_name_source(struct catalog *catalog, const struct name_source *source,
+			     struct bound_name_source *bound)
+{
+	DIAG(ignored);
+
+	bound->format = catalog->find(catalog, source->system, source->event, &ignored);
+	if (!bound->format)
+		return false;
+	bound->tid = scalar_field(bound->format, source->tid) ?: &bound->format->common_pid;
+	bound->name = source->name ? event_field_find(bound->format, source->name) : NULL;
+	bound->only_if_zero = scalar_field(bound->format, source->only_if_zero);
+	return !source->name || (bound->name && bound->name->is_text);
+}
+
+struct first_names *first_names_create(struct capture_file *capture)
+{
+	struct first_names *names = arena_new(&capture->arena, struct first_names);
+
+	names->capture = capture;
+	for (size_t i = 0; i < COUNT_OF(name_sources); i++)
+		names->count += bind_name_source(capture->recording.catalog, &name_sources[i],
+						 &names->sources[names->count]);
+	return names->count ? names : NULL;
+}
+
+/* Equal times go by stream, as in the merge. */
+static bool has_earlier_name(const struct thread_facts *facts, uint64_t time, size_t stream)
+{
+	return facts->is_dated &&
+	       (facts->date < time || (facts->date == time && facts->stream <= stream));
+}
+
+static void note_name(struct capture_file *capture, const struct bound_name_source *source,
+		      const struct record *record, size_t stream)
+{
+	if (record->size < source->format->fixed_size ||
+	    (source->only_if_zero && event_field_value(source->only_if_zero, record->data)))
+		return;
+
+	int32_t tid = event_field_value(source->tid, record->data);
+	struct thread_facts *facts = capture_thread(capture, tid);
+	const char *name = NULL;
+	uint32_t size;
+
+	if (has_earlier_name(facts, record->timestamp, stream))
+		return;
+	facts->is_dated = true;
+	facts->date = record->timestamp;
+	facts->stream = stream;
+	if (source->name)
+		name = (const char *)event_field_bytes(source->name, record->data, record->size,
+						       &size);
+	if (name)
+		capture_name_thread(capture, tid,
+				    (struct span){ name, name + strnlen(name, size) });
+	else
+		facts->thread.name = NULL;
+}
+
+bool first_names_note(const struct first_names *names, uint16_t id, const struct record *record,
+		      size_t stream)
+{
+	bool has_names = false;
+
+	for (size_t i = 0; i < names->count; i++) {
+		if (names->sources[i].format->id == id) {
+			has_names = true;
+			note_name(names->capture, &names->sources[i], record, stream);
+		}
+	}
+	return has_names;
+}
