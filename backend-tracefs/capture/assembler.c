@@ -23,7 +23,9 @@ struct destination {
 	bool is_whole_hit;
 	uint32_t least_size;
 	unsigned rank; /* the records of a hit come in this order */
-	bool is_plain; /* a whole hit, whose common fields are as usual */
+	/* A record of this size is a whole hit with the usual common fields. Most are. */
+	uint32_t plain_size;
+	struct listener listener; /* that stands for all of the tap's */
 };
 
 /* A hit under way. Its records are copied, since the rest may be in the next batch. */
@@ -42,15 +44,13 @@ struct pending {
 
 struct stream {
 	uint64_t drops;
-	struct hit hit; /* used again for each plain one, with `part` */
-	struct hit_part part;
 	struct pending levels[CONTEXT_LEVELS];
 };
 
 struct assembler {
 	struct run *run;
 	bool is_swapped;
-	const struct destination **destinations; /* by common_type */
+	const struct destination **destinations; /* by common_type, in the records' byte order */
 	struct kernel_stack *stack;
 	struct stream *streams;
 	size_t stream_count;
@@ -64,11 +64,39 @@ static bool has_usual_common_fields(const struct event_format *format)
 	       !pid->is_swapped && flags->offset == USUAL_FLAGS_OFFSET && flags->size == 1;
 }
 
+static void deliver(const struct tap *tap, const struct hit *hit)
+{
+	const struct listener *listener = tap->listeners.items;
+
+	for (size_t left = tap->listeners.count; left; left--, listener++)
+		listener->hear(listener->context, hit);
+}
+
+static void deliver_to_all(void *tap, const struct hit *hit)
+{
+	deliver(tap, hit);
+}
+
+static const struct destination **destination_of(const struct assembler *assembler,
+						 const struct event_format *format)
+{
+	uint16_t id = format->id;
+
+	return &assembler->destinations[assembler->is_swapped ? bswap_16(id) : id];
+}
+
 static void add_destination(struct assembler *assembler, struct destination destination)
 {
-	destination.is_plain =
-		destination.is_whole_hit && has_usual_common_fields(destination.format);
-	assembler->destinations[destination.format->id % EVENT_TYPES] =
+	const struct tap *tap = destination.tap;
+	bool is_plain = destination.is_whole_hit && has_usual_common_fields(destination.format) &&
+			!assembler->run->plan->system->options->noshortcuts;
+
+	destination.plain_size = is_plain ? destination.least_size : UINT32_MAX;
+	destination.listener =
+		tap && tap->listeners.count == 1
+			? tap->listeners.items[0]
+			: (struct listener){ deliver_to_all, .context = (void *)tap };
+	*destination_of(assembler, destination.format) =
 		arena_copy(&assembler->run->arena, &destination, sizeof(destination));
 }
 
@@ -108,7 +136,7 @@ static void add_tap(struct assembler *assembler, const struct tap *tap)
 		const struct event_format *format =
 			kernel_stack_format(assembler->run->plan->system);
 
-		if (!assembler->destinations[format->id % EVENT_TYPES])
+		if (!*destination_of(assembler, format))
 			add_destination(
 				assembler,
 				(struct destination){ format, .part = STACK_PART,
@@ -116,8 +144,7 @@ static void add_tap(struct assembler *assembler, const struct tap *tap)
 	}
 }
 
-struct assembler *assembler_create(struct run *run, struct record_source *const *sources,
-				   size_t source_count)
+struct assembler *assembler_create(struct run *run, size_t source_count)
 {
 	const struct plan *plan = run->plan;
 	struct assembler *assembler = xmalloc(sizeof(*assembler));
@@ -130,11 +157,6 @@ struct assembler *assembler_create(struct run *run, struct record_source *const 
 		.streams = xcalloc(source_count, sizeof(*assembler->streams)),
 		.stream_count = source_count,
 	};
-	for (size_t i = 0; i < source_count; i++) {
-		struct stream *stream = &assembler->streams[i];
-
-		stream->hit = (struct hit){ run, .cpu = sources[i]->cpu, .parts = &stream->part };
-	}
 	vec_each(tap, &plan->taps)
 		add_tap(assembler, *tap);
 	return assembler;
@@ -153,14 +175,6 @@ void assembler_free(struct assembler *assembler)
 	free(assembler);
 }
 
-static void deliver(const struct tap *tap, const struct hit *hit)
-{
-	const struct listener *listener = tap->listeners.items;
-
-	for (size_t left = tap->listeners.count; left; left--, listener++)
-		listener->hear(listener->context, hit);
-}
-
 static void reset(struct pending *pending)
 {
 	pending->first = NULL;
@@ -168,17 +182,17 @@ static void reset(struct pending *pending)
 	strbuf_truncate(&pending->bytes, 0);
 }
 
-static void drop(struct stream *stream)
+static void drop(struct assembler *assembler, struct stream *stream)
 {
 	stream->drops++;
-	run_lose_firing(stream->hit.run, FTRACE_BUFFERS);
+	run_lose_firing(assembler->run, FTRACE_BUFFERS);
 }
 
 /* Optional parts alone are no hit: their required part was filtered out. */
-static void abandon(struct stream *stream, struct pending *pending)
+static void abandon(struct assembler *assembler, struct stream *stream, struct pending *pending)
 {
 	if (pending->first && (pending->present & pending->first->required))
-		drop(stream);
+		drop(assembler, stream);
 	reset(pending);
 }
 
@@ -209,7 +223,7 @@ static void complete(struct assembler *assembler, struct stream *stream, struct 
 						pending_part(pending, STACK_PART),
 						tap->link ? hit_value(&hit, tap->link) : 0);
 	if (lacks_witness && (pending->follows_loss || hit.timestamp < assembler->run->all_on_time))
-		drop(stream);
+		drop(assembler, stream);
 	else if ((!tap->lets_tracer_through || (hit.flags & IN_INTERRUPT) ||
 		  !plan_is_own_thread(assembler->run->plan, hit.tid)) &&
 		 (!tap->entry_stack || entry_stack_claim(tap, &hit)))
@@ -234,7 +248,7 @@ static void gather(struct assembler *assembler, struct stream *stream,
 		 * start. */
 		if (!continues || pending->first->tap != destination->tap ||
 		    destination->rank < pending->rank) {
-			abandon(stream, pending);
+			abandon(assembler, stream, pending);
 			pending->first = destination;
 			pending->tid = hit->tid;
 		}
@@ -249,11 +263,14 @@ static void gather(struct assembler *assembler, struct stream *stream,
 		complete(assembler, stream, pending, hit);
 }
 
-static OUT_OF_LINE void take_any(struct assembler *assembler, struct stream *stream,
-				 const struct destination *destination, const struct record *record)
+static OUT_OF_LINE void take_any(struct assembler *assembler, const struct destination *destination,
+				 const struct merged_record *merged)
 {
+	struct stream *stream = &assembler->streams[merged->source];
+	const struct record *record = merged->record;
+
 	if (record->size < destination->least_size) {
-		drop(stream);
+		drop(assembler, stream);
 		return;
 	}
 
@@ -261,7 +278,7 @@ static OUT_OF_LINE void take_any(struct assembler *assembler, struct stream *str
 	struct hit hit = {
 		.run = assembler->run,
 		.timestamp = record->timestamp,
-		.cpu = stream->hit.cpu,
+		.cpu = merged->cpu,
 		.tid = event_field_value(&destination->format->common_pid, record->data),
 		.flags = event_field_value(&destination->format->common_flags, record->data),
 		.parts = &part,
@@ -273,30 +290,37 @@ static OUT_OF_LINE void take_any(struct assembler *assembler, struct stream *str
 		gather(assembler, stream, destination, &hit);
 }
 
-void assembler_take(struct assembler *assembler, size_t source, const struct record *records,
-		    size_t count)
+size_t assembler_take(struct assembler *assembler, const struct merged_record *records,
+		      size_t count)
 {
-	struct stream *stream = &assembler->streams[source];
+	const struct destination *const *destinations = assembler->destinations;
+	const bool *has_exited = assembler->run->has_exited;
+	struct hit_part part;
+	struct hit hit = { assembler->run, .parts = &part };
 
-	for (const struct record *record = records; record < records + count; record++) {
-		if (record->size < sizeof(uint16_t))
-			continue;
-
+	for (const struct merged_record *next = records; next < records + count; next++) {
+		const struct record *record = next->record;
 		const struct destination *destination =
-			assembler->destinations[load_16(record->data, assembler->is_swapped)];
+			record->size < sizeof(uint16_t)
+				? NULL
+				: destinations[load_16(record->data, false)];
 
 		if (!destination)
 			continue;
-		if (!destination->is_plain || record->size < destination->least_size) {
-			take_any(assembler, stream, destination, record);
-			continue;
+		if (__builtin_expect(record->size < destination->plain_size, 0)) {
+			take_any(assembler, destination, next);
+		} else {
+			part = (struct hit_part){ record->data, record->size };
+			hit.timestamp = record->timestamp;
+			hit.cpu = next->cpu;
+			hit.tid = load_32(part.data + USUAL_PID_OFFSET, false);
+			hit.flags = part.data[USUAL_FLAGS_OFFSET];
+			destination->listener.hear(destination->listener.context, &hit);
 		}
-		stream->part = (struct hit_part){ record->data, record->size };
-		stream->hit.timestamp = record->timestamp;
-		stream->hit.tid = load_32(record->data + USUAL_PID_OFFSET, false);
-		stream->hit.flags = record->data[USUAL_FLAGS_OFFSET];
-		deliver(destination->tap, &stream->hit);
+		if (*has_exited)
+			return next + 1 - records;
 	}
+	return count;
 }
 
 void assembler_interrupt(struct assembler *assembler, size_t source)
@@ -313,7 +337,7 @@ void assembler_expire(struct assembler *assembler, uint64_t time)
 	     stream < assembler->streams + assembler->stream_count; stream++)
 		for (int level = 0; level < CONTEXT_LEVELS; level++)
 			if (stream->levels[level].timestamp <= time)
-				abandon(stream, &stream->levels[level]);
+				abandon(assembler, stream, &stream->levels[level]);
 }
 
 uint64_t assembler_take_drops(struct assembler *assembler, size_t source)

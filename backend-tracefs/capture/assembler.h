@@ -7,17 +7,17 @@
 #pragma once
 
 #include "backend-tracefs/capture/tap.h"
-#include "backend-tracefs/stream/record_source.h"
+#include "backend-tracefs/stream/merge.h"
 
 struct assembler;
 
 /* The plan's captures must have been located. */
-struct assembler *assembler_create(struct run *run, struct record_source *const *sources,
-				   size_t source_count);
+struct assembler *assembler_create(struct run *run, size_t source_count);
 void assembler_free(struct assembler *assembler);
 
-void assembler_take(struct assembler *assembler, size_t source, const struct record *records,
-		    size_t count);
+/* Returns how many it took: all, or up to the one whose firing called exit(). */
+size_t assembler_take(struct assembler *assembler, const struct merged_record *records,
+		      size_t count);
 /* Records were lost, so no hit under way can be trusted. */
 void assembler_interrupt(struct assembler *assembler, size_t source);
 /* Every hit that was under way at this time has given all its records, so one that waits is a drop.

@@ -45,6 +45,7 @@ struct extractor {
 	uint64_t subject;    /* as in the binding, if threads are filtered */
 	uint32_t text_share; /* the most that its own tap copies of one string */
 	bool has_callchain;  /* in its own record */
+	bool reads_records;  /* beyond their common fields */
 	struct snapshot *snapshots;
 	struct firing firing;
 	struct run *run; /* of the last hit */
@@ -305,6 +306,8 @@ struct extractor *extractor_plan(struct plan *plan, const struct enabled_probe *
 		arena_array(&plan->arena, struct snapshot,
 			    rules.count + extractor->slot_count + PROVIDER_SNAPSHOTS);
 	extractor->firing.snapshots = extractor->snapshots;
+	extractor->reads_records = extractor->slot_count || extractor->read_count ||
+				   extractor->cpu_count || extractor->has_callchain;
 	vec_free(&rules);
 	return result < 0 ? NULL : extractor;
 }
@@ -379,20 +382,13 @@ static void take_callchain(struct firing *firing, const struct hit_part *record)
 	firing->ustack = (struct stack_trace){ frames + chain.kernel_depth, chain.user_depth };
 }
 
-struct firing *extractor_firing(struct extractor *extractor, const struct hit *hit)
+static OUT_OF_LINE struct firing *complete_firing(struct extractor *extractor,
+						  const struct hit *hit)
 {
 	struct firing *firing = &extractor->firing;
 
-	extractor->run = hit->run;
-	firing->timestamp = hit->timestamp;
-	firing->cpu = hit->cpu;
-	firing->tid = hit->tid;
-	firing->stack = hit->stack;
-	firing->ustack_walker = extractor->tap->ustack;
 	if (extractor->has_callchain)
 		take_callchain(firing, hit->parts);
-	firing->snapshot_count = 0;
-	firing->slots[SLOT_FLAGS] = hit->flags;
 	for (size_t i = 0; i < extractor->slot_count; i++) {
 		const struct slot_rule *rule = &extractor->slots[i];
 
@@ -422,6 +418,21 @@ struct firing *extractor_firing(struct extractor *extractor, const struct hit *h
 		snapshot->space = rule->space;
 	}
 	return firing;
+}
+
+struct firing *extractor_firing(struct extractor *extractor, const struct hit *hit)
+{
+	struct firing *firing = &extractor->firing;
+
+	extractor->run = hit->run;
+	firing->timestamp = hit->timestamp;
+	firing->cpu = hit->cpu;
+	firing->tid = hit->tid;
+	firing->stack = hit->stack;
+	firing->ustack_walker = extractor->tap->ustack;
+	firing->snapshot_count = 0;
+	firing->slots[SLOT_FLAGS] = hit->flags;
+	return extractor->reads_records ? complete_firing(extractor, hit) : firing;
 }
 
 void extractor_fire(struct extractor *extractor)

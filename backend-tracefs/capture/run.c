@@ -52,6 +52,7 @@ struct run *run_create(const struct plan *plan, struct host *host, struct printe
 		plan->program->options->cpu,
 		.drops = TABLE_OF(uint64_t),
 	};
+	run->has_exited = vm_exit_flag(run->vm);
 	run->misses = arena_array(&run->arena, uint8_t, plan->program->probes.count);
 	vec_each(sink, &plan->sinks)
 		run_add_sink(run, *sink);
@@ -74,6 +75,12 @@ void run_add_sink(struct run *run, struct sink *sink)
 		link = &(*link)->next;
 	sink->next = *link;
 	*link = sink;
+}
+
+void run_fire_indirectly(struct run *run, const struct firing *firing)
+{
+	if (run_admits(run, firing->timestamp, firing->tid))
+		run_fire_admitted(run, firing);
 }
 
 void run_count_drops(struct run *run, const char *reason, uint64_t count)

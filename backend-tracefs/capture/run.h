@@ -39,8 +39,10 @@ struct run {
 	uint64_t all_on_time;	 /* a hit before this may have begun before its buffer was on */
 	uint64_t no_ticks_until; /* a recording lacks all that happened up to then */
 	uint64_t pause_due;	 /* when a recorder wants RUN_PAUSES, by the clock; or 0 */
+	const bool *has_exited;	 /* the VM's flag */
 	bool has_stopped;
 	bool skips_firings; /* the user will not wait for those that are left */
+	bool is_direct;	    /* for this batch, no filter or sink stands before the VM */
 
 	struct table drops;    /* by reason: see run_count_drops() */
 	uint64_t missed_count; /* firings that a tracer is known to have skipped */
@@ -118,9 +120,26 @@ static inline void run_fire_admitted(struct run *run, const struct firing *firin
 		run_fire_builtin(run, firing);
 }
 
+void run_fire_indirectly(struct run *run, const struct firing *firing);
+
 /* The same, if its own thread is admitted. */
 static inline void run_fire(struct run *run, const struct firing *firing)
 {
-	if (run_admits(run, firing->timestamp, firing->tid))
-		run_fire_admitted(run, firing);
+	if (run->is_direct && firing->timestamp >= run->start_time)
+		vm_fire(run->vm, firing);
+	else
+		run_fire_indirectly(run, firing);
+}
+
+/* Between these two the sinks and filters stay as they are. */
+static inline void run_begin_batch(struct run *run)
+{
+	run->is_direct = run->sinks == &run->vm_sink && !run->plan->thread_filter &&
+			 run->only_cpu < 0 && !run->skips_firings &&
+			 !run->plan->program->options->noshortcuts;
+}
+
+static inline void run_end_batch(struct run *run)
+{
+	run->is_direct = false;
 }

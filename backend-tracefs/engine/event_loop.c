@@ -35,6 +35,8 @@ struct event_loop {
 	struct record_source *const *sources;
 	size_t source_count;
 	struct source_loss *losses; /* by source */
+	int open_gaps;
+	bool has_consumers; /* sources that run their own records */
 	struct assembler *assembler;
 	struct merge *merge;
 	VEC(struct tick) ticks;
@@ -51,7 +53,7 @@ struct event_loop {
 /* A live run goes on to the present when interrupted; a replay has no present. */
 static bool should_stop(const struct event_loop *loop)
 {
-	return vm_has_exited(loop->run->vm, NULL) || (*loop->interrupted && !loop->is_live);
+	return *loop->run->has_exited || (*loop->interrupted && !loop->is_live);
 }
 
 /* Slow clauses or a slow terminal can put the present minutes away. */
@@ -60,7 +62,7 @@ static void heed_impatience(struct event_loop *loop)
 	loop->run->skips_firings = *loop->interrupted == INTERRUPTED_AGAIN && loop->is_live;
 }
 
-static OUT_OF_LINE void report_progress(struct event_loop *loop)
+static void report_progress(struct event_loop *loop)
 {
 	double size = 0, read = 0;
 
@@ -86,46 +88,73 @@ static unsigned buffers_of(const struct event_loop *loop, const struct record_so
 	return source->consume ? PERF_BUFFERS : FTRACE_BUFFERS;
 }
 
-static OUT_OF_LINE void set_gap(struct event_loop *loop, size_t source, bool is_in_gap)
+static void set_gap(struct event_loop *loop, size_t source, bool is_in_gap)
 {
 	if (loop->losses[source].is_in_gap == is_in_gap)
 		return;
 	loop->losses[source].is_in_gap = is_in_gap;
+	loop->open_gaps += is_in_gap ? 1 : -1;
 	if (loop->run->observer && !loop->sources[source]->consume)
 		loop->run->observer->set_gap(loop->run->observer, loop->sources[source], is_in_gap);
 	(is_in_gap ? run_open_gap : run_close_gap)(loop->run,
 						   buffers_of(loop, loop->sources[source]));
 }
 
-static OUT_OF_LINE void take_observed(struct event_loop *loop, size_t source,
-				      const struct record *records, size_t count)
+/* Whether the assembler can have each record with nothing done first. */
+static bool is_uneventful(const struct event_loop *loop)
 {
-	for (const struct record *record = records; record < records + count; record++) {
-		loop->run->observer->see(loop->run->observer, loop->sources[source], record);
-		assembler_take(loop->assembler, source, record, 1);
-	}
+	return !loop->open_gaps && !loop->has_consumers && !loop->run->observer &&
+	       !loop->run->plan->program->options->noshortcuts;
 }
 
-static bool take(void *context, size_t source, const struct record *records, size_t count)
+/* Takes those at the start that are one source's, and returns how many. */
+static size_t take_from_one_source(struct event_loop *loop, const struct merged_record *records,
+				   size_t most)
+{
+	struct record_source *source = loop->sources[records->source];
+	struct observer *observer = source->consume ? NULL : loop->run->observer;
+	size_t count = 1;
+
+	while (count < most && !observer && records[count].source == records->source)
+		count++;
+	set_gap(loop, records->source, false);
+	if (observer)
+		observer->see(observer, source, records->record);
+	if (!source->consume)
+		return assembler_take(loop->assembler, records, count);
+	source->consume(source, records->record, count);
+	return count;
+}
+
+static void note_progress(struct event_loop *loop, size_t count)
+{
+	loop->record_count += count;
+	if (loop->record_count % PROGRESS_STEP >= count && !loop->run->pause_due)
+		return;
+	report_progress(loop);
+	if (loop->attend)
+		loop->attend(loop->context);
+}
+
+static size_t take(void *context, const struct merged_record *records, size_t count)
 {
 	struct event_loop *loop = context;
+	size_t done = 0;
 
 	heed_impatience(loop);
-	if (loop->losses[source].is_in_gap)
-		set_gap(loop, source, false);
-	if (loop->sources[source]->consume)
-		loop->sources[source]->consume(loop->sources[source], records, count);
-	else if (loop->run->observer)
-		take_observed(loop, source, records, count);
-	else
-		assembler_take(loop->assembler, source, records, count);
-	loop->record_count += count;
-	if (loop->record_count % PROGRESS_STEP < count || loop->run->pause_due) {
-		report_progress(loop);
-		if (loop->attend)
-			loop->attend(loop->context);
-	}
-	return !should_stop(loop);
+	do {
+		run_begin_batch(loop->run);
+
+		size_t taken =
+			is_uneventful(loop)
+				? assembler_take(loop->assembler, records + done, count - done)
+				: take_from_one_source(loop, records + done, count - done);
+
+		run_end_batch(loop->run);
+		note_progress(loop, taken);
+		done += taken;
+	} while (done < count && !should_stop(loop));
+	return should_stop(loop) ? done : 0;
 }
 
 static void lost(void *context, size_t source, uint64_t count)
@@ -160,7 +189,7 @@ struct event_loop *event_loop_create(const struct loop_setup *setup, struct diag
 		.sources = setup->sources,
 		.source_count = count,
 		.losses = xcalloc(count, sizeof(*loop->losses)),
-		.assembler = assembler_create(setup->run, setup->sources, count),
+		.assembler = assembler_create(setup->run, count),
 		.merge = merge_create(setup->sources, count,
 				      (struct merge_consumer){ take, lost, fail, loop }, diag),
 		.interrupted = setup->interrupted,
@@ -168,6 +197,8 @@ struct event_loop *event_loop_create(const struct loop_setup *setup, struct diag
 		.context = setup->context,
 		.diag = diag,
 	};
+	for (size_t i = 0; i < count; i++)
+		loop->has_consumers |= loop->sources[i]->consume != NULL;
 	return loop;
 }
 

@@ -71,8 +71,9 @@ static uint64_t caller_of(const struct firing *firing)
 	return frame < firing->stack.depth ? firing->stack.frames[frame] : 0;
 }
 
-static const char *answer_from_firing(struct backend *backend, const struct firing *firing,
-				      enum fact fact, int64_t *answer)
+static OUT_OF_LINE const char *answer_from_firing(struct backend *backend,
+						  const struct firing *firing, enum fact fact,
+						  int64_t *answer)
 {
 	switch (fact) {
 	case FACT_HAS_PID:

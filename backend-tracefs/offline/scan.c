@@ -64,7 +64,7 @@ struct scan {
 	struct first_names *names; /* or NULL */
 	struct progress *streams;
 	size_t stream_count, unended_count;
-	uint8_t presence[EVENT_IDS];
+	uint8_t presence[EVENT_IDS]; /* by stored_id() */
 };
 
 /* The replay's own reading. */
@@ -94,24 +94,29 @@ static struct scan *scan_of(struct capture_file *capture)
 	return scan;
 }
 
-static OUT_OF_LINE void examine(struct scan *scan, uint16_t id, const struct record *record,
-				size_t stream)
+/* An id as it lies in a record. */
+static uint16_t stored_id(const struct capture_file *capture, uint16_t id)
 {
-	bool has_names = scan->names && first_names_note(scan->names, id, record, stream);
-
-	scan->presence[id] = has_names ? HELD_WITH_NAMES : HELD;
+	return capture->recording.catalog->is_swapped ? bswap_16(id) : id;
 }
 
-/* Inlined, so that each byte order gets a loop of its own. */
-static ALWAYS_INLINE void examine_records(struct scan *scan, struct record_batch batch,
-					  size_t stream, bool is_swapped)
+static OUT_OF_LINE void examine(struct capture_file *capture, const struct record *record,
+				size_t stream)
 {
-	for (const struct record *r = batch.records; r < batch.records + batch.count; r++) {
-		uint16_t id = event_id(r, is_swapped);
+	struct scan *scan = capture->scan;
+	uint16_t id = event_id(record, capture->recording.catalog->is_swapped);
+	bool has_names = scan->names && first_names_note(scan->names, id, record, stream);
 
-		if (scan->presence[id] != HELD)
-			examine(scan, id, r, stream);
-	}
+	scan->presence[stored_id(capture, id)] = has_names ? HELD_WITH_NAMES : HELD;
+}
+
+static void examine_batch(struct capture_file *capture, struct record_batch batch, size_t stream)
+{
+	const uint8_t *presence = capture->scan->presence;
+
+	for (const struct record *r = batch.records; r < batch.records + batch.count; r++)
+		if (r->size < sizeof(uint16_t) || presence[load_16(r->data, false)] != HELD)
+			examine(capture, r, stream);
 }
 
 static void close_second_reading(struct progress *progress)
@@ -134,10 +139,7 @@ static void take_batch(struct capture_file *capture, size_t stream, enum source_
 		progress->has_ended = true;
 		scan->unended_count--;
 	} else if (batch->count) {
-		if (capture->recording.catalog->is_swapped)
-			examine_records(scan, *batch, stream, true);
-		else
-			examine_records(scan, *batch, stream, false);
+		examine_batch(capture, *batch, stream);
 		progress->time = MAX(progress->time, batch->records[batch->count - 1].timestamp);
 	}
 }
@@ -207,13 +209,14 @@ struct stream *scan_open_stream(struct capture_file *capture, size_t index)
 
 bool scan_holds(struct recording *recording, const struct event_format *event)
 {
-	const struct scan *scan = scan_of(capture_of(recording));
+	struct capture_file *capture = capture_of(recording);
+	const uint8_t *presence = &scan_of(capture)->presence[stored_id(capture, event->id)];
 
 	if (event->id >= EVENT_IDS)
 		return false;
-	while (scan->presence[event->id] == UNSEEN && read_all_ahead(capture_of(recording)))
+	while (*presence == UNSEEN && read_all_ahead(capture))
 		continue;
-	return scan->presence[event->id] != UNSEEN;
+	return *presence != UNSEEN;
 }
 
 const struct listed_thread *scan_find_thread(struct recording *recording, int32_t tid)

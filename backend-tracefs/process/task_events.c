@@ -263,9 +263,9 @@ static void on_room_search(void *context, const struct hit *hit)
 }
 
 /* id. The kernel ends an exec with the number that execve has for the new program. */
-static void on_exec_return(void *context, const struct hit *hit)
+static OUT_OF_LINE void on_exec_return(const struct subscription *subscription,
+				       const struct hit *hit)
 {
-	const struct subscription *subscription = context;
 	struct task *task = find(subscription, hit->tid);
 
 	if (!task || !task->is_in_exec)
@@ -279,6 +279,16 @@ static void on_exec_return(void *context, const struct hit *hit)
 		task->process->bits = 32;
 	else if (!task->process->bits && number == arch_syscall_number(arch->abi, "execve"))
 		task->process->bits = 64;
+}
+
+/* A recording has the return of every call. */
+static void on_return(void *context, const struct hit *hit)
+{
+	const struct subscription *subscription = context;
+	const struct task *task = task_recall(&subscription->tasks->table, hit->tid);
+
+	if (!task || task->is_in_exec)
+		on_exec_return(subscription, hit);
 }
 
 struct tracepoint_row {
@@ -482,7 +492,7 @@ static int follow_exec_returns(struct tasks *tasks, struct plan *plan, const str
 
 	if (!tap)
 		return -1;
-	listen_at(tasks, tap, (struct listener){ on_exec_return, .filter = filter })->captures[0] =
+	listen_at(tasks, tap, (struct listener){ on_return, .filter = filter })->captures[0] =
 		tap_field(tap, "id");
 	return 0;
 }

@@ -227,10 +227,10 @@ static const struct task *name_giver(struct tasks *tasks, const struct task *tas
 	return task;
 }
 
-static const char *answer(struct model *model, const struct firing *firing, enum fact fact,
-			  int64_t index, union scalar_or_text *value)
+static OUT_OF_LINE const char *answer_any(struct tasks *tasks, const struct firing *firing,
+					  enum fact fact, int64_t index,
+					  union scalar_or_text *value)
 {
-	struct tasks *tasks = tasks_of(model);
 	bool names_thread = fact_infos[fact].shape == FACT_SHAPE_CALLED && fact != FACT_PROGENYOF;
 	struct task *task = task_find(&tasks->table, names_thread ? index : firing->tid);
 
@@ -245,6 +245,21 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 	return system_lacks(tasks->system, FEATURE_PROCFS)
 		       ? "the recording does not say which process the thread is in (tid is known)"
 		       : "the thread's process is not known";
+}
+
+/* Nearly every question is one of two, about a thread that has fired lately. */
+static const char *answer(struct model *model, const struct firing *firing, enum fact fact,
+			  int64_t index, union scalar_or_text *value)
+{
+	const struct task *task = task_recall(&tasks_of(model)->table, firing->tid);
+
+	if (fact == FACT_EXECNAME && task && task->has_name && task->tid)
+		value->text = task->name;
+	else if (fact == FACT_PID && task && task->process)
+		value->integer = task->process->pid;
+	else
+		return answer_any(tasks_of(model), firing, fact, index, value);
+	return NULL;
 }
 
 static void free_tasks(struct model *model)

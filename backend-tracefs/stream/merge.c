@@ -5,7 +5,8 @@
 struct lane {
 	struct record_source *source;
 	const struct record *next, *end;
-	size_t index;
+	uint32_t index;
+	int32_t cpu;
 	bool has_ended;
 };
 
@@ -16,7 +17,8 @@ struct contender {
 };
 
 enum {
-	HEAP_ENDS = 2
+	HEAP_ENDS = 2,
+	MOST_AT_ONCE = 256
 };
 
 struct merge {
@@ -42,7 +44,7 @@ struct merge *merge_create(struct record_source *const *sources, size_t count,
 		.diag = diag,
 	};
 	for (size_t i = 0; i < count; i++)
-		merge->lanes[i] = (struct lane){ .source = sources[i], .index = i };
+		merge->lanes[i] = (struct lane){ sources[i], .index = i, .cpu = sources[i]->cpu };
 	return merge;
 }
 
@@ -151,33 +153,54 @@ uint64_t merge_source_time(const struct merge *merge, size_t source)
 	return lane->next == lane->end ? UINT64_MAX : lane->next->timestamp;
 }
 
-void merge_run(struct merge *merge, uint64_t limit)
+static bool has_record_by(const struct merge *merge, uint64_t limit)
 {
-	bool wants_more = true;
+	return merge->waiting && merge->heap->time <= limit;
+}
 
-	while (wants_more && merge->waiting && merge->heap->time <= limit) {
+/* Stops where the first lane's batch ends, since asking for the next would undo its records. */
+static size_t put_in_order(struct merge *merge, uint64_t limit, struct merged_record *records)
+{
+	struct merged_record *out = records, *const full = records + MOST_AT_ONCE;
+	uint64_t time = merge->time;
+
+	for (;;) {
 		struct lane *lane = merge->heap->lane;
-		const struct record *first = lane->next, *next = first;
+		const struct record *next = lane->next, *end = lane->end;
 		size_t second = earlier_child(merge, 0);
 		struct contender rival = merge->heap[second];
 		uint64_t bound = MIN(limit, rival.time - (rival.lane < lane));
-		uint64_t time = merge->time;
+		struct merged_record merged = { NULL, lane->index, lane->cpu };
 
-		do
+		do {
 			if (__builtin_expect(next->timestamp < time, 0))
 				merge->late++;
-		while (++next < lane->end && next->timestamp <= bound);
+			merged.record = next++;
+			*out++ = merged;
+		} while (next < end && out < full && next->timestamp <= bound);
 		lane->next = next;
-		merge->time = MAX(time, next[-1].timestamp);
-		wants_more = merge->consumer.take(merge->consumer.context, lane->index, first,
-						  next - first);
-		if (next == lane->end || next->timestamp > limit) {
-			replace_first(merge);
-		} else {
-			/* Only the rival can have ended the run. */
-			merge->heap[0] = rival;
-			sift_down(merge, second, contender_of(lane));
-		}
+		time = MAX(time, next[-1].timestamp);
+		if (next == end || out == full || next->timestamp > limit)
+			break;
+		/* Only the rival can have ended the run. */
+		merge->heap[0] = rival;
+		sift_down(merge, second, contender_of(lane));
+	}
+	merge->time = time;
+	return out - records;
+}
+
+void merge_run(struct merge *merge, uint64_t limit)
+{
+	struct merged_record records[MOST_AT_ONCE];
+
+	for (size_t stop = 0; !stop && has_record_by(merge, limit); replace_first(merge)) {
+		uint64_t before = merge->time;
+		size_t count = put_in_order(merge, limit, records);
+
+		stop = merge->consumer.take(merge->consumer.context, records, count);
+		if (stop)
+			merge->time = MAX(before, records[stop - 1].record->timestamp);
 	}
 }
 

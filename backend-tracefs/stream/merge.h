@@ -9,9 +9,16 @@
 
 #include "backend-tracefs/stream/record_source.h"
 
+/* A record in its place among those of all sources. */
+struct merged_record {
+	const struct record *record;
+	uint32_t source;
+	int32_t cpu;
+};
+
 struct merge_consumer {
-	/* Records that come next, all from one source. Returns false to stop the merge. */
-	bool (*take)(void *context, size_t source, const struct record *records, size_t count);
+	/* The records that come next. Returns 0 to go on; or, to stop, how many of them it took. */
+	size_t (*take)(void *context, const struct merged_record *records, size_t count);
 	/* Records were lost after the last that this source gave. `count` is 0 if unknown. */
 	void (*lost)(void *context, size_t source, uint64_t count);
 	/* Nothing more will come from a source that should have had more. */

@@ -135,9 +135,15 @@ static inline struct task **task_recent(struct task_table *table, int32_t tid)
 	return &table->recent[(uint32_t)tid % RECENT_TASKS];
 }
 
-static inline struct task *task_find(struct task_table *table, int32_t tid)
+/* NULL unless it has been found lately. */
+static inline struct task *task_recall(struct task_table *table, int32_t tid)
 {
 	struct task *recent = *task_recent(table, tid);
 
-	return recent && recent->tid == tid ? recent : task_table_search(table, tid);
+	return recent && recent->tid == tid ? recent : NULL;
+}
+
+static inline struct task *task_find(struct task_table *table, int32_t tid)
+{
+	return task_recall(table, tid) ?: task_table_search(table, tid);
 }

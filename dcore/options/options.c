@@ -64,6 +64,7 @@ static const struct option_row rows[] = {
 	{ "histsize", VALUE_COUNT, AT(histsize), .initial = 32 * KIB, .least = 128,
 	  .most = 128 * KIB },
 	{ "lookback", VALUE_FLAG, .offset = AT(lookback) },
+	{ "noshortcuts", VALUE_FLAG, .offset = AT(noshortcuts) },
 	{ "maxkprobes", VALUE_COUNT, AT(maxkprobes), .initial = 500 },
 	{ "maxuprobes", VALUE_COUNT, AT(maxuprobes), .initial = 50000 },
 	{ "nspec", VALUE_COUNT, AT(nspec), .initial = 1, .most = MIB },

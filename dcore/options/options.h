@@ -81,7 +81,9 @@ struct options {
 	enum buffer_policy bufpolicy;
 	enum pushdown_mode pushdown;
 	enum syscall_view syscallnames;
-	bool lookback; /* clauses run before --from too, for their variables */
+	bool lookback;	  /* clauses run before --from too, for their variables */
+	bool noshortcuts; /* every record takes the general path, for the others to be compared with
+			   */
 	unsigned without;
 
 	bool is_given[MOST_OPTIONS]; /* see options_is_given() */

@@ -57,6 +57,9 @@ struct vm {
 	struct speculations speculations;
 	struct loss loss;
 	const uint32_t *entries; /* by clause: its first instruction, with or without checks */
+	/* The same for a clause that records nothing and leaves nothing to clear up; or NULL. */
+	const struct instruction **plain_entries;
+	bool has_locals;
 
 	const char *unread_tokens; /* strtok()'s, until the firing ends */
 	unsigned short random_state[3];

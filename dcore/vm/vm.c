@@ -16,6 +16,38 @@ static struct aggregate *create_aggregates(struct vm *vm)
 	return aggregates;
 }
 
+static bool is_plain(const struct instruction *instruction)
+{
+	switch (instruction->opcode) {
+	case DO_END ... DO_FACT:
+	case DO_LOAD_SELF ... DO_FIND_ELEMENT:
+	case DO_PEEK:
+	case DO_LOAD_TEXT:
+	case DO_REQUIRE_TEXT ... DO_COMPARE_TEXT:
+	case DO_AGGREGATE:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static const struct instruction **find_plain_entries(struct bytecode *code,
+						     const struct options *options)
+{
+	const struct instruction **entries =
+		arena_array(&code->arena, const struct instruction *, code->entries.count);
+
+	for (size_t i = 0; i < code->entries.count && !options->noshortcuts; i++) {
+		const struct instruction *first = &code->instructions.items[code->entries.items[i]];
+		const struct instruction *at = first;
+
+		while (at->opcode != DO_END && is_plain(at))
+			at++;
+		entries[i] = at->opcode == DO_END ? first : NULL;
+	}
+	return entries;
+}
+
 struct vm *vm_create(const struct program *program, struct host *host, struct printer *printer)
 {
 	struct vm *vm = xcalloc(1, sizeof(*vm));
@@ -32,6 +64,8 @@ struct vm *vm_create(const struct program *program, struct host *host, struct pr
 	vm->aggregation_room = vm->options->aggsize;
 	vm->aggregates = create_aggregates(vm);
 	vm->entries = vm->code.entries.items;
+	vm->plain_entries = find_plain_entries(&vm->code, vm->options);
+	vm->has_locals = vm->code.local_registers || vm->code.locals.count;
 	loss_init(vm);
 	arc4random_buf(vm->random_state, sizeof(vm->random_state));
 	return vm;
@@ -87,11 +121,10 @@ static void describe_fault(struct strbuf *out, const struct fault *fault)
 		strbuf_printf(out, " (%s)", fault->reason);
 }
 
-static inline void run_clauses(struct vm *vm, const struct enabled_probe *probe,
-			       const int64_t *arguments);
+static void run_clauses(struct vm *vm, const struct enabled_probe *probe, size_t first,
+			const int64_t *arguments);
 
-__attribute__((cold, noinline)) static void handle_fault(struct vm *vm,
-							 const struct instruction *failed)
+static void handle_fault(struct vm *vm, const struct instruction *failed)
 {
 	struct clause_record record = vm_current_record(vm);
 	const struct clause *clause = vm->enabling->clause;
@@ -110,15 +143,15 @@ __attribute__((cold, noinline)) static void handle_fault(struct vm *vm,
 		      &(struct clause_error){ &record, strbuf_text(&message), failed->action,
 					      .loc = loc });
 	if (vm->error_probe && vm->probe->id != PROBE_ERROR)
-		run_clauses(vm, vm->error_probe, arguments);
+		run_clauses(vm, vm->error_probe, 0, arguments);
 }
 
-static ALWAYS_INLINE void run_clauses(struct vm *vm, const struct enabled_probe *probe,
-				      const int64_t *arguments)
+static void run_clauses(struct vm *vm, const struct enabled_probe *probe, size_t first,
+			const int64_t *arguments)
 {
-	const struct enabling *enabling = probe->enablings.items;
+	for (size_t i = first; i < probe->enablings.count; i++) {
+		const struct enabling *enabling = &probe->enablings.items[i];
 
-	for (size_t left = probe->enablings.count; left; left--, enabling++) {
 		/* exit() stops every clause but END's, and ERROR's for a fault in END. */
 		if (vm->has_exited && vm->firing->probe->probe->id != PROBE_END)
 			return;
@@ -143,31 +176,67 @@ static ALWAYS_INLINE void run_clauses(struct vm *vm, const struct enabled_probe 
 			loss_report_totals(vm, prints);
 		if (vm->pending.repeats) {
 			vm->pending.repeats = false;
-			left++;
-			enabling--;
+			i--;
+		}
+	}
+}
+
+/* From the clause at `next` on. The one before it may have failed. */
+static OUT_OF_LINE void finish_firing(struct vm *vm, size_t next, const struct instruction *failed)
+{
+	const struct firing *firing = vm->memory.firing = vm->firing;
+
+	vm->unread_tokens = NULL;
+	vm->repeat_count = 0;
+	if (vm->loss.has_happened)
+		loss_begin_firing(vm);
+	if (failed)
+		handle_fault(vm, failed);
+	run_clauses(vm, firing->probe, next, firing->slots);
+	if (vm->loss.has_happened)
+		loss_end_firing(vm);
+	if (vm->variables.deleted.count)
+		variables_free_deleted(&vm->variables);
+	memory_end_firing(&vm->memory);
+}
+
+static OUT_OF_LINE void clear_locals(struct vm *vm)
+{
+	for (uint32_t i = 0; i < vm->code.local_registers; i++)
+		vm->code.registers.items[i].bits = 0;
+	vec_each(local, &vm->code.locals)
+		memset(local->bytes, 0, local->size);
+}
+
+/* Most clauses only count or keep a time, and need none of the care that the others get. */
+static ALWAYS_INLINE void run_plain_clauses(struct vm *vm, const struct enabled_probe *probe)
+{
+	for (size_t i = 0; i < probe->enablings.count; i++) {
+		const struct enabling *enabling = &probe->enablings.items[i];
+		const struct instruction *entry = vm->plain_entries[enabling->clause->index];
+		const struct instruction *failed = NULL;
+
+		vm->enabling = enabling;
+		if (!entry || enabling->in_kernel || (failed = vm_execute(vm, entry))) {
+			finish_firing(vm, failed ? i + 1 : i, failed);
+			return;
 		}
 	}
 }
 
 void vm_fire(struct vm *vm, const struct firing *firing)
 {
-	vm->memory.firing = vm->firing = firing;
-	vm->unread_tokens = NULL;
-	vm->repeat_count = 0;
+	vm->firing = firing;
+	vm->probe = firing->probe->probe;
+	vm->arguments = firing->slots;
 	vm->activity.firings++;
 	variables_begin_firing(&vm->variables, firing);
-	for (uint32_t i = 0; i < vm->code.local_registers; i++)
-		vm->code.registers.items[i].bits = 0;
-	vec_each(local, &vm->code.locals)
-		memset(local->bytes, 0, local->size);
-	if (vm->loss.has_happened)
-		loss_begin_firing(vm);
-	run_clauses(vm, firing->probe, firing->slots);
-	if (vm->loss.has_happened)
-		loss_end_firing(vm);
-	if (vm->variables.deleted.count)
-		variables_free_deleted(&vm->variables);
-	memory_end_firing(&vm->memory);
+	if (vm->has_locals)
+		clear_locals(vm);
+	if (vm->has_exited || vm->loss.has_happened || vm->loss.has_short_totals)
+		finish_firing(vm, 0, NULL);
+	else
+		run_plain_clauses(vm, firing->probe);
 	vm->firing = NULL;
 }
 
@@ -176,6 +245,11 @@ bool vm_has_exited(const struct vm *vm, int *status)
 	if (status && vm->has_exited)
 		*status = vm->exit_status;
 	return vm->has_exited;
+}
+
+const bool *vm_exit_flag(const struct vm *vm)
+{
+	return &vm->has_exited;
 }
 
 void vm_forget_thread(struct vm *vm, int32_t tid)

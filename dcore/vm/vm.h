@@ -20,6 +20,8 @@ void vm_seed_random(struct vm *vm, uint64_t seed);
 void vm_fire(struct vm *vm, const struct firing *firing);
 /* Whether exit() has run. `status` may be NULL. */
 bool vm_has_exited(const struct vm *vm, int *status);
+/* The same, for a loop that cannot afford a call. */
+const bool *vm_exit_flag(const struct vm *vm);
 /* Frees the thread's self-> variables, so that the next thread with its id starts clean. */
 void vm_forget_thread(struct vm *vm, int32_t tid);
 /* A thread that calls exec takes its leader's id. */

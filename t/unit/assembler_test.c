@@ -39,6 +39,7 @@ struct bench {
 	struct part parts[EVENT_COUNT];
 	struct tap tracepoint, function, plain;
 	struct assembler *assembler;
+	bool has_exited;
 	uint64_t time;
 	struct strbuf hits; /* for each, the values of its parts: "1-11 " has no second part */
 };
@@ -91,12 +92,12 @@ static void add_tap(struct bench *bench, struct tap *tap, enum site_kind kind)
 static int set_up(void **state)
 {
 	struct bench *bench = *state = xcalloc(1, sizeof(*bench));
-	struct record_source sources[CPUS] = { { .cpu = 0 }, { .cpu = 1 } };
 
 	options_init(&bench->options);
 	bench->plan.system = described_system_create("6.12", NULL, &bench->options);
 	bench->plan.tracer_pid = TRACER;
 	bench->run.plan = &bench->plan;
+	bench->run.has_exited = &bench->has_exited;
 	add_part(bench, &bench->tracepoint, 'T', PART_EVENT);
 	add_part(bench, &bench->tracepoint, 'W', PART_WITNESS);
 	add_part(bench, &bench->tracepoint, 'X', PART_DATA);
@@ -107,8 +108,7 @@ static int set_up(void **state)
 	add_tap(bench, &bench->function, SITE_FUNCTION);
 	add_part(bench, &bench->plain, 'P', PART_EVENT);
 	add_tap(bench, &bench->plain, SITE_TRACEPOINT);
-	bench->assembler = assembler_create(
-		&bench->run, (struct record_source *[]){ &sources[0], &sources[1] }, CPUS);
+	bench->assembler = assembler_create(&bench->run, CPUS);
 	return 0;
 }
 
@@ -136,7 +136,7 @@ static void feed_as(struct bench *bench, size_t cpu, int32_t tid, const char *te
 					  .tid = tid, .value = text[1] };
 		struct record record = { ++bench->time, (const uint8_t *)&raw, sizeof(raw) };
 
-		assembler_take(bench->assembler, cpu, &record, 1);
+		assembler_take(bench->assembler, &(struct merged_record){ &record, cpu, cpu }, 1);
 	}
 }
 
@@ -240,8 +240,9 @@ static void a_short_record_is_a_drop(void **state)
 	struct bench *bench = *state;
 	struct raw_record raw = { 'P', .tid = THREAD };
 
-	assembler_take(bench->assembler, 0,
-		       &(struct record){ 1, (const uint8_t *)&raw, sizeof(raw) - 1 }, 1);
+	struct record record = { 1, (const uint8_t *)&raw, sizeof(raw) - 1 };
+
+	assembler_take(bench->assembler, &(struct merged_record){ .record = &record }, 1);
 	assert_outcome(bench, "", 1);
 }
 

@@ -24,7 +24,7 @@ struct fake_source {
 
 struct observer {
 	uint64_t last_time;
-	size_t last_source, count;
+	size_t last_source, count, stop_after;
 	bool in_order;
 };
 
@@ -43,19 +43,22 @@ static enum source_status next_batch(struct record_source *source, struct record
 	return batch->count ? SOURCE_BATCH : SOURCE_IDLE;
 }
 
-static bool take(void *context, size_t source, const struct record *records, size_t count)
+static size_t take(void *context, const struct merged_record *records, size_t count)
 {
 	struct observer *seen = context;
 
 	for (size_t i = 0; i < count; i++) {
+		uint64_t time = records[i].record->timestamp;
+
 		seen->in_order &=
-			records[i].timestamp > seen->last_time ||
-			(records[i].timestamp == seen->last_time && source >= seen->last_source);
-		seen->last_time = records[i].timestamp;
-		seen->last_source = source;
+			time > seen->last_time ||
+			(time == seen->last_time && records[i].source >= seen->last_source);
+		seen->last_time = time;
+		seen->last_source = records[i].source;
+		if (++seen->count == seen->stop_after)
+			return i + 1;
 	}
-	seen->count += count;
-	return true;
+	return 0;
 }
 
 static struct merge *merge_of(struct fake_source *fakes, size_t count, struct observer *seen)
@@ -118,11 +121,33 @@ static void runs_and_counts_a_late_record(UNUSED void **state)
 	merge_free(merge);
 }
 
+static void stops_at_the_time_of_the_last_record_taken(UNUSED void **state)
+{
+	static const uint64_t always = UINT64_MAX;
+	static struct fake_source fakes[2];
+	struct observer seen = { .stop_after = 101 };
+
+	for (size_t i = 0; i < 2; i++) {
+		fakes[i] = (struct fake_source){ .count = RECORDS, .arrived = &always, .seed = 3 };
+		for (size_t j = 0; j < RECORDS; j++)
+			fakes[i].records[j].timestamp = 1 + 2 * j + i;
+	}
+
+	struct merge *merge = merge_of(fakes, 2, &seen);
+
+	merge_refresh(merge);
+	merge_run(merge, UINT64_MAX);
+	assert_int_equal(seen.count, 101);
+	assert_int_equal(merge_time(merge), 101);
+	merge_free(merge);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(orders_by_time_then_source_and_stops_at_the_limit),
 		cmocka_unit_test(runs_and_counts_a_late_record),
+		cmocka_unit_test(stops_at_the_time_of_the_last_record_taken),
 	};
 
 	cmocka_set_message_output(CM_OUTPUT_TAP);

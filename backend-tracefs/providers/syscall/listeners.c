@@ -17,6 +17,7 @@ struct dispatcher {
 	struct prefilter wanted; /* by any listener */
 
 	/* At a raw event. */
+	struct call_listener *plain[SYSCALL_NUMBERS]; /* a native call's only one, if it is so */
 	bool tells_abis_apart;
 	enum direction direction;
 	const struct capture *value;	     /* the arguments, or the result */
@@ -38,8 +39,8 @@ struct call_under_way {
 	uint64_t gap_count; /* the run's, when it began */
 };
 
-static OUT_OF_LINE bool has_wanted_result(const struct call_listener *listener,
-					  const struct hit *hit, int64_t result)
+static bool has_wanted_result(const struct call_listener *listener, const struct hit *hit,
+			      int64_t result)
 {
 	if (listener->results == ONLY_ZERO || listener->results == NOT_ZERO)
 		return !result == (listener->results == ONLY_ZERO);
@@ -50,39 +51,66 @@ static OUT_OF_LINE bool has_wanted_result(const struct call_listener *listener,
 	       (listener->results == INTO_32_BITS ? task->process->bits == 32 : task->was_32_bits);
 }
 
-static ALWAYS_INLINE void follow(void *context, const struct hit *hit)
+static ALWAYS_INLINE int64_t result_of(const struct call_listener *listener, const struct hit *hit)
 {
-	const struct call_listener *listener = context;
-	int64_t result = listener->result ? hit_value(hit, listener->result) : 0;
-	uint64_t awaited = listener->path_slots;
+	return listener->result ? hit_value(hit, listener->result) : 0;
+}
 
-	if (listener->results != ANY_RESULT && !has_wanted_result(listener, hit, result))
-		return;
-	if (listener->may_lack_context && lacks_context(extractor_tap(listener->extractor), hit))
-		return;
-
+static ALWAYS_INLINE struct firing *make_firing(const struct call_listener *listener,
+						const struct hit *hit)
+{
 	struct firing *firing = extractor_firing(listener->extractor, hit);
 
 	if (listener->direction == RETURN) {
+		int64_t result = result_of(listener, hit);
 		bool failed = result < 0 && result >= -LARGEST_ERRNO;
 
 		firing->error = failed ? -result : 0;
 		firing->slots[0] = firing->slots[1] =
 			failed ? -1 : (int64_t)(result & listener->word_mask);
-	} else if (listener->is_compat) {
-		/* 64-bit code may leave anything in the upper halves, which the call ignores. */
-		for (int slot = 0; slot < SYSCALL_ARGUMENTS; slot++)
-			firing->slots[slot] &= UINT32_MAX;
 	}
-	if (listener->details && !details_add(listener->details, hit, firing, &awaited))
-		return;
 	firing->missed_by_kernel = listener->is_missed;
-	late_paths_fire(listener->late_paths, hit->run, firing, awaited);
+	return firing;
 }
 
-static OUT_OF_LINE void tell_of_memory(struct dispatcher *dispatcher, enum abi abi,
-				       const struct call_listener *listener,
-				       struct printer *printer)
+static void follow(void *context, const struct hit *hit)
+{
+	const struct call_listener *listener = context;
+	uint64_t awaited = listener->path_slots;
+
+	if (listener->results != ANY_RESULT &&
+	    !has_wanted_result(listener, hit, result_of(listener, hit)))
+		return;
+	if (listener->may_lack_context && lacks_context(extractor_tap(listener->extractor), hit))
+		return;
+
+	struct firing *firing = make_firing(listener, hit);
+
+	/* 64-bit code may leave anything in the upper halves, which the call ignores. */
+	if (listener->is_compat && listener->direction == ENTRY)
+		for (int slot = 0; slot < SYSCALL_ARGUMENTS; slot++)
+			firing->slots[slot] &= UINT32_MAX;
+	if (!listener->details || details_add(listener->details, hit, firing, &awaited))
+		late_paths_fire(listener->late_paths, hit->run, firing, awaited);
+}
+
+/* Whether every hit is a firing just as it is. */
+static bool is_plain(const struct call_listener *listener)
+{
+	return listener->results == ANY_RESULT && !listener->may_lack_context &&
+	       !listener->is_compat && !listener->details && !listener->path_slots &&
+	       !listener->memory_obstacle;
+}
+
+static void follow_plain(void *context, const struct hit *hit)
+{
+	const struct call_listener *listener = context;
+
+	late_paths_fire(listener->late_paths, hit->run, make_firing(listener, hit), 0);
+}
+
+static void tell_of_memory(struct dispatcher *dispatcher, enum abi abi,
+			   const struct call_listener *listener, struct printer *printer)
 {
 	autofree char *text = xasprintf(
 		"what the arguments of %s point to is not copied, so reading it is an error: %s",
@@ -101,8 +129,8 @@ static ALWAYS_INLINE struct call_listener *listeners_of(const struct dispatcher 
 	return dispatcher->listeners[abi][has_name ? number : OTHER_NUMBERS];
 }
 
-static ALWAYS_INLINE void follow_number(struct dispatcher *dispatcher, enum abi abi,
-					uint64_t number, const struct hit *hit)
+static void follow_number(struct dispatcher *dispatcher, enum abi abi, uint64_t number,
+			  const struct hit *hit)
 {
 	for (struct call_listener *listener = listeners_of(dispatcher, abi, number); listener;
 	     listener = listener->next) {
@@ -147,10 +175,9 @@ static enum call_width width_of(const struct dispatcher *dispatcher, struct task
 	return width;
 }
 
-static void on_raw(void *context, const struct hit *hit)
+static OUT_OF_LINE void follow_any_abi(struct dispatcher *dispatcher, const struct hit *hit,
+				       int64_t number)
 {
-	struct dispatcher *dispatcher = context;
-	int64_t number = hit_value(hit, dispatcher->number);
 	enum abi abi = ABI_NATIVE;
 	enum call_width width = AS_ITS_PROCESS;
 
@@ -174,6 +201,27 @@ static void on_raw(void *context, const struct hit *hit)
 		details_drop(hit->run, "it is not known whether a call had 32 or 64 bits");
 	else if (number != -1)
 		follow_number(dispatcher, abi, number, hit);
+}
+
+static bool is_surely_native(const struct dispatcher *dispatcher, int32_t tid)
+{
+	const struct task *task = task_recall(&dispatcher->tasks->table, tid);
+
+	return !dispatcher->tells_abis_apart ||
+	       (task && !dispatcher->dispatched && !task->int80.is_present && !task->is_in_exec &&
+		!(task->process && task->process->bits == 32));
+}
+
+static void on_raw(void *context, const struct hit *hit)
+{
+	struct dispatcher *dispatcher = context;
+	uint64_t number = hit_value(hit, dispatcher->number);
+	struct call_listener *plain = number < SYSCALL_NUMBERS ? dispatcher->plain[number] : NULL;
+
+	if (plain && is_surely_native(dispatcher, hit->tid))
+		follow_plain(plain, hit);
+	else
+		follow_any_abi(dispatcher, hit, (int64_t)number);
 }
 
 static void on_new_thread(void *context, const struct hit *hit)
@@ -338,6 +386,13 @@ int dispatcher_open_raw(struct dispatcher *dispatcher, enum direction direction,
 	if (direction == RETURN && *dispatched &&
 	    (dispatcher->wanted.filter || dispatcher->wanted.named_filter))
 		dispatched_calls_want_results(*dispatched);
+	for (int number = 0; number < SYSCALL_NUMBERS && !plan->system->options->noshortcuts;
+	     number++) {
+		struct call_listener *listener = listeners_of(dispatcher, ABI_NATIVE, number);
+
+		if (listener && !listener->next && is_plain(listener))
+			dispatcher->plain[number] = listener;
+	}
 	tap_listen(dispatcher->tap,
 		   (struct listener){ on_raw, dispatcher, .filter = number_filter(dispatcher),
 				      .prefilter = dispatcher->wanted });
