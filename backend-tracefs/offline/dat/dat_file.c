@@ -402,7 +402,6 @@ static int parse_version_7(struct parser *parser, struct cursor *header)
 	if (!compression_by_name(compression, &parser->file->compression))
 		return diag_fail(parser->diag, "%s is compressed, but with neither zstd nor zlib",
 				 parser->file->input->name);
-	parser->file->unpacker = unpacker_create(parser->file->compression);
 	return read_option_lists(parser, offset);
 }
 
@@ -490,6 +489,7 @@ int dat_file_parse(struct dat_file *file, struct diag *diag)
 		damaged(&parser, parts[0].name, 0);
 	if (!(parser.parts_read & 1))
 		file->extents.count = 0;
+	file->unpacker = unpacker_create(file->compression);
 	vec_free(&parser.busy_cpus);
 	vec_free(&parser.instances);
 	return diag_failed(diag) ? -1 : 0;

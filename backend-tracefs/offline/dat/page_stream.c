@@ -1,6 +1,5 @@
 /*
- * page_stream.c - pages are read from the file through a file_window, or, if they are compressed,
- * from chunks that the unpacker has decompressed ahead.
+ * page_stream.c - pages come from chunks, which the unpacker has read and decoded ahead.
  *
  * Pages stand alone, so a damaged one costs only its own records. The stream marks the gap as a
  * loss, reads on, and fails at its end with the place of the first damage.
@@ -11,23 +10,16 @@
 #include <sys/param.h>
 
 #include "backend-tracefs/offline/input/file_window.h"
-#include "backend-tracefs/stream/ring_page.h"
 
 enum {
 	MAX_CHUNK_SIZE = 1 << 26,
 	MOST_CHUNKS_AHEAD = 16,
-	MOST_MAPPED_STREAMS = 4,
-	LARGEST_READ = 1 << 17,
+	LARGEST_READ = 1 << 16,
 	READ_AHEAD_SIZE = 1 << 22, /* for all of a file's streams together */
 };
 
 /* Clocks can step back a little. More than this, and one of the two times is wrong. */
 #define MAX_STEP_BACK UINT64_C(1000000000)
-
-struct queued_chunk {
-	struct chunk chunk;
-	uint64_t place;
-};
 
 struct page_stream {
 	struct stream stream;
@@ -36,13 +28,13 @@ struct page_stream {
 	bool is_compressed;
 	uint64_t start;
 	uint64_t offset; /* in the file, of the next page or chunk */
-	uint64_t left;	 /* bytes of pages, or chunks */
+	uint64_t left;	 /* bytes of pages, or compressed chunks */
 	uint64_t place;	 /* in the file, of the page or chunk being read */
 	struct file_window window;
-	struct queued_chunk chunks[MOST_CHUNKS_AHEAD]; /* a ring */
+	struct chunk chunks[MOST_CHUNKS_AHEAD]; /* a ring */
 	size_t first_chunk, chunk_count, queued_size;
-	size_t chunk_used; /* of the first */
-	struct record *records;
+	size_t pages_used;	   /* of the first */
+	struct chunk_memory spare; /* of the last one used, for the next */
 	uint64_t last_time;
 	uint64_t dropped;
 	bool follows_gap;
@@ -58,28 +50,10 @@ static void note_damage(struct page_stream *stream, const char *what)
 	}
 }
 
-static const uint8_t *cut_short(struct page_stream *stream)
+static void cut_short(struct page_stream *stream)
 {
 	note_damage(stream, "are cut short");
 	stream->left = 0;
-	return NULL;
-}
-
-static const uint8_t *next_plain_page(struct page_stream *stream)
-{
-	uint32_t size = stream->layout.page_size;
-
-	if (!stream->left)
-		return NULL;
-
-	const uint8_t *page = file_window_at(&stream->window, stream->offset, size);
-
-	stream->place = stream->offset;
-	if (!page || stream->left < size)
-		return cut_short(stream);
-	stream->offset += size;
-	stream->left -= size;
-	return page;
 }
 
 static size_t read_ahead_share(const struct dat_file *file)
@@ -87,59 +61,83 @@ static size_t read_ahead_share(const struct dat_file *file)
 	return READ_AHEAD_SIZE / file->extents.count;
 }
 
-static struct queued_chunk *chunk_at(struct page_stream *stream, size_t position)
+static struct chunk *chunk_at(struct page_stream *stream, size_t position)
 {
 	return &stream->chunks[(stream->first_chunk + position) % MOST_CHUNKS_AHEAD];
 }
 
-/* Returns false, and leaves the stream as it is, if the chunk's header is damaged. */
-static bool queue_chunk(struct page_stream *stream)
+/* These two pass the next chunk and return the size of its pages; or return 0 at damage. */
+static size_t take_plain_chunk(struct page_stream *stream)
+{
+	uint64_t file_size = stream->file->input->size;
+	size_t page_size = stream->layout.page_size;
+	size_t size = MIN(MIN(stream->left, file_size - MIN(stream->offset, file_size)),
+			  MAX(stream->window.step, page_size));
+
+	size -= size % page_size;
+	stream->offset += size;
+	stream->left -= size;
+	return size;
+}
+
+static size_t take_compressed_chunk(struct page_stream *stream)
 {
 	const uint8_t *header = file_window_at(&stream->window, stream->offset, CHUNK_HEADER_SIZE);
 
 	if (!header)
-		return false;
+		return 0;
 
 	uint32_t packed_size = load_32(header, stream->layout.is_swapped);
 	uint32_t size = load_32(header + sizeof(packed_size), stream->layout.is_swapped);
 
 	if (!size || size > MAX_CHUNK_SIZE || size % stream->layout.page_size ||
 	    packed_size > 2 * MAX_CHUNK_SIZE)
-		return false;
+		return 0;
 
 	const uint8_t *packed =
 		file_window_at(&stream->window, stream->offset + CHUNK_HEADER_SIZE, packed_size);
 
 	if (!packed)
-		return false;
-
-	struct queued_chunk *queued = chunk_at(stream, stream->chunk_count++);
-	uint8_t *bytes = xmalloc((size_t)size + packed_size);
-	const char *copy = memcpy(bytes + size, packed, packed_size);
-
-	*queued = (struct queued_chunk){
-		{ .packed = { copy, copy + packed_size }, .bytes = bytes, .size = size },
-		stream->offset,
-	};
-	unpacker_add(stream->file->unpacker, &queued->chunk);
-	stream->queued_size += size;
+		return 0;
+	strbuf_truncate(&stream->spare.packed, 0);
+	strbuf_add(&stream->spare.packed, packed, packed_size);
 	stream->offset += CHUNK_HEADER_SIZE + (uint64_t)packed_size;
 	stream->left--;
+	return size;
+}
+
+static bool queue_chunk(struct page_stream *stream)
+{
+	uint64_t place = stream->offset;
+	size_t size =
+		stream->is_compressed ? take_compressed_chunk(stream) : take_plain_chunk(stream);
+
+	if (!size)
+		return false;
+
+	struct chunk *chunk = chunk_at(stream, stream->chunk_count++);
+
+	*chunk = (struct chunk){ stream->file->input,	place,		size,
+				 stream->is_compressed, stream->layout, .memory = stream->spare };
+	stream->spare = (struct chunk_memory){ 0 };
+	stream->queued_size += size;
+	unpacker_add(stream->file->unpacker, chunk);
 	return true;
 }
 
 static void drop_first_chunk(struct page_stream *stream)
 {
-	struct chunk *chunk = &chunk_at(stream, 0)->chunk;
+	struct chunk *chunk = chunk_at(stream, 0);
 
-	free(chunk->bytes);
+	chunk_memory_free(&stream->spare);
+	stream->spare = chunk->memory;
 	stream->queued_size -= chunk->size;
 	stream->first_chunk++;
 	stream->chunk_count--;
-	stream->chunk_used = 0;
+	stream->pages_used = 0;
 }
 
-/* Makes the first chunk in the queue a whole one. Returns false if there is none left. */
+/* Makes the first chunk in the queue one that has pages. Returns false if there is none left. */
 static bool reach_whole_chunk(struct page_stream *stream)
 {
 	size_t share = read_ahead_share(stream->file);
@@ -151,13 +149,14 @@ static bool reach_whole_chunk(struct page_stream *stream)
 		if (!stream->chunk_count)
 			break;
 
-		const struct queued_chunk *first = chunk_at(stream, 0);
+		const struct chunk *first = chunk_at(stream, 0);
 
-		unpacker_finish(stream->file->unpacker, &first->chunk);
+		unpacker_finish(stream->file->unpacker, first);
 		stream->place = first->place;
-		if (first->chunk.is_whole)
+		if (first->memory.pages.count)
 			return true;
-		note_damage(stream, "cannot be decompressed");
+		note_damage(stream,
+			    stream->is_compressed ? "cannot be decompressed" : "cannot be read");
 		stream->follows_gap = true;
 	}
 	if (stream->left) {
@@ -167,14 +166,15 @@ static bool reach_whole_chunk(struct page_stream *stream)
 	return false;
 }
 
-static const uint8_t *next_compressed_page(struct page_stream *stream)
+static const struct decoded_page *next_page(struct page_stream *stream)
 {
-	if (stream->chunk_used && stream->chunk_used == chunk_at(stream, 0)->chunk.size)
+	if (stream->pages_used && stream->pages_used == chunk_at(stream, 0)->memory.pages.count)
 		drop_first_chunk(stream);
-	if (!stream->chunk_used && !reach_whole_chunk(stream))
+	if (!stream->pages_used && !reach_whole_chunk(stream))
 		return NULL;
-	stream->chunk_used += stream->layout.page_size;
-	return chunk_at(stream, 0)->chunk.bytes + stream->chunk_used - stream->layout.page_size;
+	if (stream->pages_used && !stream->is_compressed)
+		stream->place += stream->layout.page_size;
+	return &chunk_at(stream, 0)->memory.pages.items[stream->pages_used++];
 }
 
 static void convert_times(const struct dat_time *time, struct record *records, size_t count)
@@ -191,24 +191,22 @@ static void convert_times(const struct dat_time *time, struct record *records, s
 	}
 }
 
-static void decode(struct page_stream *stream, const uint8_t *page, struct record_batch *batch)
+static void take_page(struct page_stream *stream, const struct decoded_page *page,
+		      struct record_batch *batch)
 {
-	if (!stream->records)
-		stream->records =
-			xmalloc(ring_page_capacity(&stream->layout) * sizeof(struct record));
+	struct record *records = (struct record *)page->batch.records;
 
-	bool is_whole = ring_page_decode(&stream->layout, page, stream->records, batch);
-
+	*batch = page->batch;
 	batch->follows_loss |= stream->follows_gap;
-	stream->follows_gap = !is_whole;
-	if (!is_whole)
+	stream->follows_gap = !page->is_whole;
+	if (!page->is_whole)
 		note_damage(stream, "have a corrupt page");
 	if (!batch->count)
 		return;
-	if (stream->last_time - MIN(stream->last_time, MAX_STEP_BACK) > stream->records->timestamp)
+	if (stream->last_time - MIN(stream->last_time, MAX_STEP_BACK) > records->timestamp)
 		note_damage(stream, "go back in time");
-	stream->last_time = stream->records[batch->count - 1].timestamp;
-	convert_times(&stream->file->time, stream->records, batch->count);
+	stream->last_time = records[batch->count - 1].timestamp;
+	convert_times(&stream->file->time, records, batch->count);
 }
 
 static enum source_status next(struct record_source *source, struct record_batch *batch,
@@ -216,12 +214,11 @@ static enum source_status next(struct record_source *source, struct record_batch
 {
 	struct page_stream *stream = CONTAINER_OF(source, struct page_stream, stream.source);
 	const struct input_file *input = stream->file->input;
-	const uint8_t *page =
-		stream->is_compressed ? next_compressed_page(stream) : next_plain_page(stream);
+	const struct decoded_page *page = next_page(stream);
 
 	source->size_read = stream->offset - stream->start;
 	if (page) {
-		decode(stream, page, batch);
+		take_page(stream, page, batch);
 		return SOURCE_BATCH;
 	}
 	if (stream->dropped) {
@@ -242,9 +239,9 @@ static void close_stream(struct stream *base)
 	struct page_stream *stream = CONTAINER_OF(base, struct page_stream, stream);
 
 	for (; stream->chunk_count; drop_first_chunk(stream))
-		unpacker_finish(stream->file->unpacker, &chunk_at(stream, 0)->chunk);
+		unpacker_finish(stream->file->unpacker, chunk_at(stream, 0));
 	file_window_free(&stream->window);
-	free(stream->records);
+	chunk_memory_free(&stream->spare);
 	free(stream);
 }
 
@@ -278,10 +275,7 @@ struct stream *page_stream_open(const struct dat_file *file, const struct dat_ex
 		.offset = extent->offset,
 		.left = extent->size,
 		.place = extent->offset,
-		.window = { .file = file->input,
-			    .step = file->extents.count > MOST_MAPPED_STREAMS
-					    ? MIN(read_ahead_share(file), LARGEST_READ)
-					    : 0 },
+		.window = { file->input, .step = MIN(read_ahead_share(file) / 4, LARGEST_READ) },
 		.dropped = count_dropped(file, extent->id),
 	};
 	if (extent->is_compressed) {

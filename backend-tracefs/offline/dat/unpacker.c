@@ -43,7 +43,7 @@ static void unpack_first(struct unpacker *unpacker, struct decompressor *decompr
 	unpacker->first = chunk->next;
 	unpacker->waiting--;
 	pthread_mutex_unlock(&unpacker->lock);
-	chunk->is_whole = decompressor_run(decompressor, chunk->packed, chunk->bytes, chunk->size);
+	chunk_unpack(chunk, decompressor);
 	pthread_mutex_lock(&unpacker->lock);
 	chunk->is_done = true;
 	pthread_cond_signal(&unpacker->has_done);

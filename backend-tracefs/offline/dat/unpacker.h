@@ -1,22 +1,12 @@
 /*
- * unpacker.h - decompresses chunks on a second thread, ahead of the one thread that reads them.
+ * unpacker.h - unpacks chunks on a second thread, ahead of the one thread that reads them.
  *
  * The reader does not wait while a chunk is queued: it takes a share of the work. So nothing
  * depends on the second thread, which starts only once there is enough for it to do.
  */
 #pragma once
 
-#include "backend-tracefs/offline/dat/compression.h"
-
-struct chunk {
-	struct span packed;
-	uint8_t *bytes; /* the caller's */
-	size_t size;
-	bool is_whole; /* whether it gave exactly `size` bytes */
-	/* The unpacker's own. */
-	bool is_done;
-	struct chunk *next;
-};
+#include "backend-tracefs/offline/dat/chunk.h"
 
 struct unpacker;
 

@@ -1,8 +1,6 @@
 #include "backend-tracefs/offline/input/file_window.h"
 
-#include <errno.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 static void fill(struct file_window *window, uint64_t offset, size_t size)
 {
@@ -10,11 +8,8 @@ static void fill(struct file_window *window, uint64_t offset, size_t size)
 		window->capacity = size;
 		window->bytes = xrealloc(window->bytes, size);
 	}
-
-	ssize_t got = TEMP_FAILURE_RETRY(pread(window->file->fd, window->bytes, size, offset));
-
 	window->offset = offset;
-	window->size = MAX(got, 0);
+	window->size = input_file_read(window->file, window->bytes, size, offset);
 }
 
 const uint8_t *file_window_at(struct file_window *window, uint64_t offset, size_t size)
@@ -23,11 +18,6 @@ const uint8_t *file_window_at(struct file_window *window, uint64_t offset, size_
 
 	if (offset > file->size || size > file->size - offset)
 		return NULL;
-	if (!window->step || file->fd < 0) {
-		window->released = window->released ?: offset;
-		input_file_release(file, &window->released, offset);
-		return file->bytes + offset;
-	}
 	if (offset < window->offset || offset + size > window->offset + window->size)
 		fill(window, offset, MAX(size, window->step));
 	return window->size < size ? NULL : window->bytes + (offset - window->offset);

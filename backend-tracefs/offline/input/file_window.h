@@ -1,8 +1,7 @@
 /*
  * file_window.h - reads forward through part of a file, and keeps little of it resident.
  *
- * Reading through the file's mmap() is faster, but on a fault the kernel maps up to megabytes
- * around the address. So where there are many readers, each copies into a buffer of its own.
+ * It copies, since on a fault in a mapping the kernel maps up to megabytes around the address.
  */
 #pragma once
 
@@ -11,11 +10,10 @@
 /* It is ready once the first two members are set and the rest are zero. */
 struct file_window {
 	const struct input_file *file;
-	size_t step; /* how much to copy at a time, or 0 to use the mapping */
+	size_t step; /* how much to copy at a time */
 	uint8_t *bytes;
 	uint64_t offset;
 	size_t size, capacity;
-	size_t released;
 };
 
 /* Valid until the next call. NULL if the file does not give that many bytes there. */

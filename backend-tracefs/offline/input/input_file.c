@@ -129,6 +129,18 @@ int input_file_replace(struct input_file *file, int fd, struct diag *diag)
 	return map(file, diag);
 }
 
+size_t input_file_read(const struct input_file *file, void *bytes, size_t size, uint64_t offset)
+{
+	if (file->fd >= 0) {
+		ssize_t count = TEMP_FAILURE_RETRY(pread(file->fd, bytes, size, offset));
+
+		return MAX(count, 0);
+	}
+	size = MIN(size, file->size - offset);
+	memcpy(bytes, file->bytes + offset, size);
+	return size;
+}
+
 void input_file_release(const struct input_file *file, size_t *released, size_t position)
 {
 	size_t start = *released / RELEASE_STEP * RELEASE_STEP;

@@ -33,6 +33,8 @@ int input_file_replace(struct input_file *file, int fd, struct diag *diag);
 int input_file_note_progress(const struct input_file *file, double share, struct diag *diag);
 /* Gives back the memory behind a reader, now and then. `released` is the reader's to keep. */
 void input_file_release(const struct input_file *file, size_t *released, size_t position);
+/* Copies from an offset within the file, which maps nothing. Returns how many bytes it could. */
+size_t input_file_read(const struct input_file *file, void *bytes, size_t size, uint64_t offset);
 void input_file_close(struct input_file *file);
 
 static inline struct span input_file_span(const struct input_file *file)
