@@ -216,7 +216,7 @@ static enum source_status next(struct record_source *source, struct record_batch
 	const struct input_file *input = stream->file->input;
 	const struct decoded_page *page = next_page(stream);
 
-	source->size_read = stream->offset - stream->start;
+	source->size_read = page ? stream->place - stream->start : source->size;
 	if (page) {
 		take_page(stream, page, batch);
 		return SOURCE_BATCH;

@@ -164,7 +164,7 @@ void generate_aggregate(struct generator *generator, const struct ir *node)
 	size_t next = node->aggregation->key_count;
 	uint32_t keys = generate_keys(generator, node, next);
 	uint32_t value = generator->zero;
-	bool is_short = has_short_key(node);
+	bool is_short = has_short_key(node) && !generator->options->noshortcuts;
 
 	if (is_short)
 		vec_push(&generator->code->lists, passing_texts(generator, node));
