@@ -5,6 +5,7 @@
 #include "dcore/aggregate/aggregate.h"
 #include "dcore/aggregate/key.h"
 #include "dcore/aggregate/order.h"
+#include "dcore/base/huge.h"
 
 enum {
 	ROWS_AHEAD = 8 /* how many cache misses overlap */
@@ -137,7 +138,7 @@ struct aggregation_snapshot *snapshot_take(const struct aggregate *const *aggreg
 
 	if (needs_joining)
 		join(store, aggregates, host);
-	store->rows = xcalloc(rows->count, sizeof(*store->rows));
+	store->rows = huge_calloc(rows->count, sizeof(*store->rows));
 	table_each(row, rows)
 		store->rows[snapshot->row_count++].subject = row;
 	order_rows(store->rows, snapshot->row_count, &store->shape, order);

@@ -7,12 +7,14 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "dcore/base/huge.h"
+
 /* An entry is the size of its key in 32 bits, the value, the key and a NUL. */
 enum {
 	LOOSE_HEADER = alignof(max_align_t), /* from a malloc() of its own to the value */
 	PACKED_ALIGNMENT = 8,
 	FIRST_BLOCK_SIZE = 256,
-	LARGEST_BLOCK_SIZE = 1 << 20,
+	LARGEST_BLOCK_SIZE = 16 << 20,
 	FIRST_CAPACITY = 16,
 	VAST_CAPACITY = 1 << 23,
 	SLOTS_AHEAD = 32 /* how far a walk looks, so that its cache misses overlap */
@@ -89,7 +91,7 @@ void table_reserve(struct table *table, size_t count)
 		table->capacity = 2 * table->capacity ?: FIRST_CAPACITY;
 	if (table->capacity == old.capacity)
 		return;
-	table->values = xcalloc(table->capacity, sizeof(*table->values) + sizeof(uint32_t));
+	table->values = huge_calloc(table->capacity, sizeof(*table->values) + sizeof(uint32_t));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (hashes_of(&old)[i])
 			place(table, hashes_of(&old)[i], old.values[i]);
@@ -106,7 +108,7 @@ static char *take_packed(struct table *table, size_t size)
 		size_t usual = block ? MIN(2 * block->size, LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
 		size_t room = MAX(PACKED_ALIGNMENT + size, usual);
 
-		block = xcalloc(1, sizeof(*block) + room);
+		block = huge_calloc(1, sizeof(*block) + room);
 		*block = (struct table_block){ table->blocks, room, PACKED_ALIGNMENT };
 		table->blocks = block;
 	}
