@@ -1,7 +1,7 @@
 /* csv.c - firings and aggregations as tables. A heading is printed whenever the columns change. */
-#include <inttypes.h>
 #include <string.h>
 
+#include "dcore/base/decimal.h"
 #include "dcore/format/conversion.h"
 #include "dcore/output/layout.h"
 #include "dcore/output/percentiles.h"
@@ -11,9 +11,9 @@
 #include "viz/text/label.h"
 #include "viz/wrapper.h"
 
-/* In both, each cell follows a comma. */
 struct line {
-	struct strbuf heading, cells;
+	struct strbuf names; /* of its columns, each before a NUL */
+	struct strbuf cells; /* each after a comma */
 };
 
 struct csv_printer {
@@ -23,7 +23,8 @@ struct csv_printer {
 	struct clause_record record;
 	bool has_items;
 	struct line line;
-	struct strbuf heading; /* of the table that the output is in; empty before the first */
+	struct strbuf names;	   /* of the table that the output is in; empty before the first */
+	struct strbuf label, text; /* reused for each cell and each line */
 };
 
 static struct csv_printer *csv_of(struct printer *printer)
@@ -42,15 +43,14 @@ static void add_text(struct strbuf *out, const char *text, size_t length)
 /* Returns where its value goes. */
 static struct strbuf *add_column(struct line *line, const char *name)
 {
-	strbuf_putc(&line->heading, ',');
-	add_text(&line->heading, name, strlen(name));
+	strbuf_add(&line->names, name, strlen(name) + 1);
 	strbuf_putc(&line->cells, ',');
 	return &line->cells;
 }
 
 static void add_number(struct line *line, const char *name, int64_t number)
 {
-	strbuf_printf(add_column(line, name), "%" PRId64, number);
+	decimal_add(add_column(line, name), number, true, 0);
 }
 
 /* The cell is empty if the capture has only a stand-in for it. */
@@ -65,29 +65,46 @@ static void add_fact(struct csv_printer *csv, const char *name, enum fact fact, 
 static void add_datum(struct csv_printer *csv, const char *name, const struct datum *datum)
 {
 	struct strbuf *out = add_column(&csv->line, name ?: "value");
-	STRBUF(label);
+	struct strbuf *label = &csv->label;
 
-	label_datum(&label, csv->renderer.host, datum);
-	if (datum->type->kind == TYPE_INTEGER || datum->type->kind == TYPE_POINTER)
-		strbuf_puts(out, strbuf_text(&label));
-	else
-		cell_add_label(out, strbuf_text(&label));
+	if (type_is_scalar(datum->type)) {
+		label_datum(out, csv->renderer.host, datum);
+		return;
+	}
+	strbuf_truncate(label, 0);
+	label_datum(label, csv->renderer.host, datum);
+	cell_add_label(out, strbuf_text(label));
+}
+
+static void add_heading_if_new(struct csv_printer *csv)
+{
+	const struct strbuf *names = &csv->line.names;
+
+	if (names->length == csv->names.length &&
+	    !memcmp(names->bytes, csv->names.bytes, names->length))
+		return;
+	strbuf_puts(&csv->text, csv->names.length ? "\n" : "");
+	for (size_t at = 0; at < names->length;) {
+		size_t length = strlen(names->bytes + at);
+
+		add_text(&csv->text, names->bytes + at, length);
+		at += length + 1;
+		strbuf_putc(&csv->text, at < names->length ? ',' : '\n');
+	}
+	strbuf_truncate(&csv->names, 0);
+	strbuf_add(&csv->names, names->bytes, names->length);
 }
 
 static void print_line(struct csv_printer *csv)
 {
 	struct line *line = &csv->line;
-	STRBUF(out);
 
-	if (strcmp(strbuf_text(&csv->heading), strbuf_text(&line->heading)) != 0) {
-		strbuf_printf(&out, "%s%s\n", csv->heading.length ? "\n" : "",
-			      line->heading.bytes + 1);
-		strbuf_truncate(&csv->heading, 0);
-		strbuf_puts(&csv->heading, line->heading.bytes);
-	}
-	strbuf_printf(&out, "%s\n", line->cells.bytes + 1);
-	text_printer_write(csv->wrapper.next, &out);
-	strbuf_truncate(&line->heading, 0);
+	add_heading_if_new(csv);
+	strbuf_puts(&csv->text, line->cells.bytes + 1);
+	strbuf_putc(&csv->text, '\n');
+	text_printer_write(csv->wrapper.next, &csv->text);
+	strbuf_truncate(&csv->text, 0);
+	strbuf_truncate(&line->names, 0);
 	strbuf_truncate(&line->cells, 0);
 }
 
@@ -194,6 +211,14 @@ static void end_row(struct csv_printer *csv, bool is_incomplete)
 	print_line(csv);
 }
 
+/* As add_column(), for one such as p99_max. */
+static struct strbuf *add_bound(struct line *line, const struct percentile *percentile,
+				const char *suffix)
+{
+	strbuf_puts(&line->names, percentile->name);
+	return add_column(line, suffix);
+}
+
 static void add_percentiles(struct csv_printer *csv, const struct snapshot_column *column,
 			    const int64_t *buckets)
 {
@@ -206,13 +231,14 @@ static void add_percentiles(struct csv_printer *csv, const struct snapshot_colum
 		add_wrapping(&total, buckets[i]);
 	add_number(&csv->line, name_of(column), snapshot_normalized(column, total));
 	for (size_t i = 0; i < count; i++) {
-		strbuf_printf(&csv->line.heading, ",%s_min,%s_max", chosen[i].name, chosen[i].name);
-		if (percentile_bucket(histogram, buckets, chosen[i].rank, &bucket))
-			strbuf_printf(&csv->line.cells, ",%" PRId64 ",%" PRId64,
-				      histogram_lowest(histogram, bucket),
-				      histogram_highest(histogram, bucket));
-		else
-			strbuf_puts(&csv->line.cells, ",,");
+		bool is_known = percentile_bucket(histogram, buckets, chosen[i].rank, &bucket);
+		struct strbuf *cell = add_bound(&csv->line, &chosen[i], "_min");
+
+		if (is_known)
+			decimal_add(cell, histogram_lowest(histogram, bucket), true, 0);
+		cell = add_bound(&csv->line, &chosen[i], "_max");
+		if (is_known)
+			decimal_add(cell, histogram_highest(histogram, bucket), true, 0);
 	}
 }
 
@@ -332,7 +358,7 @@ static int reopen(struct printer *printer, const char *path, struct diag *diag)
 	struct csv_printer *csv = csv_of(printer);
 
 	end_firing(csv);
-	strbuf_truncate(&csv->heading, 0);
+	strbuf_truncate(&csv->names, 0);
 	return csv->wrapper.next->reopen(csv->wrapper.next, path, diag);
 }
 
@@ -341,7 +367,7 @@ static void truncate_output(struct printer *printer)
 	struct csv_printer *csv = csv_of(printer);
 
 	end_firing(csv);
-	strbuf_truncate(&csv->heading, 0);
+	strbuf_truncate(&csv->names, 0);
 	csv->wrapper.next->truncate(csv->wrapper.next);
 }
 
@@ -351,9 +377,11 @@ static void free_printer(struct printer *printer)
 
 	csv->wrapper.next->free(csv->wrapper.next);
 	strbuf_free(&csv->renderer.out);
-	strbuf_free(&csv->line.heading);
+	strbuf_free(&csv->line.names);
 	strbuf_free(&csv->line.cells);
-	strbuf_free(&csv->heading);
+	strbuf_free(&csv->names);
+	strbuf_free(&csv->label);
+	strbuf_free(&csv->text);
 	free(csv);
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "dcore/base/decimal.h"
 #include "dcore/base/text.h"
 
 /* U+FFFE and U+FFFF, which XML forbids. */
@@ -73,8 +74,7 @@ void label_datum(struct strbuf *out, struct host *host, const struct datum *datu
 	if (datum->type->kind == TYPE_POINTER) {
 		strbuf_printf(out, "0x%" PRIx64, datum->integer);
 	} else if (datum->type->kind == TYPE_INTEGER) {
-		strbuf_printf(out, datum->type->is_signed ? "%" PRId64 : "%" PRIu64,
-			      datum->integer);
+		decimal_add(out, datum->integer, datum->type->is_signed, 0);
 	} else if (datum_is_text(datum)) {
 		label_text(out, datum->text, strnlen(datum->text, datum->size));
 	} else if (type_is_stack(datum->type)) {
