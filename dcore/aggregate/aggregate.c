@@ -152,5 +152,5 @@ void tally_merge(const struct aggregate *aggregate, struct tally *into, const st
 void tally_free(const struct histogram *histogram, struct tally *tally)
 {
 	if (histogram->bucket_count)
-		free(((struct distribution *)tally)->counts);
+		distribution_free((struct distribution *)tally);
 }

@@ -72,7 +72,7 @@ static size_t count_powers_reached(uint64_t magnitude)
 	return magnitude ? MIN(64 - __builtin_clzll(magnitude), QUANTIZE_ZERO) : 0;
 }
 
-size_t histogram_bucket_of(const struct histogram *histogram, int64_t value)
+size_t histogram_search(const struct histogram *histogram, int64_t value)
 {
 	const struct aggregation *aggregation = histogram->aggregation;
 

@@ -39,7 +39,16 @@ struct bucket_label {
 
 void histogram_init(struct histogram *histogram, struct arena *arena,
 		    const struct aggregation *aggregation);
-size_t histogram_bucket_of(const struct histogram *histogram, int64_t value);
+size_t histogram_search(const struct histogram *histogram, int64_t value);
+
+/* The usual case needs no call. */
+static inline size_t histogram_bucket_of(const struct histogram *histogram, int64_t value)
+{
+	if (value > 0 && histogram->aggregation->function == AGG_QUANTIZE)
+		return QUANTIZE_ZERO + 64 - __builtin_clzll(value);
+	return histogram_search(histogram, value);
+}
+
 struct bucket_label histogram_label(const struct histogram *histogram, size_t bucket);
 /* The least and the greatest value that fall in a bucket. */
 int64_t histogram_lowest(const struct histogram *histogram, size_t bucket);

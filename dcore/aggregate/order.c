@@ -52,7 +52,7 @@ static struct word distribution_word(const struct histogram *histogram,
 	int64_t zeros = 0;
 
 	for (size_t i = 0; i < distribution->width; i++) {
-		int64_t count = distribution->counts[i];
+		int64_t count = distribution_counts(distribution)[i];
 
 		if (!count)
 			continue;

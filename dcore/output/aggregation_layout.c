@@ -100,12 +100,11 @@ static struct bucket_range range_shown(struct bucket_range range, const struct h
 				      MIN(range.last + 1, histogram->bucket_count - 1) };
 }
 
-static struct bar_scale scale_of(const struct histogram *histogram, const int64_t *buckets,
-				 bool zoom)
+static struct bar_scale scale_of(struct bucket_range range, const int64_t *buckets, bool zoom)
 {
 	struct bar_scale scale = { 0 };
 
-	for (size_t i = 0; i < histogram->bucket_count; i++)
+	for (size_t i = range.first; i <= range.last; i++)
 		if (buckets[i])
 			scale_include(&scale, buckets[i], zoom);
 	return scale;
@@ -134,11 +133,13 @@ static bool add_percentiles(struct strbuf *out, const struct histogram *histogra
 static void add_distribution(struct strbuf *out, const struct snapshot_column *column,
 			     const int64_t *buckets, const struct options *options)
 {
-	struct bar_scale scale = scale_of(column->histogram, buckets, options->aggzoom);
 	struct bucket_range range = NO_BUCKETS;
 
 	range_include(&range, column->histogram, buckets);
 	range = range_shown(range, column->histogram);
+
+	struct bar_scale scale = scale_of(range, buckets, options->aggzoom);
+
 	strbuf_putc(out, '\n');
 	add_heading(out, VALUE_WIDTH, "value");
 	for (size_t i = range.first; i <= range.last; i++) {
@@ -284,7 +285,7 @@ static void add_packed_row(struct renderer *renderer, const struct table_layout 
 			   const int64_t *buckets)
 {
 	const struct snapshot_column *column = table->snapshot->columns;
-	struct bar_scale scale = scale_of(column->histogram, buckets, renderer->options->aggzoom);
+	struct bar_scale scale = scale_of(table->range, buckets, renderer->options->aggzoom);
 	struct strbuf *out = &renderer->out;
 	uint64_t count = 0;
 
