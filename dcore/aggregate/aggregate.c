@@ -3,6 +3,8 @@
 #include "dcore/aggregate/key.h"
 
 enum {
+	ENTRIES_PER_ROW = 8,
+	MISSES_PER_FITTING = 256,
 	ROW_OVERHEAD = 64 /* about what the table and sorting add to a row */
 };
 
@@ -66,23 +68,40 @@ struct tally *aggregate_row(struct aggregate *aggregate, const void *key, size_t
 	return table_insert(&aggregate->rows, key, key_size, NULL);
 }
 
+/* Keys that share an entry evict each other, so there are several entries for each row. */
+static void fit_recent_rows(struct aggregate *aggregate)
+{
+	unsigned bits = LEAST_RECENT_BITS;
+
+	while (bits < MOST_RECENT_BITS && aggregate->rows.count > (1U << bits) / ENTRIES_PER_ROW)
+		bits++;
+	/* With more rows than entries only bursts are caught, and a small cache does that. */
+	if (aggregate->rows.count > 1U << bits)
+		bits = LEAST_RECENT_BITS;
+	aggregate->misses = 0;
+	if (aggregate->recent && bits == aggregate->recent_bits)
+		return;
+	free(aggregate->recent);
+	aggregate->recent = xcalloc(1U << bits, sizeof(*aggregate->recent));
+	aggregate->recent_bits = bits;
+}
+
 void aggregate_remember(struct aggregate *aggregate, struct key_parts key, struct tally *tally)
 {
-	/* The cache is larger than most aggregations. */
-	if (!aggregate->recent && ++aggregate->misses < 1 << RECENT_ROW_BITS)
-		return;
+	/* The cache is larger than most aggregations, so it must first be missed. */
+	if (++aggregate->misses == MISSES_PER_FITTING)
+		fit_recent_rows(aggregate);
 	if (!aggregate->recent)
-		aggregate->recent = xcalloc(1 << RECENT_ROW_BITS, sizeof(*aggregate->recent));
+		return;
 
-	struct recent_row *row = &aggregate->recent[recent_row_index(&key)];
-	const char *part = table_key(&aggregate->rows, tally, NULL);
+	struct recent_row *row = &aggregate->recent[recent_row_index(&key, aggregate->recent_bits)];
+	const char *packed = table_key(&aggregate->rows, tally, NULL);
 
 	row->tally = tally;
 	for (size_t i = 0; i < key.count; i++) {
 		row->parts[i] = key.values[i];
 		if (key.passing_texts >> i & 1)
-			row->parts[i].text = part;
-		part += key_part_size(aggregate->definition->key_types[i], part);
+			row->parts[i].text = key_part(aggregate->definition, packed, i);
 	}
 }
 

@@ -15,7 +15,8 @@ struct aggregate {
 	bool was_printed;
 	bool is_incomplete;	   /* it may lack firings, since it was last cleared */
 	struct recent_row *recent; /* NULL until it has been used for a while */
-	unsigned misses;
+	unsigned recent_bits;	   /* of an index into that */
+	unsigned misses;	   /* since its size was last chosen */
 };
 
 void aggregate_init(struct aggregate *aggregate, struct arena *arena,
@@ -29,10 +30,13 @@ void aggregate_remember(struct aggregate *aggregate, struct key_parts key, struc
 static inline struct tally *aggregate_recall(const struct aggregate *aggregate,
 					     const struct key_parts *key)
 {
-	const struct recent_row *row =
-		aggregate->recent ? &aggregate->recent[recent_row_index(key)] : NULL;
+	if (!aggregate->recent)
+		return NULL;
 
-	return row && recent_row_has_key(row, key) ? row->tally : NULL;
+	const struct recent_row *row =
+		&aggregate->recent[recent_row_index(key, aggregate->recent_bits)];
+
+	return recent_row_has_key(row, key) ? row->tally : NULL;
 }
 
 /* Adds `count` events to a row; for sum and avg, `value` is their total. */

@@ -12,7 +12,8 @@
 #include "dcore/host/host.h"
 
 enum {
-	RECENT_ROW_BITS = 8,
+	LEAST_RECENT_BITS = 8,
+	MOST_RECENT_BITS = 13,
 	MOST_RECENT_PARTS = 4
 };
 
@@ -29,13 +30,13 @@ struct key_parts {
 	unsigned passing_texts;
 };
 
-static inline size_t recent_row_index(const struct key_parts *key)
+static inline size_t recent_row_index(const struct key_parts *key, unsigned bits)
 {
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < key->count; i++)
 		hash = (hash ^ key->values[i].integer) * UINT64_C(0x9e3779b97f4a7c15);
-	return hash >> (64 - RECENT_ROW_BITS);
+	return hash >> (64 - bits);
 }
 
 static inline bool recent_row_has_key(const struct recent_row *row, const struct key_parts *key)

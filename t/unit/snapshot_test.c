@@ -16,6 +16,7 @@
 
 enum {
 	ROUNDS = 400,
+	RECALLS = 100000,
 	MOST_KEYS = 3,
 	MOST_COLUMNS = 3,
 	MOST_UPDATES = 600,
@@ -352,11 +353,49 @@ static void trunc_keeps_the_first_rows_and_counting_goes_on(UNUSED void **state)
 	}
 }
 
+/* The text is always at one address, as a thread's name may be. */
+static void a_recalled_row_is_the_one_that_the_table_has(UNUSED void **state)
+{
+	struct trial trial = { .seed = 1, .types = { &key_types[0], &key_types[1] }, .room = ROOM };
+	struct aggregation definition = { .function = AGG_COUNT,
+					  .key_types = trial.types,
+					  .key_count = 2 };
+	struct aggregate *aggregate = trial.aggregates;
+	char text[2] = "", packed[sizeof(int64_t) + sizeof(text)];
+	size_t recalled = 0;
+
+	aggregate_init(aggregate, &trial.arena, &definition, &trial.room);
+	for (size_t i = 0; i < RECALLS; i++) {
+		struct key_parts key = { { { .integer = (int64_t)pick(&trial, 1 + i / 16) },
+					   { .text = text } },
+					 .count = 2,
+					 .passing_texts = 1 << 1 };
+
+		text[0] = pick(&trial, 4) ? 'a' : 'b';
+		memcpy(packed, &key.values[0].integer, sizeof(int64_t));
+		memcpy(packed + sizeof(int64_t), text, sizeof(text));
+
+		struct tally *row = aggregate_recall(aggregate, &key);
+		struct tally *expected = aggregate_row(aggregate, packed, sizeof(packed));
+
+		recalled += row != NULL;
+		if (row)
+			assert_ptr_equal(row, expected);
+		else
+			aggregate_remember(aggregate, key, expected);
+		if (i == RECALLS / 10)
+			aggregate_truncate(aggregate, &trial.host, 100);
+	}
+	assert_true(recalled > RECALLS / 10);
+	aggregate_free(aggregate);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(rows_come_in_the_plain_order),
 		cmocka_unit_test(trunc_keeps_the_first_rows_and_counting_goes_on),
+		cmocka_unit_test(a_recalled_row_is_the_one_that_the_table_has),
 	};
 
 	cmocka_set_message_output(CM_OUTPUT_TAP);
