@@ -1,0 +1,2 @@
+BEGIN { printf("ready\n"); }
+syscall::getppid:entry { @[execname] = count(); }
