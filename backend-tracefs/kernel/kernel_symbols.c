@@ -22,7 +22,11 @@ struct kernel_symbols {
 	VEC(struct kernel_symbol *) by_address;
 	const char *module; /* of the last line */
 	bool is_past_text;
+	struct symbol_memo *memo;
 };
+
+typedef struct symbol_answer symbol_search(struct kernel_symbols *symbols, const char *module,
+					   const char *name);
 
 struct kernel_symbols *kernel_symbols_create(FILE *kallsyms)
 {
@@ -41,11 +45,18 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
 		return;
 	if (symbols->unread)
 		fclose(symbols->unread);
+	if (symbols->memo)
+		symbols->memo->free(symbols->memo);
 	vec_free(&symbols->listed);
 	name_index_free(&symbols->by_stem);
 	vec_free(&symbols->by_address);
 	arena_free(&symbols->arena);
 	free(symbols);
+}
+
+void kernel_symbols_use_memo(struct kernel_symbols *symbols, struct symbol_memo *memo)
+{
+	symbols->memo = memo;
 }
 
 /* A function and the compiler's copies of it differ only after a dot. */
@@ -137,29 +148,59 @@ static bool is_named(const struct kernel_symbol *symbol, const char *module, con
 	return !strcmp(symbol->name, name) && (!module || !strcmp(symbol->module, module));
 }
 
-const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, const char *module,
-						const char *name)
+static struct symbol_answer ask(struct kernel_symbols *symbols, const char *verb,
+				symbol_search *search, const char *module, const char *name)
+{
+	if (!symbols->memo)
+		return search(symbols, module, name);
+
+	autofree char *question = xasprintf("%s %s`%s", verb, module ?: "*", name);
+	struct symbol_answer answer;
+
+	if (!symbols->memo->recall(symbols->memo, question, &answer)) {
+		answer = search(symbols, module, name);
+		symbols->memo->keep(symbols->memo, question, answer);
+	}
+	return answer;
+}
+
+static struct symbol_answer search_first(struct kernel_symbols *symbols, const char *module,
+					 const char *name)
 {
 	const struct kernel_symbol *symbol;
 
 	name_index_each(link, &symbols->by_stem, name, stem_length(name))
 		if (is_named(symbols->listed.items[link->number], module, name))
-			return symbols->listed.items[link->number];
+			return (struct symbol_answer){
+				.symbol = symbols->listed.items[link->number]
+			};
 	while ((symbol = kernel_symbols_get(symbols, symbols->listed.count)))
 		if (is_named(symbol, module, name))
 			break;
-	return symbol;
+	return (struct symbol_answer){ .symbol = symbol };
+}
+
+const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, const char *module,
+						const char *name)
+{
+	return ask(symbols, "first", search_first, module, name).symbol;
+}
+
+static struct symbol_answer count_functions(struct kernel_symbols *symbols, const char *module,
+					    const char *name)
+{
+	struct symbol_answer answer = { 0 };
+
+	kernel_symbols_get(symbols, SIZE_MAX);
+	name_index_each(link, &symbols->by_stem, name, stem_length(name))
+		answer.count += symbols->listed.items[link->number]->is_code &&
+				is_named(symbols->listed.items[link->number], module, name);
+	return answer;
 }
 
 size_t kernel_symbols_count(struct kernel_symbols *symbols, const char *name)
 {
-	size_t count = 0;
-
-	kernel_symbols_get(symbols, SIZE_MAX);
-	name_index_each(link, &symbols->by_stem, name, stem_length(name))
-		count += symbols->listed.items[link->number]->is_code &&
-			 is_named(symbols->listed.items[link->number], "vmlinux", name);
-	return count;
+	return ask(symbols, "count", count_functions, "vmlinux", name).count;
 }
 
 static bool is_whole_copy(const struct kernel_symbol *symbol, const char *name)
@@ -173,20 +214,28 @@ static bool is_whole_copy(const struct kernel_symbol *symbol, const char *name)
 	       !strstr(suffix, ".cold") && !strstr(suffix, ".part.");
 }
 
+static struct symbol_answer search_copies(struct kernel_symbols *symbols, UNUSED const char *module,
+					  const char *name)
+{
+	struct symbol_answer answer = { 0 };
+
+	kernel_symbols_get(symbols, SIZE_MAX);
+	name_index_each(link, &symbols->by_stem, name, stem_length(name)) {
+		if (is_whole_copy(symbols->listed.items[link->number], name)) {
+			answer.symbol = symbols->listed.items[link->number];
+			answer.count++;
+		}
+	}
+	return answer;
+}
+
 const struct kernel_symbol *kernel_symbols_find_copy(struct kernel_symbols *symbols,
 						     const char *name, size_t *count)
 {
-	const struct kernel_symbol *copy = NULL;
+	struct symbol_answer answer = ask(symbols, "copies", search_copies, NULL, name);
 
-	kernel_symbols_get(symbols, SIZE_MAX);
-	*count = 0;
-	name_index_each(link, &symbols->by_stem, name, stem_length(name)) {
-		if (is_whole_copy(symbols->listed.items[link->number], name)) {
-			copy = symbols->listed.items[link->number];
-			++*count;
-		}
-	}
-	return copy;
+	*count = answer.count;
+	return answer.symbol;
 }
 
 /* Of several names for one address, the kernel lists its favourite first. That one sorts last. */

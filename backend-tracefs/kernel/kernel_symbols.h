@@ -18,15 +18,30 @@ enum {
 	LOWEST_KERNEL_ADDRESS = 1 << 20
 };
 
+struct symbol_answer {
+	const struct kernel_symbol *symbol; /* or NULL */
+	size_t count;
+};
+
+/* What earlier runs have found by name, for which the kernel would have to list most symbols. */
+struct symbol_memo {
+	bool (*recall)(struct symbol_memo *memo, const char *question,
+		       struct symbol_answer *answer);
+	void (*keep)(struct symbol_memo *memo, const char *question, struct symbol_answer answer);
+	void (*free)(struct symbol_memo *memo);
+};
+
 struct kernel_symbols;
 
 /* Takes over the stream, which may be NULL. */
 struct kernel_symbols *kernel_symbols_create(FILE *kallsyms);
 void kernel_symbols_free(struct kernel_symbols *symbols);
+/* Takes over the memo. */
+void kernel_symbols_use_memo(struct kernel_symbols *symbols, struct symbol_memo *memo);
 /* `module` is NULL for any. */
 const struct kernel_symbol *kernel_symbols_find(struct kernel_symbols *symbols, const char *module,
 						const char *name);
-/* How many functions of the kernel itself have the name. It reads all the symbols. */
+/* How many functions of the kernel itself have the name. It may read all the symbols. */
 size_t kernel_symbols_count(struct kernel_symbols *symbols, const char *name);
 /* One of the compiler's whole copies of a function, such as "name.isra.0"; and how many it made. */
 const struct kernel_symbol *kernel_symbols_find_copy(struct kernel_symbols *symbols,

@@ -111,7 +111,7 @@ struct kernel_types *system_types(struct system *system)
 struct kernel_symbols *system_symbols(struct system *system)
 {
 	if (!system->kernel.symbols)
-		system->kernel.symbols = kernel_symbols_create(system->ops->open_symbols(system));
+		system->kernel.symbols = system->ops->open_symbols(system);
 	return system->kernel.symbols;
 }
 

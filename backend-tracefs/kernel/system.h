@@ -21,8 +21,7 @@ struct system_ops {
 	struct catalog *(*open_events)(struct system *system, struct diag *diag);
 	const char *(*find_lack)(struct system *system, enum kernel_feature feature);
 	struct kernel_types *(*open_types)(struct system *system);
-	/* In the form of /proc/kallsyms, or NULL. */
-	FILE *(*open_symbols)(struct system *system);
+	struct kernel_symbols *(*open_symbols)(struct system *system);
 
 	/* Appends the text of available_filter_functions. Needs FEATURE_FUNCTION_LIST. */
 	int (*list_functions)(struct system *system, struct strbuf *text, struct diag *diag);

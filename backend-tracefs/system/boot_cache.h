@@ -1,5 +1,5 @@
 /*
- * boot_cache.h - remembers the results of self-tests until the machine restarts.
+ * boot_cache.h - remembers the results of self-tests and searches until the machine restarts.
  *
  * They are in /run/dtracefs-UID, or in /dev/shm for a user who cannot write there, a line each:
  *

@@ -34,22 +34,21 @@ static bool has_tracefs(struct feature_search *search)
 	return system_catalog(search->system, &ignored) && search->tracefs;
 }
 
-static void read_verdicts(struct feature_search *search)
+struct boot_cache *feature_search_cache(struct feature_search *search)
 {
 	static const char *const folders[] = { "/run", "/dev/shm", NULL };
 
 	if (!search->has_read_verdicts)
 		boot_cache_open(&search->verdicts, folders);
 	search->has_read_verdicts = true;
+	return &search->verdicts;
 }
 
 void feature_search_find_member(struct feature_search *search, enum kernel_member member)
 {
-	if (!has_tracefs(search))
-		return;
-	read_verdicts(search);
-	layout_tests_find(search->system, search->tracefs, &search->verdicts,
-			  search->repeats_self_tests, member);
+	if (has_tracefs(search))
+		layout_tests_find(search->system, search->tracefs, feature_search_cache(search),
+				  search->repeats_self_tests, member);
 }
 
 static enum verdict self_test(struct feature_search *search, const char *name, trial_body *body,
@@ -59,14 +58,14 @@ static enum verdict self_test(struct feature_search *search, const char *name, t
 		diag_fail(diag, "tracefs cannot be used");
 		return NO_VERDICT;
 	}
-	read_verdicts(search);
 
+	struct boot_cache *cache = feature_search_cache(search);
 	enum verdict verdict =
-		search->repeats_self_tests ? NO_VERDICT : boot_cache_find(&search->verdicts, name);
+		search->repeats_self_tests ? NO_VERDICT : boot_cache_find(cache, name);
 
 	if (verdict == NO_VERDICT)
 		verdict = trial_hold(search->tracefs, body, subject, diag);
-	boot_cache_add(&search->verdicts, name, verdict);
+	boot_cache_add(cache, name, verdict);
 	return verdict;
 }
 

@@ -13,6 +13,8 @@ struct feature_search {
 	bool has_read_verdicts, repeats_self_tests;
 };
 
+/* Opens it on first use. */
+struct boot_cache *feature_search_cache(struct feature_search *search);
 /* As system_lacks(). */
 const char *feature_search_run(struct feature_search *search, enum kernel_feature feature);
 /* As the system's refuses_kprobe(). */

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "backend-tracefs/system/kept_symbols.h"
 #include "backend-tracefs/system/live_features.h"
 #include "backend-tracefs/task/procfs.h"
 #include "backend-tracefs/tracefs/live_catalog.h"
@@ -84,9 +85,13 @@ static struct kernel_types *open_types(struct system *system)
 			: NULL);
 }
 
-static FILE *open_symbols(UNUSED struct system *system)
+static struct kernel_symbols *open_symbols(struct system *system)
 {
-	return fopen("/proc/kallsyms", "re");
+	struct kernel_symbols *symbols = kernel_symbols_create(fopen("/proc/kallsyms", "re"));
+
+	kept_symbols_attach(symbols, feature_search_cache(&live_of(system)->features),
+			    "/sys/module");
+	return symbols;
 }
 
 static int list_functions(struct system *system, struct strbuf *text, struct diag *diag)

@@ -49,13 +49,14 @@ static struct kernel_types *open_types(UNUSED struct system *system)
 		"the recording holds no kernel types (--record saves those that a script uses)");
 }
 
-static FILE *open_symbols(struct system *system)
+static struct kernel_symbols *open_symbols(struct system *system)
 {
 	const struct recording *recording = recorded_system_recording(system);
 
-	return recording->kallsyms_size
-		       ? fmemopen((char *)recording->kallsyms, recording->kallsyms_size, "r")
-		       : NULL;
+	return kernel_symbols_create(
+		recording->kallsyms_size
+			? fmemopen((char *)recording->kallsyms, recording->kallsyms_size, "r")
+			: NULL);
 }
 
 static struct kernel_memory *open_memory(UNUSED struct system *system, struct diag *diag)

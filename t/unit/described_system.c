@@ -254,11 +254,11 @@ static struct kernel_types *open_types(UNUSED struct system *system)
 	return kernel_types_create("a saved description has no types");
 }
 
-static FILE *open_symbols(struct system *system)
+static struct kernel_symbols *open_symbols(struct system *system)
 {
 	struct strbuf *symbols = &described_of(system)->symbols;
 
-	return fmemopen(symbols->bytes, symbols->length, "r");
+	return kernel_symbols_create(fmemopen(symbols->bytes, symbols->length, "r"));
 }
 
 static int list_functions(struct system *system, struct strbuf *text, UNUSED struct diag *diag)
