@@ -29,10 +29,25 @@ static const struct fetch *const register_fetches[] = {
 
 static bool kernel_refuses(uint8_t opcode)
 {
-	return IS_AMONG(opcode, 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f, 0x37, 0x3f,
-			0x60, 0x61, 0x62, 0x6c, 0x6d, 0x6e, 0x6f, 0x82, 0x9a, 0xcc, 0xcd, 0xce,
-			0xcf, 0xd4, 0xd5, 0xd6, 0xe4, 0xe5, 0xe6, 0xe7, 0xea, 0xec, 0xed, 0xee,
-			0xef, 0xf1, 0xf4, 0xfa, 0xfb);
+	/* In rows of sixteen. */
+	static const char refused[] = "......xx......x."
+				      "......xx......xx"
+				      ".......x.......x"
+				      ".......x.......x"
+				      "................"
+				      "................"
+				      "xxx.........xxxx"
+				      "................"
+				      "..x............."
+				      "..........x....."
+				      "................"
+				      "................"
+				      "............xxxx"
+				      "....xxx........."
+				      "....xxxx..x.xxxx"
+				      ".x..x.....xx....";
+
+	return refused[opcode] == 'x';
 }
 
 /* AMD's instructions with four operands. */

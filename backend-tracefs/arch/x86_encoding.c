@@ -1,6 +1,5 @@
 #include "backend-tracefs/arch/x86_encoding.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "backend-tracefs/arch/instruction_set.h"
@@ -81,11 +80,6 @@ static int64_t take_signed(struct reader *reader, unsigned size)
 	for (unsigned i = 0; i < size; i++)
 		value |= (uint64_t)take(reader) << 8 * i;
 	return (value ^ sign) - sign;
-}
-
-bool x86_has_prefix(const struct x86_encoding *encoding, uint8_t prefix)
-{
-	return memchr(encoding->prefixes, prefix, encoding->prefix_count);
 }
 
 static char vector_operands(uint8_t escape, unsigned map, uint8_t opcode)

@@ -40,4 +40,11 @@ struct x86_encoding {
 /* Returns false for bytes that are no instruction, or only the start of one. */
 bool x86_split(const uint8_t *bytes, size_t size, unsigned word_size,
 	       struct x86_encoding *encoding);
-bool x86_has_prefix(const struct x86_encoding *encoding, uint8_t prefix);
+
+static inline bool x86_has_prefix(const struct x86_encoding *encoding, uint8_t prefix)
+{
+	for (unsigned i = 0; i < encoding->prefix_count; i++)
+		if (encoding->prefixes[i] == prefix)
+			return true;
+	return false;
+}

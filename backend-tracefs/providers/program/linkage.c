@@ -11,6 +11,8 @@ void linkage_free(struct linkage *linkage)
 
 	table_each(file, &linkage->files) {
 		imports_free(&file->imports);
+		name_index_free(&file->import_names);
+		name_index_free(&file->export_names);
 		callers_free(&file->callers);
 	}
 	table_free(&linkage->files);
@@ -40,10 +42,27 @@ void linkage_list_files(struct linkage *linkage, struct linked_file *file, linke
 
 struct imports *file_imports(struct linked_file *file)
 {
-	if (!file->has_imports)
-		imports_read(&file->imports, file->module.object);
+	struct imports *imports = &file->imports;
+
+	if (file->has_imports)
+		return imports;
 	file->has_imports = true;
-	return &file->imports;
+	imports_read(imports, file->module.object);
+	vec_each(import, &imports->by_slot)
+		if (import->name)
+			name_index_add(&file->import_names, import->name, strlen(import->name),
+				       import - imports->by_slot.items);
+	return imports;
+}
+
+void file_list_slots(struct linked_file *file, const char *name, linked_address_list *slots)
+{
+	const struct import *imports = file_imports(file)->by_slot.items;
+
+	name_index_each(link, &file->import_names, name, strlen(name))
+		if (!strcmp(imports[link->number].name, name))
+			vec_push(slots,
+				 (struct linked_address){ file, imports[link->number].slot });
 }
 
 const struct callers *file_callers(struct linked_file *file)
@@ -65,13 +84,30 @@ static bool add_function(struct linked_file *file, uint64_t address, bool is_ifu
 	return !is_ifunc || choice.size;
 }
 
+static const struct name_index *file_exports(struct linked_file *file)
+{
+	const user_symbol_list *symbols = object_symbols(file->module.object);
+
+	if (file->has_exports)
+		return &file->export_names;
+	file->has_exports = true;
+	vec_each(symbol, symbols)
+		if (symbol->binding != STB_LOCAL && symbol->type != STT_OBJECT)
+			name_index_add(&file->export_names, symbol->name, strlen(symbol->name),
+				       symbol - symbols->items);
+	return &file->export_names;
+}
+
 static bool add_definitions(struct linked_file *file, const char *name, linked_address_list *places)
 {
-	vec_each(symbol, object_symbols(file->module.object))
-		if (symbol->binding != STB_LOCAL && symbol->type != STT_OBJECT &&
-		    !strcmp(symbol->name, name) &&
+	name_index_each(link, file_exports(file), name, strlen(name)) {
+		const struct user_symbol *symbol =
+			&file->module.object->symbols.items[link->number];
+
+		if (!strcmp(symbol->name, name) &&
 		    !add_function(file, symbol->address, symbol->type == STT_GNU_IFUNC, places))
 			return false;
+	}
 	return true;
 }
 

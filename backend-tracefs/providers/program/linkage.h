@@ -1,14 +1,17 @@
 /* linkage.h - where the calls and jumps in one of a process's files lead, among all its files. */
 #pragma once
 
+#include "backend-tracefs/kernel/name_index.h"
 #include "backend-tracefs/providers/program/programs.h"
 #include "backend-tracefs/user/callers.h"
 
-/* Reach the last two through the functions below, which read them on first use. */
+/* Reach all but the first through the functions below, which read them on first use. */
 struct linked_file {
 	struct module module;
-	bool has_imports, has_callers;
+	bool has_imports, has_callers, has_exports;
 	struct imports imports;
+	struct name_index import_names,
+		export_names; /* places among its imports, and its symbols */
 	struct callers callers;
 };
 
@@ -31,6 +34,8 @@ struct linked_file *linkage_file(struct linkage *linkage, const struct module *m
 /* Appends this file, and the others that its process had when the run began. */
 void linkage_list_files(struct linkage *linkage, struct linked_file *file, linked_file_list *files);
 struct imports *file_imports(struct linked_file *file);
+/* Appends the slots through which the file calls functions of that name. */
+void file_list_slots(struct linked_file *file, const char *name, linked_address_list *slots);
 const struct callers *file_callers(struct linked_file *file);
 
 /*

@@ -5,6 +5,7 @@
 #include "backend-tracefs/names/copies.h"
 #include "backend-tracefs/providers/program/deferred.h"
 #include "backend-tracefs/providers/program/pid_types.h"
+#include "backend-tracefs/providers/program/tail_graph.h"
 #include "backend-tracefs/user/go.h"
 #include "dcore/base/text.h"
 
@@ -25,7 +26,7 @@ struct search {
 struct function {
 	const char *title;
 	struct code_range body;
-	bool is_copy;
+	bool is_copy, begins_with_loop;
 };
 
 static void skip(struct search *search, const struct function *function, const char *name,
@@ -57,14 +58,15 @@ static void offer(struct search *search, const struct function *function, const 
 	struct pid_probe *probe = program_probe(search->provider, search->module, place.address,
 						"pid", function->title, name);
 
-	*probe = (struct pid_probe){ probe->base,
-				     kind,
-				     function->body,
-				     place.address,
-				     function->is_copy,
-				     probe->types,
-				     probe->is_named ||
-					     is_plain_name(search->description->function) };
+	*probe =
+		(struct pid_probe){ probe->base,
+				    kind,
+				    function->body,
+				    place.address,
+				    function->is_copy,
+				    probe->types,
+				    probe->is_named || is_plain_name(search->description->function),
+				    function->begins_with_loop };
 	vec_push(search->matches, &probe->base.probe);
 	search->offset_count += kind == AT_OFFSET;
 }
@@ -75,39 +77,38 @@ static bool may_be_offset(const char *pattern)
 	return strchr(pattern, '[') || !pattern[strspn(pattern, "0123456789abcdef*?")];
 }
 
-static void offer_return(struct search *search, const struct function *function,
-			 const struct function_code *code)
+/* This and the next return false if the function cannot be decoded. */
+static bool match_return(struct search *search, const struct function *function)
 {
+	if (!probe_part_matches(search->description->name, "return"))
+		return true;
+
+	const struct tail_function *code =
+		tail_graph_function(search->provider, search->module, function->body);
 	struct instruction_place place = { function->body.start, .can_probe = true };
 
-	vec_each(exit, &code->exits)
-		place.can_probe &= exit->can_probe;
-	if (code->exits.count)
+	for (size_t i = 0; i < code->exit_count; i++)
+		place.can_probe &= code->exits[i].exit.can_probe;
+	if (code->is_sound && code->exit_count)
 		offer(search, function, "return", AT_RETURN, place);
+	return code->is_sound;
 }
 
-static void match_inside(struct search *search, const struct function *function)
+static bool match_offsets(struct search *search, const struct function *function)
 {
 	const char *pattern = search->description->name;
-	bool wants_return = probe_part_matches(pattern, "return");
 	__attribute__((cleanup(function_code_free))) struct function_code code = { 0 };
 
-	if (!wants_return && !may_be_offset(pattern))
-		return;
-	if (!function_decode(search->module->object, function->body, &code)) {
-		skip(search, function, pattern, "its instructions cannot be told apart");
-		return;
-	}
-	if (wants_return)
-		offer_return(search, function, &code);
-	if (!may_be_offset(pattern))
-		return;
+	if (may_be_offset(pattern) &&
+	    !function_decode(search->module->object, function->body, &code))
+		return false;
 	vec_each(place, &code.instructions) {
 		autofree char *name = xasprintf("%" PRIx64, place->address - function->body.start);
 
 		if (probe_part_matches(pattern, name))
 			offer(search, function, name, AT_OFFSET, *place);
 	}
+	return true;
 }
 
 static void offer_entry(struct search *search, const struct function *function)
@@ -117,15 +118,18 @@ static void offer_entry(struct search *search, const struct function *function)
 	uint64_t entry = function_entry(object, body.start);
 	struct instruction_place place = first_probe_place(
 		object, (struct code_range){ entry, body.size - (entry - body.start) });
+	struct function entered = *function;
 	transfer_list jumps = { 0 };
+	bool sees_rounds = list_back_jumps(object, body, place.address, &jumps);
 
+	entered.begins_with_loop = jumps.count;
+	vec_free(&jumps);
 	if (function_entry_is_hidden(object, body.start))
 		skip(search, function, "entry", "Go's entries are found only on x86-64");
-	else if (!list_back_jumps(object, body, place.address, &jumps))
+	else if (!sees_rounds)
 		skip(search, function, "entry", "it begins with a loop that cannot be probed");
 	else
-		offer(search, function, "entry", AT_ENTRY_POINT, place);
-	vec_free(&jumps);
+		offer(search, &entered, "entry", AT_ENTRY_POINT, place);
 }
 
 static void match_body(struct search *search, struct function function, struct code_range body)
@@ -137,7 +141,9 @@ static void match_body(struct search *search, struct function function, struct c
 	}
 	if (probe_part_matches(search->description->name, "entry"))
 		offer_entry(search, &function);
-	match_inside(search, &function);
+	if (!match_return(search, &function) || !match_offsets(search, &function))
+		skip(search, &function, search->description->name,
+		     "its instructions cannot be told apart");
 }
 
 /* An IFUNC's symbol is the code that chooses. Each function that it can choose is probed. */
@@ -185,7 +191,7 @@ static void match_function(struct search *search, struct user_symbol *symbol)
 {
 	struct function function = { function_title(search, symbol),
 				     { symbol->address, symbol->size },
-				     is_copy(search, symbol) };
+				     .is_copy = is_copy(search, symbol) };
 	bool is_ifunc = symbol->type == STT_GNU_IFUNC;
 	struct code_range body =
 		is_ifunc ? module_ifunc_choice(search->module, symbol->address) : function.body;

@@ -96,7 +96,8 @@ void pid_entry_listen(struct plan *plan, const struct enabled_probe *probe,
 
 	entry->extractor = extractor;
 	tap_listen(extractor_tap(extractor), (struct listener){ on_entry, .context = entry });
-	list_back_jumps(own->base.module.object, own->body, own->address, &jumps);
+	if (own->begins_loop)
+		list_back_jumps(own->base.module.object, own->body, own->address, &jumps);
 	vec_each(jump, &jumps)
 		watch_back_jump(plan, probe, entry, jump->address, diag);
 	vec_free(&jumps);

@@ -18,6 +18,7 @@ struct pid_probe {
 	bool is_in_copy;	       /* see copies.h */
 	const struct pid_types *types; /* NULL until args[] is asked for */
 	bool is_named;		       /* by some description, with no wildcard */
+	bool begins_loop;	       /* it is an entry that its function jumps back to */
 };
 
 static inline const struct pid_probe *pid_probe_of(const struct enabled_probe *probe)

@@ -5,6 +5,14 @@ enum {
 	MOST_UNKNOWN_TRANSFERS = 64
 };
 
+/* A function with a site or an approach in it. A large one can have hundreds. */
+struct decoded_function {
+	struct code_range range;
+	bool is_sound;
+	struct function_code code;
+	transfer_list transfers;
+};
+
 struct search {
 	struct return_sites *sites;
 	linked_file_list files;
@@ -15,59 +23,78 @@ struct search {
 
 void return_sites_init(struct return_sites *sites, struct linkage *linkage)
 {
-	*sites = (struct return_sites){ linkage, TABLE_OF(struct return_site) };
+	*sites = (struct return_sites){ linkage, TABLE_OF(struct return_site),
+					TABLE_OF(struct decoded_function) };
 }
 
 void return_sites_free(struct return_sites *sites)
 {
 	struct return_site *site;
+	struct decoded_function *function;
 
 	table_each(site, &sites->by_call)
 		vec_free(&site->approaches);
 	table_free(&sites->by_call);
+	table_each(function, &sites->functions) {
+		function_code_free(&function->code);
+		vec_free(&function->transfers);
+	}
+	table_free(&sites->functions);
+}
+
+static const struct decoded_function *decode_around(struct return_sites *sites,
+						    struct object *object, uint64_t address)
+{
+	struct code_range range = function_around(object, address);
+	const uint64_t key[] = { (uintptr_t)object, range.start, range.size };
+	bool is_new;
+	struct decoded_function *function =
+		table_insert(&sites->functions, key, sizeof(key), &is_new);
+
+	if (is_new) {
+		function->range = range;
+		function->is_sound = function_decode(object, range, &function->code);
+		list_transfers(object, range, &function->transfers);
+	}
+	return function;
 }
 
 /* The jump may be in the caller, or in its cold part. */
 static void add_approaches(struct return_site *site, struct linked_file *file,
-			   struct code_range caller)
+			   const struct decoded_function *caller)
 {
 	struct transfer_span from_outside = callers_of(file_callers(file), site->address);
-	transfer_list transfers = { 0 };
 
-	list_transfers(file->module.object, caller, &transfers);
-	vec_each(transfer, &transfers)
+	vec_each(transfer, &caller->transfers)
 		if (!transfer->is_call && transfer->target == site->address)
 			vec_push(&site->approaches, transfer->address);
 	vec_each(transfer, &from_outside)
 		vec_push(&site->approaches, transfer->address);
-	vec_free(&transfers);
 }
 
 /* The transfers were found with no proof that their bytes are code. */
-static bool is_safe(struct object *object, uint64_t address)
+static bool is_safe(struct return_sites *sites, struct object *object, uint64_t address)
 {
-	struct function_code code;
-	bool can_probe = function_decode(object, function_around(object, address), &code) &&
-			 function_can_probe(&code, address);
+	const struct decoded_function *function = decode_around(sites, object, address);
 
-	function_code_free(&code);
-	return can_probe;
+	return function->is_sound && function_can_probe(&function->code, address);
 }
 
-static void describe_site(struct return_site *site, struct linked_file *file,
-			  const struct transfer *call)
+static void describe_site(struct return_sites *sites, struct return_site *site,
+			  struct linked_file *file, const struct transfer *call)
 {
 	struct object *object = file->module.object;
-	struct code_range caller = function_around(object, call->address);
+	const struct decoded_function *caller = decode_around(sites, object, call->address);
 
 	*site = (struct return_site){ &file->module, .address = call->address + call->length };
 
-	bool can_probe = range_holds(caller, site->address) && is_safe(object, site->address);
+	bool can_probe =
+		range_holds(caller->range, site->address) && is_safe(sites, object, site->address);
 
 	vec_push(&site->approaches, call->address);
 	add_approaches(site, file, caller);
 	vec_each(approach, &site->approaches)
-		can_probe = can_probe && is_safe(object, *approach);
+		can_probe = can_probe && is_safe(sites, object, *approach);
 	if (!can_probe)
 		vec_free(&site->approaches);
 }
@@ -80,7 +107,7 @@ static void add_call(struct search *search, struct linked_file *file, const stru
 
 	if (!site && by_call->count < MOST_SITES) {
 		site = table_insert(by_call, key, sizeof(key), NULL);
-		describe_site(site, file, call);
+		describe_site(search->sites, site, file, call);
 	}
 	if (site && site->approaches.count)
 		vec_push(search->found, site);
@@ -117,10 +144,13 @@ static void add_transfers(struct search *search, struct linked_file *file, uint6
 
 static void add_importers(struct search *search, const char *name)
 {
+	linked_address_list slots = { 0 };
+
 	vec_each(file, &search->files)
-		vec_each(import, &file_imports(*file)->by_slot)
-			if (import->name && !strcmp(import->name, name))
-				add_transfers(search, *file, import->slot);
+		file_list_slots(*file, name, &slots);
+	vec_each(slot, &slots)
+		add_transfers(search, slot->file, slot->address);
+	vec_free(&slots);
 }
 
 static void add_callers(struct search *search, struct linked_address function)

@@ -19,7 +19,8 @@ typedef VEC(const struct return_site *) return_site_list;
 
 struct return_sites {
 	struct linkage *linkage;
-	struct table by_call; /* one that cannot be probed has no approaches */
+	struct table by_call;	/* one that cannot be probed has no approaches */
+	struct table functions; /* that have been decoded, by object and range */
 };
 
 void return_sites_init(struct return_sites *sites, struct linkage *linkage);

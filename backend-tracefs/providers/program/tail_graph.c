@@ -125,6 +125,14 @@ static struct tail_graph *graph_of(struct program_provider *provider)
 	return graph;
 }
 
+const struct tail_function *tail_graph_function(struct program_provider *provider,
+						const struct module *module, struct code_range body)
+{
+	struct tail_graph *graph = graph_of(provider);
+
+	return function_at(graph, linkage_file(&graph->linkage, module), body);
+}
+
 const struct tail_function *tail_graph_explore(struct program_provider *provider,
 					       const struct module *module, struct code_range body)
 {

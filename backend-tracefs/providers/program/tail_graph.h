@@ -22,15 +22,20 @@ struct tail_function {
 	struct code_range body, cold;
 	struct tail_exit *exits;
 	size_t exit_count;
+	bool is_sound; /* as function_decode() says */
 	bool is_leaf;
 
 	/* tail_graph_explore() fills these in. The first may hold the function itself. */
 	VEC(struct tail_function *) reached;
 	return_site_list return_sites; /* if some jump on the way is not followed */
 
-	bool is_sound, has_targets, is_explored, is_judged, can_follow; /* the graph's own */
+	bool has_targets, is_explored, is_judged, can_follow; /* the graph's own */
 };
 
+/* A function with its own exits. It is decoded once, however many ask. */
+const struct tail_function *tail_graph_function(struct program_provider *provider,
+						const struct module *module,
+						struct code_range body);
 /* The function that a pid probe is in, with the places where its calls end. */
 const struct tail_function *tail_graph_explore(struct program_provider *provider,
 					       const struct module *module, struct code_range body);
