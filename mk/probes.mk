@@ -89,5 +89,5 @@ test-apps: apps
 
 bench-probes: all
 	@for series in $(KERNELS); do \
-		echo 'BUILD=$(abspath $(BUILD)) t/bench/many-probes' | t/guest/run -k $$series || exit; \
+		echo 'BUILD=$(abspath $(BUILD)) t/bench/many-probes' | t/guest/run -t 900 -k $$series || exit; \
 	done
