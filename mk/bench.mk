@@ -18,17 +18,24 @@ SHAPE_cpus-64 := -p 800 -C 64 -t 64
 SHAPES := base long threads-1000 threads-10000 cpus-8 cpus-64
 GENERATED_INPUTS := $(SHAPES:%=$(BUILD)/bench/%.dat)
 
-bench-replay: all $(BUILD)/bench/plain.dat $(GENERATED_INPUTS)
+RECORDINGS := $(BUILD)/bench/in-turns $(BUILD)/bench/interleaved
+
+bench-replay: all $(BUILD)/bench/tracecmd_loop $(RECORDINGS:%=%/plain.dat) $(GENERATED_INPUTS)
 	@BUILD='$(BUILD)' t/bench/replay
 
 bench-text: all
 	@BUILD='$(BUILD)' t/bench/text
 
-# The inputs take minutes and 3.3 GB, so they are kept until they are deleted.
-$(BUILD)/bench/zstd.dat:
-	echo t/bench/record-syscalls | t/guest/run -k 6.12 -t 1200 -o $(@D)
+$(BUILD)/bench/tracecmd_loop: $(call objects,t/bench/tracecmd_loop.c)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $< $(PACKAGE_LIBS) -o $@
 
-$(BUILD)/bench/plain.dat: $(BUILD)/bench/zstd.dat
+# The inputs take 3.5 GB, and are kept until they are deleted.
+$(BUILD)/bench/interleaved/zstd.dat: GUEST_FLAGS := -p
+$(RECORDINGS:%=%/zstd.dat):
+	echo t/bench/record-syscalls | t/guest/run $(GUEST_FLAGS) -k 6.12 -t 1200 -o $(@D)
+
+$(BUILD)/bench/%/plain.dat: $(BUILD)/bench/%/zstd.dat
 	t/guest/run -k 6.12 -o $(@D) < t/bench/unpack-recording
 
 $(GENERATED_INPUTS): $(BUILD)/bench/%.dat: | $(BUILD)/helpers/write_dat

@@ -1,6 +1,9 @@
 #include "backend-tracefs/offline/first_names.h"
 
-/* An event that names a thread, or with no `name` shows that it has just lost its name. */
+/*
+ * An event that names a thread, or with no `name` shows that it has just lost its name. The rows of
+ * one event stand together.
+ */
 static const struct name_source {
 	const char *system, *event;
 	const char *tid; /* the record's own thread if the event has no such field */
@@ -30,10 +33,15 @@ struct bound_name_source {
 	const struct event_field *tid, *name, *only_if_zero;
 };
 
+enum {
+	RECENT_THREADS = 256
+};
+
 struct first_names {
 	struct capture_file *capture;
 	struct bound_name_source sources[COUNT_OF(name_sources)];
 	size_t count;
+	struct thread_facts *recent[RECENT_THREADS]; /* by the low bits of the id; or NULL */
 };
 
 static const struct event_field *scalar_field(const struct event_format *format, const char *name)
@@ -75,7 +83,16 @@ static bool has_earlier_name(const struct thread_facts *facts, uint64_t time, si
 	       (facts->date < time || (facts->date == time && facts->stream <= stream));
 }
 
-static void note_name(struct capture_file *capture, const struct bound_name_source *source,
+static struct thread_facts *facts_of(struct first_names *names, int32_t tid)
+{
+	struct thread_facts **recent = &names->recent[(uint32_t)tid % RECENT_THREADS];
+
+	if (!*recent || (*recent)->thread.tid != tid)
+		*recent = capture_thread(names->capture, tid);
+	return *recent;
+}
+
+static void note_name(struct first_names *names, const struct bound_name_source *source,
 		      const struct record *record, size_t stream)
 {
 	if (record->size < source->format->fixed_size ||
@@ -83,7 +100,7 @@ static void note_name(struct capture_file *capture, const struct bound_name_sour
 		return;
 
 	int32_t tid = event_field_value(source->tid, record->data);
-	struct thread_facts *facts = capture_thread(capture, tid);
+	struct thread_facts *facts = facts_of(names, tid);
 	const char *name = NULL;
 	uint32_t size;
 
@@ -96,22 +113,25 @@ static void note_name(struct capture_file *capture, const struct bound_name_sour
 		name = (const char *)event_field_bytes(source->name, record->data, record->size,
 						       &size);
 	if (name)
-		capture_name_thread(capture, tid,
+		capture_name_thread(names->capture, tid,
 				    (struct span){ name, name + strnlen(name, size) });
 	else
 		facts->thread.name = NULL;
 }
 
-bool first_names_note(const struct first_names *names, uint16_t id, const struct record *record,
+uint8_t first_names_find_event(const struct first_names *names, uint16_t id)
+{
+	for (size_t i = 0; names && i < names->count; i++)
+		if (names->sources[i].format->id == id)
+			return i;
+	return NAMES_NO_THREAD;
+}
+
+void first_names_note(struct first_names *names, uint8_t event, const struct record *record,
 		      size_t stream)
 {
-	bool has_names = false;
+	const struct event_format *format = names->sources[event].format;
 
-	for (size_t i = 0; i < names->count; i++) {
-		if (names->sources[i].format->id == id) {
-			has_names = true;
-			note_name(names->capture, &names->sources[i], record, stream);
-		}
-	}
-	return has_names;
+	for (size_t i = event; i < names->count && names->sources[i].format == format; i++)
+		note_name(names, &names->sources[i], record, stream);
 }

@@ -9,13 +9,16 @@
 
 #include "backend-tracefs/offline/input/capture_file.h"
 
+enum {
+	NAMES_NO_THREAD = 100
+};
+
 struct first_names;
 
 /* NULL if none of the capture's formats names a thread. The capture owns it. */
 struct first_names *first_names_create(struct capture_file *capture);
-/*
- * Updates the capture's threads, from records in any order. Returns false if no record of that
- * event names a thread.
- */
-bool first_names_note(const struct first_names *names, uint16_t id, const struct record *record,
+/* A number below NAMES_NO_THREAD if the event names one. `names` may be NULL. */
+uint8_t first_names_find_event(const struct first_names *names, uint16_t id);
+/* Updates the capture's threads, from records in any order. */
+void first_names_note(struct first_names *names, uint8_t event, const struct record *record,
 		      size_t stream);

@@ -47,10 +47,8 @@ static uint16_t event_id(const struct record *record, bool is_swapped)
 	return record->size < sizeof(uint16_t) ? 0 : load_16(record->data, is_swapped);
 }
 
-enum presence {
-	UNSEEN,
-	HELD,
-	HELD_WITH_NAMES
+enum {
+	UNSEEN = NAMES_NO_THREAD + 1
 };
 
 /* How far one stream has been examined, by either reading. */
@@ -64,7 +62,7 @@ struct scan {
 	struct first_names *names; /* or NULL */
 	struct progress *streams;
 	size_t stream_count, unended_count;
-	uint8_t presence[EVENT_IDS]; /* by stored_id() */
+	uint8_t events[EVENT_IDS]; /* by stored_id(): UNSEEN, or as first_names_find_event() says */
 };
 
 /* The replay's own reading. */
@@ -88,6 +86,7 @@ static struct scan *scan_of(struct capture_file *capture)
 
 	struct scan *scan = capture->scan = xcalloc(1, sizeof(*scan));
 
+	memset(scan->events, UNSEEN, sizeof(scan->events));
 	scan->names = first_names_create(capture);
 	scan->stream_count = scan->unended_count = capture->reader->stream_count;
 	scan->streams = xcalloc(scan->stream_count, sizeof(*scan->streams));
@@ -105,17 +104,21 @@ static OUT_OF_LINE void examine(struct capture_file *capture, const struct recor
 {
 	struct scan *scan = capture->scan;
 	uint16_t id = event_id(record, capture->recording.catalog->is_swapped);
-	bool has_names = scan->names && first_names_note(scan->names, id, record, stream);
+	uint8_t *event = &scan->events[stored_id(capture, id)];
 
-	scan->presence[stored_id(capture, id)] = has_names ? HELD_WITH_NAMES : HELD;
+	if (*event == UNSEEN)
+		*event = first_names_find_event(scan->names, id);
+	if (*event != NAMES_NO_THREAD)
+		first_names_note(scan->names, *event, record, stream);
 }
 
 static void examine_batch(struct capture_file *capture, struct record_batch batch, size_t stream)
 {
-	const uint8_t *presence = capture->scan->presence;
+	const uint8_t *events = capture->scan->events;
 
 	for (const struct record *r = batch.records; r < batch.records + batch.count; r++)
-		if (r->size < sizeof(uint16_t) || presence[load_16(r->data, false)] != HELD)
+		if (r->size < sizeof(uint16_t) ||
+		    events[load_16(r->data, false)] != NAMES_NO_THREAD)
 			examine(capture, r, stream);
 }
 
@@ -210,13 +213,13 @@ struct stream *scan_open_stream(struct capture_file *capture, size_t index)
 bool scan_holds(struct recording *recording, const struct event_format *event)
 {
 	struct capture_file *capture = capture_of(recording);
-	const uint8_t *presence = &scan_of(capture)->presence[stored_id(capture, event->id)];
+	const uint8_t *seen = &scan_of(capture)->events[stored_id(capture, event->id)];
 
 	if (event->id >= EVENT_IDS)
 		return false;
-	while (*presence == UNSEEN && read_all_ahead(capture))
+	while (*seen == UNSEEN && read_all_ahead(capture))
 		continue;
-	return *presence != UNSEEN;
+	return *seen != UNSEEN;
 }
 
 const struct listed_thread *scan_find_thread(struct recording *recording, int32_t tid)
