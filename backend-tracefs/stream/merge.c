@@ -166,7 +166,8 @@ static size_t put_in_order(struct merge *merge, uint64_t limit, struct merged_re
 
 	for (;;) {
 		struct lane *lane = merge->heap->lane;
-		const struct record *next = lane->next, *end = lane->end;
+		const struct record *next = lane->next,
+				    *end = next + MIN(lane->end - next, full - out);
 		size_t second = earlier_child(merge, 0);
 		struct contender rival = merge->heap[second];
 		uint64_t bound = MIN(limit, rival.time - (rival.lane < lane));
@@ -177,10 +178,10 @@ static size_t put_in_order(struct merge *merge, uint64_t limit, struct merged_re
 				merge->late++;
 			merged.record = next++;
 			*out++ = merged;
-		} while (next < end && out < full && next->timestamp <= bound);
+		} while (next < end && next->timestamp <= bound);
 		lane->next = next;
 		time = MAX(time, next[-1].timestamp);
-		if (next == end || out == full || next->timestamp > limit)
+		if (next == end || next->timestamp > limit)
 			break;
 		/* Only the rival can have ended the run. */
 		merge->heap[0] = rival;

@@ -31,16 +31,22 @@ static OUT_OF_LINE struct tally *find_row(struct vm *vm, struct aggregate *rows,
 	return aggregate_row(rows, key.bytes, key.size);
 }
 
-static ALWAYS_INLINE struct tally *recall_or_find(struct vm *vm, struct aggregate *rows,
-						  const struct instruction *instruction,
-						  size_t count)
+static ALWAYS_INLINE struct key_parts gather_key(const union word *registers, const uint32_t *list,
+						 size_t count, unsigned passing_texts)
 {
-	const uint32_t *list = &vm->code.lists.items[instruction->a];
-	struct key_parts key = { .count = count, .passing_texts = list[count] };
+	struct key_parts key = { .count = count, .passing_texts = passing_texts };
 
 	for (size_t i = 0; i < count; i++)
-		key.values[i].integer = vm->code.registers.items[list[i]].integer;
+		key.values[i].integer = registers[list[i]].integer;
+	return key;
+}
 
+static OUT_OF_LINE struct tally *recall_or_find(struct vm *vm, struct aggregate *rows,
+						const struct instruction *instruction)
+{
+	const uint32_t *list = &vm->code.lists.items[instruction->a];
+	size_t count = rows->definition->key_count;
+	struct key_parts key = gather_key(vm->code.registers.items, list, count, list[count]);
 	struct tally *tally = aggregate_recall(rows, &key);
 
 	if (!tally && (tally = find_row(vm, rows, instruction)))
@@ -48,17 +54,32 @@ static ALWAYS_INLINE struct tally *recall_or_find(struct vm *vm, struct aggregat
 	return tally;
 }
 
-/* Constant counts, so that the usual keys need no loops. */
-static ALWAYS_INLINE struct tally *find_recent_row(struct vm *vm, struct aggregate *rows,
-						   const struct instruction *instruction)
+static ALWAYS_INLINE struct tally *recall(const union word *registers, const uint32_t *list,
+					  const struct aggregate *rows, size_t count,
+					  unsigned passing_texts)
 {
+	struct key_parts key = gather_key(registers, list, count, passing_texts);
+
+	return aggregate_recall(rows, &key);
+}
+
+/* With constants, so that the usual keys need no loops: none, one part, or two with a name first.
+ */
+static ALWAYS_INLINE struct tally *recall_usual_key(const struct vm *vm,
+						    const struct aggregate *rows,
+						    const struct instruction *instruction)
+{
+	const union word *registers = vm->code.registers.items;
+	const uint32_t *list = &vm->code.lists.items[instruction->a];
 	size_t count = rows->definition->key_count;
 
 	if (count == 1)
-		return recall_or_find(vm, rows, instruction, 1);
-	if (count == 2)
-		return recall_or_find(vm, rows, instruction, 2);
-	return recall_or_find(vm, rows, instruction, count);
+		return list[1] ? recall(registers, list, rows, 1, 1)
+			       : recall(registers, list, rows, 1, 0);
+	if (count == 2 && list[2] <= 1)
+		return list[2] ? recall(registers, list, rows, 2, 1)
+			       : recall(registers, list, rows, 2, 0);
+	return count ? NULL : recall(registers, list, rows, 0, 0);
 }
 
 static OUT_OF_LINE bool add_change(struct vm *vm, const struct instruction *instruction,
@@ -71,12 +92,13 @@ static OUT_OF_LINE bool add_change(struct vm *vm, const struct instruction *inst
 			   count);
 }
 
-static inline void aggregate(struct vm *vm, const struct instruction *instruction, int64_t value,
-			     int64_t count)
+static ALWAYS_INLINE void aggregate(struct vm *vm, const struct instruction *instruction,
+				    int64_t value, int64_t count)
 {
-	struct aggregate *rows = &vm->aggregates[instruction->node->aggregation->index];
+	struct aggregate *rows = &vm->aggregates[instruction->result];
 	struct tally *tally = instruction->opcode == DO_AGGREGATE
-				      ? find_recent_row(vm, rows, instruction)
+				      ? recall_usual_key(vm, rows, instruction)
+						?: recall_or_find(vm, rows, instruction)
 				      : find_row(vm, rows, instruction);
 
 	if (tally)
@@ -337,8 +359,7 @@ const struct instruction *vm_execute(struct vm *vm, const struct instruction *ne
 			RESULT.integer = variables_load_self(&vm->variables, now->c);
 			break;
 		case DO_STORE_SELF:
-			variables_store_self(&vm->variables, now->c, now->node->type->size,
-					     A.integer);
+			variables_store_self(&vm->variables, now->c, now->b, A.integer);
 			break;
 		case DO_FIND_ELEMENT:
 			RESULT.bytes = variables_find(&vm->variables, now->node->variable,

@@ -173,4 +173,5 @@ void generate_aggregate(struct generator *generator, const struct ir *node)
 	emit(generator, is_short ? DO_AGGREGATE : DO_AGGREGATE_LONG, node, keys, value,
 	     next < node->operand_count ? generate_value(generator, node->operands[next])
 					: new_constant(generator, 1));
+	vec_last(&generator->code->instructions)->result = node->aggregation->index;
 }

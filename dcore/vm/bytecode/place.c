@@ -229,7 +229,7 @@ static uint32_t store(struct generator *generator, struct place place, uint32_t 
 		emit_move(generator, node, place.home->index, value);
 		break;
 	case HOME_SELF:
-		emit(generator, DO_STORE_SELF, node, value, 0, place.home->index);
+		emit(generator, DO_STORE_SELF, node, value, node->type->size, place.home->index);
 		break;
 	case HOME_FIXED:
 		emit(generator, DO_STORE_VARIABLE, node, place.bytes, value, 0);
