@@ -290,28 +290,43 @@ static OUT_OF_LINE void take_any(struct assembler *assembler, const struct desti
 		gather(assembler, stream, destination, &hit);
 }
 
+/* A record, and where it goes: nowhere if that is NULL. */
+struct delivery {
+	const struct destination *destination;
+	struct hit_part part;
+};
+
+static ALWAYS_INLINE struct delivery delivery_of(const struct destination *const *destinations,
+						 const struct record *record)
+{
+	return (struct delivery){
+		record->size < sizeof(uint16_t) ? NULL : destinations[load_16(record->data, false)],
+		{ record->data, record->size },
+	};
+}
+
 size_t assembler_take(struct assembler *assembler, const struct merged_record *records,
 		      size_t count)
 {
 	const struct destination *const *destinations = assembler->destinations;
 	const bool *has_exited = assembler->run->has_exited;
+	struct delivery upcoming = delivery_of(destinations, records->record);
 	struct hit_part part;
 	struct hit hit = { assembler->run, .parts = &part };
 
 	for (const struct merged_record *next = records; next < records + count; next++) {
-		const struct record *record = next->record;
-		const struct destination *destination =
-			record->size < sizeof(uint16_t)
-				? NULL
-				: destinations[load_16(record->data, false)];
+		const struct destination *destination = upcoming.destination;
 
+		part = upcoming.part;
+		/* A chain of four loads, which can now overlap this record's work. */
+		if (next + 1 < records + count)
+			upcoming = delivery_of(destinations, next[1].record);
 		if (!destination)
 			continue;
-		if (__builtin_expect(record->size < destination->plain_size, 0)) {
+		if (__builtin_expect(part.size < destination->plain_size, 0)) {
 			take_any(assembler, destination, next);
 		} else {
-			part = (struct hit_part){ record->data, record->size };
-			hit.timestamp = record->timestamp;
+			hit.timestamp = next->record->timestamp;
 			hit.cpu = next->cpu;
 			hit.tid = load_32(part.data + USUAL_PID_OFFSET, false);
 			hit.flags = part.data[USUAL_FLAGS_OFFSET];
