@@ -141,9 +141,11 @@ static void drop_first_chunk(struct page_stream *stream)
 static bool reach_whole_chunk(struct page_stream *stream)
 {
 	size_t share = read_ahead_share(stream->file);
+	/* Many readings stop near the start, so none goes further ahead than it has come. */
+	size_t most = MIN(stream->first_chunk + 1, MOST_CHUNKS_AHEAD);
 
 	for (;; drop_first_chunk(stream)) {
-		while (stream->left && stream->chunk_count < MOST_CHUNKS_AHEAD &&
+		while (stream->left && stream->chunk_count < most &&
 		       stream->queued_size <= share && queue_chunk(stream))
 			continue;
 		if (!stream->chunk_count)
