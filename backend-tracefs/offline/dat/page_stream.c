@@ -145,8 +145,8 @@ static bool reach_whole_chunk(struct page_stream *stream)
 	size_t most = MIN(stream->first_chunk + 1, MOST_CHUNKS_AHEAD);
 
 	for (;; drop_first_chunk(stream)) {
-		while (stream->left && stream->chunk_count < most &&
-		       stream->queued_size <= share && queue_chunk(stream))
+		while (stream->left && stream->chunk_count < most && stream->queued_size <= share &&
+		       queue_chunk(stream))
 			continue;
 		if (!stream->chunk_count)
 			break;
