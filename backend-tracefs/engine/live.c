@@ -13,6 +13,7 @@
 #include "backend-tracefs/capture/semaphores.h"
 #include "backend-tracefs/engine/event_loop.h"
 #include "backend-tracefs/engine/new_cpus.h"
+#include "backend-tracefs/engine/pace.h"
 #include "backend-tracefs/engine/priority.h"
 #include "backend-tracefs/engine/set_up_monitor.h"
 #include "backend-tracefs/perf/watch.h"
@@ -45,6 +46,7 @@ struct live_run {
 	struct interference *interference;
 	struct event_loop *loop;
 	uint64_t start, next_report, next_spool;
+	uint64_t next_round;	    /* records wait until then, unless a buffer asks to be read */
 	sig_atomic_t pause_signals; /* that have been heeded */
 	struct miss_watch *misses;
 	struct diag *diag;
@@ -79,7 +81,8 @@ static void spool_filling_buffers(void *context)
 
 	if (live_clock() < live->next_spool)
 		return;
-	poll(live->waits.items, live->sources.count, 0);
+	if (poll(live->waits.items, live->sources.count, 0) > 0)
+		live->next_round = 0;
 	for (size_t i = 0; i < live->sources.count; i++) {
 		struct live_source *source = live->sources.items[i];
 
@@ -260,7 +263,9 @@ static void wait_for_work(struct live_run *live, bool is_paced)
 	if (least && nanosleep(&(struct timespec){ .tv_nsec = least }, NULL) < 0)
 		return;
 	wait -= least;
-	ppoll(live->waits.items, live->waits.count, &(struct timespec){ .tv_nsec = wait }, NULL);
+	if (ppoll(live->waits.items, live->waits.count, &(struct timespec){ .tv_nsec = wait },
+		  NULL))
+		live->next_round = 0;
 	/* The buffer of a CPU that is offline cannot be waited for. */
 	vec_each(waiting, &live->waits)
 		if (waiting->revents & ~POLLIN)
@@ -357,11 +362,19 @@ static void count_last_drops(struct live_run *live)
 	}
 }
 
+/* A process that is stopped until its new library has probes cannot wait at all. */
+static uint64_t period_of_rounds(const struct live_run *live)
+{
+	if (deferred_is_any(live->backend->context.deferred))
+		return 0;
+	return is_silent_profile(live->plan) && !live->request->listener ? SECOND : LONGEST_WAIT;
+}
+
 static void trace(struct live_run *live)
 {
 	struct deferred *deferred = live->backend->context.deferred;
 	bool is_paced = options_is_given(live->plan->program->options, "switchrate");
-	uint64_t first;
+	uint64_t first, period = is_paced ? 0 : period_of_rounds(live);
 
 	deferred_start(deferred, live->run, live->journal, live->watches);
 	for (size_t i = 0; i < live->request->target_count; i++)
@@ -370,15 +383,17 @@ static void trace(struct live_run *live)
 	while (!is_over(live)) {
 		uint64_t now = live_clock();
 		bool is_signalled = take_pause_signal(live);
-		bool has_work = event_loop_peek(live->loop, &first) || is_signalled ||
-				families_need_round(live->plan) ||
+		bool has_work = (now >= live->next_round && event_loop_peek(live->loop, &first)) ||
+				is_signalled || families_need_round(live->plan) ||
 				now >= MIN(event_loop_next_tick(live->loop), live->next_report);
 
 		/* A round makes the tracer's threads switch, which can be work for the next. */
 		if (!has_work || (is_paced && !is_signalled))
 			wait_for_work(live, is_paced);
-		if (has_work)
+		if (has_work) {
+			live->next_round = now + period;
 			catch_up(live);
+		}
 		pause_if_due(live, is_signalled);
 		if (now >= live->next_report) {
 			report_losses(live);
