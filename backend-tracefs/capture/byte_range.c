@@ -24,7 +24,8 @@ static fetch_type largest_type(uint32_t size, uint32_t widest, uint32_t longest)
 	return BITS(element, MIN(size / element, longest));
 }
 
-const struct byte_range *tap_fetch_bytes(struct tap *tap, struct place place, uint32_t size)
+const struct byte_range *tap_fetch_bytes_in(struct tap *tap, enum part_role role,
+					    struct place place, uint32_t size)
 {
 	struct arena *arena = &tap->plan->arena;
 	bool has_arrays = tap_can_fetch_array(tap, place.space);
@@ -41,9 +42,14 @@ const struct byte_range *tap_fetch_bytes(struct tap *tap, struct place place, ui
 
 		step = fetch_width(type) * MAX(fetch_length(type), 1);
 		range.pieces[range.count++] =
-			tap_fetch_in(tap, PART_DATA, place.carry, AS(AT(place), type));
+			tap_fetch_in(tap, role, place.carry, AS(AT(place), type));
 	}
 	return arena_copy(arena, &range, sizeof(range));
+}
+
+const struct byte_range *tap_fetch_bytes(struct tap *tap, struct place place, uint32_t size)
+{
+	return tap_fetch_bytes_in(tap, PART_DATA, place, size);
 }
 
 const uint8_t *hit_range(const struct hit *hit, const struct byte_range *range)

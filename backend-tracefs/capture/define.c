@@ -7,6 +7,7 @@
 #include "backend-tracefs/capture/bystanders.h"
 #include "backend-tracefs/capture/companion.h"
 #include "backend-tracefs/capture/entry_stack.h"
+#include "backend-tracefs/capture/memory.h"
 #include "backend-tracefs/capture/misses.h"
 #include "backend-tracefs/capture/return_stack.h"
 #include "backend-tracefs/capture/sampled_taps.h"
@@ -188,6 +189,8 @@ static void define_part(struct tap *tap, const struct instance *instance, struct
 		site = TRACEPOINT("synthetic", part->carry->synthetic);
 		filter = NULL;
 	}
+	if (part->role == PART_LONG_TEXT)
+		filter = long_text_filter(tap, filter);
 	if (part->role == PART_EVENT) {
 		part->system = site.system;
 		part->name = site.name;

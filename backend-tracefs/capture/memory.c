@@ -5,6 +5,10 @@
 #include "backend-tracefs/capture/byte_range.h"
 #include "backend-tracefs/capture/program_memory.h"
 
+enum {
+	LONG_TEXT = 200 /* characters. A filter's pattern may have 255. */
+};
+
 struct memory_capture {
 	enum address_space space;
 	int64_t offset;
@@ -44,6 +48,35 @@ static uint64_t end_of_user_space(struct system *system)
 						: 3 * (UINT64_C(1) << 30) - modules;
 }
 
+/* The kernel lets a filter follow no other type of pointer. */
+void tap_expect_short_text(struct tap *tap, const char *field)
+{
+	const struct event_field *found = event_field_find(tap->event, field);
+
+	if (found && !strcmp(found->c_type, "const char *") &&
+	    system_has(tap->plan->system, FEATURE_EPROBE_FILTER))
+		tap->short_text = found->name;
+}
+
+const char *long_text_filter(const struct tap *tap, const char *filter)
+{
+	struct arena *arena = &tap->plan->arena;
+	char any[LONG_TEXT + 1] = "";
+	const char *is_long = arena_printf(arena, "%s.ustring~\"%s*\"", tap->short_text,
+					   (char *)memset(any, '?', LONG_TEXT));
+
+	return filter ? arena_printf(arena, "(%s)&&%s", filter, is_long) : is_long;
+}
+
+static enum part_role role_of_copy(const struct tap *tap, struct place place, bool is_text)
+{
+	bool is_short = is_text && tap->short_text && place.space == SPACE_USER && !place.carry &&
+			!place.offset && place.base->op == FETCH_FIELD &&
+			!strcmp(place.base->name, tap->short_text);
+
+	return is_short ? PART_LONG_TEXT : PART_DATA;
+}
+
 const struct memory_capture *tap_read(struct tap *tap, struct place place, uint32_t size,
 				      bool is_text)
 {
@@ -74,7 +107,8 @@ const struct memory_capture *tap_read(struct tap *tap, struct place place, uint3
 	if (!is_text && !place.is_surely_valid && size > sizeof(uint64_t))
 		memory->last_witness = add_witness(tap, place, memory->size - 1);
 	if (!is_text || may_lack_witness)
-		memory->bytes = tap_fetch_bytes(tap, place, memory->size);
+		memory->bytes = tap_fetch_bytes_in(tap, role_of_copy(tap, place, is_text), place,
+						   memory->size);
 	return memory;
 }
 

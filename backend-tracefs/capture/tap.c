@@ -320,7 +320,9 @@ const struct capture *tap_fetch_in(struct tap *tap, enum part_role role, const s
 {
 	const struct fetch *wanted = resolve_at(tap, fetch);
 	bool is_witness = site_is_sampled(tap->site) && fetch_kind(wanted->type) == FETCH_STRING;
-	size_t size = role == PART_DATA && !is_witness ? size_of(wanted->type) : sizeof(uint32_t);
+	size_t size = (role == PART_DATA || role == PART_LONG_TEXT) && !is_witness
+			      ? size_of(wanted->type)
+			      : sizeof(uint32_t);
 
 	vec_each(part, &tap->parts) {
 		const struct capture *known = (*part)->role == role && (*part)->carry == carry

@@ -40,10 +40,11 @@ static inline int context_level(uint8_t flags)
 
 /* The kernel throws away a record with a long string, so strings are kept apart. */
 enum part_role {
-	PART_EVENT,   /* the tracepoint's own record */
-	PART_DATA,    /* fetches of bounded size */
-	PART_TEXT,    /* strings that are rarely long; without them the hit is a drop */
-	PART_WITNESS, /* one string, whose absence shows that it is long */
+	PART_EVENT,	/* the tracepoint's own record */
+	PART_DATA,	/* fetches of bounded size */
+	PART_TEXT,	/* strings that are rarely long; without them the hit is a drop */
+	PART_WITNESS,	/* one string, whose absence shows that it is long */
+	PART_LONG_TEXT, /* the start of a tap's `short_text`; it comes only if that is not short */
 };
 
 /*
@@ -131,6 +132,9 @@ struct tap {
 	VEC(struct listener) listeners;
 	VEC(const struct enabled_probe *) probes; /* that fire here */
 	bool keeps_table;			  /* one of them does */
+	/* A field that points to text which is read often and seldom long; or NULL. See memory.h.
+	 */
+	const char *short_text;
 	bool wants_stack;
 	struct entry_stack *entry_stack; /* or NULL */
 	bool is_defined;
@@ -183,7 +187,7 @@ static inline struct speller plan_speller(struct plan *plan, struct site site)
 
 static inline bool part_is_optional(const struct part *part)
 {
-	return part->role == PART_WITNESS || part->carry;
+	return part->role == PART_WITNESS || part->role == PART_LONG_TEXT || part->carry;
 }
 
 static inline const struct hit_part *hit_part_of(const struct hit *hit,

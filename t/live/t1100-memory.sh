@@ -23,6 +23,18 @@ expect_lines "a firing that waits for its path is not overtaken by its thread's 
 expect_lines 'NULL and an unmapped address are errors' error $'1\n0\n0'
 expect_message "with DTrace's message" 'error on enabled probe ID 1 .*openat:entry\): invalid address \(0x0\)'
 
+# Only openat leaves out the copy of a short path.
+run -x strsize=1025 -c "$POINTERS random-paths 150" -qn 'syscall::openat:entry, syscall::faccessat:entry
+	/arg0 == 777/ { printf("%s %s\n", probefunc, copyinstr(arg1)); }'
+for call in openat faccessat; do
+	check "$call: paths of any length" cmp <(sed -n "s/^$call //p" stdout) <(cut -c -1024 paths)
+done
+
+run -x strsize=1025 -c "sh -c '$POINTERS untouched-path 255; $POINTERS untouched-path 256'" -qn '
+	syscall::openat:entry /arg0 == 777/ { printf("%d\n", strlen(copyinstr(arg1))); }
+	ERROR { printf("error\n"); }'
+expect_output 'a long path in an untouched page is an error, and is not cut' $'255\nerror'
+
 run_recorded -c "$POINTERS exec" -qn 'syscall::execve:entry /pid == $target && execname == "pointers"/ {
 		this->argv = (uintptr_t *)copyin(arg1, 3 * sizeof(uintptr_t));
 		printf("%s %s <%s> %s %s\n", copyinstr(arg0), copyinstr(this->argv[0]), copyinstr(this->argv[1]),

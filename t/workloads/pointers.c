@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "t/workloads/seeded.h"
 #include "t/workloads/workload.h"
 
 enum {
@@ -50,6 +51,42 @@ static void paths(long unused)
 	open_marked(NULL);
 	open_marked(end);
 	open_marked(untouched("untouched"));
+}
+
+/* Lengths at which a path is copied in another way, or loses its record. */
+static size_t awkward_length(unsigned short state[3])
+{
+	static const size_t edges[] = { 8, 200, 256, 1024, 4032, 4048, 4064, 4096 };
+
+	return pick(state, 4) ? PICK(state, edges) + pick(state, 17) - 8 : pick(state, LONG_PATH);
+}
+
+/* Random paths, each given to two calls. It lists them in the file "paths". */
+static void random_paths(long count)
+{
+	static char space[LONG_PATH + PAGE];
+	unsigned short state[3] = { 0 };
+	FILE *list = fopen("paths", "w");
+
+	for (long i = 0; list && i < count; i++) {
+		char *path = space + pick(state, PAGE);
+		size_t length = awkward_length(state);
+
+		for (size_t at = 0; at < length; at++)
+			path[at] = "ab?*/"[pick(state, at ? 5 : 2)];
+		path[length] = '\0';
+		open_marked(path);
+		syscall(SYS_faccessat, MARK_FD, path, F_OK);
+		fprintf(list, "%s\n", path);
+	}
+	REQUIRE(list && fclose(list) == 0);
+}
+
+static void untouched_path(long length)
+{
+	char text[PAGE] = "";
+
+	open_marked(untouched(memset(text, 'x', length % PAGE)));
 }
 
 /* Each is written to a pipe and read back, and last comes a write that runs off its memory. */
@@ -101,6 +138,8 @@ static void untouched_exec(long unused)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = { { "paths", paths },
+					     { "random-paths", random_paths },
+					     { "untouched-path", untouched_path },
 					     { "buffers", buffers },
 					     { "long-names", long_names },
 					     { "exec", untouched_exec },

@@ -1,4 +1,5 @@
 /* plan.c - puts a listener for each call of each syscall probe on the route that suits it. */
+#include "backend-tracefs/capture/memory.h"
 #include "backend-tracefs/providers/syscall/handlers.h"
 #include "backend-tracefs/providers/syscall/listeners.h"
 #include "backend-tracefs/providers/syscall/routes.h"
@@ -98,6 +99,21 @@ static bool is_counted_in_kernel(struct planner *planner, const struct call *cal
 	       syscall_event_suits_hist(planner->system, call, direction);
 }
 
+/* C libraries look nearly every path up by these. It takes one more event, so others go without. */
+static void expect_short_path(struct planner *planner, const struct call_need *need,
+			      struct site site)
+{
+	if (!need->fetched_slots || need->direction != ENTRY ||
+	    !(call_is(need->call, "openat") || call_is(need->call, "newfstatat") ||
+	      call_is(need->call, "statx")))
+		return;
+
+	struct tap *tap = plan_tap(planner->plan, site, NO_LOC, planner->diag);
+
+	if (tap)
+		tap_expect_short_text(tap, "filename");
+}
+
 static void listen_at_own_event(struct planner *planner, const struct enabled_probe *probe,
 				const struct call_need *need)
 {
@@ -106,6 +122,7 @@ static void listen_at_own_event(struct planner *planner, const struct enabled_pr
 
 	syscall_bind_call(planner->system, need->call, need->direction, &binding);
 	syscall_bind_call(planner->system, &plain, need->direction, &fields);
+	expect_short_path(planner, need, binding.site);
 
 	struct call_listener *listener =
 		new_listener(planner, probe, need->call, &binding, fields.sources);
@@ -113,7 +130,7 @@ static void listen_at_own_event(struct planner *planner, const struct enabled_pr
 	if (!listener)
 		return;
 	listener->is_missed = !is_counted_in_kernel(planner, need->call, need->direction);
-	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call);
+	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call, false);
 	listener_open(listener, entry_to_tell_execs(planner, need));
 }
 
@@ -182,7 +199,7 @@ static struct call_listener *listen_at_raw_event(struct planner *planner,
 	/* No fetch can name an element of the entry's array of arguments. */
 	if (need->direction == ENTRY && need->fetched_slots &&
 	    system_has(planner->system, FEATURE_CONTROL)) {
-		listener->path_slots = late_paths_watch(planner->late_paths, probe, call);
+		listener->path_slots = late_paths_watch(planner->late_paths, probe, call, true);
 		if (need->fetched_slots & ~listener->path_slots)
 			listener->memory_obstacle =
 				syscall_route_obstacle(planner->plan, abi, BY_HANDLER, need);
@@ -224,7 +241,7 @@ static void add_handler_listener(struct planner *planner, const struct enabled_p
 		return;
 	listener->results = results;
 	listener->is_missed = !is_counted_in_kernel(planner, need->call, need->direction);
-	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call);
+	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call, false);
 	if (handler_is_shared(system, need->call))
 		join_function(planner, listener, ABI_NATIVE, handler_number(system));
 	else
@@ -306,7 +323,7 @@ static void listen_at_compat_function(struct planner *planner, const struct enab
 		return;
 	if (direction_of(probe) == RETURN && text_starts_with(call->linux_name, "execve"))
 		listener->results = NOT_ZERO;
-	listener->path_slots = late_paths_watch(planner->late_paths, probe, call);
+	listener->path_slots = late_paths_watch(planner->late_paths, probe, call, false);
 	join_function(planner, listener, ABI_COMPAT, number);
 }
 
