@@ -12,7 +12,7 @@
 
 /* Each new question searches the cache. For more of them, reading kallsyms is no slower. */
 enum {
-	MOST_QUESTIONS = 64
+	MOST_QUESTIONS = 256
 };
 
 struct kept_symbols {
