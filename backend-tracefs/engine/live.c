@@ -1,6 +1,7 @@
 #include "backend-tracefs/engine/live.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
@@ -250,6 +251,38 @@ static void follow_new_cpus(struct live_run *live)
 		list_waits(live);
 }
 
+static bool targets_have_exited(struct live_run *live)
+{
+	bool all = live->request->target_count;
+
+	for (size_t i = 0; i < live->request->target_count; i++) {
+		struct target *target = &live->request->targets[i];
+
+		all &= target_has_exited(target) && family_has_ended(live->plan, target->pid);
+	}
+	return all;
+}
+
+static bool is_told_to_end(struct live_run *live)
+{
+	return *live->request->interrupted || targets_have_exited(live);
+}
+
+/* Signals are held from the last look until the wait, which one that came between would not end. */
+static int poll_sources(struct live_run *live, uint64_t wait)
+{
+	sigset_t all, usual;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &usual);
+
+	struct timespec longest = { .tv_nsec = is_told_to_end(live) ? 0 : wait };
+	int result = ppoll(live->waits.items, live->waits.count, &longest, &usual);
+
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	return result;
+}
+
 /* Until a buffer is filling up, a tick is due, a signal comes, or it is time to look anyway. */
 static void wait_for_work(struct live_run *live, bool is_paced)
 {
@@ -262,9 +295,7 @@ static void wait_for_work(struct live_run *live, bool is_paced)
 
 	if (least && nanosleep(&(struct timespec){ .tv_nsec = least }, NULL) < 0)
 		return;
-	wait -= least;
-	if (ppoll(live->waits.items, live->waits.count, &(struct timespec){ .tv_nsec = wait },
-		  NULL))
+	if (poll_sources(live, wait - least))
 		live->next_round = 0;
 	/* The buffer of a CPU that is offline cannot be waited for. */
 	vec_each(waiting, &live->waits)
@@ -295,18 +326,6 @@ static void catch_up(struct live_run *live)
 	event_loop_run(live->loop, limit);
 	new_cpus_advance(live->new_cpus, limit);
 	tell(live, (struct run_news){ RUN_ADVANCED, .time = limit });
-}
-
-static bool targets_have_exited(struct live_run *live)
-{
-	bool all = live->request->target_count;
-
-	for (size_t i = 0; i < live->request->target_count; i++) {
-		struct target *target = &live->request->targets[i];
-
-		all &= target_has_exited(target) && family_has_ended(live->plan, target->pid);
-	}
-	return all;
 }
 
 /* The notice itself is not recorded, since a replay may have another -q. */
@@ -346,7 +365,7 @@ static bool is_over(struct live_run *live)
 {
 	return live->run->printer->flush(live->run->printer, live->diag) < 0 ||
 	       diag_failed(live->diag) || vm_has_exited(live->run->vm, NULL) ||
-	       *live->request->interrupted || targets_have_exited(live);
+	       is_told_to_end(live);
 }
 
 /* What ftrace has not told of by now came after any exit(). perf tells of a loss late. */
