@@ -152,12 +152,30 @@ static void add_place(struct tap *tap, const char *event, bool is_first)
 	part->name = event;
 }
 
-/* The kernel finds an event by searching all places in order, so each one's first comes early. */
-static void define_uprobes(struct plan *plan, struct table *sharers)
+static size_t fetch_count(const tap_list *taps)
 {
-	tap_list *taps;
+	return taps->items[0]->parts.items[0]->captures.count;
+}
 
-	table_each(taps, sharers) {
+static int compare_fetch_counts(const void *left, const void *right)
+{
+	return (int)fetch_count(left) - (int)fetch_count(right);
+}
+
+/*
+ * For each new place the kernel goes through all earlier ones, so those that take the least of its
+ * memory come first. It finds an event by the same search, so each one's first place comes early.
+ */
+static void define_uprobes(struct plan *plan, const struct table *sharers)
+{
+	VEC(tap_list) lists = { 0 };
+	const tap_list *list;
+
+	table_each(list, sharers)
+		vec_push(&lists, *list);
+	if (lists.count)
+		qsort(lists.items, lists.count, sizeof(*lists.items), compare_fetch_counts);
+	vec_each(taps, &lists) {
 		for (size_t i = 0; i < taps->count; i += MOST_PLACES) {
 			const char *event = plan_new_name(plan);
 
@@ -165,12 +183,13 @@ static void define_uprobes(struct plan *plan, struct table *sharers)
 			add_watch(taps->items[i], event);
 		}
 	}
-	table_each(taps, sharers)
+	vec_each(taps, &lists)
 		for (size_t i = 0; i < taps->count; i++)
 			if (i % MOST_PLACES)
 				add_place(taps->items[i],
 					  taps->items[i - i % MOST_PLACES]->parts.items[0]->name,
 					  false);
+	vec_free(&lists);
 }
 
 static int add_sharer(struct table *sharers, struct tap *tap, struct diag *diag)
