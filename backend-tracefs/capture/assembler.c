@@ -121,6 +121,9 @@ static void add_tap(struct assembler *assembler, const struct tap *tap)
 {
 	uint64_t required = tap->wants_stack ? PART_BIT(STACK_PART) : 0;
 
+	vec_each(listener, &tap->listeners)
+		if (listener->start && !assembler->run->plan->system->options->noshortcuts)
+			listener->start(listener->context);
 	vec_each(part, &tap->parts)
 		if (!part_is_optional(*part))
 			required |= PART_BIT((*part)->index);

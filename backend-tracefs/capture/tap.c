@@ -370,6 +370,15 @@ const struct capture *tap_element(struct tap *tap, const char *name, unsigned in
 	return arena_copy(&tap->plan->arena, &element, sizeof(element));
 }
 
+uint32_t capture_long_offset(const struct capture *capture)
+{
+	const struct event_field *field = &capture->field;
+	bool is_long = field->storage == FIELD_SCALAR && field->size == sizeof(long) &&
+		       field->is_signed && !field->is_swapped;
+
+	return is_long && !capture->part->index ? field->offset : 0;
+}
+
 const struct capture *tap_fetch_beside(struct tap *tap, const struct capture *witness,
 				       const struct fetch *fetch)
 {

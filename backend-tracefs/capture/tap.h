@@ -112,6 +112,8 @@ struct listener {
 	bool keeps_table; /* hears each hit first, from the buffer of the tables */
 	bool hears_last;  /* instead, where the event comes before the change that it announces */
 	struct prefilter prefilter;
+	void (*start)(
+		void *context); /* optional: prepares its shortcuts, once captures are located */
 };
 
 struct tap {
@@ -200,6 +202,18 @@ static inline const struct hit_part *hit_part_of(const struct hit *hit,
 static inline int64_t hit_value(const struct hit *hit, const struct capture *capture)
 {
 	return event_field_value(&capture->field, hit_part_of(hit, capture)->data);
+}
+
+/* For hit_long(): where a located value is, if it is a long of ours in a first part. Or else 0. */
+uint32_t capture_long_offset(const struct capture *capture);
+
+/* As hit_value(), without three loads that each wait for the last. */
+static inline int64_t hit_long(const struct hit *hit, uint32_t offset)
+{
+	long value;
+
+	memcpy(&value, hit->parts->data + offset, sizeof(value));
+	return value;
 }
 
 /* The bytes of an array or string. NULL if the kernel could not fetch the string. */

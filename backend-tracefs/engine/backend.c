@@ -58,6 +58,7 @@ struct backend *backend_create(struct system *system, provider_maker *make_fbt)
 	host_init(backend);
 	backend->context.system = backend->system;
 	backend->context.tasks = tasks_create(backend->system);
+	backend->host.names = &backend->context.tasks->names;
 	backend_add_model(backend, &backend->context.tasks->model);
 	backend_add_model(backend, scheduling_create(backend->context.tasks));
 	backend_add_model(backend, cgroups_create(backend->context.tasks));

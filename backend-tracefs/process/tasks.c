@@ -195,7 +195,7 @@ static const char *answer_name(struct tasks *tasks, const struct task *task, int
 {
 	if (!task || !task->has_name)
 		return "the thread's name is not known";
-	*name = task->name;
+	*name = task->pooled_name ?: task->name;
 	if (!task->tid) {
 		snprintf(tasks->idle_name, sizeof(tasks->idle_name), "swapper/%hu",
 			 (unsigned short)cpu);
@@ -234,6 +234,8 @@ static OUT_OF_LINE const char *answer_any(struct tasks *tasks, const struct firi
 	bool names_thread = fact_infos[fact].shape == FACT_SHAPE_CALLED && fact != FACT_PROGENYOF;
 	struct task *task = task_find(&tasks->table, names_thread ? index : firing->tid);
 
+	if (fact == FACT_EXECNAME && task && task->tid && !tasks->system->options->noshortcuts)
+		task->pooled_name = name_pool_add(&tasks->names, task->name);
 	if (fact == FACT_EXECNAME || fact == FACT_TASK_NAME)
 		return answer_name(tasks, task, firing->cpu, &value->text);
 	if (fact == FACT_TASK_FNAME)
@@ -253,8 +255,8 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 {
 	const struct task *task = task_recall(&tasks_of(model)->table, firing->tid);
 
-	if (fact == FACT_EXECNAME && task && task->has_name && task->tid)
-		value->text = task->name;
+	if (fact == FACT_EXECNAME && task && task->has_name && task->pooled_name)
+		value->text = task->pooled_name;
 	else if (fact == FACT_PID && task && task->process)
 		value->integer = task->process->pid;
 	else
@@ -265,6 +267,7 @@ static const char *answer(struct model *model, const struct firing *firing, enum
 static void free_tasks(struct model *model)
 {
 	task_table_clear(&tasks_of(model)->table);
+	name_pool_free(&tasks_of(model)->names);
 	free(tasks_of(model));
 }
 

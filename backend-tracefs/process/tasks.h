@@ -3,6 +3,7 @@
 
 #include "backend-tracefs/process/model.h"
 #include "backend-tracefs/task/task.h"
+#include "dcore/host/name_pool.h"
 
 struct tasks {
 	struct model model;
@@ -13,6 +14,7 @@ struct tasks {
 	char idle_name[TASK_NAME_SIZE];
 	char cut_arguments[LONGEST_ARGUMENTS + 1];
 	bool has_told_of_names;
+	struct name_pool names;
 };
 
 struct tasks *tasks_create(struct system *system);

@@ -68,6 +68,7 @@ void task_set_name(struct task *task, const char *name)
 	memcpy(task->name, name, length);
 	task->name[length] = '\0';
 	task->has_name = true;
+	task->pooled_name = NULL;
 }
 
 void task_join_process(struct task *task, struct process *process)

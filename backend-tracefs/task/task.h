@@ -77,6 +77,7 @@ struct task {
 	int32_t tid;
 	struct process *process; /* NULL if unknown */
 	char name[TASK_NAME_SIZE];
+	const char *pooled_name; /* NULL until execname has been read under this name */
 	struct credentials credentials;
 	struct task_cgroup cgroup;
 	int exit_status;	 /* as wait(2) gives it, once the thread is exiting */

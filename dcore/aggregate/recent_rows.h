@@ -2,7 +2,7 @@
  * recent_rows.h - a cache that finds a row used lately, without packing and hashing its key.
  *
  * The cache is indexed by the values of the key's parts, which for a string is its address. The
- * same address may hold other text by now, so the entry is then compared with the key.
+ * same address may hold other text by now, so the entry has the row's own copy to compare with it.
  */
 #pragma once
 
@@ -42,9 +42,9 @@ static inline size_t recent_row_index(const struct key_parts *key, unsigned bits
 static inline bool recent_row_has_key(const struct recent_row *row, const struct key_parts *key)
 {
 	for (size_t i = 0; row->tally && i < key->count; i++)
-		if (key->passing_texts >> i & 1
-			    ? strcmp(row->parts[i].text, key->values[i].text) != 0
-			    : row->parts[i].integer != key->values[i].integer)
+		if (row->parts[i].integer != key->values[i].integer &&
+		    !(key->passing_texts >> i & 1 &&
+		      !strcmp(row->parts[i].text, key->values[i].text)))
 			return false;
 	return row->tally;
 }

@@ -37,4 +37,5 @@ struct host {
 	/* For each fact: NULL, or why no firing has it. A time, CPU or thread is then a stand-in.
 	 */
 	const char *lacks[FACT_COUNT];
+	const struct name_pool *names; /* where some facts' texts lie, or NULL */
 };

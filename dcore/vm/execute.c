@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "dcore/aggregate/key.h"
+#include "dcore/host/name_pool.h"
 #include "dcore/vm/machine.h"
 
 static inline struct key build_key(struct vm *vm, const struct instruction *instruction,
@@ -49,8 +50,12 @@ static OUT_OF_LINE struct tally *recall_or_find(struct vm *vm, struct aggregate 
 	struct key_parts key = gather_key(vm->code.registers.items, list, count, list[count]);
 	struct tally *tally = aggregate_recall(rows, &key);
 
-	if (!tally && (tally = find_row(vm, rows, instruction)))
-		aggregate_remember(rows, key, tally);
+	if (tally || !(tally = find_row(vm, rows, instruction)))
+		return tally;
+	for (size_t i = 0; i < count; i++)
+		if (name_pool_has(vm->host->names, key.values[i].text))
+			key.passing_texts &= ~(1U << i);
+	aggregate_remember(rows, key, tally);
 	return tally;
 }
 

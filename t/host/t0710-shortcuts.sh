@@ -20,4 +20,10 @@ for seed in $(seq "${SEEDS:-10}"); do
 	expect_output "seed $seed: each thread has its name of the time" "$(cat names)"
 	check "seed $seed: the same output and errors as with noshortcuts" all_agree
 done
+
+awk 'BEGIN { for (i = 0; i < 30000; i++) {
+	if (i % 3 == 0) printf "a-7 [000] ..... 1.%06d: task_rename: pid=7 oldcomm=a newcomm=n%d oom_score_adj=0\n", i, i / 3 % 5000
+	else printf "a-7 [000] ..... 1.%06d: sys_enter: NR 3 (0, 0, 0, 0, 0, 0)\n", i } }' > renames.txt
+run --replay renames.txt --arch x86_64 -x aggsortkey -qn 'syscall:::entry { @[execname] = count(); }'
+expect_output 'more names than the pool holds are each counted' "$(seq -f 'n%g 4' 0 4999 | sort)"
 done_testing

@@ -18,6 +18,7 @@ struct dispatcher {
 
 	/* At a raw event. */
 	struct call_listener *plain[SYSCALL_NUMBERS]; /* a native call's only one, if it is so */
+	uint32_t number_offset;			      /* for hit_long(), or 0 */
 	bool tells_abis_apart;
 	enum direction direction;
 	const struct capture *value;	     /* the arguments, or the result */
@@ -53,6 +54,8 @@ static bool has_wanted_result(const struct call_listener *listener, const struct
 
 static ALWAYS_INLINE int64_t result_of(const struct call_listener *listener, const struct hit *hit)
 {
+	if (listener->result_offset)
+		return hit_long(hit, listener->result_offset);
 	return listener->result ? hit_value(hit, listener->result) : 0;
 }
 
@@ -102,11 +105,11 @@ static bool is_plain(const struct call_listener *listener)
 	       !listener->memory_obstacle;
 }
 
-static void follow_plain(void *context, const struct hit *hit)
+static void start_listener(void *context)
 {
-	const struct call_listener *listener = context;
+	struct call_listener *listener = context;
 
-	late_paths_fire(listener->late_paths, hit->run, make_firing(listener, hit), 0);
+	listener->result_offset = listener->result ? capture_long_offset(listener->result) : 0;
 }
 
 static void tell_of_memory(struct dispatcher *dispatcher, enum abi abi,
@@ -215,13 +218,29 @@ static bool is_surely_native(const struct dispatcher *dispatcher, int32_t tid)
 static void on_raw(void *context, const struct hit *hit)
 {
 	struct dispatcher *dispatcher = context;
-	uint64_t number = hit_value(hit, dispatcher->number);
+	uint64_t number = dispatcher->number_offset ? hit_long(hit, dispatcher->number_offset)
+						    : hit_value(hit, dispatcher->number);
 	struct call_listener *plain = number < SYSCALL_NUMBERS ? dispatcher->plain[number] : NULL;
 
 	if (plain && is_surely_native(dispatcher, hit->tid))
-		follow_plain(plain, hit);
+		late_paths_fire(plain->late_paths, hit->run, make_firing(plain, hit), 0);
 	else
 		follow_any_abi(dispatcher, hit, (int64_t)number);
+}
+
+static void start_raw(void *context)
+{
+	struct dispatcher *dispatcher = context;
+
+	dispatcher->number_offset = capture_long_offset(dispatcher->number);
+	for (int number = 0; number < SYSCALL_NUMBERS; number++) {
+		struct call_listener *listener = listeners_of(dispatcher, ABI_NATIVE, number);
+
+		if (listener && !listener->next && is_plain(listener)) {
+			start_listener(listener);
+			dispatcher->plain[number] = listener;
+		}
+	}
 }
 
 static void on_new_thread(void *context, const struct hit *hit)
@@ -317,7 +336,7 @@ void listener_open(struct call_listener *listener, struct tap *entry)
 	}
 	tap_listen(extractor_tap(listener->extractor),
 		   (struct listener){ entry ? follow_unless_exec : follow, listener,
-				      .prefilter = listener->wanted,
+				      .prefilter = listener->wanted, .start = start_listener,
 				      .hears_last =
 					      listener->direction == RETURN && !listener->result });
 }
@@ -386,16 +405,9 @@ int dispatcher_open_raw(struct dispatcher *dispatcher, enum direction direction,
 	if (direction == RETURN && *dispatched &&
 	    (dispatcher->wanted.filter || dispatcher->wanted.named_filter))
 		dispatched_calls_want_results(*dispatched);
-	for (int number = 0; number < SYSCALL_NUMBERS && !plan->system->options->noshortcuts;
-	     number++) {
-		struct call_listener *listener = listeners_of(dispatcher, ABI_NATIVE, number);
-
-		if (listener && !listener->next && is_plain(listener))
-			dispatcher->plain[number] = listener;
-	}
 	tap_listen(dispatcher->tap,
 		   (struct listener){ on_raw, dispatcher, .filter = number_filter(dispatcher),
-				      .prefilter = dispatcher->wanted });
+				      .prefilter = dispatcher->wanted, .start = start_raw });
 	return 0;
 }
 

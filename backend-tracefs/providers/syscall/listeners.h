@@ -31,6 +31,7 @@ struct call_listener {
 	uint64_t word_mask; /* a result that is no error is an address or a count, and not negative
 			     */
 	const struct capture *result; /* NULL at a site that stands for a success */
+	uint32_t result_offset;	      /* for hit_long(), or 0 */
 	struct call_details *details; /* or NULL */
 	struct table *entered; /* the set of threads in the call, if an exec can return as it */
 	struct call_listener *next; /* for the same number */
