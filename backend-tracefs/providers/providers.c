@@ -13,18 +13,13 @@ bool provider_is_asked(struct provider_context *context, const char *name,
 	       system_catalog(context->system, &context->unavailable);
 }
 
-static bool names_something(const char *pattern)
-{
-	return pattern[strspn(pattern, "*")];
-}
-
 bool wants_raw_probes(const struct provider_context *context,
 		      const struct probe_description *description)
 {
-	return names_something(description->provider) ||
-	       (context->only_lists &&
-		(names_something(description->module) || names_something(description->function) ||
-		 names_something(description->name)));
+	return !probe_part_matches_all(description->provider) ||
+	       (context->only_lists && (!probe_part_matches_all(description->module) ||
+					!probe_part_matches_all(description->function) ||
+					!probe_part_matches_all(description->name)));
 }
 
 /* Each stands between spaces. */

@@ -21,6 +21,11 @@ bool probe_description_split(struct probe_description *parts, char *text, int la
 	return false;
 }
 
+bool probe_part_matches_all(const char *pattern)
+{
+	return !pattern[strspn(pattern, "*")];
+}
+
 bool probe_part_matches(const char *pattern, const char *part)
 {
 	if (!*pattern)

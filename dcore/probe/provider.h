@@ -86,6 +86,8 @@ struct provider {
 /* Cuts up the text, whose last part is number `last` from 0. False if it has too many parts. */
 bool probe_description_split(struct probe_description *parts, char *text, int last);
 bool probe_part_matches(const char *pattern, const char *part);
+/* Whether the pattern is empty or all stars. */
+bool probe_part_matches_all(const char *pattern);
 bool probe_matches(const struct probe_description *description, const struct probe *probe);
 
 enum type_namespace {

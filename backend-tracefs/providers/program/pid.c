@@ -301,7 +301,7 @@ static int match(struct provider *provider, const struct probe_description *desc
 	bool is_everywhere = !strcmp(description->provider, "pid*");
 	int64_t pid = is_everywhere ? EVERY_PROCESS : provider_pid(description->provider, "pid");
 
-	if (is_everywhere && !description->module[strspn(description->module, "*")])
+	if (is_everywhere && probe_part_matches_all(description->module))
 		return diag_error(diag, description->loc, "D_PROC_BADPID",
 				  "pid* needs a module, as in pid*:libc:getenv:entry");
 	if ((!pid && !is_everywhere) || !strcmp(description->provider, "pid"))

@@ -229,8 +229,7 @@ const module_list *modules_foreseen(struct program_provider *provider, const str
 
 bool names_any_provider(const struct probe_description *description)
 {
-	return !description->provider[strspn(description->provider, "*")] &&
-	       !describes_builtin(description);
+	return probe_part_matches_all(description->provider) && !describes_builtin(description);
 }
 
 bool matches_kernel_probe(const struct probe_description *description, const probe_list *matches)

@@ -254,7 +254,7 @@ static int match(struct provider *base, const struct probe_description *descript
 		match_targets(provider, description, matches);
 	if (*text && isdigit((unsigned char)text[strlen(text) - 1]))
 		return match_numbered(provider, *description, matches, diag);
-	if (text[strspn(text, "*")] && text_ends_with(text, "*"))
+	if (!probe_part_matches_all(text) && text_ends_with(text, "*"))
 		return match_everywhere(provider, description, matches, diag);
 	return 0;
 }

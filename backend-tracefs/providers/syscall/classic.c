@@ -74,7 +74,7 @@ static bool spells_out(const char *function, const char *name)
 
 void view_evidence_add(struct view_evidence *evidence, const char *function)
 {
-	if (!function[strspn(function, "*")])
+	if (probe_part_matches_all(function))
 		return;
 	if (classic_spelling(function) != function || classic_is_only_accepted(function)) {
 		evidence->names_missing_call = true;
