@@ -7,10 +7,13 @@
  * kept in a variable. It has 64 bits whatever the kernel's pointers have.
  *
  * A translation from a number to such a pointer, as curcpu is, can be kept too. The handle is then
- * the number plus 1, which is not NULL.
+ * the number in the upper half of a word that no address equals, so that a cast or an index faults.
  */
 #include "dcore/base/text.h"
 #include "dcore/check/node.h"
+
+/* cpuinfo.d has it too. */
+#define NUMBERED_HANDLE_BASE INT64_C(0x7000000000000000)
 
 bool is_handle_type(const struct type *type)
 {
@@ -43,8 +46,10 @@ struct ir *numbered_handle(struct checker *checker, struct ir *value)
 
 	struct ir *number = new_narrowing(checker, LONG_TYPE, translation->input);
 
+	number = new_binary(checker, OP_MULTIPLY, LONG_TYPE, value->loc, number,
+			    new_integer(checker, LONG_TYPE, INT64_C(1) << 32, value->loc));
 	number = new_binary(checker, OP_ADD, LONG_TYPE, value->loc, number,
-			    new_integer(checker, LONG_TYPE, 1, value->loc));
+			    new_integer(checker, LONG_TYPE, NUMBERED_HANDLE_BASE, value->loc));
 	return new_after(checker, translation->setup, new_narrowing(checker, value->type, number));
 }
 

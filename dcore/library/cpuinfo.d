@@ -1,4 +1,4 @@
-/* A CPU. A pointer to one is a handle: its number plus 1. */
+/* A CPU. A pointer to one is a handle, with its number in bits 32 to 55. */
 
 typedef struct __handle_cpu {
 	processorid_t cpu_id;
@@ -7,9 +7,10 @@ typedef struct __handle_cpu {
 	lgrp_id_t cpu_lgrp;
 } cpuinfo_t;
 
-/* NULL is an invalid address, as it would be for any pointer. */
+/* Any other pointer is an invalid address. */
 inline processorid_t __cpu_of[cpuinfo_t *handle] =
-    handle ? (processorid_t)handle - 1 : *(processorid_t *)NULL;
+    ((uint64_t)handle & 0xff000000ffffffffULL) == 0x7000000000000000ULL ?
+    (processorid_t)((uint64_t)handle >> 32 & 0xffffff) : *(processorid_t *)NULL;
 
 translator cpuinfo_t < cpuinfo_t *handle > {
 	cpu_id = __cpu_of[handle];

@@ -120,6 +120,10 @@ gives 'curcpu can be kept, compared and copied' 'cpuinfo_t *kept;
 	BEGIN { kept = curcpu; other = xlate<cpuinfo_t *>(5); copy = *kept; }
 	BEGIN { printf("%d %d %d %d %d", kept->cpu_id, kept == curcpu, kept != NULL, other->cpu_id, copy.cpu_id); }' \
 	'0 1 1 5 0'
+for other in '((cpuinfo_t *)3)->cpu_id' 'curcpu[1].cpu_id' '((cpuinfo_t *)alloca(16))->cpu_id'; do
+	run -qn "BEGIN { trace($other); } BEGIN { exit(0); }"
+	expect_message "$other is no CPU" 'invalid address'
+done
 run -qn 'cpuinfo_t *none; BEGIN { trace(none->cpu_id); } BEGIN { exit(0); }'
 expect_message 'NULL is no CPU' 'invalid address \(0x0\)'
 
