@@ -344,7 +344,8 @@ static bool run_to_printer(struct event_loop *loop, const struct tick *tick)
 
 void event_loop_run(struct event_loop *loop, uint64_t limit)
 {
-	merge_refresh(loop->merge);
+	if (!should_stop(loop))
+		merge_refresh(loop->merge);
 	while (!should_stop(loop)) {
 		struct tick *tick = next_tick(loop);
 

@@ -77,7 +77,7 @@ int window_enter(struct time_window window, struct event_loop *loop, struct run 
 		rehearse(loop, run, *time, window.from);
 	else
 		skip_to(loop, run, window.from);
-	if (!event_loop_peek(loop, &next) && !vm_has_exited(run->vm, NULL)) {
+	if (!vm_has_exited(run->vm, NULL) && !event_loop_peek(loop, &next)) {
 		run->start_time = 0;
 		return diag_fail(diag, "--from is too late: the recording ends at " SECONDS_FORMAT,
 				 SECONDS_ARGS(event_loop_time(loop)));

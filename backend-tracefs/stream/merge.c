@@ -191,17 +191,33 @@ static size_t put_in_order(struct merge *merge, uint64_t limit, struct merged_re
 	return out - records;
 }
 
+/* Only `count` of the records were taken, and the merge was as `before` until then. */
+static void stop_after(struct merge *merge, const struct merge *before,
+		       const struct merged_record *records, size_t count)
+{
+	merge->time = before->time;
+	merge->late = before->late;
+	for (size_t i = 0; i < count; i++) {
+		merge->late += records[i].record->timestamp < merge->time;
+		merge->time = MAX(merge->time, records[i].record->timestamp);
+	}
+	/* A source's next batch might tell of a loss that the run never reached. */
+	merge->waiting = 0;
+}
+
 void merge_run(struct merge *merge, uint64_t limit)
 {
 	struct merged_record records[MOST_AT_ONCE];
 
-	for (size_t stop = 0; !stop && has_record_by(merge, limit); replace_first(merge)) {
-		uint64_t before = merge->time;
+	while (has_record_by(merge, limit)) {
+		const struct merge before = *merge;
 		size_t count = put_in_order(merge, limit, records);
+		size_t stop = merge->consumer.take(merge->consumer.context, records, count);
 
-		stop = merge->consumer.take(merge->consumer.context, records, count);
 		if (stop)
-			merge->time = MAX(before, records[stop - 1].record->timestamp);
+			stop_after(merge, &before, records, stop);
+		else
+			replace_first(merge);
 	}
 }
 

@@ -134,4 +134,16 @@ run --replay "$TESTS/recordings/lossy/version-1.dat" -qn 'syscall::lseek:entry /
 expect_output 'a version 1 recording has no gaps marked, and yet gives no false pair' \
 	$'1 80\n# @ is incomplete: firings were lost'
 
+
+for i in {1..11}; do
+	printf 'a-7 [00%d] ..... 10.%06d: sched_waking: comm=a pid=7 prio=120 target_cpu=000\n' $((i > 1 && i % 2)) "$i"
+done > after-exit.txt
+cat >> after-exit.txt <<'END'
+CPU:1 [LOST 12 EVENTS]
+a-7 [001] ..... 10.000100: sched_waking: comm=a pid=7 prio=120 target_cpu=000
+a-7 [000] ..... 10.000101: sched_waking: comm=a pid=7 prio=120 target_cpu=000
+END
+run --replay after-exit.txt -qn 'sdt::: { @ = count(); } sdt::: /++n == 2/ { exit(0); } END { trace(timestamp); }'
+expect_output 'a run ends at the record that calls exit(), and a later loss is not its own' $'10000002000\n2'
+check 'nor is that reported' test ! -s stderr
 done_testing
