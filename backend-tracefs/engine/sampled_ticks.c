@@ -36,6 +36,8 @@ static const char *sample_tick(struct driver *driver, const struct plan *plan,
 {
 	if (any_clause(plan, tick, reads_memory))
 		return "it reads memory, which a sample lacks";
+	if (driver->backend->context.cgroup)
+		return "under --cgroup it would fire only while a member runs";
 
 	const struct probe *sampled =
 		driver->find_sampled_tick

@@ -124,6 +124,12 @@ bool probe_is_builtin(const struct probe *probe)
 	return probe->owner && probe->owner->match == match;
 }
 
+bool probe_is_builtin_or_tick(const struct probe *probe)
+{
+	return probe_is_builtin(probe) ||
+	       (!strcmp(probe->provider, "profile") && period_of_name(probe->name));
+}
+
 uint64_t probe_tick_period(const struct probe *probe)
 {
 	return probe_is_builtin(probe) ? period_of_name(probe->name) : 0;

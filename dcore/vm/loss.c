@@ -73,7 +73,7 @@ void loss_report_totals(struct vm *vm, bool has_printed)
 {
 	const struct clause *clause = vm->enabling->clause;
 
-	if (!probe_is_builtin(vm->probe) || (!has_printed && clause->predicate))
+	if (!probe_is_builtin_or_tick(vm->probe) || (!has_printed && clause->predicate))
 		return;
 
 	struct effects effects = effects_create(vm->program);

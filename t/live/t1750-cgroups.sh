@@ -34,6 +34,9 @@ run syscount --cgroup /shoe
 expect_error 'a wrong name is refused' "there is no cgroup '/shoe'"
 run -n 'tcp:::send { }' --cgroup /shop
 expect_error 'and so is a probe that is no thread of it' 'cannot limit tcp:'
+run -qn 'tick-10ms { @[stack()] = count(); trunc(@); trace("over"); exit(0); }' --cgroup /shop
+expect_output 'a tick that takes a stack fires though no member runs' over
+expect_message 'and says that the stack is empty' 'interrupts nothing.*under --cgroup'
 if kernel_has 'function __traceiter_sched_waking' && [ "$HOSTTYPE" = x86_64 ]; then
 	for probe in power::cpu_idle block::block_rq_complete sched::sched_waking sched::sched_migrate_task; do
 		run -q -n "rawtp:$probe { } BEGIN { exit(0); }" --cgroup /shop

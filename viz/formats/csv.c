@@ -173,7 +173,7 @@ static void add_printf(struct csv_printer *csv, const struct item *item)
 /* A greeting or the heading of a text table. */
 static bool is_decoration(const struct csv_printer *csv, const struct item *item)
 {
-	if (item->kind != ITEM_PRINTF || !probe_is_builtin(csv->record.probe))
+	if (item->kind != ITEM_PRINTF || !probe_is_builtin_or_tick(csv->record.probe))
 		return false;
 	for (size_t i = 0; i < item->value_count; i++)
 		if (!item->values[i].is_own)
@@ -340,7 +340,7 @@ static void end_record(struct printer *printer)
 {
 	struct csv_printer *csv = csv_of(printer);
 
-	if (!csv->has_items && !probe_is_builtin(csv->record.probe))
+	if (!csv->has_items && !probe_is_builtin_or_tick(csv->record.probe))
 		begin_firing(csv);
 	end_firing(csv);
 	csv->record.probe = NULL;
