@@ -29,25 +29,31 @@ static const struct fetch *const register_fetches[] = {
 
 static bool kernel_refuses(uint8_t opcode)
 {
-	/* In rows of sixteen. */
-	static const char refused[] = "......xx......x."
-				      "......xx......xx"
-				      ".......x.......x"
-				      ".......x.......x"
-				      "................"
-				      "................"
-				      "xxx.........xxxx"
-				      "................"
-				      "..x............."
-				      "..........x....."
-				      "................"
-				      "................"
-				      "............xxxx"
-				      "....xxx........."
-				      "....xxxx..x.xxxx"
-				      ".x..x.....xx....";
-
-	return refused[opcode] == 'x';
+	switch (opcode) {
+	case 0x06 ... 0x07:
+	case 0x0e:
+	case 0x16 ... 0x17:
+	case 0x1e ... 0x1f:
+	case 0x27:
+	case 0x2f:
+	case 0x37:
+	case 0x3f:
+	case 0x60 ... 0x62:
+	case 0x6c ... 0x6f:
+	case 0x82:
+	case 0x9a:
+	case 0xcc ... 0xcf:
+	case 0xd4 ... 0xd6:
+	case 0xe4 ... 0xe7:
+	case 0xea:
+	case 0xec ... 0xef:
+	case 0xf1:
+	case 0xf4:
+	case 0xfa ... 0xfb:
+		return true;
+	default:
+		return false;
+	}
 }
 
 /* AMD's instructions with four operands. */

@@ -112,16 +112,15 @@ struct listener {
 	bool keeps_table; /* hears each hit first, from the buffer of the tables */
 	bool hears_last;  /* instead, where the event comes before the change that it announces */
 	struct prefilter prefilter;
-	void (*start)(
-		void *context); /* optional: prepares its shortcuts, once captures are located */
+	/* Optional. Prepares its shortcuts, once the captures are located. */
+	void (*start)(void *context);
 };
 
 struct tap {
 	struct plan *plan;
 	struct site site;
 	const struct event_format *event; /* a tracepoint's */
-	/* A sampled site's name only tells it from others. Whoever listens there sets one of these.
-	 */
+	/* A sampled site's name only tells it from others. Its listener sets one of these. */
 	const struct counter *counter;
 	const struct program_site *program;
 	/* See companion.h. A program's tap has the first three, and a companion the last. */
@@ -134,8 +133,7 @@ struct tap {
 	VEC(struct listener) listeners;
 	VEC(const struct enabled_probe *) probes; /* that fire here */
 	bool keeps_table;			  /* one of them does */
-	/* A field that points to text which is read often and seldom long; or NULL. See memory.h.
-	 */
+	/* A field that points to text which is seldom long, or NULL; see memory.h. */
 	const char *short_text;
 	bool wants_stack;
 	struct entry_stack *entry_stack; /* or NULL */

@@ -164,8 +164,7 @@ static struct place place_after(const struct sorting *sorting, const char *row, 
 	return (struct place){ place.field, place.word + 1 };
 }
 
-/* The rows tie up to `place`. The loop takes a tie of over half of them, so recursion is shallow.
- */
+/* The rows tie up to `place`. The loop takes a tie of over half, so recursion is shallow. */
 static void sort_from(const struct sorting *sorting, struct sort_item *rows, size_t count,
 		      struct place place)
 {

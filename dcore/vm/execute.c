@@ -68,8 +68,7 @@ static ALWAYS_INLINE struct tally *recall(const union word *registers, const uin
 	return aggregate_recall(rows, &key);
 }
 
-/* With constants, so that the usual keys need no loops: none, one part, or two with a name first.
- */
+/* With constants, so that these need no loops: no key, one part, or two that end in no text. */
 static ALWAYS_INLINE struct tally *recall_usual_key(const struct vm *vm,
 						    const struct aggregate *rows,
 						    const struct instruction *instruction)

@@ -16,21 +16,6 @@ static struct aggregate *create_aggregates(struct vm *vm)
 	return aggregates;
 }
 
-static bool is_plain(const struct instruction *instruction)
-{
-	switch (instruction->opcode) {
-	case DO_END ... DO_FACT:
-	case DO_LOAD_SELF ... DO_FIND_ELEMENT:
-	case DO_PEEK:
-	case DO_LOAD_TEXT:
-	case DO_REQUIRE_TEXT ... DO_COMPARE_TEXT:
-	case DO_AGGREGATE:
-		return true;
-	default:
-		return false;
-	}
-}
-
 static const struct instruction **find_plain_entries(struct bytecode *code,
 						     const struct options *options)
 {
@@ -41,7 +26,7 @@ static const struct instruction **find_plain_entries(struct bytecode *code,
 		const struct instruction *first = &code->instructions.items[code->entries.items[i]];
 		const struct instruction *at = first;
 
-		while (at->opcode != DO_END && is_plain(at))
+		while (at->opcode != DO_END && opcode_infos[at->opcode].kind == OPCODE_PLAIN)
 			at++;
 		entries[i] = at->opcode == DO_END ? first : NULL;
 	}

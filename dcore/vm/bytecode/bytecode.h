@@ -9,13 +9,17 @@
 #include "dcore/format/datum.h"
 
 enum opcode {
-#define OPCODE(name, fields) DO_##name,
+#define OPCODE(name, fields, kind) DO_##name,
 #include "dcore/vm/bytecode/opcodes.def"
 #undef OPCODE
 };
 
 struct opcode_info {
 	const char *name, *fields;
+	enum {
+		OPCODE_PLAIN,
+		OPCODE_OTHER
+	} kind;
 };
 
 extern const struct opcode_info opcode_infos[];

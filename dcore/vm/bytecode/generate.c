@@ -2,7 +2,7 @@
 #include "dcore/vm/bytecode/generator.h"
 
 const struct opcode_info opcode_infos[] = {
-#define OPCODE(name, fields) { #name, fields },
+#define OPCODE(name, fields, kind) { #name, fields, OPCODE_##kind },
 #include "dcore/vm/bytecode/opcodes.def"
 #undef OPCODE
 };
