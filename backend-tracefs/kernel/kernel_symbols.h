@@ -48,5 +48,5 @@ const struct kernel_symbol *kernel_symbols_find_copy(struct kernel_symbols *symb
 						     const char *name, size_t *count);
 /* Every symbol in turn, for an index from 0; then NULL. */
 const struct kernel_symbol *kernel_symbols_get(struct kernel_symbols *symbols, size_t index);
-/* The symbol that an address lies in, or NULL. After its first call, no call changes anything. */
+/* The symbol that an address lies in, or NULL. After one call, nothing changes what it reads. */
 const struct kernel_symbol *kernel_symbols_at(struct kernel_symbols *symbols, uint64_t address);
