@@ -13,6 +13,7 @@
 enum {
 	NANOSECONDS = 1000000000,
 	LARGEST_STATS = 512,
+	MOST_SPARE_BYTES = 4 << 20,
 	SMALLEST_RECORD = 12 /* its header and the common fields */
 };
 
@@ -30,6 +31,7 @@ struct ring_source {
 	struct page *page;		 /* of the batch that is out */
 	struct page *spool, **spool_end; /* pages that were read ahead, oldest first */
 	size_t spool_size;
+	VEC(struct page *) spares;
 	struct record *records;
 	uint64_t reported; /* of the losses in `stats` */
 };
@@ -116,9 +118,19 @@ static uint64_t unreported_loss(struct live_source *live)
 	return lost + passed_over(ring);
 }
 
-static struct page *new_page(const struct ring_source *ring)
+static struct page *new_page(struct ring_source *ring)
 {
-	return xmalloc(sizeof(struct page) + ring->layout.page_size);
+	return ring->spares.count ? ring->spares.items[--ring->spares.count]
+				  : xmalloc(sizeof(struct page) + ring->layout.page_size);
+}
+
+/* What is freed goes back to the kernel, and a page fault costs more than a page's read. */
+static void release_page(struct ring_source *ring, struct page *page)
+{
+	if (ring->spares.count * ring->layout.page_size < MOST_SPARE_BYTES)
+		vec_push(&ring->spares, page);
+	else
+		free(page);
 }
 
 /* Its length, and the flags of loss. */
@@ -160,7 +172,7 @@ static void spool(struct live_source *live, size_t limit)
 		struct page *page = new_page(ring);
 
 		if (read_page(ring, page) <= 0) {
-			free(page);
+			release_page(ring, page);
 			return;
 		}
 		*(ring->spool ? ring->spool_end : &ring->spool) = page;
@@ -174,7 +186,7 @@ static void spool(struct live_source *live, size_t limit)
 
 static ssize_t unspool(struct ring_source *ring)
 {
-	free(ring->page);
+	release_page(ring, ring->page);
 	ring->page = ring->spool;
 	ring->spool = ring->page->next;
 	ring->spool_size -= ring->layout.page_size;
@@ -211,6 +223,9 @@ static void close_ring(struct live_source *live)
 	close(ring->stats);
 	while (ring->spool)
 		unspool(ring);
+	vec_each(spare, &ring->spares)
+		free(*spare);
+	vec_free(&ring->spares);
 	free(ring->page);
 	free(ring->records);
 	free(ring);
