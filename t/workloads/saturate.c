@@ -3,11 +3,14 @@
  *
  *   call   each piece of work is a getppid
  *   open   each is an open of /dev/null, and a close
- *   steal  each is a microsecond in which a thread that calls getppid was not interrupted. That
- * does not depend on the machine's speed, so it shows a small cost that the others cannot.
+ *   steal  each is a microsecond in which a thread that calls getppid was not interrupted
  *
  * It prints the pieces done, and the nanoseconds of all CPUs that they took. Those include the CPU
  * time that the process TRACER spends afterwards, until it has caught up.
+ *
+ * `steal` is for a cost that is far smaller than the wander of a virtual machine's speed. It leaves
+ * out long interruptions, which are the host's or the other thread's. Some might be the tracer's,
+ * so all of the tracer's CPU time is added.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -25,18 +28,24 @@ enum {
 	MILLISECOND = 1000 * MICROSECOND,
 	SECOND = 1000 * MILLISECOND,
 	SHORTEST_INTERRUPTION = 8 * MICROSECOND,
+	LONGEST_INTERRUPTION = 500 * MICROSECOND,
 	CATCH_UP_STEP = 150 * MILLISECOND, /* longer than a tracer sleeps with work to do */
 	MOST_STEPS = 60,
 	IDLE_SHARE = 10
 };
 
+struct tally {
+	int64_t pieces;
+	int64_t time; /* 0 if the work does not time itself */
+};
+
 struct worker {
 	pthread_t thread;
 	int cpu;
-	int64_t done;
+	struct tally tally;
 };
 
-static int64_t (*work)(void);
+static void (*work)(struct tally *tally);
 static pthread_barrier_t start_line;
 static atomic_bool is_over;
 static pid_t tracer;
@@ -54,26 +63,21 @@ static void sleep_for(int64_t time)
 	MUST(nanosleep(&(struct timespec){ time / SECOND, time % SECOND }, NULL));
 }
 
-static int64_t make_calls(void)
+static void make_calls(struct tally *tally)
 {
-	int64_t calls = 0;
-
-	for (; !is_over; calls++)
+	for (; !is_over; tally->pieces++)
 		getppid();
-	return calls;
 }
 
-static int64_t make_opens(void)
+static void make_opens(struct tally *tally)
 {
 	char path[] = "/dev/null";
-	int64_t opens = 0;
 
-	for (; !is_over; opens++)
+	for (; !is_over; tally->pieces++)
 		close(MUST(open(path, O_RDONLY)));
-	return opens;
 }
 
-static int64_t count_own_time(void)
+static void count_own_time(struct tally *tally)
 {
 	int64_t own = 0;
 
@@ -82,46 +86,50 @@ static int64_t count_own_time(void)
 		now = read_clock(CLOCK_MONOTONIC);
 		if (now - then < SHORTEST_INTERRUPTION)
 			own += now - then;
+		if (now - then < LONGEST_INTERRUPTION)
+			tally->time += now - then;
 	}
-	return own / MICROSECOND;
+	tally->pieces = own / MICROSECOND;
 }
 
 static void *run_worker(void *context)
 {
 	struct worker *worker = context;
+	struct tally tally = { 0 }; /* here, so that no two CPUs write to one cache line */
 
 	move_to_cpu(worker->cpu);
 	pthread_barrier_wait(&start_line);
-	worker->done = work();
+	work(&tally);
+	worker->tally = tally;
 	return NULL;
 }
 
-static int64_t await_tracer(void)
+static int64_t tracer_time(void)
 {
 	clockid_t clock;
 
 	if (!tracer)
 		return 0;
 	REQUIRE(clock_getcpuclockid(tracer, &clock) == 0);
-
-	int64_t first = read_clock(clock), last = first;
-
-	for (int step = 0; step < MOST_STEPS; step++) {
-		int64_t before = last;
-
-		sleep_for(CATCH_UP_STEP);
-		last = read_clock(clock);
-		if (last - before < CATCH_UP_STEP / IDLE_SHARE)
-			break;
-	}
-	return last - first;
+	return read_clock(clock);
 }
 
-static void saturate(int64_t (*chosen)(void), long milliseconds)
+static void await_tracer(void)
+{
+	for (int step = 0; tracer && step < MOST_STEPS; step++) {
+		int64_t before = tracer_time();
+
+		sleep_for(CATCH_UP_STEP);
+		if (tracer_time() - before < CATCH_UP_STEP / IDLE_SHARE)
+			break;
+	}
+}
+
+static void saturate(void (*chosen)(struct tally *), long milliseconds)
 {
 	int cpus = (int)sysconf(_SC_NPROCESSORS_ONLN), count = THREADS_ON_A_CPU * cpus;
 	struct worker *workers = calloc(count, sizeof(*workers));
-	int64_t done = 0;
+	struct tally all = { 0 };
 
 	REQUIRE(workers && pthread_barrier_init(&start_line, NULL, count + 1) == 0);
 	work = chosen;
@@ -131,20 +139,25 @@ static void saturate(int64_t (*chosen)(void), long milliseconds)
 	}
 	sleep_for(20 * MILLISECOND); /* for each to reach the line */
 
-	int64_t start = read_clock(CLOCK_MONOTONIC);
+	int64_t tracer_at_start = tracer_time(), start = read_clock(CLOCK_MONOTONIC);
 
 	pthread_barrier_wait(&start_line);
 	sleep_for((int64_t)milliseconds * MILLISECOND);
 	is_over = true;
 
-	int64_t taken = cpus * (read_clock(CLOCK_MONOTONIC) - start);
+	int64_t elapsed = read_clock(CLOCK_MONOTONIC) - start, tracer_at_end = tracer_time();
 
-	taken += await_tracer();
+	await_tracer();
 	for (int i = 0; i < count; i++) {
 		REQUIRE(pthread_join(workers[i].thread, NULL) == 0);
-		done += workers[i].done;
+		all.pieces += workers[i].tally.pieces;
+		all.time += workers[i].tally.time;
 	}
-	printf("%lld %lld\n", (long long)done, (long long)taken);
+	if (all.time)
+		all.time += tracer_time() - tracer_at_start;
+	else
+		all.time = cpus * elapsed + tracer_time() - tracer_at_end;
+	printf("%lld %lld\n", (long long)all.pieces, (long long)all.time);
 	free(workers);
 }
 
