@@ -6,12 +6,12 @@
 
 enum {
 	COST_OF_EVENT = 500,  /* filling in the record that triggers look at */
-	COST_OF_FILTER = 200, /* a trigger that turns the hit away */
-	COST_OF_HIST = 900,
+	COST_OF_FILTER = 150, /* a trigger that turns the hit away */
+	COST_OF_HIST = 750,
 	COST_OF_EPROBE = 1400,
-	COST_OF_RELAY = 2500,  /* with the table that counts its arrivals */
-	COST_OF_RECORD = 2400, /* writing, reading and merging it */
-	COST_OF_STATEMENT = 100,
+	COST_OF_RELAY = 3200,  /* with the table that counts its arrivals */
+	COST_OF_RECORD = 2000, /* writing, reading and merging it */
+	COST_OF_STATEMENT = 75,
 	MOST_QUICK_TABLES = 48
 };
 
