@@ -4,7 +4,7 @@
 # make_events JOB: prints how many it has made.
 make_events() {
 	case $1 in
-	count) "$SATURATE" call 1 | cut -d ' ' -f 1 ;;
+	count) "$PACED" 250 > /dev/null && echo 250 ;;
 	opensnoop) dd if=/dev/null status=none && echo 1 ;;
 	execsnoop) /bin/true one two && echo 1 ;;
 	iosnoop) dd if=/dev/vda of=/dev/null iflag=direct bs=12288 count=3 status=none && echo 3 ;;
@@ -14,7 +14,9 @@ make_events() {
 # start_round JOB TRACER. The events in between are not timed; they show that the tracer works.
 start_round() {
 	# Oracle's DTrace takes so long that one round tells enough.
-	[[ $2 != dtrace || ! -e seconds.start-$1.dtrace ]] || return 0
+	[[ $2 != dtrace || ! -e $NOTES/seconds.start-$1.dtrace ]] || return 0
+	# The first run fills the guest's cache of the host's files, and dtracefs's of its self-tests.
+	[ -e "has-run.$2" ] || { start "$2" count && settle && stop "$2"; }
 
 	local began=${EPOCHREALTIME/./} taken made
 	start "$2" "$1"

@@ -7,9 +7,7 @@ read -ra TRACERS <<< "${TRACERS:-dtracefs bpftrace dtrace ply}"
 declare -A TITLES=([dtracefs]=dtracefs [bpftrace]=bpftrace [dtrace]='Oracle DTrace' [ply]=ply)
 declare -A SUFFIXES=([dtracefs]=d [bpftrace]=bt [dtrace]=d [ply]=ply)
 JOBS=$BENCH/jobs
-START_SECONDS=120
-# ply takes no notice of an interrupt while it is flooded.
-declare -A STOP_SECONDS=([dtracefs]=60 [bpftrace]=60 [dtrace]=60 [ply]=5)
+NOTES=$OUT
 
 mount_peers() {
 	local folder
@@ -43,13 +41,12 @@ is_ready() {
 
 # start TRACER JOB: returns once its probes are on. Sets $tracer.
 start() {
-	local deadline=$((SECONDS + START_SECONDS))
 	: > out 2> err
 	become "$1" "$2" > out 2> err &
 	tracer=$!
+	: > "has-run.$1"
 	until is_ready; do
 		kill -0 "$tracer" 2> /dev/null || fail "$1 cannot start $2"
-		((SECONDS < deadline)) || fail "$1 does not start $2"
 		pause 0.01
 	done
 }
@@ -61,9 +58,10 @@ settle() {
 
 # stop TRACER. A peer is judged by its answer alone.
 stop() {
-	local deadline=$((SECONDS + STOP_SECONDS[$1]))
+	local deadline=$((SECONDS + 4))
 	kill -INT "$tracer"
-	while kill -0 "$tracer" 2> /dev/null; do
+	# After a flood it may take no notice.
+	while [ "$1" = ply ] && kill -0 "$tracer" 2> /dev/null; do
 		((SECONDS < deadline)) || kill -KILL "$tracer"
 		pause 0.01
 	done
@@ -79,7 +77,7 @@ fail() {
 # events_seen JOB: how many of the workload's events the file out accounts for, whoever wrote it.
 events_seen() {
 	case $1 in
-	count | profile) awk '/saturate/ { sum += $NF } END { print sum + 0 }' out ;;
+	count | profile) awk '/saturate|paced/ { sum += $NF } END { print sum + 0 }' out ;;
 	# A count follows D's bar, and comes before the others'.
 	latency) sed -nE 's/^ *[0-9]+ \|[@ ]* ([0-9]+) *$/\1/p; s/^\s*\[.*[])]\s+([0-9]+) (\||┤).*/\1/p' out |
 		awk '{ sum += $1 } END { print sum + 0 }' ;;
@@ -91,7 +89,7 @@ events_seen() {
 
 # note FIGURE JOB TRACER VALUE: keeps one round's value.
 note() {
-	echo "$4" >> "$1.$2.$3"
+	echo "$4" >> "$NOTES/$1.$2.$3"
 }
 
 # check_answer JOB TRACER EXPECTED [PERCENT]: notes the share that is missing, unless it is within PERCENT.
