@@ -30,10 +30,10 @@ for call in openat faccessat; do
 	check "$call: paths of any length" cmp <(sed -n "s/^$call //p" stdout) <(cut -c -1024 paths)
 done
 
-run -x strsize=1025 -c "sh -c '$POINTERS untouched-path 255; $POINTERS untouched-path 256'" -qn '
+run -x strsize=1025 -c "sh -c '$POINTERS untouched-path 300; $POINTERS untouched-path 4090'" -qn '
 	syscall::openat:entry /arg0 == 777/ { printf("%d\n", strlen(copyinstr(arg1))); }
 	ERROR { printf("error\n"); }'
-expect_output 'a long path in an untouched page is an error, and is not cut' $'255\nerror'
+expect_output 'a long path in an untouched page is read up to strsize' $'300\n1024'
 
 run_recorded -c "$POINTERS exec" -qn 'syscall::execve:entry /pid == $target && execname == "pointers"/ {
 		this->argv = (uintptr_t *)copyin(arg1, 3 * sizeof(uintptr_t));

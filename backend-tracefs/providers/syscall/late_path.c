@@ -13,10 +13,7 @@
 #define LONGEST_WAIT UINT64_C(1000000000)
 
 enum {
-	LONGEST_QUEUE = 4096,
-	LOOKUP_COUNT = 4,
-	/* Every lookup on the machine pays for each word that is copied, and few need any. */
-	LONGEST_UNTOUCHED_PATH = 256
+	LONGEST_QUEUE = 4096
 };
 
 struct held_firing {
@@ -31,15 +28,14 @@ struct held_firing {
 struct late_paths {
 	struct sink sink;
 	struct plan *plan;
-	struct table *held;			       /* by thread */
-	struct lookup_listener *watched[LOOKUP_COUNT]; /* for each of `lookups`, or NULL */
+	struct table *held; /* by thread */
+	unsigned watched;   /* a bit for each of `lookups` */
 	const struct capture *open_flags, *open_mode, *clone_flags; /* NULL unless watched */
 	struct late_arguments arguments;
 };
 
 struct lookup_listener {
 	struct late_paths *paths;
-	struct tap *tap;
 	const struct capture *name, *address;
 	const struct byte_range *bytes;
 	uint32_t size;
@@ -52,7 +48,7 @@ struct lookup {
 	const struct fetch *address; /* the user's; or NULL if it is the struct's second word */
 };
 
-static const struct lookup lookups[LOOKUP_COUNT] = {
+static const struct lookup lookups[] = {
 	{ RETURN_FROM(do_getname), RESULT, ARG(1) },
 	{ FUNCTION(do_filp_open), .name = ARG(2) },
 	{ FUNCTION(filename_lookup), .name = ARG(2) },
@@ -305,41 +301,25 @@ bool late_paths_watch_for(struct late_paths *paths, uint64_t late)
 	return true;
 }
 
-static struct lookup_listener *listen_to_lookup(struct late_paths *paths,
-						const struct lookup *lookup)
+static bool watch_lookup(struct late_paths *paths, const struct lookup *lookup)
 {
 	struct plan *plan = paths->plan;
 	DIAG(ignored);
 	struct tap *tap = plan_named_tap(plan, lookup->site, &ignored);
 
 	if (!tap)
-		return NULL;
+		return false;
 
 	struct lookup_listener *listener = arena_new(&plan->arena, struct lookup_listener);
 
 	listener->paths = paths;
-	listener->tap = tap;
+	listener->size = MIN(plan->program->options->strsize, LARGEST_READ);
 	listener->name = tap_fetch(tap, lookup->name);
 	listener->address = tap_fetch(
 		tap, lookup->address ?: LOAD(lookup->name, plan->system->kernel.word_size));
+	listener->bytes = tap_fetch_bytes(tap, (struct place){ .base = LOAD(lookup->name, 0) },
+					  listener->size);
 	tap_listen(tap, (struct listener){ on_lookup, .context = listener });
-	return listener;
-}
-
-static bool watch_lookup(struct late_paths *paths, size_t index, uint32_t size)
-{
-	struct lookup_listener *listener = paths->watched[index] =
-		paths->watched[index] ?: listen_to_lookup(paths, &lookups[index]);
-
-	if (!listener)
-		return false;
-	if (size > listener->size) {
-		listener->size = size;
-		listener->bytes = tap_fetch_bytes(
-			listener->tap, (struct place){ .base = LOAD(lookups[index].name, 0) },
-			size);
-	}
-	add_sink(paths);
 	return true;
 }
 
@@ -412,7 +392,7 @@ static uint64_t watch_arguments(struct late_paths *paths, const struct enabled_p
 }
 
 uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *probe,
-			  const struct call *call, bool is_only_copy)
+			  const struct call *call)
 {
 	if (syscall_probe_of(probe->probe)->direction != ENTRY ||
 	    !probe_reads_memory(paths->plan, probe))
@@ -420,13 +400,13 @@ uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *
 
 	uint64_t slots = slots_read_as_paths(paths->plan, probe, call);
 	unsigned wanted = slots ? choose_lookups(paths->plan, call->linux_name) : 0;
-	uint32_t size = MIN(paths->plan->program->options->strsize,
-			    is_only_copy ? LARGEST_READ : LONGEST_UNTOUCHED_PATH);
-	bool is_watched = false;
 
-	for (size_t i = 0; i < LOOKUP_COUNT; i++)
-		is_watched |= (wanted >> i & 1) && watch_lookup(paths, i, size);
-	return (is_watched ? slots : 0) | watch_arguments(paths, probe, call);
+	for (size_t i = 0; i < COUNT_OF(lookups); i++)
+		if ((wanted & ~paths->watched) >> i & 1 && watch_lookup(paths, &lookups[i]))
+			paths->watched |= 1U << i;
+	if (paths->watched)
+		add_sink(paths);
+	return (wanted & paths->watched ? slots : 0) | watch_arguments(paths, probe, call);
 }
 
 static bool has_snapshot(const struct firing *firing, uint64_t address)

@@ -24,10 +24,10 @@ struct late_paths;
 struct late_paths *late_paths_create(struct plan *plan);
 /*
  * The slots of an entry probe that are paths and that its clauses read, and perhaps LATE_ARGUMENTS.
- * Starts to watch for them. `is_only_copy` says that the entry itself can copy no path.
+ * Starts to watch for them.
  */
 uint64_t late_paths_watch(struct late_paths *paths, const struct enabled_probe *probe,
-			  const struct call *call, bool is_only_copy);
+			  const struct call *call);
 /* Starts to watch for LATE_HOW or LATE_CLONE_KIND. Returns false if the system does not show it. */
 bool late_paths_watch_for(struct late_paths *paths, uint64_t late);
 /* Fires now; or keeps a copy of the firing if `wanted` has one of those, or a missing path's slot.

@@ -130,7 +130,7 @@ static void listen_at_own_event(struct planner *planner, const struct enabled_pr
 	if (!listener)
 		return;
 	listener->is_missed = !is_counted_in_kernel(planner, need->call, need->direction);
-	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call, false);
+	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call);
 	listener_open(listener, entry_to_tell_execs(planner, need));
 }
 
@@ -199,7 +199,7 @@ static struct call_listener *listen_at_raw_event(struct planner *planner,
 	/* No fetch can name an element of the entry's array of arguments. */
 	if (need->direction == ENTRY && need->fetched_slots &&
 	    system_has(planner->system, FEATURE_CONTROL)) {
-		listener->path_slots = late_paths_watch(planner->late_paths, probe, call, true);
+		listener->path_slots = late_paths_watch(planner->late_paths, probe, call);
 		if (need->fetched_slots & ~listener->path_slots)
 			listener->memory_obstacle =
 				syscall_route_obstacle(planner->plan, abi, BY_HANDLER, need);
@@ -241,7 +241,7 @@ static void add_handler_listener(struct planner *planner, const struct enabled_p
 		return;
 	listener->results = results;
 	listener->is_missed = !is_counted_in_kernel(planner, need->call, need->direction);
-	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call, false);
+	listener->path_slots = late_paths_watch(planner->late_paths, probe, need->call);
 	if (handler_is_shared(system, need->call))
 		join_function(planner, listener, ABI_NATIVE, handler_number(system));
 	else
@@ -323,7 +323,7 @@ static void listen_at_compat_function(struct planner *planner, const struct enab
 		return;
 	if (direction_of(probe) == RETURN && text_starts_with(call->linux_name, "execve"))
 		listener->results = NOT_ZERO;
-	listener->path_slots = late_paths_watch(planner->late_paths, probe, call, false);
+	listener->path_slots = late_paths_watch(planner->late_paths, probe, call);
 	join_function(planner, listener, ABI_COMPAT, number);
 }
 
