@@ -60,6 +60,7 @@ struct progress {
 
 struct scan {
 	struct first_names *names; /* or NULL */
+	bool follows_names;	   /* one has been asked for, so others will be */
 	struct progress *streams;
 	size_t stream_count, unended_count;
 	uint8_t events[EVENT_IDS]; /* by stored_id(): UNSEEN, or as first_names_find_event() says */
@@ -71,7 +72,7 @@ struct examined_stream {
 	struct stream *inner;
 	struct capture_file *capture;
 	size_t index;
-	bool has_skipped; /* records that came before the first question */
+	bool has_skipped; /* records that came before the first question of a name */
 };
 
 static struct capture_file *capture_of(struct recording *recording)
@@ -184,7 +185,7 @@ static enum source_status next_examined(struct record_source *source, struct rec
 
 	source->size = inner->size;
 	source->size_read = inner->size_read;
-	stream->has_skipped |= !stream->capture->scan;
+	stream->has_skipped |= !stream->capture->scan || !stream->capture->scan->follows_names;
 	if (!stream->has_skipped)
 		take_batch(stream->capture, stream->index, status, batch);
 	return status;
@@ -225,9 +226,10 @@ bool scan_holds(struct recording *recording, const struct event_format *event)
 const struct listed_thread *scan_find_thread(struct recording *recording, int32_t tid)
 {
 	struct capture_file *capture = capture_of(recording);
-	const struct scan *scan = scan_of(capture);
+	struct scan *scan = scan_of(capture);
 	const struct thread_facts *facts;
 
+	scan->follows_names = true;
 	/* Thread 0 is a different one on each CPU. */
 	if (tid <= 0)
 		return NULL;

@@ -124,8 +124,11 @@ static void seed_tasks(struct system *system, struct task_table *table, unsigned
 				sketch_task(table, thread);
 	table_free(&recorded->met);
 	/* Word sizes alone need no names. */
-	table->complete = details == TASK_BITS ? NULL : complete_task;
+	if (details == TASK_BITS)
+		return;
+	table->complete = complete_task;
 	table->context = recorded;
+	recorded->recording->find_thread(recorded->recording, 0);
 }
 
 static int32_t find_parent(UNUSED struct system *system, UNUSED int32_t pid)

@@ -59,6 +59,7 @@ struct vm {
 	const uint32_t *entries; /* by clause: its first instruction, with or without checks */
 	/* The same for a clause that records nothing and leaves nothing to clear up; or NULL. */
 	const struct instruction **plain_entries;
+	const struct instruction **first_entries; /* of those, by probe: that of its first clause */
 	bool has_locals;
 
 	const char *unread_tokens; /* strtok()'s, until the firing ends */

@@ -33,6 +33,22 @@ static const struct instruction **find_plain_entries(struct bytecode *code,
 	return entries;
 }
 
+static const struct instruction *plain_entry(const struct vm *vm, const struct enabling *enabling)
+{
+	return vm->plain_entries[enabling->clause->index];
+}
+
+static const struct instruction **find_first_entries(struct vm *vm)
+{
+	const struct instruction **entries =
+		arena_array(&vm->code.arena, const struct instruction *, vm->program->probes.count);
+
+	vec_each(probe, &vm->program->probes)
+		if ((*probe)->enablings.count)
+			entries[(*probe)->index] = plain_entry(vm, (*probe)->enablings.items);
+	return entries;
+}
+
 struct vm *vm_create(const struct program *program, struct host *host, struct printer *printer)
 {
 	struct vm *vm = xcalloc(1, sizeof(*vm));
@@ -50,6 +66,7 @@ struct vm *vm_create(const struct program *program, struct host *host, struct pr
 	vm->aggregates = create_aggregates(vm);
 	vm->entries = vm->code.entries.items;
 	vm->plain_entries = find_plain_entries(&vm->code, vm->options);
+	vm->first_entries = find_first_entries(vm);
 	vm->has_locals = vm->code.local_registers || vm->code.locals.count;
 	loss_init(vm);
 	arc4random_buf(vm->random_state, sizeof(vm->random_state));
@@ -194,25 +211,31 @@ static OUT_OF_LINE void clear_locals(struct vm *vm)
 }
 
 /* Most clauses only count or keep a time, and need none of the care that the others get. */
-static ALWAYS_INLINE void run_plain_clauses(struct vm *vm, const struct enabled_probe *probe)
+static ALWAYS_INLINE void run_plain_clauses(struct vm *vm, const struct enabled_probe *probe,
+					    const struct instruction *entry)
 {
-	for (size_t i = 0; i < probe->enablings.count; i++) {
-		const struct enabling *enabling = &probe->enablings.items[i];
-		const struct instruction *entry = vm->plain_entries[enabling->clause->index];
-		const struct instruction *failed = NULL;
+	const struct instruction *failed = NULL;
+	size_t done = 0;
 
-		vm->enabling = enabling;
-		if (!entry || enabling->in_kernel || (failed = vm_execute(vm, entry))) {
-			finish_firing(vm, failed ? i + 1 : i, failed);
+	while (entry && !probe->enablings.items[done].in_kernel) {
+		vm->enabling = &probe->enablings.items[done++];
+		failed = vm_execute(vm, entry);
+		if (!failed && done == probe->enablings.count)
 			return;
-		}
+		entry = failed ? NULL : plain_entry(vm, &probe->enablings.items[done]);
 	}
+	finish_firing(vm, done, failed);
 }
 
 void vm_fire(struct vm *vm, const struct firing *firing)
 {
+	const struct enabled_probe *probe = firing->probe;
+	/* A probe that was enabled later has no place there. */
+	const struct instruction *entry =
+		probe->index < vm->program->probes.count ? vm->first_entries[probe->index] : NULL;
+
 	vm->firing = firing;
-	vm->probe = firing->probe->probe;
+	vm->probe = probe->probe;
 	vm->arguments = firing->slots;
 	vm->activity.firings++;
 	variables_begin_firing(&vm->variables, firing);
@@ -221,7 +244,7 @@ void vm_fire(struct vm *vm, const struct firing *firing)
 	if (vm->has_exited || vm->loss.has_happened || vm->loss.has_short_totals)
 		finish_firing(vm, 0, NULL);
 	else
-		run_plain_clauses(vm, firing->probe);
+		run_plain_clauses(vm, probe, entry);
 	vm->firing = NULL;
 }
 

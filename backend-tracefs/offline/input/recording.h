@@ -56,7 +56,10 @@ struct recording {
 
 	/* These may take a pass over the file. They do not disturb the sources. */
 	bool (*holds)(struct recording *recording, const struct event_format *event);
-	/* Also one that only records name, or NULL. Its name is its first, or NULL if unknown. */
+	/*
+	 * Also one that only records name, or NULL. Its name is its first, or NULL if unknown. A
+	 * call before the sources are read, for any id, makes later ones cheap.
+	 */
 	const struct listed_thread *(*find_thread)(struct recording *recording, int32_t tid);
 	/* Shows an event's whole records, in no order. False from `visit` skips to the next file.
 	 */

@@ -17,8 +17,9 @@ struct dispatcher {
 	struct prefilter wanted; /* by any listener */
 
 	/* At a raw event. */
-	struct call_listener *plain[SYSCALL_NUMBERS]; /* a native call's only one, if it is so */
-	uint32_t number_offset;			      /* for hit_long(), or 0 */
+	struct call_listener *plain[SYSCALL_NUMBERS];  /* a native call's only one, if it is so */
+	struct extractor *extractors[SYSCALL_NUMBERS]; /* of those, one load sooner */
+	uint32_t number_offset;			       /* for hit_long(), or 0 */
 	bool tells_abis_apart;
 	enum direction direction;
 	const struct capture *value;	     /* the arguments, or the result */
@@ -60,9 +61,9 @@ static ALWAYS_INLINE int64_t result_of(const struct call_listener *listener, con
 }
 
 static ALWAYS_INLINE struct firing *make_firing(const struct call_listener *listener,
-						const struct hit *hit)
+						struct extractor *extractor, const struct hit *hit)
 {
-	struct firing *firing = extractor_firing(listener->extractor, hit);
+	struct firing *firing = extractor_firing(extractor, hit);
 
 	if (listener->direction == RETURN) {
 		int64_t result = result_of(listener, hit);
@@ -87,7 +88,7 @@ static void follow(void *context, const struct hit *hit)
 	if (listener->may_lack_context && lacks_context(extractor_tap(listener->extractor), hit))
 		return;
 
-	struct firing *firing = make_firing(listener, hit);
+	struct firing *firing = make_firing(listener, listener->extractor, hit);
 
 	/* 64-bit code may leave anything in the upper halves, which the call ignores. */
 	if (listener->is_compat && listener->direction == ENTRY)
@@ -211,7 +212,8 @@ static bool is_surely_native(const struct dispatcher *dispatcher, int32_t tid)
 	const struct task *task = task_recall(&dispatcher->tasks->table, tid);
 
 	return !dispatcher->tells_abis_apart ||
-	       (task && !dispatcher->dispatched && !task->int80.is_present && !task->is_in_exec &&
+	       (task && !dispatcher->dispatched && !task->int80.is_present &&
+		!(task->is_in_exec && dispatcher->renumbers_execs) &&
 		!(task->process && task->process->bits == 32));
 }
 
@@ -223,7 +225,8 @@ static void on_raw(void *context, const struct hit *hit)
 	struct call_listener *plain = number < SYSCALL_NUMBERS ? dispatcher->plain[number] : NULL;
 
 	if (plain && is_surely_native(dispatcher, hit->tid))
-		late_paths_fire(plain->late_paths, hit->run, make_firing(plain, hit), 0);
+		late_paths_fire(plain->late_paths, hit->run,
+				make_firing(plain, dispatcher->extractors[number], hit), 0);
 	else
 		follow_any_abi(dispatcher, hit, (int64_t)number);
 }
@@ -239,6 +242,7 @@ static void start_raw(void *context)
 		if (listener && !listener->next && is_plain(listener)) {
 			start_listener(listener);
 			dispatcher->plain[number] = listener;
+			dispatcher->extractors[number] = listener->extractor;
 		}
 	}
 }
