@@ -55,6 +55,7 @@ static void hold_sample(struct viewer *viewer)
 	viewer->sample.is_overdue = true;
 	if (!printed || printed->length <= largest_backlog(viewer))
 		return;
+	flush_printed(viewer); /* or a line could be cut, and count twice */
 	for (size_t i = 0; i < printed->length; i++)
 		viewer->lost_lines += printed->bytes[i] == '\n' || i + 1 == printed->length;
 	strbuf_truncate(printed, 0);

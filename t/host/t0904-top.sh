@@ -184,7 +184,8 @@ wait $!
 exec 3>&-
 
 "$DTRACEFS" --top --heatmap long.svg -x viewrate=20ms -x aggsize=8k -wqn 'tick-1ms { @ = quantize(1); }
-	tick-1ms { printf("line %400d\n", ++i); } tick-1ms /i == 1000/ { system("touch far"); }' \
+	tick-1ms { printf("line %400d\n", ++i); } tick-1ms /i == 1000/ { system("touch far"); }
+	tick-1ms /i == 500/ { system("sleep 0.3"); }' \
 	> stalled 2> stderr &
 tracer=$!
 {
