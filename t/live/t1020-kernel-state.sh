@@ -49,14 +49,14 @@ expect_error 'buffers that cannot fit are refused' 'would take .* MiB, and the m
 check 'and leaves nothing' tracefs_is_clean
 
 echo 0 > $TRACEFS/tracing_on
-echo 'p:other/tool do_filp_open' >> $TRACEFS/$PROBE_FILE
+echo 'p:other/tool vfs_read' >> $TRACEFS/$PROBE_FILE
 start "$COUNT"
 "$DTRACEFS" -qn "$COUNT" -c "$TASKS marks 300" > second
 stop INT
 expect_output 'a run counts with the top-level switch off' 300
 check 'and so does a second run beside it' grep -qx 300 second
 check 'the switch is as it was' grep -qx 0 $TRACEFS/tracing_on
-check "another tool's probe is as it was" test "$(cat $TRACEFS/$PROBE_FILE)" = 'p:other/tool do_filp_open'
+check "another tool's probe is as it was" test "$(cat $TRACEFS/$PROBE_FILE)" = 'p:other/tool vfs_read'
 echo '-:other/tool' >> $TRACEFS/$PROBE_FILE
 echo 1 > $TRACEFS/tracing_on
 
