@@ -34,7 +34,7 @@ dead=$tracer
 alive=$!
 while_running $alive has_text alive.out ready
 mkdir $TRACEFS/instances/dtracefs_{"0${dead}_x","$dead",mine_x}
-echo "p:other/dtracefs_${dead}_1 do_filp_open" >> $TRACEFS/$PROBE_FILE
+echo "p:other/dtracefs_${dead}_1 vfs_read" >> $TRACEFS/$PROBE_FILE
 watcher=$(last_child "$dead")
 kill -KILL "$watcher"
 eventually grep -q '^State:.Z' "/proc/$watcher/status"
@@ -67,7 +67,7 @@ check 'nothing else is left' tracefs_is "$original"
 
 through sh -c 'for id in $$ 1; do
 		mkdir "$0/instances/dtracefs_${id}_events"
-		echo "p:dtracefs_$id/dtracefs_${id}_1 do_filp_open" >> "$0/kprobe_events"
+		echo "p:dtracefs_$id/dtracefs_${id}_1 vfs_read" >> "$0/kprobe_events"
 		echo 1 > "$0/instances/dtracefs_${id}_events/events/dtracefs_$id/enable"
 	done
 	exec "$@"' $TRACEFS "$DTRACEFS" -qn "$COUNT" -c "$TASKS marks 30"
