@@ -212,6 +212,7 @@ void survey_records(struct survey *survey, struct recording *recording, struct d
 	autofree struct kind *kinds = xcalloc(EVENT_IDS, sizeof(*kinds));
 
 	list_kinds(recording->catalog, kinds, diag);
+	recording->find_thread(recording, 0); /* so that this one pass finds the names too */
 	vec_each(source, &recording->sources)
 		read_source(survey, *source, kinds, diag);
 	for (const struct kind *kind = kinds; kind < kinds + EVENT_IDS; kind++) {
