@@ -4,14 +4,6 @@
 
 #include "dcore/probe/builtin.h"
 
-static bool has_action(const struct ir *node)
-{
-	for (size_t i = 0; i < node->operand_count; i++)
-		if (has_action(node->operands[i]))
-			return true;
-	return node->kind == IR_ACTION;
-}
-
 /* Others may be looked up in /proc, where a process is gone once it has ended. */
 static bool fact_can_wait(enum fact fact)
 {
@@ -26,7 +18,7 @@ static bool clause_can_wait(const struct plan *plan, const struct clause *clause
 	for (enum fact fact = 0; fact < FACT_COUNT; fact++)
 		if (is_needed(needs->facts[fact]) && !fact_can_wait(fact))
 			return false;
-	return clause->body->operand_count && !has_action(clause->body) &&
+	return clause->body->operand_count && !ir_contains(clause->body, IR_ACTION) &&
 	       !is_needed(needs->ustack);
 }
 

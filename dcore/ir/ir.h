@@ -192,3 +192,11 @@ static inline bool ir_is_call_of(const struct ir *node, enum subroutine subrouti
 {
 	return node->kind == IR_SUBROUTINE && node->subroutine == subroutine;
 }
+
+static inline bool ir_contains(const struct ir *node, enum ir_kind kind)
+{
+	for (size_t i = 0; i < node->operand_count; i++)
+		if (ir_contains(node->operands[i], kind))
+			return true;
+	return node->kind == kind;
+}

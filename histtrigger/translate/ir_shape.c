@@ -11,14 +11,6 @@ bool ir_is_zero(const struct ir *node)
 	return node->kind == IR_INTEGER && !node->integer;
 }
 
-bool ir_contains(const struct ir *node, enum ir_kind kind)
-{
-	for (size_t i = 0; i < node->operand_count; i++)
-		if (ir_contains(node->operands[i], kind))
-			return true;
-	return node->kind == kind;
-}
-
 static bool may_fault_itself(const struct ir *node)
 {
 	switch (node->kind) {

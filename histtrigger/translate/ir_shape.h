@@ -5,7 +5,6 @@
 
 bool ir_is_fact(const struct ir *node, enum fact fact);
 bool ir_is_zero(const struct ir *node);
-bool ir_contains(const struct ir *node, enum ir_kind kind);
 /* Whether it can neither fault nor change anything. */
 bool ir_is_quiet(const struct ir *node);
 /* Whether the statements call exit(), and none of them can fail. */
