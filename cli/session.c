@@ -1,5 +1,4 @@
 #include "cli/session.h"
-#include "backend-tracefs/engine/sampled_ticks.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,6 +7,7 @@
 
 #include "backend-tracefs/capture/buffers.h"
 #include "backend-tracefs/engine/live.h"
+#include "backend-tracefs/engine/sampled_ticks.h"
 #include "backend-tracefs/engine/set_up_monitor.h"
 #include "backend-tracefs/offline/open.h"
 #include "backend-tracefs/record/player.h"

@@ -169,7 +169,7 @@ struct system *recorded_system_create(const struct options *options, struct reco
 	struct system *system = &recorded->system;
 
 	recorded->recording = recording;
-	recorded->met = (struct table)TABLE_OF(char);
+	recorded->met = TABLE_OF(char);
 	system_init(system, &ops, options);
 	system->kernel.events = recording->catalog;
 	system->kernel.machine = machine ?: recording->catalog->machine;
